@@ -1,0 +1,18 @@
+"""Search and mine a collection of documents."""
+
+from typing import TYPE_CHECKING
+
+from textlode.core.lazy import lazy_exports
+
+if TYPE_CHECKING:
+    from textlode.core.errors import TextlodeError as TextlodeError
+    from textlode.core.model_file import load as load
+
+__version__ = "0.1.0"
+
+_EXPORTS = {
+    "TextlodeError": ".core.errors",
+    "load": ".core.model_file",
+}
+__all__ = list(_EXPORTS)
+__getattr__ = lazy_exports(__name__, _EXPORTS)

@@ -1,0 +1,1 @@
+"""The index, and the jobs that join it to readers and models."""

@@ -1,0 +1,5 @@
+"""The command line. Each command parses its arguments, makes one call to the API and shows the result."""
+
+from textlode.cli.app import main
+
+__all__ = ["main"]

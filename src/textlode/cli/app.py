@@ -1,0 +1,39 @@
+"""The list of commands, and what surrounds each: notices, progress, errors and exit codes.
+
+Command modules import the engine inside their functions, so that ``--help`` loads none of it.
+"""
+
+import logging
+import sys
+from importlib import import_module
+
+import typer
+
+from textlode.cli.terminal import NoticeHandler, progress_bar, tell
+from textlode.core.errors import TextlodeError
+from textlode.core.progress import logger, showing_progress
+
+# Each command is the function of that name in the module given for it.
+COMMANDS: dict[str, str] = {}
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
+    app.callback(help="Search and mine a collection of documents.")(lambda: None)
+    for name, module in COMMANDS.items():
+        app.command(name)(getattr(import_module(f"textlode.cli.{module}"), name))
+    return app
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run one command, then exit: 0 on success, 1 on an error, 2 on bad usage, 130 on Ctrl-C."""
+    handler = NoticeHandler(logging.WARNING)
+    logger.addHandler(handler)
+    try:
+        with showing_progress(progress_bar):
+            build_app()(arguments, prog_name="textlode")
+    except (TextlodeError, OSError) as error:
+        tell(f"Error: {error}")
+        sys.exit(1)
+    finally:
+        logger.removeHandler(handler)

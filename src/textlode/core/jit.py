@@ -1,0 +1,70 @@
+"""How functions are compiled: ``@kernel`` for those that Python calls, ``@helper`` for those that kernels call."""
+
+import hashlib
+import sys
+from collections.abc import Callable
+from functools import cache, partial
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numba
+from numba.core import event, types
+
+from textlode.core.progress import notice
+
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
+    """Compile on first use and keep the machine code on disk. Kernels check no bounds and hold no GIL."""
+    if function is None:
+        return partial(kernel, **options)
+    dispatcher = numba.njit(cache=True, **_OPTIONS, **options)(function)
+    # Numba stamps its cache with the kernel's own file alone, and would run stale code after an upgrade
+    # that changed only a helper or a constant elsewhere.
+    dispatcher._cache._cache_file._source_stamp = _stamp(function.__module__)
+    return dispatcher
+
+
+def helper(function: Callable[..., Any] | None = None, **options: Any) -> Any:
+    """Compile into the kernels that call it. Python cannot call it. ``forceinline=True`` suits tiny ones."""
+    if function is None:
+        return partial(helper, **options)
+    dispatcher = numba.njit(no_cpython_wrapper=True, **_OPTIONS, **options)(function)
+    resolve = dispatcher.get_call_template
+    # Numba would otherwise compile it again for each constant that it is called with.
+    dispatcher.get_call_template = lambda args, keywords: resolve(tuple(map(types.unliteral, args)), keywords)
+    return dispatcher
+
+
+@cache
+def _stamp(module_name: str) -> bytes:
+    """A digest of a module's source, the numbers that it imports, and the compiled code that it imports."""
+    module = sys.modules[module_name]
+    digest = hashlib.sha256(Path(str(module.__file__)).read_bytes())
+    for name, value in list(vars(module).items()):
+        compiled = getattr(value, "py_func", None) or getattr(value, "_defn", None)
+        home = value.__name__ if isinstance(value, ModuleType) else getattr(compiled, "__module__", "")
+        if home.startswith("textlode.") and home != module_name:
+            digest.update(_stamp(home))
+        elif isinstance(value, int | float):
+            digest.update(f"{name}={value}".encode())
+    return digest.digest()
+
+
+class _CompileNotice(event.Listener):
+    """Explains the wait, once a process, when a kernel is not in the cache."""
+
+    told = False
+
+    def on_start(self, started: event.Event) -> None:
+        if not self.told and started.data["dispatcher"].py_func.__module__.startswith("textlode."):
+            self.told = True
+            notice("Compiling for this machine. This happens once; later runs start at once.")
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

@@ -1,0 +1,71 @@
+"""The one thread pool that spreads ``nogil`` kernels over cores."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import cache
+from typing import Any, TypeVar
+
+from textlode.core.errors import InputError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def thread_count(threads: int | None = None) -> int:
+    """The threads to use: as many as asked for, else ``TEXTLODE_THREADS``, else one a core."""
+    asked = os.environ.get("TEXTLODE_THREADS") if threads is None else threads
+    if asked is None:
+        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if not str(asked).isdecimal() or int(asked) < 1:
+        raise InputError(f"The number of threads must be a whole number from 1 up, not {asked!r}.")
+    return int(asked)
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One pool a process, because threads do not survive a fork. It starts threads only as they are needed."""
+    return ThreadPoolExecutor(max_workers=256, thread_name_prefix="textlode")
+
+
+def parallel_map(function: Callable[[Item], Result], items: Iterable[Item], threads: int | None = None) -> list[Result]:
+    """Apply ``function`` to each item on up to ``threads`` threads, and return the results in order.
+
+    The caller works too, so calls may nest. After an error or Ctrl-C no new item starts, and the
+    call raises once the running ones have ended.
+    """
+    jobs = list(items)
+    helpers = min(thread_count(threads), len(jobs)) - 1 if len(jobs) > 1 else 0
+    if not helpers:
+        return [function(job) for job in jobs]
+    results: list[Any] = [None] * len(jobs)
+    waiting = iter(range(len(jobs)))
+    lock, stop = threading.Lock(), threading.Event()
+
+    def work() -> None:
+        try:
+            while not stop.is_set():
+                with lock:
+                    number = next(waiting, None)
+                if number is not None:
+                    results[number] = function(jobs[number])
+                else:
+                    break
+        finally:
+            stop.set()
+
+    futures = [_pool(os.getpid()).submit(work) for _ in range(helpers)]
+    try:
+        work()
+    finally:
+        started = [future for future in futures if not future.cancel()]
+        wait(started)
+    for future in started:
+        future.result()
+    return results
+
+
+def chunks(length: int, size: int) -> list[tuple[int, int]]:
+    """Cut ``range(length)`` into (start, stop) pairs. Fixed sizes make sums the same at any thread count."""
+    return [(start, min(start + size, length)) for start in range(0, length, size)]

@@ -1,0 +1,1 @@
+"""Measures of retrieval, classification, clustering and tagging."""
