@@ -7,12 +7,14 @@ mix of signed and unsigned into floats.
 
 from typing import Any, TypeAlias
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
 Pointer: TypeAlias = Any
+int64: Any = np.int64  # widens a value read from memory; int() would leave it narrow or unsigned
 
 _I8, _I32, _I64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 

@@ -1,0 +1,166 @@
+"""The analyser: splits text into words, then normalises, stems and folds each distinct word once."""
+
+import re
+import threading
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import Stemmer
+
+from textlode.analysis import folding
+from textlode.analysis.stop_words import stop_list
+from textlode.analysis.stream import TokenStream, split_texts
+from textlode.analysis.tokenizer import word_spans
+from textlode.core.errors import InputError, check_choice
+from textlode.core.model_file import Saveable
+from textlode.core.strings import Strings, StringTable
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+RULES_VERSION = 1  # raise it with any change that gives some text other terms: stored indexes are then rebuilt
+LANGUAGES = (*Stemmer.algorithms(), "none")
+
+# These stemmers know no accented letters, so résumé must become resume before they see it.
+_FOLD_FIRST = ("english", "porter", "indonesian", "none")
+# Clitics that the language's stemmer leaves on the word.
+_CLITICS = {"porter": re.compile("'s$"), "catalan": re.compile("^[dlmnst]'")}
+
+Synonyms = Iterable[Iterable[str]] | Mapping[str, str | Iterable[str]]
+
+
+class Token(NamedTuple):
+    """One token of a text: ``text[start:stop]`` is how it was written."""
+
+    term: str
+    word: str
+    start: int
+    stop: int
+
+
+class _Stemmers(threading.local):
+    """Snowball stemmers hold state, so each thread has its own."""
+
+    def __init__(self, language: str) -> None:
+        self.stem = Stemmer.Stemmer(language, 0).stemWords if language != "none" else list
+
+
+class Analyzer(Saveable):
+    """Turns text into terms.
+
+    Args:
+        language: a Snowball language, ``"porter"`` for Porter's 1980 stemmer, or ``"none"``.
+        stem: False keeps words whole, with the language's stop words still in force.
+        stop_words: words to use in place of the language's list.
+        synonyms: groups of words that mean the same, or a mapping from a word to its synonyms. The single words
+            of a group share one term. Entries of several words are matched when a query is read.
+        fold_accents: False keeps é apart from e.
+    """
+
+    def __init__(
+        self,
+        language: str = "english",
+        *,
+        stem: bool = True,
+        stop_words: Iterable[str] | None = None,
+        synonyms: Synonyms | None = None,
+        fold_accents: bool = True,
+    ) -> None:
+        self.language = str(language).strip().lower()
+        check_choice("language", self.language, LANGUAGES)
+        self.stem, self.fold_accents = stem, fold_accents
+        own = None if stop_words is None else sorted({folding.normalize(word) for word in _listed(stop_words)})
+        self.stop_words = stop_list(self.language) if own is None else frozenset(own)
+        self.synonyms = _groups(synonyms or [])
+        self.settings: dict[str, Any] = {
+            "language": self.language,
+            "stem": stem,
+            "stop_words": own,
+            "synonyms": self.synonyms,
+            "fold_accents": fold_accents,
+        }
+        self._stemmers = _Stemmers(self.language if stem else "none")
+        self._same: dict[str, str] = {}
+        self._same = self._join_synonyms()
+
+    def _join_synonyms(self) -> dict[str, str]:
+        """Map each one-word synonym's term to a single term for its group. Groups that overlap become one."""
+        members: dict[str, list[str]] = {}
+        for group in self.synonyms:
+            terms = [tokens[0].term for tokens in map(self.tokens, group) if len(tokens) == 1]
+            joined = list(dict.fromkeys(other for term in terms for other in members.get(term, [term])))
+            members |= dict.fromkeys(joined, joined)
+        return {term: joined[0] for term, joined in members.items()}
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes whenever the same settings might give other terms: new word rules, or a new stemmer release."""
+        stems = self.stem and self.language != "none"
+        return f"rules {RULES_VERSION}" + (f", PyStemmer {Stemmer.version()}" if stems else "")
+
+    @property
+    def stems_see_accents(self) -> bool:
+        """Whether a word typed without its accents may get another term than the word itself."""
+        return self.stem and self.fold_accents and self.language not in _FOLD_FIRST
+
+    def terms(self, words: list[str]) -> list[str]:
+        """The term of each normalised word. Accents come off after stemming wherever the stemmer needs them."""
+        joined = "".join(words)
+        fold = self.fold_accents and not joined.isascii()
+        if fold and self.language in _FOLD_FIRST:
+            words, fold = list(map(folding.fold_accents, words)), False
+        if self.stem and "'" in joined and (clitic := _CLITICS.get(self.language)):
+            words = [clitic.sub("", word) if "'" in word else word for word in words]
+        terms: list[str] = self._stemmers.stem(words)
+        if "" in terms:  # Porter's stem of "s"
+            terms = [term or word for term, word in zip(terms, words, strict=True)]
+        if fold:
+            terms = list(map(folding.fold_accents, terms))
+        return list(map(self._same.get, terms, terms)) if self._same else terms
+
+    def tokens(self, text: str, addresses: bool = False) -> list[Token]:
+        """One text's tokens with their character offsets. Use ``analyze`` for many or long texts."""
+        found, count = word_spans(text, addresses)
+        spans = found.tolist()
+        words = [folding.normalize(text[start:stop]) for start, stop in spans]
+        words[count:] = [f"<{address}>" for address in words[count:]]
+        return [Token(term, word, *span) for term, word, span in zip(self.terms(words), words, spans, strict=True)]
+
+    def analyze(
+        self, texts: "Strings | Sequence[str] | pa.Array | pa.ChunkedArray", threads: int | None = None
+    ) -> TokenStream:
+        """Analyse many texts on all cores. The result is the same at any thread count."""
+        return self.stream(*split_texts(Strings.of(texts), threads=threads))
+
+    def stream(self, word_ids: np.ndarray, starts: np.ndarray, spellings: StringTable) -> TokenStream:
+        """Find the terms for what ``split_texts`` gave."""
+        words = [word if word.isascii() else folding.normalize(word) for word in spellings.strings.tolist()]
+        terms = StringTable()
+        term_of_word = terms.add(self.terms(words))
+        is_stop = np.fromiter(map(self.stop_words.__contains__, words), np.bool_, len(words))
+        return TokenStream(word_ids, starts, words, term_of_word, is_stop, terms)
+
+    def _state(self) -> dict[str, Any]:
+        return self.settings
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        Analyzer.__init__(self, **state)
+
+    __getstate__, __setstate__ = _state, _restore  # stemmers cannot be copied, so a copy starts from the settings
+
+    def __repr__(self) -> str:
+        return f"Analyzer({self.language!r})"
+
+
+def _listed(words: Iterable[str]) -> list[str]:
+    listed = list(words)
+    if isinstance(words, str) or not all(isinstance(word, str) for word in listed):
+        raise InputError(f"Expected a list of words, such as ['car', 'automobile'], not {words!r}.")
+    return [word.strip() for word in listed if word.strip()]
+
+
+def _groups(synonyms: Synonyms) -> list[list[str]]:
+    if isinstance(synonyms, Mapping):
+        synonyms = [[word, *([others] if isinstance(others, str) else others)] for word, others in synonyms.items()]
+    return [_listed(group) for group in synonyms]

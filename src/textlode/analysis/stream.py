@@ -1,0 +1,78 @@
+"""Analysed texts, as flat arrays."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from textlode.analysis.tokenizer import number_words
+from textlode.core.errors import InputError
+from textlode.core.jit import kernel
+from textlode.core.strings import Strings, StringTable
+from textlode.core.threads import parallel_map, thread_count
+
+MAX_TEXT_BYTES = 1 << 29
+_BYTES_PER_THREAD = 1 << 18
+
+
+@dataclass
+class TokenStream:
+    """The tokens of many texts, in order. Words and terms are numbered by first appearance.
+
+    A *word* is a token as written, with case and compatibility forms folded; a *term* is what is left after
+    stemming and accent folding. Text ``i`` has the tokens ``starts[i]`` to ``starts[i + 1]``.
+    """
+
+    word_ids: np.ndarray  # int32, one a token
+    starts: np.ndarray  # int64, one a text and the total
+    words: list[str]  # spellings that differ only outside ASCII (É, é) are listed once each
+    term_of_word: np.ndarray  # int32, one a word
+    is_stop: np.ndarray  # bool, one a word
+    terms: StringTable
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    @cached_property
+    def term_ids(self) -> np.ndarray:
+        """Each token's term (int32)."""
+        return self.term_of_word.take(self.word_ids)
+
+    def display_words(self) -> list[str]:
+        """For each term, its most frequent word: what to show a person in place of the stem."""
+        counts = np.bincount(self.word_ids, minlength=len(self.words))
+        order = np.lexsort((-counts, self.term_of_word))
+        best = order[np.searchsorted(self.term_of_word[order], np.arange(len(self.terms)))]
+        return [self.words[word] for word in best.tolist()]
+
+
+def split_texts(
+    texts: Strings, addresses: bool = False, threads: int | None = None
+) -> tuple[np.ndarray, np.ndarray, StringTable]:
+    """Split texts into words on all cores: each token's word number, each text's first token, and the words."""
+    first, size = int(texts.offsets[0]), int(texts.offsets[-1] - texts.offsets[0])
+    if size > MAX_TEXT_BYTES and np.diff(texts.offsets).max() > MAX_TEXT_BYTES:
+        raise InputError(f"One text is longer than {MAX_TEXT_BYTES >> 20} MB. Split it into parts.")
+
+    def split(bounds: tuple[int, int]) -> tuple[np.ndarray, np.ndarray, StringTable]:
+        words = StringTable()
+        return *number_words(texts.slice(*bounds), words, addresses), words
+
+    if size < 2 * _BYTES_PER_THREAD:
+        return split((0, len(texts)))
+    shares = min(thread_count(threads), size // _BYTES_PER_THREAD)
+    cuts = np.searchsorted(texts.offsets, first + size * np.arange(1, shares) // shares).tolist()
+    parts = parallel_map(split, pairwise([0, *cuts, len(texts)]), threads)
+    bases = np.cumsum([0] + [len(ids) for ids, _, _ in parts])
+    word_ids, words = np.empty(bases[-1], np.int32), parts[0][2]
+    renumbered = [np.arange(len(words), dtype=np.int32), *(words.add(own.strings) for _, _, own in parts[1:])]
+    parallel_map(lambda n: _renumber(parts[n][0], renumbered[n], word_ids[bases[n] :]), range(shares), threads)
+    starts = np.concatenate([*(part[1][:-1] + base for part, base in zip(parts, bases, strict=False)), bases[-1:]])
+    return word_ids, starts, words
+
+
+@kernel
+def _renumber(old: np.ndarray, new_of_old: np.ndarray, new: np.ndarray) -> None:
+    for i in range(len(old)):
+        new[i] = new_of_old[old[i]]
