@@ -1,0 +1,149 @@
+"""Anything that stands for documents, as Arrow tables with one row a document."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from textlode.core.errors import InputError
+from textlode.reading.columns import concatenate, from_arrow, from_records, from_values, repeated, to_values
+from textlode.reading.ids import fresh_ids, with_ids
+from textlode.reading.names import distinct_names
+
+BATCH_BYTES = 16 << 20
+_SAMPLE = 32  # Python values are weighed by one in so many
+
+
+@dataclass
+class Batch:
+    """Some documents. ``table`` has the column types of ``reading.columns``, and always two string columns:
+
+    ``id``, never null, and ``_source``, the real absolute path of the row's file ("" for Python values), which may
+    be dictionary-encoded. Names that start with ``_`` are the package's own. ``types`` suggests a field type
+    (text, keyword, number, date or stored) for columns whose Arrow type would suggest another.
+    """
+
+    table: pa.Table
+    types: dict[str, str] = field(default_factory=dict)
+
+
+class BatchSource(ABC):
+    """Documents that come as batches already, such as the result of ``read``."""
+
+    @abstractmethod
+    def batches(self) -> Iterator[Batch]: ...
+
+
+def to_batches(docs: Any) -> Iterator[Batch]:
+    """Batches of about ``BATCH_BYTES``, made as they are asked for.
+
+    ``docs`` is the result of ``read``, a string, a dict, an iterable of strings or dicts, or a table or column of
+    Arrow, pandas, polars or NumPy. A string is a document's ``text``. Values with no ``id`` get a fresh one.
+    """
+    if isinstance(docs, BatchSource):
+        yield from docs.batches()
+        return
+    for table in _tables(docs):
+        if len(table):
+            yield Batch(with_ids(table, fresh_ids).append_column("_source", repeated("", len(table))))
+
+
+def to_table(docs: Any) -> pa.Table:
+    """All the documents in one table, in order. No ids are made, and there is no ``_source``."""
+    if isinstance(docs, BatchSource):
+        return concatenate(batch.table.drop_columns("_source") for batch in docs.batches())
+    return concatenate(_tables(docs))
+
+
+def slices(table: pa.Table) -> Iterator[pa.Table]:
+    """A table in parts of about ``BATCH_BYTES``, which share its memory."""
+    parts = max(1, round(table.nbytes / BATCH_BYTES))
+    rows = max(1, -(-len(table) // parts))
+    for start in range(0, max(len(table), 1), rows):
+        yield table.slice(start, rows)
+
+
+def _tables(docs: Any) -> Iterator[pa.Table]:
+    for table in _tables_as_named(docs):
+        names = [name for name in table.column_names if name != "_source"]
+        kept = table.drop_columns("_source") if len(names) < table.num_columns else table
+        yield kept.rename_columns(distinct_names(names))
+
+
+def _tables_as_named(docs: Any) -> Iterator[pa.Table]:
+    if isinstance(docs, str | Mapping):
+        docs = [docs]
+    if type(docs).__module__.partition(".")[0] == "pandas":
+        if docs.ndim == 2:
+            yield from slices(_from_pandas(docs))
+            return
+        docs = _from_series(docs)
+    if hasattr(docs, "__arrow_c_stream__") or hasattr(docs, "__arrow_c_array__"):
+        yield from slices(_from_arrow(docs))
+    elif isinstance(docs, Iterable) and not isinstance(docs, bytes | bytearray):
+        yield from map(_from_items, _groups(docs.tolist() if isinstance(docs, np.ndarray) else docs))
+    else:
+        raise _not_documents(docs)
+
+
+def _from_pandas(frame: Any) -> pa.Table:
+    if frame.index.name is not None and frame.index.name not in frame.columns:
+        frame = frame.reset_index()
+    return pa.table([_from_series(series) for _, series in frame.items()], list(map(str, frame.columns)))
+
+
+def _from_series(series: Any) -> pa.Array | pa.ChunkedArray:
+    return from_values(series.tolist()) if series.dtype == object else from_arrow(pa.array(series))
+
+
+def _from_arrow(source: Any) -> pa.Table:
+    if not isinstance(source, pa.Table):
+        column = pa.chunked_array(source if hasattr(source, "__arrow_c_stream__") else [pa.array(source)])
+        if not pa.types.is_struct(column.type):
+            column = from_arrow(column)
+            if column.type not in (pa.string(), pa.large_string()):
+                return _from_items(to_values(column))
+            return pa.table({"text": column})
+        source = pa.table(column.flatten(), [member.name for member in column.type])
+    return pa.table([from_arrow(column) for column in source.columns], source.column_names)
+
+
+def _groups(items: Iterable[Any]) -> Iterator[list[Any]]:
+    """Lists of about ``BATCH_BYTES``."""
+    items, group, size = iter(items), [], 0
+    while some := list(islice(items, _SAMPLE)):
+        group += some
+        values = some[0].values() if isinstance(some[0], dict) else some[:1]
+        size += _SAMPLE * (32 + sum(len(value) if isinstance(value, str) else 8 for value in values))
+        if size >= BATCH_BYTES:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
+
+
+def _from_items(items: list[Any]) -> pa.Table:
+    kinds = set(map(type, items))
+    if kinds == {str}:
+        return pa.table({"text": from_values(items)})
+    return from_records(items if kinds == {dict} else list(map(_as_record, items)))
+
+
+def _as_record(item: Any) -> dict[Any, Any]:
+    if isinstance(item, Mapping):
+        return dict(item)
+    if isinstance(item, str):
+        return {"text": item}
+    if item is None or (isinstance(item, float) and item != item):
+        return {"text": None}
+    raise _not_documents(item)
+
+
+def _not_documents(value: Any) -> InputError:
+    advice = "To read files, pass textlode.read(path)." if isinstance(value, os.PathLike | BatchSource) else ""
+    return InputError(f"A document is a string or a dict, not {type(value).__name__}. {advice}".strip())

@@ -1,0 +1,177 @@
+"""Any values to the few Arrow types that the rest of the package handles.
+
+These are strings, integers, floats, booleans, dates, timestamps and lists of strings. Anything else, and a
+column of mixed types, becomes ``pa.json_()`` with each value as JSON text, so that nothing is lost.
+"""
+
+import datetime
+import decimal
+import json
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, repeat
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from textlode.core.errors import InputError
+
+MAX_FIELDS = 10_000
+STRINGS = pa.list_(pa.string())
+_NONE = type(None)
+_SIMPLE = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_(), datetime.date: pa.date32()}
+
+
+def is_json(column: pa.Array | pa.ChunkedArray) -> bool:
+    return isinstance(column.type, pa.JsonType)
+
+
+def to_values(column: pa.Array | pa.ChunkedArray) -> list[Any]:
+    """A column's Python values, with JSON text parsed."""
+    values = column.to_pylist()
+    return [None if value is None else json.loads(value) for value in values] if is_json(column) else values
+
+
+def to_records(table: pa.Table) -> list[dict[str, Any]]:
+    """One dict a row, without nulls and without the package's own columns."""
+    names = [name for name in table.column_names if not name.startswith("_")]
+    rows = zip(*(to_values(table[name]) for name in names), strict=True)
+    return [{name: value for name, value in zip(names, row, strict=True) if value is not None} for row in rows]
+
+
+def from_records(records: Sequence[dict[Any, Any]]) -> pa.Table:
+    """One column for each key that any of the records has."""
+    keys = dict.fromkeys(chain.from_iterable(records))
+    if len(keys) > MAX_FIELDS:
+        raise InputError(f"The documents have over {MAX_FIELDS:,} different fields. Nest the rare ones under one key.")
+    if not keys:
+        return pa.table({"text": pa.nulls(len(records), pa.string())})
+    return pa.table([from_values(list(map(dict.get, records, repeat(key)))) for key in keys], list(map(str, keys)))
+
+
+def from_values(values: Sequence[Any]) -> pa.Array:
+    """A column from Python values."""
+    kinds = set(map(type, values)) - {_NONE}
+    if not kinds <= {str, int, bool, datetime.date}:
+        values = list(map(_plain, values))
+        kinds = set(map(type, values)) - {_NONE}
+    try:
+        if not kinds:
+            return pa.nulls(len(values), pa.string())
+        if kinds == {int, float}:
+            return pa.array(values, pa.float64())
+        if kinds == {list} and set(map(type, chain.from_iterable(filter(None, values)))) <= {str}:
+            return pa.array(values, STRINGS)
+        if len(kinds) == 1 and (kind := next(iter(kinds))) in _SIMPLE:
+            return pa.array(values, _SIMPLE[kind])
+        if kinds <= {datetime.datetime, datetime.date}:
+            return pa.array([value and _moment(value) for value in values], pa.timestamp("us"))
+    except UnicodeEncodeError:
+        return from_values(json.loads(_json_text(values)))
+    except (OverflowError, pa.ArrowInvalid):
+        pass  # A number that 64 bits cannot hold exactly.
+    texts = [None if value is None else _json_text(value) for value in values]
+    return pa.ExtensionArray.from_storage(pa.json_(), pa.array(texts, pa.string()))
+
+
+def _plain(value: Any) -> Any:
+    """The built-in value that stands for a NumPy, pandas or other one. NaN and its like are None."""
+    if value is None or type(value) in (str, int, bool, dict):
+        return value
+    if isinstance(value, np.datetime64):
+        return value.astype("datetime64[us]").item()
+    if isinstance(value, np.generic | np.ndarray):
+        return _plain(value.tolist())
+    if isinstance(value, float | decimal.Decimal):
+        return float(value) if value == value else None
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    if isinstance(value, set | frozenset):
+        return sorted(map(_plain, value), key=str)
+    if type(value).__name__ in ("NAType", "NaTType"):
+        return None
+    if isinstance(value, datetime.datetime):
+        return datetime.datetime.combine(value.date(), value.timetz())
+    if isinstance(value, datetime.date):
+        return value
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, bytes | bytearray):
+        return value.decode(errors="replace")
+    if isinstance(value, str):
+        return str.__str__(value)
+    if isinstance(value, int):
+        return int(value)
+    return os.fspath(value) if isinstance(value, os.PathLike) else str(value)
+
+
+def _moment(value: datetime.date) -> datetime.datetime:
+    """A date or time as UTC, with no zone."""
+    if not isinstance(value, datetime.datetime):
+        return datetime.datetime.combine(value, datetime.time())
+    return value.astimezone(datetime.UTC).replace(tzinfo=None) if value.tzinfo else value
+
+
+def _json_text(value: Any) -> str:
+    def other(item: Any) -> Any:
+        return item.isoformat() if isinstance(item, datetime.date) else _plain(item)
+
+    try:
+        return json.dumps(value, ensure_ascii=False, default=other).encode(errors="replace").decode()
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InputError(f"A field holds a value that cannot be stored ({error}). Give it as a string.") from error
+
+
+def from_arrow(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    """A column from one of any Arrow type."""
+    kind, types = column.type, pa.types
+    if kind in (pa.string(), pa.large_string(), pa.int64(), pa.bool_(), pa.date32(), STRINGS) or is_json(column):
+        return column
+    if types.is_dictionary(kind):
+        values = pa.large_string() if types.is_string_view(kind.value_type) else kind.value_type
+        return from_arrow(column.cast(pa.dictionary(kind.index_type, values)).cast(values))
+    if types.is_null(kind) or types.is_string_view(kind):
+        return column.cast(pa.large_string())
+    if types.is_integer(kind) and kind != pa.uint64():
+        return column.cast(pa.int64())
+    if types.is_floating(kind):
+        return pa.array(column.cast(pa.float64()).to_numpy(zero_copy_only=False), from_pandas=True)
+    if types.is_timestamp(kind):
+        return column.cast(pa.timestamp("us"), safe=False)
+    return from_values(column.to_pylist())
+
+
+def concatenate(tables: Iterable[pa.Table]) -> pa.Table:
+    """Stack tables whose columns may differ, in name and in type."""
+    tables = list(tables)
+    if not tables:
+        return pa.table({"text": pa.nulls(0, pa.string())})
+    if all(table.schema == tables[0].schema for table in tables):
+        return pa.concat_tables(tables)
+    names = dict.fromkeys(chain.from_iterable(table.column_names for table in tables))
+    return pa.table({name: _stack(name, tables) for name in names})
+
+
+def _stack(name: str, tables: list[pa.Table]) -> pa.Array | pa.ChunkedArray:
+    parts = [table[name] if name in table.schema.names else pa.nulls(len(table)) for table in tables]
+    kinds = {part.type for part in parts if part.null_count < len(part)} or {pa.string()}
+    if kinds == {pa.string(), pa.large_string()}:
+        kinds = {pa.large_string()}
+    if len(kinds) > 1:
+        return from_values([value for part in parts for value in to_values(part)])
+    kind = kinds.pop()
+    cast = [part.cast(kind) if part.null_count < len(part) else pa.nulls(len(part), kind) for part in parts]
+    return pa.chunked_array([chunk for part in cast for chunk in getattr(part, "chunks", [part])], kind)
+
+
+def repeated(value: str, count: int) -> pa.Array:
+    """A string column with one value throughout, which is held once."""
+    zeros = pa.Array.from_buffers(pa.int32(), count, [None, pa.py_buffer(np.zeros(count, np.int32))])
+    return pa.DictionaryArray.from_arrays(zeros, pa.array([value], pa.string()))
+
+
+def with_column(table: pa.Table, name: str, column: pa.Array | pa.ChunkedArray) -> pa.Table:
+    """Replace a column, or add it at the end."""
+    place = table.schema.get_field_index(name)
+    return table.append_column(name, column) if place < 0 else table.set_column(place, name, column)

@@ -1,0 +1,38 @@
+"""The names of fields, as people type them and as documents carry them."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from textlode.core.errors import InputError
+
+
+def field_name(heading: str) -> str:
+    """A column's heading as a name that a query can use: `` Ticket ID`` gives ``ticket_id``."""
+    folded = unicodedata.normalize("NFKC", heading).lower()
+    kept = "".join(letter if unicodedata.category(letter)[0] in "LMN" else "_" for letter in folded)
+    return re.sub("_+", "_", kept).strip("_")
+
+
+def distinct_names(names: Iterable[str]) -> list[str]:
+    """Names made unique by numbering, none of them blank or starting with the ``_`` of the package's own columns."""
+    names = list(names)
+    given = set(names)
+    result: dict[str, None] = {}
+    for place, name in enumerate(names, 1):
+        stem = candidate = name.lstrip("_") or f"column_{place}"
+        number = 1
+        while candidate in result or (candidate != name and candidate in given):
+            number += 1
+            candidate = f"{stem}_{number}"
+        result[candidate] = None
+    return list(result)
+
+
+def find_field(names: Sequence[str], wanted: str) -> str:
+    """The name that a user means by ``wanted``, whatever its letter case and spacing."""
+    matches = [wanted] if wanted in names else [name for name in names if field_name(name) == field_name(wanted)]
+    if not matches:
+        known = ", ".join(name for name in names if not name.startswith("_"))
+        raise InputError(f"There is no field {wanted!r}. The fields are: {known}.")
+    return matches[0]
