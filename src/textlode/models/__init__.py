@@ -1,0 +1,10 @@
+"""Models that take documents and give answers, in scikit-learn's style."""
+
+from textlode.core.lazy import lazy_exports
+
+__getattr__ = lazy_exports(
+    __name__,
+    {
+        "Vectorizer": ".vectorizer",
+    },
+)

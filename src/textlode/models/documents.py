@@ -1,0 +1,78 @@
+"""Takes from documents the text that a model reads."""
+
+from collections.abc import Mapping, Sequence
+from numbers import Real
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from textlode.core.errors import InputError
+from textlode.core.strings import Strings
+from textlode.vectors.batch import Texts
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+Documents = Any  # strings, dicts, a table, or what ``textlode.read`` gives
+Fields = str | Sequence[str] | Mapping[str, float] | None
+
+DEFAULT_FIELDS = {"title": 1.0, "text": 1.0}
+_ONE_FIELD = np.ones(1, np.float32)
+
+
+def read_texts(docs: Documents | Texts, fields: Fields = None, metadata: Sequence[str] = ()) -> Texts:
+    """The texts of documents. A string is a whole document; a record gives those of ``fields`` that it has."""
+    if isinstance(docs, Texts):
+        return docs
+    if isinstance(docs, str):
+        docs = [docs]
+    if isinstance(docs, list | tuple) and not metadata and all(isinstance(doc, str) for doc in docs):
+        return Texts(Strings.of(docs), _ONE_FIELD)
+
+    from textlode.reading.batches import to_table
+    from textlode.reading.names import field_name
+
+    table, weights = to_table(docs), field_weights(fields)
+    if not table.num_rows:
+        return Texts(Strings.of([]), _ONE_FIELD)
+    spelled = {field_name(name): name for name in table.column_names}
+    found = {
+        name: name if name in table.column_names else spelled.get(field_name(name)) for name in [*weights, *metadata]
+    }
+    present = {found[name]: weight for name, weight in weights.items() if found[name]}
+    if not present:
+        raise InputError(
+            f"The documents have no field named {' or '.join(map(repr, weights))}. They have: "
+            f"{', '.join(table.column_names)}. Name the ones that hold the text with fields= or --field."
+        )
+    columns = [_strings(table[name]) for name in present]
+    return Texts(
+        columns[0] if len(columns) == 1 else Strings.concatenate(columns),
+        np.array(list(present.values()), np.float32),
+        {name: table[found[name]].to_pylist() for name in metadata if found[name]},
+    )
+
+
+def field_weights(fields: Fields) -> dict[str, float]:
+    """How much a word counts in each field."""
+    if fields is None:
+        return DEFAULT_FIELDS
+    return positive_weights(fields, "fields", "{'title': 3, 'text': 1}")
+
+
+def positive_weights(names: str | Sequence[str] | Mapping[str, float], option: str, example: str) -> dict[str, float]:
+    """Read an option that is a name, a list of names, or names with their weights."""
+    listed = [names] if isinstance(names, str) else names
+    weights = dict(listed) if isinstance(listed, Mapping) else dict.fromkeys(listed, 1.0)
+    if not weights or not all(isinstance(weight, Real) and 1e-6 <= weight <= 1e6 for weight in weights.values()):
+        raise InputError(f"{option} takes names, or names with weights above zero such as {example}, not {names!r}.")
+    return weights
+
+
+def _strings(column: "pa.ChunkedArray") -> Strings:
+    import pyarrow as pa
+
+    if pa.types.is_nested(column.type):
+        parts = [value.values() if isinstance(value, dict) else value or () for value in column.to_pylist()]
+        return Strings.of(["\n".join(str(item) for item in items if item is not None) for items in parts])
+    return Strings.of(column)

@@ -1,0 +1,150 @@
+"""Documents to a sparse matrix."""
+
+import re
+from collections.abc import Mapping, Sequence
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from scipy.sparse import csr_matrix
+from sklearn.base import TransformerMixin
+
+from textlode.analysis import Analyzer
+from textlode.core.errors import InputError
+from textlode.core.sparse import SparseRows
+from textlode.models.base import TextModel
+from textlode.models.documents import Documents, Fields, positive_weights, read_texts
+from textlode.vectors.batch import Texts
+from textlode.vectors.features import CharacterGrams, Features, WordGrams
+from textlode.vectors.own_features import Metadata, Patterns, Phrases
+from textlode.vectors.space import Block, VectorSpace
+from textlode.vectors.weighting import Weighting
+
+_OWN_WEIGHT = 0.3  # among unit-length blocks, where one matched phrase would otherwise outweigh all the words
+
+
+class Vectorizer(TransformerMixin, TextModel):
+    """Turns documents into the rows of a float32 ``scipy.sparse.csr_matrix``.
+
+    Args:
+        weighting: ``boolean``, ``count``, ``tf``, ``tfidf``, ``tfidf-max``, ``sublinear``, ``bm25`` or ``conditional``.
+        features: ``"words"``, ``"words:2"`` for pairs, ``"chars:4"`` for runs of four characters, and so on. Give
+            one, a list, or a mapping to weights.
+        language: a language's name, or an ``Analyzer``.
+        fields: the fields of a record to read, or a mapping from them to how much their words count.
+            Default: ``title`` and ``text``.
+        stop_words: True drops the language's stop words; a list drops those words.
+        min_df, max_df: keep n-grams found in at least and at most so many documents. A float is a share.
+        max_features: keep so many n-grams of each kind, those found in the most documents.
+        idf: ``smooth`` 1 + ln((1 + N) / (1 + df)), ``log`` ln(N / df), ``ratio`` N / df, ``bm25`` or ``none``.
+        unit_length: scale rows to length 1. Default: for ``tfidf`` and ``sublinear``.
+        phrases, patterns, metadata: your own features: phrases, regular expressions (a list, or a mapping from
+            names), and fields whose values are features as they stand.
+    """
+
+    def __init__(
+        self,
+        weighting: str = "tfidf",
+        *,
+        features: str | Sequence[str] | Mapping[str, float] = "words",
+        language: str | Analyzer = "english",
+        fields: Fields = None,
+        stop_words: bool | Sequence[str] = False,
+        min_df: float = 1,
+        max_df: float = 1.0,
+        max_features: int | None = None,
+        idf: str | None = None,
+        unit_length: bool | None = None,
+        phrases: Sequence[str] = (),
+        patterns: Sequence[str] | Mapping[str, str] = (),
+        metadata: Sequence[str] = (),
+    ) -> None:
+        self.weighting, self.features, self.language, self.fields = weighting, features, language, fields
+        self.stop_words, self.min_df, self.max_df, self.max_features = stop_words, min_df, max_df, max_features
+        self.idf, self.unit_length = idf, unit_length
+        self.phrases, self.patterns, self.metadata = phrases, patterns, metadata
+
+    def fit(self, docs: Documents, y: Any = None) -> Self:
+        self.fit_transform(docs)
+        return self
+
+    def fit_transform(self, docs: Documents, y: Any = None) -> csr_matrix:
+        return _matrix(self.fit_rows(docs))
+
+    def transform(self, docs: Documents) -> csr_matrix:
+        return _matrix(self.rows(docs))
+
+    def fit_rows(self, docs: Documents) -> SparseRows:
+        """``fit_transform``, in the form that textlode's own estimators take without checking."""
+        space, texts = self._new_space(), self.texts(docs)
+        if not len(texts):
+            raise InputError("There are no documents to learn from.")
+        if missing := [name for name in _listed(self.metadata) if name not in texts.metadata]:
+            raise InputError(f"The documents have no field named {missing[0]!r}. Check the names in metadata.")
+        rows = space.fit_transform(texts)
+        if not len(space):
+            cause = "stop words and cut-offs leave none" if len(space.terms) else "check which field holds the text"
+            raise InputError(f"The documents have no words to learn from: {cause}.")
+        self.space_ = space
+        return rows
+
+    def rows(self, docs: Documents) -> SparseRows:
+        """``transform``, in that same form."""
+        self._check_fitted("space_")
+        return self.space_.transform(self.texts(docs))
+
+    def texts(self, docs: Documents) -> Texts:
+        """The parts of the documents that this reads. The result can stand in for them, and be cut with ``take``."""
+        return read_texts(docs, self.fields, _listed(self.metadata))
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Each column's name. A term is shown as its most frequent word, never as a stem."""
+        self._check_fitted("space_")
+        return np.array(self.space_.names(), object)
+
+    @property
+    def document_frequencies_(self) -> np.ndarray:
+        return np.concatenate([block.frequencies for block in self.space_.blocks])
+
+    @property
+    def idf_(self) -> np.ndarray:
+        return np.concatenate([block.idf for block in self.space_.blocks])
+
+    def _new_space(self) -> VectorSpace:
+        for name, cut in (("min_df", self.min_df), ("max_df", self.max_df)):
+            if not (0 <= cut <= 1 if isinstance(cut, float) else isinstance(cut, Integral) and cut >= 0):
+                raise InputError(f"{name} is a whole number of documents or a share from 0.0 to 1.0, not {cut!r}.")
+        if self.max_features is not None and not (isinstance(self.max_features, Integral) and self.max_features > 0):
+            raise InputError(f"max_features is a whole number from 1 up, not {self.max_features!r}.")
+        weighting = Weighting(self.weighting, self.idf, self.unit_length)
+        kinds = positive_weights(self.features, "features", "{'words': 1, 'chars:4': 0.5}")
+        cuts = self.min_df, self.max_df, self.max_features
+        blocks = [Block(_grams(name), weight, *cuts) for name, weight in kinds.items()]
+        own = [
+            self.phrases and Phrases(_listed(self.phrases)),
+            self.patterns and Patterns(_listed(self.patterns)),
+            self.metadata and Metadata(),
+        ]
+        weight = _OWN_WEIGHT if weighting.unit_length else 1
+        blocks += [Block(kind, weight) for kind in own if isinstance(kind, Features)]
+
+        analyzer = self.language if isinstance(self.language, Analyzer) else Analyzer(self.language)
+        if self.stop_words and self.stop_words is not True:
+            settings: dict[str, Any] = analyzer.settings | {"stop_words": self.stop_words}
+            analyzer = Analyzer(**settings)
+        return VectorSpace(analyzer, blocks, weighting, bool(self.stop_words))
+
+
+def _matrix(rows: SparseRows) -> csr_matrix:
+    return csr_matrix((rows.data, rows.indices, rows.indptr), rows.shape)
+
+
+def _listed(values: Any) -> Any:
+    return [values] if isinstance(values, str) else values or ()
+
+
+def _grams(name: str) -> Features:
+    match = re.fullmatch(r"words(?::([1-9]))?|chars:([1-9])", str(name))
+    if not match:
+        raise InputError(f"Unknown features {name!r}. Use words, words:N or chars:N, with N from 1 to 9.")
+    return CharacterGrams(int(match[2])) if match[2] else WordGrams(int(match[1] or 1))

@@ -1,0 +1,36 @@
+"""Documents on their way to becoming vectors."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from textlode.analysis import TokenStream
+from textlode.core.strings import Strings
+
+
+@dataclass
+class Texts:
+    """The chosen fields of some documents. Field ``f`` of document ``d`` is string ``f * len(self) + d``."""
+
+    strings: Strings
+    weights: np.ndarray  # float32, one a field: how much each of its words counts
+    metadata: dict[str, list] = field(default_factory=dict)  # values that are features as they stand
+
+    def __len__(self) -> int:
+        return len(self.strings) // len(self.weights)
+
+    def take(self, rows: np.ndarray) -> "Texts":
+        numbers = (np.arange(len(self.weights))[:, None] * len(self) + rows).ravel()
+        metadata = {name: [values[row] for row in rows] for name, values in self.metadata.items()}
+        return Texts(self.strings.take(numbers), self.weights, metadata)
+
+
+@dataclass
+class Batch:
+    """Analysed texts. ``word_ids`` and ``starts`` are the stream's, less any stop words that were dropped."""
+
+    texts: Texts
+    stream: TokenStream
+    word_ids: np.ndarray
+    starts: np.ndarray
+    term_of_word: np.ndarray  # in the space's numbering; terms that it does not know come after its own

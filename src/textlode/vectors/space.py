@@ -1,0 +1,135 @@
+"""A vector space: blocks of features side by side, each with its own vocabulary."""
+
+from itertools import pairwise
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+from textlode.analysis import Analyzer, TokenStream
+from textlode.core.model_file import Saveable
+from textlode.core.sparse import SparseRows
+from textlode.core.strings import StringTable
+from textlode.core.threads import parallel_map, thread_count
+from textlode.vectors.batch import Batch, Texts
+from textlode.vectors.counting import Counts, add_frequencies, count, renumber
+from textlode.vectors.features import Features, Occurrences
+from textlode.vectors.weighting import Weighting, to_unit_length, weigh
+
+_TOKENS_PER_THREAD = 1 << 15
+
+Shares = list[tuple[int, int]]
+
+
+class Block(Saveable):
+    """The columns of one kind of feature. Cut-offs are numbers of documents, or shares of them if floats."""
+
+    def __init__(
+        self, features: Features, weight: float, min_df: float = 1, max_df: float = 1.0, limit: int | None = None
+    ) -> None:
+        self.features, self.weight = features, float(weight)
+        self.min_df, self.max_df, self.limit = min_df, max_df, limit
+        self.keys = StringTable()
+        self.frequencies, self.idf, self.mean_length = np.empty(0, np.int32), np.empty(0, np.float32), 1.0
+
+    def cut(self, parts: list[Counts], documents: int, weighting: Weighting) -> None:
+        """Learn the document frequencies, and drop the columns that the cut-offs rule out."""
+        frequencies = np.zeros(len(self.keys), np.int32)
+        for part in parts:
+            add_frequencies(part.columns, frequencies)
+        low, high = (cut * documents if isinstance(cut, float) else cut for cut in (self.min_df, self.max_df))
+        kept = np.flatnonzero((frequencies >= max(low, 1)) & (frequencies <= high))
+        if self.limit is not None and len(kept) > self.limit:
+            kept = np.sort(kept[np.argsort(-frequencies[kept], kind="stable")[: self.limit]])
+        if len(kept) < len(frequencies):
+            new_columns = np.full(len(frequencies), -1, np.int32)
+            new_columns[kept] = np.arange(len(kept))
+            parallel_map(lambda part: renumber(part.indptr, part.columns, part.values, new_columns), parts)
+            self.keys, frequencies = StringTable(self.keys.strings.take(kept)), frequencies[kept]
+        self.frequencies, self.idf = frequencies, weighting.inverse_frequencies(documents, frequencies)
+        self.mean_length = float(np.concatenate([part.lengths for part in parts]).mean(dtype=float)) or 1.0
+
+    def condition(self, found: Occurrences, columns: np.ndarray, batch: Batch, part: Counts) -> None:
+        """Divide each count by that of its context in the same document."""
+        table, width = StringTable(), len(self.keys)
+        contexts = table.add(self.features.contexts(found.keys))
+        totals = count(found, contexts, len(table), batch.texts.weights, (0, len(batch.texts)))
+        context_of = np.zeros(width + 1, np.int32)
+        context_of[columns] = contexts
+        if len(part.values):
+            matrix = csr_matrix((totals.values, totals.columns, totals.indptr), (len(batch.texts), len(table)))
+            matrix.sort_indices()
+            rows = np.repeat(np.arange(len(batch.texts)), np.diff(part.indptr))
+            part.values[:] /= np.asarray(matrix[rows, context_of[part.columns]]).ravel()
+
+
+class VectorSpace(Saveable):
+    """Maps texts to rows. With unit length, each block gets the length of its weight, and then the row gets 1."""
+
+    def __init__(self, analyzer: Analyzer, blocks: list[Block], weighting: Weighting, drop_stop_words: bool) -> None:
+        self.analyzer, self.blocks, self.weighting, self.drop_stop_words = analyzer, blocks, weighting, drop_stop_words
+        self.terms = StringTable()
+        self.words: list[str] = []  # one a term
+
+    def __len__(self) -> int:
+        return sum(len(block.keys) for block in self.blocks)
+
+    def names(self) -> list[str]:
+        """What to show a person for each column."""
+        return [name for block in self.blocks for name in block.features.names(block.keys.strings, self.words)]
+
+    def fit_transform(self, texts: Texts) -> SparseRows:
+        stream = self.analyzer.analyze(texts.strings)
+        self.terms, self.words = stream.terms, stream.display_words()
+        return self.rows(self._batch(texts, stream, stream.term_of_word), learn=True)
+
+    def transform(self, texts: Texts) -> SparseRows:
+        return self.rows(self.analyze(texts))
+
+    def analyze(self, texts: Texts) -> Batch:
+        stream = self.analyzer.analyze(texts.strings)
+        terms = self.terms.find(stream.terms.strings)
+        unknown = np.arange(len(self.terms), len(self.terms) + len(terms), dtype=np.int32)
+        return self._batch(texts, stream, np.where(terms < 0, unknown, terms)[stream.term_of_word])
+
+    def _batch(self, texts: Texts, stream: TokenStream, term_of_word: np.ndarray) -> Batch:
+        word_ids, starts = stream.word_ids, stream.starts
+        if self.drop_stop_words:
+            kept = np.flatnonzero((~stream.is_stop).take(word_ids))
+            word_ids, starts = word_ids.take(kept), np.searchsorted(kept, starts)
+        return Batch(texts, stream, word_ids, starts, term_of_word)
+
+    def rows(self, batch: Batch, learn: bool = False) -> SparseRows:
+        documents, weighting = len(batch.texts), self.weighting
+        shares, threads = [(0, documents)], 1
+        if len(batch.word_ids) > 2 * _TOKENS_PER_THREAD and weighting.scheme != "conditional":
+            threads = min(thread_count(), len(batch.word_ids) // _TOKENS_PER_THREAD)
+            shares = list(pairwise(documents * share // threads for share in range(threads + 1)))
+        counted = parallel_map(lambda block: self._count(block, batch, shares, learn), self.blocks, threads)
+
+        indptr = np.zeros(documents + 1, np.int64)
+        for share, (first, last) in enumerate(shares):
+            indptr[first : last + 1] = sum((parts[share].indptr for parts in counted), indptr[first])
+        indices, data = np.empty(indptr[-1], np.int32), np.empty(indptr[-1], np.float32)
+
+        def fill(share: int) -> None:
+            (first, last), column = shares[share], 0
+            cursors = indptr[first:last].copy()
+            for block, parts in zip(self.blocks, counted, strict=True):
+                scheme = (block.idf, block.mean_length, weighting.code, weighting.unit_length, block.weight)
+                weigh(*parts[share], *scheme, column, cursors, indices, data)
+                column += len(block.idf)
+            if weighting.unit_length and (len(self.blocks) > 1 or self.blocks[0].weight != 1):
+                to_unit_length(indptr[first : last + 1], data)
+
+        parallel_map(fill, range(len(shares)), threads)
+        return SparseRows(indptr, indices, data, len(self))
+
+    def _count(self, block: Block, batch: Batch, shares: Shares, learn: bool) -> list[Counts]:
+        found = block.features.occurrences(batch, self.analyzer)
+        columns = block.keys.add(found.keys) if learn else block.keys.find(found.keys)
+        parts = parallel_map(lambda rows: count(found, columns, len(block.keys), batch.texts.weights, rows), shares)
+        if self.weighting.scheme == "conditional":
+            block.condition(found, columns, batch, parts[0])
+        if learn:
+            block.cut(parts, len(batch.texts), self.weighting)
+        return parts
