@@ -53,7 +53,7 @@ class SparseRows:
             columns = np.broadcast_to(np.arange(matrix.shape[1], dtype=np.int32), matrix.shape)
             parts = np.append(0, filled.sum(axis=1).cumsum()), columns[filled], matrix[filled]
         kinds = np.int64, np.int32, np.float32
-        indptr, indices, data = (np.require(part, kind, "CW") for part, kind in zip(parts, kinds, strict=True))
+        indptr, indices, data = (np.require(part, kind, ["C", "W"]) for part, kind in zip(parts, kinds, strict=True))
         if not np.isfinite(data).all():
             raise InputError("The matrix holds NaN or infinity. Replace those values first.")
         if _has_repeats(indptr, indices, matrix.shape[1]):
