@@ -1,0 +1,98 @@
+"""What the classifiers of matrices share: checking input, and turning scores into answers."""
+
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+from scipy.sparse import issparse
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
+
+from textlode.core.errors import InputError
+from textlode.core.model_file import Saveable
+from textlode.core.sparse import SparseRows
+from textlode.vectors.targets import Targets
+
+Matrix = Any  # scipy sparse, numpy or ``SparseRows``
+
+
+class MatrixClassifier(ClassifierMixin, Saveable, BaseEstimator):
+    """A subclass supplies ``_fit`` and ``scores``."""
+
+    def fit(self, X: Matrix, y: Any) -> Self:
+        rows = X if isinstance(X, SparseRows) else self._rows(X, reset=True)
+        if isinstance(y, Targets):
+            classes, targets = np.arange(y.count), y
+        else:
+            classes, targets = self._targets(y)
+        if len(rows) != len(targets):
+            raise InputError(f"There are {len(rows)} rows but {len(targets)} labels. Give one label for each row.")
+        self._describe(rows.n_columns, classes, targets.multilabel)
+        self._fit(rows, targets)
+        return self
+
+    def _fit(self, rows: SparseRows, targets: Targets) -> None:
+        raise NotImplementedError
+
+    def scores(self, rows: SparseRows) -> np.ndarray:
+        """A column for each class, or only for the second of two. With several labels, above zero means yes."""
+        raise NotImplementedError
+
+    @available_if(lambda self: not hasattr(self, "predict_proba"))  # as with scikit-learn's own Naive Bayes
+    def decision_function(self, X: Matrix) -> np.ndarray:
+        return self._decisions(X)
+
+    def _decisions(self, X: Matrix) -> np.ndarray:
+        check_is_fitted(self)
+        scores = self.scores(self._rows(X)).astype(np.float64)
+        return scores[:, 0] if scores.shape[1] == 1 and not self.multilabel_ else scores
+
+    def predict(self, X: Matrix) -> np.ndarray:
+        scores = self._decisions(X)
+        if self.multilabel_:
+            return (scores > 0).astype(int)
+        return self.classes_[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)]
+
+    def _describe(self, features: int, classes: np.ndarray, multilabel: bool) -> None:
+        self.n_features_in_, self.classes_, self.multilabel_ = features, classes, multilabel
+
+    def _rows(self, X: Matrix, reset: bool = False) -> SparseRows:
+        if not isinstance(X, SparseRows):
+            X = validate_data(self, X, reset=reset, accept_sparse="csr", dtype=(np.float32, np.float64))
+        return SparseRows.of(X, None if reset else self.n_features_in_)
+
+    def _targets(self, y: Any) -> tuple[np.ndarray, Targets]:
+        if y is None:
+            raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        y = check_array(y, accept_sparse="csr", ensure_2d=False, dtype=None, input_name="y")
+        if y.ndim == 2 and (y.shape[1] > 1 or issparse(y)):
+            targets = Targets.of_matrix(y)
+            if (targets.members.data != 1).any():
+                raise InputError("Unknown label type: a matrix of labels holds only 0 and 1, a column for each class.")
+            return np.arange(targets.count), targets
+        y = column_or_1d(y, warn=True)
+        check_classification_targets(y)
+        classes, numbers = np.unique(y, return_inverse=True)
+        if len(classes) < 2:
+            raise InputError(f"The labels hold one class, {classes[0]}. Add examples of another to tell it from.")
+        return classes, Targets.of(numbers, len(classes))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.classifier_tags.multi_label = True
+        return tags
+
+
+def check_number(name: str, value: Any, zero: bool = False, whole: bool = False) -> None:
+    """Refuse a setting that is not a finite number above zero, or from zero up."""
+    number: Any = value if isinstance(value, Integral if whole else Real) else -1
+    if not (0 < number < np.inf or (zero and number == 0)):
+        kind = "a whole number" if whole else "a number"
+        raise InputError(f"{name} must be {kind} {'from zero up' if zero else 'above zero'}, not {value!r}.")
+
+
+def contrast(scores: np.ndarray, multilabel: bool) -> np.ndarray:
+    """Columns for every class in the form of ``scores``: two classes that exclude each other become one difference."""
+    return scores[..., 1:] - scores[..., :1] if scores.shape[-1] == 2 and not multilabel else scores

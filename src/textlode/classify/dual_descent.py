@@ -1,0 +1,133 @@
+"""Dual coordinate descent for linear SVMs (Hsieh et al. 2008), for a block of classes in one sweep.
+
+For each class, with z = x scaled by √s and a last feature of 1 for the intercept:
+
+    primal  min ½‖w‖² + Σᵢ Cᵢ max(0, 1 − yᵢ w·zᵢ)ᵖ                  p = 1 (hinge) or 2 (squared hinge)
+    dual    max Σᵢ αᵢ − ½‖Σᵢ αᵢ yᵢ zᵢ‖² − ½ Σᵢ Dᵢ αᵢ²,  0 ≤ αᵢ ≤ Uᵢ   D = 0, U = C or D = 1 / 2C, U = ∞
+
+The weights that are kept are √s ⊙ w, which apply to x as it is.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from textlode.classify.linear import add_row, block_zeros, row_products, shuffle
+from textlode.core.jit import kernel
+from textlode.core.pointers import address, pointer, prefetch
+from textlode.core.sparse import SparseRows
+
+NO_SCALES = np.empty((0, 1), np.float32)
+_SETTLED = 0.15  # a row that is this far beyond the margin for every class is left out until the last sweep
+
+
+class Solution(NamedTuple):
+    weights: np.ndarray
+    intercept: np.ndarray
+    alpha: np.ndarray
+    sweeps: int
+
+
+def solve(
+    rows: SparseRows,
+    costs: np.ndarray,
+    squared: bool = True,
+    tol: float = 1e-3,
+    max_sweeps: int = 1000,
+    seed: int = 0,
+    scales: np.ndarray = NO_SCALES,
+    start: np.ndarray | None = None,
+) -> Solution:
+    """Train one block. It stops when each class's duality gap is below ``tol`` times its objective.
+
+    ``costs`` is yᵢCᵢ for each row and class, in a matrix from ``block_zeros``; zero leaves a row out.
+    ``scales`` is s for each feature and class, and ``start`` the ``alpha`` of a like problem.
+    """
+    weights, intercept = block_zeros(rows.n_columns, costs.shape[1]), np.zeros(costs.shape[1], np.float32)
+    alpha = np.zeros_like(costs)
+    if start is not None:
+        np.clip(start, 0, np.where(costs, np.inf, 0) if squared else np.abs(costs), out=alpha)
+    order = np.flatnonzero(costs.any(axis=1))
+    settings = bool(squared), float(tol), int(max_sweeps), int(seed)
+    sweeps = _descend(*rows.arrays, costs, scales, order, *settings, alpha, weights, intercept)
+    return Solution(weights, intercept, alpha, sweeps)
+
+
+@kernel(fastmath={"reassoc", "contract", "arcp", "nsz"})
+def _descend(
+    indptr: np.ndarray,
+    columns: np.ndarray,
+    values: np.ndarray,
+    costs: np.ndarray,
+    scales: np.ndarray,
+    order: np.ndarray,
+    squared: bool,
+    tol: float,
+    max_sweeps: int,
+    state: int,
+    alpha: np.ndarray,
+    weights: np.ndarray,
+    intercept: np.ndarray,
+) -> int:
+    indices, data, width = pointer(columns, np.int32), pointer(values, np.float32), weights.shape[1]
+    products, steps = np.empty(width, np.float32), np.empty(width, np.float32)
+    norms, squares = np.empty(costs.shape, np.float32), np.empty(len(weights), np.float32)
+    dual, gap = np.zeros(width), np.zeros(width)
+    for i in order:
+        start, stop, norm = indptr[i], indptr[i + 1], np.float32(0)
+        for entry in range(start, stop):
+            pointer(squares, np.float32)[entry - start] = data[entry] * data[entry]
+            norm += data[entry] * data[entry]
+        if len(scales):
+            row_columns = pointer(address(columns) + 4 * start, np.int32)
+            row_products(row_columns, pointer(squares, np.float32), 0, stop - start, scales, products)
+        moved = False
+        for k in range(width):
+            norms[i, k] = (products[k] if len(scales) else norm) + 1
+            steps[k] = alpha[i, k] if costs[i, k] > 0 else -alpha[i, k]
+            intercept[k] += steps[k]
+            moved |= steps[k] != 0
+        if moved:
+            add_row(indices, data, start, stop, steps, scales, weights)
+    squares[0] = 0  # keeps the scratch memory alive to here
+
+    active = len(order)
+    for sweep in range(max_sweeps):
+        state, complete, kept = shuffle(order, active, state), active == len(order), 0
+        for k in range(width):
+            dual[k] = gap[k] = 0
+        for place in range(active):
+            i, ahead = order[place], order[min(place + 1, active - 1)]
+            for line in range(0, min(4 * (indptr[ahead + 1] - indptr[ahead]), 512), 64):
+                prefetch(address(columns) + 4 * indptr[ahead] + line)
+                prefetch(address(values) + 4 * indptr[ahead] + line)
+            prefetch(address(costs) + 4 * width * ahead)
+            prefetch(address(alpha) + 4 * width * ahead)
+            prefetch(address(norms) + 4 * width * ahead)
+            row_products(indices, data, indptr[i], indptr[i + 1], weights, products)
+            moved = unsettled = False
+            for k in range(width):
+                cost, sign, old = abs(costs[i, k]), np.float32(1 if costs[i, k] > 0 else -1), alpha[i, k]
+                slack, steps[k] = 1 - sign * (products[k] + intercept[k]), 0
+                if cost == 0 or (old == 0 and slack < -_SETTLED):
+                    continue
+                loss, diagonal = max(slack, 0), 0.5 / cost if squared else 0
+                new = max(old + (slack - diagonal * old) / (norms[i, k] + diagonal), 0)
+                new = new if squared else min(new, cost)
+                gap[k] += cost * (loss * loss if squared else loss) - old * slack + 0.5 * diagonal * old * old
+                dual[k] += 0.5 * new  # at the optimum of the squared hinge, ½ Σα; for the hinge, a lower bound
+                alpha[i, k], steps[k] = new, sign * (new - old)
+                intercept[k] += steps[k]
+                moved, unsettled = moved | (new != old), True
+            if moved:
+                add_row(indices, data, indptr[i], indptr[i + 1], steps, scales, weights)
+            if unsettled:
+                order[place], order[kept] = order[kept], i
+                kept += 1
+        converged = True
+        for k in range(width):
+            converged &= gap[k] <= tol * dual[k]
+        if converged and complete:
+            return sweep + 1
+        active = len(order) if converged else kept
+    return max_sweeps

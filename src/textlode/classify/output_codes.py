@@ -1,0 +1,101 @@
+"""Many classes from a classifier of two, through a code matrix (Allwein, Schapire and Singer 2000).
+
+Each column of the code is one two-class problem: it gives each class +1, −1, or 0 to leave it out.
+"""
+
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from textlode.classify.base import MatrixClassifier, check_number, contrast
+from textlode.classify.learners import fit_copy, scores_of
+from textlode.classify.linear_svm import LinearSVM
+from textlode.core.errors import InputError
+from textlode.core.sparse import SparseRows
+from textlode.core.threads import parallel_map
+from textlode.vectors.targets import Targets
+
+
+class _Coded(MatrixClassifier):
+    estimator: Any
+
+    def _code(self, classes: int) -> np.ndarray:
+        raise NotImplementedError
+
+    def _fit(self, rows: SparseRows, targets: Targets) -> None:
+        if targets.multilabel:
+            raise InputError(f"{type(self).__name__} needs one label a document. Use one-against-all for several.")
+        self.code_ = np.array([[-1], [1]]) if targets.binary else self._code(targets.count)
+        self.estimators_ = parallel_map(lambda code: self._fit_signs(rows, code[targets.members.indices]), self.code_.T)
+
+    def _fit_signs(self, rows: SparseRows, signs: np.ndarray) -> Any:
+        """A fitted copy of the estimator, or the constant score of a problem that has only one side."""
+        used = np.flatnonzero(signs)
+        if len(np.unique(signs[used])) < 2:
+            return float(np.sign(signs.sum()))
+        estimator = LinearSVM() if self.estimator is None else self.estimator
+        return fit_copy(estimator, rows if signs.all() else rows.take(used), Targets.of(signs[used] > 0, 2))
+
+    def _outputs(self, rows: SparseRows) -> np.ndarray:
+        return np.column_stack(
+            [
+                np.full(len(rows), each) if isinstance(each, float) else scores_of(each, rows, 2, False)
+                for each in self.estimators_
+            ]
+        ).astype(float)
+
+    def scores(self, rows: SparseRows) -> np.ndarray:
+        """The mean hinge loss of the outputs against each class's code, negated."""
+        outputs, code = self._outputs(rows), self.code_.T
+        losses = np.maximum(1 - outputs, 0) @ (code > 0) + np.maximum(1 + outputs, 0) @ (code < 0)
+        return contrast(-losses / np.maximum(np.abs(code).sum(axis=0), 1), False)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = isinstance(self, OneAgainstAll)
+        return tags
+
+
+class OneAgainstAll(_Coded):
+    """A copy of ``estimator``, by default a ``LinearSVM``, for each class. It also takes several labels a row."""
+
+    def __init__(self, estimator: Any = None) -> None:
+        self.estimator = estimator
+
+    def _fit(self, rows: SparseRows, targets: Targets) -> None:
+        columns = targets.indicators(targets.problems).T
+        self.estimators_ = parallel_map(lambda members: self._fit_signs(rows, np.where(members, 1, -1)), columns)
+
+    def scores(self, rows: SparseRows) -> np.ndarray:
+        return self._outputs(rows)
+
+
+class AllPairs(_Coded):
+    """A copy of ``estimator`` for each pair of classes."""
+
+    def __init__(self, estimator: Any = None) -> None:
+        self.estimator = estimator
+
+    def _code(self, classes: int) -> np.ndarray:
+        one = np.eye(classes, dtype=np.int8)
+        return np.column_stack([one[second] - one[first] for first, second in combinations(range(classes), 2)])
+
+
+class OutputCodes(_Coded):
+    """Error-correcting output codes (Dietterich and Bakiri 1995): ``bits`` random splits of the classes in two.
+
+    The default is 10 log₂ of the number of classes. Of a hundred random codes, it takes the one whose two closest
+    classes are farthest apart.
+    """
+
+    def __init__(self, estimator: Any = None, *, bits: int | None = None, random_state: int | None = 0) -> None:
+        self.estimator, self.bits, self.random_state = estimator, bits, random_state
+
+    def _code(self, classes: int) -> np.ndarray:
+        bits = int(np.ceil(10 * np.log2(classes))) if self.bits is None else self.bits
+        check_number("bits", bits, whole=True)
+        random = check_random_state(self.random_state)
+        codes = (np.where(random.rand(classes, bits).argsort(axis=0) % 2, 1.0, -1.0) for _ in range(100))
+        return min(codes, key=lambda code: (code @ code.T)[np.triu_indices(classes, 1)].max()).astype(np.int8)

@@ -1,0 +1,28 @@
+"""Folds for cross-validation."""
+
+import numpy as np
+
+from textlode.core.sparse import SparseRows
+
+
+def assign_folds(members: SparseRows, folds: int, seed: int = 0, groups: np.ndarray | None = None) -> np.ndarray:
+    """Each row's fold. Rows of one group stay together, and each class is spread evenly over the folds.
+
+    ``members`` is the rows × classes matrix of labels. A row with several is placed by its rarest.
+    """
+    sizes = np.bincount(members.indices, minlength=members.n_columns)
+    rarity = np.argsort(np.argsort(sizes, kind="stable"))
+    strata = np.full(len(members), members.n_columns)
+    np.minimum.at(strata, np.repeat(np.arange(len(members)), members.lengths), rarity[members.indices])
+    groups = np.arange(len(members)) if groups is None else groups
+    _, first, group_of_row = np.unique(groups, return_index=True, return_inverse=True)
+    order = np.lexsort((np.random.default_rng(seed).random(len(first)), strata[first]))
+    return (np.argsort(order) % folds)[group_of_row]
+
+
+def duplicate_groups(rows: SparseRows) -> np.ndarray:
+    """A number for each row, the same for rows that hold the same features."""
+    codes = np.random.default_rng(0).integers(0, 2**64, rows.n_columns, np.uint64)
+    sums, filled = np.zeros(len(rows), np.uint64), rows.lengths > 0
+    sums[filled] = np.add.reduceat(codes.take(rows.indices), rows.indptr[:-1][filled])
+    return sums
