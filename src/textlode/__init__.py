@@ -7,11 +7,13 @@ from textlode.core.lazy import lazy_exports
 if TYPE_CHECKING:
     from textlode.core.errors import TextlodeError as TextlodeError
     from textlode.core.model_file import load as load
+    from textlode.models.classifier import Classifier as Classifier
     from textlode.models.vectorizer import Vectorizer as Vectorizer
 
 __version__ = "0.1.0"
 
 _EXPORTS = {
+    "Classifier": ".models.classifier",
     "TextlodeError": ".core.errors",
     "Vectorizer": ".models.vectorizer",
     "load": ".core.model_file",

@@ -5,6 +5,7 @@ from textlode.core.lazy import lazy_exports
 _EXPORTS = {
     "AllPairs": ".output_codes",
     "BoostedTrees": ".trees",
+    "Calibration": ".calibration",
     "DecisionTree": ".trees",
     "FeatureSelection": ".feature_selection",
     "KernelSVM": ".kernel_svm",

@@ -5,6 +5,9 @@ from textlode.core.lazy import lazy_exports
 __getattr__ = lazy_exports(
     __name__,
     {
+        "Classifier": ".classifier",
+        "Scorer": ".learning",
+        "Tagger": ".tagger",
         "Vectorizer": ".vectorizer",
     },
 )

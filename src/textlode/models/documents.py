@@ -20,19 +20,33 @@ DEFAULT_FIELDS = {"title": 1.0, "text": 1.0}
 _ONE_FIELD = np.ones(1, np.float32)
 
 
+def held(docs: Documents) -> "list[str] | pa.Table":
+    """Documents in a form that has a length and can be read again."""
+    if isinstance(docs, str):
+        return [docs]
+    if isinstance(docs, list | tuple) and all(isinstance(doc, str) for doc in docs):
+        return list(docs)
+
+    from textlode.reading.batches import to_table
+
+    return to_table(docs)
+
+
+def take_documents(docs: "list[str] | pa.Table", rows: np.ndarray) -> "list[str] | pa.Table":
+    return [docs[row] for row in rows.tolist()] if isinstance(docs, list) else docs.take(rows)
+
+
 def read_texts(docs: Documents | Texts, fields: Fields = None, metadata: Sequence[str] = ()) -> Texts:
     """The texts of documents. A string is a whole document; a record gives those of ``fields`` that it has."""
     if isinstance(docs, Texts):
         return docs
-    if isinstance(docs, str):
-        docs = [docs]
-    if isinstance(docs, list | tuple) and not metadata and all(isinstance(doc, str) for doc in docs):
-        return Texts(Strings.of(docs), _ONE_FIELD)
+    table = held(docs)
+    if isinstance(table, list):
+        return Texts(Strings.of(table), _ONE_FIELD)
 
-    from textlode.reading.batches import to_table
     from textlode.reading.names import field_name
 
-    table, weights = to_table(docs), field_weights(fields)
+    weights = field_weights(fields)
     if not table.num_rows:
         return Texts(Strings.of([]), _ONE_FIELD)
     spelled = {field_name(name): name for name in table.column_names}

@@ -41,6 +41,10 @@ class Features(Saveable):
         """For each key, what its probability is conditional on."""
         return Strings.of([""] * len(keys))
 
+    def sources(self, batch: Batch, found: Occurrences) -> np.ndarray | None:
+        """The terms that each key came from, one row a key, if it came from terms."""
+        return None
+
 
 class WordGrams(Features):
     """Runs of ``size`` terms inside one field. The key is the terms' numbers."""
@@ -67,6 +71,9 @@ class WordGrams(Features):
             return super().contexts(keys)
         return _packed(self.terms(keys)[:, :-1].ravel(), len(keys), self.size - 1)
 
+    def sources(self, batch: Batch, found: Occurrences) -> np.ndarray:
+        return self.terms(found.keys)
+
 
 class CharacterGrams(Features):
     """Runs of ``size`` characters inside a word that has a space added at each end. A shorter word is one run."""
@@ -84,6 +91,9 @@ class CharacterGrams(Features):
 
     def contexts(self, keys: Strings) -> Strings:
         return Strings.of([run[:-1] for run in keys.tolist()])
+
+    def sources(self, batch: Batch, found: Occurrences) -> np.ndarray:
+        return np.repeat(batch.term_of_word, np.diff(found.spans))[:, None]
 
 
 def _offsets(count: int, size: int) -> np.ndarray:

@@ -1,0 +1,114 @@
+"""Turns scores into probabilities and decisions, from the scores of held-out documents.
+
+- Classes that exclude each other: a softmax with one temperature (Guo et al. 2017).
+- Two classes: a sigmoid (Platt 1999).
+- Several labels: one logistic model that all labels share, so that rare ones borrow from the rest. It sees a label's
+  score, its lead over the document's best other label, and how common the label is.
+
+Priors keep the parameters sensible when there are few documents.
+"""
+
+import numpy as np
+from scipy.optimize import minimize, minimize_scalar
+from scipy.special import expit, logit, logsumexp, softmax
+
+from textlode.core.model_file import Saveable
+from textlode.core.progress import notice
+from textlode.vectors.targets import Targets
+
+_USUAL_SLOPE = 2.0  # in log-odds for one standard deviation of the scores
+_FIT_PAIRS = 200_000
+
+
+class Calibration(Saveable):
+    """``scores`` are held-out ones, as ``MatrixClassifier.scores`` gives them; ``sizes`` counts all training labels."""
+
+    def __init__(self, scores: np.ndarray, truth: Targets, sizes: np.ndarray) -> None:
+        self.multilabel = truth.multilabel
+        self.exclusive = not truth.multilabel and not truth.binary
+        self.unit = float(scores.std()) if scores.size > 2 and scores.std() > 1e-3 else 0.5
+        self.rarity = (1 / np.sqrt(np.maximum(sizes, 1))).astype(np.float32)
+        self.thresholds = np.zeros(scores.shape[1], np.float32)  # in log-odds
+        self.least_probability = 0.0  # below it, no class of several that exclude each other is chosen
+        if self.exclusive:
+            self.weights = _temperature(scores / self.unit, truth.members.indices)
+        else:
+            self.weights = self._fit_logistic(scores, truth.indicators(truth.problems))
+
+    def log_odds(self, scores: np.ndarray) -> np.ndarray:
+        """For classes that exclude each other, log-probabilities up to a constant."""
+        if self.exclusive:
+            return scores * (self.weights[0] / self.unit)
+        terms = [weight * input for weight, input in zip(self.weights, self._inputs(scores), strict=True)]
+        return sum(terms[1:], terms[0])
+
+    def probabilities(self, scores: np.ndarray) -> np.ndarray:
+        odds = self.log_odds(scores).astype(float)
+        if self.exclusive:
+            return softmax(odds, axis=1)
+        return expit(odds if self.multilabel else np.hstack([-odds, odds]))
+
+    def decisions(self, scores: np.ndarray) -> np.ndarray:
+        """Log-odds less the threshold: the greatest wins, or for one column a class, above zero means yes."""
+        return self.log_odds(scores) - self.thresholds
+
+    def aim_at_precision(self, precision: float, scores: np.ndarray, truth: Targets, positive: int = 1) -> None:
+        """Choose thresholds that reach this precision with the most recall. Of two classes, it is ``positive``'s."""
+        if self.exclusive:
+            probabilities = self.probabilities(scores)
+            right = probabilities.argmax(axis=1) == truth.members.indices
+            self.least_probability, reached = _threshold(probabilities.max(axis=1), right, precision, precision)
+        else:
+            sign = -1 if truth.binary and positive == 0 else 1
+            odds, members = sign * self.log_odds(scores), truth.indicators(truth.problems) == (sign > 0)
+            pairs = zip(odds.T, members.T, strict=True)
+            found = [_threshold(*pair, precision, logit(min(precision, 1 - 1e-6))) for pair in pairs]
+            self.thresholds[:] = [sign * max(threshold, 0) for threshold, _ in found]
+            reached = any(shown for _, shown in found)
+        if not reached:
+            notice(f"These examples cannot show a precision of {precision:g}, so that is the least probability needed.")
+
+    def _inputs(self, scores: np.ndarray) -> list:
+        scores = scores / np.float32(self.unit)
+        if not self.multilabel or scores.shape[1] == 1:
+            return [scores, 1]
+        second, best = np.partition(scores, -2, axis=1)[:, -2:].T[:, :, None]
+        lead = scores - np.where(scores == best, second, best)
+        return [scores, 1, np.tanh(lead), self.rarity]
+
+    def _fit_logistic(self, scores: np.ndarray, members: np.ndarray) -> list[float]:
+        # Of many pairs, all the members and high scores count, and a sample stands in for the rest.
+        step = 1 + scores.size // _FIT_PAIRS
+        important = members | (scores >= np.quantile(scores.ravel()[::step], 1 - 1 / step)) if step > 1 else True
+        chosen = np.nonzero(important | (np.random.default_rng(0).random(scores.shape, np.float32) * step < 1))
+        counts = np.where(np.broadcast_to(important, scores.shape)[chosen], 1.0, step)
+        inputs = np.array([np.broadcast_to(input, scores.shape)[chosen] for input in self._inputs(scores)], float)
+        usual = _USUAL_SLOPE * np.eye(len(inputs))[0]
+        signs = np.where(members[chosen], 1.0, -1.0)
+
+        def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+            margins, away = signs * np.einsum("i,ij->j", weights, inputs), weights - usual
+            gradient = np.einsum("ij,j->i", inputs, counts * signs * expit(-margins))
+            return (counts * np.logaddexp(0, -margins)).sum() + away @ away, 2 * away - gradient
+
+        bounds = [(0.1, None), (None, None), (0, None), (None, None)][: len(usual)]  # a higher score is never worse
+        return minimize(loss, usual, jac=True, bounds=bounds).x.tolist()
+
+
+def _temperature(scores: np.ndarray, classes: np.ndarray) -> list[float]:
+    right = scores[np.arange(len(scores)), classes].sum(dtype=float)
+
+    def loss(log_ratio: float) -> float:
+        slope = _USUAL_SLOPE * np.exp(log_ratio)
+        return logsumexp(slope * scores, axis=1).sum() - slope * right + 2 * log_ratio**2
+
+    return [float(_USUAL_SLOPE * np.exp(minimize_scalar(loss, bounds=(-5, 5), options={"xatol": 0.01}).x))]
+
+
+def _threshold(values: np.ndarray, right: np.ndarray, precision: float, fallback: float) -> tuple[float, bool]:
+    """The lowest value above which the precision holds with a standard error to spare, and whether there is one."""
+    order = np.argsort(-values, kind="stable")
+    values, counts = values[order], np.arange(1, len(order) + 1)
+    wrong = np.cumsum(~right[order])
+    holds = (wrong + np.sqrt(wrong + 1) <= (1 - precision) * counts) & np.append(values[:-1] > values[1:], True)
+    return (float(values[holds][-1]), True) if holds.any() else (float(fallback), False)

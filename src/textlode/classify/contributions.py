@@ -1,0 +1,34 @@
+"""How much each feature of one document adds to the score of one class."""
+
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+
+from textlode.classify.learners import scores_of
+from textlode.classify.linear import LinearClassifier
+from textlode.core.sparse import SparseRows
+
+_MOST_TRIED = 200
+
+
+def contributions(fitted: Any, row: SparseRows, number: int, classes: int, multilabel: bool) -> np.ndarray:
+    """One value for each entry of the row: how far the class's score would fall without it.
+
+    Among classes that exclude each other, a score counts by how far it is above their mean. A model that is not
+    linear is run again without each of the row's heaviest features.
+    """
+    if isinstance(fitted, LinearClassifier):
+        weights = fitted.weights_[row.indices]
+        weights = weights.toarray() if issparse(weights) else weights[:, : len(fitted.intercept_)]
+        drops = weights * fitted.inputs(row).data[:, None]
+    else:
+        tried = np.argsort(-np.abs(row.data), kind="stable")[:_MOST_TRIED]
+        copies = row.take(np.zeros(len(tried) + 1, int))
+        copies.data[copies.indptr[1:-1] + tried] = 0
+        scores = scores_of(fitted, copies.keep(copies.data != 0), classes, multilabel)
+        drops = np.zeros((len(row.data), scores.shape[1]))
+        drops[tried] = scores[0] - scores[1:]
+    if multilabel:
+        return drops[:, number]
+    return drops[:, 0] * (2 * number - 1) if classes == 2 else drops[:, number] - drops.mean(axis=1)

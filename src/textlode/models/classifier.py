@@ -1,0 +1,177 @@
+"""Documents in, labels out."""
+
+from collections.abc import Mapping, Sequence
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import ClassifierMixin
+
+from textlode.analysis import Analyzer
+from textlode.classify.calibration import Calibration
+from textlode.classify.feature_selection import FeatureSelection
+from textlode.core.errors import InputError
+from textlode.core.progress import notice
+from textlode.models.base import TextModel
+from textlode.models.documents import Documents, Fields, held
+from textlode.models.labels import Labels, check_trainable, label_key, label_values, listed, read_labels
+from textlode.models.learning import Training
+from textlode.models.methods import find_method
+from textlode.models.vectorizer import Vectorizer
+
+_HELD_OUT = 1500  # documents that are enough to calibrate on; thresholds for rare labels or a precision take more
+_MORE_HELD_OUT = 8000
+
+
+class Classifier(ClassifierMixin, TextModel):
+    """Learns to label documents. It needs no tuning, and its probabilities are calibrated on held-out documents.
+
+    Args:
+        method: a name from ``models.methods.METHODS``, or a scikit-learn classifier.
+        language: a language's name, or an ``Analyzer``.
+        fields: the fields of a record to read, or a mapping from them to how much their words count.
+            Default: ``title`` three times, and ``text``.
+        vectors: options of ``Vectorizer`` to use in place of the method's, such as ``{"phrases": ["free money"]}``.
+        select: train on the best features by ``information-gain``, ``chi-square`` or ``markov-blanket``.
+        n_features: how many to select, or a list of numbers to try. Default: chosen by cross-validation.
+        precision: the share of its answers that should be right. Of two classes it holds for ``positive``, by
+            default the rarer; of more, a document gets None when no class is sure enough; of several labels, for each.
+    """
+
+    def __init__(
+        self,
+        method: Any = "auto",
+        *,
+        language: str | Analyzer = "english",
+        fields: Fields = None,
+        vectors: Mapping[str, Any] | None = None,
+        select: str | None = None,
+        n_features: int | Sequence[int] | None = None,
+        precision: float | None = None,
+        positive: Any = None,
+        random_state: int = 0,
+    ) -> None:
+        self.method, self.language, self.fields, self.vectors = method, language, fields, vectors
+        self.select, self.n_features, self.precision, self.positive = select, n_features, precision, positive
+        self.random_state = random_state
+
+    def fit(self, docs: Documents, labels: Any, unlabeled: Documents | None = None) -> Self:
+        """Learn from a label, or a list of labels, for each document. A null or blank label means unlabelled."""
+        if self.precision is not None and not (isinstance(self.precision, Real) and 0 < self.precision <= 1):
+            raise InputError(f"precision is a share above 0 and up to 1, such as 0.99, not {self.precision!r}.")
+        method, known, docs = find_method(self.method), read_labels(labels), held(docs)
+        check_trainable(known, len(docs))
+        targets, positive = known.targets, self._positive(known)
+        if lone := known.classes[targets.sizes == 1].tolist():
+            names = ", ".join(map(str, lone[:5])) + (f" and {len(lone) - 5} more" if len(lone) > 5 else "")
+            notice(f"Only one example of: {names}. Add more to have such a class found reliably.")
+        estimator = method.estimator(targets)
+        if self.select is not None or self.n_features is not None:
+            estimator = FeatureSelection(
+                estimator, measure=self.select or "information-gain", n_features=self.n_features
+            )
+        training = Training(
+            docs,
+            known,
+            None if unlabeled is None else held(unlabeled),
+            self._vectorizer(method.vector_options(len(targets))),
+            estimator,
+            self.random_state or 0,
+            _MORE_HELD_OUT if targets.multilabel or self.precision else _HELD_OUT,
+        )
+        self.scorer_, held_out = method.learn(training)
+        self.calibration_ = Calibration(*held_out, targets.sizes)
+        if self.precision is not None:
+            self.calibration_.aim_at_precision(self.precision, *held_out, positive)
+        self.classes_, self.multilabel_, self.form_ = known.classes, targets.multilabel, known.form
+        self.positive_ = known.classes[positive].item() if targets.binary else None
+        return self
+
+    def predict(self, docs: Documents) -> Any:
+        """Labels in the form that ``fit`` was given: an array, lists with the likeliest first, or a 0/1 matrix."""
+        return self.labels_from(self.scores(docs))
+
+    def predict_proba(self, docs: Documents) -> np.ndarray:
+        """A column for each of ``classes_``. Rows sum to one, unless a document may have several labels."""
+        scores = self.scores(docs)
+        return self.calibration_.probabilities(scores)
+
+    def decision_function(self, docs: Documents) -> np.ndarray:
+        """Log-odds less the threshold: a column for each class, or one value a document for the second of two."""
+        scores = self.scores(docs)
+        decisions = self.calibration_.decisions(scores).astype(float)
+        return decisions[:, 0] if decisions.shape[1] == 1 and not self.multilabel_ else decisions
+
+    def explain(self, docs: Documents, labels: Any = None, k: int = 5) -> list[list[tuple[str, float]]]:
+        """For each document, the ``k`` words that speak most for its predicted label, or for the label given for it."""
+        docs = held(docs)
+        self._check_fitted("scorer_")
+        numbers: list[int | None]
+        if labels is None:
+            best = self.best_classes(self.scores(docs))
+            numbers = [number if number >= 0 else None for number in best.tolist()]
+        else:
+            labels = [labels] * len(docs) if np.isscalar(labels) else label_values(labels)
+            if len(labels) != len(docs):
+                raise InputError(f"There are {len(docs):,} documents but {len(labels):,} labels to explain.")
+            numbers = [None if label is None else _class_number(self.classes_, label) for label in labels]
+        ranked = (sorted(credit.items(), key=lambda pair: -pair[1]) for credit in self.scorer_.words(docs, numbers))
+        return [[pair for pair in pairs[:k] if pair[1] > 0] for pairs in ranked]
+
+    def score(self, docs: Documents, labels: Any, sample_weight: Any = None) -> float:
+        """The share of the labelled documents whose labels are predicted exactly."""
+        chosen = self.chosen(self.scores(docs))
+        truth = read_labels(labels, self.classes_)
+        if truth.total != len(chosen) or not len(truth.rows):
+            raise InputError(f"There are {len(chosen):,} documents but {len(truth.rows):,} labels to score them by.")
+        chosen = np.pad(chosen[truth.rows], [(0, 0), (0, len(truth.classes) - len(self.classes_))])
+        weights = None if sample_weight is None else np.asarray(sample_weight)[truth.rows]
+        return float(np.average((chosen == truth.targets.indicators()).all(axis=1), weights=weights))
+
+    def scores(self, docs: Documents) -> np.ndarray:
+        """Scores before calibration. The methods below start from them, so that documents are read once."""
+        self._check_fitted("scorer_")
+        return self.scorer_.scores(docs)
+
+    def best_classes(self, scores: np.ndarray) -> np.ndarray:
+        """The number of each document's first label, or -1 if it gets none."""
+        decisions, least = self.calibration_.decisions(scores), self.calibration_.least_probability
+        if self.multilabel_:
+            return np.where(decisions.max(axis=1) > 0, decisions.argmax(axis=1), -1)
+        best = (decisions[:, 0] > 0).astype(int) if len(self.classes_) == 2 else decisions.argmax(axis=1)
+        return np.where(self.calibration_.probabilities(scores).max(axis=1) >= least, best, -1) if least else best
+
+    def chosen(self, scores: np.ndarray) -> np.ndarray:
+        """The predictions as a documents × classes matrix of bools."""
+        if self.multilabel_:
+            return self.calibration_.decisions(scores) > 0
+        return self.best_classes(scores)[:, None] == np.arange(len(self.classes_))
+
+    def labels_from(self, scores: np.ndarray) -> Any:
+        if self.form_ == "matrix":
+            return self.chosen(scores).astype(int)
+        if self.multilabel_:
+            return listed(self.calibration_.decisions(scores), self.classes_)
+        best = self.best_classes(scores)
+        labels = np.append(self.classes_, [None])[best] if self.calibration_.least_probability else self.classes_[best]
+        return [[] if label is None else [label] for label in labels.tolist()] if self.form_ == "list" else labels
+
+    def _vectorizer(self, options: dict[str, Any]) -> Vectorizer:
+        options |= {"language": self.language} | ({} if self.fields is None else {"fields": self.fields})
+        if unknown := set(self.vectors or ()) - set(Vectorizer().get_params()):
+            raise InputError(f"vectors takes the options of Vectorizer, and {min(unknown)!r} is not one of them.")
+        return Vectorizer(**options | dict(self.vectors or {}))
+
+    def _positive(self, labels: Labels) -> int:
+        if self.positive is None:
+            return int(labels.targets.sizes[-1] <= labels.targets.sizes[0])
+        if not labels.targets.binary:
+            raise InputError("positive names one of two classes, but these labels are not two classes. Leave it out.")
+        return _class_number(labels.classes, self.positive)
+
+
+def _class_number(classes: np.ndarray, label: Any) -> int:
+    keys = list(map(label_key, classes.tolist()))
+    if label_key(label) not in keys:
+        raise InputError(f"There is no class {label!r}. The classes are: {', '.join(map(str, classes[:30]))}.")
+    return keys.index(label_key(label))

@@ -1,0 +1,89 @@
+"""Supervised learning, and the two things that any way of learning gives a ``Classifier``."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from textlode.classify.contributions import contributions
+from textlode.classify.learners import fit_copy, scores_of
+from textlode.core.model_file import Saveable
+from textlode.core.sparse import SparseRows
+from textlode.evaluate.splitting import assign_folds, duplicate_groups
+from textlode.models.documents import Documents
+from textlode.models.labels import Labels
+from textlode.models.vectorizer import Vectorizer
+from textlode.vectors.credit import credit_words
+from textlode.vectors.targets import Targets
+
+FOLDS = 5
+
+
+@dataclass
+class Training:
+    """What there is to learn from, and with what. ``docs`` can be read more than once."""
+
+    docs: Documents
+    labels: Labels  # ``labels.rows`` says which of the documents have labels
+    unlabeled: Documents | None
+    vectorizer: Vectorizer  # not fitted yet
+    estimator: Any  # nor this
+    seed: int
+    wanted: int  # how many held-out documents are enough to calibrate on
+
+
+class HeldOut(NamedTuple):
+    """Scores of labelled documents from models that did not see their labels. There may be none."""
+
+    scores: np.ndarray
+    truth: Targets
+
+
+class Scorer(Saveable):
+    """A fitted vectorizer and estimator. A subclass may score documents in another way."""
+
+    def __init__(self, vectorizer: Vectorizer, estimator: Any, targets: Targets) -> None:
+        self.vectorizer, self.estimator = vectorizer, estimator
+        self.classes, self.multilabel = targets.count, targets.multilabel
+
+    def scores(self, docs: Documents) -> np.ndarray:
+        """In the form of ``MatrixClassifier.scores``."""
+        return scores_of(self.estimator, self.vectorizer.rows(docs), self.classes, self.multilabel)
+
+    def words(self, docs: Documents, classes: list[int | None]) -> list[dict[str, float]]:
+        """For each document, what each of its words adds to the score of the class given for it."""
+        texts, space, result = self.vectorizer.texts(docs), self.vectorizer.space_, []
+        for place, number in enumerate(classes):
+            credit = {}
+            if number is not None:
+                batch = space.analyze(texts.take(np.array([place])))
+                row = space.rows(batch)
+                amounts = contributions(self.estimator, row, number, self.classes, self.multilabel)
+                credit = credit_words(space, batch, row.indices, amounts)
+            result.append(credit)
+        return result
+
+
+def learn_supervised(training: Training) -> tuple[Scorer, HeldOut]:
+    """Learn from the labelled documents alone."""
+    labels, texts = training.labels, training.vectorizer.texts(training.docs)
+    rows = training.vectorizer.fit_rows(texts if len(labels.rows) == len(texts) else texts.take(labels.rows))
+    fitted = fit_copy(training.estimator, rows, labels.targets)
+    scorer = Scorer(training.vectorizer, fitted, labels.targets)
+    return scorer, cross_validate(training.estimator, rows, labels.targets, training.seed, training.wanted)
+
+
+def cross_validate(estimator: Any, rows: SparseRows, targets: Targets, seed: int, wanted: int) -> HeldOut:
+    """Score fold after fold, until ``wanted`` rows have scores. Rows of a class that training lacked are left out."""
+    folds = assign_folds(targets.members, FOLDS, seed, duplicate_groups(rows))
+    scores, scored = [np.empty((0, len(targets.problems)), np.float32)], np.empty(0, np.int64)
+    for fold in range(FOLDS):
+        train, test = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+        known = targets.take(train)
+        if not targets.multilabel:
+            test = test[(known.sizes[targets.members.indices[test]] > 0) & (np.count_nonzero(known.sizes) > 1)]
+        if len(test) and len(train) and len(scored) < wanted:
+            fitted = fit_copy(estimator, rows.take(train), known)
+            scores.append(scores_of(fitted, rows.take(test), targets.count, targets.multilabel))
+            scored = np.append(scored, test)
+    return HeldOut(np.concatenate(scores, dtype=np.float32), targets.take(scored))

@@ -1,0 +1,66 @@
+"""The named methods of ``Classifier``: each is a kind of vector, an estimator, and a way of learning."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from textlode import classify
+from textlode.core.errors import InputError, check_choice
+from textlode.models.learning import HeldOut, Scorer, Training, learn_supervised
+from textlode.vectors.targets import Targets
+
+FIELDS = {"title": 3.0, "text": 1.0}
+_MANY_DOCUMENTS = 2000  # from here on, features that occur once cost more than they tell
+
+
+@dataclass(frozen=True)
+class Method:
+    estimator: Callable[[Targets], Any]
+    vectors: dict[str, Any] = field(default_factory=lambda: {"weighting": "sublinear"})  # options of Vectorizer
+    learn: Callable[[Training], tuple[Scorer, HeldOut]] = learn_supervised
+
+    def vector_options(self, documents: int) -> dict[str, Any]:
+        many = documents >= _MANY_DOCUMENTS and "features" in self.vectors
+        return {"fields": FIELDS, "min_df": 2 if many else 1} | self.vectors
+
+
+def _on_best_words(estimator: Any, targets: Targets, words: int) -> Any:
+    """Trees are slow on all the words, and no better."""
+    if targets.multilabel:
+        return classify.OneAgainstAll(classify.FeatureSelection(estimator, n_features=words))
+    return classify.FeatureSelection(estimator, n_features=words * min(targets.count, 10))
+
+
+_RICH = {"weighting": "sublinear", "features": {"words": 1.0, "words:2": 0.6, "chars:4": 0.7}}
+_TOPICAL = {"weighting": "sublinear", "stop_words": True}
+_COUNTS = {"weighting": "count", "stop_words": True}
+
+METHODS = {
+    "auto": Method(lambda _: classify.LinearSVM(balance=0.5, ratio_smoothing=0.1, tol=0.1), _RICH),
+    "svm": Method(lambda _: classify.LinearSVM(tol=0.01)),
+    "hinge-svm": Method(lambda _: classify.LinearSVM(loss="hinge", tol=0.01)),
+    "crammer-singer": Method(lambda _: classify.LinearSVM(loss="crammer_singer", tol=0.01)),
+    "all-pairs": Method(lambda _: classify.AllPairs()),
+    "output-codes": Method(lambda _: classify.OutputCodes()),
+    "polynomial-svm": Method(lambda _: classify.KernelSVM("polynomial")),
+    "rbf-svm": Method(lambda _: classify.KernelSVM("rbf")),
+    "perceptron": Method(lambda _: classify.Perceptron()),
+    "naive-bayes": Method(lambda _: classify.NaiveBayes(alpha=0.1), _COUNTS),
+    "bernoulli": Method(lambda _: classify.NaiveBayes("bernoulli", alpha=0.1), _COUNTS),
+    "poisson": Method(lambda _: classify.NaiveBayes("poisson", alpha=0.1), _COUNTS),
+    "rocchio": Method(lambda _: classify.Rocchio(), _TOPICAL),
+    "knn": Method(lambda _: classify.NearestNeighbors(), _TOPICAL),
+    "tree": Method(lambda targets: _on_best_words(classify.DecisionTree(), targets, 300), _COUNTS),
+    "boosting": Method(lambda targets: _on_best_words(classify.BoostedTrees(), targets, 100), _COUNTS),
+}
+
+
+def find_method(method: Any) -> Method:
+    """The method of that name, or the plain one around a user's estimator."""
+    if isinstance(method, str):
+        name = method.strip().lower().replace("_", "-")
+        check_choice("method", name, METHODS)
+        return METHODS[name]
+    if not (hasattr(method, "fit") and hasattr(method, "get_params")):
+        raise InputError(f"method is a name or a scikit-learn classifier, not {method!r}. Try 'auto'.")
+    return Method(lambda _: method)
