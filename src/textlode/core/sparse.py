@@ -78,6 +78,11 @@ class SparseRows:
     def lengths(self) -> np.ndarray:
         return np.diff(self.indptr)
 
+    @property
+    def filled(self) -> np.ndarray:
+        """Whether each row has a value other than zero."""
+        return (self if self.data.all() else self.keep(self.data != 0)).lengths > 0
+
     @cached_property
     def spans(self) -> list[tuple[int, int]]:
         """Fixed (start, stop) ranges of rows that hold about equal work, to spread over threads."""
@@ -107,6 +112,16 @@ class SparseRows:
         kept = np.flatnonzero(wanted)
         return SparseRows(np.searchsorted(kept, self.indptr), self.indices[kept], self.data[kept], self.n_columns)
 
+    def strongest(self, count: int) -> "SparseRows":
+        """Only the ``count`` entries of each row that are furthest from zero, and any that tie with them."""
+        sizes = np.abs(self.data)
+        return self.keep(sizes >= np.repeat(_nth_largest(self.indptr, sizes, count), self.lengths))
+
+    def slice(self, start: int, stop: int) -> "SparseRows":
+        """Rows ``start`` to ``stop``, sharing this one's memory."""
+        indptr, entries = self.indptr[start : stop + 1], np.s_[self.indptr[start] : self.indptr[stop]]
+        return SparseRows(indptr - indptr[0], self.indices[entries], self.data[entries], self.n_columns)
+
     def take(self, rows: np.ndarray) -> "SparseRows":
         """The rows with these numbers, in this order."""
         lengths = self.lengths[rows]
@@ -134,8 +149,20 @@ class SparseRows:
         if len(dense) != self.n_columns:
             raise ValueError(f"Cannot multiply shapes {self.shape} and {dense.shape}.")
         right, result = padded(dense), padded_zeros(len(self), dense.shape[1])
-        parallel_map(lambda span: _multiply(*self.arrays, right, result, *span), self.spans, threads)
+        parallel_map(lambda span: multiply_rows(*self.arrays, right, result, *span), self.spans, threads)
         return result[:, : dense.shape[1]]
+
+    def best_columns(self, dense: np.ndarray, count: int, threads: int | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """Where each row of ``self @ dense`` is greatest among its first ``count`` columns, and its value there."""
+        right, columns, values = padded(dense), np.empty(len(self), np.int64), np.empty(len(self), np.float32)
+
+        def find(span: tuple[int, int]) -> None:
+            products = self.slice(*span).dot(right, 1)[:, :count]
+            columns[span[0] : span[1]] = best = products.argmax(axis=1)
+            values[span[0] : span[1]] = products[np.arange(len(best)), best]
+
+        parallel_map(find, self.spans, threads)
+        return columns, values
 
     def group_sums(self, groups: np.ndarray, count: int) -> np.ndarray:
         """The sum of the rows of each group, as a padded columns × groups matrix. Group -1 is left out."""
@@ -178,7 +205,7 @@ def move_rows(
 
 
 @kernel
-def _multiply(
+def multiply_rows(
     indptr: np.ndarray, indices: np.ndarray, data: np.ndarray, right: np.ndarray, out: np.ndarray, start: int, stop: int
 ) -> None:
     width = right.shape[1]
@@ -225,6 +252,20 @@ def _has_repeats(indptr: np.ndarray, indices: np.ndarray, columns: int) -> bool:
                 return True
             last_row[indices[entry]] = row
     return False
+
+
+@kernel
+def _nth_largest(indptr: np.ndarray, data: np.ndarray, count: int) -> np.ndarray:
+    result, best = np.zeros(len(indptr) - 1, np.float32), np.zeros(count, np.float32)
+    for row in range(len(result)):
+        best[:] = 0
+        for entry in range(indptr[row], indptr[row + 1]):
+            value = data[entry]
+            if value > best[count - 1]:
+                for place in range(count):
+                    best[place], value = max(best[place], value), min(best[place], value)
+        result[row] = best[count - 1]
+    return result
 
 
 @kernel

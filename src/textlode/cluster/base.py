@@ -1,0 +1,120 @@
+"""What the clusterers of matrices share: awkward input, canopies, and numbering the clusters."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import ClusterMixin
+
+from textlode.cluster.canopies import find_canopies
+from textlode.core.errors import InputError
+from textlode.core.estimator import Matrix, MatrixEstimator, check_number
+from textlode.core.lanes import padded
+from textlode.core.progress import notice
+from textlode.core.sparse import SparseRows
+from textlode.core.threads import chunks
+
+MOST_CLUSTERS = 5000
+MOST_CELLS = 1 << 28  # terms × clusters: 1 GB
+CANOPIES = 5000
+_CANOPY_COSINE = 0.4
+_CANOPY_TERMS = 8
+_CELLS_PER_BATCH = 1 << 24
+
+
+class MatrixClusterer(ClusterMixin, MatrixEstimator):
+    """A subclass supplies ``_weigh``, ``_fit`` and ``_affinities``, and keeps its clusters in ``centres_``.
+
+    Clusters are numbered from the largest down. A row of zeros is in none, and gets -1.
+    """
+
+    n_clusters: int
+    canopies: bool
+    random_state: int | None
+    threads: int | None
+    centres_: np.ndarray  # padded, features × clusters
+    n_clusters_: int
+
+    def fit(self, X: Matrix, y: Any = None) -> Self:
+        rows = self._weigh(self._training_rows(X))
+        count, filled = self._possible_count(rows), rows.filled
+        training = rows if filled.all() else rows.take(np.flatnonzero(filled))
+        if self.canopies and len(training) > (most := max(CANOPIES, 4 * count)):
+            training = summarize(training, most, self.random_state)[0]
+        self._fit(training, min(count, len(training)))
+        self._number(self._nearest(rows))
+        return self
+
+    def predict(self, X: Matrix) -> np.ndarray:
+        """The cluster that each row fits best."""
+        return self._nearest(self._weigh(self._rows(X)))
+
+    def _weigh(self, rows: SparseRows) -> SparseRows:
+        """The rows in the form in which adding them up makes a cluster."""
+        raise NotImplementedError
+
+    def _fit(self, rows: SparseRows, count: int) -> None:
+        raise NotImplementedError
+
+    def _affinities(self, rows: SparseRows) -> np.ndarray:
+        """Rows × clusters, higher for a better fit. Columns past ``n_clusters_`` are ignored."""
+        return rows.dot(self.centres_, self.threads)
+
+    def _keep(self, clusters: np.ndarray) -> None:
+        """Keep these clusters only, in this order."""
+        self.centres_, self.n_clusters_ = padded(self.centres_[:, clusters]), len(clusters)
+
+    def _nearest(self, rows: SparseRows) -> np.ndarray:
+        labels = np.empty(len(rows), np.int64)
+        for start, stop in chunks(len(rows), _CELLS_PER_BATCH // self.centres_.shape[1]):
+            labels[start:stop] = self._affinities(rows.slice(start, stop))[:, : self.n_clusters_].argmax(axis=1)
+        return np.where(rows.filled, labels, -1)
+
+    def _number(self, labels: np.ndarray) -> None:
+        self.labels_, clusters = by_size(labels)
+        self._keep(clusters)
+
+    def _possible_count(self, rows: SparseRows) -> int:
+        check_number("n_clusters", self.n_clusters, whole=True)
+        count = min(self.n_clusters, len(rows))
+        if count > MOST_CLUSTERS or count * rows.n_columns > MOST_CELLS:
+            most = min(MOST_CLUSTERS, MOST_CELLS // rows.n_columns)
+            raise InputError(f"With {rows.n_columns:,} terms, the most clusters that fit in memory is {most:,}.")
+        count = min(count, self._distinct(rows))
+        if count < self.n_clusters:
+            notice(f"Only {count} of the documents differ, so there cannot be {self.n_clusters} clusters.")
+        return count
+
+    def _distinct(self, rows: SparseRows) -> int:
+        """How many rows differ, told by two random projections."""
+        points = rows.dot(np.random.default_rng(0).random((rows.n_columns, 2), np.float32), self.threads)
+        return len(np.unique(np.ascontiguousarray(points[rows.filled]).view(np.int64)))
+
+
+def by_size(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Labels renumbered from the largest cluster down, and the old number of each new cluster. -1 stays."""
+    old, first, sizes = np.unique(labels[labels >= 0], return_index=True, return_counts=True)
+    old = old[np.lexsort((first, -sizes))]
+    new = np.full(labels.max(initial=0) + 2, -1)
+    new[old] = np.arange(len(old))
+    return new[labels], old
+
+
+def restarts(asked: int | None, work: float, budget: float, least: int = 1) -> int:
+    """The number of starts: as asked, else as many up to ten as the budget allows, evenly for two cores."""
+    if asked is not None:
+        check_number("n_init", asked, whole=True)
+    return asked or max(least, min(10, 2 * int(budget / work / 2)))
+
+
+def summarize(rows: SparseRows, most: int, seed: int | None) -> tuple[SparseRows, np.ndarray]:
+    """At most so many canopies, each as the sum of its rows, and each row's canopy (-1 for none).
+
+    The cheap measure is the cosine over each row's few strongest features, among those common enough to group it.
+    """
+    frequencies = np.bincount(rows.indices, minlength=rows.n_columns)
+    worth = np.log1p(len(rows) / np.maximum(frequencies, 1)) * np.minimum(frequencies * most / len(rows) / 4, 1)
+    sketch = rows.with_data(rows.data * worth.astype(np.float32)[rows.indices]).strongest(_CANOPY_TERMS)
+    order = np.random.default_rng(seed).permutation(len(rows))
+    canopies = find_canopies(sketch, _CANOPY_COSINE, order=order, most=most)
+    members = canopies.members.with_data(np.ones_like(canopies.members.data)).to_scipy()
+    return SparseRows.of(members @ rows.to_scipy()), canopies.nearest()[0]

@@ -1,0 +1,8 @@
+"""Latent spaces of a documents × terms matrix: LSI, PLSA and LDA.
+
+``svd.truncated_svd`` and ``mixtures.fold_in`` are the parts that a search needs, and import no scikit-learn.
+"""
+
+from textlode.core.lazy import lazy_exports
+
+__getattr__ = lazy_exports(__name__, {"LDA": ".lda", "LSI": ".lsi", "PLSA": ".plsa"})

@@ -1,0 +1,39 @@
+"""What PLSA and LDA share: a distribution over terms for each topic, and folding in."""
+
+import numpy as np
+from sklearn.base import TransformerMixin
+
+from textlode.core.estimator import Matrix, MatrixEstimator
+from textlode.core.lanes import TAGS, padded_zeros
+from textlode.core.sparse import column_totals, inverse, scale_columns
+from textlode.topics.mixtures import fold_in
+
+MOST_TOPICS = TAGS
+
+
+class MixedMembership(TransformerMixin, MatrixEstimator):
+    """A model in which each document is a mixture of topics."""
+
+    needs_counts = True
+    n_components: int
+    threads: int | None
+    prior_: float | np.ndarray = 0.0
+    beta_ = 1.0
+
+    def transform(self, X: Matrix) -> np.ndarray:
+        """p(topic | document), found by EM with the topics held fixed. Each row sums to one."""
+        return fold_in(self._rows(X), self.term_vectors_, self.prior_, self.beta_, self.threads)
+
+    @property
+    def components_(self) -> np.ndarray:
+        """p(term | topic), a row for each topic."""
+        self._check_fitted("term_vectors_")
+        return self.term_vectors_.T
+
+    def _set_topics(self, term_counts: np.ndarray, smoothing: float) -> None:
+        """Turn a padded terms × topics matrix of counts into p(term | topic)."""
+        factors = inverse(column_totals(term_counts, threads=self.threads) + smoothing * len(term_counts))
+        factors[self.n_components :] = 0
+        self._padded = padded_zeros(*term_counts.shape)
+        scale_columns(term_counts, smoothing, factors, self._padded, self.threads)
+        self.term_vectors_ = self._padded[:, : self.n_components]

@@ -1,0 +1,140 @@
+"""Documents as mixtures of topics: the E step that PLSA and LDA share, and folding in. Needs no scikit-learn.
+
+A word w in document d is drawn with probability p(w | d) = Σₖ θ[d, k] φ[w, k]. Of its count n(d, w), topic k is
+expected to have produced n(d, w) θ[d, k] φ[w, k] / p(w | d). Summed over words, that is a pass over the rows of
+the counts; summed over documents, it is the same pass over their transpose with θ and φ exchanged.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from textlode.core.jit import kernel
+from textlode.core.lanes import LANES, at_least, load, padded, padded_zeros, spread, store, total
+from textlode.core.sparse import SparseRows, inverse
+from textlode.core.threads import parallel_map
+
+TINY = 1e-12  # a floor under every probability: products of two stay clear of float32's slow subnormal range
+_FOLDING_ROUNDS = 40
+
+
+def fold_in(
+    counts: Any, words: np.ndarray, prior: float | np.ndarray = 0.0, beta: float = 1.0, threads: int | None = None
+) -> np.ndarray:
+    """p(topic | document) for new documents or queries, by EM with the topics held fixed.
+
+    Args:
+        counts: documents × terms.
+        words: p(term | topic), terms × topics.
+        prior: the count that each topic has in a document before its words are seen.
+        beta: the exponent of tempered EM.
+
+    A document with no known word gets the prior's proportions, or equal ones.
+    """
+    rows, n_topics = SparseRows.of(counts, len(words), non_negative=True), words.shape[1]
+    if len(rows.indices) < len(words):  # a query: leave the other terms' probabilities untouched
+        used, indices = np.unique(rows.indices, return_inverse=True)
+        rows, words = SparseRows(rows.indptr, indices.astype(np.int32), rows.data, len(used)), words[used]
+    weights, mixtures = padded(words if beta == 1 else words**beta), padded_zeros(len(rows), n_topics)
+    mixtures[:, :n_topics] = 1
+    for _ in range(1 if beta == 1 else _FOLDING_ROUNDS):
+        mixtures **= beta
+        expect(rows, mixtures, weights, mixtures, prior, _FOLDING_ROUNDS if beta == 1 else 1, threads)
+    return proportions(mixtures[:, :n_topics])
+
+
+def proportions(weights: np.ndarray) -> np.ndarray:
+    """Each row divided by its sum."""
+    return weights * inverse(weights.sum(axis=1, keepdims=True))
+
+
+def expect(
+    rows: SparseRows,
+    own: np.ndarray,
+    other: np.ndarray,
+    out: np.ndarray,
+    prior: float | np.ndarray = 0.0,
+    rounds: int = 1,
+    threads: int | None = None,
+) -> None:
+    """Write each row's expected count for each topic, plus ``prior``, to ``out``, which may be ``own``.
+
+    ``own`` has the weights of the rows and ``other`` those of the columns; all three matrices are padded.
+    With several ``rounds``, each round's result is the next round's weights.
+    """
+    added = np.zeros(own.shape[1], np.float32)
+    added[: np.size(prior) if np.ndim(prior) else None] = prior
+    parallel_map(lambda span: _expect(*rows.arrays, own, other, added, rounds, out, *span), rows.spans, threads)
+
+
+def log_likelihood(counts: SparseRows, mixtures: np.ndarray, words: np.ndarray, threads: int | None = None) -> float:
+    """Σ n(d, w) ln p(w | d), for mixtures whose rows sum to one."""
+    theta, phi = padded(mixtures), padded(words)
+    return sum(parallel_map(lambda span: _log_likelihood(*counts.arrays, theta, phi, *span), counts.spans, threads))
+
+
+def perplexity(counts: Any, words: np.ndarray, prior: float | np.ndarray, threads: int | None = None) -> float:
+    """Perplexity by document completion: a random half of each document is folded in, and predicts the rest."""
+    seen, unseen = split_counts(SparseRows.of(counts, len(words), non_negative=True), 0.5, 0)
+    likelihood = log_likelihood(unseen, fold_in(seen, words, prior, threads=threads), words, threads)
+    return float(np.exp(-likelihood / max(unseen.data.sum(dtype=float), 1)))
+
+
+def split_counts(counts: SparseRows, share: float, seed: int | None) -> tuple[SparseRows, SparseRows]:
+    """Set each word's occurrence aside with probability ``share``: the counts kept, and those set aside."""
+    random = np.random.default_rng(seed)
+    whole = np.floor(counts.data)
+    aside = random.binomial(whole.astype(np.int64), share) + (counts.data - whole) * (random.random(len(whole)) < share)
+    kept, held = counts.with_data(counts.data - aside), counts.with_data(aside)
+    return kept.keep(kept.data > 0), held.keep(held.data > 0)
+
+
+@kernel
+def _expect(
+    indptr: np.ndarray,
+    indices: np.ndarray,
+    data: np.ndarray,
+    own: np.ndarray,
+    other: np.ndarray,
+    prior: np.ndarray,
+    rounds: int,
+    out: np.ndarray,
+    start: int,
+    stop: int,
+) -> None:
+    width = own.shape[1]
+    weights, sums = np.empty(width, np.float32), np.zeros(width, np.float32)
+    for row in range(start, stop):
+        for k in range(0, width, LANES):
+            store(weights, k, load(own, row * width + k))
+        for _ in range(rounds):
+            last = indptr[row + 1] - 1
+            for entry in range(indptr[row], last + 1, 2):  # two entries at a time share their loads and stores
+                one, two = indices[entry] * width, indices[min(entry + 1, last)] * width
+                first = second = spread(TINY * TINY)
+                for k in range(0, width, LANES):
+                    first += load(weights, k) * load(other, one + k)
+                    second += load(weights, k) * load(other, two + k)
+                first = spread(data[entry] / total(first))
+                second = spread(data[min(entry + 1, last)] * np.float32(entry < last) / total(second))
+                for k in range(0, width, LANES):
+                    store(sums, k, load(sums, k) + first * load(other, one + k) + second * load(other, two + k))
+            for k in range(0, width, LANES):
+                store(weights, k, at_least(load(weights, k) * load(sums, k) + load(prior, k), TINY))
+                store(sums, k, spread(0))
+        for k in range(0, width, LANES):
+            store(out, row * width + k, load(weights, k))
+
+
+@kernel
+def _log_likelihood(
+    indptr: np.ndarray, indices: np.ndarray, data: np.ndarray, theta: np.ndarray, phi: np.ndarray, start: int, stop: int
+) -> float:
+    width, result = theta.shape[1], 0.0
+    for row in range(start, stop):
+        for entry in range(indptr[row], indptr[row + 1]):
+            products = spread(0)
+            for k in range(0, width, LANES):
+                products += load(theta, row * width + k) * load(phi, indices[entry] * width + k)
+            result += data[entry] * np.log(max(total(products), np.float32(TINY * TINY)))
+    return result
