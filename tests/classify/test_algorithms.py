@@ -54,8 +54,9 @@ def test_crammer_singer_matches_liblinear():
 def test_ratio_scaling_and_balance_match_a_scaled_matrix(classes):
     X, y = corpus(classes)
     member = y == classes - 1
-    p, q = X[member].sum(axis=0).A1 + 0.5, X[~member].sum(axis=0).A1 + 0.5
-    scaled = X.multiply(np.abs(np.log(p / p.sum() * q.sum() / q)) ** 0.5).tocsr()
+    p, q = X[member].sum(axis=0).A1, X[~member].sum(axis=0).A1
+    added = 0.5 / np.sqrt(p.sum() * q.sum())
+    scaled = X.multiply((0.2 + np.abs(np.log((p / p.sum() + added) / (q / q.sum() + added)))) ** 0.5).tocsr()
     peer = svm.LinearSVC(class_weight={1: (classes - 1) ** 0.5, 0: 1}, tol=1e-7).fit(scaled, member.astype(int))
     ours = classify.LinearSVM(balance=0.5, ratio_smoothing=0.5, tol=1e-7).fit(X, y)
     assert np.allclose(ours.decision_function(X).reshape(len(y), -1)[:, -1], peer.decision_function(scaled), atol=5e-3)

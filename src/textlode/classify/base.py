@@ -1,24 +1,21 @@
 """What the classifiers of matrices share: checking input, and turning scores into answers."""
 
-from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import issparse
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from textlode.core.errors import InputError
-from textlode.core.model_file import Saveable
+from textlode.core.estimator import Estimator, Matrix
 from textlode.core.sparse import SparseRows
 from textlode.vectors.targets import Targets
 
-Matrix = Any  # scipy sparse, numpy or ``SparseRows``
 
-
-class MatrixClassifier(ClassifierMixin, Saveable, BaseEstimator):
+class MatrixClassifier(ClassifierMixin, Estimator):
     """A subclass supplies ``_fit`` and ``scores``."""
 
     def fit(self, X: Matrix, y: Any) -> Self:
@@ -83,14 +80,6 @@ class MatrixClassifier(ClassifierMixin, Saveable, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = tags.classifier_tags.multi_label = True
         return tags
-
-
-def check_number(name: str, value: Any, zero: bool = False, whole: bool = False) -> None:
-    """Refuse a setting that is not a finite number above zero, or from zero up."""
-    number: Any = value if isinstance(value, Integral if whole else Real) else -1
-    if not (0 < number < np.inf or (zero and number == 0)):
-        kind = "a whole number" if whole else "a number"
-        raise InputError(f"{name} must be {kind} {'from zero up' if zero else 'above zero'}, not {value!r}.")
 
 
 def contrast(scores: np.ndarray, multilabel: bool) -> np.ndarray:

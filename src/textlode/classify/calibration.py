@@ -21,19 +21,25 @@ _FIT_PAIRS = 200_000
 
 
 class Calibration(Saveable):
-    """``scores`` are held-out ones, as ``MatrixClassifier.scores`` gives them; ``sizes`` counts all training labels."""
+    """``scores`` are held-out ones, as ``MatrixClassifier.scores`` gives them; ``training`` has all the labels."""
 
-    def __init__(self, scores: np.ndarray, truth: Targets, sizes: np.ndarray) -> None:
+    def __init__(self, scores: np.ndarray, truth: Targets, training: Targets) -> None:
+        sizes = training.sizes
         self.multilabel = truth.multilabel
         self.exclusive = not truth.multilabel and not truth.binary
         self.unit = float(scores.std()) if scores.size > 2 and scores.std() > 1e-3 else 0.5
-        self.rarity = (1 / np.sqrt(np.maximum(sizes, 1))).astype(np.float32)
+        self.rarity = (1 / np.sqrt(sizes + 1)).astype(np.float32)
         self.thresholds = np.zeros(scores.shape[1], np.float32)  # in log-odds
         self.least_probability = 0.0  # below it, no class of several that exclude each other is chosen
         if self.exclusive:
             self.weights = _temperature(scores / self.unit, truth.members.indices)
         else:
             self.weights = self._fit_logistic(scores, truth.indicators(truth.problems))
+        if self.multilabel:
+            # F1 is highest when a label is given above half the F1 that it can reach (Lipton et al. 2014), which is
+            # low for a label with few examples among many documents.
+            chance = 0.1 + np.maximum(0.38 * sizes / (sizes + 15), np.minimum(4 * sizes / len(training), 0.4))
+            self.thresholds[:] = logit(chance)
 
     def log_odds(self, scores: np.ndarray) -> np.ndarray:
         """For classes that exclude each other, log-probabilities up to a constant."""
@@ -74,7 +80,7 @@ class Calibration(Saveable):
             return [scores, 1]
         second, best = np.partition(scores, -2, axis=1)[:, -2:].T[:, :, None]
         lead = scores - np.where(scores == best, second, best)
-        return [scores, 1, np.tanh(lead), self.rarity]
+        return [scores, 1, np.tanh(lead), scores * self.rarity, 5 * (self.rarity - self.rarity.mean())]
 
     def _fit_logistic(self, scores: np.ndarray, members: np.ndarray) -> list[float]:
         # Of many pairs, all the members and high scores count, and a sample stands in for the rest.
@@ -91,7 +97,9 @@ class Calibration(Saveable):
             gradient = np.einsum("ij,j->i", inputs, counts * signs * expit(-margins))
             return (counts * np.logaddexp(0, -margins)).sum() + away @ away, 2 * away - gradient
 
-        bounds = [(0.1, None), (None, None), (0, None), (None, None)][: len(usual)]  # a higher score is never worse
+        bounds = [(0.1, None), (None, None), (0, None), (0, None), (None, None)][
+            : len(usual)
+        ]  # a higher score is never worse
         return minimize(loss, usual, jac=True, bounds=bounds).x.tolist()
 
 

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from textlode.classify.base import MatrixClassifier, check_number
+from textlode.classify.base import MatrixClassifier
 from textlode.classify.learners import fit_copy, scores_of
 from textlode.classify.linear_svm import LinearSVM
 from textlode.core.errors import check_choice
+from textlode.core.estimator import check_number
 from textlode.core.sparse import SparseRows
 from textlode.evaluate.splitting import assign_folds, duplicate_groups
 from textlode.vectors.selection import MAX_BLANKET_FEATURES, chi_square, information_gain, markov_blanket

@@ -4,9 +4,10 @@ import numpy as np
 import sklearn
 from sklearn.svm import SVC
 
-from textlode.classify.base import MatrixClassifier, check_number
+from textlode.classify.base import MatrixClassifier
 from textlode.classify.products import Products, squared_lengths
 from textlode.core.errors import InputError, check_choice
+from textlode.core.estimator import check_number
 from textlode.core.sparse import SparseRows
 from textlode.core.threads import parallel_map
 from textlode.vectors.targets import Targets

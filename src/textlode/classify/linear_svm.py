@@ -4,16 +4,18 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from textlode.classify import crammer_singer
-from textlode.classify.base import check_number, contrast
+from textlode.classify.base import contrast
 from textlode.classify.dual_descent import NO_SCALES, solve
 from textlode.classify.linear import LinearClassifier, block_signs, block_zeros
 from textlode.core.errors import InputError, check_choice
+from textlode.core.estimator import check_number
 from textlode.core.progress import notice
 from textlode.core.sparse import SparseRows
 from textlode.vectors.targets import Targets
 
 LOSSES = ("squared_hinge", "hinge", "crammer_singer")
 _ROWS_PER_STEP = 1 << 12
+_LEAST_RATIO = 0.2
 
 
 class LinearSVM(LinearClassifier):
@@ -23,8 +25,8 @@ class LinearSVM(LinearClassifier):
         C: the cost of an error.
         loss: ``squared_hinge``, ``hinge``, or ``crammer_singer``, which trains all classes jointly.
         balance: a class's members cost (non-members / members) to this power times more.
-        ratio_smoothing: if set, each class scales each feature by the root of its absolute Naive Bayes log-count
-            ratio, with this added to the counts (after Wang and Manning 2012). It needs features from zero up.
+        ratio_smoothing: if set, each class scales each feature by the root of 0.2 plus its absolute Naive Bayes
+            log-count ratio (after Wang and Manning 2012), smoothed by this much. It needs features from zero up.
         tol: training stops when the duality gap is below this share of the objective.
         max_iter: the most sweeps over the data.
     """
@@ -83,13 +85,16 @@ class LinearSVM(LinearClassifier):
     def _log_count_ratios(
         self, rows: SparseRows, targets: Targets, classes: np.ndarray, totals: np.ndarray
     ) -> np.ndarray:
-        """|ln (p / ‖p‖₁) − ln (q / ‖q‖₁)|, where p and q are the smoothed sums of members and of the rest."""
-        sums, smoothing = block_zeros(rows.n_columns, len(classes)), np.float32(self.ratio_smoothing)
-        inside = np.einsum("fk->k", targets.add_rows(rows, classes, sums))
-        added = smoothing * rows.n_columns
-        ratio = (np.maximum(totals.sum() - inside, 0) + added) / (inside + added)
+        """|ln (p / q)|, for the rates p and q of each feature among members and among the rest.
+
+        Each side is smoothed in proportion to its size, so a feature that is rarely seen has a ratio near 1.
+        """
+        sums = targets.add_rows(rows, classes, block_zeros(rows.n_columns, len(classes)))
+        inside = np.einsum("fk->k", sums)
+        odds = np.clip(inside / np.maximum(totals.sum() - inside, 1e-9), 1e-9, 1e9)
+        smoothing = np.sqrt(odds) * np.float32(self.ratio_smoothing)
         for first in range(0, len(sums), _ROWS_PER_STEP):  # in steps that stay in the cache
             part = sums[first : first + _ROWS_PER_STEP]
-            rest = np.maximum(totals[first : first + _ROWS_PER_STEP] - part, 0) + smoothing
-            np.abs(np.log((part + smoothing) * ratio / rest), out=part)
+            expected = np.maximum(totals[first : first + _ROWS_PER_STEP] - part, 0) * odds
+            np.add(np.abs(np.log((part + smoothing) / (expected + smoothing))), _LEAST_RATIO, out=part)
         return sums

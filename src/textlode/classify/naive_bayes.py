@@ -6,9 +6,10 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import expit, softmax
 
-from textlode.classify.base import Matrix, check_number, contrast
+from textlode.classify.base import contrast
 from textlode.classify.linear import LinearClassifier
 from textlode.core.errors import InputError, check_choice
+from textlode.core.estimator import Matrix, check_number
 from textlode.core.sparse import SparseRows
 from textlode.vectors.targets import Targets
 

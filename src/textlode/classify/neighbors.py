@@ -4,9 +4,10 @@ import numpy as np
 from scipy.sparse import csr_matrix
 from sklearn.utils.validation import check_is_fitted
 
-from textlode.classify.base import Matrix, MatrixClassifier, check_number, contrast
+from textlode.classify.base import MatrixClassifier, contrast
 from textlode.classify.products import Products, squared_lengths
 from textlode.core.errors import check_choice
+from textlode.core.estimator import Matrix, check_number
 from textlode.core.jit import kernel
 from textlode.core.sparse import SparseRows, inverse
 from textlode.vectors.targets import Targets

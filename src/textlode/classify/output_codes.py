@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
-from textlode.classify.base import MatrixClassifier, check_number, contrast
+from textlode.classify.base import MatrixClassifier, contrast
 from textlode.classify.learners import fit_copy, scores_of
 from textlode.classify.linear_svm import LinearSVM
 from textlode.core.errors import InputError
+from textlode.core.estimator import check_number
 from textlode.core.sparse import SparseRows
 from textlode.core.threads import parallel_map
 from textlode.vectors.targets import Targets

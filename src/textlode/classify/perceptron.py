@@ -3,9 +3,9 @@
 import numpy as np
 from sklearn.utils import check_random_state
 
-from textlode.classify.base import check_number
 from textlode.classify.dual_descent import NO_SCALES
 from textlode.classify.linear import LinearClassifier, add_row, block_signs, block_zeros, row_products, shuffle
+from textlode.core.estimator import check_number
 from textlode.core.jit import kernel
 from textlode.core.pointers import pointer
 from textlode.core.sparse import SparseRows

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from textlode.classify.base import check_number, contrast
+from textlode.classify.base import contrast
 from textlode.classify.linear import LinearClassifier
+from textlode.core.estimator import check_number
 from textlode.core.sparse import SparseRows, inverse
 from textlode.vectors.targets import Targets
 

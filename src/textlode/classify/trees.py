@@ -8,7 +8,8 @@ from sklearn.ensemble import AdaBoostClassifier
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import check_random_state
 
-from textlode.classify.base import MatrixClassifier, check_number, contrast
+from textlode.classify.base import MatrixClassifier, contrast
+from textlode.core.estimator import check_number
 from textlode.core.jit import kernel
 from textlode.core.sparse import SparseRows
 from textlode.core.threads import parallel_map

@@ -80,7 +80,7 @@ class Classifier(ClassifierMixin, TextModel):
             _MORE_HELD_OUT if targets.multilabel or self.precision else _HELD_OUT,
         )
         self.scorer_, held_out = method.learn(training)
-        self.calibration_ = Calibration(*held_out, targets.sizes)
+        self.calibration_ = Calibration(*held_out, targets)
         if self.precision is not None:
             self.calibration_.aim_at_precision(self.precision, *held_out, positive)
         self.classes_, self.multilabel_, self.form_ = known.classes, targets.multilabel, known.form
