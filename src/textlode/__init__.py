@@ -5,18 +5,26 @@ from typing import TYPE_CHECKING
 from textlode.core.lazy import lazy_exports
 
 if TYPE_CHECKING:
+    from textlode.analysis import Analyzer as Analyzer
+    from textlode.api.index import Index as Index
     from textlode.core.errors import TextlodeError as TextlodeError
     from textlode.core.model_file import load as load
     from textlode.models.classifier import Classifier as Classifier
+    from textlode.models.tagger import Tagger as Tagger
     from textlode.models.vectorizer import Vectorizer as Vectorizer
+    from textlode.reading.reader import read as read
 
 __version__ = "0.1.0"
 
 _EXPORTS = {
     "Classifier": ".models.classifier",
+    "Analyzer": ".analysis",
+    "Index": ".api.index",
+    "Tagger": ".models.tagger",
     "TextlodeError": ".core.errors",
     "Vectorizer": ".models.vectorizer",
     "load": ".core.model_file",
+    "read": ".reading.reader",
 }
 __all__ = list(_EXPORTS)
 __getattr__ = lazy_exports(__name__, _EXPORTS)

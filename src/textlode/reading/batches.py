@@ -11,9 +11,10 @@ import numpy as np
 import pyarrow as pa
 
 from textlode.core.errors import InputError
-from textlode.reading.columns import concatenate, from_arrow, from_records, from_values, repeated, to_values
+from textlode.reading.columns import concatenate, from_arrow, from_records, from_values, is_string, repeated, to_values
 from textlode.reading.ids import fresh_ids, with_ids
 from textlode.reading.names import distinct_names
+from textlode.reading.pages import with_pages
 
 BATCH_BYTES = 16 << 20
 _SAMPLE = 32  # Python values are weighed by one in so many
@@ -72,7 +73,7 @@ def _tables(docs: Any) -> Iterator[pa.Table]:
     for table in _tables_as_named(docs):
         names = [name for name in table.column_names if name != "_source"]
         kept = table.drop_columns("_source") if len(names) < table.num_columns else table
-        yield kept.rename_columns(distinct_names(names))
+        yield with_pages(kept.rename_columns(distinct_names(names)))
 
 
 def _tables_as_named(docs: Any) -> Iterator[pa.Table]:
@@ -106,7 +107,7 @@ def _from_arrow(source: Any) -> pa.Table:
         column = pa.chunked_array(source if hasattr(source, "__arrow_c_stream__") else [pa.array(source)])
         if not pa.types.is_struct(column.type):
             column = from_arrow(column)
-            if column.type not in (pa.string(), pa.large_string()):
+            if not is_string(column):
                 return _from_items(to_values(column))
             return pa.table({"text": column})
         source = pa.table(column.flatten(), [member.name for member in column.type])

@@ -9,18 +9,25 @@ import decimal
 import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain, repeat
+from itertools import chain, compress, repeat
+from operator import is_not
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from textlode.core.errors import InputError
+from textlode.reading.names import distinct_names
 
 MAX_FIELDS = 10_000
 STRINGS = pa.list_(pa.string())
+_NUMPY = {pa.int64(): "i8", pa.float64(): "f8", pa.bool_(): "?", pa.date32(): "M8[D]", pa.timestamp("us"): "M8[us]"}
 _NONE = type(None)
 _SIMPLE = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_(), datetime.date: pa.date32()}
+
+
+def is_string(column: pa.Array | pa.ChunkedArray) -> bool:
+    return column.type in (pa.string(), pa.large_string())
 
 
 def is_json(column: pa.Array | pa.ChunkedArray) -> bool:
@@ -50,6 +57,41 @@ def from_records(records: Sequence[dict[Any, Any]]) -> pa.Table:
     return pa.table([from_values(list(map(dict.get, records, repeat(key)))) for key in keys], list(map(str, keys)))
 
 
+def array(values: Sequence[Any], kind: pa.DataType) -> pa.Array:
+    """``pa.array`` for the types in use here. That one imports pandas where it is installed, which takes 0.25 s."""
+    count, valid, present = len(values), None, values
+    if None in values:
+        mask = np.fromiter(map(is_not, values, repeat(None)), np.bool_, count)
+        valid, present = pa.py_buffer(np.packbits(mask, bitorder="little")), list(compress(values, mask.tolist()))
+
+    def spread(numbers: np.ndarray) -> np.ndarray:
+        if valid is None:
+            return numbers
+        full = np.zeros(count, numbers.dtype)
+        full[mask] = numbers
+        return full
+
+    if kind in _NUMPY:
+        numbers = spread(np.array(present, _NUMPY[kind]))
+        data = np.packbits(numbers, bitorder="little") if kind == pa.bool_() else numbers
+        data = data.astype(np.int32) if kind == pa.date32() else data.view(np.uint8)
+        return pa.Array.from_buffers(kind, count, [valid, pa.py_buffer(data)])
+    parts = present if kind == STRINGS else list(map(str.encode, present))
+    offsets = np.zeros(count + 1, np.int64)
+    np.cumsum(spread(np.fromiter(map(len, parts), np.int64, len(parts))), out=offsets[1:])
+    if offsets[-1] >= 1 << 31:
+        raise InputError("A few of these documents take over 2 GB together. Split them into parts.")
+    buffers = [valid, pa.py_buffer(offsets.astype(np.int32))]
+    if kind == STRINGS:
+        items = array(list(chain.from_iterable(parts)), pa.string())
+        return pa.Array.from_buffers(kind, count, buffers, children=[items])
+    return pa.Array.from_buffers(kind, count, [*buffers, pa.py_buffer(b"".join(parts))])
+
+
+def json_array(texts: Sequence[str | None]) -> pa.Array:
+    return pa.ExtensionArray.from_storage(pa.json_(), array(texts, pa.string()))
+
+
 def from_values(values: Sequence[Any]) -> pa.Array:
     """A column from Python values."""
     kinds = set(map(type, values)) - {_NONE}
@@ -59,20 +101,19 @@ def from_values(values: Sequence[Any]) -> pa.Array:
     try:
         if not kinds:
             return pa.nulls(len(values), pa.string())
-        if kinds == {int, float}:
-            return pa.array(values, pa.float64())
+        if kinds == {int, float} and all(abs(value) < 1 << 53 for value in values if type(value) is int):
+            return array(values, pa.float64())
         if kinds == {list} and set(map(type, chain.from_iterable(filter(None, values)))) <= {str}:
-            return pa.array(values, STRINGS)
+            return array(values, STRINGS)
         if len(kinds) == 1 and (kind := next(iter(kinds))) in _SIMPLE:
-            return pa.array(values, _SIMPLE[kind])
+            return array(values, _SIMPLE[kind])
         if kinds <= {datetime.datetime, datetime.date}:
-            return pa.array([value and _moment(value) for value in values], pa.timestamp("us"))
+            return array([value and _moment(value) for value in values], pa.timestamp("us"))
     except UnicodeEncodeError:
         return from_values(json.loads(_json_text(values)))
-    except (OverflowError, pa.ArrowInvalid):
+    except OverflowError:
         pass  # A number that 64 bits cannot hold exactly.
-    texts = [None if value is None else _json_text(value) for value in values]
-    return pa.ExtensionArray.from_storage(pa.json_(), pa.array(texts, pa.string()))
+    return json_array([None if value is None else _json_text(value) for value in values])
 
 
 def _plain(value: Any) -> Any:
@@ -126,7 +167,7 @@ def _json_text(value: Any) -> str:
 def from_arrow(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
     """A column from one of any Arrow type."""
     kind, types = column.type, pa.types
-    if kind in (pa.string(), pa.large_string(), pa.int64(), pa.bool_(), pa.date32(), STRINGS) or is_json(column):
+    if is_string(column) or is_json(column) or kind in (pa.int64(), pa.bool_(), pa.date32(), STRINGS):
         return column
     if types.is_dictionary(kind):
         values = pa.large_string() if types.is_string_view(kind.value_type) else kind.value_type
@@ -136,7 +177,10 @@ def from_arrow(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray
     if types.is_integer(kind) and kind != pa.uint64():
         return column.cast(pa.int64())
     if types.is_floating(kind):
-        return pa.array(column.cast(pa.float64()).to_numpy(zero_copy_only=False), from_pandas=True)
+        import pyarrow.compute as pc
+
+        column = column.cast(pa.float64())
+        return pc.if_else(pc.is_nan(column), pa.nulls(len(column), pa.float64()), column)
     if types.is_timestamp(kind):
         return column.cast(pa.timestamp("us"), safe=False)
     return from_values(column.to_pylist())
@@ -168,10 +212,16 @@ def _stack(name: str, tables: list[pa.Table]) -> pa.Array | pa.ChunkedArray:
 def repeated(value: str, count: int) -> pa.Array:
     """A string column with one value throughout, which is held once."""
     zeros = pa.Array.from_buffers(pa.int32(), count, [None, pa.py_buffer(np.zeros(count, np.int32))])
-    return pa.DictionaryArray.from_arrays(zeros, pa.array([value], pa.string()))
+    return pa.DictionaryArray.from_arrays(zeros, array([value], pa.string()))
 
 
 def with_column(table: pa.Table, name: str, column: pa.Array | pa.ChunkedArray) -> pa.Table:
     """Replace a column, or add it at the end."""
     place = table.schema.get_field_index(name)
     return table.append_column(name, column) if place < 0 else table.set_column(place, name, column)
+
+
+def displace(table: pa.Table, name: str) -> pa.Table:
+    """Free a name. A column that had it is numbered: ``text`` becomes ``text_2``."""
+    names = table.column_names
+    return table.rename_columns([distinct_names([*names, name])[-1] if old == name else old for old in names])

@@ -4,23 +4,29 @@ import json
 import secrets
 from collections import Counter
 from collections.abc import Callable
-from typing import Any
+from itertools import compress
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pyarrow as pa
 import xxhash
 
-from textlode.reading.columns import to_records, to_values
+from textlode.reading.columns import array, is_string, to_records, to_values
+
+if TYPE_CHECKING:
+    from textlode.core.strings import StringTable
 
 MakeIds = Callable[[pa.Table], pa.Array]
+_FEW = 100_000
 
 
 def as_ids(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
     """Values as strings: 7 and 7.0 give ``"7"``."""
-    if column.type in (pa.string(), pa.large_string()):
+    if is_string(column):
         return column
     if pa.types.is_integer(column.type):
         return column.cast(pa.string())
-    return pa.array([None if value is None else _as_id(value) for value in to_values(column)], pa.string())
+    return array([None if value is None else _as_id(value) for value in to_values(column)], pa.string())
 
 
 def _as_id(value: Any) -> str:
@@ -35,10 +41,9 @@ def with_ids(table: pa.Table, make: MakeIds) -> pa.Table:
         return table.add_column(0, "id", make(table))
     ids, rest = as_ids(table["id"]), table.drop_columns("id")
     if _gaps(ids):
-        values = ids.to_numpy(zero_copy_only=False)
-        missing = ~values.astype(bool)
-        values[missing] = make(table.filter(missing)).to_pylist()
-        ids = pa.array(values, pa.string())
+        values = ids.to_pylist()
+        made = iter(make(table.filter(array([not value for value in values], pa.bool_()))).to_pylist())
+        ids = array([value or next(made) for value in values], pa.string())
     return rest.add_column(0, "id", ids) if rest.num_columns else pa.table({"id": ids})
 
 
@@ -51,7 +56,7 @@ def _gaps(ids: pa.Array | pa.ChunkedArray) -> bool:
 def fresh_ids(rows: pa.Table) -> pa.Array:
     """Ids that no other document has, for values that came from no file."""
     prefix = secrets.token_hex(6)
-    return pa.array([f"{prefix}-{number}" for number in range(len(rows))], pa.string())
+    return array([f"{prefix}-{number}" for number in range(len(rows))], pa.string())
 
 
 class ContentIds:
@@ -67,7 +72,42 @@ class ContentIds:
     def __call__(self, rows: pa.Table) -> pa.Array:
         ids = []
         for record in to_records(rows):
-            digest = xxhash.xxh3_64_hexdigest(json.dumps(record, sort_keys=True, default=str))
+            digest = xxhash.xxh3_64_hexdigest(json.dumps(record, sort_keys=True, default=str).encode())
             self.seen[digest] += 1
             ids.append(f"{self.source}#{digest}" + (f"-{self.seen[digest]}" if self.seen[digest] > 1 else ""))
-        return pa.array(ids, pa.string())
+        return array(ids, pa.string())
+
+
+class DistinctIds:
+    """Keeps every row of a file whose ids repeat: the second ``7`` becomes ``7#2``."""
+
+    def __init__(self) -> None:
+        self.repeats: Counter[str] = Counter()
+        self._first: pa.Array | pa.ChunkedArray | None = None
+        self._seen: StringTable | None = None
+
+    def __call__(self, ids: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+        if self._seen is None:
+            if self._first is None and len(ids) <= _FEW and len(ids.unique()) == len(ids):
+                self._first = ids
+                return ids
+            from textlode.core.strings import StringTable  # This loads Numba, which a small file can do without.
+
+            self._seen = StringTable(() if self._first is None else self._first)
+        before = len(self._seen)
+        numbers = self._seen.add(ids)
+        if len(self._seen) - before == len(ids):
+            return ids
+        values = ids.to_pylist()
+        rows = np.flatnonzero(numbers <= np.maximum.accumulate(np.r_[before - 1, numbers[:-1]])).tolist()
+        while rows:
+            renamed = []
+            for row in rows:
+                self.repeats[values[row]] += 1
+                renamed.append(f"{values[row]}#{self.repeats[values[row]] + 1}")
+            before = len(self._seen)
+            taken = (self._seen.add(renamed) < before).tolist()
+            for row, name, is_taken in zip(rows, renamed, taken, strict=True):
+                values[row] = values[row] if is_taken else name
+            rows = list(compress(rows, taken))
+        return array(values, pa.string())

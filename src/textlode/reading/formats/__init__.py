@@ -1,0 +1,151 @@
+"""Which format a file has, and the module that reads it."""
+
+import re
+from importlib import import_module
+from pathlib import Path
+
+from textlode.reading.formats.items import (
+    NOT_A_DOCUMENT,
+    SKIPPED,
+    ExpansionError,
+    Item,
+    Job,
+    Pieces,
+    UnreadableError,
+)
+
+TABLES = ("csv", "tsv", "json", "jsonl", "parquet")
+READERS = {
+    "text": "text.read_text",
+    "markdown": "text.read_markdown",
+    "html": "html.read_html",
+    "pdf": "pdf.read_pdf",
+    "postscript": "postscript.read_postscript",
+    "image": "ocr.read_image",
+    "office": "office.read_office",
+    "excel": "excel.read_workbook",
+    "mail": "mail.read_message",
+    "mbox": "mail.read_mbox",
+    "warc": "warc.read_warc",
+    "zip": "archives.read_zip",
+    "tar": "archives.read_tar",
+    "compressed": "archives.read_compressed",
+} | dict.fromkeys(TABLES, "archives.hand_over_table")
+_SUFFIX_LISTS = {
+    "text": "txt text rst log tex",
+    "markdown": "md markdown mdx",
+    "html": "html htm xhtml shtml",
+    "pdf": "pdf",
+    "postscript": "ps eps",
+    "image": "png jpg jpeg tif tiff bmp gif webp",
+    "office": "doc docx docm dotx odt ott rtf epub ppt pptx pptm pps ppsx odp",
+    "excel": "xls xlsx xlsm xlsb ods",
+    "mail": "eml mht mhtml",
+    "mbox": "mbox mbx",
+    "warc": "warc wet",
+    "zip": "zip",
+    "csv": "csv",
+    "tsv": "tsv tab",
+    "json": "json",
+    "jsonl": "jsonl ndjson",
+    "parquet": "parquet pq",
+    "asset": "css js map svg",
+}
+SUFFIXES = {suffix: name for name, suffixes in _SUFFIX_LISTS.items() for suffix in suffixes.split()}
+_HEAD = 8192
+# What a file starts with outranks its name.
+_SIGNATURES = re.compile(
+    rb"(?P<pdf>%PDF-\d)|(?P<postscript>\x04?%!PS|\xc5\xd0\xd3\xc6)|(?P<office>\{\\rtf|\xd0\xcf\x11\xe0)"
+    rb"|(?P<zip>PK\x03\x04)|(?P<compressed>\x1f\x8b|BZh\d1AY|\xfd7zXZ)|(?P<warc>WARC/\d)|(?P<parquet>PAR1\x15)"
+    rb"|(?P<image>\x89PNG\r\n|\xff\xd8\xff|II\*\0|MM\0\*|GIF8[79]a|BM....\0\0\0\0|RIFF....WEBP)"
+    rb"|(?P<tar>.{257}ustar[\0 ])",
+    re.DOTALL,
+)
+_CLUES = (
+    rb"(?P<html>(?i:(\xef\xbb\xbf)?\s*(<\?xml[^>]*>\s*)?(<!--[^>]*>\s*)*<(!doctype html|html|head|body|title)\b))"
+    rb"|(?P<mbox>From \S+ .*\r?\n[\w-]+:)|(?P<postscript>%!)"
+    rb"|(?P<mail>([\w-]+:.*\n([ \t].*\n)*)*?(?i:received|message-id|mime-version|return-path):)"
+)
+_STREAM_CLUES = rb'(?P<json>(\xef\xbb\xbf)?\s*(\{\s*"|\[\s*[{"]))'
+
+
+def format_by_name(file_name: str) -> str | None:
+    _, dot, suffix = file_name.rpartition(".")
+    return SUFFIXES.get(suffix.lower()) if dot else None
+
+
+def is_plain(path: str, format: str | None) -> bool:
+    """Whether a file is text or a table, by name and by content, so that it needs no parser that could crash."""
+    if format not in ("text", "markdown", *TABLES):
+        return False
+    try:
+        with open(path, "rb", buffering=0) as stream:  # noqa: PTH123
+            signature = _SIGNATURES.match(stream.read(512))
+    except OSError:
+        return True
+    return not signature or signature.lastgroup == "parquet"
+
+
+def detect(item: Item) -> str:
+    head = item.stream.read(_HEAD)
+    item.stream.seek(0)
+    named = format_by_name(item.file_name)
+    if signature := _SIGNATURES.match(head):
+        found = str(signature.lastgroup)
+        return named if named in ("office", "excel") and found in ("zip", "office") else found
+    if named == "asset" or named == "image":
+        raise UnreadableError(NOT_A_DOCUMENT if named == "asset" else "damaged: it does not start as an image does")
+    if named not in (None, "office", "excel"):
+        return str(named)
+    if clue := re.match(_CLUES, head) or (not item.file_name and re.match(_STREAM_CLUES, head)):
+        return str(clue.lastgroup)  # Word and Excel open web pages that are named as their own files.
+    if named:
+        return named
+    from textlode.reading.formats.text import is_text, looks_delimited
+
+    if not is_text(head):
+        raise UnreadableError(NOT_A_DOCUMENT)
+    return "csv" if not item.file_name and looks_delimited(head) else "text"
+
+
+def read_item(item: Item, format: str | None = None) -> Pieces:
+    """The pieces of a file or member. A failure becomes the last piece."""
+    try:
+        if item.depth > item.job.limits.depth:
+            raise UnreadableError(f"nested in over {item.job.limits.depth} archives or attachments")
+        detected = detect(item) if format is None else format
+        if format and (signature := _SIGNATURES.match(item.stream.read(_HEAD))) and signature.lastgroup == "compressed":
+            detected = "compressed"
+        item.stream.seek(0)
+        module, function = READERS[detected].split(".")
+        reader = getattr(import_module(f"{__name__}.{module}"), function)
+        extra = (detected,) if detected in TABLES else (format,) if detected == "compressed" else ()
+        yield from reader(item, *extra)
+    except Exception as error:  # Whatever a parser raises, the other files are still read.
+        if isinstance(error, ExpansionError) and item.depth:
+            raise
+        yield SKIPPED, item.name, explain(error)
+
+
+def explain(error: Exception) -> tuple[str, bool]:
+    """The reason to give for an error, and whether another try might go better."""
+    if isinstance(error, UnreadableError | ExpansionError):
+        return str(error), getattr(error, "retry", False)
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror, True
+    if isinstance(error, ImportError):
+        return f"a package is missing ({error}); install textlode again", True
+    if isinstance(error, MemoryError | RecursionError):
+        return "too large or too deeply nested to parse", False
+    return f"damaged: {' '.join(str(error).split())[:200] or type(error).__name__}", False
+
+
+def read_file(path: str, name: str, file_name: str, format: str | None, job: Job) -> Pieces:
+    """The pieces of a file on disk."""
+    try:
+        with open(path, "rb") as stream:  # noqa: PTH123
+            job.may_unpack = job.limits.free_bytes + job.limits.expansion * stream.seek(0, 2)
+            stream.seek(0)
+            yield from read_item(Item(name, file_name, stream, job, Path(path).as_uri() if file_name else ""), format)
+    except OSError as error:
+        yield SKIPPED, name, explain(error)

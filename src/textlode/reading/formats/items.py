@@ -1,0 +1,92 @@
+"""What a format's reader is given, and what it yields.
+
+This package runs in parser processes too, which start in a few milliseconds because it imports neither NumPy nor Arrow.
+"""
+
+import io
+import os
+from collections.abc import Callable, Iterator
+from typing import Any, BinaryIO, NamedTuple
+
+from textlode.reading.limits import Limits
+
+# A piece is (kind, name, content), of built-in types only, so that it can pass between processes.
+Piece = tuple[str, str, Any]
+Pieces = Iterator[Piece]
+DOCUMENT = "document"  # a dict of fields
+TABLE = "table"  # (format, path of a file that holds it, name of the sheet or None)
+SKIPPED = "skipped"  # (reason, whether to try again next time)
+
+NOT_A_DOCUMENT = "not a kind of file that holds documents"
+NO_TEXT = "no text in it"
+PAGE_BREAK = "\f"  # between the pages in the text of a document that has the field ``pages``
+_HOUSEKEEPING = {"CVS", "_darcs", "__pycache__", "__MACOSX", "Thumbs.db", "desktop.ini", "$RECYCLE.BIN", "lost+found"}
+
+
+class UnreadableError(Exception):
+    """Why a file cannot be read. ``retry`` says that the cause lies outside it, such as a missing program."""
+
+    def __init__(self, reason: str, retry: bool = False) -> None:
+        super().__init__(reason)
+        self.retry = retry
+
+
+class ExpansionError(Exception):
+    """An archive that unpacks to too much. It ends the outermost file, not only the member."""
+
+
+class Job:
+    """The state of reading one file on disk, with all that is nested in it."""
+
+    def __init__(
+        self, limits: Limits, scratch: str, alive: Callable[[], None] = lambda: None, sheet: str | int | None = None
+    ) -> None:
+        self.limits, self.scratch, self.sheet = limits, scratch, sheet
+        self.alive = alive  # Called after each step of long work, to start the time limit afresh.
+        self.may_unpack = limits.free_bytes
+
+    def unpacked(self, size: int) -> None:
+        self.may_unpack -= size
+        if self.may_unpack < 0:
+            raise ExpansionError(f"it unpacks to over {self.limits.expansion} times its size; unpack it yourself")
+
+    def scratch_path(self) -> str:
+        return f"{self.scratch}{os.sep}{os.urandom(8).hex()}"
+
+
+class Item(NamedTuple):
+    """A file, or a member or attachment of one. ``name`` is its id, and ``file_name`` hints at its format."""
+
+    name: str
+    file_name: str
+    stream: BinaryIO
+    job: Job
+    url: str = ""
+    depth: int = 0
+    charset: str | None = None
+
+    def content(self) -> bytes:
+        """All its bytes, if they are within the limit for one document."""
+        limit = self.job.limits.document_bytes
+        if self.stream.seek(0, os.SEEK_END) > limit:
+            raise UnreadableError(f"larger than the limit of {limit / 2**20:,.0f} MB for one document")
+        self.stream.seek(0)
+        return self.stream.read()
+
+    def inner(
+        self, name: str, file_name: str, source: bytes | BinaryIO, url: str = "", charset: str | None = None
+    ) -> "Item":
+        stream = io.BytesIO(source) if isinstance(source, bytes) else source
+        return Item(name, file_name, stream, self.job, url, self.depth + 1, charset)
+
+    def document(self, text: str, **fields: Any) -> Piece:
+        return (
+            DOCUMENT,
+            self.name,
+            {"id": self.name, "text": text, **{key: value for key, value in fields.items() if value}},
+        )
+
+
+def is_hidden(name: str) -> bool:
+    """Whether a file or folder is housekeeping: hidden, version control, or an editor's lock or backup."""
+    return name.startswith((".", "~$")) or name.endswith("~") or name in _HOUSEKEEPING

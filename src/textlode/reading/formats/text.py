@@ -1,0 +1,54 @@
+"""Plain text and Markdown."""
+
+import re
+
+from textlode.reading.formats.items import NOT_A_DOCUMENT, Item, Pieces, UnreadableError
+
+
+def encoding_of(data: bytes) -> str | None:
+    """The encoding of some bytes, or None if they are not text."""
+    import chardet
+
+    era = chardet.EncodingEra.MODERN_WEB
+    return chardet.detect(data, max_bytes=max(len(data), 1), prefer_superset=True, encoding_era=era)["encoding"]
+
+
+def is_text(head: bytes) -> bool:
+    return b"\0" not in head or encoding_of(head) is not None
+
+
+def decode(data: bytes, charset: str | None = None) -> str:
+    """Bytes as text, in the charset that came with them if that fits."""
+    if charset or not (b"\0" in data or b"\x1b$" in data):  # UTF-16 and ISO-2022 can pass for UTF-8.
+        try:  # Loading the detector takes longer than reading a small folder.
+            return data.decode(charset or "utf-8").removeprefix("\ufeff")
+        except (ValueError, LookupError):
+            pass
+    encoding = encoding_of(data)
+    if encoding is None:
+        raise UnreadableError(NOT_A_DOCUMENT)
+    return data.decode(encoding, errors="replace").removeprefix("\ufeff")
+
+
+def unix_lines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def looks_delimited(head: bytes) -> bool:
+    """Whether nameless text starts with a table's header: short names, with no space after a separator."""
+    lines = head.splitlines()
+    header = re.fullmatch(rb'"?[^\s,;][^\t,;.]{0,40}(([\t,;])[^\s,;][^\t,;]{0,40})+', lines[0]) if lines else None
+    return bool(header and len(lines) > 1 and header[2] in lines[1])
+
+
+def read_text(item: Item) -> Pieces:
+    yield item.document(unix_lines(decode(item.content(), item.charset)))
+
+
+def read_markdown(item: Item) -> Pieces:
+    """The text stays as it was written. The title is that of the front matter, or a heading that opens the file."""
+    text = unix_lines(decode(item.content(), item.charset))
+    front = re.match(r"---\n(.*?\n)---\n", text[:10_000], re.DOTALL)
+    title = re.search(r"^title: *(.+)", front[1], re.MULTILINE) if front else None
+    title = title or re.match(r"\s*(?:# +|(?=.+\n==+\n))(.+)", text[front.end() if front else 0 :][:1000])
+    yield item.document(text, title=title and title[1].strip("#\"' "))

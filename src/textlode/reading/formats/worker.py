@@ -1,0 +1,53 @@
+"""A parser process. It reads lists of files from stdin, and answers with their pieces and a None after each file."""
+
+import faulthandler
+import marshal
+import os
+import signal
+import sys
+from contextlib import suppress
+from typing import IO, Any
+
+from textlode.reading.formats import read_file
+from textlode.reading.formats.items import Job
+from textlode.reading.limits import Limits
+
+
+def send(pipe: IO[bytes], message: Any) -> None:
+    data = marshal.dumps(message)
+    pipe.write(len(data).to_bytes(8) + data)
+    pipe.flush()
+
+
+def receive(pipe: IO[bytes]) -> Any:
+    """The next message. Raises EOFError if the other process has gone."""
+    return marshal.loads(pipe.read(int.from_bytes(pipe.read(8))))
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # What a parser prints must not pass for an answer.
+    settings, scratch, format, sheet = receive(sys.stdin.buffer)
+    limits = Limits(**settings)
+    with suppress(ImportError, ValueError, OSError):
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_DATA, (limits.memory_bytes, limits.memory_bytes))
+
+    def alive() -> None:
+        # This watchdog needs no GIL, so it also ends a parser that hangs in compiled code.
+        faulthandler.dump_traceback_later(limits.seconds, exit=True)
+
+    job = Job(limits, scratch, alive, sheet)
+    with suppress(EOFError, BrokenPipeError):
+        while True:
+            for path, name, file_name in receive(sys.stdin.buffer):
+                alive()
+                for piece in read_file(path, name, file_name, format, job):
+                    faulthandler.cancel_dump_traceback_later()  # Waiting for the main process is not hanging.
+                    send(answers, piece)
+                    alive()
+                faulthandler.cancel_dump_traceback_later()
+                send(answers, None)

@@ -1,0 +1,36 @@
+"""Records that carry a web page in an ``html`` field get the fields that an HTML file would."""
+
+from typing import Any
+
+import pyarrow as pa
+
+from textlode.reading.columns import from_records, from_values, is_string, json_array, to_values, with_column
+
+
+def from_documents(documents: list[dict[str, Any]]) -> pa.Table:
+    """A table of what the format readers yield, in which ``links`` is JSON text already."""
+    links = [document.pop("links", None) for document in documents]
+    table = from_records(documents)
+    return table.append_column("links", json_array(links)) if any(links) else table
+
+
+def with_pages(table: pa.Table) -> pa.Table:
+    """Fill in text, title, headings, th and links from ``html``. A record's own values stay."""
+    names = table.column_names
+    if "html" not in names or not is_string(table["html"]):
+        return table
+    from textlode.reading.formats.html import page_fields
+
+    def values(name: str) -> list[Any]:
+        return to_values(table[name]) if name in names else [None] * len(table)
+
+    rows = zip(values("html"), values("url"), strict=True)
+    pages = from_documents(
+        [page_fields(html, url if isinstance(url, str) else "") if html else {} for html, url in rows]
+    )
+    for name in pages.column_names:
+        column = pages[name]
+        if name in names:
+            column = from_values([own or found for own, found in zip(values(name), to_values(column), strict=True)])
+        table = with_column(table, name, column)
+    return table

@@ -1,0 +1,213 @@
+"""``read``: files, folders and standard input as documents."""
+
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, nullcontext
+from dataclasses import fields
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from textlode.core.errors import InputError, check_choice
+from textlode.core.progress import notice, progress
+from textlode.reading.batches import BATCH_BYTES, Batch, BatchSource
+from textlode.reading.columns import repeated, to_records
+from textlode.reading.formats import explain
+from textlode.reading.formats.items import DOCUMENT, TABLE, Job, Piece
+from textlode.reading.ids import DistinctIds
+from textlode.reading.options import ReadOptions
+from textlode.reading.pages import from_documents
+from textlode.reading.pool import Pool
+from textlode.reading.report import Report
+from textlode.reading.walk import STANDARD_INPUT, File, Skipped, list_files
+
+Source = str | os.PathLike[str]
+_TYPES = {"folder": "keyword", "sheet": "keyword", "sender_domain": "keyword", "attachments": "text"}
+
+
+def read(*sources: Source | Iterable[Source], **options: Any) -> "Documents":
+    """The documents in files, folders, wildcards or "-" (standard input). Nothing is parsed until they are used.
+
+    id, text: a table's id column, and its text column or columns. Both are found if not given.
+    sheet: the name or number (from 1) of the one sheet to read from workbooks. Default: all.
+    format: the format of every file, such as "csv", when names and contents do not tell.
+    dates, decimal: "dmy" or "mdy", and "point" or "comma", for columns in which no cell settles it.
+    prefix_ids: put each table's path before its ids, for tables that use the same ones.
+    passages: split documents into passages of at most this many words. True means 200.
+    include, exclude: wildcards, such as "*.pdf", that choose among the files in folders.
+    limits: a ``textlode.reading.limits.Limits``.
+    """
+    for name in options:
+        check_choice("option", name, [option.name for option in fields(ReadOptions)])
+    paths = [path for source in sources for path in (source if _is_many(source) else [source])]  # type: ignore[union-attr]
+    if not sources or not all(isinstance(path, str | os.PathLike) for path in paths):
+        raise InputError("read takes the paths of files or folders. Strings, dicts and tables need no reading.")
+    return Documents([os.fspath(path) for path in paths], ReadOptions(**options))  # type: ignore[arg-type]
+
+
+def _is_many(source: object) -> bool:
+    return isinstance(source, Iterable) and not isinstance(source, str | bytes) and not hasattr(source, "read")
+
+
+class Documents(BatchSource):
+    """Iterating gives dicts, and reads the files again each time. Afterwards ``skipped`` says what was left out."""
+
+    def __init__(self, sources: Sequence[str], options: ReadOptions) -> None:
+        self.options = options
+        self.listing = list_files(sources, options.include, options.exclude)
+        self.report = Report()
+        self._streams: dict[str, str] = {}
+        self._spool: tempfile.TemporaryDirectory[str] | None = None
+
+    @property
+    def skipped(self) -> list[Skipped]:
+        """The path and reason of each file, or part of one, that could not be read."""
+        return self.report.skipped
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        for batch in self.batches():
+            for record in to_records(batch.table):
+                record.setdefault("text", "")
+                yield record
+
+    def batches(self) -> Iterator[Batch]:
+        count = 0
+        for batch, _ in self.read_files(self.listing.files):
+            count += len(batch.table)
+            if len(batch.table):
+                yield batch
+        self.conclude(count)
+
+    def conclude(self, count: int) -> None:
+        """Sum up what was skipped. If one file was asked for and gave nothing, that is an error."""
+        if not count and self.skipped and len(self.listing.files) == 1 and not self.listing.folders:
+            raise InputError(f"Cannot read {self.skipped[0].path}: {self.skipped[0].reason}.")
+        if summary := self.report.summary():
+            notice(summary)
+
+    def read_files(self, files: Sequence[File]) -> Iterator[tuple[Batch, list[File]]]:
+        """Batches, which may be empty, each with the files that it completes."""
+        self.report = Report(list(self.listing.skipped))
+        requests = [
+            (self._copy_of(file), _name(file), "") if file.is_stream else (file.path, file.name, Path(file.path).name)
+            for file in files
+        ]
+        with (
+            tempfile.TemporaryDirectory(prefix="textlode-") as scratch,
+            closing(Pool(self.options, scratch).read(requests, [file.size for file in files])) as pieces,
+            progress("Reading files", len(files)) as advance,
+        ):
+            gathering = _Gathering(self.options, self.report, Job(self.options.limits, scratch))
+            for file in files:
+                yield from gathering.take(file, iter(pieces.__next__, None))
+                advance(1)
+            yield gathering.flush()
+
+    def _copy_of(self, stream: File) -> str:
+        """A pipe can be read only once, and parsers need to seek."""
+        if stream.path not in self._streams:
+            self._spool = self._spool or tempfile.TemporaryDirectory(prefix="textlode-")
+            path = Path(self._spool.name, str(len(self._streams)))
+            opened = nullcontext(sys.stdin.buffer) if stream.path == STANDARD_INPUT else Path(stream.path).open("rb")  # noqa: SIM115
+            with opened as source, path.open("wb") as copy:
+                shutil.copyfileobj(source, copy)
+            self._streams[stream.path] = str(path)
+        return self._streams[stream.path]
+
+
+def _name(file: File) -> str:
+    """What a file's documents are named after. Each stream gets a fresh name, as a string gets a fresh id."""
+    return f"stdin-{os.urandom(6).hex()}" if file.is_stream else file.name
+
+
+class _Gathering:
+    """Gathers the pieces of files into batches."""
+
+    def __init__(self, options: ReadOptions, report: Report, job: Job) -> None:
+        self.options, self.report, self.job = options, report, job
+        self.documents: list[dict[str, Any]] = []
+        self.size = 0
+        self.finished: list[File] = []
+
+    def take(self, file: File, pieces: Iterable[Piece]) -> Iterator[tuple[Batch, list[File]]]:
+        ids = DistinctIds()
+        names: dict[str, int] = {}
+        for kind, name, content in pieces:
+            if kind == DOCUMENT:
+                names[name] = names.get(name, 0) + 1
+                content["id"] += f"#{names[name]}" if names[name] > 1 else ""  # as when a mailbox holds a message twice
+                self.documents.append(_with_origin(content, file))
+                self.size += len(content["text"]) + len(content.get("links", "")) + 200
+                if self.size >= BATCH_BYTES:
+                    yield self.flush()
+            elif kind == TABLE:
+                yield self.flush()
+                for table in self._rows(file, name, ids, *content):
+                    yield self._batch(table, {"sheet": "keyword"} if content[2] else {}), []
+            else:
+                self.report.skip(file, name, *content)
+        if ids.repeats:
+            first = next(iter(ids.repeats))
+            self.report.note(
+                f"{file.name}: {ids.repeats.total():,} rows have the id of an earlier row. All are kept: the second "
+                f"{first!r} is now {first + '#2'!r}. Name another id column with --id."
+            )
+        self.finished.append(file)
+
+    def _rows(
+        self, file: File, name: str, ids: DistinctIds, format: str, path: str, sheet: str | None
+    ) -> Iterator[pa.Table]:
+        from textlode.reading.tables.rows import TableReader
+
+        shown = "standard input" if file.is_stream else name
+
+        def note(message: str) -> None:
+            self.report.note(f"{shown}: {message}")
+
+        reader = TableReader(name, self.options, self.job, ids, note, lambda why: self.report.skip(file, name, why))
+        # A table that was named is read as it stands; one among many says where it is.
+        origin = {"path": file.name, "folder": file.folder} if file.folder is not None else {}
+        try:
+            for table in reader.read(format, path, sheet):
+                for field, value in origin.items():
+                    if value and field not in table.column_names:
+                        table = table.append_column(field, repeated(value, len(table)).cast(pa.string()))
+                yield table.append_column("_source", repeated(source_of(file), len(table)))
+        except Exception as error:  # One damaged table does not lose the other files.
+            self.report.skip(file, name, *explain(error))
+        finally:
+            if Path(path).parent == Path(self.job.scratch):
+                Path(path).unlink(missing_ok=True)
+
+    def flush(self) -> tuple[Batch, list[File]]:
+        documents, finished = self.documents, self.finished
+        self.documents, self.finished, self.size = [], [], 0
+        return self._batch(from_documents(documents), _TYPES), finished
+
+    def _batch(self, table: pa.Table, types: dict[str, str]) -> Batch:
+        types = {"folder": "keyword"} | types
+        if self.options.passages and len(table):
+            from textlode.reading.passages import split_passages
+
+            table, types = split_passages(table, self.options.passages), types | {"parent": "keyword"}
+        return Batch(table, {name: kind for name, kind in types.items() if name in table.schema.names})
+
+
+def source_of(file: File) -> str:
+    return "" if file.is_stream else file.name
+
+
+def _with_origin(document: dict[str, Any], file: File) -> dict[str, Any]:
+    document["_source"] = source_of(file)
+    if not file.is_stream:
+        document["path"] = file.name
+        if file.folder:
+            document["folder"] = file.folder
+        if "date" not in document and 0 < file.modified_ns < 1e19:
+            document["date"] = datetime.fromtimestamp(file.modified_ns // 10**9, UTC).isoformat()
+    return document

@@ -1,0 +1,1 @@
+"""Tables, one document a row: from a file's bytes to typed columns, ids and text."""

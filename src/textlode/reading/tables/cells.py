@@ -1,0 +1,137 @@
+"""Turns columns of strings into numbers, dates and flags, where that is what they hold."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from textlode.reading.columns import from_values, is_string, with_column
+from textlode.reading.options import ReadOptions
+from textlode.reading.tables.spellings import BLANKS, kind_of, read_date, read_number
+
+_SAMPLE = 100
+_MAJORITY = 0.75
+_AS_WRITTEN = re.compile(r"id|text|title|labels?|url|path|html|(.*_)?(zip|zipcode|postcode|phone|isbn|version)(_.*)?")
+_CODE = r"^(0\d+|\d{16,})$"
+_WHOLE, _DECIMAL = r"^-?(0|[1-9]\d{0,14})$", r"^-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]\d\d?)?$"
+_ISO = r"^\d{4}-\d\d-\d\d([T ]\d\d:\d\d.{0,20})?$"
+_READ: dict[str, Callable[[str, str], Any]] = {
+    "number": read_number,
+    "date": read_date,
+    "flag": lambda cell, _: {"true": True, "false": False}.get(cell.lower()),
+}
+_CONVENTIONS = {"number": ("point", "comma"), "date": ("dmy", "mdy"), "flag": ("", "")}
+_ADVICE = {
+    "number": "--decimal point or --decimal comma (decimal= in Python)",
+    "date": "--dates dmy or --dates mdy (dates= in Python)",
+}
+
+
+def sample(column: pa.ChunkedArray) -> list[Any]:
+    """Some of a column's values, from all along it."""
+    present = column.drop_null()
+    return [present[row].as_py() for row in range(0, len(present), len(present) // _SAMPLE + 1)]
+
+
+def _all_match(column: pa.ChunkedArray, pattern: str) -> bool:
+    return bool(pc.all(pc.match_substring_regex(column, pattern)).as_py())
+
+
+class CellReader:
+    """Reads the parts of one table alike. A convention is settled by the first cells that allow only one.
+
+    ``typed`` says that the format has numbers of its own, so that only dates are looked for in its strings.
+    ``decimal`` is the mark to assume when no cell settles it.
+    """
+
+    def __init__(self, options: ReadOptions, note: Callable[[str], None], typed: bool, decimal: str | None) -> None:
+        self.note, self.typed = note, typed
+        self.given = {"number": options.decimal, "date": options.dates}
+        self.usual = {"number": decimal}
+        self.kinds: dict[str, str] = {}
+        self.conventions: dict[str, str] = {}
+
+    def __call__(self, table: pa.Table, keep: list[str]) -> pa.Table:
+        """Convert all but the columns named in ``keep``."""
+        distinct = {}
+        for name, column in zip(table.column_names, table.columns, strict=True):
+            if name in keep or not is_string(column) or column.null_count == len(column):
+                continue
+            if name not in self.kinds:
+                self.kinds[name] = self._kind(name, column)
+            if self.kinds[name] == "text":
+                continue
+            if (plain := self._plain(name, column)) is not None:
+                table = with_column(table, name, plain)
+            else:
+                distinct[name] = column.combine_chunks().dictionary_encode()
+                self._settle(name, distinct[name].dictionary.to_pylist())
+        for name, column in distinct.items():
+            if (values := self._read(name, column.dictionary.to_pylist())) is not None:
+                table = with_column(table, name, from_values(values).take(column.indices))
+        return table
+
+    def _kind(self, name: str, column: pa.ChunkedArray) -> str:
+        if _AS_WRITTEN.fullmatch(name.lower()):
+            return "text"
+        votes = Counter(kind_of(cell) for cell in sample(column) if cell and cell.lower() not in BLANKS)
+        kind, count = votes.most_common(1)[0] if votes else ("text", 0)
+        if count < _MAJORITY * votes.total() or (self.typed and kind != "date"):
+            return "text"
+        return "text" if kind == "number" and pc.any(pc.match_substring_regex(column, _CODE)).as_py() else kind
+
+    def _plain(self, name: str, column: pa.ChunkedArray) -> pa.ChunkedArray | None:
+        """The column as Arrow itself reads it, if it is spelled as programs spell it."""
+        if self.kinds[name] == "number":
+            if _all_match(column, _WHOLE):
+                return column.cast(pa.int64())
+            if _all_match(column, _DECIMAL) and not _all_match(column, r"^-?([1-9]\d?\d?\.\d{3}|\d+)$"):
+                self.conventions.setdefault(name, "point")
+                return column.cast(pa.float64())
+        elif self.kinds[name] == "date" and _all_match(column, _ISO):
+            if self.typed:
+                return column
+            for kind in (pa.date32(), pa.timestamp("us"), pa.timestamp("us", "UTC")):
+                with suppress(pa.ArrowInvalid):
+                    return column.cast(kind) if kind == pa.date32() else column.cast(kind).cast(pa.timestamp("us"))
+        return None
+
+    def _settle(self, name: str, cells: list[str]) -> None:
+        if name not in self.conventions:
+            read, conventions = _READ[self.kinds[name]], _CONVENTIONS[self.kinds[name]]
+            fitting = ([each for each in conventions if read(cell, each) is not None] for cell in cells)
+            proofs = {fits[0] for fits in fitting if len(fits) == 1}
+            if proofs:
+                self.conventions[name] = proofs.pop() if len(proofs) == 1 else "mixed"
+
+    def _read(self, name: str, cells: list[str]) -> list[Any] | None:
+        """The value of each cell, or None if the column is ambiguous. A cell of another kind stays as it is."""
+        kind = self.kinds[name]
+        read, (first, second) = _READ[kind], _CONVENTIONS[kind]
+        others = {convention for other, convention in self.conventions.items() if self.kinds[other] == kind}
+        own, given = self.conventions.get(name), self.given.get(kind)
+        if own == "mixed":
+            convention = given
+        else:
+            convention = own or given or (others.pop() if others in ({first}, {second}) else self.usual.get(kind))
+        values = []
+        for cell in cells:
+            readings = dict.fromkeys(read(cell, each) for each in (first, second))
+            readings.pop(None, None)
+            if len(readings) > 1 and not convention:
+                self.kinds[name] = "text"
+                self.conventions.pop(name, None)
+                self.note(
+                    f"{cell!r} in the column {name!r} could be {' or '.join(map(str, readings))}, so the column is "
+                    f"read as text. Say which with {_ADVICE[kind]}."
+                )
+                return None
+            if readings:
+                values.append(list(readings)[-(convention == second)])
+            else:
+                values.append(None if not cell or cell.lower() in BLANKS else cell)
+        return values

@@ -1,0 +1,119 @@
+"""JSON and JSON Lines."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.json
+
+from textlode.core.threads import parallel_map, thread_count
+from textlode.reading.batches import BATCH_BYTES, slices
+from textlode.reading.columns import from_arrow, from_records, is_json
+from textlode.reading.formats.items import UnreadableError
+from textlode.reading.limits import Limits
+from textlode.reading.tables.encoding import line_blocks, skip_mark
+from textlode.reading.tables.roles import as_text
+
+_HEAD = 1 << 18
+_VALUE_START = re.compile(r"\S")
+
+
+def read_json(path: str, limits: Limits, skip: Callable[[str], None]) -> Iterator[pa.Table]:
+    """Rows from one JSON value or from one a line, whichever the file holds."""
+    size = Path(path).stat().st_size
+    with Path(path).open("rb") as stream:
+        skip_mark(stream)
+        lines = [line.strip() for line in stream.read(_HEAD).splitlines() if line.strip()][:200]
+        records, bad = _parse_lines(lines)
+        skip_mark(stream)
+        if len(lines) < 2 or 1 in bad:
+            opens_a_value = bool(lines) and (lines[0] == b"{" or lines[0].startswith(b"["))
+            if size <= limits.document_bytes:
+                try:
+                    yield from slices(from_records(_rows(_values(stream.read().decode()))))
+                    return
+                except json.JSONDecodeError as error:
+                    if lines[0] == b"{" or (not records and len(lines[0]) < _HEAD // 2):
+                        raise UnreadableError(f"not valid JSON on line {error.lineno}: {error.msg}") from error
+            elif opens_a_value:
+                raise UnreadableError("too large for one JSON value; write one document a line (JSON Lines)")
+            skip_mark(stream)
+        blocks = line_blocks(stream, min(BATCH_BYTES, size + 1), limits.document_bytes)
+        yield from _read_lines(blocks, from_records(records), skip)
+
+
+def _values(text: str) -> Any:
+    """The one value in a text, or a list of those that follow one another in it."""
+    values, end, decoder = [], 0, json.JSONDecoder(strict=False)
+    while start := _VALUE_START.search(text, end):
+        value, end = decoder.raw_decode(text, start.start())
+        values.append(value)
+    return values[0] if len(values) == 1 else values
+
+
+def _rows(value: Any) -> list[dict[str, Any]]:
+    """The documents in a list, in an object that wraps a list or maps ids to documents, or in one document."""
+    if isinstance(value, list):
+        return [item if isinstance(item, dict) else {"text": as_text(item)} for item in value]
+    if not isinstance(value, dict):
+        return [{"text": as_text(value)}]
+    if value.keys() & {"text", "html"} and not isinstance(value.get("text"), list | dict):
+        return [value]
+    lists = [item for item in value.values() if item and isinstance(item, list) and isinstance(item[0], dict)]
+    if len(lists) == 1 and not value.keys() & {"id", "title"}:
+        return _rows(lists[0])
+    if len(value) > 1 and all(isinstance(item, dict) and "text" in item for item in value.values()):
+        return [{"id": key} | item for key, item in value.items()]
+    flat = len(value) <= 50 and not any(isinstance(item, dict) for item in value.values())
+    return [value] if flat else [{"text": as_text(value)}]
+
+
+def _parse_lines(lines: list[bytes]) -> tuple[list[dict[str, Any]], list[int]]:
+    """The records in some lines, and the numbers of the lines that hold none."""
+    records, bad, parse = [], [], json.JSONDecoder(strict=False).decode
+    for number, line in enumerate(lines, 1):
+        try:
+            value = parse(line.decode().strip().removesuffix(",").removeprefix("\ufeff"))
+        except (ValueError, RecursionError):
+            value = None
+        if isinstance(value, dict | str):
+            records.append(value if isinstance(value, dict) else {"text": value})
+        elif line.strip():
+            bad.append(number)
+    return records, bad
+
+
+def _read_lines(blocks: Iterator[Any], like: pa.Table, skip: Callable[[str], None]) -> Iterator[pa.Table]:
+    """Arrow parses the blocks whose fields are those of the last one, and Python the others."""
+    bad_lines: list[int] = []
+    lines_before = 0  # exact unless a block that Arrow parsed had blank lines
+    while some := list(islice(blocks, thread_count())):
+        for block, table in zip(some, parallel_map(partial(_parse_block, like), some), strict=True):
+            if table is None:
+                lines = bytes(block).splitlines()
+                records, bad = _parse_lines(lines)
+                table = like = from_records(records)
+                bad_lines += [lines_before + number for number in bad]
+                lines_before += len(lines) - len(table)
+            lines_before += len(table)
+            yield table
+    if bad_lines:
+        more = f", nor are {len(bad_lines) - 1:,} later lines" if len(bad_lines) > 1 else ""
+        skip(f"line {bad_lines[0]:,} is not a JSON object{more}; the other lines were read")
+
+
+def _parse_block(like: pa.Table, block: bytes) -> pa.Table | None:
+    if len(like) and not any(map(is_json, like.columns)) and len(block) < 1 << 30:
+        reading = pyarrow.json.ReadOptions(use_threads=False, block_size=len(block) + 1)
+        parsing = pyarrow.json.ParseOptions(explicit_schema=like.schema, unexpected_field_behavior="error")
+        with suppress(pa.ArrowException):
+            table = pyarrow.json.read_json(pa.BufferReader(block), reading, parsing)
+            table.validate(full=True)
+            return pa.table([from_arrow(column) for column in table.columns], table.column_names)
+    return None

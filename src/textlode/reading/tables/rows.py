@@ -1,0 +1,100 @@
+"""From a table's file to documents."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from textlode.core.errors import InputError
+from textlode.reading.batches import BATCH_BYTES
+from textlode.reading.columns import array, displace, from_arrow, repeated, with_column
+from textlode.reading.formats.items import Job, UnreadableError
+from textlode.reading.ids import ContentIds, DistinctIds, with_ids
+from textlode.reading.names import distinct_names, field_name, find_field
+from textlode.reading.options import ReadOptions
+from textlode.reading.pages import with_pages
+from textlode.reading.tables.cells import CellReader
+from textlode.reading.tables.encoding import as_utf8
+from textlode.reading.tables.roles import OWN_NAMES, text_columns, with_text
+
+
+@dataclass
+class TableReader:
+    """Reads one table. ``name`` starts the ids that are made for it, and ``distinct`` spans all of its file."""
+
+    name: str
+    options: ReadOptions
+    job: Job
+    distinct: DistinctIds
+    note: Callable[[str], None]
+    skip: Callable[[str], None]
+
+    def read(self, format: str, path: str, sheet: str | None) -> Iterator[pa.Table]:
+        parts, cells = self._open(format, path, sheet)
+        make_ids = ContentIds(self.name)
+        found: list[str] = []
+        for table in filter(len, parts):
+            table = self._with_own_names(table)
+            chosen = [self._find(table, name) for name in self.options.text]
+            table = with_pages(cells(table, keep=chosen))
+            if not chosen and "text" not in table.column_names:
+                if not found and (found := text_columns(table)) and sheet is None:
+                    self.note(f"its text is taken from {', '.join(found)}. Choose other columns with --text.")
+                chosen = [name for name in found if name in table.column_names]
+            table = with_text(table, chosen)
+            own_ids = "id" in table.column_names
+            if own_ids and self.options.prefix_ids:
+                table = self._with_prefix(table)
+            table = with_ids(table, make_ids)
+            if own_ids:
+                table = with_column(table, "id", self.distinct(table["id"]))
+            if sheet and "sheet" not in table.column_names:
+                table = table.append_column("sheet", repeated(sheet, len(table)).cast(pa.string()))
+            yield table
+
+    def _open(self, format: str, path: str, sheet: str | None) -> tuple[Iterator[pa.Table], CellReader]:
+        if format == "parquet":
+            return _read_parquet(path), CellReader(self.options, self.note, typed=True, decimal=None)
+        path = as_utf8(path, self.job)
+        if format in ("json", "jsonl"):
+            from textlode.reading.tables.json_rows import read_json
+
+            return read_json(path, self.job.limits, self.skip), CellReader(self.options, self.note, True, None)
+        from textlode.reading.tables.delimited import DelimitedFile
+
+        file = DelimitedFile(path, "," if sheet is not None else "\t,;|" if format == "tsv" else ",\t;|", self.note)
+        return file.tables(), CellReader(
+            self.options, self.note, False, "point" if file.layout.separator == "," else None
+        )
+
+    def _with_own_names(self, table: pa.Table) -> pa.Table:
+        """Call the id ``id``, and spell ``Text`` and its like as the package does."""
+        names = [name.strip() for name in table.column_names]
+        for place, name in enumerate(names):
+            if field_name(name) in OWN_NAMES and field_name(name) not in names:
+                names[place] = field_name(name)
+        table = table.rename_columns(distinct_names(names))
+        if self.options.id is not None and (name := self._find(table, self.options.id)) != "id":
+            table = displace(table, "id").append_column("id", table[name])
+        return table
+
+    def _find(self, table: pa.Table, wanted: str) -> str:
+        try:
+            return find_field(table.column_names, wanted)
+        except InputError as error:
+            raise UnreadableError(str(error).replace("There", "there").removesuffix(".")) from error
+
+    def _with_prefix(self, table: pa.Table) -> pa.Table:
+        ids = with_ids(table, lambda rows: pa.nulls(len(rows), pa.string()))["id"].to_pylist()
+        return with_column(table, "id", array([own and f"{self.name}#{own}" for own in ids], pa.string()))
+
+
+def _read_parquet(path: str) -> Iterator[pa.Table]:
+    import pyarrow.parquet
+
+    with pyarrow.parquet.ParquetFile(path) as file:
+        size = sum(file.metadata.row_group(number).total_byte_size for number in range(file.num_row_groups))
+        rows = min(max(1, file.metadata.num_rows * BATCH_BYTES // (size + 1)), 1 << 16)
+        for batch in file.iter_batches(rows):
+            names = [name for name in batch.schema.names if not name.startswith("__index_level_")]
+            yield pa.table([from_arrow(batch[name]) for name in names], names)

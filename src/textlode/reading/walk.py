@@ -1,0 +1,145 @@
+"""From the sources that a user names to a list of files."""
+
+import glob
+import os
+import stat
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from fnmatch import fnmatch
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+
+from textlode.core.errors import InputError
+from textlode.reading.formats.items import is_hidden
+
+STANDARD_INPUT = "-"
+INDEX_MANIFEST = "textlode.manifest"
+
+
+class File(NamedTuple):
+    """A file to read. ``folder`` is the sub-folder of the source that holds it: "" at the top, None if it was named."""
+
+    path: str
+    size: int = 0
+    modified_ns: int = 0
+    changed_ns: int = 0
+    folder: str | None = None
+    is_stream: bool = False
+
+    @property
+    def name(self) -> str:
+        """The path as valid Unicode."""
+        return printable(self.path)
+
+
+class Skipped(NamedTuple):
+    """A file, or a part of one, that was not read. ``retry`` says that the cause lies outside the file."""
+
+    path: str
+    reason: str
+    retry: bool = False
+
+
+@dataclass
+class Listing:
+    """The files of some sources, the folders that were named, and what could not be listed."""
+
+    files: list[File] = field(default_factory=list)
+    folders: list[str] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+
+
+def printable(path: str) -> str:
+    return path if path.isascii() else os.fsencode(path).decode(errors="backslashreplace")
+
+
+def list_files(sources: Iterable[str], include: Sequence[str] = (), exclude: Sequence[str] = ()) -> Listing:
+    """Each file once, in the order of the sources and then of names. A source that cannot be read is an error."""
+    listing = Listing()
+    found: dict[str, File] = {}
+    for source in chain.from_iterable(map(_expand, sources)):
+        try:
+            for file in _files_of(source, listing, include, exclude):
+                found.setdefault(file.path, file)
+        except (OSError, ValueError) as error:
+            if isinstance(error, InputError):
+                raise
+            cause = getattr(error, "strerror", None) or error
+            raise InputError(
+                f"Cannot read {source[:200]}: {cause}. Check the path, and that its disk is mounted."
+            ) from error
+    listing.files = list(found.values())
+    return listing
+
+
+def _expand(source: str) -> list[str]:
+    """What a shell would have made of ``~`` and wildcards."""
+    if not source:
+        raise InputError("A source is empty. Name a file or a folder; . is the current one.")
+    source = os.path.expanduser(source)  # noqa: PTH111
+    return [source] if os.path.lexists(source) else sorted(glob.glob(source, recursive=True)) or [source]  # noqa: PTH207
+
+
+def _files_of(source: str, listing: Listing, include: Sequence[str], exclude: Sequence[str]) -> Iterator[File]:
+    if source == STANDARD_INPUT:
+        yield File(source, is_stream=True)
+        return
+    status = Path(source).stat()
+    if stat.S_ISFIFO(status.st_mode):
+        yield File(source, is_stream=True)
+        return
+    path = os.path.realpath(source)
+    if stat.S_ISREG(status.st_mode):
+        yield _file(path, status, None)
+    elif not stat.S_ISDIR(status.st_mode):
+        raise InputError(f"{source} is neither a file nor a folder.")
+    elif Path(path, INDEX_MANIFEST).exists():
+        raise InputError(f"{source} is an index. Open it with Index.open, and take its documents with select.")
+    else:
+        listing.folders.append(path)
+        yield from _walk(path, listing.skipped, include, exclude)
+
+
+def _file(path: str, status: os.stat_result, folder: str | None) -> File:
+    return File(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns, folder)
+
+
+def _walk(root: str, skipped: list[Skipped], include: Sequence[str], exclude: Sequence[str]) -> Iterator[File]:
+    prefix = root.rstrip(os.sep) + os.sep
+
+    def matches(entry: os.DirEntry[str], patterns: Sequence[str]) -> bool:
+        spellings = entry.name.lower(), entry.path.removeprefix(prefix).lower()
+        return any(fnmatch(spelling, pattern.lower().rstrip("/")) for pattern in patterns for spelling in spellings)
+
+    waiting = [(entry, "") for entry in _entries(root)]
+    while waiting:
+        entry, folder = waiting.pop()
+        if exclude and matches(entry, exclude):
+            continue
+        try:
+            if entry.is_symlink() and os.path.realpath(entry.path).startswith(prefix):
+                continue  # It is read under its real name.
+            if entry.is_dir(follow_symlinks=False):
+                waiting += [(inner, folder or printable(entry.name)) for inner in _entries(entry.path)]
+            elif entry.is_dir():
+                skipped.append(Skipped(printable(entry.path), "a link to a folder; name it as a source to read it"))
+            elif (not include or matches(entry, include)) and stat.S_ISREG(entry.stat().st_mode):
+                yield _file(entry.path, entry.stat(), folder)
+        except OSError as error:
+            skipped.append(Skipped(printable(entry.path), error.strerror or str(error), retry=True))
+
+
+def _entries(folder: str) -> list[os.DirEntry[str]]:
+    """What a folder holds that may be documents, last name first."""
+    with os.scandir(folder) as scan:
+        entries = {entry.name: entry for entry in scan}
+    if INDEX_MANIFEST in entries:
+        return []
+    is_maildir = {"cur", "new"} <= entries.keys()  # Its sub-mailboxes start with a dot, and all else is housekeeping.
+    return [
+        entry
+        for name, entry in sorted(entries.items(), reverse=True)
+        if not is_hidden(name) or (is_maildir and Path(entry.path, "cur").is_dir())
+        if not (is_maildir and name.startswith(("tmp", "dovecot", "courier", "maildirfolder", "subscriptions")))
+    ]
