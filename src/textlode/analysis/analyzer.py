@@ -3,6 +3,7 @@
 import re
 import threading
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -99,7 +100,7 @@ class Analyzer(Saveable):
         stems = self.stem and self.language != "none"
         return f"rules {RULES_VERSION}" + (f", PyStemmer {Stemmer.version()}" if stems else "")
 
-    @property
+    @cached_property
     def stems_see_accents(self) -> bool:
         """Whether a word typed without its accents may get another term than the word itself."""
         return self.stem and self.fold_accents and self.language not in _FOLD_FIRST

@@ -50,7 +50,7 @@ def _character(text: Pointer, at: int, stop: int) -> tuple[int, int]:
     if code < 0x80:
         return code, 1
     length = 2 + (code >= 0xE0) + (code >= 0xF0)
-    if code < 0xC0 or at + length > stop:
+    if not 0xC0 <= code <= 0xF4 or at + length > stop:
         return 32, 1
     code &= 0x7F >> length
     for i in range(1, length):

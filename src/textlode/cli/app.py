@@ -14,7 +14,16 @@ from textlode.core.errors import TextlodeError
 from textlode.core.progress import logger, showing_progress
 
 # Each command is the function of that name in the module given for it.
-COMMANDS: dict[str, str] = {}
+COMMANDS = {
+    "index": "index",
+    "search": "search",
+    "similar": "search",
+    "select": "search",
+    "update": "manage",
+    "delete": "manage",
+    "info": "manage",
+    "check": "manage",
+}
 
 
 def build_app() -> typer.Typer:

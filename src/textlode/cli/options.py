@@ -1,14 +1,35 @@
 """Arguments and options that several commands share."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+
+from textlode.api.export import format_of
+
+
+def _writable(path: Path | None) -> Path | None:
+    if path:
+        format_of(path)
+    return path
+
 
 IndexPath = Annotated[Path, typer.Argument(metavar="INDEX", help="The index's folder.")]
 Sources = Annotated[list[str], typer.Argument(metavar="SOURCE...", help="Files, folders, tables or an index.")]
 Where = Annotated[str | None, typer.Option("--where", metavar="QUERY", help="Only the documents that match.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON Lines in place of a table.")]
-Output = Annotated[Path | None, typer.Option("-o", "--output", help="Write a .csv, .tsv, .xlsx, .jsonl or .parquet.")]
+Output = Annotated[
+    Path | None,
+    typer.Option("-o", "--output", callback=_writable, help="Write a .csv, .tsv, .xlsx, .jsonl or .parquet."),
+]
 Language = Annotated[str, typer.Option(help="The language of the text, for stemming and stop words.")]
 Threads = Annotated[int | None, typer.Option(min=1, help="Threads to use. Default: one a core.")]
+
+
+def assignments(pairs: list[str] | None, convert: Callable[[str], Any]) -> dict[str, Any] | None:
+    """Read a repeated FIELD=VALUE option."""
+    try:
+        return {name: convert(value) for name, value in (pair.split("=", 1) for pair in pairs)} if pairs else None
+    except ValueError:
+        raise typer.BadParameter(f"Write each as FIELD=VALUE, not as in: {' '.join(pairs or [])}") from None

@@ -14,22 +14,23 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 Pointer: TypeAlias = Any
+Record: TypeAlias = Any
 int64: Any = np.int64  # widens a value read from memory; int() would leave it narrow or unsigned
 
 _I8, _I32, _I64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 
 
 def _as_integer(context: Any, builder: Any, kind: Any, value: Any) -> Any:
-    if isinstance(kind, types.Array):
+    if isinstance(kind, types.Buffer):
         return builder.ptrtoint(context.make_array(kind)(context, builder, value).data, _I64)
-    if isinstance(kind, types.CPointer):
+    if isinstance(kind, types.CPointer | types.Record):
         return builder.ptrtoint(value, _I64)
     return context.cast(builder, value, kind, types.int64)
 
 
 @intrinsic
 def address(typing: Any, memory: Any) -> Any:
-    """The address of an array or pointer."""
+    """The address of an array, bytes, a pointer or a record."""
     return types.int64(memory), lambda context, builder, _, args: _as_integer(context, builder, memory, args[0])
 
 
@@ -42,6 +43,16 @@ def pointer(typing: Any, memory: Any, dtype: Any) -> Any:
         return builder.inttoptr(_as_integer(context, builder, memory, args[0]), context.get_value_type(result))
 
     return result(memory, dtype), generate
+
+
+@intrinsic
+def record(typing: Any, memory: Any, dtype: Any) -> Any:
+    """The record of a structured ``dtype`` at an address. Its fields are read and written as attributes."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.inttoptr(_as_integer(context, builder, memory, args[0]), context.get_value_type(dtype.dtype))
+
+    return dtype.dtype(memory, dtype), generate
 
 
 @intrinsic

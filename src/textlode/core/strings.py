@@ -36,9 +36,24 @@ class Strings:
 
     @classmethod
     def from_bytes(cls, encoded: Sequence[bytes]) -> Self:
-        offsets = np.zeros(len(encoded) + 1, np.int64)
-        np.cumsum(np.fromiter(map(len, encoded), np.int64, len(encoded)), out=offsets[1:])
-        return cls(np.frombuffer(bytearray().join([*encoded, bytes(PADDING)]), np.uint8), offsets)
+        data = np.frombuffer(bytearray().join([*encoded, bytes(PADDING)]), np.uint8)
+        return cls.from_lengths(data, np.fromiter(map(len, encoded), np.int64, len(encoded)))
+
+    @classmethod
+    def from_lengths(cls, data: np.ndarray, lengths: np.ndarray) -> Self:
+        offsets = np.zeros(len(lengths) + 1, np.int64)
+        np.cumsum(lengths, out=offsets[1:])
+        return cls(data, offsets)
+
+    @classmethod
+    def borrow(cls, array: "pa.Array") -> Self:
+        """Share the memory of an Arrow large_string or large_binary array that has no nulls.
+
+        The result has no padding. It can be split into words, taken from and concatenated, but not hashed.
+        """
+        _, offsets, data = array.buffers()
+        starts = np.frombuffer(offsets, np.int64, len(array) + 1, array.offset * 8) if len(array) else [0]
+        return cls(np.frombuffer(data or b"", np.uint8), np.array(starts, np.int64))
 
     @classmethod
     def _from_arrow(cls, column: Any) -> "Strings":
@@ -47,13 +62,7 @@ class Strings:
         column = column.cast(pa.large_string())
         if column.null_count:
             column = column.fill_null("")
-        parts = []
-        for chunk in getattr(column, "chunks", [column]):
-            _, offsets, data = chunk.buffers()
-            if len(chunk):
-                starts = np.frombuffer(offsets, np.int64, len(chunk) + 1, chunk.offset * 8)
-                parts.append(cls(np.frombuffer(data or b"", np.uint8), starts))
-        return cls.concatenate(parts)
+        return cls.concatenate(map(cls.borrow, getattr(column, "chunks", [column])))
 
     @classmethod
     def concatenate(cls, parts: Iterable["Strings"]) -> "Strings":
@@ -82,6 +91,12 @@ class Strings:
         data = np.zeros(offsets[-1] + PADDING, np.uint8)
         _gather(self.data.ctypes.data, starts, data, offsets)
         return Strings(data, offsets)
+
+    def equals(self, other: "Strings") -> np.ndarray:
+        """Whether each string is the same as the one in its place in ``other``."""
+        same = np.empty(len(self), np.bool_)
+        _compare(self.data.ctypes.data, self.offsets, other.data.ctypes.data, other.offsets, same)
+        return same
 
     def tolist(self) -> list[str]:
         content = self.data[self.offsets[0] : self.offsets[-1]].tobytes()
@@ -134,6 +149,13 @@ class StringTable(Saveable):
             offsets[: self.count + 1] = self.offsets[: self.count + 1]
             self.slots, self.offsets = slots, offsets
 
+    def compact(self) -> "StringTable":
+        """Give back the slots that were reserved and not needed."""
+        slots = np.zeros(1 << (2 * self.count - 1).bit_length(), np.int64)
+        _rehash(self.slots, slots)
+        self.slots = slots
+        return self
+
     def add(self, strings: "Strings | Sequence[str] | pa.Array") -> np.ndarray:
         """The number of each string (int32). New strings get new numbers."""
         strings = Strings.of(strings)
@@ -164,13 +186,19 @@ def load_prefix(at: int, length: int) -> int:
 
 
 @helper
-def hash_bytes(at: int, length: int) -> int:
-    """A 31-bit hash. Index files depend on it, so it must never change."""
-    state = length
+def wide_hash(at: int, length: int) -> int:
+    """A 64-bit hash, best in its top bits. Index files depend on it, so it must never change."""
+    state = length * _MIX
     for done in range(0, length, 8):
         state = (state ^ load_prefix(at + done, length - done)) * _MIX
         state ^= shift_right(state, 29)
-    return shift_right(state * _MIX, 33)
+    return state * _MIX
+
+
+@helper(forceinline=True)
+def hash_bytes(at: int, length: int) -> int:
+    """A 31-bit hash."""
+    return shift_right(wide_hash(at, length), 33)
 
 
 @helper
@@ -245,3 +273,12 @@ def _rehash(old: np.ndarray, new: np.ndarray) -> None:
 def _gather(source: int, starts: np.ndarray, data: np.ndarray, offsets: np.ndarray) -> None:
     for i in range(len(starts)):
         copy_bytes(address(data) + offsets[i], source + starts[i], offsets[i + 1] - offsets[i])
+
+
+@kernel
+def _compare(left: int, left_offsets: np.ndarray, right: int, right_offsets: np.ndarray, same: np.ndarray) -> None:
+    for i in range(len(same)):
+        length = left_offsets[i + 1] - left_offsets[i]
+        same[i] = length == right_offsets[i + 1] - right_offsets[i] and same_bytes(
+            left + left_offsets[i], right + right_offsets[i], length
+        )

@@ -1,0 +1,48 @@
+"""What the benchmarks share: the data folder, timing, and the table that they print."""
+
+import argparse
+import gzip
+import json
+import time
+from pathlib import Path
+
+
+def arguments(description, *folders, **options):
+    """Parse the named folders, then ``--options`` whose types and defaults are those of the values given."""
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+    for folder in folders:
+        parser.add_argument(folder, type=Path)
+    for name, default in options.items():
+        parser.add_argument(f"--{name}", type=type(default), default=default)
+    return parser.parse_args()
+
+
+def read_jsonl(path):
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8") as file:
+        return [json.loads(line) for line in file]
+
+
+def best_time(work, repeats=3):
+    """The least wall time of some runs, in seconds, and the last run's result."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        result = work()
+        times.append(time.perf_counter() - start)
+    return min(times), result
+
+
+def print_table(header, rows):
+    """A Markdown table, ready for the docs. Floats keep three significant digits."""
+
+    def cell(value):
+        return (
+            f"{value:,.0f}"
+            if isinstance(value, float) and value >= 100
+            else f"{value:.3g}"
+            if isinstance(value, float)
+            else str(value)
+        )
+
+    for row in (header, ["---"] * len(header), *rows):
+        print(f"| {' | '.join(map(cell, row))} |", flush=True)

@@ -1,0 +1,252 @@
+"""The index: add documents, search them, and take selections to mine."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from textlode.analysis.analyzer import Analyzer, Synonyms
+from textlode.core.errors import InputError, StorageError
+from textlode.index.directory import Directory, Folder, Memory
+from textlode.index.manifest import FORMAT_VERSION, new_manifest
+from textlode.index.snapshot import Ids, Snapshot, id_strings
+from textlode.search.concordance import Line, concordance
+from textlode.search.hits import Hits
+from textlode.search.ranking import Explanation
+from textlode.search.request import Request, whole_number
+from textlode.search.searcher import Searcher, Where
+from textlode.search.similar import like
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from textlode.index.writer import Changes, Writer
+
+
+class Index:
+    """A collection of documents that can be searched. Make one with ``create``, or ``open`` one.
+
+    An Index shows one commit: its own latest, or the one that ``open`` or ``refresh`` found. Any number of threads
+    and processes may search while one writes.
+    """
+
+    def __init__(self, directory: Directory) -> None:
+        self.directory = directory
+        self.searcher = Searcher(Snapshot.latest(directory))
+        self._mend()
+
+    @classmethod
+    def create(
+        cls,
+        path: str | os.PathLike[str] | None = None,
+        language: str = "english",
+        *,
+        stop_words: Iterable[str] | None = None,
+        synonyms: Synonyms | None = None,
+        stem: bool = True,
+        fold_accents: bool = True,
+        types: Mapping[str, str] | None = None,
+        weights: Mapping[str, int] | None = None,
+        codec: str = "packed",
+    ) -> Self:
+        """Make an index in a new or empty folder or, with no path, in memory.
+
+        Args:
+            language, stop_words, synonyms, stem, fold_accents: see ``textlode.Analyzer``.
+            types: fields' types (text, keyword, number, date or stored), where they should not be inferred.
+            weights: how many times a text field's words count, from 1 to 7. The title's count twice by default.
+            codec: how gaps between documents are stored: "packed", or "gamma" for Elias γ.
+        """
+        analyzer = Analyzer(language, stem=stem, stop_words=stop_words, synonyms=synonyms, fold_accents=fold_accents)
+        manifest = new_manifest(analyzer.settings, analyzer.fingerprint, codec, weights or {}, types or {})
+        if path is None:
+            return cls(Memory(manifest))
+        folder = Folder(path)
+        folder.create(manifest)
+        return cls(folder)
+
+    @classmethod
+    def open(cls, path: str | os.PathLike[str]) -> Self:
+        return cls(Folder(path))
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self.searcher.snapshot
+
+    @property
+    def path(self) -> Path | None:
+        return self.directory.path
+
+    @property
+    def analyzer(self) -> Analyzer:
+        return self.snapshot.analyzer
+
+    @property
+    def fields(self) -> dict[str, str]:
+        """Each field's type."""
+        return dict(self.snapshot.fields)
+
+    def _show(self, snapshot: Snapshot) -> None:
+        if snapshot is not self.snapshot:
+            self.searcher = Searcher(snapshot)
+
+    def _mend(self) -> None:
+        if self.snapshot.manifest.fingerprint != self.analyzer.fingerprint:
+            from textlode.index.reanalysis import reanalyzed
+
+            self._show(reanalyzed(self.directory, self.snapshot))
+
+    def refresh(self) -> bool:
+        """Move to the newest commit, and return whether there was a newer one."""
+        latest = Snapshot.latest(self.directory, self.snapshot)
+        if latest.manifest.generation == self.snapshot.manifest.generation:
+            return False
+        self._show(latest)
+        self._mend()
+        return True
+
+    @contextmanager
+    def writing(self, threads: int | None = None) -> Iterator["Writer"]:
+        """Hold the writer for a job of several steps, which is committed at its end."""
+        from textlode.index.writer import writing
+
+        try:
+            with writing(self.directory, self.snapshot, threads) as writer:
+                yield writer
+        except BaseException:
+            with suppress(StorageError):
+                self.refresh()  # the job may have committed some of its work
+            raise
+        self._show(Snapshot.latest(self.directory, writer.committed))
+
+    def add(
+        self, docs: Any, *, types: Mapping[str, str] | None = None, replace: bool = False, threads: int | None = None
+    ) -> "Changes":
+        """Add documents, all or none, and commit.
+
+        ``docs`` is ``textlode.read(...)``, dicts, strings, or an Arrow, pandas or polars table. A known id from the
+        same source replaces its document. One that another source holds is an error, unless ``replace`` is true.
+        """
+        from textlode.api.adding import add_documents
+
+        with self.writing(threads) as writer:
+            writer.take_over = replace
+            writer.set_types(types or {})
+            add_documents(writer, docs)
+        return writer.changes
+
+    def delete(self, ids: Ids | None = None, *, where: Where = None) -> int:
+        """Delete documents by id, or those that match a filter, and commit. Returns how many there were."""
+        if (ids is None) == (not where.strip() if isinstance(where, str) else not where):
+            raise InputError("Say what to delete: either ids or a filter. The filter * matches every document.")
+        with self.writing() as writer:
+            if ids is None:
+                docs = np.flatnonzero(Searcher(writer.draft).filter(where).mask)
+                writer.delete(writer.draft.cells(docs, ["id"])["id"])
+            else:
+                writer.delete(id_strings(ids))
+        return writer.changes.deleted
+
+    def update(self, ids: Ids, /, **values: Any) -> None:
+        """Set fields, and commit. Each is one value for every id, or a sequence with a value an id.
+
+        The values outlive merges and the replacement of their documents. New fields of strings are keywords.
+        """
+        from textlode.api.updating import update
+
+        self.refresh()
+        update(self, ids, values)
+        self.refresh()
+
+    def compact(self) -> None:
+        """Rewrite the segments that hold deleted documents, so that none of their text is left on disk."""
+        with self.writing() as writer:
+            writer.rebuild(only_worn=True)
+
+    def __len__(self) -> int:
+        return self.snapshot.count
+
+    def __contains__(self, id: str | int) -> bool:
+        return bool(self.snapshot.find(id_strings([id]))[0] >= 0)
+
+    def get(self, id: str | int) -> dict[str, Any] | None:
+        """A document's fields, or None if there is no such id."""
+        snapshot = self.snapshot
+        doc = int(snapshot.find(id_strings([id]))[0])
+        return snapshot.document(doc) if doc >= 0 else None
+
+    def search(self, query: str, k: int = 10, **options: Any) -> Hits:
+        """The best ``k`` documents for a query, best first.
+
+        Args:
+            where: an unscored filter: a query string, or a dict of fields and values.
+            ranking: a name, or an object from ``textlode.search`` such as ``BM25(k1=0.9, b=0.4)``.
+            plain: read the query as words alone, with no operators.
+            keep_stop_words: score bare stop words too.
+            offset: skip this many hits, for paging.
+            sort: a field, ``-field`` for descending order, or a list of those. Scores break ties.
+            collapse: keep only the best hit for each value of this field; True keeps one passage a document.
+            relevant: ids of documents known to be relevant, for rankings that learn from them.
+        """
+        return Request(self.searcher, k, **options).search(query)
+
+    def search_many(
+        self, queries: Iterable[str], k: int = 10, *, threads: int | None = None, **options: Any
+    ) -> list[Hits]:
+        """One ``Hits`` a query, on all cores unless ``threads`` says otherwise. Takes ``search``'s options."""
+        if isinstance(queries, str):
+            raise InputError("search_many takes a list of queries. For one query, use search.")
+        return Request(self.searcher, k, **options).search_many(list(queries), threads)
+
+    def count(self, query: str = "*", **options: Any) -> int:
+        """How many documents match. Takes ``search``'s options."""
+        return Request(self.searcher, **options).count(query)
+
+    def select(self, where: Where = None, fields: Sequence[str] | None = None) -> "pa.Table":
+        """The documents that match a filter, or all, as a table in the order in which they were added."""
+        searcher = self.searcher
+        return searcher.table(np.flatnonzero(searcher.filter(where).mask), fields)
+
+    def similar(self, id: str | int, k: int = 10, **options: Any) -> Hits:
+        """The documents most like this one. Takes ``search``'s options."""
+        searcher = self.searcher
+        return Request(searcher, k, **options).search(like(searcher.postings, int(searcher.snapshot.require([id])[0])))
+
+    def explain(self, query: str, id: str | int, **options: Any) -> Explanation:
+        """What each part of a query adds to a document's score. Takes ``search``'s options."""
+        request = Request(self.searcher, **options)
+        return request.explain(request.parse(query), int(request.snapshot.require([id])[0]))
+
+    def concordance(self, query: str, limit: int | None = 100, width: int = 40, **options: Any) -> list[Line]:
+        """The first ``limit`` matches, each with ``width`` characters on either side. Takes ``search``'s options."""
+        lines = concordance(Request(self.searcher, **options), query, whole_number("width", width))
+        return list(islice(lines, None if limit is None else whole_number("limit", limit)))
+
+    def info(self) -> dict[str, Any]:
+        snapshot = self.snapshot
+        manifest = snapshot.manifest
+        return {
+            "documents": snapshot.count,
+            "deleted": sum(part.segment.count - part.live_count for part in snapshot.parts),
+            "segments": len(snapshot.parts),
+            "bytes": sum(file.size for file in manifest.files()),
+            "commits": manifest.generation,
+            "format": FORMAT_VERSION,
+            "language": snapshot.analyzer.language,
+            "codec": manifest.codec,
+            "fields": self.fields,
+            "weights": snapshot.field_weights,
+        }
+
+    def check(self) -> None:
+        """Read every byte of the newest commit, and raise ``DamagedFileError`` for the first file that is not whole."""
+        from textlode.index.check import check
+
+        check(self.directory)
+
+    def __repr__(self) -> str:
+        return f"<Index of {len(self):,} documents {f'at {self.path}' if self.path else 'in memory'}>"

@@ -1,0 +1,33 @@
+"""Opens an index or starts one, from settings as a command line gives them."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from textlode.api.index import Index
+from textlode.api.retrieval_evaluation import read_lines
+from textlode.core.errors import InputError
+from textlode.index.directory import is_index
+
+
+def read_word_groups(path: Path) -> list[list[str]]:
+    """Stop words or synonyms: a group a line, parted by commas, semicolons or tabs. ``#`` starts a comment."""
+    lines = (line for _, line in read_lines(path) if not line.startswith("#"))
+    return [[word.strip(' "') for word in re.split(r"[,;\t]|=>", line) if word.strip(' "')] for line in lines]
+
+
+def open_or_create(path: Path, **settings: Any) -> Index:
+    """Settings that are None are left as they are. An existing index's cannot change."""
+    given = {name: value for name, value in settings.items() if value is not None}
+    if not is_index(path):
+        return Index.create(path, **given)
+    index = Index.open(path)
+    own, wanted = (
+        {**manifest.analyzer, "codec": manifest.codec, "weights": manifest.weights}
+        for manifest in (index.snapshot.manifest, Index.create(**given).snapshot.manifest)
+    )
+    if changed := [name for name in given if own[name] != wanted[name]]:
+        raise InputError(
+            f"{path} was made with another setting for {changed[0]}. To change it, index into a new folder."
+        )
+    return index

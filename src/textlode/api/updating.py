@@ -1,0 +1,53 @@
+"""Sets fields on documents that are indexed already."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from textlode.core.errors import InputError
+from textlode.core.strings import Strings
+from textlode.index import cells, fields
+from textlode.index.commit import Change, commit
+from textlode.index.snapshot import Ids, id_strings
+
+if TYPE_CHECKING:
+    from textlode.api.index import Index
+
+
+def _cells(name: str, value: Any, count: int, one_id: bool) -> Strings:
+    if one_id or isinstance(value, str | Mapping) or not isinstance(value, Iterable):
+        return cells.encode_all([value] * count)
+    listed = value.to_pylist() if hasattr(value, "to_pylist") else list(value)
+    if len(listed) != count:
+        raise InputError(
+            f"{name} has {len(listed):,} values for {count:,} ids. Give one value for all, or a value for each id. "
+            "To give documents a list, pass one list an id."
+        )
+    return cells.encode_all(listed)
+
+
+def update(index: "Index", ids: Ids, values: Mapping[str, Any]) -> None:
+    """Only a text field needs the writer's lock, because its documents are indexed again."""
+    snapshot, strings, change = index.snapshot, id_strings(ids), Change()
+    if not values or fields.ID in values or fields.SOURCE in values:
+        raise InputError("Name the fields to set, as in update(ids, topic=values). An id cannot be changed.")
+    fields.check_count(snapshot.fields.keys() | values.keys())
+    snapshot.require(strings)
+    for name, value in values.items():
+        column = _cells(name, value, len(strings), not isinstance(ids, Iterable) or isinstance(ids, str))
+        kind = snapshot.fields.get(name) or fields.infer_type(name, column, strings_are=fields.KEYWORD)
+        if kind and len(strings):
+            change.values.append((name, strings, column))
+            change.types[name] = kind
+    if fields.TEXT in change.types.values():
+        with index.writing() as writer:
+            writer.set_values(change)
+    elif change.values:
+        commit(index.directory, change, snapshot)
+
+
+def typed_value(text: str, kind: str | None) -> Any:
+    """A value typed as text: nothing is None, and a number is one in a new field or a number field. 007 stays text."""
+    if kind in (None, fields.NUMBER) and re.fullmatch(r"-?(0|[1-9]\d{0,14})(\.\d+)?", text):
+        return float(text) if "." in text else int(text)
+    return text or None

@@ -1,0 +1,122 @@
+"""Builds one segment from documents, on all cores. Merging is building again, from the stored fields."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import pairwise
+
+import numpy as np
+
+from textlode.analysis import Analyzer, folding
+from textlode.core.strings import Strings, StringTable
+from textlode.core.threads import parallel_map, thread_count
+from textlode.index import fields
+from textlode.index.array_file import Contents
+from textlode.index.columns import Column
+from textlode.index.inversion import Share, invert
+from textlode.index.lexicon import id_keys, write_terms
+from textlode.index.manifest import Manifest
+from textlode.index.postings_writer import write_postings
+from textlode.index.rows import Rows, joined
+from textlode.index.store import Blocks, StoreWriter
+
+PIECE_BYTES = 2 << 20
+_BYTES_A_THREAD = 1 << 18
+_SHORT_TEXT = 48  # a text field whose mean length is at most this gets a column, as a keyword would
+
+
+def _cut(pieces: Sequence[Rows], parts: int) -> list[tuple[int, int]]:
+    """Split pieces into up to ``parts`` runs of about equal size."""
+    ends = np.cumsum([piece.size for piece in pieces])
+    cuts = np.searchsorted(ends, ends[-1] * np.arange(1, parts) / parts) + 1
+    return list(pairwise(sorted({0, *cuts.tolist(), len(pieces)})))
+
+
+class SegmentBuilder:
+    def __init__(self, rows: Sequence[Rows], manifest: Manifest, analyzer: Analyzer, threads: int | None) -> None:
+        self.size = sum(part.size for part in rows)
+        self.threads = min(thread_count(threads), self.size // _BYTES_A_THREAD + 1)
+        piece_bytes = min(PIECE_BYTES, self.size // self.threads + 1)
+        self.pieces = [piece for part in rows for piece in part.pieces(piece_bytes, len(part))]
+        self.count = sum(map(len, rows))
+        self.manifest, self.analyzer = manifest, analyzer
+        names = dict.fromkeys(name for part in rows for name in part.columns)
+        self.stored = [name for name in names if name not in (fields.ID, fields.SOURCE)]
+        self.weights = {
+            name: manifest.weight(name)
+            for name, kind in manifest.fields.items()
+            if kind == fields.TEXT and name in names
+        }
+        self.notes: list[str] = []
+        self.contents = Contents({"count": self.count, "size": self.size, "stored": self.stored, "text": self.weights})
+
+    def _run(self, *jobs: Callable[[], object]) -> None:
+        parallel_map(lambda job: job(), jobs, self.threads)
+
+    def build(self) -> Contents:
+        runs = [self.pieces[start:stop] for start, stop in _cut(self.pieces, self.threads)]
+        shares = parallel_map(lambda run: Share(run, self.weights), runs, self.threads)
+        store = StoreWriter(parallel_map(lambda piece: Blocks(piece, self.stored), self.pieces, self.threads))
+        # Stemming holds the GIL, so it runs beside compression, which does not.
+        compressions = [partial(store.compress, *run) for run in _cut(self.pieces, 4 * self.threads - 3)]
+        self._run(partial(self._find_terms, shares), *compressions, self._write_ids, self._write_columns)
+        store.write(self.contents)
+        del store
+        occurrences, starts = invert(shares, self._terms_of_words, len(self._terms), self.threads)
+        lengths = self._write_lengths(shares)
+        del shares
+        lists, offsets = write_postings(occurrences, starts, lengths, self.manifest.codec, self.threads)
+        self.contents.put("postings", *lists)
+        write_terms(self.contents, self._terms, offsets)
+        return self.contents
+
+    def _find_terms(self, shares: list[Share]) -> None:
+        """Stem each distinct word, and keep the words too: prefixes and misspellings match words, not stems."""
+        spellings = shares[0].words
+        numbers = [np.arange(len(spellings)), *(spellings.add(share.words.strings) for share in shares[1:])]
+        counts = np.bincount(np.concatenate(numbers), np.concatenate([share.counts for share in shares]))
+        words = spellings.strings.tolist()
+        unusual = [number for number, word in enumerate(words) if not word.isascii()]
+        for number in unusual:
+            words[number] = folding.normalize(words[number])
+        self._terms = StringTable()
+        term_of_word = self._terms.add(self.analyzer.terms(words))
+        self._terms_of_words = [term_of_word[own] for own in numbers]
+        bare = folding.fold_accents if self.analyzer.fold_accents else str
+        self.contents.put_strings("words", spellings.strings)
+        self.contents.put("words.counts", counts.astype(np.int32), compress=True)
+        self.contents.put("words.unusual", np.array(unusual, np.int32), compress=True)
+        self.contents.put_strings("words.folded", Strings.of([bare(words[number]) for number in unusual]))
+
+    def _write_ids(self) -> None:
+        ids = joined(self.pieces, fields.ID)
+        self.contents.put_strings("ids", ids)
+        self.contents.put("ids.keys", np.sort(id_keys(ids) | np.arange(self.count)))
+
+    def _write_columns(self) -> None:
+        names = [fields.SOURCE]
+        for name in self.stored:
+            kind = self.manifest.fields.get(name, fields.STORED)
+            size = sum(
+                int(np.ptp(piece.columns[name].offsets[[0, -1]])) for piece in self.pieces if name in piece.columns
+            )
+            if kind != fields.STORED and (kind != fields.TEXT or size <= _SHORT_TEXT * self.count):
+                names.append(name)
+        for number, name in enumerate(names):
+            column = Column.of(joined(self.pieces, name), self.manifest.fields.get(name))
+            column.write(self.contents, f"column{number}")
+            self.notes += column.misfits(name, self.manifest.fields.get(name))
+        self.contents.info["columns"] = names
+
+    def _write_lengths(self, shares: list[Share]) -> np.ndarray:
+        """Write each field's and each document's length in tokens, and return the latter."""
+        lengths = np.zeros(self.count, np.int64)
+        for number, weight in enumerate(self.weights.values()):
+            own = np.concatenate([share.field_lengths(number) for share in shares])
+            self.contents.put(f"lengths{number}", own.astype(np.min_scalar_type(own.max())), compress=True)
+            lengths += weight * own
+        # Under 2³¹ tokens cannot have 2¹⁶ different lengths, so two bytes a document are exact.
+        present = np.bincount(lengths) > 0
+        self.contents.put("lengths.values", np.flatnonzero(present))
+        self.contents.put("lengths.codes", (np.cumsum(present, dtype=np.int32) - 1).astype(np.uint16)[lengths])
+        self.contents.info["mean_length"] = float(lengths.mean())
+        return lengths

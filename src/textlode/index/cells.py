@@ -1,0 +1,144 @@
+"""Field values as bytes. A string is its UTF-8; any other value starts with a byte that UTF-8 never uses."""
+
+import json
+import math
+from collections.abc import Iterable
+from datetime import date, datetime
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from textlode.core.strings import Strings, StringTable
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+ITEM_END, LIST, NUMBER, DATE, JSON, NULL, CELL_END = (bytes([tag]) for tag in range(0xF9, 0x100))
+FIRST_TAG = LIST[0]
+
+
+def encode(value: Any) -> bytes:
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.astype("datetime64[us]").tolist() if value.dtype.kind == "M" else value.tolist()
+    if isinstance(value, str):
+        return value.encode(errors="replace")
+    if value is None or (isinstance(value, float | date) and value != value):
+        return NULL
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return NUMBER + repr(value).encode()
+    if isinstance(value, date):
+        return DATE + value.isoformat().encode()
+    if isinstance(value, list | tuple | set | frozenset) and all(isinstance(item, str) for item in value):
+        items = sorted(value) if isinstance(value, set | frozenset) else value
+        return LIST + b"".join(item.encode(errors="replace") + ITEM_END for item in items)
+    return JSON + json.dumps(value, ensure_ascii=False, default=str).encode(errors="replace")
+
+
+def decode(cell: bytes) -> Any:
+    tag = cell[:1]
+    if tag < LIST:
+        return cell.decode()
+    if tag == NUMBER:
+        return int(cell[1:]) if cell[1:].lstrip(b"-").isdigit() else float(cell[1:])
+    if tag == LIST:
+        return [item.decode() for item in cell[1:].split(ITEM_END)[:-1]]
+    if tag == DATE:
+        return (date if len(cell) == len(b".2000-01-01") else datetime).fromisoformat(cell[1:].decode())
+    return json.loads(cell[1:]) if tag == JSON else None
+
+
+def as_text(cell: bytes) -> str:
+    """The text that the analyser sees in a cell. A list has one item a line."""
+    if cell[:1] < LIST:
+        return cell.decode()
+    return cell[1:].removesuffix(ITEM_END).replace(ITEM_END, b"\n").decode()
+
+
+def encode_all(values: Iterable[Any]) -> Strings:
+    return Strings.from_bytes([encode(value) for value in values])
+
+
+def nulls(count: int) -> Strings:
+    return Strings.from_bytes([NULL]).take(np.zeros(count, np.int64))
+
+
+def split(cells: Strings) -> list[bytes]:
+    content = cells.data[cells.offsets[0] : cells.offsets[-1]].tobytes()
+    return [content[start:stop] for start, stop in pairwise((cells.offsets - cells.offsets[0]).tolist())]
+
+
+def first_bytes(cells: Strings) -> np.ndarray:
+    """Each cell's first byte, which is its tag if it has one; 0 for an empty string."""
+    filled = np.diff(cells.offsets) > 0
+    first = np.zeros(len(cells), np.uint8)
+    first[filled] = cells.data[cells.offsets[:-1][filled]]
+    return first
+
+
+def _scalar(content: bytes) -> "pa.Scalar":
+    """``pa.scalar`` would import pandas where it is installed, which takes longer than a small job."""
+    import pyarrow as pa
+
+    return Strings.from_bytes([content]).to_arrow().view(pa.large_binary())[0]
+
+
+def _from_json(text: str | None) -> bytes:
+    if text and text.startswith(("{", "[[", "[{")):
+        return JSON + text.encode()
+    return encode(text and json.loads(text))
+
+
+def from_arrow(column: "pa.Array") -> Strings:
+    """Cells for a column. Strings stay in Arrow's memory, which has no padding: see ``Strings.borrow``."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    if pa.types.is_dictionary(column.type):
+        column = column.dictionary_decode()
+    kind = column.type
+    if isinstance(kind, pa.JsonType):
+        return Strings.from_bytes([_from_json(text) for text in column.storage.to_pylist()])
+    if pa.types.is_integer(kind) or pa.types.is_float64(kind):
+        if pa.types.is_floating(kind):
+            column = pc.if_else(pc.is_nan(column), pa.nulls(len(column), kind), column)
+        tag, glue = _scalar(NUMBER), _scalar(b"")
+        column = pc.binary_join_element_wise(tag, column.cast(pa.large_string()).cast(pa.large_binary()), glue)
+    elif pa.types.is_timestamp(kind):
+        return encode_all(column.cast(pa.timestamp("us", kind.tz), safe=False).to_pylist())
+    elif kind not in (pa.string(), pa.large_string(), pa.string_view()):
+        return encode_all(column.to_pylist())
+    column = column.cast(pa.large_binary())
+    return Strings.borrow(pc.coalesce(column, _scalar(NULL)) if column.null_count else column)
+
+
+def to_arrow(cells: Strings) -> "pa.Array":
+    """A column for cells. Values that no one Arrow type can hold together come back as JSON."""
+    import pyarrow as pa
+
+    tags = first_bytes(cells)
+    missing = tags == NULL[0]
+    if np.all(missing | (tags < FIRST_TAG)):
+        rows = np.cumsum(~missing) - 1
+        strings = cells.take(np.flatnonzero(~missing)).to_arrow() if missing.any() else cells.to_arrow()
+        strings = strings.take(pa.array(rows, mask=missing)) if missing.any() else strings
+        return strings.cast(pa.string()) if strings.nbytes < 1 << 31 else strings
+    distinct = StringTable()
+    codes = distinct.add(cells)
+    values = [decode(cell) for cell in split(distinct.strings)]
+    kinds = {type(value) for value in values} - {type(None)}
+    if kinds == {date, datetime}:
+        values = [datetime(*value.timetuple()[:3]) if type(value) is date else value for value in values]
+    elif not _fit_one_type(values, kinds):
+        texts = [None if value is None else json.dumps(value, ensure_ascii=False, default=str) for value in values]
+        return pa.array(texts, pa.json_()).take(codes)
+    return pa.array(values, pa.list_(pa.string()) if kinds == {list} else None).take(codes)
+
+
+def _fit_one_type(values: list[Any], kinds: set[type]) -> bool:
+    if kinds <= {int, float}:
+        limit = math.ldexp(1, 53 if float in kinds else 63)
+        return all(abs(value) < limit for value in values if type(value) is int)
+    if kinds == {list}:
+        return all(isinstance(item, str) for value in values for item in value or ())
+    return kinds in ({bool}, {date}, {datetime})

@@ -1,0 +1,93 @@
+"""Integer codes for posting lists: fixed-width bit packing, and Elias γ (Elias 1975).
+
+Writers and readers may touch up to 32 bytes past the data.
+"""
+
+import numpy as np
+
+from textlode.core.jit import helper
+from textlode.core.pointers import Pointer, address, bit_length, int64, load64, pointer, shift_right, store64
+from textlode.index.simd import MAX_VECTOR_BITS, unpack_eight, unpack_eight_sums
+
+CODECS = ("packed", "gamma")
+
+
+@helper
+def pack(values: Pointer, count: int, out: int) -> tuple[int, int]:
+    """Write values at the width of the largest, lowest bit first. Returns the width and the end of the output."""
+    union = 0
+    for i in range(count):
+        union |= values[i]
+    bits, pending, filled = bit_length(union), 0, 0
+    for i in range(count if bits else 0):
+        pending |= int64(values[i]) << filled
+        filled += bits
+        store64(out, pending)
+        out += filled >> 3
+        pending = shift_right(pending, filled & ~7)
+        filled &= 7
+    return bits, out + (filled > 0)
+
+
+@helper(forceinline=True)
+def packed_value(source: int, bits: int, index: int) -> int:
+    at = index * bits
+    return load64(source + (at >> 3)) >> (at & 7) & ((1 << bits) - 1)
+
+
+@helper
+def unpack_counts(source: int, bits: int, count: int, out: Pointer) -> None:
+    """Read packed values, each plus one. ``out`` is written up to the next multiple of eight."""
+    if bits <= MAX_VECTOR_BITS:
+        for group in range((count + 7) >> 3):
+            unpack_eight(source + group * bits, bits, address(out) + 32 * group)
+    else:
+        for i in range(count):
+            out[i] = packed_value(source, bits, i) + 1
+
+
+@helper
+def unpack_gaps(source: int, bits: int, count: int, previous: int, out: Pointer) -> None:
+    """Read packed gaps, each stored less one, as the numbers that they separate."""
+    if bits <= MAX_VECTOR_BITS:
+        for group in range((count + 7) >> 3):
+            previous = unpack_eight_sums(source + group * bits, bits, address(out) + 32 * group, previous)
+    else:
+        for i in range(count):
+            previous += packed_value(source, bits, i) + 1
+            out[i] = previous
+
+
+@helper
+def write_gamma(values: Pointer, count: int, out: int) -> int:
+    """Write each value plus one, g, as ⌊log₂ g⌋ ones, a zero, and g without its top bit. Returns the end.
+
+    Bits fill each byte from the top, so 7 (110 11) and 9 (1110 001) read as they are printed.
+    """
+    target, pending, filled, size = pointer(out, np.uint8), 0, 0, 0
+    for i in range(count):
+        gap = int64(values[i]) + 1
+        log = bit_length(gap) - 1
+        pending = pending << (2 * log + 1) | ((1 << log) - 1) << (log + 1) | (gap - (1 << log))
+        filled += 2 * log + 1
+        while filled >= 8:
+            filled -= 8
+            target[size] = pending >> filled
+            size += 1
+    target[size] = pending << (8 - filled)
+    return out + size + (filled > 0)
+
+
+@helper
+def read_gamma_gaps(source: int, count: int, previous: int, out: Pointer) -> None:
+    """Read γ-coded gaps below 2²⁴ as the numbers that they separate."""
+    data, window, filled, read = pointer(source, np.uint8), 0, 0, 0
+    for i in range(count):
+        while filled < 48:
+            window = window << 8 | data[read]
+            filled += 8
+            read += 1
+        log = filled - bit_length(~window & ((1 << filled) - 1))
+        filled -= 2 * log + 1
+        previous += (1 << log) | (window >> filled & ((1 << log) - 1))
+        out[i] = previous

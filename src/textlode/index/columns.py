@@ -1,0 +1,114 @@
+"""A field's values for filters, facets and sorting: the distinct cells, and each document's number among them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from textlode.analysis import folding
+from textlode.core.strings import Strings, StringTable
+from textlode.index import cells, fields
+from textlode.index.array_file import ArrayFile, Contents
+
+
+def spelled(value: Any) -> str:
+    """A value as a query would write it."""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+class Column:
+    def __init__(self, values: Strings, codes: np.ndarray, magnitudes: np.ndarray | None = None) -> None:
+        self.values = values
+        self.codes = codes.astype(np.min_scalar_type(len(values)), copy=False)
+        self.magnitudes = magnitudes  # one a value, for number and date fields
+
+    @classmethod
+    def of(cls, column: Strings, kind: str | None) -> "Column":
+        """Encode one cell a document. The cells must have their padding."""
+        table = StringTable()
+        codes = table.add(column)
+        ordered = kind in (fields.NUMBER, fields.DATE)
+        return cls(table.strings, codes, fields.magnitudes(table.strings, kind) if kind and ordered else None)
+
+    @classmethod
+    def read(cls, file: ArrayFile, name: str) -> "Column":
+        magnitudes = file.array(f"{name}.magnitudes") if f"{name}.magnitudes" in file.sections else None
+        return cls(file.strings(f"{name}.values"), file.array(f"{name}.codes"), magnitudes)
+
+    def write(self, contents: Contents, name: str) -> None:
+        contents.put_strings(f"{name}.values", self.values)
+        contents.put(f"{name}.codes", self.codes, compress=True)
+        if self.magnitudes is not None:
+            contents.put(f"{name}.magnitudes", self.magnitudes, compress=True)
+
+    @classmethod
+    def overlay(cls, size: int, parts: Sequence[tuple[slice | np.ndarray, "Column"]]) -> "Column":
+        """One column of ``size`` documents, where each part sets the documents named with it. Later parts win."""
+        table, codes = StringTable(cells.nulls(1)), np.zeros(size, np.int32)
+        renumbered = [table.add(part.values) for _, part in parts]
+        magnitudes = np.full(len(table), np.nan)
+        for (docs, part), numbers in zip(parts, renumbered, strict=True):
+            codes[docs] = numbers.take(part.codes)
+            if part.magnitudes is not None:
+                magnitudes[numbers] = part.magnitudes
+        return cls(table.strings, codes, magnitudes)
+
+    def misfits(self, name: str, kind: str | None) -> list[str]:
+        """A note on the values that are not of a number or date field's type, if there are any."""
+        if self.magnitudes is None:
+            return []
+        codes = np.setdiff1d(np.flatnonzero(np.isnan(self.magnitudes)), self.missing())
+        if not len(codes):
+            return []
+        example = str(cells.decode(cells.split(self.values.take(codes[:1]))[0]))[:40]
+        return [
+            f"{np.count_nonzero(self.having(codes)):,} values of the {kind} field {name!r} are not {kind}s, such as "
+            f"{example!r}. They are kept, but no range matches them. Set the field's type if it is wrong."
+        ]
+
+    def take(self, docs: np.ndarray) -> "Column":
+        """The column of some documents, without the values that none of them has."""
+        used, codes = np.unique(self.codes[docs], return_inverse=True)
+        return Column(self.values.take(used), codes, None if self.magnitudes is None else self.magnitudes[used])
+
+    def cells(self, docs: np.ndarray | slice) -> Strings:
+        return self.values.take(self.codes[docs])
+
+    @cached_property
+    def items(self) -> list[list[Any]]:
+        """What each value holds: nothing, one item, or a list's items."""
+        decoded = map(cells.decode, cells.split(self.values))
+        return [value if isinstance(value, list) else [] if value is None else [value] for value in decoded]
+
+    @cached_property
+    def by_spelling(self) -> dict[str, list[int]]:
+        """For each item, the values that hold it."""
+        holders = defaultdict(list)
+        for code, items in enumerate(self.items):
+            for item in items:
+                holders[spelled(item)].append(code)
+        return dict(holders)
+
+    @cached_property
+    def by_folded_spelling(self) -> dict[str, list[int]]:
+        holders: dict[str, list[int]] = defaultdict(list)
+        for spelling, codes in self.by_spelling.items():
+            holders[folding.normalize(spelling)] += codes
+        return dict(holders)
+
+    def missing(self) -> np.ndarray:
+        """The values that are none: null, the empty string and the empty list."""
+        tags, lengths = cells.first_bytes(self.values), np.diff(self.values.offsets)
+        return np.flatnonzero((lengths == 0) | (tags == cells.NULL[0]) | ((tags == cells.LIST[0]) & (lengths == 1)))
+
+    def having(self, codes: Sequence[int] | np.ndarray) -> np.ndarray:
+        """A mask of the documents that have one of these values."""
+        if len(codes) == 1:
+            return self.codes == int(codes[0])
+        wanted = np.zeros(len(self.values), np.bool_)
+        wanted[np.asarray(codes, np.int64)] = True
+        return wanted.take(self.codes)

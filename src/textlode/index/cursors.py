@@ -1,0 +1,228 @@
+"""Reading posting lists inside kernels. A cursor is a record that holds one list's place and its last block."""
+
+import numpy as np
+
+from textlode.core.jit import helper
+from textlode.core.pointers import Pointer, Record, address, int64, pointer, popcount, record, trailing_zeros
+from textlode.index import layout
+from textlode.index.array_file import CHECKED, PAGE_BITS, WANTED
+from textlode.index.codecs import packed_value, read_gamma_gaps, unpack_counts, unpack_gaps
+from textlode.index.layout import BLOCK, BLOCK_BITS, PARTS, aligned, locate_parts
+from textlode.index.simd import lanes_equal
+
+# What kernels know of a segment. All but ``base``, ``docs``, ``mask``, ``offset`` and ``slack`` are addresses.
+SEGMENT = np.dtype(
+    [
+        ("base", np.int64),  # the snapshot's number for its first document
+        ("docs", np.int64),
+        ("slots", np.int64),
+        ("mask", np.int64),
+        ("entries", np.int64),
+        ("text", np.int64),
+        ("postings", np.int64),
+        ("offset", np.int64),  # of the postings in their file
+        ("pages", np.int64),  # the file's page states
+        ("live", np.int64),  # a bit a document, or 0 if none is deleted
+        ("live_df", np.int64),  # int32 a term: its live documents plus one, or 0 until they are counted
+        ("length_codes", np.int64),
+        ("norms", np.int64),  # set by a ranking: float32 for each length code
+        ("slack", np.float64),  # set by a ranking: what turns a stored bound into a bound on its own saturation
+    ]
+)
+CURSOR = np.dtype(
+    [
+        *PARTS.descr,
+        ("lone", np.int32, 2),  # the last document and the offset of a list's only block
+        ("lone_impact", np.int64),
+        ("block", np.int64),  # the block that ``docs`` holds, or -1
+        ("position", np.int64),  # while reading positions: the current one,
+        ("position_data", np.int64),  # where the block's are,
+        ("position_bits", np.int64),
+        ("next_position", np.int64),  # and the range of those left to read
+        ("last_position", np.int64),
+        ("term", np.int64),  # from here on, the query's business
+        ("place", np.int64),
+        ("role", np.int64),
+        ("weight", np.float64),
+        ("bound", np.float64),
+        ("docs", np.int32, BLOCK),
+        ("ordinals", np.int32, BLOCK),  # for each candidate, its posting's number in the list
+    ]
+)
+SEGMENT_SIZE, CURSOR_SIZE = SEGMENT.itemsize, CURSOR.itemsize
+NO_MORE = 1 << 40  # the position after a document's last
+
+
+@helper(forceinline=True)
+def segment_at(segments: int, number: int) -> Record:
+    return record(segments + SEGMENT_SIZE * number, SEGMENT)
+
+
+@helper(forceinline=True)
+def cursor_at(cursors: int, number: int) -> Record:
+    return record(cursors + CURSOR_SIZE * number, CURSOR)
+
+
+@helper(forceinline=True)
+def has_bit(bits: int, number: int) -> int:
+    return pointer(bits, np.int64)[number >> 6] >> (number & 63) & 1
+
+
+@helper
+def is_checked(segment: Record, term: int) -> bool:
+    """Whether a term's list may be read. If not, its pages are marked for ``ArrayFile.check_wanted``."""
+    entries, pages, checked = pointer(segment.entries, np.uint32), pointer(segment.pages, np.uint8), True
+    first, last = segment.offset + int64(entries[2 * term + 1]), segment.offset + int64(entries[2 * term + 3]) - 1
+    for page in range(first >> PAGE_BITS, (last >> PAGE_BITS) + 1):
+        if pages[page] != CHECKED:
+            pages[page], checked = WANTED, False
+    return checked
+
+
+@helper
+def open_list(cursor: Record, segment: Record, term: int) -> None:
+    start = segment.postings + int64(pointer(segment.entries, np.uint32)[2 * term + 1])
+    cursor.term, cursor.block, cursor.df = term, -1, pointer(start, np.uint8)[0]
+    if cursor.df == 0:
+        locate_parts(cursor, segment.postings + aligned(start + 1 - segment.postings), segment.docs)
+        return
+    lone = address(cursor.lone)
+    pointer(lone, np.int32)[0], pointer(lone, np.int32)[1], cursor.lone_impact = segment.docs, 0, layout.MAX_IMPACT
+    cursor.blocks, cursor.top, cursor.bits, cursor.data = 1, layout.MAX_IMPACT, 0, start + 1
+    cursor.lasts, cursor.offsets, cursor.impacts = lone, lone + 4, lone + 8
+
+
+@helper(forceinline=True)
+def block_size(cursor: Record, block: int) -> int:
+    return min(cursor.df - (block << BLOCK_BITS), BLOCK)
+
+
+@helper(forceinline=True)
+def _header(cursor: Record, block: int) -> Pointer:
+    return pointer(cursor.data + pointer(cursor.offsets, np.int32)[block], np.uint8)
+
+
+@helper(forceinline=True)
+def _counts_of(header: Pointer, size: int) -> int:
+    """Where a block's term frequencies start: after its gaps."""
+    code = int64(header[layout.GAP_BITS])
+    return (
+        address(header)
+        + layout.BLOCK_HEADER
+        + (4 * (code - layout.GAMMA) if code >= layout.GAMMA else (size * code + 7) >> 3)
+    )
+
+
+@helper
+def read_docs(cursor: Record, block: int, out: Pointer) -> int:
+    """Decode a block's documents into 64 int32 places, and return how many they are."""
+    size = block_size(cursor, block)
+    previous = int64(pointer(cursor.lasts, np.int32)[block - 1]) if block else -1
+    if cursor.bits:
+        bits, word = pointer(cursor.bits, np.int64), (previous + 1) >> 6
+        rest = bits[word] & (-1 << ((previous + 1) & 63))
+        for i in range(size):
+            while not rest:
+                word += 1
+                rest = bits[word]
+            out[i] = word << 6 | trailing_zeros(rest)
+            rest &= rest - 1
+        return size
+    header = _header(cursor, block)
+    if header[layout.GAP_BITS] >= layout.GAMMA:
+        read_gamma_gaps(address(header) + layout.BLOCK_HEADER, size, previous, out)
+    else:
+        unpack_gaps(address(header) + layout.BLOCK_HEADER, int64(header[layout.GAP_BITS]), size, previous, out)
+    return size
+
+
+@helper
+def read_frequencies(cursor: Record, block: int, out: Pointer) -> None:
+    """Decode a block's term frequencies into 64 int32 places."""
+    header, size = _header(cursor, block), block_size(cursor, block)
+    unpack_counts(_counts_of(header, size), int64(header[layout.COUNT_BITS]), size, out)
+
+
+@helper(forceinline=True)
+def frequency(cursor: Record, ordinal: int) -> int:
+    """The term frequency of one posting."""
+    block = ordinal >> BLOCK_BITS
+    header = _header(cursor, block)
+    counts = _counts_of(header, block_size(cursor, block))
+    return packed_value(counts, int64(header[layout.COUNT_BITS]), ordinal & (BLOCK - 1)) + 1
+
+
+@helper
+def find(cursor: Record, docs: Pointer, slots: Pointer, count: int, kept: Pointer, present: bool) -> int:
+    """Look for the ascending documents ``docs[slots[:count]]`` in a list, and set ``ordinals`` for their slots.
+
+    The slots of those that are there (or, if ``present`` is false, are not) go to ``kept``, which may be
+    ``slots`` itself. Returns how many were kept.
+    """
+    ordinals, left = pointer(cursor.ordinals, np.int32), 0
+    if cursor.bits:
+        bits, ranks = pointer(cursor.bits, np.int64), pointer(cursor.ranks, np.int32)
+        for i in range(count):
+            slot = slots[i]
+            doc = int64(docs[slot])
+            upto = bits[doc >> 6] << (63 - (doc & 63))
+            ordinals[slot] = ranks[doc >> 6] + popcount(upto) - 1
+            kept[left] = slot
+            left += (upto < 0) == present
+        return left
+    lasts, own = pointer(cursor.lasts, np.int32), pointer(cursor.docs, np.int32)
+    loaded, blocks = cursor.block, cursor.blocks
+    block = loaded if count and loaded > 0 and lasts[loaded - 1] < docs[slots[0]] else 0
+    size = block_size(cursor, loaded)
+    for i in range(count):
+        slot = slots[i]
+        doc = int64(docs[slot])
+        while lasts[block] < doc and block + 1 < blocks:
+            block += 1
+        if block != loaded:
+            loaded, size = block, read_docs(cursor, block, own)
+        lane = trailing_zeros(lanes_equal(address(own), doc))
+        ordinals[slot] = (block << BLOCK_BITS) + lane
+        kept[left] = slot
+        left += (lane < size) == present
+    cursor.block = loaded
+    return left
+
+
+@helper
+def open_positions(cursor: Record, ordinal: int, work: Pointer) -> None:
+    """Go to a posting's first position. ``work`` has 64 int32 places."""
+    block, lane = ordinal >> BLOCK_BITS, ordinal & (BLOCK - 1)
+    header, size = _header(cursor, block), block_size(cursor, block)
+    counts, bits = _counts_of(header, size), int64(header[layout.COUNT_BITS])
+    unpack_gaps(counts, bits, lane + 1, 0, work)
+    cursor.position_data, cursor.position_bits = counts + ((size * bits + 7) >> 3), header[layout.POSITION_BITS]
+    first = int64(work[lane - 1]) if lane else 0
+    cursor.position = packed_value(cursor.position_data, cursor.position_bits, first)
+    cursor.next_position, cursor.last_position = first + 1, work[lane]
+
+
+@helper(forceinline=True)
+def advance_position(cursor: Record, target: int) -> int:
+    """Go to the first position from ``target`` on, or to NO_MORE, and return it."""
+    position, index = cursor.position, cursor.next_position
+    while position < target and index < cursor.last_position:
+        position += packed_value(cursor.position_data, cursor.position_bits, index) + 1
+        index += 1
+    cursor.position, cursor.next_position = position if position >= target else NO_MORE, index
+    return cursor.position
+
+
+@helper
+def live_documents(cursor: Record, segment: Record) -> int:
+    """How many of an open list's documents are not deleted. The count is kept for the life of the snapshot."""
+    if not segment.live:
+        return cursor.df
+    known, docs = pointer(segment.live_df, np.int32), pointer(cursor.docs, np.int32)
+    if not known[cursor.term]:
+        count = 0
+        for block in range(cursor.blocks):
+            for i in range(read_docs(cursor, block, docs)):
+                count += has_bit(segment.live, int64(docs[i]))
+        known[cursor.term] = count + 1
+    return int64(known[cursor.term]) - 1

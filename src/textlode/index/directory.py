@@ -1,0 +1,177 @@
+"""Where an index's files live: a folder, or this process's memory."""
+
+import mmap
+import os
+import re
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from pathlib import Path
+
+import numpy as np
+
+from textlode.core.errors import DamagedFileError, LockedError, StorageError
+from textlode.core.files import replacing
+from textlode.index.array_file import ArrayFile, Contents, FileRef
+from textlode.index.manifest import Manifest
+
+MANIFEST = "textlode.manifest"
+# The writer's lock covers segments and deletions, for as long as a job runs. The commit lock covers the manifest,
+# side columns and attachments, for a moment.
+WRITER, COMMIT = "writer", "commit"
+_PATIENCE = {WRITER: 2, COMMIT: 120}  # seconds to wait for another process
+_DATA_FILE = re.compile(r"[0-9a-f]{16}\.(segment|deleted|side|attachment)(\.[0-9a-f]{8}\.tmp)?")
+_HOUSEKEEPING = re.compile(rf"({WRITER}|{COMMIT})\.lock|{re.escape(MANIFEST)}\.[0-9a-f]{{8}}\.tmp")
+
+
+class Directory(ABC):
+    path: Path | None = None
+
+    def __init__(self) -> None:
+        self._thread_locks = {WRITER: threading.RLock(), COMMIT: threading.RLock()}
+
+    @contextmanager
+    def lock(self, name: str) -> Iterator[None]:
+        """Hold a lock. Threads that share this object take turns; another process gets ``LockedError``."""
+        with self._thread_locks[name], self._process_lock(name):
+            yield
+
+    def write(self, kind: str, contents: Contents) -> ArrayFile:
+        """Store a new file durably. Nothing refers to it until a manifest does."""
+        reference, pieces = contents.serialize(f"{os.urandom(8).hex()}.{kind}")
+        self._store(reference.name, pieces)
+        return self.open(reference)
+
+    def _process_lock(self, name: str) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    @abstractmethod
+    def _store(self, name: str, pieces: list[np.ndarray]) -> None: ...
+
+    @abstractmethod
+    def open(self, reference: FileRef) -> ArrayFile: ...
+
+    @abstractmethod
+    def read_manifest(self) -> Manifest: ...
+
+    @abstractmethod
+    def write_manifest(self, manifest: Manifest) -> None: ...
+
+    @abstractmethod
+    def sweep(self, keep: Collection[str], kinds: Collection[str]) -> None:
+        """Remove the files of these kinds that are not named in ``keep``."""
+
+
+class Memory(Directory):
+    def __init__(self, manifest: Manifest) -> None:
+        super().__init__()
+        self._manifest = manifest
+        self._files: dict[str, np.ndarray] = {}
+
+    def _store(self, name: str, pieces: list[np.ndarray]) -> None:
+        self._files[name] = np.concatenate(pieces)
+        self._files[name].flags.writeable = False
+
+    def open(self, reference: FileRef) -> ArrayFile:
+        if (data := self._files.get(reference.name)) is None:
+            raise DamagedFileError(f"{reference.name} is missing.")
+        return ArrayFile(reference, data, reference.name)
+
+    def read_manifest(self) -> Manifest:
+        return self._manifest
+
+    def write_manifest(self, manifest: Manifest) -> None:
+        self._manifest = manifest
+
+    def sweep(self, keep: Collection[str], kinds: Collection[str]) -> None:
+        for name in list(self._files):
+            if name not in keep and name.partition(".")[2] in kinds:
+                self._files.pop(name, None)
+
+
+def is_index(path: str | os.PathLike[str]) -> bool:
+    return os.path.isfile(Path(path).expanduser() / MANIFEST)  # noqa: PTH113  (Path.is_file raises on a long name)
+
+
+class Folder(Directory):
+    path: Path
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        super().__init__()
+        self.path = Path(path).expanduser().absolute()
+
+    def create(self, manifest: Manifest) -> None:
+        """Start an index in a new or empty folder."""
+        self._check_unused()
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise StorageError(f"Cannot make the folder {self.path}: {error.strerror}.") from error
+        with self.lock(COMMIT):
+            self._check_unused()
+            self.write_manifest(manifest)
+
+    def _check_unused(self) -> None:
+        if is_index(self.path):
+            raise StorageError(f"{self.path} is an index already. Open it with Index.open, or choose another name.")
+        if self.path.exists() and not (
+            self.path.is_dir() and all(_HOUSEKEEPING.fullmatch(entry.name) for entry in self.path.iterdir())
+        ):
+            raise StorageError(
+                f"{self.path} exists and is not a textlode index, so it was left alone. "
+                "Name a new or empty folder for the index, and put that name before the sources."
+            )
+
+    @contextmanager
+    def _process_lock(self, name: str) -> Iterator[None]:
+        import filelock
+
+        lock = filelock.FileLock(self.path / f"{name}.lock")
+        try:
+            lock.acquire(timeout=_PATIENCE[name], poll_interval=0.01)
+        except filelock.Timeout:
+            raise LockedError(f"Another writer is changing {self.path}. Try again when it has finished.") from None
+        except OSError as error:
+            raise StorageError(f"Cannot write to {self.path}: {error.strerror}.") from error
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def _store(self, name: str, pieces: list[np.ndarray]) -> None:
+        with replacing(self.path / name) as file:
+            file.writelines(piece.data for piece in pieces)
+
+    def open(self, reference: FileRef) -> ArrayFile:
+        path = self.path / reference.name
+        try:
+            with path.open("rb") as file:
+                data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if file.seek(0, os.SEEK_END) else b""
+        except FileNotFoundError:
+            raise DamagedFileError(f"{path} is missing. Restore it from a backup, or index again.") from None
+        except OSError as error:
+            raise StorageError(f"Cannot read {path}: {error.strerror}.") from error
+        return ArrayFile(reference, np.frombuffer(data, np.uint8), str(path))
+
+    def read_manifest(self) -> Manifest:
+        path = self.path / MANIFEST
+        try:
+            return Manifest.decode(path.read_bytes(), str(path))
+        except (FileNotFoundError, NotADirectoryError):
+            if any(self.path.glob("*.segment")):
+                raise DamagedFileError(f"{path} is missing. Restore it from a backup, or index again.") from None
+            raise StorageError(f"There is no index at {self.path}. Make one with 'textlode index'.") from None
+        except OSError as error:
+            raise StorageError(f"Cannot read {path}: {error.strerror}.") from error
+
+    def write_manifest(self, manifest: Manifest) -> None:
+        with replacing(self.path / MANIFEST) as file:
+            file.write(manifest.encode())
+
+    def sweep(self, keep: Collection[str], kinds: Collection[str]) -> None:
+        for path in self.path.iterdir():
+            own = _DATA_FILE.fullmatch(path.name)
+            if (own and own[1] in kinds and path.name not in keep) or path.match(f"{MANIFEST}.*.tmp"):
+                with suppress(OSError):  # Windows keeps a file that a reader has mapped; a later sweep takes it
+                    path.unlink()

@@ -1,0 +1,76 @@
+"""Field types: how they are inferred, and how numbers and dates are read for filters."""
+
+import math
+import re
+from collections.abc import Collection, Mapping
+from datetime import UTC, datetime
+
+import numpy as np
+
+from textlode.core.errors import InputError, check_choice
+from textlode.core.strings import Strings
+from textlode.index import cells
+
+TEXT, KEYWORD, NUMBER, DATE, STORED = TYPES = ("text", "keyword", "number", "date", "stored")
+ID, SOURCE = "id", "_source"
+MAX_FIELDS = 2000
+
+_BY_NAME = dict.fromkeys(["id", "path", "url", "label", "labels"], KEYWORD) | {"html": STORED}
+_ALWAYS_TEXT = ("text", "title", "headings", "th")
+_ISO_DATE = re.compile(rb"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.{0,20})?")
+_SAMPLE = 1000
+
+
+def check_types(types: Mapping[str, str]) -> None:
+    for name, kind in types.items():
+        check_choice(f"type for the field {name!r}:", kind, [KEYWORD] if name == ID else TYPES)
+
+
+def check_count(names: Collection[str]) -> None:
+    if len(names) > MAX_FIELDS:
+        raise InputError(f"An index holds at most {MAX_FIELDS:,} fields. Nest rarely used values under one field.")
+
+
+def infer_type(name: str, values: Strings, strings_are: str = TEXT) -> str | None:
+    """The type that most of a new field's values have, or None while they are all missing or blank."""
+    tags = cells.first_bytes(values)
+    present = np.flatnonzero((tags != cells.NULL[0]) & (tags != 0))
+    if not len(present):
+        return None
+    if name.startswith("_"):
+        return STORED
+    if name.lower() in _BY_NAME:
+        return _BY_NAME[name.lower()]
+    if name.lower() in _ALWAYS_TEXT:
+        return TEXT
+    sample = present[:: len(present) // _SAMPLE + 1]
+    spans = zip(values.offsets[sample].tolist(), values.offsets[sample + 1].tolist(), strict=True)
+    votes = [_type_of(values.data[start : min(stop, start + 64)].tobytes()) for start, stop in spans]
+    kind = max(TYPES, key=votes.count)
+    return strings_are if kind == TEXT else kind
+
+
+def _type_of(cell: bytes) -> str:
+    if cell[:1] == cells.JSON:
+        return KEYWORD if cell[1:] in (b"true", b"false") else STORED
+    by_tag = {cells.LIST: KEYWORD, cells.NUMBER: NUMBER, cells.DATE: DATE}
+    return by_tag.get(cell[:1], DATE if _ISO_DATE.fullmatch(cell) else TEXT)
+
+
+def seconds(moment: datetime) -> float:
+    """Seconds since 1970. A time with no zone is read as UTC."""
+    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+
+
+def magnitudes(values: Strings, kind: str) -> np.ndarray:
+    """Each cell of a number or date field as a float, or NaN where it is missing or of another type."""
+    tag = cells.NUMBER if kind == NUMBER else cells.DATE
+
+    def read(cell: bytes) -> float:
+        try:
+            text = cell.removeprefix(tag)
+            return float(text) if kind == NUMBER else seconds(datetime.fromisoformat(text.decode().strip()))
+        except (ValueError, OverflowError):
+            return math.nan
+
+    return np.fromiter(map(read, cells.split(values)), np.float64, len(values))

@@ -1,0 +1,60 @@
+"""The layout of a posting list, shared by its writer and its readers. docs/index-format.md draws it."""
+
+import numpy as np
+
+from textlode.core.jit import helper
+from textlode.core.pointers import Record, pointer
+
+BLOCK_BITS = 6
+BLOCK = 1 << BLOCK_BITS  # postings in a block
+RANGE_BITS = 4  # a dense list has one bound for every 16 documents
+DENSE_SHARE = 32  # a term in one document of so many, or more, is stored as a bit set
+
+# The bytes that start a block. If the first has GAMMA set, the gaps are in Elias γ, and the rest of that byte is
+# their length in units of four bytes.
+GAP_BITS, COUNT_BITS, POSITION_BITS, BLOCK_HEADER = 0, 1, 2, 3
+GAMMA = 128
+
+# Bounds are tf / (tf + NORM_BASE + NORM_SLOPE · length / the segment's mean length), rounded up to 255ths.
+NORM_BASE, NORM_SLOPE, MAX_IMPACT = 0.3, 0.9, 255
+
+# Where the parts of a list are.
+PARTS = np.dtype(
+    [
+        ("df", np.int64),
+        ("blocks", np.int64),
+        ("top", np.int64),  # the bound of the whole list
+        ("lasts", np.int64),  # int32 a block: its last document
+        ("offsets", np.int64),  # int32 a block: where it starts, from ``data``
+        ("impacts", np.int64),  # uint8 a block: its bound
+        ("bits", np.int64),  # dense lists: one bit a document; else 0
+        ("ranks", np.int64),  # dense lists: int32 for each 64 documents, the postings before them
+        ("ranges", np.int64),  # dense lists: uint8 for each 16 documents, their bound
+        ("data", np.int64),
+    ]
+)
+
+
+@helper(forceinline=True)
+def aligned(at: int) -> int:
+    return (at + 7) & ~7
+
+
+@helper(forceinline=True)
+def bit_words(docs: int) -> int:
+    return (docs + 63) >> 6
+
+
+@helper
+def locate_parts(parts: Record, header: int, docs: int) -> None:
+    """Fill in where the parts of a list of several blocks are, from its header: int32 df, uint8 top, uint8 dense."""
+    parts.df, parts.top = pointer(header, np.int32)[0], pointer(header, np.uint8)[4]
+    parts.blocks = (parts.df + BLOCK - 1) >> BLOCK_BITS
+    words = bit_words(docs) if pointer(header, np.uint8)[5] else 0
+    parts.bits = header + 8 if words else 0
+    parts.ranks = header + 8 + 8 * words
+    parts.lasts = parts.ranks + 4 * words
+    parts.offsets = parts.lasts + 4 * parts.blocks
+    parts.ranges = parts.offsets + 4 * parts.blocks
+    parts.impacts = parts.ranges + (64 >> RANGE_BITS) * words
+    parts.data = parts.impacts + parts.blocks

@@ -1,0 +1,32 @@
+"""Which segments to merge. Only neighbours merge, so documents keep the order in which they were added."""
+
+from collections.abc import Sequence
+
+from textlode.index.lexicon import MAX_DOCS
+
+SEGMENT_BYTES = 128 << 20  # of documents; building a segment takes about five times this in memory
+_MIN_RUN = 4
+_SMALL = 16 << 10  # segments below this size count as equal
+_MAX_DELETED = 0.25
+
+
+def next_merge(segments: Sequence[tuple[int, int, int]]) -> tuple[int, int] | None:
+    """The run (start, stop) to merge next, given each segment's bytes, documents and live documents.
+
+    A run qualifies if no member is over half of it, so a merge at least doubles the segment that a document
+    is in, and no document is rewritten more than about 13 times. A segment with many deletions is rewritten alone.
+    """
+    sizes = [max(size * live // count, _SMALL) for size, count, live in segments]
+    for start in range(len(segments)):
+        total = docs = largest = 0
+        best = None
+        for stop in range(start + 1, len(segments) + 1):
+            total, docs, largest = total + sizes[stop - 1], docs + segments[stop - 1][2], max(largest, sizes[stop - 1])
+            if total > SEGMENT_BYTES or docs > MAX_DOCS:
+                break
+            if stop - start >= _MIN_RUN and 2 * largest <= total:
+                best = start, stop
+        if best:
+            return best
+    worn = (number for number, (_, count, live) in enumerate(segments) if count - live > _MAX_DELETED * count)
+    return next(((number, number + 1) for number in worn), None)

@@ -1,0 +1,154 @@
+"""Encodes each term's occurrences as a posting list."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from textlode.core.jit import helper, kernel
+from textlode.core.pointers import Pointer, Record, address, int64, pointer, popcount, record
+from textlode.core.threads import parallel_map, thread_count
+from textlode.index import layout
+from textlode.index.codecs import pack, write_gamma
+from textlode.index.layout import BLOCK, BLOCK_BITS, PARTS, RANGE_BITS, aligned, bit_words, locate_parts
+
+_POSITION_MASK = 0xFFFFFFFF
+_OCCURRENCES_A_JOB = 1 << 18
+_TERM_COST = 12  # a term's fixed cost to encode, in occurrences
+
+
+@helper
+def _group(occurrences: Pointer, count: int, docs: Pointer, firsts: Pointer, gaps: Pointer) -> int:
+    """Find a term's documents, where each one's occurrences start, and the gaps (less one) between positions."""
+    df, before = 0, -1
+    for i in range(count):
+        occurrence = occurrences[i]
+        new = (occurrence ^ before) >> 32 != 0
+        docs[df], firsts[df] = occurrence >> 32, i
+        gaps[i] = occurrence & _POSITION_MASK if new else occurrence - before - 1
+        df += new
+        before = occurrence
+    firsts[df] = count
+    return df
+
+
+@helper
+def _write_block(
+    docs: Pointer,
+    firsts: Pointer,
+    gaps: Pointer,
+    start: int,
+    count: int,
+    dense: bool,
+    gamma: bool,
+    work: Pointer,
+    out: int,
+) -> int:
+    header, end = pointer(out, np.uint8), out + layout.BLOCK_HEADER
+    gap_bits = 0
+    if not dense:
+        for i in range(count):
+            work[i] = docs[start + i] - docs[start + i - 1] - 1
+        if gamma:
+            fours = (write_gamma(work, count, end) - end + 3) >> 2
+            gap_bits, end = layout.GAMMA | fours, end + 4 * fours
+        else:
+            gap_bits, end = pack(work, count, end)
+    for i in range(count):
+        work[i] = firsts[start + i + 1] - firsts[start + i] - 1
+    count_bits, end = pack(work, count, end)
+    first = int64(firsts[start])
+    position_bits, end = pack(pointer(address(gaps) + 4 * first, np.int32), firsts[start + count] - first, end)
+    header[layout.GAP_BITS], header[layout.COUNT_BITS], header[layout.POSITION_BITS] = (
+        gap_bits,
+        count_bits,
+        position_bits,
+    )
+    return end
+
+
+@helper
+def _write_bounds(parts: Record, docs: Pointer, firsts: Pointer, norms: Pointer, block: int, count: int) -> int:
+    """Record a block's bound and, in a dense list, its documents' bits and their ranges' bounds."""
+    bits, ranges, best = pointer(parts.bits, np.int64), pointer(parts.ranges, np.uint8), 0
+    dense = parts.bits != 0
+    for i in range(block << BLOCK_BITS, (block << BLOCK_BITS) + count):
+        doc, tf = int64(docs[i]), np.float32(firsts[i + 1] - firsts[i])
+        impact = min(int64(np.float32(layout.MAX_IMPACT) * tf / (tf + norms[doc])) + 1, layout.MAX_IMPACT)
+        best = max(best, impact)
+        if dense:
+            bits[doc >> 6] |= 1 << (doc & 63)
+            ranges[doc >> RANGE_BITS] = max(impact, int64(ranges[doc >> RANGE_BITS]))
+    pointer(parts.impacts, np.uint8)[block] = best
+    return best
+
+
+@kernel
+def _write_lists(
+    occurrences: np.ndarray,
+    starts: np.ndarray,
+    norms: np.ndarray,
+    gamma: bool,
+    scratch: np.ndarray,
+    out: np.ndarray,
+    offsets: np.ndarray,
+) -> int:
+    """Write the lists of the terms that ``starts`` delimits to ``out``, which is all zeros. Returns their size."""
+    parts, work = record(scratch, PARTS), pointer(address(scratch) + 256, np.int32)
+    docs = pointer(address(work) + 4 * (BLOCK + 1), np.int32)
+    docs[-1] = -1
+    firsts = pointer(address(docs) + 4 * (len(norms) + 1), np.int32)
+    gaps = pointer(address(firsts) + 4 * (len(norms) + 1), np.int32)
+    end = address(out)
+    for term in range(len(starts) - 1):
+        offsets[term] = end - address(out)
+        own = pointer(address(occurrences) + 8 * starts[term], np.int64)
+        df = _group(own, starts[term + 1] - starts[term], docs, firsts, gaps)
+        if df <= BLOCK:
+            pointer(end, np.uint8)[0] = df
+            end = _write_block(docs, firsts, gaps, 0, df, False, gamma, work, end + 1)
+            continue
+        dense = not gamma and df * layout.DENSE_SHARE >= len(norms)
+        header = aligned(end + 1)
+        pointer(header, np.int32)[0], pointer(header, np.uint8)[5] = df, dense
+        locate_parts(parts, header, len(norms))
+        end, top = parts.data, 0
+        for block in range(parts.blocks):
+            start, count = block << BLOCK_BITS, min(df - (block << BLOCK_BITS), BLOCK)
+            pointer(parts.lasts, np.int32)[block] = docs[start + count - 1]
+            pointer(parts.offsets, np.int32)[block] = end - parts.data
+            top = max(top, _write_bounds(parts, docs, firsts, pointer(norms, np.float32), block, count))
+            end = _write_block(docs, firsts, gaps, start, count, dense, gamma, work, end)
+        pointer(header, np.uint8)[4] = top
+        rank = 0
+        for word in range(bit_words(len(norms)) if dense else 0):
+            pointer(parts.ranks, np.int32)[word] = rank
+            rank += popcount(pointer(parts.bits, np.int64)[word])
+    return aligned(end) - address(out)
+
+
+def write_postings(
+    occurrences: np.ndarray, starts: np.ndarray, lengths: np.ndarray, codec: str, threads: int | None
+) -> tuple[list[np.ndarray], np.ndarray]:
+    """Encode occurrences (document << 32 | position, sorted by term) for documents of the given lengths.
+
+    Returns the lists' bytes in pieces, and where each list starts, with the total last.
+    """
+    norms = (layout.NORM_BASE + layout.NORM_SLOPE * lengths / (lengths.mean() or 1)).astype(np.float32)
+    cost = starts + _TERM_COST * np.arange(len(starts))
+    jobs = min(2 * thread_count(threads), int(cost[-1]) // _OCCURRENCES_A_JOB + 1)
+    cuts = np.searchsorted(cost, cost[-1] * np.arange(jobs + 1) // jobs).tolist()
+    offsets = np.zeros(len(starts), np.int64)
+
+    def encode(bounds: tuple[int, int]) -> np.ndarray:
+        own = starts[bounds[0] : bounds[1] + 1]
+        scratch = np.empty(256 + 2 * len(lengths) + int(np.diff(own).max(initial=0)), np.int32)
+        # A posting with one position takes under 24 bytes, with its share of a bit set.
+        # Pages that are never written cost nothing.
+        out = np.zeros(24 * int(own[-1] - own[0]) + 16 * len(own) + 64, np.uint8)
+        return out[: _write_lists(occurrences, own, norms, codec == "gamma", scratch, out, offsets[bounds[0] :])]
+
+    pieces = parallel_map(encode, pairwise(cuts), threads)
+    for (first, stop), piece in zip(pairwise(cuts), pieces, strict=True):
+        offsets[first:stop] += offsets[-1]
+        offsets[-1] += len(piece)
+    return pieces, offsets

@@ -1,0 +1,53 @@
+"""Counts where the words of a phrase stand together in one document."""
+
+import numpy as np
+
+from textlode.core.jit import helper
+from textlode.core.pointers import Pointer, int64, pointer, record
+from textlode.index.cursors import CURSOR, NO_MORE, advance_position, cursor_at, open_positions
+
+
+@helper
+def count_phrase(order: Pointer, terms: int, slot: int, start: int, stop: int, work: Pointer) -> int:
+    """How often the cursors' terms stand at their ``place``s, one after another, in positions ``start:stop``.
+
+    ``order`` holds the cursors' addresses, rarest first. A list's positions are not read until those before it fit.
+    """
+    opened = count = i = 0
+    while True:
+        cursor = record(order[i], CURSOR)
+        if i == opened:
+            open_positions(cursor, int64(pointer(cursor.ordinals, np.int32)[slot]), work)
+            opened += 1
+        begins = advance_position(cursor, start + cursor.place) - cursor.place
+        if begins + terms > stop:
+            return count
+        if begins > start and i:
+            start, i = begins, 0
+        elif i + 1 < terms:
+            start, i = begins, i + 1
+        else:
+            start, i, count = begins + 1, 0, count + 1
+
+
+@helper
+def count_near(cursors: int, terms: int, slot: int, start: int, stop: int, slop: int, work: Pointer) -> int:
+    """At how many of the terms' positions a window starts that holds them all, with at most ``slop`` other words.
+
+    Cursors of one term must be neighbours. Each then stays ahead of the one before, so a repeated word needs
+    as many occurrences.
+    """
+    for i in range(terms):
+        cursor = cursor_at(cursors, i)
+        open_positions(cursor, int64(pointer(cursor.ordinals, np.int32)[slot]), work)
+    count = 0
+    while True:
+        first, last, before, position = NO_MORE, 0, -1, 0
+        for i in range(terms):
+            cursor = cursor_at(cursors, i)
+            position = advance_position(cursor, position + 1 if cursor.term == before else start)
+            first, last, before = min(first, position), max(last, position), cursor.term
+        if last >= stop:
+            return count
+        count += last - first < terms + slop
+        start = first + 1

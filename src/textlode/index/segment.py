@@ -1,0 +1,150 @@
+"""A segment: an immutable run of documents, and which of them have since been deleted."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from textlode.core.strings import PADDING, Strings
+from textlode.index import cells, fields
+from textlode.index.array_file import ArrayFile, Contents
+from textlode.index.columns import Column
+from textlode.index.lexicon import MAX_DOCS
+from textlode.index.rows import Rows
+from textlode.index.store import Store
+
+
+class Segment:
+    """Reads a segment file. Each part is loaded when it is first needed. Documents are numbered from 0."""
+
+    def __init__(self, file: ArrayFile) -> None:
+        self.file = file
+        self.count: int = file.info["count"]
+        self.weights: dict[str, int] = file.info["text"]  # the text fields, in the order of their positions
+        self._columns: dict[str, Column] = {}
+        self._extents: dict[str, tuple[np.ndarray, np.ndarray]] = {}
+
+    @cached_property
+    def store(self) -> Store:
+        return Store(self.file)
+
+    @cached_property
+    def ids(self) -> Strings:
+        return self.file.strings("ids")
+
+    @cached_property
+    def length_codes(self) -> np.ndarray:
+        return self.file.array("lengths.codes")
+
+    @cached_property
+    def length_values(self) -> np.ndarray:
+        return self.file.array("lengths.values")
+
+    @cached_property
+    def _id_keys(self) -> np.ndarray:
+        return self.file.array("ids.keys")
+
+    @property
+    def term_count(self) -> int:
+        return len(self.file.array("terms.entries")) // 2 - 1
+
+    @property
+    def terms(self) -> Strings:
+        start, length = self.file.sections["terms.text"][:2]
+        text = self.file.read(start, start + length + PADDING)
+        return Strings(text, self.file.array("terms.entries")[::2].astype(np.int64))
+
+    @property
+    def names(self) -> list[str]:
+        return [fields.ID, fields.SOURCE, *self.file.info["stored"]]
+
+    def find(self, ids: Strings, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Which of the ids, whose ``id_keys`` are given, are here, and as which documents. Sorted keys go faster."""
+        found, docs = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
+        asking, places = np.arange(len(keys)), np.searchsorted(self._id_keys, keys)
+        while True:  # once, unless two ids share a key
+            stored = self._id_keys.take(places, mode="clip")
+            same_key = (places < self.count) & (stored & -MAX_DOCS == keys[asking])
+            asking, places, candidates = asking[same_key], places[same_key], stored[same_key] & (MAX_DOCS - 1)
+            if not len(asking):
+                return np.concatenate(found), np.concatenate(docs)
+            same = self.ids.take(candidates).equals(ids.take(asking))
+            found.append(asking[same])
+            docs.append(candidates[same])
+            asking, places = asking[~same], places[~same] + 1
+
+    def has_column(self, name: str) -> bool:
+        """Whether ``column`` can answer without reading the stored fields."""
+        return name == fields.ID or name in self.file.info["columns"] or name not in self.names
+
+    def column(self, name: str, kind: str | None = None) -> Column:
+        if name == fields.ID:
+            return Column(self.ids, np.arange(self.count))
+        if name not in self._columns:
+            saved = self.file.info["columns"]
+            if name in saved:
+                self._columns[name] = Column.read(self.file, f"column{saved.index(name)}")
+            else:
+                self._columns[name] = Column.of(self.cells(np.arange(self.count), [name])[name], kind)
+        return self._columns[name]
+
+    def cells(self, docs: np.ndarray, names: Sequence[str]) -> dict[str, Strings]:
+        """Some fields of documents, which are in ascending order."""
+        stored = [name for name in names if not self.has_column(name)]
+        found = self.store.columns(docs, stored) if stored else {}
+        for name in names:
+            if name == fields.ID:
+                found[name] = self.ids.take(docs)
+            elif name not in found:
+                found[name] = self.column(name).cells(docs) if name in self.names else cells.nulls(len(docs))
+        return {name: found[name] for name in names}
+
+    def rows(self, docs: np.ndarray) -> Rows:
+        return Rows(self.cells(docs, self.names))
+
+    def extent(self, name: str) -> tuple[np.ndarray, np.ndarray]:
+        """For each document, the first position of a text field and its length in tokens (int32)."""
+        if name not in self._extents:
+            start = np.zeros(self.count, np.int32)
+            for number, (field, weight) in enumerate(self.weights.items()):
+                if field in self._extents:
+                    length = self._extents[field][1]
+                else:
+                    length = self.file.array(f"lengths{number}").astype(np.int32)
+                if field == name:
+                    self._extents[name] = start, length
+                    break
+                start = start + (length + (length > 0)) * np.int32(weight)
+        return self._extents[name]
+
+
+class LiveSegment:
+    """A segment as one commit sees it."""
+
+    def __init__(self, segment: Segment, deletions: ArrayFile | None = None) -> None:
+        self.segment, self.deletions = segment, deletions
+        self.live_count = segment.count - (deletions.info["count"] if deletions else 0)
+
+    @cached_property
+    def live(self) -> np.ndarray:
+        """A mask of the documents that are not deleted."""
+        if not self.deletions:
+            return np.ones(self.segment.count, np.bool_)
+        return np.unpackbits(~self.deletions.array("deleted"), count=self.segment.count, bitorder="little").view(
+            np.bool_
+        )
+
+    @cached_property
+    def total_length(self) -> int:
+        segment = self.segment
+        if not self.deletions:
+            return round(segment.file.info["mean_length"] * segment.count)
+        return int(self.deletions.info["live_length"])
+
+
+def deletions_file(segment: Segment, live: np.ndarray) -> Contents:
+    """The file that records which of a segment's documents are deleted."""
+    length = np.bincount(segment.length_codes[live], minlength=len(segment.length_values)) @ segment.length_values
+    contents = Contents({"count": segment.count - int(np.count_nonzero(live)), "live_length": int(length)})
+    contents.put("deleted", np.packbits(~live, bitorder="little"), compress=True)
+    return contents

@@ -1,0 +1,230 @@
+"""One commit of an index, as a reader holds it. Later commits never change what it shows."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+
+import numpy as np
+
+from textlode.analysis import Analyzer
+from textlode.core.errors import DamagedFileError, InputError
+from textlode.core.strings import Strings
+from textlode.index import cells, fields
+from textlode.index.array_file import ArrayFile, FileRef
+from textlode.index.columns import Column, spelled
+from textlode.index.directory import Directory
+from textlode.index.lexicon import id_keys
+from textlode.index.manifest import Manifest
+from textlode.index.segment import LiveSegment, Segment
+from textlode.index.side_columns import SideFile
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+Ids: TypeAlias = str | int | Iterable[str | int] | Strings
+Derived = TypeVar("Derived")
+
+
+def id_strings(ids: Ids) -> Strings:
+    """One id or many, as the index keeps them: the number 7 is the id "7"."""
+    if isinstance(ids, Strings):
+        return ids
+    listed = ids.to_pylist() if hasattr(ids, "to_pylist") else ids
+    return Strings.of(
+        [spelled(id) for id in ([listed] if isinstance(listed, str) or not isinstance(listed, Iterable) else listed)]
+    )
+
+
+class Snapshot:
+    """Documents are numbered in the order in which they were added, across segments.
+
+    Each segment starts at a multiple of 64, so one bit set serves them all. A *mask* is a bool array of ``size``.
+    """
+
+    def __init__(self, directory: Directory, manifest: Manifest, previous: "Snapshot | None" = None) -> None:
+        """Map every file at once, which reads none of it, so that a later commit may remove them."""
+        self.manifest = manifest
+        self._opened: dict[tuple[FileRef | None, ...], Any] = {}
+        known = previous._opened if previous else {}
+
+        def reuse(build: Any, *key: FileRef | None) -> Any:
+            self._opened[key] = known[key] if key in known else build()
+            return self._opened[key]
+
+        self.parts: list[LiveSegment] = []
+        for entry in manifest.segments:
+            segment = reuse(lambda file=entry.file: Segment(directory.open(file)), entry.file)
+            self.parts.append(
+                reuse(
+                    lambda own=segment, file=entry.deleted: LiveSegment(own, file and directory.open(file)),
+                    entry.file,
+                    entry.deleted,
+                )
+            )
+        self.side: dict[str, SideFile] = {
+            name: reuse(lambda file=file: SideFile(directory.open(file)), file)
+            for name, file in manifest.side_columns.items()
+        }
+        self.attachments: dict[str, ArrayFile] = {
+            name: reuse(lambda file=file: directory.open(file), file) for name, file in manifest.attachments.items()
+        }
+        same_analyzer = previous and previous.manifest.analyzer == manifest.analyzer
+        self.analyzer: Analyzer = previous.analyzer if previous and same_analyzer else Analyzer(**manifest.analyzer)
+        self.bases = [0]
+        for part in self.parts:
+            self.bases.append(self.bases[-1] + (part.segment.count + 63 & -64))
+        self.size = self.bases.pop()
+        self.count = sum(part.live_count for part in self.parts)
+        self._derived: dict[Hashable, Any] = {}
+
+    @classmethod
+    def latest(cls, directory: Directory, previous: "Snapshot | None" = None) -> "Snapshot":
+        """The newest commit. It shares whatever ``previous`` has loaded from files that are still current."""
+        manifest = directory.read_manifest()
+        while not (previous and previous.manifest == manifest):
+            try:
+                return cls(directory, manifest, previous)
+            except DamagedFileError:
+                stale, manifest = manifest, directory.read_manifest()
+                if manifest == stale:  # else a commit removed the file just now
+                    raise
+        return previous
+
+    @property
+    def fields(self) -> dict[str, str]:
+        return self.manifest.fields
+
+    @property
+    def field_weights(self) -> dict[str, float]:
+        return {name: self.manifest.weight(name) for name, kind in self.fields.items() if kind == fields.TEXT}
+
+    @cached_property
+    def mean_length(self) -> float:
+        return sum(part.total_length for part in self.parts) / (self.count or 1)
+
+    def derived(self, key: Hashable, build: Callable[[], Derived]) -> Derived:
+        """Something computed from this commit, kept for as long as the commit is held."""
+        if key not in self._derived:
+            self._derived[key] = build()
+        return self._derived[key]
+
+    def lengths(self, weights: Mapping[str, float] | None = None) -> np.ndarray:
+        """Each live document's length in tokens (float32): over the fields given, or else by the index's weights."""
+
+        def measure() -> np.ndarray:
+            lengths = np.zeros(self.size, np.float32)
+            for span, part in self.spans():
+                if weights is None:
+                    lengths[span] = part.segment.length_values[part.segment.length_codes]
+                for name in part.segment.weights.keys() & (weights or {}):
+                    lengths[span] += np.float32((weights or {})[name]) * part.segment.extent(name)[1]
+            return lengths * self.live
+
+        return (
+            measure() if weights and len(weights) > 1 else self.derived(("lengths", *(weights or {}).items()), measure)
+        )
+
+    def spans(self) -> Iterator[tuple[slice, LiveSegment]]:
+        """Each segment, with its documents' place in the numbering."""
+        for base, part in zip(self.bases, self.parts, strict=True):
+            yield slice(base, base + part.segment.count), part
+
+    @cached_property
+    def live(self) -> np.ndarray:
+        """The mask of the documents that exist."""
+        live = np.zeros(self.size, np.bool_)
+        for span, part in self.spans():
+            live[span] = part.live
+        live.flags.writeable = False
+        return live
+
+    def locate(self, doc: int) -> tuple[int, int]:
+        """A document's segment, and its number there."""
+        number = bisect_right(self.bases, doc) - 1
+        return number, doc - self.bases[number]
+
+    def find(self, ids: Strings) -> np.ndarray:
+        """Each id's document, or -1."""
+        keys = id_keys(ids)
+        order = np.argsort(keys)
+        docs, ids, keys = np.full(len(ids), -1), ids.take(order), keys[order]
+        for span, part in self.spans():
+            found, local = part.segment.find(ids, keys)
+            alive = part.live[local]
+            docs[order[found[alive]]] = span.start + local[alive]
+        return docs
+
+    def require(self, ids: Ids) -> np.ndarray:
+        """Each id's document. An unknown id is an error."""
+        strings = id_strings(ids)
+        docs = self.find(strings)
+        if len(unknown := np.flatnonzero(docs < 0)):
+            others = f", nor {len(unknown) - 1:,} of the others" if len(unknown) > 1 else ""
+            raise InputError(f"No document has the id {strings[unknown[0]]!r}{others}. Search results show the ids.")
+        return docs
+
+    def id(self, doc: int) -> str:
+        number, local = self.locate(doc)
+        return self.parts[number].segment.ids[local]
+
+    def row(self, doc: int) -> dict[str, bytes]:
+        """A document's cells as they were indexed."""
+        number, local = self.locate(doc)
+        return self.parts[number].segment.store.row(local)
+
+    def document(self, doc: int, row: dict[str, bytes] | None = None) -> dict[str, Any]:
+        """A document's fields, without the missing ones. Pass its ``row`` if that is at hand."""
+        row = dict(self.row(doc) if row is None else row)
+        identifier = self.id(doc)
+        for name, side in self.side.items():
+            row[name] = cells.split(
+                side.content.apply(Strings.of([identifier]), Strings.from_bytes([row.get(name, cells.NULL)]))
+            )[0]
+        return {fields.ID: identifier} | {name: cells.decode(cell) for name, cell in row.items() if cell != cells.NULL}
+
+    def cells(self, docs: np.ndarray, names: Sequence[str]) -> dict[str, Strings]:
+        """Some fields of documents, in the order given."""
+        order = np.argsort(docs, kind="stable")
+        ascending, wanted = docs[order], list(dict.fromkeys([fields.ID, *names]))
+        parts = []
+        for span, part in self.spans():
+            first, stop = np.searchsorted(ascending, [span.start, span.stop])
+            if first < stop:
+                parts.append(part.segment.cells(ascending[first:stop] - span.start, wanted))
+        found = (
+            parts[0] if len(parts) == 1 else {name: Strings.concatenate(own[name] for own in parts) for name in wanted}
+        )
+        if np.any(ascending != docs):
+            found = {name: column.take(np.argsort(order)) for name, column in found.items()}
+        for name in self.side.keys() & found:
+            found[name] = self.side[name].content.apply(found[fields.ID], found[name])
+        return {name: found[name] for name in names}
+
+    @property
+    def names(self) -> list[str]:
+        """The fields that users see, with ``id`` first."""
+        stored = (name for part in self.parts for name in part.segment.names)
+        return [name for name in dict.fromkeys([fields.ID, *stored, *self.fields]) if name != fields.SOURCE]
+
+    def table(self, docs: np.ndarray, names: Sequence[str] | None = None) -> "pa.Table":
+        import pyarrow as pa
+
+        found = self.cells(docs, self.names if names is None else names)
+        return pa.table({name: cells.to_arrow(column) for name, column in found.items()})
+
+    def column(self, name: str) -> Column:
+        """A field's values for all documents, side column included. Deleted documents keep theirs."""
+        return self.derived(("column", name), lambda: self._overlay(name))
+
+    def _overlay(self, name: str) -> Column:
+        kind = self.fields.get(name)
+        parts: list[tuple[slice | np.ndarray, Column]] = [
+            (span, part.segment.column(name, kind)) for span, part in self.spans() if name in part.segment.names
+        ]
+        if name in self.side:
+            side = self.side[name].content
+            docs = self.find(side.ids.strings)
+            parts.append((docs[docs >= 0], side.column.take(np.flatnonzero(docs >= 0))))
+        return Column.overlay(self.size, parts)

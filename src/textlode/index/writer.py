@@ -1,0 +1,254 @@
+"""The one writer of an index: adds and deletes documents, merges segments, and commits."""
+
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from textlode.core.errors import InputError, check_choice
+from textlode.core.progress import notice, progress
+from textlode.core.strings import Strings, StringTable
+from textlode.index import fields, merge_policy
+from textlode.index.array_file import Contents
+from textlode.index.builder import SegmentBuilder
+from textlode.index.columns import Column
+from textlode.index.commit import Change, commit, sweep
+from textlode.index.directory import COMMIT, WRITER, Directory
+from textlode.index.lexicon import MAX_DOCS
+from textlode.index.manifest import SegmentRef
+from textlode.index.rows import Rows, joined
+from textlode.index.segment import deletions_file
+from textlode.index.side_columns import SideColumn
+from textlode.index.snapshot import Snapshot
+
+MAX_DOCUMENT_BYTES = 256 << 20
+
+
+@dataclass
+class Changes:
+    """What a job did to an index."""
+
+    added: int = 0
+    replaced: int = 0
+    deleted: int = 0
+    notes: list[str] = field(default_factory=list)
+
+
+@contextmanager
+def writing(directory: Directory, previous: Snapshot | None = None, threads: int | None = None) -> Iterator["Writer"]:
+    """Hold the writer's lock. What the block did is committed if it ends without an error, and dropped if not."""
+    with directory.lock(WRITER):
+        writer = Writer(directory, Snapshot.latest(directory, previous), threads)
+        try:
+            if writer.draft.manifest.fingerprint != writer.draft.analyzer.fingerprint:
+                writer.rebuild()
+            yield writer
+            writer.commit()
+        except BaseException:
+            with directory.lock(COMMIT):
+                sweep(directory, ["segment", "deleted"])
+            raise
+
+
+class Writer:
+    """Works on a draft, a snapshot whose files are written but which no reader sees before ``commit``."""
+
+    def __init__(self, directory: Directory, snapshot: Snapshot, threads: int | None = None) -> None:
+        self.directory, self.threads = directory, threads
+        self.committed = self.draft = snapshot
+        self.changes = Changes()
+        self.take_over = False  # whether a document may replace one that another source gave the same id
+        self._change = Change()
+        self._pending: list[Rows] = []
+        self._pending_size = self._pending_count = 0
+
+    def _revise(self, **changes: Any) -> None:
+        self.draft = Snapshot(self.directory, replace(self.draft.manifest, **changes), self.draft)
+
+    def _note(self, message: str) -> None:
+        self.changes.notes.append(message)
+        notice(message)
+
+    def set_types(self, types: Mapping[str, str]) -> None:
+        """Declare fields' types. Changing the type of a field that has values rebuilds the segments."""
+        fields.check_types(types)
+        self._flush()
+        stale = any(self.draft.fields.get(name, kind) != kind for name, kind in types.items())
+        self._revise(fields=self.draft.fields | dict(types))
+        if stale:
+            self.rebuild()
+
+    def add(self, rows: Rows, suggested: Mapping[str, str] | None = None) -> None:
+        """Add or replace documents. ``suggested`` gives types for fields that the index has not met."""
+        sizes = np.diff(rows.ends)
+        if len(rows) and sizes.max() > MAX_DOCUMENT_BYTES:
+            raise InputError(
+                f"Document {rows[fields.ID][int(sizes.argmax())]!r} is over {MAX_DOCUMENT_BYTES >> 20} MB. "
+                "Split it into parts."
+            )
+        self._meet_fields(rows, suggested or {})
+        for piece in rows.pieces(merge_policy.SEGMENT_BYTES // 16, MAX_DOCS // 16):
+            if (
+                self._pending_size + piece.size > merge_policy.SEGMENT_BYTES
+                or self._pending_count + len(piece) > MAX_DOCS
+            ):
+                self._flush()
+            self._pending.append(piece)
+            self._pending_size += piece.size
+            self._pending_count += len(piece)
+
+    def _meet_fields(self, rows: Rows, suggested: Mapping[str, str]) -> None:
+        new = {}
+        for name in rows.columns.keys() - self.draft.fields.keys() - {fields.SOURCE}:
+            if kind := fields.infer_type(name, rows[name]):
+                new[name] = suggested.get(name, kind)
+                check_choice("field type", new[name], fields.TYPES)
+        fields.check_count(self.draft.fields.keys() | rows.columns.keys())
+        if new:
+            self._revise(fields=self.draft.fields | {name: new[name] for name in rows.columns if name in new})
+
+    def delete(self, ids: Strings) -> None:
+        """Delete documents, and the values that ``update`` gave them. Unknown ids are passed over."""
+        self._flush()
+        docs = self.draft.find(ids)
+        self.changes.deleted += self._remove(docs[docs >= 0])
+        if self.draft.side:
+            self._change.forgotten.append(ids)
+
+    def delete_sources(self, sources: Collection[str]) -> None:
+        """Delete the documents that came from these sources. Values set by ``update`` wait for their ids' return."""
+        if sources:
+            self._flush()
+            column = self.draft.column(fields.SOURCE)
+            codes = np.flatnonzero(StringTable(list(sources)).find(column.values) >= 0)
+            self.changes.deleted += self._remove(np.flatnonzero(column.having(codes) & self.draft.live))
+
+    def set_values(self, change: Change) -> None:
+        """Write side columns, and index again the documents whose text fields they change."""
+        self._flush()
+        self._change.values += change.values
+        self._revise(fields=self.draft.fields | {k: v for k, v in change.types.items() if k not in self.draft.fields})
+        texts = [ids for name, ids, _ in change.values if self.draft.fields[name] == fields.TEXT]
+        docs = self.draft.find(Strings.concatenate(texts))
+        before = self.draft
+        for span, part in before.spans():
+            own = np.unique(docs[(docs >= span.start) & (docs < span.stop)]) - span.start
+            if len(own):
+                self.add(part.segment.rows(own))
+
+    def attach(self, name: str, contents: Contents | None) -> None:
+        """Store derived data with the next commit; readers find it in ``Snapshot.attachments``."""
+        self._change.attachments[name] = contents
+
+    def _remove(self, docs: np.ndarray) -> int:
+        """Mark live documents as deleted, and return how many they were."""
+        if not len(docs):
+            return 0
+        before, entries = self.draft.count, []
+        live = self.draft.live.copy()
+        live[docs] = False
+        for entry, (span, part) in zip(self.draft.manifest.segments, self.draft.spans(), strict=True):
+            left = np.count_nonzero(live[span])
+            if left == part.live_count:
+                entries.append(entry)
+            elif left:
+                file = self.directory.write("deleted", deletions_file(part.segment, live[span]))
+                entries.append(SegmentRef(entry.file, file.reference))
+        self._revise(segments=entries)
+        return before - self.draft.count
+
+    def _flush(self) -> None:
+        """Build a segment from the pending documents, and delete those that they replace."""
+        if not self._pending:
+            return
+        pieces, self._pending = self._pending, []
+        self._pending_size = self._pending_count = 0
+        ids, sources = joined(pieces, fields.ID), joined(pieces, fields.SOURCE)
+        numbers = StringTable().add(ids)
+        if numbers.max() + 1 < len(numbers):
+            pieces = self._without_repeats(pieces, ids, sources, numbers)
+            ids, sources = joined(pieces, fields.ID), joined(pieces, fields.SOURCE)
+        old = self.draft.find(ids) if self.draft.count else np.full(len(ids), -1)
+        known = np.flatnonzero(old >= 0)
+        if len(known):
+            held = self.draft.cells(old[known], [fields.SOURCE])[fields.SOURCE]
+            self._check_sources(ids.take(known), held, sources.take(known))
+        entry, misfits = self._build(pieces)
+        self._remove(old[known])
+        self._revise(segments=[*self.draft.manifest.segments, entry])
+        self.changes.added += len(ids) - len(known)
+        self.changes.replaced += len(known)
+        for message in misfits:
+            self._note(message)
+
+    def _without_repeats(self, pieces: list[Rows], ids: Strings, sources: Strings, numbers: np.ndarray) -> list[Rows]:
+        """Keep the last document of each id, as if they had been added one by one."""
+        last = np.zeros(numbers.max() + 1, np.int64)
+        last[numbers] = np.arange(len(numbers))
+        kept = last[numbers] == np.arange(len(numbers))
+        dropped = np.flatnonzero(~kept)
+        self._check_sources(ids.take(dropped), sources.take(dropped), sources.take(last[numbers[dropped]]))
+        self.changes.replaced += len(dropped)
+        self._note(
+            f"{len(dropped):,} documents were replaced by later ones with the same id, such as {ids[dropped[0]]!r}. "
+            "To keep them all, give each its own id, or none."
+        )
+        masks = np.split(kept, np.cumsum([len(piece) for piece in pieces])[:-1])
+        return [piece.take(np.flatnonzero(mask)) for piece, mask in zip(pieces, masks, strict=True) if mask.any()]
+
+    def _check_sources(self, ids: Strings, held: Strings, given: Strings) -> None:
+        clashes = np.flatnonzero(~held.equals(given))
+        if len(clashes) and not self.take_over:
+            first = int(clashes[0])
+            old, new = (source[first] or "documents added from Python" for source in (held, given))
+            raise InputError(
+                f"The id {ids[first]!r} from {new} belongs to a document from {old} ({len(clashes):,} ids clash). "
+                "To keep both, give one source other ids, or none. "
+                "To overwrite the older documents, use replace=True (--replace)."
+            )
+
+    def _build(self, pieces: list[Rows]) -> tuple[SegmentRef, list[str]]:
+        for piece in pieces:
+            self._apply_text_values(piece)
+        builder = SegmentBuilder(pieces, self.draft.manifest, self.draft.analyzer, self.threads)
+        return SegmentRef(self.directory.write("segment", builder.build()).reference), builder.notes
+
+    def _apply_text_values(self, piece: Rows) -> None:
+        """Put the values that ``update`` gave to text fields in place of the documents' own, to be indexed."""
+        layers = [
+            (name, side.content) for name, side in self.draft.side.items() if self.draft.fields[name] == fields.TEXT
+        ]
+        for name, ids, values in self._change.values:
+            if self.draft.fields[name] == fields.TEXT:
+                layers.append((name, SideColumn.empty().updated(ids, Column.of(values, None))))
+        for name, layer in layers:
+            piece.columns[name] = layer.apply(Strings.concatenate([piece[fields.ID]]), piece[name])
+
+    def _merge(self, start: int, stop: int) -> None:
+        parts, entries = self.draft.parts[start:stop], self.draft.manifest.segments
+        merged, _ = self._build([part.segment.rows(np.flatnonzero(part.live)) for part in parts])
+        self._revise(segments=[*entries[:start], merged, *entries[stop:]])
+
+    def rebuild(self, only_worn: bool = False) -> None:
+        """Build the segments again from their stored fields: all of them, or those that hold deleted documents."""
+        self._flush()
+        with progress("Rebuilding", len(self.draft.parts)) as advance:
+            for number, part in enumerate(list(self.draft.parts)):
+                if part.deletions or not only_worn:
+                    self._merge(number, number + 1)
+                advance(1)
+        self._revise(fingerprint=self.draft.analyzer.fingerprint)
+
+    def commit(self) -> None:
+        """Make everything done so far durable and visible, all at once. The writer can go on afterwards."""
+        self._flush()
+        while run := merge_policy.next_merge(
+            [(part.segment.file.info["size"], part.segment.count, part.live_count) for part in self.draft.parts]
+        ):
+            self._merge(*run)
+        if self.draft.manifest != self.committed.manifest or self._change != Change():
+            self._change.rebuilt = self.draft.manifest
+            self.committed = self.draft = commit(self.directory, self._change, self.draft)
+            self._change = Change()

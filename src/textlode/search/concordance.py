@@ -1,0 +1,31 @@
+"""Keyword in context: every match of a query, with the text on each side."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from textlode.search.request import Request
+from textlode.search.snippets import Highlighter, disjoint
+
+
+class Line(NamedTuple):
+    """One match. ``start`` is its character offset in the field."""
+
+    id: str
+    field: str
+    start: int
+    left: str
+    match: str
+    right: str
+
+
+def concordance(request: Request, text: str, width: int) -> Iterator[Line]:
+    """The lines in the order in which their documents were added."""
+    query, snapshot = request.parse(text), request.snapshot
+    highlighter = Highlighter(request.searcher.postings, query.root)
+    for doc in np.flatnonzero(request.matches(query)).tolist() if highlighter.terms else ():
+        for field, content, _, matches in highlighter.marks(doc, snapshot.row(doc)):
+            for start, stop in disjoint((start, stop) for start, stop, _ in matches):
+                left, right = content[max(start - width, 0) : start], content[stop : stop + width]
+                yield Line(snapshot.id(doc), field, start, left, content[start:stop], right)

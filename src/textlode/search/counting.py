@@ -1,0 +1,90 @@
+"""Counts the matches of a flat query without scoring them."""
+
+import numpy as np
+
+from textlode.core.jit import helper, kernel
+from textlode.core.pointers import Pointer, Record, address, int64, pointer, popcount, record
+from textlode.index.cursors import CURSOR, NO_MORE, find, has_bit, read_docs, segment_at
+from textlode.index.layout import BLOCK, bit_words
+from textlode.index.postings import intersect_block
+from textlode.index.proximity import count_phrase
+from textlode.search.program import NOT_RUN, OPTIONAL, PHRASE, PLAN, measure_line, open_segment, plan_bytes, read_line
+
+
+@helper
+def _count_intersection(plan: Record, allowed: int, work: int) -> int:
+    order, lists = pointer(plan.order, np.int64), pointer(plan.order + 8 * plan.excluded, np.int64)
+    docs, slots, total = pointer(work, np.int32), pointer(work + 4 * BLOCK, np.int32), 0
+    phrase = record(lists[0], CURSOR).role == PHRASE
+    for block in range(record(lists[0], CURSOR).blocks):
+        count = intersect_block(lists, plan.required, block, docs, slots)
+        for term in range(plan.excluded):
+            count = find(record(order[term], CURSOR), docs, slots, count, slots, False)
+        for i in range(count):
+            slot = int64(slots[i])
+            if not allowed or has_bit(allowed, int64(docs[slot])):
+                positions = pointer(work + 8 * BLOCK, np.int32)
+                total += not phrase or count_phrase(lists, plan.required, slot, 0, NO_MORE >> 1, positions) > 0
+    return total
+
+
+@helper
+def _mark(cursor: Record, bits: Pointer, words: int, docs: Pointer) -> None:
+    """Set the bits of a list's documents."""
+    if cursor.bits:
+        own = pointer(cursor.bits, np.int64)
+        for word in range(words):
+            bits[word] |= own[word]
+        return
+    for block in range(cursor.blocks):
+        for i in range(read_docs(cursor, block, docs)):
+            bits[docs[i] >> 6] |= 1 << (docs[i] & 63)
+
+
+@helper
+def _count_bits(plan: Record, words: int, allowed: int, work: int) -> int:
+    """Count a union, or an intersection of dense lists, in a bit set."""
+    order, docs = pointer(plan.order, np.int64), pointer(work, np.int32)
+    wanted, barred = pointer(work + 12 * BLOCK, np.int64), pointer(work + 12 * BLOCK + 8 * words, np.int64)
+    for word in range(words):
+        wanted[word] = -1 if plan.required else 0
+        barred[word] = ~pointer(allowed, np.int64)[word] if allowed else 0
+    for term in range(plan.excluded + plan.required if plan.required else plan.opened):
+        cursor = record(order[term], CURSOR)
+        if term < plan.excluded or not plan.required:
+            _mark(cursor, barred if term < plan.excluded else wanted, words, docs)
+        else:
+            own = pointer(cursor.bits, np.int64)
+            for word in range(words):
+                wanted[word] &= own[word]
+    total = 0
+    for word in range(words):
+        total += popcount(wanted[word] & ~barred[word])
+    return total
+
+
+@kernel
+def count_matches(program: bytes, segments: int, segment_count: int, allowed: int) -> int:
+    """The number of documents that match a program's one line, or NOT_RUN if pages must be checked first."""
+    terms, total, widest = measure_line(address(program))[0], 0, 0
+    for number in range(segment_count):
+        widest = max(widest, segment_at(segments, number).docs)
+    scratch = np.empty(plan_bytes(terms, segment_count) + 12 * BLOCK + 16 * bit_words(widest), np.uint8)
+    plan, work = record(scratch, PLAN), address(scratch) + plan_bytes(terms, segment_count)
+    if not read_line(plan, address(program), terms, segments, segment_count):
+        return NOT_RUN
+    for number in range(segment_count):
+        segment = segment_at(segments, number)
+        if not open_segment(plan, segment, number):
+            continue
+        order, kept = pointer(plan.order, np.int64), plan.excluded
+        for term in range(plan.excluded, plan.opened if plan.required else 0):  # optional terms then decide nothing
+            order[kept] = order[term]
+            kept += record(order[term], CURSOR).role != OPTIONAL
+        lead, own = record(order[plan.excluded], CURSOR), allowed + (segment.base >> 3) if allowed else 0
+        if plan.required and (lead.role == PHRASE or not lead.bits):
+            total += _count_intersection(plan, own, work)
+        else:
+            total += _count_bits(plan, bit_words(segment.docs), own, work)
+    scratch[0] = 0  # keeps the scratch memory alive to here
+    return total

@@ -1,0 +1,40 @@
+"""Counts of a field's values among some documents."""
+
+from collections import Counter
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+import numpy as np
+
+from textlode.core.errors import InputError, check_choice
+from textlode.index import cells, fields
+from textlode.index.columns import spelled
+from textlode.index.snapshot import Snapshot
+from textlode.search.restrictions import resolve_field
+
+_PERIODS = {"year": len("2024"), "month": len("2024-03"), "day": len("2024-03-31")}
+
+
+def count_values(snapshot: Snapshot, mask: np.ndarray, field: str, top: int | None, by: str | None) -> dict[Any, int]:
+    """How many of the documents have each value, most frequent first. Dates counted ``by`` period are in order."""
+    name = resolve_field(field, snapshot.fields)
+    column = snapshot.column(name)
+    counts = np.bincount(column.codes[mask], minlength=len(column.values))
+    counts[column.missing()] = 0
+    totals: Counter[Any] = Counter()
+    if by is not None:
+        check_choice("period", by, _PERIODS)
+        if snapshot.fields[name] != fields.DATE or column.magnitudes is None:
+            raise InputError(f"Only dates are counted by {by}, and the field {name!r} holds none.")
+        dated = (counts > 0) & np.isfinite(column.magnitudes)
+        days, places = np.unique(column.magnitudes[dated] // 86400, return_inverse=True)
+        for day, count in zip(days.tolist(), np.bincount(places, counts[dated]).tolist(), strict=True):
+            totals[(datetime.fromtimestamp(0, UTC) + timedelta(day)).isoformat()[: _PERIODS[by]]] += int(count)
+        return dict(totals)
+    used = np.flatnonzero(counts)
+    for cell, count in zip(cells.split(column.values.take(used)), counts[used].tolist(), strict=True):
+        value = cells.decode(cell)
+        items = value if isinstance(value, list) else [value]
+        for item in {spelled(item) if isinstance(item, list | dict) else item for item in items}:
+            totals[item] += count
+    return dict(sorted(totals.items(), key=lambda pair: (-pair[1], str(pair[0])))[:top])

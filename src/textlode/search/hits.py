@@ -1,0 +1,141 @@
+"""Search results. Whatever takes reading the index is loaded when it is asked for."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, overload
+
+import numpy as np
+
+from textlode.search.facets import count_values
+from textlode.search.ordering import from_keys
+from textlode.search.query import Query
+from textlode.search.ranking import Explanation
+from textlode.search.snippets import Highlighter, Snippet, disjoint
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from textlode.search.request import Request
+
+
+class Hit:
+    """One document found: its ``id``, ``score``, ``fields`` and ``snippet``."""
+
+    def __init__(self, hits: "Hits", doc: int, score: float) -> None:
+        self._hits, self.doc, self.score = hits, doc, score
+
+    @property
+    def id(self) -> str:
+        return self._hits.request.snapshot.id(self.doc)
+
+    @cached_property
+    def _row(self) -> dict[str, bytes]:
+        return self._hits.request.snapshot.row(self.doc)
+
+    @cached_property
+    def fields(self) -> dict[str, Any]:
+        return self._hits.request.snapshot.document(self.doc, self._row)
+
+    @cached_property
+    def snippet(self) -> Snippet:
+        return self._hits.highlighter.snippet(self.doc, self._row)
+
+    @property
+    def highlights(self) -> dict[str, list[tuple[int, int]]]:
+        """For each field with a match, the (start, stop) character offsets of them all."""
+        marks = self._hits.highlighter.marks(self.doc, self._row)
+        return {own.field: disjoint((start, stop) for start, stop, _ in own.matches) for own in marks}
+
+    @property
+    def page(self) -> int | None:
+        """The page that the snippet's first match is on, if the document has pages."""
+        if "pages" not in self._row and "page" not in self._row:
+            return None
+        first, snippet = self.fields.get("page", 1 if "pages" in self.fields else None), self.snippet
+        if not isinstance(first, int) or snippet.field != "text":
+            return first if isinstance(first, int) else None
+        offset = snippet.offset + (snippet.matches[0][0] if snippet.matches else 0)
+        return first + str(self.fields["text"]).count("\f", 0, offset)  # a form feed parts pages
+
+    def explain(self) -> Explanation:
+        return self._hits.request.explain(self._hits.query, self.doc)
+
+    def __repr__(self) -> str:
+        return f"Hit(id={self.id!r}, score={self.score:.4f})"
+
+
+class Hits(Sequence[Hit]):
+    """The hits of one query, best first. They keep the commit that they came from."""
+
+    def __init__(self, request: "Request", query: str | Query, keys: np.ndarray) -> None:
+        self.request, self._query, self._keys = request, query, keys
+
+    @cached_property
+    def query(self) -> Query:
+        return self.request.parse(self._query)
+
+    @cached_property
+    def highlighter(self) -> Highlighter:
+        return Highlighter(self.request.searcher.postings, self.query.root)
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    @overload
+    def __getitem__(self, place: int) -> Hit: ...
+    @overload
+    def __getitem__(self, place: slice) -> "Hits": ...
+    def __getitem__(self, place: int | slice) -> "Hit | Hits":
+        if isinstance(place, slice):
+            return Hits(self.request, self._query, self._keys[place].copy())
+        docs, scores = self._decoded
+        return Hit(self, docs[place], scores[place])
+
+    def __iter__(self) -> Iterator[Hit]:
+        return (Hit(self, doc, score) for doc, score in zip(*self._decoded, strict=True))
+
+    def __eq__(self, other: object) -> bool:
+        """Hits are equal if they have the same ids and scores. No hits also equal an empty list."""
+        if isinstance(other, Hits):
+            return self.ids == other.ids and self.scores == other.scores
+        return not self and other == []
+
+    @cached_property
+    def _decoded(self) -> tuple[list[int], list[float]]:
+        docs, scores = from_keys(self._keys)
+        return docs.tolist(), scores.tolist()
+
+    @property
+    def ids(self) -> list[str]:
+        return list(map(self.request.snapshot.id, self._decoded[0]))
+
+    @property
+    def scores(self) -> list[float]:
+        return list(self._decoded[1])
+
+    @property
+    def notes(self) -> list[str]:
+        """What looked like an operator but was read as words."""
+        return self.query.notes
+
+    @cached_property
+    def total(self) -> int:
+        """How many documents match in all."""
+        return self.request.count(self._query)
+
+    @cached_property
+    def did_you_mean(self) -> str | None:
+        """The query with its unknown words corrected, if there are any that can be."""
+        return self.request.searcher.correct(self.query)
+
+    def facets(self, field: str, top: int | None = None, by: str | None = None) -> dict[Any, int]:
+        """How many of all the matches have each value of a field. Dates may be counted ``by`` year, month or day."""
+        return count_values(self.request.snapshot, self.request.matches(self.query), field, top, by)
+
+    def to_arrow(self, fields: Sequence[str] | None = None) -> "pa.Table":
+        """The hits' fields as a table, a row a hit."""
+        return self.request.searcher.table(from_keys(self._keys)[0], fields)
+
+    def __repr__(self) -> str:
+        shown = ", ".join([*map(repr, self[:10]), *(["..."] if len(self) > 10 else [])])
+        return f"Hits([{shown}])"

@@ -1,0 +1,86 @@
+"""A query, read: a tree of words that score and restrictions that do not."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeAlias
+
+from textlode.analysis import Token
+
+
+@dataclass(frozen=True)
+class Words:
+    """One term, or a phrase. With ``slop``, its words in any order with at most that many others among them."""
+
+    terms: tuple[str, ...]
+    label: str  # as the user would recognise it
+    field: str | None = None
+    slop: int = 0
+    weight: float = 1.0
+
+
+@dataclass(frozen=True)
+class AnyTerm:
+    """Several terms that score as one: what a prefix or a fuzzy word stands for."""
+
+    terms: tuple[str, ...]
+    label: str
+    field: str | None = None
+    weight: float = 1.0
+
+
+class Equals(NamedTuple):
+    """A field has this value, or a list holds it. None stands for no value."""
+
+    field: str
+    value: Any
+    ignore_case: bool = False
+    prefix: bool = False
+
+
+class Between(NamedTuple):
+    """A number, or a date in seconds, from ``low`` to ``high``, both included."""
+
+    field: str
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Boolean:
+    """Matches all of ``must``, none of ``must_not`` and, if there are any, one of ``should``.
+
+    ``optional`` only adds to the score. With no clause at all it matches every document.
+    """
+
+    must: tuple["Node", ...] = ()
+    should: tuple["Node", ...] = ()
+    must_not: tuple["Node", ...] = ()
+    optional: tuple["Node", ...] = ()
+
+
+Leaf: TypeAlias = Words | AnyTerm
+Node: TypeAlias = Words | AnyTerm | Equals | Between | Boolean
+
+EVERYTHING = Boolean()
+NOTHING = Boolean(must_not=(EVERYTHING,))
+
+
+@dataclass
+class Query:
+    root: Node
+    text: str = ""
+    notes: list[str] = field(default_factory=list)  # what looked like an operator but was read as words
+    tokens: list[Token] = field(default_factory=list)  # the words as typed, with their offsets in ``text``
+
+
+def leaves(node: Node) -> Iterator[Leaf]:
+    """The words that score: all but those that are excluded."""
+    if isinstance(node, Words | AnyTerm):
+        yield node
+    elif isinstance(node, Boolean):
+        for child in (*node.must, *node.should, *node.optional):
+            yield from leaves(child)
+
+
+def scores(node: Node) -> bool:
+    return next(leaves(node), None) is not None

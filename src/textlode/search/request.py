@@ -1,0 +1,143 @@
+"""A search's options, checked once and then applied to any number of queries."""
+
+import operator
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from textlode.core.errors import InputError
+from textlode.core.threads import chunks, parallel_map
+from textlode.search import ordering
+from textlode.search.counting import count_matches
+from textlode.search.flat import simple_line, tree_line
+from textlode.search.hits import Hits
+from textlode.search.matching import Matcher
+from textlode.search.program import END, NOT_RUN
+from textlode.search.query import EVERYTHING, NOTHING, Query
+from textlode.search.ranking import Explanation, Ranking
+from textlode.search.restrictions import resolve_field
+from textlode.search.top_k import top_k
+
+if TYPE_CHECKING:
+    from textlode.search.searcher import Filter, Searcher, Where
+
+_QUERIES_A_JOB = 64
+
+
+def whole_number(name: str, value: int) -> int:
+    if not hasattr(value, "__index__") or value < 0:
+        raise InputError(f"{name} must be a whole number from 0 up, not {value!r}.")
+    return operator.index(value)
+
+
+class Request:
+    def __init__(
+        self,
+        searcher: "Searcher",
+        k: int = 10,
+        *,
+        where: "Where" = None,
+        ranking: str | Ranking = "bm25",
+        plain: bool = False,
+        keep_stop_words: bool = False,
+        offset: int = 0,
+        sort: str | Sequence[str] = (),
+        collapse: str | bool = False,
+        relevant: Iterable[str] | None = None,
+    ) -> None:
+        self.searcher, self.snapshot = searcher, searcher.snapshot
+        self.offset = whole_number("offset", offset)
+        self.depth = min(whole_number("k", k) + self.offset, self.snapshot.count)
+        self.plain, self.keep_stop_words, self.filtered = plain, keep_stop_words, where is not None
+        self.filter = searcher.filter(where)
+        self.ranking, self.pruned = searcher.ranking(ranking, relevant)
+        self.sort = [sort] if isinstance(sort, str) else sort
+        if collapse is True:
+            collapse = "parent" if "parent" in self.snapshot.fields else False
+        self.collapse = resolve_field(collapse, self.snapshot.fields) if collapse else None
+
+    def parse(self, query: str | Query) -> Query:
+        if isinstance(query, Query):
+            return query
+        parsed = self.searcher.parse(query, self.plain, self.keep_stop_words)
+        if parsed.root is NOTHING and self.filtered and not query.strip():  # an empty search box beside a filter
+            parsed.root = EVERYTHING
+        return parsed
+
+    def _flatten(self, query: str | Query) -> "tuple[str, Filter] | Query":
+        """A query's program line and the documents that it may find or, if it is not flat, its tree."""
+        if line := isinstance(query, str) and simple_line(
+            query, self.searcher.wording, self.plain, self.keep_stop_words
+        ):
+            return line, self.filter
+        parsed = self.parse(query)
+        if not (flat := tree_line(parsed.root)):
+            return parsed
+        line, restriction = flat
+        return line, self.filter if restriction == EVERYTHING else self.searcher.narrow(self.filter, restriction)
+
+    def search(self, query: str | Query) -> Hits:
+        keys = self._best(query, depth := self.depth)
+        if self.collapse:
+            while (
+                len(kept := ordering.first_of_each(self.snapshot, self.collapse, keys)) < self.depth
+                and len(keys) == depth < self.snapshot.count
+            ):
+                keys = self._best(query, depth := min(8 * depth, self.snapshot.count))
+            keys = kept[: self.depth]
+        return Hits(self, query, keys[self.offset :] if self.offset else keys)
+
+    def search_many(self, queries: Sequence[str], threads: int | None) -> list[Hits]:
+        def run(span: tuple[int, int]) -> list[Hits]:
+            own = queries[span[0] : span[1]]
+            together = self.pruned and self.depth and not self.sort and not self.collapse
+            plans = list(map(self._flatten, own)) if together else []
+            lines = {row: plan[0] for row, plan in enumerate(plans) if type(plan) is tuple and plan[1] is self.filter}
+            found = dict(zip(lines, self._prune(list(lines.values()), self.filter, self.depth), strict=True))
+            return [
+                Hits(self, query, found[row][self.offset :] if self.offset else found[row])
+                if row in found
+                else self.search(query)
+                for row, query in enumerate(own)
+            ]
+
+        return [hits for part in parallel_map(run, chunks(len(queries), _QUERIES_A_JOB), threads) for hits in part]
+
+    def _best(self, query: str | Query, depth: int) -> np.ndarray:
+        plan = self._flatten(query) if self.pruned and depth and not self.sort else self.parse(query)
+        if not isinstance(plan, Query):
+            return self._prune([plan[0]], plan[1], depth)[0]
+        matcher = Matcher(self.searcher.postings)
+        docs = np.flatnonzero(self.matches(plan, matcher))
+        ranks = [ordering.sort_ranks(self.snapshot, key, docs) for key in self.sort or ()]
+        return ordering.best(docs, self.ranking.scores(matcher, plan.root)[docs], depth, ranks)
+
+    def _prune(self, lines: list[str], allowed: "Filter", depth: int) -> list[np.ndarray]:
+        if not lines or not self.pruned:
+            return []
+        program, out = ("\n".join(lines) + END).encode(errors="replace"), np.empty((len(lines), depth + 1), np.int64)
+        out[:, 0] = NOT_RUN
+        while not top_k(program, *self.pruned.arguments, allowed.address, out):
+            self.searcher.postings.check_wanted()
+        return [out[row, 1 : out.item(row, 0) + 1] for row in range(len(lines))]
+
+    def matches(self, query: Query, matcher: Matcher | None = None) -> np.ndarray:
+        """The mask of all the documents that the query finds."""
+        return self.ranking.matches(matcher or Matcher(self.searcher.postings), query.root) & self.filter.mask
+
+    def count(self, query: str | Query) -> int:
+        plan = self._flatten(query) if self.pruned else self.parse(query)
+        if isinstance(plan, Query):
+            return int(np.count_nonzero(self.matches(plan)))
+        postings, program = self.searcher.postings, (plan[0] + END).encode(errors="replace")
+        while (count := count_matches(program, postings.address, len(postings.table), plan[1].address)) == NOT_RUN:
+            postings.check_wanted()
+        return int(count)
+
+    def explain(self, query: Query, doc: int) -> Explanation:
+        matcher = Matcher(self.searcher.postings)
+        parts = self.ranking.explain(matcher, query.root, doc)
+        matches = bool(self.matches(query, matcher)[doc])
+        score = float(np.float32(sum(part["score"] for part in parts))) if matches else 0.0
+        return Explanation(self.snapshot.id(doc), matches, score, parts)

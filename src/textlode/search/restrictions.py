@@ -1,0 +1,120 @@
+"""Reads what restricts a search: field names, values, ranges and ``where`` dicts."""
+
+import math
+import re
+from collections.abc import Mapping
+from datetime import date, datetime, timedelta
+from difflib import get_close_matches
+from typing import Any
+
+import numpy as np
+
+from textlode.core.errors import QueryError
+from textlode.index import fields
+from textlode.search.query import NOTHING, Between, Boolean, Equals, Node
+
+_CASE_MATTERS = ("id", "path", "url")
+_COMPARISON = re.compile(r"([<>]=?)(.+)")
+_PERIOD = re.compile(r"(\d{4})(?:[-/](\d\d?)(?:[-/](\d\d?))?)?")
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
+
+
+def resolve_field(name: str, types: Mapping[str, str], stored_too: bool = False) -> str:
+    """The field that a user means. Case does not matter, and ``_`` stands for a space."""
+    alike = [name] if name in types else [field for field in types if _key(field) == _key(str(name))]
+    if not alike:
+        known = [field for field in types if not field.startswith("_")]
+        close = get_close_matches(str(name)[:100], known, 1)
+        advice = f"Did you mean {close[0]!r}?" if close else f"The fields are: {', '.join(known[:30])}."
+        raise QueryError(f"There is no field {name!r}. {advice}")
+    if types[alike[0]] == fields.STORED and not stored_too:
+        raise QueryError(f"The field {alike[0]!r} is stored only. Give it another type to search it.")
+    return alike[0]
+
+
+def _period(value: Any, name: str, kind: str) -> tuple[float, float]:
+    """The least and greatest magnitude that a value stands for: 2024 as a date is the whole year."""
+    try:
+        if kind == fields.NUMBER:
+            if math.isnan(float(value)):
+                raise ValueError
+            return float(value), float(value)
+        if not (period := _PERIOD.fullmatch(str(value))):
+            moment = fields.seconds(datetime.fromisoformat(str(value)))
+            return moment, moment
+        year, month, day = (int(part or 0) for part in period.groups())
+        first = datetime(year, month if period[2] else 1, day if period[3] else 1)
+        last = (
+            first if day else (first + timedelta(31)).replace(day=1) - timedelta(1) if month else datetime(year, 12, 31)
+        )
+        return fields.seconds(first), math.nextafter(fields.seconds(last) + 86400, -math.inf)
+    except (TypeError, ValueError, OverflowError):
+        example = "12.5" if kind == fields.NUMBER else "2024-03-31, 2024-03 or 2024"
+        raise QueryError(
+            f"The field {name!r} holds {kind}s, and {value!r} is not one. Write it as {example}."
+        ) from None
+
+
+def compare(name: str, kind: str, operator: str, value: Any) -> Between:
+    if kind not in (fields.NUMBER, fields.DATE):
+        raise QueryError(f"Only numbers and dates have ranges, and the field {name!r} is of type {kind}.")
+    low, high = _period(value, name, kind)
+    ranges = {
+        ">=": (low, math.inf),
+        ">": (math.nextafter(high, math.inf), math.inf),
+        "<=": (-math.inf, high),
+        "<": (-math.inf, math.nextafter(low, -math.inf)),
+    }
+    if operator not in ranges:
+        raise QueryError(f"Unknown comparison {operator!r} for the field {name!r}. Use one of: {', '.join(ranges)}.")
+    return Between(name, *ranges[operator])
+
+
+def equal_to(name: str, kind: str, value: Any) -> Node:
+    """A field has exactly this value. A value that is not of the field's type matches those spelled like it."""
+    if value is not None and kind in (fields.NUMBER, fields.DATE):
+        try:
+            low, high = _period(value, name, kind)
+        except QueryError:
+            return Equals(name, value)
+        if abs(low) < 2**53 or not str(value).lstrip("-").isdigit():  # past that, floats confuse whole numbers
+            return Between(name, low, high)
+    return Equals(name, value)
+
+
+def read_value(name: str, kind: str, text: str, quoted: bool) -> Node:
+    """What ``field:text`` means for a keyword, number or date field."""
+    if kind == fields.KEYWORD:
+        prefix = text.endswith("*") and not quoted
+        return Equals(name, text[:-1] if prefix else text, name.lower() not in _CASE_MATTERS, prefix)
+    if comparison := _COMPARISON.fullmatch(text):
+        return compare(name, kind, *comparison.groups())
+    low, dots, high = text.partition("..")
+    if not dots:
+        _period(text, name, kind)
+        return equal_to(name, kind, text)
+    return Between(
+        name, _period(low, name, kind)[0] if low else -math.inf, _period(high, name, kind)[1] if high else math.inf
+    )
+
+
+def read_conditions(conditions: Mapping[str, Any], types: Mapping[str, str]) -> Node:
+    """A ``where`` dict: each field has the value given, one of a list, or meets a dict of comparisons."""
+    clauses: list[Node] = []
+    for given, wanted in conditions.items():
+        name = resolve_field(given, types)
+        if isinstance(wanted, Mapping):
+            clauses += [compare(name, types[name], operator, value) for operator, value in wanted.items()]
+        elif isinstance(wanted, list | tuple | set | frozenset | range | np.ndarray):
+            choices = tuple(equal_to(name, types[name], value) for value in wanted)
+            clauses.append(Boolean(should=choices) if choices else NOTHING)
+        elif wanted is None or isinstance(wanted, str | int | float | date | np.generic):
+            clauses.append(equal_to(name, types[name], wanted))
+        else:
+            raise QueryError(
+                f"A condition on {name!r} is a value, a list or a dict such as {{'>=': 1}}, not {wanted!r}."
+            )
+    return Boolean(must=tuple(clauses))

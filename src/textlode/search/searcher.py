@@ -1,0 +1,112 @@
+"""Everything that searching one commit needs, built as it is first used."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+
+from textlode.core.errors import QueryError
+from textlode.index.postings import Postings
+from textlode.index.snapshot import Snapshot
+from textlode.search.bm25 import BM25, PrunedBM25
+from textlode.search.matching import Matcher
+from textlode.search.parser import Parser
+from textlode.search.query import Node, Query
+from textlode.search.ranking import Ranking, ranking_class
+from textlode.search.restrictions import read_conditions, resolve_field
+from textlode.search.vocabulary import Vocabulary
+from textlode.search.wording import Wording
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+Where: TypeAlias = str | Mapping[str, Any] | None
+
+_FILTERS_KEPT = 16
+_MAX_CORRECTIONS = 8  # each scans the vocabulary
+
+
+class Filter:
+    """The documents that a search may find. ``address`` is their bit set for the kernels, or 0 if that is all."""
+
+    def __init__(self, snapshot: Snapshot, mask: np.ndarray | None = None) -> None:
+        self._snapshot, self._mask, self.address = snapshot, mask, 0
+        if mask is not None or any(part.deletions for part in snapshot.parts):
+            self._bits = np.packbits(self.mask, bitorder="little")
+            self.address = self._bits.ctypes.data
+
+    @property
+    def mask(self) -> np.ndarray:
+        return self._snapshot.live if self._mask is None else self._mask
+
+
+class Searcher:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self.wording = Wording(snapshot.analyzer, Vocabulary(snapshot))
+        self._filters: dict[str, Filter] = {}
+        self._rankings: dict[str, tuple[Ranking, PrunedBM25 | None]] = {}
+
+    @cached_property
+    def postings(self) -> Postings:
+        return Postings(self.snapshot)
+
+    @cached_property
+    def _unfiltered(self) -> Filter:
+        return Filter(self.snapshot)
+
+    def parse(self, text: str, plain: bool = False, keep_stop_words: bool = False, strict: bool = False) -> Query:
+        parser = Parser(text, self.wording, self.snapshot.fields, keep_stop_words, strict)
+        return parser.plain() if plain else parser.parse()
+
+    def filter(self, where: Where) -> Filter:
+        """The documents that a ``where`` allows. The last few are kept, since paging and typing repeat them."""
+        if where is None or (isinstance(where, str) and not where.strip()):
+            return self._unfiltered
+        if not isinstance(where, str | Mapping):
+            raise QueryError(f"A filter is a query string or a dict, not {type(where).__name__}.")
+        scalar = isinstance(where, str) or all(type(value) in (str, int, float, bool) for value in where.values())
+        key = repr(where if isinstance(where, str) else dict(where)) if scalar else None
+        if key is None or not (found := self._filters.get(key)):
+            node = (
+                self.parse(where, strict=True).root
+                if isinstance(where, str)
+                else read_conditions(where, self.snapshot.fields)
+            )
+            found = self.narrow(self._unfiltered, node)
+            if key:
+                self._filters = dict([*self._filters.items(), (key, found)][-_FILTERS_KEPT:])
+        return found
+
+    def narrow(self, allowed: Filter, node: Node) -> Filter:
+        return Filter(self.snapshot, Matcher(self.postings).mask(node) & allowed.mask)
+
+    def ranking(self, ranking: str | Ranking, relevant: Iterable[str] | None) -> tuple[Ranking, PrunedBM25 | None]:
+        """A ranking, and what the top-k kernel needs if it can serve that ranking."""
+        if relevant is not None:
+            ranking = ranking if isinstance(ranking, Ranking) else ranking_class(ranking)()
+            return ranking.with_relevant(relevant), None
+        key = ranking if isinstance(ranking, str) else repr(ranking) if type(ranking) is BM25 else None
+        if key is None or not (found := self._rankings.get(key)):
+            made = ranking if isinstance(ranking, Ranking) else ranking_class(ranking)()
+            found = made, PrunedBM25(made, self.postings) if type(made) is BM25 and made.prunes else None
+            if key:
+                self._rankings = dict([*self._rankings.items(), (key, found)][-_FILTERS_KEPT:])
+        return found
+
+    def table(self, docs: np.ndarray, fields: Sequence[str] | None) -> "pa.Table":
+        known = dict.fromkeys(self.snapshot.names, "") | self.snapshot.fields
+        names = [fields] if isinstance(fields, str) else fields
+        return self.snapshot.table(docs, names and [resolve_field(name, known, stored_too=True) for name in names])
+
+    def correct(self, query: Query) -> str | None:
+        """The query's text, with each word that no document has changed to the nearest frequent word that one has."""
+        tokens = [token for token in query.tokens if token.word.isalpha()]
+        known = self.postings.find([self.wording.vocabulary.accent_variants(token)[0] for token in tokens]).df
+        unknown = [token for token, df in zip(tokens, known.tolist(), strict=True) if not df][:_MAX_CORRECTIONS]
+        text = query.text
+        for token in sorted(set(unknown), key=lambda token: -token.start):
+            if near := self.wording.vocabulary.near(token.word):
+                text = text[: token.start] + near[0][0] + text[token.stop :]
+        return text if text != query.text else None

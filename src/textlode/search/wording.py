@@ -1,0 +1,107 @@
+"""Turns the words of a query into terms and phrases."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import pairwise
+
+from textlode.analysis import Analyzer, Token
+from textlode.analysis.tokenizer import is_unspaced
+from textlode.search.query import AnyTerm, Boolean, Node, Words
+from textlode.search.vocabulary import Vocabulary
+
+_ALWAYS_JOIN = (".", "_", "::")
+_JOIN_DIGITS = ("-", "/", ":", ",", "#")
+
+
+def _joined(text: str, left: Token, right: Token) -> bool:
+    """Whether two tokens read as one name or number: os.path, max_size, INV-20417 or 3.14, but not well-known."""
+    between = text[left.stop : right.start]
+    return between in _ALWAYS_JOIN or (between in _JOIN_DIGITS and any(map(str.isdigit, left.word + right.word)))
+
+
+class Wording:
+    def __init__(self, analyzer: Analyzer, vocabulary: Vocabulary) -> None:
+        self.analyzer, self.vocabulary = analyzer, vocabulary
+
+    @cached_property
+    def long_synonyms(self) -> list[list[Words]]:
+        """The groups of synonyms that have an entry of several words. The analyser has merged the rest."""
+        groups = [
+            list({terms: Words(terms, entry) for entry in group if (terms := self._terms(entry))}.values())
+            for group in self.analyzer.synonyms
+        ]
+        return [group for group in groups if len(group) > 1]
+
+    def _terms(self, text: str) -> tuple[str, ...]:
+        return tuple(token.term for token in self.analyzer.tokens(text))
+
+    def synonyms(self, terms: tuple[str, ...], field: str | None, whole: bool = False) -> list[Node]:
+        """The other ways to say ``terms`` or, unless ``whole``, any run of them."""
+
+        def present(entry: Words) -> bool:
+            runs = (terms[start : start + len(entry.terms)] for start in range(len(terms)))
+            return entry.terms == terms if whole else entry.terms in runs
+
+        groups = (group for group in self.long_synonyms if any(map(present, group)))
+        return [Words(entry.terms, entry.label, field) for group in groups for entry in group if not present(entry)]
+
+    def phrase(self, tokens: Sequence[Token], field: str | None, slop: int = 0) -> Node:
+        """Tokens that must stand together. A word typed without its accents finds the words that have them."""
+        label = " ".join(token.word for token in tokens)
+        choices = [self.vocabulary.accent_variants(token) for token in tokens]
+        if len(tokens) == 1 and len(choices[0]) > 1:
+            return AnyTerm(tuple(choices[0]), label, field)
+        return Words(tuple(terms[0] for terms in choices), label, field, slop if len(tokens) > 1 else 0)
+
+    def together(self, tokens: Sequence[Token], field: str | None, slop: int = 0) -> Node:
+        """Tokens as one clause: a whole address if they are one, or else a phrase and its synonyms."""
+        words = [token for token in tokens if token.word[0] != "<"]
+        last = tokens[-1]
+        if len(words) < len(tokens) and (last.start, last.stop) == (words[0].start, max(last.stop, words[-1].stop)):
+            return Words((last.term,), last.word[1:-1], field)
+        node = self.phrase(words, field, slop)
+        others = self.synonyms(tuple(token.term for token in words), field, whole=True)
+        return Boolean(should=(node, *others)) if others else node
+
+    def apart(self, text: str, tokens: Sequence[Token], field: str | None, plain: bool) -> list[tuple[Node, bool]]:
+        """Bare tokens as separate clauses, each with whether it is a stop word.
+
+        Text with no spaces (Chinese, Japanese, Thai) becomes its overlapping pairs of characters. Unless the query
+        is ``plain``, names and numbers stay whole, and an address stands for itself and not for its parts.
+        """
+        addresses = [token for token in tokens if token.word[0] == "<"]
+        covered = set() if plain else {at for token in addresses for at in range(token.start, token.stop)}
+        runs: list[list[Token]] = []
+        for token in tokens[: len(tokens) - len(addresses)]:
+            if token.start in covered:
+                continue
+            if runs and self._continues(text, runs[-1][-1], token, plain):
+                runs[-1].append(token)
+            else:
+                runs.append([token])
+        clauses: list[tuple[Node, bool]] = [
+            (Words((token.term,), token.word[1:-1], field), False) for token in addresses
+        ]
+        for run in runs:
+            if len(run) > 2 and is_unspaced(run[0].word):
+                clauses += [(self.phrase(pair, field), False) for pair in pairwise(run)]
+            else:
+                clauses.append((self.phrase(run, field), len(run) == 1 and run[0].word in self.analyzer.stop_words))
+        return clauses
+
+    @staticmethod
+    def _continues(text: str, left: Token, right: Token, plain: bool) -> bool:
+        if is_unspaced(left.word) or is_unspaced(right.word):
+            return left.stop == right.start and is_unspaced(left.word) and is_unspaced(right.word)
+        return not plain and _joined(text, left, right)
+
+    def prefix(self, token: Token, field: str | None) -> Node:
+        terms = self.analyzer.terms(self.vocabulary.starting_with(token.word))
+        return AnyTerm(tuple(sorted(set(terms))), f"{token.word}*", field)
+
+    def fuzzy(self, token: Token, edits: int | None, field: str | None) -> Node:
+        """Words within some edits of this one. The word itself scores once more, so it ranks above its neighbours."""
+        terms = self.analyzer.terms([word for word, _, _ in self.vocabulary.near(token.word, edits)])
+        return Boolean(
+            should=(AnyTerm(tuple(sorted(set(terms))), f"{token.word}~", field), self.phrase([token], field))
+        )
