@@ -10,7 +10,9 @@ if TYPE_CHECKING:
     from textlode.core.errors import TextlodeError as TextlodeError
     from textlode.core.model_file import load as load
     from textlode.models.classifier import Classifier as Classifier
+    from textlode.models.clusterer import Clusterer as Clusterer
     from textlode.models.tagger import Tagger as Tagger
+    from textlode.models.topic_model import TopicModel as TopicModel
     from textlode.models.vectorizer import Vectorizer as Vectorizer
     from textlode.reading.reader import read as read
 
@@ -19,9 +21,11 @@ __version__ = "0.1.0"
 _EXPORTS = {
     "Classifier": ".models.classifier",
     "Analyzer": ".analysis",
+    "Clusterer": ".models.clusterer",
     "Index": ".api.index",
     "Tagger": ".models.tagger",
     "TextlodeError": ".core.errors",
+    "TopicModel": ".models.topic_model",
     "Vectorizer": ".models.vectorizer",
     "load": ".core.model_file",
     "read": ".reading.reader",

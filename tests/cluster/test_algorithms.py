@@ -73,7 +73,7 @@ def test_kmeans_ends_at_a_fixed_point_and_its_shards_add_up():
 
 def test_mixture_step_is_bayes_rule():
     counts = planted.counts(documents=40, length=4)[0]
-    model = MultinomialMixture(3, smoothing=2).fit(counts)
+    model = MultinomialMixture(3).fit(counts)
     joint = counts @ model.centres_[:, :3] + np.log(model.weights_)
     posterior = np.exp(joint - logsumexp(joint, axis=1, keepdims=True))
     term_counts, sizes, likelihood = model.accumulate(SparseRows.of(counts))

@@ -19,6 +19,8 @@ COMMANDS = {
     "search": "search",
     "similar": "search",
     "select": "search",
+    "topics": "topics",
+    "cluster": "cluster",
     "update": "manage",
     "delete": "manage",
     "info": "manage",

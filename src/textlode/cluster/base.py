@@ -42,6 +42,10 @@ class MatrixClusterer(ClusterMixin, MatrixEstimator):
             training = summarize(training, most, self.random_state)[0]
         self._fit(training, min(count, len(training)))
         self._number(self._nearest(rows))
+        if self.n_clusters_ < count:
+            notice(
+                f"The documents fell into {self.n_clusters_} clusters; the other {count - self.n_clusters_} were empty."
+            )
         return self
 
     def predict(self, X: Matrix) -> np.ndarray:

@@ -12,7 +12,7 @@ from textlode.core.sparse import SparseRows, column_totals, inverse
 from textlode.core.threads import chunks, parallel_map
 
 _WORK_FOR_RESTARTS = 2e8
-_MOST_SPARE = 50
+_SPARE = 1, 50  # the least and most groups that a start has beyond those wanted
 _ROUGH = 8, 0.03  # most sweeps, and the share of rows that may still move, for groups that will be merged
 _ROWS_PER_CALL = 1 << 15
 _SAMPLE = 20_000
@@ -60,7 +60,7 @@ class InformationBottleneck(MatrixClusterer):
         check_number("max_iter", self.max_iter, whole=True)
         check_number("tol", self.tol, zero=True)
         starts = restarts(self.n_init, len(rows.data) * max(count, LANES), _WORK_FOR_RESTARTS, least=2)
-        finer, imbalance = min(count + min(count, _MOST_SPARE), len(rows)), float(self.imbalance)
+        finer, imbalance = min(count + int(np.clip(count, *_SPARE)), len(rows)), float(self.imbalance)
 
         def run(random: np.random.Generator) -> tuple[float, np.ndarray]:
             labels = random.permutation(len(rows)) % finer

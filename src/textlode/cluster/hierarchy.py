@@ -31,26 +31,21 @@ class Hierarchy(Saveable):
             top[pair] = top[node]
         return np.unique(top[: len(self)], return_inverse=True)[1]
 
-    def walk(self) -> list[tuple[int, int]]:
-        """(node, parent) from the root down, each node before all that is below it. The root's parent is -1."""
-        children, waiting, nodes = self.children, [(2 * len(self) - 2, -1)], []
+    def walk(self) -> list[tuple[int, int, str]]:
+        """(node, its parent or -1, the lines that lead to it) from the root down, each before all below it."""
+        children, waiting, nodes = self.children, [(2 * len(self) - 2, -1, "", "")], []
         while waiting:
-            node, parent = waiting.pop()
-            nodes.append((node, parent))
+            node, parent, branch, below = waiting.pop()
+            nodes.append((node, parent, branch))
             if node >= len(self):
-                waiting += [(child, node) for child in reversed(children[node - len(self)])]
+                first, last = children[node - len(self)]
+                waiting += [(last, node, f"{below}└─ ", f"{below}   "), (first, node, f"{below}├─ ", f"{below}│  ")]
         return nodes
 
     def draw(self, names: list[str]) -> str:
-        """The tree as text, with a name for each leaf, or for each node."""
-        children, lines, indents = self.children, [], {-1: ""}
-        for node, parent in self.walk():
-            last = parent < 0 or children[parent - len(self)][1] == node
-            branch, below = ("", "") if parent < 0 else ("└─ ", "   ") if last else ("├─ ", "│  ")
-            name = names[node] if node < len(names) else f"{self.linkage[node - len(self), 2]:.3g}"
-            lines.append(indents[parent] + branch + name)
-            indents[node] = indents[parent] + below
-        return "\n".join(lines)
+        """The tree as text, given a name for each leaf or for each node. A node with no name shows its height."""
+        names = [*names, *(f"{height:.3g}" for height in self.linkage[len(names) - len(self) :, 2])]
+        return "\n".join(branch + names[node] for node, _, branch in self.walk())
 
 
 def merge_groups(sums: np.ndarray, count: int, imbalance: float = 0.0) -> Hierarchy:

@@ -8,7 +8,7 @@ import numpy as np
 from textlode.core.sparse import SparseRows
 
 
-def npmi(topics: Iterable[Sequence[int]], counts: Any) -> np.ndarray:
+def npmi(topics: Iterable[Sequence[int] | np.ndarray], counts: Any) -> np.ndarray:
     """For each list of columns, the mean over its pairs of ln(p(a, b) / p(a) p(b)) / −ln p(a, b).
 
     Probabilities are shares of the rows of ``counts``, a documents × terms matrix. A pair that never occurs

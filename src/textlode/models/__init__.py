@@ -6,8 +6,11 @@ __getattr__ = lazy_exports(
     __name__,
     {
         "Classifier": ".classifier",
+        "Clusterer": ".clusterer",
         "Scorer": ".learning",
         "Tagger": ".tagger",
+        "Theme": ".themes",
+        "TopicModel": ".topic_model",
         "Vectorizer": ".vectorizer",
     },
 )

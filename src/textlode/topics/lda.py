@@ -18,6 +18,7 @@ from textlode.topics.start import spectral_groups
 _MOST_TOKENS = 1 << 31
 _TOKENS_PER_SPAN = 1 << 16
 _TOPICS_PER_BACKGROUND = 16
+_TOPICS_TO_SPARE = 32  # with fewer, each is needed for a subject
 _AVERAGED = 0.3  # the share of the sweeps, at the end, whose counts make the topics
 _SWEEPS_PER_ALPHA = 5
 
@@ -91,8 +92,9 @@ class _Chain:
     def _start(self, counts: SparseRows) -> None:
         """Give each token its document's group. Words no more frequent there than elsewhere go to a few background
         topics, or they would head every topic."""
-        backgrounds = self.model.n_components // _TOPICS_PER_BACKGROUND
-        groups = self.model.n_components - backgrounds
+        count = self.model.n_components
+        backgrounds = count // _TOPICS_PER_BACKGROUND if count >= _TOPICS_TO_SPARE else 0
+        groups = count - backgrounds
         group_of = spectral_groups(counts, groups, self.model.random_state, self.model.threads)
         self.topics = np.repeat(group_of.astype(np.int16), self.lengths)
         self._recount()

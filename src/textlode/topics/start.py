@@ -10,10 +10,9 @@ _SAMPLE = 20_000
 _TURNS = 10
 
 
-def damped_weights(counts: SparseRows) -> SparseRows:
+def damped_weights(counts: SparseRows, frequencies: np.ndarray, documents: int) -> SparseRows:
     """ln(1 + count) · ln(1 + N / df), in rows of unit length."""
-    frequencies = np.bincount(counts.indices, minlength=counts.n_columns)
-    idf = np.log1p(len(counts) * inverse(frequencies)).astype(np.float32)
+    idf = np.log1p(documents * inverse(frequencies)).astype(np.float32)
     return counts.with_data(np.log1p(counts.data) * idf[counts.indices]).unit_rows()
 
 
@@ -23,7 +22,7 @@ def spectral_groups(counts: SparseRows, count: int, seed: int | None, threads: i
     The axes start at documents picked by pivoted QR (Damle, Minden and Ying 2019), which never puts two in one
     well-separated group, and then turn towards the documents nearest to them.
     """
-    weights = damped_weights(counts)
+    weights = damped_weights(counts, np.bincount(counts.indices, minlength=counts.n_columns), len(counts))
     points = weights.dot(truncated_svd(weights, count, 2, seed, threads)[1], threads)
     sample = points[np.random.default_rng(seed).permutation(len(points))[:_SAMPLE]]
     directions = SparseRows.of(sample).unit_rows()

@@ -1,0 +1,205 @@
+"""Topics, clusters and duplicates of files, tables or an index, as records that lead back to the documents."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+
+from textlode.analysis import Analyzer
+from textlode.api.index import Index
+from textlode.api.sources import is_index, load_documents
+from textlode.core.errors import InputError
+from textlode.evaluate.clustering import score_clusters
+from textlode.models.clusterer import Clusterer
+from textlode.models.documents import DEFAULT_FIELDS, Fields, field_weights, read_texts
+from textlode.models.duplicates import find_duplicates
+from textlode.models.topic_model import TopicModel
+from textlode.reading.batches import to_table
+from textlode.reading.columns import displace, from_values, to_values
+from textlode.reading.names import find_field
+
+Record = dict[str, Any]
+_OPENING = 80  # characters of text that stand in for a missing title
+
+
+@dataclass
+class Collection:
+    """Documents to mine, and the index that they came from, if they came from one."""
+
+    table: pa.Table
+    language: str | Analyzer = "english"
+    fields: Fields = None
+    index: Index | None = None
+
+    @classmethod
+    def of(cls, source: Any, where: Any = None, *, language: str | None = None, fields: Fields = None) -> "Collection":
+        """The documents of an ``Index`` that match ``where``, or anything that ``Index.add`` takes."""
+        if isinstance(source, Index):
+            return cls._made(source.select(where), source, language, fields)
+        if where is not None:
+            raise InputError("where picks documents from an Index. Add these documents to one first.")
+        return cls._made(to_table(source), None, language, fields)
+
+    @classmethod
+    def read(
+        cls,
+        paths: Sequence[str | os.PathLike[str]],
+        where: str | None = None,
+        *,
+        language: str | None = None,
+        fields: Fields = None,
+        **reading: Any,
+    ) -> "Collection":
+        """The documents of files, folders or indexes. ``reading`` holds the options of ``textlode.read``."""
+        index = Index.open(paths[0]) if len(paths) == 1 and is_index(paths[0]) else None
+        return cls._made(load_documents(paths, where, **reading), index, language, fields)
+
+    @classmethod
+    def _made(cls, table: pa.Table, index: Index | None, language: str | None, fields: Fields) -> "Collection":
+        if not len(table):
+            raise InputError("There are no documents to mine.")
+        if fields:
+            fields = {find_field(table.column_names, name): weight for name, weight in field_weights(fields).items()}
+        elif index is not None and "text" not in table.column_names:
+            fields = [name for name in table.column_names if index.fields.get(name) == "text"] or DEFAULT_FIELDS
+        return cls(table, language or ("english" if index is None else index.analyzer), fields or None, index)
+
+    def topics(self, n_topics: int | None = None, **options: Any) -> "Findings":
+        """Fit a ``TopicModel``, which takes the ``options``."""
+        model = TopicModel(n_topics, language=self.language, fields=self.fields, **options)
+        return Findings(self, model.fit(self.table))
+
+    def clusters(self, n_clusters: int | None = None, **options: Any) -> "Findings":
+        """Fit a ``Clusterer``, which takes the ``options``."""
+        model = Clusterer(n_clusters, language=self.language, fields=self.fields, **options)
+        return Findings(self, model.fit(self.table))
+
+    def duplicates(self, threshold: float = 0.8) -> list[Record]:
+        """A record for each document in a group of near-duplicates, the earliest of each group first."""
+        groups = find_duplicates(self.table, threshold, language=self.language, fields=self.fields)
+        captions, ids = iter(self.captions([row for group in groups for row in group.documents])), self.values("id")
+        return [
+            {
+                "group": number,
+                "id": ids[row],
+                "duplicate_of": ids[group.documents[0]] if place else None,
+                "similarity": similarity,
+                "title": next(captions),
+            }
+            for number, group in enumerate(groups)
+            for place, (row, similarity) in enumerate(zip(group.documents, group.similarities, strict=True))
+        ]
+
+    def values(self, field: str) -> list[Any]:
+        """One field of every document."""
+        return to_values(self.table[find_field(self.table.column_names, field)])
+
+    def captions(self, rows: list[int]) -> list[str]:
+        """The start of each of these documents: its title, or else its first words."""
+        if not rows:
+            return []
+        strings = read_texts(self.table.take(from_values(rows)), self.fields).strings.tolist()
+        firsts = (next((text for text in strings[row :: len(rows)] if text.strip()), "") for row in range(len(rows)))
+        return [" ".join(text.lstrip()[: 4 * _OPENING].split())[:_OPENING] for text in firsts]
+
+    def check_writable(self, field: str, overwrite: bool = False) -> Index:
+        """Refuse, before any long work, a field that ``write`` could not set."""
+        if self.index is None:
+            raise InputError("Only an index can be written to. Give one index as the source, or save a table with -o.")
+        if not field.strip() or field == "id" or self.index.fields.get(field, "keyword") != "keyword":
+            raise InputError(f"{field!r} cannot hold these values. Choose a new name for the field.")
+        if not overwrite and field in self.table.column_names and self.table[field].null_count < len(self.table):
+            raise InputError(f"These documents have the field {field!r} already. Choose another name, or --overwrite.")
+        return self.index
+
+    def write(self, field: str, values: list[Any], overwrite: bool = False) -> None:
+        """Set a keyword field of the index, with a value for each document."""
+        self.check_writable(field, overwrite).update(self.values("id"), **{field: values})
+
+    def write_duplicates(self, field: str, duplicates: list[Record], overwrite: bool = False) -> None:
+        """Give each copy the id of its original, in a keyword field of the index."""
+        originals = {record["id"]: record["duplicate_of"] for record in duplicates}
+        self.write(field, [originals.get(id) for id in self.values("id")], overwrite)
+
+
+@dataclass
+class Findings:
+    """A fitted model beside its documents. Rename and merge through ``model``."""
+
+    collection: Collection
+    model: TopicModel | Clusterer
+
+    def summary(self, examples: int = 3) -> list[Record]:
+        """A record for each topic or cluster, with the ids and titles of its most typical documents."""
+        ids, best = self.collection.values("id"), [theme.documents[:examples] for theme in self.model.themes_]
+        captions = iter(self.collection.captions([row for rows in best for row in rows]))
+        return [
+            {
+                self.model.kind: theme.number,
+                "name": theme.name,
+                "size": theme.size,
+                "share": round(theme.share, 4),
+                "coherence": None if theme.coherence is None else round(theme.coherence, 3),
+                "words": theme.words,
+                "documents": [ids[row] for row in rows],
+                "titles": [next(captions) for _ in rows],
+            }
+            for theme, rows in zip(self.model.themes_, best, strict=True)
+        ]
+
+    def documents(self, all_fields: bool = False) -> pa.Table:
+        """Each document's id, cluster or main topic, its name, a score, and for topics the whole mixture."""
+        model, table = self.model, self.collection.table
+        scores = model.scores_ if isinstance(model, Clusterer) else model.mixtures_.max(axis=1)
+        columns = {
+            model.kind: from_values([label if label >= 0 else None for label in model.labels_.tolist()]),
+            f"{model.kind}_name": from_values(self._names()),
+            "score": pa.array(scores.astype(float).round(4)),
+        }
+        if isinstance(model, TopicModel):
+            columns |= {f"topic_{k}": pa.array(own.astype(float).round(4)) for k, own in enumerate(model.mixtures_.T)}
+        for name in columns.keys() & set(table.column_names):
+            table = displace(table, name)
+        rest = [name for name in table.column_names if name == "title" or (all_fields and name[0] != "_")]
+        return pa.table({"id": table["id"]} | columns | {name: table[name] for name in rest if name != "id"})
+
+    def trends(self, field: str, by: str | None = None) -> list[Record]:
+        """For each value or period of a field: its number of documents, and each theme's share under its name."""
+        trends, key = self.model.trends(self.collection.values(field), by), "value" if field == "documents" else field
+        names = [f"{name} ({self.model.kind})" if name in (key, "documents") else name for name in self.model.names_]
+        return [
+            {key: trend.value, "documents": trend.documents}
+            | {name: round(share, 4) for name, share in zip(names, trend.shares, strict=True)}
+            for trend in trends
+        ]
+
+    def tree(self) -> list[Record]:
+        """The hierarchy from its root down. A leaf has its topic's or cluster's number as its node."""
+        tree, names = self.model.hierarchy()
+        sizes = [theme.size for theme in self.model.themes_]
+        for left, right in tree.children:
+            sizes.append(sizes[left] + sizes[right])
+        return [
+            {"node": node, "parent": parent if parent >= 0 else None, "name": names[node], "size": sizes[node]}
+            | {"branch": branch}
+            for node, parent, branch in tree.walk()
+        ]
+
+    def related_terms(self, word: str, count: int = 10) -> list[Record]:
+        if not isinstance(self.model, TopicModel):
+            raise InputError("Related terms come from topics, not from clusters.")
+        return [{"word": other, "score": round(score, 4)} for other, score in self.model.related_terms(word, count)]
+
+    def score(self, field: str) -> Record:
+        """NMI, ARI and purity against the known classes in a field."""
+        return score_clusters(self.collection.values(field), self.model.labels_.tolist())
+
+    def write(self, field: str, overwrite: bool = False) -> None:
+        """Store the name of each document's cluster or main topic in the index, to filter and facet on."""
+        self.collection.write(field, self._names(), overwrite)
+
+    def _names(self) -> list[str | None]:
+        names = [*self.model.names_, None]
+        return [names[label] for label in self.model.labels_.tolist()]

@@ -1,0 +1,111 @@
+"""Search results grouped under phrases. Imports neither scikit-learn, scipy nor pyarrow."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from textlode.analysis import Analyzer
+from textlode.cluster.suffix_tree import BREAK, Phrase, group_texts, name_clusters
+from textlode.core.errors import InputError
+
+MOST_RESULTS = 1000
+OTHER = "Other"
+_LONGEST_TEXT = 1000
+_SPELLINGS_COMPARED = 3
+# Words that pages on any subject use. They make no cluster, though a label may hold them.
+_FURNITURE = """also best click com copyright definition edu encyclopedia find free get home homepage htm html http
+https include info information like link many may net new news offer official one online org page provide see since
+site two use web website welcome wikipedia will www"""
+_PUNCTUATION = re.compile(r"""[\n;!?|()\[\]{}"“”…。，、；！？·•»]+|[.,:]+(?:\s|$)|\s[-–—/>]+\s""")
+
+
+@dataclass
+class ResultCluster:
+    """Some of the results, in their order. ``positions`` are their places among all the results, from 0."""
+
+    label: str
+    hits: list[Any]
+    positions: list[int]
+    is_other: bool = False  # the results that fit no cluster
+
+
+def cluster_results(
+    hits: Iterable[Any], query: str = "", *, language: str | Analyzer = "english", most: int = 20
+) -> list[ResultCluster]:
+    """Group search results by their titles and snippets, the largest group first and "Other" last.
+
+    Each result is in one group, and the groups do not depend on the results' order.
+
+    Args:
+        hits: what ``Index.search`` gave, or strings, or dicts with a ``title`` and a ``snippet`` or ``text``.
+        query: what was searched for. Its words tell no results apart, so they make no group.
+        language: a language's name, or an ``Analyzer``.
+        most: the most groups, besides "Other".
+    """
+    results = list(hits)
+    if len(results) > MOST_RESULTS:
+        raise InputError(f"Up to {MOST_RESULTS:,} results can be grouped. For more, use textlode cluster or Clusterer.")
+    if not isinstance(most, int) or most < 1:
+        raise InputError(f"most must be a whole number above zero, not {most!r}.")
+    if not results:
+        return []
+    texts = [_text(result) for result in results]
+    order = np.array(sorted(range(len(texts)), key=texts.__getitem__))
+    pieces = _Pieces([texts[number] for number in order], language)
+    labels, phrases = group_texts(
+        pieces.terms, pieces.owners, pieces.stop, pieces.terms_of(f"{query} {_FURNITURE}"), most
+    )
+
+    names, clusters = name_clusters(labels, phrases), []
+    for cluster in [*names, -1] if (labels < 0).any() else names:
+        positions = np.sort(order[labels == cluster]).tolist()
+        label = ", ".join(map(pieces.spelling, names.get(cluster, []))) or OTHER
+        clusters.append(ResultCluster(label, [results[position] for position in positions], positions, cluster < 0))
+    return clusters
+
+
+def _text(result: Any) -> str:
+    parts: list[Any]
+    if isinstance(result, str):
+        parts = [result]
+    elif isinstance(result, Mapping):
+        parts = [result.get("title"), result.get("snippet") or result.get("text")]
+    elif hasattr(result, "snippet"):
+        parts = [result.fields.get("title"), result.snippet]
+    else:
+        raise InputError(f"Results are hits, strings or dicts, not {type(result).__name__}.")
+    return "\n".join(str(part) for part in parts if part)[:_LONGEST_TEXT]
+
+
+class _Pieces:
+    """The tokens of texts that have been cut at punctuation, with a break after each piece."""
+
+    def __init__(self, texts: list[str], language: str | Analyzer) -> None:
+        self.analyzer = language if isinstance(language, Analyzer) else Analyzer(language)
+        split = [_PUNCTUATION.split(text) for text in texts]
+        self.pieces = [piece for pieces in split for piece in pieces]
+        self.stream = stream = self.analyzer.analyze(self.pieces)
+        unfit = stream.is_stop | np.array(
+            [word.isascii() and (len(word) < 2 or word.isdigit()) for word in stream.words], bool
+        )
+        self.terms = np.insert(stream.term_ids, stream.starts[1:], BREAK)
+        self.stop = np.insert(unfit[stream.word_ids], stream.starts[1:], True)
+        self.starts = stream.starts + np.arange(len(stream.starts))
+        self.owners = np.repeat(np.repeat(np.arange(len(texts)), list(map(len, split))), np.diff(self.starts))
+
+    def terms_of(self, text: str) -> np.ndarray:
+        found = self.stream.terms.find([token.term for token in self.analyzer.tokens(text)])
+        return found[found >= 0]
+
+    def spelling(self, phrase: Phrase) -> str:
+        """The phrase as it is most often written."""
+        written: Counter[str] = Counter()
+        for start in phrase.starts[:: -(-len(phrase.starts) // _SPELLINGS_COMPARED)]:
+            piece = int(np.searchsorted(self.starts, start, "right")) - 1
+            tokens = self.analyzer.tokens(self.pieces[piece])[start - self.starts[piece] :]
+            written[" ".join(self.pieces[piece][tokens[0].start : tokens[phrase.length - 1].stop].split())] += 1
+        return min(written, key=lambda text: (text.isupper(), -written[text], len(text), text))

@@ -1,0 +1,54 @@
+"""The command that finds topics."""
+
+from typing import Annotated
+
+import typer
+
+from textlode.cli import themes
+from textlode.cli.options import Json, Output, Sources, Where
+from textlode.cli.output import show
+from textlode.cli.reading import Reading, reads_files
+
+
+@reads_files
+def topics(
+    sources: Sources,
+    k: themes.Count = None,
+    where: Where = None,
+    method: Annotated[str, typer.Option(help="lda, plsa or lsi.")] = "lda",
+    language: themes.Language = None,
+    fields: themes.Fields = None,
+    ignore: themes.Ignore = None,
+    seed: themes.Seed = 0,
+    documents: themes.Documents = False,
+    summary: themes.Summary = False,
+    trend: themes.Trend = None,
+    by: themes.By = None,
+    tree: themes.Tree = False,
+    score: themes.Score = None,
+    related: Annotated[str | None, typer.Option(metavar="WORD", help="Show the words related to this one.")] = None,
+    rename: themes.Rename = None,
+    merge: themes.Merge = None,
+    write: themes.Write = None,
+    overwrite: themes.Overwrite = False,
+    save: themes.Save = None,
+    json: Json = False,
+    output: Output = None,
+    *,
+    reading: Reading,
+) -> None:
+    """Find the topics of some documents, and each document's mixture of them."""
+    view = themes.View(documents, summary, trend, by, tree, score, json, output)
+    edits = themes.Edits(rename, merge, write, overwrite, save)
+    view.only_one(related=related)
+
+    from textlode.api.mining import Collection
+
+    collection = Collection.read(sources, where, language=language, fields=fields, **reading)
+    view.check(collection, edits)
+    findings = collection.topics(k, method=method, ignore=ignore or (), random_state=seed)
+    edits.apply(findings)
+    if related:
+        show(findings.related_terms(related), json, output)
+    else:
+        view.show(findings)

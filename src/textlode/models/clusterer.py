@@ -1,0 +1,187 @@
+"""Documents to clusters."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import ClusterMixin, clone
+
+from textlode.analysis import Analyzer
+from textlode.cluster.agglomerative import LINKS, Agglomerative, Distance
+from textlode.cluster.base import MatrixClusterer, by_size
+from textlode.cluster.bottleneck import InformationBottleneck, natural_count
+from textlode.cluster.kmeans import SphericalKMeans
+from textlode.cluster.mixture import MultinomialMixture
+from textlode.core.errors import InputError, check_choice
+from textlode.core.estimator import check_number
+from textlode.core.lanes import padded
+from textlode.core.sparse import SparseRows, inverse
+from textlode.models.documents import Documents, Fields
+from textlode.models.themes import Theme, ThemeModel, add_columns
+from textlode.topics.lsi import LSI
+
+FLAT = {"sib": InformationBottleneck, "kmeans": SphericalKMeans, "em": MultinomialMixture}
+METHODS = ("auto", *FLAT, "agglomerative", *LINKS)
+_WORDS_IN_LSI_SPACE = 30  # for methods that need counts, a document in LSI space stands for about so many words
+
+
+class Clusterer(ClusterMixin, ThemeModel):
+    """Sorts documents into clusters, and names the clusters.
+
+    Args:
+        n_clusters: how many. Default: chosen from the documents.
+        method: ``sib`` (the sequential information bottleneck, which ``auto`` takes), ``kmeans``, ``em``,
+            ``agglomerative``, one of its links (``average``, ``complete``, ``single``, ``ward``), or your own
+            clusterer of tf-idf vectors.
+        language: a language's name, or an ``Analyzer``.
+        fields: the fields of a record to read. Default: ``title`` and ``text``.
+        ignore: words to leave out, besides the language's stop words.
+        lsi: cluster in an LSI space of so many dimensions.
+        distance: for agglomerative clustering, a function of two documents (strings, or dicts for records), or
+            ``"html"`` for the edit distance between their tags.
+        canopies: group near neighbours cheaply first. It is faster for many documents, and a little less exact.
+
+    Attributes:
+        clusters_: a ``Theme`` for each cluster, the largest first.
+        labels_: each training document's cluster, or -1 if it has no known word.
+        scores_: each training document's cosine to the centre of its cluster, from 0 to 1.
+    """
+
+    kind = "cluster"
+
+    def __init__(
+        self,
+        n_clusters: int | None = None,
+        *,
+        method: Any = "auto",
+        language: str | Analyzer = "english",
+        fields: Fields = None,
+        ignore: Sequence[str] = (),
+        lsi: int | None = None,
+        distance: Distance | str | None = None,
+        canopies: bool = False,
+        random_state: int | None = 0,
+    ) -> None:
+        self.n_clusters, self.method, self.language, self.fields = n_clusters, method, language, fields
+        self.ignore, self.lsi, self.distance = ignore, lsi, distance
+        self.canopies, self.random_state = canopies, random_state
+
+    @property
+    def clusters_(self) -> list[Theme]:
+        self._check_fitted("themes_")
+        return self.themes_
+
+    @property
+    def n_clusters_(self) -> int:
+        return len(self.clusters_)
+
+    def fit(self, docs: Documents, y: Any = None) -> Self:
+        self._check()
+        items = None
+        if self.distance:
+            docs, items = _items(docs, html=self.distance == "html")
+        counts = self._count(docs)
+        weights = self._weights(counts)
+        self.space_ = LSI(self.lsi, random_state=self.random_state).fit(weights) if self.lsi else None
+        self.estimator_ = self._new_estimator(counts)
+        found = self.estimator_.fit_predict(self._input(counts, weights), **({"items": items} if items else {}))
+        self.labels_, own = by_size(np.where((counts.lengths > 0) | bool(items), found, -1))
+        if not len(own):
+            raise InputError("The method put no document in any cluster. Change its settings.")
+        self.groups_ = np.zeros(own.max() + 1, np.int64)
+        self.groups_[own] = np.arange(len(own))
+        self.term_weights_ = counts.with_data(counts.data > 0).group_sums(self.labels_, len(own))[:, : len(own)]
+        self.sums_ = weights.group_sums(self.labels_, len(own))[:, : len(own)]
+        self.scores_ = self._scores(weights)
+        self._describe()
+        return self
+
+    def predict(self, docs: Documents) -> np.ndarray:
+        """Each document's cluster, or -1 if it has no known word."""
+        self._check_fitted("themes_")
+        counts = self.vectorizer_.rows(docs)
+        weights = self._weights(counts)
+        if isinstance(self.estimator_, MatrixClusterer):
+            labels = np.append(self.groups_, -1)[self.estimator_.predict(self._input(counts, weights))]
+        else:
+            labels = weights.best_columns(self._centres(), self.n_clusters_)[0]
+        return np.where(counts.lengths > 0, labels, -1)
+
+    def transform(self, docs: Documents) -> np.ndarray:
+        """Documents × clusters: each document's cosine to each centre."""
+        self._check_fitted("themes_")
+        return self._weights(self.vectorizer_.rows(docs)).dot(self._centres())[:, : self.n_clusters_]
+
+    def _check(self) -> None:
+        for name, value in ("n_clusters", self.n_clusters), ("lsi", self.lsi):
+            check_number(name, 1 if value is None else value, whole=True)
+        if not hasattr(self.method, "fit_predict"):
+            check_choice("method", self.method, METHODS)
+        if self.distance and not callable(self.distance):
+            check_choice("distance", self.distance, ["html"])
+        if self.distance and self.method not in ("auto", "agglomerative", *LINKS):
+            raise InputError(f"A distance is for agglomerative clustering, so the method cannot be {self.method}.")
+
+    def _new_estimator(self, counts: SparseRows) -> Any:
+        if hasattr(self.method, "fit_predict"):
+            own = clone(self.method)
+            return own if self.n_clusters is None else own.set_params(n_clusters=self.n_clusters)
+        count = self.n_clusters or natural_count(counts, self.random_state)
+        settings: dict[str, Any] = {"canopies": self.canopies, "random_state": self.random_state}
+        if self.method in FLAT or (self.method == "auto" and not self.distance):
+            return FLAT.get(self.method, InformationBottleneck)(count, **settings)
+        if self.distance == "html":
+            from textlode.cluster.structure import structure_distance
+
+            settings["distance"] = structure_distance
+        elif self.distance:
+            settings["distance"] = self.distance
+        link = self.method if self.method in LINKS else "average" if self.distance else "ward"
+        return Agglomerative(count, link=link, **settings)
+
+    def _input(self, counts: SparseRows, weights: SparseRows) -> Any:
+        ours, needs_counts = (
+            isinstance(self.estimator_, MatrixClusterer),
+            getattr(self.estimator_, "needs_counts", False),
+        )
+        if self.space_ is None:
+            return counts if needs_counts else weights if ours else weights.to_scipy()
+        points = self.space_.transform(weights)
+        points *= inverse(np.linalg.norm(points, axis=1, keepdims=True))
+        if needs_counts:  # each dimension becomes two words, one for each of its directions
+            return _WORDS_IN_LSI_SPACE * np.square(np.hstack([np.maximum(points, 0), np.minimum(points, 0)]))
+        return points
+
+    def _centres(self) -> np.ndarray:
+        return padded(self.sums_ * inverse(np.linalg.norm(self.sums_, axis=0)))
+
+    def _scores(self, weights: SparseRows) -> np.ndarray:
+        labels = np.repeat(self.labels_, weights.lengths)
+        products = weights.data * self._centres()[weights.indices, labels] * (labels >= 0)
+        return np.minimum(weights.with_data(products).row_sums(), 1).astype(np.float32)
+
+    def _regroup(self, new: np.ndarray) -> None:
+        self.labels_, self.sums_ = np.append(new, -1)[self.labels_], add_columns(self.sums_, new)
+        if self._counts is not None:
+            self.scores_ = self._scores(self._weights(self._counts))
+
+    def _shares(self, rows: np.ndarray) -> np.ndarray:
+        return np.bincount(self.labels_[rows] + 1, minlength=self.sums_.shape[1] + 1)[1:] / len(rows)
+
+    def _typical(self, number: int) -> np.ndarray:
+        return np.where(self.labels_ == number, self.scores_ + 1e-6, 0)
+
+
+def _items(docs: Documents, html: bool) -> tuple[Documents, list[Any]]:
+    """The documents, which can now be read again, and what a distance is given for each."""
+    from textlode.reading.batches import to_table
+    from textlode.reading.columns import to_records
+
+    if isinstance(docs, list | tuple) and all(isinstance(doc, str) for doc in docs):
+        return docs, list(docs)
+    table = to_table(docs)
+    if not html:
+        return table, to_records(table)
+    if "html" not in table.column_names:
+        raise InputError("The html distance needs pages: records with an html field, or strings of HTML.")
+    return table, [page or "" for page in table["html"].to_pylist()]

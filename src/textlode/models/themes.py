@@ -1,0 +1,186 @@
+"""What topics and clusters share: descriptions, names, merging and trends. Both are called themes here."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+
+from textlode.analysis import Analyzer
+from textlode.cluster.hierarchy import Hierarchy, merge_groups
+from textlode.core.errors import InputError
+from textlode.core.lanes import padded
+from textlode.core.model_file import Saveable
+from textlode.core.sparse import SparseRows
+from textlode.evaluate.coherence import npmi
+from textlode.models.base import TextModel
+from textlode.models.documents import Documents, Fields
+from textlode.models.trends import group_values
+from textlode.models.word_counts import count_words, readable, telling_scores, top_terms
+from textlode.topics.start import damped_weights
+
+WORDS = 10
+DOCUMENTS = 10
+_WORDS_IN_NAME = 3
+
+
+@dataclass
+class Theme(Saveable):
+    """A topic or a cluster."""
+
+    number: int
+    name: str
+    words: list[str]  # those that best tell it from the others
+    share: float  # of the documents; for a topic, the mean of their mixtures
+    size: int  # the documents in the cluster, or whose main topic it is
+    coherence: float | None  # NPMI of its words in the training documents, from -1 to 1
+    documents: list[int]  # the positions of its most typical training documents, best first
+
+
+@dataclass
+class Trend:
+    """The themes of the documents that have one value."""
+
+    value: Any
+    documents: int
+    shares: list[float]  # one a theme
+
+
+class ThemeModel(TextModel):
+    """A subclass sets ``labels_``, ``term_weights_`` (terms × themes) and ``groups_``, and calls ``_describe``.
+
+    ``groups_`` gives the theme of each of the estimator's own components, and follows merges.
+    """
+
+    kind: str
+    language: str | Analyzer
+    fields: Fields
+    ignore: Sequence[str]
+    labels_: np.ndarray
+    groups_: np.ndarray
+    term_weights_: np.ndarray
+    own_names_: dict[int, str]
+    _counts: SparseRows | None = None  # the training documents, which are not saved
+
+    @property
+    def names_(self) -> list[str]:
+        """Each theme's name."""
+        self._check_fitted("themes_")
+        return [theme.name for theme in self.themes_]
+
+    def rename(self, theme: int | str, name: str) -> Self:
+        """Give a topic or cluster, known by its number or name, a name of your own."""
+        number, name = self._number(theme), str(name).strip()
+        if not name:
+            raise InputError(f"A {self.kind}'s name cannot be blank.")
+        if name in self.names_ and self.names_.index(name) != number:
+            raise InputError(f"Another {self.kind} is named {name!r}. Merge the two, or choose another name.")
+        self.own_names_[number] = self.themes_[number].name = name
+        return self
+
+    def merge(self, *groups: Iterable[int | str]) -> Self:
+        """Join topics or clusters: ``merge([3, 7], [1, 2, 5])``. Each group takes its lowest number and the first
+        name of your own in it, and the numbers close up."""
+        lowest = np.arange(len(self.names_))
+        for group in groups:
+            numbers = [self._number(theme) for theme in group] if not isinstance(group, str | Integral) else []
+            if len(numbers) < 2:
+                raise InputError(f"To merge {self.kind}s, give a list of two or more, such as [3, 7], not {group!r}.")
+            lowest[np.isin(lowest, lowest[numbers])] = lowest[numbers].min()
+        new = np.unique(lowest, return_inverse=True)[1]
+        self._regroup(new)
+        self.groups_, self.term_weights_ = new[self.groups_], add_columns(self.term_weights_, new)
+        self.own_names_ = {int(new[old]): name for old, name in sorted(self.own_names_.items(), reverse=True)}
+        self._describe()
+        return self
+
+    def trends(self, values: Iterable[Any], by: str | None = None) -> list[Trend]:
+        """Each theme's share among the training documents that have each value.
+
+        Args:
+            values: one for each training document: a date, a number, a name, or a list of those.
+            by: for dates, ``year``, ``quarter``, ``month``, ``week`` or ``day``. Default: as suits their span.
+        """
+        self._check_fitted("themes_")
+        listed = [] if isinstance(values, str) else getattr(values, "to_pylist", lambda: list(values))()
+        if len(listed) != len(self.labels_):
+            raise InputError(f"Give one value for each of the {len(self.labels_):,} training documents.")
+        groups = group_values(listed, by)
+        return [Trend(value, len(rows), self._shares(np.array(rows)).tolist()) for value, rows in groups.items()]
+
+    def hierarchy(self) -> tuple[Hierarchy, list[str]]:
+        """The themes joined into a tree by how alike their words are, and a name for each node.
+
+        ``tree.draw(names)`` gives the tree as text.
+        """
+        names, weights = self.names_, np.maximum(self.term_weights_, 0)
+        tree = merge_groups(padded(weights), len(names))
+        columns, overall, fit = list(weights.T), weights.sum(axis=1), readable(words := self._words())
+        for left, right in tree.children:
+            columns.append(columns[left] + columns[right])
+            scores = telling_scores(np.column_stack([columns[-1], np.maximum(overall - columns[-1], 0)]))[:, 0]
+            names.append(", ".join(words[top_terms(scores, _WORDS_IN_NAME, fit)]))
+        return tree, [*names[:-1], "all documents"] if len(tree) > 1 else names
+
+    def _count(self, docs: Documents) -> SparseRows:
+        self.vectorizer_, self._counts = count_words(docs, self.language, self.fields, self.ignore)
+        self.own_names_ = {}
+        self.n_documents_ = len(self._counts)
+        return self._counts
+
+    def _weights(self, counts: SparseRows) -> SparseRows:
+        """Counts as unit vectors for cosines, with the training documents' idf."""
+        return damped_weights(counts, self.vectorizer_.document_frequencies_, self.n_documents_)
+
+    def _words(self) -> np.ndarray:
+        return self.vectorizer_.get_feature_names_out()
+
+    def _regroup(self, new: np.ndarray) -> None:
+        """Bring what is known of each document up to date when theme ``k`` becomes ``new[k]``."""
+        raise NotImplementedError
+
+    def _shares(self, rows: np.ndarray) -> np.ndarray:
+        """Each theme's share of these training documents."""
+        raise NotImplementedError
+
+    def _typical(self, number: int) -> np.ndarray:
+        """How typical each training document is of one theme: zero if not at all."""
+        raise NotImplementedError
+
+    def _term_scores(self) -> np.ndarray:
+        return telling_scores(self.term_weights_)
+
+    def _describe(self) -> None:
+        fit, count = readable(words := self._words()), self.term_weights_.shape[1]
+        terms = [top_terms(scores, WORDS, fit) for scores in np.ascontiguousarray(self._term_scores().T)]
+        coherences = [None] * count if self._counts is None else npmi(terms, self._counts).tolist()
+        shares = self._shares(np.arange(len(self.labels_))).tolist()
+        sizes = np.bincount(self.labels_ + 1, minlength=count + 1)[1:].tolist()
+        self.themes_: list[Theme] = []
+        taken = set(self.own_names_.values())
+        for number in range(count):
+            top = words[terms[number]].tolist()
+            tried = [", ".join(top[:length]) for length in range(_WORDS_IN_NAME, WORDS) if top]
+            spare = f"{tried[0] if top else self.kind} ({number})"
+            name = self.own_names_.get(number) or next((name for name in tried if name not in taken), spare)
+            taken.add(name)
+            best = top_terms(self._typical(number), DOCUMENTS).tolist()
+            self.themes_.append(Theme(number, name, top, shares[number], sizes[number], coherences[number], best))
+
+    def _number(self, theme: int | str) -> int:
+        if theme in self.names_:
+            return self.names_.index(str(theme))
+        if not str(theme).strip().isdecimal() or int(theme) >= len(self.names_):
+            raise InputError(
+                f"There is no {self.kind} {theme!r}. Give a name, or a number from 0 to {len(self.names_) - 1}."
+            )
+        return int(theme)
+
+
+def add_columns(matrix: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Column ``g`` of the result is the sum of the columns whose group is ``g``."""
+    result = np.zeros((len(matrix), groups.max() + 1), np.float32)
+    for column, group in enumerate(groups):
+        result[:, group] += matrix[:, column]
+    return result

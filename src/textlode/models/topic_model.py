@@ -1,0 +1,162 @@
+"""Documents to topics."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import TransformerMixin, clone
+
+from textlode.analysis import Analyzer
+from textlode.cluster.bottleneck import natural_count
+from textlode.core.errors import InputError, check_choice
+from textlode.core.estimator import MatrixEstimator, check_number
+from textlode.core.progress import notice
+from textlode.core.sparse import SparseRows, inverse
+from textlode.models.documents import Documents, Fields
+from textlode.models.themes import Theme, ThemeModel, add_columns
+from textlode.models.word_counts import readable, top_terms
+from textlode.topics.base import MOST_TOPICS
+from textlode.topics.lda import LDA
+from textlode.topics.lsi import LSI
+from textlode.topics.mixtures import proportions
+from textlode.topics.plsa import PLSA
+
+METHODS = {"lda": LDA, "plsa": PLSA, "lsi": LSI}
+_SHORT = 20  # a document of so many words is half as typical as a long one with the same mixture
+
+
+class TopicModel(TransformerMixin, ThemeModel):
+    """Finds the topics of a collection, and each document's mixture of them.
+
+    Args:
+        n_topics: how many. Default: chosen from the documents.
+        method: ``lda``, ``plsa``, ``lsi``, or your own transformer of word counts that has ``components_``.
+            With ``lsi`` a document gets signed coordinates in place of a mixture.
+        language: a language's name, or an ``Analyzer``.
+        fields: the fields of a record to read. Default: ``title`` and ``text``.
+        ignore: words to leave out, besides the language's stop words.
+
+    Attributes:
+        topics_: a ``Theme`` for each topic, the largest first.
+        mixtures_: training documents × topics. A document with no known word has zeros.
+        labels_: each training document's main topic, or -1.
+    """
+
+    kind = "topic"
+
+    def __init__(
+        self,
+        n_topics: int | None = None,
+        *,
+        method: Any = "lda",
+        language: str | Analyzer = "english",
+        fields: Fields = None,
+        ignore: Sequence[str] = (),
+        random_state: int | None = 0,
+    ) -> None:
+        self.n_topics, self.method, self.language, self.fields = n_topics, method, language, fields
+        self.ignore, self.random_state = ignore, random_state
+
+    @property
+    def topics_(self) -> list[Theme]:
+        self._check_fitted("themes_")
+        return self.themes_
+
+    @property
+    def n_topics_(self) -> int:
+        return len(self.topics_)
+
+    @property
+    def components_(self) -> np.ndarray:
+        """Topics × terms: p(term | topic), or LSI's ΣVᵀ. ``vectorizer_`` names the terms."""
+        self._check_fitted("themes_")
+        return self.term_weights_.T if self.signed_ else proportions(self.term_weights_.T)
+
+    def fit(self, docs: Documents, y: Any = None) -> Self:
+        if self.n_topics is not None:
+            check_number("n_topics", self.n_topics, whole=True, most=MOST_TOPICS)
+        if not hasattr(self.method, "fit"):
+            check_choice("method", self.method, METHODS)
+        counts = self._count(docs)
+        self.estimator_ = self._new_estimator(counts)
+        self.estimator_.fit(self._input(counts))
+        terms = np.asarray(self.estimator_.components_, np.float32).T
+        self.signed_ = bool(terms.min() < 0) or isinstance(self.estimator_, LSI)
+        self.groups_ = np.arange(terms.shape[1])
+        mixtures, self.lengths_ = self._mixtures(counts), counts.row_sums().astype(np.float32)
+        if self.signed_:
+            order, self.term_weights_ = self.groups_, terms * np.linalg.norm(mixtures, axis=0)
+        else:
+            order = np.argsort(-mixtures.sum(axis=0, dtype=float), kind="stable")
+            self.term_weights_ = (proportions(terms.T).T * (self.lengths_ @ mixtures))[:, order]
+        self.groups_, self.mixtures_ = np.argsort(order), mixtures[:, order]
+        self.labels_ = self._main(self.mixtures_)
+        self._describe()
+        return self
+
+    def fit_transform(self, docs: Documents, y: Any = None) -> np.ndarray:
+        return self.fit(docs).mixtures_.copy()
+
+    def transform(self, docs: Documents) -> np.ndarray:
+        """Documents × topics. Each row sums to one, unless the document has no known word."""
+        self._check_fitted("themes_")
+        return self._mixtures(self.vectorizer_.rows(docs))
+
+    def predict(self, docs: Documents) -> np.ndarray:
+        """Each document's main topic, or -1 if it has no known word."""
+        return self._main(self.transform(docs))
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        return np.array(self.names_, object)
+
+    def related_terms(self, word: str, count: int = 10) -> list[tuple[str, float]]:
+        """The words that are spread over the topics most as this one is, with scores up to 1. Rare ones score less."""
+        self._check_fitted("themes_")
+        check_number("count", count, whole=True)
+        terms = self.vectorizer_.rows([word]).indices
+        if not len(terms):
+            raise InputError(f"The topics do not hold {word!r}: it is missing, too rare, too common or a stop word.")
+        profiles = self.term_weights_ if self.signed_ else np.sqrt(self.term_weights_)
+        profiles = profiles * inverse(np.linalg.norm(profiles, axis=1, keepdims=True))
+        frequencies = self.vectorizer_.document_frequencies_
+        scores = profiles @ profiles[terms].mean(axis=0) * frequencies / (frequencies + frequencies[terms].min() / 10)
+        scores[terms], words = 0, self._words()
+        return [(words[term], float(scores[term])) for term in top_terms(scores, count, readable(words))]
+
+    def _new_estimator(self, counts: SparseRows) -> Any:
+        if hasattr(self.method, "fit"):
+            own = clone(self.method)
+            return own if self.n_topics is None else own.set_params(n_components=self.n_topics)
+        count = self.n_topics or natural_count(counts, self.random_state)
+        if count > (most := min(int(counts.filled.sum()), counts.n_columns)):
+            notice(f"There are too few documents or words for {count} topics, so there will be {most}.")
+        return METHODS[self.method](min(count, most), random_state=self.random_state)
+
+    def _input(self, counts: SparseRows) -> Any:
+        if isinstance(self.estimator_, LSI):
+            return self._weights(counts)
+        return counts if isinstance(self.estimator_, MatrixEstimator) else counts.to_scipy()
+
+    def _mixtures(self, counts: SparseRows) -> np.ndarray:
+        mixtures = add_columns(np.asarray(self.estimator_.transform(self._input(counts))), self.groups_)
+        mixtures[counts.lengths == 0] = 0
+        return mixtures if self.signed_ else proportions(mixtures)
+
+    def _main(self, mixtures: np.ndarray) -> np.ndarray:
+        return np.where(mixtures.any(axis=1), mixtures.argmax(axis=1), -1)
+
+    def _regroup(self, new: np.ndarray) -> None:
+        if self.signed_:
+            raise InputError("LSI's dimensions are directions, which cannot be merged. Use the method lda or plsa.")
+        self.mixtures_ = add_columns(self.mixtures_, new)
+        self.labels_ = self._main(self.mixtures_)
+
+    def _shares(self, rows: np.ndarray) -> np.ndarray:
+        totals = (np.square(self.mixtures_[rows]) if self.signed_ else self.mixtures_[rows]).sum(axis=0, dtype=float)
+        return totals * inverse(totals.sum())
+
+    def _typical(self, number: int) -> np.ndarray:
+        return self.mixtures_[:, number] * self.lengths_ / (self.lengths_ + _SHORT)
+
+    def _term_scores(self) -> np.ndarray:
+        return self.term_weights_ if self.signed_ else super()._term_scores()

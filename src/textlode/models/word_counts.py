@@ -1,0 +1,59 @@
+"""The words that topics and clusters are made of, and which of them to show a person."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from textlode.analysis import Analyzer
+from textlode.core.errors import InputError
+from textlode.core.sparse import SparseRows, inverse
+from textlode.models.documents import Documents, Fields, read_texts
+from textlode.models.vectorizer import Vectorizer
+
+MOST_TERMS = 60_000
+_MOST_LOST = 0.05  # the share of documents that cut-offs may leave with no words
+
+
+def count_words(
+    docs: Documents, language: str | Analyzer, fields: Fields, ignore: Sequence[str]
+) -> tuple[Vectorizer, SparseRows]:
+    """Count terms, leaving out stop words and, where enough is left, terms in very few documents or in nearly all."""
+    texts = read_texts(docs, fields)
+    analyzer = language if isinstance(language, Analyzer) else Analyzer(language)
+    ignored = [ignore] if isinstance(ignore, str) else ignore
+    stop_words = sorted({*analyzer.stop_words, *(token.word for text in ignored for token in analyzer.tokens(text))})
+    vectorizer = Vectorizer("count", language=analyzer, fields=fields, stop_words=stop_words, max_features=MOST_TERMS)
+    written = np.diff(texts.strings.offsets).reshape(len(texts.weights), -1).any(axis=0).sum()
+    least = 3 if len(texts) >= 1000 else 2
+    for min_df, max_df in [(least, 0.8), (least, 1.0)] if len(texts) >= 30 else []:
+        try:
+            counts = vectorizer.set_params(min_df=min_df, max_df=max_df).fit_rows(texts)
+        except InputError:
+            continue
+        if np.count_nonzero(counts.lengths) >= (1 - _MOST_LOST) * written:
+            return vectorizer, counts
+    return vectorizer, vectorizer.set_params(min_df=1, max_df=1.0).fit_rows(texts)
+
+
+def readable(words: np.ndarray) -> np.ndarray:
+    """Whether each word could stand in a name: numbers, codes and lone Latin letters cannot."""
+    return np.array([not any(map(str.isdigit, word)) and (len(word) > 1 or word > "\u2e7f") for word in words], bool)
+
+
+def telling_scores(weights: np.ndarray) -> np.ndarray:
+    """How well each term tells each theme from the others, given their terms × themes counts.
+
+    With p = p(term | theme) and q a smoothed p(term | the others), the score is p ln(p / q).
+    """
+    totals, term_totals = weights.sum(axis=0, dtype=float), weights.sum(axis=1, keepdims=True, dtype=float)
+    inside = weights * inverse(totals)
+    outside = (1.1 * term_totals - weights + 1) / (1.1 * totals.sum() - totals)
+    return inside * np.maximum(np.log((inside + 1e-20) / outside), 0.01)
+
+
+def top_terms(scores: np.ndarray, count: int, preferred: np.ndarray | None = None) -> np.ndarray:
+    """The terms with the highest scores above zero, best first. The others come after those ``preferred``."""
+    scores = scores if preferred is None else np.where(preferred, scores, scores * 1e-6)
+    best = np.flatnonzero(scores >= np.partition(scores, -min(count, len(scores)))[-min(count, len(scores))])
+    best = best[np.argsort(-scores[best], kind="stable")][:count]
+    return best[scores[best] > 0]
