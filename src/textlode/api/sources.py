@@ -3,21 +3,16 @@
 import os
 from collections.abc import Sequence
 from itertools import groupby
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 from textlode.core.errors import InputError
+from textlode.index.directory import is_index
 from textlode.reading.batches import to_table
 from textlode.reading.columns import concatenate
 from textlode.reading.options import ReadOptions
 from textlode.reading.reader import read
-from textlode.reading.walk import INDEX_MANIFEST
-
-
-def is_index(source: str | os.PathLike[str]) -> bool:
-    return os.path.isfile(Path(source, INDEX_MANIFEST).expanduser())  # noqa: PTH113
 
 
 def load_documents(sources: Sequence[str | os.PathLike[str]], where: str | None = None, **reading: Any) -> pa.Table:

@@ -7,8 +7,10 @@ import typer
 
 from textlode.cli.options import IndexPath, Json, Sources, Threads, assignments
 from textlode.cli.output import show
+from textlode.cli.reading import Reading, reads_files
 
 
+@reads_files
 def index(
     path: IndexPath,
     sources: Sources,
@@ -25,14 +27,21 @@ def index(
     replace: Annotated[
         bool, typer.Option("--replace", help="Overwrite documents of other sources that have the same ids.")
     ] = False,
+    reread: Annotated[bool, typer.Option("--reread", help="Read unchanged files too.")] = False,
+    allow_empty: Annotated[
+        bool, typer.Option("--allow-empty", help="Drop the documents of a folder that is now empty.")
+    ] = False,
     threads: Threads = None,
     json: Json = False,
+    *,
+    reading: Reading,
 ) -> None:
-    """Add documents to an index, which is made if need be."""
+    """Add files to an index, or bring it up to date with them. The index is made if need be."""
     from textlode.api.settings import open_or_create, read_word_groups
+    from textlode.api.sync import sync
     from textlode.reading.reader import read
 
-    documents = read(*sources)
+    documents = read(*sources, **reading)
     opened = open_or_create(
         path,
         language=language,
@@ -41,11 +50,12 @@ def index(
         weights=assignments(weights, int),
         codec=codec,
     )
-    changes = opened.add(documents, types=assignments(types, str), replace=replace, threads=threads)
+    options = {"replace": replace, "reread": reread, "allow_empty": allow_empty}
+    result = sync(opened, documents, types=assignments(types, str), threads=threads, **options)
     if json:
-        show([{"added": changes.added, "replaced": changes.replaced, "documents": len(opened)}], json)
+        skipped = [{"path": each.path, "reason": each.reason} for each in result.skipped]
+        show([vars(result) | {"skipped": skipped, "documents": len(opened)}], json)
     else:
-        show(
-            [],
-            title=f"Added {changes.added:,} and replaced {changes.replaced:,}. {path} has {len(opened):,} documents.",
-        )
+        files = f"Files: {result.read:,} read, {result.unchanged:,} unchanged, {result.gone:,} gone."
+        changes = f"Documents: {result.added:,} added, {result.replaced:,} replaced, {result.deleted:,} deleted."
+        show([], title=f"{files} {changes} {path} has {len(opened):,}.")

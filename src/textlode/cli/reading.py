@@ -7,6 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
+from textlode.reading.limits import Limits
+
 Reading = dict[str, Any]
 
 
@@ -27,6 +29,7 @@ _OPTIONS = [
     _option("passages", int | None, "WORDS", "Split documents into passages of at most this many words, such as 200."),
     _option("include", list[str] | None, "GLOB", "In folders, read only the files that match, such as '*.pdf'."),
     _option("exclude", list[str] | None, "GLOB", "In folders, leave out the files and folders that match."),
+    _option("time_limit", float | None, "SECONDS", "Give up on a file, or a page of it, after this long. Default: 60."),
 ]
 
 
@@ -37,6 +40,8 @@ def reads_files(command: Callable[..., None]) -> Callable[..., None]:
     def with_options(**arguments: Any) -> None:
         given = {option.name.removeprefix("read_"): arguments.pop(option.name) for option in _OPTIONS}
         reading = {name: value for name, value in given.items() if value is not None and value is not False}
+        if "time_limit" in reading:
+            reading["limits"] = Limits(seconds=reading.pop("time_limit"))
         command(**arguments, reading=reading)
 
     own = [parameter for name, parameter in inspect.signature(command).parameters.items() if name != "reading"]

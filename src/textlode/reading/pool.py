@@ -29,9 +29,9 @@ _ENVIRONMENT = {"OMP_THREAD_LIMIT": "1", "MALLOC_TRIM_THRESHOLD_": str(1 << 28),
 
 
 class Pool:
-    def __init__(self, options: ReadOptions, scratch: str) -> None:
+    def __init__(self, options: ReadOptions, scratch: str, threads: int | None) -> None:
         self.options, self.scratch = options, scratch
-        self.size = thread_count()
+        self.size = thread_count(threads)
         self.threads = ThreadPoolExecutor(self.size, thread_name_prefix="textlode-read")
         self.idle: list[subprocess.Popen[bytes]] = []
         self.processes: list[subprocess.Popen[bytes]] = []

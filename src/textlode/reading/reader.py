@@ -4,7 +4,8 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+import time
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, nullcontext
 from dataclasses import fields
 from datetime import UTC, datetime
@@ -27,6 +28,7 @@ from textlode.reading.report import Report
 from textlode.reading.walk import STANDARD_INPUT, File, Skipped, list_files
 
 Source = str | os.PathLike[str]
+_BATCH_SECONDS = 1.0  # so that slow files, too, reach the consumer as they are read
 _TYPES = {"folder": "keyword", "sheet": "keyword", "sender_domain": "keyword", "attachments": "text"}
 
 
@@ -76,22 +78,28 @@ class Documents(BatchSource):
                 yield record
 
     def batches(self) -> Iterator[Batch]:
-        count = 0
-        for batch, _ in self.read_files(self.listing.files):
-            count += len(batch.table)
-            if len(batch.table):
-                yield batch
-        self.conclude(count)
+        found = False
+        with closing(self.read_files(self.listing.files)) as batches:
+            for batch, _ in batches:
+                if len(batch.table):
+                    found = True
+                    yield batch
+        self.conclude(found)
 
-    def conclude(self, count: int) -> None:
-        """Sum up what was skipped. If one file was asked for and gave nothing, that is an error."""
-        if not count and self.skipped and len(self.listing.files) == 1 and not self.listing.folders:
+    def conclude(self, found: bool) -> None:
+        """Sum up what was skipped. If only files were named, and none gave a document, that is an error."""
+        failed = not found and self.skipped and not self.listing.folders
+        if failed and len(self.skipped) == 1:
             raise InputError(f"Cannot read {self.skipped[0].path}: {self.skipped[0].reason}.")
         if summary := self.report.summary():
+            if failed:
+                raise InputError(f"No document could be read. {summary}")
             notice(summary)
 
-    def read_files(self, files: Sequence[File]) -> Iterator[tuple[Batch, list[File]]]:
-        """Batches, which may be empty, each with the files that it completes."""
+    def read_files(
+        self, files: Sequence[File], threads: int | None = None
+    ) -> Generator[tuple[Batch, list[File]], None, None]:
+        """Batches, which may be empty. Those that end between two files come with the files newly finished."""
         self.report = Report(list(self.listing.skipped))
         requests = [
             (self._copy_of(file), _name(file), "") if file.is_stream else (file.path, file.name, Path(file.path).name)
@@ -99,14 +107,14 @@ class Documents(BatchSource):
         ]
         with (
             tempfile.TemporaryDirectory(prefix="textlode-") as scratch,
-            closing(Pool(self.options, scratch).read(requests, [file.size for file in files])) as pieces,
+            closing(Pool(self.options, scratch, threads).read(requests, [file.size for file in files])) as pieces,
             progress("Reading files", len(files)) as advance,
         ):
             gathering = _Gathering(self.options, self.report, Job(self.options.limits, scratch))
             for file in files:
                 yield from gathering.take(file, iter(pieces.__next__, None))
                 advance(1)
-            yield gathering.flush()
+            yield gathering.flush(), gathering.finished
 
     def _copy_of(self, stream: File) -> str:
         """A pipe can be read only once, and parsers need to seek."""
@@ -133,6 +141,7 @@ class _Gathering:
         self.documents: list[dict[str, Any]] = []
         self.size = 0
         self.finished: list[File] = []
+        self.due = time.monotonic() + _BATCH_SECONDS
 
     def take(self, file: File, pieces: Iterable[Piece]) -> Iterator[tuple[Batch, list[File]]]:
         ids = DistinctIds()
@@ -143,10 +152,10 @@ class _Gathering:
                 content["id"] += f"#{names[name]}" if names[name] > 1 else ""  # as when a mailbox holds a message twice
                 self.documents.append(_with_origin(content, file))
                 self.size += len(content["text"]) + len(content.get("links", "")) + 200
-                if self.size >= BATCH_BYTES:
-                    yield self.flush()
+                if self.size >= 2 * BATCH_BYTES:
+                    yield self.flush(), []
             elif kind == TABLE:
-                yield self.flush()
+                yield self.flush(), []
                 for table in self._rows(file, name, ids, *content):
                     yield self._batch(table, {"sheet": "keyword"} if content[2] else {}), []
             else:
@@ -158,6 +167,10 @@ class _Gathering:
                 f"{first!r} is now {first + '#2'!r}. Name another id column with --id."
             )
         self.finished.append(file)
+        if self.size >= BATCH_BYTES or time.monotonic() >= self.due:
+            finished, self.finished = self.finished, []
+            yield self.flush(), finished
+            self.due = time.monotonic() + _BATCH_SECONDS
 
     def _rows(
         self, file: File, name: str, ids: DistinctIds, format: str, path: str, sheet: str | None
@@ -184,10 +197,9 @@ class _Gathering:
             if Path(path).parent == Path(self.job.scratch):
                 Path(path).unlink(missing_ok=True)
 
-    def flush(self) -> tuple[Batch, list[File]]:
-        documents, finished = self.documents, self.finished
-        self.documents, self.finished, self.size = [], [], 0
-        return self._batch(from_documents(documents), _TYPES), finished
+    def flush(self) -> Batch:
+        documents, self.documents, self.size = self.documents, [], 0
+        return self._batch(from_documents(documents), _TYPES)
 
     def _batch(self, table: pa.Table, types: dict[str, str]) -> Batch:
         types = {"folder": "keyword"} | types

@@ -74,30 +74,32 @@ def format_by_name(file_name: str) -> str | None:
     return SUFFIXES.get(suffix.lower()) if dot else None
 
 
+def signature_of(head: bytes) -> str | None:
+    signature = _SIGNATURES.match(head)
+    return signature.lastgroup if signature else None
+
+
 def is_plain(path: str, format: str | None) -> bool:
     """Whether a file is text or a table, by name and by content, so that it needs no parser that could crash."""
     if format not in ("text", "markdown", *TABLES):
         return False
     try:
         with open(path, "rb", buffering=0) as stream:  # noqa: PTH123
-            signature = _SIGNATURES.match(stream.read(512))
+            return signature_of(stream.read(512)) in (None, "parquet")
     except OSError:
         return True
-    return not signature or signature.lastgroup == "parquet"
 
 
-def detect(item: Item) -> str:
-    head = item.stream.read(_HEAD)
-    item.stream.seek(0)
-    named = format_by_name(item.file_name)
-    if signature := _SIGNATURES.match(head):
-        found = str(signature.lastgroup)
+def detect(head: bytes, file_name: str) -> str:
+    """A file's format, from its first bytes and its name. Standard input has no name."""
+    named = format_by_name(file_name)
+    if found := signature_of(head):
         return named if named in ("office", "excel") and found in ("zip", "office") else found
     if named == "asset" or named == "image":
         raise UnreadableError(NOT_A_DOCUMENT if named == "asset" else "damaged: it does not start as an image does")
     if named not in (None, "office", "excel"):
         return str(named)
-    if clue := re.match(_CLUES, head) or (not item.file_name and re.match(_STREAM_CLUES, head)):
+    if clue := re.match(_CLUES, head) or (not file_name and re.match(_STREAM_CLUES, head)):
         return str(clue.lastgroup)  # Word and Excel open web pages that are named as their own files.
     if named:
         return named
@@ -105,7 +107,7 @@ def detect(item: Item) -> str:
 
     if not is_text(head):
         raise UnreadableError(NOT_A_DOCUMENT)
-    return "csv" if not item.file_name and looks_delimited(head) else "text"
+    return "csv" if not file_name and looks_delimited(head) else "text"
 
 
 def read_item(item: Item, format: str | None = None) -> Pieces:
@@ -113,10 +115,10 @@ def read_item(item: Item, format: str | None = None) -> Pieces:
     try:
         if item.depth > item.job.limits.depth:
             raise UnreadableError(f"nested in over {item.job.limits.depth} archives or attachments")
-        detected = detect(item) if format is None else format
-        if format and (signature := _SIGNATURES.match(item.stream.read(_HEAD))) and signature.lastgroup == "compressed":
-            detected = "compressed"
         item.stream.seek(0)
+        head = item.stream.read(_HEAD)
+        item.stream.seek(0)
+        detected = format if format and signature_of(head) != "compressed" else detect(head, item.file_name)
         module, function = READERS[detected].split(".")
         reader = getattr(import_module(f"{__name__}.{module}"), function)
         extra = (detected,) if detected in TABLES else (format,) if detected == "compressed" else ()

@@ -17,7 +17,7 @@ _NOT_A_PLACE = re.compile("javascript:|data:", re.IGNORECASE)
 
 
 def read_html(item: Item) -> Pieces:
-    yield item.document(**page_fields(decode(item.content(), item.charset), item.url), url=item.url)
+    yield item.document(**page_fields(decode(item.content(is_text=True), item.charset), item.url), url=item.url)
 
 
 def visible_text(tree: HTMLTree) -> str:

@@ -31,6 +31,10 @@ class UnreadableError(Exception):
         self.retry = retry
 
 
+def too_large(limit: int) -> UnreadableError:
+    return UnreadableError(f"larger than the limit of {limit / 2**20:,.4g} MB for one document")
+
+
 class ExpansionError(Exception):
     """An archive that unpacks to too much. It ends the outermost file, not only the member."""
 
@@ -65,11 +69,11 @@ class Item(NamedTuple):
     depth: int = 0
     charset: str | None = None
 
-    def content(self) -> bytes:
+    def content(self, is_text: bool = False) -> bytes:
         """All its bytes, if they are within the limit for one document."""
-        limit = self.job.limits.document_bytes
+        limit = self.job.limits.text_bytes if is_text else self.job.limits.document_bytes
         if self.stream.seek(0, os.SEEK_END) > limit:
-            raise UnreadableError(f"larger than the limit of {limit / 2**20:,.0f} MB for one document")
+            raise too_large(limit)
         self.stream.seek(0)
         return self.stream.read()
 
@@ -80,6 +84,8 @@ class Item(NamedTuple):
         return Item(name, file_name, stream, self.job, url, self.depth + 1, charset)
 
     def document(self, text: str, **fields: Any) -> Piece:
+        if len(text) > self.job.limits.text_bytes:
+            raise too_large(self.job.limits.text_bytes)
         return (
             DOCUMENT,
             self.name,

@@ -42,12 +42,12 @@ def looks_delimited(head: bytes) -> bool:
 
 
 def read_text(item: Item) -> Pieces:
-    yield item.document(unix_lines(decode(item.content(), item.charset)))
+    yield item.document(unix_lines(decode(item.content(is_text=True), item.charset)))
 
 
 def read_markdown(item: Item) -> Pieces:
     """The text stays as it was written. The title is that of the front matter, or a heading that opens the file."""
-    text = unix_lines(decode(item.content(), item.charset))
+    text = unix_lines(decode(item.content(is_text=True), item.charset))
     front = re.match(r"---\n(.*?\n)---\n", text[:10_000], re.DOTALL)
     title = re.search(r"^title: *(.+)", front[1], re.MULTILINE) if front else None
     title = title or re.match(r"\s*(?:# +|(?=.+\n==+\n))(.+)", text[front.end() if front else 0 :][:1000])

@@ -44,7 +44,7 @@ def read_json(path: str, limits: Limits, skip: Callable[[str], None]) -> Iterato
             elif opens_a_value:
                 raise UnreadableError("too large for one JSON value; write one document a line (JSON Lines)")
             skip_mark(stream)
-        blocks = line_blocks(stream, min(BATCH_BYTES, size + 1), limits.document_bytes)
+        blocks = line_blocks(stream, min(BATCH_BYTES, size + 1), limits.text_bytes)
         yield from _read_lines(blocks, from_records(records), skip)
 
 

@@ -1,0 +1,102 @@
+"""What an index remembers of the files that it has read. It is committed together with their documents."""
+
+import json
+import os
+from dataclasses import astuple, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import xxhash
+
+from textlode.index.array_file import Contents
+from textlode.index.fields import SOURCE
+from textlode.index.snapshot import Snapshot
+from textlode.reading.formats import TABLES, format_by_name
+from textlode.reading.limits import Limits
+from textlode.reading.options import ReadOptions
+from textlode.reading.walk import File, Skipped
+
+ATTACHMENT = "files"
+_MAY_HOLD_TABLES = (*TABLES, "excel", "zip", None)
+
+
+class Entry(NamedTuple):
+    """``state`` is the file's size and times and the options that it was read with."""
+
+    state: str
+    documents: int
+    skipped: list[Skipped]
+
+
+class Ledger:
+    def __init__(self, snapshot: Snapshot, options: ReadOptions) -> None:
+        stored = snapshot.attachments.get(ATTACHMENT)
+        rows = json.loads(stored.array("entries").tobytes()) if stored else {}
+        self.entries = {name: Entry(a, b, [Skipped(*each) for each in c]) for name, (a, b, c) in rows.items()}
+        self.held = _documents_by_source(snapshot)
+        self.altered = False
+        self._limits = _digest(astuple(options.limits))
+        self._for_tables = _digest(astuple(replace(options, include=(), exclude=(), limits=Limits()))[:-1])
+        self._for_others = _digest((options.format, options.passages))
+
+    def _state(self, file: File, had_trouble: bool) -> str:
+        options = self._for_tables if format_by_name(file.path) in _MAY_HOLD_TABLES else self._for_others
+        return f"{file.size} {file.modified_ns} {file.changed_ns} {options} {self._limits * had_trouble}"
+
+    def is_current(self, file: File) -> bool:
+        """Whether reading the file again would give the documents that the index has of it."""
+        entry = self.entries.get(file.name)
+        return (
+            entry is not None
+            and entry.state == self._state(file, bool(entry.skipped))
+            and entry.documents == self.held.get(file.name, 0)
+            and not any(skipped.retry for skipped in entry.skipped)
+        )
+
+    def record(self, file: File, documents: int, skipped: list[Skipped]) -> None:
+        entry = Entry(self._state(file, bool(skipped)), documents, skipped)
+        self.altered |= entry != self.entries.get(file.name)
+        self.entries[file.name], self.held[file.name] = entry, documents
+
+    def lose(self, source: str, documents: int) -> None:
+        """Note that another source has taken over some of this one's ids."""
+        self.held[source] = self.held.get(source, 0) - documents
+        if source in self.entries:
+            self.entries[source] = self.entries[source]._replace(documents=self.held[source])
+
+    def known_under(self, folder: str) -> list[str]:
+        prefix = folder.rstrip(os.sep) + os.sep
+        return [name for name in self.entries.keys() | self.held.keys() if name.startswith(prefix)]
+
+    def forget(self, name: str) -> None:
+        self.altered |= self.entries.pop(name, None) is not None
+        self.held.pop(name, None)
+
+    def contents(self) -> Contents:
+        contents = Contents()
+        contents.put("entries", np.frombuffer(json.dumps(self.entries).encode(), np.uint8), compress=True)
+        return contents
+
+
+def is_gone(path: str) -> bool:
+    """Whether a file is surely no longer there. One that cannot be looked at may be."""
+    try:
+        return Path(path).is_dir() or not Path(path).stat()
+    except (FileNotFoundError, NotADirectoryError):
+        return True
+    except OSError:
+        return False
+
+
+def _digest(values: tuple[object, ...]) -> str:
+    return xxhash.xxh32_hexdigest(repr(values).encode())
+
+
+def _documents_by_source(snapshot: Snapshot) -> dict[str, int]:
+    if not snapshot.count:
+        return {}
+    column = snapshot.column(SOURCE)
+    counts = np.bincount(column.codes[snapshot.live], minlength=len(column.values))
+    used = np.flatnonzero(counts)
+    return dict(zip(column.values.take(used).tolist(), counts[used].tolist(), strict=True))

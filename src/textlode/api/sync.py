@@ -1,0 +1,236 @@
+"""Keeps an index up to date with files: reads the new and changed ones, and drops those that are gone."""
+
+import time
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+
+from textlode.api.adding import add_batch
+from textlode.api.ledger import ATTACHMENT, Ledger, is_gone
+from textlode.core.errors import InputError
+from textlode.core.strings import Strings, StringTable
+from textlode.index import fields
+from textlode.index.writer import Writer
+from textlode.reading.batches import Batch
+from textlode.reading.reader import Documents
+from textlode.reading.walk import File, Skipped, printable
+
+if TYPE_CHECKING:
+    from textlode.api.index import Index
+
+# The first commit comes soon, so that a run that is stopped early has something to resume from.
+FIRST_COMMIT_SECONDS, LONGEST_COMMIT_SECONDS = 3.0, 60.0
+_WAITING_BYTES = 64 << 20
+
+
+@dataclass
+class SyncResult:
+    """Counts of documents, then of files. A changed file's documents count as replaced."""
+
+    added: int = 0
+    replaced: int = 0
+    deleted: int = 0
+    read: int = 0
+    unchanged: int = 0
+    gone: int = 0
+    skipped: list[Skipped] = field(default_factory=list)
+
+
+def sync(
+    index: "Index",
+    documents: Documents,
+    *,
+    types: Mapping[str, str] | None = None,
+    replace: bool = False,
+    reread: bool = False,
+    allow_empty: bool = False,
+    threads: int | None = None,
+) -> SyncResult:
+    """Bring the index up to date with ``textlode.read(...)``, committing between files as the run goes on.
+
+    replace: let a table's rows overwrite documents of other sources that have the same ids.
+    reread: read unchanged files too.
+    allow_empty: drop the documents of a folder that is now empty, which is also how an unmounted disk looks.
+    """
+    if not isinstance(documents, Documents):
+        raise InputError("sync takes the result of textlode.read. For other documents, use add.")
+    with index.writing(threads) as writer:
+        writer.set_types(types or {})
+        run = _Run(writer, documents, replace, set(types or ()))
+        run.drop_gone(allow_empty)
+        run.read(reread)
+    documents.conclude(run.has_documents() or bool(run.clashes))
+    if run.clashes:
+        raise InputError(
+            f"{run.clashes[0]}. The other files were indexed. To keep both, use --prefix-ids (prefix_ids=True in "
+            "read). To overwrite the older documents, use --replace (replace=True)."
+        )
+    return run.result
+
+
+class _Run:
+    def __init__(self, writer: Writer, documents: Documents, replace: bool, declared: set[str]) -> None:
+        self.writer, self.documents, self.replace, self.declared = writer, documents, replace, declared
+        self.ledger = Ledger(writer.draft, documents.options)
+        self.result = SyncResult()
+        self.clashes: list[str] = []
+        self.files: dict[str, File] = {}  # those to read
+        self.counts: Counter[str] = Counter()  # the documents that each has given
+        self.refused: set[str] = set()
+        self.waiting: list[Batch] = []
+        self.outdated: set[str] = set()  # sources whose old documents go before the waiting ones are added
+        self.names = set(writer.draft.fields)
+        self.ids = StringTable()  # of this run's rows
+        self.owners: list[tuple[int, str]] = []  # each table's source, after the count of ids at its end
+        writer.take_over = True  # Clashes are found here, where they cost one file and not the run.
+
+    def drop_gone(self, allow_empty: bool) -> None:
+        listed = {file.name for file in self.documents.listing.files}
+        gone = set()
+        for folder in self.documents.listing.folders:
+            known = self.ledger.known_under(printable(folder))
+            if any(map(self.ledger.held.get, known)) and not allow_empty and not any(Path(folder).iterdir()):
+                raise InputError(
+                    f"{folder} is empty, as if its disk were not mounted, so nothing was changed. If its files were "
+                    "removed on purpose, use --allow-empty (allow_empty=True) to drop their documents."
+                )
+            gone |= {name for name in known if name not in listed and is_gone(name)}
+        self.result.gone = len(gone)
+        self.result.deleted = sum(self.ledger.held.get(name, 0) for name in gone)
+        self.writer.delete_sources(gone)
+        for name in gone:
+            self.ledger.forget(name)
+
+    def read(self, reread: bool) -> None:
+        listed = self.documents.listing.files
+        files = [file for file in listed if reread or file.is_stream or not self.ledger.is_current(file)]
+        self.files = {file.name: file for file in files if not file.is_stream}
+        unchanged = [file.name for file in listed if not file.is_stream and file.name not in self.files]
+        self.result.unchanged = len(unchanged)
+        interval = FIRST_COMMIT_SECONDS
+        due = time.monotonic() + interval
+        with closing(self.documents.read_files(files, self.writer.threads)) as batches:
+            for batch, finished in batches:
+                if len(batch.table):
+                    self._take(batch)
+                for file in finished:
+                    self._finish(file)
+                if finished and time.monotonic() >= due:
+                    self._commit()
+                    interval = min(2 * interval, LONGEST_COMMIT_SECONDS)
+                    due = time.monotonic() + interval
+        self._commit()
+        self.documents.report.skipped += [each for name in unchanged for each in self.ledger.entries[name].skipped]
+        self.result.skipped = self.documents.skipped
+
+    def has_documents(self) -> bool:
+        return bool(self.result.read) or any(self.ledger.held.get(file.name) for file in self.documents.listing.files)
+
+    def _take(self, batch: Batch) -> None:
+        column = batch.table["_source"].combine_chunks()
+        if pa.types.is_dictionary(column.type):  # the rows of one table
+            source = column.dictionary[0].as_py()
+            if source in self.refused or not self._admit(batch.table, source):
+                return
+            counts = Counter({source: len(column)})
+        else:
+            counts = Counter(column.to_pylist())
+        self.outdated |= {source for source in counts if source not in self.counts and source in self.ledger.held}
+        self.counts.update(counts)
+        self.waiting.append(batch)
+        # Deleting ends a segment, so batches wait to share one deletion.
+        if not self.outdated or sum(waiting.table.nbytes for waiting in self.waiting) > _WAITING_BYTES:
+            self._add_waiting()
+
+    def _admit(self, table: pa.Table, source: str) -> bool:
+        """Whether a table's fields and ids fit into the index. If not, the rest of its file is skipped."""
+        names = self.names.union(table.column_names)
+        if len(names) > fields.MAX_FIELDS - 100:
+            reason = f"its columns would take the index over the limit of {fields.MAX_FIELDS:,} fields"
+        elif (taken := self._taken(Strings.of(table["id"]), source)) is not None:
+            reason = f"its id {taken[0]!r} belongs to a document from {taken[1] or 'Python or standard input'}"
+            self.clashes.append(f"{source or 'Standard input'} was left out: {reason}")
+        else:
+            self.names = names
+            return True
+        self.refused.add(source)
+        self.documents.report.skip(self.files.get(source, File("-", is_stream=True)), source, reason, retry=True)
+        return False
+
+    def _taken(self, ids: Strings, source: str) -> tuple[str, str] | None:
+        """An id that another source holds, and that source. With ``replace``, they are taken from it."""
+        holders: dict[int, str] = {}
+        draft = self.writer.draft
+        if draft.count:
+            docs, column = draft.find(ids), draft.column(fields.SOURCE)
+            rows = np.flatnonzero(docs >= 0)
+            codes = column.codes[docs[rows]]
+            for code in np.unique(codes).tolist():
+                if (holder := column.values[code]) not in self.files:  # A file that is read again gives up its ids.
+                    holders |= dict.fromkeys(rows[codes == code].tolist(), holder)
+        if len(self.documents.listing.files) > 1:
+            numbers = self.ids.find(ids)
+            rows = np.flatnonzero(numbers >= 0)
+            places = np.searchsorted([end for end, _ in self.owners], numbers[rows], "right").tolist()
+            holders |= {row: self.owners[place][1] for row, place in zip(rows.tolist(), places, strict=True)}
+        holders = {row: holder for row, holder in holders.items() if holder != source}
+        if holders and not self.replace:
+            return ids[min(holders)], holders[min(holders)]
+        for holder, count in Counter(holders.values()).items():
+            self.ledger.lose(holder, count)
+        if len(self.documents.listing.files) > 1:
+            self.ids.add(ids)
+            self.owners.append((len(self.ids), source))
+        return None
+
+    def _finish(self, file: File) -> None:
+        if file.is_stream:
+            self.result.read += 1
+            self.result.added += self.counts.pop("", 0)
+            return
+        old, new = self.ledger.held.get(file.name, 0), self.counts[file.name]
+        skipped = self.documents.report.by_file.get(file.name, [])
+        if skipped and not new:  # What was read from it before stays.
+            self.ledger.record(file, old, skipped)
+            del self.files[file.name]
+            return
+        if old and not new:
+            self.outdated.add(file.name)
+        self.ledger.record(file, new, skipped)
+        self.result.read += 1
+        self.result.added += max(new - old, 0)
+        self.result.replaced += min(new, old)
+        self.result.deleted += max(old - new, 0)
+
+    def _add_waiting(self) -> None:
+        self.writer.delete_sources(self.outdated - {""})
+        self.outdated.clear()
+        for batch in self.waiting:
+            self._retype(batch.table)
+            add_batch(self.writer, batch)
+        self.waiting.clear()
+
+    def _retype(self, table: pa.Table) -> None:
+        """A column that was read as text because it was ambiguous takes its type when the user settles it."""
+        options, types = self.documents.options, {}
+        for column in table.schema:
+            if self.writer.draft.fields.get(column.name) == fields.TEXT and column.name not in self.declared:
+                if options.dates and pa.types.is_temporal(column.type):
+                    types[column.name] = fields.DATE
+                elif options.decimal and column.type in (pa.int64(), pa.float64()):
+                    types[column.name] = fields.NUMBER
+        if types:
+            self.writer.set_types(types)
+
+    def _commit(self) -> None:
+        self._add_waiting()
+        if self.ledger.altered:
+            self.writer.attach(ATTACHMENT, self.ledger.contents())
+            self.ledger.altered = False
+        self.writer.commit()

@@ -1,0 +1,175 @@
+"""E-mail: one document a message, whose text is its subject, its body and that of its attachments."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC
+from email import message_from_bytes
+from email.errors import HeaderParseError
+from email.header import decode_header
+from email.message import Message
+from email.utils import getaddresses, parsedate_to_datetime
+from pathlib import Path
+from typing import Any
+
+import xxhash
+
+from textlode.reading.formats import read_item
+from textlode.reading.formats.items import (
+    DOCUMENT,
+    NO_TEXT,
+    NOT_A_DOCUMENT,
+    SKIPPED,
+    TABLE,
+    Item,
+    Piece,
+    Pieces,
+    UnreadableError,
+)
+from textlode.reading.formats.text import decode, unix_lines
+
+_SEPARATOR = re.compile(rb"From \S+ .*(\d\d:\d\d|\d{4})")
+_PLUMBING = re.compile(r".*(signature|pgp-keys|ms-tnef|rfc822-headers|delivery-status)")
+# Programs that name these charsets write the wider ones.
+_SUPERSETS = {"iso-8859-1": "cp1252", "gb2312": "gb18030", "ks_c_5601-1987": "cp949", "shift_jis": "cp932"}
+
+
+def read_mbox(item: Item) -> Pieces:
+    """A message's id ends with its Message-ID, so that it stays when other messages are removed."""
+    for data in _split(item):
+        header = re.search(rb"(?im)^message-id:\s*<?([!-;=?-~]{1,200})", re.split(rb"\n\r?\n", data, maxsplit=1)[0])
+        key = header[1].decode() if header else xxhash.xxh3_64_hexdigest(data.rstrip())
+        yield from read_item(item.inner(f"{item.name}#{key}", "", data), "mail")
+
+
+def _split(item: Item) -> Iterator[bytes]:
+    """The ``mailbox`` module needs a path, and splits at any line that starts with ``From``."""
+    lines: list[bytes] = []
+    for line in item.stream:
+        if line.startswith(b"From ") and _SEPARATOR.match(line):
+            if any(map(bytes.strip, lines)):
+                yield b"".join(lines)
+            lines = []
+        else:
+            lines.append(line[1:] if line.startswith(b">") and line.lstrip(b">").startswith(b"From ") else line)
+    if any(map(bytes.strip, lines)):
+        yield b"".join(lines)
+
+
+def read_message(item: Item) -> Pieces:
+    message = message_from_bytes(item.content().removeprefix(b"\xef\xbb\xbf").lstrip())
+    body = _Body(item)
+    body.add(message)
+    subject, sender = _header(message, "subject"), _header(message, "from")
+    address = next((address for _, address in getaddresses([_raw_header(message, "from")]) if "@" in address), "")
+    address = address or "".join(re.findall(r"@[\w.-]+", sender)[-1:])
+    yield item.document(
+        "\n\n".join(filter(None, map(str.strip, [subject, *body.texts]))),
+        title=subject,
+        subject=subject,
+        sender=sender,
+        sender_domain=address.rpartition("@")[2].lower(),
+        to=", ".join(filter(None, (_header(message, "to"), _header(message, "cc")))),
+        date=_date(message),
+        attachments=body.names,
+    )
+    yield from body.skipped
+
+
+class _Body:
+    def __init__(self, item: Item) -> None:
+        self.item = item
+        self.texts: list[str] = []
+        self.names: list[str] = []
+        self.skipped: list[Piece] = []
+
+    def add(self, part: Any) -> None:
+        media_type = part.get_content_type()
+        if _PLUMBING.fullmatch(media_type):
+            return
+        if not part.is_multipart():
+            self._add_leaf(part, media_type)
+        elif media_type == "multipart/alternative":
+            self._add_fullest(part.get_payload())
+        else:
+            for inner in part.get_payload():
+                if part.get_content_maintype() == "message":
+                    self.texts += [_header(inner, "subject"), _header(inner, "from")]
+                self.add(inner)
+
+    def _add_fullest(self, alternatives: list[Message]) -> None:
+        """The first alternative, unless it only points to another, as in "view this message in a browser"."""
+        kept: list[str] = []
+        start = len(self.texts)
+        for alternative in alternatives:
+            self.add(alternative)
+            texts, self.texts = self.texts[start:], self.texts[:start]
+            if sum(len(text.split()) for text in texts) > 1.5 * sum(len(text.split()) for text in kept):
+                kept = texts
+        self.texts += kept
+
+    def _add_leaf(self, part: Any, media_type: str) -> None:
+        name = _words(_file_name(part))
+        data = part.get_payload(decode=True) or b""
+        charset = part.get_content_charset()
+        charset = _SUPERSETS.get(charset, charset)
+        self.names += [name] if name else []
+        if not data or (media_type.startswith("image/") and part.get_content_disposition() != "attachment"):
+            return
+        is_text = media_type.startswith(("text/", "multipart/"))
+        hint = name or ("body.html" if media_type == "text/html" else "body.txt" if is_text else "body")
+        inner = self.item.inner(f"{self.item.name}/{name or 'body'}", hint, data, charset=charset if is_text else None)
+        for kind, where, content in read_item(inner):
+            if kind == DOCUMENT:
+                self.texts += [content.get("title", "") if name else "", content["text"].replace("\f", "\n")]
+            elif kind == TABLE:
+                with suppress(UnreadableError):
+                    self.texts.append(unix_lines(decode(Path(content[1]).read_bytes())))
+                Path(content[1]).unlink()
+            elif content[0] not in (NOT_A_DOCUMENT, NO_TEXT):
+                self.skipped.append((SKIPPED, where, content))
+
+
+def _file_name(part: Message) -> str:
+    try:
+        return part.get_filename() or ""
+    except (ValueError, TypeError):
+        return ""
+
+
+def _text(data: bytes, charset: str | None = None) -> str:
+    try:
+        return decode(data, _SUPERSETS.get(charset or "", charset))
+    except UnreadableError:
+        return data.decode("latin-1")
+
+
+def _raw_header(message: Message, name: str) -> str:
+    value = next((value for key, value in message.raw_items() if key.lower() == name), "")
+    return " ".join(_text(value.encode(errors="surrogateescape")).split())
+
+
+def _header(message: Message, name: str) -> str:
+    return _words(_raw_header(message, name))
+
+
+def _words(value: str) -> str:
+    """A header with its encoded words decoded."""
+
+    def decoded(run: re.Match[str]) -> str:
+        try:
+            parts = decode_header(run[0])
+        except (HeaderParseError, ValueError):
+            return run[0]
+        return "".join(part if isinstance(part, str) else _text(part, charset) for part, charset in parts)
+
+    word = r"=\?[^?\s]+\?[bBqQ]\?[^?]*\?="
+    return " ".join(re.sub(rf"{word}(\s*{word})*", decoded, value).split())
+
+
+def _date(message: Message) -> str | None:
+    try:
+        moment = parsedate_to_datetime(_raw_header(message, "date"))
+        return (moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)).isoformat()
+    except (ValueError, OverflowError):
+        return None

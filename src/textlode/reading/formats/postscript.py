@@ -1,0 +1,26 @@
+"""PostScript, which Ghostscript turns into PDF."""
+
+import shutil
+from pathlib import Path
+
+from textlode.reading.formats.items import Item, Pieces
+from textlode.reading.formats.pdf import read_pages
+from textlode.reading.formats.programs import GHOSTSCRIPT, run_program
+
+_OPTIONS = ("-q", "-dSAFER", "-dBATCH", "-dNOPAUSE", "-dEPSCrop", "-P-", "-sDEVICE=pdfwrite", "-sstdout=%stderr")
+
+
+def read_postscript(item: Item) -> Pieces:
+    source = item.content()
+    # A PostScript file is a program. Under -dSAFER it can still reach the temporary folder, so it gets an empty one.
+    folder = Path(item.job.scratch_path())
+    folder.mkdir()
+    try:
+        (folder / "in.ps").write_bytes(source)
+        arguments = [*_OPTIONS, f"-sOutputFile={str(folder).replace('%', '%%')}/out.pdf", str(folder / "in.ps")]
+        environment = {"TMPDIR": str(folder), "TEMP": str(folder), "GS_OPTIONS": ""}
+        run_program(GHOSTSCRIPT, "PostScript", arguments, b"", item.job, **environment)
+        pdf = (folder / "out.pdf").read_bytes()
+    finally:
+        shutil.rmtree(folder)
+    yield from read_pages(item, pdf, converted=True)

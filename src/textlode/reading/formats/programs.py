@@ -1,0 +1,46 @@
+"""The optional programs. They are given bytes and fixed arguments, never a name or a text from a document."""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Sequence
+
+from textlode.reading.formats.items import Job, UnreadableError
+
+TESSERACT, GHOSTSCRIPT = "Tesseract", "Ghostscript"
+_COMMANDS = {TESSERACT: ("tesseract",), GHOSTSCRIPT: ("gs", "gswin64c")}
+_INSTALL = {
+    TESSERACT: "apt install tesseract-ocr, or brew install tesseract",
+    GHOSTSCRIPT: "apt install ghostscript, or brew install ghostscript",
+}
+
+
+def find_program(program: str) -> str | None:
+    return next(filter(None, map(shutil.which, _COMMANDS[program])), None)
+
+
+def missing(program: str, need: str) -> UnreadableError:
+    return UnreadableError(f"{need} needs {program}, which is not installed ({_INSTALL[program]})", retry=True)
+
+
+def run_program(program: str, need: str, arguments: Sequence[str], data: bytes, job: Job, **environment: str) -> bytes:
+    """What a program prints for this input. It is stopped a little before the parser process itself would be."""
+    if (command := find_program(program)) is None:
+        raise missing(program, need)
+    job.alive()
+    try:
+        done = subprocess.run(
+            [command, *arguments],
+            input=data,
+            capture_output=True,
+            timeout=0.9 * job.limits.seconds,
+            cwd=job.scratch,
+            env=os.environ | environment,
+        )
+    except subprocess.TimeoutExpired:
+        raise UnreadableError(f"{program} did not finish in {job.limits.seconds:g} seconds") from None
+    job.alive()
+    if done.returncode:
+        lines = done.stderr.decode(errors="replace").strip().splitlines() or [f"exit code {done.returncode}"]
+        raise UnreadableError(f"{program} failed: {lines[0][:120]}", retry=b"tessdata" in done.stderr)
+    return done.stdout
