@@ -1,0 +1,38 @@
+"""One spelling for all the URLs of a page."""
+
+import re
+from urllib.parse import unquote, urljoin
+
+_URL = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]*)://([^/?#]*)([^?#]*)(\?[^#]+)?")
+_SCHEME = re.compile(r"\s*[a-zA-Z][a-zA-Z0-9+.-]*:")
+_FOLDER_PAGES = ("/index.html", "/index.htm", "/index.shtml", "/index.php", "/default.htm", "/default.aspx")
+
+
+def address(url: str) -> str:
+    """A URL without what does not change the page. Anything else, such as an id, is its own address.
+
+    That is: http or https, the host's letter case, a default port, escapes, a final ``index.html`` or ``/``, and
+    the fragment.
+    """
+    url = url.strip()
+    if not (match := _URL.match(url)):
+        return url
+    scheme, host, path, query = match.groups("")
+    scheme, host = scheme.lower(), host.lower()
+    if scheme in ("http", "https"):
+        scheme, host = "http", host.removesuffix(":80" if scheme == "http" else ":443").removesuffix(".")
+    if path.endswith(_FOLDER_PAGES):
+        path = path.rpartition("/")[0]
+    return f"{scheme}://{host}{unquote(path).rstrip('/')}{query}"
+
+
+def is_relative(target: str) -> bool:
+    return not _SCHEME.match(target)
+
+
+def resolve(base: str, target: str) -> str:
+    """Where a relative link leads from a page. From one that has no URL, it names an id."""
+    try:
+        return urljoin(base, target.strip()) if _URL.match(base) else target
+    except ValueError:
+        return target
