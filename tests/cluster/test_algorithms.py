@@ -42,7 +42,9 @@ def test_planted_groups_are_found(kind, groups, tmp_path):
 @each_kind
 def test_threads_change_nothing(kind):
     counts = planted.counts(documents=1000, length=300, terms=300)[0]
-    assert kind(7, threads=1).fit_predict(counts).tolist() == kind(7, threads=3).fit_predict(counts).tolist()
+    model = kind(7, n_init=2) if kind in (SphericalKMeans, InformationBottleneck) else kind(7)
+    one, three = (model.set_params(threads=threads).fit_predict(counts).tolist() for threads in (1, 3))
+    assert one == three
 
 
 @each_kind

@@ -14,7 +14,7 @@ from textlode.core.errors import InputError
 from textlode.evaluate.clustering import score_clusters
 from textlode.models.clusterer import Clusterer
 from textlode.models.documents import DEFAULT_FIELDS, Fields, field_weights, read_texts
-from textlode.models.duplicates import find_duplicates
+from textlode.models.duplicates import THRESHOLD, find_duplicates
 from textlode.models.topic_model import TopicModel
 from textlode.reading.batches import to_table
 from textlode.reading.columns import displace, from_values, to_values
@@ -76,7 +76,7 @@ class Collection:
         model = Clusterer(n_clusters, language=self.language, fields=self.fields, **options)
         return Findings(self, model.fit(self.table))
 
-    def duplicates(self, threshold: float = 0.8) -> list[Record]:
+    def duplicates(self, threshold: float = THRESHOLD) -> list[Record]:
         """A record for each document in a group of near-duplicates, the earliest of each group first."""
         groups = find_duplicates(self.table, threshold, language=self.language, fields=self.fields)
         captions, ids = iter(self.captions([row for group in groups for row in group.documents])), self.values("id")

@@ -108,4 +108,5 @@ class _Pieces:
             piece = int(np.searchsorted(self.starts, start, "right")) - 1
             tokens = self.analyzer.tokens(self.pieces[piece])[start - self.starts[piece] :]
             written[" ".join(self.pieces[piece][tokens[0].start : tokens[phrase.length - 1].stop].split())] += 1
-        return min(written, key=lambda text: (text.isupper(), -written[text], len(text), text))
+        forms = Counter(text.lower() for text in written.elements())
+        return min(written, key=lambda text: (-forms[text.lower()], text.isupper(), -written[text], len(text), text))

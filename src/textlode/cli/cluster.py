@@ -25,7 +25,7 @@ def cluster(
     duplicates: Annotated[
         bool, typer.Option("--duplicates", help="Find near-duplicates in place of clusters.")
     ] = False,
-    threshold: Annotated[float | None, typer.Option(help="How alike duplicates are, up to 1. Default: 0.8.")] = None,
+    threshold: Annotated[float | None, typer.Option(help="How alike duplicates are, up to 1. Default: 0.85.")] = None,
     language: themes.Language = None,
     fields: themes.Fields = None,
     ignore: themes.Ignore = None,

@@ -6,13 +6,12 @@ from textlode.cluster.base import MatrixClusterer, restarts
 from textlode.cluster.hierarchy import merge_groups
 from textlode.cluster.information import information_lost, join_costs, sweep
 from textlode.core.estimator import check_number
-from textlode.core.lanes import LANES
 from textlode.core.progress import progress
 from textlode.core.sparse import SparseRows, column_totals, inverse
 from textlode.core.threads import chunks, parallel_map
 
-_WORK_FOR_RESTARTS = 2e8
-_SPARE = 1, 50  # the least and most groups that a start has beyond those wanted
+_WORK_FOR_RESTARTS = 3e8
+_SPARE = 24, 50  # the least and most groups that a start has beyond those wanted
 _ROUGH = 8, 0.03  # most sweeps, and the share of rows that may still move, for groups that will be merged
 _ROWS_PER_CALL = 1 << 15
 _SAMPLE = 20_000
@@ -22,7 +21,7 @@ _FINEST = 64
 class InformationBottleneck(MatrixClusterer):
     """Finds the clusters that keep the most information about the words, for a matrix of counts.
 
-    Each start sorts the documents into about twice as many groups as wanted, merges the closest, and sorts again.
+    Each start sorts the documents into 24 to 50 more groups than are wanted, merges the closest, and sorts again.
     A count n becomes ln(1 + n), and a document weighs as the square root of its total.
 
     Args:
@@ -59,8 +58,8 @@ class InformationBottleneck(MatrixClusterer):
         check_number("imbalance", self.imbalance, zero=True, most=0.5)
         check_number("max_iter", self.max_iter, whole=True)
         check_number("tol", self.tol, zero=True)
-        starts = restarts(self.n_init, len(rows.data) * max(count, LANES), _WORK_FOR_RESTARTS, least=2)
         finer, imbalance = min(count + int(np.clip(count, *_SPARE)), len(rows)), float(self.imbalance)
+        starts = restarts(self.n_init, len(rows.data) * finer, _WORK_FOR_RESTARTS, least=2)
 
         def run(random: np.random.Generator) -> tuple[float, np.ndarray]:
             labels = random.permutation(len(rows)) % finer

@@ -98,8 +98,7 @@ class Clusterer(ClusterMixin, ThemeModel):
 
     def predict(self, docs: Documents) -> np.ndarray:
         """Each document's cluster, or -1 if it has no known word."""
-        self._check_fitted("themes_")
-        counts = self.vectorizer_.rows(docs)
+        counts = self._counted(docs)
         weights = self._weights(counts)
         if isinstance(self.estimator_, MatrixClusterer):
             labels = np.append(self.groups_, -1)[self.estimator_.predict(self._input(counts, weights))]
@@ -109,8 +108,7 @@ class Clusterer(ClusterMixin, ThemeModel):
 
     def transform(self, docs: Documents) -> np.ndarray:
         """Documents × clusters: each document's cosine to each centre."""
-        self._check_fitted("themes_")
-        return self._weights(self.vectorizer_.rows(docs)).dot(self._centres())[:, : self.n_clusters_]
+        return self._weights(self._counted(docs)).dot(self._centres())[:, : self.n_clusters_]
 
     def _check(self) -> None:
         for name, value in ("n_clusters", self.n_clusters), ("lsi", self.lsi):

@@ -10,6 +10,8 @@ from textlode.core.estimator import check_number
 from textlode.models.documents import Documents, Fields, read_texts
 from textlode.models.vectorizer import Vectorizer
 
+THRESHOLD = 0.85
+
 
 @dataclass
 class Duplicates:
@@ -20,7 +22,7 @@ class Duplicates:
 
 
 def find_duplicates(
-    docs: Documents, threshold: float = 0.8, *, language: str | Analyzer = "english", fields: Fields = None
+    docs: Documents, threshold: float = THRESHOLD, *, language: str | Analyzer = "english", fields: Fields = None
 ) -> list[Duplicates]:
     """Groups of near-duplicates, the largest first.
 

@@ -116,7 +116,7 @@ class ThemeModel(TextModel):
         """
         names, weights = self.names_, np.maximum(self.term_weights_, 0)
         tree = merge_groups(padded(weights), len(names))
-        columns, overall, fit = list(weights.T), weights.sum(axis=1), readable(words := self._words())
+        columns, overall, (words, fit) = list(weights.T), weights.sum(axis=1), self._words()
         for left, right in tree.children:
             columns.append(columns[left] + columns[right])
             scores = telling_scores(np.column_stack([columns[-1], np.maximum(overall - columns[-1], 0)]))[:, 0]
@@ -124,17 +124,30 @@ class ThemeModel(TextModel):
         return tree, [*names[:-1], "all documents"] if len(tree) > 1 else names
 
     def _count(self, docs: Documents) -> SparseRows:
-        self.vectorizer_, self._counts = count_words(docs, self.language, self.fields, self.ignore)
+        self.vectorizer_, counts = count_words(docs, self.language, self.fields)
+        self.ignored_ = self.vectorizer_.rows(
+            [self.ignore if isinstance(self.ignore, str) else " ".join(self.ignore)]
+        ).indices
+        self._counts = self._without_ignored(counts)
         self.own_names_ = {}
         self.n_documents_ = len(self._counts)
         return self._counts
+
+    def _counted(self, docs: Documents) -> SparseRows:
+        self._check_fitted("themes_")
+        return self._without_ignored(self.vectorizer_.rows(docs))
+
+    def _without_ignored(self, counts: SparseRows) -> SparseRows:
+        return counts.keep(~np.isin(counts.indices, self.ignored_)) if len(self.ignored_) else counts
 
     def _weights(self, counts: SparseRows) -> SparseRows:
         """Counts as unit vectors for cosines, with the training documents' idf."""
         return damped_weights(counts, self.vectorizer_.document_frequencies_, self.n_documents_)
 
-    def _words(self) -> np.ndarray:
-        return self.vectorizer_.get_feature_names_out()
+    def _words(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each term's word, and whether that is fit for a name."""
+        words = self.vectorizer_.get_feature_names_out()
+        return words, readable(words, self.vectorizer_.space_.analyzer)
 
     def _regroup(self, new: np.ndarray) -> None:
         """Bring what is known of each document up to date when theme ``k`` becomes ``new[k]``."""
@@ -152,7 +165,7 @@ class ThemeModel(TextModel):
         return telling_scores(self.term_weights_)
 
     def _describe(self) -> None:
-        fit, count = readable(words := self._words()), self.term_weights_.shape[1]
+        (words, fit), count = self._words(), self.term_weights_.shape[1]
         terms = [top_terms(scores, WORDS, fit) for scores in np.ascontiguousarray(self._term_scores().T)]
         coherences = [None] * count if self._counts is None else npmi(terms, self._counts).tolist()
         shares = self._shares(np.arange(len(self.labels_))).tolist()

@@ -14,7 +14,7 @@ from textlode.core.progress import notice
 from textlode.core.sparse import SparseRows, inverse
 from textlode.models.documents import Documents, Fields
 from textlode.models.themes import Theme, ThemeModel, add_columns
-from textlode.models.word_counts import readable, top_terms
+from textlode.models.word_counts import top_terms
 from textlode.topics.base import MOST_TOPICS
 from textlode.topics.lda import LDA
 from textlode.topics.lsi import LSI
@@ -89,6 +89,7 @@ class TopicModel(TransformerMixin, ThemeModel):
         else:
             order = np.argsort(-mixtures.sum(axis=0, dtype=float), kind="stable")
             self.term_weights_ = (proportions(terms.T).T * (self.lengths_ @ mixtures))[:, order]
+            self.term_weights_[self.ignored_] = 0
         self.groups_, self.mixtures_ = np.argsort(order), mixtures[:, order]
         self.labels_ = self._main(self.mixtures_)
         self._describe()
@@ -99,8 +100,7 @@ class TopicModel(TransformerMixin, ThemeModel):
 
     def transform(self, docs: Documents) -> np.ndarray:
         """Documents × topics. Each row sums to one, unless the document has no known word."""
-        self._check_fitted("themes_")
-        return self._mixtures(self.vectorizer_.rows(docs))
+        return self._mixtures(self._counted(docs))
 
     def predict(self, docs: Documents) -> np.ndarray:
         """Each document's main topic, or -1 if it has no known word."""
@@ -111,17 +111,16 @@ class TopicModel(TransformerMixin, ThemeModel):
 
     def related_terms(self, word: str, count: int = 10) -> list[tuple[str, float]]:
         """The words that are spread over the topics most as this one is, with scores up to 1. Rare ones score less."""
-        self._check_fitted("themes_")
         check_number("count", count, whole=True)
-        terms = self.vectorizer_.rows([word]).indices
+        terms = self._counted([word]).indices
         if not len(terms):
             raise InputError(f"The topics do not hold {word!r}: it is missing, too rare, too common or a stop word.")
         profiles = self.term_weights_ if self.signed_ else np.sqrt(self.term_weights_)
         profiles = profiles * inverse(np.linalg.norm(profiles, axis=1, keepdims=True))
         frequencies = self.vectorizer_.document_frequencies_
         scores = profiles @ profiles[terms].mean(axis=0) * frequencies / (frequencies + frequencies[terms].min() / 10)
-        scores[terms], words = 0, self._words()
-        return [(words[term], float(scores[term])) for term in top_terms(scores, count, readable(words))]
+        scores[terms], (words, fit) = 0, self._words()
+        return [(words[term], float(scores[term])) for term in top_terms(scores, count, fit)]
 
     def _new_estimator(self, counts: SparseRows) -> Any:
         if hasattr(self.method, "fit"):

@@ -1,6 +1,6 @@
 """The words that topics and clusters are made of, and which of them to show a person."""
 
-from collections.abc import Sequence
+import re
 
 import numpy as np
 
@@ -12,17 +12,15 @@ from textlode.models.vectorizer import Vectorizer
 
 MOST_TERMS = 60_000
 _MOST_LOST = 0.05  # the share of documents that cut-offs may leave with no words
+_UNFIT = re.compile(r"\d|^[^\u2e80-\U0010ffff]$")  # one Chinese character can be a word
+_VAGUE = """anyone anything down even get go going got just let like many may might much now off one out really said
+say says something still thing things two up us well will"""
 
 
-def count_words(
-    docs: Documents, language: str | Analyzer, fields: Fields, ignore: Sequence[str]
-) -> tuple[Vectorizer, SparseRows]:
+def count_words(docs: Documents, language: str | Analyzer, fields: Fields) -> tuple[Vectorizer, SparseRows]:
     """Count terms, leaving out stop words and, where enough is left, terms in very few documents or in nearly all."""
     texts = read_texts(docs, fields)
-    analyzer = language if isinstance(language, Analyzer) else Analyzer(language)
-    ignored = [ignore] if isinstance(ignore, str) else ignore
-    stop_words = sorted({*analyzer.stop_words, *(token.word for text in ignored for token in analyzer.tokens(text))})
-    vectorizer = Vectorizer("count", language=analyzer, fields=fields, stop_words=stop_words, max_features=MOST_TERMS)
+    vectorizer = Vectorizer("count", language=language, fields=fields, stop_words=True, max_features=MOST_TERMS)
     written = np.diff(texts.strings.offsets).reshape(len(texts.weights), -1).any(axis=0).sum()
     least = 3 if len(texts) >= 1000 else 2
     for min_df, max_df in [(least, 0.8), (least, 1.0)] if len(texts) >= 30 else []:
@@ -35,9 +33,10 @@ def count_words(
     return vectorizer, vectorizer.set_params(min_df=1, max_df=1.0).fit_rows(texts)
 
 
-def readable(words: np.ndarray) -> np.ndarray:
-    """Whether each word could stand in a name: numbers, codes and lone Latin letters cannot."""
-    return np.array([not any(map(str.isdigit, word)) and (len(word) > 1 or word > "\u2e7f") for word in words], bool)
+def readable(words: np.ndarray, analyzer: Analyzer) -> np.ndarray:
+    """Whether each word could stand in a name: numbers, codes, lone letters and vague words cannot."""
+    vague = analyzer.stop_words | set(_VAGUE.split() if analyzer.language in ("english", "porter") else ())
+    return np.array([word not in vague and not _UNFIT.search(word) for word in words], bool)
 
 
 def telling_scores(weights: np.ndarray) -> np.ndarray:
