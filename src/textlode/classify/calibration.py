@@ -38,7 +38,7 @@ class Calibration(Saveable):
         if self.multilabel:
             # F1 is highest when a label is given above half the F1 that it can reach (Lipton et al. 2014), which is
             # low for a label with few examples among many documents.
-            chance = 0.1 + np.maximum(0.38 * sizes / (sizes + 15), np.minimum(4 * sizes / len(training), 0.4))
+            chance = 0.1 + 0.3 * np.maximum(sizes / (sizes + 15), np.minimum(10 * sizes / len(training), 1))
             self.thresholds[:] = logit(chance)
 
     def log_odds(self, scores: np.ndarray) -> np.ndarray:

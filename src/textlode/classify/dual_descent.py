@@ -6,6 +6,9 @@ For each class, with z = x scaled by √s and a last feature of 1 for the interc
     dual    max Σᵢ αᵢ − ½‖Σᵢ αᵢ yᵢ zᵢ‖² − ½ Σᵢ Dᵢ αᵢ²,  0 ≤ αᵢ ≤ Uᵢ   D = 0, U = C or D = 1 / 2C, U = ∞
 
 The weights that are kept are √s ⊙ w, which apply to x as it is.
+
+A feature of 1 in every row makes all the steps short. So a step moves the intercept b only ρ of its way, and after
+each sweep b goes ρ of the way to Σ αᵢ yᵢ. This proximal-point method has the same optimum, in about half the sweeps.
 """
 
 from typing import NamedTuple
@@ -18,6 +21,7 @@ from textlode.core.pointers import address, pointer, prefetch
 from textlode.core.sparse import SparseRows
 
 NO_SCALES = np.empty((0, 1), np.float32)
+_PULL = 0.1  # ρ
 _SETTLED = 0.15  # a row that is this far beyond the margin for every class is left out until the last sweep
 
 
@@ -72,7 +76,7 @@ def _descend(
     indices, data, width = pointer(columns, np.int32), pointer(values, np.float32), weights.shape[1]
     products, steps = np.empty(width, np.float32), np.empty(width, np.float32)
     norms, squares = np.empty(costs.shape, np.float32), np.empty(len(weights), np.float32)
-    dual, gap = np.zeros(width), np.zeros(width)
+    dual, gap, signed = np.zeros(width), np.zeros(width), np.zeros(width)
     for i in order:
         start, stop, norm = indptr[i], indptr[i + 1], np.float32(0)
         for entry in range(start, stop):
@@ -83,9 +87,10 @@ def _descend(
             row_products(row_columns, pointer(squares, np.float32), 0, stop - start, scales, products)
         moved = False
         for k in range(width):
-            norms[i, k] = (products[k] if len(scales) else norm) + 1
+            norms[i, k] = (products[k] if len(scales) else norm) + _PULL
             steps[k] = alpha[i, k] if costs[i, k] > 0 else -alpha[i, k]
             intercept[k] += steps[k]
+            signed[k] += steps[k]
             moved |= steps[k] != 0
         if moved:
             add_row(indices, data, start, stop, steps, scales, weights)
@@ -117,7 +122,8 @@ def _descend(
                 gap[k] += cost * (loss * loss if squared else loss) - old * slack + 0.5 * diagonal * old * old
                 dual[k] += 0.5 * new  # at the optimum of the squared hinge, ½ Σα; for the hinge, a lower bound
                 alpha[i, k], steps[k] = new, sign * (new - old)
-                intercept[k] += steps[k]
+                intercept[k] += _PULL * steps[k]
+                signed[k] += steps[k]
                 moved, unsettled = moved | (new != old), True
             if moved:
                 add_row(indices, data, indptr[i], indptr[i + 1], steps, scales, weights)
@@ -126,8 +132,10 @@ def _descend(
                 kept += 1
         converged = True
         for k in range(width):
-            converged &= gap[k] <= tol * dual[k]
+            converged &= gap[k] + 0.5 * (signed[k] - intercept[k]) ** 2 <= tol * dual[k]
         if converged and complete:
             return sweep + 1
+        for k in range(width):
+            intercept[k] += _PULL * (signed[k] - intercept[k])
         active = len(order) if converged else kept
     return max_sweeps

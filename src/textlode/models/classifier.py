@@ -38,6 +38,8 @@ class Classifier(ClassifierMixin, TextModel):
             default the rarer; of more, a document gets None when no class is sure enough; of several labels, for each.
     """
 
+    columns_: dict[str, Any]  # where a table held the labels and the text, if it was trained from one
+
     def __init__(
         self,
         method: Any = "auto",
@@ -84,6 +86,7 @@ class Classifier(ClassifierMixin, TextModel):
         if self.precision is not None:
             self.calibration_.aim_at_precision(self.precision, *held_out, positive)
         self.classes_, self.multilabel_, self.form_ = known.classes, targets.multilabel, known.form
+        self.examples_ = len(targets)
         self.positive_ = known.classes[positive].item() if targets.binary else None
         return self
 

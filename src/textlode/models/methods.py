@@ -31,12 +31,12 @@ def _on_best_words(estimator: Any, targets: Targets, words: int) -> Any:
     return classify.FeatureSelection(estimator, n_features=words * min(targets.count, 10))
 
 
-_RICH = {"weighting": "sublinear", "features": {"words": 1.0, "words:2": 0.7, "chars:4": 1.2}}
+_RICH = {"weighting": "sublinear", "features": {"words": 1.0, "words:2": 1.0, "chars:4": 1.2}}
 _TOPICAL = {"weighting": "sublinear", "stop_words": True}
 _COUNTS = {"weighting": "count", "stop_words": True}
 
 METHODS = {
-    "auto": Method(lambda _: classify.LinearSVM(1.5, balance=0.7, ratio_smoothing=0.05, tol=0.1), _RICH),
+    "auto": Method(lambda _: classify.LinearSVM(1.5, balance=0.5, ratio_smoothing=0.025, tol=0.5), _RICH),
     "svm": Method(lambda _: classify.LinearSVM(tol=0.01)),
     "hinge-svm": Method(lambda _: classify.LinearSVM(loss="hinge", tol=0.01)),
     "crammer-singer": Method(lambda _: classify.LinearSVM(loss="crammer_singer", tol=0.01)),

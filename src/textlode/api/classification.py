@@ -1,0 +1,230 @@
+"""Trains, applies and evaluates classifiers on tables of documents."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from textlode.api import validation
+from textlode.api.labelled import label_field, split_labels, text_sources
+from textlode.core.errors import DamagedFileError, InputError
+from textlode.core.model_file import load
+from textlode.core.progress import notice, progress
+from textlode.core.threads import chunks
+from textlode.evaluate.classification import ClassificationReport
+from textlode.evaluate.plots import Chart
+from textlode.models.classifier import Classifier
+from textlode.models.documents import Documents, field_weights, read_texts
+from textlode.models.methods import FIELDS
+from textlode.reading.batches import to_table
+from textlode.reading.columns import from_values, with_column
+from textlode.reading.names import distinct_names, field_name, find_field
+from textlode.reading.tables.roles import joined_text
+
+_EXCERPT = 80
+_PLOTTED_CLASSES = 10
+_DOCUMENTS_PER_STEP = 20_000
+
+
+@dataclass
+class Assessment:
+    """How well a classifier does, and where it goes most wrong. ``report`` is None if nothing could be held out."""
+
+    report: ClassificationReport | None
+    mistakes: list[dict[str, Any]] = field(default_factory=list)
+    feature_curve: dict[int, float] = field(default_factory=dict)
+    learning_curve: list[dict[str, Any]] = field(default_factory=list)
+
+    def as_record(self) -> dict[str, Any]:
+        record: dict[str, Any] = {"documents": 0}
+        if report := self.report:
+            record = report.summary | {"classes": report.per_class, "mistakes": self.mistakes}
+            if report.confusion is not None:
+                record["confusion"] = {"labels": report.classes, "counts": report.confusion.tolist()}
+        curves = {"feature_curve": list(self.feature_curve.items()), "learning_curve": self.learning_curve}
+        return record | {name: curve for name, curve in curves.items() if curve}
+
+    def charts(self) -> list[Chart]:
+        """Precision-recall and ROC curves of the largest classes, and any other curves that were measured."""
+        charts = []
+        if report := self.report:
+            sizes = report.truth.sum(axis=0)
+            largest = np.argsort(-sizes, kind="stable")[:_PLOTTED_CLASSES].tolist()
+            shown = {str(report.classes[n]): n for n in largest if 0 < sizes[n] < len(report.truth)}
+            for title, x, y, curve in (
+                ("Precision and recall", "recall", "precision", report.precision_recall_curve),
+                ("ROC", "false positive rate", "true positive rate", report.roc_curve),
+            ):
+                charts += [Chart(title, x, y, {name: curve(n) for name, n in shown.items()})] if shown else []
+        if self.feature_curve:
+            line = list(self.feature_curve), list(self.feature_curve.values())
+            charts.append(Chart("Feature selection", "features", "micro-F1", {"cross-validated": line}, "x"))
+        if points := self.learning_curve:
+            counts = [point["documents"] for point in points]
+            lines = {name: (counts, [point[name] for point in points]) for name in ("micro_f1", "macro_f1")}
+            charts.append(Chart("Learning curve", "training documents", "held-out score", lines, "x"))
+        return charts
+
+
+def check_model_path(path: str | os.PathLike[str]) -> None:
+    """Refuse, before training, a path that cannot take a model or that holds something else."""
+    target = Path(path).expanduser()
+    if target.is_dir() or not target.resolve().parent.is_dir():
+        raise InputError(f"Cannot save a model as {path}. Name a file in a folder that exists, before the sources.")
+    if target.is_file() and target.stat().st_size:
+        try:
+            load(target)
+        except DamagedFileError as error:
+            raise InputError(f"{path} exists and is not a model. Give a new name first, then the sources.") from error
+
+
+def load_classifier(path: str | os.PathLike[str]) -> Classifier:
+    model = load(path)
+    if not isinstance(model, Classifier):
+        raise InputError(f"{path} holds a {type(model).__name__}, not a classifier. Make one with textlode train.")
+    return model
+
+
+def train_classifier(
+    docs: Documents,
+    label: str | None = None,
+    *,
+    text: Sequence[str] = (),
+    separator: str | None = None,
+    folds: int | None = None,
+    learning_curve: bool = False,
+    mistakes: int = 0,
+    beta: float = 1.0,
+    **options: Any,
+) -> tuple[Classifier, Assessment]:
+    """Train on all the records, and measure copies of the model on held-out ones. ``folds=0`` measures nothing.
+
+    ``label`` names the field of the labels, and ``separator`` parts several in one cell. ``text`` names the columns
+    that the reader was told to take the text from. The model remembers all three. ``options`` are ``Classifier``'s.
+    """
+    table = to_table(docs)
+    label = label_field(table, label)
+    labels, separator = split_labels(table, label, separator)
+    model, sources = Classifier(**options), text_sources(table, text)
+    for name in () if model.fields is None else field_weights(model.fields):
+        find_field(table.column_names, name)
+    fields = field_weights(model.fields or FIELDS)
+    if field_name(label) in map(field_name, fields):
+        model.fields = {name: weight for name, weight in fields.items() if field_name(name) != field_name(label)}
+    if sources == [label] or model.fields == {}:
+        raise InputError(f"{label!r} cannot be both the labels and the text. Name the text's column with --text.")
+    model.columns_ = {"label": label, "separator": separator, "text": [name for name in sources if name != label]}
+    if label in sources:
+        notice(f"{label!r} holds the labels, so it is left out of the text.")
+    table = _as_trained(model, table).drop_columns(label)
+
+    model.fit(table, labels)
+    if unlabelled := len(table) - model.examples_:
+        notice(f"{unlabelled:,} of the {len(table):,} documents have no label.")
+    assessment = Assessment(None, feature_curve=getattr(model.scorer_.estimator, "curve_", {}))
+    if folds != 0:
+        assessment.report, rows = validation.cross_validate(model, table, labels, folds, beta)
+        if assessment.report:
+            assessment.mistakes = _mistakes(assessment.report, table, rows, mistakes, model)
+        else:
+            notice("There are too few examples to hold any out, so the model has not been measured.")
+    if learning_curve:
+        assessment.learning_curve = validation.learning_curve(model, table, labels)
+    return model, assessment
+
+
+def evaluate_classifier(
+    model: Classifier,
+    docs: Documents,
+    label: str | None = None,
+    *,
+    text: Sequence[str] = (),
+    mistakes: int = 10,
+    beta: float = 1.0,
+) -> Assessment:
+    """Measure a model on labelled records. ``label`` is by default the field that it was trained on."""
+    table, trained = to_table(docs), getattr(model, "columns_", {})
+    label = label_field(table, label or trained.get("label"))
+    labels, _ = split_labels(table, label, trained.get("separator") or (None if model.multilabel_ else ""))
+    table = (table if text else _as_trained(model, table)).drop_columns(label)
+    report, rows = validation.measure(model, table, labels, beta)
+    if len(rows) < len(table):
+        notice(f"{len(table) - len(rows):,} documents have no label, and are left out.")
+    if unknown := report.classes[len(model.classes_) :]:
+        notice(f"The model never saw these labels, so it cannot get them right: {', '.join(map(str, unknown[:10]))}.")
+    return Assessment(report, _mistakes(report, table, rows, mistakes, model, explain=True))
+
+
+def predict_labels(
+    model: Classifier, docs: Documents, *, text: Sequence[str] = (), words: int = 0, brief: bool = False
+) -> pa.Table:
+    """The documents' own rows and columns, with ``predicted``, ``probability`` and, if asked for, ``words`` added.
+
+    A document with no text gets no label. ``brief`` keeps only each document's id and the start of its text.
+    """
+    table = to_table(docs)
+    read = table if text else _as_trained(model, table)
+    added: dict[str, list] = {"predicted": [], "probability": [], "words": []}
+    with progress("Predicting", len(table)) as advance:
+        for start, stop in chunks(len(table), _DOCUMENTS_PER_STEP):
+            part = read[start:stop]
+            scores = model.scores(part)
+            probabilities, chosen = model.calibration_.probabilities(scores).round(4), model.chosen(scores)
+            for picks, shares, excerpt in zip(chosen, probabilities, _excerpts(model, part), strict=True):
+                numbers = sorted(np.flatnonzero(picks) if excerpt else (), key=shares.__getitem__, reverse=True)
+                names = model.classes_[numbers].tolist()
+                added["predicted"].append(list(map(str, names)) if model.multilabel_ else next(iter(names), None))
+                added["probability"].append(float(shares[numbers[0]]) if numbers else None)
+            added["words"] += [[word for word, _ in best] for best in model.explain(part, k=words)] if words else []
+            advance(stop - start)
+    if not words:
+        del added["words"]
+    if brief:
+        ids = table["id"] if "id" in table.column_names else from_values(list(range(len(table))))
+        columns = added | {"text": _excerpts(model, read)}
+        return pa.table({"id": ids} | {name: from_values(values) for name, values in columns.items()})
+    table = table.drop_columns("text") if text_sources(table, text) else table
+    names = distinct_names([*table.column_names, *added])
+    return pa.table([*table.columns, *map(from_values, added.values())], names)
+
+
+def _as_trained(model: Classifier, table: pa.Table) -> pa.Table:
+    """The table with its text taken from the columns that the model was trained on, if it has them."""
+    wanted = getattr(model, "columns_", {}).get("text")
+    if not wanted or not set(map(field_name, wanted)) <= set(map(field_name, table.column_names)):
+        return table
+    return with_column(table, "text", joined_text(table, [find_field(table.column_names, name) for name in wanted]))
+
+
+def _excerpts(model: Classifier, table: pa.Table) -> list[str]:
+    strings = read_texts(table, model.fields).strings.tolist()
+    starts = (
+        " ".join(part.lstrip()[: 4 * _EXCERPT] for part in strings[row :: len(table)]) for row in range(len(table))
+    )
+    return [" ".join(start.split())[:_EXCERPT] for start in starts]
+
+
+def _mistakes(
+    report: ClassificationReport,
+    table: pa.Table,
+    rows: np.ndarray,
+    count: int,
+    model: Classifier,
+    explain: bool = False,
+) -> list[dict[str, Any]]:
+    worst = report.worst_mistakes(count)
+    docs, classes, mistakes = table.take(rows[worst]), np.array(report.classes, object), []
+    ids = docs["id"].to_pylist() if "id" in docs.column_names else rows[worst].tolist()
+    for place, id, excerpt in zip(worst, ids, _excerpts(model, docs), strict=True):
+        label, predicted = (classes[each[place]].tolist() for each in (report.truth, report.chosen))
+        if not report.multilabel:
+            label, predicted = label[0], next(iter(predicted), None)
+        probability = float(report.probabilities[place, report.chosen[place]].max(initial=0)) or None
+        mistakes.append({"id": id, "label": label, "predicted": predicted, "probability": probability, "text": excerpt})
+    for mistake, best in zip(mistakes, model.explain(docs) if explain else (), strict=False):
+        mistake["words"] = [word for word, _ in best]
+    return mistakes

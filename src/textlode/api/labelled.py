@@ -1,0 +1,61 @@
+"""Finds the labels and the text in a table of documents."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import pyarrow as pa
+
+from textlode.core.errors import InputError
+from textlode.core.progress import notice
+from textlode.models.labels import label_key
+from textlode.reading.columns import to_values
+from textlode.reading.names import field_name, find_field
+from textlode.reading.tables.roles import joined_text, text_columns
+
+_USUAL_NAMES = ("label", "labels", "class", "category")
+
+
+def label_field(table: pa.Table, wanted: str | None) -> str:
+    if wanted is not None:
+        return find_field(table.column_names, wanted)
+    for name in _USUAL_NAMES:
+        if name in map(field_name, table.column_names):
+            return find_field(table.column_names, name)
+    raise InputError(
+        f"Name the field that holds the labels with --label. The fields are: {', '.join(table.column_names)}."
+    )
+
+
+def find_separator(values: list[Any]) -> str:
+    """What parts several labels in one cell, or "" if nothing seems to.
+
+    A semicolon or bar does if most of the parts also occur in another kind of cell. Names often hold commas, so a
+    comma does only if most of its parts also stand alone.
+    """
+    cells = {label_key(value) for value in values if isinstance(value, str)}
+    for separator in ";|,":
+        parts = Counter(part.strip() for cell in cells if separator in cell for part in set(cell.split(separator)))
+        again = sum(part in cells or (count > 1 and separator != ",") for part, count in parts.items())
+        if 2 * again > len(parts):
+            notice(f"Reading {separator!r} as parting several labels in a cell. To keep cells whole: --separator ''")
+            return separator
+    return ""
+
+
+def split_labels(table: pa.Table, name: str, separator: str | None) -> tuple[list[Any], str]:
+    """A column's labels, and the separator that was used. None finds one if there is one."""
+    values = to_values(table[name])
+    separator = find_separator(values) if separator is None else separator
+    if separator:
+        values = [value.split(separator) if isinstance(value, str) else value for value in values]
+    return values, separator
+
+
+def text_sources(table: pa.Table, chosen: Sequence[str] = ()) -> list[str]:
+    """The columns that the reader made ``text`` from, given those that the user chose. Empty if it was a column."""
+    if "text" not in table.column_names:
+        return []
+    names = [find_field(table.column_names, name) for name in chosen] or text_columns(table)
+    made = names and pa.chunked_array(joined_text(table, names)).cast(table["text"].type).equals(table["text"])
+    return names if made and names != ["text"] else []

@@ -1,0 +1,60 @@
+"""The command that measures a model or an index's search."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from textlode.cli.options import Json, Output, Where
+from textlode.cli.output import show
+from textlode.cli.reading import Reading, reads_files
+from textlode.cli.reports import Beta, Label, Mistakes, Plot, check_outputs, show_assessment
+
+
+@reads_files
+def evaluate(
+    path: Annotated[Path, typer.Argument(metavar="MODEL|INDEX", help="A model that train saved, or an index.")],
+    sources: Annotated[
+        list[str],
+        typer.Argument(metavar="SOURCE...", help="Labelled documents; for an index, QUERIES and then QRELS."),
+    ],
+    label: Label = None,
+    where: Where = None,
+    mistakes: Mistakes = 10,
+    beta: Beta = 1.0,
+    plot: Plot = None,
+    k: Annotated[int, typer.Option("-k", min=1, help="Search: the rank of precision, recall and nDCG.")] = 10,
+    depth: Annotated[int, typer.Option(min=1, help="Search: how many hits to judge.")] = 1000,
+    ranking: Annotated[str, typer.Option(help="Search: the ranking to measure.")] = "bm25",
+    run: Annotated[Path | None, typer.Option(help="Search: also write the hits as a TREC run.")] = None,
+    per_query: Annotated[bool, typer.Option("--per-query", help="Search: a row for each query.")] = False,
+    json: Json = False,
+    output: Output = None,
+    *,
+    reading: Reading,
+) -> None:
+    """Measure a model on labelled documents, or an index's search on judged queries."""
+    check_outputs(output, plot, sources)
+    if path.expanduser().is_dir():
+        from textlode.api.index import Index
+        from textlode.api.retrieval_evaluation import evaluate_search
+
+        if len(sources) != 2:
+            raise typer.BadParameter("To measure a search, write: textlode evaluate INDEX QUERIES QRELS")
+        report = evaluate_search(
+            Index.open(path), sources[0], sources[1], k, depth, beta, run, ranking=ranking, where=where
+        )
+        rows = [{"query": query} | measures for query, measures in report.queries.items()]
+        if per_query or json or output:
+            show(rows if per_query else [{"queries": len(rows)} | report.means], json, output)
+        else:
+            means = [{"measure": name, "mean": mean} for name, mean in report.means.items()]
+            show(means, title=f"{len(rows):,} queries")
+        return
+
+    from textlode.api.classification import evaluate_classifier, load_classifier
+    from textlode.api.sources import load_documents
+
+    model, docs = load_classifier(path), load_documents(sources, where, **reading)
+    assessment = evaluate_classifier(model, docs, label, text=reading.get("text", ()), mistakes=mistakes, beta=beta)
+    show_assessment(assessment, "documents", json, output, plot)

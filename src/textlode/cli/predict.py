@@ -1,0 +1,32 @@
+"""The command that labels new documents."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from textlode.cli.options import Json, Output, Sources, Where
+from textlode.cli.output import show
+from textlode.cli.reading import Reading, reads_files
+from textlode.cli.reports import check_outputs
+
+
+@reads_files
+def predict(
+    path: Annotated[Path, typer.Argument(metavar="MODEL", help="A model that train saved.")],
+    sources: Sources,
+    where: Where = None,
+    explain: Annotated[bool, typer.Option("--explain", help="Add the words behind each prediction.")] = False,
+    json: Json = False,
+    output: Output = None,
+    *,
+    reading: Reading,
+) -> None:
+    """Label documents. With -o or --json, each row keeps all of its own columns."""
+    from textlode.api.classification import load_classifier, predict_labels
+    from textlode.api.sources import load_documents
+
+    check_outputs(output, None, sources)
+    model, docs = load_classifier(path), load_documents(sources, where, **reading)
+    options = {"text": reading.get("text", ()), "words": 5 * explain, "brief": not (json or output)}
+    show(predict_labels(model, docs, **options), json, output)

@@ -1,0 +1,89 @@
+"""The command that trains a model."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from textlode.cli.options import Json, Language, Output, Sources, Where
+from textlode.cli.reading import Reading, reads_files
+from textlode.cli.reports import Beta, Label, Mistakes, Plot, check_outputs, show_assessment
+from textlode.cli.terminal import tell
+
+Many = list[str] | None
+
+
+def _weighted(items: Many, option: str) -> dict[str, float] | None:
+    try:
+        return {name: float(weight or 1) for name, _, weight in (item.partition("=") for item in items or ())} or None
+    except ValueError as error:
+        raise typer.BadParameter(
+            "Write NAME or NAME=WEIGHT, where the weight is a number.", param_hint=option
+        ) from error
+
+
+@reads_files
+def train(
+    path: Annotated[Path, typer.Argument(metavar="MODEL", help="The file to save the model in.")],
+    sources: Sources,
+    label: Label = None,
+    where: Where = None,
+    method: Annotated[str, typer.Option(help="auto, svm, naive-bayes, knn, tree... A wrong name lists all.")] = "auto",
+    language: Language = "english",
+    field: Annotated[
+        Many, typer.Option(metavar="NAME[=WEIGHT]", help="A field to read. Default: title=3, text.")
+    ] = None,
+    separator: Annotated[str | None, typer.Option(help="What parts several labels in one cell.")] = None,
+    precision: Annotated[float | None, typer.Option(help="The share of answers that must be right, as 0.99.")] = None,
+    positive: Annotated[str | None, typer.Option(help="Of two classes, the one that --precision is for.")] = None,
+    features: Annotated[Many, typer.Option(metavar="KIND[=WEIGHT]", help="words, words:2, chars:4...")] = None,
+    phrase: Annotated[Many, typer.Option(help="A phrase to use as a feature. May be repeated.")] = None,
+    pattern: Annotated[Many, typer.Option(help="A regular expression to use as a feature. May be repeated.")] = None,
+    metadata: Annotated[Many, typer.Option(metavar="FIELD", help="A field whose values are features.")] = None,
+    select: Annotated[str | None, typer.Option(help="information-gain, chi-square or markov-blanket.")] = None,
+    n_features: Annotated[list[int] | None, typer.Option(help="How many to select. Repeat it to try several.")] = None,
+    folds: Annotated[int | None, typer.Option(min=0, help="Cross-validate with so many folds; 0 skips it.")] = None,
+    learning_curve: Annotated[bool, typer.Option("--learning-curve", help="Also train on fewer documents.")] = False,
+    mistakes: Mistakes = 0,
+    beta: Beta = 1.0,
+    seed: Annotated[int, typer.Option(min=0, help="Seeds the split into folds.")] = 0,
+    plot: Plot = None,
+    json: Json = False,
+    output: Output = None,
+    *,
+    reading: Reading,
+) -> None:
+    """Train a classifier on labelled documents, and report how it does on held-out ones."""
+    from textlode.api.classification import check_model_path, train_classifier
+    from textlode.api.sources import load_documents
+
+    check_model_path(path)
+    check_outputs(output, plot, sources)
+    vectors = {
+        "features": _weighted(features, "--features"),
+        "phrases": phrase,
+        "patterns": pattern,
+        "metadata": metadata,
+    }
+    model, assessment = train_classifier(
+        load_documents(sources, where, **reading),
+        label,
+        text=reading.get("text", ()),
+        separator=separator,
+        folds=folds,
+        learning_curve=learning_curve,
+        mistakes=mistakes,
+        beta=beta,
+        method=method,
+        language=language,
+        fields=_weighted(field, "--field"),
+        vectors={name: value for name, value in vectors.items() if value},
+        select=select,
+        n_features=n_features or None,
+        precision=precision,
+        positive=positive,
+        random_state=seed,
+    )
+    model.save(path)
+    tell(f"Saved {path}: {len(model.classes_):,} classes, learnt from {model.examples_:,} labelled documents.")
+    show_assessment(assessment, "held-out documents", json, output, plot)

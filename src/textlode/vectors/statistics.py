@@ -1,0 +1,169 @@
+"""Statistics of a collection's words. Each table is a list of records, and shows a term as its most frequent word."""
+
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import xlogy
+
+from textlode.analysis import Analyzer
+from textlode.core.errors import InputError
+from textlode.core.sparse import inverse
+from textlode.core.strings import StringTable
+from textlode.vectors.batch import Batch, Texts
+from textlode.vectors.features import WordGrams
+
+Table = list[dict[str, Any]]
+
+_BANDS = (*range(1, 12), 51, 101)  # each band of frequencies starts at one of these
+_FIT_POINTS = 200
+_LONGEST_GRAM = 9
+
+
+class PowerLaw(NamedTuple):
+    """y ≈ constant · x^exponent, fitted by least squares to points that are evenly spaced in log x."""
+
+    x: np.ndarray
+    y: np.ndarray
+    constant: float
+    exponent: float
+
+
+class CorpusStatistics:
+    def __init__(self, texts: Texts, analyzer: Analyzer) -> None:
+        self.analyzer, self.documents = analyzer, len(texts)
+        self.stream = stream = analyzer.analyze(texts.strings)
+        if not len(stream.word_ids):
+            raise InputError("The documents have no words to count. Check which field holds the text.")
+        self._batch = Batch(texts, stream, stream.word_ids, stream.starts, stream.term_of_word)
+        self.counts = np.bincount(stream.term_ids, minlength=len(stream.terms))
+        self.is_stop = np.bincount(stream.term_of_word[stream.is_stop], minlength=len(stream.terms)) > 0
+        self.words = stream.display_words()
+
+    def summary(self) -> dict[str, Any]:
+        sizes = {"documents": self.documents, "tokens": len(self.stream.word_ids), "distinct": len(self.counts)}
+        result: dict[str, Any] = sizes | {"seen_once": int((self.counts == 1).sum())}
+        if zipf := self.zipf():
+            result |= {"zipf_exponent": -zipf.exponent, "zipf_constant": round(zipf.constant, 1)}
+        if heaps := self.heaps():
+            result |= {"heaps_exponent": heaps.exponent, "heaps_constant": heaps.constant}
+        return result
+
+    def frequent_words(self, k: int = 20, stop_words: bool = True) -> Table:
+        ranked, tokens = np.argsort(-self.counts, kind="stable"), len(self.stream.word_ids)
+        places = np.flatnonzero(stop_words | ~self.is_stop[ranked])[:k]
+        return [
+            {
+                "rank": rank,
+                "word": self.words[term],
+                "count": count,
+                "share": count / tokens,
+                "count_x_rank": count * rank,
+            }
+            for rank, term, count in _rows(places + 1, ranked[places], self.counts[ranked[places]])
+        ]
+
+    def frequency_of_frequencies(self) -> Table:
+        """How many distinct words occur once, twice, and so on."""
+        names = [*map(str, range(1, 11)), "11-50", "51-100", "over 100"]
+        sizes = np.bincount(np.searchsorted(_BANDS, self.counts, "right") - 1, minlength=len(names)).tolist()
+        return [{"frequency": name, "words": size} for name, size in zip(names, sizes, strict=True)]
+
+    def zipf(self) -> PowerLaw | None:
+        """Frequency against rank."""
+        ranks = _log_spaced(1, len(self.counts))
+        return _fit(ranks, np.sort(self.counts)[::-1][ranks - 1])
+
+    def heaps(self) -> PowerLaw | None:
+        """Distinct words against tokens read, over the last thousandfold growth of the text."""
+        tokens = len(self.stream.word_ids)
+        read = _log_spaced(max(tokens // 1000, 1), tokens)
+        return _fit(read, np.maximum.accumulate(self.stream.term_ids)[read - 1] + 1)
+
+    def ngrams(self, size: int = 2, k: int = 20, after: str | None = None, stop_words: bool = True) -> Table:
+        """The most frequent runs of words, with the probability of the last word given the others.
+
+        ``after`` keeps the runs that go on from these words, and so sets ``size``.
+        """
+        context = [token.term for token in self.analyzer.tokens(after or "")]
+        size = len(context) + 1 if after else size
+        if not 2 <= size <= _LONGEST_GRAM:
+            raise InputError(f"An n-gram has 2 to {_LONGEST_GRAM} words, not {size}.")
+        terms, counts, totals = self._pairs if size == 2 else self._grams(size)
+        wanted = (terms[:, : len(context)] == self.stream.terms.find(context)).all(axis=1)
+        wanted &= stop_words | ~self.is_stop[terms[:, len(context) :]].any(axis=1)
+        best = _best(counts, wanted, k)
+        return [
+            {"words": self._phrase(gram), "count": count, "probability": count / total}
+            for gram, count, total in _rows(terms[best], counts[best], totals[best])
+        ]
+
+    def collocations(self, k: int = 20) -> Table:
+        """Pairs that occur together more than chance allows, by the G² of Dunning (1993). Stop words are left out."""
+        terms, counts, firsts = self._pairs
+        kept = np.flatnonzero((counts > 1) & ~self.is_stop[terms].any(axis=1))
+        seconds, total = np.bincount(terms[:, 1], counts)[terms[kept, 1]], counts.sum()
+        terms, counts, firsts = terms[kept], counts[kept], firsts[kept]
+        scores, ratios = log_likelihood_ratio(counts, firsts, seconds, total), counts * total / (firsts * seconds)
+        best = _best(scores, ratios > 1, k)
+        return [
+            {"words": self._phrase(pair), "count": count, "g2": score, "pmi": pmi}
+            for pair, count, score, pmi in _rows(terms[best], counts[best], scores[best], np.log2(ratios[best]))
+        ]
+
+    def keywords(self, whole: "CorpusStatistics", k: int = 20) -> Table:
+        """The words that set these documents apart from the rest of ``whole``, by G². Stop words are left out."""
+        everywhere = whole.counts[whole.stream.terms.find(self.stream.terms.strings)]
+        here, total = self.counts.sum(), whole.counts.sum()
+        scores, elsewhere = log_likelihood_ratio(self.counts, everywhere, here, total), everywhere - self.counts
+        best = _best(scores, (self.counts * (total - here) > elsewhere * here) & ~self.is_stop, k)
+        ratios = (self.counts[best] / here) / (np.maximum(elsewhere[best], 0.5) / max(total - here, 1))
+        return [
+            {"word": self.words[term], "count": count, "elsewhere": rest, "times_as_frequent": ratio, "g2": score}
+            for term, count, rest, ratio, score in _rows(best, self.counts[best], elsewhere[best], ratios, scores[best])
+        ]
+
+    @cached_property
+    def _pairs(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return self._grams(2)
+
+    def _grams(self, size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each distinct run's terms, its count, and the count of all runs that differ from it only in the last."""
+        features, table = WordGrams(size), StringTable()
+        counts = np.bincount(table.add(features.occurrences(self._batch, self.analyzer).keys))
+        contexts = StringTable().add(features.contexts(table.strings))
+        return features.terms(table.strings), counts, np.bincount(contexts, counts)[contexts]
+
+    def _phrase(self, terms: list[int]) -> str:
+        return " ".join(self.words[term] for term in terms)
+
+
+def log_likelihood_ratio(both: np.ndarray, first: Any, second: Any, total: int) -> np.ndarray:
+    """G² = 2 Σ observed · ln(observed / expected) of 2 × 2 tables, from one cell, its two margins and the total."""
+    cells = (
+        (both, first, second),
+        (first - both, first, total - second),
+        (second - both, total - first, second),
+        (total - first - second + both, total - first, total - second),
+    )
+    return 2 * np.sum([xlogy(seen, seen * inverse(1.0 * row * column) * total) for seen, row, column in cells], axis=0)
+
+
+def _rows(*columns: np.ndarray) -> Any:
+    return zip(*(column.tolist() for column in columns), strict=True)
+
+
+def _best(scores: np.ndarray, wanted: np.ndarray, k: int) -> np.ndarray:
+    numbers = np.flatnonzero(wanted)
+    return numbers[np.argsort(-scores[numbers], kind="stable")[:k]]
+
+
+def _log_spaced(first: int, last: int) -> np.ndarray:
+    return np.unique(np.geomspace(first, last, _FIT_POINTS).round().astype(int))
+
+
+def _fit(x: np.ndarray, y: np.ndarray) -> PowerLaw | None:
+    if len(x) < 3:
+        return None
+    exponent, intercept = np.polyfit(np.log(x), np.log(y), 1)
+    return PowerLaw(x, y, float(np.exp(intercept)), float(exponent))
