@@ -82,9 +82,9 @@ class Classifier(ClassifierMixin, TextModel):
             _MORE_HELD_OUT if targets.multilabel or self.precision else _HELD_OUT,
         )
         self.scorer_, held_out = method.learn(training)
-        self.calibration_ = Calibration(*held_out, targets)
+        self.calibration_ = Calibration(held_out.scores, held_out.truth, targets)
         if self.precision is not None:
-            self.calibration_.aim_at_precision(self.precision, *held_out, positive)
+            self.calibration_.aim_at_precision(self.precision, held_out.scores, held_out.truth, positive)
         self.classes_, self.multilabel_, self.form_ = known.classes, targets.multilabel, known.form
         self.examples_ = len(targets)
         self.positive_ = known.classes[positive].item() if targets.binary else None

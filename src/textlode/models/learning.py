@@ -1,5 +1,6 @@
 """Supervised learning, and the two things that any way of learning gives a ``Classifier``."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -17,6 +18,8 @@ from textlode.vectors.credit import credit_words
 from textlode.vectors.targets import Targets
 
 FOLDS = 5
+
+ScoreFold = Callable[[np.ndarray, np.ndarray], np.ndarray]  # trains on the first rows, and scores the second
 
 
 @dataclass
@@ -37,6 +40,8 @@ class HeldOut(NamedTuple):
 
     scores: np.ndarray
     truth: Targets
+    rows: np.ndarray  # the documents' places among the labelled ones
+    folds: np.ndarray  # the fold of each labelled document
 
 
 class Scorer(Saveable):
@@ -74,8 +79,15 @@ def learn_supervised(training: Training) -> tuple[Scorer, HeldOut]:
 
 
 def cross_validate(estimator: Any, rows: SparseRows, targets: Targets, seed: int, wanted: int) -> HeldOut:
+    def score(train: np.ndarray, test: np.ndarray) -> np.ndarray:
+        fitted = fit_copy(estimator, rows.take(train), targets.take(train))
+        return scores_of(fitted, rows.take(test), targets.count, targets.multilabel)
+
+    return hold_out(score, targets, assign_folds(targets.members, FOLDS, seed, duplicate_groups(rows)), wanted)
+
+
+def hold_out(score: ScoreFold, targets: Targets, folds: np.ndarray, wanted: int) -> HeldOut:
     """Score fold after fold, until ``wanted`` rows have scores. Rows of a class that training lacked are left out."""
-    folds = assign_folds(targets.members, FOLDS, seed, duplicate_groups(rows))
     scores, scored = [np.empty((0, len(targets.problems)), np.float32)], np.empty(0, np.int64)
     for fold in range(FOLDS):
         train, test = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
@@ -83,7 +95,6 @@ def cross_validate(estimator: Any, rows: SparseRows, targets: Targets, seed: int
         if not targets.multilabel:
             test = test[(known.sizes[targets.members.indices[test]] > 0) & (np.count_nonzero(known.sizes) > 1)]
         if len(test) and len(train) and len(scored) < wanted:
-            fitted = fit_copy(estimator, rows.take(train), known)
-            scores.append(scores_of(fitted, rows.take(test), targets.count, targets.multilabel))
+            scores.append(score(train, test))
             scored = np.append(scored, test)
-    return HeldOut(np.concatenate(scores, dtype=np.float32), targets.take(scored))
+    return HeldOut(np.concatenate(scores, dtype=np.float32), targets.take(scored), scored, folds)
