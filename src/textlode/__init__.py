@@ -6,9 +6,11 @@ from textlode.core.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from textlode.analysis import Analyzer as Analyzer
+    from textlode.api.extraction import extract_table as extract_table
     from textlode.api.index import Index as Index
     from textlode.core.errors import TextlodeError as TextlodeError
     from textlode.core.model_file import load as load
+    from textlode.extract.rules import Rules as Rules
     from textlode.models.classifier import Classifier as Classifier
     from textlode.models.clusterer import Clusterer as Clusterer
     from textlode.models.tagger import Tagger as Tagger
@@ -23,10 +25,12 @@ _EXPORTS = {
     "Analyzer": ".analysis",
     "Clusterer": ".models.clusterer",
     "Index": ".api.index",
+    "Rules": ".extract.rules",
     "Tagger": ".models.tagger",
     "TextlodeError": ".core.errors",
     "TopicModel": ".models.topic_model",
     "Vectorizer": ".models.vectorizer",
+    "extract_table": ".api.extraction",
     "load": ".core.model_file",
     "read": ".reading.reader",
 }

@@ -10,12 +10,14 @@ import numpy as np
 import Stemmer
 
 from textlode.analysis import folding
+from textlode.analysis.lines import from_lines, to_lines, unusual
 from textlode.analysis.stop_words import stop_list
 from textlode.analysis.stream import TokenStream, split_texts
 from textlode.analysis.tokenizer import word_spans
 from textlode.core.errors import InputError, check_choice
 from textlode.core.model_file import Saveable
 from textlode.core.strings import Strings, StringTable
+from textlode.core.threads import chunks
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -27,6 +29,7 @@ LANGUAGES = (*Stemmer.algorithms(), "none")
 _FOLD_FIRST = ("english", "porter", "indonesian", "none")
 # Clitics that the language's stemmer leaves on the word.
 _CLITICS = {"porter": re.compile("'s$"), "catalan": re.compile("^[dlmnst]'")}
+_WORDS_A_CALL = 1000  # the stemmer holds the GIL, which other threads need now and then
 
 Synonyms = Iterable[Iterable[str]] | Mapping[str, str | Iterable[str]]
 
@@ -82,6 +85,7 @@ class Analyzer(Saveable):
             "fold_accents": fold_accents,
         }
         self._stemmers = _Stemmers(self.language if stem else "none")
+        self._clitic = _CLITICS.get(self.language) if stem else None
         self._same: dict[str, str] = {}
         self._same = self._join_synonyms()
 
@@ -107,17 +111,16 @@ class Analyzer(Saveable):
 
     def terms(self, words: list[str]) -> list[str]:
         """The term of each normalised word. Accents come off after stemming wherever the stemmer needs them."""
-        joined = "".join(words)
-        fold = self.fold_accents and not joined.isascii()
+        fold = self.fold_accents and not "".join(words).isascii()
         if fold and self.language in _FOLD_FIRST:
-            words, fold = list(map(folding.fold_accents, words)), False
-        if self.stem and "'" in joined and (clitic := _CLITICS.get(self.language)):
-            words = [clitic.sub("", word) if "'" in word else word for word in words]
+            words, fold = _folded(words), False
+        if self._clitic:
+            words = [self._clitic.sub("", word) if "'" in word else word for word in words]
         terms: list[str] = self._stemmers.stem(words)
-        if "" in terms:  # Porter's stem of "s"
+        if not all(terms):  # Porter's stem of "s"
             terms = [term or word for term, word in zip(terms, words, strict=True)]
         if fold:
-            terms = list(map(folding.fold_accents, terms))
+            terms = _folded(terms)
         return list(map(self._same.get, terms, terms)) if self._same else terms
 
     def tokens(self, text: str, addresses: bool = False) -> list[Token]:
@@ -134,11 +137,19 @@ class Analyzer(Saveable):
         """Analyse many texts on all cores. The result is the same at any thread count."""
         return self.stream(*split_texts(Strings.of(texts), threads=threads))
 
+    def vocabulary(self, spellings: StringTable) -> tuple[list[str], StringTable, np.ndarray]:
+        """The normalised words, their distinct terms, and each word's term."""
+        words, lines = to_lines(spellings.strings), []
+        for number in unusual(spellings.strings).tolist():
+            words[number] = folding.normalize(words[number])
+        for start, stop in chunks(len(words), _WORDS_A_CALL):
+            lines.append("\n".join([*self.terms(words[start:stop]), ""]))
+        terms = StringTable()
+        return words, terms, terms.add(from_lines("".join(lines)))
+
     def stream(self, word_ids: np.ndarray, starts: np.ndarray, spellings: StringTable) -> TokenStream:
         """Find the terms for what ``split_texts`` gave."""
-        words = [word if word.isascii() else folding.normalize(word) for word in spellings.strings.tolist()]
-        terms = StringTable()
-        term_of_word = terms.add(self.terms(words))
+        words, terms, term_of_word = self.vocabulary(spellings)
         is_stop = np.fromiter(map(self.stop_words.__contains__, words), np.bool_, len(words))
         return TokenStream(word_ids, starts, words, term_of_word, is_stop, terms)
 
@@ -152,6 +163,10 @@ class Analyzer(Saveable):
 
     def __repr__(self) -> str:
         return f"Analyzer({self.language!r})"
+
+
+def _folded(words: list[str]) -> list[str]:
+    return [word if word.isascii() else folding.fold_accents(word) for word in words]
 
 
 def _listed(words: Iterable[str]) -> list[str]:

@@ -41,10 +41,20 @@ class TokenStream:
 
     def display_words(self) -> list[str]:
         """For each term, its most frequent word: what to show a person in place of the stem."""
-        counts = np.bincount(self.word_ids, minlength=len(self.words))
-        order = np.lexsort((-counts, self.term_of_word))
-        best = order[np.searchsorted(self.term_of_word[order], np.arange(len(self.terms)))]
-        return [self.words[word] for word in best.tolist()]
+        best = np.zeros(len(self.terms), np.int64)
+        np.maximum.at(best, self.term_of_word, self.word_counts() << 32 | ~np.arange(len(self.words), dtype=np.uint32))
+        return list(map(self.words.__getitem__, (~best.astype(np.uint32)).tolist()))
+
+    def word_counts(self) -> np.ndarray:
+        counts = np.zeros(len(self.words), np.int64)
+        count_words(self.word_ids, 1, counts)
+        return counts
+
+
+@kernel
+def count_words(word_ids: np.ndarray, weight: int, counts: np.ndarray) -> None:
+    for i in range(len(word_ids)):
+        counts[word_ids[i]] += weight
 
 
 def split_texts(
@@ -56,8 +66,7 @@ def split_texts(
         raise InputError(f"One text is longer than {MAX_TEXT_BYTES >> 20} MB. Split it into parts.")
 
     def split(bounds: tuple[int, int]) -> tuple[np.ndarray, np.ndarray, StringTable]:
-        words = StringTable()
-        return *number_words(texts.slice(*bounds), words, addresses), words
+        return number_words(texts.slice(*bounds), addresses)
 
     if size < 2 * _BYTES_PER_THREAD:
         return split((0, len(texts)))

@@ -24,7 +24,9 @@ from textlode.search.similar import like
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from textlode.api.sync import SyncResult
     from textlode.index.writer import Changes, Writer
+    from textlode.reading.reader import Documents
 
 
 class Index:
@@ -138,6 +140,15 @@ class Index:
             writer.set_types(types or {})
             add_documents(writer, docs)
         return writer.changes
+
+    def sync(self, documents: "Documents", **options: Any) -> "SyncResult":
+        """Bring the index up to date with ``textlode.read(...)``: read new and changed files, and drop those gone.
+
+        A long run commits in batches, so an interrupted one resumes. Takes ``add``'s options.
+        """
+        from textlode.api.sync import sync
+
+        return sync(self, documents, **options)
 
     def delete(self, ids: Ids | None = None, *, where: Where = None) -> int:
         """Delete documents by id, or those that match a filter, and commit. Returns how many there were."""

@@ -25,6 +25,8 @@ COMMANDS = {
     "evaluate": "evaluate",
     "topics": "topics",
     "cluster": "cluster",
+    "extract": "extract",
+    "kb": "extract",
     "update": "manage",
     "delete": "manage",
     "info": "manage",

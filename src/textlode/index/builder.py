@@ -7,13 +7,14 @@ from itertools import pairwise
 import numpy as np
 
 from textlode.analysis import Analyzer, folding
-from textlode.core.strings import Strings, StringTable
+from textlode.analysis.lines import unusual
+from textlode.core.strings import Strings
 from textlode.core.threads import parallel_map, thread_count
 from textlode.index import fields
 from textlode.index.array_file import Contents
 from textlode.index.columns import Column
 from textlode.index.inversion import Share, invert
-from textlode.index.lexicon import id_keys, write_terms
+from textlode.index.lexicon import sorted_keys, write_terms
 from textlode.index.manifest import Manifest
 from textlode.index.postings_writer import write_postings
 from textlode.index.rows import Rows, joined
@@ -21,6 +22,8 @@ from textlode.index.store import Blocks, StoreWriter
 
 PIECE_BYTES = 2 << 20
 _BYTES_A_THREAD = 1 << 18
+# Finding ids takes eight bytes a document. A small index makes them in memory; a large one maps them from disk.
+_SEGMENTS_WITHOUT_KEYS = 8
 _SHORT_TEXT = 48  # a text field whose mean length is at most this gets a column, as a keyword would
 
 
@@ -57,7 +60,7 @@ class SegmentBuilder:
         shares = parallel_map(lambda run: Share(run, self.weights), runs, self.threads)
         store = StoreWriter(parallel_map(lambda piece: Blocks(piece, self.stored), self.pieces, self.threads))
         # Stemming holds the GIL, so it runs beside compression, which does not.
-        compressions = [partial(store.compress, *run) for run in _cut(self.pieces, 4 * self.threads - 3)]
+        compressions = [partial(store.compress, *run) for run in _cut(self.pieces, 2 * self.threads - 1)]
         self._run(partial(self._find_terms, shares), *compressions, self._write_ids, self._write_columns)
         store.write(self.contents)
         del store
@@ -74,23 +77,20 @@ class SegmentBuilder:
         spellings = shares[0].words
         numbers = [np.arange(len(spellings)), *(spellings.add(share.words.strings) for share in shares[1:])]
         counts = np.bincount(np.concatenate(numbers), np.concatenate([share.counts for share in shares]))
-        words = spellings.strings.tolist()
-        unusual = [number for number, word in enumerate(words) if not word.isascii()]
-        for number in unusual:
-            words[number] = folding.normalize(words[number])
-        self._terms = StringTable()
-        term_of_word = self._terms.add(self.analyzer.terms(words))
+        words, self._terms, term_of_word = self.analyzer.vocabulary(spellings)
+        others = unusual(spellings.strings)
         self._terms_of_words = [term_of_word[own] for own in numbers]
         bare = folding.fold_accents if self.analyzer.fold_accents else str
         self.contents.put_strings("words", spellings.strings)
         self.contents.put("words.counts", counts.astype(np.int32), compress=True)
-        self.contents.put("words.unusual", np.array(unusual, np.int32), compress=True)
-        self.contents.put_strings("words.folded", Strings.of([bare(words[number]) for number in unusual]))
+        self.contents.put("words.unusual", others.astype(np.int32), compress=True)
+        self.contents.put_strings("words.folded", Strings.of([bare(words[number]) for number in others.tolist()]))
 
     def _write_ids(self) -> None:
         ids = joined(self.pieces, fields.ID)
         self.contents.put_strings("ids", ids)
-        self.contents.put("ids.keys", np.sort(id_keys(ids) | np.arange(self.count)))
+        if len(self.manifest.segments) >= _SEGMENTS_WITHOUT_KEYS:
+            self.contents.put("ids.keys", sorted_keys(ids))
 
     def _write_columns(self) -> None:
         names = [fields.SOURCE]

@@ -10,23 +10,79 @@ from textlode.core.pointers import Pointer, address, bit_length, int64, load64, 
 from textlode.index.simd import MAX_VECTOR_BITS, unpack_eight, unpack_eight_sums
 
 CODECS = ("packed", "gamma")
+GROUP_BITS = 3
+GROUP = 1 << GROUP_BITS
+_NIBBLES, _EACH_BYTE = 0x0F0F0F0F0F0F0F0F, 0x0101010101010101
 
 
-@helper
-def pack(values: Pointer, count: int, out: int) -> tuple[int, int]:
-    """Write values at the width of the largest, lowest bit first. Returns the width and the end of the output."""
+@helper(forceinline=True)
+def _width(values: Pointer, count: int) -> int:
     union = 0
     for i in range(count):
         union |= values[i]
-    bits, pending, filled = bit_length(union), 0, 0
-    for i in range(count if bits else 0):
+    return bit_length(union)
+
+
+@helper(forceinline=True)
+def _pack_at(values: Pointer, count: int, bits: int, out: int) -> int:
+    pending = filled = 0
+    for i in range(count):
         pending |= int64(values[i]) << filled
         filled += bits
         store64(out, pending)
         out += filled >> 3
         pending = shift_right(pending, filled & ~7)
         filled &= 7
-    return bits, out + (filled > 0)
+    return out + (filled > 0)
+
+
+@helper
+def pack(values: Pointer, count: int, out: int) -> tuple[int, int]:
+    """Write values at the width of the largest, lowest bit first. Returns the width and the end of the output."""
+    bits = _width(values, count)
+    return bits, _pack_at(values, count if bits else 0, bits, out)
+
+
+@helper(forceinline=True)
+def _width_bytes(count: int) -> int:
+    return (count + 2 * GROUP - 1) >> (GROUP_BITS + 1) if count > GROUP else 0
+
+
+@helper(forceinline=True)
+def _pack_group(values: Pointer, group: int, count: int, widest: int, savings: Pointer, out: int) -> int:
+    own = pointer(address(values) + 4 * GROUP * group, np.int32)
+    saving = min(widest - _width(own, count), 15) if count else 0
+    savings[group >> 1] |= saving << (4 * (group & 1))
+    return _pack_at(own, count, widest - saving, out)
+
+
+@helper
+def pack_groups(values: Pointer, count: int, out: int) -> tuple[int, int]:
+    """Like ``pack``, but each eight values have their own width, so that one large value widens few others.
+
+    Unless there is just one group, four bits for each come first: by how much it is narrower than the widest.
+    ``out`` must be all zeros.
+    """
+    widest, savings, end = _width(values, count), pointer(out, np.uint8), out + _width_bytes(count)
+    for group in range(count >> GROUP_BITS):
+        end = _pack_group(values, group, GROUP, widest, savings, end)
+    return widest, _pack_group(values, count >> GROUP_BITS, count & (GROUP - 1), widest, savings, end)
+
+
+@helper(forceinline=True)
+def group_width(source: int, widest: int, group: int) -> int:
+    return widest - packed_value(source, 4, group)
+
+
+@helper(forceinline=True)
+def seek_group(source: int, widest: int, count: int, group: int) -> tuple[int, int]:
+    """Where one of the groups of ``count`` values is, and its width. Eight values of w bits take w bytes."""
+    saved = 0
+    for word in range((group >> 4) + 1):
+        nibbles = load64(source + 8 * word) & (-1 if word < group >> 4 else (1 << (4 * (group & 15))) - 1)
+        saved += shift_right(((nibbles & _NIBBLES) + (shift_right(nibbles, 4) & _NIBBLES)) * _EACH_BYTE, 56)
+    width = group_width(source, widest, group) if count > GROUP else widest
+    return source + _width_bytes(count) + group * widest - saved, width
 
 
 @helper(forceinline=True)

@@ -66,8 +66,8 @@ class Column:
             return []
         example = str(cells.decode(cells.split(self.values.take(codes[:1]))[0]))[:40]
         return [
-            f"{np.count_nonzero(self.having(codes)):,} values of the {kind} field {name!r} are not {kind}s, such as "
-            f"{example!r}. They are kept, but no range matches them. Set the field's type if it is wrong."
+            f"The {kind} field {name!r} has values that are not {kind}s, such as {example!r} "
+            f"({np.count_nonzero(self.having(codes)):,} in all). They are kept, but no range matches them."
         ]
 
     def take(self, docs: np.ndarray) -> "Column":

@@ -3,12 +3,31 @@
 import numpy as np
 
 from textlode.core.jit import helper
-from textlode.core.pointers import Pointer, Record, address, int64, pointer, popcount, record, trailing_zeros
+from textlode.core.pointers import (
+    Pointer,
+    Record,
+    address,
+    int64,
+    pointer,
+    popcount,
+    record,
+    shift_right,
+    trailing_zeros,
+)
 from textlode.index import layout
 from textlode.index.array_file import CHECKED, PAGE_BITS, WANTED
-from textlode.index.codecs import packed_value, read_gamma_gaps, unpack_counts, unpack_gaps
+from textlode.index.codecs import (
+    GROUP,
+    GROUP_BITS,
+    group_width,
+    packed_value,
+    read_gamma_gaps,
+    seek_group,
+    unpack_counts,
+    unpack_gaps,
+)
 from textlode.index.layout import BLOCK, BLOCK_BITS, PARTS, aligned, locate_parts
-from textlode.index.simd import lanes_equal
+from textlode.index.simd import lanes_at_most, lanes_equal
 
 # What kernels know of a segment. All but ``base``, ``docs``, ``mask``, ``offset`` and ``slack`` are addresses.
 SEGMENT = np.dtype(
@@ -36,8 +55,10 @@ CURSOR = np.dtype(
         ("lone_impact", np.int64),
         ("block", np.int64),  # the block that ``docs`` holds, or -1
         ("position", np.int64),  # while reading positions: the current one,
-        ("position_data", np.int64),  # where the block's are,
-        ("position_bits", np.int64),
+        ("widths", np.int64),  # the block's groups' widths,
+        ("widest", np.int64),
+        ("group", np.int64),  # the group being read,
+        ("group_bits", np.int64),
         ("next_position", np.int64),  # and the range of those left to read
         ("last_position", np.int64),
         ("term", np.int64),  # from here on, the query's business
@@ -46,7 +67,7 @@ CURSOR = np.dtype(
         ("weight", np.float64),
         ("bound", np.float64),
         ("docs", np.int32, BLOCK),
-        ("ordinals", np.int32, BLOCK),  # for each candidate, its posting's number in the list
+        ("ordinals", np.int32, BLOCK),  # for each slot of a batch, its posting's number in the list
     ]
 )
 SEGMENT_SIZE, CURSOR_SIZE = SEGMENT.itemsize, CURSOR.itemsize
@@ -152,41 +173,63 @@ def frequency(cursor: Record, ordinal: int) -> int:
     return packed_value(counts, int64(header[layout.COUNT_BITS]), ordinal & (BLOCK - 1)) + 1
 
 
-@helper
-def find(cursor: Record, docs: Pointer, slots: Pointer, count: int, kept: Pointer, present: bool) -> int:
-    """Look for the ascending documents ``docs[slots[:count]]`` in a list, and set ``ordinals`` for their slots.
+@helper(forceinline=True)
+def first_slots(count: int) -> int:
+    """The set of slots 0 to ``count - 1``. A batch is 64 slots, and a set of them is the bits of one integer."""
+    return -1 if count == BLOCK else (1 << count) - 1
 
-    The slots of those that are there (or, if ``present`` is false, are not) go to ``kept``, which may be
-    ``slots`` itself. Returns how many were kept.
-    """
-    ordinals, left = pointer(cursor.ordinals, np.int32), 0
+
+@helper(forceinline=True)
+def next_slot(slots: int) -> tuple[int, int]:
+    """The lowest slot of a set, and the rest of the set."""
+    return trailing_zeros(slots), slots & (slots - 1)
+
+
+@helper
+def allowed_slots(allowed: int, docs: Pointer, slots: int) -> int:
+    """Those of the slots whose documents are in a bit set. The address 0 allows all."""
+    kept = 0 if allowed else slots
+    while slots and allowed:
+        slot, slots = next_slot(slots)
+        kept |= has_bit(allowed, int64(docs[slot])) << slot
+    return kept
+
+
+@helper
+def find(cursor: Record, docs: Pointer, slots: int) -> int:
+    """Those of the slots whose documents, which ascend, are in a list. Sets ``ordinals`` for them."""
+    ordinals, found = pointer(cursor.ordinals, np.int32), 0
     if cursor.bits:
-        bits, ranks = pointer(cursor.bits, np.int64), pointer(cursor.ranks, np.int32)
-        for i in range(count):
-            slot = slots[i]
+        bits, ranks = pointer(cursor.bits, np.int64), pointer(cursor.ranks, np.uint16)
+        bases = pointer(cursor.rank_bases, np.int32)
+        while slots:
+            slot, slots = next_slot(slots)
             doc = int64(docs[slot])
             upto = bits[doc >> 6] << (63 - (doc & 63))
-            ordinals[slot] = ranks[doc >> 6] + popcount(upto) - 1
-            kept[left] = slot
-            left += (upto < 0) == present
-        return left
+            ordinals[slot] = bases[doc >> 16] + int64(ranks[doc >> 6]) + popcount(upto) - 1
+            found |= shift_right(upto, 63) << slot
+        return found
     lasts, own = pointer(cursor.lasts, np.int32), pointer(cursor.docs, np.int32)
-    loaded, blocks = cursor.block, cursor.blocks
-    block = loaded if count and loaded > 0 and lasts[loaded - 1] < docs[slots[0]] else 0
-    size = block_size(cursor, loaded)
-    for i in range(count):
-        slot = slots[i]
-        doc = int64(docs[slot])
-        while lasts[block] < doc and block + 1 < blocks:
+    block = cursor.block if slots and cursor.block > 0 and lasts[cursor.block - 1] < docs[trailing_zeros(slots)] else 0
+    while slots and docs[trailing_zeros(slots)] <= lasts[cursor.blocks - 1]:
+        while lasts[block] < docs[trailing_zeros(slots)]:
             block += 1
-        if block != loaded:
-            loaded, size = block, read_docs(cursor, block, own)
-        lane = trailing_zeros(lanes_equal(address(own), doc))
-        ordinals[slot] = (block << BLOCK_BITS) + lane
-        kept[left] = slot
-        left += (lane < size) == present
-    cursor.block = loaded
-    return left
+        if block != cursor.block:
+            cursor.block = block
+            read_docs(cursor, block, own)
+        size, within = block_size(cursor, block), slots & lanes_at_most(address(docs), int64(lasts[block]))
+        slots ^= within
+        while within:
+            slot, within = next_slot(within)
+            lane = trailing_zeros(lanes_equal(address(own), int64(docs[slot])))
+            ordinals[slot] = (block << BLOCK_BITS) + lane
+            found |= int64(lane < size) << slot
+    return found
+
+
+@helper(forceinline=True)
+def _read_position(cursor: Record, index: int) -> int:
+    return packed_value(cursor.group, cursor.group_bits, index & (GROUP - 1))
 
 
 @helper
@@ -195,10 +238,11 @@ def open_positions(cursor: Record, ordinal: int, work: Pointer) -> None:
     block, lane = ordinal >> BLOCK_BITS, ordinal & (BLOCK - 1)
     header, size = _header(cursor, block), block_size(cursor, block)
     counts, bits = _counts_of(header, size), int64(header[layout.COUNT_BITS])
-    unpack_gaps(counts, bits, lane + 1, 0, work)
-    cursor.position_data, cursor.position_bits = counts + ((size * bits + 7) >> 3), header[layout.POSITION_BITS]
-    first = int64(work[lane - 1]) if lane else 0
-    cursor.position = packed_value(cursor.position_data, cursor.position_bits, first)
+    unpack_gaps(counts, bits, size, 0, work)
+    first, total = int64(work[lane - 1]) if lane else 0, int64(work[size - 1])
+    cursor.widths, cursor.widest = counts + ((size * bits + 7) >> 3), header[layout.POSITION_BITS]
+    cursor.group, cursor.group_bits = seek_group(cursor.widths, cursor.widest, total, first >> GROUP_BITS)
+    cursor.position = _read_position(cursor, first)
     cursor.next_position, cursor.last_position = first + 1, work[lane]
 
 
@@ -207,7 +251,10 @@ def advance_position(cursor: Record, target: int) -> int:
     """Go to the first position from ``target`` on, or to NO_MORE, and return it."""
     position, index = cursor.position, cursor.next_position
     while position < target and index < cursor.last_position:
-        position += packed_value(cursor.position_data, cursor.position_bits, index) + 1
+        if not index & (GROUP - 1):
+            cursor.group += cursor.group_bits
+            cursor.group_bits = group_width(cursor.widths, cursor.widest, index >> GROUP_BITS)
+        position += _read_position(cursor, index) + 1
         index += 1
     cursor.position, cursor.next_position = position if position >= target else NO_MORE, index
     return cursor.position

@@ -9,18 +9,12 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from textlode.analysis.tokenizer import number_words
+from textlode.analysis.stream import count_words
+from textlode.analysis.tokenizer import Splitter
 from textlode.core.jit import kernel
 from textlode.core.pointers import address, int64, pointer, prefetch
-from textlode.core.strings import StringTable
 from textlode.core.threads import parallel_map
 from textlode.index.rows import Rows
-
-
-@kernel
-def _count(words: np.ndarray, weight: int, counts: np.ndarray) -> None:
-    for i in range(len(words)):
-        counts[words[i]] += weight
 
 
 @kernel
@@ -48,13 +42,14 @@ class Share:
     """The tokens of a run of documents, with words numbered by the one thread that split them."""
 
     def __init__(self, pieces: Sequence[Rows], weights: Mapping[str, int]) -> None:
-        self.words, self.weights = StringTable(), list(weights.values())
+        splitter = Splitter(sum(piece.size for piece in pieces), addresses=True)
+        self.words, self.weights = splitter.words, list(weights.values())
         self.sizes = [len(piece) for piece in pieces]
-        self.tokens = [[number_words(piece[name], self.words, addresses=True) for name in weights] for piece in pieces]
-        self.counts = np.zeros(len(self.words), np.int32)
+        self.tokens = [[splitter.split(piece[name]) for name in weights] for piece in pieces]
+        self.counts = np.zeros(len(self.words), np.int64)
         for fields in self.tokens:
             for (words, _), weight in zip(fields, self.weights, strict=True):
-                _count(words, weight, self.counts)
+                count_words(words, weight, self.counts)
 
     def field_lengths(self, field: int) -> np.ndarray:
         return np.concatenate([np.diff(fields[field][1]) for fields in self.tokens])

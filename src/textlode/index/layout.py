@@ -8,7 +8,7 @@ from textlode.core.pointers import Record, pointer
 BLOCK_BITS = 6
 BLOCK = 1 << BLOCK_BITS  # postings in a block
 RANGE_BITS = 4  # a dense list has one bound for every 16 documents
-DENSE_SHARE = 32  # a term in one document of so many, or more, is stored as a bit set
+DENSE_SHARE = 24  # a term in one document of so many, or more, is stored as a bit set
 
 # The bytes that start a block. If the first has GAMMA set, the gaps are in Elias γ, and the rest of that byte is
 # their length in units of four bytes.
@@ -28,7 +28,8 @@ PARTS = np.dtype(
         ("offsets", np.int64),  # int32 a block: where it starts, from ``data``
         ("impacts", np.int64),  # uint8 a block: its bound
         ("bits", np.int64),  # dense lists: one bit a document; else 0
-        ("ranks", np.int64),  # dense lists: int32 for each 64 documents, the postings before them
+        ("rank_bases", np.int64),  # dense lists: int32 for each 65,536 documents, the postings before them,
+        ("ranks", np.int64),  # and uint16 for each 64, the postings since that base
         ("ranges", np.int64),  # dense lists: uint8 for each 16 documents, their bound
         ("data", np.int64),
     ]
@@ -52,9 +53,10 @@ def locate_parts(parts: Record, header: int, docs: int) -> None:
     parts.blocks = (parts.df + BLOCK - 1) >> BLOCK_BITS
     words = bit_words(docs) if pointer(header, np.uint8)[5] else 0
     parts.bits = header + 8 if words else 0
-    parts.ranks = header + 8 + 8 * words
-    parts.lasts = parts.ranks + 4 * words
+    parts.rank_bases = header + 8 + 8 * words
+    parts.lasts = parts.rank_bases + 4 * ((words + 1023) >> 10)
     parts.offsets = parts.lasts + 4 * parts.blocks
-    parts.ranges = parts.offsets + 4 * parts.blocks
+    parts.ranks = parts.offsets + 4 * parts.blocks
+    parts.ranges = parts.ranks + 2 * words
     parts.impacts = parts.ranges + (64 >> RANGE_BITS) * words
     parts.data = parts.impacts + parts.blocks

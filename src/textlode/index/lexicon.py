@@ -39,7 +39,12 @@ def _id_keys(data: int, offsets: int, keys: np.ndarray) -> None:
 
 
 def id_keys(ids: Strings) -> np.ndarray:
-    """The top 44 bits of each id's hash. A segment keeps them sorted, with the document in the other bits."""
+    """The top 44 bits of each id's hash."""
     keys = np.empty(len(ids), np.int64)
     _id_keys(ids.data.ctypes.data, ids.offsets.ctypes.data, keys)
     return keys
+
+
+def sorted_keys(ids: Strings) -> np.ndarray:
+    """A segment's ids as keys in order, each with its document in the low bits."""
+    return np.sort(id_keys(ids) | np.arange(len(ids)))

@@ -17,8 +17,10 @@ from textlode.index.cursors import (
     advance_position,
     cursor_at,
     find,
+    first_slots,
     is_checked,
     live_documents,
+    next_slot,
     open_list,
     open_positions,
     read_docs,
@@ -43,15 +45,15 @@ def sort_by_df(order: Pointer, start: int, stop: int) -> None:
 
 
 @helper
-def intersect_block(order: Pointer, terms: int, block: int, docs: Pointer, slots: Pointer) -> int:
-    """Read one block of the first list into ``docs``, and keep in ``slots`` the documents that all lists have."""
+def intersect_block(order: Pointer, terms: int, block: int, docs: Pointer) -> int:
+    """Read one block of the first list into ``docs``, and return the slots of the documents that all lists have."""
     lead = record(order[0], CURSOR)
-    count = read_docs(lead, block, docs)
-    for slot in range(count):
-        slots[slot], pointer(lead.ordinals, np.int32)[slot] = slot, (block << BLOCK_BITS) + slot
+    slots = first_slots(read_docs(lead, block, docs))
+    for slot in range(BLOCK):
+        pointer(lead.ordinals, np.int32)[slot] = (block << BLOCK_BITS) + slot
     for i in range(1, terms):
-        count = find(record(order[i], CURSOR), docs, slots, count, slots, True)
-    return count
+        slots = find(record(order[i], CURSOR), docs, slots)
+    return slots
 
 
 @helper(forceinline=True)
@@ -98,14 +100,15 @@ def _match_phrase(
     cursors, count, size = address(scratch), len(terms), 0
     order = pointer(cursors + CURSOR_SIZE * count, np.int64)
     docs = pointer(address(order) + 8 * count, np.int32)
-    slots, work = pointer(address(docs) + 4 * BLOCK, np.int32), pointer(address(docs) + 8 * BLOCK, np.int32)
+    work = pointer(address(docs) + 4 * BLOCK, np.int32)
     for i in range(count):
         open_list(cursor_at(cursors, i), record(segment, SEGMENT), terms[i])
         cursor_at(cursors, i).place, order[i] = i, address(cursor_at(cursors, i))
     sort_by_df(order, 0, count)
     for block in range(record(order[0], CURSOR).blocks):
-        for i in range(intersect_block(order, count, block, docs, slots)):
-            slot = int64(slots[i])
+        slots = intersect_block(order, count, block, docs)
+        while slots:
+            slot, slots = next_slot(slots)
             start = int64(pointer(starts, np.int32)[docs[slot]]) if starts else 0
             stop = start + pointer(lengths, np.int32)[docs[slot]] if starts else NO_MORE >> 1
             if slop:
@@ -120,14 +123,14 @@ def _match_phrase(
 @kernel
 def _read_positions(segment: int, terms: np.ndarray, doc: int, out: np.ndarray) -> int:
     """Write position << 32 | the term's place in ``terms`` for one document. Returns how many there are in all."""
-    scratch = np.empty(CURSOR_SIZE // 4 + BLOCK + 2, np.int32)
-    cursor, work = record(scratch, CURSOR), pointer(address(scratch) + CURSOR_SIZE + 8, np.int32)
-    docs, slots = pointer(address(work) - 8, np.int32), pointer(address(work) - 4, np.int32)
-    docs[0], slots[0], size = doc, 0, 0
+    scratch = np.empty(CURSOR_SIZE // 4 + 2 * BLOCK, np.int32)
+    cursor, docs = record(scratch, CURSOR), pointer(address(scratch) + CURSOR_SIZE, np.int32)
+    work = pointer(address(docs) + 4 * BLOCK, np.int32)
+    docs[0], size = doc, 0
     for i in range(len(terms)):
         if terms[i] >= 0:
             open_list(cursor, record(segment, SEGMENT), terms[i])
-            if find(cursor, docs, slots, 1, slots, True):
+            if find(cursor, docs, 1):
                 open_positions(cursor, int64(pointer(cursor.ordinals, np.int32)[0]), work)
                 while cursor.position != NO_MORE:
                     out[min(size, len(out) - 1)] = cursor.position << 32 | i
@@ -206,7 +209,7 @@ class Postings:
     def of_phrase(self, terms: Sequence[str], slop: int = 0, field: str | None = None) -> tuple[np.ndarray, np.ndarray]:
         """The documents that have a phrase, and how often. Within one ``field``, its weight is not counted."""
         lists, found = self.find(sorted(terms) if slop else terms), []
-        scratch = np.empty((CURSOR_SIZE + 8) * len(terms) + 12 * BLOCK, np.uint8)
+        scratch = np.empty((CURSOR_SIZE + 8) * len(terms) + 8 * BLOCK, np.uint8)
         for number, part in enumerate(self.snapshot.parts):
             if lists.sizes[number].all() and (field is None or field in part.segment.weights):
                 extent = [0, 0] if field is None else [array.ctypes.data for array in part.segment.extent(field)]

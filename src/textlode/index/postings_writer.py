@@ -8,7 +8,7 @@ from textlode.core.jit import helper, kernel
 from textlode.core.pointers import Pointer, Record, address, int64, pointer, popcount, record
 from textlode.core.threads import parallel_map, thread_count
 from textlode.index import layout
-from textlode.index.codecs import pack, write_gamma
+from textlode.index.codecs import pack, pack_groups, write_gamma
 from textlode.index.layout import BLOCK, BLOCK_BITS, PARTS, RANGE_BITS, aligned, bit_words, locate_parts
 
 _POSITION_MASK = 0xFFFFFFFF
@@ -57,7 +57,7 @@ def _write_block(
         work[i] = firsts[start + i + 1] - firsts[start + i] - 1
     count_bits, end = pack(work, count, end)
     first = int64(firsts[start])
-    position_bits, end = pack(pointer(address(gaps) + 4 * first, np.int32), firsts[start + count] - first, end)
+    position_bits, end = pack_groups(pointer(address(gaps) + 4 * first, np.int32), firsts[start + count] - first, end)
     header[layout.GAP_BITS], header[layout.COUNT_BITS], header[layout.POSITION_BITS] = (
         gap_bits,
         count_bits,
@@ -121,7 +121,9 @@ def _write_lists(
         pointer(header, np.uint8)[4] = top
         rank = 0
         for word in range(bit_words(len(norms)) if dense else 0):
-            pointer(parts.ranks, np.int32)[word] = rank
+            if not word & 1023:
+                pointer(parts.rank_bases, np.int32)[word >> 10] = rank
+            pointer(parts.ranks, np.uint16)[word] = rank - pointer(parts.rank_bases, np.int32)[word >> 10]
             rank += popcount(pointer(parts.bits, np.int64)[word])
     return aligned(end) - address(out)
 

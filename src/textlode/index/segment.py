@@ -9,7 +9,7 @@ from textlode.core.strings import PADDING, Strings
 from textlode.index import cells, fields
 from textlode.index.array_file import ArrayFile, Contents
 from textlode.index.columns import Column
-from textlode.index.lexicon import MAX_DOCS
+from textlode.index.lexicon import MAX_DOCS, sorted_keys
 from textlode.index.rows import Rows
 from textlode.index.store import Store
 
@@ -42,7 +42,7 @@ class Segment:
 
     @cached_property
     def _id_keys(self) -> np.ndarray:
-        return self.file.array("ids.keys")
+        return self.file.array("ids.keys") if "ids.keys" in self.file.sections else sorted_keys(self.ids)
 
     @property
     def term_count(self) -> int:

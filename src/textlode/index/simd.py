@@ -64,16 +64,25 @@ def unpack_eight_sums(typing: Any, source: Any, bits: Any, target: Any, total: A
     return types.int64(types.int64, types.int64, types.int64, types.int64), generate
 
 
-@intrinsic
-def lanes_equal(typing: Any, at: Any, value: Any) -> Any:
-    """One bit for each of 64 int32 values: whether it equals ``value``."""
-
+def _compare_lanes(operator: str) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         values = _load(builder, args[0], ir.VectorType(_I32, 64))
         wanted = _splat(builder, builder.trunc(args[1], _I32), 64)
-        return builder.bitcast(builder.icmp_signed("==", values, wanted), _I64)
+        return builder.bitcast(builder.icmp_signed(operator, values, wanted), _I64)
 
     return types.int64(types.int64, types.int64), generate
+
+
+@intrinsic
+def lanes_equal(typing: Any, at: Any, value: Any) -> Any:
+    """One bit for each of 64 int32 values: whether it equals ``value``."""
+    return _compare_lanes("==")
+
+
+@intrinsic
+def lanes_at_most(typing: Any, at: Any, value: Any) -> Any:
+    """One bit for each of 64 int32 values: whether it is ``value`` or less."""
+    return _compare_lanes("<=")
 
 
 @intrinsic

@@ -18,11 +18,11 @@ from textlode.index import cells
 from textlode.index.array_file import ArrayFile, Contents
 from textlode.index.rows import Rows
 
-_BLOCK_BYTES = 4096  # showing one hit unpacks one block
+_BLOCK_BYTES = 5000  # showing one hit unpacks one block
 _LEVEL = 2
-_DICTIONARY_BYTES = 100_000
+_DICTIONARY_BYTES = 110_000
 _DICTIONARY_FROM = 4 << 20  # below this a dictionary costs more than it saves
-_SAMPLES = 400
+_SAMPLES = 250
 _BLOCKS_A_JOB = 1024
 _CELL_END = cells.CELL_END[0]
 
@@ -62,34 +62,37 @@ class StoreWriter:
     """Compresses runs of blocks, on any threads and in any order, then writes them in their own order."""
 
     def __init__(self, runs: Sequence[Blocks]) -> None:
-        self.runs, self.dictionary = runs, b""
-        self._frames: dict[int, zstandard.BufferWithSegmentsCollection] = {}
-        if sum(len(run.data) for run in runs) >= _DICTIONARY_FROM:
-            self._train()
+        self.runs, self._lock = runs, threading.Lock()
+        self._frames: dict[int, tuple[np.ndarray, np.ndarray]] = {}
+        size = sum(len(run.data) for run in runs)
+        starts = [(run, range(0, len(run.data), size // _SAMPLES)) for run in runs if size >= _DICTIONARY_FROM]
+        self._samples: list[Any] = [run.data[at : at + _BLOCK_BYTES].tobytes() for run, own in starts for at in own]
 
-    def _train(self) -> None:
-        step = sum(len(run.data) for run in self.runs) // _SAMPLES
-        spots = [(run, start) for run in self.runs for start in range(0, len(run.data), step)]
-        samples = [run.data[start : start + _BLOCK_BYTES].tobytes() for run, start in spots]
-        with suppress(zstandard.ZstdError):  # text with nothing to learn from is stored without a dictionary
-            trained = zstandard.train_dictionary(_DICTIONARY_BYTES, list(samples), k=200, d=8, f=17, split_point=1.0)
-            self.dictionary = trained.as_bytes()
+    @cached_property
+    def _dictionary(self) -> bytes:
+        if self._samples:
+            with suppress(zstandard.ZstdError):  # text with nothing to learn from is stored without a dictionary
+                trained = zstandard.train_dictionary(
+                    _DICTIONARY_BYTES, self._samples, k=200, d=8, f=17, split_point=1.0
+                )
+                return trained.as_bytes()
+        return b""
 
     def compress(self, first: int, stop: int) -> None:
         """Compress some of the runs, in one call that holds no GIL."""
+        with self._lock:
+            dictionary = zstandard.ZstdCompressionDict(self._dictionary) if self._dictionary else None
         blocks = zstandard.BufferWithSegmentsCollection(*(run.buffer() for run in self.runs[first:stop]))
-        dictionary = zstandard.ZstdCompressionDict(self.dictionary) if self.dictionary else None
-        compressor = zstandard.ZstdCompressor(_LEVEL, dictionary, write_dict_id=False)
-        self._frames[first] = compressor.multi_compress_to_buffer(blocks)
+        compressed = zstandard.ZstdCompressor(_LEVEL, dictionary, write_dict_id=False).multi_compress_to_buffer(blocks)
+        frames: list[Any] = list(map(compressed.__getitem__, range(len(compressed))))
+        self._frames[first] = np.frombuffer(b"".join(frames), np.uint8), np.fromiter(map(len, frames), np.int64)
 
     def write(self, contents: Contents) -> None:
-        groups: list[list[Any]] = [
-            [frames[i] for i in range(len(frames))] for _, frames in sorted(self._frames.items())
-        ]
-        contents.put("store", np.zeros(0, np.uint8), *(np.frombuffer(b"".join(group), np.uint8) for group in groups))
-        contents.put("store.sizes", np.array([len(frame) for group in groups for frame in group]), compress=True)
+        data, sizes = zip(*(self._frames[first] for first in sorted(self._frames)), strict=True)
+        contents.put("store", *data)
+        contents.put("store.sizes", *sizes, compress=True)
         contents.put("store.counts", *(run.counts for run in self.runs), compress=True)
-        contents.put("store.dictionary", np.frombuffer(self.dictionary, np.uint8))
+        contents.put("store.dictionary", np.frombuffer(self._dictionary, np.uint8))
 
 
 class Store:

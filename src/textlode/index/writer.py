@@ -24,6 +24,7 @@ from textlode.index.side_columns import SideColumn
 from textlode.index.snapshot import Snapshot
 
 MAX_DOCUMENT_BYTES = 256 << 20
+_MISFITS_TOLD = 3
 
 
 @dataclass
@@ -180,8 +181,10 @@ class Writer:
         self._revise(segments=[*self.draft.manifest.segments, entry])
         self.changes.added += len(ids) - len(known)
         self.changes.replaced += len(known)
-        for message in misfits:
+        for message in misfits[:_MISFITS_TOLD]:
             self._note(message)
+        if len(misfits) > _MISFITS_TOLD:
+            self._note(f"So it is with {len(misfits) - _MISFITS_TOLD:,} more fields.")
 
     def _without_repeats(self, pieces: list[Rows], ids: Strings, sources: Strings, numbers: np.ndarray) -> list[Rows]:
         """Keep the last document of each id, as if they had been added one by one."""
@@ -205,7 +208,7 @@ class Writer:
             old, new = (source[first] or "documents added from Python" for source in (held, given))
             raise InputError(
                 f"The id {ids[first]!r} from {new} belongs to a document from {old} ({len(clashes):,} ids clash). "
-                "To keep both, give one source other ids, or none. "
+                "To keep both, read with prefix_ids=True (--prefix-ids), or give one source other ids. "
                 "To overwrite the older documents, use replace=True (--replace)."
             )
 

@@ -7,16 +7,17 @@ so equal documents tie whichever way they were reached.
 import numpy as np
 
 from textlode.core.jit import helper
-from textlode.core.pointers import Pointer, Record, int64, pointer, record
-from textlode.index.cursors import CURSOR, NO_MORE, find, frequency, has_bit
+from textlode.core.pointers import Pointer, Record, address, int64, pointer, record
+from textlode.index.cursors import CURSOR, NO_MORE, allowed_slots, find, frequency, has_bit, next_slot
 from textlode.index.layout import BLOCK, RANGE_BITS
 from textlode.index.proximity import count_phrase
+from textlode.index.simd import lanes_at_least
 from textlode.search.program import OPTIONAL, PHRASE
 
 MARGIN = 1 - 2e-5  # bounds are compared with this much of the k-th score, which covers their rounding
 LAST_DOC = 0xFFFFFFFF
 
-# One query's progress. A batch is up to 64 documents in slots; ``slots`` lists those that are still in the running.
+# One query's progress. A batch is up to 64 documents in slots, of which a set is still in the running.
 SEARCH = np.dtype(
     [
         ("heap", np.int64),  # int64 keys, least first: the score's float32 bits << 32 | LAST_DOC - document
@@ -27,11 +28,9 @@ SEARCH = np.dtype(
         ("ceiling", np.int64),  # float32 for each range of documents: the most that dense terms add; or 0
         ("unit", np.float64),  # the saturation that one step of a stored bound stands for
         ("docs", np.int32, BLOCK),
-        ("slots", np.int32, BLOCK),
-        ("found", np.int32, BLOCK),
         ("work", np.int32, BLOCK),
         ("norms", np.float32, BLOCK),
-        ("hopes", np.float32, BLOCK),  # the most that the dense terms not yet scored can add
+        ("reach", np.float32, BLOCK),  # the score so far, plus the most that the dense terms to come can add
         ("scores", np.float64, BLOCK),
     ]
 )
@@ -72,138 +71,111 @@ def _offer(search: Record, doc: int, score: float) -> None:
         search.floor = MARGIN * pointer(search.heap, np.float32)[1]
 
 
-@helper
-def _keep_hopeful(search: Record, count: int, rest: float) -> int:
-    slots, scores, hopes = (
-        pointer(search.slots, np.int32),
-        pointer(search.scores, np.float64),
-        pointer(search.hopes, np.float32),
-    )
-    left, needed = 0, search.floor - rest
-    for i in range(count):
-        slot = slots[i]
-        slots[left] = slot
-        left += scores[slot] + hopes[slot] >= needed
-    return left
+@helper(forceinline=True)
+def hopeful(search: Record, rest: float) -> int:
+    """The slots that could still enter the top if ``rest`` were added to their reach."""
+    return lanes_at_least(address(search.reach), np.float32(search.floor - rest))
 
 
 @helper
-def _hope_by_presence(search: Record, order: Pointer, first: int, stop: int, count: int) -> None:
+def _reach_by_presence(search: Record, order: Pointer, first: int, stop: int, slots: int) -> None:
     """Bound what the dense terms ``order[first:stop]`` add: their ranges' bounds, where the document has them."""
-    docs, slots, hopes = (
-        pointer(search.docs, np.int32),
-        pointer(search.slots, np.int32),
-        pointer(search.hopes, np.float32),
-    )
-    for i in range(count):
-        hopes[slots[i]] = 0
+    docs, reach = pointer(search.docs, np.int32), pointer(search.reach, np.float32)
+    for slot in range(BLOCK):
+        reach[slot] = pointer(search.scores, np.float64)[slot]
     for term in range(first, stop):
-        cursor = record(order[term], CURSOR)
+        cursor, left = record(order[term], CURSOR), slots
         bits, ranges, step = cursor.bits, pointer(cursor.ranges, np.uint8), np.float32(cursor.weight * search.unit)
-        for i in range(count):
-            doc = int64(docs[slots[i]])
-            hopes[slots[i]] += step * np.float32(np.int32(ranges[doc >> RANGE_BITS] * has_bit(bits, doc)))
+        while left:
+            slot, left = next_slot(left)
+            doc = int64(docs[slot])
+            reach[slot] += step * np.float32(np.int32(ranges[doc >> RANGE_BITS] * has_bit(bits, doc)))
 
 
 @helper
-def _add_term(search: Record, cursor: Record, count: int) -> None:
-    docs, slots, scores = (
-        pointer(search.docs, np.int32),
-        pointer(search.slots, np.int32),
-        pointer(search.scores, np.float64),
-    )
-    ordinals, norms, hopes = (
-        pointer(cursor.ordinals, np.int32),
-        pointer(search.norms, np.float32),
-        pointer(search.hopes, np.float32),
-    )
-    if cursor.role == OPTIONAL:
-        count = find(cursor, docs, slots, count, pointer(search.found, np.int32), True)
-        slots = pointer(search.found, np.int32)
+def _add_term(search: Record, cursor: Record, slots: int) -> None:
+    docs, ordinals = pointer(search.docs, np.int32), pointer(cursor.ordinals, np.int32)
+    norms, reach = pointer(search.norms, np.float32), pointer(search.reach, np.float32)
     weight, step = np.float32(cursor.weight), np.float32(cursor.weight * search.unit)
-    for i in range(count):
-        slot = slots[i]
-        scores[slot] += term_score(weight, np.float32(frequency(cursor, int64(ordinals[slot]))), norms[slot])
+    if cursor.role == OPTIONAL:
+        slots = find(cursor, docs, slots)
+    while slots:
+        slot, slots = next_slot(slots)
+        score = term_score(weight, np.float32(frequency(cursor, int64(ordinals[slot]))), norms[slot])
+        pointer(search.scores, np.float64)[slot] += score
         if cursor.bits:
-            hopes[slot] -= step * np.float32(pointer(cursor.ranges, np.uint8)[docs[slot] >> RANGE_BITS])
+            score -= step * np.float32(pointer(cursor.ranges, np.uint8)[docs[slot] >> RANGE_BITS])
+        reach[slot] += score
 
 
 @helper
-def _score_terms(search: Record, plan: Record, first: int, lead: int, count: int) -> int:
+def _score_terms(search: Record, plan: Record, first: int, lead: int, slots: int) -> int:
     order, rest, bounded = pointer(plan.order, np.int64), 0.0, False
     for term in range(first, plan.opened):
         cursor = record(order[term], CURSOR)
         rest += 0.0 if term == lead or cursor.bits else cursor.bound
     for term in range(first, plan.opened):
         cursor = record(order[term], CURSOR)
-        if term == lead or not count:
+        if term == lead or not slots:
             continue
         if not cursor.bits:
             rest -= cursor.bound
         elif not bounded:  # the order is by length, so all the lists from here on are dense
-            _hope_by_presence(search, order, term, plan.opened, count)
-            count, bounded = _keep_hopeful(search, count, 0.0), True
-        _add_term(search, cursor, count)
-        count = _keep_hopeful(search, count, rest)
-    return count
+            _reach_by_presence(search, order, term, plan.opened, slots)
+            slots, bounded = slots & hopeful(search, 0.0), True
+        _add_term(search, cursor, slots)
+        slots &= hopeful(search, rest)
+    return slots
 
 
 @helper
-def _score_phrase(search: Record, plan: Record, lead: int, count: int) -> int:
+def _score_phrase(search: Record, plan: Record, lead: int, slots: int) -> int:
     """A phrase is no more frequent than any of its words, so positions are read only where all are frequent enough."""
-    order, slots, norms = (
-        pointer(plan.order, np.int64),
-        pointer(search.slots, np.int32),
-        pointer(search.norms, np.float32),
-    )
+    order, norms = pointer(plan.order, np.int64), pointer(search.norms, np.float32)
     weight, floor = np.float32(record(order[0], CURSOR).weight), search.floor
     for term in range(lead + 1, plan.opened if floor else 0):
-        cursor, left = record(order[term], CURSOR), 0
-        for i in range(count):
-            slot = slots[left] = slots[i]
+        cursor, left, slots = record(order[term], CURSOR), slots, 0
+        while left:
+            slot, left = next_slot(left)
             tf = frequency(cursor, int64(pointer(cursor.ordinals, np.int32)[slot]))
-            left += term_score(weight, np.float32(tf), norms[slot]) >= floor
-        count = left
-    left = 0
-    for i in range(count):
-        slot = slots[left] = slots[i]
-        tf = count_phrase(order, plan.opened, int64(slot), 0, NO_MORE >> 1, pointer(search.work, np.int32))
+            slots |= int64(term_score(weight, np.float32(tf), norms[slot]) >= floor) << slot
+    found = 0
+    while slots:
+        slot, slots = next_slot(slots)
+        tf = count_phrase(order, plan.opened, slot, 0, NO_MORE >> 1, pointer(search.work, np.int32))
         pointer(search.scores, np.float64)[slot] = term_score(weight, np.float32(tf), norms[slot])
-        left += tf > 0
-    return left
+        found |= int64(tf > 0) << slot
+    return found
 
 
 @helper
-def evaluate(search: Record, plan: Record, segment: Record, first: int, lead: int, count: int) -> None:
+def evaluate(search: Record, plan: Record, segment: Record, first: int, lead: int, slots: int) -> None:
     """Finish a batch, and offer what is left of it to the heap.
 
     The lists before ``first`` in the plan's order rule a document out. ``lead`` is the list that the batch came
     from and has been scored by; with -1, the batch has only its documents.
     """
-    order, docs, slots = pointer(plan.order, np.int64), pointer(search.docs, np.int32), pointer(search.slots, np.int32)
-    if search.allowed:
-        left = 0
-        for i in range(count):
-            slot = slots[left] = slots[i]
-            left += has_bit(search.allowed, int64(docs[slot]))
-        count = left
+    order, docs = pointer(plan.order, np.int64), pointer(search.docs, np.int32)
+    scores, codes = pointer(search.scores, np.float64), pointer(segment.length_codes, np.uint16)
+    slots = allowed_slots(search.allowed, docs, slots)
     for term in range(first, plan.opened if plan.required else 0):
         if term != lead and record(order[term], CURSOR).role != OPTIONAL:
-            count = find(record(order[term], CURSOR), docs, slots, count, slots, True)
-    scores, codes = pointer(search.scores, np.float64), pointer(segment.length_codes, np.uint16)
-    for i in range(count if lead < 0 else 0):
-        slot = slots[i]
-        pointer(search.norms, np.float32)[slot] = pointer(segment.norms, np.float32)[codes[docs[slot]]]
-        scores[slot] = 0
-        pointer(search.hopes, np.float32)[slot] = pointer(search.ceiling, np.float32)[docs[slot] >> RANGE_BITS]
-    if not count:
+            slots = find(record(order[term], CURSOR), docs, slots)
+    if not slots:
         return
+    left = slots if lead < 0 else 0
+    while left:
+        slot, left = next_slot(left)
+        scores[slot] = 0
+        pointer(search.norms, np.float32)[slot] = pointer(segment.norms, np.float32)[codes[docs[slot]]]
+        pointer(search.reach, np.float32)[slot] = pointer(search.ceiling, np.float32)[docs[slot] >> RANGE_BITS]
     if record(order[first], CURSOR).role == PHRASE:
-        count = _score_phrase(search, plan, lead, count)
+        slots = _score_phrase(search, plan, lead, slots)
     else:
-        count = _score_terms(search, plan, first, lead, count)
-    for term in range(first):
-        count = find(record(order[term], CURSOR), docs, slots, count, slots, False)
-    for i in range(count):
-        if scores[slots[i]] >= search.floor:
-            _offer(search, segment.base + docs[slots[i]], scores[slots[i]])
+        slots = _score_terms(search, plan, first, lead, slots)
+    for term in range(first if slots else 0):
+        slots &= ~find(record(order[term], CURSOR), docs, slots)
+    while slots:
+        slot, slots = next_slot(slots)
+        if scores[slot] >= search.floor:
+            _offer(search, segment.base + docs[slot], scores[slot])

@@ -91,7 +91,7 @@ class Parser:
         if not self.keep_stop_words and (required or not all(stop for _, stop in words)):
             words = [(node, stop) for node, stop in words if not stop]
         others = tuple(node for node, _ in words)
-        if not must_not and len(must) + len(others) <= 1:
+        if not must_not and not required and len(must) + len(others) <= 1:
             return next(iter([*must, *others]), None)
         return Boolean(tuple(must), () if required else others, tuple(must_not), others if required else ())
 

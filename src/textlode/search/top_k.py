@@ -12,10 +12,10 @@ import numpy as np
 
 from textlode.core.jit import helper, kernel
 from textlode.core.pointers import Record, address, int64, pointer, record, trailing_zeros
-from textlode.index.cursors import CURSOR, cursor_at, read_docs, read_frequencies, segment_at
+from textlode.index.cursors import CURSOR, cursor_at, first_slots, read_docs, read_frequencies, segment_at
 from textlode.index.layout import BLOCK, BLOCK_BITS, MAX_IMPACT, RANGE_BITS, bit_words
 from textlode.index.simd import lanes_at_least
-from textlode.search.candidates import SEARCH, evaluate, sift_down, term_score
+from textlode.search.candidates import SEARCH, evaluate, hopeful, sift_down, term_score
 from textlode.search.program import (
     NOT_RUN,
     OPTIONAL,
@@ -79,29 +79,29 @@ def _follow_sparse(search: Record, plan: Record, segment: Record, first: int, le
         sparse += 0.0 if other.bits or term == lead else other.bound
     if not search.ceiling and dense_count > 1 and not plan.required and cursor.df * 256 > segment.docs:
         _build_ceiling(search, plan, segment, memory)
-    docs, slots, tfs = pointer(search.docs, np.int32), pointer(search.slots, np.int32), pointer(search.work, np.int32)
-    norms, hopes = pointer(search.norms, np.float32), pointer(search.hopes, np.float32)
+    docs, tfs = pointer(search.docs, np.int32), pointer(search.work, np.int32)
+    norms, reach = pointer(search.norms, np.float32), pointer(search.reach, np.float32)
     scores, ordinals = pointer(search.scores, np.float64), pointer(cursor.ordinals, np.int32)
     codes, norm_of = pointer(segment.length_codes, np.uint16), pointer(segment.norms, np.float32)
     weight, ceiling = np.float32(cursor.weight), pointer(search.ceiling, np.float32)
+    unbounded = np.float32(0.0 if search.ceiling else dense)
     for block in range(cursor.blocks):
-        needed = search.floor - sparse
-        if cursor.weight * search.unit * pointer(cursor.impacts, np.uint8)[block] + dense < needed:
+        if cursor.weight * search.unit * pointer(cursor.impacts, np.uint8)[block] + dense + sparse < search.floor:
             continue
-        size, count = read_docs(cursor, block, docs), 0
+        size = read_docs(cursor, block, docs)
         read_frequencies(cursor, block, tfs)
         for slot in range(size):
             norms[slot] = norm_of[codes[docs[slot]]]
         for slot in range(BLOCK):
-            scores[slot] = term_score(weight, np.float32(tfs[slot]), norms[slot])
-            hopes[slot], ordinals[slot] = dense, (block << BLOCK_BITS) + slot
+            reach[slot] = term_score(weight, np.float32(tfs[slot]), norms[slot])
+        for slot in range(BLOCK):
+            scores[slot], ordinals[slot] = reach[slot], (block << BLOCK_BITS) + slot
+            reach[slot] += unbounded
         for slot in range(size if search.ceiling else 0):
-            hopes[slot] = ceiling[docs[slot] >> RANGE_BITS]
-        for slot in range(size):
-            slots[count] = slot
-            count += scores[slot] + hopes[slot] >= needed
-        if count:
-            evaluate(search, plan, segment, first, lead, count)
+            reach[slot] += ceiling[docs[slot] >> RANGE_BITS]
+        slots = first_slots(size) & hopeful(search, sparse)
+        if slots:
+            evaluate(search, plan, segment, first, lead, slots)
 
 
 @helper
@@ -132,8 +132,7 @@ def _follow_dense(search: Record, plan: Record, segment: Record, first: int, mem
         sparse += 0.0 if record(order[term], CURSOR).bits else record(order[term], CURSOR).bound
     for i in range(ranges):
         best = max(best, pointer(memory, np.int32)[i])  # floats from 0 up are ordered as their bits are
-    docs, slots = pointer(search.docs, np.int32), pointer(search.slots, np.int32)
-    done = np.float32(np.inf)
+    docs, done = pointer(search.docs, np.int32), np.float32(np.inf)
     for step in _PASS_STEPS:
         cut, count = np.float32(step * np.int32(best).view(np.float32)), 0
         for group in range(0, ranges, 64):
@@ -146,13 +145,13 @@ def _follow_dense(search: Record, plan: Record, segment: Record, first: int, mem
                 chosen &= chosen - 1
                 bits = _range_candidates(search, plan, first, number)
                 while bits:
-                    docs[count], slots[count] = number << RANGE_BITS | trailing_zeros(bits), count
+                    docs[count] = number << RANGE_BITS | trailing_zeros(bits)
                     bits &= bits - 1
                     count += 1
                 if count > BLOCK - _RANGE:
-                    evaluate(search, plan, segment, first, -1, count)
+                    evaluate(search, plan, segment, first, -1, first_slots(count))
                     count = 0
-        evaluate(search, plan, segment, first, -1, count)
+        evaluate(search, plan, segment, first, -1, first_slots(count))
         done = cut
         if cut <= search.floor - sparse:
             return

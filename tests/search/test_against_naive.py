@@ -1,0 +1,92 @@
+import random
+
+import numpy as np
+import pytest
+from naive_search import Collection, random_document
+
+import textlode as tl
+from textlode.search import BM25
+
+
+def check_queries(index, docs, rng, count):
+    naive, order = Collection(docs), {id: place for place, id in enumerate(docs)}
+    assert len(index) == len(docs)
+    for _ in range(count):
+        query, k = naive.random_query(rng), rng.choice([1, 3, 10, 10, 100])
+        name, ids, settings, options = rng.choice(["bm25"] * 4 + ["tfidf", "bir"]), query.ids, {}, {}
+        if rng.random() < 0.25:
+            restriction = naive.random_restriction(rng)
+            options["where"], ids = restriction.text, ids & restriction.ids
+        if name == "bir" and rng.random() < 0.5:
+            options["relevant"] = settings["relevant"] = rng.sample(list(docs), 3)
+        if name == "bm25" and rng.random() < 0.3:
+            settings = {"k1": rng.uniform(0.1, 3), "b": rng.uniform(0.05, 0.95)}
+        options |= {"ranking": BM25(**settings) if name == "bm25" else name, "keep_stop_words": True}
+        hits = index.search(query.text, k, **options)
+        expected = naive.scores(query.leaves, name, **settings)
+        context = query.text, options
+
+        assert hits.total == len(ids), context
+        assert set(hits.ids) <= ids and len(set(hits.ids)) == len(hits), context
+        assert hits.scores == pytest.approx([expected[id] for id in hits.ids], rel=2e-6), context
+        assert hits.scores == pytest.approx(sorted((expected[id] for id in ids), reverse=True)[:k], rel=2e-6), context
+        ranked = [(-hit.score, order[hit.id]) for hit in hits]
+        assert ranked == sorted(ranked), context
+        if hits:  # no earlier document with the very same score was passed over
+            last = hits[-1].id
+            assert {id for id in ids if expected[id] == expected[last] and order[id] < order[last]} <= set(hits.ids)
+            assert hits[-1].explain().score == pytest.approx(hits[-1].score, rel=2e-6), context
+        assert index.search_many([query.text], k, **options) == [hits], context
+
+
+def add(index, docs, batch):
+    index.add(batch)
+    for doc in batch:
+        docs.pop(doc["id"], None)
+        docs[doc["id"]] = doc
+
+
+@pytest.mark.parametrize("codec", ["packed", "gamma"])
+def test_lists_of_every_layout(codec):
+    rng, index, docs = random.Random(codec), tl.Index.create(codec=codec), {}
+    add(index, docs, [random_document(rng, f"d{number}") for number in range(4000)])
+    check_queries(index, docs, rng, 120)
+    gone = rng.sample(list(docs), 500)
+    index.delete(gone)
+    docs = {id: doc for id, doc in docs.items() if id not in gone}
+    add(index, docs, [random_document(rng, f"d{number}") for number in range(3900, 4200)])
+    assert index.info()["segments"] == 2
+    check_queries(index, docs, rng, 120)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_across_adds_replacements_deletes_and_merges(seed, tmp_path):
+    rng, index, docs, segments = random.Random(seed), tl.Index.create(tmp_path / "index"), {}, []
+    for _ in range(25):
+        if docs and rng.random() < 0.3:
+            gone = rng.sample(list(docs), rng.randint(1, len(docs) // 3 + 1))
+            assert index.delete(gone) == len(gone)
+            docs = {id: doc for id, doc in docs.items() if id not in gone}
+        ids = rng.sample(range(500), rng.choice([8, 20, 150]))
+        add(index, docs, [random_document(rng, str(id)) for id in ids])
+        segments.append(index.info()["segments"])
+        check_queries(index if rng.random() < 0.5 else tl.Index.open(index.path), docs, rng, 12)
+    assert 1 < max(segments) < 12
+    assert [index.get(id) for id in docs] == list(docs.values())
+    index.check()
+
+
+def test_pruning_changes_nothing_in_a_long_segment():
+    """Past 65,536 documents, gaps outgrow the vector decoder and ranks need their second level."""
+    rng = np.random.default_rng(0)
+    words = np.char.add("w", np.minimum(rng.zipf(1.3, (140_000, 5)), 50_000).astype(str))
+    texts = [" ".join(row[: 1 + number % 5]) for number, row in enumerate(words.tolist())]
+    index = tl.Index.create(language="none")
+    index.add([{"id": number, "text": text} for number, text in enumerate(texts)])
+    unpruned = BM25(weights={"text": 1})
+    for text in rng.choice(texts, 40):
+        for query in (text, f'"{text}"', " ".join(f"+{word}" for word in text.split())):
+            assert index.search(query) == index.search(query, ranking=unpruned), query
+    for word in ("w1", "w30", "w2000", "w20001"):
+        expected = [str(number) for number, text in enumerate(texts) if word in text.split()]
+        assert index.select(word, ["id"])["id"].to_pylist() == expected
