@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from textlode.analysis import Analyzer
-from textlode.api.sources import _matching, is_index, load_documents
+from textlode.api.sources import matching, is_index, load_documents
 from textlode.core.errors import InputError, check_choice
 from textlode.evaluate.plots import Chart
 from textlode.models.documents import Documents, Fields, read_texts
@@ -29,7 +29,7 @@ def selection_statistics(
     whole = corpus_statistics(docs, **options)
     if not where:
         return whole, None
-    chosen = load_documents(sources, where, **reading) if any(map(is_index, sources)) else _matching(docs, where)
+    chosen = load_documents(sources, where, **reading) if any(map(is_index, sources)) else matching(docs, where)
     if not len(chosen):
         raise InputError(f"No document matches {where!r}.")
     return corpus_statistics(chosen, **options), whole

@@ -26,7 +26,7 @@ def load_documents(sources: Sequence[str | os.PathLike[str]], where: str | None 
             tables += [_from_index(path, where, ReadOptions(**reading)) for path in group]
         else:
             table = to_table(read(*group, **reading))
-            tables.append(_matching(table, where) if where and len(table) else table)
+            tables.append(matching(table, where) if where and len(table) else table)
     table = concatenate(tables)
     if not len(table):
         names = ", ".join(map(str, sources[:3])) + (" and the others" if len(sources) > 3 else "")
@@ -48,7 +48,7 @@ def _from_index(path: str | os.PathLike[str], where: str | None, options: ReadOp
     return table
 
 
-def _matching(table: pa.Table, where: str) -> pa.Table:
+def matching(table: pa.Table, where: str) -> pa.Table:
     """Filter files as an index would, by way of one in memory. Its ids are row numbers, since files may share ids."""
     from textlode.api.index import Index
     from textlode.reading.columns import array, with_column

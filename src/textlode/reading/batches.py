@@ -26,11 +26,13 @@ class Batch:
 
     ``id``, never null, and ``_source``, the real absolute path of the row's file ("" for Python values), which may
     be dictionary-encoded. Names that start with ``_`` are the package's own. ``types`` suggests a field type
-    (text, keyword, number, date or stored) for columns whose Arrow type would suggest another.
+    (text, keyword, number, date or stored) for columns whose Arrow type would suggest another. ``metadata``
+    has, for a column of a table's file, its "heading" as it was written, and "made" for an id or text that it lacked.
     """
 
     table: pa.Table
     types: dict[str, str] = field(default_factory=dict)
+    metadata: dict[str, dict[str, str]] = field(default_factory=dict)
 
 
 class BatchSource(ABC):
@@ -55,9 +57,16 @@ def to_batches(docs: Any) -> Iterator[Batch]:
 
 
 def to_table(docs: Any) -> pa.Table:
-    """All the documents in one table, in order. No ids are made, and there is no ``_source``."""
+    """All the documents in one table, in order. No ids are made, and each column carries its ``Batch.metadata``."""
     if isinstance(docs, BatchSource):
-        return concatenate(batch.table.drop_columns("_source") for batch in docs.batches())
+        batches = list(docs.batches())
+        table = concatenate(batch.table.drop_columns("_source") for batch in batches)
+        metadata = {name: each for batch in batches for name, each in batch.metadata.items()}
+        for name in ("id", "text"):
+            if not all("made" in batch.metadata.get(name, ()) for batch in batches):
+                metadata[name] = {key: value for key, value in metadata.get(name, {}).items() if key != "made"}
+        schema = pa.schema(column.with_metadata(metadata.get(column.name, {})) for column in table.schema)
+        return pa.Table.from_arrays(table.columns, schema=schema)
     return concatenate(_tables(docs))
 
 

@@ -9,8 +9,9 @@ import decimal
 import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from itertools import chain, compress, repeat
-from operator import is_not
+from operator import is_not, itemgetter
 from typing import Any
 
 import numpy as np
@@ -49,6 +50,9 @@ def to_records(table: pa.Table) -> list[dict[str, Any]]:
 
 def from_records(records: Sequence[dict[Any, Any]]) -> pa.Table:
     """One column for each key that any of the records has."""
+    if records and records[0] and sum(map(len, records)) == len(records) * len(records[0]) <= len(records) * MAX_FIELDS:
+        with suppress(KeyError):  # Most records have the same keys.
+            return pa.table({str(key): from_values(list(map(itemgetter(key), records))) for key in records[0]})
     keys = dict.fromkeys(chain.from_iterable(records))
     if len(keys) > MAX_FIELDS:
         raise InputError(f"The documents have over {MAX_FIELDS:,} different fields. Nest the rare ones under one key.")
@@ -59,33 +63,33 @@ def from_records(records: Sequence[dict[Any, Any]]) -> pa.Table:
 
 def array(values: Sequence[Any], kind: pa.DataType) -> pa.Array:
     """``pa.array`` for the types in use here. That one imports pandas where it is installed, which takes 0.25 s."""
-    count, valid, present = len(values), None, values
-    if None in values:
-        mask = np.fromiter(map(is_not, values, repeat(None)), np.bool_, count)
-        valid, present = pa.py_buffer(np.packbits(mask, bitorder="little")), list(compress(values, mask.tolist()))
+    mask = np.fromiter(map(is_not, values, repeat(None)), np.bool_, len(values))
+    present = list(compress(values, mask.tolist()))
+    if kind not in _NUMPY:
+        return _from_parts(present if kind == STRINGS else list(map(str.encode, present)), kind, mask)
+    numbers = np.zeros(len(values), _NUMPY[kind])
+    numbers[mask] = np.array(present, _NUMPY[kind])
+    data = numbers.astype(np.int32) if kind == pa.date32() else numbers.view(np.uint8)
+    return pa.Array.from_buffers(
+        kind, len(values), [_bits(mask), _bits(data) if kind == pa.bool_() else pa.py_buffer(data)]
+    )
 
-    def spread(numbers: np.ndarray) -> np.ndarray:
-        if valid is None:
-            return numbers
-        full = np.zeros(count, numbers.dtype)
-        full[mask] = numbers
-        return full
 
-    if kind in _NUMPY:
-        numbers = spread(np.array(present, _NUMPY[kind]))
-        data = np.packbits(numbers, bitorder="little") if kind == pa.bool_() else numbers
-        data = data.astype(np.int32) if kind == pa.date32() else data.view(np.uint8)
-        return pa.Array.from_buffers(kind, count, [valid, pa.py_buffer(data)])
-    parts = present if kind == STRINGS else list(map(str.encode, present))
-    offsets = np.zeros(count + 1, np.int64)
-    np.cumsum(spread(np.fromiter(map(len, parts), np.int64, len(parts))), out=offsets[1:])
-    if offsets[-1] >= 1 << 31:
+def _bits(mask: np.ndarray) -> pa.Buffer:
+    return pa.py_buffer(np.packbits(mask, bitorder="little"))
+
+
+def _from_parts(parts: list[Any], kind: pa.DataType, mask: np.ndarray | None = None) -> pa.Array:
+    """Strings from their bytes, or lists from their items. ``mask`` says which rows have one."""
+    offsets = np.zeros(1 + len(parts if mask is None else mask), np.int64)
+    offsets[1:][slice(None) if mask is None else mask] = np.fromiter(map(len, parts), np.int64, len(parts))
+    if np.cumsum(offsets, out=offsets)[-1] >= 1 << 31:
         raise InputError("A few of these documents take over 2 GB together. Split them into parts.")
-    buffers = [valid, pa.py_buffer(offsets.astype(np.int32))]
+    buffers = [None if mask is None else _bits(mask), pa.py_buffer(offsets.astype(np.int32))]
     if kind == STRINGS:
-        items = array(list(chain.from_iterable(parts)), pa.string())
-        return pa.Array.from_buffers(kind, count, buffers, children=[items])
-    return pa.Array.from_buffers(kind, count, [*buffers, pa.py_buffer(b"".join(parts))])
+        items = _from_parts(list(map(str.encode, chain.from_iterable(parts))), pa.string())
+        return pa.Array.from_buffers(kind, len(offsets) - 1, buffers, children=[items])
+    return pa.Array.from_buffers(kind, len(offsets) - 1, [*buffers, pa.py_buffer(b"".join(parts))])
 
 
 def json_array(texts: Sequence[str | None]) -> pa.Array:
@@ -94,6 +98,8 @@ def json_array(texts: Sequence[str | None]) -> pa.Array:
 
 def from_values(values: Sequence[Any]) -> pa.Array:
     """A column from Python values."""
+    with suppress(TypeError, UnicodeEncodeError):  # Most columns are all strings, and need no look at their types.
+        return _from_parts(list(map(str.encode, values)), pa.string())
     kinds = set(map(type, values)) - {_NONE}
     if not kinds <= {str, int, bool, datetime.date}:
         values = list(map(_plain, values))

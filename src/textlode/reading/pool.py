@@ -16,7 +16,7 @@ from typing import IO, Any, cast
 from textlode.core.threads import thread_count
 from textlode.reading.formats import format_by_name, is_plain, read_file
 from textlode.reading.formats.items import SKIPPED, Job, Piece
-from textlode.reading.formats.worker import receive, send
+from textlode.reading.formats.worker import TIMED_OUT, receive, send
 from textlode.reading.options import ReadOptions
 
 Request = tuple[str, str, str]  # the path to open, the name to give, the file name that hints at the format
@@ -111,7 +111,7 @@ class Pool:
     def _cause_of_death(self, process: "subprocess.Popen[bytes]") -> tuple[str, bool]:
         with self.lock:
             code = _end(process)
-        if code == 1:
+        if code == TIMED_OUT:
             return f"the parser made no progress for {self.options.limits.seconds:g} seconds", False
         return "it crashed the parser", code == -9  # The system kills for lack of memory, which may pass.
 

@@ -7,7 +7,7 @@ import tempfile
 import time
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, nullcontext
-from dataclasses import fields
+from dataclasses import fields, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -156,8 +156,7 @@ class _Gathering:
                     yield self.flush(), []
             elif kind == TABLE:
                 yield self.flush(), []
-                for table in self._rows(file, name, ids, *content):
-                    yield self._batch(table, {"sheet": "keyword"} if content[2] else {}), []
+                yield from ((batch, []) for batch in self._rows(file, name, ids, *content))
             else:
                 self.report.skip(file, name, *content)
         if ids.repeats:
@@ -174,7 +173,7 @@ class _Gathering:
 
     def _rows(
         self, file: File, name: str, ids: DistinctIds, format: str, path: str, sheet: str | None
-    ) -> Iterator[pa.Table]:
+    ) -> Iterator[Batch]:
         from textlode.reading.tables.rows import TableReader
 
         shown = "standard input" if file.is_stream else name
@@ -190,7 +189,9 @@ class _Gathering:
                 for field, value in origin.items():
                     if value and field not in table.column_names:
                         table = table.append_column(field, repeated(value, len(table)).cast(pa.string()))
-                yield table.append_column("_source", repeated(source_of(file), len(table)))
+                table = table.append_column("_source", repeated(source_of(file), len(table)))
+                batch = self._batch(table, {"sheet": "keyword"} if sheet else {})
+                yield batch if self.options.passages else replace(batch, metadata=reader.metadata)
         except Exception as error:  # One damaged table does not lose the other files.
             self.report.skip(file, name, *explain(error))
         finally:

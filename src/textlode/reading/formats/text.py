@@ -14,7 +14,8 @@ def encoding_of(data: bytes) -> str | None:
 
 
 def is_text(head: bytes) -> bool:
-    return b"\0" not in head or encoding_of(head) is not None
+    """Whether a file whose name says nothing may be text: it has no zero bytes, or it is marked as UTF-16."""
+    return b"\0" not in head or head.startswith((b"\xff\xfe", b"\xfe\xff"))
 
 
 def decode(data: bytes, charset: str | None = None) -> str:

@@ -1,6 +1,7 @@
 """A parser process. It reads lists of files from stdin, and answers with their pieces and a None after each file."""
 
 import faulthandler
+import gc
 import marshal
 import os
 import signal
@@ -11,6 +12,8 @@ from typing import IO, Any
 from textlode.reading.formats import read_file
 from textlode.reading.formats.items import Job
 from textlode.reading.limits import Limits
+
+TIMED_OUT = -signal.SIGALRM if hasattr(signal, "setitimer") else 1  # the exit code
 
 
 def send(pipe: IO[bytes], message: Any) -> None:
@@ -24,8 +27,18 @@ def receive(pipe: IO[bytes]) -> Any:
     return marshal.loads(pipe.read(int.from_bytes(pipe.read(8))))
 
 
+def _watch(seconds: float) -> None:
+    """End this process after so long, even if it hangs in compiled code. Zero calls that off."""
+    if hasattr(signal, "setitimer"):
+        signal.setitimer(signal.ITIMER_REAL, seconds)
+    elif seconds:
+        faulthandler.dump_traceback_later(seconds, exit=True)
+    else:
+        faulthandler.cancel_dump_traceback_later()
+
+
 def main() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    gc.set_threshold(100_000)
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # What a parser prints must not pass for an answer.
     settings, scratch, format, sheet = receive(sys.stdin.buffer)
@@ -37,8 +50,7 @@ def main() -> None:
         resource.setrlimit(resource.RLIMIT_DATA, (limits.memory_bytes, limits.memory_bytes))
 
     def alive() -> None:
-        # This watchdog needs no GIL, so it also ends a parser that hangs in compiled code.
-        faulthandler.dump_traceback_later(limits.seconds, exit=True)
+        _watch(limits.seconds)
 
     job = Job(limits, scratch, alive, sheet)
     with suppress(EOFError, BrokenPipeError):
@@ -46,8 +58,8 @@ def main() -> None:
             for path, name, file_name in receive(sys.stdin.buffer):
                 alive()
                 for piece in read_file(path, name, file_name, format, job):
-                    faulthandler.cancel_dump_traceback_later()  # Waiting for the main process is not hanging.
+                    _watch(0)  # Waiting for the main process is not hanging.
                     send(answers, piece)
                     alive()
-                faulthandler.cancel_dump_traceback_later()
+                _watch(0)
                 send(answers, None)

@@ -5,26 +5,31 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
+from unicodedata import normalize
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from textlode.reading.columns import from_values, is_string, with_column
 from textlode.reading.options import ReadOptions
-from textlode.reading.tables.spellings import BLANKS, kind_of, read_date, read_number
+from textlode.reading.tables.spellings import BLANK, kind_of, read_date, read_day_number, read_number
 
 _SAMPLE = 100
+_SHORT = 48  # mean bytes of a column of names or categories
+_VERBATIM = ("id", "text", "html", "path", "url")
 _MAJORITY = 0.75
 _AS_WRITTEN = re.compile(r"id|text|title|labels?|url|path|html|(.*_)?(zip|zipcode|postcode|phone|isbn|version)(_.*)?")
+_DATE_NAME = re.compile(r"(.*_)?(date|datum|fecha)(_.*)?|(creat|updat|modifi|open|clos|publish|receiv)ed(_at|_on)?")
 _CODE = r"^(0\d+|\d{16,})$"
 _WHOLE, _DECIMAL = r"^-?(0|[1-9]\d{0,14})$", r"^-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]\d\d?)?$"
 _ISO = r"^\d{4}-\d\d-\d\d([T ]\d\d:\d\d.{0,20})?$"
 _READ: dict[str, Callable[[str, str], Any]] = {
     "number": read_number,
     "date": read_date,
+    "day number": read_day_number,
     "flag": lambda cell, _: {"true": True, "false": False}.get(cell.lower()),
 }
-_CONVENTIONS = {"number": ("point", "comma"), "date": ("dmy", "mdy"), "flag": ("", "")}
+_CONVENTIONS = {"number": ("point", "comma"), "date": ("dmy", "mdy"), "day number": ("", ""), "flag": ("", "")}
 _ADVICE = {
     "number": "--decimal point or --decimal comma (decimal= in Python)",
     "date": "--dates dmy or --dates mdy (dates= in Python)",
@@ -39,6 +44,14 @@ def sample(column: pa.ChunkedArray) -> list[Any]:
 
 def _all_match(column: pa.ChunkedArray, pattern: str) -> bool:
     return bool(pc.all(pc.match_substring_regex(column, pattern)).as_py())
+
+
+def _tidy_values(column: pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    """One spelling for values that look the same: no padding, and accents composed."""
+    distinct = column.unique().drop_null()
+    if not pc.any(pc.match_substring_regex(distinct, r"^\s|\s$|\pM")).as_py():
+        return column
+    return from_values([cell and normalize("NFC", cell).strip() for cell in column.to_pylist()])
 
 
 class CellReader:
@@ -64,6 +77,8 @@ class CellReader:
             if name not in self.kinds:
                 self.kinds[name] = self._kind(name, column)
             if self.kinds[name] == "text":
+                if name not in _VERBATIM and column.nbytes < _SHORT * len(column):
+                    table = with_column(table, name, _tidy_values(column))
                 continue
             if (plain := self._plain(name, column)) is not None:
                 table = with_column(table, name, plain)
@@ -78,10 +93,12 @@ class CellReader:
     def _kind(self, name: str, column: pa.ChunkedArray) -> str:
         if _AS_WRITTEN.fullmatch(name.lower()):
             return "text"
-        votes = Counter(kind_of(cell) for cell in sample(column) if cell and cell.lower() not in BLANKS)
+        votes = Counter(kind_of(cell) for cell in sample(column) if not BLANK.fullmatch(cell))
         kind, count = votes.most_common(1)[0] if votes else ("text", 0)
         if count < _MAJORITY * votes.total() or (self.typed and kind != "date"):
             return "text"
+        if kind == "number" and _DATE_NAME.fullmatch(name) and all(map(read_day_number, sample(column))):
+            return "day number"
         return "text" if kind == "number" and pc.any(pc.match_substring_regex(column, _CODE)).as_py() else kind
 
     def _plain(self, name: str, column: pa.ChunkedArray) -> pa.ChunkedArray | None:
@@ -133,5 +150,5 @@ class CellReader:
             if readings:
                 values.append(list(readings)[-(convention == second)])
             else:
-                values.append(None if not cell or cell.lower() in BLANKS else cell)
+                values.append(None if BLANK.fullmatch(cell) else cell)
         return values

@@ -15,6 +15,7 @@ from textlode.reading.columns import MAX_FIELDS, array
 from textlode.reading.formats.items import UnreadableError
 from textlode.reading.names import distinct_names, field_name
 from textlode.reading.tables.encoding import skip_mark
+from textlode.reading.tables.furniture import without_furniture
 from textlode.reading.tables.layout import Layout, find_layout
 
 _HEAD = 1 << 20
@@ -41,21 +42,29 @@ class DelimitedFile:
         """Cells are trimmed, an empty one is null, and empty rows are left out."""
         if self.names and not any(self.layout.header):
             self.note(f"its first row looks like data, so its columns are named {', '.join(self.names[:3])}.")
+        for number, table in enumerate(self._parse()):
+            yield without_furniture(self._tidy(table), number == 0, self.note)
+
+    def _parse(self) -> Iterator[pa.Table]:
         done = 0
         try:
             if self.names and not self.is_whole and not self.layout.spaced:
                 for table in self._parse_regular():
+                    if self.layout.separator == "\t" and any(map(_holds_rows, table.columns)):
+                        raise pa.ArrowInvalid("a stray quotation mark")
                     done += len(table)
-                    yield self._tidy(table)
+                    yield table
                 return
         except pa.ArrowInvalid:
             pass
         if self.names:
-            yield from map(self._tidy, self._parse_any(done))
+            yield from self._parse_any(done)
 
     def _parse_regular(self) -> Iterator[pa.Table]:
         reading = pyarrow.csv.ReadOptions(column_names=self.names, block_size=BATCH_BYTES)
-        parsing = pyarrow.csv.ParseOptions(self.layout.separator, self.layout.quoted and '"', newlines_in_values=True)
+        parsing = pyarrow.csv.ParseOptions(
+            delimiter=self.layout.separator, quote_char=self.layout.quoted and '"', newlines_in_values=True
+        )
         converting = pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(self.names, pa.string()), check_utf8=False)
         with pa.OSFile(self.path) as stream:
             stream.seek(self.start)
@@ -70,7 +79,10 @@ class DelimitedFile:
             if len(row) > width:
                 if width > 1 and any(map(str.strip, row[width:])):
                     too_long.append(line)
-                row[width - 1 :] = [layout.separator.join(row[width - 1 :]).rstrip(layout.separator)]
+                    del row[max(place for place, cell in enumerate(row) if cell.strip()) + 1 :]
+                elif width > 1:
+                    del row[width:]
+                row[width - 1 :] = [layout.separator.join(row[width - 1 :])]
             group.append(row)
             size += sum(map(len, row)) + 8 * width
             if size >= BATCH_BYTES:
@@ -128,6 +140,10 @@ class DelimitedFile:
                 columns[name] = pa.Array.from_buffers(pa.string(), len(column), buffers)
         table = pa.table(columns)
         return table.filter(filled) if columns and filled is not None and filled.false_count else table
+
+
+def _holds_rows(column: pa.ChunkedArray) -> bool:
+    return bool(pc.any(pc.match_substring_regex(column, r"\n.*\t")).as_py())
 
 
 class _Lines:

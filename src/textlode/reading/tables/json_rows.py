@@ -104,7 +104,7 @@ def _read_lines(blocks: Iterator[Any], like: pa.Table, skip: Callable[[str], Non
             lines_before += len(table)
             yield table
     if bad_lines:
-        more = f", nor are {len(bad_lines) - 1:,} later lines" if len(bad_lines) > 1 else ""
+        more = f" ({len(bad_lines):,} lines in all are not)" if len(bad_lines) > 1 else ""
         skip(f"line {bad_lines[0]:,} is not a JSON object{more}; the other lines were read")
 
 

@@ -52,7 +52,7 @@ def _try(layout: Layout, head: str, is_whole: bool) -> tuple[tuple[float, ...], 
     reader = layout.rows(io.StringIO(head, newline=""))
     rows, ends = [], [0]
     for row in islice(reader, 50 * _ROWS):
-        if any(cells := [cell.strip() for cell in row]):
+        if any(cells := [cell.strip() for cell in row]) and (rows or not cells[0].startswith("```")):
             rows.append(cells)
             ends.append(reader.line_num)  # type: ignore[attr-defined]
             if len(rows) == _ROWS:
@@ -111,7 +111,7 @@ def _header_row(rows: list[list[str]], ends: list[int]) -> int:
 
 def _is_data(first: list[str], body: list[list[str]]) -> bool:
     """Whether the first row is like those below it, so that the table has no header."""
-    alike = False
+    alike = len(first) == 1 and not body and len(first[0].split()) >= 3
     for place, cell in enumerate(first):
         below = [row[place] for row in body[:50] if place < len(row) and row[place]]
         if not cell or not below:
@@ -119,6 +119,8 @@ def _is_data(first: list[str], body: list[list[str]]) -> bool:
         kind, usual = kind_of(cell), Counter(map(kind_of, below)).most_common(1)[0][0]
         if kind == "text" != usual:
             return False
-        is_sentence = len(cell.split()) >= 8 or (len(cell.split()) >= 3 and cell.endswith((".", "!")))
+        is_sentence = len(cell.split()) >= 8 or (
+            len(cell.split()) >= 3 and (len(first) == 1 or cell.endswith((".", "!")))
+        )
         alike |= kind == usual != "text" or cell in below or (is_sentence and "?" not in cell)
     return alike

@@ -1,7 +1,7 @@
 """From a table's file to documents."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pyarrow as pa
 
@@ -28,11 +28,13 @@ class TableReader:
     distinct: DistinctIds
     note: Callable[[str], None]
     skip: Callable[[str], None]
+    metadata: dict[str, dict[str, str]] = field(default_factory=dict)  # as in a Batch
 
     def read(self, format: str, path: str, sheet: str | None) -> Iterator[pa.Table]:
         parts, cells = self._open(format, path, sheet)
         make_ids = ContentIds(self.name)
         found: list[str] = []
+        rows = texts = 0
         for table in filter(len, parts):
             table = self._with_own_names(table)
             chosen = [self._find(table, name) for name in self.options.text]
@@ -41,6 +43,8 @@ class TableReader:
                 if not found and (found := text_columns(table)) and sheet is None:
                     self.note(f"its text is taken from {', '.join(found)}. Choose other columns with --text.")
                 chosen = [name for name in found if name in table.column_names]
+            if "text" not in table.column_names:
+                self.metadata["text"] = {"made": "yes"}
             table = with_text(table, chosen)
             own_ids = "id" in table.column_names
             if own_ids and self.options.prefix_ids:
@@ -48,9 +52,14 @@ class TableReader:
             table = with_ids(table, make_ids)
             if own_ids:
                 table = with_column(table, "id", self.distinct(table["id"]))
+            else:
+                self.metadata["id"] = {"made": "yes"}
             if sheet and "sheet" not in table.column_names:
                 table = table.append_column("sheet", repeated(sheet, len(table)).cast(pa.string()))
+            rows, texts = rows + len(table), texts + len(table) - table["text"].null_count
             yield table
+        if not texts and sheet is None:
+            self.note("its text column is empty. Choose another with --text." if rows else "it has no rows.")
 
     def _open(self, format: str, path: str, sheet: str | None) -> tuple[Iterator[pa.Table], CellReader]:
         if format == "parquet":
@@ -63,6 +72,8 @@ class TableReader:
         from textlode.reading.tables.delimited import DelimitedFile
 
         file = DelimitedFile(path, "," if sheet is not None else "\t,;|" if format == "tsv" else ",\t;|", self.note)
+        headings = zip(file.names, file.layout.header, strict=True)
+        self.metadata |= {name: {"heading": heading} for name, heading in headings if heading}
         return file.tables(), CellReader(
             self.options, self.note, False, "point" if file.layout.separator == "," else None
         )

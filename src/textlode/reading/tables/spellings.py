@@ -3,8 +3,10 @@
 import re
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta, timezone
+from unicodedata import normalize
 
-BLANKS = frozenset(["na", "n/a", "n.a.", "#n/a", "nan", "nat", "null", "none", "\\n", "-", "--", "–", "—", "?", "."])
+# What stands for no value in a column of numbers or dates.
+BLANK = re.compile(r"(?i)|n/?a|n\.a\.|#n/a|#[\w/]+[!?]|na[nt]|null|none|\\n|[-–—?.]+")
 _UNIT = r"(?:[$€£¥₹%]|US\$|R\$|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR)"
 _NUMBER = re.compile(
     rf"(?P<open>\()?(?P<sign>[-+−])?(?:{_UNIT}\s?)?(?P<inner>[-−])?"
@@ -21,7 +23,7 @@ _DIGITS = {
 
 def read_number(cell: str, decimal: str) -> int | float | None:
     """A cell's number, if its decimal mark is a "point" or a "comma". ``007`` and ``+4930123456`` are not numbers."""
-    outer = _NUMBER.fullmatch(cell) if len(cell) < 48 else None
+    outer = _NUMBER.fullmatch(normalize("NFKC", cell)) if len(cell) < 48 else None
     digits = outer and _DIGITS[decimal].fullmatch(outer["digits"])
     if not outer or not digits:
         return None
@@ -81,7 +83,7 @@ def read_date(cell: str, order: str) -> date | None:
 
     With dots the day comes first, as it does wherever dots are the custom, unless that cannot be.
     """
-    text = cell.lower() if len(cell) < 64 else ""
+    text = normalize("NFKC", cell).lower() if len(cell) < 64 else ""
     match = next(filter(None, (form.fullmatch(text) for form in _DATES)), None)
     if not match:
         return None
@@ -107,6 +109,16 @@ def _with_time(day: date, parts: dict[str, str]) -> datetime:
     offset = timezone(int(f"{zone[0]}1") * timedelta(hours=int(zone[1:3]), minutes=int(zone[3:] or 0)))
     clock = hour, int(parts["minute"]), int(parts["second"] or 0), microseconds
     return datetime(day.year, day.month, day.day, *clock, offset).astimezone(UTC).replace(tzinfo=None)
+
+
+def read_day_number(cell: str, _: str = "") -> date | None:
+    """The date in ``20240115``, or in a spreadsheet's count of days such as ``45306``, from 1954 to 2091."""
+    if re.fullmatch(r"(19|20)\d{6}", cell):
+        return read_date(f"{cell[:4]}-{cell[4:6]}-{cell[6:]}", "dmy")
+    if not re.fullmatch(r"[2-6]\d{4}([.,]\d+)?", cell):
+        return None
+    moment = datetime(1899, 12, 30) + timedelta(seconds=round(float(cell.replace(",", ".")) * 86400))
+    return moment.date() if cell.isdecimal() else moment
 
 
 def kind_of(cell: str) -> str:
