@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from textlode.core.errors import TextlodeError as TextlodeError
     from textlode.core.model_file import load as load
     from textlode.extract.rules import Rules as Rules
+    from textlode.knowledge import build_knowledge_base as build_knowledge_base
     from textlode.models.classifier import Classifier as Classifier
     from textlode.models.clusterer import Clusterer as Clusterer
     from textlode.models.tagger import Tagger as Tagger
@@ -30,6 +31,7 @@ _EXPORTS = {
     "TextlodeError": ".core.errors",
     "TopicModel": ".models.topic_model",
     "Vectorizer": ".models.vectorizer",
+    "build_knowledge_base": ".knowledge",
     "extract_table": ".api.extraction",
     "load": ".core.model_file",
     "read": ".reading.reader",

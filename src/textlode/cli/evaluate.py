@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from textlode.cli.extract import show_tagging
 from textlode.cli.options import Json, Output, Where
 from textlode.cli.output import show
 from textlode.cli.reading import Reading, reads_files
@@ -54,7 +55,12 @@ def evaluate(
 
     from textlode.api.classification import evaluate_classifier, load_classifier
     from textlode.api.sources import load_documents
+    from textlode.api.tagging import Tagger, read_examples
+    from textlode.core.model_file import load
 
+    if isinstance(tagger := load(path), Tagger):
+        examples = read_examples(*sources)
+        return show_tagging(tagger.evaluate(examples.inputs, examples.answers), "tokens", json, output)
     model, docs = load_classifier(path), load_documents(sources, where, **reading)
     assessment = evaluate_classifier(model, docs, label, text=reading.get("text", ()), mistakes=mistakes, beta=beta)
     show_assessment(assessment, "documents", json, output, plot)

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from textlode.cli.extract import PlainText, WordLists, train_on_tags
 from textlode.cli.options import Json, Language, Output, Sources, Where
 from textlode.cli.reading import Reading, reads_files
 from textlode.cli.reports import Beta, Label, Mistakes, Plot, check_outputs, show_assessment
@@ -44,6 +45,8 @@ def train(
     n_features: Annotated[list[int] | None, typer.Option(help="How many to select. Repeat it to try several.")] = None,
     folds: Annotated[int | None, typer.Option(min=0, help="Cross-validate with so many folds; 0 skips it.")] = None,
     learning_curve: Annotated[bool, typer.Option("--learning-curve", help="Also train on fewer documents.")] = False,
+    word_list: WordLists = None,
+    untagged: PlainText = None,
     mistakes: Mistakes = 0,
     beta: Beta = 1.0,
     seed: Annotated[int, typer.Option(min=0, help="Seeds the split into folds.")] = 0,
@@ -53,12 +56,15 @@ def train(
     *,
     reading: Reading,
 ) -> None:
-    """Train a classifier on labelled documents, and report how it does on held-out ones."""
+    """Train a classifier on labelled documents, or a tagger on tagged text, and report how it does on held-out ones."""
     from textlode.api.classification import check_model_path, train_classifier
     from textlode.api.sources import load_documents
+    from textlode.api.tagging import is_tagging
 
     check_model_path(path)
     check_outputs(output, plot, sources)
+    if word_list or untagged or is_tagging(sources, method, label):
+        return train_on_tags(path, sources, method, word_list, untagged, json, output, folds=folds, seed=seed)
     vectors = {
         "features": _weighted(features, "--features"),
         "phrases": phrase,

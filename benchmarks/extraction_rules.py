@@ -1,0 +1,27 @@
+"""How fast the built-in rules scan, from Python strings to spans, and how time grows on text made to stall them."""
+
+from collections import Counter
+
+from harness import arguments, best_time, print_table, read_jsonl
+
+import textlode as tl
+
+options = arguments(__doc__, "data")
+rules, rows = tl.Rules(), []
+rules.extract("é")
+for name in ("reuters21578", "20newsgroups", "spamassassin", "10kgnad-sample"):
+    texts = [record["text"] for record in read_jsonl(options.data / name / "train.jsonl.gz")]
+    size = sum(len(text.encode()) for text in texts) / 1e6
+    (one, _), (every, found) = (best_time(lambda: rules.find(texts, n), 2) for n in (1, None))  # noqa: B023
+    rows.append(
+        [name, size, size / one, size / every, ", ".join(f"{n:,} {f}" for f, n in Counter(found.fields).items())]
+    )
+print_table(["text", "MB", "MB/s, one thread", "MB/s, all cores", "found"], rows)
+
+rows = []
+for pattern, unit in ('(word+)+ "end"', "a "), ("/(a|a-?)*b/", "a-"), ("email | url | phone", "a.1"):
+    stalling = tl.Rules(f"x = {pattern}")
+    times = [best_time(lambda: stalling.extract(unit * n), 1)[0] for n in (250_000, 1_000_000)]  # noqa: B023
+    rows.append([f"`{pattern}`".replace("|", r"\|"), f"`{unit}`", *times])
+print()
+print_table(["pattern", "text", "seconds, 250,000 repeats", "seconds, 1,000,000"], rows)

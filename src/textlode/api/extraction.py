@@ -1,0 +1,102 @@
+"""Turns documents into a table of what rules or a tagger find in them."""
+
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+
+from textlode.core.errors import InputError, check_choice
+from textlode.core.progress import progress
+from textlode.extract.loading import load_extractor
+from textlode.extract.spans import Extractor, Found
+from textlode.reading.batches import slices, to_table
+from textlode.reading.columns import STRINGS, array, to_values
+from textlode.reading.names import distinct_names, field_name, find_field
+from textlode.reading.tables.roles import joined_text
+
+if TYPE_CHECKING:
+    from textlode.api.index import Index
+
+
+def extract_table(
+    extractor: Extractor | str | os.PathLike[str],
+    docs: Any,
+    *,
+    by_document: bool = False,
+    fields: Sequence[str] = (),
+    min_confidence: float = 0.0,
+    threads: int | None = None,
+) -> pa.Table:
+    """A row for each span in the documents' ``text``: document, field, value, start, end and confidence.
+
+    Args:
+        extractor: ``Rules`` or a ``Tagger``, the file of either, or built-in rules by name: ``"email,date"``.
+        docs: anything that ``Index.add`` takes. ``document`` is a record's id or, with no ids, its place from 0.
+        by_document: give a row for each document, with a list of the distinct values of each field.
+        fields: the only fields wanted.
+    """
+    finder, table = load_extractor(extractor), to_table(docs)
+    names, chosen = finder.field_names(), [fields] if isinstance(fields, str) else fields
+    for name in chosen:
+        check_choice("field", name, names)
+    names = list(dict.fromkeys(chosen)) or names
+    found = _find(finder, table, threads)
+    found = found.take((found.confidence >= min_confidence) & (np.isin(found.fields, names) if chosen else True))
+    ids = table["id"] if "id" in table.column_names else array(range(len(table)), pa.int64())
+    if by_document:
+        values: dict[str, list[dict[str, None]]] = {name: [{} for _ in range(len(table))] for name in names}
+        for document, name, value in zip(found.documents.tolist(), found.fields, found.values, strict=True):
+            values[name][document][" ".join(value.split())] = None
+        lists = (array([list(cell) or None for cell in column], STRINGS) for column in values.values())
+        return pa.table([ids, *lists], distinct_names(["document", *names]))
+    return pa.table(
+        {
+            "document": ids.take(array(found.documents.tolist(), pa.int64())),
+            "field": array(found.fields.tolist(), pa.string()),
+            "value": array(found.values.tolist(), pa.string()),
+            "start": array(found.starts.tolist(), pa.int64()),
+            "end": array(found.ends.tolist(), pa.int64()),
+            "confidence": array(found.confidence.round(4).tolist(), pa.float64()),
+        }
+    )
+
+
+def write_extractions(
+    index: "Index",
+    extractor: Extractor | str | os.PathLike[str],
+    docs: Any = None,
+    *,
+    prefix: str = "",
+    overwrite: bool = False,
+    **options: Any,
+) -> pa.Table:
+    """Store what is found as keyword fields of an index's documents, and return it with a row for each document.
+
+    ``docs`` is a selection from the index, by default all of it. Each field's name gets ``prefix`` before it. A field
+    that has values already is refused without ``overwrite``. ``options`` are those of ``extract_table``.
+    """
+    finder, table = load_extractor(extractor), to_table(index.select() if docs is None else docs)
+    found = distinct_names(["document", *dict.fromkeys(options.get("fields") or finder.field_names())])[1:]
+    names = distinct_names(field_name(prefix + name) for name in found)
+    for name in names:
+        held = name in table.column_names and table[name].null_count < len(table)
+        if name in ("id", "text", "title") or (held and not overwrite):
+            replace = "" if name in ("id", "text", "title") else ", or --overwrite to replace its values"
+            raise InputError(f"The field {name!r} is taken. Use --prefix found_ to store it as found_{name}{replace}.")
+    result = extract_table(finder, table, by_document=True, **options)
+    columns = dict(zip(names, map(to_values, result.columns[1:]), strict=True))
+    index.update(to_values(result["document"]), **columns)
+    return result
+
+
+def _find(finder: Extractor, table: pa.Table, threads: int | None) -> Found:
+    name, parts = find_field(table.column_names, "text"), []
+    with progress("Extracting", len(table)) as advance:
+        for some in slices(table.select([name])):
+            parts.append(
+                (len(some), finder.find([text or "" for text in joined_text(some, [name]).to_pylist()], threads))
+            )
+            advance(len(some))
+    return Found.concatenate(parts)

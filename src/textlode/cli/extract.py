@@ -1,0 +1,118 @@
+"""The commands that extract fields and build a knowledge base, and what train and evaluate do for taggers."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from textlode.cli.options import Json, Output, Sources, Threads, Where
+from textlode.cli.output import show
+from textlode.cli.reading import Reading, reads_files
+from textlode.cli.reports import check_outputs
+from textlode.cli.terminal import tell
+
+if TYPE_CHECKING:
+    from textlode.evaluate.tagging import TaggingScores
+
+Paths = list[Path] | None
+WordLists = Annotated[Paths, typer.Option(metavar="FILE", help="Tagger: known names, one a line. May be repeated.")]
+PlainText = Annotated[Paths, typer.Option(metavar="SOURCE", help="Tagger: untagged documents, for --method hmm.")]
+
+
+@reads_files
+def extract(
+    name: Annotated[
+        str,
+        typer.Argument(
+            metavar="MODEL|RULES", help="A tagger, a rule file, builtin, or some of email,url,phone,date,money."
+        ),
+    ],
+    sources: Sources,
+    where: Where = None,
+    field: Annotated[list[str] | None, typer.Option(help="Give only this field. May be repeated.")] = None,
+    min_confidence: Annotated[float, typer.Option(min=0, max=1, help="Leave out what a tagger is less sure of.")] = 0,
+    by_document: Annotated[bool, typer.Option("--by-document", help="A row a document, a column a field.")] = False,
+    write: Annotated[bool, typer.Option("--write", help="Store the fields in the index, to filter on.")] = False,
+    prefix: Annotated[str, typer.Option(help="What --write puts before each field's name.")] = "",
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Let --write replace a field's values.")] = False,
+    threads: Threads = None,
+    json: Json = False,
+    output: Output = None,
+    *,
+    reading: Reading,
+) -> None:
+    """Find fields in documents, by rules or with a trained tagger."""
+    from textlode.api.extraction import extract_table, load_extractor, write_extractions
+    from textlode.api.sources import is_index, load_documents
+
+    check_outputs(output, None, sources)
+    if write and (len(sources) > 1 or not is_index(sources[0])):
+        raise typer.BadParameter("--write needs one index as the source. Make it with textlode index.")
+    extractor, docs = load_extractor(name), load_documents(sources, where, **reading)
+    options: dict[str, Any] = {"fields": field or (), "min_confidence": min_confidence, "threads": threads}
+    if write:
+        from textlode.api.index import Index
+
+        stored = write_extractions(
+            Index.open(sources[0]), extractor, docs, prefix=prefix, overwrite=overwrite, **options
+        )
+        tell(f"Stored {', '.join(stored.column_names[1:])} for {len(stored):,} documents.")
+        if not (json or output):
+            return
+    table = extract_table(extractor, docs, by_document=by_document, **options)
+    if not len(table):
+        tell(f"Found nothing in {len(docs):,} documents.")
+    show(table, json, output)
+
+
+@reads_files
+def kb(
+    database: Annotated[Path, typer.Argument(metavar="DATABASE", help="The SQLite file to write.")],
+    ontology: Annotated[Path, typer.Argument(metavar="ONTOLOGY", help="A TOML file of classes and relations.")],
+    sources: Sources,
+    where: Where = None,
+    json: Json = False,
+    *,
+    reading: Reading,
+) -> None:
+    """Fill a database with the entities, attributes and relations of a site's pages."""
+    from textlode.api.sources import load_documents
+    from textlode.knowledge import Ontology, build_knowledge_base, check_database_path
+
+    check_database_path(database)
+    summary = build_knowledge_base(database, Ontology.read(ontology), load_documents(sources, where, **reading))
+    tell(f"Wrote {database}.")
+    show(summary, json)
+
+
+def train_on_tags(
+    path: Path,
+    sources: list[str],
+    method: str,
+    word_lists: Paths,
+    plain: Paths,
+    json: bool,
+    output: Path | None,
+    **options: Any,
+) -> None:
+    from textlode.api.tagging import read_examples, read_texts, read_word_list, train_tagger
+
+    examples, lists = read_examples(*sources), {str(file): read_word_list(file) for file in word_lists or ()}
+    method, unlabeled = "crf" if method == "auto" else method, read_texts(plain) if plain else None
+    model, scores = train_tagger(examples, unlabeled=unlabeled, method=method, word_lists=lists, **options)
+    model.save(path)
+    tell(f"Saved {path}: a tagger of {len(model.field_names())} fields, learnt from {len(examples.inputs):,} examples.")
+    if scores:
+        show_tagging(scores, "held-out tokens", json, output)
+
+
+def show_tagging(scores: "TaggingScores", what: str, json: bool, output: Path | None) -> None:
+    """``-o`` writes the scores of each field; ``--json`` prints everything as one object."""
+    if output:
+        show(scores.fields, output=output)
+    if json:
+        show([asdict(scores)], json=True)
+    else:
+        title = f"Accuracy {scores.accuracy:.1%} on {scores.tokens:,} {what}, mean field F1 {scores.field_f1:.1%}, "
+        show(scores.fields, title=f"{title}exact-span F1 {scores.span_f1:.1%}")

@@ -1,0 +1,68 @@
+"""Word lists. An entry matches the same tokens in any letter case, however they are spaced."""
+
+import unicodedata
+from collections.abc import Iterable
+
+import numpy as np
+
+from textlode.core.jit import helper, kernel
+from textlode.core.model_file import Saveable
+from textlode.core.pointers import Pointer, pointer
+from textlode.extract.keys import mix
+from textlode.extract.text import EDGE, MARK, SIGN, Text, inside_word
+
+_PREFIX, _WHOLE = 1, 3  # the low bits of a slot
+
+
+class Phrases(Saveable):
+    """A hash table of every entry and of every run of tokens that an entry starts with."""
+
+    def __init__(self, entries: Iterable[str]) -> None:
+        spellings = {unicodedata.normalize(form, entry) for entry in entries for form in ("NFC", "NFD")}
+        text = Text(sorted(spellings))
+        visible = text.kinds[text.symbols]
+        tokens = np.count_nonzero((visible[1:] >= SIGN) & (visible[1:] != visible[:-1]) | (visible[1:] < MARK))
+        self.slots = np.zeros(2 << int(tokens).bit_length(), np.int64)
+        _walk(*text.arrays, self.slots, True)
+
+    def find(self, text: Text) -> np.ndarray:
+        """The (start, end) of every occurrence, overlapping ones too, in order."""
+        return _walk(*text.arrays, self.slots, False).reshape(-1, 2)
+
+
+@helper
+def _slot(slots: Pointer, mask: int, key: int) -> int:
+    slot = (key >> 2) & mask
+    while slots[slot] and slots[slot] >> 2 != key >> 2:
+        slot = (slot + 1) & mask
+    return slot
+
+
+@kernel
+def _walk(text: np.ndarray, kind_of: np.ndarray, folded: np.ndarray, table: np.ndarray, add: bool) -> np.ndarray:
+    """Hash on from each token while the table knows the run so far; or, to add entries, from the start of each."""
+    symbols, kinds, slots = pointer(text, np.int32), pointer(kind_of, np.uint8), pointer(table, np.int64)
+    found = []
+    start = 1
+    while start < len(text):
+        at, key, following = start, 0, start + 1
+        while kinds[symbols[at]] >= SIGN:
+            key, first = mix(mix(key, 0), folded[symbols[at]]), at == start
+            at += 1
+            while inside_word(symbols, kinds, at):
+                key = mix(key, folded[symbols[at]])
+                at += 1
+            if first or add:
+                following = at
+            slot, end = _slot(slots, len(table) - 1, key), at
+            if not (add or slots[slot]):
+                break
+            while EDGE < kinds[symbols[at]] < SIGN:
+                at += 1
+            if add:
+                slots[slot] |= key & ~_WHOLE | (_WHOLE if kinds[symbols[at]] == EDGE else _PREFIX)
+            elif slots[slot] & _WHOLE == _WHOLE:
+                found.append(start)
+                found.append(end)
+        start = following
+    return np.array(found)

@@ -1,0 +1,210 @@
+"""Reads a rule file into stages. docs/extraction.md describes the language."""
+
+import difflib
+import re
+import unicodedata
+from dataclasses import dataclass
+from pathlib import Path
+
+from textlode.core.errors import InputError
+from textlode.extract.machine import Program
+from textlode.extract.patterns import (
+    Character,
+    Choice,
+    Earlier,
+    Look,
+    Parser,
+    Part,
+    Pattern,
+    PatternError,
+    RegexParser,
+    Repeat,
+    Token,
+)
+from textlode.extract.phrases import Phrases
+from textlode.extract.text import CASELESS, DIGIT, LOWER, MARK, NEWLINE, SIGN, SINGLE, SPACE, UPPER, describe
+from textlode.extract.text_files import read_word_list
+
+_NAME = r"[^\W\d]\w*"
+_QUOTED = r"""(?:"((?:\\.|[^"\\\n])*)"|“([^”\n]*)”|'([^'\n]*)')"""
+
+
+def _run(*kinds: int, least: int = 1) -> Pattern:
+    return Repeat(Character(kinds), least, None)
+
+
+def _word(first: tuple[int, ...], *rest: int) -> Pattern:
+    """Letters, which may go on after a hyphen or an apostrophe, but not into a possessive."""
+    joint = RegexParser(r"-|['’](?=[^sS])|['’](?=.\w)", 0, 0).parse()
+    return Character(first), _run(*rest, MARK, least=0), Repeat((joint, _run(*rest, MARK)), 0, None)
+
+
+_LETTERS = (UPPER, LOWER, CASELESS)
+_TOKEN_CLASSES: dict[str, Pattern] = {
+    "word": Token(Choice((_word(_LETTERS, *_LETTERS), (Character((SINGLE,)), _run(MARK, least=0))))),
+    "capitalized": Token(_word((UPPER,), *_LETTERS)),
+    "uppercase": Token(_word((UPPER,), UPPER)),
+    "lowercase": Token(_word((LOWER,), LOWER)),
+    "number": Token(RegexParser(r"\d+([.,]\d+)*", 0, 0).parse()),
+    "sign": Token((Character((SIGN,)), _run(MARK, least=0))),
+    "token": Token(Choice((_run(DIGIT, MARK, *_LETTERS), (Character((SIGN, SINGLE)), _run(MARK, least=0))))),
+    "gap": (_run(SPACE, NEWLINE), Look(Character((SPACE, NEWLINE)), 0, False)),
+}
+
+
+@dataclass
+class Stage:
+    """A rule or a word list. ``needs`` are the earlier stages that it matches."""
+
+    name: str
+    matcher: Program | Phrases
+    needs: frozenset[int] = frozenset()
+
+
+class RuleParser(Parser):
+    """Appends a source's stages to ``stages``, and lists in ``reported`` those whose matches are results."""
+
+    # Spaces, comments, and line ends after which comes an indented line that does not start a statement.
+    blank = re.compile(
+        r"(?:[^\S\n]|#.*+|\n(?:[^\S\n]*+(?:#.*+)?\n)*+[^\S\n]++(?=[^\s#])(?!\w+[^\S\n]*=|use[^\S\n]+\w))*+"
+    )
+
+    def __init__(self, source: str, origin: str, folder: Path, stages: list[Stage]) -> None:
+        super().__init__(re.sub("\r\n?", "\n", source), 0)
+        self.origin, self.folder, self.stages = origin, folder, stages
+        self.names = {stage.name: number for number, stage in enumerate(stages) if stage.name[:1].isalpha()}
+        self.built_in = dict(self.names)
+        self.reported: list[int] = []
+        self.needs: set[int] = set()
+
+    def parse(self) -> list[int]:
+        try:
+            while not self.take(r"\s*+(?:#.*+\s*+)*+\Z"):
+                self.take(r"\s*(?:#.*\s*)*")
+                self._statement()
+                if not self.take(r"\n|\Z"):
+                    self.fail(f"Did not expect {self.source[self.position]} here. To match it, put it in quotes.")
+        except PatternError as error:
+            before = self.source[: error.position].split("\n")
+            raise InputError(f"{self.origin}, line {len(before)}, column {len(before[-1]) + 1}: {error}") from None
+        return self.reported
+
+    def _statement(self) -> None:
+        if self.take(r"use\b(?!\s*=)"):
+            while found := self.take(_NAME):
+                if found[0] not in self.built_in:
+                    self.fail(f"There is no built-in rule {found[0]}. They are: {', '.join(self.built_in)}.")
+                self._report(self.built_in[found[0]])
+                self.take(",")
+            return
+        found = self.take(rf"({_NAME})[^\S\n]*=")
+        if not found:
+            self.fail('Expected a rule, such as: greeting = "dear" capitalized. Indent a line to continue a rule.')
+        name, self.needs = found[1], set()
+        if self.names.get(name) != self.built_in.get(name):
+            self.fail(f"{name} is already defined. Join the two patterns with |, or choose another name.")
+        pattern = self.choice()
+        try:
+            program = Program(pattern)
+        except InputError as error:
+            raise PatternError(str(error), found.start()) from None
+        self.names[name] = len(self.stages)
+        self.stages.append(Stage(name, program, frozenset(self.needs)))
+        if not name.startswith("_"):
+            self._report(self.names[name])
+
+    def _report(self, stage: int) -> None:
+        if stage not in self.reported:
+            self.reported.append(stage)
+
+    def sequence(self) -> tuple[Pattern, ...]:
+        return super().sequence() or self.fail("A pattern is missing here.")
+
+    def item(self) -> Pattern:
+        if found := self.take(rf"({_NAME}):"):
+            return Part(found[1], super().item())
+        return super().item()
+
+    def atom(self) -> Pattern:
+        if self.take(r"\("):
+            return self.group()
+        if self.take("!"):
+            return self._negation()
+        if (words := self._quoted()) is not None:
+            return Choice(tuple(map(_literal, dict.fromkeys(unicodedata.normalize(f, words) for f in ("NFC", "NFD")))))
+        if found := self.take(r"/((?:\[\^?\]?(?:\\.|[^\]\\\n])*+\]|\\.|[^/\\\n])++)/(i\b)?"):
+            try:
+                return Token(RegexParser(found[1], re.IGNORECASE if found[2] else 0, self.depth).parse())
+            except PatternError as error:
+                raise PatternError(str(error), found.start(1) + error.position) from None
+        found = self.take(rf"(?=({_NAME}))")
+        if found and found[1] in _TOKEN_CLASSES and found[1] not in self.names:
+            self.position = found.end(1)
+            return _TOKEN_CLASSES[found[1]]
+        return Token(Earlier(self._stage()))
+
+    def _negation(self) -> Pattern:
+        words = self._quoted()
+        return Earlier(self._stage() if words is None else self._list([words]), wanted=False)
+
+    def _quoted(self) -> str | None:
+        found = self.take(_QUOTED)
+        words = found and re.sub(r'\\(["\\])', r"\1", found[found.lastindex or 0])
+        if words is not None and not words.strip():
+            self.fail("There is nothing between these quotes.")
+        return words
+
+    def _stage(self) -> int:
+        """A word list, or the name of an earlier rule."""
+        if self.take(r"\["):
+            opened, entries = self.position - 1, []
+            while not self.take(r"\n?\]"):
+                entry = self._quoted() or ((found := self.take(r"[^,\]\n]+|(?=,)")) and found[0])
+                if entry is None:
+                    raise PatternError(
+                        "This [ is never closed. Add a ], or indent the lines that it runs on to.", opened
+                    )
+                entries.append(entry)
+                self.take(",")
+            return self._list(entries)
+        if self.take(r"file\("):
+            name = self._quoted()
+            if name is None or not self.take(r"\)"):
+                self.fail('Name the file in quotes and brackets: file("cities.txt").')
+            try:
+                return self._list(read_word_list(self.folder / name))
+            except InputError as error:
+                self.fail(str(error))
+        found = self.take(rf"(?=({_NAME}))")
+        if not found:
+            sign = self.source[self.position : self.position + 1].strip() or "the end of the line"
+            self.fail(f"This {sign} is never closed." if sign in "\"'/“" else f"Expected a pattern, but found {sign}.")
+        if found[1] in _TOKEN_CLASSES and found[1] not in self.names:
+            self.fail(f"! needs a rule, a list or quoted words. Define one first: _{found[1]} = {found[1]}")
+        if found[1] not in self.names:
+            close = difflib.get_close_matches(found[1], [*self.names, *_TOKEN_CLASSES], 1)
+            advice = f"Did you mean {close[0]}?" if close else f'To match the word itself, write "{found[1]}".'
+            self.fail(f"No rule named {found[1]} is defined above this one. {advice}")
+        self.position = found.end(1)
+        self.needs.add(self.names[found[1]])
+        return self.names[found[1]]
+
+    def _list(self, entries: list[str]) -> int:
+        if not any(map(str.strip, entries)):
+            self.fail("This word list is empty.")
+        self.needs.add(len(self.stages))
+        self.stages.append(Stage("", Phrases(entries)))
+        return len(self.stages) - 1
+
+
+def _literal(words: str) -> Pattern:
+    """The same tokens in any letter case, however they are spaced."""
+    tokens: list[list[Pattern]] = []
+    before = SPACE
+    for kind, folded in map(describe, words):
+        if kind >= SIGN:
+            if not (min(before, kind) >= MARK or (kind == MARK and before >= SIGN)):
+                tokens.append([])
+            tokens[-1].append(Character(folded))
+        before = kind
+    return tuple(Token(tuple(token)) for token in tokens)

@@ -1,0 +1,79 @@
+"""A cascade of finite-state rules, after FASTUS (Hobbs, Appelt and others, 1997)."""
+
+import os
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from textlode.core.errors import InputError
+from textlode.extract.machine import Program, token_starts
+from textlode.extract.rule_file import RuleParser, Stage
+from textlode.extract.spans import Extractor, Found
+from textlode.extract.text import Text
+from textlode.extract.text_files import read_text
+
+BUILT_IN = ("email", "url", "phone", "date", "money")
+
+
+@cache
+def _built_in_stages() -> list[Stage]:
+    path = Path(__file__).with_name("built_in.rules")
+    stages: list[Stage] = []
+    RuleParser(path.read_text("utf-8"), path.name, path.parent, stages).parse()
+    return stages
+
+
+class Rules(Extractor):
+    """Finds fields with no training. ``source`` is the text of a rule file; without it, the built-in rules run.
+
+    Each rule goes over the text once, and can match what the rules above it found. Word lists that the rules name
+    are read from ``folder``, and ``origin`` names the source in error messages.
+    """
+
+    def __init__(self, source: str | None = None, folder: str | os.PathLike[str] = ".", origin: str = "Rules") -> None:
+        if not isinstance(source, str | None):
+            raise InputError("Rules takes the text of the rules. To read a file, use Rules.read(path).")
+        self._stages = list(_built_in_stages())
+        source = f"use {' '.join(BUILT_IN)}" if source is None else source
+        self._reported = RuleParser(source, origin, Path(folder), self._stages).parse()
+        if not self._reported:
+            raise InputError(f"{origin}: no rule reports anything. Add one whose name does not start with _.")
+        self._needed = set(self._reported)
+        for number in reversed(range(len(self._stages))):
+            if number in self._needed:
+                self._needed |= self._stages[number].needs
+
+    @classmethod
+    def read(cls, path: str | os.PathLike[str]) -> Self:
+        """The rules of a file. Its word lists are found beside it."""
+        return cls(read_text(path), Path(path).expanduser().parent, str(path))
+
+    def field_names(self) -> list[str]:
+        return list(dict.fromkeys(name for number in self._reported for name in self._names(number)))
+
+    def _names(self, number: int) -> list[str]:
+        """A rule's name, and then ``rule.part`` for each of its parts."""
+        stage = self._stages[number]
+        assert isinstance(stage.matcher, Program)
+        return [stage.name, *(f"{stage.name}.{part}" for part in stage.matcher.parts)]
+
+    def _find(self, texts: Sequence[str]) -> Found:
+        text = Text(texts)
+        starts = token_starts(text.symbols, text.kinds)
+        found: dict[int, np.ndarray] = {}
+        matches: dict[int, np.ndarray] = {}
+        for number in sorted(self._needed):
+            matcher = self._stages[number].matcher
+            if isinstance(matcher, Program):
+                found[number] = matcher.find(text, starts, matches)
+                matches[number] = found[number][found[number][:, 2] < 0]
+            else:
+                matches[number] = matcher.find(text)
+        rows = np.vstack([found[number] for number in self._reported])
+        names = np.concatenate([np.array(self._names(n), object)[found[n][:, 2] + 1] for n in self._reported])
+        match = np.flatnonzero(rows[:, 2] < 0)[np.cumsum(rows[:, 2] < 0) - 1]  # each part stays after its match
+        order = np.lexsort((-rows[:, 1], rows[:, 0], match, -rows[match, 1], rows[match, 0]))
+        return Found.within(text, names[order], rows[order, 0], rows[order, 1], np.ones(len(rows)))

@@ -1,0 +1,87 @@
+"""What an extractor finds, whether it works by rules or was trained."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from textlode.core.errors import InputError
+from textlode.core.threads import parallel_map
+from textlode.extract.text import Text, batches
+
+_BATCH = 1 << 19  # characters
+
+
+class Span(NamedTuple):
+    """``value`` is ``text[start:end]``. A rule's ``confidence`` is 1."""
+
+    field: str
+    value: str
+    start: int
+    end: int
+    confidence: float
+
+
+@dataclass
+class Found:
+    """Spans as columns, in the order of the texts. ``documents`` holds places in the list of texts."""
+
+    documents: np.ndarray
+    fields: np.ndarray
+    values: np.ndarray
+    starts: np.ndarray
+    ends: np.ndarray
+    confidence: np.ndarray
+
+    @classmethod
+    def within(
+        cls, text: Text, fields: np.ndarray, starts: np.ndarray, ends: np.ndarray, confidence: np.ndarray
+    ) -> "Found":
+        """From positions in a batch."""
+        documents = np.searchsorted(text.starts, starts, "right") - 1
+        values = np.array([text.string[a:b] for a, b in zip(starts.tolist(), ends.tolist(), strict=True)], object)
+        return cls(
+            documents, fields, values, starts - text.starts[documents], ends - text.starts[documents], confidence
+        )
+
+    @classmethod
+    def concatenate(cls, parts: Sequence[tuple[int, "Found"]]) -> "Found":
+        """From the number of texts in each of some batches, and what was found in it."""
+        joined = cls(*map(np.concatenate, zip(*(vars(part).values() for _, part in parts), strict=True)))
+        firsts = np.cumsum([0, *(texts for texts, _ in parts[:-1])])
+        joined.documents += np.repeat(firsts, [len(part.documents) for _, part in parts])
+        return joined
+
+    def take(self, rows: np.ndarray) -> "Found":
+        return Found(*(column[rows] for column in vars(self).values()))
+
+    def spans(self) -> list[Span]:
+        columns = self.fields, self.values, self.starts, self.ends, self.confidence
+        return list(map(Span, *(column.tolist() for column in columns)))
+
+
+class Extractor:
+    """A subclass supplies ``field_names`` and ``_find``."""
+
+    threads: int | None = None
+
+    def field_names(self) -> list[str]:
+        """Every field that can be found."""
+        raise NotImplementedError
+
+    def _find(self, texts: Sequence[str]) -> Found:
+        raise NotImplementedError
+
+    def extract(self, text: str) -> list[Span]:
+        """The spans of one text, from first to last."""
+        if not isinstance(text, str):
+            raise InputError(f"extract takes one string, not {type(text).__name__}. For many, use extract_table.")
+        return self._find([text]).spans()
+
+    def find(self, texts: Sequence[str], threads: int | None = None) -> Found:
+        """The spans of many texts."""
+        threads = threads or self.threads
+        runs = batches(np.fromiter(map(len, texts), np.int64, len(texts)), _BATCH, threads)
+        parts = parallel_map(lambda run: self._find(texts[run[0] : run[1]]), runs, threads)
+        return Found.concatenate([(stop - start, part) for (start, stop), part in zip(runs, parts, strict=True)])

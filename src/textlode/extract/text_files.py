@@ -1,0 +1,33 @@
+"""The small text files that extraction is told things in: rules, word lists and examples."""
+
+import gzip
+import os
+import zlib
+from pathlib import Path
+
+from textlode.core.errors import InputError
+from textlode.reading.formats.items import UnreadableError
+from textlode.reading.formats.text import decode, unix_lines
+
+MAX_BYTES = 1 << 30
+
+
+def read_text(path: str | os.PathLike[str], head: int | None = None) -> str:
+    """A file's text, or the whole lines of its first ``head`` bytes. It may be compressed with gzip."""
+    location = Path(path).expanduser()
+    try:
+        with gzip.open(location) if location.suffix.lower() == ".gz" else location.open("rb") as file:
+            data = file.read(head or MAX_BYTES + 1)
+        if len(data) > MAX_BYTES:
+            raise InputError(f"{path} holds more than {MAX_BYTES >> 20:,} MB. Split it into several files.")
+        if len(data) == head:
+            return unix_lines(decode(data.rstrip(bytes(range(128, 256))))).rsplit("\n", 1)[0]
+        return unix_lines(decode(data))
+    except (OSError, EOFError, zlib.error, UnreadableError) as error:
+        raise InputError(f"Cannot read {path} as text: {getattr(error, 'strerror', None) or error}.") from error
+
+
+def read_word_list(path: str | os.PathLike[str]) -> list[str]:
+    """An entry a line. Quotes around it, and the empty cells that a spreadsheet adds after it, are dropped."""
+    lines = (line.strip().rstrip(",;\t").strip('"') for line in read_text(path).split("\n"))
+    return [line for line in lines if line and not line.startswith("# ")]

@@ -1,0 +1,76 @@
+"""The knowledge base's tables, and writing them as one SQLite file."""
+
+import os
+import sqlite3
+from collections.abc import Iterable, Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from textlode.core.errors import InputError
+from textlode.core.files import replacing
+
+_APPLICATION_ID = b"Lode"
+_APPLICATION_ID_AT = 68  # in SQLite's header
+_SCHEMA = f"""
+PRAGMA application_id = {int.from_bytes(_APPLICATION_ID)};
+CREATE TABLE classes (name TEXT PRIMARY KEY, parent TEXT REFERENCES classes);
+CREATE TABLE entities (id INTEGER PRIMARY KEY, class TEXT NOT NULL REFERENCES classes, name TEXT);
+CREATE TABLE pages (
+    id TEXT PRIMARY KEY, url TEXT, entity INTEGER REFERENCES entities, class TEXT REFERENCES classes,
+    method TEXT, confidence REAL
+);
+CREATE TABLE attributes (
+    entity INTEGER NOT NULL REFERENCES entities, attribute TEXT NOT NULL, value TEXT NOT NULL,
+    page TEXT NOT NULL REFERENCES pages, source TEXT, start INTEGER, "end" INTEGER, method TEXT, confidence REAL
+);
+CREATE TABLE relations (
+    subject INTEGER NOT NULL REFERENCES entities, relation TEXT NOT NULL, object INTEGER NOT NULL REFERENCES entities,
+    page TEXT NOT NULL REFERENCES pages, evidence TEXT, method TEXT, confidence REAL
+);
+CREATE INDEX pages_by_entity ON pages (entity);
+CREATE INDEX attributes_by_entity ON attributes (entity, attribute);
+CREATE INDEX relations_by_subject ON relations (subject, relation);
+CREATE INDEX relations_by_object ON relations (object, relation);
+CREATE VIEW instances AS
+    WITH RECURSIVE above (entity, class) AS (
+        SELECT id, class FROM entities
+        UNION SELECT entity, parent FROM above JOIN classes ON name = class WHERE parent IS NOT NULL
+    ) SELECT * FROM above;
+CREATE VIEW facts AS
+    SELECT e.name AS subject, attribute AS predicate, value AS object, page, method, confidence
+    FROM attributes JOIN entities e ON e.id = entity
+    UNION ALL SELECT s.name, relation, o.name, page, method, confidence
+    FROM relations JOIN entities s ON s.id = subject JOIN entities o ON o.id = object;
+"""
+_SUMMARY = """
+SELECT 'class', class, count(*) FROM instances GROUP BY class
+UNION ALL SELECT 'attribute', attribute, count(DISTINCT entity || ' ' || value) FROM attributes GROUP BY attribute
+UNION ALL SELECT 'relation', relation, count(DISTINCT subject || ' ' || object) FROM relations GROUP BY relation
+"""
+
+
+def check_database_path(path: str | os.PathLike[str]) -> None:
+    """Refuse, before any work, a path that cannot take a knowledge base or that holds something else."""
+    target = Path(path).expanduser()
+    if target.is_dir() or not target.resolve().parent.is_dir():
+        raise InputError(f"Cannot write a database as {path}. Name a file in a folder that exists.")
+    if target.is_file() and target.stat().st_size:
+        with target.open("rb") as file:
+            if not file.read(100).startswith(_APPLICATION_ID, _APPLICATION_ID_AT):
+                raise InputError(f"{path} exists and is not a textlode knowledge base. Choose a new name for it.")
+    if any(Path(f"{target}-{log}").exists() for log in ("wal", "journal")):
+        raise InputError(f"Another program is writing {path}. Close it there, or choose a new name.")
+
+
+def write_database(path: str | os.PathLike[str], tables: Mapping[str, Iterable[Any]]) -> list[dict[str, Any]]:
+    """Replace the file, whole or not at all. Returns how many there are of each class, attribute and relation."""
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.executescript(_SCHEMA)
+        for name, rows in tables.items():
+            columns = len(database.execute(f"PRAGMA table_info({name})").fetchall())
+            database.executemany(f"INSERT INTO {name} VALUES ({', '.join('?' * columns)})", rows)
+        database.commit()
+        with replacing(path) as file:
+            file.write(database.serialize())
+        return [{"kind": kind, "name": name, "count": count} for kind, name, count in database.execute(_SUMMARY)]

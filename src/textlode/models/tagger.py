@@ -1,0 +1,121 @@
+"""Learns from tagged examples to find fields in text."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain as concatenated
+from typing import Any, Self
+
+import numpy as np
+
+from textlode.core.errors import InputError, check_choice
+from textlode.core.threads import parallel_map
+from textlode.evaluate.tagging import TaggingScores, tagging_scores
+from textlode.extract import chain
+from textlode.extract.crf import CRF
+from textlode.extract.examples import Examples, check_token_lists
+from textlode.extract.hmm import HMM
+from textlode.extract.spans import Extractor, Found
+from textlode.extract.tags import ROLES, TagScheme, segments
+from textlode.extract.text import batches
+from textlode.extract.tokens import Tokenizer, Tokens
+from textlode.models.base import TextModel
+
+METHODS = ("crf", "hmm", "window")
+_BATCH = 1 << 15  # tokens
+_TEMPERATURE = 2.0  # the models are too sure of themselves; this makes confidence close to precision on new text
+
+
+class Tagger(Extractor, TextModel):
+    """Tags sequences of tokens, and finds the same fields in raw text.
+
+    ``method`` is ``"crf"``, ``"hmm"``, ``"window"`` (a linear SVM over a sliding window), or a classifier to slide.
+    ``word_lists`` maps names to lists of words and phrases, such as your products, for the CRF and the window to use.
+    """
+
+    def __init__(
+        self,
+        method: Any = "crf",
+        word_lists: Mapping[str, Iterable[str]] | None = None,
+        seed: int = 0,
+        threads: int | None = None,
+    ) -> None:
+        self.method, self.word_lists, self.seed, self.threads = method, word_lists, seed, threads
+
+    def fit(self, X: Iterable[Any], y: Iterable[Any], unlabeled: Iterable[Any] | None = None) -> Self:
+        """Learn from lists of tokens and their lists of tags, or from strings and their (start, end, field) spans.
+
+        Tags are BIO, BIOES, BILOU or bare names, with ``O`` outside. The HMM also learns from ``unlabeled``.
+        """
+        model, examples = self._new_model(), Examples(X, y)
+        scheme, tokenizer = TagScheme.of(examples.tags), Tokenizer().imitate(examples.tokens)
+        training = examples.tokens, scheme.states(examples.tags), len(scheme.fields), self.threads
+        if unlabeled is None:
+            model.fit(*training)
+        elif isinstance(model, HMM):
+            more = [unlabeled] if isinstance(unlabeled, str) else list(unlabeled)
+            raw = all(isinstance(item, str) for item in more)
+            model.fit(*training, tokenizer.split(more) if raw else Tokens.of(check_token_lists(more)))
+        else:
+            raise InputError("Only the HMM learns from unlabelled text. Choose the method 'hmm', or leave it out.")
+        self.model_, self.scheme_, self.tokenizer_ = model, scheme, tokenizer
+        return self
+
+    def predict(self, X: Iterable[Sequence[str]]) -> list[list[str]]:
+        """A list of tags for each list of tokens, spelt as in training and always well formed."""
+        self._check_fitted("model_")
+        token_lists = check_token_lists(X)
+        runs = batches(np.fromiter(map(len, token_lists), np.int64, len(token_lists)), _BATCH, self.threads)
+        tagged = parallel_map(lambda run: self._tag(Tokens.of(token_lists[run[0] : run[1]])), runs, self.threads)
+        return list(concatenated.from_iterable(tagged))
+
+    def evaluate(self, X: Iterable[Any], y: Iterable[Any]) -> TaggingScores:
+        """Token accuracy, and scores by field and by exact span, on examples in either form that ``fit`` takes."""
+        return tagging_scores(*self.compare(X, y))
+
+    def compare(self, X: Iterable[Any], y: Iterable[Any]) -> tuple[list[Any], list[list[str]]]:
+        """The true tags of some examples, and the predicted ones."""
+        examples = Examples(X, y)
+        if examples.texts is None:
+            return examples.tags, self.predict(examples.token_lists)
+        return examples.tags, examples.tags_of(self.find(examples.texts))
+
+    def score(self, X: Iterable[Any], y: Iterable[Any]) -> float:
+        """The F1 of exact spans."""
+        return self.evaluate(X, y).span_f1
+
+    def field_names(self) -> list[str]:
+        self._check_fitted("model_")
+        return self.scheme_.fields[1:]
+
+    def _new_model(self) -> Any:
+        lists = self.word_lists or {}
+        if not isinstance(lists, Mapping) or any(isinstance(entries, str) for entries in lists.values()):
+            raise InputError("word_lists maps each name to a list of entries, such as {'city': ['Oslo', 'New York']}.")
+        if not hasattr(self.method, "fit"):
+            check_choice("tagging method", self.method, METHODS)
+        if self.method == "crf":
+            return CRF(lists, self.seed)
+        if self.method == "hmm":
+            if lists:
+                raise InputError("The HMM cannot use word lists. Choose the method 'crf', or leave them out.")
+            return HMM()
+        from textlode.classify.linear_svm import LinearSVM
+        from textlode.extract.window import SlidingWindow
+
+        return SlidingWindow(LinearSVM(C=0.05) if self.method == "window" else self.method, lists)
+
+    def _tag(self, tokens: Tokens) -> list[list[str]]:
+        states = chain.best_path(self.model_.scores(tokens), self.model_.transitions, tokens.starts)
+        return self.scheme_.tag_lists(states, tokens.starts)
+
+    def _find(self, texts: Sequence[str]) -> Found:
+        self._check_fitted("model_")
+        tokens = self.tokenizer_.split(texts)
+        scores, transitions = self.model_.scores(tokens), self.model_.transitions
+        states = chain.best_path(scores, transitions, tokens.starts)
+        confidence = chain.span_confidence(scores / _TEMPERATURE, transitions / _TEMPERATURE, tokens.starts, states)
+        first, last = (ends[states[ends] >= ROLES] for ends in segments(states))
+        fields = np.array(self.scheme_.fields, object)[states[first] // ROLES]
+        return Found.within(tokens.text, fields, tokens.begins[first], tokens.ends[last], confidence[last])
+
+    def _state(self) -> dict[str, Any]:
+        return super()._state() | {"word_lists": None, "threads": None}  # the model holds the lists' hashes

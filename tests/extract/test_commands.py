@@ -1,0 +1,84 @@
+import csv
+
+import pyarrow.parquet
+import pytest
+
+import textlode as tl
+
+NOTES = "id,text,date\n007,Write to kim@acme.example or bo@acme.example by 5 May 2024,2020-01-01\nb,Nothing,\n"
+
+
+@pytest.fixture(autouse=True)
+def notes(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "notes.csv").write_text(NOTES)
+
+
+def test_a_row_for_each_span(cli):
+    rows = cli("extract", "builtin", "notes.csv", "--json").rows()
+    assert rows[0] == {
+        "document": "007",
+        "field": "email",
+        "value": "kim@acme.example",
+        "start": 9,
+        "end": 25,
+        "confidence": 1,
+    }
+    assert [row["field"] for row in rows] == ["email", "email", "date"]
+    assert cli("extract", "email,date", "notes.csv", "-o", "out.parquet").code == 0
+    assert pyarrow.parquet.read_table("out.parquet").to_pylist() == rows
+    assert cli("extract", "builtin", "notes.csv", "--field", "date", "--json").rows() == rows[2:]
+
+
+def test_a_row_for_each_document(cli, tmp_path):
+    cli("extract", "email,url", "notes.csv", "--by-document", "-o", "out.csv")
+    assert list(csv.reader((tmp_path / "out.csv").read_text().splitlines())) == [
+        ["document", "email", "url"],
+        ["007", "kim@acme.example; bo@acme.example", ""],
+        ["b", "", ""],
+    ]
+
+
+def test_strings_are_numbered_across_batches():
+    texts = ["", None, *["filler " * 300 + "$5"] * 600]
+    assert tl.extract_table("money", texts, threads=2)["document"].to_pylist() == list(range(2, 602))
+    assert len(tl.extract_table("money", [])) == 0
+
+
+def test_fields_are_written_to_the_index_and_never_over_its_own(cli):
+    cli("index", "my.lode", "notes.csv")
+    refused = cli("extract", "builtin", "my.lode", "--write")
+    assert (refused.code, "'date' is taken" in refused.err) == (1, True)
+    assert cli("extract", "builtin", "my.lode", "--write", "--prefix", "found_").code == 0
+    assert tl.Index.open("my.lode").select({"found_email": "bo@acme.example"})["id"].to_pylist() == ["007"]
+    assert cli("extract", "builtin", "my.lode", "--write", "--prefix", "found_", "--overwrite").code == 0
+
+
+def test_train_evaluate_and_extract(cli, tmp_path):
+    names = ["Ada", "Bo", "Cy", "Di", "Ed", "Flo", "Gus", "Hal", "Ivy", "Jo"]
+    (tmp_path / "tagged.txt").write_text("".join(f"Write to <name>{name}</name> today.\n" for name in names))
+    (tmp_path / "names.txt").write_text("\n".join([*names, "Zed"]))
+    (tmp_path / "new.txt").write_text("Write to Zed today.")
+    for options in ["--word-list", "names.txt"], ["--method", "hmm", "--untagged", "new.txt"], ["--method", "window"]:
+        (report,) = cli("train", "names.model", "tagged.txt", "--json", *options).rows()
+        assert (report["tokens"], report["span_f1"]) == (50, 1)
+        assert "exact-span F1 100.0%" in cli("evaluate", "names.model", "tagged.txt").out
+        assert [row["value"] for row in cli("extract", "names.model", "new.txt", "--json").rows()] == ["Zed"]
+    assert cli("extract", "names.model", "new.txt", "--min-confidence", "1", "--json").rows() == []
+    assert "holds a Tagger" in cli("predict", "names.model", "new.txt").err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["absent.rules", "notes.csv"], "no rule file or model named absent.rules"),
+        (["notes.csv", "notes.csv"], "notes.csv, line 1"),
+        (["builtin", "notes.csv", "--field", "mail"], "Unknown field 'mail'"),
+        (["builtin", "notes.csv", "--write"], "needs one index"),
+        (["builtin", "notes.csv", "-o", "notes.csv"], "also a source"),
+    ],
+)
+def test_mistakes_are_explained(cli, arguments, message):
+    result = cli("extract", *arguments)
+    assert result.code
+    assert message in result.err

@@ -1,0 +1,195 @@
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from textlode import Rules
+from textlode.core.errors import InputError
+
+
+def found(rules, text):
+    spans = (rules if isinstance(rules, Rules) else Rules(rules)).extract(text)
+    assert all(text[span.start : span.end] == span.value for span in spans)
+    return [(span.field, span.value) for span in spans]
+
+
+@pytest.fixture(scope="module")
+def built_in():
+    return Rules()
+
+
+EXAMPLES = {
+    "email": "kim@acme.example|o'neil.k+news@mail.acme.co.uk|JOSÉ_1@ACME.EXAMPLE",
+    "url": "https://acme.example|http://acme.example:80/a/?b=1&c=%20#d|www.acme.example/~kim|ftp://a.example/x_(y)",
+    "phone": "020 7946 0958|(607) 555-0116|607.555.0116|1-800-555-0199|+1 (202) 555-0143|+14155550132",
+    "date": "2024-01-15|2024-01-15T10:00:00Z|3/4/96|31.12.2023|March 5, 2024|5th of May|Sept. 1997|26-FEB-1987",
+    "money": "$5|$1,200.50|€5m|12,50 €|US$ 3 billion|USD 40|40 EUR|3.5 mln dlrs|£0.99|₹1,00,000|20 dollars",
+}
+
+
+@pytest.mark.parametrize("frame", ["{}", "😀 See ({}), then", "请看{}。", "It is {}.\r\nNext", '<"{}">'])
+def test_the_built_in_rules_find_each_spelling_whole(built_in, frame):
+    for field, values in EXAMPLES.items():
+        for value in values.split("|"):
+            assert found(built_in, frame.format(value)) == [(field, value)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "v1.2.10",
+        "192.168.10.20",
+        "you may 5 of us march 3 miles",
+        "99/99/2020",
+        "1990-1995",
+        "a@b",
+        "$HOME",
+        "3.14159265358",
+        "ISBN 0-88986-213-3",
+        "4111 1111 1111 1111",
+        "www.",
+    ],
+)
+def test_the_built_in_rules_leave_look_alikes(built_in, text):
+    assert found(built_in, text) == []
+
+
+def test_later_stages_match_earlier_ones_and_name_their_parts(tmp_path):
+    (tmp_path / "firms.txt").write_bytes('\ufeffAcme\r\nAcme Tools;;\r\n\r\n"Müller, Inc."\r\n'.encode())
+    (tmp_path / "hires.rules").write_text(
+        """
+        # Who joined whom.
+        _title = [Mr, Mrs,
+                  "Dr"]
+        _person = _title "."? capitalized{1,3}   # a comment
+
+        hire = who:_person ("joined" | "works for") firm:file("firms.txt")
+            # and perhaps when
+            ("on" when:date)?
+        use money
+        """
+    )
+    rules = Rules.read(tmp_path / "hires.rules")
+    assert found(
+        rules, "Dr. Ada O'Neil joined ACME\ntools on 5 May 2020 for $5. Mr Li works  for Mu\u0308ller,Inc."
+    ) == [
+        ("hire", "Dr. Ada O'Neil joined ACME\ntools on 5 May 2020"),
+        ("hire.who", "Dr. Ada O'Neil"),
+        ("hire.firm", "ACME\ntools"),
+        ("hire.when", "5 May 2020"),
+        ("money", "$5"),
+        ("hire", "Mr Li works  for Mu\u0308ller,Inc."),
+        ("hire.who", "Mr Li"),
+        ("hire.firm", "Mu\u0308ller,Inc."),
+    ]
+    assert set(rules.field_names()) == {"hire", "hire.who", "hire.firm", "hire.when", "money"}
+
+
+@pytest.mark.parametrize(
+    ("pattern", "text", "values"),
+    [
+        ('"new" | "new york"', "New York, newer", ["New York"]),
+        ('"from" token*? "to"', "from a to b to", ["from a to"]),
+        ('(!"The" capitalized)+', "The Big Apple", ["Big Apple"]),
+        ("capitalized+", "Ada\nByron\n\nOslo, Kim's", ["Ada\nByron", "Oslo", "Kim"]),
+        ('"total" gap? number', "Total\n\n 1,200.5", ["Total\n\n 1,200.5"]),
+        ("uppercase lowercase sign word", "ÉU été + भारतीय", ["ÉU été + भारतीय"]),
+        ('"don\'t"', "DON’T", ["DON’T"]),
+        ('"失败"', "build失败了", ["失败"]),
+        (r"/inv-\d+/i", "INV-1 xINV-2 inv-3x", ["INV-1"]),
+        (r"/^\w+$/", "a b\nc\r\nd", ["c", "d"]),
+        ('"to:" /.+/', "To: Ada B \nx", ["To: Ada B"]),
+        (r"/(?<!-)\d+(?!\.\d)/", "-1 2 3.4", ["2", "4"]),
+        ('[a, "a b"] "b"', "a b", ["a b"]),
+    ],
+)
+def test_patterns(pattern, text, values):
+    assert found(f"x = {pattern}", text) == [("x", value) for value in values]
+
+
+def test_a_repeated_part_gives_every_occurrence():
+    rules = r'x = "items:" (item:(word n:/(?P<digits>\d+)x/) ","?)+'
+    assert [value for _, value in found(rules, "Items: a 1x, b 22x")][1:] == ["a 1x", "1x", "1", "b 22x", "22x", "22"]
+
+
+REGEXES = st.recursive(
+    st.sampled_from(["a", "b", "-", " ", ".", "[^a]", "é", r"\w", r"\b", "(?!b)"]),
+    lambda inner: (
+        st.builds("{}{}".format, inner, inner)
+        | st.builds("({}|{})".format, inner, inner)
+        | st.builds("({}){}".format, inner, st.sampled_from(["*", "+", "?", "{1,2}", "{2}"]))
+    ),
+    max_leaves=6,
+)
+
+
+@settings(max_examples=400)
+@given(REGEXES, st.lists(st.text("ab- é", max_size=9), min_size=1, max_size=3))
+def test_expressions_give_the_longest_whole_tokens_that_python_matches(regex, texts):
+    expected = []
+    for number, text in enumerate(texts):
+        tokens, done = [token.span() for token in re.finditer(r"\w+|\S", text)], 0
+        for start, _ in tokens:
+            ends = [
+                b
+                for a, b in tokens
+                if a >= start and re.compile(rf"(?:{regex})(?=.{{{len(text) - b}}}\Z)").match(text, start)
+            ]
+            if ends and start >= done:
+                expected.append((number, start, done := ends[-1]))
+    result = Rules(f"x = /{regex}/").find(texts)
+    assert list(zip(result.documents, result.starts, result.ends, strict=True)) == expected
+
+
+@pytest.mark.parametrize(
+    ("pattern", "unit", "matches"),
+    [
+        ('(word+)+ "end"', "a ", 0),
+        ("/(a|a-?)*b/", "a-", 0),
+        ('token* "end" | token', "a ", 200_000),
+        ('(p:[a, "a a"])+', "a ", 1),
+        ('gap? token* "end"', "a" + " " * 9, 0),
+        ("email | url | phone", "a.1", 0),
+    ],
+)
+def test_patterns_that_stall_other_matchers_finish(pattern, unit, matches):
+    assert list(Rules(f"x = {pattern}").find([unit * 200_000]).fields).count("x") == matches
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("x = persn", "column 5: No rule named persn .* Did you mean person"),
+        ("x = x", "No rule named x"),
+        ('x = ("a" | "b"', "column 5: This \\( is never closed"),
+        ('x = "a', 'This " is never closed'),
+        ('x = "a")', "Did not expect \\)"),
+        ("x = [a, b", "never closed"),
+        ("x = []", "list is empty"),
+        ("x =", "pattern is missing"),
+        ('x = "a" | ', "pattern is missing"),
+        ('x "a"', "Expected a rule"),
+        ('person = "b"', "already defined"),
+        (r"x = /(a)\1/", "column 9: Back-references"),
+        ("x = /[z-a]/", "bad character range"),
+        ("x = /*a/", "nothing to repeat"),
+        ("x = /(?=a+)/", "look-ahead"),
+        ("x = word{3,2}", "smaller number"),
+        ("x = ((word{999}){999}){999}", "more than 20,000 steps"),
+        ("x = " + "(" * 999, "nested more than"),
+        ('x = file("absent.txt")', "Cannot read"),
+        ("use mail", "no built-in rule mail"),
+    ],
+)
+def test_a_mistake_is_reported_with_its_line(line, message):
+    with pytest.raises(InputError, match=f"line 3, .*{message}"):
+        Rules(f'person = "a"\n\n{line}\ny = "b"')
+
+
+@given(st.text('x= \n"/[]()|*?{}1,:!\\#a', max_size=20))
+def test_any_source_is_read_or_explained(source):
+    try:
+        assert Rules(f"x = {source}").field_names()
+    except InputError as error:
+        assert "line" in str(error)
