@@ -18,7 +18,7 @@ from textlode.core.threads import chunks
 from textlode.evaluate.classification import ClassificationReport
 from textlode.evaluate.plots import Chart
 from textlode.models.classifier import Classifier
-from textlode.models.documents import Documents, field_weights, read_texts
+from textlode.models.documents import Documents, Fields, field_weights, read_texts
 from textlode.models.methods import FIELDS
 from textlode.reading.batches import to_table
 from textlode.reading.columns import from_values, with_column
@@ -38,6 +38,7 @@ class Assessment:
     mistakes: list[dict[str, Any]] = field(default_factory=list)
     feature_curve: dict[int, float] = field(default_factory=dict)
     learning_curve: list[dict[str, Any]] = field(default_factory=list)
+    rules: list[dict[str, Any]] = field(default_factory=list)
 
     def as_record(self) -> dict[str, Any]:
         record: dict[str, Any] = {"documents": 0}
@@ -46,7 +47,7 @@ class Assessment:
             if report.confusion is not None:
                 record["confusion"] = {"labels": report.classes, "counts": report.confusion.tolist()}
         curves = {"feature_curve": list(self.feature_curve.items()), "learning_curve": self.learning_curve}
-        return record | {name: curve for name, curve in curves.items() if curve}
+        return record | {name: curve for name, curve in (curves | {"rules": self.rules}).items() if curve}
 
     def charts(self) -> list[Chart]:
         """Precision-recall and ROC curves of the largest classes, and any other curves that were measured."""
@@ -120,12 +121,14 @@ def train_classifier(
     model.columns_ = {"label": label, "separator": separator, "text": [name for name in sources if name != label]}
     if label in sources:
         notice(f"{label!r} holds the labels, so it is left out of the text.")
-    table = _as_trained(model, table).drop_columns(label)
+    table = as_trained(model, table).drop_columns(label)
 
     model.fit(table, labels)
     if unlabelled := len(table) - model.examples_:
-        notice(f"{unlabelled:,} of the {len(table):,} documents have no label.")
-    assessment = Assessment(None, feature_curve=getattr(model.scorer_.estimator, "curve_", {}))
+        notice(f"{unlabelled:,} of the {len(table):,} documents have no label, and count as unlabelled.")
+    assessment = Assessment(
+        None, feature_curve=getattr(model.scorer_.estimator, "curve_", {}), rules=getattr(model, "rules_", [])
+    )
     if folds != 0:
         assessment.report, rows = validation.cross_validate(model, table, labels, folds, beta)
         if assessment.report:
@@ -150,7 +153,7 @@ def evaluate_classifier(
     table, trained = to_table(docs), getattr(model, "columns_", {})
     label = label_field(table, label or trained.get("label"))
     labels, _ = split_labels(table, label, trained.get("separator") or (None if model.multilabel_ else ""))
-    table = (table if text else _as_trained(model, table)).drop_columns(label)
+    table = (table if text else as_trained(model, table)).drop_columns(label)
     report, rows = validation.measure(model, table, labels, beta)
     if len(rows) < len(table):
         notice(f"{len(table) - len(rows):,} documents have no label, and are left out.")
@@ -167,14 +170,14 @@ def predict_labels(
     A document with no text gets no label. ``brief`` keeps only each document's id and the start of its text.
     """
     table = to_table(docs)
-    read = table if text else _as_trained(model, table)
+    read = table if text else as_trained(model, table)
     added: dict[str, list] = {"predicted": [], "probability": [], "words": []}
     with progress("Predicting", len(table)) as advance:
-        for start, stop in chunks(len(table), _DOCUMENTS_PER_STEP):
+        for start, stop in chunks(len(table), _DOCUMENTS_PER_STEP + len(table) * model.scorer_.reads_links):
             part = read[start:stop]
             scores = model.scores(part)
             probabilities, chosen = model.calibration_.probabilities(scores).round(4), model.chosen(scores)
-            for picks, shares, excerpt in zip(chosen, probabilities, _excerpts(model, part), strict=True):
+            for picks, shares, excerpt in zip(chosen, probabilities, excerpts(part, model.fields), strict=True):
                 numbers = sorted(np.flatnonzero(picks) if excerpt else (), key=shares.__getitem__, reverse=True)
                 names = model.classes_[numbers].tolist()
                 added["predicted"].append(list(map(str, names)) if model.multilabel_ else next(iter(names), None))
@@ -185,14 +188,14 @@ def predict_labels(
         del added["words"]
     if brief:
         ids = table["id"] if "id" in table.column_names else from_values(list(range(len(table))))
-        columns = added | {"text": _excerpts(model, read)}
+        columns = added | {"text": excerpts(read, model.fields)}
         return pa.table({"id": ids} | {name: from_values(values) for name, values in columns.items()})
     table = table.drop_columns("text") if text_sources(table, text) else table
     names = distinct_names([*table.column_names, *added])
     return pa.table([*table.columns, *map(from_values, added.values())], names)
 
 
-def _as_trained(model: Classifier, table: pa.Table) -> pa.Table:
+def as_trained(model: Classifier, table: pa.Table) -> pa.Table:
     """The table with its text taken from the columns that the model was trained on, if it has them."""
     wanted = getattr(model, "columns_", {}).get("text")
     if not wanted or not set(map(field_name, wanted)) <= set(map(field_name, table.column_names)):
@@ -200,8 +203,8 @@ def _as_trained(model: Classifier, table: pa.Table) -> pa.Table:
     return with_column(table, "text", joined_text(table, [find_field(table.column_names, name) for name in wanted]))
 
 
-def _excerpts(model: Classifier, table: pa.Table) -> list[str]:
-    strings = read_texts(table, model.fields).strings.tolist()
+def excerpts(table: pa.Table, fields: Fields) -> list[str]:
+    strings = read_texts(table, fields).strings.tolist()
     starts = (
         " ".join(part.lstrip()[: 4 * _EXCERPT] for part in strings[row :: len(table)]) for row in range(len(table))
     )
@@ -219,7 +222,7 @@ def _mistakes(
     worst = report.worst_mistakes(count)
     docs, classes, mistakes = table.take(rows[worst]), np.array(report.classes, object), []
     ids = docs["id"].to_pylist() if "id" in docs.column_names else rows[worst].tolist()
-    for place, id, excerpt in zip(worst, ids, _excerpts(model, docs), strict=True):
+    for place, id, excerpt in zip(worst, ids, excerpts(docs, model.fields), strict=True):
         label, predicted = (classes[each[place]].tolist() for each in (report.truth, report.chosen))
         if not report.multilabel:
             label, predicted = label[0], next(iter(predicted), None)

@@ -6,9 +6,12 @@ _EXPORTS = {
     "AllPairs": ".output_codes",
     "BoostedTrees": ".trees",
     "Calibration": ".calibration",
+    "CoTraining": ".co_training",
     "DecisionTree": ".trees",
+    "ExpectationMaximization": ".em",
     "FeatureSelection": ".feature_selection",
     "KernelSVM": ".kernel_svm",
+    "LatentFeatures": ".latent",
     "LinearSVM": ".linear_svm",
     "NaiveBayes": ".naive_bayes",
     "NearestNeighbors": ".neighbors",
@@ -17,6 +20,7 @@ _EXPORTS = {
     "Perceptron": ".perceptron",
     "Products": ".products",
     "Rocchio": ".rocchio",
+    "TransductiveSVM": ".transductive",
 }
 __all__ = list(_EXPORTS)
 __getattr__ = lazy_exports(__name__, _EXPORTS)

@@ -48,7 +48,7 @@ def show_assessment(assessment: "Assessment", what: str, json: bool, output: Pat
         if report:
             _show_summary(report, what)
             tables = {"By class": report.per_class} | _confusions(report) | tables
-        for title, rows in tables.items():
+        for title, rows in ({"Rules, on the training documents": assessment.rules} | tables).items():
             if rows:
                 print()
                 show(rows, title=title)

@@ -4,7 +4,13 @@ from textlode.core.lazy import lazy_exports
 
 _EXPORTS = {
     "FOIL": ".foil",
+    "PHITS": ".phits",
+    "Citations": ".phits",
+    "Combiner": ".combiner",
+    "IterativeClassification": ".collective",
     "LinkGraph": ".graph",
+    "MarkovNetwork": ".markov",
+    "PageMemory": ".memory",
     "Predicates": ".relations",
     "Rule": ".relations",
     "link_views": ".relations",

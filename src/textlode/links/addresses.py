@@ -5,6 +5,7 @@ from urllib.parse import unquote, urljoin
 
 _URL = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]*)://([^/?#]*)([^?#]*)(\?[^#]+)?")
 _SCHEME = re.compile(r"\s*[a-zA-Z][a-zA-Z0-9+.-]*:")
+_DIGIT, _MARKS = re.compile(r"\d"), re.compile(r"[\W_]+")
 _FOLDER_PAGES = ("/index.html", "/index.htm", "/index.shtml", "/index.php", "/default.htm", "/default.aspx")
 
 
@@ -36,3 +37,19 @@ def resolve(base: str, target: str) -> str:
         return urljoin(base, target.strip()) if _URL.match(base) else target
     except ValueError:
         return target
+
+
+def site(url: str) -> str:
+    """The last two labels of the host, or three under the likes of ``ac.uk``."""
+    labels = match[2].partition(":")[0].split(".") if (match := _URL.match(url)) else [""]
+    return ".".join(labels[-3 if len(labels) > 2 and len(labels[-1]) == 2 and len(labels[-2]) <= 3 else -2 :])
+
+
+def path_words(url: str) -> str:
+    """The words of a web address after its host, with each digit as 0.
+
+    Ids and local files have none: they are often named after their labels, which new ones will not be.
+    """
+    if not (match := _URL.match(url)) or match[1] == "file":
+        return ""
+    return _DIGIT.sub("0", _MARKS.sub(" ", url[match.end(2) :].replace("~", " tilde ")))

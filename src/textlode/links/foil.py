@@ -1,7 +1,7 @@
 """FOIL (Quinlan 1990): learns the clauses of one relation from its positive and negative examples.
 
-A clause grows by the literal of greatest gain, p′ (log₂ p′/(p′ + n′) − log₂ p/(p + n)), where it covers p positive and n
-negative examples before and p′ and n′ after. A link to a new variable is tried together with a first test of that
+A clause grows by the literal of greatest gain, p′ (log₂ p′/(p′ + n′) − log₂ p/(p + n)), where it covers p positive and
+n negative examples before and p′ and n′ after. A link to a new variable is tried together with a first test of that
 variable, because alone it gains little. As in Craven et al. (2000), a clause's worth is the m-estimate of its
 precision. The positive examples that it covers are then set aside, and the next clause is learnt from the rest.
 """

@@ -100,6 +100,10 @@ class LinkGraph(Saveable):
         """For each of the other's pages, the page here that has its address, or -1."""
         return self.residents[np.append(self.addresses.find(other.addresses.strings), -1)[other.homes]]
 
+    def places(self, pages: np.ndarray) -> list[str]:
+        """The pages' addresses, with "" for one that has none."""
+        return Strings.concatenate([self.addresses.strings, Strings.of([""])]).take(self.homes[pages]).tolist()
+
     @cached_property
     def residents(self) -> np.ndarray:
         """The first page at each address, or -1. One more entry at the end answers for the address -1."""

@@ -5,12 +5,17 @@ from textlode.core.lazy import lazy_exports
 __getattr__ = lazy_exports(
     __name__,
     {
+        "BlendedScorer": ".unlabeled",
         "Classifier": ".classifier",
         "Clusterer": ".clusterer",
+        "CollectiveScorer": ".linked",
+        "LinkTopicScorer": ".link_topics",
+        "RuleScorer": ".rules",
         "Scorer": ".learning",
         "Tagger": ".tagger",
         "Theme": ".themes",
         "TopicModel": ".topic_model",
+        "TwoViewScorer": ".co_training",
         "Vectorizer": ".vectorizer",
     },
 )

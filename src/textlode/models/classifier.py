@@ -90,6 +90,11 @@ class Classifier(ClassifierMixin, TextModel):
         self.positive_ = known.classes[positive].item() if targets.binary else None
         return self
 
+    @property
+    def rules_(self) -> list[dict[str, Any]]:
+        """The rules of the methods that learn them, each with how often it was right and wrong in training."""
+        return self.scorer_.rules_
+
     def predict(self, docs: Documents) -> Any:
         """Labels in the form that ``fit`` was given: an array, lists with the likeliest first, or a 0/1 matrix."""
         return self.labels_from(self.scores(docs))

@@ -9,6 +9,7 @@ import numpy as np
 from textlode.classify.contributions import contributions
 from textlode.classify.learners import fit_copy, scores_of
 from textlode.core.model_file import Saveable
+from textlode.core.progress import notice
 from textlode.core.sparse import SparseRows
 from textlode.evaluate.splitting import assign_folds, duplicate_groups
 from textlode.models.documents import Documents
@@ -47,6 +48,8 @@ class HeldOut(NamedTuple):
 class Scorer(Saveable):
     """A fitted vectorizer and estimator. A subclass may score documents in another way."""
 
+    reads_links = False  # if so, linked documents must be scored in one call
+
     def __init__(self, vectorizer: Vectorizer, estimator: Any, targets: Targets) -> None:
         self.vectorizer, self.estimator = vectorizer, estimator
         self.classes, self.multilabel = targets.count, targets.multilabel
@@ -71,6 +74,8 @@ class Scorer(Saveable):
 
 def learn_supervised(training: Training) -> tuple[Scorer, HeldOut]:
     """Learn from the labelled documents alone."""
+    if training.unlabeled is not None:
+        notice("This method does not use the unlabelled documents. The default one, auto, does.")
     labels, texts = training.labels, training.vectorizer.texts(training.docs)
     rows = training.vectorizer.fit_rows(texts if len(labels.rows) == len(texts) else texts.take(labels.rows))
     fitted = fit_copy(training.estimator, rows, labels.targets)

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from importlib import import_module
 from typing import Any
 
-from textlode import classify
+from textlode import classify, links
 from textlode.core.errors import InputError, check_choice
 from textlode.models.learning import HeldOut, Scorer, Training, learn_supervised
 from textlode.vectors.targets import Targets
@@ -31,12 +32,28 @@ def _on_best_words(estimator: Any, targets: Targets, words: int) -> Any:
     return classify.FeatureSelection(estimator, n_features=words * min(targets.count, 10))
 
 
+def _tuned_svm(targets: Targets) -> Any:
+    return classify.LinearSVM(1.5, balance=0.5, ratio_smoothing=0.025, tol=0.5)
+
+
+def _learner(module: str, name: str, **options: Any) -> Callable[[Training], tuple[Scorer, HeldOut]]:
+    """A way of learning that is imported when it is used."""
+    return lambda training: getattr(import_module(f"textlode.models.{module}"), name)(training, **options)
+
+
+def _foil(targets: Targets) -> Any:
+    return links.FOIL()
+
+
+_WITH_UNLABELED = _learner("unlabeled", "learn_with_unlabeled")
+_PAGES = {"weighting": "sublinear", "features": ["words", "words:2"], "fields": FIELDS | {"headings": 2.0}}
+_PRESENCE = {"weighting": "boolean", "stop_words": True}
 _RICH = {"weighting": "sublinear", "features": {"words": 1.0, "words:2": 1.0, "chars:4": 1.2}}
 _TOPICAL = {"weighting": "sublinear", "stop_words": True}
 _COUNTS = {"weighting": "count", "stop_words": True}
 
 METHODS = {
-    "auto": Method(lambda _: classify.LinearSVM(1.5, balance=0.5, ratio_smoothing=0.025, tol=0.5), _RICH),
+    "auto": Method(_tuned_svm, _RICH, _learner("unlabeled", "learn_safely")),
     "svm": Method(lambda _: classify.LinearSVM(tol=0.01)),
     "hinge-svm": Method(lambda _: classify.LinearSVM(loss="hinge", tol=0.01)),
     "crammer-singer": Method(lambda _: classify.LinearSVM(loss="crammer_singer", tol=0.01)),
@@ -52,6 +69,21 @@ METHODS = {
     "knn": Method(lambda _: classify.NearestNeighbors(), _TOPICAL),
     "tree": Method(lambda targets: _on_best_words(classify.DecisionTree(), targets, 300), _COUNTS),
     "boosting": Method(lambda targets: _on_best_words(classify.BoostedTrees(), targets, 100), _COUNTS),
+    "em": Method(lambda _: classify.ExpectationMaximization(), _TOPICAL, _WITH_UNLABELED),
+    "tsvm": Method(lambda _: classify.TransductiveSVM(), _TOPICAL, _WITH_UNLABELED),
+    "lsi": Method(lambda _: classify.LatentFeatures(), _TOPICAL, _WITH_UNLABELED),
+    "co-training": Method(
+        lambda _: classify.CoTraining(),
+        _TOPICAL | {"fields": FIELDS | {"anchors": 1.0}},
+        _learner("co_training", "learn_co_training"),
+    ),
+    "collective": Method(_tuned_svm, _PAGES, _learner("linked", "learn_iterative")),
+    "markov-network": Method(_tuned_svm, _PAGES, _learner("linked", "learn_markov")),
+    "phits": Method(
+        lambda _: classify.LinearSVM(balance=0.5, tol=0.1), _PAGES, _learner("link_topics", "learn_link_topics")
+    ),
+    "foil": Method(_foil, _PRESENCE, _learner("rules", "learn_rules")),
+    "foil-bayes": Method(_foil, _PRESENCE, _learner("rules", "learn_rules", bayes=True)),
 }
 
 

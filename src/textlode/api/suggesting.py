@@ -1,0 +1,133 @@
+"""Lists the documents that are most worth labelling next."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from textlode.api.classification import as_trained, excerpts, load_classifier, predict_labels, train_classifier
+from textlode.api.labelled import label_field, split_labels, text_sources
+from textlode.core.errors import DamagedFileError, InputError
+from textlode.core.estimator import check_number
+from textlode.core.progress import notice
+from textlode.models.classifier import Classifier
+from textlode.models.documents import Documents, Fields, read_texts
+from textlode.models.labels import read_labels
+from textlode.models.suggestions import candidate_count, doubts, most_useful
+from textlode.models.vectorizer import Vectorizer
+from textlode.reading.batches import to_table
+from textlode.reading.columns import from_values
+
+MOST_SUGGESTIONS = 1000
+_MOST_SCORED = 10_000  # of more unlabelled documents, a random sample is looked at
+_MOST_COMPARED = 2000  # labelled documents
+
+
+def suggest(
+    docs: Documents,
+    labels: Any = None,
+    k: int = 10,
+    *,
+    model: Classifier | None = None,
+    language: str = "english",
+    fields: Fields = None,
+    random_state: int = 0,
+) -> list[int]:
+    """The places of the ``k`` unlabelled documents that are most worth labelling, best first.
+
+    ``labels`` has one for each document, null or blank where there is none yet. ``model`` is a trained classifier;
+    without one, one is trained here. Until two classes have labels, the most typical documents are chosen.
+    """
+    check_number("k", k, whole=True, most=MOST_SUGGESTIONS)
+    table = to_table(docs)
+    known = read_labels([None] * len(table) if labels is None else labels)
+    if known.total != len(table):
+        raise InputError(
+            f"There are {len(table):,} documents but {known.total:,} labels. Give None where there is none."
+        )
+    random = np.random.default_rng(random_state)
+    rest = random.permutation(np.delete(np.arange(len(table)), known.rows))[:_MOST_SCORED]
+    if not len(rest):
+        return []
+    if model is None and known.targets.count > (not known.targets.multilabel):
+        model = Classifier(language=language, fields=fields, random_state=random_state).fit(table, labels)
+    weights, count = np.ones(len(rest)), candidate_count(MOST_SUGGESTIONS if model is None else k)
+    texts = read_texts(table, fields if model is None else model.fields)
+    written = np.diff(texts.strings.offsets).reshape(len(texts.weights), -1).any(axis=0)[rest]
+    if model is not None:
+        together = model.scorer_.reads_links
+        chances = model.predict_proba(table)[rest] if together else model.predict_proba(table.take(rest))
+        weights = doubts(chances, model.multilabel_)
+    best = np.argsort(-weights * written, kind="stable")[:count]
+    compared = np.append(rest[best], random.permutation(known.rows)[:_MOST_COMPARED])
+    rows = Vectorizer("sublinear", language=language if model is None else model.language).fit_rows(
+        texts.take(compared)
+    )
+    chosen = most_useful(rows.slice(0, len(best)), weights[best], rows.slice(len(best), len(rows)), k)
+    return compared[chosen].tolist()
+
+
+def suggest_records(
+    docs: Documents,
+    label: str | None = None,
+    k: int = 10,
+    *,
+    model: Classifier | None = None,
+    text: Sequence[str] = (),
+    separator: str | None = None,
+    brief: bool = False,
+    **options: Any,
+) -> pa.Table:
+    """The suggested records, as ``predict_labels`` gives them. ``label`` names the field of the labels so far.
+
+    With no model and fewer than two classes there are no predictions. ``options`` are ``language`` and ``fields``.
+    """
+    table, labels = to_table(docs), None
+    try:
+        label = label_field(table, label or getattr(model, "columns_", {}).get("label"))
+        labels, separator = split_labels(table, label, separator)
+    except InputError:
+        if model is None:
+            notice(
+                f"There is no field of labels{f' named {label!r}' if label else ''} yet, so all count as unlabelled."
+            )
+    if (
+        model is None
+        and labels is not None
+        and (targets := read_labels(labels).targets).count > (not targets.multilabel)
+    ):
+        model, _ = train_classifier(table, label, text=text, separator=separator, folds=0, **options)
+    read = table if text or model is None else as_trained(model, table)
+    rows = np.array(suggest(read, labels, k, model=model, **options), np.int64)
+    if not len(rows):
+        raise InputError(
+            "There is nothing to suggest: every document has a label, has no words, or is a copy of one that has."
+        )
+    if model is None:
+        return _without_predictions(table.take(rows), text, options.get("fields"), brief)
+    if model.scorer_.reads_links:
+        return predict_labels(model, table, text=text, brief=brief).take(rows)
+    return predict_labels(model, table.take(rows), text=text, brief=brief)
+
+
+def _without_predictions(table: pa.Table, text: Sequence[str], fields: Fields, brief: bool) -> pa.Table:
+    if brief:
+        return table.select(["id"] * ("id" in table.column_names)).append_column(
+            "text", from_values(excerpts(table, fields))
+        )
+    return table.drop_columns("text") if text_sources(table, text) else table
+
+
+def leading_model(arguments: Sequence[str | os.PathLike[str]]) -> tuple[Classifier | None, Sequence[Any]]:
+    """The classifier that the first argument names, if it names a model, and the sources."""
+    if Path(arguments[0]).expanduser().is_file():
+        with suppress(DamagedFileError):
+            model = load_classifier(arguments[0])
+            if len(arguments) == 1:
+                raise InputError(f"{arguments[0]} is a model. Name the documents to choose from after it.")
+            return model, arguments[1:]
+    return None, arguments

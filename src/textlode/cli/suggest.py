@@ -1,0 +1,47 @@
+"""The command that chooses documents to label."""
+
+from typing import Annotated
+
+import typer
+
+from textlode.cli.options import Json, Language, Output, Where
+from textlode.cli.output import show
+from textlode.cli.reading import Reading, reads_files
+from textlode.cli.reports import Label, check_outputs
+
+
+@reads_files
+def suggest(
+    sources: Annotated[
+        list[str],
+        typer.Argument(metavar="[MODEL] SOURCE...", help="A trained model, if you have one; then files or an index."),
+    ],
+    label: Label = None,
+    k: Annotated[int, typer.Option("-k", min=1, help="How many documents to list.")] = 10,
+    where: Where = None,
+    language: Language = "english",
+    field: Annotated[list[str] | None, typer.Option(help="A field to read. Default: title and text.")] = None,
+    separator: Annotated[str | None, typer.Option(help="What parts several labels in one cell.")] = None,
+    json: Json = False,
+    output: Output = None,
+    *,
+    reading: Reading,
+) -> None:
+    """List the unlabelled documents that are most worth labelling next."""
+    from textlode.api.sources import load_documents
+    from textlode.api.suggesting import leading_model, suggest_records
+
+    check_outputs(output, None, sources)
+    model, rest = leading_model(sources)
+    records = suggest_records(
+        load_documents(rest, where, **reading),
+        label,
+        k,
+        model=model,
+        text=reading.get("text", ()),
+        separator=separator,
+        brief=not (json or output),
+        language=language,
+        fields=field or None,
+    )
+    show(records, json, output)
