@@ -38,7 +38,7 @@ class Index:
 
     def __init__(self, directory: Directory) -> None:
         self.directory = directory
-        self.searcher = Searcher(Snapshot.latest(directory))
+        self.searcher = Searcher(Snapshot.latest(directory), directory)
         self._mend()
 
     @classmethod
@@ -94,7 +94,7 @@ class Index:
 
     def _show(self, snapshot: Snapshot) -> None:
         if snapshot is not self.snapshot:
-            self.searcher = Searcher(snapshot)
+            self.searcher = Searcher(snapshot, self.directory)
 
     def _mend(self) -> None:
         if self.snapshot.manifest.fingerprint != self.analyzer.fingerprint:
@@ -119,6 +119,11 @@ class Index:
         try:
             with writing(self.directory, self.snapshot, threads) as writer:
                 yield writer
+                writer.commit()
+                if any(name.startswith("meaning/") for name in writer.committed.attachments):
+                    from textlode.search.meaning.upkeep import tidy
+
+                    tidy(self.directory, writer.committed)
         except BaseException:
             with suppress(StorageError):
                 self.refresh()  # the job may have committed some of its work
@@ -178,6 +183,22 @@ class Index:
         with self.writing() as writer:
             writer.rebuild(only_worn=True)
 
+    def embed(self, model: Any = None, *, vectors: Any = None, ids: Ids | None = None, replace: bool = False) -> int:
+        """Store vectors for the ranking ``hybrid``, which otherwise makes them when it is first used.
+
+        Returns how many documents got theirs.
+
+        Args:
+            model: a name on Hugging Face, a folder, or a function from a list of texts to their vectors. It embeds
+                the documents that have no vector, and later on queries.
+            vectors: your own: a matrix with a row for each of ``ids`` (by default all, in the order of ``select``),
+                a mapping from ids, or the name of a field. An id may be repeated, once for each passage.
+            replace: first drop the vectors that are there, as a change of model requires.
+        """
+        from textlode.api.embedding import embed
+
+        return embed(self, model, vectors, ids, replace)
+
     def __len__(self) -> int:
         return self.snapshot.count
 
@@ -195,13 +216,15 @@ class Index:
 
         Args:
             where: an unscored filter: a query string, or a dict of fields and values.
-            ranking: a name, or an object from ``textlode.search`` such as ``BM25(k1=0.9, b=0.4)``.
+            ranking: bm25, tfidf, bir, rm3, lsi, plsa, blend or hybrid;
+                or an object from ``textlode.search`` such as ``BM25(k1=0.9, b=0.4)``.
             plain: read the query as words alone, with no operators.
             keep_stop_words: score bare stop words too.
             offset: skip this many hits, for paging.
             sort: a field, ``-field`` for descending order, or a list of those. Scores break ties.
             collapse: keep only the best hit for each value of this field; True keeps one passage a document.
-            relevant: ids of documents known to be relevant, for rankings that learn from them.
+            relevant, not_relevant: ids of documents to find more like, and of some to leave out and steer away from.
+            embed, vector: for ``hybrid``, a model or a function to embed with, and the query's own vector.
         """
         return Request(self.searcher, k, **options).search(query)
 
@@ -225,7 +248,9 @@ class Index:
     def similar(self, id: str | int, k: int = 10, **options: Any) -> Hits:
         """The documents most like this one. Takes ``search``'s options."""
         searcher = self.searcher
-        return Request(searcher, k, **options).search(like(searcher.postings, int(searcher.snapshot.require([id])[0])))
+        request, doc = Request(searcher, k, **options), int(searcher.snapshot.require([id])[0])
+        request.ranking = request.ranking.like(searcher.snapshot.id(doc))
+        return request.search(like(searcher.postings, doc))
 
     def explain(self, query: str, id: str | int, **options: Any) -> Explanation:
         """What each part of a query adds to a document's score. Takes ``search``'s options."""

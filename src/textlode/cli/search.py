@@ -16,7 +16,8 @@ K = Annotated[int, typer.Option("-k", min=0, help="How many hits to show.")]
 Fields = Annotated[
     list[str] | None, typer.Option("--field", "-f", help="Show this field too; * for all. May be repeated.")
 ]
-Ranking = Annotated[str, typer.Option(help="bm25, tfidf or bir.")]
+Ranking = Annotated[str, typer.Option(help="bm25, tfidf or bir; or by meaning: blend, hybrid, rm3, lsi or plsa.")]
+Model = Annotated[str | None, typer.Option(metavar="NAME|FOLDER", help="The embedding model for the ranking hybrid.")]
 Plain = Annotated[bool, typer.Option("--plain", help="Read the query as words alone, with no operators.")]
 KeepStopWords = Annotated[bool, typer.Option("--keep-stop-words", help="Score stop words too.")]
 
@@ -41,6 +42,8 @@ def search(
     one_per: Annotated[str | None, typer.Option(metavar="FIELD", help="Show one hit for each value.")] = None,
     cluster: Annotated[bool, typer.Option("--cluster", help="Group the best 100 hits under phrases.")] = False,
     relevant: Annotated[list[str] | None, typer.Option(metavar="ID", help="A document known to be relevant.")] = None,
+    not_relevant: Annotated[list[str] | None, typer.Option(metavar="ID", help="A document known not to be.")] = None,
+    model: Model = None,
     fields: Fields = None,
     explain: Annotated[bool, typer.Option("--explain", help="Show what each word adds to the score.")] = False,
     count: Annotated[bool, typer.Option("--count", help="Print only the number of matches.")] = False,
@@ -64,6 +67,7 @@ def search(
         k = 1000 if run else 100 if cluster else 10
     options: dict[str, Any] = {"where": where, "ranking": ranking, "plain": plain, "keep_stop_words": keep_stop_words}
     options |= {"offset": offset, "sort": sort or (), "collapse": one_per or collapse, "relevant": relevant}
+    options |= {"not_relevant": not_relevant, "embed": model}
     if queries or run:
         from textlode.api.retrieval_evaluation import read_queries, write_run
 

@@ -2,19 +2,31 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib import import_module
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from textlode.core.errors import InputError, check_choice
 from textlode.index.snapshot import Ids
 from textlode.search.matching import Matcher
-from textlode.search.query import Node
+from textlode.search.query import Node, Query
+
+if TYPE_CHECKING:
+    from textlode.search.searcher import Searcher
 
 # Each name's module in this package, and its class there.
-RANKINGS = {"bm25": ("bm25", "BM25"), "tfidf": ("tfidf", "TfIdf"), "bir": ("bir", "BIR")}
+RANKINGS = {
+    "bm25": ("bm25", "BM25"),
+    "tfidf": ("tfidf", "TfIdf"),
+    "bir": ("bir", "BIR"),
+    "rm3": ("feedback", "RM3"),
+    "lsi": ("meaning.latent", "LSI"),
+    "plsa": ("meaning.latent", "PLSA"),
+    "blend": ("meaning.blend", "Blend"),
+    "hybrid": ("meaning.hybrid", "Hybrid"),
+}
 
 
 class Contribution(NamedTuple):
@@ -46,15 +58,43 @@ class Explanation:
         return "\n".join([verdict, *map(line, self.parts)])
 
 
-class Ranking(ABC):
+class Strategy(ABC):
+    """What ``search(ranking=...)`` takes. It may look at a query, and at its first hits, to settle how to score."""
+
+    @abstractmethod
+    def for_query(self, searcher: "Searcher", query: Query) -> "Ranking": ...
+
+    @abstractmethod
+    def with_relevant(self, ids: Ids) -> "Strategy":
+        """This strategy, having learnt from documents that are known to be relevant."""
+
+    def like(self, id: str) -> "Strategy":
+        """This strategy, for a query that is made of one document's words."""
+        return self
+
+    def with_options(self, **options: Any) -> "Strategy":
+        """This strategy with those of a search's options that only some strategies have, where they are not None."""
+        given = {name: value for name, value in options.items() if value is not None}
+        own: Any = self if "not_relevant" not in given or hasattr(self, "not_relevant") else self.with_relevant(())
+        for name in given.keys() - vars(own):
+            other = "bm25" if name == "not_relevant" else "hybrid"
+            raise InputError(f"{type(self).__name__} has no use for {name}. Choose the ranking '{other}'.")
+        return replace(own, **given)
+
+
+class Ranking(Strategy):
     """Scores the documents that match a query, as a sum of contributions."""
 
     @abstractmethod
     def contributions(self, matcher: Matcher, query: Node) -> Iterator[Contribution]: ...
 
-    def with_relevant(self, ids: Ids) -> "Ranking":
-        """This ranking, having learnt from documents that are known to be relevant."""
-        raise InputError(f"{type(self).__name__} cannot use relevant documents. Choose the ranking 'bir'.")
+    def for_query(self, searcher: "Searcher", query: Query) -> "Ranking":
+        return self
+
+    def with_relevant(self, ids: Ids) -> Strategy:
+        from textlode.search.feedback import Rocchio
+
+        return Rocchio(base=self).with_relevant(ids)
 
     def matches(self, matcher: Matcher, query: Node) -> np.ndarray:
         """The mask of the documents to rank."""

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -10,12 +10,12 @@ from textlode.core.errors import InputError
 from textlode.core.threads import chunks, parallel_map
 from textlode.search import ordering
 from textlode.search.counting import count_matches
-from textlode.search.flat import simple_line, tree_line
+from textlode.search.flat import line_leaves, simple_line, tree_line
 from textlode.search.hits import Hits
 from textlode.search.matching import Matcher
 from textlode.search.program import END, NOT_RUN
-from textlode.search.query import EVERYTHING, NOTHING, Query
-from textlode.search.ranking import Explanation, Ranking
+from textlode.search.query import EVERYTHING, NOTHING, Leaf, Query, leaves
+from textlode.search.ranking import Explanation, Strategy
 from textlode.search.restrictions import resolve_field
 from textlode.search.top_k import top_k
 
@@ -38,13 +38,16 @@ class Request:
         k: int = 10,
         *,
         where: "Where" = None,
-        ranking: str | Ranking = "bm25",
+        ranking: str | Strategy = "bm25",
         plain: bool = False,
         keep_stop_words: bool = False,
         offset: int = 0,
         sort: str | Sequence[str] = (),
         collapse: str | bool = False,
         relevant: Iterable[str] | None = None,
+        not_relevant: Iterable[str] | None = None,
+        embed: Any = None,
+        vector: Any = None,
     ) -> None:
         self.searcher, self.snapshot = searcher, searcher.snapshot
         self.offset = whole_number("offset", offset)
@@ -52,6 +55,9 @@ class Request:
         self.plain, self.keep_stop_words, self.filtered = plain, keep_stop_words, where is not None
         self.filter = searcher.filter(where)
         self.ranking, self.pruned = searcher.ranking(ranking, relevant)
+        if not_relevant is not None or embed is not None or vector is not None:
+            self.ranking = self.ranking.with_options(not_relevant=not_relevant, embed=embed, vector=vector)
+            self.pruned = None
         self.sort = [sort] if isinstance(sort, str) else sort
         if collapse is True:
             collapse = "parent" if "parent" in self.snapshot.fields else False
@@ -64,6 +70,11 @@ class Request:
         if parsed.root is NOTHING and self.filtered and not query.strip():  # an empty search box beside a filter
             parsed.root = EVERYTHING
         return parsed
+
+    def leaves(self, query: str | Query) -> Iterable[Leaf]:
+        """The words of a query that score."""
+        line = isinstance(query, str) and simple_line(query, self.searcher.wording, self.plain, self.keep_stop_words)
+        return line_leaves(line) if line else leaves(self.parse(query).root)
 
     def _flatten(self, query: str | Query) -> "tuple[str, Filter] | Query":
         """A query's program line and the documents that it may find or, if it is not flat, its tree."""
@@ -111,7 +122,8 @@ class Request:
         matcher = Matcher(self.searcher.postings)
         docs = np.flatnonzero(self.matches(plan, matcher))
         ranks = [ordering.sort_ranks(self.snapshot, key, docs) for key in self.sort or ()]
-        return ordering.best(docs, self.ranking.scores(matcher, plan.root)[docs], depth, ranks)
+        scores = self.searcher.settle(self.ranking, plan).scores(matcher, plan.root)
+        return ordering.best(docs, scores[docs], depth, ranks)
 
     def _prune(self, lines: list[str], allowed: "Filter", depth: int) -> list[np.ndarray]:
         if not lines or not self.pruned:
@@ -124,7 +136,8 @@ class Request:
 
     def matches(self, query: Query, matcher: Matcher | None = None) -> np.ndarray:
         """The mask of all the documents that the query finds."""
-        return self.ranking.matches(matcher or Matcher(self.searcher.postings), query.root) & self.filter.mask
+        ranking = self.searcher.settle(self.ranking, query)
+        return ranking.matches(matcher or Matcher(self.searcher.postings), query.root) & self.filter.mask
 
     def count(self, query: str | Query) -> int:
         plan = self._flatten(query) if self.pruned else self.parse(query)
@@ -137,7 +150,7 @@ class Request:
 
     def explain(self, query: Query, doc: int) -> Explanation:
         matcher = Matcher(self.searcher.postings)
-        parts = self.ranking.explain(matcher, query.root, doc)
+        parts = self.searcher.settle(self.ranking, query).explain(matcher, query.root, doc)
         matches = bool(self.matches(query, matcher)[doc])
         score = float(np.float32(sum(part["score"] for part in parts))) if matches else 0.0
         return Explanation(self.snapshot.id(doc), matches, score, parts)

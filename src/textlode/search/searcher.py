@@ -1,5 +1,6 @@
 """Everything that searching one commit needs, built as it is first used."""
 
+import threading
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -7,13 +8,14 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from textlode.core.errors import QueryError
+from textlode.index.directory import Directory, Memory
 from textlode.index.postings import Postings
 from textlode.index.snapshot import Snapshot
 from textlode.search.bm25 import BM25, PrunedBM25
 from textlode.search.matching import Matcher
 from textlode.search.parser import Parser
 from textlode.search.query import Node, Query
-from textlode.search.ranking import Ranking, ranking_class
+from textlode.search.ranking import Ranking, Strategy, ranking_class
 from textlode.search.restrictions import read_conditions, resolve_field
 from textlode.search.vocabulary import Vocabulary
 from textlode.search.wording import Wording
@@ -42,11 +44,14 @@ class Filter:
 
 
 class Searcher:
-    def __init__(self, snapshot: Snapshot) -> None:
-        self.snapshot = snapshot
+    def __init__(self, snapshot: Snapshot, directory: Directory | None = None) -> None:
+        """Rankings keep their vectors in ``directory``, and hold ``building`` while they make them."""
+        self.snapshot, self.directory = snapshot, directory or Memory(snapshot.manifest)
+        self.building = threading.RLock()
         self.wording = Wording(snapshot.analyzer, Vocabulary(snapshot))
         self._filters: dict[str, Filter] = {}
-        self._rankings: dict[str, tuple[Ranking, PrunedBM25 | None]] = {}
+        self._rankings: dict[str, tuple[Strategy, PrunedBM25 | None]] = {}
+        self._last: tuple[Strategy, Query, Ranking] | None = None
 
     @cached_property
     def postings(self) -> Postings:
@@ -82,18 +87,26 @@ class Searcher:
     def narrow(self, allowed: Filter, node: Node) -> Filter:
         return Filter(self.snapshot, Matcher(self.postings).mask(node) & allowed.mask)
 
-    def ranking(self, ranking: str | Ranking, relevant: Iterable[str] | None) -> tuple[Ranking, PrunedBM25 | None]:
+    def ranking(self, ranking: str | Strategy, relevant: Iterable[str] | None) -> tuple[Strategy, PrunedBM25 | None]:
         """A ranking, and what the top-k kernel needs if it can serve that ranking."""
         if relevant is not None:
-            ranking = ranking if isinstance(ranking, Ranking) else ranking_class(ranking)()
+            ranking = ranking if isinstance(ranking, Strategy) else ranking_class(ranking)()
             return ranking.with_relevant(relevant), None
         key = ranking if isinstance(ranking, str) else repr(ranking) if type(ranking) is BM25 else None
         if key is None or not (found := self._rankings.get(key)):
-            made = ranking if isinstance(ranking, Ranking) else ranking_class(ranking)()
+            made = ranking if isinstance(ranking, Strategy) else ranking_class(ranking)()
             found = made, PrunedBM25(made, self.postings) if type(made) is BM25 and made.prunes else None
             if key:
                 self._rankings = dict([*self._rankings.items(), (key, found)][-_FILTERS_KEPT:])
         return found
+
+    def settle(self, strategy: Strategy, query: Query) -> Ranking:
+        """How to score a query. The last answer is kept, since counting, facets and paging ask again."""
+        if isinstance(strategy, Ranking):
+            return strategy
+        if not (last := self._last) or last[0] is not strategy or last[1] != query:
+            last = self._last = strategy, query, strategy.for_query(self, query)
+        return last[2]
 
     def table(self, docs: np.ndarray, fields: Sequence[str] | None) -> "pa.Table":
         known = dict.fromkeys(self.snapshot.names, "") | self.snapshot.fields

@@ -1,0 +1,28 @@
+"""The command that gives an index its vectors."""
+
+from typing import Annotated
+
+import typer
+
+from textlode.cli.options import IndexPath, Json
+from textlode.cli.output import show
+from textlode.cli.search import Model
+
+
+def embed(
+    path: IndexPath,
+    model: Model = None,
+    vectors: Annotated[
+        str | None,
+        typer.Option(metavar="FIELD|FILE.npy", help="Your own: a field, or a row a document in the order of select."),
+    ] = None,
+    replace: Annotated[bool, typer.Option("--replace", help="Drop the vectors there, to change the model.")] = False,
+    json: Json = False,
+) -> None:
+    """Embed documents for the ranking hybrid, ahead of its first search."""
+    from textlode.api.index import Index
+
+    index = Index.open(path)
+    count = index.embed(model, vectors=vectors, replace=replace)
+    summary = f"Embedded {count:,}. {path} has {len(index):,} documents."
+    show([{"embedded": count, "documents": len(index)}] if json else [], json, title=summary)

@@ -1,0 +1,219 @@
+"""Relevance feedback: a query gains the words of documents that are marked as relevant, or that rank first."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+import numpy as np
+
+from textlode.analysis import TokenStream
+from textlode.core.errors import InputError
+from textlode.index import cells
+from textlode.index.postings import Postings
+from textlode.index.snapshot import Ids, Snapshot, id_strings
+from textlode.search import ordering
+from textlode.search.bm25 import BM25
+from textlode.search.matching import Matcher
+from textlode.search.query import EVERYTHING, NOTHING, AnyTerm, Boolean, Leaf, Node, Query, Words, leaves
+from textlode.search.ranking import Contribution, Ranking, Strategy
+
+if TYPE_CHECKING:
+    from textlode.search.searcher import Searcher
+
+_REJECTED_WEIGHT = 0.25  # of the centre of the documents that are not relevant, beside 1 for the others'
+_NEGLIGIBLE = 0.01  # of the best example's weight
+_MOST_CHARACTERS = 100_000  # that are read from a field of an example
+_QUOTES = frozenset('"“”„«»')
+
+
+def idf(df: np.ndarray, documents: int) -> np.ndarray:
+    """BM25's idf, for many terms at once."""
+    return np.log1p((documents - df + 0.5) / (df + 0.5))
+
+
+def check_setting(name: str, value: object, least: float = 0, most: float = 1000, whole: bool = False) -> None:
+    if not (isinstance(value, Integral if whole else Real) and least <= float(value) <= most):
+        raise InputError(f"{name} must be a {'whole ' * whole}number from {least:,} to {most:,}, not {value!r}.")
+
+
+class Examples(NamedTuple):
+    """Documents to learn from. The weights of the good ones add up to 1; those of bad ones are negative."""
+
+    docs: np.ndarray
+    weights: np.ndarray
+
+    @property
+    def rejected(self) -> np.ndarray:
+        return self.docs[self.weights < 0]
+
+    def joined(self, others: "Examples") -> "Examples":
+        return Examples(np.append(self.docs, others.docs), np.append(self.weights, others.weights))
+
+
+def top_examples(scores: np.ndarray, allowed: np.ndarray, count: int, sharpness: float) -> Examples:
+    """The best documents that a mask allows, weighted by their scores to the power of ``sharpness``."""
+    docs = np.flatnonzero(allowed & (scores > 0))
+    docs, best = ordering.from_keys(ordering.best(docs, scores[docs], count))
+    weights = (best / best.max(initial=0)) ** sharpness
+    kept = weights > _NEGLIGIBLE
+    return Examples(docs[kept], weights[kept] / weights[kept].sum())
+
+
+def _term_counts(snapshot: Snapshot, docs: np.ndarray) -> tuple[TokenStream, np.ndarray, np.ndarray, np.ndarray]:
+    """Analyse documents again: their tokens, and (which document, term, count) for each term but stop words."""
+    texts, owners, repeats = [], [], []
+    for place, doc in enumerate(docs.tolist()):
+        row = snapshot.row(doc)
+        for name, weight in snapshot.parts[snapshot.locate(doc)[0]].segment.weights.items():
+            texts.append(cells.as_text(row[name])[:_MOST_CHARACTERS])
+            owners.append(place)
+            repeats.append(weight)
+    stream = snapshot.analyzer.analyze(texts, threads=1)
+    content = ~stream.is_stop[stream.word_ids]
+    text_of_token = np.repeat(np.arange(len(texts)), np.diff(stream.starts))[content]
+    pairs, places = np.unique(
+        np.array(owners, int)[text_of_token] << 32 | stream.term_ids[content], return_inverse=True
+    )
+    return stream, pairs >> 32, pairs & 0xFFFFFFFF, np.bincount(places, np.array(repeats)[text_of_token])
+
+
+def expansion(
+    postings: Postings, examples: Examples, words: Sequence[Leaf], count: int, weight: float = 1, by_idf: bool = True
+) -> list[Leaf]:
+    """The ``count`` strongest terms of the examples, which together weigh ``weight`` times the query's ``words``.
+
+    A term's strength is the examples' weighted sum of its ln(1 + tf) · idf in unit vectors or, if not ``by_idf``, of
+    its share of their tokens. A term that no other document has would find nothing new, and is passed over.
+    """
+    if not (count and weight and examples.weights.max(initial=0) > 0):
+        return []
+    stream, owners, terms, tf = _term_counts(postings.snapshot, examples.docs)
+    df = postings.find(stream.terms.strings).df
+    values = np.log1p(tf) * idf(df, postings.snapshot.count)[terms] if by_idf else tf
+    lengths = np.sqrt(np.bincount(owners, values * values)) if by_idf else np.bincount(owners, values)
+    strengths = np.bincount(terms, examples.weights[owners] * values / lengths[owners], len(df)) * (df > 1)
+    chosen = np.argsort(-strengths, kind="stable")[: min(count, np.count_nonzero(strengths > 0))]
+    shares = strengths[chosen] / strengths[chosen].sum() * weight * (sum(leaf.weight for leaf in words) or 1)
+    spellings, labels = stream.terms.strings.take(chosen).tolist(), stream.display_words()
+    return [
+        Words((term,), f"[{labels[number]}]", weight=share)
+        for term, number, share in zip(spellings, chosen.tolist(), shares.tolist(), strict=True)
+    ]
+
+
+def loosened(query: Query) -> Node:
+    """What a document must still match when its meaning may stand in for the query's bare words.
+
+    Required and excluded words and restrictions stay, and so do alternatives that are all quoted or tied to fields.
+    """
+    quoted = not _QUOTES.isdisjoint(query.text)
+
+    def loosen(node: Node) -> Node:
+        if isinstance(node, Boolean):
+            should = tuple(map(loosen, node.should))
+            return Boolean(node.must, () if EVERYTHING in should else should, node.must_not)
+        phrase = isinstance(node, Words) and len(node.terms) > 1 and quoted
+        return EVERYTHING if isinstance(node, Words | AnyTerm) and not node.field and not phrase else node
+
+    return EVERYTHING if query.root is NOTHING else loosen(query.root)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Learning(Strategy):
+    """Learns from the ids of documents that are ``relevant``, and of some that are not, which it leaves out."""
+
+    relevant: Sequence[str] = ()
+    not_relevant: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        for name in ("relevant", "not_relevant"):
+            object.__setattr__(self, name, tuple(id_strings(getattr(self, name)).tolist()))
+
+    def with_relevant(self, ids: Ids) -> Self:
+        return replace(self, relevant=id_strings(ids).tolist())
+
+    def like(self, id: str) -> Self:
+        return self.with_relevant([id, *self.relevant])
+
+    def marked(self, snapshot: Snapshot) -> Examples:
+        if not self.relevant and not self.not_relevant:
+            return Examples(np.zeros(0, np.int64), np.zeros(0))
+        good, bad = (np.unique(snapshot.require(ids)) for ids in (self.relevant, self.not_relevant))
+        if len(both := np.intersect1d(good, bad)):
+            raise InputError(f"{snapshot.id(both[0])!r} is marked both as relevant and as not relevant. Choose one.")
+        weights = np.repeat([1 / (len(good) or 1), -_REJECTED_WEIGHT / (len(bad) or 1)], [len(good), len(bad)])
+        return Examples(np.append(good, bad), weights)
+
+
+@dataclass(frozen=True)
+class Rocchio(Learning):
+    """The query, plus the centre of the relevant documents, less a quarter of that of the others (Rocchio 1971).
+
+    That sum's ``terms`` strongest words are added, with ``weight`` times the query's weight in all. ``base`` scores
+    the new query. ``search(query, relevant=ids)`` does this under the rankings bm25 and tfidf.
+    """
+
+    terms: int = 40
+    weight: float = 2.0
+    base: Ranking = field(default_factory=BM25)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_setting("terms", self.terms, whole=True)
+        check_setting("weight", self.weight)
+
+    def for_query(self, searcher: "Searcher", query: Query) -> Ranking:
+        examples = self.marked(searcher.snapshot)
+        related = expansion(searcher.postings, examples, list(leaves(query.root)), self.terms, self.weight)
+        return _Expanded(self.base, query, related, examples.rejected)
+
+
+@dataclass(frozen=True)
+class RM3(Learning):
+    """The query, mixed with a relevance model of its best hits (Lavrenko and Croft 2001; Abdul-Jaleel et al. 2004).
+
+    p(w | R) ∝ Σ score(d)⁸ · tf(w, d) / length(d), over the best ``documents``, or over the ``relevant`` ones alike.
+    Its ``terms`` likeliest words get 1 − ``original`` of the weight. ``base`` scores both queries.
+    """
+
+    documents: int = 10
+    terms: int = 30
+    original: float = 0.6
+    base: Ranking = field(default_factory=BM25)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_setting("documents", self.documents, whole=True)
+        check_setting("terms", self.terms, whole=True)
+        check_setting("original", self.original, 0.001, 1)
+
+    def for_query(self, searcher: "Searcher", query: Query) -> Ranking:
+        examples = self.marked(searcher.snapshot)
+        if not self.relevant:
+            matcher = Matcher(searcher.postings)
+            found = _Expanded(self.base, query, [], examples.rejected).matches(matcher, query.root)
+            examples = top_examples(self.base.scores(matcher, query.root), found, self.documents, 8).joined(examples)
+        words, weight = list(leaves(query.root)), 1 / self.original - 1
+        related = expansion(searcher.postings, examples, words, self.terms, weight, by_idf=False)
+        return _Expanded(self.base, query, related, examples.rejected)
+
+
+@dataclass
+class _Expanded(Ranking):
+    """One query with words added. Those find documents too, within the query's rules."""
+
+    base: Ranking
+    query: Query
+    related: list[Leaf]
+    rejected: np.ndarray
+
+    def matches(self, matcher: Matcher, query: Node) -> np.ndarray:
+        mask = matcher.mask(query)
+        if self.related:
+            mask |= matcher.mask(Boolean((loosened(self.query),), tuple(self.related)))
+        mask[self.rejected] = False
+        return mask
+
+    def contributions(self, matcher: Matcher, query: Node) -> Iterator[Contribution]:
+        return self.base.contributions(matcher, Boolean(should=(query, *self.related)))

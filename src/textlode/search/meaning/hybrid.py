@@ -1,0 +1,81 @@
+"""The blend, with sentence embeddings as well."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from textlode.core.errors import InputError
+from textlode.search.feedback import check_setting
+from textlode.search.matching import Matcher
+from textlode.search.meaning.blend import Blend
+from textlode.search.meaning.embeddings import Embeddings, Model, as_vectors
+from textlode.search.meaning.fusion import Fusion
+from textlode.search.meaning.latent import moved
+from textlode.search.query import Boolean, Query, leaves
+from textlode.search.ranking import Ranking
+from textlode.search.searcher import Searcher
+
+_FIRST_WEIGHT = 1.5
+
+
+@dataclass(frozen=True, eq=False)
+class Hybrid(Blend):
+    """``Blend``, plus ``embeddings`` times the cosine between the query and a document's nearest passage.
+
+    That cosine, divided by its maximum, also helps to choose the examples. ``embed`` is a model's name or folder, or
+    a function from a list of texts to their vectors; by default, whichever made the index's vectors, or else
+    all-MiniLM-L6-v2. ``vector`` is the query's vector, if you have made it yourself.
+    """
+
+    embeddings: float = 2.0
+    embed: Model | None = field(default=None, kw_only=True)
+    vector: Any = field(default=None, kw_only=True, repr=False)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_setting("embeddings", self.embeddings)
+
+    def for_query(self, searcher: Searcher, query: Query) -> Ranking:
+        fusion, text = Fusion(Matcher(searcher.postings), query), _wording(query)
+        if not searcher.snapshot.count or not (text or self.relevant or self.vector is not None):
+            self._fuse(searcher, query, fusion)
+            return fusion
+        embeddings, vector = self._embedded(searcher, text)
+        if self.relevant:
+            examples = self._fuse(searcher, query, fusion)
+            cosines = embeddings.cloud.cosines(moved(vector, embeddings.cloud.centre(*examples, len(vector))))
+        else:
+            cosines = embeddings.cloud.cosines(vector)
+            self._fuse(searcher, query, fusion, cosines, _FIRST_WEIGHT)
+        fusion.add_cosines("[embedding]", cosines, self.embeddings)
+        return fusion
+
+    def _embedded(self, searcher: Searcher, text: str) -> tuple[Embeddings, np.ndarray]:
+        """The documents' vectors, with none missing that can be made, and the query's."""
+        with searcher.building:
+            embeddings = searcher.snapshot.derived(Embeddings, lambda: Embeddings(searcher))
+            if self.vector is not None and self.embed is None and not embeddings.info:
+                raise InputError("The index has no vectors to compare with. Give them first, with index.embed.")
+            function = embeddings.function(self.embed)
+            if text and self.vector is None and not function:
+                raise InputError(
+                    "The index's vectors came from you, so the query's must too. Search with embed=FUNCTION or "
+                    "vector=, or name the model that made them (--model)."
+                )
+            embeddings.fill(function)
+        if self.vector is not None:
+            rows = self.vector if np.ndim(self.vector) == 2 else [self.vector]
+            return embeddings, embeddings.check(as_vectors(rows, 1, "The query's vector"))[0]
+        if text and function:
+            return embeddings, embeddings.embed(function, [text])[0]
+        return embeddings, np.zeros(embeddings.info["dimensions"], np.float32)
+
+
+def _wording(query: Query) -> str:
+    """What the model reads: the query as it was typed or, if it has filters or excluded words, its other words."""
+    words, root = list(leaves(query.root)), query.root
+    restricted = isinstance(root, Boolean) and (root.must or root.must_not)
+    if words and query.text and (restricted or any(leaf.field for leaf in words)):
+        return " ".join(leaf.label.rstrip("*~") for leaf in words)
+    return query.text if words else ""
