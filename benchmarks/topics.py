@@ -57,14 +57,17 @@ def lda(docs, options):
 
 
 def plsa(docs, options):
-    """NMF under KL divergence maximises the same likelihood. PLSA gets the fewest tens of steps that reach NMF's."""
-    counts = counts_of(docs)
+    """NMF under KL divergence maximises the same likelihood. PLSA gets the fewest tens of steps that reach NMF's.
+
+    NMF is slow, so this uses the training part alone.
+    """
+    counts = counts_of(read_jsonl(options.data / "20newsgroups/train.jsonl.gz"))
     peer = NMF(20, beta_loss="kullback-leibler", solver="mu", random_state=0)
     theirs, weights = best_time(lambda: peer.fit_transform(counts), 1)
     mixtures = proportions(weights * peer.components_.sum(axis=1))
     target = log_likelihood(SparseRows.of(counts), mixtures, proportions(peer.components_).T)
     PLSA(20).fit(counts[:200])
-    for steps in range(10, 301, 10):
+    for steps in range(10, 121, 10):
         ours, model = best_time(lambda steps=steps: PLSA(20, held_out=0, max_iter=steps, tol=0).fit(counts), 1)
         if model.log_likelihood_ >= target:
             break

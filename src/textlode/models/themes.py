@@ -23,6 +23,7 @@ from textlode.topics.start import damped_weights
 WORDS = 10
 DOCUMENTS = 10
 _WORDS_IN_NAME = 3
+_MOST_SHARING = 2  # a word that more themes list is the last choice for a name
 
 
 @dataclass
@@ -171,10 +172,11 @@ class ThemeModel(TextModel):
         shares = self._shares(np.arange(len(self.labels_))).tolist()
         sizes = np.bincount(self.labels_ + 1, minlength=count + 1)[1:].tolist()
         self.themes_: list[Theme] = []
-        taken = set(self.own_names_.values())
+        taken, listed = set(self.own_names_.values()), np.bincount(np.concatenate(terms), minlength=len(words))
         for number in range(count):
             top = words[terms[number]].tolist()
-            tried = [", ".join(top[:length]) for length in range(_WORDS_IN_NAME, WORDS) if top]
+            own_first = words[terms[number][np.argsort(listed[terms[number]] > _MOST_SHARING, kind="stable")]]
+            tried = [", ".join(own_first[:length]) for length in range(_WORDS_IN_NAME, WORDS) if top]
             spare = f"{tried[0] if top else self.kind} ({number})"
             name = self.own_names_.get(number) or next((name for name in tried if name not in taken), spare)
             taken.add(name)

@@ -11,7 +11,7 @@ from textlode.core.progress import Advance, progress
 from textlode.core.sparse import SparseRows
 from textlode.topics.base import MOST_TOPICS, MixedMembership
 from textlode.topics.mixtures import TINY, expect, log_likelihood, proportions, split_counts
-from textlode.topics.start import spectral_groups
+from textlode.topics.start import spectral_topics
 
 _COOLING = 0.9
 _PATIENCE = 2  # times that β may fall in vain
@@ -91,11 +91,8 @@ class PLSA(MixedMembership):
 
     def start(self, counts: SparseRows) -> None:
         """Choose the first topics from some or all of the documents."""
-        groups = spectral_groups(counts, self.n_components, self.random_state, self.threads)
-        sums = counts.group_sums(groups, self.n_components)
-        noise = np.random.default_rng(self.random_state).random(sums.shape, np.float32)
         self.n_features_in_, self.beta_, self.n_iter_ = counts.n_columns, 1.0, 0
-        self._set_topics(sums + noise * (sums.sum(axis=1, keepdims=True) / self.n_components), TINY)
+        self._set_topics(spectral_topics(counts, self.n_components, self.random_state, self.threads), TINY)
 
     def shard(self, counts: SparseRows) -> TopicShard:
         mixtures = padded_zeros(len(counts), self.n_components)

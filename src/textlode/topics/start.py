@@ -1,8 +1,9 @@
-"""Where PLSA and LDA start. Groups found in LSI space lead to better topics, in fewer sweeps, than chance does."""
+"""Where EM and Gibbs sampling start. A cheap SVD leads to better results, in fewer steps, than chance does."""
 
 import numpy as np
 from scipy.linalg import qr
 
+from textlode.core.lanes import padded_zeros
 from textlode.core.sparse import SparseRows, inverse
 from textlode.topics.svd import truncated_svd
 
@@ -14,6 +15,23 @@ def damped_weights(counts: SparseRows, frequencies: np.ndarray, documents: int) 
     """ln(1 + count) · ln(1 + N / df), in rows of unit length."""
     idf = np.log1p(documents * inverse(frequencies)).astype(np.float32)
     return counts.with_data(np.log1p(counts.data) * idf[counts.indices]).unit_rows()
+
+
+def spectral_topics(counts: SparseRows, count: int, seed: int | None, threads: int | None) -> np.ndarray:
+    """Padded terms × topics weights: the heavier side of each singular vector (Boutsidis and Gallopoulos 2008).
+
+    The SVD is of the counts' square roots, whose noise is about even, with frequent terms scaled down. Every term
+    also gets some of its overall frequency, since EM cannot raise a zero.
+    """
+    frequencies = counts.column_sums().astype(np.float32)
+    evened = counts.with_data(np.sqrt(counts.data * inverse(np.sqrt(frequencies))[counts.indices]))
+    vectors = truncated_svd(evened, count, 3, seed, threads)[1]
+    sides = np.maximum(vectors * np.sign((vectors * np.abs(vectors)).sum(axis=0)), 0) * np.sqrt(frequencies)[:, None]
+    weights = padded_zeros(counts.n_columns, count)
+    weights[:, :count] = np.random.default_rng(seed).uniform(0.15, 0.25, (len(weights), count))
+    weights *= (frequencies / frequencies.sum())[:, None]
+    weights[:, : sides.shape[1]] += sides * inverse(sides.sum(axis=0))
+    return weights
 
 
 def spectral_groups(counts: SparseRows, count: int, seed: int | None, threads: int | None) -> np.ndarray:
