@@ -170,7 +170,9 @@ class Collection:
         elif shape == "phrase":
             clauses = [self.random_words_clause(rng, ["phrase"])]
         else:
-            clauses = [self.random_words_clause(rng, ["word"]) for _ in range(rng.randint(1, 3 if shape == "and" else 9))]
+            clauses = [
+                self.random_words_clause(rng, ["word"]) for _ in range(rng.randint(1, 3 if shape == "and" else 9))
+            ]
         signed = [(rng.choice(signs), clause) for clause in clauses]
         ids, optional = set(self.docs), [clause for sign, clause in signed if not sign and clause.leaves]
         for sign, clause in signed:

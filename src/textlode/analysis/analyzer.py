@@ -150,8 +150,7 @@ class Analyzer(Saveable):
     def stream(self, word_ids: np.ndarray, starts: np.ndarray, spellings: StringTable) -> TokenStream:
         """Find the terms for what ``split_texts`` gave."""
         words, terms, term_of_word = self.vocabulary(spellings)
-        is_stop = np.fromiter(map(self.stop_words.__contains__, words), np.bool_, len(words))
-        return TokenStream(word_ids, starts, words, term_of_word, is_stop, terms)
+        return TokenStream(word_ids, starts, words, term_of_word, terms, self.stop_words)
 
     def _state(self) -> dict[str, Any]:
         return self.settings

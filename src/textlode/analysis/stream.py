@@ -28,8 +28,8 @@ class TokenStream:
     starts: np.ndarray  # int64, one a text and the total
     words: list[str]  # spellings that differ only outside ASCII (É, é) are listed once each
     term_of_word: np.ndarray  # int32, one a word
-    is_stop: np.ndarray  # bool, one a word
     terms: StringTable
+    stop_words: frozenset[str]
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -39,11 +39,19 @@ class TokenStream:
         """Each token's term (int32)."""
         return self.term_of_word.take(self.word_ids)
 
+    @cached_property
+    def is_stop(self) -> np.ndarray:
+        """For each word, whether it is a stop word."""
+        return np.fromiter(map(self.stop_words.__contains__, self.words), np.bool_, len(self.words))
+
     def display_words(self) -> list[str]:
         """For each term, its most frequent word: what to show a person in place of the stem."""
+        return list(map(self.words.__getitem__, self.display_numbers().tolist()))
+
+    def display_numbers(self) -> np.ndarray:
         best = np.zeros(len(self.terms), np.int64)
         np.maximum.at(best, self.term_of_word, self.word_counts() << 32 | ~np.arange(len(self.words), dtype=np.uint32))
-        return list(map(self.words.__getitem__, (~best.astype(np.uint32)).tolist()))
+        return ~best.astype(np.uint32)
 
     def word_counts(self) -> np.ndarray:
         counts = np.zeros(len(self.words), np.int64)

@@ -114,10 +114,12 @@ class Index:
     @contextmanager
     def writing(self, threads: int | None = None) -> Iterator["Writer"]:
         """Hold the writer for a job of several steps, which is committed at its end."""
+        from textlode.api.anchors import AnchorKeeper
         from textlode.index.writer import writing
 
         try:
             with writing(self.directory, self.snapshot, threads) as writer:
+                writer.follower = AnchorKeeper(writer)
                 yield writer
                 writer.commit()
                 if any(name.startswith("meaning/") for name in writer.committed.attachments):
@@ -251,6 +253,12 @@ class Index:
         request, doc = Request(searcher, k, **options), int(searcher.snapshot.require([id])[0])
         request.ranking = request.ranking.like(searcher.snapshot.id(doc))
         return request.search(like(searcher.postings, doc))
+
+    def links(self, id: str | int) -> dict[str, list[dict[str, Any]]]:
+        """A page's links, ``in`` and ``out``: each with its ``anchor`` and the other page's ``id``, ``title``, ``url``."""
+        from textlode.api.page_table import page_links
+
+        return page_links(self.snapshot, id)
 
     def explain(self, query: str, id: str | int, **options: Any) -> Explanation:
         """What each part of a query adds to a document's score. Takes ``search``'s options."""

@@ -105,7 +105,7 @@ def open_list(cursor: Record, segment: Record, term: int) -> None:
     start = segment.postings + int64(pointer(segment.entries, np.uint32)[2 * term + 1])
     cursor.term, cursor.block, cursor.df = term, -1, pointer(start, np.uint8)[0]
     if cursor.df == 0:
-        locate_parts(cursor, segment.postings + aligned(start + 1 - segment.postings), segment.docs)
+        locate_parts(record(cursor, PARTS), segment.postings + aligned(start + 1 - segment.postings), segment.docs)
         return
     lone = address(cursor.lone)
     pointer(lone, np.int32)[0], pointer(lone, np.int32)[1], cursor.lone_impact = segment.docs, 0, layout.MAX_IMPACT

@@ -16,7 +16,7 @@ ID, SOURCE = "id", "_source"
 MAX_FIELDS = 2000
 
 _BY_NAME = dict.fromkeys(["id", "path", "url", "label", "labels"], KEYWORD) | {"html": STORED}
-_ALWAYS_TEXT = ("text", "title", "headings", "th")
+_ALWAYS_TEXT = ("text", "title", "headings", "th", "anchors")
 _ISO_DATE = re.compile(rb"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.{0,20})?")
 _SAMPLE = 1000
 

@@ -8,7 +8,7 @@ from textlode.core.pointers import Record, pointer
 BLOCK_BITS = 6
 BLOCK = 1 << BLOCK_BITS  # postings in a block
 RANGE_BITS = 4  # a dense list has one bound for every 16 documents
-DENSE_SHARE = 24  # a term in one document of so many, or more, is stored as a bit set
+DENSE_SHARE = 28  # a term in one document of so many, or more, is stored as a bit set
 
 # The bytes that start a block. If the first has GAMMA set, the gaps are in Elias γ, and the rest of that byte is
 # their length in units of four bytes.

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from textlode.analysis.lines import from_lines
 from textlode.core.jit import helper, kernel
 from textlode.core.pointers import Pointer, Record, address, int64, pointer, record
 from textlode.core.strings import Strings, hash_bytes
@@ -63,11 +64,11 @@ def look_up(segment: Record, at: int, length: int, code: int) -> int:
 
 
 @kernel
-def _find_lists(segments: int, data: int, offsets: np.ndarray, scratch: np.ndarray, out: np.ndarray) -> bool:
+def _find_lists(segments: int, data: np.ndarray, offsets: np.ndarray, scratch: np.ndarray, out: np.ndarray) -> bool:
     """Fill ``out[:, segment, term]`` with the list's number, length and live length. False if pages need checking."""
     cursor, ready = record(scratch, CURSOR), True
     for i in range(len(offsets) - 1):
-        at, length = data + offsets[i], offsets[i + 1] - offsets[i]
+        at, length = address(data) + offsets[i], offsets[i + 1] - offsets[i]
         code = hash_bytes(at, length)
         for number in range(out.shape[1]):
             segment = segment_at(segments, number)
@@ -185,11 +186,11 @@ class Postings:
             part.segment.file.check_wanted()
 
     def find(self, terms: Sequence[str] | Strings) -> Lists:
-        strings = Strings.of(terms)
+        strings = from_lines("\n".join([*terms, ""])) if not isinstance(terms, Strings) else terms
         out, scratch = np.zeros((3, len(self.table), len(strings)), np.int64), np.empty(CURSOR_SIZE, np.uint8)
-        while not _find_lists(self.address, strings.data.ctypes.data, strings.offsets, scratch, out):
+        while not _find_lists(self.address, strings.data, strings.offsets, scratch, out):
             self.check_wanted()
-        return Lists(*out)
+        return Lists(out[0], out[1], out[2])
 
     def _read(self, number: int, terms: np.ndarray, room: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         out, sizes = np.empty((2, room + BLOCK), np.int32), np.empty(len(terms), np.int64)
@@ -232,9 +233,8 @@ class Postings:
         tokens = round(segment.file.info["mean_length"] * segment.count)
         return self._read(number, np.arange(segment.term_count), tokens)
 
-    def positions(self, lists: Lists, doc: int, room: int = 256) -> list[int]:
-        """Where the terms stand in one document, in order, each as position << 32 | the term's place in ``lists``."""
-        number, local = self.snapshot.locate(doc)
+    def positions(self, lists: Lists, number: int, doc: int, room: int = 256) -> np.ndarray:
+        """Where the terms stand in one of a segment's documents, each as position << 32 | the term's place."""
         out = np.empty(room, np.int64)
-        size = _read_positions(self._segment(number), lists.numbers[number], local, out)
-        return sorted(out[:size].tolist()) if size <= room else self.positions(lists, doc, size)
+        size = _read_positions(self._segment(number), lists.numbers[number], doc, out)
+        return out[:size] if size <= room else self.positions(lists, number, doc, size)

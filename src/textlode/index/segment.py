@@ -51,7 +51,7 @@ class Segment:
     @property
     def terms(self) -> Strings:
         start, length = self.file.sections["terms.text"][:2]
-        text = self.file.read(start, start + length + PADDING)
+        text = self.file.read(start, start + length + PADDING).copy()
         return Strings(text, self.file.array("terms.entries")[::2].astype(np.int64))
 
     @property

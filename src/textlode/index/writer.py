@@ -1,9 +1,9 @@
 """The one writer of an index: adds and deletes documents, merges segments, and commits."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -37,6 +37,16 @@ class Changes:
     notes: list[str] = field(default_factory=list)
 
 
+class Follower(Protocol):
+    """Derives fields from other documents."""
+
+    def arriving(self, pieces: list[Rows]) -> None:
+        """May set fields on documents, with distinct ids, that are about to be indexed."""
+
+    def committing(self) -> None:
+        """May ``rewrite`` and ``attach``, after all else that the commit holds."""
+
+
 @contextmanager
 def writing(directory: Directory, previous: Snapshot | None = None, threads: int | None = None) -> Iterator["Writer"]:
     """Hold the writer's lock. What the block did is committed if it ends without an error, and dropped if not."""
@@ -61,6 +71,7 @@ class Writer:
         self.committed = self.draft = snapshot
         self.changes = Changes()
         self.take_over = False  # whether a document may replace one that another source gave the same id
+        self.follower: Follower | None = None
         self._change = Change()
         self._pending: list[Rows] = []
         self._pending_size = self._pending_count = 0
@@ -68,7 +79,7 @@ class Writer:
     def _revise(self, **changes: Any) -> None:
         self.draft = Snapshot(self.directory, replace(self.draft.manifest, **changes), self.draft)
 
-    def _note(self, message: str) -> None:
+    def note(self, message: str) -> None:
         self.changes.notes.append(message)
         notice(message)
 
@@ -139,6 +150,18 @@ class Writer:
             if len(own):
                 self.add(part.segment.rows(own))
 
+    def rewrite(self, docs: np.ndarray, edit: Callable[[Rows, np.ndarray], None]) -> None:
+        """Index documents again after ``edit``, which gets some of them and their places in ``docs``."""
+        follower, self.follower, replaced = self.follower, None, self.changes.replaced
+        order = np.argsort(docs)
+        for span, part in self.draft.spans():
+            if len(places := order[slice(*np.searchsorted(docs[order], [span.start, span.stop]))]):
+                rows = part.segment.rows(docs[places] - span.start)
+                edit(rows, places)
+                self.add(rows)
+        self._flush()
+        self.follower, self.changes.replaced = follower, replaced
+
     def attach(self, name: str, contents: Contents | None) -> None:
         """Store derived data with the next commit; readers find it in ``Snapshot.attachments``."""
         self._change.attachments[name] = contents
@@ -176,15 +199,19 @@ class Writer:
         if len(known):
             held = self.draft.cells(old[known], [fields.SOURCE])[fields.SOURCE]
             self._check_sources(ids.take(known), held, sources.take(known))
+        if self.follower:
+            self.follower.arriving(pieces)
+            for piece in pieces:
+                self._meet_fields(piece, {})
         entry, misfits = self._build(pieces)
         self._remove(old[known])
         self._revise(segments=[*self.draft.manifest.segments, entry])
         self.changes.added += len(ids) - len(known)
         self.changes.replaced += len(known)
         for message in misfits[:_MISFITS_TOLD]:
-            self._note(message)
+            self.note(message)
         if len(misfits) > _MISFITS_TOLD:
-            self._note(f"So it is with {len(misfits) - _MISFITS_TOLD:,} more fields.")
+            self.note(f"So it is with {len(misfits) - _MISFITS_TOLD:,} more fields.")
 
     def _without_repeats(self, pieces: list[Rows], ids: Strings, sources: Strings, numbers: np.ndarray) -> list[Rows]:
         """Keep the last document of each id, as if they had been added one by one."""
@@ -194,7 +221,7 @@ class Writer:
         dropped = np.flatnonzero(~kept)
         self._check_sources(ids.take(dropped), sources.take(dropped), sources.take(last[numbers[dropped]]))
         self.changes.replaced += len(dropped)
-        self._note(
+        self.note(
             f"{len(dropped):,} documents were replaced by later ones with the same id, such as {ids[dropped[0]]!r}. "
             "To keep them all, give each its own id, or none."
         )
@@ -247,6 +274,8 @@ class Writer:
     def commit(self) -> None:
         """Make everything done so far durable and visible, all at once. The writer can go on afterwards."""
         self._flush()
+        if self.follower:
+            self.follower.committing()
         while run := merge_policy.next_merge(
             [(part.segment.file.info["size"], part.segment.count, part.live_count) for part in self.draft.parts]
         ):

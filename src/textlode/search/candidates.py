@@ -26,6 +26,8 @@ SEARCH = np.dtype(
         ("floor", np.float64),  # a document whose bound is under this is out; 0 until the heap is full
         ("allowed", np.int64),  # a bit for each of the segment's documents, or 0 for all
         ("ceiling", np.int64),  # float32 for each range of documents: the most that dense terms add; or 0
+        ("shared", np.int64),  # a bit for each document that is in several sparse lists; or 0 if not known
+        ("contested", np.int64),  # the slots that other sparse lists than the lead may have
         ("unit", np.float64),  # the saturation that one step of a stored bound stands for
         ("docs", np.int32, BLOCK),
         ("work", np.int32, BLOCK),
@@ -89,7 +91,7 @@ def _reach_by_presence(search: Record, order: Pointer, first: int, stop: int, sl
         while left:
             slot, left = next_slot(left)
             doc = int64(docs[slot])
-            reach[slot] += step * np.float32(np.int32(ranges[doc >> RANGE_BITS] * has_bit(bits, doc)))
+            reach[slot] += step * np.float32(np.int32(int64(ranges[doc >> RANGE_BITS]) << 8 * has_bit(bits, doc) >> 8))
 
 
 @helper
@@ -98,7 +100,7 @@ def _add_term(search: Record, cursor: Record, slots: int) -> None:
     norms, reach = pointer(search.norms, np.float32), pointer(search.reach, np.float32)
     weight, step = np.float32(cursor.weight), np.float32(cursor.weight * search.unit)
     if cursor.role == OPTIONAL:
-        slots = find(cursor, docs, slots)
+        slots = find(cursor, docs, slots if cursor.bits else slots & search.contested)
     while slots:
         slot, slots = next_slot(slots)
         score = term_score(weight, np.float32(frequency(cursor, int64(ordinals[slot]))), norms[slot])
@@ -120,6 +122,8 @@ def _score_terms(search: Record, plan: Record, first: int, lead: int, slots: int
             continue
         if not cursor.bits:
             rest -= cursor.bound
+            if not slots & search.contested:
+                continue
         elif not bounded:  # the order is by length, so all the lists from here on are dense
             _reach_by_presence(search, order, term, plan.opened, slots)
             slots, bounded = slots & hopeful(search, 0.0), True

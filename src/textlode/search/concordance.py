@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from textlode.search.query import leaves
 from textlode.search.request import Request
-from textlode.search.snippets import Highlighter, disjoint
+from textlode.search.snippets import Highlighter
 
 
 class Line(NamedTuple):
@@ -23,9 +24,9 @@ class Line(NamedTuple):
 def concordance(request: Request, text: str, width: int) -> Iterator[Line]:
     """The lines in the order in which their documents were added."""
     query, snapshot = request.parse(text), request.snapshot
-    highlighter = Highlighter(request.searcher.postings, query.root)
-    for doc in np.flatnonzero(request.matches(query)).tolist() if highlighter.terms else ():
-        for field, content, _, matches in highlighter.marks(doc, snapshot.row(doc)):
-            for start, stop in disjoint((start, stop) for start, stop, _ in matches):
-                left, right = content[max(start - width, 0) : start], content[stop : stop + width]
-                yield Line(snapshot.id(doc), field, start, left, content[start:stop], right)
+    highlighter = Highlighter(request.searcher.postings, leaves(query.root))
+    for doc in np.flatnonzero(request.matches(query)).tolist() if highlighter.leaves else ():
+        for _, whole in highlighter.passages(doc, snapshot.row(doc)):
+            for start, stop in whole.matches:
+                left, right = whole[max(start - width, 0) : start], whole[stop : stop + width]
+                yield Line(snapshot.id(doc), str(whole.field), start, left, whole[start:stop], right)

@@ -33,6 +33,12 @@ def simple_line(text: str, wording: Wording, plain: bool, keep_stop_words: bool)
     return "\t".join([role * len(words), *analyzer.terms(words)])
 
 
+def line_leaves(line: str) -> list[Words]:
+    """The words of a line that ``simple_line`` wrote."""
+    roles, *terms = line.split("\t")
+    return [Words(tuple(terms), "")] if roles[0] == '"' else [Words((term,), "") for term in terms]
+
+
 def tree_line(node: Node) -> tuple[str, Boolean] | None:
     """The line for a query's words, and the restriction that goes with it; or None if the words are not flat."""
     if not isinstance(node, Boolean):

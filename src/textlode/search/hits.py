@@ -10,7 +10,7 @@ from textlode.search.facets import count_values
 from textlode.search.ordering import from_keys
 from textlode.search.query import Query
 from textlode.search.ranking import Explanation
-from textlode.search.snippets import Highlighter, Snippet, disjoint
+from textlode.search.snippets import Highlighter, Snippet
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -43,8 +43,7 @@ class Hit:
     @property
     def highlights(self) -> dict[str, list[tuple[int, int]]]:
         """For each field with a match, the (start, stop) character offsets of them all."""
-        marks = self._hits.highlighter.marks(self.doc, self._row)
-        return {own.field: disjoint((start, stop) for start, stop, _ in own.matches) for own in marks}
+        return {str(whole.field): whole.matches for _, whole in self._hits.highlighter.passages(self.doc, self._row)}
 
     @property
     def page(self) -> int | None:
@@ -76,7 +75,7 @@ class Hits(Sequence[Hit]):
 
     @cached_property
     def highlighter(self) -> Highlighter:
-        return Highlighter(self.request.searcher.postings, self.query.root)
+        return Highlighter(self.request.searcher.postings, self.request.leaves(self._query))
 
     def __len__(self) -> int:
         return len(self._keys)

@@ -12,7 +12,15 @@ import numpy as np
 
 from textlode.core.jit import helper, kernel
 from textlode.core.pointers import Record, address, int64, pointer, record, trailing_zeros
-from textlode.index.cursors import CURSOR, cursor_at, first_slots, read_docs, read_frequencies, segment_at
+from textlode.index.cursors import (
+    CURSOR,
+    allowed_slots,
+    cursor_at,
+    first_slots,
+    read_docs,
+    read_frequencies,
+    segment_at,
+)
 from textlode.index.layout import BLOCK, BLOCK_BITS, MAX_IMPACT, RANGE_BITS, bit_words
 from textlode.index.simd import lanes_at_least
 from textlode.search.candidates import SEARCH, evaluate, hopeful, sift_down, term_score
@@ -29,6 +37,7 @@ from textlode.search.program import (
 
 _SEARCH_SIZE = SEARCH.itemsize
 _RANGE = 1 << RANGE_BITS
+_LOOKUP_COST = 5  # looking a document up in a sparse list costs about as much as marking so many postings
 _PASS_STEPS = (0.94, 0.86, 0.74, 0.0)  # each pass visits the ranges with at least this share of the best bound
 
 
@@ -40,6 +49,11 @@ def smooth_idf(df: float, documents: float) -> float:
 @helper(forceinline=True)
 def _range_count(docs: int) -> int:
     return bit_words(docs) * (64 >> RANGE_BITS)
+
+
+@helper(forceinline=True)
+def _ceiling_bytes(docs: int) -> int:
+    return 4 * (_range_count(docs) + 64)
 
 
 @helper
@@ -68,17 +82,38 @@ def _build_ceiling(search: Record, plan: Record, segment: Record, memory: int) -
 
 
 @helper
+def _find_shared(search: Record, plan: Record, segment: Record, first: int, memory: int) -> None:
+    """Mark the documents that two sparse lists from ``first`` on have in common. The rest need no look-ups there."""
+    order, docs, words = pointer(plan.order, np.int64), pointer(search.docs, np.int32), bit_words(segment.docs)
+    shared, seen = pointer(memory, np.int64), pointer(memory + 8 * words, np.int64)
+    for word in range(2 * words):
+        shared[word] = 0
+    for term in range(first, plan.opened):
+        cursor = record(order[term], CURSOR)
+        for block in range(0 if cursor.bits else cursor.blocks):
+            for slot in range(read_docs(cursor, block, docs)):
+                word, bit = int64(docs[slot]) >> 6, 1 << (docs[slot] & 63)
+                shared[word] |= seen[word] & bit
+                seen[word] |= bit
+    search.shared = memory
+
+
+@helper
 def _follow_sparse(search: Record, plan: Record, segment: Record, first: int, lead: int, memory: int) -> None:
     """Score the documents of one sparse list."""
-    order, sparse, dense, dense_count = pointer(plan.order, np.int64), 0.0, 0.0, 0
+    order, sparse, dense, dense_count, others = pointer(plan.order, np.int64), 0.0, 0.0, 0, 0
     cursor = record(order[lead], CURSOR)
     for term in range(first, plan.opened if cursor.role != PHRASE else 0):
         other = record(order[term], CURSOR)
         dense_count += other.bits != 0
+        others += 0 if other.bits or term == lead else other.df
         dense += other.bound if other.bits else 0.0
         sparse += 0.0 if other.bits or term == lead else other.bound
     if not search.ceiling and dense_count > 1 and not plan.required and cursor.df * 256 > segment.docs:
         _build_ceiling(search, plan, segment, memory)
+    lookups = cursor.df * (plan.opened - first - dense_count - 1)
+    if not search.shared and not plan.required and _LOOKUP_COST * lookups > others + (segment.docs >> 8):
+        _find_shared(search, plan, segment, first, memory + _ceiling_bytes(segment.docs))
     docs, tfs = pointer(search.docs, np.int32), pointer(search.work, np.int32)
     norms, reach = pointer(search.norms, np.float32), pointer(search.reach, np.float32)
     scores, ordinals = pointer(search.scores, np.float64), pointer(cursor.ordinals, np.int32)
@@ -100,6 +135,8 @@ def _follow_sparse(search: Record, plan: Record, segment: Record, first: int, le
         for slot in range(size if search.ceiling else 0):
             reach[slot] += ceiling[docs[slot] >> RANGE_BITS]
         slots = first_slots(size) & hopeful(search, sparse)
+        search.contested = allowed_slots(search.shared, docs, slots)
+        slots &= search.contested | hopeful(search, 0.0)
         if slots:
             evaluate(search, plan, segment, first, lead, slots)
 
@@ -132,6 +169,7 @@ def _follow_dense(search: Record, plan: Record, segment: Record, first: int, mem
         sparse += 0.0 if record(order[term], CURSOR).bits else record(order[term], CURSOR).bound
     for i in range(ranges):
         best = max(best, pointer(memory, np.int32)[i])  # floats from 0 up are ordered as their bits are
+    search.contested = -1
     docs, done = pointer(search.docs, np.int32), np.float32(np.inf)
     for step in _PASS_STEPS:
         cut, count = np.float32(step * np.int32(best).view(np.float32)), 0
@@ -160,7 +198,7 @@ def _follow_dense(search: Record, plan: Record, segment: Record, first: int, mem
 @helper
 def _search_segment(search: Record, plan: Record, segment: Record, memory: int) -> None:
     order, rest = pointer(plan.order, np.int64), 0.0
-    search.ceiling, search.unit = 0, segment.slack / MAX_IMPACT
+    search.ceiling, search.shared, search.unit = 0, 0, segment.slack / MAX_IMPACT
     for term in range(plan.excluded, plan.opened):
         cursor = record(order[term], CURSOR)
         cursor.bound = cursor.weight * min(cursor.top * search.unit, 1.0)
@@ -204,7 +242,7 @@ def top_k(
     widest = 0
     for number in range(segment_count):
         widest = max(widest, segment_at(segments, number).docs)
-    scratch = np.empty(_SEARCH_SIZE + 4 * _range_count(widest) + 256, np.uint8)
+    scratch = np.empty(_SEARCH_SIZE + _ceiling_bytes(widest) + 16 * bit_words(widest), np.uint8)
     search, memory = record(scratch, SEARCH), address(scratch) + _SEARCH_SIZE
     scratch[:_SEARCH_SIZE] = 0
     following, finished = address(program), True
