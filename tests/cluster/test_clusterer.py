@@ -56,7 +56,7 @@ def test_awkward_collections(method, lsi):
     assert labels(None, ["alone"]) == [0]
 
 
-def test_own_distance_and_html_structure():
+def test_own_distance_and_html_structure(tmp_path):
     def by_year(a, b):
         return float(a["date"][:4] != b["date"][:4])
 
@@ -64,7 +64,8 @@ def test_own_distance_and_html_structure():
     assert model.labels_.tolist() == [int(theme == "space") for theme in THEMES]
     layouts = "<table><tr><td>{}</td></tr></table>", "<div><h1>{}</h1><p></p></div>"
     pages = [doc | {"html": layouts[number % 2].format(doc["text"])} for number, doc in enumerate(DOCS)]
-    assert tl.Clusterer(2, distance="html").fit_predict(pages).tolist() == [0, 1] * 30
+    tl.Clusterer(2, distance="html").fit(pages).save(tmp_path / "m")
+    assert tl.load(tmp_path / "m").labels_.tolist() == [0, 1] * 30
     with pytest.raises(InputError, match="needs pages"):
         tl.Clusterer(2, distance="html").fit(DOCS)
     with pytest.raises(InputError, match="agglomerative"):

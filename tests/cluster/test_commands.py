@@ -93,3 +93,8 @@ def test_an_index_gives_its_language_and_text_fields():
     index.add([{"body": "die Katzen und die Katze"}, {"body": "der Hund und die Hunde, die Hunde"}])
     findings = Collection.of(index).clusters(2)
     assert [theme["words"] for theme in findings.summary()] == [["katzen"], ["hunde"]]
+
+
+def test_documents_without_ids_are_known_by_position():
+    rows = Collection.of(["one text", "another", "One text."]).duplicates()
+    assert [(row["id"], row["duplicate_of"]) for row in rows] == [("0", None), ("2", "0")]

@@ -53,7 +53,7 @@ def test_dimensions_that_the_matrix_lacks_are_zero():
 def test_bad_input():
     with pytest.raises(InputError, match="nothing to learn"):
         LSI(2).fit(np.zeros((3, 3)))
-    with pytest.raises(InputError, match="fitted on 3"):
+    with pytest.raises(ValueError, match="expecting 3"):
         LSI(2).fit(np.eye(3)).transform(np.eye(4))
     with pytest.raises(InputError, match="n_components"):
         LSI(0).fit(np.eye(3))

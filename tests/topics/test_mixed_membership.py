@@ -2,13 +2,14 @@ import numpy as np
 import planted
 import pytest
 from sklearn.metrics import adjusted_rand_score
+from sklearn.utils.estimator_checks import check_estimator
 
 import textlode as tl
 from textlode.core.errors import InputError
 from textlode.core.lanes import padded
 from textlode.core.sparse import SparseRows
 from textlode.evaluate.coherence import npmi
-from textlode.topics import LDA, PLSA
+from textlode.topics import LDA, LSI, PLSA
 from textlode.topics.gibbs import NOISE, resample
 from textlode.topics.mixtures import fold_in, log_likelihood, perplexity
 
@@ -92,8 +93,14 @@ def test_threads_change_nothing(model):
 def test_awkward_matrices(kind):
     for counts in [[1]], [[2, 1], [2, 1], [0, 0]], np.eye(3) / 10:
         np.testing.assert_allclose(kind(17).fit(counts).transform(counts).sum(axis=1), 1, atol=1e-5)
-    with pytest.raises(InputError, match="negative"):
+    with pytest.raises(InputError, match="Negative"):
         kind(2).fit([[1, -1]])
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("model", [LSI(2), PLSA(2), LDA(2, n_iter=5)])
+def test_scikit_learns_conventions(model):
+    assert not [check["check_name"] for check in check_estimator(model, on_fail=None) if check["status"] == "failed"]
 
 
 def test_coherence():

@@ -17,7 +17,7 @@ from textlode.models.documents import DEFAULT_FIELDS, Fields, field_weights, rea
 from textlode.models.duplicates import THRESHOLD, find_duplicates
 from textlode.models.topic_model import TopicModel
 from textlode.reading.batches import to_table
-from textlode.reading.columns import displace, from_values, to_values
+from textlode.reading.columns import displace, from_values, to_values, with_column
 from textlode.reading.names import find_field
 
 Record = dict[str, Any]
@@ -26,7 +26,7 @@ _OPENING = 80  # characters of text that stand in for a missing title
 
 @dataclass
 class Collection:
-    """Documents to mine, and the index that they came from, if they came from one."""
+    """Documents to mine, and the index that they came from, if any. Missing ids are positions, from 0."""
 
     table: pa.Table
     language: str | Analyzer = "english"
@@ -60,6 +60,8 @@ class Collection:
     def _made(cls, table: pa.Table, index: Index | None, language: str | None, fields: Fields) -> "Collection":
         if not len(table):
             raise InputError("There are no documents to mine.")
+        if "id" not in table.column_names:
+            table = with_column(table, "id", from_values(list(map(str, range(len(table))))))
         if fields:
             fields = {find_field(table.column_names, name): weight for name, weight in field_weights(fields).items()}
         elif index is not None and "text" not in table.column_names:

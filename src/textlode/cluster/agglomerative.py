@@ -9,6 +9,7 @@ from scipy.cluster.hierarchy import linkage
 from textlode.cluster.base import CANOPIES, MatrixClusterer, summarize
 from textlode.cluster.canopies import find_canopies
 from textlode.cluster.hierarchy import Hierarchy
+from textlode.cluster.structure import structure_distance
 from textlode.core.errors import InputError, check_choice
 from textlode.core.estimator import Matrix
 from textlode.core.lanes import WIDE
@@ -30,7 +31,8 @@ class Agglomerative(MatrixClusterer):
     Args:
         link: the distance between clusters is the ``average``, the greatest (``complete``) or the least (``single``)
             between their rows; ``ward`` takes the growth in variance, and gives clusters of more even size.
-        distance: your own function of two of the ``items`` given to ``fit``.
+        distance: your own function of two of the ``items`` given to ``fit``, or ``"html"`` for
+            ``structure_distance``.
         canopies: link canopies in place of single rows, as always happens above 10,000 rows. With your own
             distance, measure only the pairs that share a canopy, and take all others to be far apart.
 
@@ -44,7 +46,7 @@ class Agglomerative(MatrixClusterer):
         n_clusters: int = 8,
         *,
         link: str = "average",
-        distance: Distance | None = None,
+        distance: Distance | str | None = None,
         canopies: bool = False,
         random_state: int | None = 0,
         threads: int | None = None,
@@ -60,7 +62,10 @@ class Agglomerative(MatrixClusterer):
         if self.distance:
             if items is None or len(items) != len(rows):
                 raise InputError("With your own distance, give fit one item for each row: fit(X, items=...).")
-            self.leaves_, distances = np.arange(len(rows)), self._own_distances(self.distance, rows, items)
+            if not callable(self.distance):
+                check_choice("distance", self.distance, ["html"])
+            measure = self.distance if callable(self.distance) else structure_distance
+            self.leaves_, distances = np.arange(len(rows)), self._own_distances(measure, rows, items)
         else:
             leaves, self.leaves_ = self._leaves(rows)
             distances = _cosine_distances(leaves, self.threads)

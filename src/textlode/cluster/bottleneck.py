@@ -61,7 +61,8 @@ class InformationBottleneck(MatrixClusterer):
         finer, imbalance = min(count + int(np.clip(count, *_SPARE)), len(rows)), float(self.imbalance)
         starts = restarts(self.n_init, len(rows.data) * finer, _WORK_FOR_RESTARTS, least=2)
 
-        def run(random: np.random.Generator) -> tuple[float, np.ndarray]:
+        def run(seed: int) -> tuple[float, np.ndarray]:
+            random = np.random.default_rng(seed)
             labels = random.permutation(len(rows)) % finer
             labels = merge_groups(_sort(rows, labels, random, 0.0, *_ROUGH), finer, imbalance).cut(count)[labels]
             lost = information_lost(_sort(rows, labels, random, imbalance, self.max_iter, self.tol), imbalance)
@@ -69,7 +70,9 @@ class InformationBottleneck(MatrixClusterer):
             return lost, labels
 
         with progress("Clustering", starts) as advance:
-            runs = parallel_map(run, np.random.default_rng(self.random_state).spawn(starts), self.threads)
+            runs = parallel_map(
+                run, np.random.default_rng(self.random_state).integers(1 << 62, size=starts), self.threads
+            )
         self.n_clusters_, self.centres_ = count, rows.group_sums(min(runs, key=lambda run: run[0])[1], count)
 
     def _affinities(self, rows: SparseRows) -> np.ndarray:

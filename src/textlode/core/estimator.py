@@ -6,6 +6,7 @@ from typing import Any
 
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
+from sklearn.utils.validation import validate_data
 
 from textlode.core.errors import InputError
 from textlode.core.model_file import Saveable
@@ -32,7 +33,7 @@ class MatrixEstimator(Estimator):
     needs_counts = False  # whether negative values are refused
 
     def _training_rows(self, X: Matrix) -> SparseRows:
-        rows = SparseRows.of(X, non_negative=self.needs_counts)
+        rows = SparseRows.of(self._validated(X, reset=True), non_negative=self.needs_counts)
         if not rows.data.any():
             raise InputError(f"There is nothing to learn from: the {len(rows)} × {rows.n_columns} matrix is empty.")
         self.n_features_in_ = rows.n_columns
@@ -40,11 +41,18 @@ class MatrixEstimator(Estimator):
 
     def _rows(self, X: Matrix) -> SparseRows:
         self._check_fitted("n_features_in_")
-        return SparseRows.of(X, self.n_features_in_, self.needs_counts)
+        return SparseRows.of(self._validated(X, reset=False), self.n_features_in_, self.needs_counts)
+
+    def _validated(self, X: Matrix, reset: bool) -> Matrix:
+        if isinstance(X, SparseRows):
+            return X
+        return validate_data(self, X, reset=reset, accept_sparse="csr", ensure_min_samples=int(reset))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse, tags.input_tags.positive_only = True, self.needs_counts
+        if tags.transformer_tags:
+            tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
 
 

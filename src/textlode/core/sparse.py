@@ -35,7 +35,7 @@ class SparseRows:
         if columns is not None and rows.n_columns != columns:
             raise InputError(f"The matrix has {rows.n_columns} columns, but the model was fitted on {columns}.")
         if non_negative and rows.data.min(initial=0) < 0:
-            raise InputError("This method needs counts or weights of zero and above, but the matrix has negative ones.")
+            raise InputError("Negative values in data: this method needs counts or weights of zero and above.")
         return rows
 
     @classmethod

@@ -115,8 +115,6 @@ class Clusterer(ClusterMixin, ThemeModel):
             check_number(name, 1 if value is None else value, whole=True)
         if not hasattr(self.method, "fit_predict"):
             check_choice("method", self.method, METHODS)
-        if self.distance and not callable(self.distance):
-            check_choice("distance", self.distance, ["html"])
         if self.distance and self.method not in ("auto", "agglomerative", *LINKS):
             raise InputError(f"A distance is for agglomerative clustering, so the method cannot be {self.method}.")
 
@@ -128,14 +126,8 @@ class Clusterer(ClusterMixin, ThemeModel):
         settings: dict[str, Any] = {"canopies": self.canopies, "random_state": self.random_state}
         if self.method in FLAT or (self.method == "auto" and not self.distance):
             return FLAT.get(self.method, InformationBottleneck)(count, **settings)
-        if self.distance == "html":
-            from textlode.cluster.structure import structure_distance
-
-            settings["distance"] = structure_distance
-        elif self.distance:
-            settings["distance"] = self.distance
         link = self.method if self.method in LINKS else "average" if self.distance else "ward"
-        return Agglomerative(count, link=link, **settings)
+        return Agglomerative(count, link=link, distance=self.distance, **settings)
 
     def _input(self, counts: SparseRows, weights: SparseRows) -> Any:
         ours, needs_counts = (

@@ -126,10 +126,11 @@ class ThemeModel(TextModel):
 
     def _count(self, docs: Documents) -> SparseRows:
         self.vectorizer_, counts = count_words(docs, self.language, self.fields)
-        self.ignored_ = self.vectorizer_.rows(
-            [self.ignore if isinstance(self.ignore, str) else " ".join(self.ignore)]
-        ).indices
+        ignored = self.ignore if isinstance(self.ignore, str) else " ".join(self.ignore or ())
+        self.ignored_ = self.vectorizer_.rows([ignored]).indices
         self._counts = self._without_ignored(counts)
+        if not len(self._counts.data):
+            raise InputError("The documents have no words besides those to ignore.")
         self.own_names_ = {}
         self.n_documents_ = len(self._counts)
         return self._counts
@@ -184,13 +185,12 @@ class ThemeModel(TextModel):
             self.themes_.append(Theme(number, name, top, shares[number], sizes[number], coherences[number], best))
 
     def _number(self, theme: int | str) -> int:
-        if theme in self.names_:
-            return self.names_.index(str(theme))
-        if not str(theme).strip().isdecimal() or int(theme) >= len(self.names_):
-            raise InputError(
-                f"There is no {self.kind} {theme!r}. Give a name, or a number from 0 to {len(self.names_) - 1}."
-            )
-        return int(theme)
+        names, given = self.names_, str(theme).strip()
+        if given.isdecimal() and int(given) < len(names):
+            return int(given)
+        if given not in names:
+            raise InputError(f"There is no {self.kind} {theme!r}. Give a name, or a number from 0 to {len(names) - 1}.")
+        return names.index(given)
 
 
 def add_columns(matrix: np.ndarray, groups: np.ndarray) -> np.ndarray:

@@ -6,7 +6,6 @@ import numpy as np
 from sklearn.base import TransformerMixin
 
 from textlode.core.estimator import Matrix, MatrixEstimator, check_number
-from textlode.core.sparse import SparseRows
 from textlode.topics.svd import truncated_svd
 
 MOST_COMPONENTS = 5000
@@ -37,10 +36,6 @@ class LSI(TransformerMixin, MatrixEstimator):
         settings = self.n_components, self.n_iter, self.random_state, self.threads
         self.singular_values_, self.term_vectors_ = truncated_svd(self._training_rows(X), *settings)
         return self
-
-    def fit_transform(self, X: Matrix, y: Any = None) -> np.ndarray:
-        rows = SparseRows.of(X)
-        return self.fit(rows).transform(rows)
 
     def transform(self, X: Matrix) -> np.ndarray:
         return self._rows(X).dot(self.term_vectors_, self.threads)

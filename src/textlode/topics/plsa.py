@@ -14,7 +14,7 @@ from textlode.topics.mixtures import TINY, expect, log_likelihood, proportions, 
 from textlode.topics.start import spectral_topics
 
 _COOLING = 0.9
-_PATIENCE = 2  # times that β may fall in vain
+_PATIENCE = 4  # times that β may fall in vain
 _STEPS_PER_CHECK = 3
 _FINAL_STEPS = 6
 
