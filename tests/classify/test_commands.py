@@ -55,7 +55,7 @@ def test_predict_keeps_rows_and_columns(cli, model, tmp_path):
     new = write(tmp_path / "new.csv", ["Ticket No", "Message", "predicted"], rows)
     assert cli("predict", model, new, "-o", tmp_path / "out.csv", "--explain").code == 0
     out = read(tmp_path / "out.csv")
-    assert list(out[0]) == ["Ticket No", "Message", "predicted", "id", "predicted_2", "probability", "words"]
+    assert list(out[0]) == ["Ticket No", "Message", "predicted", "predicted_2", "probability", "words"]
     assert [row["Ticket No"] for row in out] == ["007", "008", "007", "007"]
     assert [row["predicted_2"] for row in out] == ["food", "", "space", "space"]
     assert out[0]["Message"] == "'=garlic pasta()" and "garlic" in out[0]["words"]

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from textlode.api import validation
 from textlode.api.labelled import label_field, split_labels, text_sources
-from textlode.core.errors import DamagedFileError, InputError
+from textlode.core.errors import DamagedFileError, InputError, check_choice
 from textlode.core.model_file import load
 from textlode.core.progress import notice, progress
 from textlode.core.threads import chunks
@@ -86,7 +86,9 @@ def check_model_path(path: str | os.PathLike[str]) -> None:
 def load_classifier(path: str | os.PathLike[str]) -> Classifier:
     model = load(path)
     if not isinstance(model, Classifier):
-        raise InputError(f"{path} holds a {type(model).__name__}, not a classifier. Make one with textlode train.")
+        kind = type(model).__name__
+        advice = "Apply it with textlode extract." if kind == "Tagger" else "Make one with textlode train."
+        raise InputError(f"{path} holds a {kind}, not a classifier. {advice}")
     return model
 
 
@@ -163,13 +165,15 @@ def evaluate_classifier(
 
 
 def predict_labels(
-    model: Classifier, docs: Documents, *, text: Sequence[str] = (), words: int = 0, brief: bool = False
+    model: Classifier, docs: Documents, *, text: Sequence[str] = (), words: int = 0, layout: str = "sheet"
 ) -> pa.Table:
     """The documents' own rows and columns, with ``predicted``, ``probability`` and, if asked for, ``words`` added.
 
-    A document with no text gets no label. ``brief`` keeps only each document's id and the start of its text.
+    A document with no text gets no label. The ``layout`` ``sheet`` has the columns of the user's file under their own
+    headings; ``records`` has the reader's field names and ids; ``brief`` has only ids and the start of each text.
     """
-    table = to_table(docs)
+    check_choice("layout", layout, ("sheet", "records", "brief"))
+    table = docs if isinstance(docs, pa.Table) else to_table(docs)
     read = table if text else as_trained(model, table)
     added: dict[str, list] = {"predicted": [], "probability": [], "words": []}
     with progress("Predicting", len(table)) as advance:
@@ -186,12 +190,15 @@ def predict_labels(
             advance(stop - start)
     if not words:
         del added["words"]
-    if brief:
+    if layout == "brief":
         ids = table["id"] if "id" in table.column_names else from_values(list(range(len(table))))
         columns = added | {"text": excerpts(read, model.fields)}
         return pa.table({"id": ids} | {name: from_values(values) for name, values in columns.items()})
-    table = table.drop_columns("text") if text_sources(table, text) else table
-    names = distinct_names([*table.column_names, *added])
+    names = table.column_names
+    if layout == "sheet":
+        table = table.drop_columns([column.name for column in table.schema if b"made" in (column.metadata or {})])
+        names = [(column.metadata or {}).get(b"heading", b"").decode() or column.name for column in table.schema]
+    names = distinct_names([*names, *added])
     return pa.table([*table.columns, *map(from_values, added.values())], names)
 
 

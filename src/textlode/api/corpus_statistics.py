@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from textlode.analysis import Analyzer
-from textlode.api.sources import matching, is_index, load_documents
+from textlode.api.sources import is_index, load_documents, matching
 from textlode.core.errors import InputError, check_choice
 from textlode.evaluate.plots import Chart
 from textlode.models.documents import Documents, Fields, read_texts

@@ -37,8 +37,9 @@ class Calibration(Saveable):
             self.weights = self._fit_logistic(scores, truth.indicators(truth.problems))
         if self.multilabel:
             # F1 is highest when a label is given above half the F1 that it can reach (Lipton et al. 2014), which is
-            # low for a label with few examples among many documents.
-            chance = 0.1 + 0.3 * np.maximum(sizes / (sizes + 15), np.minimum(10 * sizes / len(training), 1))
+            # low for a label with few examples among many documents. New documents tend to score lower than held-out
+            # ones, and F1 is flat around its peak, so the thresholds lean a little further towards recall.
+            chance = 0.08 + 0.25 * np.maximum(sizes / (sizes + 15), np.minimum(10 * sizes / len(training), 1))
             self.thresholds[:] = logit(chance)
 
     def log_odds(self, scores: np.ndarray) -> np.ndarray:

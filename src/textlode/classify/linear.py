@@ -15,7 +15,7 @@ from textlode.core.jit import helper
 from textlode.core.lanes import LANES, load, padded, padded_zeros, spread, store
 from textlode.core.pointers import Pointer, int64, pointer
 from textlode.core.progress import progress
-from textlode.core.sparse import SparseRows
+from textlode.core.sparse import SparseRows, multiply_rows
 from textlode.core.threads import parallel_map
 from textlode.vectors.targets import Targets
 
@@ -39,9 +39,14 @@ class LinearClassifier(MatrixClassifier):
 
     def scores(self, rows: SparseRows) -> np.ndarray:
         rows = self.inputs(rows)
-        if issparse(self.weights_):
+        if not isinstance(self.weights_, np.ndarray):
             return (rows.to_scipy() @ self.weights_).toarray() + self.intercept_
-        return rows.dot(self.weights_)[:, : len(self.intercept_)] + self.intercept_
+        if len(rows) == 1 and rows.n_columns == len(self.weights_):  # sharing out the work would take longer than it
+            products = np.empty((1, self.weights_.shape[1]), np.float32)
+            multiply_rows(rows.indptr, rows.indices, rows.data, self.weights_, products, 0, 1)
+        else:
+            products = rows.dot(self.weights_)
+        return products[:, : len(self.intercept_)] + self.intercept_
 
     def inputs(self, rows: SparseRows) -> SparseRows:
         """The values that the weights multiply."""

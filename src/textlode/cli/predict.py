@@ -28,5 +28,5 @@ def predict(
 
     check_outputs(output, None, sources)
     model, docs = load_classifier(path), load_documents(sources, where, **reading)
-    options = {"text": reading.get("text", ()), "words": 5 * explain, "brief": not (json or output)}
-    show(predict_labels(model, docs, **options), json, output)
+    layout = "sheet" if output else "records" if json else "brief"
+    show(predict_labels(model, docs, text=reading.get("text", ()), words=5 * explain, layout=layout), json, output)

@@ -2,7 +2,10 @@
 
 import numpy as np
 
+from textlode.core.jit import kernel
 from textlode.core.sparse import SparseRows
+
+_MIX = 0x2545F4914F6CDD1D
 
 
 def assign_folds(members: SparseRows, folds: int, seed: int = 0, groups: np.ndarray | None = None) -> np.ndarray:
@@ -22,7 +25,14 @@ def assign_folds(members: SparseRows, folds: int, seed: int = 0, groups: np.ndar
 
 def duplicate_groups(rows: SparseRows) -> np.ndarray:
     """A number for each row, the same for rows that hold the same features."""
-    codes = np.random.default_rng(0).integers(0, 2**64, rows.n_columns, np.uint64)
-    sums, filled = np.zeros(len(rows), np.uint64), rows.lengths > 0
-    sums[filled] = np.add.reduceat(codes.take(rows.indices), rows.indptr[:-1][filled])
+    return _hash_rows(rows.indptr, rows.indices)
+
+
+@kernel
+def _hash_rows(indptr: np.ndarray, indices: np.ndarray) -> np.ndarray:
+    sums = np.zeros(len(indptr) - 1, np.int64)
+    for row in range(len(sums)):
+        for column in indices[indptr[row] : indptr[row + 1]]:
+            code = (column + 1) * _MIX
+            sums[row] += (code ^ (code >> 29)) * (code >> 17 | 1)
     return sums

@@ -93,7 +93,8 @@ class Classifier(ClassifierMixin, TextModel):
     @property
     def rules_(self) -> list[dict[str, Any]]:
         """The rules of the methods that learn them, each with how often it was right and wrong in training."""
-        return self.scorer_.rules_
+        scorer: Any = self.scorer_
+        return scorer.rules_
 
     def predict(self, docs: Documents) -> Any:
         """Labels in the form that ``fit`` was given: an array, lists with the likeliest first, or a 0/1 matrix."""

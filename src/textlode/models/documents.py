@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from textlode.core.errors import InputError
-from textlode.core.strings import Strings
+from textlode.core.strings import PADDING, Strings
+from textlode.core.threads import chunks
 from textlode.vectors.batch import Texts
 
 if TYPE_CHECKING:
@@ -17,6 +18,7 @@ Documents = Any  # strings, dicts, a table, or what ``textlode.read`` gives
 Fields = str | Sequence[str] | Mapping[str, float] | None
 
 DEFAULT_FIELDS = {"title": 1.0, "text": 1.0}
+_CHARACTERS_PER_STEP = 1 << 16
 _ONE_FIELD = np.ones(1, np.float32)
 
 
@@ -24,7 +26,7 @@ def held(docs: Documents) -> "list[str] | pa.Table":
     """Documents in a form that has a length and can be read again."""
     if isinstance(docs, str):
         return [docs]
-    if isinstance(docs, list | tuple) and all(isinstance(doc, str) for doc in docs):
+    if isinstance(docs, (list, tuple)) and set(map(type, docs)) <= {str}:
         return list(docs)
 
     from textlode.reading.batches import to_table
@@ -42,7 +44,7 @@ def read_texts(docs: Documents | Texts, fields: Fields = None, metadata: Sequenc
         return docs
     table = held(docs)
     if isinstance(table, list):
-        return Texts(Strings.of(table), _ONE_FIELD)
+        return Texts(_encoded(table), _ONE_FIELD)
 
     from textlode.reading.names import field_name
 
@@ -81,6 +83,19 @@ def positive_weights(names: str | Sequence[str] | Mapping[str, float], option: s
     if not weights or not all(isinstance(weight, Real) and 1e-6 <= weight <= 1e6 for weight in weights.values()):
         raise InputError(f"{option} takes names, or names with weights above zero such as {example}, not {names!r}.")
     return weights
+
+
+def _encoded(texts: list[str]) -> Strings:
+    """``Strings.of``, a few texts at a time, which reuses memory that is in the cache and takes half as long."""
+    if len(texts) == 1:
+        encoded = bytearray(texts[0], "utf-8", "replace") + bytes(PADDING)
+        return Strings(np.frombuffer(encoded, np.uint8), np.array([0, len(encoded) - PADDING]))
+    characters = sum(map(len, texts))
+    data, offsets = np.zeros(4 * characters + PADDING, np.uint8), np.zeros(len(texts) + 1, np.int64)
+    for start, stop in chunks(len(texts), 1 + _CHARACTERS_PER_STEP * len(texts) // (characters + 1)):
+        part, used = Strings.of(texts[start:stop]), offsets[start]
+        data[used : used + len(part.data)], offsets[start : stop + 1] = part.data, part.offsets + used
+    return Strings(data[: offsets[-1] + PADDING], offsets)
 
 
 def _strings(column: "pa.ChunkedArray") -> Strings:

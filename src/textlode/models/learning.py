@@ -15,6 +15,7 @@ from textlode.evaluate.splitting import assign_folds, duplicate_groups
 from textlode.models.documents import Documents
 from textlode.models.labels import Labels
 from textlode.models.vectorizer import Vectorizer
+from textlode.vectors.counting import add_frequencies
 from textlode.vectors.credit import credit_words
 from textlode.vectors.targets import Targets
 
@@ -80,13 +81,22 @@ def learn_supervised(training: Training) -> tuple[Scorer, HeldOut]:
     rows = training.vectorizer.fit_rows(texts if len(labels.rows) == len(texts) else texts.take(labels.rows))
     fitted = fit_copy(training.estimator, rows, labels.targets)
     scorer = Scorer(training.vectorizer, fitted, labels.targets)
-    return scorer, cross_validate(training.estimator, rows, labels.targets, training.seed, training.wanted)
+    unit_length = training.vectorizer.space_.weighting.unit_length
+    return scorer, cross_validate(training.estimator, rows, labels.targets, training.seed, training.wanted, unit_length)
 
 
-def cross_validate(estimator: Any, rows: SparseRows, targets: Targets, seed: int, wanted: int) -> HeldOut:
+def cross_validate(
+    estimator: Any, rows: SparseRows, targets: Targets, seed: int, wanted: int, unit_length: bool = False
+) -> HeldOut:
+    """With ``unit_length``, a held-out row is scaled over the features that its fold knows, as a new one would be."""
+
     def score(train: np.ndarray, test: np.ndarray) -> np.ndarray:
-        fitted = fit_copy(estimator, rows.take(train), targets.take(train))
-        return scores_of(fitted, rows.take(test), targets.count, targets.multilabel)
+        known, new = rows.take(train), rows.take(test)
+        if unit_length:
+            frequencies = np.zeros(rows.n_columns, np.int32)
+            add_frequencies(known.indices, frequencies)
+            new = new.keep(frequencies[new.indices] > 0).unit_rows()
+        return scores_of(fit_copy(estimator, known, targets.take(train)), new, targets.count, targets.multilabel)
 
     return hold_out(score, targets, assign_folds(targets.members, FOLDS, seed, duplicate_groups(rows)), wanted)
 

@@ -97,7 +97,7 @@ class CharacterGrams(Features):
 
 
 def _offsets(count: int, size: int) -> np.ndarray:
-    return np.arange(0, _ID_BYTES * size * count + 1, _ID_BYTES * size, dtype=np.int64)
+    return np.arange(0, _ID_BYTES * size * int(count) + 1, _ID_BYTES * size, dtype=np.int64)
 
 
 def _packed(terms: np.ndarray, count: int, size: int) -> Strings:

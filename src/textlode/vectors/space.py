@@ -1,11 +1,13 @@
 """A vector space: blocks of features side by side, each with its own vocabulary."""
 
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 from scipy.sparse import csr_matrix
 
 from textlode.analysis import Analyzer, TokenStream
+from textlode.core.jit import kernel
 from textlode.core.model_file import Saveable
 from textlode.core.sparse import SparseRows
 from textlode.core.strings import StringTable
@@ -68,18 +70,25 @@ class VectorSpace(Saveable):
     def __init__(self, analyzer: Analyzer, blocks: list[Block], weighting: Weighting, drop_stop_words: bool) -> None:
         self.analyzer, self.blocks, self.weighting, self.drop_stop_words = analyzer, blocks, weighting, drop_stop_words
         self.terms = StringTable()
-        self.words: list[str] = []  # one a term
+        self.spellings: list[str] = []
+        self.shown = np.empty(0, np.uint32)  # for each term, its most frequent spelling
+
+    @property
+    def words(self) -> list[str]:
+        """The word to show for each term."""
+        return list(map(self.spellings.__getitem__, self.shown.tolist()))
 
     def __len__(self) -> int:
-        return sum(len(block.keys) for block in self.blocks)
+        return sum([block.keys.count for block in self.blocks])
 
     def names(self) -> list[str]:
         """What to show a person for each column."""
-        return [name for block in self.blocks for name in block.features.names(block.keys.strings, self.words)]
+        words = self.words
+        return [name for block in self.blocks for name in block.features.names(block.keys.strings, words)]
 
     def fit_transform(self, texts: Texts) -> SparseRows:
         stream = self.analyzer.analyze(texts.strings)
-        self.terms, self.words = stream.terms, stream.display_words()
+        self.terms, self.spellings, self.shown = stream.terms, stream.words, stream.display_numbers()
         return self.rows(self._batch(texts, stream, stream.term_of_word), learn=True)
 
     def transform(self, texts: Texts) -> SparseRows:
@@ -87,9 +96,8 @@ class VectorSpace(Saveable):
 
     def analyze(self, texts: Texts) -> Batch:
         stream = self.analyzer.analyze(texts.strings)
-        terms = self.terms.find(stream.terms.strings)
-        unknown = np.arange(len(self.terms), len(self.terms) + len(terms), dtype=np.int32)
-        return self._batch(texts, stream, np.where(terms < 0, unknown, terms)[stream.term_of_word])
+        known = self.terms.find(stream.terms.strings)
+        return self._batch(texts, stream, _own_terms(stream.term_of_word, known, self.terms.count))
 
     def _batch(self, texts: Texts, stream: TokenStream, term_of_word: np.ndarray) -> Batch:
         word_ids, starts = stream.word_ids, stream.starts
@@ -99,37 +107,65 @@ class VectorSpace(Saveable):
         return Batch(texts, stream, word_ids, starts, term_of_word)
 
     def rows(self, batch: Batch, learn: bool = False) -> SparseRows:
-        documents, weighting = len(batch.texts), self.weighting
-        shares, threads = [(0, documents)], 1
-        if len(batch.word_ids) > 2 * _TOKENS_PER_THREAD and weighting.scheme != "conditional":
-            threads = min(thread_count(), len(batch.word_ids) // _TOKENS_PER_THREAD)
+        documents, threads = len(batch.texts), len(batch.word_ids) // _TOKENS_PER_THREAD
+        if threads < 2 or self.weighting.scheme == "conditional":
+            shares = [(0, documents)]
+            counted = [[self._count(block, batch, shares, learn)[0] for block in self.blocks]]
+        else:
+            threads = min(threads, thread_count())
             shares = list(pairwise(documents * share // threads for share in range(threads + 1)))
-        counted = parallel_map(lambda block: self._count(block, batch, shares, learn), self.blocks, threads)
-
+            by_block = parallel_map(lambda block: self._count(block, batch, shares, learn), self.blocks)
+            counted = list(map(list, zip(*by_block, strict=True)))
         indptr = np.zeros(documents + 1, np.int64)
-        for share, (first, last) in enumerate(shares):
-            indptr[first : last + 1] = sum((parts[share].indptr for parts in counted), indptr[first])
-        indices, data = np.empty(indptr[-1], np.int32), np.empty(indptr[-1], np.float32)
+        for (first, last), parts in zip(shares, counted, strict=True):
+            own = indptr[first : last + 1]
+            if first:
+                own[1:] = own[0]
+            for part in parts:
+                own += part.indptr
+        rows = SparseRows(indptr, np.empty(indptr[-1], np.int32), np.empty(indptr[-1], np.float32), len(self))
+        parallel_map(lambda share: self._fill(rows, *share), zip(shares, counted, strict=True))
+        return rows
 
-        def fill(share: int) -> None:
-            (first, last), column = shares[share], 0
-            cursors = indptr[first:last].copy()
-            for block, parts in zip(self.blocks, counted, strict=True):
-                scheme = (block.idf, block.mean_length, weighting.code, weighting.unit_length, block.weight)
-                weigh(*parts[share], *scheme, column, cursors, indices, data)
-                column += len(block.idf)
-            if weighting.unit_length and (len(self.blocks) > 1 or self.blocks[0].weight != 1):
-                to_unit_length(indptr[first : last + 1], data)
-
-        parallel_map(fill, range(len(shares)), threads)
-        return SparseRows(indptr, indices, data, len(self))
+    def _fill(self, rows: SparseRows, share: tuple[int, int], parts: list[Counts]) -> None:
+        indptr, code, unit_length = (
+            rows.indptr[share[0] : share[1] + 1],
+            self.weighting.code,
+            self.weighting.unit_length,
+        )
+        cursors, column = indptr.copy(), 0
+        for block, part in zip(self.blocks, parts, strict=True):
+            weigh(
+                *part,
+                block.idf,
+                block.mean_length,
+                code,
+                unit_length,
+                block.weight,
+                column,
+                cursors,
+                rows.indices,
+                rows.data,
+            )
+            column += len(block.idf)
+        if unit_length and (len(parts) > 1 or self.blocks[0].weight != 1):
+            to_unit_length(indptr, rows.data)
 
     def _count(self, block: Block, batch: Batch, shares: Shares, learn: bool) -> list[Counts]:
         found = block.features.occurrences(batch, self.analyzer)
         columns = block.keys.add(found.keys) if learn else block.keys.find(found.keys)
-        parts = parallel_map(lambda rows: count(found, columns, len(block.keys), batch.texts.weights, rows), shares)
+        count_share = partial(count, found, columns, block.keys.count, batch.texts.weights)
+        parts = parallel_map(count_share, shares) if len(shares) > 1 else [count_share(shares[0])]
         if self.weighting.scheme == "conditional":
             block.condition(found, columns, batch, parts[0])
         if learn:
             block.cut(parts, len(batch.texts), self.weighting)
         return parts
+
+
+@kernel
+def _own_terms(term_of_word: np.ndarray, known: np.ndarray, count: int) -> np.ndarray:
+    terms = np.empty(len(term_of_word), np.int32)
+    for word, term in enumerate(term_of_word):
+        terms[word] = known[term] if known[term] >= 0 else count + term
+    return terms
