@@ -255,7 +255,7 @@ class Index:
         return request.search(like(searcher.postings, doc))
 
     def links(self, id: str | int) -> dict[str, list[dict[str, Any]]]:
-        """A page's links, ``in`` and ``out``: each with its ``anchor`` and the other page's ``id``, ``title``, ``url``."""
+        """A page's links, ``in`` and ``out``, each with its anchor text and the other page's id, title and url."""
         from textlode.api.page_table import page_links
 
         return page_links(self.snapshot, id)

@@ -10,6 +10,7 @@ from textlode.core.model_file import Saveable
 from textlode.core.sparse import SparseRows
 from textlode.core.strings import Strings, StringTable
 from textlode.links.addresses import address, is_relative, resolve
+from textlode.links.parsing import as_json, parse
 
 MAX_ANCHORS = 1000  # different anchor texts that one page is given: the most used ones
 
@@ -36,7 +37,6 @@ class LinkGraph(Saveable):
     @classmethod
     def of(cls, docs: Any) -> "LinkGraph":
         """From records with ``links``, and a ``url`` or else an ``id``. HTML pages from ``read`` have both."""
-        from textlode.links.parsing import as_json
         from textlode.reading.batches import to_table
         from textlode.reading.columns import is_json, to_values
 
@@ -45,26 +45,24 @@ class LinkGraph(Saveable):
         urls, ids = (to_values(named[name]) if name in named else [None] * len(table) for name in ("url", "id"))
         places = [str(url or ("" if id is None else id)) for url, id in zip(urls, ids, strict=True)]
         if "links" not in named:
-            return cls.parse(places, [b"[]"] * len(table))
+            return cls.parse(places, Strings.of([""] * len(table)))
         values = named["links"].to_pylist()
-        texts = [(text or "[]").encode() for text in values] if is_json(named["links"]) else map(as_json, values)
-        return cls.parse(places, list(texts))
+        texts = [(text or "").encode() for text in values] if is_json(named["links"]) else list(map(as_json, values))
+        return cls.parse(places, Strings.from_bytes(texts))
 
     @classmethod
-    def parse(cls, urls: Sequence[str], links: Sequence[bytes]) -> "LinkGraph":
+    def parse(cls, urls: Sequence[str], links: Strings) -> "LinkGraph":
         """From each page's URL or id, and its links as JSON."""
-        from textlode.links.parsing import parse
-
-        found, written, addresses, texts = parse(links), StringTable(), StringTable(), StringTable()
-        homes, spelling = addresses.add([address(url) for url in urls]), written.add(found.targets)
-        targets = written.strings.tolist()
+        found, addresses = parse(links), StringTable()
+        homes, spelling = addresses.add([address(url) for url in urls]), found.spelling
+        targets = found.targets.strings.tolist()
         leads = addresses.add([address(target) for target in targets])[spelling]
         relative = np.flatnonzero(np.fromiter(map(is_relative, targets), bool, len(targets))[spelling])
         pages = np.searchsorted(found.starts, relative, "right") - 1
         pairs = zip(pages.tolist(), spelling[relative].tolist(), strict=True)
         leads[relative] = addresses.add([address(resolve(urls[page], targets[target])) for page, target in pairs])
         homes[homes == addresses.find([""])[0]] = -1
-        return cls(addresses, texts, homes, found.starts.copy(), leads, texts.add(found.anchors))
+        return cls(addresses, found.texts, homes, found.starts, leads, found.wording)
 
     def __len__(self) -> int:
         return len(self.homes)

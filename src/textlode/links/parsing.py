@@ -1,27 +1,26 @@
 """Reads the ``links`` field of pages."""
 
-import io
 import json
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
-from textlode.core.strings import Strings
+from textlode.core.jit import kernel
+from textlode.core.strings import Strings, StringTable
 
-_PAIRS = pa.schema([("links", pa.list_(pa.list_(pa.string())))])
-_LARGE = pa.large_list(pa.large_list(pa.large_string()))
-_BLOCK_BYTES = 1 << 20
+_QUOTE, _BACKSLASH, _OPEN, _CLOSE, _COMMA, _SPACE = b'"\\[], '
 
 
 class Links(NamedTuple):
-    """Page ``p`` has the links ``starts[p]`` to ``starts[p + 1]``."""
+    """Page ``p`` has the links ``starts[p]`` to ``starts[p + 1]``. Link ``l`` reads ``texts[wording[l]]`` and names
+    ``targets[spelling[l]]``."""
 
     starts: np.ndarray
-    targets: Strings
-    anchors: Strings
+    targets: StringTable
+    spelling: np.ndarray
+    texts: StringTable
+    wording: np.ndarray
 
 
 def as_json(value: Any) -> bytes:
@@ -40,7 +39,7 @@ def as_json(value: Any) -> bytes:
         if isinstance(link, Mapping):
             link = [link.get("url", link.get("href")), link.get("text", link.get("anchor"))]
         target, anchor = [*link, None, None][:2] if isinstance(link, list | tuple) else (link, None)
-        if isinstance(target, str | int) and target != "":
+        if type(target) in (str, int) and target != "":
             pairs.append((str(target), " ".join(anchor.split()) if isinstance(anchor, str) else ""))
     return json.dumps(pairs, ensure_ascii=False).encode(errors="replace")
 
@@ -51,25 +50,57 @@ def _split(text: str) -> list[str]:
     return [piece for part in parts for piece in ([part] if "://" in part else part.split(","))]
 
 
-def parse(texts: Sequence[bytes]) -> Links:
+def parse(texts: Strings) -> Links:
     """Read one JSON text a page. Pairs, which the readers write, need no Python object for a link."""
-    with suppress(pa.ArrowInvalid):
-        return _parse_pairs(texts)
-    return _parse_pairs([as_json(json.loads(text)) for text in texts])
+    starts, bounds, pairs = _find_pairs(texts.data, texts.offsets)
+    if not pairs.all():
+        others = np.flatnonzero(~pairs)
+        return parse(replaced(texts, others, [as_json(json.loads(texts[page])) for page in others.tolist()]))
+    parts = Strings(texts.data, bounds)  # for each link: its target, a gap, its text, a gap
+    targets, anchors = (parts.take(np.arange(first, len(parts), 4)) for first in (0, 2))
+    return Links(starts, *_distinct(targets), *_distinct(anchors))
 
 
-def _parse_pairs(texts: Sequence[bytes]) -> Links:
-    from pyarrow.json import ParseOptions, ReadOptions, read_json
-
-    lines = io.BytesIO(b'{"links":%b}' % b'}\n{"links":'.join([b"[]", *texts]))
-    blocks = ReadOptions(block_size=_BLOCK_BYTES + 2 * max(map(len, texts), default=0))
-    pages = read_json(lines, blocks, ParseOptions(explicit_schema=_PAIRS))["links"].cast(_LARGE).combine_chunks()
-    links = pages.values
-    if links.values.null_count or np.any(np.diff(_offsets(links)) != 2):
-        raise pa.ArrowInvalid("not pairs")
-    parts = Strings.borrow(links.values)
-    return Links(_offsets(pages)[1:], *(parts.take(np.arange(first, len(parts), 2)) for first in (0, 1)))
+def _distinct(escaped: Strings) -> tuple[StringTable, np.ndarray]:
+    """The different strings, with JSON's escapes undone, and each one's number."""
+    table = StringTable()
+    numbers, found = table.add(escaped), table.strings
+    marks = np.flatnonzero(found.data[: found.offsets[-1]] == _BACKSLASH)
+    odd, table = np.unique(np.searchsorted(found.offsets, marks, "right") - 1), StringTable()
+    plain = [json.loads(f'"{text}"').encode(errors="replace") for text in found.take(odd).tolist()]
+    return table, table.add(replaced(found, odd, plain))[numbers]
 
 
-def _offsets(lists: pa.LargeListArray) -> np.ndarray:
-    return np.frombuffer(lists.buffers()[1], np.int64, len(lists) + 1) if len(lists) else np.zeros(1, np.int64)
+def replaced(strings: Strings, places: np.ndarray, new: Sequence[bytes]) -> Strings:
+    if not len(places):
+        return strings
+    numbers = np.arange(len(strings))
+    numbers[places] = len(strings) + np.arange(len(places))
+    return Strings.concatenate([strings, Strings.from_bytes(new)]).take(numbers)
+
+
+@kernel
+def _find_pairs(data: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """In valid JSON texts: each one's first link, where every string starts and ends, and which texts are all pairs."""
+    starts, pairs = np.zeros(len(offsets), np.int64), np.ones(len(offsets) - 1, np.bool_)
+    bounds, count = np.empty((offsets[-1] - offsets[0]) // 3 * 2 + 3, np.int64), 0
+    for page in range(len(pairs)):
+        at, stop, depth, strings = offsets[page], offsets[page + 1], 0, 0
+        while at < stop and pairs[page]:
+            byte = data[at]
+            at += 1
+            if byte == _QUOTE and depth == 2:
+                bounds[count] = at
+                while at < stop and data[np.uint64(at)] != _QUOTE:
+                    at += 2 if data[np.uint64(at)] == _BACKSLASH else 1
+                bounds[count + 1] = min(at, stop)
+                at, count, strings = at + 1, count + 2, strings + 1
+            elif byte == _OPEN and depth < 2:
+                depth, strings = depth + 1, 0
+            elif byte == _CLOSE and (depth == 1 or strings == 2):
+                depth -= 1
+            elif byte != _COMMA and byte > _SPACE:
+                pairs[page] = False
+        starts[page + 1] = count // 4
+    bounds[count] = offsets[-1]
+    return starts, bounds[: count + 1].copy(), pairs

@@ -9,7 +9,7 @@ from textlode.core.progress import notice
 from textlode.core.strings import Strings
 from textlode.links.graph import LinkGraph
 from textlode.links.memory import PageMemory
-from textlode.models.documents import Documents, field_weights, held
+from textlode.models.documents import Documents, field_weights, held, read_texts
 from textlode.models.learning import HeldOut, Scorer, Training
 from textlode.models.linked import as_texts, fit_view, text_sizes, view_rows
 from textlode.models.unlabeled import all_documents, chosen_rows, fit_with_unlabeled, sized, without_selection
@@ -54,7 +54,7 @@ def learn_co_training(training: Training) -> tuple[Scorer, HeldOut]:
     """The last of the fields that the documents have is the second view. With one field, its words are halved."""
     docs, first, estimator = all_documents(training), training.vectorizer, without_selection(training.estimator)
     weights, chosen = dict(field_weights(first.fields)), chosen_rows(training, len(docs))
-    names = _present(docs, list(weights))
+    names = [name for name in _present(docs, list(weights)) if text_sizes(read_texts(docs, name)).any()]
     if linked := list(weights)[-1] == ANCHORS and _present(docs, ["links"]) and len(LinkGraph.of(docs).inner):
         names = [*(name for name in names if name != ANCHORS), ANCHORS]
     if len(names) > 1:

@@ -98,7 +98,7 @@ def _log_odds(learners: list[FOIL], views: list[View], multilabel: bool) -> np.n
 
 
 def learn_rules(training: Training, bayes: bool = False) -> tuple[Scorer, HeldOut]:
-    """Rules speak of links if the documents have any between them. ``bayes`` adds Naive Bayes's verdicts as predicates."""
+    """Rules speak of links if the documents have any between them. ``bayes`` adds Naive Bayes predicates."""
     docs, labelled, targets = all_documents(training), training.labels.rows, training.labels.targets
     foil, scorer = without_selection(training.estimator), RuleScorer(training.vectorizer, None, targets)
     scorer.class_names = ["_".join(str(name).split()) for name in training.labels.classes.tolist()]
