@@ -5,7 +5,6 @@ Every figure is a whole process, from its start to a committed index.
 
 import csv
 import json
-import os
 import shutil
 import subprocess
 import sys
@@ -30,8 +29,7 @@ def extract(page):
     soup = bs4.BeautifulSoup(page.read_bytes(), "lxml")
     return str(page), soup.title.get_text() if soup.title else "", soup.get_text(" ")
 
-processes = int(sys.argv[3])
-rows = get_context("fork").Pool(processes).imap(extract, pages, 16) if processes > 1 else map(extract, pages)
+rows = get_context("fork").Pool().imap(extract, pages, 16)
 schema = tantivy.SchemaBuilder()
 schema.add_text_field("id", stored=True, tokenizer_name="raw")
 for name in ("title", "text"):
@@ -70,10 +68,8 @@ def pages(folder, scratch):
 def soup(folder, scratch):
     ours = index(scratch / "pages.lode", folder / "debian", "--include", "*.html")
     yield "textlode, HTML pages", ours, ""
-    for processes in (len(os.sched_getaffinity(0)), 1):
-        target = scratch / "tantivy"
-        seconds = timed("-c", SOUP_AND_TANTIVY, folder / "debian", target, processes, fresh=target, repeats=1)
-        yield f"BeautifulSoup and tantivy, {processes} parsing", seconds, seconds / ours
+    seconds = timed("-c", SOUP_AND_TANTIVY, folder / "debian", scratch / "tantivy", repeats=1)
+    yield "BeautifulSoup (lxml) on all cores, feeding tantivy", seconds, seconds / ours
 
 
 def tables(folder, scratch):

@@ -17,7 +17,8 @@ PAGE = """<title>Famine &amp; drought</title><style>p {color: red}</style>
 <script>s = "<a href='no.html'>x</a>"</script>
 <h1>The <a href="../up.html#top">re<b>gion</b></a></h1>one<br>two <b>W</b>ord hy&shy;phen <label>name</label>
 <TABLE><TR><TH>Population<TH>Year<TR><TD>a</TD><TD>b</TD></TABLE><!-- <a href="old.html">old</a> -->
-<A HREF=next%20page.html>next<p><a href="#here">here</a> <a title='a > b' href='?a=1&amp;b=2&copy=3'><img alt="Go"></a>"""
+<A HREF=next%20page.html>next<p><a href="#here">here</a>
+<a title='a > b' href='?a=1&amp;b=2&copy=3'><img alt="Go"></a>"""
 
 
 def needs(program):
@@ -54,6 +55,11 @@ def test_a_page_is_semi_structured(write):
     index = tl.Index.create()
     index.add(tl.read(write("a.html", PAGE), write("b.html", "<title>Population</title>famine")))
     assert index.count("+title:famine +th:population") == 1
+
+
+@pytest.mark.parametrize("page", ["<frameset><frame src=a><noframes><p>Seen</noframes></frameset>", "<!-- note >Seen"])
+def test_old_pages_keep_their_text(page):
+    assert to_table({"html": page})["text"].to_pylist() == ["Seen"]
 
 
 def test_local_links_lead_to_the_urls_of_their_files(write, tmp_path):

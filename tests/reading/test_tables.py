@@ -79,6 +79,19 @@ def test_a_table_with_no_header_loses_no_row(write):
     assert column(path, "column_1") == ["ham", "spam", "ham"]
 
 
+@pytest.mark.parametrize(
+    ("content", "name", "values"),
+    [
+        ("Vorname;Ort\nAnna;Köln\nText;Title\n", "vorname", ["Anna", "Text"]),
+        ("Export of May\n\nComplaint\nIt broke\nIt never came\n", "complaint", ["It broke", "It never came"]),
+        ("country,2019,2020\nPeru,3,4\n", "2020", [4]),
+        (",name\n0,Kim\n1,Lee\n", "name", ["Kim", "Lee"]),
+    ],
+)
+def test_the_header_is_found(write, content, name, values):
+    assert column(write("t.csv", content), name) == values
+
+
 def test_irregular_rows_are_kept_and_named(write, caplog):
     path = write("t.csv", 'id,text\n1,"never closed\n2,with, a comma\n3\n4,"fine"\n')
     assert column(path, "text") == ['"never closed', "with, a comma", "", "fine"]

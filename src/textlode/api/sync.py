@@ -114,17 +114,22 @@ class _Run:
         unchanged = [file.name for file in listed if not file.is_stream and file.name not in self.files]
         self.result.unchanged = len(unchanged)
         interval = FIRST_COMMIT_SECONDS
-        due = time.monotonic() + interval
+        start = committed = time.monotonic()
+        done, total = 0, sum(file.size for file in files)
         with closing(self.documents.read_files(files, self.writer.threads)) as batches:
             for batch, finished in batches:
                 if len(batch.table):
                     self._take(batch)
                 for file in finished:
                     self._finish(file)
-                if finished and time.monotonic() >= due:
+                    done += file.size
+                now = time.monotonic()
+                nearly_done = (now - start) * (
+                    total - done
+                ) < FIRST_COMMIT_SECONDS * done  # Then one commit is quicker.
+                if finished and now - committed >= interval and not nearly_done:
                     self._commit()
-                    interval = min(2 * interval, LONGEST_COMMIT_SECONDS)
-                    due = time.monotonic() + interval
+                    committed, interval = time.monotonic(), min(2 * interval, LONGEST_COMMIT_SECONDS)
         self._commit()
         self.documents.report.skipped += [each for name in unchanged for each in self.ledger.entries[name].skipped]
         self.result.skipped = self.documents.skipped

@@ -8,8 +8,11 @@ import datetime
 import decimal
 import json
 import os
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import cache
+from importlib.util import find_spec
 from itertools import chain, compress, repeat
 from operator import is_not, itemgetter
 from typing import Any
@@ -50,9 +53,16 @@ def to_records(table: pa.Table) -> list[dict[str, Any]]:
 
 def from_records(records: Sequence[dict[Any, Any]]) -> pa.Table:
     """One column for each key that any of the records has."""
-    if records and records[0] and sum(map(len, records)) == len(records) * len(records[0]) <= len(records) * MAX_FIELDS:
-        with suppress(KeyError):  # Most records have the same keys.
-            return pa.table({str(key): from_values(list(map(itemgetter(key), records))) for key in records[0]})
+    first = records[0] if records else {}
+    if 0 < len(first) <= MAX_FIELDS and sum(map(len, records)) == len(records) * len(first):
+        # Most records have the same keys, and often only strings, which Arrow converts in one pass.
+        if _pandas_costs_nothing() and set(map(type, [*first, *first.values()])) == {str}:
+            with suppress(pa.ArrowException, UnicodeEncodeError):
+                columns = pa.array(records, pa.struct(dict.fromkeys(first, pa.string()))).flatten()
+                if not any(column.null_count for column in columns):
+                    return pa.table(columns, list(first))
+        with suppress(KeyError):
+            return pa.table({str(key): from_values(list(map(itemgetter(key), records))) for key in first})
     keys = dict.fromkeys(chain.from_iterable(records))
     if len(keys) > MAX_FIELDS:
         raise InputError(f"The documents have over {MAX_FIELDS:,} different fields. Nest the rare ones under one key.")
@@ -61,8 +71,18 @@ def from_records(records: Sequence[dict[Any, Any]]) -> pa.Table:
     return pa.table([from_values(list(map(dict.get, records, repeat(key)))) for key in keys], list(map(str, keys)))
 
 
+def _pandas_costs_nothing() -> bool:
+    """``pa.array`` imports pandas where it is installed, which takes 0.25 s."""
+    return "pandas" in sys.modules or not _has_pandas()
+
+
+@cache
+def _has_pandas() -> bool:
+    return find_spec("pandas") is not None
+
+
 def array(values: Sequence[Any], kind: pa.DataType) -> pa.Array:
-    """``pa.array`` for the types in use here. That one imports pandas where it is installed, which takes 0.25 s."""
+    """``pa.array`` for the types in use here, without its import of pandas."""
     mask = np.fromiter(map(is_not, values, repeat(None)), np.bool_, len(values))
     present = list(compress(values, mask.tolist()))
     if kind not in _NUMPY:
@@ -98,7 +118,9 @@ def json_array(texts: Sequence[str | None]) -> pa.Array:
 
 def from_values(values: Sequence[Any]) -> pa.Array:
     """A column from Python values."""
-    with suppress(TypeError, UnicodeEncodeError):  # Most columns are all strings, and need no look at their types.
+    with suppress(TypeError, UnicodeEncodeError, pa.ArrowException):  # Most columns hold only strings.
+        if values and type(values[0]) is str and _pandas_costs_nothing():
+            return pa.array(values, pa.string())
         return _from_parts(list(map(str.encode, values)), pa.string())
     kinds = set(map(type, values)) - {_NONE}
     if not kinds <= {str, int, bool, datetime.date}:

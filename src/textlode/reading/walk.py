@@ -95,7 +95,7 @@ def _files_of(source: str, listing: Listing, include: Sequence[str], exclude: Se
     elif not stat.S_ISDIR(status.st_mode):
         raise InputError(f"{source} is neither a file nor a folder.")
     elif Path(path, INDEX_MANIFEST).exists():
-        raise InputError(f"{source} is an index. Open it with Index.open, and take its documents with select.")
+        raise InputError(f"{source} is an index, not a file to read. Take its documents with select.")
     else:
         listing.folders.append(path)
         yield from _walk(path, listing.skipped, include, exclude)

@@ -9,12 +9,13 @@ from email.errors import HeaderParseError
 from email.header import decode_header
 from email.message import Message
 from email.utils import getaddresses, parsedate_to_datetime
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 import xxhash
 
-from textlode.reading.formats import read_item
+from textlode.reading.formats import format_by_name, read_item
 from textlode.reading.formats.items import (
     DOCUMENT,
     NO_TEXT,
@@ -29,6 +30,7 @@ from textlode.reading.formats.items import (
 from textlode.reading.formats.text import decode, unix_lines
 
 _SEPARATOR = re.compile(rb"From \S+ .*(\d\d:\d\d|\d{4})")
+_PAGE_START = re.compile(rb"\s*<(!doctype html|html|body)\b", re.IGNORECASE)
 _PLUMBING = re.compile(r".*(signature|pgp-keys|ms-tnef|rfc822-headers|delivery-status)")
 # Programs that name these charsets write the wider ones.
 _SUPERSETS = {"iso-8859-1": "cp1252", "gb2312": "gb18030", "ks_c_5601-1987": "cp949", "shift_jis": "cp932"}
@@ -36,7 +38,12 @@ _SUPERSETS = {"iso-8859-1": "cp1252", "gb2312": "gb18030", "ks_c_5601-1987": "cp
 
 def read_mbox(item: Item) -> Pieces:
     """A message's id ends with its Message-ID, so that it stays when other messages are removed."""
-    for data in _split(item):
+    messages = _split(item)
+    first = list(islice(messages, 2))
+    if len(first) == 1 and format_by_name(item.file_name) != "mbox":  # One message, saved with its envelope line.
+        yield from read_item(item.inner(item.name, "", first[0]), "mail")
+        return
+    for data in chain(first, messages):
         header = re.search(rb"(?im)^message-id:\s*<?([!-;=?-~]{1,200})", re.split(rb"\n\r?\n", data, maxsplit=1)[0])
         key = header[1].decode() if header else xxhash.xxh3_64_hexdigest(data.rstrip())
         yield from read_item(item.inner(f"{item.name}#{key}", "", data), "mail")
@@ -114,10 +121,12 @@ class _Body:
         charset = part.get_content_charset()
         charset = _SUPERSETS.get(charset, charset)
         self.names += [name] if name else []
-        if not data or (media_type.startswith("image/") and part.get_content_disposition() != "attachment"):
+        is_picture = media_type.startswith("image/") or format_by_name(name) == "image"  # Few hold any text to miss.
+        if not data or (is_picture and part.get_content_disposition() != "attachment"):
             return
         is_text = media_type.startswith(("text/", "multipart/"))
-        hint = name or ("body.html" if media_type == "text/html" else "body.txt" if is_text else "body")
+        is_page = media_type == "text/html" or (is_text and _PAGE_START.match(data))
+        hint = name or ("body.html" if is_page else "body.txt" if is_text else "body")
         inner = self.item.inner(f"{self.item.name}/{name or 'body'}", hint, data, charset=charset if is_text else None)
         for kind, where, content in read_item(inner):
             if kind == DOCUMENT:
@@ -126,7 +135,7 @@ class _Body:
                 with suppress(UnreadableError):
                     self.texts.append(unix_lines(decode(Path(content[1]).read_bytes())))
                 Path(content[1]).unlink()
-            elif content[0] not in (NOT_A_DOCUMENT, NO_TEXT):
+            elif content[1] or not (content[0] in (NOT_A_DOCUMENT, NO_TEXT) or is_picture):
                 self.skipped.append((SKIPPED, where, content))
 
 

@@ -15,6 +15,7 @@ from textlode.reading.tables.spellings import kind_of
 
 SEPARATORS = ",\t;|"
 _ROWS, _TITLE_ROWS = 200, 30
+_YEAR = re.compile(r"(19|20)\d\d")
 _KNOWN = frozenset(OWN_NAMES + PROSE_NAMES)
 
 
@@ -50,7 +51,8 @@ def _try(layout: Layout, head: str, is_whole: bool) -> tuple[tuple[float, ...], 
     if layout.separator == "\t" and not balanced:  # Tab-separated files often take quotation marks as they come.
         layout = replace(layout, quoted=False)
     reader = layout.rows(io.StringIO(head, newline=""))
-    rows, ends = [], [0]
+    rows: list[list[str]] = []
+    ends = [0]
     for row in islice(reader, 50 * _ROWS):
         if any(cells := [cell.strip() for cell in row]) and (rows or not cells[0].startswith("```")):
             rows.append(cells)
@@ -97,20 +99,37 @@ def _header_row(rows: list[list[str]], ends: list[int]) -> int:
         filled[0] == 1 and rows[0][0].lower() in _KNOWN - {"title", "date"} and not any(map(known, wide[1:]))
     ):
         return 0
+
+    def after_gap(top: int) -> bool:
+        return ends[top + 1] - ends[top] > 1 and not any("\n" in cell for cell in rows[top])
+
     top = wide[0]
-    for later in wide[1:6]:
-        if not is_names(later) or (is_names(top) and known(top) > 1):
-            continue
-        after_gap = ends[later + 1] - ends[later] > 1 and not any("\n" in cell for cell in rows[later])
-        fuller = filled[later] > filled[top] and len(rows[top]) < len(rows[later])
+    for later in filter(is_names, wide[1:6]):
+        stands_apart = after_gap(later) and later + 1 < len(rows) and not after_gap(later + 1)
+        fuller = filled[later] > filled[top]
         named = known(later) > known(top) and (known(later) > 1 or "text" in map(str.lower, rows[later]))
-        if named or ((after_gap or fuller) and not known(top) and not is_names(top)):
-            top = later
+        if is_names(top) and not fuller:  # It would do as the header itself, and only a title is like that.
+            is_title = known(top) < 2 and named and (usual == 1 or stands_apart)
+            moves = is_title or (
+                usual == 1 and stands_apart and len(rows[later][0].split()) < len(rows[top][0].split())
+            )
+        else:
+            moves = named or (
+                (stands_apart or len(rows[top]) < len(rows[later])) and not known(top) and not is_names(top)
+            )
+        top = later if moves else top
     return top
+
+
+def _counts_years(row: list[str]) -> bool:
+    years = [int(cell) for cell in row if _YEAR.fullmatch(cell)]
+    return len(years) > 1 and abs(years[1] - years[0]) == 1
 
 
 def _is_data(first: list[str], body: list[list[str]]) -> bool:
     """Whether the first row is like those below it, so that the table has no header."""
+    if _counts_years(first) and not any(map(_counts_years, body[:5])):
+        return False
     alike = len(first) == 1 and not body and len(first[0].split()) >= 3
     for place, cell in enumerate(first):
         below = [row[place] for row in body[:50] if place < len(row) and row[place]]
