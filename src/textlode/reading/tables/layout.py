@@ -85,7 +85,8 @@ def _quotes_balance(layout: Layout, head: str, is_whole: bool) -> bool:
 
 def _header_row(rows: list[list[str]], ends: list[int]) -> int:
     """The first row that is about as wide as the table. Titles and notes above it fill few cells."""
-    filled = [sum(map(bool, row)) for row in rows]
+    # A column of row numbers, as pandas and R write it, has no name.
+    filled = [sum(map(bool, row)) + (not row[0] and all(row[1:])) for row in rows]
     usual = sorted(filled)[len(filled) * 3 // 4]
     wide = [top for top in range(min(len(rows), _TITLE_ROWS)) if filled[top] >= min(usual, max(2, 0.6 * usual))]
 
