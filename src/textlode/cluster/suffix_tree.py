@@ -16,6 +16,7 @@ BREAK = -1  # stands between texts and sentences: no phrase crosses it
 
 _COMMON = 0.8  # among ten texts or more, a word in a greater share of them tells nothing
 _MERGE = 0.035  # the least mean cosine between two clusters that merge
+_ABOVE_AVERAGE = 1.2  # and its least ratio to the mean of all cosines
 _JOIN = 0.06  # the least affinity with which a text joins a cluster
 _ROUNDS = 3
 _BONUS = 1, 1.4, 1.5, 1.45, 1.2  # for a label of one word, two words...
@@ -122,12 +123,13 @@ def _claim(bases: list[tuple[int, ...]], cosines: np.ndarray) -> np.ndarray:
 
 
 def _merge(labels: np.ndarray, cosines: np.ndarray) -> np.ndarray:
-    """Average-link merging, for as long as two clusters are alike."""
+    """Average-link merging, for as long as two clusters are more alike than texts are in general."""
     members = np.eye(labels.max() + 1, dtype=np.float32)[labels]
     sizes = members.sum(axis=0)
     means = members.T @ cosines @ members / np.outer(sizes, sizes)
     np.fill_diagonal(means, 0)
-    while means.flat[best := int(means.argmax())] >= _MERGE:
+    least = max(_MERGE, _ABOVE_AVERAGE * cosines.mean())
+    while means.flat[best := int(means.argmax())] >= least:
         kept, gone = sorted(divmod(best, len(means)))
         means[kept] = means[:, kept] = sizes[[kept, gone]] @ means[[kept, gone]] / (sizes[kept] + sizes[gone])
         means[gone] = means[:, gone] = means[kept, kept] = 0

@@ -51,8 +51,6 @@ class MatrixEstimator(Estimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse, tags.input_tags.positive_only = True, self.needs_counts
-        if tags.transformer_tags:
-            tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
 
 

@@ -1,4 +1,6 @@
-"""What PLSA and LDA share: a distribution over terms for each topic, and folding in."""
+"""What the latent spaces share."""
+
+from typing import Any
 
 import numpy as np
 from sklearn.base import TransformerMixin
@@ -11,7 +13,23 @@ from textlode.topics.mixtures import fold_in
 MOST_TOPICS = TAGS
 
 
-class MixedMembership(TransformerMixin, MatrixEstimator):
+class LatentSpace(TransformerMixin, MatrixEstimator):
+    """A model that gives each term a vector."""
+
+    term_vectors_: np.ndarray  # float32, terms × components
+
+    @property
+    def components_(self) -> np.ndarray:
+        self._check_fitted("term_vectors_")
+        return self.term_vectors_.T
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float32"]
+        return tags
+
+
+class MixedMembership(LatentSpace):
     """A model in which each document is a mixture of topics."""
 
     needs_counts = True
@@ -23,12 +41,6 @@ class MixedMembership(TransformerMixin, MatrixEstimator):
     def transform(self, X: Matrix) -> np.ndarray:
         """p(topic | document), found by EM with the topics held fixed. Each row sums to one."""
         return fold_in(self._rows(X), self.term_vectors_, self.prior_, self.beta_, self.threads)
-
-    @property
-    def components_(self) -> np.ndarray:
-        """p(term | topic), a row for each topic."""
-        self._check_fitted("term_vectors_")
-        return self.term_vectors_.T
 
     def _set_topics(self, term_counts: np.ndarray, smoothing: float) -> None:
         """Turn a padded terms × topics matrix of counts into p(term | topic)."""

@@ -3,15 +3,15 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import TransformerMixin
 
-from textlode.core.estimator import Matrix, MatrixEstimator, check_number
+from textlode.core.estimator import Matrix, check_number
+from textlode.topics.base import LatentSpace
 from textlode.topics.svd import truncated_svd
 
 MOST_COMPONENTS = 5000
 
 
-class LSI(TransformerMixin, MatrixEstimator):
+class LSI(LatentSpace):
     """The best approximation of rank ``n_components`` to a documents × terms matrix, X ≈ U Σ Vᵀ.
 
     ``transform`` folds documents or queries in as xV, which for the rows of X is UΣ.
@@ -43,8 +43,3 @@ class LSI(TransformerMixin, MatrixEstimator):
     def inverse_transform(self, X: np.ndarray) -> np.ndarray:
         """Points of the latent space as weights of terms. For the documents of ``fit``, that is U Σ Vᵀ."""
         return np.asarray(X) @ self.components_
-
-    @property
-    def components_(self) -> np.ndarray:
-        self._check_fitted("term_vectors_")
-        return self.term_vectors_.T

@@ -1,0 +1,67 @@
+"""Places points on a plane so that near neighbours stay near, after LargeVis (Tang, Liu, Zhang and Mei 2016).
+
+With d the distance on the plane and f = 1 / (1 + d²), stochastic gradient steps raise Σ ln f over the edges of the
+nearest-neighbour graph, plus Σ ln(1 − f) over random pairs.
+"""
+
+import numpy as np
+
+from textlode.core.jit import kernel
+from textlode.core.progress import progress
+from textlode.core.sparse import inverse
+
+_NEIGHBOURS, _STRANGERS = 10, 4  # for each point, and for each edge
+_ROUNDS, _ROUNDS_A_STEP = 120, 20
+_ROWS_A_BLOCK = 512
+_LONGEST_PUSH = 4.0
+_START_SPREAD = 4.0
+
+
+def plane_layout(vectors: np.ndarray, seed: int = 0) -> np.ndarray:
+    """Coordinates from 0 to 1 for the rows of a dense matrix, which are compared by their cosine."""
+    unit = (vectors * inverse(np.linalg.norm(vectors, axis=1))[:, None]).astype(np.float32)
+    count, random = len(unit), np.random.default_rng(seed)
+    if count < 2:
+        return np.full((count, 2), 0.5)
+    centred = np.pad(unit - unit.mean(axis=0), [(0, 0), (0, 1)])
+    start = centred @ np.linalg.eigh(centred.T @ centred)[1][:, -2:]
+    points = (start * _START_SPREAD * inverse(start.std(axis=0)) + random.normal(0, 0.01, (count, 2))).astype(float)
+    neighbours = _neighbours(unit, min(_NEIGHBOURS, max(count // 8, 1)))
+    with progress("Laying out the map", _ROUNDS) as advance:
+        for first in range(0, _ROUNDS, _ROUNDS_A_STEP):
+            _settle(points, neighbours, first, int(random.integers(1 << 62)))
+            advance(_ROUNDS_A_STEP)
+    return (points - points.min(axis=0)) * inverse(np.ptp(points, axis=0))
+
+
+def _neighbours(unit: np.ndarray, k: int) -> np.ndarray:
+    found = np.empty((len(unit), k), np.int64)
+    for start in range(0, len(unit), _ROWS_A_BLOCK):
+        cosines = unit[start : start + _ROWS_A_BLOCK] @ unit.T
+        np.fill_diagonal(cosines[:, start:], -2)
+        found[start : start + _ROWS_A_BLOCK] = np.argpartition(cosines, -k, axis=1)[:, -k:]
+    return found
+
+
+@kernel
+def _settle(points: np.ndarray, neighbours: np.ndarray, first_round: int, state: int) -> None:
+    count = len(points)
+    for turn in range(first_round, first_round + _ROUNDS_A_STEP):
+        rate = 0.5 * (1 - turn / _ROUNDS)
+        for i in range(count):
+            for j in neighbours[i]:
+                dx, dy = points[i, 0] - points[j, 0], points[i, 1] - points[j, 1]
+                pull = rate * 2 / (1 + dx * dx + dy * dy)
+                x, y = points[i, 0] - pull * dx, points[i, 1] - pull * dy
+                points[j, 0] += pull * dx
+                points[j, 1] += pull * dy
+                push_x = push_y = 0.0
+                for _ in range(_STRANGERS):
+                    state = state * 6364136223846793005 + 1442695040888963407  # Knuth's generator, modulo 2⁶⁴
+                    other = (state >> 33 & 0x7FFFFFFF) * count >> 31
+                    dx, dy = x - points[other, 0], y - points[other, 1]
+                    square = dx * dx + dy * dy
+                    push = 2 * (other != i) / ((0.01 + square) * (1 + square))
+                    push_x += max(-_LONGEST_PUSH, min(_LONGEST_PUSH, push * dx))
+                    push_y += max(-_LONGEST_PUSH, min(_LONGEST_PUSH, push * dy))
+                points[i, 0], points[i, 1] = x + rate * push_x, y + rate * push_y
