@@ -178,7 +178,7 @@ def test_patterns_that_stall_other_matchers_finish(pattern, unit, matches):
         ("x = word{3,2}", "smaller number"),
         ("x = ((word{999}){999}){999}", "more than 20,000 steps"),
         ("x = " + "(" * 999, "nested more than"),
-        ('x = file("absent.txt")', "Cannot read"),
+        ('x = file("absent.txt")', "no folder to read files from"),
         ("use mail", "no built-in rule mail"),
     ],
 )

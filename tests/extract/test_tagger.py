@@ -131,6 +131,11 @@ def test_line_layout_is_learnt_from_raw_text():
     assert tl.Tagger().fit(texts[:60], spans[:60]).score(texts[60:], spans[60:]) == 1
 
 
+def test_spans_are_tidied():
+    model = tl.Tagger().fit(["Ada left", "then Bo"], [[(0, 4, "name"), (0, 3, "name")], [(4, 7, "Name ")]])
+    assert [span[:4] for span in model.extract("then Bo")] == [("name", "Bo", 5, 7)]
+
+
 def test_baum_welch_raises_the_likelihood_of_unlabelled_text():
     model = tl.Tagger("hmm").fit(*sentences(20, 0), unlabeled=sentences(200, 1)[0])
     assert model.model_.log_likelihoods[-1] > model.model_.log_likelihoods[0]

@@ -49,6 +49,7 @@ class Examples:
                     )
         else:
             self.tokens = Tokenizer().split(inputs)
+            self._spellings: dict[str, str] = {}
             spans = [(number, *span) for number, given in enumerate(answers) for span in self._checked(number, given)]
             self.tags = self._tags(spans)
 
@@ -57,13 +58,13 @@ class Examples:
         return self._tags(list(zip(found.documents, found.starts, found.ends, found.fields, strict=True)), strict=False)
 
     def _checked(self, number: int, spans: Iterable[Any]) -> list[tuple[int, int, str]]:
-        """An example's spans, in order, without repeats, and with no white space at their ends."""
+        """An example's distinct spans in order, with no white space at their ends and one spelling a field."""
         assert self.texts is not None
         text, checked = self.texts[number], set()
         for span in spans:
             match (span.start, span.end, span.field) if isinstance(span, Span) else span:
                 case [int() | np.integer() as start, int() | np.integer() as end, str(field)] if field.strip():
-                    value = text[start:end]
+                    value, field = text[start:end], self._spellings.setdefault(field.strip().casefold(), field.strip())
                 case _:
                     raise ExampleError(number + 1, f"a span is a start, an end and a field's name, not {span!r}.")
             if not 0 <= start < end <= len(text) or value.isspace():
@@ -72,7 +73,7 @@ class Examples:
                     f"the span {start}-{end} ({field}) is blank or lies outside the text's {len(text)} characters. "
                     "Offsets count characters from 0, and the end is the first one after the span.",
                 )
-            checked.add((int(end) - len(value.lstrip()), int(start) + len(value.rstrip()), field.strip()))
+            checked.add((int(end) - len(value.lstrip()), int(start) + len(value.rstrip()), field))
         ordered = sorted(checked)
         for (a, b, first), (c, d, second) in pairwise(ordered):
             if c < b:

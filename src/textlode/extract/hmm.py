@@ -47,7 +47,7 @@ class HMM(Saveable):
             weight = min(1.0, UNLABELLED_SHARE * len(tokens) / len(more))
             with progress("Learning from unlabelled text", ROUNDS) as advance:
                 for _ in range(ROUNDS):
-                    emitted, taken = self._expect(numbered[1][0], more.starts, threads)
+                    emitted, taken = self._expect(numbered[1][0], more.starts, counts.any(axis=0), threads)
                     self._estimate(counts + weight * emitted, transitions + weight * taken, shape_of, frequency)
                     advance(1)
         return self
@@ -63,8 +63,11 @@ class HMM(Saveable):
         number = KeyTable.add if add else KeyTable.find
         return number(self.words, 3 * bare + shape)[words.ids], number(self.shapes, shape)[words.ids]
 
-    def _expect(self, words: np.ndarray, starts: np.ndarray, threads: int | None) -> tuple[np.ndarray, np.ndarray]:
+    def _expect(
+        self, words: np.ndarray, starts: np.ndarray, seen: np.ndarray, threads: int | None
+    ) -> tuple[np.ndarray, np.ndarray]:
         scores = self.emissions[words]
+        scores[:, np.flatnonzero(~seen)] -= 30  # a state that has no example would take over some common word
         parts = parallel_map(
             lambda span: chain.marginals(scores, self.transitions, starts[span[0] : span[1] + 1]),
             batches(np.diff(starts), 1 << 14, 1),

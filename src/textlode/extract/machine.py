@@ -27,6 +27,7 @@ _EARLIER, _NOT_EARLIER = 7, 8  # take a match of stage a; b as for a branch
 _SAVE = 9  # note the position: the start of part a / 2 or, if a is odd, its end
 
 _OTHER = EDGE_SYMBOL + 1  # in ``viable``, every character past ASCII
+_COLUMNS = 2 * (_OTHER + 1)  # of ``viable``: each symbol, and each again where an earlier match starts
 _ASCII = Text([])
 
 
@@ -41,7 +42,8 @@ class Program:
         self._bits, self._lazy, self._work = 0, False, 0
         self._entry = self._emit(pattern, 0)
         self._ascii_members = self._members(_ASCII, 0)
-        self._instructions, self._viable = np.array(self._code, np.int32), self._find_viable()
+        self._instructions = np.array(self._code, np.int32)
+        self._viable, self._pairs = self._look_ahead()
 
     def find(self, text: Text, token_starts: np.ndarray, earlier: Mapping[int, np.ndarray]) -> np.ndarray:
         """Rows of (start, end, part), each match (part -1) before its parts. ``earlier`` has (start, end) rows."""
@@ -50,14 +52,13 @@ class Program:
         spans, span_starts = np.vstack([np.empty((0, 2), np.int64), *needed]), np.cumsum([0, *map(len, needed)])
         has_span = np.zeros(len(text.symbols), np.bool_)
         has_span[spans[:, 0]] = True
+        starts = _candidates(text.symbols, has_span, token_starts, self._pairs)
         program = self._instructions, self._viable, members, self._entry, self._bits // 64 + 1, self._lazy
         room = 1 << 12
         while True:
-            found = np.empty((room + len(token_starts) // 8, 3), np.int64)
+            found = np.empty((room + len(starts), 3), np.int64)
             scratch = np.zeros(room, np.int64), np.empty(room, np.int64), np.empty(room, np.int64)
-            count = _run(
-                *program, text.symbols, text.kinds, token_starts, spans, span_starts, has_span, *scratch, found
-            )
+            count = _run(*program, text.symbols, text.kinds, starts, spans, span_starts, has_span, *scratch, found)
             if count >= 0:
                 return found[:count]
             room *= 8
@@ -126,22 +127,44 @@ class Program:
         members[:, EDGE_SYMBOL] = False
         return members[:, first:]
 
-    def _find_viable(self) -> np.ndarray:
-        """Instructions × symbols: whether a match might go on from there, with that character next."""
-        viable = np.zeros((len(self._code), _OTHER + 1), np.bool_)
-        white = np.append(np.isin(_ASCII.kinds, (SPACE, NEWLINE)), True)
-        filled = -1
+    def _look_ahead(self) -> tuple[np.ndarray, np.ndarray]:
+        """Whether a match might go on from each instruction with each symbol next, and might start with each pair."""
+        members = np.tile(np.column_stack([self._ascii_members, np.ones(len(self._sets), np.bool_)]), 2)
+        white = np.tile(np.append(np.isin(_ASCII.kinds, (SPACE, NEWLINE)), True), 2)
+        at_span = np.arange(_COLUMNS) > _OTHER
+        viable, filled = np.zeros((len(self._code), _COLUMNS), np.bool_), -1
         while filled < (filled := int(viable.sum())):
             for row, (operation, after, a, _) in zip(viable, self._code, strict=True):
-                if operation == _CHARACTER:
-                    row[:_OTHER], row[_OTHER] = self._ascii_members[a], True
-                elif operation in (_MATCH, _EARLIER):
-                    row[:] = True
-                elif operation == _GAP:
-                    row[:] = viable[after] | white
+                if operation in (_MATCH, _CHARACTER, _EARLIER):
+                    row[:] = members[a] if operation == _CHARACTER else at_span if operation == _EARLIER else True
                 else:
-                    row[:] = viable[after] | viable[a if operation == _BRANCH else after]
-        return viable
+                    row[:] = viable[after] | (white if operation == _GAP else operation == _BRANCH and viable[a])
+        pairs, waiting, seen = np.zeros((_COLUMNS, _OTHER + 1), np.bool_), {self._entry}, set()
+        while waiting:
+            seen.add(step := waiting.pop())
+            operation, after, a, _ = self._code[step]
+            if operation in (_CHARACTER, _EARLIER):
+                pairs[viable[step]] |= viable[after, _OTHER + 1 :] if operation == _CHARACTER else True
+            elif operation != _MATCH:
+                waiting |= {after, a if operation == _BRANCH else after} - seen
+        return viable, pairs
+
+
+@kernel
+def _candidates(symbols: np.ndarray, has_span: np.ndarray, starts: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    """The tokens whose first two characters might start a match. The loop has no branch to mispredict."""
+    text, marked, table = pointer(symbols, np.int32), pointer(has_span, np.uint8), pointer(pairs, np.uint8)
+    kept, count = np.empty(len(starts), np.int64), 0
+    out = pointer(kept, np.int64)
+    for at in starts:
+        out[count] = at
+        count += table[_column(text, marked, at) * (_OTHER + 1) + min(text[at + 1], _OTHER)]
+    return kept[:count]
+
+
+@helper(forceinline=True)
+def _column(symbols: Pointer, has_span: Pointer, at: int) -> int:
+    return min(symbols[at], _OTHER) + (_OTHER + 1) * has_span[at]
 
 
 @kernel
@@ -185,7 +208,7 @@ def _run(
     starts: np.ndarray,
     earlier: np.ndarray,
     earlier_starts: np.ndarray,
-    has_span: np.ndarray,
+    span_marks: np.ndarray,
     tried_bits: np.ndarray,
     stack_memory: np.ndarray,
     trail_memory: np.ndarray,
@@ -204,10 +227,11 @@ def _run(
         pointer(stack_memory, np.int64),
         pointer(trail_memory, np.int64),
     )
+    has_span = pointer(span_marks, np.uint8)
     room, count, base, reach, resume = len(tried_bits) - 4, 0, 0, -1, 0
     for token in range(len(starts)):
         start = starts[token]
-        if start < resume or not viable[entry * (_OTHER + 1) + min(symbols[start], _OTHER)]:
+        if start < resume:
             continue
         if start > reach:
             for i in range((reach + 1 - base) * words):
@@ -225,7 +249,7 @@ def _run(
                     return -1
                 alive = not tried[word] >> (b & 63) & 1
                 tried[word] |= 1 << (b & 63)
-                reach, symbol = max(reach, at), min(symbols[at], _OTHER)
+                reach, symbol = max(reach, at), _column(symbols, has_span, at)
                 if operation == _EARLIER:
                     if alive and has_span[at]:
                         span = _first_span_from(spans, earlier_starts[a], earlier_starts[a + 1], at)
@@ -235,11 +259,22 @@ def _run(
                         if depth > room:
                             return -1
                     alive = False
-                elif not viable[after * (_OTHER + 1) + symbol]:
+                elif not viable[after * _COLUMNS + symbol]:
                     after = a
-                elif alive and viable[a * (_OTHER + 1) + symbol]:
+                elif alive and viable[a * _COLUMNS + symbol]:
                     stack[depth], stack[depth + 1], stack[depth + 2] = a, at, link
                     depth += 3
+                elif alive and code[4 * after + 1] == step and code[4 * after] == _CHARACTER:
+                    # A repeat of one character runs on here for as long as it is the only way forward.
+                    member = code[4 * after + 2] * alphabet
+                    while members[member + symbols[at]] and members[member + symbols[at + 1]]:
+                        word += words
+                        leaves = viable[a * _COLUMNS + _column(symbols, has_span, at + 1)]
+                        if leaves or word + words > room or tried[word] >> (b & 63) & 1:
+                            break
+                        tried[word] |= 1 << (b & 63)
+                        at += 1
+                    reach = max(reach, at)
             elif operation == _GAP:
                 alive, at = True, _past_gap(symbols, kinds, at)
             elif operation == _TOKEN_END:

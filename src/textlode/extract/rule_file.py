@@ -69,7 +69,7 @@ class RuleParser(Parser):
         r"(?:[^\S\n]|#.*+|\n(?:[^\S\n]*+(?:#.*+)?\n)*+[^\S\n]++(?=[^\s#])(?!\w+[^\S\n]*=|use[^\S\n]+\w))*+"
     )
 
-    def __init__(self, source: str, origin: str, folder: Path, stages: list[Stage]) -> None:
+    def __init__(self, source: str, origin: str, folder: Path | None, stages: list[Stage]) -> None:
         super().__init__(re.sub("\r\n?", "\n", source), 0)
         self.origin, self.folder, self.stages = origin, folder, stages
         self.names = {stage.name: number for number, stage in enumerate(stages) if stage.name[:1].isalpha()}
@@ -171,6 +171,8 @@ class RuleParser(Parser):
             name = self._quoted()
             if name is None or not self.take(r"\)"):
                 self.fail('Name the file in quotes and brackets: file("cities.txt").')
+            if self.folder is None:
+                self.fail("These rules have no folder to read files from. Write the list out: [Oslo, New York].")
             try:
                 return self._list(read_word_list(self.folder / name))
             except InputError as error:

@@ -29,16 +29,18 @@ def _built_in_stages() -> list[Stage]:
 class Rules(Extractor):
     """Finds fields with no training. ``source`` is the text of a rule file; without it, the built-in rules run.
 
-    Each rule goes over the text once, and can match what the rules above it found. Word lists that the rules name
-    are read from ``folder``, and ``origin`` names the source in error messages.
+    Each rule goes over the text once, and can match what the rules above it found. ``origin`` names the source in
+    error messages. ``file(...)`` lists are read from ``folder``; without one, the rules can open no file.
     """
 
-    def __init__(self, source: str | None = None, folder: str | os.PathLike[str] = ".", origin: str = "Rules") -> None:
+    def __init__(
+        self, source: str | None = None, folder: str | os.PathLike[str] | None = None, origin: str = "Rules"
+    ) -> None:
         if not isinstance(source, str | None):
             raise InputError("Rules takes the text of the rules. To read a file, use Rules.read(path).")
         self._stages = list(_built_in_stages())
         source = f"use {' '.join(BUILT_IN)}" if source is None else source
-        self._reported = RuleParser(source, origin, Path(folder), self._stages).parse()
+        self._reported = RuleParser(source, origin, None if folder is None else Path(folder), self._stages).parse()
         if not self._reported:
             raise InputError(f"{origin}: no rule reports anything. Add one whose name does not start with _.")
         self._needed = set(self._reported)

@@ -10,7 +10,7 @@ from textlode.core.errors import InputError
 from textlode.core.threads import parallel_map
 from textlode.extract.text import Text, batches
 
-_BATCH = 1 << 19  # characters
+_BATCH = 1 << 18  # characters
 
 
 class Span(NamedTuple):
