@@ -21,9 +21,11 @@ from textlode.search.ranking import Contribution, Ranking, Strategy
 if TYPE_CHECKING:
     from textlode.search.searcher import Searcher
 
+MARKED_WEIGHT = 2.0  # of the words from documents that are marked as relevant, beside 1 for the query's
 _REJECTED_WEIGHT = 0.25  # of the centre of the documents that are not relevant, beside 1 for the others'
 _NEGLIGIBLE = 0.01  # of the best example's weight
 _MOST_CHARACTERS = 100_000  # that are read from a field of an example
+_COMMON_DOCUMENTS, _COMMON_SHARE = 10_000, 0.1  # a term in more than both tells little, and is slow to score
 _QUOTES = frozenset('"“”„«»')
 
 
@@ -38,14 +40,14 @@ def check_setting(name: str, value: object, least: float = 0, most: float = 1000
 
 
 class Examples(NamedTuple):
-    """Documents to learn from. The weights of the good ones add up to 1; those of bad ones are negative."""
+    """Documents to learn from. The weights of the good ones add up to 1. The others are left out of the hits."""
 
     docs: np.ndarray
     weights: np.ndarray
 
     @property
     def rejected(self) -> np.ndarray:
-        return self.docs[self.weights < 0]
+        return self.docs[self.weights <= 0]
 
     def joined(self, others: "Examples") -> "Examples":
         return Examples(np.append(self.docs, others.docs), np.append(self.weights, others.weights))
@@ -84,7 +86,7 @@ def expansion(
     """The ``count`` strongest terms of the examples, which together weigh ``weight`` times the query's ``words``.
 
     A term's strength is the examples' weighted sum of its ln(1 + tf) · idf in unit vectors or, if not ``by_idf``, of
-    its share of their tokens. A term that no other document has would find nothing new, and is passed over.
+    its share of their tokens. Very common terms are passed over, and so are those that no other document has.
     """
     if not (count and weight and examples.weights.max(initial=0) > 0):
         return []
@@ -92,7 +94,8 @@ def expansion(
     df = postings.find(stream.terms.strings).df
     values = np.log1p(tf) * idf(df, postings.snapshot.count)[terms] if by_idf else tf
     lengths = np.sqrt(np.bincount(owners, values * values)) if by_idf else np.bincount(owners, values)
-    strengths = np.bincount(terms, examples.weights[owners] * values / lengths[owners], len(df)) * (df > 1)
+    useful = (df > 1) & (df <= max(_COMMON_DOCUMENTS, _COMMON_SHARE * postings.snapshot.count))
+    strengths = np.bincount(terms, examples.weights[owners] * values / lengths[owners], len(df)) * useful
     chosen = np.argsort(-strengths, kind="stable")[: min(count, np.count_nonzero(strengths > 0))]
     shares = strengths[chosen] / strengths[chosen].sum() * weight * (sum(leaf.weight for leaf in words) or 1)
     spellings, labels = stream.terms.strings.take(chosen).tolist(), stream.display_words()
@@ -125,6 +128,7 @@ class Learning(Strategy):
 
     relevant: Sequence[str] = ()
     not_relevant: Sequence[str] = ()
+    left_out: Sequence[str] = field(default=(), repr=False)  # never found, whether or not they are learnt from
 
     def __post_init__(self) -> None:
         for name in ("relevant", "not_relevant"):
@@ -134,7 +138,7 @@ class Learning(Strategy):
         return replace(self, relevant=id_strings(ids).tolist())
 
     def like(self, id: str) -> Self:
-        return self.with_relevant([id, *self.relevant])
+        return replace(self, relevant=[id, *self.relevant], left_out=[id])
 
     def marked(self, snapshot: Snapshot) -> Examples:
         if not self.relevant and not self.not_relevant:
@@ -143,7 +147,8 @@ class Learning(Strategy):
         if len(both := np.intersect1d(good, bad)):
             raise InputError(f"{snapshot.id(both[0])!r} is marked both as relevant and as not relevant. Choose one.")
         weights = np.repeat([1 / (len(good) or 1), -_REJECTED_WEIGHT / (len(bad) or 1)], [len(good), len(bad)])
-        return Examples(np.append(good, bad), weights)
+        left_out = snapshot.require(self.left_out)
+        return Examples(np.append(good, bad), weights).joined(Examples(left_out, np.zeros(len(left_out))))
 
 
 @dataclass(frozen=True)
@@ -155,7 +160,7 @@ class Rocchio(Learning):
     """
 
     terms: int = 40
-    weight: float = 2.0
+    weight: float = MARKED_WEIGHT
     base: Ranking = field(default_factory=BM25)
 
     def __post_init__(self) -> None:
