@@ -29,6 +29,7 @@ COMMANDS = {
     "extract": "extract",
     "kb": "extract",
     "embed": "embed",
+    "serve": "serve",
     "update": "manage",
     "delete": "manage",
     "info": "manage",

@@ -10,9 +10,11 @@ from typing import Any
 
 import numba
 from numba.core import event, types
+from numba.core.runtime import rtsys
 
 from textlode.core.progress import notice
 
+_SEARCH_PATH = ("core", "analysis", "index", "search")
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
@@ -24,7 +26,19 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     # Numba stamps its cache with the kernel's own file alone, and would run stale code after an upgrade
     # that changed only a helper or a constant elsewhere.
     dispatcher._cache._cache_file._source_stamp = _stamp(function.__module__)
+    if function.__module__.removeprefix("textlode.").partition(".")[0] in _SEARCH_PATH:
+        dispatcher._cache.load_overload = partial(_load_alone, dispatcher._cache)
     return dispatcher
+
+
+def _load_alone(cache: Any, signature: Any, context: Any) -> Any:
+    """Load machine code without first importing the rest of the compiler and SciPy, which takes 0.35 s.
+
+    That is safe for kernels that use only arrays and arithmetic: no dicts, sets, strings or linear algebra.
+    """
+    rtsys.initialize(context)
+    with cache._guard_against_spurious_io_errors():
+        return cache._load_overload(signature, context)
 
 
 def helper(function: Callable[..., Any] | None = None, **options: Any) -> Any:

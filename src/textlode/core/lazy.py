@@ -1,9 +1,11 @@
-"""Packages whose public names are imported on first use, so that a command pays only for what it runs."""
+"""Names that are imported, and attributes that are computed, on first use: a command pays only for what it runs."""
 
 import sys
 from collections.abc import Callable, Mapping
 from importlib import import_module
-from typing import Any
+from typing import Any, Generic, TypeVar, cast
+
+Value = TypeVar("Value")
 
 
 def lazy_exports(package: str, modules: Mapping[str, str]) -> Callable[[str], Any]:
@@ -17,3 +19,16 @@ def lazy_exports(package: str, modules: Mapping[str, str]) -> Callable[[str], An
         return value
 
     return find
+
+
+class on_demand(Generic[Value]):
+    """``functools.cached_property`` without the lock that Python 3.11 shares among all instances of a class."""
+
+    def __init__(self, compute: Callable[[Any], Value]) -> None:
+        self._compute, self._name, self.__doc__ = compute, compute.__name__, compute.__doc__
+
+    def __get__(self, instance: Any, owner: type | None = None) -> Value:
+        if instance is None:
+            return cast(Value, self)
+        value = instance.__dict__[self._name] = self._compute(instance)
+        return value

@@ -108,7 +108,7 @@ class ArrayFile:
     def read(self, start: int, stop: int) -> np.ndarray:
         """Checked bytes of the file."""
         for page in range(start >> PAGE_BITS, ((stop - 1) >> PAGE_BITS) + 1):
-            if self.pages[page] != CHECKED:
+            if self.pages.item(page) != CHECKED:
                 self.check_page(page)
         return self.data[start:stop]
 

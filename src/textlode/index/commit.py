@@ -8,16 +8,15 @@ from textlode.index import fields
 from textlode.index.array_file import Contents
 from textlode.index.columns import Column
 from textlode.index.directory import COMMIT, Directory
-from textlode.index.manifest import Manifest
 from textlode.index.side_columns import SideColumn
 from textlode.index.snapshot import Snapshot
 
 
 @dataclass
 class Change:
-    """What a commit does. Only the holder of the writer's lock may give ``rebuilt``; anyone may do the rest."""
+    """What a commit does. Only the holder of the writer's lock may give a ``draft``; anyone may do the rest."""
 
-    rebuilt: Manifest | None = None  # its segments, fields and fingerprint become the index's
+    draft: Snapshot | None = None  # its segments, fields and fingerprint become the index's
     values: list[tuple[str, Strings, Strings]] = field(default_factory=list)  # side columns: field, ids, cells
     types: dict[str, str] = field(default_factory=dict)  # of the fields in ``values`` that may be new
     forgotten: list[Strings] = field(default_factory=list)  # ids whose side values go
@@ -28,7 +27,7 @@ def commit(directory: Directory, change: Change, previous: Snapshot) -> Snapshot
     """Apply a change on top of the newest commit. A crash at any point leaves that commit or the new one."""
     with directory.lock(COMMIT):
         current = Snapshot.latest(directory, previous)
-        base = change.rebuilt or current.manifest
+        base = (change.draft or current).manifest
         types = dict(current.fields) | dict(base.fields)
         types |= {name: kind for name, kind in change.types.items() if name not in types}
         try:
@@ -48,8 +47,8 @@ def commit(directory: Directory, change: Change, previous: Snapshot) -> Snapshot
             )
             directory.write_manifest(manifest)
         finally:
-            sweep(directory, ["side", "attachment", *(["segment", "deleted"] if change.rebuilt else [])])
-        return Snapshot(directory, manifest, current)
+            sweep(directory, ["side", "attachment", *(["segment", "deleted"] if change.draft else [])])
+        return Snapshot(directory, manifest, current, change.draft)
 
 
 def sweep(directory: Directory, kinds: Sequence[str]) -> None:

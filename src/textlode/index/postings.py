@@ -15,6 +15,7 @@ from textlode.index.cursors import (
     CURSOR_SIZE,
     NO_MORE,
     SEGMENT,
+    SEGMENT_SIZE,
     advance_position,
     cursor_at,
     find,
@@ -172,14 +173,14 @@ class Postings:
             if part.deletions:
                 self._live_df.append(np.zeros(part.segment.term_count, np.int32))
                 row["live"], row["live_df"] = self.live_bits.ctypes.data + base // 8, self._live_df[-1].ctypes.data
-        self.address = self.table.ctypes.data
+        self.address: int = self.table.ctypes.data
 
     @cached_property
     def live_bits(self) -> np.ndarray:
         return np.packbits(self.snapshot.live, bitorder="little")
 
     def _segment(self, number: int) -> int:
-        return int(self.address + SEGMENT.itemsize * number)
+        return self.address + SEGMENT_SIZE * number
 
     def check_wanted(self) -> None:
         for part in self.snapshot.parts:

@@ -15,7 +15,7 @@ from textlode.index.array_file import ArrayFile, FileRef
 from textlode.index.columns import Column, spelled
 from textlode.index.directory import Directory
 from textlode.index.lexicon import id_keys
-from textlode.index.manifest import Manifest
+from textlode.index.manifest import Manifest, SegmentRef
 from textlode.index.segment import LiveSegment, Segment
 from textlode.index.side_columns import SideFile
 
@@ -43,41 +43,36 @@ class Snapshot:
     Each segment starts at a multiple of 64, so one bit set serves them all. A *mask* is a bool array of ``size``.
     """
 
-    def __init__(self, directory: Directory, manifest: Manifest, previous: "Snapshot | None" = None) -> None:
-        """Map every file at once, which reads none of it, so that a later commit may remove them."""
-        self.manifest = manifest
-        self._opened: dict[tuple[FileRef | None, ...], Any] = {}
-        known = previous._opened if previous else {}
+    def __init__(self, directory: Directory, manifest: Manifest, *earlier: "Snapshot | None") -> None:
+        """Map every file at once, which reads none of it, so that a later commit may remove them.
 
-        def reuse(build: Any, *key: FileRef | None) -> Any:
-            self._opened[key] = known[key] if key in known else build()
-            return self._opened[key]
-
-        self.parts: list[LiveSegment] = []
-        for entry in manifest.segments:
-            segment = reuse(lambda file=entry.file: Segment(directory.open(file)), entry.file)
-            self.parts.append(
-                reuse(
-                    lambda own=segment, file=entry.deleted: LiveSegment(own, file and directory.open(file)),
-                    entry.file,
-                    entry.deleted,
-                )
-            )
-        self.side: dict[str, SideFile] = {
-            name: reuse(lambda file=file: SideFile(directory.open(file)), file)
-            for name, file in manifest.side_columns.items()
-        }
-        self.attachments: dict[str, ArrayFile] = {
-            name: reuse(lambda file=file: directory.open(file), file) for name, file in manifest.attachments.items()
-        }
-        same_analyzer = previous and previous.manifest.analyzer == manifest.analyzer
-        self.analyzer: Analyzer = previous.analyzer if previous and same_analyzer else Analyzer(**manifest.analyzer)
+        Whatever ``earlier`` snapshots have loaded from the same files is shared.
+        """
+        self.manifest, self._directory = manifest, directory
+        self._opened: dict[Hashable, Any] = {}
+        self._known = {key: value for other in earlier if other for key, value in other._opened.items()}
+        self.parts = [self._part(entry) for entry in manifest.segments]
+        self.side = {name: self._open(file, SideFile) for name, file in manifest.side_columns.items()}
+        self.attachments = {name: self._open(file, lambda own: own) for name, file in manifest.attachments.items()}
+        self.analyzer = self._shared("analyzer", lambda: Analyzer(**manifest.analyzer))
+        self._known.clear()
         self.bases = [0]
         for part in self.parts:
             self.bases.append(self.bases[-1] + (part.segment.count + 63 & -64))
         self.size = self.bases.pop()
         self.count = sum(part.live_count for part in self.parts)
         self._derived: dict[Hashable, Any] = {}
+
+    def _shared(self, key: Hashable, build: Callable[[], Derived]) -> Derived:
+        self._opened[key] = self._known[key] if key in self._known else build()
+        return self._opened[key]
+
+    def _open(self, file: FileRef, reader: Callable[[ArrayFile], Derived]) -> Derived:
+        return self._shared(file, lambda: reader(self._directory.open(file)))
+
+    def _part(self, entry: SegmentRef) -> LiveSegment:
+        segment, deleted = self._open(entry.file, Segment), entry.deleted
+        return self._shared(entry, lambda: LiveSegment(segment, self._directory.open(deleted) if deleted else None))
 
     @classmethod
     def latest(cls, directory: Directory, previous: "Snapshot | None" = None) -> "Snapshot":

@@ -95,6 +95,12 @@ class StoreWriter:
         contents.put("store.dictionary", np.frombuffer(self._dictionary, np.uint8))
 
 
+class _Decompressor(threading.local):
+    def __init__(self, dictionary: bytes) -> None:
+        own = zstandard.ZstdCompressionDict(dictionary) if dictionary else None
+        self.decompress = zstandard.ZstdDecompressor(own).decompress
+
+
 class Store:
     """Reads one document's cells, or many documents' columns."""
 
@@ -103,19 +109,15 @@ class Store:
         self.names: list[str] = file.info["stored"]
         self._first_docs = np.cumulative_sum(file.array("store.counts"), include_initial=True)
         self._starts = np.cumulative_sum(file.array("store.sizes"), include_initial=True) + file.offset("store")
-        self._dictionary = file.array("store.dictionary").tobytes()
-        self._threads = threading.local()
+        self._decompressor = _Decompressor(file.array("store.dictionary").tobytes())
 
     @cached_property
     def _directory(self) -> tuple[list[int], list[int]]:
         return self._first_docs.tolist(), self._starts.tolist()
 
     def _block(self, block: int) -> bytes:
-        if not hasattr(self._threads, "decompress"):
-            dictionary = zstandard.ZstdCompressionDict(self._dictionary) if self._dictionary else None
-            self._threads.decompress = zstandard.ZstdDecompressor(dictionary).decompress
         starts = self._directory[1]
-        return self._threads.decompress(self._file.read(starts[block], starts[block + 1]))
+        return self._decompressor.decompress(self._file.read(starts[block], starts[block + 1]).data)
 
     def row(self, doc: int) -> dict[str, bytes]:
         first_docs = self._directory[0]

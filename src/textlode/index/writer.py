@@ -281,6 +281,6 @@ class Writer:
         ):
             self._merge(*run)
         if self.draft.manifest != self.committed.manifest or self._change != Change():
-            self._change.rebuilt = self.draft.manifest
-            self.committed = self.draft = commit(self.directory, self._change, self.draft)
+            self._change.draft = self.draft
+            self.committed = self.draft = commit(self.directory, self._change, self.committed)
             self._change = Change()

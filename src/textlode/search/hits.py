@@ -1,13 +1,14 @@
 """Search results. Whatever takes reading the index is loaded when it is asked for."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from itertools import repeat
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
+from textlode.core.lazy import on_demand
 from textlode.search.facets import count_values
-from textlode.search.ordering import from_keys
+from textlode.search.ordering import from_keys, listed_keys
 from textlode.search.query import Query
 from textlode.search.ranking import Explanation
 from textlode.search.snippets import Highlighter, Snippet
@@ -28,15 +29,15 @@ class Hit:
     def id(self) -> str:
         return self._hits.request.snapshot.id(self.doc)
 
-    @cached_property
+    @on_demand
     def _row(self) -> dict[str, bytes]:
         return self._hits.request.snapshot.row(self.doc)
 
-    @cached_property
+    @on_demand
     def fields(self) -> dict[str, Any]:
         return self._hits.request.snapshot.document(self.doc, self._row)
 
-    @cached_property
+    @on_demand
     def snippet(self) -> Snippet:
         return self._hits.highlighter.snippet(self.doc, self._row)
 
@@ -69,11 +70,11 @@ class Hits(Sequence[Hit]):
     def __init__(self, request: "Request", query: str | Query, keys: np.ndarray) -> None:
         self.request, self._query, self._keys = request, query, keys
 
-    @cached_property
+    @on_demand
     def query(self) -> Query:
         return self.request.parse(self._query)
 
-    @cached_property
+    @on_demand
     def highlighter(self) -> Highlighter:
         return Highlighter(self.request.searcher.postings, self.request.leaves(self._query))
 
@@ -91,7 +92,7 @@ class Hits(Sequence[Hit]):
         return Hit(self, docs[place], scores[place])
 
     def __iter__(self) -> Iterator[Hit]:
-        return (Hit(self, doc, score) for doc, score in zip(*self._decoded, strict=True))
+        return map(Hit, repeat(self), *self._decoded)
 
     def __eq__(self, other: object) -> bool:
         """Hits are equal if they have the same ids and scores. No hits also equal an empty list."""
@@ -99,10 +100,9 @@ class Hits(Sequence[Hit]):
             return self.ids == other.ids and self.scores == other.scores
         return not self and other == []
 
-    @cached_property
+    @on_demand
     def _decoded(self) -> tuple[list[int], list[float]]:
-        docs, scores = from_keys(self._keys)
-        return docs.tolist(), scores.tolist()
+        return listed_keys(self._keys)
 
     @property
     def ids(self) -> list[str]:
@@ -117,12 +117,12 @@ class Hits(Sequence[Hit]):
         """What looked like an operator but was read as words."""
         return self.query.notes
 
-    @cached_property
+    @on_demand
     def total(self) -> int:
         """How many documents match in all."""
         return self.request.count(self._query)
 
-    @cached_property
+    @on_demand
     def did_you_mean(self) -> str | None:
         """The query with its unknown words corrected, if there are any that can be."""
         return self.request.searcher.correct(self.query)

@@ -21,6 +21,11 @@ def from_keys(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return LAST_DOC - (keys & LAST_DOC), keys.view(np.float32)[1::2]
 
 
+def listed_keys(keys: np.ndarray) -> tuple[list[int], list[float]]:
+    """``from_keys`` as lists."""
+    return [LAST_DOC & ~key for key in keys.tolist()], keys.view(np.float32).tolist()[1::2]
+
+
 def best(docs: np.ndarray, scores: np.ndarray, k: int, ranks: Sequence[np.ndarray] = ()) -> np.ndarray:
     """The keys of the first k of some ascending documents: by ``ranks``, then score, then the order of adding."""
     scores = scores.astype(np.float32)

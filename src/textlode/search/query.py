@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 from textlode.analysis import Token
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True, slots=True)  # never changed, but a frozen one takes three times as long to make
 class Words:
     """One term, or a phrase. With ``slop``, its words in any order with at most that many others among them."""
 

@@ -59,9 +59,8 @@ class Request:
             self.ranking = self.ranking.with_options(not_relevant=not_relevant, embed=embed, vector=vector)
             self.pruned = None
         self.sort = [sort] if isinstance(sort, str) else sort
-        if collapse is True:
-            collapse = "parent" if "parent" in self.snapshot.fields else False
-        self.collapse = resolve_field(collapse, self.snapshot.fields) if collapse else None
+        group = collapse if isinstance(collapse, str) else collapse and "parent" in self.snapshot.fields and "parent"
+        self.collapse = resolve_field(group, self.snapshot.fields) if group else None
 
     def parse(self, query: str | Query) -> Query:
         if isinstance(query, Query):

@@ -1,0 +1,126 @@
+import csv
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import openpyxl
+import pyarrow.parquet as pq
+import pytest
+
+import textlode as tl
+
+DOCS = [
+    {"id": "a", "title": "Oil", "text": "The price of oil rose.", "year": 2001, "labels": ["crude"]},
+    {
+        "id": "b",
+        "title": "=1+1",
+        "text": "Oil \x1b[2J\x9b [bold]on[/] salad, café.",
+        "year": -3,
+        "labels": ["food", "x"],
+    },
+    {"id": "c", "title": "Gas", "text": "The price of gas fell.", "year": 2005, "labels": ["crude"]},
+]
+
+
+@pytest.fixture
+def path(tmp_path, cli):
+    (tmp_path / "docs.jsonl").write_text("\n".join(map(json.dumps, DOCS)))
+    assert cli("index", tmp_path / "index", tmp_path / "docs.jsonl").code == 0
+    return tmp_path / "index"
+
+
+def test_search_as_json_equals_the_api(path, cli):
+    rows, hits = cli("search", path, "oil", "--json").rows(), tl.Index.open(path).search("oil")
+    assert [(row["id"], row["score"], row["snippet"]) for row in rows] == [(h.id, h.score, h.snippet) for h in hits]
+
+
+def test_a_documents_text_cannot_drive_the_terminal(path, cli):
+    for arguments in ([], ["--json"], ["--concordance"]):
+        out = cli("search", path, "salad", *arguments).out
+        assert "[bold]on[/]" in out and "\x1b" not in out and "\x9b" not in out
+
+
+def test_search_options(path, cli):
+    def rows(*arguments):
+        return cli("search", path, "--json", *arguments).rows()
+
+    assert [row["id"] for row in rows("price oil", "--sort", "-year", "--offset", 1)] == ["a", "b"]
+    assert [row["id"] for row in rows("--where", "labels:crude", "--", "-oil")] == ["c"]
+    assert rows("price", "--count") == [{"count": 2}]
+    assert rows("price", "--facet", "labels") == [{"field": "labels", "value": "crude", "count": 2}]
+    assert rows("gas", "--explain", "-f", "year")[0]["explanation"][0]["tf"] == 3
+    assert [row["match"] for row in rows("fell", "--concordance")] == ["fell"]
+    assert "Did you mean: price" in cli("search", path, "prize").err
+    assert [row["id"] for row in cli("similar", path, "a", "--json").rows()] == ["b", "c"]
+
+
+def test_a_run_and_its_evaluation(path, cli, tmp_path):
+    (tmp_path / "queries.tsv").write_text("1\tgas\n2\toil\n")
+    (tmp_path / "qrels.txt").write_text("1 0 c 1\n2 0 b 1\n")
+    assert cli("search", path, "--queries", tmp_path / "queries.tsv", "--run", tmp_path / "run").code == 0
+    lines = [line.split()[:4] for line in (tmp_path / "run").read_text().splitlines()]
+    assert lines == [["1", "Q0", "c", "1"], ["2", "Q0", "a", "1"], ["2", "Q0", "b", "2"]]
+    assert "0.75" in cli("evaluate", path, tmp_path / "queries.tsv", tmp_path / "qrels.txt").out
+
+
+def test_files_are_safe_to_open_in_a_spreadsheet(path, cli, tmp_path):
+    for kind in ("csv", "xlsx", "parquet", "jsonl"):
+        assert cli("select", path, "--where", "salad", "-o", tmp_path / f"out.{kind}").code == 0
+    with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as file:
+        assert list(csv.DictReader(file)) == [DOCS[1] | {"title": "'=1+1", "year": "-3", "labels": "food; x"}]
+    cell = openpyxl.load_workbook(tmp_path / "out.xlsx").active["B2"]
+    assert (cell.value, cell.data_type) == ("=1+1", "s")
+    assert pq.read_table(tmp_path / "out.parquet").to_pylist() == [DOCS[1]]
+    assert json.loads((tmp_path / "out.jsonl").read_bytes()) == DOCS[1]
+
+
+def test_update_delete_info_and_check(path, cli):
+    assert cli("update", path, "--where", "price", "--set", "rank=2", "--set", "code=007").code == 0
+    assert tl.Index.open(path).get("c") == DOCS[2] | {"rank": 2, "code": "007"}
+    assert cli("delete", path, "a", "nope", "--json").rows() == [{"deleted": 1, "documents": 2}]
+    assert cli("info", path, "--json").rows()[0]["fields"]["year"] == "number"
+    assert "whole" in cli("check", path).out
+    segment = next(path.glob("*.segment"))
+    segment.write_bytes(b"!" + segment.read_bytes()[1:])
+    result = cli("check", path)
+    assert result.code == 1 and segment.name in result.err
+
+
+def test_errors_are_one_clear_line(path, cli, tmp_path):
+    for arguments, message in (
+        (["search", tmp_path / "none", "x"], "no index"),
+        (["search", path, "x", "--where", "yaer:1"], "Did you mean 'year'"),
+        (["search", path, "x", "-o", tmp_path / "out.doc"], ".csv"),
+        (["index", tmp_path, tmp_path / "docs.jsonl"], "left alone"),
+        (["index", path, tmp_path / "docs.jsonl", "--language", "german"], "another setting for language"),
+        (["delete", path], "Say what to delete"),
+    ):
+        result = cli(*arguments)
+        assert result.code == 1 and message in result.err and not result.out
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")
+def test_a_terminal_gets_a_progress_bar_and_ctrl_c_stops_cleanly(path, tmp_path):
+    import pty
+
+    with (tmp_path / "large.jsonl").open("w") as file:
+        file.writelines(f'{{"id": {n}, "text": "word{n} and some more of them"}}\n' for n in range(400_000))
+    ours, theirs = pty.openpty()
+    command = [sys.executable, "-m", "textlode", "index", path, tmp_path / "large.jsonl"]
+    process = subprocess.Popen(command, stderr=theirs, env=os.environ | {"TERM": "xterm"})
+    shown = b""
+    while "━".encode() not in shown:
+        shown += os.read(ours, 4096)
+    process.send_signal(signal.SIGINT)
+    os.set_blocking(ours, False)
+    while process.poll() is None:
+        time.sleep(0.02)
+    shown += os.read(ours, 1 << 16)
+    os.close(ours), os.close(theirs)
+    assert process.returncode == 130 and b"Traceback" not in shown
+    index = tl.Index.open(path)
+    index.check()
+    assert index.count("price") == 2 and not list(path.glob("*.tmp"))
