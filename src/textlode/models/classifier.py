@@ -82,6 +82,7 @@ class Classifier(ClassifierMixin, TextModel):
             _MORE_HELD_OUT if targets.multilabel or self.precision else _HELD_OUT,
         )
         self.scorer_, held_out = method.learn(training)
+        self._held_out = held_out  # not saved
         self.calibration_ = Calibration(held_out.scores, held_out.truth, targets)
         if self.precision is not None:
             self.calibration_.aim_at_precision(self.precision, held_out.scores, held_out.truth, positive)
