@@ -1,0 +1,200 @@
+"""What a page of search results shows: hits, facets, a histogram of dates, groups, and one document in full."""
+
+import os
+from collections.abc import Sequence
+from datetime import date, timedelta
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from textlode.api.index import Index
+from textlode.api.result_clusters import cluster_results
+from textlode.api.results import hit_records
+from textlode.api.selection import Selection
+from textlode.core.errors import InputError
+from textlode.index import cells
+from textlode.index.fields import DATE, ID, KEYWORD, NUMBER, SOURCE, STORED, TEXT
+from textlode.index.snapshot import Snapshot
+from textlode.search.concordance import concordance
+from textlode.search.facets import count_values
+from textlode.search.hits import Hit, Hits
+from textlode.search.meaning.carrying import EMBEDDINGS
+from textlode.search.ranking import RANKINGS
+
+Record = dict[str, Any]
+
+MOST_EXPORTED = 100_000
+GROUPED = 200  # hits
+_NO_FACETS = (ID, "title", "text", "url", "path", "parent", "headings", "th", "anchors", "start", "end", "page")
+_SURVEYED, _SHORT_VALUE, _FEW_NUMBERS = 200, 60, 30
+_MOST_FACETS, _MOST_VALUES, _MOST_BARS, _MOST_LINKS = 12, 30, 62, 200
+_MOST_SHOWN = 300_000  # characters of a field
+
+
+def describe(index: Index) -> Record:
+    """The index's size and fields, and which of them suit facets and sorting."""
+    snapshot = index.snapshot
+    return {
+        "name": index.path.name if index.path else "In memory",
+        "documents": snapshot.count,
+        "commit": snapshot.manifest.generation,
+        "fields": {name: kind for name, kind in snapshot.fields.items() if name[0] != "_"},
+        "facets": facet_fields(snapshot),
+        "date_field": date_field(snapshot),
+        "rankings": rankings(snapshot),
+    }
+
+
+def rankings(snapshot: Snapshot) -> list[str]:
+    """The rankings that need no network: ``hybrid`` fetches a model, unless the index has been embedded already."""
+    return [name for name in RANKINGS if name != "hybrid" or EMBEDDINGS in snapshot.attachments]
+
+
+def date_field(snapshot: Snapshot) -> str | None:
+    dates = [name for name, kind in snapshot.fields.items() if kind == DATE]
+    return "date" if "date" in dates else next(iter(dates), None)
+
+
+def facet_fields(snapshot: Snapshot) -> list[str]:
+    """The keywords that ``update`` has set, then the fields whose values are short and repeat."""
+
+    def survey() -> list[str]:
+        kinds = {name: kind for name, kind in snapshot.fields.items() if name not in _NO_FACETS and name[0] != "_"}
+        found = [name for name in snapshot.side if kinds.get(name) == KEYWORD]
+        names = [name for name, kind in kinds.items() if kind in (KEYWORD, TEXT, NUMBER) and name not in found]
+        docs = np.flatnonzero(snapshot.live)
+        if not len(docs):
+            return []
+        docs = np.random.default_rng(0).choice(docs, min(len(docs), _SURVEYED), replace=False)
+        for name, column in snapshot.cells(docs, names).items():
+            values = map(cells.decode, cells.split(column))
+            items = [
+                str(item) for v in values for item in (v if isinstance(v, list) else [v]) if item not in (None, "")
+            ]
+            most = _FEW_NUMBERS if kinds[name] == NUMBER else len(items)
+            repeat = 0 < len(set(items)) <= min(most, len(items) * (0.9 if kinds[name] == KEYWORD else 0.6))
+            if (repeat and max(map(len, items)) <= _SHORT_VALUE) or (kinds[name] == KEYWORD and len(items) < 10):
+                found.append(name)
+        return found[:_MOST_FACETS]
+
+    return snapshot.derived("facet fields", survey)
+
+
+def _brief(hit: Hit, fields: Sequence[str]) -> Record:
+    snippet, values = hit.snippet, hit.fields
+    return {
+        "id": values[ID],
+        "score": hit.score,
+        "title": None if (title := values.get("title")) is None else str(title),
+        "snippet": str(snippet),
+        "matches": snippet.matches,
+        "starts_field": not snippet.offset,
+        "page": hit.page,
+        "fields": {name: values[name] for name in fields if name in values},
+    }
+
+
+def result_page(hits: Hits, fields: Sequence[str] = ()) -> Record:
+    """The number of matches, and each hit with its snippet and those of ``fields`` that it has."""
+    return {"total": hits.total, "hits": [_brief(hit, fields) for hit in hits]}
+
+
+def overview(selection: Selection) -> Record:
+    """Counts of all the matches by facet and by date, and advice on the query."""
+    snapshot, hits, mask = selection.snapshot, selection.hits(0), selection.mask()
+    counts = ((name, count_values(snapshot, mask, name, _MOST_VALUES, None)) for name in facet_fields(snapshot))
+    dated = date_field(snapshot)
+    return {
+        "facets": [{"field": name, "counts": list(own.items())} for name, own in counts if own],
+        "histogram": dated and histogram(dated, count_values(snapshot, mask, dated, None, "day")),
+        "notes": hits.notes,
+        "did_you_mean": hits.did_you_mean,
+    }
+
+
+def histogram(field: str, days: dict[str, int]) -> Record | None:
+    """Counts by day, month or year, whichever suits their span. Empty periods are included."""
+    if not days:
+        return None
+    first, last = date.fromisoformat(min(days)), date.fromisoformat(max(days))
+    months = range(12 * first.year + first.month - 1, 12 * last.year + last.month)
+    if (last - first).days < _MOST_BARS:
+        by, periods = "day", [str(first + timedelta(n)) for n in range((last - first).days + 1)]
+    elif len(months) <= _MOST_BARS:
+        by, periods = "month", [f"{month // 12:04}-{month % 12 + 1:02}" for month in months]
+    else:
+        by, periods = "year", [f"{year:04}" for year in range(first.year, last.year + 1)]
+    counts = dict.fromkeys(periods, 0)
+    for day, count in days.items():
+        counts[day[: len(periods[0])]] += count
+    return {"field": field, "by": by, "counts": list(counts.items())}
+
+
+def result_groups(selection: Selection, fields: Sequence[str] = ()) -> list[Record]:
+    """The best hits, in groups under phrases."""
+    groups = cluster_results(selection.hits(GROUPED), selection.query, language=selection.snapshot.analyzer)
+    return [{"label": group.label, "hits": [_brief(hit, fields) for hit in group.hits]} for group in groups]
+
+
+def concordance_lines(selection: Selection, k: int, offset: int = 0, width: int = 70) -> list[Record]:
+    lines = concordance(selection.request(), selection.query, width)
+    return [line._asdict() for line in islice(lines, offset, offset + k)]
+
+
+def exported(selection: Selection, view: str = "list") -> list[Record]:
+    """All the rows of a ``list``, of its ``groups`` or of its ``concordance``, for ``api.export``."""
+    snapshot = selection.snapshot
+    facets = facet_fields(snapshot)
+    fields = [name for name, kind in snapshot.fields.items() if name in facets or kind not in (TEXT, STORED)]
+    if view == "groups":
+        hits = selection.hits(GROUPED)
+        rows, groups = hit_records(hits, fields), cluster_results(hits, selection.query, language=snapshot.analyzer)
+        return [{"result_group": group.label} | rows[place] for group in groups for place in group.positions]
+    if view == "concordance":
+        if len(lines := concordance_lines(selection, MOST_EXPORTED + 1)) <= MOST_EXPORTED:
+            return lines
+    elif (total := selection.hits(0).total) <= MOST_EXPORTED:
+        return hit_records(selection.hits(total), fields)
+    raise InputError(f"A download holds up to {MOST_EXPORTED:,} rows. Narrow the search, or use textlode select -o.")
+
+
+def document_view(selection: Selection, id: str) -> Record:
+    """A document's fields, where the selection's query matches in them, why it ranked, and its links."""
+    snapshot = selection.snapshot
+    hits, doc = selection.hits(0), int(snapshot.require([id])[0])
+    hit = Hit(hits, doc, 0.0)
+    fields = {name: value for name, value in hit.fields.items() if name[0] != "_" and name != "links"}
+    long = [name for name, value in fields.items() if isinstance(value, str) and len(value) > _MOST_SHOWN]
+    links = selection.index.links(id) if "links" in snapshot.fields else {"in": [], "out": []}
+    return {
+        "id": id,
+        "fields": fields | {name: fields[name][:_MOST_SHOWN] for name in long},
+        "shortened": long,
+        "highlights": hit.highlights,
+        "page": hit.page,
+        "explanation": vars(hit.explain()),
+        "links": {way: {"total": len(own), "first": own[:_MOST_LINKS]} for way, own in links.items()},
+        "original": (path := original_file(snapshot, id)) and path.name,
+    }
+
+
+def original_file(snapshot: Snapshot, id: str) -> Path | None:
+    """The file that a document is, or is a passage of, if it is still there.
+
+    The path is the one that the reader recorded, never a field that a document can set. A row, a message in a mailbox
+    and a member of an archive have none, since their file holds other documents too. Nor is a link followed.
+    """
+    fields = snapshot.document(int(snapshot.require([id])[0]))
+    source = fields.get(SOURCE)
+    if not source or source not in (id, fields.get("parent")) or os.path.realpath(source) != source:
+        return None
+    return Path(source) if os.path.isfile(source) else None  # noqa: PTH113 (Path.is_file may raise)
+
+
+def add_records(index: Index, records: list[Record]) -> Record:
+    """Add documents from someone who may not set the index's own fields, such as the path of an original file."""
+    if own := {name for record in records for name in record if name.strip().startswith("_") or not name.strip()}:
+        raise InputError(f"A field's name cannot be blank or start with an underscore. Rename {min(own)!r}.")
+    return vars(index.add(records))

@@ -1,0 +1,88 @@
+"""Some of an index's documents, chosen as a search chooses them, at one commit."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from textlode.api.index import Index
+from textlode.core.errors import InputError
+from textlode.core.threads import chunks
+from textlode.index.fields import ID, TEXT
+from textlode.index.snapshot import id_strings
+from textlode.search.hits import Hits
+from textlode.search.request import Request
+from textlode.search.searcher import Filter, Where
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+_DOCUMENTS_A_BATCH = 10_000
+_FEWEST_SAMPLED = 100
+
+
+class Selection:
+    """The matches of ``query``, or every document if it is blank.
+
+    Args:
+        filters: each is a ``where`` of ``Index.search``, and all must hold.
+        ids: only these documents. Unknown ids are passed over.
+        options: the other options of ``Index.search``.
+    """
+
+    def __init__(
+        self,
+        index: Index,
+        query: str = "",
+        filters: Sequence[Where] = (),
+        ids: Sequence[str] | None = None,
+        **options: Any,
+    ) -> None:
+        self.index, self.searcher, self.options = index, index.searcher, options
+        self.snapshot = self.searcher.snapshot
+        self.query = query if query.strip() else "" if options.get("relevant") else "*"
+        masks = [self.searcher.filter(where).mask for where in filters]
+        if ids is not None:
+            masks.append(np.isin(np.arange(self.snapshot.size), self.snapshot.find(id_strings(ids))))
+        self._filter = Filter(self.snapshot, np.logical_and.reduce(masks)) if masks else None
+
+    def request(self, k: int = 10, offset: int = 0) -> Request:
+        request = Request(self.searcher, k, offset=offset, **self.options)
+        request.filter = self._filter or request.filter
+        return request
+
+    def hits(self, k: int = 10, offset: int = 0) -> Hits:
+        return self.request(k, offset).search(self.query)
+
+    def mask(self) -> np.ndarray:
+        request = self.request()
+        return request.matches(request.parse(self.query))
+
+    def docs(self) -> np.ndarray:
+        """The documents' numbers. There must be some."""
+        docs = np.flatnonzero(self.mask())
+        if not len(docs):
+            raise InputError("No document is selected. Change the search, or remove a filter.")
+        return docs
+
+    @property
+    def text_fields(self) -> list[str]:
+        """What models read: the title and the text or, if there is no field ``text``, every text field."""
+        fields = self.snapshot.fields
+        names = ["title", "text"] if "text" in fields else list(fields)
+        if not (found := [name for name in names if fields.get(name) == TEXT]):
+            raise InputError("These documents have no text field. Index them again, and name one with --text.")
+        return found
+
+    def sample(self, docs: np.ndarray, most: int, most_words: int) -> np.ndarray:
+        """As many of ``docs`` as the limits allow, in order. The choice is random, but the same every time."""
+        chosen = docs if len(docs) <= 1 else np.random.default_rng(0).choice(docs, min(most, len(docs)), replace=False)
+        words = np.cumsum(self.snapshot.lengths()[chosen], dtype=float)
+        return np.sort(chosen[: max(int(np.searchsorted(words, most_words, "right")), _FEWEST_SAMPLED)])
+
+    def table(self, docs: np.ndarray, more: Sequence[str] = ()) -> "pa.Table":
+        """The ids, the text fields and ``more`` fields of some documents."""
+        return self.snapshot.table(docs, list(dict.fromkeys([ID, *self.text_fields, *more])))
+
+    def batches(self, docs: np.ndarray) -> Iterator["pa.Table"]:
+        return (self.table(docs[start:stop]) for start, stop in chunks(len(docs), _DOCUMENTS_A_BATCH))

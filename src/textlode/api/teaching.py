@@ -1,0 +1,144 @@
+"""The teaching loop: label a document, retrain, and get the next one that is worth labelling."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from textlode.api.classification import predict_labels
+from textlode.api.index import Index
+from textlode.api.selection import Selection
+from textlode.api.suggesting import suggest
+from textlode.core.errors import InputError
+from textlode.core.progress import progress
+from textlode.index.fields import KEYWORD
+from textlode.index.snapshot import Snapshot, id_strings
+from textlode.models.classifier import Classifier
+from textlode.models.labels import label_key, read_labels
+from textlode.models.methods import FIELDS
+from textlode.reading.columns import to_values
+from textlode.search.facets import count_values
+
+POOL = 2_000, 250_000  # the most unlabelled documents, and the most words, that a round looks at
+SUGGESTED = 8
+FEWEST_SCORED = 6  # held-out documents
+_NAME = re.compile(r"[^\W\d_]\w{0,63}")
+_RESERVED = ("id", "title", "text", "url", "path", "parent", "folder", "html", "links", "anchors", "headings", "th")
+
+
+@dataclass
+class Lesson:
+    """One round. ``accuracy`` is the share that was right of ``held_out`` labels, each hidden from its model.
+
+    ``next`` holds the documents to label, best first: each has an ``id``, and the model's ``predicted`` label and its
+    ``probability``. There is no ``model`` until two classes have labels.
+    """
+
+    counts: dict[Any, int]
+    model: Classifier | None = None
+    accuracy: float | None = None
+    held_out: int = 0
+    next: list[dict[str, Any]] = field(default_factory=list)
+
+
+class Teacher:
+    """Teaches a classifier whose labels are a keyword field of an index. All its state is in that field."""
+
+    def __init__(self, index: Index, field: str = "label") -> None:
+        if not _NAME.fullmatch(field):
+            raise InputError("Name the field of the labels with letters, digits and _, starting with a letter.")
+        self.index = index
+        self.field = next(
+            (name for name in [field, *index.fields] if name in index.fields and _same(name, field)), field
+        )
+        self.predicted_field = f"{self.field}_predicted"
+        if field.lower() in _RESERVED or index.fields.get(self.field, KEYWORD) != KEYWORD:
+            raise InputError(f"The field {field!r} holds something else. Choose a new name for the labels.")
+
+    def counts(self, snapshot: Snapshot | None = None) -> dict[Any, int]:
+        """How many documents have each label."""
+        snapshot = snapshot or self.index.snapshot
+        return count_values(snapshot, snapshot.live, self.field, None, None) if self.field in snapshot.fields else {}
+
+    def label(self, id: str, label: str | None) -> str | None:
+        """Commit a document's label, and return it as spelled where it was used before. None takes it away."""
+        if label is not None:
+            known = (name for name in self.counts() if isinstance(name, str) and _same(name, label or ""))
+            label = next(known, " ".join(label.split())) or None
+        self.index.update([id], **{self.field: [label]})
+        return label
+
+    def lesson(self, selection: Selection | None = None, skip: Sequence[str] = ()) -> Lesson:
+        """Train on all the labels and a sample of the selection's other documents, and choose among those."""
+        selection = selection or Selection(self.index)
+        snapshot, labelled = selection.snapshot, self._labelled(selection.snapshot)
+        rest = np.setdiff1d(np.flatnonzero(selection.mask()), np.append(labelled, snapshot.find(id_strings(skip))))
+        table = selection.table(np.append(labelled, selection.sample(rest, *POOL)))
+        labels = to_values(snapshot.table(labelled, [self.field])[self.field]) if len(labelled) else []
+        targets, lesson = read_labels(labels).targets, Lesson(self.counts(snapshot))
+        labels += [None] * (len(table) - len(labels))
+        options: dict[str, Any] = {"language": snapshot.analyzer}
+        options["fields"] = {name: FIELDS.get(name, 1) for name in selection.text_fields}
+        with progress("Learning", 2) as advance:
+            if targets.count > (not targets.multilabel):
+                model = lesson.model = Classifier(**options).fit(table, labels)
+                model.columns_ = {"label": self.field, "separator": "", "text": []}
+                if len((held_out := model._held_out).rows) >= FEWEST_SCORED:
+                    right = (model.chosen(held_out.scores) == held_out.truth.indicators()).all(axis=1)
+                    lesson.accuracy, lesson.held_out = float(right.mean()), len(right)
+            advance(1)
+            if len(rest) and (rows := suggest(table, labels, SUGGESTED, model=lesson.model, **options)):
+                chosen = table.take(rows)
+                lesson.next = (
+                    _predictions(lesson.model, chosen) if lesson.model else chosen.select(["id"])
+                ).to_pylist()
+        return lesson
+
+    def model(self, selection: Selection | None = None) -> Classifier:
+        """The classifier of the labels so far, to save for ``textlode predict``."""
+        if (model := self.lesson(selection).model) is None:
+            raise InputError("There is no model yet. Label documents of at least two classes.")
+        return model
+
+    def predict(self, selection: Selection | None = None) -> int:
+        """Commit a prediction for each selected document to ``predicted_field``, and return how many they were."""
+        selection = selection or Selection(self.index)
+        snapshot, name = selection.snapshot, self.predicted_field
+        if any(name in part.segment.names for part in snapshot.parts) or snapshot.fields.get(name, KEYWORD) != KEYWORD:
+            raise InputError(f"The documents have a field {name!r} of their own. Teach under another name.")
+        model, docs = self.model(selection), selection.docs()
+        ids, predicted = [], []
+        with progress("Predicting", len(docs)) as advance:
+            for table in selection.batches(docs):
+                ids += table["id"].to_pylist()
+                predicted += to_values(_predictions(model, table)["predicted"])
+                advance(len(table))
+        self.index.refresh()
+        kept = np.flatnonzero(self.index.snapshot.find(id_strings(ids)) >= 0).tolist()  # some may be deleted by now
+        self.index.update([ids[row] for row in kept], **{name: [predicted[row] for row in kept]})
+        return len(kept)
+
+    def labels(self) -> pa.Table:
+        """The labelled documents' ids, text and labels: what ``textlode train`` takes."""
+        selection = Selection(self.index)
+        if not len(docs := self._labelled(selection.snapshot)):
+            raise InputError("No document has a label yet.")
+        return selection.table(docs, [self.field])
+
+    def _labelled(self, snapshot: Snapshot) -> np.ndarray:
+        if self.field not in snapshot.fields:
+            return np.zeros(0, np.int64)
+        column = snapshot.column(self.field)
+        return np.flatnonzero(snapshot.live & ~column.having(column.missing()))
+
+
+def _same(first: str, second: str) -> bool:
+    return label_key(first) == label_key(second)
+
+
+def _predictions(model: Classifier, table: pa.Table) -> pa.Table:
+    answers = predict_labels(model, table, layout="brief")
+    return answers.select(["id", "predicted", "probability"])

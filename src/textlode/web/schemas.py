@@ -1,0 +1,142 @@
+"""The shapes and limits of requests, and the shapes of the main answers."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from textlode.api.browsing import rankings
+from textlode.api.index import Index
+from textlode.api.selection import Selection
+from textlode.core.errors import InputError
+
+Id = Annotated[str, Field(min_length=1, max_length=4096, description="A document's id.")]
+Name = Annotated[str, Field(min_length=1, max_length=256)]
+Ranking = Literal["bm25", "tfidf", "bir", "rm3", "lsi", "plsa", "blend", "hybrid"]
+Format = Literal["csv", "xlsx", "jsonl"]
+Condition = Annotated[str, Field(pattern="^[^=]+=", max_length=4096)]
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class Scope(Strict):
+    """Which documents: a search, or all of them."""
+
+    q: str = Field("", max_length=10_000, description="A query. Blank selects every document.")
+    where: str = Field("", max_length=10_000, description="A filter in the query language.")
+    filter: list[Condition] = Field(
+        [], max_length=32, description="FIELD=VALUE. A date's value may be a year or month."
+    )
+    ranking: Ranking = "bm25"
+    sort: Name | None = Field(None, description="A field, or -FIELD for descending order.")
+    relevant: list[Id] = Field([], max_length=100, description="Documents to find more like.")
+    not_relevant: list[Id] = Field([], max_length=100, description="Documents to leave out and steer away from.")
+
+    def selection(self, index: Index, ids: list[str] | None = None) -> Selection:
+        if self.ranking not in rankings(index.snapshot):
+            raise InputError("The ranking hybrid needs the documents' vectors. Make them with textlode embed.")
+        filters: list[Any] = [dict([condition.split("=", 1)]) for condition in self.filter]
+        return Selection(
+            index,
+            self.q,
+            [*filters, self.where] if self.where else filters,
+            ids,
+            ranking=self.ranking,
+            sort=self.sort or (),
+            relevant=self.relevant or None,
+            not_relevant=self.not_relevant or None,
+        )
+
+
+class Listing(Scope):
+    field: list[Name] = Field([], max_length=64, description="Fields to give with each hit.")
+
+
+class Page(Listing):
+    k: int = Field(10, ge=0, le=1000)
+    offset: int = Field(0, ge=0, le=100_000)
+
+
+class OneDocument(Scope):
+    id: Id
+
+
+class Export(Scope):
+    format: Format = "csv"
+    view: Literal["list", "groups", "concordance"] = "list"
+    ids: list[Id] | None = Field(None, max_length=100_000, description="Only these documents.")
+
+
+class NewDocuments(Strict):
+    documents: list[dict[str, Any]] = Field(min_length=1, max_length=100_000, examples=[[{"id": "a", "text": "Hi."}]])
+
+
+class Deletion(Strict):
+    ids: list[Id] = Field(min_length=1, max_length=100_000)
+
+
+class Exploration(Scope):
+    count: int | None = Field(None, ge=1, le=100, description="How many topics or clusters.")
+    trend: Name | None = Field(None, description="The field to compare them by. Default: the date.")
+
+
+class Teaching(Scope):
+    field: Name = Field("label", description="The keyword field that holds the labels.")
+    skip: list[Id] = Field([], max_length=10_000, description="Documents not to offer.")
+
+
+class Label(Strict):
+    field: Name = "label"
+    id: Id
+    label: Name | None = Field(description="Null takes the label away.")
+
+
+class Extraction(Scope):
+    extractor: Name = Field("builtin", description="builtin, or one that textlode serve was given.")
+    rules: str = Field("", max_length=100_000, description="The text of a rule file, to use in its place.")
+
+
+class DocumentExtraction(Extraction):
+    id: Id
+
+
+class Problem(BaseModel):
+    detail: str = Field(description="The cause, and what to do.")
+
+
+class Hit(BaseModel):
+    id: str
+    score: float | None
+    title: str | None
+    snippet: str
+    matches: list[tuple[int, int]] = Field(description="Start and stop of each match in the snippet, in code points.")
+    starts_field: bool
+    page: int | None
+    fields: dict[str, Any]
+
+
+class Results(BaseModel):
+    total: int
+    hits: list[Hit]
+
+
+class Group(BaseModel):
+    label: str
+    hits: list[Hit]
+
+
+class Step(BaseModel):
+    description: str
+    done: int
+    total: int | None
+
+
+class JobState(BaseModel):
+    id: str
+    state: Literal["running", "done", "failed", "cancelled"]
+    steps: list[Step]
+    notices: list[str]
+    error: str | None
+    result: dict[str, Any] | None
+    tables: list[str] = Field(description="The names of the tables that can be downloaded.")

@@ -1,0 +1,92 @@
+"""The routes that find, show, add and delete documents."""
+
+import re
+from collections.abc import Collection
+from typing import Annotated, Any
+
+from fastapi import FastAPI, HTTPException, Query
+from starlette.concurrency import run_in_threadpool
+from starlette.responses import Response
+
+from textlode.api import browsing
+from textlode.api.index import Index
+from textlode.web import schemas
+from textlode.web.replies import DOWNLOAD, as_json, as_original, as_table
+
+_FEW_WORDS = re.compile(r"[^*~:]{1,200}")
+
+
+def _is_quick(page: schemas.Page) -> bool:
+    """Whether a search takes less time than handing it to a thread would."""
+    extras = page.where or page.filter or page.sort or page.relevant or page.not_relevant
+    return page.ranking == "bm25" and not extras and page.k + page.offset <= 20 and bool(_FEW_WORDS.fullmatch(page.q))
+
+
+def add_routes(app: FastAPI, index: Index, extractors: Collection[str]) -> None:
+    def require(id: str) -> None:
+        if id not in index:
+            raise HTTPException(404, f"No document has the id {id!r}. It may have been deleted.")
+
+    @app.get("/api/search", response_model=schemas.Results)
+    async def search(page: Annotated[schemas.Page, Query()]) -> Response:
+        """A page of hits with their snippets, and the number of matches."""
+
+        def answer() -> Response:
+            return as_json(browsing.result_page(page.selection(index).hits(page.k, page.offset), page.field))
+
+        return answer() if _is_quick(page) else await run_in_threadpool(answer)
+
+    @app.get("/api/index", response_model=dict[str, Any])
+    def describe() -> Response:
+        """The index's `name`, `documents`, `commit`, `fields`, `facets`, `date_field`, `rankings` and `extractors`."""
+        return as_json(browsing.describe(index) | {"extractors": ["builtin", *extractors]})
+
+    @app.get("/api/overview", response_model=dict[str, Any])
+    def overview(scope: Annotated[schemas.Scope, Query()]) -> Response:
+        """`facets` and a date `histogram` of all the matches, `notes` on the query, and `did_you_mean`."""
+        return as_json(browsing.overview(scope.selection(index)))
+
+    @app.get("/api/groups", response_model=list[schemas.Group])
+    def groups(listing: Annotated[schemas.Listing, Query()]) -> Response:
+        """The best 200 hits, in labelled groups."""
+        return as_json(browsing.result_groups(listing.selection(index), listing.field))
+
+    @app.get("/api/concordance", response_model=list[dict[str, Any]])
+    def concordance(page: Annotated[schemas.Page, Query()]) -> Response:
+        """Each match in its context: `id`, `field`, `start`, `left`, `match` and `right`."""
+        return as_json(browsing.concordance_lines(page.selection(index), page.k, page.offset))
+
+    @app.post("/api/export", **DOWNLOAD)
+    def export(asked: schemas.Export) -> Response:
+        """All of a result list, as a file."""
+        return as_table(browsing.exported(asked.selection(index, asked.ids), asked.view), "results", asked.format)
+
+    @app.get("/api/document", response_model=dict[str, Any])
+    def document(asked: Annotated[schemas.OneDocument, Query()]) -> Response:
+        """A document's `fields`, the query's `highlights` and `explanation`, its `links`, and its `original`'s name."""
+        require(asked.id)
+        return as_json(browsing.document_view(asked.selection(index), asked.id))
+
+    @app.get("/api/similar", response_model=schemas.Results)
+    def similar(id: schemas.Id, k: Annotated[int, Query(ge=0, le=100)] = 10) -> Response:
+        """The documents most like one."""
+        require(id)
+        return as_json(browsing.result_page(index.similar(id, k)))
+
+    @app.get("/api/original", **DOWNLOAD)
+    def original(id: schemas.Id) -> Response:
+        """The file that a document was read from."""
+        require(id)
+        if path := browsing.original_file(index.snapshot, id):
+            return as_original(path)
+        raise HTTPException(404, "This document is not a file of its own, or its file has moved.")
+
+    @app.post("/api/documents", response_model=dict[str, Any])
+    def add(new: schemas.NewDocuments) -> Response:
+        """Add or replace documents, all or none. Gives how many were `added` and `replaced`, and `notes`."""
+        return as_json(browsing.add_records(index, new.documents))
+
+    @app.post("/api/documents/delete", response_model=dict[str, int])
+    def delete(asked: schemas.Deletion) -> Response:
+        """Delete documents. Gives how many were `deleted`."""
+        return as_json({"deleted": index.delete(asked.ids)})

@@ -1,0 +1,58 @@
+// Builds elements. Strings only ever become text nodes, so a document cannot add markup to the page.
+
+function fill(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (name === "style") for (const [key, own] of Object.entries(value)) element.style.setProperty(key, own);
+    else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : value);
+  }
+  return put(element, children);
+}
+
+/** Replace an element's children. Lists are flattened; false, null and "" are left out. */
+export function put(element, ...children) {
+  const focused = element.contains(document.activeElement) && document.activeElement.dataset.key;
+  const fragment = document.createDocumentFragment();
+  for (const child of children.flat(Infinity)) if (child || child === 0) fragment.append(child);
+  element.replaceChildren(fragment);
+  if (focused) element.querySelector(`[data-key="${CSS.escape(focused)}"]`)?.focus({ preventScroll: true });
+  return element;
+}
+
+/** h("a.hit.big", {href}, "text"). An element with a `data-key` keeps the focus when it is drawn again. */
+export function h(name, ...children) {
+  const [tag, ...classes] = name.split(".");
+  const element = document.createElement(tag);
+  element.classList.add(...classes);
+  return fill(element, children[0]?.constructor === Object ? children.shift() : {}, children);
+}
+
+export function svg(tag, attributes, ...children) {
+  return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+/** Text with its [start, stop, ...] ranges wrapped. They count code points; one inside another is passed over. */
+export function marked(text, ranges, wrap = (piece) => h("mark", piece)) {
+  const letters = Array.from(text);
+  const pieces = [];
+  let done = 0;
+  for (const range of ranges) {
+    const [start, stop] = range;
+    if (start < done || start >= letters.length) continue;
+    pieces.push(letters.slice(done, start).join(""), wrap(letters.slice(start, stop).join(""), range));
+    done = stop;
+  }
+  return [...pieces, letters.slice(done).join("")];
+}
+
+export const number = (value, digits = 0) => value.toLocaleString("en", { maximumFractionDigits: digits });
+export const percent = (share) => `${Math.round(100 * share)}%`;
+export const counted = (count, noun, plural = `${noun}s`) => `${number(count)} ${count === 1 ? noun : plural}`;
+export const color = (n) => (n < 0 ? "var(--faint)" : `var(--color-${n % 12})`);
+export const isTyping = (event) => event.target.matches("input, textarea, select");
+
+/** Any field's value as text. */
+export function spelled(value) {
+  if (Array.isArray(value)) return value.map(spelled).join(", ");
+  return value && typeof value === "object" ? JSON.stringify(value) : String(value ?? "");
+}

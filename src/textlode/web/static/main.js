@@ -1,0 +1,151 @@
+// Draws the view that the address names, and keeps the header in step.
+
+import { all, area, get, go, link, parameters, toggled } from "./address.js";
+import { fetchJson } from "./api.js";
+import { closeButton, showDocument } from "./document.js";
+import { counted, h, isTyping, put } from "./dom.js";
+import { showExplore } from "./explore.js";
+import { showExtract } from "./extract.js";
+import { showSearch } from "./search.js";
+import { showTeach } from "./teach.js";
+import { empty, failure } from "./widgets.js";
+
+const AREAS = new Map([
+  ["search", ["Search", showSearch]],
+  ["explore", ["Explore", showExplore]],
+  ["teach", ["Teach", showTeach]],
+  ["extract", ["Extract", showExtract]],
+]);
+const POLL = 2000;
+const TYPING_PAUSE = 1500; // keys closer together than this share one entry in the history
+
+const byId = (id) => document.getElementById(id);
+const [view, dialog, query] = ["view", "document", "query"].map(byId);
+const panel = dialog.appendChild(h("div.panel"));
+let index = null;
+
+/** Draws `root` when its key changes, and stops whatever the drawing before had started. */
+function region(root, draw, onFailure) {
+  let drawn, controller;
+  return async function update(key, again = false) {
+    if (key === drawn && !again) return;
+    drawn = key;
+    controller?.abort();
+    const { signal } = (controller = new AbortController());
+    root.setAttribute("aria-busy", "true");
+    try {
+      await draw(signal);
+    } catch (error) {
+      if (!signal.aborted) put(root, onFailure(failure(error, () => update(key, true))));
+    }
+    if (!signal.aborted) root.setAttribute("aria-busy", "false");
+  };
+}
+
+async function drawView(signal) {
+  await loadIndex();
+  signal.throwIfAborted();
+  if (!index.documents) put(view, empty("This index is empty", "Add documents with textlode index. They will appear here."));
+  else await (AREAS.get(area()) ?? AREAS.get("search"))[1](view, index, signal);
+}
+
+const updateView = region(view, drawView, (message) => {
+  const plain = h("p.state", h("a", { href: `#/${area()}` }, "Start again with no search or settings"));
+  return [message, parameters().size > 0 && plain];
+});
+
+const updateDocument = region(
+  panel,
+  async (signal) => {
+    if (!get("doc")) return dialog.close();
+    if (!dialog.open) {
+      put(panel, h("div.heading", h("p.muted", "Loading…"), closeButton()));
+      dialog.showModal();
+    }
+    await showDocument(panel, signal);
+  },
+  (message) => [h("div.heading", h("span"), closeButton()), message],
+);
+
+function route(again = false) {
+  if (query.value !== get("q")) query.value = get("q");
+  const tab = ([name, [title]]) =>
+    h("a", { href: link({ doc: null }, name), "aria-current": name === area() && "page", "data-key": name }, title);
+  put(byId("areas"), [...AREAS].map(tab));
+  put(byId("chips"), chips());
+  document.title = [get("q"), AREAS.get(area())?.[0], "textlode"].filter(Boolean).join(" · ");
+  updateView(link({ doc: null }), again);
+  updateDocument(get("doc"));
+}
+
+function chips() {
+  const chip = (text, changes) => h("a.pill", { href: link(changes), "aria-label": `Remove ${text}` }, text, " ✕");
+  const marks = (name, text) => all(name).length > 0 && chip(`${all(name).length} marked ${text}`, { [name]: null });
+  return [
+    all("filter").map((filter) => chip(filter.replace("=", ": "), { filter: toggled("filter", filter) })),
+    get("where") && chip(get("where"), { where: null }),
+    marks("relevant", "relevant"),
+    marks("not_relevant", "not relevant"),
+  ];
+}
+
+async function loadIndex() {
+  index = await fetchJson("index");
+  put(byId("about"), `${index.name} · ${counted(index.documents, "document")}`);
+}
+
+/** A new commit redraws a search. The other areas hold work in progress, so they wait for the next step. */
+async function poll() {
+  const before = index;
+  if (!document.hidden) await loadIndex().catch(() => put(byId("about"), "The server does not answer"));
+  const idle = view.getAttribute("aria-busy") === "false" && !get("doc");
+  if (index?.commit !== before?.commit && idle && (area() === "search" || !before?.documents)) route(true);
+  setTimeout(poll, POLL);
+}
+
+let typingTimer;
+let lastTyped = -Infinity;
+function search() {
+  clearTimeout(typingTimer);
+  if (query.value !== get("q")) go({ q: query.value }, performance.now() - lastTyped < TYPING_PAUSE);
+  lastTyped = performance.now();
+}
+query.addEventListener("input", () => {
+  clearTimeout(typingTimer);
+  typingTimer = setTimeout(search, area() === "search" ? 40 : 600);
+});
+byId("search-form").addEventListener("submit", (event) => {
+  event.preventDefault();
+  search();
+  lastTyped = -Infinity;
+  if (area() === "teach") query.blur();
+});
+
+addEventListener("keydown", (event) => {
+  if (dialog.open || event.ctrlKey || event.metaKey || event.altKey) return;
+  const stops = [query, ...view.querySelectorAll(".hit h3 a, .concordance a")];
+  const place = stops.indexOf(event.target);
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  const target = event.key === "/" && !isTyping(event) ? query : place >= 0 && stops[place + step];
+  if (!target) return;
+  event.preventDefault();
+  target.focus();
+});
+
+dialog.addEventListener("close", () => !dialog.open && get("doc") && go({ doc: null }));
+dialog.addEventListener("click", (event) => event.target === dialog && go({ doc: null }));
+
+const page = document.documentElement;
+page.dataset.theme = localStorage.getItem("theme") ?? "";
+byId("theme").addEventListener("click", () => {
+  const dark = page.dataset.theme ? page.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  localStorage.setItem("theme", (page.dataset.theme = dark ? "light" : "dark"));
+});
+
+addEventListener("hashchange", (event) => {
+  if (event.isTrusted) lastTyped = -Infinity;
+  route();
+});
+route();
+if (area() === "search" && !get("doc")) query.focus();
+setTimeout(poll, POLL);
