@@ -10,6 +10,7 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 
 import textlode as tl
+from textlode.api.validation import cross_validate
 from textlode.classify import LinearSVM
 from textlode.core.errors import InputError
 from textlode.models.learning import learn_supervised
@@ -118,3 +119,9 @@ def test_works_with_scikit_learn():
     assert cross_val_score(make_pipeline(tl.Vectorizer(), LinearSVM()), TEXTS, LABELS, cv=2).min() > 0.9
     two = labelled(60, ("food", "space"))
     assert cross_val_score(tl.Classifier(), *two, cv=2, scoring="roc_auc").min() > 0.9
+
+
+def test_cross_validation_takes_a_matrix_of_labels():
+    matrix = np.array([[label != "food", label == "sport", False] for label in LABELS], int)
+    report, rows = cross_validate(tl.Classifier("svm"), TEXTS, matrix, folds=3)
+    assert np.array_equal(report.truth, matrix[rows]) and report.summary["micro_f1"] > 0.9

@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from textlode.classify.linear import add_row, block_zeros, row_products, shuffle
-from textlode.core.jit import kernel
+from textlode.core.jit import helper, kernel
 from textlode.core.pointers import address, pointer, prefetch
 from textlode.core.sparse import SparseRows
 
@@ -57,6 +57,21 @@ def solve(
     return Solution(weights, intercept, alpha, sweeps)
 
 
+@helper(fastmath={"reassoc", "contract"})
+def _squared_lengths(
+    columns: np.ndarray, values: np.ndarray, scales: np.ndarray, squares: np.ndarray, out: np.ndarray
+) -> None:
+    """Σ s x² of one row, for each class."""
+    total = np.float32(0)
+    for entry in range(len(columns)):
+        squares[entry] = values[entry] * values[entry]
+        total += squares[entry]
+    for k in range(len(out)):
+        out[k] = total
+    if len(scales):
+        row_products(pointer(columns, np.int32), pointer(squares, np.float32), 0, len(columns), scales, out)
+
+
 @kernel(fastmath={"reassoc", "contract", "arcp", "nsz"})
 def _descend(
     indptr: np.ndarray,
@@ -78,23 +93,14 @@ def _descend(
     norms, squares = np.empty(costs.shape, np.float32), np.empty(len(weights), np.float32)
     dual, gap, signed = np.zeros(width), np.zeros(width), np.zeros(width)
     for i in order:
-        start, stop, norm = indptr[i], indptr[i + 1], np.float32(0)
-        for entry in range(start, stop):
-            pointer(squares, np.float32)[entry - start] = data[entry] * data[entry]
-            norm += data[entry] * data[entry]
-        if len(scales):
-            row_columns = pointer(address(columns) + 4 * start, np.int32)
-            row_products(row_columns, pointer(squares, np.float32), 0, stop - start, scales, products)
         moved = False
         for k in range(width):
-            norms[i, k] = (products[k] if len(scales) else norm) + _PULL
             steps[k] = alpha[i, k] if costs[i, k] > 0 else -alpha[i, k]
             intercept[k] += steps[k]
             signed[k] += steps[k]
             moved |= steps[k] != 0
         if moved:
-            add_row(indices, data, start, stop, steps, scales, weights)
-    squares[0] = 0  # keeps the scratch memory alive to here
+            add_row(indices, data, indptr[i], indptr[i + 1], steps, scales, weights)
 
     active = len(order)
     for sweep in range(max_sweeps):
@@ -109,6 +115,8 @@ def _descend(
             prefetch(address(costs) + 4 * width * ahead)
             prefetch(address(alpha) + 4 * width * ahead)
             prefetch(address(norms) + 4 * width * ahead)
+            if sweep == 0:  # here, so that the row's scales are still in the cache for its update
+                _squared_lengths(columns[indptr[i] : indptr[i + 1]], values[indptr[i] :], scales, squares, norms[i])
             row_products(indices, data, indptr[i], indptr[i + 1], weights, products)
             moved = unsettled = False
             for k in range(width):
@@ -117,7 +125,7 @@ def _descend(
                 if cost == 0 or (old == 0 and slack < -_SETTLED):
                     continue
                 loss, diagonal = max(slack, 0), 0.5 / cost if squared else 0
-                new = max(old + (slack - diagonal * old) / (norms[i, k] + diagonal), 0)
+                new = max(old + (slack - diagonal * old) / (norms[i, k] + _PULL + diagonal), 0)
                 new = new if squared else min(new, cost)
                 gap[k] += cost * (loss * loss if squared else loss) - old * slack + 0.5 * diagonal * old * old
                 dual[k] += 0.5 * new  # at the optimum of the squared hinge, ½ Σα; for the hinge, a lower bound

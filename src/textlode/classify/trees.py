@@ -9,6 +9,7 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import check_random_state
 
 from textlode.classify.base import MatrixClassifier, contrast
+from textlode.core.errors import InputError
 from textlode.core.estimator import check_number
 from textlode.core.jit import kernel
 from textlode.core.sparse import SparseRows
@@ -75,7 +76,10 @@ class BoostedTrees(_Trees):
     def _grow(self, matrix: csc_matrix, labels: np.ndarray, classes: int, seed: int) -> Voters:
         check_number("rounds", self.rounds, whole=True)
         learner = DecisionTreeClassifier(criterion="entropy", max_depth=self.max_depth)
-        booster = AdaBoostClassifier(learner, n_estimators=self.rounds, random_state=seed).fit(matrix, labels)
+        try:
+            booster = AdaBoostClassifier(learner, n_estimators=self.rounds, random_state=seed).fit(matrix, labels)
+        except ValueError as error:
+            raise InputError("No tree tells these classes apart better than chance. Add more examples.") from error
         votes = booster.estimator_weights_ / booster.estimator_weights_.sum()
         return [
             (model.tree_, vote * (model.classes_[model.tree_.value[:, 0].argmax(axis=1), None] == np.arange(classes)))

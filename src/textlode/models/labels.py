@@ -36,8 +36,8 @@ def read_labels(labels: Any, known: np.ndarray | None = None) -> Labels:
     Null and blank labels mean unlabelled. Labels that differ only in case or spacing are one class, spelled in the
     most common way. Classes are sorted; if some are ``known``, those come first, as they are.
     """
-    if issparse(labels) or (getattr(labels, "ndim", 1) == 2 and labels.shape[1] > 1 and _is_zero_one(labels)):
-        targets = Targets.of_matrix(labels)
+    if issparse(labels) or _is_zero_one(labels):
+        targets = Targets.of_matrix(labels if issparse(labels) else np.asarray(labels, bool))
         return Labels(np.arange(targets.count), targets, np.arange(len(targets)), len(targets), "matrix")
     values = label_values(labels)
     several = any(isinstance(value, _SEVERAL) for value in values)
@@ -76,6 +76,7 @@ def label_values(labels: Any) -> list[Any]:
     if isinstance(labels, str | bytes | Mapping) or not isinstance(labels, Iterable):
         raise InputError(f"Expected a list with a label for each document, not {type(labels).__name__}.")
     column: Any = labels
+    column = column.toarray() if issparse(column) else column
     if getattr(column, "ndim", 1) == 2:
         column = np.asarray(column)
         column = column[:, 0] if column.shape[1] == 1 else column
@@ -115,5 +116,9 @@ def listed(scores: np.ndarray, classes: np.ndarray) -> list[list[Any]]:
 
 
 def _is_zero_one(labels: Any) -> bool:
-    matrix = np.asarray(labels)
-    return matrix.dtype.kind in "biuf" and bool(np.isin(matrix, (0, 1)).all())
+    """Whether labels are a matrix of zeros and ones with two columns or more, be it only a list of lists."""
+    nested = isinstance(labels, list) and len({len(row) if isinstance(row, list) else 0 for row in labels}) == 1
+    if not (getattr(labels, "ndim", 1) == 2 or (nested and isinstance(labels[0], list))):
+        return False
+    matrix = np.asarray(labels, object)
+    return matrix.ndim == 2 and matrix.shape[1] > 1 and bool(((matrix == 0) | (matrix == 1)).all())

@@ -124,7 +124,10 @@ class VectorSpace(Saveable):
             for part in parts:
                 own += part.indptr
         rows = SparseRows(indptr, np.empty(indptr[-1], np.int32), np.empty(indptr[-1], np.float32), len(self))
-        parallel_map(lambda share: self._fill(rows, *share), zip(shares, counted, strict=True))
+        if len(shares) == 1:
+            self._fill(rows, shares[0], counted[0])
+        else:
+            parallel_map(lambda share: self._fill(rows, *share), zip(shares, counted, strict=True))
         return rows
 
     def _fill(self, rows: SparseRows, share: tuple[int, int], parts: list[Counts]) -> None:
