@@ -172,7 +172,6 @@ def predict_labels(
     A document with no text gets no label. The ``layout`` ``sheet`` has the columns of the user's file under their own
     headings; ``records`` has the reader's field names and ids; ``brief`` has only ids and the start of each text.
     """
-    check_choice("layout", layout, ("sheet", "records", "brief"))
     table = docs if isinstance(docs, pa.Table) else to_table(docs)
     read = table if text else as_trained(model, table)
     added: dict[str, list] = {"predicted": [], "probability": [], "words": []}
@@ -190,9 +189,15 @@ def predict_labels(
             advance(stop - start)
     if not words:
         del added["words"]
+    return laid_out(table, read, model.fields, added, layout)
+
+
+def laid_out(table: pa.Table, read: pa.Table, fields: Fields, added: dict[str, list], layout: str) -> pa.Table:
+    """A table with some columns added, in one of the layouts of ``predict_labels``. ``read`` has its text."""
+    check_choice("layout", layout, ("sheet", "records", "brief"))
     if layout == "brief":
         ids = table["id"] if "id" in table.column_names else from_values(list(range(len(table))))
-        columns = added | {"text": excerpts(read, model.fields)}
+        columns = added | {"text": excerpts(read, fields)}
         return pa.table({"id": ids} | {name: from_values(values) for name, values in columns.items()})
     names = table.column_names
     if layout == "sheet":

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from textlode.api.classification import as_trained, excerpts, load_classifier, predict_labels, train_classifier
-from textlode.api.labelled import label_field, split_labels, text_sources
+from textlode.api.classification import as_trained, laid_out, load_classifier, predict_labels, train_classifier
+from textlode.api.labelled import label_field, split_labels
 from textlode.core.errors import DamagedFileError, InputError
 from textlode.core.estimator import check_number
 from textlode.core.progress import notice
@@ -20,7 +20,6 @@ from textlode.models.labels import read_labels
 from textlode.models.suggestions import candidate_count, doubts, most_useful
 from textlode.models.vectorizer import Vectorizer
 from textlode.reading.batches import to_table
-from textlode.reading.columns import from_values
 
 MOST_SUGGESTIONS = 1000
 _MOST_SCORED = 10_000  # of more unlabelled documents, a random sample is looked at
@@ -79,22 +78,22 @@ def suggest_records(
     model: Classifier | None = None,
     text: Sequence[str] = (),
     separator: str | None = None,
-    brief: bool = False,
+    layout: str = "records",
     **options: Any,
 ) -> pa.Table:
     """The suggested records, as ``predict_labels`` gives them. ``label`` names the field of the labels so far.
 
     With no model and fewer than two classes there are no predictions. ``options`` are ``language`` and ``fields``.
     """
-    table, labels = to_table(docs), None
+    table, labels = docs if isinstance(docs, pa.Table) else to_table(docs), None
     try:
         label = label_field(table, label or getattr(model, "columns_", {}).get("label"))
-        labels, separator = split_labels(table, label, separator)
     except InputError:
-        if model is None:
-            notice(
-                f"There is no field of labels{f' named {label!r}' if label else ''} yet, so all count as unlabelled."
-            )
+        if label:
+            raise
+        notice("There is no field of labels, so all documents count as unlabelled. If there is one, give --label.")
+    else:
+        labels, separator = split_labels(table, label, separator)
     if (
         model is None
         and labels is not None
@@ -108,18 +107,10 @@ def suggest_records(
             "There is nothing to suggest: every document has a label, has no words, or is a copy of one that has."
         )
     if model is None:
-        return _without_predictions(table.take(rows), text, options.get("fields"), brief)
+        return laid_out(table.take(rows), table.take(rows), options.get("fields"), {}, layout)
     if model.scorer_.reads_links:
-        return predict_labels(model, table, text=text, brief=brief).take(rows)
-    return predict_labels(model, table.take(rows), text=text, brief=brief)
-
-
-def _without_predictions(table: pa.Table, text: Sequence[str], fields: Fields, brief: bool) -> pa.Table:
-    if brief:
-        return table.select(["id"] * ("id" in table.column_names)).append_column(
-            "text", from_values(excerpts(table, fields))
-        )
-    return table.drop_columns("text") if text_sources(table, text) else table
+        return predict_labels(model, table, text=text, layout=layout).take(rows)
+    return predict_labels(model, table.take(rows), text=text, layout=layout)
 
 
 def leading_model(arguments: Sequence[str | os.PathLike[str]]) -> tuple[Classifier | None, Sequence[Any]]:

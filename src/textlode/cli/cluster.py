@@ -17,7 +17,8 @@ def cluster(
     k: themes.Count = None,
     where: Where = None,
     method: Annotated[
-        str, typer.Option(help="auto, sib, kmeans, em, agglomerative, or a link: average, complete, single, ward.")
+        str,
+        typer.Option(help="auto, sib, kmeans, em, phits, agglomerative, or a link: average, complete, single, ward."),
     ] = "auto",
     lsi: Annotated[int | None, typer.Option(min=1, metavar="N", help="Cluster in N dimensions of LSI space.")] = None,
     distance: Annotated[str | None, typer.Option(help="html: compare pages by their tags, not their words.")] = None,
@@ -58,7 +59,7 @@ def cluster(
     from textlode.api.mining import Collection
 
     collection = Collection.read(sources, where, language=language, fields=fields, **reading)
-    view.check(collection, edits)
+    view.check(collection, edits, sources)
     if duplicates:
         found = collection.duplicates() if threshold is None else collection.duplicates(threshold)
         if write:

@@ -40,7 +40,7 @@ def suggest(
         model=model,
         text=reading.get("text", ()),
         separator=separator,
-        brief=not (json or output),
+        layout="sheet" if output else "records" if json else "brief",
         language=language,
         fields=field or None,
     )

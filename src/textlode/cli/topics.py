@@ -15,7 +15,7 @@ def topics(
     sources: Sources,
     k: themes.Count = None,
     where: Where = None,
-    method: Annotated[str, typer.Option(help="lda, plsa or lsi.")] = "lda",
+    method: Annotated[str, typer.Option(help="lda, plsa, lsi, or phits for linked pages.")] = "lda",
     language: themes.Language = None,
     fields: themes.Fields = None,
     ignore: themes.Ignore = None,
@@ -45,7 +45,7 @@ def topics(
     from textlode.api.mining import Collection
 
     collection = Collection.read(sources, where, language=language, fields=fields, **reading)
-    view.check(collection, edits)
+    view.check(collection, edits, sources)
     findings = collection.topics(k, method=method, ignore=ignore or (), random_state=seed)
     edits.apply(findings)
     if related:

@@ -81,6 +81,10 @@ class PHITS(PLSA):
         self.lambda_ = float(odds * words.data.sum(dtype=float) / max(cited.data.sum(dtype=float), 1))
         return super().fit_transform(self._joined(words, cited))
 
+    def fit_predict(self, X: Matrix, y: Any = None, links: Matrix | None = None) -> np.ndarray:
+        """Each page's main topic."""
+        return self.fit(X, links=links).transform(X, links).argmax(axis=1)
+
     def transform(self, X: Matrix, links: Matrix | None = None) -> np.ndarray:
         self._check_fitted("term_vectors_")
         words = SparseRows.of(X, self.n_words_)

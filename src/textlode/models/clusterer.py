@@ -16,12 +16,13 @@ from textlode.core.errors import InputError, check_choice
 from textlode.core.estimator import check_number
 from textlode.core.lanes import padded
 from textlode.core.sparse import SparseRows, inverse
+from textlode.links.phits import PHITS
 from textlode.models.documents import Documents, Fields
 from textlode.models.themes import Theme, ThemeModel, add_columns
 from textlode.topics.lsi import LSI
 
 FLAT = {"sib": InformationBottleneck, "kmeans": SphericalKMeans, "em": MultinomialMixture}
-METHODS = ("auto", *FLAT, "agglomerative", *LINKS)
+METHODS = ("auto", *FLAT, "phits", "agglomerative", *LINKS)
 _WORDS_IN_LSI_SPACE = 30  # for methods that need counts, a document in LSI space stands for about so many words
 
 
@@ -31,6 +32,7 @@ class Clusterer(ClusterMixin, ThemeModel):
     Args:
         n_clusters: how many. Default: chosen from the documents.
         method: ``sib`` (the sequential information bottleneck, which ``auto`` takes), ``kmeans``, ``em``,
+            ``phits`` (each page's main topic in a model of words and links),
             ``agglomerative``, one of its links (``average``, ``complete``, ``single``, ``ward``), or your own
             clusterer of tf-idf vectors.
         language: a language's name, or an ``Analyzer``.
@@ -80,11 +82,12 @@ class Clusterer(ClusterMixin, ThemeModel):
         items = None
         if self.distance:
             docs, items = _items(docs, html=self.distance == "html")
-        counts = self._count(docs)
+        counts = self._count(docs := self._held(docs))
+        more = {"items": items} if items else self._links(docs, counts, learn=True)
         weights = self._weights(counts)
         self.space_ = LSI(self.lsi, random_state=self.random_state).fit(weights) if self.lsi else None
         self.estimator_ = self._new_estimator(counts)
-        found = self.estimator_.fit_predict(self._input(counts, weights), **({"items": items} if items else {}))
+        found = self.estimator_.fit_predict(self._input(counts, weights), **more)
         self.labels_, own = by_size(np.where((counts.lengths > 0) | bool(items), found, -1))
         if not len(own):
             raise InputError("The method put no document in any cluster. Change its settings.")
@@ -98,9 +101,12 @@ class Clusterer(ClusterMixin, ThemeModel):
 
     def predict(self, docs: Documents) -> np.ndarray:
         """Each document's cluster, or -1 if it has no known word."""
-        counts = self._counted(docs)
+        counts = self._counted(docs := self._held(docs))
         weights = self._weights(counts)
-        if isinstance(self.estimator_, MatrixClusterer):
+        if links := self._links(docs, counts):
+            mixtures = self.estimator_.transform(self._input(counts, weights), **links)
+            labels = self.groups_[mixtures[:, : len(self.groups_)].argmax(axis=1)]
+        elif isinstance(self.estimator_, MatrixClusterer):
             labels = np.append(self.groups_, -1)[self.estimator_.predict(self._input(counts, weights))]
         else:
             labels = weights.best_columns(self._centres(), self.n_clusters_)[0]
@@ -123,6 +129,8 @@ class Clusterer(ClusterMixin, ThemeModel):
             own = clone(self.method)
             return own if self.n_clusters is None else own.set_params(n_clusters=self.n_clusters)
         count = self.n_clusters or natural_count(counts, self.random_state)
+        if self.method == "phits":
+            return PHITS(count, random_state=self.random_state)
         settings: dict[str, Any] = {"canopies": self.canopies, "random_state": self.random_state}
         if self.method in FLAT or (self.method == "auto" and not self.distance):
             return FLAT.get(self.method, InformationBottleneck)(count, **settings)

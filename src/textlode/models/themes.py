@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from textlode import links
 from textlode.analysis import Analyzer
 from textlode.cluster.hierarchy import Hierarchy, merge_groups
 from textlode.core.errors import InputError
@@ -15,7 +16,7 @@ from textlode.core.model_file import Saveable
 from textlode.core.sparse import SparseRows
 from textlode.evaluate.coherence import npmi
 from textlode.models.base import TextModel
-from textlode.models.documents import Documents, Fields
+from textlode.models.documents import Documents, Fields, held
 from textlode.models.trends import group_values
 from textlode.models.word_counts import count_words, readable, telling_scores, top_terms
 from textlode.topics.start import damped_weights
@@ -62,6 +63,8 @@ class ThemeModel(TextModel):
     groups_: np.ndarray
     term_weights_: np.ndarray
     own_names_: dict[int, str]
+    method: Any
+    citations_: Any  # for the method that reads links
     _counts: SparseRows | None = None  # the training documents, which are not saved
 
     @property
@@ -134,6 +137,17 @@ class ThemeModel(TextModel):
         self.own_names_ = {}
         self.n_documents_ = len(self._counts)
         return self._counts
+
+    def _held(self, docs: Documents) -> Documents:
+        return held(docs) if self.method == "phits" else docs
+
+    def _links(self, docs: Documents, counts: SparseRows, learn: bool = False) -> dict[str, SparseRows]:
+        """What the estimator takes besides the counts. The documents come from ``_held``."""
+        if self.method != "phits":
+            return {}
+        if learn:
+            self.citations_ = links.Citations(docs, counts.row_sums())
+        return {"links": self.citations_.rows(None if learn else docs, counts.row_sums())}
 
     def _counted(self, docs: Documents) -> SparseRows:
         self._check_fitted("themes_")

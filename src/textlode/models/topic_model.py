@@ -12,6 +12,7 @@ from textlode.core.errors import InputError, check_choice
 from textlode.core.estimator import MatrixEstimator, check_number
 from textlode.core.progress import notice
 from textlode.core.sparse import SparseRows, inverse
+from textlode.links.phits import PHITS
 from textlode.models.documents import Documents, Fields
 from textlode.models.themes import Theme, ThemeModel, add_columns
 from textlode.models.word_counts import top_terms
@@ -21,7 +22,7 @@ from textlode.topics.lsi import LSI
 from textlode.topics.mixtures import proportions
 from textlode.topics.plsa import PLSA
 
-METHODS = {"lda": LDA, "plsa": PLSA, "lsi": LSI}
+METHODS = {"lda": LDA, "plsa": PLSA, "lsi": LSI, "phits": PHITS}
 _SHORT = 20  # a document of so many words is half as typical as a long one with the same mixture
 
 
@@ -30,7 +31,8 @@ class TopicModel(TransformerMixin, ThemeModel):
 
     Args:
         n_topics: how many. Default: chosen from the documents.
-        method: ``lda``, ``plsa``, ``lsi``, or your own transformer of word counts that has ``components_``.
+        method: ``lda``, ``plsa``, ``lsi``, ``phits`` (PLSA of words and links), or your own transformer of word counts
+            that has ``components_``.
             With ``lsi`` a document gets signed coordinates in place of a mixture.
         language: a language's name, or an ``Analyzer``.
         fields: the fields of a record to read. Default: ``title`` and ``text``.
@@ -77,13 +79,14 @@ class TopicModel(TransformerMixin, ThemeModel):
             check_number("n_topics", self.n_topics, whole=True, most=MOST_TOPICS)
         if not hasattr(self.method, "fit"):
             check_choice("method", self.method, METHODS)
-        counts = self._count(docs)
+        counts = self._count(docs := self._held(docs))
+        links = self._links(docs, counts, learn=True)
         self.estimator_ = self._new_estimator(counts)
-        self.estimator_.fit(self._input(counts))
+        self.estimator_.fit(self._input(counts), **links)
         terms = np.asarray(self.estimator_.components_, np.float32).T
         self.signed_ = bool(terms.min() < 0) or isinstance(self.estimator_, LSI)
         self.groups_ = np.arange(terms.shape[1])
-        mixtures, self.lengths_ = self._mixtures(counts), counts.row_sums().astype(np.float32)
+        mixtures, self.lengths_ = self._mixtures(counts, links), counts.row_sums().astype(np.float32)
         if self.signed_:
             order, self.term_weights_ = self.groups_, terms * np.linalg.norm(mixtures, axis=0)
         else:
@@ -100,7 +103,8 @@ class TopicModel(TransformerMixin, ThemeModel):
 
     def transform(self, docs: Documents) -> np.ndarray:
         """Documents × topics. Each row sums to one, unless the document has no known word."""
-        return self._mixtures(self._counted(docs))
+        counts = self._counted(docs := self._held(docs))
+        return self._mixtures(counts, self._links(docs, counts))
 
     def predict(self, docs: Documents) -> np.ndarray:
         """Each document's main topic, or -1 if it has no known word."""
@@ -136,8 +140,8 @@ class TopicModel(TransformerMixin, ThemeModel):
             return self._weights(counts)
         return counts if isinstance(self.estimator_, MatrixEstimator) else counts.to_scipy()
 
-    def _mixtures(self, counts: SparseRows) -> np.ndarray:
-        mixtures = add_columns(np.asarray(self.estimator_.transform(self._input(counts))), self.groups_)
+    def _mixtures(self, counts: SparseRows, links: dict[str, SparseRows]) -> np.ndarray:
+        mixtures = add_columns(np.asarray(self.estimator_.transform(self._input(counts), **links)), self.groups_)
         mixtures[counts.lengths == 0] = 0
         return mixtures if self.signed_ else proportions(mixtures)
 

@@ -23,7 +23,7 @@ MOST_UNLABELED = 50_000  # of more, a random sample is used
 _FEWEST_UNLABELED = 30
 _TRIAL_DOCUMENTS, _TRIAL_ROUNDS = 4000, 5  # what EM gets in each held-out fold
 _COUNTED_DOCUMENTS = 1000
-_EM_WEIGHTS = np.array([0, 0.1, 0.2, 0.35, 0.5])  # more gains nothing where EM works, and risks much where it does not
+_EM_WEIGHTS = np.array([0, 0.1, 0.2, 0.35, 0.5])  # more gains little where EM works, and risks much elsewhere
 _COMMON_WORDS_FROM = 300  # among so many documents, words that occur in only one are left out
 
 
@@ -172,14 +172,20 @@ def _class_shares(targets: Targets, held_out: HeldOut, unlabeled_scores: np.ndar
 
 
 def _em_weight(targets: Targets, held_out: HeldOut, trial: np.ndarray, shares: np.ndarray) -> float:
-    """The weight whose held-out log-loss is lowest after one standard error of its gain over no EM is added."""
+    """The weight with the lowest held-out Brier score, once a standard error of its gain over no EM is added.
+
+    A weight that makes more mistakes than no EM is not taken.
+    """
     truth, members = held_out.truth.indicators(), memberships(held_out.truth)
     counts = members @ (shares / np.maximum(members.mean(axis=0), 1e-9))  # as if they had been drawn at random
-    losses = []
+    losses, mistakes = [], []
     for weight in _EM_WEIGHTS.tolist():
         scores = _blend(held_out.scores, trial, weight)
-        chances = Calibration(scores, held_out.truth, targets).probabilities(scores)
-        likelihoods = np.where(truth, chances, 1 - chances if targets.multilabel else 1)
-        losses.append(-np.log(np.maximum(likelihoods, 1e-9)).sum(axis=1))
+        calibration = Calibration(scores, held_out.truth, targets)
+        chances = calibration.probabilities(scores)
+        given = calibration.decisions(scores) > 0 if targets.multilabel else chances == chances.max(axis=1)[:, None]
+        losses.append(np.square(chances - truth).sum(axis=1))
+        mistakes.append(counts @ (given != truth).sum(axis=1))
     changes = (np.array(losses) - losses[0]) * counts
-    return float(_EM_WEIGHTS[np.argmin(changes.mean(axis=1) + changes.std(axis=1) / np.sqrt(len(counts)))])
+    risks = changes.mean(axis=1) + changes.std(axis=1) / np.sqrt(len(counts))
+    return float(_EM_WEIGHTS[np.argmin(np.where(np.array(mistakes) > mistakes[0] + 1e-6, np.inf, risks))])
