@@ -70,7 +70,7 @@ def latencies(index, queries, ranking):
 
 def speed(scale, rankings):
     """For ``hybrid`` the documents' vectors are random, which takes a search as long; queries go through the model."""
-    sets = [(scale / "queries" / f"{name}.txt").read_text().splitlines() for name in QUERY_SETS]
+    sets = [(scale / "queries" / f"{name}.txt").read_text().splitlines()[:150] for name in QUERY_SETS]
     with tempfile.TemporaryDirectory() as folder:
         index, rows = tl.Index.create(folder), []
         index.add(tl.read(scale / "corpus.jsonl"))

@@ -12,7 +12,7 @@ from textlode.embed.model import _fetch
 from textlode.embed.passages import document_passages
 from textlode.search import Hybrid
 
-VECTORS_ALONE = Hybrid(terms=0, lsi=0, embeddings=1)
+VECTORS_ALONE = Hybrid(documents=0, lsi=0, embeddings=1)
 FACTS = [
     {"id": "dog", "text": "A puppy barked at the postman."},
     {"id": "tax", "text": "Income tax returns are due in April."},

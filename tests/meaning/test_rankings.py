@@ -147,7 +147,9 @@ def test_a_blend_of_nothing_more_is_bm25():
     index.delete(["sea0"])
     plain = scores(index.search("ship tide", 100))
     expected = {id: score / max(plain.values()) for id, score in plain.items()}
-    assert scores(index.search("ship tide", 100, ranking=Blend(terms=0, lsi=0, pairs=0))) == pytest.approx(expected, rel=1e-5)
+    assert scores(index.search("ship tide", 100, ranking=Blend(terms=0, lsi=0, pairs=0))) == pytest.approx(
+        expected, rel=1e-5
+    )
 
 
 @pytest.mark.parametrize("ranking", ["bm25", "tfidf", *RANKINGS])

@@ -25,7 +25,7 @@ MARKED_WEIGHT = 2.0  # of the words from documents that are marked as relevant, 
 _REJECTED_WEIGHT = 0.25  # of the centre of the documents that are not relevant, beside 1 for the others'
 _NEGLIGIBLE = 0.01  # of the best example's weight
 _MOST_CHARACTERS = 100_000  # that are read from a field of an example
-_COMMON_DOCUMENTS, _COMMON_SHARE = 10_000, 0.1  # a term in more than both tells little, and is slow to score
+_COMMON_DOCUMENTS, _COMMON_SHARE = 10_000, 0.05  # a term in more than both tells little, and is slow to score
 _QUOTES = frozenset('"“”„«»')
 
 

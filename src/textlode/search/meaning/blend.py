@@ -45,20 +45,18 @@ class Blend(Learning):
         self._fuse(searcher, query, fusion)
         return fusion
 
-    def _fuse(
-        self, searcher: Searcher, query: Query, fusion: Fusion, cosines: np.ndarray | None = None, weight: float = 0
-    ) -> Examples:
-        """Add the words' and LSI's scores. ``cosines`` get a say of that ``weight`` in choosing the examples."""
+    def _fuse(self, searcher: Searcher, query: Query, fusion: Fusion, cosines: np.ndarray | None = None) -> Examples:
+        """Add the words' and LSI's scores. ``cosines`` get an equal say in choosing the examples."""
         words, examples = list(leaves(query.root)), self.marked(searcher.snapshot)
         fusion.exclude(examples)
         pairs = _pairs(query, words, self.pairs)
         scores = first = fusion.word_scores([*words, *pairs])
         if not self.relevant:
             if cosines is not None:
-                first = fusion.scaled(scores) + weight * fusion.scaled(cosines)
+                first = fusion.scaled(scores) + fusion.scaled(cosines)
             examples = top_examples(first, fusion.candidates(first), self.documents, _SHARPNESS).joined(examples)
         related = expansion(searcher.postings, examples, words, self.terms, MARKED_WEIGHT if self.relevant else _WEIGHT)
-        fusion.add_words([*words, *pairs, *related], 1, scores + fusion.word_scores(related))
+        fusion.add_words([*words, *pairs, *related], 1, fusion.word_scores(related, scores))
         if self.lsi and (len(examples.docs) or scores.any()):
             space = LsiSpace.of(searcher)
             vector = space.locate(words)[0]

@@ -39,14 +39,14 @@ class Fusion(Ranking):
         """Scores, divided by the best that the query's rules allow."""
         return scores * np.float32(1 / (self._best(scores) or 1))
 
-    def word_scores(self, words: Sequence[Leaf]) -> np.ndarray:
-        """BM25 (float32). Feedback brings dozens of single terms, so those are read and scored in one pass."""
+    def word_scores(self, words: Sequence[Leaf], scores: np.ndarray | None = None) -> np.ndarray:
+        """BM25 (float32), added to ``scores`` if given. Feedback brings dozens of single terms: they take one pass."""
         snapshot, postings = self._matcher.snapshot, self._matcher.postings
         simple = list(filter(_is_simple, words))
         others = Boolean(should=tuple(leaf for leaf in words if not _is_simple(leaf)))
-        scores = np.zeros(snapshot.size, np.float32)
-        if others.should:
-            scores += self._bm25.scores(self._matcher, others)
+        scores = np.zeros(snapshot.size, np.float32) if scores is None else scores
+        for part in self._bm25.contributions(self._matcher, others):
+            scores[part.docs] += part.scores
         if simple:
             terms = [leaf.terms[0] for leaf in simple]
             lists = postings.find(terms)
@@ -61,13 +61,13 @@ class Fusion(Ranking):
         """Add BM25, scaled so that the best document gets ``weight``. Pass the words' ``scores`` if they are known."""
         scores = self.word_scores(words) if scores is None else scores
         if best := self._best(scores):
-            self.total += scores * np.float32(weight / best)
+            _add_scaled(self.total, scores, weight / best)
             self._words += [replace(leaf, weight=leaf.weight * weight / best) for leaf in words]
 
     def add_cosines(self, label: str, cosines: np.ndarray, weight: float, scaled: bool = True) -> None:
         """Add cosines times ``weight`` or, if ``scaled``, so that the best document gets ``weight``."""
         if best := self._best(cosines) if scaled else 1:
-            self.total += cosines * np.float32(weight / best)
+            _add_scaled(self.total, cosines, float(weight / best))
             self._cosines.append((label, cosines, weight / best))
 
     def candidates(self, scores: np.ndarray) -> np.ndarray:
@@ -93,6 +93,13 @@ class Fusion(Ranking):
 
 def _is_simple(leaf: Leaf) -> bool:
     return type(leaf) is Words and len(leaf.terms) == 1 and not leaf.field
+
+
+@kernel
+def _add_scaled(total: np.ndarray, scores: np.ndarray, factor: float) -> None:
+    """Spares a temporary array, which on a large index costs more than the sum does."""
+    for doc in range(len(total)):
+        total[doc] += np.float32(factor) * scores[doc]
 
 
 @kernel

@@ -11,24 +11,25 @@ from textlode.search.matching import Matcher
 from textlode.search.meaning.blend import Blend
 from textlode.search.meaning.embeddings import Embeddings, Model, as_vectors
 from textlode.search.meaning.fusion import Fusion
-from textlode.search.meaning.latent import moved
+from textlode.search.meaning.latent import EXAMPLES_SHARE, moved
 from textlode.search.query import Boolean, Query, leaves
 from textlode.search.ranking import Ranking
 from textlode.search.searcher import Searcher
 
-_FIRST_WEIGHT = 1.5
+_HITS_SHARE = 0.35
 
 
 @dataclass(frozen=True, eq=False)
 class Hybrid(Blend):
     """``Blend``, plus ``embeddings`` times the cosine between the query and a document's nearest passage.
 
-    That cosine, divided by its maximum, also helps to choose the examples. ``embed`` is a model's name or folder, or
-    a function from a list of texts to their vectors; by default, whichever made the index's vectors, or else
-    all-MiniLM-L6-v2. ``vector`` is the query's vector, if you have made it yourself.
+    That cosine, divided by its maximum, counts as much as BM25 in choosing the examples, and the query's vector then
+    moves 0.35 of the way to theirs. ``embed`` is a model's name or folder, or a function from a list of texts to their
+    vectors; by default, whichever made the index's vectors, or else all-MiniLM-L6-v2. ``vector`` is the query's
+    vector, if you have made it yourself.
     """
 
-    embeddings: float = 2.0
+    embeddings: float = 1.3
     embed: Model | None = field(default=None, kw_only=True)
     vector: Any = field(default=None, kw_only=True, repr=False)
 
@@ -42,12 +43,11 @@ class Hybrid(Blend):
             self._fuse(searcher, query, fusion)
             return fusion
         embeddings, vector = self._embedded(searcher, text)
-        if self.relevant:
-            examples = self._fuse(searcher, query, fusion)
-            cosines = embeddings.cloud.cosines(moved(vector, embeddings.cloud.centre(*examples, len(vector))))
-        else:
-            cosines = embeddings.cloud.cosines(vector)
-            self._fuse(searcher, query, fusion, cosines, _FIRST_WEIGHT)
+        cosines = None if self.relevant else embeddings.cloud.cosines(vector)
+        examples = self._fuse(searcher, query, fusion, cosines)
+        if cosines is None or len(examples.docs):
+            centre = embeddings.cloud.centre(*examples, len(vector))
+            cosines = embeddings.cloud.cosines(moved(vector, centre, EXAMPLES_SHARE if self.relevant else _HITS_SHARE))
         fusion.add_cosines("[embedding]", cosines, self.embeddings)
         return fusion
 

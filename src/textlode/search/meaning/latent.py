@@ -15,10 +15,10 @@ from textlode.search.ranking import Ranking
 from textlode.search.searcher import Searcher
 
 MOST_DIMENSIONS = 1000
-_EXAMPLES_SHARE = 0.75
+EXAMPLES_SHARE = 0.75
 
 
-def moved(query: np.ndarray, centre: np.ndarray, share: float = _EXAMPLES_SHARE) -> np.ndarray:
+def moved(query: np.ndarray, centre: np.ndarray, share: float = EXAMPLES_SHARE) -> np.ndarray:
     """A query's vector, moved towards the centre of its examples (Rocchio 1971)."""
     return (1 - share) * unit(query) + share * centre
 
@@ -42,7 +42,7 @@ class _Latent(Learning):
             vector, unknown = space.locate(words)
             vector = moved(vector, space.cloud.centre(*examples, len(vector)))
             share = _squares(matcher, unknown) / (_squares(matcher, words) or 1) if unknown else 0
-            share *= 1 - _EXAMPLES_SHARE if self.relevant and vector.any() else 1
+            share *= 1 - EXAMPLES_SHARE if self.relevant and vector.any() else 1
             fusion.add_cosines(f"[{space.name}]", space.cloud.cosines(vector), 1 - share, scaled=False)
             fusion.add_words(unknown, share)
         return fusion
