@@ -98,3 +98,9 @@ def test_an_index_gives_its_language_and_text_fields():
 def test_documents_without_ids_are_known_by_position():
     rows = Collection.of(["one text", "another", "One text."]).duplicates()
     assert [(row["id"], row["duplicate_of"]) for row in rows] == [("0", None), ("2", "0")]
+
+
+@pytest.mark.parametrize("option", ["-o", "--save"])
+def test_a_source_is_never_replaced(cli, source, option):
+    before = source.read_bytes()
+    assert "also a source" in cli("topics", source, option, source).err and source.read_bytes() == before

@@ -8,6 +8,7 @@ import typer
 
 from textlode.cli.options import assignments
 from textlode.cli.output import show
+from textlode.cli.reports import check_outputs
 from textlode.cli.terminal import tell
 
 if TYPE_CHECKING:
@@ -77,8 +78,11 @@ class View:
         if self.by and not self.trend:
             raise typer.BadParameter("--by goes with --trend FIELD.")
 
-    def check(self, collection: "Collection", edits: Edits) -> None:
-        """Refuse a wrong field before the long work."""
+    def check(self, collection: "Collection", edits: Edits, sources: list[str]) -> None:
+        """Refuse a wrong field, or a file that must not be replaced, before the long work."""
+        check_outputs(self.output, None, sources)
+        if edits.save and edits.save.expanduser().resolve() in [Path(name).expanduser().resolve() for name in sources]:
+            raise typer.BadParameter(f"{edits.save} is also a source. Save the model under another name.")
         if field := self.trend or self.score:
             collection.values(field)
         if edits.write:
