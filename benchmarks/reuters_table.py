@@ -28,7 +28,7 @@ METHODS = {
     "k-NN": (classify.NearestNeighbors(30), "tfidf", 82.3),
     "polynomial": (classify.KernelSVM("polynomial", degree=4), "tfidf", 86.2),
     "RBF": (classify.KernelSVM("rbf", gamma=0.8), "tfidf", 86.5),
-    "boosting": (on_best(classify.BoostedTrees(), 100), "count", 87.8),
+    "boosting": (on_best(classify.BoostedTrees(), 300), "count", 87.8),
 }
 
 

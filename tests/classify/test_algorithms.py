@@ -154,7 +154,8 @@ def test_stored_trees_answer_as_scikit_learns_do():
     X, y = corpus(4)
     seed = np.random.RandomState(0).randint(1 << 30)
     stump = tree.DecisionTreeClassifier(criterion="entropy", max_depth=3, random_state=seed)
-    booster = ensemble.AdaBoostClassifier(stump, n_estimators=9, random_state=seed)
+    learner = clone(stump).set_params(min_weight_fraction_leaf=0.002, max_features=0.3)
+    booster = ensemble.AdaBoostClassifier(learner, n_estimators=9, random_state=seed)
     pairs = (classify.DecisionTree(max_depth=3, min_leaf=1), stump), (classify.BoostedTrees(9, max_depth=3), booster)
     for pair in pairs:
         assert np.array_equal(*(model.fit(X[:150], y[:150]).predict(X) for model in pair))

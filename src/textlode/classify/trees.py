@@ -70,12 +70,15 @@ class DecisionTree(_Trees):
 class BoostedTrees(_Trees):
     """AdaBoost (Freund and Schapire 1996) in its multi-class form SAMME (Zhu et al. 2009)."""
 
-    def __init__(self, rounds: int = 100, *, max_depth: int | None = 5, random_state: int | None = 0) -> None:
+    def __init__(self, rounds: int = 100, *, max_depth: int | None = 10, random_state: int | None = 0) -> None:
         self.rounds, self.max_depth, self.random_state = rounds, max_depth, random_state
 
     def _grow(self, matrix: csc_matrix, labels: np.ndarray, classes: int, seed: int) -> Voters:
         check_number("rounds", self.rounds, whole=True)
-        learner = DecisionTreeClassifier(criterion="entropy", max_depth=self.max_depth)
+        # Boosting ends at a tree that makes no mistake, which a rare class would soon give if leaves could be light.
+        learner = DecisionTreeClassifier(
+            criterion="entropy", max_depth=self.max_depth, min_weight_fraction_leaf=0.002, max_features=0.3
+        )
         try:
             booster = AdaBoostClassifier(learner, n_estimators=self.rounds, random_state=seed).fit(matrix, labels)
         except ValueError as error:

@@ -68,7 +68,7 @@ METHODS = {
     "rocchio": Method(lambda _: classify.Rocchio(), _TOPICAL),
     "knn": Method(lambda _: classify.NearestNeighbors(), _TOPICAL),
     "tree": Method(lambda targets: _on_best_words(classify.DecisionTree(), targets, 300), _COUNTS),
-    "boosting": Method(lambda targets: _on_best_words(classify.BoostedTrees(), targets, 100), _COUNTS),
+    "boosting": Method(lambda targets: _on_best_words(classify.BoostedTrees(), targets, 300), _COUNTS),
     "em": Method(lambda _: classify.ExpectationMaximization(), _TOPICAL, _WITH_UNLABELED),
     "tsvm": Method(lambda _: classify.TransductiveSVM(), _TOPICAL, _WITH_UNLABELED),
     "lsi": Method(lambda _: classify.LatentFeatures(), _TOPICAL, _WITH_UNLABELED),
