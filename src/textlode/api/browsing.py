@@ -83,16 +83,16 @@ def facet_fields(snapshot: Snapshot) -> list[str]:
 
 
 def _brief(hit: Hit, fields: Sequence[str]) -> Record:
-    snippet, values = hit.snippet, hit.fields
+    snippet, title = hit.snippet, hit._row.get("title", cells.NULL)
     return {
-        "id": values[ID],
+        "id": hit.id,
         "score": hit.score,
-        "title": None if (title := values.get("title")) is None else str(title),
+        "title": None if title == cells.NULL else cells.as_text(title),
         "snippet": str(snippet),
         "matches": snippet.matches,
         "starts_field": not snippet.offset,
         "page": hit.page,
-        "fields": {name: values[name] for name in fields if name in values},
+        "fields": {name: hit.fields[name] for name in fields if name in hit.fields},
     }
 
 
@@ -186,9 +186,9 @@ def original_file(snapshot: Snapshot, id: str) -> Path | None:
     The path is the one that the reader recorded, never a field that a document can set. A row, a message in a mailbox
     and a member of an archive have none, since their file holds other documents too. Nor is a link followed.
     """
-    fields = snapshot.document(int(snapshot.require([id])[0]))
-    source = fields.get(SOURCE)
-    if not source or source not in (id, fields.get("parent")) or os.path.realpath(source) != source:
+    own = snapshot.cells(snapshot.require([id]), [SOURCE, "parent"])
+    source, parent = (cells.decode(cells.split(column)[0]) for column in own.values())
+    if not source or source not in (id, parent) or os.path.realpath(source) != source:
         return None
     return Path(source) if os.path.isfile(source) else None  # noqa: PTH113 (Path.is_file may raise)
 

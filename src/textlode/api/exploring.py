@@ -15,7 +15,7 @@ from textlode.api.selection import Selection
 from textlode.cluster.layout import plane_layout
 from textlode.core.progress import progress
 from textlode.models.documents import read_texts
-from textlode.models.word_counts import count_words
+from textlode.models.word_counts import count_words, readable
 from textlode.search.restrictions import resolve_field
 from textlode.topics.start import damped_weights
 from textlode.topics.svd import truncated_svd
@@ -52,7 +52,8 @@ def word_report(selection: Selection) -> Report:
         whole = CorpusStatistics(texts, analyzer) if len(others) else None
         advance(1)
         names = ["words", "collocations", *(["keywords"] if whole else [])]
-        tables = statistics_tables(own, whole, names, k=_ROWS, stop_words=False)
+        found = statistics_tables(own, whole, names, k=4 * _ROWS, stop_words=False)
+    tables = {name: [row for row in rows if _is_wordy(row, analyzer)][:_ROWS] for name, rows in found.items()}
     charts = [
         {"title": chart.title, "x": chart.x, "y": chart.y}
         | {"lines": {name: np.column_stack(line).tolist() for name, line in chart.lines.items()}}
@@ -60,6 +61,11 @@ def word_report(selection: Selection) -> Report:
     ]
     view = {"selected": len(docs), "sampled": len(sample), "summary": own.summary(), "charts": charts}
     return Report(view | tables, dict(tables))
+
+
+def _is_wordy(row: Record, analyzer: Analyzer) -> bool:
+    """Numbers, lone letters and vague words would crowd the top of every list."""
+    return bool(readable(np.array((row.get("word") or row["words"]).split(), object), analyzer).all())
 
 
 def theme_report(selection: Selection, kind: str, count: int | None = None, trend: str | None = None) -> Report:

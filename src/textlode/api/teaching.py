@@ -23,6 +23,7 @@ from textlode.reading.columns import to_values
 from textlode.search.facets import count_values
 
 POOL = 2_000, 250_000  # the most unlabelled documents, and the most words, that a round looks at
+LABELLED = 2_000, 400_000  # and labelled ones
 SUGGESTED = 8
 FEWEST_SCORED = 6  # held-out documents
 _NAME = re.compile(r"[^\W\d_]\w{0,63}")
@@ -52,7 +53,7 @@ class Teacher:
             raise InputError("Name the field of the labels with letters, digits and _, starting with a letter.")
         self.index = index
         self.field = next(
-            (name for name in [field, *index.fields] if name in index.fields and _same(name, field)), field
+            (name for name in [field, *index.fields] if name in index.fields and name.lower() == field.lower()), field
         )
         self.predicted_field = f"{self.field}_predicted"
         if field.lower() in _RESERVED or index.fields.get(self.field, KEYWORD) != KEYWORD:
@@ -63,19 +64,26 @@ class Teacher:
         snapshot = snapshot or self.index.snapshot
         return count_values(snapshot, snapshot.live, self.field, None, None) if self.field in snapshot.fields else {}
 
-    def label(self, id: str, label: str | None) -> str | None:
-        """Commit a document's label, and return it as spelled where it was used before. None takes it away."""
-        if label is not None:
-            known = (name for name in self.counts() if isinstance(name, str) and _same(name, label or ""))
-            label = next(known, " ".join(label.split())) or None
+    def label(self, id: str, label: str | list[str] | None) -> str | list[str] | None:
+        """Commit a document's label or labels, and return them as spelled before. None takes them away."""
+        known = {label_key(name): str(name) for name in self.counts()}
+
+        def spelled(name: str) -> str:
+            return known.get(label_key(name), " ".join(name.split()))
+
+        label = (spelled(label) or None) if isinstance(label, str) else label and list(map(spelled, label))
         self.index.update([id], **{self.field: [label]})
         return label
 
-    def lesson(self, selection: Selection | None = None, skip: Sequence[str] = ()) -> Lesson:
-        """Train on all the labels and a sample of the selection's other documents, and choose among those."""
+    def lesson(self, selection: Selection | None = None, skip: Sequence[str] = (), *, quick: bool = True) -> Lesson:
+        """Train on the labels and a sample of the selection's other documents, and choose among those.
+
+        If ``quick``, very many labels are sampled too.
+        """
         selection = selection or Selection(self.index)
         snapshot, labelled = selection.snapshot, self._labelled(selection.snapshot)
         rest = np.setdiff1d(np.flatnonzero(selection.mask()), np.append(labelled, snapshot.find(id_strings(skip))))
+        labelled = selection.sample(labelled, *LABELLED) if quick else labelled
         table = selection.table(np.append(labelled, selection.sample(rest, *POOL)))
         labels = to_values(snapshot.table(labelled, [self.field])[self.field]) if len(labelled) else []
         targets, lesson = read_labels(labels).targets, Lesson(self.counts(snapshot))
@@ -99,7 +107,7 @@ class Teacher:
 
     def model(self, selection: Selection | None = None) -> Classifier:
         """The classifier of the labels so far, to save for ``textlode predict``."""
-        if (model := self.lesson(selection).model) is None:
+        if (model := self.lesson(selection, quick=False).model) is None:
             raise InputError("There is no model yet. Label documents of at least two classes.")
         return model
 
@@ -133,10 +141,6 @@ class Teacher:
             return np.zeros(0, np.int64)
         column = snapshot.column(self.field)
         return np.flatnonzero(snapshot.live & ~column.having(column.missing()))
-
-
-def _same(first: str, second: str) -> bool:
-    return label_key(first) == label_key(second)
 
 
 def _predictions(model: Classifier, table: pa.Table) -> pa.Table:

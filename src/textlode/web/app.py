@@ -49,6 +49,7 @@ def create_app(
         openapi_url="/api/openapi.json",
         docs_url=None,  # FastAPI's own pages load their scripts from the network
         redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},  # queries stay here
         lifespan=lifespan,
         generate_unique_id_function=lambda route: route.name,
         responses={"4XX": {"model": schemas.Problem, "description": "The request cannot be answered as it is."}},

@@ -89,7 +89,7 @@ class Teaching(Scope):
 class Label(Strict):
     field: Name = "label"
     id: Id
-    label: Name | None = Field(description="Null takes the label away.")
+    label: Name | list[Name] | None = Field(description="A label, or several. Null takes them away.")
 
 
 class Extraction(Scope):

@@ -3,8 +3,11 @@
 import re
 from collections.abc import Collection
 from typing import Annotated, Any
+from urllib.parse import parse_qs
 
-from fastapi import FastAPI, HTTPException, Query
+from fastapi import FastAPI, HTTPException, Query, Request
+from fastapi.exceptions import RequestValidationError
+from pydantic import ValidationError
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response
 
@@ -13,7 +16,19 @@ from textlode.api.index import Index
 from textlode.web import schemas
 from textlode.web.replies import DOWNLOAD, as_json, as_original, as_table
 
-_FEW_WORDS = re.compile(r"[^*~:]{1,200}")
+_FEW_WORDS = re.compile(r"[^*~:()]{1,200}")
+_PAGE = schemas.Page.model_json_schema()["properties"]
+_PAGE_PARAMETERS = [{"name": name, "in": "query", "schema": schema} for name, schema in _PAGE.items()]
+_LISTS = {name for name, schema in _PAGE.items() if schema.get("type") == "array"}
+
+
+def _read_page(request: Request) -> schemas.Page:
+    """FastAPI can do this, but takes half as long over it as the search itself takes."""
+    given = parse_qs(request.scope["query_string"].decode(errors="replace"), keep_blank_values=True)
+    try:
+        return schemas.Page.model_validate({name: own if name in _LISTS else own[-1] for name, own in given.items()})
+    except ValidationError as error:
+        raise RequestValidationError([own | {"loc": ("query", *own["loc"])} for own in error.errors()]) from None
 
 
 def _is_quick(page: schemas.Page) -> bool:
@@ -27,9 +42,10 @@ def add_routes(app: FastAPI, index: Index, extractors: Collection[str]) -> None:
         if id not in index:
             raise HTTPException(404, f"No document has the id {id!r}. It may have been deleted.")
 
-    @app.get("/api/search", response_model=schemas.Results)
-    async def search(page: Annotated[schemas.Page, Query()]) -> Response:
+    @app.get("/api/search", response_model=schemas.Results, openapi_extra={"parameters": _PAGE_PARAMETERS})
+    async def search(request: Request) -> Response:
         """A page of hits with their snippets, and the number of matches."""
+        page = _read_page(request)
 
         def answer() -> Response:
             return as_json(browsing.result_page(page.selection(index).hits(page.k, page.offset), page.field))

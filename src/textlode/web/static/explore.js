@@ -51,7 +51,7 @@ function wordView(job) {
       rows.length > 0 && jobDownloads(job, table),
     );
   const distinctive = keywords
-    ? list("Distinctive words", "keywords", "Against the other documents, by G².", keywords.map((row) => [row.word, row.g2]))
+    ? list("Distinctive words", "keywords", "Against the rest, by G².", keywords.map((row) => [row.word, row.g2]))
     : card("Distinctive words", h("p.muted", "Search or choose a filter to see what sets those documents apart."));
   return [
     h(
@@ -65,7 +65,7 @@ function wordView(job) {
     h(
       "div.words",
       keywords && distinctive,
-      list("Frequent words", "words", "Occurrences, without stop words.", words.map((row) => [row.word, row.count])),
+      list("Frequent words", "words", "No stop words or numbers.", words.map((row) => [row.word, row.count])),
       list("Phrases", "collocations", "Pairs that belong together, by G².", collocations.map((row) => [row.words, row.g2])),
       h("div.charts", charts.map((chart) => card(chart.title, logLogChart(chart))), !keywords && distinctive),
     ),

@@ -23,6 +23,7 @@ const byId = (id) => document.getElementById(id);
 const [view, dialog, query] = ["view", "document", "query"].map(byId);
 const panel = dialog.appendChild(h("div.panel"));
 let index = null;
+let drawnFrom = null; // the index as it was when the view was drawn
 
 /** Draws `root` when its key changes, and stops whatever the drawing before had started. */
 function region(root, draw, onFailure) {
@@ -45,6 +46,7 @@ function region(root, draw, onFailure) {
 async function drawView(signal) {
   await loadIndex();
   signal.throwIfAborted();
+  drawnFrom = index;
   if (!index.documents) put(view, empty("This index is empty", "Add documents with textlode index. They will appear here."));
   else await (AREAS.get(area()) ?? AREAS.get("search"))[1](view, index, signal);
 }
@@ -96,10 +98,9 @@ async function loadIndex() {
 
 /** A new commit redraws a search. The other areas hold work in progress, so they wait for the next step. */
 async function poll() {
-  const before = index;
   if (!document.hidden) await loadIndex().catch(() => put(byId("about"), "The server does not answer"));
   const idle = view.getAttribute("aria-busy") === "false" && !get("doc");
-  if (index?.commit !== before?.commit && idle && (area() === "search" || !before?.documents)) route(true);
+  if (index?.commit !== drawnFrom?.commit && idle && (area() === "search" || !drawnFrom?.documents)) route(true);
   setTimeout(poll, POLL);
 }
 

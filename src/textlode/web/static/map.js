@@ -6,7 +6,7 @@ import { documentList, legend } from "./themes.js";
 import { card, menu } from "./widgets.js";
 
 const [WIDTH, HEIGHT, MARGIN] = [1000, 700, 30];
-const [COLORS, REACH, LETTER, LINE] = [12, 14, 7.5, 20];
+const [COLORS, REACH, LETTER, LINE] = [12, 14, 8.5, 22];
 
 export function mapView({ result }) {
   const { documents, fields } = result;

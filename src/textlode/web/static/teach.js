@@ -112,7 +112,7 @@ class Session {
     if (!last) return toast("There is nothing to undo.");
     if (this.current) this.seen.delete(this.current.id);
     this.current = null;
-    this.save(last, last.before);
+    this.save(last, Array.isArray(last.before) || last.before == null ? last.before : String(last.before));
     this.show(last);
   }
 

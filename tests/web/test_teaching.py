@@ -1,0 +1,49 @@
+import pytest
+
+import textlode as tl
+from textlode.api.selection import Selection
+from textlode.api.teaching import Teacher
+from textlode.core.errors import InputError
+
+
+def test_following_the_suggestions_teaches_the_subjects(index, articles, hostile):
+    index.delete([hostile["id"]])
+    truth, teacher, asked = {article["id"]: article["category"] for article in articles}, Teacher(index), []
+    for _ in range(20):
+        asked.append(id := teacher.lesson().next[0]["id"])
+        teacher.label(id, truth[id])
+    lesson = teacher.lesson()
+    assert len(set(asked)) == sum(lesson.counts.values()) == 20
+    assert lesson.accuracy >= 0.7 and lesson.held_out <= 20
+    teacher.predict()
+    assert sum(index.get(id)["label_predicted"] == truth[id] for id in truth.keys() - asked) >= 18
+
+
+def test_suggestions_keep_to_the_selection_and_skip(index):
+    teacher, selection = Teacher(index), Selection(index, "telescope")
+    first = teacher.lesson(selection).next[0]["id"]
+    offered = {own["id"] for own in teacher.lesson(selection, skip=[first]).next}
+    assert offered == set(index.search("telescope", 50).ids) - {first}
+
+
+def test_labels_survive_reopening_and_indexing_again(tmp_path):
+    (sheet := tmp_path / "rows.csv").write_text("id,text\n1,first words\n2,second words\n")
+    index = tl.Index.create(tmp_path / "x.lode")
+    index.sync(tl.read(sheet))
+    assert Teacher(index).label("1", " Very  good ") == Teacher(index).label("2", "very GOOD") == "Very good"
+    Teacher(index).label("2", None)
+    sheet.write_text("id,text\n2,second words\n1,first words changed\n")
+    index.sync(tl.read(sheet))
+    assert Teacher(tl.Index.open(index.path), "Label").counts() == {"Very good": 1}
+
+
+@pytest.mark.parametrize("field", ["id", "text", "category", "date", "path", "_source", "a b"])
+def test_other_fields_are_not_written_over(index, field):
+    with pytest.raises(InputError):
+        Teacher(index, field)
+
+
+def test_predictions_do_not_replace_the_documents_own_field(index):
+    index.add([{"text": "x", "label_predicted": ["mine"]}])
+    with pytest.raises(InputError, match="of their own"):
+        Teacher(index).predict()
