@@ -122,7 +122,7 @@ def measure(model, train, test, repeats):
 def with_layout(data):
     """The headers as raw text with their line breaks, scored on the same white-space tokens as the other rows."""
     with gzip.open(data / "cora-headers/tagged_headers.txt.gz", "rt", encoding="utf-8") as file:
-        headers = [re.sub(r"</?page>|\+PAGE\+", "", line).replace("+L+", "\n") for line in file]
+        headers = [re.sub(r"</?(page|sep)>|\+PAGE\+", "", line).replace("+L+", "\n") for line in file]
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "a.txt").write_text("\n\n".join(re.sub(r"\n\s*", "\n", text.strip()) for text in headers), "utf-8")
         examples = read_examples(folder)

@@ -51,6 +51,7 @@ def test_fields_are_written_to_the_index_and_never_over_its_own(cli):
     assert (refused.code, "'date' is taken" in refused.err) == (1, True)
     assert cli("extract", "builtin", "my.lode", "--write", "--prefix", "found_").code == 0
     assert tl.Index.open("my.lode").select({"found_email": "bo@acme.example"})["id"].to_pylist() == ["007"]
+    assert [hit["id"] for hit in cli("search", "my.lode", "found_email:kim@acme.example", "--json").rows()] == ["007"]
     assert cli("extract", "builtin", "my.lode", "--write", "--prefix", "found_", "--overwrite").code == 0
 
 

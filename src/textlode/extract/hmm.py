@@ -47,7 +47,7 @@ class HMM(Saveable):
             weight = min(1.0, UNLABELLED_SHARE * len(tokens) / len(more))
             with progress("Learning from unlabelled text", ROUNDS) as advance:
                 for _ in range(ROUNDS):
-                    emitted, taken = self._expect(numbered[1][0], more.starts, counts.any(axis=0), threads)
+                    emitted, taken = self._expect(numbered[1][0], more.starts, counts.sum(axis=0) > 0, threads)
                     self._estimate(counts + weight * emitted, transitions + weight * taken, shape_of, frequency)
                     advance(1)
         return self

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from textlode.core.errors import InputError
-from textlode.extract.machine import Program
 from textlode.extract.patterns import (
     Character,
     Choice,
@@ -22,6 +21,7 @@ from textlode.extract.patterns import (
     Token,
 )
 from textlode.extract.phrases import Phrases
+from textlode.extract.program import Program
 from textlode.extract.text import CASELESS, DIGIT, LOWER, MARK, NEWLINE, SIGN, SINGLE, SPACE, UPPER, describe
 from textlode.extract.text_files import read_word_list
 

@@ -9,7 +9,8 @@ from typing import Self
 import numpy as np
 
 from textlode.core.errors import InputError
-from textlode.extract.machine import Program, token_starts
+from textlode.extract.machine import token_starts
+from textlode.extract.program import Program
 from textlode.extract.rule_file import RuleParser, Stage
 from textlode.extract.spans import Extractor, Found
 from textlode.extract.text import Text

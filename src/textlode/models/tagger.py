@@ -112,7 +112,8 @@ class Tagger(Extractor, TextModel):
         tokens = self.tokenizer_.split(texts)
         scores, transitions = self.model_.scores(tokens), self.model_.transitions
         states = chain.best_path(scores, transitions, tokens.starts)
-        confidence = chain.span_confidence(scores / _TEMPERATURE, transitions / _TEMPERATURE, tokens.starts, states)
+        scores /= _TEMPERATURE
+        confidence = chain.span_confidence(scores, transitions / _TEMPERATURE, tokens.starts, states)
         first, last = (ends[states[ends] >= ROLES] for ends in segments(states))
         fields = np.array(self.scheme_.fields, object)[states[first] // ROLES]
         return Found.within(tokens.text, fields, tokens.begins[first], tokens.ends[last], confidence[last])
