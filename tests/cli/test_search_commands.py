@@ -4,7 +4,7 @@ import os
 import signal
 import subprocess
 import sys
-import time
+from contextlib import suppress
 
 import openpyxl
 import pyarrow.parquet as pq
@@ -106,20 +106,25 @@ def test_errors_are_one_clear_line(path, cli, tmp_path):
 def test_a_terminal_gets_a_progress_bar_and_ctrl_c_stops_cleanly(path, tmp_path):
     import pty
 
-    with (tmp_path / "large.jsonl").open("w") as file:
-        file.writelines(f'{{"id": {n}, "text": "word{n} and some more of them"}}\n' for n in range(400_000))
+    (tmp_path / "large.jsonl").write_text("".join(f'{{"id": {n}, "text": "word{n} and more"}}\n' for n in range(10**6)))
     ours, theirs = pty.openpty()
     command = [sys.executable, "-m", "textlode", "index", path, tmp_path / "large.jsonl"]
-    process = subprocess.Popen(command, stderr=theirs, env=os.environ | {"TERM": "xterm"})
-    shown = b""
-    while "━".encode() not in shown:
-        shown += os.read(ours, 4096)
-    process.send_signal(signal.SIGINT)
-    os.set_blocking(ours, False)
-    while process.poll() is None:
-        time.sleep(0.02)
-    shown += os.read(ours, 1 << 16)
-    os.close(ours), os.close(theirs)
+    process = subprocess.Popen(
+        command,
+        stderr=theirs,
+        env=os.environ | {"TERM": "xterm", "PYTHONIOENCODING": "utf-8"},
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job inherits it ignored
+    )
+    os.close(theirs)
+    shown, interrupted = b"", False
+    with suppress(OSError):  # reading fails once the process has closed its end
+        while more := os.read(ours, 4096):
+            shown += more
+            if not interrupted and "━".encode() in shown:
+                interrupted = True
+                process.send_signal(signal.SIGINT)
+    os.close(ours)
+    process.wait()
     assert process.returncode == 130 and b"Traceback" not in shown
     index = tl.Index.open(path)
     index.check()

@@ -1,4 +1,5 @@
 import json
+import shutil
 from datetime import UTC, date, datetime
 
 import pandas as pd
@@ -188,3 +189,25 @@ def test_merging_rewrites_each_document_a_few_times():
             segments[run[0] : run[1]], rewritten = [(20_000 * count, count, count)], rewritten + count
         most = max(most, len(segments))
     assert rewritten < 2000 * 8 and most < 16
+
+
+def test_a_field_that_starts_blank_filters_once_it_has_values():
+    index = tl.Index.create()
+    index.add([{"id": name, "text": "x", "label": None} for name in "abc"])
+    index.update("a", Label="keep")
+    index.add({"id": "d", "label": "keep"})
+    assert index.delete(where="-label:keep") == 2 and ids(index.select({"label": "keep"})) == ["a", "d"]
+
+
+def test_a_document_may_be_only_an_id():
+    index = tl.Index.create()
+    index.add({"id": "a"})
+    assert index.get("a") == {"id": "a"} and [hit.snippet for hit in index.search("*")] == [""]
+
+
+def test_an_open_index_follows_its_folder_being_made_again(tmp_path):
+    old = tl.Index.create(tmp_path / "index")
+    old.add("houses")
+    shutil.rmtree(old.path)
+    tl.Index.create(old.path, "german").add("Haus")
+    assert old.refresh() and old.count("Häuser") == 1

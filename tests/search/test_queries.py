@@ -44,7 +44,6 @@ def news():
         ("apple OR NOT oil", [1, 2]),
         ("gas OR apple AND salad", [1, 3]),
         ("(gas OR apple) AND salad", [1]),
-        ("gas or apple", [1, 3]),
         ("gas OR apple labels:crude", [3]),
         ('"to be or not to be"', [2]),
         ("“to be or not to be”", [2]),
@@ -58,6 +57,7 @@ def news():
         ("crude", []),
         ("labels:crude labels:trade", [0]),
         ("labels:cr*", [0, 3]),
+        ("labels:(food trade)", [0, 1]),
         ("labels:=trade", []),
         ("-labels:*", [2]),
         ('product_area:="Fresh fruit"', [1]),
@@ -149,7 +149,17 @@ def test_conditions(news):
     assert selected({"year": {">": 2001, "<=": 2005}}) == [1, 3]
     assert selected({"year": None}) == selected({"title": None}) == [2]
     assert selected({"year": []}) == []
-    for where in ({"yaer": 1}, {"title": {">": 1}}, {"year": {"~": 1}}, "year: > 2001", 5):
+    for where in (
+        {"yaer": 1},
+        {"title": {">": 1}},
+        {"year": {"~": 1}},
+        "year: > 2001",
+        "year<2003",
+        "year: 2001",
+        "id:1 or id:2",
+        {"year": {}},
+        5,
+    ):
         with pytest.raises(QueryError):
             news.search("oil", where=where)
     assert news.search("oil", where="labels:food").scores == [h.score for h in news.search("oil") if h.id == "1"]
@@ -200,6 +210,8 @@ def test_accents_may_be_left_out_where_the_stemmer_needs_them():
     index = index_of("une université", "les universités", "universite", "générosité rare", language="french")
     assert found(index, "universite") == found(index, "université") == [0, 1, 2]
     assert found(index, '"generosite rare"') == found(index, "generos*") == [3]
+    index.add({"id": 4, "text": "une universite"})
+    assert found(index, '"une universite"') == found(index, '"une université"') == [0, 4]
 
 
 def test_synonyms_of_one_and_of_several_words():
@@ -209,6 +221,8 @@ def test_synonyms_of_one_and_of_several_words():
     assert found(index, "cars") == [0, 1]
     assert found(index, "nyc") == found(index, "+nyc") == found(index, '"new york"') == [2, 3]
     assert found(index, "new york") == [2, 3, 4]
+    index.add([{"id": 5, "text": "New York pizza"}, {"id": 6, "text": "NYC pizza"}])
+    assert found(index, '"nyc pizza"') == found(index, '"new york pizza"') == [5, 6]
 
 
 @pytest.mark.parametrize("ranking", ["bm25", "tfidf", "bir"])

@@ -7,7 +7,8 @@ import pytrec_eval
 from naive_search import random_document
 
 import textlode as tl
-from textlode.api.retrieval_evaluation import evaluate_search, read_judgements, read_queries
+from textlode.api.list_files import read_judgements, read_queries, read_stop_words, read_synonyms
+from textlode.api.retrieval_evaluation import evaluate_search
 from textlode.core.errors import InputError
 
 
@@ -159,6 +160,13 @@ def test_query_and_judgement_files(tmp_path):
         == {"7": "oil"}
     )
     assert read(read_queries, "oil\ngas") == {"1": "oil", "2": "gas"}
+    assert read(read_queries, 'My queries\n\n"Text"\t"ID"\tnote\n"oil"\t"7"\tx\n', "q.tsv") == {"7": "oil"}
+    assert read(read_judgements, "# run of 2024\nquery,grade,doc\n1,2,my report.pdf") == {"1": {"my report.pdf": 2}}
+    for content, name in (("2 oil\n1 gas", "q.txt"), ("1\toil\n2\t", "q.tsv"), ("1,oil prices\n2,gas", "q.csv")):
+        with pytest.raises(InputError, match=name):
+            read(read_queries, content, name)
+    assert read(read_stop_words, "the a | articles\nc# # a language") == ["the", "a", "c#"]
+    assert read(read_synonyms, "car; motor car # vehicles") == [["car", "motor car"]]
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import json
 import math
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from datetime import date, datetime
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -20,6 +20,13 @@ Results = Any  # an Arrow table, or records
 FORMATS = ("csv", "tsv", "xlsx", "jsonl", "parquet")
 _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS, _EXCEL_DIGITS = 1_048_575, 16_384, 32_767, 15
 _FORMULA = re.compile(r"[\t\r]|\s*(?![+-]?[\d.,]*\Z)[=+\-@]")
+
+
+class Records(list[dict[str, Any]]):
+    """Records that know their columns, so that a file of none still has its header."""
+
+    def __init__(self, column_names: Sequence[str]) -> None:
+        self.column_names = list(column_names)
 
 
 def format_of(path: str | os.PathLike[str]) -> str:
@@ -75,7 +82,7 @@ def cell_text(value: Any) -> str:
 
 def write(results: Results, file: BinaryIO, kind: str) -> None:
     """Write a table or records to an open file, in one of ``FORMATS``."""
-    results = results if hasattr(results, "to_batches") else list(results)
+    results = results if isinstance(results, Sized) else list(results)
     if kind == "jsonl":
         file.writelines(f"{json_line(record)}\n".encode(errors="replace") for record in records(results))
     elif kind == "parquet":

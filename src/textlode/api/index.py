@@ -1,6 +1,7 @@
 """The index: add documents, search them, and take selections to mine."""
 
 import os
+import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from itertools import islice
@@ -38,8 +39,8 @@ class Index:
 
     def __init__(self, directory: Directory) -> None:
         self.directory = directory
-        self.searcher = Searcher(Snapshot.latest(directory), directory)
-        self._mend()
+        self._moving = threading.Lock()
+        self._show(Snapshot.latest(directory))
 
     @classmethod
     def create(
@@ -93,23 +94,26 @@ class Index:
         return dict(self.snapshot.fields)
 
     def _show(self, snapshot: Snapshot) -> None:
-        if snapshot is not self.snapshot:
-            self.searcher = Searcher(snapshot, self.directory)
-
-    def _mend(self) -> None:
-        if self.snapshot.manifest.fingerprint != self.analyzer.fingerprint:
+        self._stored = snapshot
+        if snapshot.manifest.fingerprint != snapshot.analyzer.fingerprint:
             from textlode.index.reanalysis import reanalyzed
 
-            self._show(reanalyzed(self.directory, self.snapshot))
+            snapshot = reanalyzed(self.directory, snapshot)
+            if snapshot.directory is self.directory:  # and not a copy in memory
+                self._stored = snapshot
+        self.searcher = Searcher(snapshot, self.directory)
+
+    def _move(self, known: Snapshot | None = None) -> bool:
+        with self._moving:
+            latest = Snapshot.latest(self.directory, known or self._stored)
+            moved = latest.manifest != self._stored.manifest
+            if moved:
+                self._show(latest)
+            return moved
 
     def refresh(self) -> bool:
         """Move to the newest commit, and return whether there was a newer one."""
-        latest = Snapshot.latest(self.directory, self.snapshot)
-        if latest.manifest.generation == self.snapshot.manifest.generation:
-            return False
-        self._show(latest)
-        self._mend()
-        return True
+        return self._move()
 
     @contextmanager
     def writing(self, threads: int | None = None) -> Iterator["Writer"]:
@@ -130,7 +134,7 @@ class Index:
             with suppress(StorageError):
                 self.refresh()  # the job may have committed some of its work
             raise
-        self._show(Snapshot.latest(self.directory, writer.committed))
+        self._move(writer.committed)
 
     def add(
         self, docs: Any, *, types: Mapping[str, str] | None = None, replace: bool = False, threads: int | None = None

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from textlode.api.export import Records
 from textlode.search.hits import Hits
 from textlode.search.restrictions import resolve_field
 
@@ -12,14 +13,17 @@ def hit_records(hits: Hits, fields: Sequence[str] = (), explain: bool = False) -
     snapshot = hits.request.snapshot
     known = dict.fromkeys(snapshot.names, "")
     asked = (
-        [name for name in known if name[0] != "_"] if "*" in fields else [resolve_field(name, known) for name in fields]
+        [name for name in known if not name.startswith("_")]
+        if "*" in fields
+        else [resolve_field(name, known) for name in fields]
     )
     sorted_by = [resolve_field(key.removeprefix("-"), known) for key in hits.request.sort]
     names = [name for name in dict.fromkeys(["title", *sorted_by, *asked]) if name in known and name != "id"]
-    records = []
+    headings = [f"field_{name}" if name in ("score", "snippet") else name for name in names]
+    records = Records(["id", "score", *headings, *["page"] * ("pages" in known), "snippet", *["explanation"] * explain])
     for hit in hits:
         record: dict[str, Any] = {"id": hit.id, "score": hit.score}
-        record |= {f"field_{name}" if name in ("score", "snippet") else name: hit.fields.get(name) for name in names}
+        record |= {heading: hit.fields.get(name) for heading, name in zip(headings, names, strict=True)}
         if "pages" in known:
             record["page"] = hit.page
         record["snippet"] = hit.snippet

@@ -1,19 +1,11 @@
 """Opens an index or starts one, from settings as a command line gives them."""
 
-import re
 from pathlib import Path
 from typing import Any
 
 from textlode.api.index import Index
-from textlode.api.retrieval_evaluation import read_lines
 from textlode.core.errors import InputError
 from textlode.index.directory import is_index
-
-
-def read_word_groups(path: Path) -> list[list[str]]:
-    """Stop words or synonyms: a group a line, parted by commas, semicolons or tabs. ``#`` starts a comment."""
-    lines = (line for _, line in read_lines(path) if not line.startswith("#"))
-    return [[word.strip(' "') for word in re.split(r"[,;\t]|=>", line) if word.strip(' "')] for line in lines]
 
 
 def open_or_create(path: Path, **settings: Any) -> Index:

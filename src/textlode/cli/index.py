@@ -37,7 +37,8 @@ def index(
     reading: Reading,
 ) -> None:
     """Add files to an index, or bring it up to date with them. The index is made if need be."""
-    from textlode.api.settings import open_or_create, read_word_groups
+    from textlode.api.list_files import read_stop_words, read_synonyms
+    from textlode.api.settings import open_or_create
     from textlode.api.sync import sync
     from textlode.reading.reader import read
 
@@ -45,8 +46,8 @@ def index(
     opened = open_or_create(
         path,
         language=language,
-        stop_words=stop_words and [word for group in read_word_groups(stop_words) for word in group],
-        synonyms=synonyms and read_word_groups(synonyms),
+        stop_words=stop_words and read_stop_words(stop_words),
+        synonyms=synonyms and read_synonyms(synonyms),
         weights=assignments(weights, int),
         codec=codec,
     )

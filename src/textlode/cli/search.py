@@ -62,6 +62,8 @@ def search(
 
     if (query is None) == (queries is None):
         raise typer.BadParameter("Give either a QUERY or --queries FILE.")
+    if sum(map(bool, (queries or run, count, facet, cluster, concordance))) > 1:
+        raise typer.BadParameter("Choose one of --queries or --run, --count, --facet, --cluster and --concordance.")
     index = Index.open(path)
     if k is None:
         k = 1000 if run else 100 if cluster else 10
@@ -69,7 +71,8 @@ def search(
     options |= {"offset": offset, "sort": sort or (), "collapse": one_per or collapse, "relevant": relevant}
     options |= {"not_relevant": not_relevant, "embed": model}
     if queries or run:
-        from textlode.api.retrieval_evaluation import read_queries, write_run
+        from textlode.api.list_files import read_queries
+        from textlode.api.retrieval_evaluation import write_run
 
         texts = read_queries(queries) if queries else {"1": query or ""}
         results = dict(zip(texts, index.search_many(texts.values(), k, **options), strict=True))

@@ -35,7 +35,8 @@ def _cut(pieces: Sequence[Rows], parts: int) -> list[tuple[int, int]]:
 
 
 class SegmentBuilder:
-    def __init__(self, rows: Sequence[Rows], manifest: Manifest, analyzer: Analyzer, threads: int | None) -> None:
+    def __init__(self, rows: list[Rows], manifest: Manifest, analyzer: Analyzer, threads: int | None) -> None:
+        """Takes ``rows`` over and empties the list, so that their memory is free before the postings need it."""
         self.size = sum(part.size for part in rows)
         self.threads = min(thread_count(threads), self.size // _BYTES_A_THREAD + 1)
         piece_bytes = min(PIECE_BYTES, self.size // self.threads + 1)
@@ -43,12 +44,13 @@ class SegmentBuilder:
         self.count = sum(map(len, rows))
         self.manifest, self.analyzer = manifest, analyzer
         names = dict.fromkeys(name for part in rows for name in part.columns)
-        self.stored = [name for name in names if name not in (fields.ID, fields.SOURCE)]
+        self.stored = [name for name in names if name not in (fields.ID, fields.SOURCE)] or ["text"]
         self.weights = {
             name: manifest.weight(name)
             for name, kind in manifest.fields.items()
             if kind == fields.TEXT and name in names
         }
+        rows.clear()
         self.notes: list[str] = []
         self.contents = Contents({"count": self.count, "size": self.size, "stored": self.stored, "text": self.weights})
 
@@ -63,7 +65,8 @@ class SegmentBuilder:
         compressions = [partial(store.compress, *run) for run in _cut(self.pieces, 2 * self.threads - 1)]
         self._run(partial(self._find_terms, shares), *compressions, self._write_ids, self._write_columns)
         store.write(self.contents)
-        del store
+        del store, runs, compressions
+        self.pieces.clear()
         occurrences, starts = invert(shares, self._terms_of_words, len(self._terms), self.threads)
         lengths = self._write_lengths(shares)
         del shares

@@ -25,8 +25,17 @@ def _width(values: Pointer, count: int) -> int:
 
 @helper(forceinline=True)
 def _pack_at(values: Pointer, count: int, bits: int, out: int) -> int:
+    whole = count >> GROUP_BITS if bits <= MAX_VECTOR_BITS else 0
+    for group in range(whole):  # eight values end on a byte, and each four fit one store
+        low = high = 0
+        for i in range(4):
+            low |= int64(values[GROUP * group + i]) << i * bits
+            high |= int64(values[GROUP * group + 4 + i]) << i * bits
+        store64(out, low)
+        store64(out + (bits >> 1), high << 4 | shift_right(low, 4 * bits - 4) if bits & 1 else high)
+        out += bits
     pending = filled = 0
-    for i in range(count):
+    for i in range(GROUP * whole, count):
         pending |= int64(values[i]) << filled
         filled += bits
         store64(out, pending)
@@ -48,25 +57,22 @@ def _width_bytes(count: int) -> int:
     return (count + 2 * GROUP - 1) >> (GROUP_BITS + 1) if count > GROUP else 0
 
 
-@helper(forceinline=True)
-def _pack_group(values: Pointer, group: int, count: int, widest: int, savings: Pointer, out: int) -> int:
-    own = pointer(address(values) + 4 * GROUP * group, np.int32)
-    saving = min(widest - _width(own, count), 15) if count else 0
-    savings[group >> 1] |= saving << (4 * (group & 1))
-    return _pack_at(own, count, widest - saving, out)
-
-
 @helper
 def pack_groups(values: Pointer, count: int, out: int) -> tuple[int, int]:
     """Like ``pack``, but each eight values have their own width, so that one large value widens few others.
 
     Unless there is just one group, four bits for each come first: by how much it is narrower than the widest.
-    ``out`` must be all zeros.
     """
+    if count <= GROUP:
+        return pack(values, count, out)
     widest, savings, end = _width(values, count), pointer(out, np.uint8), out + _width_bytes(count)
-    for group in range(count >> GROUP_BITS):
-        end = _pack_group(values, group, GROUP, widest, savings, end)
-    return widest, _pack_group(values, count >> GROUP_BITS, count & (GROUP - 1), widest, savings, end)
+    pair = 0
+    for group in range((count + GROUP - 1) >> GROUP_BITS):
+        own, size = pointer(address(values) + 4 * GROUP * group, np.int32), min(count - GROUP * group, GROUP)
+        saving = min(widest - (_width(own, GROUP) if size == GROUP else _width(own, size)), 15)
+        savings[group >> 1] = pair = pair | saving << 4 if group & 1 else saving
+        end = _pack_at(own, size, widest - saving, end)
+    return widest, end
 
 
 @helper(forceinline=True)

@@ -13,6 +13,7 @@ from textlode.analysis.stream import count_words
 from textlode.analysis.tokenizer import Splitter
 from textlode.core.jit import kernel
 from textlode.core.pointers import address, int64, pointer, prefetch
+from textlode.core.strings import Strings
 from textlode.core.threads import parallel_map
 from textlode.index.rows import Rows
 
@@ -43,9 +44,14 @@ class Share:
 
     def __init__(self, pieces: Sequence[Rows], weights: Mapping[str, int]) -> None:
         splitter = Splitter(sum(piece.size for piece in pieces), addresses=True)
+
+        def split(texts: Strings) -> tuple[np.ndarray, np.ndarray]:
+            words, starts = splitter.split(texts)
+            return words.copy(), starts  # they were given room for the worst case
+
         self.words, self.weights = splitter.words, list(weights.values())
         self.sizes = [len(piece) for piece in pieces]
-        self.tokens = [[splitter.split(piece[name]) for name in weights] for piece in pieces]
+        self.tokens = [[split(piece[name]) for name in weights] for piece in pieces]
         self.counts = np.zeros(len(self.words), np.int64)
         for fields in self.tokens:
             for (words, _), weight in zip(fields, self.weights, strict=True):

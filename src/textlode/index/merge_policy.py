@@ -10,6 +10,11 @@ _SMALL = 16 << 10  # segments below this size count as equal
 _MAX_DELETED = 0.25
 
 
+def effective_size(size: int, documents: int, fields: int) -> int:
+    """While a segment is built, each document takes some memory for each field, whether it has a value or not."""
+    return size + 6 * documents * fields
+
+
 def next_merge(segments: Sequence[tuple[int, int, int]]) -> tuple[int, int] | None:
     """The run (start, stop) to merge next, given each segment's bytes, documents and live documents.
 

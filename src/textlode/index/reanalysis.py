@@ -1,7 +1,5 @@
 """Puts right an index whose terms were made by a stemmer, or by word rules, other than today's."""
 
-from dataclasses import replace
-
 from textlode.core.errors import DamagedFileError, StorageError
 from textlode.core.progress import notice
 from textlode.index.directory import Directory, Memory
@@ -24,5 +22,4 @@ def reanalyzed(directory: Directory, stale: Snapshot) -> Snapshot:
         notice(f"{error} Searching a copy in memory for now.")
         with writing(Memory(stale.manifest), stale) as writer:
             pass
-        writer.committed.manifest = replace(writer.committed.manifest, generation=stale.manifest.generation)
     return writer.committed

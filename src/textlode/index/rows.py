@@ -9,7 +9,7 @@ import numpy as np
 
 from textlode.core.strings import Strings
 from textlode.index import cells
-from textlode.index.fields import ID
+from textlode.index.fields import ID, SOURCE
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -35,8 +35,9 @@ class Rows:
     def ends(self) -> np.ndarray:
         """The bytes that the documents take, as a running total from 0."""
         ends = np.arange(len(self) + 1) * len(self.columns)
-        for column in self.columns.values():
-            ends += column.offsets - column.offsets[0]
+        for name, column in self.columns.items():
+            if name != SOURCE:  # it is stored once for all its documents
+                ends += column.offsets - column.offsets[0]
         return ends
 
     @property

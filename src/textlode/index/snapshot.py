@@ -48,13 +48,13 @@ class Snapshot:
 
         Whatever ``earlier`` snapshots have loaded from the same files is shared.
         """
-        self.manifest, self._directory = manifest, directory
+        self.manifest, self.directory = manifest, directory
         self._opened: dict[Hashable, Any] = {}
         self._known = {key: value for other in earlier if other for key, value in other._opened.items()}
         self.parts = [self._part(entry) for entry in manifest.segments]
         self.side = {name: self._open(file, SideFile) for name, file in manifest.side_columns.items()}
         self.attachments = {name: self._open(file, lambda own: own) for name, file in manifest.attachments.items()}
-        self.analyzer = self._shared("analyzer", lambda: Analyzer(**manifest.analyzer))
+        self.analyzer = self._shared(repr(manifest.analyzer), lambda: Analyzer(**manifest.analyzer))
         self._known.clear()
         self.bases = [0]
         for part in self.parts:
@@ -68,11 +68,11 @@ class Snapshot:
         return self._opened[key]
 
     def _open(self, file: FileRef, reader: Callable[[ArrayFile], Derived]) -> Derived:
-        return self._shared(file, lambda: reader(self._directory.open(file)))
+        return self._shared(file, lambda: reader(self.directory.open(file)))
 
     def _part(self, entry: SegmentRef) -> LiveSegment:
         segment, deleted = self._open(entry.file, Segment), entry.deleted
-        return self._shared(entry, lambda: LiveSegment(segment, self._directory.open(deleted) if deleted else None))
+        return self._shared(entry, lambda: LiveSegment(segment, self.directory.open(deleted) if deleted else None))
 
     @classmethod
     def latest(cls, directory: Directory, previous: "Snapshot | None" = None) -> "Snapshot":

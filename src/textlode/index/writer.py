@@ -19,7 +19,7 @@ from textlode.index.directory import COMMIT, WRITER, Directory
 from textlode.index.lexicon import MAX_DOCS
 from textlode.index.manifest import SegmentRef
 from textlode.index.rows import Rows, joined
-from textlode.index.segment import deletions_file
+from textlode.index.segment import LiveSegment, deletions_file
 from textlode.index.side_columns import SideColumn
 from textlode.index.snapshot import Snapshot
 
@@ -102,10 +102,9 @@ class Writer:
             )
         self._meet_fields(rows, suggested or {})
         for piece in rows.pieces(merge_policy.SEGMENT_BYTES // 16, MAX_DOCS // 16):
-            if (
-                self._pending_size + piece.size > merge_policy.SEGMENT_BYTES
-                or self._pending_count + len(piece) > MAX_DOCS
-            ):
+            count = self._pending_count + len(piece)
+            size = merge_policy.effective_size(self._pending_size + piece.size, count, len(self.draft.fields))
+            if size > merge_policy.SEGMENT_BYTES or count > MAX_DOCS:
                 self._flush()
             self._pending.append(piece)
             self._pending_size += piece.size
@@ -256,6 +255,10 @@ class Writer:
         for name, layer in layers:
             piece.columns[name] = layer.apply(Strings.concatenate([piece[fields.ID]]), piece[name])
 
+    def _measures(self, part: LiveSegment) -> tuple[int, int, int]:
+        size, count = part.segment.file.info["size"], part.segment.count
+        return merge_policy.effective_size(size, count, len(self.draft.fields)), count, part.live_count
+
     def _merge(self, start: int, stop: int) -> None:
         parts, entries = self.draft.parts[start:stop], self.draft.manifest.segments
         merged, _ = self._build([part.segment.rows(np.flatnonzero(part.live)) for part in parts])
@@ -276,9 +279,7 @@ class Writer:
         self._flush()
         if self.follower:
             self.follower.committing()
-        while run := merge_policy.next_merge(
-            [(part.segment.file.info["size"], part.segment.count, part.live_count) for part in self.draft.parts]
-        ):
+        while run := merge_policy.next_merge(list(map(self._measures, self.draft.parts))):
             self._merge(*run)
         if self.draft.manifest != self.committed.manifest or self._change != Change():
             self._change.draft = self.draft

@@ -96,7 +96,8 @@ class Matcher:
         return mask
 
     def _has_column(self, node: Equals) -> bool:
-        return all(part.segment.has_column(node.field) for part in self.snapshot.parts)
+        text = self.snapshot.fields[node.field] == fields.TEXT
+        return not text or all(part.segment.has_column(node.field) for part in self.snapshot.parts)
 
     def _codes(self, node: Equals | Between) -> list[int]:
         column = self.snapshot.column(node.field)

@@ -8,7 +8,7 @@ from textlode.analysis import Token
 from textlode.core.errors import QueryError
 from textlode.index import fields
 from textlode.search.query import EVERYTHING, NOTHING, Boolean, Equals, Node, Query, scores
-from textlode.search.restrictions import equal_to, read_value, resolve_field
+from textlode.search.restrictions import equal_to, find_fields, read_value, resolve_field
 from textlode.search.wording import Wording
 
 MAX_DEPTH = 50
@@ -22,6 +22,7 @@ _PIECE = re.compile(
         | (?P<word>[^\s()"]+(?:\([^\s()"]*\)[^\s()"]*)*) )""",
     re.VERBOSE,
 )
+_MISTYPED = re.compile(r"(\w+)(?:!?=|[<>]|:$)|(?:and|or|not)$")
 _FUZZY = re.compile(r"~([012]?)$")
 
 
@@ -82,7 +83,9 @@ class Parser:
 
     def _side_by_side(self, clauses: list[_Clause], name: str | None) -> Node | None:
         """Words are alternatives, unless some are required. Whatever does not score restricts."""
-        must = [clause.node for clause in clauses if clause.sign == "+" or not (clause.sign or scores(clause.node))]
+        values = tuple(clause.node for clause in clauses if not (clause.sign or scores(clause.node)))
+        must = [clause.node for clause in clauses if clause.sign == "+"]
+        must += [Boolean(should=values)] if name and values[1:] else values  # labels:(a b) allows either
         must_not = [clause.node for clause in clauses if clause.sign == "-"]
         unsigned = [clause for clause in clauses if not clause.sign and scores(clause.node)]
         words = [word for clause in unsigned for word in clause.bare or [(clause.node, False)]]
@@ -179,9 +182,19 @@ class Parser:
                 self._doubt(str(error))
                 return self._words(*piece.span(), None)
         if not quoted:
+            if not name:
+                self._check_typing(text)
             return self._words(start, stop, name, piece["field"] is not None)
         tokens = self._tokens(start, stop)
         return _Clause(self.wording.together(tokens, name, int(piece["slop"] or 0))) if tokens else self._wordless(text)
+
+    def _check_typing(self, text: str) -> None:
+        """year<2000 or a lower-case "or" in a filter would pick, and perhaps delete, the wrong documents."""
+        slip = _MISTYPED.match(text)
+        if slip and slip[1] and find_fields(slip[1], self.types):
+            self._doubt(f"{text!r} is not a clause. Write {slip[1]}:value, {slip[1]}:=value or {slip[1]}:<value.")
+        elif slip and not slip[1] and self.strict:
+            raise QueryError(f'Write {text.upper()} in capitals for the operator, or "{text}" in quotes for the word.')
 
     def _wordless(self, text: str) -> _Clause | None:
         if self.strict and text.strip():

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import date, datetime, timedelta
 from difflib import get_close_matches
 from typing import Any
@@ -22,9 +22,14 @@ def _key(name: str) -> str:
     return re.sub(r"[\s_-]+", "_", name.strip().casefold())
 
 
+def find_fields(name: str, names: Collection[str]) -> list[str]:
+    """The fields that a name may mean. Case does not matter, and ``_`` stands for a space."""
+    return [name] if name in names else [field for field in names if _key(field) == _key(str(name))]
+
+
 def resolve_field(name: str, types: Mapping[str, str], stored_too: bool = False) -> str:
-    """The field that a user means. Case does not matter, and ``_`` stands for a space."""
-    alike = [name] if name in types else [field for field in types if _key(field) == _key(str(name))]
+    """The field that a user means."""
+    alike = find_fields(name, types)
     if not alike:
         known = [field for field in types if not field.startswith("_")]
         close = get_close_matches(str(name)[:100], known, 1)
@@ -106,7 +111,7 @@ def read_conditions(conditions: Mapping[str, Any], types: Mapping[str, str]) -> 
     clauses: list[Node] = []
     for given, wanted in conditions.items():
         name = resolve_field(given, types)
-        if isinstance(wanted, Mapping):
+        if isinstance(wanted, Mapping) and wanted:
             clauses += [compare(name, types[name], operator, value) for operator, value in wanted.items()]
         elif isinstance(wanted, list | tuple | set | frozenset | range | np.ndarray):
             choices = tuple(equal_to(name, types[name], value) for value in wanted)

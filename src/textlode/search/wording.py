@@ -1,14 +1,16 @@
 """Turns the words of a query into terms and phrases."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import islice, pairwise, product
 
 from textlode.analysis import Analyzer, Token
 from textlode.analysis.tokenizer import is_unspaced
 from textlode.search.query import AnyTerm, Boolean, Node, Words
 from textlode.search.vocabulary import Vocabulary
 
+_MAX_WORDINGS = 32  # of one phrase, by accents or by synonyms
 _ALWAYS_JOIN = (".", "_", "::")
 _JOIN_DIGITS = ("-", "/", ":", ",", "#")
 
@@ -35,15 +37,16 @@ class Wording:
     def _terms(self, text: str) -> tuple[str, ...]:
         return tuple(token.term for token in self.analyzer.tokens(text))
 
-    def synonyms(self, terms: tuple[str, ...], field: str | None, whole: bool = False) -> list[Node]:
-        """The other ways to say ``terms`` or, unless ``whole``, any run of them."""
+    def _swaps(self, terms: tuple[str, ...]) -> Iterator[tuple[int, int, Words]]:
+        """Each run of ``terms`` that has a synonym: its start, its stop, and that synonym."""
+        for group in self.long_synonyms:
+            for entry, start in product(group, range(len(terms))):
+                if terms[start : (stop := start + len(entry.terms))] == entry.terms:
+                    yield from ((start, stop, other) for other in group if other is not entry)
 
-        def present(entry: Words) -> bool:
-            runs = (terms[start : start + len(entry.terms)] for start in range(len(terms)))
-            return entry.terms == terms if whole else entry.terms in runs
-
-        groups = (group for group in self.long_synonyms if any(map(present, group)))
-        return [Words(entry.terms, entry.label, field) for group in groups for entry in group if not present(entry)]
+    def synonyms(self, terms: tuple[str, ...], field: str | None) -> list[Node]:
+        """The other ways to say any run of some bare words."""
+        return list(dict.fromkeys(replace(other, field=field) for _, _, other in self._swaps(terms)))
 
     def phrase(self, tokens: Sequence[Token], field: str | None, slop: int = 0) -> Node:
         """Tokens that must stand together. A word typed without its accents finds the words that have them."""
@@ -51,7 +54,9 @@ class Wording:
         choices = [self.vocabulary.accent_variants(token) for token in tokens]
         if len(tokens) == 1 and len(choices[0]) > 1:
             return AnyTerm(tuple(choices[0]), label, field)
-        return Words(tuple(terms[0] for terms in choices), label, field, slop if len(tokens) > 1 else 0)
+        slop = slop if len(tokens) > 1 else 0
+        spellings = tuple(Words(terms, label, field, slop) for terms in islice(product(*choices), _MAX_WORDINGS))
+        return Boolean(should=spellings) if spellings[1:] else spellings[0]
 
     def together(self, tokens: Sequence[Token], field: str | None, slop: int = 0) -> Node:
         """Tokens as one clause: a whole address if they are one, or else a phrase and its synonyms."""
@@ -60,7 +65,11 @@ class Wording:
         if len(words) < len(tokens) and (last.start, last.stop) == (words[0].start, max(last.stop, words[-1].stop)):
             return Words((last.term,), last.word[1:-1], field)
         node = self.phrase(words, field, slop)
-        others = self.synonyms(tuple(token.term for token in words), field, whole=True)
+        terms = tuple(token.term for token in words)
+        others = [
+            Words(said := (*terms[:start], *other.terms, *terms[stop:]), other.label, field, slop if said[1:] else 0)
+            for start, stop, other in islice(self._swaps(terms), _MAX_WORDINGS)
+        ]
         return Boolean(should=(node, *others)) if others else node
 
     def apart(self, text: str, tokens: Sequence[Token], field: str | None, plain: bool) -> list[tuple[Node, bool]]:

@@ -1,0 +1,101 @@
+"""Small files that steer a job: queries, relevance judgements, stop words and synonyms."""
+
+import csv
+import gzip
+import os
+import re
+from pathlib import Path
+
+from textlode.core.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+_TABLES = (".jsonl", ".ndjson", ".json", ".csv", ".xlsx", ".parquet")
+_QUERY_IDS = ("_id", "qid", "query_id", "queryid", "topic", "id")
+_QUERY_TEXTS = ("query", "question", "text", "title")
+_ROLES = re.compile("(qid|query|topic)|(doc|corpus|pid|id)|(rel|grade|score|label|judg)")
+
+
+def _lines(path: PathLike) -> list[tuple[int, str]]:
+    """The lines of a file, which may be gzipped, with their numbers. Blank ones and # comments are left out."""
+    from textlode.reading.formats.text import decode
+
+    try:
+        content = Path(path).expanduser().read_bytes()
+        text = decode(gzip.decompress(content) if content.startswith(b"\x1f\x8b") else content)
+    except (OSError, EOFError) as error:
+        raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from error
+    lines = enumerate(re.split(r"\r\n?|\n", text), 1)
+    return [(number, line) for number, line in lines if line.strip(' \t,;"') and not line.lstrip().startswith("#")]
+
+
+def read_stop_words(path: PathLike) -> list[str]:
+    """Words parted by spaces, commas or line ends. `` #`` and ``|`` start comments."""
+    return [word for _, line in _lines(path) for word in re.findall(r'[^\s,;"]+', re.split(r"\s#|\|", line)[0])]
+
+
+def read_synonyms(path: PathLike) -> list[list[str]]:
+    """A group a line, parted by commas, semicolons or tabs. `` #`` starts a comment."""
+    groups = []
+    for number, line in _lines(path):
+        entries = (entry.strip(' "') for entry in re.split(r"[,;\t|]|=>?", re.split(r"\s#", line)[0]))
+        groups.append([entry for entry in entries if entry])
+        if len(groups[-1]) < 2:
+            raise InputError(f"Line {number} of {path} has no synonyms. Write a group as: car, automobile")
+    return groups
+
+
+def read_queries(path: PathLike) -> dict[str, str]:
+    """Queries by id, from a table with the columns ``id`` and ``text`` (or ``query``), or from lines of text.
+
+    Each line is an id, a tab and the query, or else each is a query alone, numbered from 1.
+    """
+    name = Path(path).name.lower().removesuffix(".gz")
+    lines = [] if name.endswith(_TABLES) else [line for _, line in _lines(path)]
+    headings = ({*re.split(r'["\s]*[\t,;]["\s]*', line.lower().strip('" '))} for line in lines[:10])
+    if name.endswith(_TABLES) or any(row & {*_QUERY_IDS} and row & {*_QUERY_TEXTS} for row in headings):
+        pairs = _table_queries(path, None if name.endswith(_TABLES) else "tsv")
+    elif all(line.count("\t") == 1 for line in lines):
+        pairs = [(id.strip('" '), text.strip()) for id, text in (line.split("\t") for line in lines)]
+    elif any("\t" in line.strip() for line in lines) or (lines[1:] and all(re.match(r"\d+\W", line) for line in lines)):
+        raise InputError(f"{path} seems to have ids. Write each line as an id, one tab and the query, or add a header.")
+    else:
+        pairs = [(str(number), line.strip()) for number, line in enumerate(lines, 1)]
+    if len(dict(pairs)) < len(pairs) or not pairs:
+        raise InputError(f"{path} must hold at least one query, and each must have its own id.")
+    if empty := [id for id, text in pairs if not text]:
+        raise InputError(f"The query {empty[0]!r} in {path} has no text. Put it in a column named text or query.")
+    return dict(pairs)
+
+
+def _table_queries(path: PathLike, format: str | None) -> list[tuple[str, str]]:
+    from textlode.reading.batches import to_table
+    from textlode.reading.reader import read
+
+    table = to_table(read(path, format=format))
+    own = [field.name for field in table.schema if b"made" not in (field.metadata or {})]
+    ids, texts = ([name for name in names if name in own] for names in (_QUERY_IDS, _QUERY_TEXTS))
+    if not texts:
+        raise InputError(f"{path} has no column named text or query. Give it a header, such as: id,text")
+    numbers = table[ids[0]].to_pylist() if ids else range(1, len(table) + 1)
+    return [(str(id), str(text or "").strip()) for id, text in zip(numbers, table[texts[0]].to_pylist(), strict=True)]
+
+
+def read_judgements(path: PathLike) -> dict[str, dict[str, int]]:
+    """TREC judgements (query, 0, document, grade), or query, document and grade in the order of a header."""
+    lines = _lines(path)
+    separator = next((mark for mark in "\t;," if lines and lines[-1][1].count(mark) >= 2), None)
+    judgements: dict[str, dict[str, int]] = {}
+    places = None
+    for number, line in lines:
+        row = [cell.strip() for cell in next(csv.reader([line], delimiter=separator))] if separator else line.split()
+        roles = {role.lastindex: place for place, cell in enumerate(row) if (role := _ROLES.match(cell.lower()))}
+        if not judgements and len(roles) == 3:
+            places = [roles[1], roles[2], roles[3]]
+            continue
+        whole = len(row) > max(places) if places else len(row) in (3, 4)
+        query, doc, grade = (row[place] if whole else "" for place in places or (0, -2, -1))
+        if not (query and doc and re.fullmatch(r"-?\d{1,9}(\.0*)?", grade)):
+            raise InputError(f"Line {number} of {path} is not a judgement. Write: query-id 0 document-id whole-grade")
+        judgements.setdefault(query, {})[doc] = int(float(grade))
+    return judgements
