@@ -3,6 +3,8 @@
 Command modules import the engine inside their functions, so that ``--help`` loads none of it.
 """
 
+import atexit
+import gc
 import logging
 import sys
 from importlib import import_module
@@ -47,6 +49,9 @@ def build_app() -> typer.Typer:
 
 def main(arguments: list[str] | None = None) -> None:
     """Run one command, then exit: 0 on success, 1 on an error, 2 on bad usage, 130 on Ctrl-C."""
+    if arguments is None:  # the process is ours, and collecting among Numba's objects would add a fifth to a search
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     handler = NoticeHandler(logging.WARNING)
     logger.addHandler(handler)
     try:

@@ -58,6 +58,7 @@ class Request:
         if not_relevant is not None or embed is not None or vector is not None:
             self.ranking = self.ranking.with_options(not_relevant=not_relevant, embed=embed, vector=vector)
             self.pruned = None
+        self._simple_lines: dict[object, str] = {}  # kept for the hits' snippets
         self.sort = [sort] if isinstance(sort, str) else sort
         group = collapse if isinstance(collapse, str) else collapse and "parent" in self.snapshot.fields and "parent"
         self.collapse = resolve_field(group, self.snapshot.fields) if group else None
@@ -72,7 +73,7 @@ class Request:
 
     def leaves(self, query: str | Query) -> Iterable[Leaf]:
         """The words of a query that score."""
-        line = isinstance(query, str) and simple_line(query, self.searcher.wording, self.plain, self.keep_stop_words)
+        line = isinstance(query, str) and self._simple_lines.get(query)
         return line_leaves(line) if line else leaves(self.parse(query).root)
 
     def _flatten(self, query: str | Query) -> "tuple[str, Filter] | Query":
@@ -80,6 +81,7 @@ class Request:
         if line := isinstance(query, str) and simple_line(
             query, self.searcher.wording, self.plain, self.keep_stop_words
         ):
+            self._simple_lines[query] = line
             return line, self.filter
         parsed = self.parse(query)
         if not (flat := tree_line(parsed.root)):
