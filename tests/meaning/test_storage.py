@@ -111,6 +111,15 @@ def test_only_new_text_is_embedded(tmp_path):
     )
 
 
+def test_a_new_link_to_a_page_costs_it_no_vector():
+    index = build([{"id": "a", "url": "https://acme.example/a", "text": "ship"}])
+    index.embed(vectors=[[1, 0]])
+    link = ["https://acme.example/a", "vessel"]
+    index.add([{"id": "b", "url": "https://acme.example/b", "text": "oven", "links": [link]}])
+    assert "a" in index.search("vessel").ids
+    assert index.search("", ranking="hybrid", vector=[1, 0]).ids == ["a"]
+
+
 def test_a_stopped_run_goes_on_from_where_it_was(tmp_path):
     index, embedder = build(documents(150), tmp_path), Embedder()
 

@@ -17,7 +17,8 @@ EMBEDDINGS = f"{PREFIX}embeddings"
 
 def text_cells(segment: Segment, docs: np.ndarray) -> list[dict[str, bytes]]:
     """The text fields that each of some ascending documents has, in the order of their names."""
-    columns = {name: cells.split(column) for name, column in segment.cells(docs, sorted(segment.weights)).items()}
+    names = sorted(segment.weights.keys() - {"anchors"})  # those are other documents' words, and change with them
+    columns = {name: cells.split(column) for name, column in segment.cells(docs, names).items()}
     return [
         {name: column[row] for name, column in columns.items() if column[row] not in (b"", cells.NULL)}
         for row in range(len(docs))
