@@ -54,6 +54,7 @@ CURSOR = np.dtype(
         ("lone", np.int32, 2),  # the last document and the offset of a list's only block
         ("lone_impact", np.int64),
         ("block", np.int64),  # the block that ``docs`` holds, or -1
+        ("summed", np.int64),  # the block that ``sums`` holds, or -1
         ("position", np.int64),  # while reading positions: the current one,
         ("widths", np.int64),  # the block's groups' widths,
         ("widest", np.int64),
@@ -67,6 +68,7 @@ CURSOR = np.dtype(
         ("weight", np.float64),
         ("bound", np.float64),
         ("docs", np.int32, BLOCK),
+        ("sums", np.int32, BLOCK),  # running sums of a block's term frequencies: where each posting's positions end
         ("ordinals", np.int32, BLOCK),  # for each slot of a batch, its posting's number in the list
     ]
 )
@@ -103,7 +105,7 @@ def is_checked(segment: Record, term: int) -> bool:
 @helper
 def open_list(cursor: Record, segment: Record, term: int) -> None:
     start = segment.postings + int64(pointer(segment.entries, np.uint32)[2 * term + 1])
-    cursor.term, cursor.block, cursor.df = term, -1, pointer(start, np.uint8)[0]
+    cursor.term, cursor.block, cursor.summed, cursor.df = term, -1, -1, pointer(start, np.uint8)[0]
     if cursor.df == 0:
         locate_parts(record(cursor, PARTS), segment.postings + aligned(start + 1 - segment.postings), segment.docs)
         return
@@ -233,17 +235,21 @@ def _read_position(cursor: Record, index: int) -> int:
 
 
 @helper
-def open_positions(cursor: Record, ordinal: int, work: Pointer) -> None:
-    """Go to a posting's first position. ``work`` has 64 int32 places."""
+def open_positions(cursor: Record, slot: int) -> None:
+    """Go to the first position of the posting that was found for a slot."""
+    ordinal, sums = int64(pointer(cursor.ordinals, np.int32)[slot]), pointer(cursor.sums, np.int32)
     block, lane = ordinal >> BLOCK_BITS, ordinal & (BLOCK - 1)
-    header, size = _header(cursor, block), block_size(cursor, block)
-    counts, bits = _counts_of(header, size), int64(header[layout.COUNT_BITS])
-    unpack_gaps(counts, bits, size, 0, work)
-    first, total = int64(work[lane - 1]) if lane else 0, int64(work[size - 1])
-    cursor.widths, cursor.widest = counts + ((size * bits + 7) >> 3), header[layout.POSITION_BITS]
+    size = block_size(cursor, block)
+    if block != cursor.summed:
+        header = _header(cursor, block)
+        counts, bits = _counts_of(header, size), int64(header[layout.COUNT_BITS])
+        unpack_gaps(counts, bits, size, 0, sums)
+        cursor.summed, cursor.widest = block, header[layout.POSITION_BITS]
+        cursor.widths = counts + ((size * bits + 7) >> 3)
+    first, total = int64(sums[lane - 1]) if lane else 0, int64(sums[size - 1])
     cursor.group, cursor.group_bits = seek_group(cursor.widths, cursor.widest, total, first >> GROUP_BITS)
     cursor.position = _read_position(cursor, first)
-    cursor.next_position, cursor.last_position = first + 1, work[lane]
+    cursor.next_position, cursor.last_position = first + 1, sums[lane]
 
 
 @helper(forceinline=True)

@@ -102,7 +102,6 @@ def _match_phrase(
     cursors, count, size = address(scratch), len(terms), 0
     order = pointer(cursors + CURSOR_SIZE * count, np.int64)
     docs = pointer(address(order) + 8 * count, np.int32)
-    work = pointer(address(docs) + 4 * BLOCK, np.int32)
     for i in range(count):
         open_list(cursor_at(cursors, i), record(segment, SEGMENT), terms[i])
         cursor_at(cursors, i).place, order[i] = i, address(cursor_at(cursors, i))
@@ -114,9 +113,9 @@ def _match_phrase(
             start = int64(pointer(starts, np.int32)[docs[slot]]) if starts else 0
             stop = start + pointer(lengths, np.int32)[docs[slot]] if starts else NO_MORE >> 1
             if slop:
-                times = count_near(cursors, count, slot, start, stop, slop, work)
+                times = count_near(cursors, count, slot, start, stop, slop)
             else:
-                times = count_phrase(order, count, slot, start, stop, work)
+                times = count_phrase(order, count, slot, start, stop)
             out[0, size], out[1, size] = docs[slot], times
             size += times > 0
     return size
@@ -125,15 +124,14 @@ def _match_phrase(
 @kernel
 def _read_positions(segment: int, terms: np.ndarray, doc: int, out: np.ndarray) -> int:
     """Write position << 32 | the term's place in ``terms`` for one document. Returns how many there are in all."""
-    scratch = np.empty(CURSOR_SIZE // 4 + 2 * BLOCK, np.int32)
+    scratch = np.empty(CURSOR_SIZE // 4 + BLOCK, np.int32)
     cursor, docs = record(scratch, CURSOR), pointer(address(scratch) + CURSOR_SIZE, np.int32)
-    work = pointer(address(docs) + 4 * BLOCK, np.int32)
     docs[0], size = doc, 0
     for i in range(len(terms)):
         if terms[i] >= 0:
             open_list(cursor, record(segment, SEGMENT), terms[i])
             if find(cursor, docs, 1):
-                open_positions(cursor, int64(pointer(cursor.ordinals, np.int32)[0]), work)
+                open_positions(cursor, 0)
                 while cursor.position != NO_MORE:
                     out[min(size, len(out) - 1)] = cursor.position << 32 | i
                     size += 1
@@ -211,7 +209,7 @@ class Postings:
     def of_phrase(self, terms: Sequence[str], slop: int = 0, field: str | None = None) -> tuple[np.ndarray, np.ndarray]:
         """The documents that have a phrase, and how often. Within one ``field``, its weight is not counted."""
         lists, found = self.find(sorted(terms) if slop else terms), []
-        scratch = np.empty((CURSOR_SIZE + 8) * len(terms) + 8 * BLOCK, np.uint8)
+        scratch = np.empty((CURSOR_SIZE + 8) * len(terms) + 4 * BLOCK, np.uint8)
         for number, part in enumerate(self.snapshot.parts):
             if lists.sizes[number].all() and (field is None or field in part.segment.weights):
                 extent = [0, 0] if field is None else [array.ctypes.data for array in part.segment.extent(field)]

@@ -1,14 +1,13 @@
 """Counts where the words of a phrase stand together in one document."""
 
-import numpy as np
 
 from textlode.core.jit import helper
-from textlode.core.pointers import Pointer, int64, pointer, record
+from textlode.core.pointers import Pointer, record
 from textlode.index.cursors import CURSOR, NO_MORE, advance_position, cursor_at, open_positions
 
 
 @helper
-def count_phrase(order: Pointer, terms: int, slot: int, start: int, stop: int, work: Pointer) -> int:
+def count_phrase(order: Pointer, terms: int, slot: int, start: int, stop: int) -> int:
     """How often the cursors' terms stand at their ``place``s, one after another, in positions ``start:stop``.
 
     ``order`` holds the cursors' addresses, rarest first. A list's positions are not read until those before it fit.
@@ -17,7 +16,7 @@ def count_phrase(order: Pointer, terms: int, slot: int, start: int, stop: int, w
     while True:
         cursor = record(order[i], CURSOR)
         if i == opened:
-            open_positions(cursor, int64(pointer(cursor.ordinals, np.int32)[slot]), work)
+            open_positions(cursor, slot)
             opened += 1
         begins = advance_position(cursor, start + cursor.place) - cursor.place
         if begins + terms > stop:
@@ -31,7 +30,7 @@ def count_phrase(order: Pointer, terms: int, slot: int, start: int, stop: int, w
 
 
 @helper
-def count_near(cursors: int, terms: int, slot: int, start: int, stop: int, slop: int, work: Pointer) -> int:
+def count_near(cursors: int, terms: int, slot: int, start: int, stop: int, slop: int) -> int:
     """At how many of the terms' positions a window starts that holds them all, with at most ``slop`` other words.
 
     Cursors of one term must be neighbours. Each then stays ahead of the one before, so a repeated word needs
@@ -39,7 +38,7 @@ def count_near(cursors: int, terms: int, slot: int, start: int, stop: int, slop:
     """
     for i in range(terms):
         cursor = cursor_at(cursors, i)
-        open_positions(cursor, int64(pointer(cursor.ordinals, np.int32)[slot]), work)
+        open_positions(cursor, slot)
     count = 0
     while True:
         first, last, before, position = NO_MORE, 0, -1, 0

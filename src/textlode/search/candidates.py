@@ -30,7 +30,7 @@ SEARCH = np.dtype(
         ("contested", np.int64),  # the slots that other sparse lists than the lead may have
         ("unit", np.float64),  # the saturation that one step of a stored bound stands for
         ("docs", np.int32, BLOCK),
-        ("work", np.int32, BLOCK),
+        ("frequencies", np.int32, BLOCK),
         ("norms", np.float32, BLOCK),
         ("reach", np.float32, BLOCK),  # the score so far, plus the most that the dense terms to come can add
         ("scores", np.float64, BLOCK),
@@ -146,7 +146,7 @@ def _score_phrase(search: Record, plan: Record, lead: int, slots: int) -> int:
     found = 0
     while slots:
         slot, slots = next_slot(slots)
-        tf = count_phrase(order, plan.opened, slot, 0, NO_MORE >> 1, pointer(search.work, np.int32))
+        tf = count_phrase(order, plan.opened, slot, 0, NO_MORE >> 1)
         pointer(search.scores, np.float64)[slot] = term_score(weight, np.float32(tf), norms[slot])
         found |= int64(tf > 0) << slot
     return found

@@ -14,7 +14,7 @@ from textlode.search.program import NOT_RUN, OPTIONAL, PHRASE, PLAN, measure_lin
 @helper
 def _count_intersection(plan: Record, allowed: int, work: int) -> int:
     order, lists = pointer(plan.order, np.int64), pointer(plan.order + 8 * plan.excluded, np.int64)
-    docs, positions, total = pointer(work, np.int32), pointer(work + 4 * BLOCK, np.int32), 0
+    docs, total = pointer(work, np.int32), 0
     phrase = record(lists[0], CURSOR).role == PHRASE
     for block in range(record(lists[0], CURSOR).blocks):
         slots = allowed_slots(allowed, docs, intersect_block(lists, plan.required, block, docs))
@@ -22,7 +22,7 @@ def _count_intersection(plan: Record, allowed: int, work: int) -> int:
             slots &= ~find(record(order[term], CURSOR), docs, slots)
         while phrase and slots:
             slot, slots = next_slot(slots)
-            total += count_phrase(lists, plan.required, slot, 0, NO_MORE >> 1, positions) > 0
+            total += count_phrase(lists, plan.required, slot, 0, NO_MORE >> 1) > 0
         total += popcount(slots)
     return total
 
@@ -44,7 +44,7 @@ def _mark(cursor: Record, bits: Pointer, words: int, docs: Pointer) -> None:
 def _count_bits(plan: Record, words: int, allowed: int, work: int) -> int:
     """Count a union, or an intersection of dense lists, in a bit set."""
     order, docs = pointer(plan.order, np.int64), pointer(work, np.int32)
-    wanted, barred = pointer(work + 8 * BLOCK, np.int64), pointer(work + 8 * BLOCK + 8 * words, np.int64)
+    wanted, barred = pointer(work + 4 * BLOCK, np.int64), pointer(work + 4 * BLOCK + 8 * words, np.int64)
     for word in range(words):
         wanted[word] = -1 if plan.required else 0
         barred[word] = ~pointer(allowed, np.int64)[word] if allowed else 0
@@ -68,7 +68,7 @@ def count_matches(program: bytes, segments: int, segment_count: int, allowed: in
     terms, total, widest = measure_line(address(program))[0], 0, 0
     for number in range(segment_count):
         widest = max(widest, segment_at(segments, number).docs)
-    scratch = np.empty(plan_bytes(terms, segment_count) + 8 * BLOCK + 16 * bit_words(widest), np.uint8)
+    scratch = np.empty(plan_bytes(terms, segment_count) + 4 * BLOCK + 16 * bit_words(widest), np.uint8)
     plan, work = record(scratch, PLAN), address(scratch) + plan_bytes(terms, segment_count)
     if not read_line(plan, address(program), terms, segments, segment_count):
         return NOT_RUN

@@ -30,9 +30,10 @@ def best(docs: np.ndarray, scores: np.ndarray, k: int, ranks: Sequence[np.ndarra
     """The keys of the first k of some ascending documents: by ``ranks``, then score, then the order of adding."""
     scores = scores.astype(np.float32)
     columns = [*ranks, -scores]
-    if 0 < k < len(docs):
-        limit = np.partition(columns[0], k - 1)[k - 1]
-        near = np.flatnonzero(columns[0] <= limit)
+    if k < len(docs):
+        limit = np.partition(columns[0], k)[k]
+        tied = np.flatnonzero(columns[0] == limit)
+        near = np.concatenate([np.flatnonzero(columns[0] < limit), tied if ranks else tied[:k]])
         docs, scores, columns = docs[near], scores[near], [column[near] for column in columns]
     order = np.lexsort(columns[::-1])[:k]
     return to_keys(docs[order], scores[order])

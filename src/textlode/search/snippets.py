@@ -12,6 +12,7 @@ from textlode.search.passage import ANY, find_passage
 from textlode.search.query import Leaf, Words
 
 SNIPPET_LENGTH = 200  # characters
+_LAST_RESORTS = ("title", "anchors")  # one is shown anyway, and the other is what other pages say
 _WHOLE = 1 << 40
 
 
@@ -82,14 +83,13 @@ class Highlighter:
                         yield passage
 
     def snippet(self, doc: int, row: dict[str, bytes], length: int = SNIPPET_LENGTH) -> Snippet:
-        """The passage with the most different matches. The title is the last resort, since it is shown anyway."""
+        """The passage with the most different matches."""
         passages = list(self.passages(doc, row, length))
         if len(passages) > 1:
-            passages.sort(key=lambda own: (own[1].field == "title", -own[0], -len(own[1])))
+            passages.sort(key=lambda own: (own[1].field in _LAST_RESORTS, -own[0], -len(own[1])))
         if passages:
             return passages[0][1]
         snapshot = self.postings.snapshot
-        field = max(
-            snapshot.parts[snapshot.locate(doc)[0]].segment.weights, key=lambda name: len(row[name]), default=""
-        )
+        filled = [name for name in snapshot.parts[snapshot.locate(doc)[0]].segment.weights if cells.as_text(row[name])]
+        field = max(filled, key=lambda name: (name not in _LAST_RESORTS, len(row[name])), default="")
         return self._passage(field, row[field], np.zeros(0, np.int64), 0, length)[1] if field else Snippet()

@@ -114,7 +114,7 @@ def _follow_sparse(search: Record, plan: Record, segment: Record, first: int, le
     lookups = cursor.df * (plan.opened - first - dense_count - 1)
     if not search.shared and not plan.required and _LOOKUP_COST * lookups > others + (segment.docs >> 8):
         _find_shared(search, plan, segment, first, memory + _ceiling_bytes(segment.docs))
-    docs, tfs = pointer(search.docs, np.int32), pointer(search.work, np.int32)
+    docs, tfs = pointer(search.docs, np.int32), pointer(search.frequencies, np.int32)
     norms, reach = pointer(search.norms, np.float32), pointer(search.reach, np.float32)
     scores, ordinals = pointer(search.scores, np.float64), pointer(cursor.ordinals, np.int32)
     codes, norm_of = pointer(segment.length_codes, np.uint16), pointer(segment.norms, np.float32)
