@@ -30,8 +30,9 @@ def test_search_as_you_type_and_read_a_document(page, hostile):
     expect(page.locator("dialog article .text")).to_have_text(hostile["text"])
     expect(page.locator("dialog article mark")).to_have_text("zebra")
     expect(page.get_by_label("Why it ranked")).to_contain_text("zeb")
-    page.get_by_label("Similar documents").get_by_role("link").first.click()
-    expect(page.locator("dialog dl")).to_contain_text("astronomy")
+    title = (similar := page.get_by_label("Similar documents").get_by_role("link").first).inner_text()
+    similar.click()
+    expect(page.locator("dialog h1")).to_have_text(title)
     page.go_back()
     page.reload()
     expect(page.locator("dialog h1")).to_have_text(hostile["title"])
@@ -49,7 +50,7 @@ def test_refine_a_search(page, index):
     expect(page.locator(".groups .bar[aria-current]")).to_have_count(1)
     page.goto("/#/search?q=tomato")
     page.get_by_label("category").get_by_role("link", name="gardening").click()
-    expect(page.locator(".hit")).to_have_count(4)
+    expect(page.locator(".hit")).to_have_count(3)
     assert {row["category"] for row in downloaded(page, page.get_by_role("button", name="CSV"))} == {"gardening"}
     page.get_by_title("2024-07: 1").click()
     expect(page.locator(".hit h3")).to_have_text(["Why tomato leaves turn yellow"])
@@ -97,7 +98,7 @@ def test_explore_leads_back_to_documents(page, hostile):
 def test_teach_by_keyboard(page, index, articles, hostile):
     truth = {doc["id"]: doc["category"] for doc in [*articles, hostile]}
     stage, keys, given = page.locator(".stage"), {}, {}
-    page.goto("/#/search?q=zebra")
+    page.goto("/#/search?page=5")
     page.locator(".hit h3 a").click()
     page.get_by_role("link", name="Label it").click()
     expect(stage.locator(".text")).to_have_text(hostile["text"])

@@ -14,6 +14,7 @@ from textlode.api.selection import Selection
 from textlode.api.suggesting import suggest
 from textlode.core.errors import InputError
 from textlode.core.progress import progress
+from textlode.index import cells
 from textlode.index.fields import KEYWORD
 from textlode.index.snapshot import Snapshot, id_strings
 from textlode.models.classifier import Classifier
@@ -140,7 +141,9 @@ class Teacher:
         if self.field not in snapshot.fields:
             return np.zeros(0, np.int64)
         column = snapshot.column(self.field)
-        return np.flatnonzero(snapshot.live & ~column.having(column.missing()))
+        blank = column.missing()
+        blank = blank[cells.first_bytes(column.values)[blank] != cells.LIST[0]]  # [] means none of the classes
+        return np.flatnonzero(snapshot.live & ~column.having(blank))
 
 
 def _predictions(model: Classifier, table: pa.Table) -> pa.Table:

@@ -15,6 +15,7 @@ _ROUNDS, _ROUNDS_A_STEP = 120, 20
 _ROWS_A_BLOCK = 512
 _LONGEST_PUSH = 4.0
 _START_SPREAD = 4.0
+_EDGE = 2.5  # standard deviations
 
 
 def plane_layout(vectors: np.ndarray, seed: int = 0) -> np.ndarray:
@@ -31,6 +32,8 @@ def plane_layout(vectors: np.ndarray, seed: int = 0) -> np.ndarray:
         for first in range(0, _ROUNDS, _ROUNDS_A_STEP):
             _settle(points, neighbours, first, int(random.integers(1 << 62)))
             advance(_ROUNDS_A_STEP)
+    points -= points.mean(axis=0)
+    points = np.tanh(points * inverse(_EDGE * points.std(axis=0)))  # a far outlier would squeeze the rest into a corner
     return (points - points.min(axis=0)) * inverse(np.ptp(points, axis=0))
 
 

@@ -105,9 +105,11 @@ function hitList(hits, index) {
         "div.details",
         hit.page && h("span", `page ${hit.page}`),
         Object.entries(hit.fields).map(details),
-        h("span.gap"),
-        feedback(hit.id, "relevant", "not_relevant", "Relevant"),
-        feedback(hit.id, "not_relevant", "relevant", "Not relevant"),
+        h(
+          "span.feedback",
+          feedback(hit.id, "relevant", "not_relevant", "Relevant"),
+          feedback(hit.id, "not_relevant", "relevant", "Not relevant"),
+        ),
       ),
     );
   return h("ol.hits", hits.map(item));

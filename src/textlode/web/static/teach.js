@@ -192,10 +192,12 @@ class Session {
   async advance() {
     const unseen = () => this.lesson.next.find((own) => !this.seen.has(own.id));
     this.current = null;
-    if (!unseen()) await this.saving.then(() => this.retrain());
+    if (!unseen() && this.seen.size) await this.saving.then(() => this.retrain());
     if (this.current) return;
     if (unseen()) return this.show(unseen());
-    put(this.stage, empty("Nothing left to label", "Every selected document has a label or was skipped. Change the search."));
+    delete this.stage.dataset.id;
+    const advice = "Every selected document has a label or was skipped. Change the search, or switch to a new field.";
+    put(this.stage, empty("Nothing left to label", advice));
     this.drawChoices();
   }
 
@@ -212,11 +214,11 @@ class Session {
     }
     if (this.wanted !== id) return;
     const name = "text" in doc.fields ? "text" : Object.keys(doc.fields).findLast((own) => this.index.fields[own] === "text");
-    const before = "before" in suggestion ? suggestion.before : (doc.fields[this.field] ?? null);
+    const before = "before" in suggestion ? suggestion.before : doc.fields[this.field] === "" ? null : (doc.fields[this.field] ?? null);
     put(
       this.stage,
       h("h1", documentLink(id, spelled(doc.fields.title).trim() || id)),
-      before != null && h("p.notice", `Its label is ${spelled(before)}.`),
+      before != null && h("p.notice", `Its label is ${spelled(before) || "none of these"}.`),
       h("div.text", marked(spelled(doc.fields[name]).slice(0, SHOWN), doc.highlights[name] ?? [])),
     );
     this.stage.dataset.id = id;
