@@ -200,3 +200,21 @@ def test_what_the_csv_module_writes_is_read_back(write, texts, separator):
     buffer = io.StringIO()
     csv.writer(buffer, delimiter=separator).writerows([("id", "text"), *enumerate(texts)])
     assert column(write("t.csv", buffer.getvalue()), "text") == texts
+
+
+def test_titles_and_repeated_headers_are_left_out_and_named(write, caplog):
+    path = write("t.csv", "Export of May\n\nid,text\n1,text\n\ufeffid,text\n2,b\n")
+    assert list(tl.read(path)) == [{"id": "1", "text": "text"}, {"id": "2", "text": "b"}]
+    assert "'Export of May'" in caplog.text and "repeat its header" in caplog.text
+
+
+def test_json_by_column_and_a_document_with_a_list(write):
+    path = write("t.json", json.dumps({"text": {"0": "a", "1": "b"}, "n": {"0": 1, "1": 2}}))
+    assert column(path, "text") == ["a", "b"] and column(path, "n") == [1, 2]
+    path = write("t.json", json.dumps({"abstract": "We study how bees dance.", "authors": [{"name": "A. Author"}]}))
+    assert column(path, "text") == ["We study how bees dance."]
+
+
+def test_a_category_beside_a_title_is_not_the_text(write):
+    path = write("t.csv", "title,category\nRain at last,weather\nLate goal,sport\n")
+    assert column(path, "text") == ["Rain at last", "Late goal"]

@@ -190,7 +190,7 @@ class _Gathering:
                     if value and field not in table.column_names:
                         table = table.append_column(field, repeated(value, len(table)).cast(pa.string()))
                 table = table.append_column("_source", repeated(source_of(file), len(table)))
-                batch = self._batch(table, {"sheet": "keyword"} if sheet else {})
+                batch = self._batch(table, {"sheet": "keyword"} if sheet else reader.types)
                 yield batch if self.options.passages else replace(batch, metadata=reader.metadata)
         except Exception as error:  # One damaged table does not lose the other files.
             self.report.skip(file, name, *explain(error))

@@ -46,6 +46,16 @@ def _all_match(column: pa.ChunkedArray, pattern: str) -> bool:
     return bool(pc.all(pc.match_substring_regex(column, pattern)).as_py())
 
 
+def quoted_numbers(table: pa.Table) -> list[str]:
+    """The columns of strings that all are plain numbers, as many programs write them in JSON."""
+    return [
+        name
+        for name, column in zip(table.column_names, table.columns, strict=True)
+        if is_string(column) and not _AS_WRITTEN.fullmatch(name.lower())
+        if _all_match(column.slice(0, _SAMPLE).drop_null(), _DECIMAL) and _all_match(column, _DECIMAL)
+    ]
+
+
 def _tidy_values(column: pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
     """One spelling for values that look the same: no padding, and accents composed."""
     distinct = column.unique().drop_null()

@@ -42,8 +42,25 @@ class DelimitedFile:
         """Cells are trimmed, an empty one is null, and empty rows are left out."""
         if self.names and not any(self.layout.header):
             self.note(f"its first row looks like data, so its columns are named {', '.join(self.names[:3])}.")
+        if titles := self.layout.titles:
+            more = f" and {len(titles) - 1} more rows" if len(titles) > 1 else ""
+            self.note(f"what stands above its header was left out: {titles[0][:60]!r}{more}.")
         for number, table in enumerate(self._parse()):
-            yield without_furniture(self._tidy(table), number == 0, self.note)
+            yield without_furniture(self._without_headers(self._tidy(table)), number == 0, self.note)
+
+    def _without_headers(self, table: pa.Table) -> pa.Table:
+        """Files that were joined end to end repeat their header. In a single column it could be a document."""
+        headings = {name: heading for name, heading in zip(self.names, self.layout.header, strict=True) if heading}
+        if len(headings) < 2 or not len(table):
+            return table
+        repeats = None
+        for name, heading in sorted(headings.items(), key=lambda item: table[item[0]].nbytes):
+            same = pc.is_in(table[name], array([heading, "\ufeff" + heading], pa.string()))
+            repeats = same if repeats is None else pc.and_(repeats, same)
+            if not pc.any(repeats).as_py():
+                return table
+        self.note("rows that repeat its header were left out.")
+        return table.filter(pc.invert(repeats))
 
     def _parse(self) -> Iterator[pa.Table]:
         done = 0

@@ -66,12 +66,28 @@ def _rows(value: Any) -> list[dict[str, Any]]:
     if value.keys() & {"text", "html"} and not isinstance(value.get("text"), list | dict):
         return [value]
     lists = [item for item in value.values() if item and isinstance(item, list) and isinstance(item[0], dict)]
-    if len(lists) == 1 and not value.keys() & {"id", "title"}:
+    if len(lists) == 1 and not value.keys() & {"id", "title"} and not _outweighs(value, lists[0]):
         return _rows(lists[0])
+    if _is_by_column(value):
+        return [{name: column[row] for name, column in value.items()} for row in next(iter(value.values()))]
     if len(value) > 1 and all(isinstance(item, dict) and "text" in item for item in value.values()):
         return [{"id": key} | item for key, item in value.items()]
     flat = len(value) <= 50 and not any(isinstance(item, dict) for item in value.values())
     return [value] if flat else [{"text": as_text(value)}]
+
+
+def _outweighs(wrapper: dict[str, Any], rows: list[Any]) -> bool:
+    """Whether an object is itself the document, with a list such as its authors, by where most of the prose is."""
+    own = sum(len(item) for item in wrapper.values() if isinstance(item, str) and " " in item)
+    return own > len(as_text(rows[:1000]) or "") and not any(isinstance(row, dict) and "text" in row for row in rows)
+
+
+def _is_by_column(value: dict[str, Any]) -> bool:
+    """Whether it maps columns to row numbers to cells, as pandas writes a table."""
+    first = next(iter(value.values()), None)
+    if not first or not isinstance(first, dict) or not all(map(str.isdecimal, first)):
+        return False
+    return all(isinstance(column, dict) and column.keys() == first.keys() for column in value.values())
 
 
 def _parse_lines(lines: list[bytes]) -> tuple[list[dict[str, Any]], list[int]]:

@@ -26,6 +26,7 @@ class Layout:
     spaced: bool = False  # whether a space follows each separator
     header: tuple[str, ...] = ()  # blank names if the file has no header
     lines_above: int = 0  # the lines before the first row of data
+    titles: tuple[str, ...] = ()  # the rows above the header
 
     def rows(self, lines: Iterable[str], strict: bool = False) -> Iterator[list[str]]:
         csv.field_size_limit(max(csv.field_size_limit(), 2**31 - 1))
@@ -67,7 +68,8 @@ def _try(layout: Layout, head: str, is_whole: bool) -> tuple[tuple[float, ...], 
     regular = sum(len(row) == width for row in rows[top:]) / len(rows[top:])
     known = sum(field_name(cell) in _KNOWN for cell in header if len(cell) < 20)
     if known or not _is_data(header, body):
-        layout = replace(layout, header=tuple(header), lines_above=ends[top + 1])
+        titles = tuple(" ".join(filter(None, row)) for row in rows[:top])
+        layout = replace(layout, header=tuple(header), lines_above=ends[top + 1], titles=titles)
     else:
         width = Counter(map(len, rows)).most_common(1)[0][0] if regular > 0.8 else 1
         layout = replace(layout, header=("",) * width)

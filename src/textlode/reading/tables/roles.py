@@ -20,8 +20,8 @@ _PROSE_WORDS = 4
 def text_columns(table: pa.Table) -> list[str]:
     """The columns that hold prose: those named so, and those of several words whose values seldom repeat.
 
-    Failing that, the wordiest one. A column that repeats a few values is a category, which a model may be asked to
-    predict, so it must not be part of the text.
+    Failing that, the title or the wordiest one. A column that repeats a few values is a category, which a model
+    may be asked to predict, so it must not be part of the text.
     """
     words, prose = {}, []
     for name, column in zip(table.column_names, table.columns, strict=True):
@@ -39,7 +39,7 @@ def text_columns(table: pa.Table) -> list[str]:
     prose = [
         name for name in words if name in prose and (name.lower() in PROSE_NAMES or 5 * words[name] >= words[wordiest])
     ]
-    return prose or [wordiest]
+    return prose or ["title" if "title" in table.column_names else wordiest]
 
 
 def _length(cell: str) -> float:

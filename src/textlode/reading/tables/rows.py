@@ -13,7 +13,7 @@ from textlode.reading.ids import ContentIds, DistinctIds, with_ids
 from textlode.reading.names import distinct_names, field_name, find_field
 from textlode.reading.options import ReadOptions
 from textlode.reading.pages import with_pages
-from textlode.reading.tables.cells import CellReader
+from textlode.reading.tables.cells import CellReader, quoted_numbers
 from textlode.reading.tables.encoding import as_utf8
 from textlode.reading.tables.roles import OWN_NAMES, text_columns, with_text
 
@@ -29,6 +29,7 @@ class TableReader:
     note: Callable[[str], None]
     skip: Callable[[str], None]
     metadata: dict[str, dict[str, str]] = field(default_factory=dict)  # as in a Batch
+    types: dict[str, str] = field(default_factory=dict)  # likewise
 
     def read(self, format: str, path: str, sheet: str | None) -> Iterator[pa.Table]:
         parts, cells = self._open(format, path, sheet)
@@ -39,6 +40,8 @@ class TableReader:
             table = self._with_own_names(table)
             chosen = [self._find(table, name) for name in self.options.text]
             table = with_pages(cells(table, keep=chosen))
+            if cells.typed:
+                self.types = dict.fromkeys(quoted_numbers(table), "number")
             if not chosen and "text" not in table.column_names:
                 if not found and (found := text_columns(table)) and sheet is None:
                     self.note(f"its text is taken from {', '.join(found)}. Choose other columns with --text.")
