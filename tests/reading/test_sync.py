@@ -141,3 +141,108 @@ def test_a_command_takes_files_and_indexes_alike(index, docs):
         assert len(load_documents([source], passages=5)) == 4
         with pytest.raises(tl.TextlodeError, match="No document"):
             load_documents([source], "mango")
+
+
+def topics(index):
+    return {row["text"]: row["topic"] for row in index.select().to_pylist()}
+
+
+def label_all(index):
+    table = index.select()
+    index.update(table["id"].to_pylist(), topic=[text.upper() for text in table["text"].to_pylist()])
+    return topics(index)
+
+
+@pytest.mark.parametrize("link", [False, True])
+def test_set_fields_follow_files_that_are_renamed_or_moved(index, docs, write, link):
+    write("docs/rows.csv", "text,n\nelder,1\nfig,2\n")
+    sync(index, docs)
+    labels = label_all(index)
+    (docs / "a.txt").rename(docs / "sub" / "c.txt")
+    (docs / "rows.csv").rename(docs / "other.csv")
+    assert sync(index, docs) == (2, 2, 2) and topics(index) == labels
+    moved = docs.rename(docs.parent / "moved")
+    if link:
+        docs.symlink_to(moved)
+    assert sync(index, moved) == (4, 0, 4) and len(index) == 6 and topics(index) == labels
+    write("moved/sub/c.txt", "apple")
+    sync(index, write("moved/a.txt", "grape"))
+    assert topics(index) == labels | {"grape": None}
+
+
+def test_set_fields_outlast_a_new_column_but_are_never_guessed(index, write):
+    path = write("t.csv", "text,n\nelder,1\nsame,2\nsame,3\n")
+    sync(index, path)
+    ids = index.select()["id"].to_pylist()
+    index.update(ids, topic=["a", "b", "c"])
+    sync(index, write("t.csv", "text,n\nelder,1\nsame,2\nsame,3\nfig,0.5\n"))
+    assert index.select()["id"].to_pylist()[:3] == ids
+    sync(index, write("t.csv", "text,n,m\nelder,1,x\nsame,3,x\nsame,2,x\n"))
+    assert index.select()["topic"].to_pylist() == ["a", None, None]
+
+
+def test_a_copy_is_not_a_move(index, docs):
+    sync(index, docs / "sub")
+    shutil.copytree(docs / "sub", docs / "copy")
+    shutil.rmtree(docs / "sub")
+    assert sync(index, docs / "copy") == (1, 0, 0) and len(index) == 2
+
+
+def test_a_wildcard_drops_only_what_it_would_find(index, docs, write):
+    extra = write("docs/extra.txt", "elder")
+    sync(index, docs)
+    for path in (extra, docs / "t.csv", docs / "sub" / "b.txt"):
+        path.unlink()
+    assert sync(index, docs / "*.txt") == (0, 1, 1)
+    assert sync(index, docs / "**" / "*.txt") == (0, 1, 1)
+    assert texts(index) == ["apple", "cherry", "damson"]
+
+
+def test_folder_labels_do_not_depend_on_the_order_of_runs(index, docs, write):
+    sync(index, docs / "sub")
+    sync(index, docs)
+    sync(index, write("docs/sub/deep/c.txt", "fig").parent)
+    assert index.select("folder:sub")["text"].to_pylist() == ["banana", "fig"]
+    assert sync(index, docs) == (0, 4, 0)
+
+
+@pytest.mark.parametrize("edited", ["id,text\n1,cherry\n3,fig\n", bytes(range(256))])
+def test_a_new_table_takes_no_id_from_an_edited_one(index, docs, write, edited):
+    sync(index, docs)
+    write("docs/t.csv", edited)
+    write("docs/a.csv", "id,text\n1,other\n")
+    with pytest.raises(tl.TextlodeError, match=r"a\.csv was left out"):
+        sync(index, docs)
+    assert index.get("1")["text"] == "cherry"
+
+
+def test_a_disk_that_was_mounted_inside_a_folder(index, docs):
+    documents = tl.read(docs)
+    files = documents.listing.files
+    files[:] = [file._replace(device=file.device + (file.folder == "sub")) for file in files]
+    index.sync(documents)
+    (docs / "sub" / "b.txt").unlink()
+    with pytest.raises(tl.TextlodeError, match=r"b\.txt was on a disk.*--allow-empty"):
+        sync(index, docs)
+    assert "banana" in texts(index)
+    assert sync(index, docs, allow_empty=True) == (0, 2, 1)
+
+
+def test_a_link_into_a_hidden_store_is_read(index, docs, write):
+    (docs / "kept.txt").symlink_to(write("docs/.annex/1234", "elder"))
+    sync(index, docs)
+    assert "elder" in texts(index)
+
+
+def test_a_table_of_paths_does_not_overwrite_the_files(index, docs, write):
+    write("docs/export.csv", f"id,text\n{docs / 'a.txt'},old apple\n")
+    with pytest.raises(tl.TextlodeError, match=r"export\.csv was left out"):
+        sync(index, docs)
+    assert "apple" in texts(index)
+
+
+def test_numbers_in_json_strings_filter_and_stay_as_written(index, write):
+    rows = '{"text": "a", "price": "12.50", "code": "007"}\n{"text": "b", "price": "100", "code": "8"}\n'
+    sync(index, write("t.jsonl", rows))
+    assert index.select("price:10..20")["price"].to_pylist() == ["12.50"]
+    assert index.fields["code"] == "text"

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Iterable
 from dataclasses import astuple, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -15,25 +16,31 @@ from textlode.index.snapshot import Snapshot
 from textlode.reading.formats import TABLES, format_by_name
 from textlode.reading.limits import Limits
 from textlode.reading.options import ReadOptions
-from textlode.reading.walk import File, Skipped
+from textlode.reading.walk import File, Listing, Skipped, printable
 
 ATTACHMENT = "files"
 _MAY_HOLD_TABLES = (*TABLES, "excel", "zip", None)
 
 
 class Entry(NamedTuple):
-    """``state`` is the file's size and times and the options that it was read with."""
+    """``state`` is the file's size and times and the options that it was read with. ``identity`` outlasts a rename."""
 
     state: str
     documents: int
     skipped: list[Skipped]
+    device: int
+    identity: str
 
 
 class Ledger:
     def __init__(self, snapshot: Snapshot, options: ReadOptions) -> None:
         stored = snapshot.attachments.get(ATTACHMENT)
-        rows = json.loads(stored.array("entries").tobytes()) if stored else {}
-        self.entries = {name: Entry(a, b, [Skipped(*each) for each in c]) for name, (a, b, c) in rows.items()}
+        folders, rows = json.loads(stored.array("entries").tobytes()) if stored else ([], {})
+        self.folders: set[str] = set(folders)  # all that were ever named
+        self.entries = {
+            name: Entry(state, documents, [Skipped(*each) for each in skipped], device, identity)
+            for name, (state, documents, skipped, device, identity) in rows.items()
+        }
         self.held = _documents_by_source(snapshot)
         self.altered = False
         self._limits = _digest(astuple(options.limits))
@@ -42,7 +49,37 @@ class Ledger:
 
     def _state(self, file: File, had_trouble: bool) -> str:
         options = self._for_tables if format_by_name(file.path) in _MAY_HOLD_TABLES else self._for_others
-        return f"{file.size} {file.modified_ns} {file.changed_ns} {options} {self._limits * had_trouble}"
+        return (
+            f"{file.size} {file.modified_ns} {file.changed_ns} {options} {self._limits * had_trouble} {file.folder!r}"
+        )
+
+    def place(self, listing: Listing) -> list[File]:
+        """The files, each with its sub-folder of the outermost folder that was ever named.
+
+        So indexing a part of a folder by itself changes no label.
+        """
+        named = {printable(folder).rstrip(os.sep) + os.sep for folder in listing.folders}
+        self.altered |= not named <= self.folders
+        self.folders |= named
+        outermost_first = sorted(self.folders, key=len)
+
+        def placed(file: File) -> File:
+            root = next(filter(file.name.startswith, outermost_first), None)
+            if root is None:
+                return file
+            folder, is_inside, _ = file.name.removeprefix(root).partition(os.sep)
+            return file._replace(folder=folder if is_inside else "")
+
+        return list(map(placed, listing.files))
+
+    def former_names(self, files: Iterable[File]) -> set[str]:
+        """The paths under which some of these very files were read before they were moved or renamed."""
+        new = {_identity(file): file for file in files if file.inode and file.name not in self.entries}
+        return {
+            name
+            for name, entry in self.entries.items()
+            if (file := new.get(entry.identity)) and (is_gone(name) or _is_other_spelling(name, file))
+        }
 
     def is_current(self, file: File) -> bool:
         """Whether reading the file again would give the documents that the index has of it."""
@@ -55,7 +92,7 @@ class Ledger:
         )
 
     def record(self, file: File, documents: int, skipped: list[Skipped]) -> None:
-        entry = Entry(self._state(file, bool(skipped)), documents, skipped)
+        entry = Entry(self._state(file, bool(skipped)), documents, skipped, file.device, _identity(file))
         self.altered |= entry != self.entries.get(file.name)
         self.entries[file.name], self.held[file.name] = entry, documents
 
@@ -75,7 +112,8 @@ class Ledger:
 
     def contents(self) -> Contents:
         contents = Contents()
-        contents.put("entries", np.frombuffer(json.dumps(self.entries).encode(), np.uint8), compress=True)
+        data = json.dumps([sorted(self.folders), self.entries]).encode()
+        contents.put("entries", np.frombuffer(data, np.uint8), compress=True)
         return contents
 
 
@@ -85,6 +123,18 @@ def is_gone(path: str) -> bool:
         return Path(path).is_dir() or not Path(path).stat()
     except (FileNotFoundError, NotADirectoryError):
         return True
+    except OSError:
+        return False
+
+
+def _identity(file: File) -> str:
+    return f"{file.inode} {file.size} {file.modified_ns}"
+
+
+def _is_other_spelling(path: str, file: File) -> bool:
+    """Whether a path leads to the file, as it does through a link that was left in a moved folder's place."""
+    try:
+        return Path(path).samefile(file.path) and Path(path).stat().st_nlink == 1
     except OSError:
         return False
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,13 +14,14 @@ import pyarrow as pa
 
 from textlode.api.adding import add_batch
 from textlode.api.ledger import ATTACHMENT, Ledger, is_gone
+from textlode.api.moving import carry_values
 from textlode.core.errors import InputError
 from textlode.core.strings import Strings, StringTable
 from textlode.index import fields
 from textlode.index.writer import Writer
 from textlode.reading.batches import Batch
 from textlode.reading.reader import Documents
-from textlode.reading.walk import File, Skipped, printable
+from textlode.reading.walk import File, Skipped, fits_wildcard, printable
 
 if TYPE_CHECKING:
     from textlode.api.index import Index
@@ -56,15 +58,17 @@ def sync(
 
     replace: let a table's rows overwrite documents of other sources that have the same ids.
     reread: read unchanged files too.
-    allow_empty: drop the documents of a folder that is now empty, which is also how an unmounted disk looks.
+    allow_empty: drop the documents of a folder that is now empty, or of a disk that is no longer mounted in it.
     """
     if not isinstance(documents, Documents):
         raise InputError("sync takes the result of textlode.read. For other documents, use add.")
     with index.writing(threads) as writer:
         writer.set_types(types or {})
+        before = writer.draft
         run = _Run(writer, documents, replace, set(types or ()))
         run.drop_gone(allow_empty)
         run.read(reread)
+        carry_values(writer, before, run.gone | run.files.keys())
     documents.conclude(run.has_documents() or bool(run.clashes))
     if run.clashes:
         raise InputError(
@@ -78,6 +82,8 @@ class _Run:
     def __init__(self, writer: Writer, documents: Documents, replace: bool, declared: set[str]) -> None:
         self.writer, self.documents, self.replace, self.declared = writer, documents, replace, declared
         self.ledger = Ledger(writer.draft, documents.options)
+        self.listed = self.ledger.place(documents.listing)
+        self.gone: set[str] = set()
         self.result = SyncResult()
         self.clashes: list[str] = []
         self.files: dict[str, File] = {}  # those to read
@@ -91,24 +97,49 @@ class _Run:
         writer.take_over = True  # Clashes are found here, where they cost one file and not the run.
 
     def drop_gone(self, allow_empty: bool) -> None:
-        listed = {file.name for file in self.documents.listing.files}
-        gone = set()
-        for folder in self.documents.listing.folders:
-            known = self.ledger.known_under(printable(folder))
-            if any(map(self.ledger.held.get, known)) and not allow_empty and not any(Path(folder).iterdir()):
-                raise InputError(
-                    f"{folder} is empty, as if its disk were not mounted, so nothing was changed. If its files were "
-                    "removed on purpose, use --allow-empty (allow_empty=True) to drop their documents."
-                )
-            gone |= {name for name in known if name not in listed and is_gone(name)}
+        listing, listed = self.documents.listing, {file.name for file in self.listed}
+        gone = self.ledger.former_names(self.listed) - listed
+        for folder in listing.folders:
+            known = [name for name in self.ledger.known_under(printable(folder)) if name not in gone]
+            missing = {name for name in known if name not in listed and is_gone(name)}
+            if not allow_empty:
+                self._check_mounted(folder, known, missing)
+            gone |= missing
+        for name in self.ledger.entries.keys() - listed if listing.wildcards else ():
+            if any(fits_wildcard(name, each) for each in listing.wildcards) and is_gone(name):
+                gone |= {name} if self._disk_is_there(name) else set()
+        self.gone = gone
         self.result.gone = len(gone)
         self.result.deleted = sum(self.ledger.held.get(name, 0) for name in gone)
         self.writer.delete_sources(gone)
         for name in gone:
             self.ledger.forget(name)
 
+    def _check_mounted(self, folder: str, known: list[str], missing: set[str]) -> None:
+        if any(map(self.ledger.held.get, known)) and not any(Path(folder).iterdir()):
+            cause = f"{folder} is empty, as if its disk were not mounted"
+        elif lost := [name for name in missing if self.ledger.held.get(name) and not self._disk_is_there(name)]:
+            cause = f"{min(lost)} was on a disk that no longer seems to be mounted"
+        else:
+            return
+        raise InputError(
+            f"{cause}, so nothing was changed. If its files were removed on purpose, use --allow-empty "
+            "(allow_empty=True) to drop their documents."
+        )
+
+    def _disk_is_there(self, name: str) -> bool:
+        return name not in self.ledger.entries or self.ledger.entries[name].device in self._devices
+
+    @cached_property
+    def _devices(self) -> set[int]:
+        """Those of the sources. A disk may get another number when it is mounted again, so old numbers count too."""
+        devices = {Path(folder).stat().st_dev for folder in self.documents.listing.folders}
+        devices |= {entry.device for file in self.listed if (entry := self.ledger.entries.get(file.name))}
+        return devices | {file.device for file in self.listed}
+
     def read(self, reread: bool) -> None:
-        listed = self.documents.listing.files
+        # Files that have documents go first, so that they keep their ids against new files.
+        listed = sorted(self.listed, key=lambda file: file.is_stream or not self.ledger.held.get(file.name))
         files = [file for file in listed if reread or file.is_stream or not self.ledger.is_current(file)]
         self.files = {file.name: file for file in files if not file.is_stream}
         unchanged = [file.name for file in listed if not file.is_stream and file.name not in self.files]
@@ -177,13 +208,15 @@ class _Run:
             rows = np.flatnonzero(docs >= 0)
             codes = column.codes[docs[rows]]
             for code in np.unique(codes).tolist():
-                if (holder := column.values[code]) not in self.files:  # A file that is read again gives up its ids.
+                if not self._gives_up_ids(holder := column.values[code]):
                     holders |= dict.fromkeys(rows[codes == code].tolist(), holder)
         if len(self.documents.listing.files) > 1:
             numbers = self.ids.find(ids)
             rows = np.flatnonzero(numbers >= 0)
             places = np.searchsorted([end for end, _ in self.owners], numbers[rows], "right").tolist()
             holders |= {row: self.owners[place][1] for row, place in zip(rows.tolist(), places, strict=True)}
+            if not self.replace:  # A file's id is its path, which an export of this index holds too.
+                holders |= {row: ids[row] for row in np.flatnonzero(self._paths.find(ids) >= 0).tolist()}
         holders = {row: holder for row, holder in holders.items() if holder != source}
         if holders and not self.replace:
             return ids[min(holders)], holders[min(holders)]
@@ -193,6 +226,14 @@ class _Run:
             self.ids.add(ids)
             self.owners.append((len(self.ids), source))
         return None
+
+    @cached_property
+    def _paths(self) -> StringTable:
+        return StringTable(list(self.files))
+
+    def _gives_up_ids(self, source: str) -> bool:
+        """A file that is read again does, unless that has failed and it keeps its documents."""
+        return source in self.files and (source in self.counts or source not in self.documents.report.by_file)
 
     def _finish(self, file: File) -> None:
         if file.is_stream:

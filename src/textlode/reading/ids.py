@@ -72,7 +72,9 @@ class ContentIds:
     def __call__(self, rows: pa.Table) -> pa.Array:
         ids = []
         for record in to_records(rows):
-            digest = xxhash.xxh3_64_hexdigest(json.dumps(record, sort_keys=True, default=str).encode())
+            # One row with a fraction turns its whole column into floats.
+            whole = {key: int(value) for key, value in record.items() if type(value) is float and value.is_integer()}
+            digest = xxhash.xxh3_64_hexdigest(json.dumps(record | whole, sort_keys=True, default=str).encode())
             self.seen[digest] += 1
             ids.append(f"{self.source}#{digest}" + (f"-{self.seen[digest]}" if self.seen[digest] > 1 else ""))
         return array(ids, pa.string())

@@ -26,6 +26,8 @@ class File(NamedTuple):
     changed_ns: int = 0
     folder: str | None = None
     is_stream: bool = False
+    device: int = 0
+    inode: int = 0
 
     @property
     def name(self) -> str:
@@ -43,10 +45,11 @@ class Skipped(NamedTuple):
 
 @dataclass
 class Listing:
-    """The files of some sources, the folders that were named, and what could not be listed."""
+    """The files of some sources, the folders and wildcards that were named, and what could not be listed."""
 
     files: list[File] = field(default_factory=list)
     folders: list[str] = field(default_factory=list)
+    wildcards: list[str] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
 
 
@@ -58,7 +61,7 @@ def list_files(sources: Iterable[str], include: Sequence[str] = (), exclude: Seq
     """Each file once, in the order of the sources and then of names. A source that cannot be read is an error."""
     listing = Listing()
     found: dict[str, File] = {}
-    for source in chain.from_iterable(map(_expand, sources)):
+    for source in chain.from_iterable(_expand(source, listing) for source in sources):
         try:
             for file in _files_of(source, listing, include, exclude):
                 found.setdefault(file.path, file)
@@ -73,12 +76,21 @@ def list_files(sources: Iterable[str], include: Sequence[str] = (), exclude: Seq
     return listing
 
 
-def _expand(source: str) -> list[str]:
+def _expand(source: str, listing: Listing) -> list[str]:
     """What a shell would have made of ``~`` and wildcards."""
     if not source:
         raise InputError("A source is empty. Name a file or a folder; . is the current one.")
     source = os.path.expanduser(source)  # noqa: PTH111
-    return [source] if os.path.lexists(source) else sorted(glob.glob(source, recursive=True)) or [source]  # noqa: PTH207
+    if source == STANDARD_INPUT or os.path.lexists(source):
+        return [source]
+    listing.wildcards.append(printable(os.path.realpath(source)))
+    return sorted(glob.glob(source, recursive=True)) or [source]  # noqa: PTH207
+
+
+def fits_wildcard(path: str, wildcard: str) -> bool:
+    """Whether a wildcard would have found a file. Only ``**`` stands for several folders."""
+    depths = [wildcard.replace(f"**{os.sep}", f"*{os.sep}" * depth) for depth in range(path.count(os.sep))]
+    return any(each.count(os.sep) == path.count(os.sep) and fnmatch(path, each) for each in set(depths))
 
 
 def _files_of(source: str, listing: Listing, include: Sequence[str], exclude: Sequence[str]) -> Iterator[File]:
@@ -102,7 +114,9 @@ def _files_of(source: str, listing: Listing, include: Sequence[str], exclude: Se
 
 
 def _file(path: str, status: os.stat_result, folder: str | None) -> File:
-    return File(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns, folder)
+    return File(
+        path, status.st_size, status.st_mtime_ns, status.st_ctime_ns, folder, False, status.st_dev, status.st_ino
+    )
 
 
 def _walk(root: str, skipped: list[Skipped], include: Sequence[str], exclude: Sequence[str]) -> Iterator[File]:
@@ -112,13 +126,16 @@ def _walk(root: str, skipped: list[Skipped], include: Sequence[str], exclude: Se
         spellings = entry.name.lower(), entry.path.removeprefix(prefix).lower()
         return any(fnmatch(spelling, pattern.lower().rstrip("/")) for pattern in patterns for spelling in spellings)
 
+    def is_walked(path: str) -> bool:
+        return path.startswith(prefix) and not any(map(is_hidden, path.removeprefix(prefix).split(os.sep)))  # noqa: PTH206
+
     waiting = [(entry, "") for entry in _entries(root)]
     while waiting:
         entry, folder = waiting.pop()
         if exclude and matches(entry, exclude):
             continue
         try:
-            if entry.is_symlink() and os.path.realpath(entry.path).startswith(prefix):
+            if entry.is_symlink() and is_walked(os.path.realpath(entry.path)):
                 continue  # It is read under its real name.
             if entry.is_dir(follow_symlinks=False):
                 waiting += [(inner, folder or printable(entry.name)) for inner in _entries(entry.path)]
