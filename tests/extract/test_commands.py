@@ -4,6 +4,8 @@ import pyarrow.parquet
 import pytest
 
 import textlode as tl
+from textlode.api.extraction import write_extractions
+from textlode.core.errors import InputError
 
 NOTES = "id,text,date\n007,Write to kim@acme.example or bo@acme.example by 5 May 2024,2020-01-01\nb,Nothing,\n"
 
@@ -83,3 +85,14 @@ def test_mistakes_are_explained(cli, arguments, message):
     result = cli("extract", *arguments)
     assert result.code
     assert message in result.err
+
+
+def test_writing_guards_values_that_the_selection_leaves_out():
+    index = tl.Index.create()
+    index.add([{"id": "a", "text": "a@acme.example", "email": "mine"}, {"id": "b", "text": "b@acme.example"}])
+    selection = index.select(fields=["id", "text"])
+    with pytest.raises(InputError, match="is taken"):
+        write_extractions(index, "email", selection)
+    write_extractions(index, "builtin", selection.slice(1), fields="email")
+    assert (index.get("a")["email"], index.get("b")["email"]) == ("mine", ["b@acme.example"])
+    assert write_extractions(index, "email", prefix="found_").column_names == ["document", "found_email"]

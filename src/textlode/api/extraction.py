@@ -38,12 +38,9 @@ def extract_table(
         fields: the only fields wanted.
     """
     finder, table = load_extractor(extractor), to_table(docs)
-    names, chosen = finder.field_names(), [fields] if isinstance(fields, str) else fields
-    for name in chosen:
-        check_choice("field", name, names)
-    names = list(dict.fromkeys(chosen)) or names
+    names = _field_names(finder, fields)
     found = _find(finder, table, threads)
-    found = found.take((found.confidence >= min_confidence) & (np.isin(found.fields, names) if chosen else True))
+    found = found.take((found.confidence >= min_confidence) & (np.isin(found.fields, names) if fields else True))
     ids = table["id"] if "id" in table.column_names else array(range(len(table)), pa.int64())
     if by_document:
         values: dict[str, list[dict[str, None]]] = {name: [{} for _ in range(len(table))] for name in names}
@@ -78,17 +75,34 @@ def write_extractions(
     that has values already is refused without ``overwrite``. ``options`` are those of ``extract_table``.
     """
     finder, table = load_extractor(extractor), to_table(index.select() if docs is None else docs)
-    found = distinct_names(["document", *dict.fromkeys(options.get("fields") or finder.field_names())])[1:]
+    found = distinct_names(["document", *_field_names(finder, options.get("fields", ()))])[1:]
     names = distinct_names(field_name(prefix + name) for name in found)
+    stored = table if docs is None else _stored(index, table, names)
     for name in names:
-        held = name in table.column_names and table[name].null_count < len(table)
+        held = name in stored.column_names and stored[name].null_count < len(stored)
         if name in ("id", "text", "title") or (held and not overwrite):
             replace = "" if name in ("id", "text", "title") else ", or --overwrite to replace its values"
             raise InputError(f"The field {name!r} is taken. Use --prefix found_ to store it as found_{name}{replace}.")
     result = extract_table(finder, table, by_document=True, **options)
     columns = dict(zip(names, map(to_values, result.columns[1:]), strict=True))
     index.update(to_values(result["document"]), **columns)
-    return result
+    return result.rename_columns(["document", *names])
+
+
+def _field_names(finder: Extractor, fields: Sequence[str]) -> list[str]:
+    names, chosen = finder.field_names(), [fields] if isinstance(fields, str) else fields or ()
+    for name in chosen:
+        check_choice("field", name, names)
+    return list(dict.fromkeys(chosen)) or names
+
+
+def _stored(index: "Index", docs: pa.Table, names: list[str]) -> pa.Table:
+    """What the index holds now in these fields of the documents, which may have been selected without them."""
+    if "id" not in docs.column_names:
+        raise InputError("The documents need their ids in the index. Select them with index.select().")
+    held = index.select(fields=["id", *(name for name in names if name in index.fields and name != "id")])
+    ids = set(map(str, to_values(docs["id"])))
+    return held.take(array([row for row, id in enumerate(to_values(held["id"])) if id in ids], pa.int64()))
 
 
 def _find(finder: Extractor, table: pa.Table, threads: int | None) -> Found:

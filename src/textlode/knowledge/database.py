@@ -43,6 +43,11 @@ CREATE VIEW facts AS
     UNION ALL SELECT s.name, relation, o.name, page, method, confidence
     FROM relations JOIN entities s ON s.id = subject JOIN entities o ON o.id = object;
 """
+_NAMES = """
+SELECT name FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite%'
+UNION SELECT t.name || '.' || c.name FROM sqlite_master t, pragma_table_info(t.name) c
+    WHERE t.type = 'table' AND t.name IN ('classes', 'entities', 'pages', 'attributes', 'relations')
+"""
 _SUMMARY = """
 SELECT 'class', class, count(*) FROM instances GROUP BY class
 UNION ALL SELECT 'attribute', attribute, count(DISTINCT entity || ' ' || value) FROM attributes GROUP BY attribute
@@ -61,6 +66,23 @@ def check_database_path(path: str | os.PathLike[str]) -> None:
                 raise InputError(f"{path} exists and is not a textlode knowledge base. Choose a new name for it.")
     if any(Path(f"{target}-{log}").exists() for log in ("wal", "journal")):
         raise InputError(f"Another program is writing {path}. Close it there, or choose a new name.")
+    if target.is_file() and (added := _additions(target)):
+        raise InputError(
+            f"Building {path} again would lose what was added to it: {', '.join(added)}. "
+            "Choose a new name, or delete the file first."
+        )
+
+
+def _additions(path: Path) -> list[str]:
+    """The tables, views and columns that a user has made in a knowledge base."""
+    with closing(sqlite3.connect(":memory:")) as new:
+        new.executescript(_SCHEMA)
+        ours = {name for (name,) in new.execute(_NAMES)}
+    try:
+        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?immutable=1", uri=True)) as old:
+            return [name for (name,) in old.execute(_NAMES) if name not in ours]
+    except sqlite3.Error as error:
+        raise InputError(f"Cannot read {path}: {error}. Choose a new name, or delete the file first.") from error
 
 
 def write_database(path: str | os.PathLike[str], tables: Mapping[str, Iterable[Any]]) -> list[dict[str, Any]]:
