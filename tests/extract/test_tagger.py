@@ -12,6 +12,7 @@ import textlode as tl
 from textlode.classify import NaiveBayes
 from textlode.core.errors import InputError
 from textlode.evaluate.tagging import tagging_scores
+from textlode.extract import decoding
 from textlode.extract.keys import KeyTable
 from textlode.extract.tokens import Tokenizer, Tokens
 from textlode.extract.training_files import read_examples
@@ -74,6 +75,43 @@ def test_a_long_document_gives_what_its_sentences_do(tagger):
     tokens, _ = sentences(4000, 2)
     spans = tagger.extract(" ".join(" ".join(words[:-1]) + "." for words in tokens))
     assert [span.field for span in spans].count("person") == [span.field for span in spans].count("city") == 4000
+
+
+@pytest.mark.parametrize("options", [{"word_lists": {"verb": ["sang in", "works"]}}, {"method": "hmm"}])
+def test_windows_bound_the_scores_and_change_no_span(options, monkeypatch):
+    tokens, tags = ([[item for row in rows for item in row]] for rows in sentences(300, 0))
+    model, sizes = tl.Tagger(**options).fit(tokens, tags), []
+    words = ["😀", *(word for row in sentences(1000, 1)[0] for word in row)]
+    lists = [[], words[:9], words, [], words[:700], words[:701], [""]]
+    spans, predicted, scores = model.extract(" ".join(words)), model.predict(lists), model.model_.scores
+    monkeypatch.setattr(decoding, "_WINDOW", 1100)
+    monkeypatch.setattr(model.model_, "scores", lambda part: sizes.append(len(part)) or scores(part))
+    windowed = model.extract(" ".join(words))
+    assert [span[:4] for span in windowed] == [span[:4] for span in spans] != []
+    assert [span.confidence for span in windowed] == pytest.approx([span.confidence for span in spans], abs=0.02)
+    assert model.predict(lists) == predicted
+    assert max(sizes) == 1100 + 2 * 1024
+
+
+def test_a_span_crosses_many_windows(monkeypatch):
+    model = tl.Tagger("hmm").fit([["see", *["la"] * 50, "end"]] * 5, [["O", "B-x", *["I-x"] * 49, "O"]] * 5)
+    monkeypatch.setattr(decoding, "_WINDOW", 10)
+    monkeypatch.setattr(decoding, "_MARGIN", 2)
+    assert model.predict([["see", *["la"] * 99, "end"]]) == [["O", "B-x", *["I-x"] * 98, "O"]]
+
+
+def test_letter_case_does_not_matter_in_tags_with_prefixes():
+    tokens = [["Ada", "Byron", "wrote"]] * 2
+    model = tl.Tagger("hmm").fit(tokens, [["B-PER", "I-per", "O"], ["b-Per", "i-per ", "o"]])
+    assert model.predict(tokens[:1]) == [["B-PER", "I-PER", "O"]]
+    assert model.score(tokens, [["b-per", "i-per", "o"]] * 2) == 1
+    assert tl.Tagger("hmm").fit([["a", "b"]], [["e-mail", "O"]]).field_names() == ["e-mail"]
+
+
+@pytest.mark.parametrize("options", [{"word_lists": {"a": ["b", None]}}, {"seed": -1}])
+def test_bad_options_are_explained(options):
+    with pytest.raises(InputError, match="must be"):
+        tl.Tagger(**options).fit(*sentences(2, 0))
 
 
 def test_one_long_sequence_can_be_learnt_from():

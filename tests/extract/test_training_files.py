@@ -105,3 +105,34 @@ def test_labelled_documents_are_not_taken_for_tagged_examples(tmp_path, name, co
     (tmp_path / name).write_text(content)
     assert not holds_examples(tmp_path / name)
     assert not holds_examples(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "1\tText\tB-label\n2\twrote\tO\n",
+        "# text = Text wrote\n1\tText\tB-label\t-\t-\n2\twrote\tO\t-\tkim\n",
+        "B-label\tText\nO\twrote\n",
+        "Text B-label NNP\nwrote O VBD\n",
+        "Text B-label\nwrote O\n",
+        "# id 12\tdomain=en\nText _ _ B-label\nwrote _ _ O\n",
+        "# text = Vitamin O\nText B-label\nwrote O\n",
+        "Text\tB-label\n \tO\nwrote\tO\n",
+    ],
+)
+def test_columns_in_other_layouts(read, content):
+    assert read("a.conll", content) == ([["Text", "wrote"]], [["B-label", "O"]])
+
+
+def test_bare_names_in_the_last_column_are_the_tags(read):
+    assert read("a.conll", "EU B-NP org\nsat B-VP O\n\n#eu B-NP org\n") == (
+        [["EU", "sat"], ["#eu"]],
+        [["org", "O"], ["org"]],
+    )
+
+
+def test_a_lone_span_needs_no_list_and_a_blank_tag_has_its_line(read):
+    lines = '{"text": "Al", "spans": [[0, 2, "x"]]}\n{"text": "Bo", "spans": {"start": 0, "end": 2, "label": "x"}}'
+    assert read("a.jsonl", lines)[1] == [[(0, 2, "x")]] * 2
+    with pytest.raises(InputError, match="line 2: a tag must be"):
+        read("a.jsonl", '{"tokens": ["a"], "tags": ["O"]}\n{"tokens": ["a"], "tags": [""]}')

@@ -73,7 +73,10 @@ def _is_strings(value: Any) -> bool:
 
 
 def _listed_spans(record: dict[str, Any]) -> list[Any] | None:
-    lists = (record.get(name) for name in _SPANS)
+    lists = (
+        [item] if isinstance(item, dict) and _first(item, _START) is not None else item
+        for item in map(record.get, _SPANS)
+    )
     spans = next((items for items in lists if isinstance(items, list) and not _is_strings(items)), [])
     if not (isinstance(record.get("data"), dict) and "annotations" in record):
         return spans

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Sequence
+from copy import copy
 from functools import cache
 
 import numpy as np
@@ -63,6 +64,14 @@ class Text:
     @property
     def arrays(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         return self.symbols, self.kinds, self.folded
+
+    def part(self, start: int, stop: int) -> "Text":
+        """Some characters as one text, with the same alphabet."""
+        part = copy(self)
+        part.string, part.starts = f"\0{self.string[start:stop]}\0", np.array([1, stop - start + 2])
+        part.symbols = self.symbols[start - 1 : stop + 1].copy()
+        part.symbols[[0, -1]] = EDGE_SYMBOL
+        return part
 
 
 @kernel

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from textlode.core.errors import InputError
+from textlode.extract.columns import TAGGED_ROW, read_columns
 from textlode.extract.examples import ExampleError, Examples
 from textlode.extract.span_json import has_spans, read_span_json
 from textlode.extract.text_files import read_text
@@ -18,8 +19,6 @@ Reader: TypeAlias = Callable[[str], Iterator[Example]]
 
 _COLUMN_SUFFIXES = (".conll", ".conll2003", ".bio", ".iob", ".iob2")
 _HEAD = 1 << 18
-_TAGGED_ROW = re.compile(r"\S[ \t]+([BIESLU][-_]\S+|O)\s*$")
-_HEADER = re.compile(r"(tokens?|words?|text)\s.*(tags?|labels?|ner)", re.IGNORECASE)
 _MARK = re.compile(r"<(/?)([^\W\d][\w.:-]*)(\s[^<>=\n]*=[^<>\n]*)?>|&(lt|gt|amp);")
 _TYPE = re.compile(r"""\b(?:type|label)\s*=\s*["']([^"']+)""", re.IGNORECASE)
 
@@ -73,12 +72,12 @@ def _files(sources: Any) -> list[Path]:
 def _reader(path: Path, text: str) -> Reader | None:
     suffix, head = Path(path.name.lower().removesuffix(".gz")).suffix, text[:_HEAD].lstrip()
     if suffix in _COLUMN_SUFFIXES:
-        return _read_columns
+        return read_columns
     if suffix in (".json", ".jsonl", ".ndjson") or head.startswith('{"'):
         return read_span_json if has_spans(text) else None
     lines = [line for line in head.split("\n") if line.strip() and not line.startswith("# ")]
-    if 2 * sum(bool(_TAGGED_ROW.search(line[-200:].rstrip())) for line in lines) > len(lines):
-        return _read_columns
+    if 2 * sum(bool(TAGGED_ROW.search(line[-200:].rstrip())) for line in lines) > len(lines):
+        return read_columns
     if suffix in (".txt", ".tagged", ".sgml", "") and re.search(r"</[^\W\d][\w.:-]*>", head):
         return _read_inline
     return None
@@ -91,34 +90,12 @@ def _unknown(text: str) -> Iterator[Example]:
     if re.search(r"</[^\W\d]", text):
         return _read_inline(text)
     if re.match(r"\s*\S+[ \t]+\S+[ \t]*\n", text):
-        return _read_columns(text)
+        return read_columns(text)
     raise ExampleError(
         1,
         "these are not tagged examples. Give a token and its tag a line (CoNLL), JSON Lines with a text and its "
         "[start, end, field] spans, or text with <field>inline tags</field>.",
     )
-
-
-def _read_columns(text: str) -> Iterator[Example]:
-    """A token a line, with its tag in the last column, and a blank line after each sequence."""
-    tokens: list[str] = []
-    tags: list[str] = []
-    width = 0
-    for number, line in enumerate([*text.split("\n"), ""], 1):
-        cells = [cell.strip() for cell in line.strip(" \t").split("\t")] if "\t" in line.strip() else line.split()
-        if not line.strip() or cells[0] == "-DOCSTART-":
-            if tokens:
-                yield number - len(tokens), tokens, tags
-            tokens, tags = [], []
-        elif not tokens and line.startswith("#") and "\t" not in line.strip() and not _TAGGED_ROW.search(line):
-            continue
-        elif not width and _HEADER.fullmatch(line.strip()):
-            width = len(cells)
-        elif len(cells) < 2 or len(cells) != (width := width or len(cells)):
-            raise ExampleError(number, f"expected {max(width, 2)} columns, a token first and its tag last: {line[:80]}")
-        else:
-            tokens.append(cells[0])
-            tags.append(cells[-1])
 
 
 def _read_inline(text: str) -> Iterator[Example]:

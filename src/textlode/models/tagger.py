@@ -9,8 +9,8 @@ import numpy as np
 from textlode.core.errors import InputError, check_choice
 from textlode.core.threads import parallel_map
 from textlode.evaluate.tagging import TaggingScores, tagging_scores
-from textlode.extract import chain
 from textlode.extract.crf import CRF
+from textlode.extract.decoding import decode
 from textlode.extract.examples import Examples, check_token_lists
 from textlode.extract.hmm import HMM
 from textlode.extract.spans import Extractor, Found
@@ -21,7 +21,6 @@ from textlode.models.base import TextModel
 
 METHODS = ("crf", "hmm", "window")
 _BATCH = 1 << 15  # tokens
-_TEMPERATURE = 2.0  # the models are too sure of themselves; this makes confidence close to precision on new text
 
 
 class Tagger(Extractor, TextModel):
@@ -60,7 +59,7 @@ class Tagger(Extractor, TextModel):
         return self
 
     def predict(self, X: Iterable[Sequence[str]]) -> list[list[str]]:
-        """A list of tags for each list of tokens, spelt as in training and always well formed."""
+        """A list of tags for each list of tokens, in the scheme of the examples and always well formed."""
         self._check_fitted("model_")
         token_lists = check_token_lists(X)
         runs = batches(np.fromiter(map(len, token_lists), np.int64, len(token_lists)), _BATCH, self.threads)
@@ -73,7 +72,7 @@ class Tagger(Extractor, TextModel):
 
     def compare(self, X: Iterable[Any], y: Iterable[Any]) -> tuple[list[Any], list[list[str]]]:
         """The true tags of some examples, and the predicted ones."""
-        examples = Examples(X, y)
+        examples = Examples(X, y, self.field_names())
         if examples.texts is None:
             return examples.tags, self.predict(examples.token_lists)
         return examples.tags, examples.tags_of(self.find(examples.texts))
@@ -90,8 +89,13 @@ class Tagger(Extractor, TextModel):
         lists = self.word_lists or {}
         if not isinstance(lists, Mapping) or any(isinstance(entries, str) for entries in lists.values()):
             raise InputError("word_lists maps each name to a list of entries, such as {'city': ['Oslo', 'New York']}.")
+        lists = {name: list(entries) for name, entries in lists.items()}
+        if not all(isinstance(entry, str) for entries in lists.values() for entry in entries):
+            raise InputError("Each entry of a word list must be a string. Remove the blanks, and quote the numbers.")
         if not hasattr(self.method, "fit"):
             check_choice("tagging method", self.method, METHODS)
+        if not isinstance(self.seed, int | np.integer) or self.seed < 0:
+            raise InputError(f"The seed must be a whole number from 0 up, not {self.seed!r}.")
         if self.method == "crf":
             return CRF(lists, self.seed)
         if self.method == "hmm":
@@ -104,16 +108,13 @@ class Tagger(Extractor, TextModel):
         return SlidingWindow(LinearSVM(C=0.05) if self.method == "window" else self.method, lists)
 
     def _tag(self, tokens: Tokens) -> list[list[str]]:
-        states = chain.best_path(self.model_.scores(tokens), self.model_.transitions, tokens.starts)
+        states, _ = decode(self.model_, tokens)
         return self.scheme_.tag_lists(states, tokens.starts)
 
     def _find(self, texts: Sequence[str]) -> Found:
         self._check_fitted("model_")
         tokens = self.tokenizer_.split(texts)
-        scores, transitions = self.model_.scores(tokens), self.model_.transitions
-        states = chain.best_path(scores, transitions, tokens.starts)
-        scores /= _TEMPERATURE
-        confidence = chain.span_confidence(scores, transitions / _TEMPERATURE, tokens.starts, states)
+        states, confidence = decode(self.model_, tokens, with_confidence=True)
         first, last = (ends[states[ends] >= ROLES] for ends in segments(states))
         fields = np.array(self.scheme_.fields, object)[states[first] // ROLES]
         return Found.within(tokens.text, fields, tokens.begins[first], tokens.ends[last], confidence[last])
