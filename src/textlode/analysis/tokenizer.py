@@ -274,23 +274,27 @@ def number_words(texts: Strings, addresses: bool = False) -> tuple[np.ndarray, n
 
 
 @kernel
-def _character_spans(source: bytes, with_addresses: bool, tables: np.ndarray) -> tuple[np.ndarray, int]:
+def _character_spans(
+    source: bytes, characters: int, with_addresses: bool, tables: np.ndarray
+) -> tuple[np.ndarray, int]:
     size, classes = len(source), pointer(tables, np.uint8)
     spans, scratch = np.empty(2 * size + 4, np.int32), np.empty(2 * size + 128, np.int32)
     text = pointer(address(scratch) + 4 * size + 288, np.uint8)
     words = split_words(address(source), size, classes, text, pointer(scratch, np.int32), pointer(spans, np.int32))
     count = _find_addresses(text, size, classes, pointer(spans, np.int32), words) if with_addresses else words
     scratch[0] = 0
-    for i in range(size):
-        scratch[i + 1] = scratch[i] + (text[i] & 0xC0 != 0x80)
-    for i in range(2 * count):
-        spans[i] = scratch[spans[i]]
+    if characters < size:  # else bytes and characters are the same
+        for i in range(size):
+            scratch[i + 1] = scratch[i] + (text[i] & 0xC0 != 0x80)
+        for i in range(2 * count):
+            spans[i] = scratch[spans[i]]
+    scratch[0] = 0  # keeps the scratch memory alive to here
     return spans[: 2 * count].reshape(-1, 2), words
 
 
 def word_spans(text: str, addresses: bool = False) -> tuple[np.ndarray, int]:
     """The (start, stop) character offsets of a text's tokens, in ``number_words``' order, and how many are words."""
-    return _character_spans(text.encode(errors="replace"), addresses, TABLES)
+    return _character_spans(text.encode(errors="replace"), len(text), addresses, TABLES)
 
 
 def is_unspaced(word: str) -> bool:

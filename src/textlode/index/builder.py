@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -54,18 +55,21 @@ class SegmentBuilder:
         self.notes: list[str] = []
         self.contents = Contents({"count": self.count, "size": self.size, "stored": self.stored, "text": self.weights})
 
-    def _run(self, *jobs: Callable[[], object]) -> None:
-        parallel_map(lambda job: job(), jobs, self.threads)
+    def _run(self, *jobs: Callable[[], Any]) -> list[Any]:
+        return parallel_map(lambda job: job(), jobs, self.threads)
 
     def build(self) -> Contents:
         runs = [self.pieces[start:stop] for start, stop in _cut(self.pieces, self.threads)]
-        shares = parallel_map(lambda run: Share(run, self.weights), runs, self.threads)
-        store = StoreWriter(parallel_map(lambda piece: Blocks(piece, self.stored), self.pieces, self.threads))
+        made = self._run(
+            *(partial(Share, run, self.weights) for run in runs),
+            *(partial(Blocks, piece, self.stored) for piece in self.pieces),
+        )
+        shares, store = made[: len(runs)], StoreWriter(made[len(runs) :])
         # Stemming holds the GIL, so it runs beside compression, which does not.
         compressions = [partial(store.compress, *run) for run in _cut(self.pieces, 2 * self.threads - 1)]
         self._run(partial(self._find_terms, shares), *compressions, self._write_ids, self._write_columns)
         store.write(self.contents)
-        del store, runs, compressions
+        del made, store, runs, compressions
         self.pieces.clear()
         occurrences, starts = invert(shares, self._terms_of_words, len(self._terms), self.threads)
         lengths = self._write_lengths(shares)

@@ -1,6 +1,5 @@
 """Counts where the words of a phrase stand together in one document."""
 
-
 from textlode.core.jit import helper
 from textlode.core.pointers import Pointer, record
 from textlode.index.cursors import CURSOR, NO_MORE, advance_position, cursor_at, open_positions

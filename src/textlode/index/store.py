@@ -18,11 +18,11 @@ from textlode.index import cells
 from textlode.index.array_file import ArrayFile, Contents
 from textlode.index.rows import Rows
 
-_BLOCK_BYTES = 3500  # showing one hit unpacks one block
+_BLOCK_BYTES = 2500  # showing one hit unpacks one block
 _LEVEL = 2
 _DICTIONARY_BYTES = 110_000
 _DICTIONARY_FROM = 4 << 20  # below this a dictionary costs more than it saves
-_SAMPLES = 350
+_SAMPLES = 450
 _BLOCKS_A_JOB = 1024
 _CELL_END = cells.CELL_END[0]
 

@@ -46,6 +46,7 @@ class Highlighter:
         terms = dict.fromkeys([term for leaf in self.leaves for term in leaf.terms])
         self._numbers = dict(zip(terms, range(len(terms)), strict=True))
         self._lists = postings.find(list(terms))
+        self._has_address = "<" in "".join(terms)
         self._patterns: dict[str, np.ndarray] = {}
 
     def _pattern(self, field: str) -> np.ndarray:
@@ -60,7 +61,7 @@ class Highlighter:
 
     def _passage(self, field: str, cell: bytes, keys: np.ndarray, base: int, length: int) -> tuple[int, Snippet]:
         text = cells.as_text(cell)
-        spans, words = word_spans(text, addresses=True)
+        spans, words = word_spans(text, self._has_address)
         found = find_passage(keys, base, self._pattern(field), len(self._numbers), spans, words, len(text), length)
         shown, start, stop, *edges = found.tolist()
         snippet = Snippet(text[start:stop])
