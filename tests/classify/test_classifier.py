@@ -125,3 +125,7 @@ def test_cross_validation_takes_a_matrix_of_labels():
     matrix = np.array([[label != "food", label == "sport", False] for label in LABELS], int)
     report, rows = cross_validate(tl.Classifier("svm"), TEXTS, matrix, folds=3)
     assert np.array_equal(report.truth, matrix[rows]) and report.summary["micro_f1"] > 0.9
+
+
+def test_labels_may_be_numbers_of_any_size():
+    assert tl.Classifier().fit(["moon", "goal"], [2**70, 1]).predict(["moon"]).tolist() == [2**70]

@@ -94,6 +94,18 @@ def test_labels_never_leak_into_the_text(cli, tmp_path, name):
     assert cli("train", tmp_path / "m", path, "--label", name, "--json").rows()[0]["accuracy"] < 0.75
 
 
+def test_titles_alone_are_enough(cli, tmp_path):
+    path = write(tmp_path / "d.csv", ["title", "subject"], zip(*labelled(), strict=True))
+    assert cli("train", tmp_path / "m", path, "--label", "subject", "--json").rows()[0]["accuracy"] > 0.9
+    wrong = write(tmp_path / "new.csv", ["title", "subject"], [("moon", "garlic pasta sauce")])
+    assert cli("predict", tmp_path / "m", wrong, "--json").rows()[0]["predicted"] == "space"
+
+
+def test_labels_alone_are_not(cli, tmp_path):
+    path = write(tmp_path / "d.csv", ["number", "category"], enumerate(["cats", "dogs"] * 5))
+    assert "both the labels and the text" in cli("train", tmp_path / "m", path).err
+
+
 def test_two_examples_train_without_a_report(cli, tmp_path):
     result = cli("train", tmp_path / "m", write(tmp_path / "d.csv", ["text", "label"], [("moon", "a"), ("goal", "b")]))
     assert result.code == 0 and "too few examples" in result.err

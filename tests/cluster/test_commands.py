@@ -51,6 +51,32 @@ def test_output_file_and_model(cli, source, tmp_path, command, kind):
 
 
 @both
+def test_predict_takes_the_saved_model(cli, source, tmp_path, command, kind):
+    fitted = cli(command, source, "--rename", "0=First", "--save", tmp_path / "m", "--documents", "--json").rows()
+    again = cli("predict", tmp_path / "m", source, "--json").rows()
+    assert [row[f"{kind}_name"] for row in again] == [row[f"{kind}_name"] for row in fitted]
+    assert [row["score"] for row in again] == pytest.approx([row["score"] for row in fitted], abs=2e-4)
+    assert "First" in cli("predict", tmp_path / "m", source).out
+    assert "Drop --explain" in cli("predict", tmp_path / "m", source, "--explain").err
+    assert "textlode predict" in cli("evaluate", tmp_path / "m", source).err
+    (tmp_path / "new.csv").write_text("text\nqqq zzz\n")
+    assert cli("predict", tmp_path / "m", tmp_path / "new.csv", "--json").rows()[0][kind] is None
+
+
+def test_output_keeps_the_headings_of_a_sheet(cli, tmp_path):
+    (tmp_path / "in.csv").write_text("Ticket No,Message,score\n1,red apple pie,5\n2,fast rocket launch,7\n")
+    cli("cluster", tmp_path / "in.csv", "-k", 2, "-o", tmp_path / "out.csv")
+    header, first, _ = (tmp_path / "out.csv").read_text().splitlines()
+    assert header == "Ticket No,Message,score,cluster,cluster_name,score_2" and first.startswith("1,red apple pie,5,")
+
+
+def test_saving_replaces_only_a_model(cli, source, tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    assert "is not a model" in cli("cluster", source, "--save", tmp_path / "notes.txt").err
+    assert (tmp_path / "notes.txt").read_text() == "mine"
+
+
+@both
 def test_writing_back(cli, index, command, kind):
     edits = "-k", 3, "--rename", "0=Space", "--rename", "2=Rest", "--merge", "1,2", "--write", kind
     assert f"1 of the documents have no {kind}" in cli(command, index, *edits).err

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from textlode.api import validation
 from textlode.api.labelled import label_field, split_labels, text_sources
+from textlode.api.sheets import as_sheet
 from textlode.core.errors import DamagedFileError, InputError, check_choice
 from textlode.core.model_file import load
 from textlode.core.progress import notice, progress
@@ -75,21 +76,26 @@ def check_model_path(path: str | os.PathLike[str]) -> None:
     """Refuse, before training, a path that cannot take a model or that holds something else."""
     target = Path(path).expanduser()
     if target.is_dir() or not target.resolve().parent.is_dir():
-        raise InputError(f"Cannot save a model as {path}. Name a file in a folder that exists, before the sources.")
+        raise InputError(f"Cannot save a model as {path}. Name a file in a folder that exists.")
     if target.is_file() and target.stat().st_size:
         try:
             load(target)
         except DamagedFileError as error:
-            raise InputError(f"{path} exists and is not a model. Give a new name first, then the sources.") from error
+            raise InputError(f"{path} exists and is not a model. Save the model under a new name.") from error
 
 
 def load_classifier(path: str | os.PathLike[str]) -> Classifier:
     model = load(path)
     if not isinstance(model, Classifier):
-        kind = type(model).__name__
-        advice = "Apply it with textlode extract." if kind == "Tagger" else "Make one with textlode train."
-        raise InputError(f"{path} holds a {kind}, not a classifier. {advice}")
+        raise not_a_classifier(path, model)
     return model
+
+
+def not_a_classifier(path: str | os.PathLike[str], model: object) -> InputError:
+    kind = type(model).__name__
+    command = {"Tagger": "extract", "Rules": "extract", "TopicModel": "predict", "Clusterer": "predict"}.get(kind)
+    advice = f"Apply it with: textlode {command} MODEL SOURCE..." if command else "Make one with textlode train."
+    return InputError(f"{path} holds a {kind} model, not a classifier. {advice}")
 
 
 def train_classifier(
@@ -116,9 +122,10 @@ def train_classifier(
     for name in () if model.fields is None else field_weights(model.fields):
         find_field(table.column_names, name)
     fields = field_weights(model.fields or FIELDS)
-    if field_name(label) in map(field_name, fields):
-        model.fields = {name: weight for name, weight in fields.items() if field_name(name) != field_name(label)}
-    if sources == [label] or model.fields == {}:
+    barred = {field_name(label), "text"} if sources == [label] else {field_name(label)}
+    if barred & set(map(field_name, fields)):
+        model.fields = {name: weight for name, weight in fields.items() if field_name(name) not in barred}
+    if model.fields is not None and not set(map(field_name, model.fields)) & set(map(field_name, table.column_names)):
         raise InputError(f"{label!r} cannot be both the labels and the text. Name the text's column with --text.")
     model.columns_ = {"label": label, "separator": separator, "text": [name for name in sources if name != label]}
     if label in sources:
@@ -189,22 +196,18 @@ def predict_labels(
             advance(stop - start)
     if not words:
         del added["words"]
-    return laid_out(table, read, model.fields, added, layout)
+    return laid_out(table, read, model.fields, {name: from_values(each) for name, each in added.items()}, layout)
 
 
-def laid_out(table: pa.Table, read: pa.Table, fields: Fields, added: dict[str, list], layout: str) -> pa.Table:
+def laid_out(table: pa.Table, read: pa.Table, fields: Fields, added: dict[str, pa.Array], layout: str) -> pa.Table:
     """A table with some columns added, in one of the layouts of ``predict_labels``. ``read`` has its text."""
     check_choice("layout", layout, ("sheet", "records", "brief"))
+    if layout == "sheet":
+        return as_sheet(table, added)
     if layout == "brief":
         ids = table["id"] if "id" in table.column_names else from_values(list(range(len(table))))
-        columns = added | {"text": excerpts(read, fields)}
-        return pa.table({"id": ids} | {name: from_values(values) for name, values in columns.items()})
-    names = table.column_names
-    if layout == "sheet":
-        table = table.drop_columns([column.name for column in table.schema if b"made" in (column.metadata or {})])
-        names = [(column.metadata or {}).get(b"heading", b"").decode() or column.name for column in table.schema]
-    names = distinct_names([*names, *added])
-    return pa.table([*table.columns, *map(from_values, added.values())], names)
+        return pa.table({"id": ids} | added | {"text": from_values(excerpts(read, fields))})
+    return pa.table([*table.columns, *added.values()], distinct_names([*table.column_names, *added]))
 
 
 def as_trained(model: Classifier, table: pa.Table) -> pa.Table:

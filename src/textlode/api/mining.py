@@ -9,6 +9,8 @@ import pyarrow as pa
 
 from textlode.analysis import Analyzer
 from textlode.api.index import Index
+from textlode.api.predicting import mixture_columns, theme_columns
+from textlode.api.sheets import as_sheet
 from textlode.api.sources import is_index, load_documents
 from textlode.core.errors import InputError
 from textlode.evaluate.clustering import score_clusters
@@ -17,7 +19,7 @@ from textlode.models.documents import DEFAULT_FIELDS, Fields, field_weights, rea
 from textlode.models.duplicates import THRESHOLD, find_duplicates
 from textlode.models.topic_model import TopicModel
 from textlode.reading.batches import to_table
-from textlode.reading.columns import displace, from_values, to_values, with_column
+from textlode.reading.columns import from_values, to_values, with_column
 from textlode.reading.names import find_field
 
 Record = dict[str, Any]
@@ -152,20 +154,20 @@ class Findings:
         ]
 
     def documents(self, all_fields: bool = False) -> pa.Table:
-        """Each document's id, cluster or main topic, its name, a score, and for topics the whole mixture."""
+        """Each document's id, cluster or main topic, its name, a score, and for topics the whole mixture.
+
+        With ``all_fields``, the source's own columns stand in place of the id.
+        """
         model, table = self.model, self.collection.table
-        scores = model.scores_ if isinstance(model, Clusterer) else model.mixtures_.max(axis=1)
-        columns = {
-            model.kind: from_values([label if label >= 0 else None for label in model.labels_.tolist()]),
-            f"{model.kind}_name": from_values(self._names()),
-            "score": pa.array(scores.astype(float).round(4)),
-        }
-        if isinstance(model, TopicModel):
-            columns |= {f"topic_{k}": pa.array(own.astype(float).round(4)) for k, own in enumerate(model.mixtures_.T)}
-        for name in columns.keys() & set(table.column_names):
-            table = displace(table, name)
-        rest = [name for name in table.column_names if name == "title" or (all_fields and name[0] != "_")]
-        return pa.table({"id": table["id"]} | columns | {name: table[name] for name in rest if name != "id"})
+        if isinstance(model, Clusterer):
+            columns = theme_columns(model, model.labels_, model.scores_)
+        else:
+            columns = theme_columns(model, model.labels_, model.mixtures_.max(axis=1))
+            columns |= mixture_columns(model.mixtures_)
+        if all_fields:
+            return as_sheet(table, columns)
+        title = {"title": table["title"]} if "title" in table.column_names else {}
+        return pa.table({"id": table["id"]} | columns | title)
 
     def trends(self, field: str, by: str | None = None) -> list[Record]:
         """For each value or period of a field: its number of documents, and each theme's share under its name."""

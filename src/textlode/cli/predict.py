@@ -1,4 +1,4 @@
-"""The command that labels new documents."""
+"""The command that applies a model to new documents."""
 
 from pathlib import Path
 from typing import Annotated
@@ -13,7 +13,7 @@ from textlode.cli.reports import check_outputs
 
 @reads_files
 def predict(
-    path: Annotated[Path, typer.Argument(metavar="MODEL", help="A model that train saved.")],
+    path: Annotated[Path, typer.Argument(metavar="MODEL", help="A model that train, topics or cluster saved.")],
     sources: Sources,
     where: Where = None,
     explain: Annotated[bool, typer.Option("--explain", help="Add the words behind each prediction.")] = False,
@@ -22,11 +22,11 @@ def predict(
     *,
     reading: Reading,
 ) -> None:
-    """Label documents. With -o or --json, each row keeps all of its own columns."""
-    from textlode.api.classification import load_classifier, predict_labels
+    """Give documents labels, topics or clusters. With -o or --json, each row keeps all of its own columns."""
+    from textlode.api.predicting import load_predictor, predict_table
     from textlode.api.sources import load_documents
 
     check_outputs(output, None, sources)
-    model, docs = load_classifier(path), load_documents(sources, where, **reading)
+    model, docs = load_predictor(path), load_documents(sources, where, **reading)
     layout = "sheet" if output else "records" if json else "brief"
-    show(predict_labels(model, docs, text=reading.get("text", ()), words=5 * explain, layout=layout), json, output)
+    show(predict_table(model, docs, text=reading.get("text", ()), words=5 * explain, layout=layout), json, output)

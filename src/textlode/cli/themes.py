@@ -80,9 +80,13 @@ class View:
 
     def check(self, collection: "Collection", edits: Edits, sources: list[str]) -> None:
         """Refuse a wrong field, or a file that must not be replaced, before the long work."""
+        from textlode.api.classification import check_model_path
+
         check_outputs(self.output, None, sources)
         if edits.save and edits.save.expanduser().resolve() in [Path(name).expanduser().resolve() for name in sources]:
             raise typer.BadParameter(f"{edits.save} is also a source. Save the model under another name.")
+        if edits.save:
+            check_model_path(edits.save)
         if field := self.trend or self.score:
             collection.values(field)
         if edits.write:

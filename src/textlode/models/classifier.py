@@ -88,7 +88,7 @@ class Classifier(ClassifierMixin, TextModel):
             self.calibration_.aim_at_precision(self.precision, held_out.scores, held_out.truth, positive)
         self.classes_, self.multilabel_, self.form_ = known.classes, targets.multilabel, known.form
         self.examples_ = len(targets)
-        self.positive_ = known.classes[positive].item() if targets.binary else None
+        self.positive_ = known.classes.tolist()[positive] if targets.binary else None
         return self
 
     @property

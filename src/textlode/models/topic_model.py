@@ -94,7 +94,7 @@ class TopicModel(TransformerMixin, ThemeModel):
             self.term_weights_ = (proportions(terms.T).T * (self.lengths_ @ mixtures))[:, order]
             self.term_weights_[self.ignored_] = 0
         self.groups_, self.mixtures_ = np.argsort(order), mixtures[:, order]
-        self.labels_ = self._main(self.mixtures_)
+        self.labels_ = self.main_topics(self.mixtures_)
         self._describe()
         return self
 
@@ -108,7 +108,12 @@ class TopicModel(TransformerMixin, ThemeModel):
 
     def predict(self, docs: Documents) -> np.ndarray:
         """Each document's main topic, or -1 if it has no known word."""
-        return self._main(self.transform(docs))
+        return self.main_topics(self.transform(docs))
+
+    @staticmethod
+    def main_topics(mixtures: np.ndarray) -> np.ndarray:
+        """``predict``, from the result of ``transform``."""
+        return np.where(mixtures.any(axis=1), mixtures.argmax(axis=1), -1)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         return np.array(self.names_, object)
@@ -145,14 +150,11 @@ class TopicModel(TransformerMixin, ThemeModel):
         mixtures[counts.lengths == 0] = 0
         return mixtures if self.signed_ else proportions(mixtures)
 
-    def _main(self, mixtures: np.ndarray) -> np.ndarray:
-        return np.where(mixtures.any(axis=1), mixtures.argmax(axis=1), -1)
-
     def _regroup(self, new: np.ndarray) -> None:
         if self.signed_:
             raise InputError("LSI's dimensions are directions, which cannot be merged. Use the method lda or plsa.")
         self.mixtures_ = add_columns(self.mixtures_, new)
-        self.labels_ = self._main(self.mixtures_)
+        self.labels_ = self.main_topics(self.mixtures_)
 
     def _shares(self, rows: np.ndarray) -> np.ndarray:
         totals = (np.square(self.mixtures_[rows]) if self.signed_ else self.mixtures_[rows]).sum(axis=0, dtype=float)
