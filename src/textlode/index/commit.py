@@ -20,6 +20,7 @@ class Change:
     values: list[tuple[str, Strings, Strings]] = field(default_factory=list)  # side columns: field, ids, cells
     types: dict[str, str] = field(default_factory=dict)  # of the fields in ``values`` that may be new
     forgotten: list[Strings] = field(default_factory=list)  # ids whose side values go
+    reverted: dict[str, Strings] = field(default_factory=dict)  # for a field, ids that get their own values back
     attachments: dict[str, Contents | None] = field(default_factory=dict)  # None removes one
 
 
@@ -63,7 +64,7 @@ def _side_columns(current: Snapshot, change: Change, types: Mapping[str, str]) -
         if types.get(name) != current.fields.get(name):
             side = file.content
             altered[name] = SideColumn(side.ids, Column.of(side.column.cells(slice(None)), types[name]))
-        for ids in change.forgotten:
+        for ids in [*change.forgotten, *([change.reverted[name]] if name in change.reverted else [])]:
             if (kept := altered.get(name, file.content).without(ids)) is not file.content:
                 altered[name] = kept
     for name, ids, values in change.values:
