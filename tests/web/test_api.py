@@ -66,6 +66,7 @@ def test_histograms_fill_gaps_and_suit_the_span():
     ]
     assert browsing.histogram("d", {"2023-11-01": 1, "2024-02-02": 2})["by"] == "month"
     assert len(browsing.histogram("d", {"2001-11-01": 1, "2024-02-02": 2})["counts"]) == 24
+    assert browsing.histogram("d", {"0001-01-01": 1, "9999-12-31": 2})["counts"] == [("0001", 1), ("9999", 2)]
 
 
 def test_downloads_hold_every_match_and_no_formula(client, hostile):
@@ -160,6 +161,22 @@ def test_extractors_are_chosen_by_name_and_rules_open_no_file(serve, index, tmp_
     (words := tmp_path / "words.txt").write_text("bread")
     for body in ({"rules": f'food = file("{words}")'}, {"extractor": str(words)}):
         assert client.post("/api/extract", json=body).status_code == 400
+
+
+def test_extraction_finds_a_body_under_another_name(serve, tmp_path):
+    index = tl.Index.create(tmp_path / "other.lode")
+    index.add([{"id": "a", "body": "The whole thing costs $5 today.", "note": "Paid."}])
+    assert finish(serve(index), "extract")["result"]["documents"][0]["spans"][0]["value"] == "$5"
+
+
+def test_odd_documents_are_refused_or_shown(client):
+    def add(document, replace="false"):
+        body = f'{{"documents": [{document}], "replace": {replace}}}'
+        return client.post("/api/documents", content=body, headers={"content-type": "application/json"}).status_code
+
+    assert add('{"\\ud800": "x"}') == add('{"id": "1", "text": "new"}') == 400
+    assert add(f'{{"id": "1", "text": "new", "deep": {"[" * 300}{"]" * 300}}}', "true") == 200
+    assert client.get("/api/document", params={"id": "1"}).json()["fields"]["text"] == "new"
 
 
 def test_an_empty_index_is_served(serve, tmp_path):

@@ -37,7 +37,7 @@ def test_labels_survive_reopening_and_indexing_again(tmp_path):
     assert Teacher(tl.Index.open(index.path), "Label").counts() == {"Very good": 1}
 
 
-@pytest.mark.parametrize("field", ["id", "text", "category", "date", "path", "_source", "a b"])
+@pytest.mark.parametrize("field", ["id", "text", "title", "date", "path", "_source", "a b"])
 def test_other_fields_are_not_written_over(index, field):
     with pytest.raises(InputError):
         Teacher(index, field)
@@ -47,3 +47,21 @@ def test_predictions_do_not_replace_the_documents_own_field(index):
     index.add([{"text": "x", "label_predicted": ["mine"]}])
     with pytest.raises(InputError, match="of their own"):
         Teacher(index).predict()
+
+
+def test_a_label_taken_back_does_not_hide_a_later_one_from_the_source():
+    index = tl.Index.create()
+    index.add([{"id": "a", "text": "words"}])
+    Teacher(index).label("a", "slip")
+    Teacher(index).label("a", None)
+    assert "label" not in index.get("a")
+    index.add([{"id": "a", "text": "words", "label": "right"}])
+    assert index.get("a")["label"] == "right"
+
+
+def test_labels_join_the_classes_that_the_documents_brought(index, hostile):
+    assert Teacher(index, "category").label(hostile["id"], "Astronomy") == "astronomy"
+    assert Teacher(index, "category").lesson().counts["astronomy"] == 9
+    index.add([{"id": "n", "text": "words", "label": 0}])
+    assert Teacher(index).label("1", "0") == 0
+    assert Teacher(index).label("2", ["a", "a ", " "]) == ["a"]

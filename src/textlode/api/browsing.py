@@ -15,7 +15,7 @@ from textlode.api.results import hit_records
 from textlode.api.selection import Selection
 from textlode.core.errors import InputError
 from textlode.index import cells
-from textlode.index.fields import DATE, ID, KEYWORD, NUMBER, SOURCE, STORED, TEXT
+from textlode.index.fields import DATE, KEYWORD, NUMBER, SOURCE, STORED, TEXT
 from textlode.index.snapshot import Snapshot
 from textlode.search.concordance import concordance
 from textlode.search.facets import count_values
@@ -27,7 +27,7 @@ Record = dict[str, Any]
 
 MOST_EXPORTED = 100_000
 GROUPED = 200  # hits
-_NO_FACETS = (ID, "title", "text", "url", "path", "parent", "headings", "th", "anchors", "start", "end", "page")
+_NO_FACETS = "id title text url path parent headings th anchors start end page pages".split()  # noqa: SIM905
 _SURVEYED, _SHORT_VALUE, _FEW_NUMBERS = 200, 60, 30
 _MOST_FACETS, _MOST_VALUES, _MOST_BARS, _MOST_LINKS = 12, 30, 62, 200
 _MOST_SHOWN = 300_000  # characters of a field
@@ -49,7 +49,8 @@ def describe(index: Index) -> Record:
 
 def rankings(snapshot: Snapshot) -> list[str]:
     """The rankings that need no network: ``hybrid`` fetches a model, unless the index has been embedded already."""
-    return [name for name in RANKINGS if name != "hybrid" or EMBEDDINGS in snapshot.attachments]
+    embedded = EMBEDDINGS in snapshot.attachments and snapshot.attachments[EMBEDDINGS].info.get("model")
+    return [name for name in RANKINGS if name != "hybrid" or embedded]
 
 
 def date_field(snapshot: Snapshot) -> str | None:
@@ -115,7 +116,7 @@ def overview(selection: Selection) -> Record:
 
 
 def histogram(field: str, days: dict[str, int]) -> Record | None:
-    """Counts by day, month or year, whichever suits their span. Empty periods are included."""
+    """Counts by day, month or year, as suits their span. Empty periods are included, unless they are very many."""
     if not days:
         return None
     first, last = date.fromisoformat(min(days)), date.fromisoformat(max(days))
@@ -124,6 +125,8 @@ def histogram(field: str, days: dict[str, int]) -> Record | None:
         by, periods = "day", [str(first + timedelta(n)) for n in range((last - first).days + 1)]
     elif len(months) <= _MOST_BARS:
         by, periods = "month", [f"{month // 12:04}-{month % 12 + 1:02}" for month in months]
+    elif last.year - first.year > 3 * _MOST_BARS:  # as when 9999-12-31 stands for "never"
+        by, periods = "year", sorted({day[:4] for day in days})
     else:
         by, periods = "year", [f"{year:04}" for year in range(first.year, last.year + 1)]
     counts = dict.fromkeys(periods, 0)
@@ -193,8 +196,9 @@ def original_file(snapshot: Snapshot, id: str) -> Path | None:
     return Path(source) if os.path.isfile(source) else None  # noqa: PTH113 (Path.is_file may raise)
 
 
-def add_records(index: Index, records: list[Record]) -> Record:
+def add_records(index: Index, records: list[Record], replace: bool = False) -> Record:
     """Add documents from someone who may not set the index's own fields, such as the path of an original file."""
-    if own := {name for record in records for name in record if name.strip().startswith("_") or not name.strip()}:
-        raise InputError(f"A field's name cannot be blank or start with an underscore. Rename {min(own)!r}.")
-    return vars(index.add(records))
+    for name in {name for record in records for name in record}:
+        if name.strip()[:1] in ("", "_") or not name.isprintable():
+            raise InputError(f"A field's name is printable, and does not start with an underscore. Rename {name!r}.")
+    return vars(index.add(records, replace=replace))

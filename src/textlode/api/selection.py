@@ -74,6 +74,12 @@ class Selection:
             raise InputError("These documents have no text field. Index them again, and name one with --text.")
         return found
 
+    @property
+    def body_field(self) -> str:
+        """The field ``text`` or, if there is none, the text field with the most words."""
+        names = self.text_fields
+        return "text" if "text" in names else max(names, key=lambda name: self.snapshot.lengths({name: 1}).sum())
+
     def sample(self, docs: np.ndarray, most: int, most_words: int) -> np.ndarray:
         """As many of ``docs`` as the limits allow, in order. The choice is random, but the same every time."""
         chosen = docs if len(docs) <= 1 else np.random.default_rng(0).choice(docs, min(most, len(docs)), replace=False)

@@ -18,10 +18,10 @@ _BEFORE, _SHOWN = 200, 900  # characters: before a document's first span, and in
 
 
 def span_report(selection: Selection, extractor: Extractor) -> Report:
-    docs, parts = selection.docs(), []
+    docs, body, parts = selection.docs(), selection.body_field, []
     with progress("Extracting", len(docs)) as advance:
         for table in selection.batches(docs):
-            parts.append(extract_table(extractor, table))
+            parts.append(extract_table(extractor, pa.table({"id": table["id"], "text": table[body]})))
             if sum(map(len, parts)) > MOST_SPANS:
                 raise InputError(f"There are over {MOST_SPANS:,} spans. Narrow the search, or use textlode extract.")
             advance(len(table))
@@ -46,7 +46,7 @@ def span_report(selection: Selection, extractor: Extractor) -> Report:
 def document_spans(selection: Selection, extractor: Extractor, id: str) -> dict[str, Any]:
     """One document's title and text, and the spans in the text."""
     fields = selection.snapshot.document(int(selection.snapshot.require([id])[0]))
-    text = str(fields.get("text", ""))
+    text = str(fields.get(selection.body_field, ""))
     spans = [span._asdict() for span in extractor.extract(text)]
     return {"id": id, "title": fields.get("title"), "text": text, "spans": spans}
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from textlode.api.browsing import facet_fields
 from textlode.api.classification import predict_labels
 from textlode.api.index import Index
 from textlode.api.selection import Selection
@@ -15,7 +16,8 @@ from textlode.api.suggesting import suggest
 from textlode.core.errors import InputError
 from textlode.core.progress import progress
 from textlode.index import cells
-from textlode.index.fields import KEYWORD
+from textlode.index.commit import Change, commit
+from textlode.index.fields import KEYWORD, TEXT
 from textlode.index.snapshot import Snapshot, id_strings
 from textlode.models.classifier import Classifier
 from textlode.models.labels import label_key, read_labels
@@ -47,7 +49,7 @@ class Lesson:
 
 
 class Teacher:
-    """Teaches a classifier whose labels are a keyword field of an index. All its state is in that field."""
+    """Teaches a classifier whose labels are a field of an index. All its state is in that field."""
 
     def __init__(self, index: Index, field: str = "label") -> None:
         if not _NAME.fullmatch(field):
@@ -57,23 +59,34 @@ class Teacher:
             (name for name in [field, *index.fields] if name in index.fields and name.lower() == field.lower()), field
         )
         self.predicted_field = f"{self.field}_predicted"
-        if field.lower() in _RESERVED or index.fields.get(self.field, KEYWORD) != KEYWORD:
-            raise InputError(f"The field {field!r} holds something else. Choose a new name for the labels.")
+        kind = index.fields.get(self.field, KEYWORD)
+        suits = kind == KEYWORD or (kind == TEXT and self.field in facet_fields(index.snapshot))
+        if field.lower() in _RESERVED or not suits:
+            raise InputError(
+                f"The field {field!r} does not seem to hold labels. Choose a new name or, if it does hold them, "
+                f"index again with --type {field}=keyword."
+            )
 
     def counts(self, snapshot: Snapshot | None = None) -> dict[Any, int]:
         """How many documents have each label."""
         snapshot = snapshot or self.index.snapshot
         return count_values(snapshot, snapshot.live, self.field, None, None) if self.field in snapshot.fields else {}
 
-    def label(self, id: str, label: str | list[str] | None) -> str | list[str] | None:
-        """Commit a document's label or labels, and return them as spelled before. None takes them away."""
-        known = {label_key(name): str(name) for name in self.counts()}
-
-        def spelled(name: str) -> str:
-            return known.get(label_key(name), " ".join(name.split()))
-
-        label = (spelled(label) or None) if isinstance(label, str) else label and list(map(spelled, label))
-        self.index.update([id], **{self.field: [label]})
+    def label(self, id: str, label: Any) -> Any:
+        """Commit a document's label or list of labels, and return it as spelled before. None takes it away."""
+        self.index.refresh()
+        snapshot = self.index.snapshot
+        known = {label_key(name): name for name in reversed(self.counts(snapshot))}
+        given = {label_key(name): name for name in (label if isinstance(label, list) else [label])}
+        names = [known.get(key, " ".join(str(name).split())) for key, name in given.items() if key]
+        label = names if isinstance(label, list) else next(iter(names), None)
+        own = cells.decode(snapshot.row(int(snapshot.require([id])[0])).get(self.field, cells.NULL))
+        if label == (None if own == "" else own) and snapshot.fields.get(self.field) == KEYWORD:
+            # A stored copy would hide whatever the document's source says later.
+            commit(self.index.directory, Change(reverted={self.field: id_strings([id])}), snapshot)
+            self.index.refresh()
+        else:
+            self.index.update([id], **{self.field: [label]})
         return label
 
     def lesson(self, selection: Selection | None = None, skip: Sequence[str] = (), *, quick: bool = True) -> Lesson:
@@ -90,7 +103,7 @@ class Teacher:
         targets, lesson = read_labels(labels).targets, Lesson(self.counts(snapshot))
         labels += [None] * (len(table) - len(labels))
         options: dict[str, Any] = {"language": snapshot.analyzer}
-        options["fields"] = {name: FIELDS.get(name, 1) for name in selection.text_fields}
+        options["fields"] = {name: FIELDS.get(name, 1) for name in selection.text_fields if name != self.field}
         with progress("Learning", 2) as advance:
             if targets.count > (not targets.multilabel):
                 model = lesson.model = Classifier(**options).fit(table, labels)

@@ -1,10 +1,11 @@
 """Answers: JSON, downloads and original files."""
 
 import io
+import json
 from pathlib import Path
 from typing import Any
 
-from pydantic_core import to_json
+from pydantic_core import PydanticSerializationError, to_json
 from starlette.responses import FileResponse, Response
 
 from textlode.api import export
@@ -15,8 +16,12 @@ _FILE = "application/octet-stream"
 DOWNLOAD: dict[str, Any] = {"response_class": Response, "responses": {200: {"content": {_FILE: {}}}}}
 
 
-def as_json(content: Any, status: int = 200) -> Response:
-    return Response(to_json(content, inf_nan_mode="null", fallback=str), status, media_type="application/json")
+def as_json(content: Any) -> Response:
+    try:
+        body = to_json(content, inf_nan_mode="null", fallback=str)
+    except PydanticSerializationError:  # a stored value is nested very deep, or holds half a surrogate pair
+        body = json.dumps(content, default=str).encode()
+    return Response(body, media_type="application/json")
 
 
 def as_file(content: bytes, name: str) -> Response:

@@ -70,6 +70,7 @@ class Export(Scope):
 
 class NewDocuments(Strict):
     documents: list[dict[str, Any]] = Field(min_length=1, max_length=100_000, examples=[[{"id": "a", "text": "Hi."}]])
+    replace: bool = Field(False, description="Also replace documents with these ids that were read from files.")
 
 
 class Deletion(Strict):

@@ -100,7 +100,7 @@ def add_routes(app: FastAPI, index: Index, extractors: Collection[str]) -> None:
     @app.post("/api/documents", response_model=dict[str, Any])
     def add(new: schemas.NewDocuments) -> Response:
         """Add or replace documents, all or none. Gives how many were `added` and `replaced`, and `notes`."""
-        return as_json(browsing.add_records(index, new.documents))
+        return as_json(browsing.add_records(index, new.documents, new.replace))
 
     @app.post("/api/documents/delete", response_model=dict[str, int])
     def delete(asked: schemas.Deletion) -> Response:

@@ -2,7 +2,7 @@
 
 import { area, encode, get, go, link, scope } from "./address.js";
 import { call, fetchJson } from "./api.js";
-import { h, marked, number, put, spelled } from "./dom.js";
+import { h, heading, marked, number, put, spelled } from "./dom.js";
 import { extraction, withSpans } from "./extract.js";
 import { documentLink, folded } from "./widgets.js";
 
@@ -24,7 +24,7 @@ export async function showDocument(root, signal) {
   const original = `api/original?${encode({ id })}${doc.page ? `#page=${doc.page}` : ""}`;
   put(
     root,
-    h("div.heading", h("h1", spelled(title).trim() ? shown("title") : id), closeButton()),
+    h("div.heading", h("h1", spelled(title).trim() ? shown("title") : heading(title, id)), closeButton()),
     h(
       "div.actions",
       doc.original && h("a.button", { href: original, target: "_blank" }, `Open ${doc.original}`, doc.page && ` at page ${doc.page}`),

@@ -56,3 +56,6 @@ export function spelled(value) {
   if (Array.isArray(value)) return value.map(spelled).join(", ");
   return value && typeof value === "object" ? JSON.stringify(value) : String(value ?? "");
 }
+
+/** A document's title or else its id, of which a file's needs only the name. */
+export const heading = (title, id) => spelled(title).trim() || id.replace(/^(\/|\w:\\).*[/\\](?=.)/, "");

@@ -1,7 +1,7 @@
 // Extract: run rules or a tagger on whatever is selected.
 
 import { get, go, scope, wordLink } from "./address.js";
-import { color, counted, h, marked, number, put, spelled } from "./dom.js";
+import { color, counted, h, heading, marked, number, put } from "./dom.js";
 import { bars, card, documentLink, empty, failure, folded, jobDownloads, menu, watchJob } from "./widgets.js";
 
 const EXAMPLE = `use date money
@@ -54,7 +54,7 @@ export async function showExtract(root, index, signal) {
     const excerpt = (doc) =>
       h(
         "article.card",
-        h("h3", documentLink(doc.id, spelled(doc.title).trim() || doc.id)),
+        h("h3", documentLink(doc.id, heading(doc.title, doc.id))),
         h("p", doc.offset > 0 && "… ", withSpans(doc), doc.offset + Array.from(doc.text).length < doc.length && " …"),
       );
     put(

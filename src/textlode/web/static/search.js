@@ -3,7 +3,7 @@
 import { all, complete, filterLink, get, link, scope, toggled } from "./address.js";
 import { fetchJson } from "./api.js";
 import { columns } from "./charts.js";
-import { counted, h, marked, number, put, spelled } from "./dom.js";
+import { counted, h, heading, marked, number, put, spelled } from "./dom.js";
 import { bars, documentLink, downloads, empty, folded, menu, notices, tabs, watchJob } from "./widgets.js";
 
 const VIEWS = { list: "List", groups: "Groups", concordance: "Concordance" };
@@ -50,7 +50,7 @@ export async function showSearch(root, index, signal) {
     tabs("view", VIEWS, { page: null, group: null }),
     h("span.gap"),
     menu("Ranking", "ranking", index.rankings.map((name) => [name, RANKINGS[name]])),
-    sortMenu(index),
+    view !== "concordance" && sortMenu(index),
     downloads("POST", "export", { ...scope(), view }),
   );
   const advice = correction && h("p.advice", "Did you mean ", h("a", { href: link({ q: correction }) }, correction), "?");
@@ -93,13 +93,14 @@ function hitList(hits, index) {
   const details = ([name, value]) => {
     if (name === index.date_field) return h("span", String(value).slice(0, 10));
     if (name === "url") return h("span.url", spelled(value));
-    const tag = (item) => h("a.tag", { href: filterLink(name, item), title: name }, spelled(item));
+    const tag = (item) =>
+      h("a.tag", { href: filterLink(name, item), title: name }, typeof item !== "string" && `${name} `, spelled(item));
     return [value].flat().slice(0, 6).map(tag);
   };
   const item = (hit) =>
     h(
       "li.hit",
-      h("h3", documentLink(hit.id, hit.title?.trim() || hit.id)),
+      h("h3", documentLink(hit.id, heading(hit.title, hit.id))),
       h("p", !hit.starts_field && "… ", marked(hit.snippet, hit.matches)),
       h(
         "div.details",
@@ -108,7 +109,7 @@ function hitList(hits, index) {
         h(
           "span.feedback",
           feedback(hit.id, "relevant", "not_relevant", "Relevant"),
-          feedback(hit.id, "not_relevant", "relevant", "Not relevant"),
+          get("ranking") !== "bir" && feedback(hit.id, "not_relevant", "relevant", "Not relevant"),
         ),
       ),
     );

@@ -2,7 +2,7 @@
 
 import { get, go, link, scope } from "./address.js";
 import { call, download, fetchJson, runJob } from "./api.js";
-import { counted, h, isTyping, marked, number, percent, put, spelled } from "./dom.js";
+import { counted, h, heading, isTyping, marked, number, percent, put, spelled } from "./dom.js";
 import { action, card, documentLink, downloads, empty, toast, watchJob } from "./widgets.js";
 
 const PREDICTED_UNASKED = 20_000; // documents; a larger index waits for the button
@@ -217,7 +217,7 @@ class Session {
     const before = "before" in suggestion ? suggestion.before : doc.fields[this.field] === "" ? null : (doc.fields[this.field] ?? null);
     put(
       this.stage,
-      h("h1", documentLink(id, spelled(doc.fields.title).trim() || id)),
+      h("h1", documentLink(id, heading(doc.fields.title, id))),
       before != null && h("p.notice", `Its label is ${spelled(before) || "none of these"}.`),
       h("div.text", marked(spelled(doc.fields[name]).slice(0, SHOWN), doc.highlights[name] ?? [])),
     );
