@@ -1,5 +1,7 @@
 import csv
+from datetime import date
 
+import pyarrow.parquet
 import pytest
 from classify.examples import labelled
 
@@ -62,6 +64,35 @@ def test_predict_keeps_rows_and_columns(cli, model, tmp_path):
     assert "space" in cli("predict", model, new).out
 
 
+@pytest.fixture
+def messy(tmp_path):
+    rows = [
+        ("31/01/2024", "7", "1,200.50", "rocket launch", "TRUE"),
+        ("02/03/2024", "7", "n/a", "garlic pasta", "FALSE"),
+        ("03/03/2024", "", "3.10", "moon orbit", ""),
+    ]
+    return write(tmp_path / "new.csv", ["Opened", "ID", "Cost", "Message", "Paid"], rows)
+
+
+@pytest.mark.parametrize(("options", "first"), [((), 0), (("--where", "opened:2024-02-01..2024-12-31"), 1)])
+def test_predict_keeps_cells_as_written(cli, model, messy, tmp_path, options, first):
+    assert cli("predict", model, messy, "-o", tmp_path / "out.csv", *options).code == 0
+    out = [list(row.items())[:-2] for row in read(tmp_path / "out.csv")]
+    assert out == [list(row.items()) for row in read(messy)[first:]]
+
+
+def test_predict_gives_typed_formats_real_values(cli, model, messy, tmp_path):
+    cli("predict", model, messy, "-o", tmp_path / "out.parquet")
+    out = pyarrow.parquet.read_table(tmp_path / "out.parquet").to_pydict()
+    assert (out["ID"], out["Cost"], out["Opened"][1]) == (["7", "7", None], [1200.5, None, 3.1], date(2024, 3, 2))
+
+
+def test_predict_loses_no_cell_of_mixed_sources(cli, model, messy, tmp_path):
+    (tmp_path / "more.jsonl").write_text('{"message": "goal", "cost": 2}')
+    cli("predict", model, messy, tmp_path / "more.jsonl", "-o", tmp_path / "out.csv")
+    assert [row["Message"] for row in read(tmp_path / "out.csv")][-2:] == ["moon orbit", "goal"]
+
+
 def test_evaluate_lists_the_worst_mistakes(cli, model, tmp_path):
     rows = [("rocket orbit moon", "Food "), ("pasta sauce", "food"), ("goal", "weather"), ("moon", "")]
     result = cli("evaluate", model, write(tmp_path / "t.csv", ["Message", "Product Area"], rows), "--json")
@@ -109,6 +140,10 @@ def test_labels_alone_are_not(cli, tmp_path):
 def test_two_examples_train_without_a_report(cli, tmp_path):
     result = cli("train", tmp_path / "m", write(tmp_path / "d.csv", ["text", "label"], [("moon", "a"), ("goal", "b")]))
     assert result.code == 0 and "too few examples" in result.err
+
+
+def test_a_report_that_is_skipped_cannot_be_written(cli, sheet, tmp_path):
+    assert "Drop one" in cli("train", tmp_path / "m", sheet, "--folds", 0, "-o", tmp_path / "r.csv").err
 
 
 def test_files_are_not_overwritten_by_mistake(cli, model, sheet):

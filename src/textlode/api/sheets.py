@@ -1,14 +1,30 @@
 """Gives people their own table back, with a model's answers beside it."""
 
 from collections.abc import Mapping
+from functools import reduce
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from textlode.reading.names import distinct_names
+from textlode.reading.options import OWN_CELLS
+
+_ORIGINS = ("path", "folder", "sheet")
 
 
 def as_sheet(table: pa.Table, added: Mapping[str, pa.Array]) -> pa.Table:
-    """The columns that the documents' file had, under their own headings, and then those ``added``."""
-    own = [column for column in table.schema if column.name[0] != "_" and b"made" not in (column.metadata or {})]
-    headings = [(column.metadata or {}).get(b"heading", b"").decode() or column.name for column in own]
-    return pa.table([*(table[column.name] for column in own), *added.values()], distinct_names([*headings, *added]))
+    """The columns that the documents' file had, under their own headings, and then those ``added``.
+
+    If every row has the copies that ``read`` makes for ``own_cells``, those stand in for the fields.
+    """
+    copies = [name for name in table.column_names if name.startswith(OWN_CELLS)]
+    if copies and pc.all(reduce(pc.or_, (table[name].is_valid() for name in copies))).as_py():
+        names = copies + [name for name in _ORIGINS if name in table.column_names and OWN_CELLS + name not in copies]
+    else:
+        names = [name for name in table.column_names if name[0] != "_" and b"made" not in _metadata(table, name)]
+    headings = [_metadata(table, name).get(b"heading", b"").decode() or name.removeprefix(OWN_CELLS) for name in names]
+    return pa.table([*(table[name] for name in names), *added.values()], distinct_names([*headings, *added]))
+
+
+def _metadata(table: pa.Table, name: str) -> dict[bytes, bytes]:
+    return table.field(name).metadata or {}

@@ -11,7 +11,7 @@ from textlode.core.errors import InputError
 from textlode.index.directory import is_index
 from textlode.reading.batches import to_table
 from textlode.reading.columns import concatenate
-from textlode.reading.options import ReadOptions
+from textlode.reading.options import OWN_CELLS, ReadOptions
 from textlode.reading.reader import read
 
 
@@ -54,5 +54,6 @@ def matching(table: pa.Table, where: str) -> pa.Table:
     from textlode.reading.columns import array, with_column
 
     index = Index.create()
-    index.add(with_column(table, "id", array(range(len(table)), pa.int64())))
+    fields = table.select([name for name in table.column_names if not name.startswith(OWN_CELLS)])
+    index.add(with_column(fields, "id", array(range(len(table)), pa.int64())))
     return table.take(index.select(where)["id"].cast(pa.int64()))

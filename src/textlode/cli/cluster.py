@@ -8,6 +8,7 @@ from textlode.cli import themes
 from textlode.cli.options import Json, Output, Sources, Where
 from textlode.cli.output import show
 from textlode.cli.reading import Reading, reads_files
+from textlode.cli.reports import own_cells
 from textlode.cli.terminal import tell
 
 
@@ -58,7 +59,9 @@ def cluster(
 
     from textlode.api.mining import Collection
 
-    collection = Collection.read(sources, where, language=language, fields=fields, **reading)
+    collection = Collection.read(
+        sources, where, language=language, fields=fields, own_cells=own_cells(output), **reading
+    )
     view.check(collection, edits, sources)
     if duplicates:
         found = collection.duplicates() if threshold is None else collection.duplicates(threshold)

@@ -8,7 +8,7 @@ import typer
 from textlode.cli.options import Json, Output, Sources, Where
 from textlode.cli.output import show
 from textlode.cli.reading import Reading, reads_files
-from textlode.cli.reports import check_outputs
+from textlode.cli.reports import check_outputs, own_cells
 
 
 @reads_files
@@ -27,6 +27,6 @@ def predict(
     from textlode.api.sources import load_documents
 
     check_outputs(output, None, sources)
-    model, docs = load_predictor(path), load_documents(sources, where, **reading)
+    model, docs = load_predictor(path), load_documents(sources, where, own_cells=own_cells(output), **reading)
     layout = "sheet" if output else "records" if json else "brief"
     show(predict_table(model, docs, text=reading.get("text", ()), words=5 * explain, layout=layout), json, output)

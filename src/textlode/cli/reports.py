@@ -35,6 +35,11 @@ def check_outputs(output: Path | None, plot: Path | None, sources: list[str]) ->
         plot_format(plot)
 
 
+def own_cells(output: Path | None) -> str | None:
+    """What to ask of the reader so that ``-o`` can give a table back: cells as written, unless the format has types."""
+    return None if output is None else "written" if output.suffix.lower() in (".csv", ".tsv") else "typed"
+
+
 def show_assessment(assessment: "Assessment", what: str, json: bool, output: Path | None, plot: Path | None) -> None:
     """``-o`` writes the measures of each class; ``--json`` prints everything as one object."""
     report = assessment.report

@@ -8,6 +8,7 @@ from textlode.reading.formats import READERS
 from textlode.reading.limits import Limits
 
 DEFAULT_PASSAGE_WORDS = 200
+OWN_CELLS = "_own_"  # starts the name of each copy that the option own_cells asks for
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class ReadOptions:
     passages: int | None = None
     include: Sequence[str] = ()
     exclude: Sequence[str] = ()
+    own_cells: str | None = None
     limits: Limits = field(default_factory=Limits)
 
     def __post_init__(self) -> None:
@@ -34,6 +36,11 @@ class ReadOptions:
             object.__setattr__(self, "passages", DEFAULT_PASSAGE_WORDS if self.passages else None)
         if self.passages is not None and (not isinstance(self.passages, int) or self.passages < 1):
             raise InputError(f"passages is the most words in a passage, from 1 up, not {self.passages!r}.")
-        for name, choices in (("format", READERS), ("dates", ("dmy", "mdy")), ("decimal", ("point", "comma"))):
+        for name, choices in (
+            ("format", READERS),
+            ("dates", ("dmy", "mdy")),
+            ("decimal", ("point", "comma")),
+            ("own_cells", ("written", "typed")),
+        ):
             if getattr(self, name) is not None:
                 check_choice(name, getattr(self, name), choices)

@@ -42,6 +42,8 @@ def read(*sources: Source | Iterable[Source], **options: Any) -> "Documents":
     prefix_ids: put each table's path before its ids, for tables that use the same ones.
     passages: split documents into passages of at most this many words. True means 200.
     include, exclude: wildcards, such as "*.pdf", that choose among the files in folders.
+    own_cells: also copy each column of a CSV file or sheet to ``_own_NAME``, to write the table out again: as it was
+        "written", or "typed" as numbers and dates.
     limits: a ``textlode.reading.limits.Limits``.
     """
     for name in options:

@@ -11,7 +11,7 @@ from textlode.reading.columns import array, displace, from_arrow, repeated, with
 from textlode.reading.formats.items import Job, UnreadableError
 from textlode.reading.ids import ContentIds, DistinctIds, with_ids
 from textlode.reading.names import distinct_names, field_name, find_field
-from textlode.reading.options import ReadOptions
+from textlode.reading.options import OWN_CELLS, ReadOptions
 from textlode.reading.pages import with_pages
 from textlode.reading.tables.cells import CellReader, quoted_numbers
 from textlode.reading.tables.encoding import as_utf8
@@ -36,10 +36,10 @@ class TableReader:
         make_ids = ContentIds(self.name)
         found: list[str] = []
         rows = texts = 0
-        for table in filter(len, parts):
-            table = self._with_own_names(table)
+        for written in filter(len, parts):
+            table = self._with_own_names(written)
             chosen = [self._find(table, name) for name in self.options.text]
-            table = with_pages(cells(table, keep=chosen))
+            table = with_pages(typed := cells(table, keep=chosen))
             if cells.typed:
                 self.types = dict.fromkeys(quoted_numbers(table), "number")
             if not chosen and "text" not in table.column_names:
@@ -59,6 +59,10 @@ class TableReader:
                 self.metadata["id"] = {"made": "yes"}
             if sheet and "sheet" not in table.column_names:
                 table = table.append_column("sheet", repeated(sheet, len(table)).cast(pa.string()))
+            if self.options.own_cells and not cells.typed and not self.options.passages:
+                own = written if self.options.own_cells == "written" else typed
+                for name, column in zip(written.column_names, own.columns, strict=False):
+                    table = table.append_column(OWN_CELLS + name, column)
             rows, texts = rows + len(table), texts + len(table) - table["text"].null_count
             yield table
         if not texts and sheet is None:
@@ -76,7 +80,9 @@ class TableReader:
 
         file = DelimitedFile(path, "," if sheet is not None else "\t,;|" if format == "tsv" else ",\t;|", self.note)
         headings = zip(file.names, file.layout.header, strict=True)
-        self.metadata |= {name: {"heading": heading} for name, heading in headings if heading}
+        self.metadata |= {
+            start + name: {"heading": heading} for name, heading in headings if heading for start in ("", OWN_CELLS)
+        }
         return file.tables(), CellReader(
             self.options, self.note, False, "point" if file.layout.separator == "," else None
         )
