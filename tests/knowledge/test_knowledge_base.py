@@ -1,4 +1,5 @@
 import json
+import random
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -7,7 +8,7 @@ import pytest
 
 import textlode as tl
 from textlode.core.errors import InputError
-from textlode.knowledge import Ontology
+from textlode.knowledge import Ontology, merging
 from textlode.knowledge.merging import Mention, merge
 
 ONTOLOGY = """
@@ -164,3 +165,13 @@ def test_building_again_never_drops_what_a_user_added(tmp_path, change):
     with pytest.raises(InputError, match=r"would lose.*notes"):
         tl.build_knowledge_base(path, ontology, pages)
     assert path.read_bytes() == before
+
+
+def test_titles_that_end_alike_are_not_all_compared(monkeypatch):
+    draw, compared, same_name = random.Random(0), [], merging.same_name
+    names = [("a" + "".join(draw.choices("bcdefghijklmnop", k=7)), "acme", "university") for _ in range(300)]
+    names += [("a", "university"), (names[0][0][:-1], "university"), (names[1][0], "universty")]
+    monkeypatch.setattr(merging, "same_name", lambda *pair: compared.append(pair) or same_name(*pair))
+    near = merging._neighbours(names)
+    assert all(set(near[name]) == {other for other in names if same_name(name, other)} for name in names)
+    assert len(compared) < 5 * len(names)

@@ -6,6 +6,7 @@ two mentions stay apart, since a wrong merge gives one person another's facts.
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -18,7 +19,7 @@ from textlode.core.sparse import SparseRows
 _FILLER = """and at default doc document dr for home homepage htm html index info information main mr mrs ms my
     of on page pages personal phd prof professor site the title to untitled web website welcome www"""
 _FILLERS = frozenset(_FILLER.split())
-_LOOSE = 0.5
+_LOOSE = 0.25  # one shared part of four
 _STOCK_NAME = 4  # so many pages of a site with one name have it from a template
 _TYPO_LENGTH = 7  # shorter words that differ in a letter are different names
 
@@ -118,19 +119,36 @@ def merge(mentions: list[Mention]) -> list[int]:
 def _neighbours(names: list[Name]) -> dict[Name, list[Name]]:
     """For each name, those that agree with it, itself included."""
     near = {name: [name] for name in names}
-    if names:
-        columns: dict[str, int] = {}
-        rows = [{columns.setdefault(part, len(columns)) for part in _parts(name)} for name in names]
-        indices = np.array([column for row in rows for column in row], np.int32)
-        parts = SparseRows(np.cumsum([0, *map(len, rows)]), indices, np.ones(len(indices), np.float32), len(columns))
-        for left, right in zip(*(ends.tolist() for ends in find_canopies(parts, _LOOSE, 1).pairs()), strict=True):
-            if same_name(names[left], names[right]):
-                near[names[left]].append(names[right])
-                near[names[right]].append(names[left])
+    for left, right in _candidates(names) if names else ():
+        if same_name(left, right):
+            near[left].append(right)
+            near[right].append(left)
     return near
 
 
+def _candidates(names: list[Name]) -> Iterator[tuple[Name, Name]]:
+    """The pairs that share a canopy, and each name that starts with an initial beside the full ones in its groups."""
+    columns: dict[str, int] = {}
+    rows = [{columns.setdefault(part, len(columns)) for part in _parts(name)} for name in names]
+    indices = np.array([column for row in rows for column in row], np.int32)
+    parts = SparseRows(np.cumsum([0, *map(len, rows)]), indices, np.ones(len(indices), np.float32), len(columns))
+    for left, right in zip(*(ends.tolist() for ends in find_canopies(parts, _LOOSE, 1).pairs()), strict=True):
+        yield names[left], names[right]
+    full: defaultdict[str, set[Name]] = defaultdict(set)
+    for name in names:
+        for group in _groups(name) if len(name[0]) > 1 else ():
+            full[group].add(name)
+    for name in names:
+        if len(name[0]) == 1:
+            yield from ((name, other) for other in {other for group in _groups(name) for other in full[group]})
+
+
 def _parts(name: Name) -> list[str]:
+    """Its groups, divided by the two ends of the first word, since a site's titles often all end in the same words."""
+    return [f"{group} {end}" for group in _groups(name) for end in (f"{name[0][:3]}-", f"-{name[0][-3:]}")]
+
+
+def _groups(name: Name) -> list[str]:
     """The two ends of the last word, each with the first initial and the numbers. One end survives a slip."""
     common = f"{name[0][0]} {' '.join(filter(str.isdigit, name))}"
     return [f"{common} {name[-1][:3]}-", f"{common} -{name[-1][-3:]}"]
