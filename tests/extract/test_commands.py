@@ -5,6 +5,7 @@ import pytest
 
 import textlode as tl
 from textlode.api.extraction import write_extractions
+from textlode.api.tagging import read_examples, train_tagger
 from textlode.core.errors import InputError
 
 NOTES = "id,text,date\n007,Write to kim@acme.example or bo@acme.example by 5 May 2024,2020-01-01\nb,Nothing,\n"
@@ -96,3 +97,9 @@ def test_writing_guards_values_that_the_selection_leaves_out():
     write_extractions(index, "builtin", selection.slice(1), fields="email")
     assert (index.get("a")["email"], index.get("b")["email"]) == ("mine", ["b@acme.example"])
     assert write_extractions(index, "email", prefix="found_").column_names == ["document", "found_email"]
+
+
+def test_held_out_scores_have_one_row_a_field(tmp_path):
+    (tmp_path / "a.conll").write_text("Ada B-PER\nwrote O\n\nBob b-per\nsat o\n")
+    _, scores = train_tagger(read_examples(tmp_path / "a.conll"), method="hmm")
+    assert [row["field"] for row in scores.fields] == ["PER"]

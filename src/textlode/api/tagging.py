@@ -10,6 +10,7 @@ from textlode.api.sources import load_documents
 from textlode.core.errors import InputError
 from textlode.core.progress import notice
 from textlode.evaluate.tagging import OUTSIDE, TaggingScores, tagging_scores
+from textlode.extract.examples import Spelling
 from textlode.extract.text_files import read_word_list as read_word_list
 from textlode.extract.training_files import TaggedExamples, holds_examples
 from textlode.extract.training_files import read_examples as read_examples
@@ -45,7 +46,9 @@ def train_tagger(
         [numbers.setdefault(item if isinstance(item, str) else tuple(item), len(numbers)) for item in inputs]
     )
     count = min(_FOLDS if folds is None else folds, len(numbers))
-    marked = np.array([any(not isinstance(item, str) or item != OUTSIDE for item in answer) for answer in answers])
+    marked = np.array(
+        [any(not isinstance(item, str) or item.strip().upper() != OUTSIDE for item in answer) for answer in answers]
+    )
     truth: list[Any] = []
     predicted: list[Any] = []
     for fold in reversed(range(count)):
@@ -56,7 +59,8 @@ def train_tagger(
             truth += wanted
             predicted += found
     if sum(map(len, truth)):
-        return model, tagging_scores(truth, predicted)
+        spelling = Spelling(model.field_names())
+        return model, tagging_scores(spelling.tags(truth), spelling.tags(predicted))
     if count:
         notice("There are too few examples to hold any out, so the model was not measured.")
     return model, None

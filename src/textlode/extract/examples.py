@@ -30,14 +30,36 @@ def check_token_lists(sequences: Iterable[Any]) -> list[Any]:
     return sequences
 
 
-class Examples:
-    """``tokens`` and their ``tags``. Either ``texts`` or ``token_lists`` holds what was given.
+class Spelling:
+    """Gives a field one spelling whatever its letter case: that in ``fields``, or else its first."""
 
-    A field has one spelling whatever its letter case: that in ``fields``, or else its first.
-    """
+    def __init__(self, fields: Iterable[str]) -> None:
+        self._known = {field.casefold(): field for field in fields}
+
+    def field(self, field: str) -> str:
+        return self._known.setdefault(field.strip().casefold(), field.strip())
+
+    def tags(self, tag_lists: list[Any]) -> list[Any]:
+        """BIO tags with capital prefixes, and one spelling a field. Bare names, such as e-mail, stay as they are."""
+        tags = distinct_tags(tag_lists)
+        for tag in tags:
+            if not isinstance(tag, str) or not tag.strip():
+                place = next((place for place, given in enumerate(tag_lists, 1) if tag in list(given)), 1)
+                raise ExampleError(place, f"a tag must be a string such as 'B-name' or 'O', not {tag!r}.")
+        named = {tag: tag.strip() for tag in tags if tag.strip().upper() != OUTSIDE}
+        if not all(map(PREFIXED.match, named.values())) or not any(tag[0] in "BbIi" for tag in named.values()):
+            return tag_lists
+        spelt = {tag: bare[:2].upper() + self.field(bare[2:]) for tag, bare in named.items()}
+        if all(spelt.get(tag, OUTSIDE) == tag for tag in tags):
+            return tag_lists
+        return [[spelt.get(tag, OUTSIDE) for tag in given] for given in tag_lists]
+
+
+class Examples:
+    """``tokens`` and their ``tags``. Either ``texts`` or ``token_lists`` holds what was given."""
 
     def __init__(self, inputs: Iterable[Any], answers: Iterable[Any], fields: Iterable[str] = ()) -> None:
-        self._spellings = {field.casefold(): field for field in fields}
+        self._spelling = Spelling(fields)
         inputs, answers = list(inputs), list(answers)
         if len(inputs) != len(answers) or not inputs:
             raise InputError(f"Give some examples, each with its tags. There are {len(inputs)} and {len(answers)}.")
@@ -47,7 +69,7 @@ class Examples:
             )
         self.texts = inputs if all(isinstance(item, str) for item in inputs) else None
         if self.texts is None:
-            self.token_lists, self.tags = check_token_lists(inputs), self._respelt(answers)
+            self.token_lists, self.tags = check_token_lists(inputs), self._spelling.tags(answers)
             self.tokens = Tokens.of(inputs)
             for number, (tokens, tags) in enumerate(zip(inputs, answers, strict=True)):
                 if len(tokens) != len(tags):
@@ -63,24 +85,6 @@ class Examples:
         """The tags that say what an extractor found in ``texts``."""
         return self._tags(list(zip(found.documents, found.starts, found.ends, found.fields, strict=True)), strict=False)
 
-    def _spelling(self, field: str) -> str:
-        return self._spellings.setdefault(field.strip().casefold(), field.strip())
-
-    def _respelt(self, tag_lists: list[Any]) -> list[Any]:
-        """BIO tags with capital prefixes, and one spelling a field. Bare names, such as e-mail, stay as they are."""
-        tags = distinct_tags(tag_lists)
-        for tag in tags:
-            if not isinstance(tag, str) or not tag.strip():
-                place = next((place for place, given in enumerate(tag_lists, 1) if tag in list(given)), 1)
-                raise ExampleError(place, f"a tag must be a string such as 'B-name' or 'O', not {tag!r}.")
-        named = {tag: tag.strip() for tag in tags if tag.strip().upper() != OUTSIDE}
-        if not all(map(PREFIXED.match, named.values())) or not any(tag[0] in "BbIi" for tag in named.values()):
-            return tag_lists
-        spelt = {tag: bare[:2].upper() + self._spelling(bare[2:]) for tag, bare in named.items()}
-        if all(spelt.get(tag, OUTSIDE) == tag for tag in tags):
-            return tag_lists
-        return [[spelt.get(tag, OUTSIDE) for tag in given] for given in tag_lists]
-
     def _checked(self, number: int, spans: Iterable[Any]) -> list[tuple[int, int, str]]:
         """An example's distinct spans in order, with no white space at their ends and one spelling a field."""
         assert self.texts is not None
@@ -88,7 +92,7 @@ class Examples:
         for span in spans:
             match (span.start, span.end, span.field) if isinstance(span, Span) else span:
                 case [int() | np.integer() as start, int() | np.integer() as end, str(field)] if field.strip():
-                    value, field = text[start:end], self._spelling(field)
+                    value, field = text[start:end], self._spelling.field(field)
                 case _:
                     raise ExampleError(number + 1, f"a span is a start, an end and a field's name, not {span!r}.")
             if not 0 <= start < end <= len(text) or value.isspace():
