@@ -162,3 +162,24 @@ def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     with pytest.raises(MissingDependencyError, match="'embeddings' extra"):
         SentenceModel()
+
+
+def test_a_document_keeps_its_newest_vector_when_added_again():
+    index, again = build(), documents()[:1]
+    index.embed(vectors=[[1, 0]] * 36)
+    index.add(again)
+    index.embed(vectors={"car0": [0, 1]})
+    index.embed(vectors={"car1": [1, 0]})
+    index.add(again)
+    assert index.search("", ranking="hybrid", vector=[0, 1]).ids[:1] == ["car0"]
+
+
+def test_a_ragged_query_vector_is_refused():
+    with pytest.raises(InputError, match="as many in each"):
+        build().search("car", vector=[[1], [1, 2]], **options("hybrid"))
+
+
+def test_the_model_reads_no_excluded_word_in_brackets():
+    embedder = Embedder()
+    build().search("(automobile -engine) OR ship", ranking="hybrid", embed=embedder)
+    assert embedder.seen[-1] == "automobile ship"

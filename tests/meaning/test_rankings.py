@@ -42,6 +42,9 @@ def test_finds_documents_without_the_query_word(index, ranking):
         ("(automobile AND brake) year:2020..2021", "automobile AND brake AND year:2020..2021"),
         ('"automobile road"', '"automobile road"'),
         ("text:automobile", "automobile"),
+        ("(automobile year:2021) OR (ship year:2020)", "(automobile AND year:2021) OR (ship AND year:2020)"),
+        ("(automobile -engine) OR ship", "NOT (automobile AND engine)"),
+        ("(automobile AND brake) ship", "brake OR NOT automobile"),
     ],
 )
 def test_rules_hold(index, ranking, query, rule):

@@ -160,3 +160,31 @@ def test_a_read_only_index_keeps_its_vectors_in_memory(tmp_path, monkeypatch, ca
     assert embedder.seen == ["sailor", "ship"]
     with pytest.raises(StorageError, match="Read-only"):
         index.embed(embedder, replace=True)
+
+
+def refuse_writes(index, monkeypatch):
+    def refuse(name):
+        raise StorageError("Cannot write: Read-only file system.")
+
+    monkeypatch.setattr(index.directory, "_process_lock", refuse)
+
+
+def test_embed_stores_what_a_search_could_not(tmp_path, monkeypatch):
+    index, embedder = build(path=tmp_path), Embedder()
+    refuse_writes(index, monkeypatch)
+    index.search("ship", ranking="hybrid", embed=embedder)
+    with pytest.raises(StorageError, match="Read-only"):
+        index.embed(embedder)
+    monkeypatch.undo()
+    index.embed(embedder)
+    assert stored_rows(index, "meaning/embeddings") == 36
+
+
+def test_vectors_in_memory_give_way_to_ones_stored_later(tmp_path, monkeypatch):
+    owner = build(path=tmp_path)
+    reader = tl.Index.open(tmp_path)
+    refuse_writes(reader, monkeypatch)
+    reader.search("ship", **options("hybrid"))
+    owner.embed(vectors=[[0, 1]] + [[1, 0]] * 35)
+    reader.refresh()
+    assert reader.search("", ranking="hybrid", vector=[0, 1]).ids[:1] == ["car0"]

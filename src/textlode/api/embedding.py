@@ -82,6 +82,7 @@ def _supply(embeddings: Embeddings, docs: np.ndarray, vectors: np.ndarray, funct
         if len(rows):
             rows = rows[np.argsort(docs[rows], kind="stable")]
             own, counts = np.unique(docs[rows] - span.start, return_counts=True)
-            embeddings.put(number, own, Points.of(vectors[rows], counts, text_keys(part.segment, own)))
+            embeddings.disown(keys := text_keys(part.segment, own))
+            embeddings.put(number, own, Points.of(vectors[rows], counts, keys))
     embeddings.save(strict=True)
     return len(np.unique(docs))

@@ -105,16 +105,23 @@ def expansion(
     ]
 
 
+def has_rules(node: Node) -> bool:
+    """Whether a clause, or any of its alternatives, requires or excludes something."""
+    return isinstance(node, Boolean) and bool(node.must or node.must_not or any(map(has_rules, node.should)))
+
+
 def loosened(query: Query) -> Node:
     """What a document must still match when its meaning may stand in for the query's bare words.
 
     Required and excluded words and restrictions stay, and so do alternatives that are all quoted or tied to fields.
+    Alternatives also stay if one has rules of its own, or a document that breaks those would come in by another.
     """
     quoted = not _QUOTES.isdisjoint(query.text)
 
     def loosen(node: Node) -> Node:
         if isinstance(node, Boolean):
-            should = tuple(map(loosen, node.should))
+            ruled = len(node.should) > 1 and any(map(has_rules, node.should))
+            should = node.should if ruled else tuple(map(loosen, node.should))
             return Boolean(node.must, () if EVERYTHING in should else should, node.must_not)
         phrase = isinstance(node, Words) and len(node.terms) > 1 and quoted
         return EVERYTHING if isinstance(node, Words | AnyTerm) and not node.field and not phrase else node

@@ -43,12 +43,14 @@ def as_function(model: Model) -> Function:
     return model
 
 
-def as_vectors(given: Any, count: int, what: str) -> np.ndarray:
-    """Check that some vectors are ``count`` rows of numbers."""
+def as_vectors(given: Any, count: int | None, what: str) -> np.ndarray:
+    """Check that some vectors are ``count`` rows of numbers. None asks for one vector, bare or as a row."""
     try:
         vectors = np.asarray(given, np.float32)
     except (TypeError, ValueError):
         raise InputError(f"{what} must be numbers, and as many in each vector.") from None
+    if count is None:
+        vectors, count = np.atleast_2d(vectors), 1
     if vectors.ndim != 2 or len(vectors) != count or not 0 < vectors.shape[1] <= MAX_DIMENSIONS:
         raise InputError(f"{what} must have {count:,} rows of 1 to {MAX_DIMENSIONS:,} numbers, not {vectors.shape}.")
     if not np.isfinite(vectors).all():
@@ -188,8 +190,17 @@ class Embeddings:
         """Set the points of some documents of a segment."""
         self.cloud.parts[number] = self._changed[self._names[number]] = self.cloud.parts[number].replaced(docs, points)
 
+    def disown(self, keys: np.ndarray) -> None:
+        """Drop the points that deleted copies of some documents have, so that those are never carried forward."""
+        for number, (part, points) in enumerate(zip(self.snapshot.parts, self.cloud.parts, strict=True)):
+            if len(docs := np.flatnonzero(~part.live & np.isin(points.keys, keys))):
+                self.put(number, docs, Points.blank(len(docs)))
+
     def save(self, strict: bool) -> None:
         """Store what is new. Unless ``strict``, an index that cannot be written keeps it in memory."""
+        if strict and self._shelf.has_unsaved:
+            self._changed = dict(zip(self._names, self.cloud.parts, strict=True))
+            self.revise()
         if self._changed or (self._header and strict):
             (self._shelf.store if strict else self._shelf.keep)(self._changed, self._header)
             self._changed, self._header = {}, None

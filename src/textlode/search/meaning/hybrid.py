@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from textlode.core.errors import InputError
-from textlode.search.feedback import check_setting
+from textlode.search.feedback import check_setting, has_rules
 from textlode.search.matching import Matcher
 from textlode.search.meaning.blend import Blend
 from textlode.search.meaning.embeddings import Embeddings, Model, as_vectors
 from textlode.search.meaning.fusion import Fusion
 from textlode.search.meaning.latent import EXAMPLES_SHARE, moved
-from textlode.search.query import Boolean, Query, leaves
+from textlode.search.query import Query, leaves
 from textlode.search.ranking import Ranking
 from textlode.search.searcher import Searcher
 
@@ -65,8 +65,7 @@ class Hybrid(Blend):
                 )
             embeddings.fill(function)
         if self.vector is not None:
-            rows = self.vector if np.ndim(self.vector) == 2 else [self.vector]
-            return embeddings, embeddings.check(as_vectors(rows, 1, "The query's vector"))[0]
+            return embeddings, embeddings.check(as_vectors(self.vector, None, "The query's vector"))[0]
         if text and function:
             return embeddings, embeddings.embed(function, [text])[0]
         return embeddings, np.zeros(embeddings.info["dimensions"], np.float32)
@@ -74,8 +73,7 @@ class Hybrid(Blend):
 
 def _wording(query: Query) -> str:
     """What the model reads: the query as it was typed or, if it has filters or excluded words, its other words."""
-    words, root = list(leaves(query.root)), query.root
-    restricted = isinstance(root, Boolean) and (root.must or root.must_not)
-    if words and query.text and (restricted or any(leaf.field for leaf in words)):
+    words = list(leaves(query.root))
+    if words and query.text and (has_rules(query.root) or any(leaf.field for leaf in words)):
         return " ".join(leaf.label.rstrip("*~") for leaf in words)
     return query.text if words else ""

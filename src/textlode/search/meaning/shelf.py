@@ -13,7 +13,7 @@ import numpy as np
 
 from textlode.core.errors import DamagedFileError, StorageError
 from textlode.core.progress import notice
-from textlode.index.array_file import ArrayFile, Contents
+from textlode.index.array_file import ArrayFile, Contents, FileRef
 from textlode.index.commit import Change, commit
 from textlode.index.directory import Directory
 from textlode.index.segment import LiveSegment
@@ -21,7 +21,8 @@ from textlode.index.snapshot import Snapshot
 from textlode.search.meaning.points import Points
 
 PREFIX = "meaning/"
-_UNSAVED: WeakKeyDictionary[Directory, dict[str, dict[str, ArrayFile]]] = WeakKeyDictionary()
+# By space: the header that was stored when some files could not be, and those files. They last while that header does.
+_UNSAVED: WeakKeyDictionary[Directory, dict[str, tuple[FileRef | None, dict[str, ArrayFile]]]] = WeakKeyDictionary()
 
 
 def segment_name(part: LiveSegment) -> str:
@@ -54,7 +55,15 @@ class Shelf:
         self._stored_header = self.latest.manifest.attachments.get(space)
         own = self.latest.attachments if self.is_current else snapshot.attachments | self.latest.attachments
         self.files = {name: file for name, file in own.items() if name == space or name.startswith(f"{space}/")}
-        self.files |= self._unsaved.get(space, {})
+        beside, unsaved = self._unsaved.get(space, (None, {}))
+        if beside == self._stored_header:
+            self.files |= unsaved
+        else:
+            self._unsaved.pop(space, None)
+
+    @property
+    def has_unsaved(self) -> bool:
+        return self.space in self._unsaved
 
     @property
     def is_current(self) -> bool:
@@ -89,7 +98,7 @@ class Shelf:
         """Store, or hold in memory if the index is read-only or another process has just replaced the space."""
         self.latest = Snapshot.latest(self.directory, self.latest)
         undisturbed = self.latest.manifest.attachments.get(self.space) == self._stored_header
-        if share and undisturbed and (header or self.space not in self._unsaved):
+        if share and undisturbed and (header or not self.has_unsaved):
             try:
                 return self.store(points, header)
             except DamagedFileError:
@@ -100,4 +109,5 @@ class Shelf:
             reference, pieces = contents.serialize(name)
             self.files[name] = ArrayFile(reference, np.concatenate(pieces), name)
         wanted = {points_name(self.space, self.files[self.space], segment_name(part)) for part in self.snapshot.parts}
-        self._unsaved[self.space] = {name: file for name, file in self.files.items() if name in {self.space, *wanted}}
+        kept = {name: file for name, file in self.files.items() if name in {self.space, *wanted}}
+        self._unsaved[self.space] = self._stored_header, kept
