@@ -1,12 +1,13 @@
 """Learning from links on WebKB. Each university is left out in turn, and no label of any of its pages is used.
 
---only chooses among: four, seven, rules, co-training, clusters, time.
+--only chooses among: four, seven, rules, co-training, clusters, time, growth.
 """
 
 import logging
 from functools import partial
 
 import numpy as np
+import pyarrow as pa
 from harness import arguments, best_time, print_table
 from sklearn.metrics import normalized_mutual_info_score, precision_recall_fscore_support
 
@@ -100,8 +101,6 @@ def clusters(data, options):
 
 
 def time(data, options):
-    import pyarrow as pa
-
     pages, classes, _ = data
     rows = []
     for method in options.methods.split(","):
@@ -112,8 +111,13 @@ def time(data, options):
         )
         rows.append([method, best_time(partial(tl.Classifier(method).fit, pages, labels), 1)[0]])
     print_table(["method", "seconds"], rows)
-    some, random, rows = pages.select(["title", "text"])[:2000], np.random.default_rng(0), []
-    for count in 25, 50, 100, 200:
+
+
+def growth(data, options):
+    """The pages keep only their titles, so that the links are most of the work."""
+    pages, classes, _ = data
+    some, random, rows = pages.select(["title"])[:2000], np.random.default_rng(0), []
+    for count in 10, 40, 160:
         links = random.integers(len(some), size=(len(some), count)).astype(str).tolist()
         linked = some.append_column("id", pa.array(map(str, range(len(some))))).append_column("links", pa.array(links))
         fits = [partial(tl.Classifier(method).fit, linked, classes[: len(some)]) for method in METHODS[1:5]]
@@ -122,7 +126,9 @@ def time(data, options):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__.replace("_", "-"): part for part in (four, seven, rules, co_training, clusters, time)}
+    parts = {
+        part.__name__.replace("_", "-"): part for part in (four, seven, rules, co_training, clusters, time, growth)
+    }
     options = arguments(__doc__, "data", only=",".join(parts), methods=",".join(METHODS), draws=5)
     logging.disable(logging.WARNING)
     table = to_table(tl.read(options.data / "webkb" / "pages.jsonl.gz"))

@@ -79,7 +79,7 @@ def curve(options):
     for each in 1, 2, 5, 15, 50, 250:
         scores = []
         for known in (draw(labels, each, seed) for seed in range(options.draws)):
-            plain = ExpectationMaximization(scale=1, alpha=0.1, proportions=None)
+            plain = ExpectationMaximization(scale=1, alpha=0.1, label_weight=1, annealing=1, proportions=None)
             models = (
                 NaiveBayes(alpha=0.1).fit(X[known], y[known]),
                 plain.fit(X[known], y[known], X[np.delete(np.arange(len(y)), known)]),
@@ -104,7 +104,7 @@ def harm(options):
     rows = []
     for name in options.sets.split(","):
         docs, labels, test, truth = load(options.data, name)
-        for equal, each in ((equal, each) for equal in (False, True) for each in (5, 15, 50)):
+        for equal, each in ((equal, each) for equal in (False, True) for each in map(int, options.labels.split(","))):
             draws = [draw(labels, each, seed, equal) for seed in range(options.draws)]
             draws = [known for known in draws if len({tuple(labels[row]) for row in known}) > 1]
             alone, both = (
@@ -183,7 +183,7 @@ if __name__ == "__main__":
     parts = {part.__name__: part for part in (newsgroups, curve, harm, transductive, time)} | {"suggest": suggestions}
     sets = "sms-spam,webkb-4,webkb-7,reuters21578-top-single,reuters21578-top"
     options = arguments(
-        __doc__, "data", only=",".join(parts), methods="auto,em,tsvm,lsi,co-training", sets=sets, draws=5
+        __doc__, "data", only=",".join(parts), methods="auto,em,tsvm,lsi,co-training", sets=sets, labels="5,15", draws=5
     )
     logging.disable(logging.WARNING)
     for name in options.only.split(","):

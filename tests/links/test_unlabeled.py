@@ -4,9 +4,9 @@ from linked_pages import CLASSES, accuracy, texts, word
 from scipy.special import softmax
 
 import textlode as tl
-from textlode.core.errors import InputError
 from textlode.api.suggesting import suggest
 from textlode.classify import CoTraining, ExpectationMaximization, LinearSVM, TransductiveSVM
+from textlode.core.errors import InputError
 
 
 def few(labels, each=5):
@@ -27,7 +27,7 @@ def test_em_equals_the_formulas():
         shares = np.vstack([np.eye(3)[y], posteriors])
         words = 1 + np.vstack([X, rest]).T @ shares
         posteriors = softmax(rest @ np.log(words / words.sum(axis=0)) + np.log(1 + shares.sum(axis=0)), axis=1)
-    model = ExpectationMaximization(4, scale=1, alpha=1, proportions=None).fit(X, y, rest)
+    model = ExpectationMaximization(4, scale=1, alpha=1, label_weight=1, annealing=1, proportions=None).fit(X, y, rest)
     assert softmax(model.decision_function(rest), axis=1) == pytest.approx(posteriors, abs=1e-3)
     model = ExpectationMaximization(scale=1, proportions=[6, 3, 1]).fit(X, y, rest)
     assert softmax(model.decision_function(rest), axis=1).mean(axis=0) == pytest.approx([0.6, 0.3, 0.1], abs=0.05)

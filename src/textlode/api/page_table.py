@@ -32,7 +32,8 @@ class PageTable:
     def of(cls, snapshot: Snapshot) -> "PageTable":
         """The stored table or, if there is none, one made from the documents."""
         if file := snapshot.attachments.get(ATTACHMENT):
-            graph = LinkGraph(*(StringTable(file.strings(name)) for name in _TABLES), *map(file.array, _ARRAYS))
+            addresses, texts = (StringTable(file.strings(name)) for name in _TABLES)
+            graph = LinkGraph(addresses, texts, *map(file.array, _ARRAYS))
             return cls(file.strings("ids"), graph, file.array("indexed"), np.zeros(len(graph), bool))
         found = snapshot.cells(np.flatnonzero(snapshot.live), [ID, URL, LINKS])
         ids, urls, links = (Strings.concatenate([column]) for column in found.values())

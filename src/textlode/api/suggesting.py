@@ -17,6 +17,7 @@ from textlode.core.progress import notice
 from textlode.models.classifier import Classifier
 from textlode.models.documents import Documents, Fields, read_texts
 from textlode.models.labels import read_labels
+from textlode.models.linked import text_sizes
 from textlode.models.suggestions import candidate_count, doubts, most_useful
 from textlode.models.vectorizer import Vectorizer
 from textlode.reading.batches import to_table
@@ -56,7 +57,7 @@ def suggest(
         model = Classifier(language=language, fields=fields, random_state=random_state).fit(table, labels)
     weights, count = np.ones(len(rest)), candidate_count(MOST_SUGGESTIONS if model is None else k)
     texts = read_texts(table, fields if model is None else model.fields)
-    written = np.diff(texts.strings.offsets).reshape(len(texts.weights), -1).any(axis=0)[rest]
+    written = text_sizes(texts)[rest] > 0
     if model is not None:
         together = model.scorer_.reads_links
         chances = model.predict_proba(table)[rest] if together else model.predict_proba(table.take(rest))

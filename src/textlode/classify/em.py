@@ -23,48 +23,64 @@ from textlode.core.sparse import SparseRows
 from textlode.vectors.targets import Targets
 
 _BALANCING_STEPS = 5
+_DOUBTED = 0.2  # the share of each class's guesses that a final model is not trained on
 _LEAST_ODDS = -28.0  # so that no class is ever out of a document's reach
 
 
 class ExpectationMaximization(SemiSupervised, LinearClassifier):
     """The defaults suit tf-idf rows of unit length. For the original method on counts, take
-    ``scale=1, alpha=1, proportions=None``.
+    ``scale=1, alpha=1, label_weight=1, annealing=1, proportions=None``.
 
     Args:
         rounds: how many times both steps are taken.
         scale: what the rows are multiplied by, which sets how sure the posteriors are.
         alpha: the Dirichlet prior of the words.
+        label_weight: how many unlabelled rows a labelled one counts for.
+        annealing: the exponent of the words' probabilities in the first half of the rounds. Below 1, early guesses
+            stay soft, and can still be undone.
         proportions: ``"labels"`` for those of the labelled rows, a share for each class, or None to leave them free.
-        svm_cost: if set, the result is a linear SVM with this C, trained on the labels and on EM's guesses.
+        svm_cost: if set, the result is a linear SVM with this C, trained on the labels and on EM's surer guesses.
     """
 
     def __init__(
         self,
         rounds: int = 10,
         *,
-        scale: float = 3.0,
-        alpha: float = 0.3,
+        scale: float = 2.0,
+        alpha: float = 0.1,
+        label_weight: float = 3.0,
+        annealing: float = 0.6,
         proportions: str | Sequence[float] | np.ndarray | None = "labels",
         svm_cost: float | None = None,
     ) -> None:
-        self.rounds, self.scale, self.alpha = rounds, scale, alpha
-        self.proportions, self.svm_cost = proportions, svm_cost
+        self.rounds, self.scale, self.alpha, self.annealing = rounds, scale, alpha, annealing
+        self.label_weight, self.proportions, self.svm_cost = label_weight, proportions, svm_cost
 
     def _learn(self, rows: SparseRows, targets: Targets, rest: SparseRows) -> None:
         check_number("rounds", self.rounds, zero=True, whole=True)
         check_number("scale", self.scale)
         check_number("alpha", self.alpha)
+        check_number("label_weight", self.label_weight)
+        check_number("annealing", self.annealing, most=1)
         known = memberships(targets)
         shares, bayes = self._shares(known), NaiveBayes(alpha=self.alpha / self.scale)
-        counts = bayes.accumulate(rows, known)
-        posteriors, shifts = self._expect(bayes.update(counts), rest, shares)
-        for _ in range(self.rounds if len(rest) else 0):
-            posteriors, shifts = self._expect(bayes.update(counts + bayes.accumulate(rest, posteriors)), rest, shares)
+        weighted = bayes.accumulate(rows, known * np.float32(self.label_weight))
+        rounds, guessed = self.rounds if len(rest) else 0, bayes.accumulate(rows, known)
+        for done in range(rounds + 1):
+            sharpness = self.scale * (self.annealing if done <= rounds / 2 and done < rounds else 1)
+            posteriors, shifts = _expect(bayes.update(guessed), rest, sharpness, shares)
+            if done < rounds:
+                guessed = weighted + bayes.accumulate(rest, posteriors)
         if self.svm_cost is None and not targets.multilabel:
             self._set_weights(bayes.coef_.T * np.float32(self.scale), bayes.intercept_ + contrast(shifts, False))
             return
-        final = NaiveBayes(alpha=bayes.alpha) if self.svm_cost is None else LinearSVM(self.svm_cost, tol=0.1)
-        final.fit(above(rows, rest), with_guesses(targets, posteriors.argmax(axis=1)))
+        final = (
+            NaiveBayes(alpha=bayes.alpha)
+            if self.svm_cost is None
+            else LinearSVM(self.svm_cost, ratio_smoothing=0.025, tol=0.1)
+        )
+        sure = _surest(posteriors)
+        final.fit(above(rows, rest.take(sure)), with_guesses(targets, posteriors[sure].argmax(axis=1)))
         self.weights_, self.intercept_ = final.weights_, final.intercept_
 
     def _shares(self, known: np.ndarray) -> np.ndarray | None:
@@ -80,13 +96,25 @@ class ExpectationMaximization(SemiSupervised, LinearClassifier):
             raise InputError(f"proportions is 'labels', None, or {known.shape[1]} shares, one for each class.")
         return (shares / shares.sum()).astype(np.float32)
 
-    def _expect(self, bayes: NaiveBayes, rest: SparseRows, shares: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
-        """The posteriors, and the logarithms of the weights that the classes were given."""
-        odds = for_each_class((bayes.scores(rest) - bayes.intercept_) * np.float32(self.scale) + bayes.intercept_)
-        likelihoods = np.exp(np.maximum(odds - odds.max(axis=1, keepdims=True), _LEAST_ODDS))
-        weights = np.ones(odds.shape[1], np.float32)
-        for _ in range(_BALANCING_STEPS if shares is not None and len(rest) else 0):
+
+def _expect(
+    bayes: NaiveBayes, rest: SparseRows, sharpness: float, shares: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """The posteriors, and the logarithms of the weights that the classes were given."""
+    odds = for_each_class((bayes.scores(rest) - bayes.intercept_) * np.float32(sharpness) + bayes.intercept_)
+    likelihoods = np.exp(np.maximum(odds - odds.max(axis=1, keepdims=True), _LEAST_ODDS))
+    weights = np.ones(odds.shape[1], np.float32)
+    if shares is not None and len(rest):
+        for _ in range(_BALANCING_STEPS):
             reach = np.einsum("dk,d->k", likelihoods, 1 / np.einsum("dk,k->d", likelihoods, weights))
             weights = np.maximum(len(rest) * shares / reach, 1e-12)
-        likelihoods *= weights
-        return likelihoods / np.einsum("dk->d", likelihoods)[:, None], np.log(weights)
+    likelihoods *= weights
+    return likelihoods / np.einsum("dk->d", likelihoods)[:, None], np.log(weights)
+
+
+def _surest(posteriors: np.ndarray) -> np.ndarray:
+    """The rows that are not among the least sure of their class."""
+    guesses = posteriors.argmax(axis=1)
+    order = np.lexsort((posteriors.max(axis=1), guesses))
+    ranks = np.arange(len(order)) - np.searchsorted(guesses[order], guesses[order])
+    return np.sort(order[ranks >= np.floor(_DOUBTED * np.bincount(guesses)[guesses[order]])])

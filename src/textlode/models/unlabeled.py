@@ -23,6 +23,7 @@ MOST_UNLABELED = 50_000  # of more, a random sample is used
 _FEWEST_UNLABELED = 30
 _TRIAL_DOCUMENTS, _TRIAL_ROUNDS = 4000, 5  # what EM gets in each held-out fold
 _COUNTED_DOCUMENTS = 1000
+_SVM_COST = 0.3
 _EM_WEIGHTS = np.array([0, 0.1, 0.2, 0.35, 0.5])  # more gains little where EM works, and risks much elsewhere
 _COMMON_WORDS_FROM = 300  # among so many documents, words that occur in only one are left out
 
@@ -141,12 +142,12 @@ def learn_safely(training: Training) -> tuple[Scorer, HeldOut]:
         rows, rest = _split(sized(words.set_params(stop_words=True), len(texts)).fit_rows(texts), len(targets))
     except InputError:  # no word is shared
         return supervised, held_out
-    em = ExpectationMaximization(_TRIAL_ROUNDS, proportions=shares, svm_cost=0.1)
+    em = ExpectationMaximization(_TRIAL_ROUNDS, proportions=shares, svm_cost=_SVM_COST)
     trial = _trial(em, rows, targets, rest, held_out.folds, training.wanted).scores
     if not (weight := _em_weight(targets, held_out, trial, shares)):
         notice("The unlabelled documents are not used: they did not help to predict the labels that were held out.")
         return supervised, held_out
-    em = ExpectationMaximization(proportions=shares, svm_cost=0.1).fit(rows, targets, rest)
+    em = ExpectationMaximization(proportions=shares, svm_cost=_SVM_COST).fit(rows, targets, rest)
     scorer = BlendedScorer(supervised, Scorer(words, em, targets), weight)
     return scorer, held_out._replace(scores=_blend(held_out.scores, trial, weight))
 
