@@ -97,6 +97,11 @@ def test_duplicates(cli, index):
     assert tl.Index.open(index).select("copy_of:d0")["id"].to_pylist() == ["copy"]
 
 
+def test_a_file_of_no_duplicates_has_a_header(cli, source, tmp_path):
+    cli("cluster", source, "--duplicates", "--threshold", 1, "-o", tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_text() == "group,id,duplicate_of,similarity,title\n"
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

@@ -8,6 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from textlode.analysis import Analyzer
+from textlode.api.export import Records
 from textlode.api.index import Index
 from textlode.api.predicting import mixture_columns, theme_columns
 from textlode.api.sheets import as_sheet
@@ -84,7 +85,8 @@ class Collection:
         """A record for each document in a group of near-duplicates, the earliest of each group first."""
         groups = find_duplicates(self.table, threshold, language=self.language, fields=self.fields)
         captions, ids = iter(self.captions([row for group in groups for row in group.documents])), self.values("id")
-        return [
+        records = Records(["group", "id", "duplicate_of", "similarity", "title"])
+        records += [
             {
                 "group": number,
                 "id": ids[row],
@@ -95,6 +97,7 @@ class Collection:
             for number, group in enumerate(groups)
             for place, (row, similarity) in enumerate(zip(group.documents, group.similarities, strict=True))
         ]
+        return records
 
     def values(self, field: str) -> list[Any]:
         """One field of every document."""

@@ -65,6 +65,8 @@ def train(
     check_outputs(output, plot, sources)
     if word_list or untagged or is_tagging(sources, method, label):
         return train_on_tags(path, sources, method, word_list, untagged, json, output, folds=folds, seed=seed)
+    if folds == 0 and output:
+        raise typer.BadParameter("-o writes the held-out report, which --folds 0 skips. Drop one of the two.")
     vectors = {
         "features": _weighted(features, "--features"),
         "phrases": phrase,
