@@ -73,7 +73,7 @@ class _CompileNotice(event.Listener):
     told = False
 
     def on_start(self, started: event.Event) -> None:
-        if not self.told and started.data["dispatcher"].py_func.__module__.startswith("textlode."):
+        if not self.told and str(started.data["dispatcher"].py_func.__module__).startswith("textlode."):
             self.told = True
             notice("Compiling for this machine. This happens once; later runs start at once.")
 
