@@ -41,6 +41,8 @@ def test_finds_documents_without_the_query_word(index, ranking):
         ("automobile AND brake", "automobile AND brake"),
         ("(automobile AND brake) year:2020..2021", "automobile AND brake AND year:2020..2021"),
         ('"automobile road"', '"automobile road"'),
+        ('"automobile"', "automobile"),
+        ('"automobile" "ship"', "automobile OR ship"),
         ("text:automobile", "automobile"),
         ("(automobile year:2021) OR (ship year:2020)", "(automobile AND year:2021) OR (ship AND year:2020)"),
         ("(automobile -engine) OR ship", "NOT (automobile AND engine)"),
@@ -210,3 +212,8 @@ def test_the_blend_beats_bm25_on_medline(data):
     files = data / "med" / "queries.jsonl.gz", data / "med" / "qrels.txt.gz"
     bm25, blend = (evaluate_search(index, *files, ranking=name).means["map"] for name in ("bm25", "blend"))
     assert blend > bm25 + 0.08
+
+
+def test_quotation_marks_in_a_plain_query_change_nothing():
+    index = build(["汽车发动机 车轮", "轿车发动机 车轮", "面包 烤箱", "汽车 车轮 刹车"])
+    assert [index.count(query, ranking="blend", plain=True) for query in ("汽车", "“汽车”")] == [3, 3]

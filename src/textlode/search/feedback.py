@@ -26,7 +26,6 @@ _REJECTED_WEIGHT = 0.25  # of the centre of the documents that are not relevant,
 _NEGLIGIBLE = 0.01  # of the best example's weight
 _MOST_CHARACTERS = 100_000  # that are read from a field of an example
 _COMMON_DOCUMENTS, _COMMON_SHARE = 10_000, 0.05  # a term in more than both tells little, and is slow to score
-_QUOTES = frozenset('"“”„«»')
 
 
 def idf(df: np.ndarray, documents: int) -> np.ndarray:
@@ -116,15 +115,16 @@ def loosened(query: Query) -> Node:
     Required and excluded words and restrictions stay, and so do alternatives that are all quoted or tied to fields.
     Alternatives also stay if one has rules of its own, or a document that breaks those would come in by another.
     """
-    quoted = not _QUOTES.isdisjoint(query.text)
+    quoted = set(map(id, query.quoted))
 
     def loosen(node: Node) -> Node:
+        if id(node) in quoted:
+            return node
         if isinstance(node, Boolean):
             ruled = len(node.should) > 1 and any(map(has_rules, node.should))
             should = node.should if ruled else tuple(map(loosen, node.should))
             return Boolean(node.must, () if EVERYTHING in should else should, node.must_not)
-        phrase = isinstance(node, Words) and len(node.terms) > 1 and quoted
-        return EVERYTHING if isinstance(node, Words | AnyTerm) and not node.field and not phrase else node
+        return EVERYTHING if isinstance(node, Words | AnyTerm) and not node.field else node
 
     return EVERYTHING if query.root is NOTHING else loosen(query.root)
 

@@ -185,8 +185,10 @@ class Parser:
             if not name:
                 self._check_typing(text)
             return self._words(start, stop, name, piece["field"] is not None)
-        tokens = self._tokens(start, stop)
-        return _Clause(self.wording.together(tokens, name, int(piece["slop"] or 0))) if tokens else self._wordless(text)
+        if not (tokens := self._tokens(start, stop)):
+            return self._wordless(text)
+        self.query.quoted.append(self.wording.together(tokens, name, int(piece["slop"] or 0)))
+        return _Clause(self.query.quoted[-1])
 
     def _check_typing(self, text: str) -> None:
         """year<2000 or a lower-case "or" in a filter would pick, and perhaps delete, the wrong documents."""

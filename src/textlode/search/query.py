@@ -71,6 +71,7 @@ class Query:
     text: str = ""
     notes: list[str] = field(default_factory=list)  # what looked like an operator but was read as words
     tokens: list[Token] = field(default_factory=list)  # the words as typed, with their offsets in ``text``
+    quoted: list[Node] = field(default_factory=list)  # the clauses that stood in quotation marks
 
 
 def leaves(node: Node) -> Iterator[Leaf]:
