@@ -19,7 +19,7 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 import numpy as np
-from harness import arguments, print_table
+from harness import arguments, best_time, print_table
 
 import textlode as tl
 
@@ -149,6 +149,8 @@ def teaching(port, path, answers):
     rows = index.select(fields=["id", "taught_predicted"]).to_pylist()
     right = np.mean([row["taught_predicted"] == truth[row["id"]] for row in rows if row["id"] in truth])
     yield "accuracy", f"{lesson['accuracy']:.0%} shown, {right:.0%} on the documents with no label"
+    seconds, lesson = best_time(lambda: finish(connection, "teach/lesson", field=answers), 1)
+    yield f"a round when every document has a label, of {len(lesson['counts'])} classes", f"{seconds:.2f} s"
 
 
 def main():

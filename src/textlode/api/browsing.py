@@ -92,6 +92,7 @@ def _brief(hit: Hit, fields: Sequence[str]) -> Record:
         "snippet": str(snippet),
         "matches": snippet.matches,
         "starts_field": not snippet.offset,
+        "ends_field": hit._row.get(snippet.field or "", b"")[-1024:].rstrip().endswith(snippet[-60:].rstrip().encode()),
         "page": hit.page,
         "fields": {name: hit.fields[name] for name in fields if name in hit.fields},
     }

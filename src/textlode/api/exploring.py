@@ -28,7 +28,7 @@ COUNTED = 30_000, 2_000_000
 MODELLED = 5_000, 800_000
 _ROWS = 50
 _MAP_DIMENSIONS = 50
-_MOST_THEMES = 12  # unless more are asked for
+_THEMES, _FEW_DOCUMENTS = 12, 300  # for few documents the model chooses how many themes; for more, that takes long
 
 
 @dataclass
@@ -79,7 +79,7 @@ def theme_report(selection: Selection, kind: str, count: int | None = None, tren
     sample = selection.sample(docs, *MODELLED)
     with progress("Reading the documents"):
         collection = Collection(selection.table(sample, extra), snapshot.analyzer, selection.text_fields)
-    count = count or min(max(round((len(sample) / 2) ** 0.5), 1), _MOST_THEMES)
+    count = count or (_THEMES if len(sample) > _FEW_DOCUMENTS else None)
     findings = collection.topics(count) if kind == "topics" else collection.clusters(count)
     documents = _documents(findings)
     themes = [

@@ -1,7 +1,7 @@
 """Places points on a plane so that near neighbours stay near, after LargeVis (Tang, Liu, Zhang and Mei 2016).
 
 With d the distance on the plane and f = 1 / (1 + d²), stochastic gradient steps raise Σ ln f over the edges of the
-nearest-neighbour graph, plus Σ ln(1 − f) over random pairs.
+nearest-neighbour graph, plus γ Σ ln(1 − f) over random pairs, where γ is the repulsion.
 """
 
 import numpy as np
@@ -10,10 +10,10 @@ from textlode.core.jit import kernel
 from textlode.core.progress import progress
 from textlode.core.sparse import inverse
 
-_NEIGHBOURS, _STRANGERS = 10, 4  # for each point, and for each edge
-_ROUNDS, _ROUNDS_A_STEP = 120, 20
+_NEIGHBOURS, _STRANGERS = 8, 6  # for each point, and for each edge
+_ROUNDS, _ROUNDS_A_STEP = 200, 20
 _ROWS_A_BLOCK = 512
-_LONGEST_PUSH = 4.0
+_REPULSION, _LONGEST_PUSH = 3.0, 4.0
 _START_SPREAD = 4.0
 _EDGE = 2.5  # standard deviations
 
@@ -50,7 +50,7 @@ def _neighbours(unit: np.ndarray, k: int) -> np.ndarray:
 def _settle(points: np.ndarray, neighbours: np.ndarray, first_round: int, state: int) -> None:
     count = len(points)
     for turn in range(first_round, first_round + _ROUNDS_A_STEP):
-        rate = 0.5 * (1 - turn / _ROUNDS)
+        rate = 1 - turn / _ROUNDS
         for i in range(count):
             for j in neighbours[i]:
                 dx, dy = points[i, 0] - points[j, 0], points[i, 1] - points[j, 1]
@@ -64,7 +64,7 @@ def _settle(points: np.ndarray, neighbours: np.ndarray, first_round: int, state:
                     other = (state >> 33 & 0x7FFFFFFF) * count >> 31
                     dx, dy = x - points[other, 0], y - points[other, 1]
                     square = dx * dx + dy * dy
-                    push = 2 * (other != i) / ((0.01 + square) * (1 + square))
+                    push = 2 * _REPULSION * (other != i) / ((0.01 + square) * (1 + square))
                     push_x += max(-_LONGEST_PUSH, min(_LONGEST_PUSH, push * dx))
                     push_y += max(-_LONGEST_PUSH, min(_LONGEST_PUSH, push * dy))
                 points[i, 0], points[i, 1] = x + rate * push_x, y + rate * push_y

@@ -113,6 +113,7 @@ class Hit(BaseModel):
     snippet: str
     matches: list[tuple[int, int]] = Field(description="Start and stop of each match in the snippet, in code points.")
     starts_field: bool
+    ends_field: bool
     page: int | None
     fields: dict[str, Any]
 

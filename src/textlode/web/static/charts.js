@@ -48,7 +48,13 @@ export function columns(counts, href) {
     return h(count ? "a" : "span", { href: count > 0 && href(period), title, style: { "--share": count / most } });
   };
   const ends = new Set([counts[0][0], counts.at(-1)[0]]);
-  return [h("div.columns", counts.map(column)), h("div.ends.muted", [...ends].map((end) => h("span", end)))];
+  return [
+    h("div.columns", counts.map(column)),
+    h(
+      "div.ends.muted",
+      [...ends].map((end) => h("span", end)),
+    ),
+  ];
 }
 
 /** For each value of a field, its documents' themes as one stack. `chosen` stands out, at the bottom. */

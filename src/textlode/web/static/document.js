@@ -27,7 +27,8 @@ export async function showDocument(root, signal) {
     h("div.heading", h("h1", spelled(title).trim() ? shown("title") : heading(title, id)), closeButton()),
     h(
       "div.actions",
-      doc.original && h("a.button", { href: original, target: "_blank" }, `Open ${doc.original}`, doc.page && ` at page ${doc.page}`),
+      doc.original &&
+        h("a.button", { href: original, target: "_blank" }, `Open ${doc.original}`, doc.page && ` at page ${doc.page}`),
       h("a.button", { href: link({ q: null, relevant: id, doc: null }, "search") }, "More like this"),
       h("a.button", { href: link({ id, doc: null }, "teach") }, "Label it"),
     ),
@@ -38,15 +39,32 @@ export async function showDocument(root, signal) {
         h("div.text", found ? withSpans(found) : shown("text")),
         doc.shortened.length > 0 && h("p.notice", `Only the start of ${doc.shortened.join(" and ")} is shown.`),
         long.map((name) =>
-          h("details", { open: text == null || name in doc.highlights }, h("summary", name), h("div.text", shown(name))),
+          h(
+            "details",
+            { open: text == null || name in doc.highlights },
+            h("summary", name),
+            h("div.text", shown(name)),
+          ),
         ),
       ),
       h(
         "aside",
-        section("Fields", h("dl", short.map((name) => [h("dt", name), h("dd", shown(name))]))),
+        section(
+          "Fields",
+          h(
+            "dl",
+            short.map((name) => [h("dt", name), h("dd", shown(name))]),
+          ),
+        ),
         doc.explanation.parts.length > 0 && section("Why it ranked", explanation(doc.explanation)),
         similar.hits.length > 0 &&
-          section("Similar documents", h("ul", similar.hits.map((hit) => h("li", documentLink(hit.id, caption(hit)))))),
+          section(
+            "Similar documents",
+            h(
+              "ul",
+              similar.hits.map((hit) => h("li", documentLink(hit.id, caption(hit)))),
+            ),
+          ),
         links("Links in", doc.links.in),
         links("Links out", doc.links.out),
       ),
@@ -74,6 +92,10 @@ function explanation({ score, parts }) {
 /** An address that leaves the index is shown, not linked: it comes from the document. */
 function links(title, { total, first }) {
   const row = ({ id, title: name, url, anchor }) =>
-    h("li", id == null ? h("span.url", url) : documentLink(id, spelled(name).trim() || url || id), h("small.muted", anchor));
+    h(
+      "li",
+      id == null ? h("span.url", url) : documentLink(id, spelled(name).trim() || url || id),
+      h("small.muted", anchor),
+    );
   return total > 0 && section(`${title} (${number(total)})`, h("ul", folded(first.map(row), 6)));
 }

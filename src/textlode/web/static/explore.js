@@ -47,11 +47,22 @@ function wordView(job) {
     card(
       title,
       h("p.muted", rows.length ? note : "None in these documents."),
-      folded(bars(rows.map(([text, value]) => [text, value, wordLink(text)]), digits), 15),
+      folded(
+        bars(
+          rows.map(([text, value]) => [text, value, wordLink(text)]),
+          digits,
+        ),
+        15,
+      ),
       rows.length > 0 && jobDownloads(job, table),
     );
   const distinctive = keywords
-    ? list("Distinctive words", "keywords", "Against the rest, by G².", keywords.map((row) => [row.word, row.g2]))
+    ? list(
+        "Distinctive words",
+        "keywords",
+        "Against the rest, by G².",
+        keywords.map((row) => [row.word, row.g2]),
+      )
     : card("Distinctive words", h("p.muted", "Search or choose a filter to see what sets those documents apart."));
   return [
     h(
@@ -65,9 +76,23 @@ function wordView(job) {
     h(
       "div.words",
       keywords && distinctive,
-      list("Frequent words", "words", "No stop words or numbers.", words.map((row) => [row.word, row.count])),
-      list("Phrases", "collocations", "Pairs that belong together, by G².", collocations.map((row) => [row.words, row.g2])),
-      h("div.charts", charts.map((chart) => card(chart.title, logLogChart(chart))), !keywords && distinctive),
+      list(
+        "Frequent words",
+        "words",
+        "No stop words or numbers.",
+        words.map((row) => [row.word, row.count]),
+      ),
+      list(
+        "Phrases",
+        "collocations",
+        "Pairs that belong together, by G².",
+        collocations.map((row) => [row.words, row.g2]),
+      ),
+      h(
+        "div.charts",
+        charts.map((chart) => card(chart.title, logLogChart(chart))),
+        !keywords && distinctive,
+      ),
     ),
   ];
 }

@@ -24,7 +24,11 @@ export function withSpans({ text, spans, offset = 0 }) {
 
 export async function showExtract(root, index, signal) {
   const choices = index.extractors.map((name) => [name, name === "builtin" ? "Built-in rules" : name]);
-  const editor = h("textarea", { "aria-label": "Rules", rows: 6, spellcheck: "false", "data-key": "rules" }, extraction().rules);
+  const editor = h(
+    "textarea",
+    { "aria-label": "Rules", rows: 6, spellcheck: "false", "data-key": "rules" },
+    extraction().rules,
+  );
   const run = () => go({ rules: editor.value });
   editor.addEventListener("keydown", (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && run());
   const [summary, counts, texts] = [h("div.toolbar"), h("div"), h("div.excerpts", h("p.state", "Extracting…"))];
@@ -32,7 +36,14 @@ export async function showExtract(root, index, signal) {
     "section.card",
     menu("Extractor", "extractor", [...choices, ["own", "My own rules"]]),
     get("extractor") === "own"
-      ? [editor, h("div.row", h("button.primary", { onclick: run }, "Run"), h("span.muted", "or Ctrl-Enter. A rule is name = pattern."))]
+      ? [
+          editor,
+          h(
+            "div.row",
+            h("button.primary", { onclick: run }, "Run"),
+            h("span.muted", "or Ctrl-Enter. A rule is name = pattern."),
+          ),
+        ]
       : h("p.muted", "To offer a tagger or a rule file here, start textlode serve with --extractor FILE."),
   );
   put(root, h("div.extract", h("div", setup, counts), h("div", summary, texts)));
@@ -47,7 +58,13 @@ export async function showExtract(root, index, signal) {
     const { result } = job;
     fields = result.fields.map((own) => own.field);
     const told = `in ${number(result.with_spans)} of ${counted(result.selected, "document")}`;
-    put(summary, h("strong", counted(result.spans, "span")), h("span.muted", told), h("span.gap"), jobDownloads(job, "spans"));
+    put(
+      summary,
+      h("strong", counted(result.spans, "span")),
+      h("span.muted", told),
+      h("span.gap"),
+      jobDownloads(job, "spans"),
+    );
     const values = ({ field, spans, values: commonest }) =>
       card(`${field} (${number(spans)})`, folded(bars(commonest.map(([text, n]) => [text, n, wordLink(text)])), 5));
     put(counts, result.fields.filter((own) => own.spans).map(values));
@@ -59,7 +76,9 @@ export async function showExtract(root, index, signal) {
       );
     put(
       texts,
-      result.spans ? result.documents.map(excerpt) : empty("Nothing was found", "Change the rules, or select other documents."),
+      result.spans
+        ? result.documents.map(excerpt)
+        : empty("Nothing was found", "Change the rules, or select other documents."),
       result.documents.length < result.with_spans &&
         h("p.muted", `These are the first ${result.documents.length} documents. The download has them all.`),
     );

@@ -47,7 +47,8 @@ async function drawView(signal) {
   await loadIndex();
   signal.throwIfAborted();
   drawnFrom = index;
-  if (!index.documents) put(view, empty("This index is empty", "Add documents with textlode index. They will appear here."));
+  if (!index.documents)
+    put(view, empty("This index is empty", "Add documents with textlode index. They will appear here."));
   else await (AREAS.get(area()) ?? AREAS.get("search"))[1](view, index, signal);
 }
 

@@ -6,7 +6,7 @@ import { documentList, legend } from "./themes.js";
 import { card, menu } from "./widgets.js";
 
 const [WIDTH, HEIGHT, MARGIN] = [1000, 700, 30];
-const [COLORS, REACH, LETTER, LINE] = [12, 14, 8.5, 22];
+const [COLORS, REACH, LETTER, LINE, FEW] = [12, 14, 8.5, 22, 20];
 
 export function mapView({ result }) {
   const { documents, fields } = result;
@@ -16,7 +16,9 @@ export function mapView({ result }) {
   const xs = documents.x.map((x) => MARGIN + x * (WIDTH - 2 * MARGIN));
   const ys = documents.y.map((y) => MARGIN + y * (HEIGHT - 2 * MARGIN));
   const radius = Math.min(Math.max(150 / Math.sqrt(rows.length), 2.6), 7);
-  const points = rows.map((row) => svg("circle", { cx: xs[row], cy: ys[row], r: radius, style: { fill: color(groups[row]) } }));
+  const points = rows.map((row) =>
+    svg("circle", { cx: xs[row], cy: ys[row], r: radius, style: { fill: color(groups[row]) } }),
+  );
   const box = svg("rect", { class: "box" });
   const tip = h("div.tip", { hidden: true });
   const listing = h("div");
@@ -33,8 +35,12 @@ export function mapView({ result }) {
     return distance(best) < REACH ? best : null;
   }
   let start = null;
-  const area = ({ x, y }) =>
-    ({ x: Math.min(x, start.x), y: Math.min(y, start.y), width: Math.abs(x - start.x), height: Math.abs(y - start.y) });
+  const area = ({ x, y }) => ({
+    x: Math.min(x, start.x),
+    y: Math.min(y, start.y),
+    width: Math.abs(x - start.x),
+    height: Math.abs(y - start.y),
+  });
   const events = {
     onpointerdown(event) {
       start = at(event);
@@ -57,7 +63,10 @@ export function mapView({ result }) {
       const row = nearest(start);
       start = null;
       if (width + height > REACH) {
-        choose("In the box", rows.filter((n) => xs[n] >= x && xs[n] <= x + width && ys[n] >= y && ys[n] <= y + height));
+        choose(
+          "In the box",
+          rows.filter((n) => xs[n] >= x && xs[n] <= x + width && ys[n] >= y && ys[n] <= y + height),
+        );
       } else if (row != null) go({ doc: documents.id[row] });
       else {
         box.removeAttribute("width");
@@ -65,11 +74,21 @@ export function mapView({ result }) {
       }
     },
   };
-  const attributes = { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": "Map of the documents", ...events };
+  const attributes = {
+    viewBox: `0 0 ${WIDTH} ${HEIGHT}`,
+    role: "img",
+    "aria-label": "Map of the documents",
+    ...events,
+  };
   const plane = svg("svg", attributes, points, labels(themes, groups, xs, ys), box);
-  if (chosen >= 0) choose(themes[chosen].name, rows.filter((row) => groups[row] === chosen));
+  if (chosen >= 0)
+    choose(
+      themes[chosen].name,
+      rows.filter((row) => groups[row] === chosen),
+    );
   const colours = menu("Colour by", "color", [["", "cluster"], ...Object.keys(fields).map((name) => [name, name])]);
-  const hint = "Documents with like words are near each other. Click a point to open it, or drag a box to list several.";
+  const hint =
+    "Documents with like words are near each other. Click a point to open it, or drag a box to list several.";
   return h(
     "div.map",
     h("div.card.plane", plane, tip, h("p.muted", hint)),
@@ -90,18 +109,21 @@ function colouring({ themes, documents }, values) {
   };
 }
 
-/** Each name stands where its points are thickest, unless another is in the way. */
+/** Each name stands where its points are thickest, or above them if they are few, unless another is in the way. */
 function labels(themes, groups, xs, ys) {
   const placed = [];
   return themes.map(({ name }, n) => {
     const rows = [...groups.keys()].filter((row) => groups[row] === n).slice(0, 200);
     if (!rows.length) return null;
-    const crowds = rows.map((a) => rows.reduce((sum, b) => sum + 1 / (40 + Math.hypot(xs[a] - xs[b], ys[a] - ys[b])), 0));
+    const crowds = rows.map((a) =>
+      rows.reduce((sum, b) => sum + 1 / (40 + Math.hypot(xs[a] - xs[b], ys[a] - ys[b])), 0),
+    );
     const centre = rows[crowds.indexOf(Math.max(...crowds))];
     const half = (name.length * LETTER) / 2;
     const x = Math.min(Math.max(xs[centre], half), WIDTH - half);
     const isFree = (y) => placed.every((own) => Math.abs(own.x - x) > own.half + half || Math.abs(own.y - y) >= LINE);
-    const y = [-0.6, 1, -1.6, 2].map((lines) => ys[centre] + lines * LINE).find(isFree);
+    const level = rows.length < FEW ? Math.min(...rows.map((row) => ys[row])) : ys[centre];
+    const y = [-0.6, 1, -1.6, 2].map((lines) => level + lines * LINE).find(isFree);
     if (y === undefined) return null;
     placed.push({ x, y, half });
     return svg("text", { x, y, "text-anchor": "middle" }, name);

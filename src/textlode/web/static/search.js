@@ -8,8 +8,14 @@ import { bars, documentLink, downloads, empty, folded, menu, notices, tabs, watc
 
 const VIEWS = { list: "List", groups: "Groups", concordance: "Concordance" };
 const RANKINGS = {
-  bm25: "BM25", tfidf: "tf-idf", bir: "Binary independence", rm3: "Expanded (RM3)",
-  blend: "Words and meaning", hybrid: "Words and embeddings", lsi: "LSI", plsa: "PLSA",
+  bm25: "BM25",
+  tfidf: "tf-idf",
+  bir: "Binary independence",
+  rm3: "Expanded (RM3)",
+  blend: "Words and meaning",
+  hybrid: "Words and embeddings",
+  lsi: "LSI",
+  plsa: "PLSA",
 };
 const HITS = 10;
 const LINES = 50;
@@ -25,7 +31,10 @@ export async function showSearch(root, index, signal) {
   }
   const paging = view === "list" ? { k: HITS, offset: (page - 1) * HITS } : { k: 0 };
   const ask = () =>
-    Promise.all([fetchJson("search", { ...scope(), ...paging, field }, signal), fetchJson("overview", scope(), signal)]);
+    Promise.all([
+      fetchJson("search", { ...scope(), ...paging, field }, signal),
+      fetchJson("overview", scope(), signal),
+    ]);
   complete(null);
   let [results, overview] = await ask();
   const correction = overview.did_you_mean;
@@ -49,29 +58,44 @@ export async function showSearch(root, index, signal) {
     h("strong", { role: "status" }, counted(results.total, "document")),
     tabs("view", VIEWS, { page: null, group: null }),
     h("span.gap"),
-    menu("Ranking", "ranking", index.rankings.map((name) => [name, RANKINGS[name]])),
+    menu(
+      "Ranking",
+      "ranking",
+      index.rankings.map((name) => [name, RANKINGS[name]]),
+    ),
     view !== "concordance" && sortMenu(index),
     downloads("POST", "export", { ...scope(), view }),
   );
-  const advice = correction && h("p.advice", "Did you mean ", h("a", { href: link({ q: correction }) }, correction), "?");
+  const advice =
+    correction && h("p.advice", "Did you mean ", h("a", { href: link({ q: correction }) }, correction), "?");
   put(root, h("div.search", toolbar, h("div.results", advice, notices(overview.notes), body), facets(overview)));
 }
 
 function sortMenu(index) {
   const ordered = Object.keys(index.fields).filter((name) => ["date", "number"].includes(index.fields[name]));
-  const choices = ordered.flatMap((name) => [[`-${name}`, `${name} ↓`], [name, `${name} ↑`]]);
+  const choices = ordered.flatMap((name) => [
+    [`-${name}`, `${name} ↓`],
+    [name, `${name} ↑`],
+  ]);
   return choices.length > 0 && menu("Order", "sort", [["", "Best first"], ...choices]);
 }
 
 function syntax() {
   const examples = ['"a phrase"', "+must", "-not", "a AND (b OR c)", "prefix*", "fuzzy~", "field:word"];
-  return h("span.syntax", examples.map((example) => h("code", example)));
+  return h(
+    "span.syntax",
+    examples.map((example) => h("code", example)),
+  );
 }
 
 function facets({ facets: fields, histogram }) {
   const facet = ({ field, counts }) => {
-    const row = ([value, count]) =>
-      [spelled(value), count, filterLink(field, value), all("filter").includes(`${field}=${value}`)];
+    const row = ([value, count]) => [
+      spelled(value),
+      count,
+      filterLink(field, value),
+      all("filter").includes(`${field}=${value}`),
+    ];
     return h("section", { "aria-label": field }, h("h2", field), folded(bars(counts.map(row)), 8));
   };
   const period = (value) => {
@@ -101,7 +125,7 @@ function hitList(hits, index) {
     h(
       "li.hit",
       h("h3", documentLink(hit.id, heading(hit.title, hit.id))),
-      h("p", !hit.starts_field && "… ", marked(hit.snippet, hit.matches)),
+      h("p", !hit.starts_field && "… ", marked(hit.snippet, hit.matches), !hit.ends_field && " …"),
       h(
         "div.details",
         hit.page && h("span", `page ${hit.page}`),
@@ -135,7 +159,8 @@ function concordance(lines) {
 }
 
 function pager(page, hasNext) {
-  const step = (to, text) => h("a.button", { href: link({ page: to }), "data-key": text, onclick: () => scrollTo(0, 0) }, text);
+  const step = (to, text) =>
+    h("a.button", { href: link({ page: to }), "data-key": text, onclick: () => scrollTo(0, 0) }, text);
   return (
     (page > 1 || hasNext) &&
     h(

@@ -32,7 +32,12 @@ class Session {
     Object.assign(this, { index, signal, scope: scope(), field: get("field") || "label" });
     this.orderKey = `labels ${index.name} ${this.field}`;
     this.order = JSON.parse(localStorage.getItem(this.orderKey) ?? "[]"); // so that each label keeps its key
-    this.input = h("input", { "aria-label": "New label", placeholder: "New label  ( n )", maxlength: 256, required: true });
+    this.input = h("input", {
+      "aria-label": "New label",
+      placeholder: "New label  ( n )",
+      maxlength: 256,
+      required: true,
+    });
     const name = h("input", { value: this.field, "aria-label": "Field", required: true });
     const submit = (work) => ({ onsubmit: (event) => (event.preventDefault(), work()) });
     this.element = h(
@@ -43,7 +48,12 @@ class Session {
         card(
           "Labels",
           this.choices,
-          h("form.row", submit(() => this.addLabel()), this.input, h("button.primary", "Add")),
+          h(
+            "form.row",
+            submit(() => this.addLabel()),
+            this.input,
+            h("button.primary", "Add"),
+          ),
           h(
             "div.row",
             h("button", { onclick: () => this.skip() }, h("kbd", "s"), "Skip"),
@@ -54,7 +64,12 @@ class Session {
         card(
           "Keep",
           h("p.muted", "Each label is saved in the index at once, in this field:"),
-          h("form.row", submit(() => go({ field: name.value.trim(), id: null })), name, h("button", "Switch")),
+          h(
+            "form.row",
+            submit(() => go({ field: name.value.trim(), id: null })),
+            name,
+            h("button", "Switch"),
+          ),
           h(
             "div.row",
             downloads("GET", "teach/labels", { field: this.field }, "Labels"),
@@ -160,12 +175,17 @@ class Session {
     this.lesson = lesson;
     const guess = lesson.next.find((own) => own.id === this.current?.id);
     if (guess) Object.assign(this.current, guess);
-    const wanted = lesson.trained ? "Label a few more of each class to see a score." : "Label documents of two classes to start.";
+    const wanted = lesson.trained
+      ? "Label a few more of each class to see a score."
+      : "Label documents of two classes to start.";
     put(
       this.score,
       lesson.accuracy == null
         ? h("p.muted", wanted)
-        : [h("strong", percent(lesson.accuracy)), h("p.muted", `right on ${counted(lesson.held_out, "held-out label")}`)],
+        : [
+            h("strong", percent(lesson.accuracy)),
+            h("p.muted", `right on ${counted(lesson.held_out, "held-out label")}`),
+          ],
     );
     if (lesson.trained && !this.predictions.hasChildNodes()) this.drawPredictions();
     this.drawChoices();
@@ -177,7 +197,9 @@ class Session {
       try {
         const { result } = await watchJob(this.predictions, "teach/predict", { field: this.field });
         const href = link({ q: null, filter: null }, "search");
-        this.drawPredictions(h("p", `${number(result.documents)} predictions are in the facet `, h("a", { href }, result.field), "."));
+        this.drawPredictions(
+          h("p", `${number(result.documents)} predictions are in the facet `, h("a", { href }, result.field), "."),
+        );
       } catch (error) {
         this.drawPredictions(h("p.notice", error.message));
       }
@@ -186,7 +208,11 @@ class Session {
   }
 
   drawPredictions(outcome) {
-    put(this.predictions, outcome, action(`Predict for ${counted(this.index.documents, "document")}`, () => this.predict()));
+    put(
+      this.predictions,
+      outcome,
+      action(`Predict for ${counted(this.index.documents, "document")}`, () => this.predict()),
+    );
   }
 
   async advance() {
@@ -213,8 +239,14 @@ class Session {
       return put(this.stage, h("div.state.failed", h("p", error.message), next));
     }
     if (this.wanted !== id) return;
-    const name = "text" in doc.fields ? "text" : Object.keys(doc.fields).findLast((own) => this.index.fields[own] === "text");
-    const before = "before" in suggestion ? suggestion.before : doc.fields[this.field] === "" ? null : (doc.fields[this.field] ?? null);
+    const name =
+      "text" in doc.fields ? "text" : Object.keys(doc.fields).findLast((own) => this.index.fields[own] === "text");
+    const before =
+      "before" in suggestion
+        ? suggestion.before
+        : doc.fields[this.field] === ""
+          ? null
+          : (doc.fields[this.field] ?? null);
     put(
       this.stage,
       h("h1", documentLink(id, heading(doc.fields.title, id))),
@@ -244,6 +276,9 @@ class Session {
         h("a.count", { href, title: `The documents labelled ${label}` }, number(this.counts.get(label) ?? 0)),
       );
     };
-    put(this.choices, this.order.length ? this.order.map(choice) : h("p.muted", "Type this document's label, and press Enter."));
+    put(
+      this.choices,
+      this.order.length ? this.order.map(choice) : h("p.muted", "Type this document's label, and press Enter."),
+    );
   }
 }

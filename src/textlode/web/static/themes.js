@@ -12,7 +12,10 @@ export function themeView(job, index) {
   const { themes, documents, trend } = job.result;
   const chosen = themes[get("theme")] ? Number(get("theme")) : 0;
   const rows = [...documents.id.keys()].filter((row) => documents.theme[row] === chosen);
-  const words = h("p.pills", themes[chosen].words.map((word) => h("a.pill", { href: wordLink(word) }, word)));
+  const words = h(
+    "p.pills",
+    themes[chosen].words.map((word) => h("a.pill", { href: wordLink(word) }, word)),
+  );
   return h(
     "div.themes",
     h("nav.card", { "aria-label": "Themes" }, legend(themes, chosen)),
@@ -49,7 +52,12 @@ export function documentList(documents, rows) {
     more.hidden = count >= order.length;
   }
   show(STEP);
-  const saving = downloads("POST", "export", { ids: order.map((row) => documents.id[row]) }, counted(rows.length, "document"));
+  const saving = downloads(
+    "POST",
+    "export",
+    { ids: order.map((row) => documents.id[row]) },
+    counted(rows.length, "document"),
+  );
   return [list, h("div.toolbar", more, h("span.gap"), saving)];
 }
 
@@ -64,10 +72,13 @@ function trends(job, index, chosen) {
     h(
       "div.toolbar",
       menu("Share by", "trend", fields, trend.field),
-      values.length < sizes.length && h("span.muted", `The ${values.length} commonest of ${number(sizes.length)} values`),
+      values.length < sizes.length &&
+        h("span.muted", `The ${values.length} commonest of ${number(sizes.length)} values`),
       h("span.gap"),
       jobDownloads(job, "trends"),
     ),
-    values.length ? stacks(values, themes, chosen, (n) => link({ theme: n })) : h("p.muted", "These documents have no value."),
+    values.length
+      ? stacks(values, themes, chosen, (n) => link({ theme: n }))
+      : h("p.muted", "These documents have no value."),
   );
 }

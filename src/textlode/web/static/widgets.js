@@ -26,7 +26,11 @@ export const documentLink = (id, ...text) => h("a", { href: link({ doc: id }), "
 export function tabs(name, choices, reset = {}) {
   const current = get(name) || Object.keys(choices)[0];
   const tab = ([value, text]) =>
-    h("a", { href: link({ ...reset, [name]: value }), "aria-current": value === current && "page", "data-key": value }, text);
+    h(
+      "a",
+      { href: link({ ...reset, [name]: value }), "aria-current": value === current && "page", "data-key": value },
+      text,
+    );
   return h("nav.tabs", { "aria-label": "Views" }, Object.entries(choices).map(tab));
 }
 
@@ -49,7 +53,13 @@ export function action(text, work, attributes = {}) {
 
 export function downloads(method, path, values, title = "Download") {
   const button = (text, format) => action(text, () => download(method, path, { ...values, format }));
-  return h("span.downloads", { role: "group", "aria-label": title }, title, button("CSV", "csv"), button("Excel", "xlsx"));
+  return h(
+    "span.downloads",
+    { role: "group", "aria-label": title },
+    title,
+    button("CSV", "csv"),
+    button("Excel", "xlsx"),
+  );
 }
 
 export const jobDownloads = (job, table, title) => downloads("GET", `jobs/${job.id}/tables/${table}`, {}, title);
