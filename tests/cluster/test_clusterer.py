@@ -90,3 +90,7 @@ def test_german_news(data):
         docs = list(map(json.loads, file))
     labels = tl.Clusterer(9, language="german").fit_predict(docs)
     assert normalized_mutual_info_score([doc["labels"][0] for doc in docs], labels) > 0.38
+
+
+def test_auto_takes_kmeans_in_lsi_space():
+    assert type(tl.Clusterer(3, lsi=4).fit(planted.records()).estimator_).__name__ == "SphericalKMeans"

@@ -38,7 +38,7 @@ class Clusterer(ClusterMixin, ThemeModel):
         language: a language's name, or an ``Analyzer``.
         fields: the fields of a record to read. Default: ``title`` and ``text``.
         ignore: words to leave out, besides the language's stop words.
-        lsi: cluster in an LSI space of so many dimensions.
+        lsi: cluster in an LSI space of so many dimensions. There ``auto`` takes ``kmeans``.
         distance: for agglomerative clustering, a function of two documents (strings, or dicts for records), or
             ``"html"`` for the edit distance between their tags.
         canopies: group near neighbours cheaply first. It is faster for many documents, and a little less exact.
@@ -133,7 +133,7 @@ class Clusterer(ClusterMixin, ThemeModel):
             return PHITS(count, random_state=self.random_state)
         settings: dict[str, Any] = {"canopies": self.canopies, "random_state": self.random_state}
         if self.method in FLAT or (self.method == "auto" and not self.distance):
-            return FLAT.get(self.method, InformationBottleneck)(count, **settings)
+            return FLAT.get(self.method, SphericalKMeans if self.lsi else InformationBottleneck)(count, **settings)
         link = self.method if self.method in LINKS else "average" if self.distance else "ward"
         return Agglomerative(count, link=link, distance=self.distance, **settings)
 
