@@ -46,7 +46,7 @@ def test_a_space_is_fitted_once(tmp_path, fits, ranking):
     index.check()
 
 
-@pytest.mark.parametrize("ranking", ["rm3", "lsi", "blend", "hybrid"])
+@pytest.mark.parametrize("ranking", ["rm3", "lsi", "plsa", "blend", "hybrid"])
 @pytest.mark.parametrize("seed", range(2))
 def test_a_small_index_ranks_like_a_fresh_one(ranking, seed):
     random, index, given = np.random.default_rng(seed), build(documents(12)), options(ranking)

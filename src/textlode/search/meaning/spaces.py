@@ -134,7 +134,7 @@ class PlsaSpace(Space):
     def _learn(self, counts: SparseRows, dimensions: int) -> None:
         from textlode.topics.plsa import PLSA
 
-        model = PLSA(dimensions).fit(counts)
+        model = PLSA(dimensions).fit(counts.transposed.transposed)  # terms in order, however they were added
         self.term_vectors, self.beta = np.ascontiguousarray(model.term_vectors_), float(model.beta_)
 
     def _fold(self, counts: SparseRows) -> np.ndarray:
