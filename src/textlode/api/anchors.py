@@ -1,21 +1,49 @@
 """Keeps the ``anchors`` field of an index's pages equal to what the other pages' links call them."""
 
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from textlode.core.strings import Strings
 from textlode.index import cells
+from textlode.index.columns import Column
 from textlode.index.fields import ID
 from textlode.index.lexicon import id_keys as digests
-from textlode.index.rows import Rows
+from textlode.index.rows import Rows, joined
+from textlode.index.side_columns import SideColumn
 
 if TYPE_CHECKING:
     from textlode.api.page_table import PageTable
+    from textlode.index.commit import Change
     from textlode.index.writer import Writer
 
 ANCHORS, DISPLACED, LINKS, URL = "anchors", "anchors_2", "links", "url"
 ATTACHMENT = "links"
+
+
+def link_fields(names: Iterable[str]) -> list[str]:
+    """Those that are ``url`` or ``links`` in any letter case."""
+    return sorted({name for name in names if name.lower() in (URL, LINKS)})
+
+
+def page_cells(found: Mapping[str, Strings]) -> tuple[Strings, Strings, Strings]:
+    """Documents' ids, URLs and links, from their cells of ``id`` and of the ``link_fields``."""
+    merged = dict.fromkeys([URL, LINKS], cells.nulls(len(found[ID])))
+    for name in link_fields(found):
+        merged[name.lower()] = _choose(
+            cells.first_bytes(found[name]) != cells.NULL[0], found[name], merged[name.lower()]
+        )
+    return found[ID], merged[URL], merged[LINKS]
+
+
+def set_values(writer: "Writer", change: "Change") -> None:
+    """``Writer.set_values``, with the anchors following any ``url`` or ``links`` among the values."""
+    writer.set_values(change)
+    if isinstance(writer.follower, AnchorKeeper):
+        for name, ids, values in change.values:
+            if link_fields([name]):
+                writer.follower.updating(name, ids, values)
 
 
 class AnchorKeeper:
@@ -28,21 +56,33 @@ class AnchorKeeper:
     def __init__(self, writer: "Writer") -> None:
         self.writer, self.seen = writer, writer.draft.manifest.segments
         self.pages: PageTable | None = None
+        self.updates: list[tuple[str, SideColumn]] = []  # values that the draft does not show before the commit
+
+    def updating(self, name: str, ids: Strings, values: Strings) -> None:
+        self.updates.append((name, SideColumn.empty().updated(ids, Column.of(values, None))))
+        draft = self.writer.draft
+        docs = np.unique(draft.find(ids))
+        ids, urls, links = self._current(draft.cells(docs[docs >= 0], [ID, *link_fields(draft.fields)]))
+        if pages := self._table(start=_has_anchors(links)):
+            pages.relink(draft, ids, urls, links)
 
     def arriving(self, pieces: list[Rows]) -> None:
-        given = (cells.first_bytes(piece[LINKS]) for piece in pieces if LINKS in piece.columns)
-        if not (pages := self._table(start=any(cells.JSON[0] in tags for tags in given))):
+        names = link_fields(self.writer.draft.fields)
+        if LINKS not in map(str.lower, names):
             return
-        fields = {name: Strings.concatenate(piece[name] for piece in pieces) for name in (ID, URL, LINKS)}
-        before = pages.digests_of(fields[ID])
-        pages.drop(self.writer.draft, fields[ID])
-        anchors, first = pages.add(fields[ID], fields[URL], fields[LINKS]), 0
+        ids, urls, links = self._current({name: joined(pieces, name) for name in (ID, *names)})
+        if not (pages := self._table(start=_has_anchors(links))):
+            return
+        before = pages.digests_of(ids)
+        pages.drop(self.writer.draft, ids)
+        anchors, first = pages.add(ids, urls, links), 0
         for piece in pieces:
             self._put(piece, anchors.slice(first, first + len(piece)), before[first : first + len(piece)])
             first += len(piece)
 
     def committing(self) -> None:
-        if self.writer.draft.manifest.segments == self.seen or not (pages := self._table()):
+        changed = self.updates or self.writer.draft.manifest.segments != self.seen
+        if not changed or not (pages := self._table()):
             return
         pages.drop(self.writer.draft)
         ids, anchors, before = pages.outdated()
@@ -51,6 +91,13 @@ class AnchorKeeper:
         if pages.altered:
             self.writer.attach(ATTACHMENT, pages.contents())
         self.seen = self.writer.draft.manifest.segments
+
+    def _current(self, found: dict[str, Strings]) -> tuple[Strings, Strings, Strings]:
+        """``page_cells``, with the values from ``update`` in place of the documents' own."""
+        side = self.writer.draft.side
+        for name, layer in [*((name, side[name].content) for name in side.keys() & found), *self.updates]:
+            found[name] = layer.apply(found[ID], found[name])
+        return page_cells(found)
 
     def _table(self, start: bool = False) -> "PageTable | None":
         if self.pages is None and (start or ATTACHMENT in self.writer.draft.attachments):
@@ -73,6 +120,11 @@ class AnchorKeeper:
         if ANCHORS in rows.columns or np.any(cells.first_bytes(anchors) != null):
             rows.columns[ANCHORS] = _choose(own & ~moved, held, anchors)
         vars(rows).pop("ends", None)  # the sizes have changed
+
+
+def _has_anchors(links: Strings) -> bool:
+    """Whether any cell is JSON, or text that opens as JSON does. Other cells hold bare targets."""
+    return bool(np.isin(cells.first_bytes(links), [cells.JSON[0], *b"[{"]).any())
 
 
 def _choose(first: np.ndarray, one: Strings, other: Strings) -> Strings:

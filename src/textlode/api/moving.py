@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import xxhash
 
+from textlode.api.anchors import set_values
 from textlode.core.strings import Strings, StringTable
 from textlode.index.commit import Change
 from textlode.index.fields import ID, SOURCE
@@ -52,7 +53,7 @@ def carry_values(writer: Writer, before: Snapshot, sources: Collection[str]) -> 
             change.values.append((name, new.take(rows), side.content.column.cells(places[rows])))
     if change.values:
         writer.delete(old)  # so that another file of the old name starts afresh
-        writer.set_values(change)
+        set_values(writer, change)
 
 
 def _only_in(snapshot: Snapshot, other: Snapshot, sources: Collection[str]) -> list[_Document]:

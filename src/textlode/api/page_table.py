@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from textlode.api.anchors import ATTACHMENT, LINKS, URL
+from textlode.api.anchors import ATTACHMENT, URL, link_fields, page_cells
 from textlode.core.strings import PADDING, Strings, StringTable
 from textlode.index import cells
 from textlode.index.array_file import Contents
@@ -35,8 +35,7 @@ class PageTable:
             addresses, texts = (StringTable(file.strings(name)) for name in _TABLES)
             graph = LinkGraph(addresses, texts, *map(file.array, _ARRAYS))
             return cls(file.strings("ids"), graph, file.array("indexed"), np.zeros(len(graph), bool))
-        found = snapshot.cells(np.flatnonzero(snapshot.live), [ID, URL, LINKS])
-        ids, urls, links = (Strings.concatenate([column]) for column in found.values())
+        ids, urls, links = _stored(snapshot, np.flatnonzero(snapshot.live))
         return cls(ids, _graph(ids, urls, links), digests(cells.nulls(len(ids))), np.ones(len(ids), bool), True)
 
     def contents(self) -> Contents:
@@ -73,6 +72,14 @@ class PageTable:
         self.doubtful = np.append(self.doubtful, np.zeros(len(ids), bool))
         return anchors
 
+    def relink(self, snapshot: Snapshot, ids: Strings, urls: Strings, links: Strings) -> None:
+        """Give pages other URLs or links while they stay in the index as they are."""
+        before = self.digests_of(ids)
+        self.drop(snapshot, ids)
+        first = len(self.ids)
+        self.add(ids, urls, links)
+        self.indexed[first:], self.doubtful[first:] = before, True
+
     def outdated(self) -> tuple[Strings, Strings, np.ndarray]:
         """The ids and new anchors of the pages that must be indexed again, and the digests of their old anchors."""
         pages = np.flatnonzero(self.doubtful)
@@ -95,9 +102,13 @@ class PageTable:
         return Strings.from_lengths(np.insert(data, texts.offsets[:-1], tags), lengths + 1)
 
 
+def _stored(snapshot: Snapshot, docs: np.ndarray) -> tuple[Strings, Strings, Strings]:
+    return page_cells(snapshot.cells(docs, [ID, *link_fields(snapshot.fields)]))
+
+
 def _json(links: Strings) -> Strings:
-    """Cells of links as JSON texts. This changes them in place: the tag of JSON or of null becomes a space."""
-    tags = cells.first_bytes(links)
+    """Cells of links as JSON texts. The tag of JSON or of null becomes a space."""
+    tags, links = cells.first_bytes(links), Strings.concatenate([links])
     ready = (tags == cells.JSON[0]) | (tags == cells.NULL[0])
     links.data[links.offsets[:-1][ready]] = ord(" ")
     others = np.flatnonzero(~ready)
@@ -106,7 +117,8 @@ def _json(links: Strings) -> Strings:
 
 def _graph(ids: Strings, urls: Strings, links: Strings) -> LinkGraph:
     places = [
-        url if url and url < cells.LIST else id for url, id in zip(cells.split(urls), cells.split(ids), strict=True)
+        url if url.strip() and url < cells.LIST else id
+        for url, id in zip(cells.split(urls), cells.split(ids), strict=True)
     ]
     return LinkGraph.parse([place.decode() for place in places], _json(links))
 
@@ -118,7 +130,7 @@ def page_links(snapshot: Snapshot, id: str | int) -> dict[str, list[dict[str, An
     """
     doc = snapshot.require([id])
     pages = snapshot.derived("pages", lambda: PageTable.of(snapshot))
-    own = snapshot.cells(doc, [ID])[ID]
+    own, _, own_links = _stored(snapshot, doc)
     graph, page = pages.graph, int(snapshot.derived("page numbers", lambda: StringTable(pages.ids)).find([own[0]])[0])
 
     def described(links: np.ndarray, others: np.ndarray, urls: list[Any]) -> list[dict[str, Any]]:
@@ -127,13 +139,14 @@ def page_links(snapshot: Snapshot, id: str | int) -> dict[str, list[dict[str, An
             {"id": None, "title": None, "url": url, "anchor": text} for url, text in zip(urls, anchors, strict=True)
         ]
         inside = np.flatnonzero(others >= 0)
-        for name, column in snapshot.cells(snapshot.find(pages.ids.take(others[inside])), [ID, "title", URL]).items():
+        docs = snapshot.find(pages.ids.take(others[inside]))
+        for name, column in (snapshot.cells(docs, [ID, "title"]) | {URL: _stored(snapshot, docs)[1]}).items():
             for place, cell in zip(inside.tolist(), cells.split(column), strict=True):
                 records[place][name] = cells.decode(cell)
         return records
 
     outgoing = np.arange(graph.starts[page], graph.starts[page + 1])
-    written = parse(_json(Strings.from_bytes([snapshot.row(int(doc[0])).get(LINKS, cells.NULL)])))
+    written = parse(_json(own_links))
     urls = written.targets.strings.take(written.spelling).tolist()
     incoming = np.flatnonzero((graph.leads == graph.homes[page]) & (graph.homes[graph.owners] != graph.homes[page]))
     return {

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
+from textlode.api.anchors import link_fields, set_values
 from textlode.core.errors import InputError
 from textlode.core.strings import Strings
 from textlode.index import cells, fields
@@ -28,7 +29,7 @@ def _cells(name: str, value: Any, count: int, one_id: bool) -> Strings:
 
 
 def update(index: "Index", ids: Ids, values: Mapping[str, Any]) -> None:
-    """Only a text field needs the writer's lock, because its documents are indexed again."""
+    """Only a text field, ``url`` and ``links`` need the writer's lock, because documents are indexed again."""
     snapshot, strings, change = index.snapshot, id_strings(ids), Change()
     values = {next(iter(find_fields(name, snapshot.names)), name): value for name, value in values.items()}
     if not values or values.keys() & {fields.ID, fields.SOURCE, ""}:
@@ -41,9 +42,9 @@ def update(index: "Index", ids: Ids, values: Mapping[str, Any]) -> None:
         if kind and len(strings):
             change.values.append((name, strings, column))
             change.types[name] = kind
-    if fields.TEXT in change.types.values():
+    if link_fields(change.types) or fields.TEXT in change.types.values():
         with index.writing() as writer:
-            writer.set_values(change)
+            set_values(writer, change)
     elif change.values:
         commit(index.directory, change, snapshot)
 

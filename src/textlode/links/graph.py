@@ -39,11 +39,13 @@ class LinkGraph(Saveable):
         """From records with ``links``, and a ``url`` or else an ``id``. HTML pages from ``read`` have both."""
         from textlode.reading.batches import to_table
         from textlode.reading.columns import is_json, to_values
+        from textlode.reading.ids import as_ids
 
         table = to_table(docs)
         named = {name.casefold(): table[name] for name in reversed(table.column_names)}
-        urls, ids = (to_values(named[name]) if name in named else [None] * len(table) for name in ("url", "id"))
-        places = [str(url or ("" if id is None else id)) for url, id in zip(urls, ids, strict=True)]
+        urls = to_values(named["url"]) if "url" in named else [None] * len(table)
+        ids = as_ids(named["id"]).to_pylist() if "id" in named else [None] * len(table)
+        places = [str(url or "").strip() or id or "" for url, id in zip(urls, ids, strict=True)]
         if "links" not in named:
             return cls.parse(places, Strings.of([""] * len(table)))
         values = named["links"].to_pylist()

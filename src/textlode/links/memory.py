@@ -17,7 +17,8 @@ class PageMemory(Saveable):
         if not len(self.graph.inner):
             raise InputError(
                 "This method needs links between the documents, and there are none. Give HTML pages, or records with "
-                "a links field that names other records' url or id; or choose a method that reads text alone."
+                "a links field that names other records' url (their id, if they have none); "
+                "or choose a method that reads text alone."
             )
 
     def join(self, docs: Any, sizes: np.ndarray) -> tuple[LinkGraph, np.ndarray, np.ndarray]:

@@ -39,6 +39,8 @@ def as_json(value: Any) -> bytes:
         if isinstance(link, Mapping):
             link = [link.get("url", link.get("href")), link.get("text", link.get("anchor"))]
         target, anchor = [*link, None, None][:2] if isinstance(link, list | tuple) else (link, None)
+        if isinstance(target, float) and target.is_integer():  # as a column of ids with gaps has them
+            target = int(target)
         if type(target) in (str, int) and target != "":
             pairs.append((str(target), " ".join(anchor.split()) if isinstance(anchor, str) else ""))
     return json.dumps(pairs, ensure_ascii=False).encode(errors="replace")
