@@ -149,3 +149,21 @@ def test_webkb_beats_its_words(data):
     train, test = np.flatnonzero(sites != "wisconsin"), np.flatnonzero(sites == "wisconsin")
     model = tl.Classifier("collective").fit(pages.take(train), labels[train])
     assert accuracy(model.predict(pages.take(test)), labels[test]) > 0.96
+
+
+@pytest.mark.parametrize("method", ["collective", "markov-network"])
+def test_held_out_scores_of_meaningless_labels_are_near_chance(method):
+    right = []
+    for draw in map(np.random.default_rng, range(4)):
+        docs = [
+            {
+                "id": number,
+                "text": " ".join(f"w{word}x" for word in draw.integers(300, size=15)),
+                "links": [[str(target), f"w{draw.integers(50)}x"] for target in draw.integers(200, size=4)],
+            }
+            for number in range(200)
+        ]
+        model = tl.Classifier(method).fit(docs, list("abcd") * 10 + [None] * 160)
+        held_out = model._held_out  # what the probabilities and precision= are set by
+        right.append(np.mean(held_out.scores.argmax(axis=1) == held_out.truth.members.indices))
+    assert np.mean(right) < 0.4, right

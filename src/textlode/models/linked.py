@@ -123,7 +123,10 @@ def _learn(training: Training, network: IterativeClassification | MarkovNetwork)
     scorer.known, scorer.network = (known.pages, known.truth), network.fit(graph, evidence, known, targets.multilabel)
 
     def score(train: np.ndarray, test: np.ndarray) -> np.ndarray:
-        return contrast(network.scores(graph, evidence, known.take(train))[pages[test]], targets.multilabel)
+        """The network has weights enough to learn a few labels by heart, so with few, each fold gets its own."""
+        given, few = known.take(train), len(pages) <= training.wanted
+        own = type(network)().fit(graph, evidence, given, targets.multilabel) if few else network
+        return contrast(own.scores(graph, evidence, given)[pages[test]], targets.multilabel)
 
     return scorer, hold_out(score, targets, folds, training.wanted)
 
