@@ -14,10 +14,11 @@ from textlode.models.duplicates import find_duplicates
 
 DOCS = planted.records()
 THEMES = [doc["theme"] for doc in DOCS]
+TEXT_METHODS = [name for name in METHODS if name != "phits"]  # that one needs links, and is tested with them
 
 
 @pytest.mark.parametrize("lsi", [None, 3])
-@pytest.mark.parametrize("method", [*METHODS, KMeans(n_init=5, random_state=0)])
+@pytest.mark.parametrize("method", [*TEXT_METHODS, KMeans(n_init=5, random_state=0)])
 def test_every_method_finds_and_names_the_themes(method, lsi, tmp_path):
     model = tl.Clusterer(3, method=method, lsi=lsi)
     labels = model.fit_predict([*DOCS, {"text": ""}])
