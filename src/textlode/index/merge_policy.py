@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from textlode.index.lexicon import MAX_DOCS
 
-SEGMENT_BYTES = 128 << 20  # of documents; building a segment takes about five times this in memory
+SEGMENT_BYTES = 128 << 20  # of documents; building a segment takes about six times this in memory
 _MIN_RUN = 4
 _SMALL = 16 << 10  # segments below this size count as equal
 _MAX_DELETED = 0.25
