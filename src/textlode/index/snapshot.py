@@ -126,6 +126,15 @@ class Snapshot:
         for base, part in zip(self.bases, self.parts, strict=True):
             yield slice(base, base + part.segment.count), part
 
+    def by_segment(self, docs: np.ndarray) -> Iterator[tuple[Segment, np.ndarray, np.ndarray]]:
+        """For each segment that has some of the documents: their own numbers there, ascending, and their places."""
+        order = np.argsort(docs, kind="stable")
+        ascending = docs[order]
+        for span, part in self.spans():
+            first, stop = np.searchsorted(ascending, [span.start, span.stop])
+            if first < stop:
+                yield part.segment, ascending[first:stop] - span.start, order[first:stop]
+
     @cached_property
     def live(self) -> np.ndarray:
         """The mask of the documents that exist."""
@@ -181,18 +190,14 @@ class Snapshot:
 
     def cells(self, docs: np.ndarray, names: Sequence[str]) -> dict[str, Strings]:
         """Some fields of documents, in the order given."""
-        order = np.argsort(docs, kind="stable")
-        ascending, wanted = docs[order], list(dict.fromkeys([fields.ID, *names]))
-        parts = []
-        for span, part in self.spans():
-            first, stop = np.searchsorted(ascending, [span.start, span.stop])
-            if first < stop:
-                parts.append(part.segment.cells(ascending[first:stop] - span.start, wanted))
+        wanted = list(dict.fromkeys([fields.ID, *names]))
+        parts = [segment.cells(own, wanted) for segment, own, _ in self.by_segment(docs)]
         found = (
             parts[0] if len(parts) == 1 else {name: Strings.concatenate(own[name] for own in parts) for name in wanted}
         )
-        if np.any(ascending != docs):
-            found = {name: column.take(np.argsort(order)) for name, column in found.items()}
+        if np.any(docs[1:] < docs[:-1]):
+            ranks = np.argsort(np.argsort(docs, kind="stable"))
+            found = {name: column.take(ranks) for name, column in found.items()}
         for name in self.side.keys() & found:
             found[name] = self.side[name].content.apply(found[fields.ID], found[name])
         return {name: found[name] for name in names}

@@ -142,22 +142,16 @@ class Writer:
         self._change.values += change.values
         self._revise(fields=self.draft.fields | {k: v for k, v in change.types.items() if k not in self.draft.fields})
         texts = [ids for name, ids, _ in change.values if self.draft.fields[name] == fields.TEXT]
-        docs = self.draft.find(Strings.concatenate(texts))
-        before = self.draft
-        for span, part in before.spans():
-            own = np.unique(docs[(docs >= span.start) & (docs < span.stop)]) - span.start
-            if len(own):
-                self.add(part.segment.rows(own))
+        for segment, own, _ in self.draft.by_segment(np.unique(self.draft.find(Strings.concatenate(texts)))):
+            self.add(segment.rows(own))
 
     def rewrite(self, docs: np.ndarray, edit: Callable[[Rows, np.ndarray], None]) -> None:
         """Index documents again after ``edit``, which gets some of them and their places in ``docs``."""
         follower, self.follower, replaced = self.follower, None, self.changes.replaced
-        order = np.argsort(docs)
-        for span, part in self.draft.spans():
-            if len(places := order[slice(*np.searchsorted(docs[order], [span.start, span.stop]))]):
-                rows = part.segment.rows(docs[places] - span.start)
-                edit(rows, places)
-                self.add(rows)
+        for segment, own, places in self.draft.by_segment(docs):
+            rows = segment.rows(own)
+            edit(rows, places)
+            self.add(rows)
         self._flush()
         self.follower, self.changes.replaced = follower, replaced
 

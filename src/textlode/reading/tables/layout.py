@@ -13,7 +13,6 @@ from textlode.reading.names import field_name
 from textlode.reading.tables.roles import OWN_NAMES, PROSE_NAMES
 from textlode.reading.tables.spellings import kind_of
 
-SEPARATORS = ",\t;|"
 _ROWS, _TITLE_ROWS = 200, 30
 _YEAR = re.compile(r"(19|20)\d\d")
 _KNOWN = frozenset(OWN_NAMES + PROSE_NAMES)
