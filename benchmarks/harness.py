@@ -1,10 +1,12 @@
-"""What the benchmarks share: the data folder, timing, and the table that they print."""
+"""What the benchmarks share: arguments, timing, the table that they print, and the page of their figures."""
 
 import argparse
 import gzip
 import json
 import time
 from pathlib import Path
+
+PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
 
 
 def arguments(description, *folders, **options):

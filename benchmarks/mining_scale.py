@@ -9,6 +9,9 @@ import sys
 
 from harness import arguments, best_time, print_table
 
+KMEANS = "cluster -k 200 --method kmeans"
+COMMANDS = ["topics", "cluster", "cluster --duplicates", KMEANS, f"{KMEANS} --canopies", "cluster -k 20 --method ward"]
+
 
 def run(command, corpus):
     """The lines that the command printed, and its peak memory in GB."""
@@ -23,7 +26,7 @@ def run(command, corpus):
 
 
 if __name__ == "__main__":
-    options, rows = arguments(__doc__, "corpus", commands="topics;cluster;cluster --duplicates"), []
+    options, rows = arguments(__doc__, "corpus", commands=";".join(COMMANDS)), []
     for command in options.commands.split(";"):
         seconds, (lines, memory) = best_time(lambda command=command: run(command, options.corpus), 1)
         rows.append([f"`{command}`", seconds, memory, lines])

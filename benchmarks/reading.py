@@ -1,4 +1,4 @@
-"""Time reading and indexing files against peers. FOLDER is what make_scale_corpus.py made.
+"""Time reading and indexing files against peers. FOLDER is the large corpus.
 
 Every figure is a whole process, from its start to a committed index.
 """

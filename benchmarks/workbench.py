@@ -1,20 +1,19 @@
 """The workbench over loopback: search latency, load while a writer commits, first views of Explore, and teaching.
 
-INDEX is copied first. QUERIES is a text file with a query a line. The clients and the writer share the machine with
-the server. Teaching takes its answers from the field named by --answers.
+SOURCE is indexed first. QUERIES is a folder of query sets, which are interleaved. The clients and the writer share
+the machine with the server. Teaching takes its answers from the field named by --answers.
 """
 
 import json
 import multiprocessing
 import selectors
-import shutil
 import socket
 import subprocess
 import sys
 import tempfile
 import time
 from http.client import HTTPConnection
-from itertools import cycle
+from itertools import chain, cycle, zip_longest
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -154,12 +153,14 @@ def teaching(port, path, answers):
 
 
 def main():
-    options = arguments(__doc__, "index", "queries", parts="explore,search", answers="label")
-    queries = options.queries.read_text("utf-8").splitlines()
+    options = arguments(__doc__, "source", "queries", parts="explore,search", answers="label")
+    sets = [path.read_text("utf-8").splitlines() for path in sorted(options.queries.glob("*.txt"), reverse=True)]
+    queries = [query for query in chain(*zip_longest(*sets)) if query]
     parts = {"search": (searching, queries), "explore": (exploring, queries), "teach": (teaching, options.answers)}
     with tempfile.TemporaryDirectory() as folder:
-        path = shutil.copytree(options.index, Path(folder, "index"))
-        command = [sys.executable, "-c", "from textlode.cli import main; main()", "serve", path, "--port", "0"]
+        path, textlode = Path(folder, "index"), [sys.executable, "-m", "textlode"]
+        subprocess.run([*textlode, "index", path, options.source], check=True, stdout=subprocess.DEVNULL)
+        command = [*textlode, "serve", path, "--port", "0"]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
             try:
                 port = int(server.stdout.readline().rsplit(":", 1)[1].strip("/\n"))
