@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 from datetime import date, timedelta
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +16,7 @@ from textlode.core.errors import InputError
 from textlode.index import cells
 from textlode.index.fields import DATE, KEYWORD, NUMBER, SOURCE, STORED, TEXT
 from textlode.index.snapshot import Snapshot
-from textlode.search.concordance import concordance
-from textlode.search.facets import count_values
+from textlode.search.facets import Facet
 from textlode.search.hits import Hit, Hits
 from textlode.search.meaning.carrying import EMBEDDINGS
 from textlode.search.ranking import RANKINGS
@@ -105,12 +103,14 @@ def result_page(hits: Hits, fields: Sequence[str] = ()) -> Record:
 
 def overview(selection: Selection) -> Record:
     """Counts of all the matches by facet and by date, and advice on the query."""
-    snapshot, hits, mask = selection.snapshot, selection.hits(0), selection.mask()
-    counts = ((name, count_values(snapshot, mask, name, _MOST_VALUES, None)) for name in facet_fields(snapshot))
-    dated = date_field(snapshot)
+    hits, names, dated = selection.hits(0), facet_fields(selection.snapshot), date_field(selection.snapshot)
+    facets = [*(Facet(name, _MOST_VALUES) for name in names), *([Facet(dated, by="day")] if dated else [])]
+    counts = hits.request.facets(hits.query, facets)
     return {
-        "facets": [{"field": name, "counts": list(own.items())} for name, own in counts if own],
-        "histogram": dated and histogram(dated, count_values(snapshot, mask, dated, None, "day")),
+        "facets": [
+            {"field": name, "counts": list(own.items())} for name, own in zip(names, counts, strict=False) if own
+        ],
+        "histogram": dated and histogram(dated, counts[-1]),
         "notes": hits.notes,
         "did_you_mean": hits.did_you_mean,
     }
@@ -143,8 +143,7 @@ def result_groups(selection: Selection, fields: Sequence[str] = ()) -> list[Reco
 
 
 def concordance_lines(selection: Selection, k: int, offset: int = 0, width: int = 70) -> list[Record]:
-    lines = concordance(selection.request(), selection.query, width)
-    return [line._asdict() for line in islice(lines, offset, offset + k)]
+    return [line._asdict() for line in selection.request().concordance(selection.query, offset + k, width)[offset:]]
 
 
 def exported(selection: Selection, view: str = "list") -> list[Record]:
@@ -168,7 +167,7 @@ def document_view(selection: Selection, id: str) -> Record:
     """A document's fields, where the selection's query matches in them, why it ranked, and its links."""
     snapshot = selection.snapshot
     hits, doc = selection.hits(0), int(snapshot.require([id])[0])
-    hit = Hit(hits, doc, 0.0)
+    hit = hits.hit_type(hits, doc, 0.0)
     fields = {name: value for name, value in hit.fields.items() if name[0] != "_" and name != "links"}
     long = [name for name, value in fields.items() if isinstance(value, str) and len(value) > _MOST_SHOWN]
     links = selection.index.links(id) if "links" in snapshot.fields else {"in": [], "out": []}

@@ -4,7 +4,6 @@ import os
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -15,10 +14,10 @@ from textlode.core.errors import InputError, StorageError
 from textlode.index.directory import Directory, Folder, Memory
 from textlode.index.manifest import FORMAT_VERSION, new_manifest
 from textlode.index.snapshot import Ids, Snapshot, id_strings
-from textlode.search.concordance import Line, concordance
+from textlode.search.concordance import Line
 from textlode.search.hits import Hits
 from textlode.search.ranking import Explanation
-from textlode.search.request import Request, whole_number
+from textlode.search.request import whole_number
 from textlode.search.searcher import Searcher, Where
 from textlode.search.similar import like
 
@@ -232,7 +231,7 @@ class Index:
             relevant, not_relevant: ids of documents to find more like, and of some to leave out and steer away from.
             embed, vector: for ``hybrid``, a model or a function to embed with, and the query's own vector.
         """
-        return Request(self.searcher, k, **options).search(query)
+        return self.searcher.request(k, **options).search(query)
 
     def search_many(
         self, queries: Iterable[str], k: int = 10, *, threads: int | None = None, **options: Any
@@ -240,11 +239,11 @@ class Index:
         """One ``Hits`` a query, on all cores unless ``threads`` says otherwise. Takes ``search``'s options."""
         if isinstance(queries, str):
             raise InputError("search_many takes a list of queries. For one query, use search.")
-        return Request(self.searcher, k, **options).search_many(list(queries), threads)
+        return self.searcher.request(k, **options).search_many(list(queries), threads)
 
     def count(self, query: str = "*", **options: Any) -> int:
         """How many documents match. Takes ``search``'s options."""
-        return Request(self.searcher, **options).count(query)
+        return self.searcher.request(**options).count(query)
 
     def select(self, where: Where = None, fields: Sequence[str] | None = None) -> "pa.Table":
         """The documents that match a filter, or all, as a table in the order in which they were added."""
@@ -254,9 +253,9 @@ class Index:
     def similar(self, id: str | int, k: int = 10, **options: Any) -> Hits:
         """The documents most like this one. Takes ``search``'s options."""
         searcher = self.searcher
-        request, doc = Request(searcher, k, **options), int(searcher.snapshot.require([id])[0])
+        request, doc = searcher.request(k, **options), int(searcher.snapshot.require([id])[0])
         request.ranking = request.ranking.like(searcher.snapshot.id(doc))
-        return request.search(like(searcher.postings, doc))
+        return request.search(like(searcher, doc))
 
     def links(self, id: str | int) -> dict[str, list[dict[str, Any]]]:
         """A page's links, ``in`` and ``out``, each with its anchor text and the other page's id, title and url."""
@@ -266,13 +265,13 @@ class Index:
 
     def explain(self, query: str, id: str | int, **options: Any) -> Explanation:
         """What each part of a query adds to a document's score. Takes ``search``'s options."""
-        request = Request(self.searcher, **options)
+        request = self.searcher.request(**options)
         return request.explain(request.parse(query), int(request.snapshot.require([id])[0]))
 
     def concordance(self, query: str, limit: int | None = 100, width: int = 40, **options: Any) -> list[Line]:
         """The first ``limit`` matches, each with ``width`` characters on either side. Takes ``search``'s options."""
-        lines = concordance(Request(self.searcher, **options), query, whole_number("width", width))
-        return list(islice(lines, None if limit is None else whole_number("limit", limit)))
+        most = None if limit is None else whole_number("limit", limit)
+        return self.searcher.request(**options).concordance(query, most, whole_number("width", width))
 
     def info(self) -> dict[str, Any]:
         snapshot = self.snapshot

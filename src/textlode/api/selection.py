@@ -9,10 +9,10 @@ from textlode.api.index import Index
 from textlode.core.errors import InputError
 from textlode.core.threads import chunks
 from textlode.index.fields import ID, TEXT
-from textlode.index.snapshot import id_strings
 from textlode.search.hits import Hits
+from textlode.search.query import Boolean, with_ids
 from textlode.search.request import Request
-from textlode.search.searcher import Filter, Where
+from textlode.search.searcher import Where
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -41,15 +41,12 @@ class Selection:
         self.index, self.searcher, self.options = index, index.searcher, options
         self.snapshot = self.searcher.snapshot
         self.query = query if query.strip() else "" if options.get("relevant") else "*"
-        masks = [self.searcher.filter(where).mask for where in filters]
-        if ids is not None:
-            masks.append(np.isin(np.arange(self.snapshot.size), self.snapshot.find(id_strings(ids))))
-        self._filter = Filter(self.snapshot, np.logical_and.reduce(masks)) if masks else None
+        restrictions = [self.searcher.restriction(where) for where in (options.pop("where", None), *filters) if where]
+        restrictions += [] if ids is None else [with_ids(ids)]
+        self._where = Boolean(must=tuple(restrictions)) if restrictions else None
 
     def request(self, k: int = 10, offset: int = 0) -> Request:
-        request = Request(self.searcher, k, offset=offset, **self.options)
-        request.filter = self._filter or request.filter
-        return request
+        return self.searcher.request(k, offset=offset, where=self._where, **self.options)
 
     def hits(self, k: int = 10, offset: int = 0) -> Hits:
         return self.request(k, offset).search(self.query)

@@ -3,13 +3,18 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from textlode.index.snapshot import Ids, id_strings
+from textlode.search.collection import Holders
 from textlode.search.matching import Matcher
-from textlode.search.query import Node, leaves
+from textlode.search.query import Node, Query, leaves
 from textlode.search.ranking import Contribution, Ranking
+
+if TYPE_CHECKING:
+    from textlode.search.searcher import Searcher
 
 
 @dataclass(frozen=True)
@@ -22,18 +27,23 @@ class BIR(Ranking):
 
     relevant: Sequence[str] = ()
     smooth: bool = True
+    by_shard = True
 
     def with_relevant(self, ids: Ids) -> Ranking:
         return replace(self, relevant=id_strings(ids).tolist())
 
+    def for_query(self, searcher: "Searcher", query: Query) -> Ranking:
+        searcher.snapshot.require(self.relevant)
+        return self
+
     def contributions(self, matcher: Matcher, query: Node) -> Iterator[Contribution]:
-        snapshot = matcher.snapshot
-        relevant = np.unique(snapshot.require(self.relevant))
-        for leaf in {replace(leaf, label=""): leaf for leaf in leaves(query)}.values():
+        relevant, collection = tuple(dict.fromkeys(id_strings(self.relevant).tolist())), matcher.collection
+        words = {replace(leaf, label=""): leaf for leaf in leaves(query)}.values()
+        totals = collection.totals(matcher, [Holders.of(leaf, None, ids) for leaf in words for ids in (None, relevant)])
+        for leaf in words:
             docs, _ = matcher.frequencies(leaf)
-            shared = int(np.isin(relevant, docs).sum())
+            df, shared = totals[Holders.of(leaf)], totals[Holders.of(leaf, None, relevant)]
             theta = (shared + 0.5) / (len(relevant) + 1)
-            eta = (len(docs) - shared + 0.5) / (snapshot.count - len(relevant) + 1)
+            eta = (df - shared + 0.5) / (collection.documents - len(relevant) + 1)
             weight = math.log(self.smooth + theta * (1 - eta) / (eta * (1 - theta)))
-            details = {"df": len(docs), "theta": theta, "eta": eta}
-            yield Contribution(leaf.label, docs, np.full(len(docs), weight), details)
+            yield Contribution(leaf.label, docs, np.full(len(docs), weight), {"df": df, "theta": theta, "eta": eta})

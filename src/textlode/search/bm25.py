@@ -1,7 +1,7 @@
 """BM25 (Robertson and Walker 1994), with field weights as in BM25F (Robertson, Zaragoza and Taylor 2004)."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +11,7 @@ from textlode.index import fields, layout
 from textlode.index.postings import Postings
 from textlode.index.snapshot import Snapshot
 from textlode.search.candidates import term_score
+from textlode.search.collection import Collection, Holders, Length, Total
 from textlode.search.matching import Matcher
 from textlode.search.query import Leaf, Node, Words, leaves
 from textlode.search.ranking import Contribution, Ranking
@@ -31,6 +32,7 @@ class BM25(Ranking):
     b: float = 0.75
     weights: Mapping[str, float] | None = None
     smooth: bool = True
+    by_shard = True
 
     def __post_init__(self) -> None:
         if not (0 <= self.k1 <= 1e6 and 0 <= self.b <= 1 and all(0 <= w <= 1e6 for w in (self.weights or {}).values())):
@@ -56,40 +58,38 @@ class BM25(Ranking):
             raise InputError(f"Only text fields have weights, and {others[0]!r} is not one.")
         return {**snapshot.field_weights, **given}
 
-    def _leaf_idf(self, matcher: Matcher, leaf: Leaf, df: int) -> float:
-        phrase = isinstance(leaf, Words) and len(leaf.terms) > 1
-        counts = matcher.postings.find(leaf.terms).df.tolist() if phrase else [df]
-        return sum(self._idf(count, matcher.snapshot.count) for count in counts)
-
     def contributions(self, matcher: Matcher, query: Node) -> Iterator[Contribution]:
-        snapshot = matcher.snapshot
+        snapshot, collection = matcher.snapshot, matcher.collection
         weights = self._field_weights(snapshot)
-        measured: dict[str | None, tuple[np.ndarray, float]] = {}
-        for leaf in leaves(query):
+        holders = [(leaf, Holders.of(leaf, weights)) for leaf in leaves(query)]
+        counted = {leaf.field: {leaf.field: 1.0} if leaf.field else weights for leaf, _ in holders}
+        tokens = {field: Length(tuple(own.items())) for field, own in counted.items() if own}
+        phrased = [term for leaf, _ in holders if _is_phrase(leaf) for term in leaf.terms]
+        totals = collection.totals(matcher, [*(df for _, df in holders), *tokens.values(), *phrased])
+        lengths = {field: snapshot.lengths(own) for field, own in counted.items()}
+        for leaf, df in holders:
             docs, tf = matcher.frequencies(leaf, weights)
             if not len(docs):
                 continue
-            if leaf.field not in measured:
-                own = {leaf.field: 1.0} if leaf.field else weights
-                lengths = snapshot.lengths(own)
-                measured[leaf.field] = (
-                    lengths,
-                    lengths.sum(dtype=np.float64) / snapshot.count if own else snapshot.mean_length,
-                )
-            lengths, mean = measured[leaf.field]
-            length, idf = lengths[docs], self._leaf_idf(matcher, leaf, len(docs))
+            mean = totals[tokens[leaf.field]] / collection.documents if leaf.field in tokens else collection.mean_length
+            parts: Sequence[Total] = leaf.terms if _is_phrase(leaf) else [df]
+            length, idf = lengths[leaf.field][docs], sum(self._idf(totals[own], collection.documents) for own in parts)
             weight = np.float32((self.k1 + 1) * idf * leaf.weight)
             scores = term_score.py_func(weight, tf, self.norms(length.astype(np.float64), mean))
-            details = {"tf": tf, "df": len(docs), "idf": idf, "length": length, "mean_length": float(mean)}
+            details = {"tf": tf, "df": totals[df], "idf": idf, "length": length, "mean_length": float(mean)}
             yield Contribution(f"{leaf.field}:{leaf.label}" if leaf.field else leaf.label, docs, scores, details)
+
+
+def _is_phrase(leaf: Leaf) -> bool:
+    return isinstance(leaf, Words) and len(leaf.terms) > 1
 
 
 class PrunedBM25:
     """The segments' table, filled in for the top-k kernel under one setting of BM25."""
 
-    def __init__(self, ranking: BM25, postings: Postings) -> None:
+    def __init__(self, ranking: BM25, postings: Postings, collection: Collection) -> None:
         snapshot, self._table = postings.snapshot, postings.table.copy()
-        mean = snapshot.mean_length or 1
+        mean = collection.mean_length or 1
         self._norms = [ranking.norms(part.segment.length_values, mean) for part in snapshot.parts]
         for row, norms, part in zip(self._table, self._norms, snapshot.parts, strict=True):
             # Bounds were made with other norms. Ours are at least ``share`` of those at any length, so ours
@@ -97,4 +97,4 @@ class PrunedBM25:
             slope = ranking.k1 * ranking.b / mean * (part.segment.file.info["mean_length"] or 1)
             share = min(1, ranking.k1 * (1 - ranking.b) / layout.NORM_BASE, slope / layout.NORM_SLOPE)
             row["norms"], row["slack"] = norms.ctypes.data, 1 / share
-        self.arguments = (self._table.ctypes.data, len(self._table), snapshot.count, float(ranking.k1 + 1))
+        self.arguments = (self._table.ctypes.data, len(self._table), collection.documents, float(ranking.k1 + 1))

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textlode.search.query import leaves
-from textlode.search.request import Request
+from textlode.index.postings import Postings
+from textlode.search.query import Node, leaves
 from textlode.search.snippets import Highlighter
 
 
@@ -21,11 +21,9 @@ class Line(NamedTuple):
     right: str
 
 
-def concordance(request: Request, text: str, width: int) -> Iterator[Line]:
-    """The lines in the order in which their documents were added."""
-    query, snapshot = request.parse(text), request.snapshot
-    highlighter = Highlighter(request.searcher.postings, leaves(query.root))
-    for doc in np.flatnonzero(request.matches(query)).tolist() if highlighter.leaves else ():
+def concordance(postings: Postings, query: Node, matches: np.ndarray, width: int) -> Iterator[Line]:
+    snapshot, highlighter = postings.snapshot, Highlighter(postings, leaves(query))
+    for doc in np.flatnonzero(matches).tolist() if highlighter.leaves else ():
         for _, whole in highlighter.passages(doc, snapshot.row(doc)):
             for start, stop in whole.matches:
                 left, right = whole[max(start - width, 0) : start], whole[stop : stop + width]

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,8 +15,21 @@ from textlode.search.restrictions import resolve_field
 _PERIODS = {"year": len("2024"), "month": len("2024-03"), "day": len("2024-03-31")}
 
 
+class Facet(NamedTuple):
+    """A field to count: its ``top`` values or all, or its dates ``by`` period."""
+
+    field: str
+    top: int | None = None
+    by: str | None = None
+
+
+def in_order(totals: Counter[Any], top: int | None, by: str | None) -> dict[Any, int]:
+    """Values with the most frequent first, or periods with the earliest first."""
+    return dict(sorted(totals.items()) if by else sorted(totals.items(), key=lambda own: (-own[1], str(own[0])))[:top])
+
+
 def count_values(snapshot: Snapshot, mask: np.ndarray, field: str, top: int | None, by: str | None) -> dict[Any, int]:
-    """How many of the documents have each value, most frequent first. Dates counted ``by`` period are in order."""
+    """How many of the documents have each value."""
     name = resolve_field(field, snapshot.fields)
     column = snapshot.column(name)
     counts = np.bincount(column.codes[mask], minlength=len(column.values))
@@ -30,11 +43,11 @@ def count_values(snapshot: Snapshot, mask: np.ndarray, field: str, top: int | No
         days, places = np.unique(column.magnitudes[dated] // 86400, return_inverse=True)
         for day, count in zip(days.tolist(), np.bincount(places, counts[dated]).tolist(), strict=True):
             totals[(datetime.fromtimestamp(0, UTC) + timedelta(day)).isoformat()[: _PERIODS[by]]] += int(count)
-        return dict(totals)
+        return in_order(totals, top, by)
     used = np.flatnonzero(counts)
     for cell, count in zip(cells.split(column.values.take(used)), counts[used].tolist(), strict=True):
         value = cells.decode(cell)
         items = value if isinstance(value, list) else [value]
         for item in {spelled(item) if isinstance(item, list | dict) else item for item in items}:
             totals[item] += count
-    return dict(sorted(totals.items(), key=lambda pair: (-pair[1], str(pair[0])))[:top])
+    return in_order(totals, top, by)

@@ -10,12 +10,11 @@ import numpy as np
 from textlode.analysis import TokenStream
 from textlode.core.errors import InputError
 from textlode.index import cells
-from textlode.index.postings import Postings
 from textlode.index.snapshot import Ids, Snapshot, id_strings
 from textlode.search import ordering
 from textlode.search.bm25 import BM25
 from textlode.search.matching import Matcher
-from textlode.search.query import EVERYTHING, NOTHING, AnyTerm, Boolean, Leaf, Node, Query, Words, leaves
+from textlode.search.query import EVERYTHING, NOTHING, AnyTerm, Boolean, Leaf, Node, Query, Words, leaves, with_ids
 from textlode.search.ranking import Contribution, Ranking, Strategy
 
 if TYPE_CHECKING:
@@ -55,7 +54,12 @@ class Examples(NamedTuple):
 def top_examples(scores: np.ndarray, allowed: np.ndarray, count: int, sharpness: float) -> Examples:
     """The best documents that a mask allows, weighted by their scores to the power of ``sharpness``."""
     docs = np.flatnonzero(allowed & (scores > 0))
-    docs, best = ordering.from_keys(ordering.best(docs, scores[docs], count))
+    return _weighted(ordering.best(docs, scores[docs], count), sharpness)
+
+
+def _weighted(keys: np.ndarray, sharpness: float) -> Examples:
+    docs, scores = ordering.from_keys(keys)
+    docs, best = docs[scores > 0], scores[scores > 0]
     weights = (best / best.max(initial=0)) ** sharpness
     kept = weights > _NEGLIGIBLE
     return Examples(docs[kept], weights[kept] / weights[kept].sum())
@@ -80,7 +84,7 @@ def _term_counts(snapshot: Snapshot, docs: np.ndarray) -> tuple[TokenStream, np.
 
 
 def expansion(
-    postings: Postings, examples: Examples, words: Sequence[Leaf], count: int, weight: float = 1, by_idf: bool = True
+    searcher: "Searcher", examples: Examples, words: Sequence[Leaf], count: int, weight: float = 1, by_idf: bool = True
 ) -> list[Leaf]:
     """The ``count`` strongest terms of the examples, which together weigh ``weight`` times the query's ``words``.
 
@@ -89,11 +93,11 @@ def expansion(
     """
     if not (count and weight and examples.weights.max(initial=0) > 0):
         return []
-    stream, owners, terms, tf = _term_counts(postings.snapshot, examples.docs)
-    df = postings.find(stream.terms.strings).df
-    values = np.log1p(tf) * idf(df, postings.snapshot.count)[terms] if by_idf else tf
+    stream, owners, terms, tf = _term_counts(searcher.snapshot, examples.docs)
+    df = searcher.collection.df(stream.terms.strings)
+    values = np.log1p(tf) * idf(df, searcher.snapshot.count)[terms] if by_idf else tf
     lengths = np.sqrt(np.bincount(owners, values * values)) if by_idf else np.bincount(owners, values)
-    useful = (df > 1) & (df <= max(_COMMON_DOCUMENTS, _COMMON_SHARE * postings.snapshot.count))
+    useful = (df > 1) & (df <= max(_COMMON_DOCUMENTS, _COMMON_SHARE * searcher.snapshot.count))
     strengths = np.bincount(terms, examples.weights[owners] * values / lengths[owners], len(df)) * useful
     chosen = np.argsort(-strengths, kind="stable")[: min(count, np.count_nonzero(strengths > 0))]
     shares = strengths[chosen] / strengths[chosen].sum() * weight * (sum(leaf.weight for leaf in words) or 1)
@@ -147,6 +151,10 @@ class Learning(Strategy):
     def like(self, id: str) -> Self:
         return replace(self, relevant=[id, *self.relevant], left_out=[id])
 
+    @property
+    def rejected(self) -> Node:
+        return with_ids([*self.not_relevant, *self.left_out])
+
     def marked(self, snapshot: Snapshot) -> Examples:
         if not self.relevant and not self.not_relevant:
             return Examples(np.zeros(0, np.int64), np.zeros(0))
@@ -175,10 +183,14 @@ class Rocchio(Learning):
         check_setting("terms", self.terms, whole=True)
         check_setting("weight", self.weight)
 
+    @property
+    def by_shard(self) -> bool:
+        return self.base.by_shard
+
     def for_query(self, searcher: "Searcher", query: Query) -> Ranking:
         examples = self.marked(searcher.snapshot)
-        related = expansion(searcher.postings, examples, list(leaves(query.root)), self.terms, self.weight)
-        return _Expanded(self.base, query, related, examples.rejected)
+        related = expansion(searcher, examples, list(leaves(query.root)), self.terms, self.weight)
+        return _Expanded(self.base, query, related, self.rejected)
 
 
 @dataclass(frozen=True)
@@ -200,15 +212,18 @@ class RM3(Learning):
         check_setting("terms", self.terms, whole=True)
         check_setting("original", self.original, 0.001, 1)
 
+    @property
+    def by_shard(self) -> bool:
+        return self.base.by_shard
+
     def for_query(self, searcher: "Searcher", query: Query) -> Ranking:
         examples = self.marked(searcher.snapshot)
         if not self.relevant:
-            matcher = Matcher(searcher.postings)
-            found = _Expanded(self.base, query, [], examples.rejected).matches(matcher, query.root)
-            examples = top_examples(self.base.scores(matcher, query.root), found, self.documents, 8).joined(examples)
+            first = searcher.request(self.documents, ranking=_Expanded(self.base, query, [], self.rejected))
+            examples = _weighted(first.search(query).ranked, 8).joined(examples)
         words, weight = list(leaves(query.root)), 1 / self.original - 1
-        related = expansion(searcher.postings, examples, words, self.terms, weight, by_idf=False)
-        return _Expanded(self.base, query, related, examples.rejected)
+        related = expansion(searcher, examples, words, self.terms, weight, by_idf=False)
+        return _Expanded(self.base, query, related, self.rejected)
 
 
 @dataclass
@@ -218,14 +233,17 @@ class _Expanded(Ranking):
     base: Ranking
     query: Query
     related: list[Leaf]
-    rejected: np.ndarray
+    rejected: Node
+
+    @property
+    def by_shard(self) -> bool:
+        return self.base.by_shard
 
     def matches(self, matcher: Matcher, query: Node) -> np.ndarray:
         mask = matcher.mask(query)
         if self.related:
             mask |= matcher.mask(Boolean((loosened(self.query),), tuple(self.related)))
-        mask[self.rejected] = False
-        return mask
+        return mask if self.rejected == NOTHING else mask & ~matcher.mask(self.rejected)
 
     def contributions(self, matcher: Matcher, query: Node) -> Iterator[Contribution]:
         return self.base.contributions(matcher, Boolean(should=(query, *self.related)))

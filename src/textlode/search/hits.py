@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, overload
 import numpy as np
 
 from textlode.core.lazy import on_demand
-from textlode.search.facets import count_values
+from textlode.search.facets import Facet
 from textlode.search.ordering import from_keys, listed_keys
 from textlode.search.query import Query
 from textlode.search.ranking import Explanation
@@ -67,8 +67,10 @@ class Hit:
 class Hits(Sequence[Hit]):
     """The hits of one query, best first. They keep the commit that they came from."""
 
+    hit_type = Hit
+
     def __init__(self, request: "Request", query: str | Query, keys: np.ndarray) -> None:
-        self.request, self._query, self._keys = request, query, keys
+        self.request, self._query, self.ranked = request, query, keys
 
     @on_demand
     def query(self) -> Query:
@@ -79,7 +81,7 @@ class Hits(Sequence[Hit]):
         return Highlighter(self.request.searcher.postings, self.request.leaves(self._query))
 
     def __len__(self) -> int:
-        return len(self._keys)
+        return len(self.ranked)
 
     @overload
     def __getitem__(self, place: int) -> Hit: ...
@@ -87,12 +89,12 @@ class Hits(Sequence[Hit]):
     def __getitem__(self, place: slice) -> "Hits": ...
     def __getitem__(self, place: int | slice) -> "Hit | Hits":
         if isinstance(place, slice):
-            return Hits(self.request, self._query, self._keys[place].copy())
+            return type(self)(self.request, self._query, self.ranked[place].copy())
         docs, scores = self._decoded
-        return Hit(self, docs[place], scores[place])
+        return self.hit_type(self, docs[place], scores[place])
 
     def __iter__(self) -> Iterator[Hit]:
-        return map(Hit, repeat(self), *self._decoded)
+        return map(self.hit_type, repeat(self), *self._decoded)
 
     def __eq__(self, other: object) -> bool:
         """Hits are equal if they have the same ids and scores. No hits also equal an empty list."""
@@ -102,7 +104,7 @@ class Hits(Sequence[Hit]):
 
     @on_demand
     def _decoded(self) -> tuple[list[int], list[float]]:
-        return listed_keys(self._keys)
+        return listed_keys(self.ranked)
 
     @property
     def ids(self) -> list[str]:
@@ -129,11 +131,11 @@ class Hits(Sequence[Hit]):
 
     def facets(self, field: str, top: int | None = None, by: str | None = None) -> dict[Any, int]:
         """How many of all the matches have each value of a field. Dates may be counted ``by`` year, month or day."""
-        return count_values(self.request.snapshot, self.request.matches(self.query), field, top, by)
+        return self.request.facets(self.query, [Facet(field, top, by)])[0]
 
     def to_arrow(self, fields: Sequence[str] | None = None) -> "pa.Table":
         """The hits' fields as a table, a row a hit."""
-        return self.request.searcher.table(from_keys(self._keys)[0], fields)
+        return self.request.searcher.table(from_keys(self.ranked)[0], fields)
 
     def __repr__(self) -> str:
         shown = ", ".join([*map(repr, self[:10]), *(["..."] if len(self) > 10 else [])])

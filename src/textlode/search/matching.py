@@ -8,6 +8,7 @@ from textlode.analysis import folding
 from textlode.index import cells, fields
 from textlode.index.columns import Column, spelled
 from textlode.index.postings import Postings
+from textlode.search.collection import Collection
 from textlode.search.query import AnyTerm, Between, Boolean, Equals, Leaf, Node, Words
 
 Frequencies = tuple[np.ndarray, np.ndarray]  # ascending documents (int64), and a frequency for each (float32)
@@ -16,13 +17,14 @@ Frequencies = tuple[np.ndarray, np.ndarray]  # ascending documents (int64), and 
 class Matcher:
     """Serves one query: it keeps the postings that it has read, since matching and scoring both need them."""
 
-    def __init__(self, postings: Postings) -> None:
+    def __init__(self, postings: Postings, collection: Collection | None = None) -> None:
         self.postings, self.snapshot = postings, postings.snapshot
+        self.collection = collection or Collection(postings)
         self._read: dict[tuple[object, ...], Frequencies] = {}
 
     def frequencies(self, leaf: Leaf, weights: Mapping[str, float] | None = None) -> Frequencies:
         """The live documents that have a leaf, and how often. ``weights`` replaces the index's field weights."""
-        key = (type(leaf), leaf.terms, leaf.field, getattr(leaf, "slop", 0), id(weights))
+        key = (type(leaf), leaf.terms, leaf.field, getattr(leaf, "slop", 0), weights and tuple(weights.items()))
         if key not in self._read:
             docs, counts = self._occurrences(leaf, weights)
             if any(part.deletions for part in self.snapshot.parts):
@@ -81,16 +83,19 @@ class Matcher:
         """The union of some nodes. Those that look up one field's values share one pass over its column."""
         mask = self._nothing()
         codes: dict[str, list[int]] = {}
+        ids = []
         for node in nodes:
             if isinstance(node, Equals) and not self._has_column(node):
                 mask[self._equal_texts(node)] = True
             elif isinstance(node, Equals) and node.field == fields.ID and not (node.prefix or node.value is None):
-                docs = self.snapshot.find(cells.encode_all([spelled(node.value)]))
-                mask[docs[docs >= 0]] = True
+                ids.append(spelled(node.value))
             elif isinstance(node, Equals | Between):
                 codes.setdefault(node.field, []).extend(self._codes(node))
             else:
                 self._include(node, mask)
+        if ids:
+            docs = self.snapshot.find(cells.encode_all(ids))
+            mask[docs[docs >= 0]] = True
         for name, wanted in codes.items():
             mask |= self.snapshot.column(name).having(wanted)
         return mask

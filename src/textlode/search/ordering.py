@@ -6,7 +6,7 @@ import numpy as np
 
 from textlode.analysis import folding
 from textlode.index import fields
-from textlode.index.columns import spelled
+from textlode.index.columns import Column, spelled
 from textlode.index.snapshot import Snapshot
 from textlode.search.candidates import LAST_DOC
 from textlode.search.restrictions import resolve_field
@@ -39,17 +39,25 @@ def best(docs: np.ndarray, scores: np.ndarray, k: int, ranks: Sequence[np.ndarra
     return to_keys(docs[order], scores[order])
 
 
+def sort_field(snapshot: Snapshot, key: str) -> str:
+    return resolve_field(key.removeprefix("-"), snapshot.fields)
+
+
 def sort_ranks(snapshot: Snapshot, key: str, docs: np.ndarray) -> np.ndarray:
     """Numbers that put documents in the order of a field, reversed for ``-field``. Those with no value come last."""
-    descending = key.startswith("-")
-    name = resolve_field(key.removeprefix("-"), snapshot.fields)
-    ranks = snapshot.derived(("order", name), lambda: _value_ranks(snapshot, name))[snapshot.column(name).codes[docs]]
-    return np.nan_to_num(-ranks if descending else ranks, nan=np.inf)
-
-
-def _value_ranks(snapshot: Snapshot, name: str) -> np.ndarray:
+    name = sort_field(snapshot, key)
     column = snapshot.column(name)
-    if snapshot.fields[name] in (fields.NUMBER, fields.DATE) and column.magnitudes is not None:
+    ranks = snapshot.derived(("order", name), lambda: value_ranks(column, snapshot.fields[name]))
+    return directed(ranks[column.codes[docs]], key)
+
+
+def directed(ranks: np.ndarray, key: str) -> np.ndarray:
+    return np.nan_to_num(-ranks if key.startswith("-") else ranks, nan=np.inf)
+
+
+def value_ranks(column: Column, kind: str) -> np.ndarray:
+    """A number for each of a column's values that puts them in ascending order, or NaN if it is none."""
+    if kind in (fields.NUMBER, fields.DATE) and column.magnitudes is not None:
         return column.magnitudes
     keys = [[folding.fold_accents(folding.normalize(spelled(item))) for item in items] for items in column.items]
     places = {key: place for place, key in enumerate(sorted(set(map(tuple, keys))))}
@@ -58,10 +66,9 @@ def _value_ranks(snapshot: Snapshot, name: str) -> np.ndarray:
     return ranks
 
 
-def first_of_each(snapshot: Snapshot, name: str, keys: np.ndarray) -> np.ndarray:
-    """Keep the first hit for each value of a field, and every hit that has no value."""
-    column = snapshot.column(name)
-    codes = column.codes[from_keys(keys)[0]]
+def first_of_each(column: Column, docs: np.ndarray) -> np.ndarray:
+    """A mask of the first of the documents with each value, and of every one that has no value."""
+    codes = column.codes[docs]
     kept = np.isin(codes, column.missing())
     kept[np.unique(codes, return_index=True)[1]] = True
-    return keys[kept]
+    return kept

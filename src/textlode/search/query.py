@@ -1,6 +1,6 @@
 """A query, read: a tree of words that score and restrictions that do not."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
@@ -72,6 +72,11 @@ class Query:
     notes: list[str] = field(default_factory=list)  # what looked like an operator but was read as words
     tokens: list[Token] = field(default_factory=list)  # the words as typed, with their offsets in ``text``
     quoted: list[Node] = field(default_factory=list)  # the clauses that stood in quotation marks
+
+
+def with_ids(ids: Iterable[str]) -> Boolean:
+    """Matches the documents that have these ids."""
+    return Boolean(should=choices) if (choices := tuple(Equals("id", id) for id in ids)) else NOTHING
 
 
 def leaves(node: Node) -> Iterator[Leaf]:

@@ -61,6 +61,11 @@ class Explanation:
 class Strategy(ABC):
     """What ``search(ranking=...)`` takes. It may look at a query, and at its first hits, to settle how to score."""
 
+    @property
+    def by_shard(self) -> bool:
+        """Whether shards can score their own documents: it learns of the others from ``Collection`` alone."""
+        return False
+
     @abstractmethod
     def for_query(self, searcher: "Searcher", query: Query) -> "Ranking": ...
 

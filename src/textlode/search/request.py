@@ -2,14 +2,18 @@
 
 import operator
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from textlode.core.errors import InputError
+from textlode.core.lazy import on_demand
 from textlode.core.threads import chunks, parallel_map
 from textlode.search import ordering
+from textlode.search.concordance import Line, concordance
 from textlode.search.counting import count_matches
+from textlode.search.facets import Facet, count_values
 from textlode.search.flat import line_leaves, simple_line, tree_line
 from textlode.search.hits import Hits
 from textlode.search.matching import Matcher
@@ -52,8 +56,8 @@ class Request:
         self.searcher, self.snapshot = searcher, searcher.snapshot
         self.offset = whole_number("offset", offset)
         self.depth = min(whole_number("k", k) + self.offset, self.snapshot.count)
-        self.plain, self.keep_stop_words, self.filtered = plain, keep_stop_words, where is not None
-        self.filter = searcher.filter(where)
+        self.plain, self.keep_stop_words, self.where = plain, keep_stop_words, where
+        self.filtered = where is not None and relevant is None
         self.ranking, self.pruned = searcher.ranking(ranking, relevant)
         if not_relevant is not None or embed is not None or vector is not None:
             self.ranking = self.ranking.with_options(not_relevant=not_relevant, embed=embed, vector=vector)
@@ -62,6 +66,10 @@ class Request:
         self.sort = [sort] if isinstance(sort, str) else sort
         group = collapse if isinstance(collapse, str) else collapse and "parent" in self.snapshot.fields and "parent"
         self.collapse = resolve_field(group, self.snapshot.fields) if group else None
+
+    @on_demand
+    def filter(self) -> "Filter":
+        return self.searcher.filter(self.where)
 
     def parse(self, query: str | Query) -> Query:
         if isinstance(query, Query):
@@ -93,12 +101,15 @@ class Request:
         keys = self._best(query, depth := self.depth)
         if self.collapse:
             while (
-                len(kept := ordering.first_of_each(self.snapshot, self.collapse, keys)) < self.depth
+                len(kept := self._first_of_each(self.collapse, keys)) < self.depth
                 and len(keys) == depth < self.snapshot.count
             ):
                 keys = self._best(query, depth := min(8 * depth, self.snapshot.count))
             keys = kept[: self.depth]
         return Hits(self, query, keys[self.offset :] if self.offset else keys)
+
+    def _first_of_each(self, field: str, keys: np.ndarray) -> np.ndarray:
+        return keys[ordering.first_of_each(self.snapshot.column(field), ordering.from_keys(keys)[0])]
 
     def search_many(self, queries: Sequence[str], threads: int | None) -> list[Hits]:
         def run(span: tuple[int, int]) -> list[Hits]:
@@ -120,7 +131,7 @@ class Request:
         plan = self._flatten(query) if self.pruned and depth and not self.sort else self.parse(query)
         if not isinstance(plan, Query):
             return self._prune([plan[0]], plan[1], depth)[0]
-        matcher = Matcher(self.searcher.postings)
+        matcher = self.searcher.matcher()
         docs = np.flatnonzero(self.matches(plan, matcher))
         ranks = [ordering.sort_ranks(self.snapshot, key, docs) for key in self.sort or ()]
         scores = self.searcher.settle(self.ranking, plan).scores(matcher, plan.root)
@@ -131,14 +142,16 @@ class Request:
             return []
         program, out = ("\n".join(lines) + END).encode(errors="replace"), np.empty((len(lines), depth + 1), np.int64)
         out[:, 0] = NOT_RUN
-        while not top_k(program, *self.pruned.arguments, allowed.address, out):
+        collection = self.searcher.collection
+        df = None if collection.is_whole else collection.df([term for line in lines for term in line.split("\t")[1:]])
+        while not top_k(program, *self.pruned.arguments, allowed.address, 0 if df is None else df.ctypes.data, out):
             self.searcher.postings.check_wanted()
         return [out[row, 1 : out.item(row, 0) + 1] for row in range(len(lines))]
 
     def matches(self, query: Query, matcher: Matcher | None = None) -> np.ndarray:
         """The mask of all the documents that the query finds."""
         ranking = self.searcher.settle(self.ranking, query)
-        return ranking.matches(matcher or Matcher(self.searcher.postings), query.root) & self.filter.mask
+        return ranking.matches(matcher or self.searcher.matcher(), query.root) & self.filter.mask
 
     def count(self, query: str | Query) -> int:
         plan = self._flatten(query) if self.pruned else self.parse(query)
@@ -149,8 +162,17 @@ class Request:
             postings.check_wanted()
         return int(count)
 
+    def facets(self, query: str | Query, facets: Sequence[Facet]) -> list[dict[Any, int]]:
+        mask = self.matches(self.parse(query))
+        return [count_values(self.snapshot, mask, *facet) for facet in facets]
+
+    def concordance(self, query: str | Query, limit: int | None, width: int) -> list[Line]:
+        """The first matches, in the order in which their documents were added."""
+        parsed = self.parse(query)
+        return list(islice(concordance(self.searcher.postings, parsed.root, self.matches(parsed), width), limit))
+
     def explain(self, query: Query, doc: int) -> Explanation:
-        matcher = Matcher(self.searcher.postings)
+        matcher = self.searcher.matcher()
         parts = self.searcher.settle(self.ranking, query).explain(matcher, query.root, doc)
         matches = bool(self.matches(query, matcher)[doc])
         score = float(np.float32(sum(part["score"] for part in parts))) if matches else 0.0

@@ -106,7 +106,7 @@ def read_value(name: str, kind: str, text: str, quoted: bool) -> Node:
     )
 
 
-def read_conditions(conditions: Mapping[str, Any], types: Mapping[str, str]) -> Node:
+def read_conditions(conditions: Mapping[str, Any], types: Mapping[str, str]) -> Boolean:
     """A ``where`` dict: each field has the value given, one of a list, or meets a dict of comparisons."""
     clauses: list[Node] = []
     for given, wanted in conditions.items():

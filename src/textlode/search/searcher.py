@@ -12,10 +12,12 @@ from textlode.index.directory import Directory, Memory
 from textlode.index.postings import Postings
 from textlode.index.snapshot import Snapshot
 from textlode.search.bm25 import BM25, PrunedBM25
+from textlode.search.collection import Collection
 from textlode.search.matching import Matcher
 from textlode.search.parser import Parser
-from textlode.search.query import Node, Query
+from textlode.search.query import EVERYTHING, Boolean, Node, Query
 from textlode.search.ranking import Ranking, Strategy, ranking_class
+from textlode.search.request import Request
 from textlode.search.restrictions import read_conditions, resolve_field
 from textlode.search.vocabulary import Vocabulary
 from textlode.search.wording import Wording
@@ -23,7 +25,7 @@ from textlode.search.wording import Wording
 if TYPE_CHECKING:
     import pyarrow as pa
 
-Where: TypeAlias = str | Mapping[str, Any] | None
+Where: TypeAlias = str | Mapping[str, Any] | Boolean | None
 
 _FILTERS_KEPT = 16
 _MAX_CORRECTIONS = 8  # each scans the vocabulary
@@ -58,6 +60,16 @@ class Searcher:
         return Postings(self.snapshot)
 
     @cached_property
+    def collection(self) -> Collection:
+        return Collection(self.postings)
+
+    def matcher(self) -> Matcher:
+        return Matcher(self.postings, self.collection)
+
+    def request(self, k: int = 10, **options: Any) -> Request:
+        return Request(self, k, **options)
+
+    @cached_property
     def _unfiltered(self) -> Filter:
         return Filter(self.snapshot)
 
@@ -65,23 +77,27 @@ class Searcher:
         parser = Parser(text, self.wording, self.snapshot.fields, keep_stop_words, strict)
         return parser.plain() if plain else parser.parse()
 
+    def restriction(self, where: Where) -> Boolean:
+        """A ``where``, read."""
+        if where is None or (isinstance(where, str) and not where.strip()):
+            return EVERYTHING
+        if isinstance(where, str):
+            return Boolean(must=(self.parse(where, strict=True).root,))
+        if isinstance(where, Mapping):
+            return read_conditions(where, self.snapshot.fields)
+        if isinstance(where, Boolean):
+            return where
+        raise QueryError(f"A filter is a query string or a dict, not {type(where).__name__}.")
+
     def filter(self, where: Where) -> Filter:
         """The documents that a ``where`` allows. The last few are kept, since paging and typing repeat them."""
         if where is None or (isinstance(where, str) and not where.strip()):
             return self._unfiltered
-        if not isinstance(where, str | Mapping):
-            raise QueryError(f"A filter is a query string or a dict, not {type(where).__name__}.")
-        scalar = isinstance(where, str) or all(type(value) in (str, int, float, bool) for value in where.values())
-        key = repr(where if isinstance(where, str) else dict(where)) if scalar else None
-        if key is None or not (found := self._filters.get(key)):
-            node = (
-                self.parse(where, strict=True).root
-                if isinstance(where, str)
-                else read_conditions(where, self.snapshot.fields)
-            )
-            found = self.narrow(self._unfiltered, node)
-            if key:
-                self._filters = dict([*self._filters.items(), (key, found)][-_FILTERS_KEPT:])
+        plain = isinstance(where, Mapping) and all(type(value) in (str, int, float, bool) for value in where.values())
+        key = repr(where if isinstance(where, str) or (plain and type(where) is dict) else self.restriction(where))
+        if not (found := self._filters.get(key)):
+            found = self.narrow(self._unfiltered, self.restriction(where))
+            self._filters = dict([*self._filters.items(), (key, found)][-_FILTERS_KEPT:])
         return found
 
     def narrow(self, allowed: Filter, node: Node) -> Filter:
@@ -95,15 +111,18 @@ class Searcher:
         key = ranking if isinstance(ranking, str) else repr(ranking) if type(ranking) is BM25 else None
         if key is None or not (found := self._rankings.get(key)):
             made = ranking if isinstance(ranking, Strategy) else ranking_class(ranking)()
-            found = made, PrunedBM25(made, self.postings) if type(made) is BM25 and made.prunes else None
+            found = made, self._pruned(made) if type(made) is BM25 and made.prunes else None
             if key:
                 self._rankings = dict([*self._rankings.items(), (key, found)][-_FILTERS_KEPT:])
         return found
 
+    def _pruned(self, ranking: BM25) -> PrunedBM25 | None:
+        return PrunedBM25(ranking, self.postings, self.collection)
+
     def settle(self, strategy: Strategy, query: Query) -> Ranking:
         """How to score a query. The last answer is kept, since counting, facets and paging ask again."""
         if isinstance(strategy, Ranking):
-            return strategy
+            return strategy.for_query(self, query)
         if not (last := self._last) or last[0] is not strategy or last[1] != query:
             last = self._last = strategy, query, strategy.for_query(self, query)
         return last[2]
@@ -116,7 +135,7 @@ class Searcher:
     def correct(self, query: Query) -> str | None:
         """The query's text, with each word that no document has changed to the nearest frequent word that one has."""
         tokens = [token for token in query.tokens if token.word.isalpha()]
-        known = self.postings.find([self.wording.vocabulary.accent_variants(token)[0] for token in tokens]).df
+        known = self.collection.df([self.wording.vocabulary.accent_variants(token)[0] for token in tokens])
         unknown = [token for token, df in zip(tokens, known.tolist(), strict=True) if not df][:_MAX_CORRECTIONS]
         text = query.text
         for token in sorted(set(unknown), key=lambda token: -token.start):

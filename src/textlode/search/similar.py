@@ -3,22 +3,22 @@
 import numpy as np
 
 from textlode.index import cells
-from textlode.index.postings import Postings
 from textlode.search.query import NOTHING, Boolean, Equals, Query, Words
+from textlode.search.searcher import Searcher
 
 _TERMS = 25
 
 
-def like(postings: Postings, doc: int) -> Query:
+def like(searcher: Searcher, doc: int) -> Query:
     """A query of the document's terms with the highest (1 + ln tf) · idf, weighted by 1 + ln tf, without itself."""
-    snapshot = postings.snapshot
+    snapshot = searcher.snapshot
     row, weights = snapshot.row(doc), snapshot.parts[snapshot.locate(doc)[0]].segment.weights
     stream = snapshot.analyzer.analyze(
         [cells.as_text(row[name]) for name, weight in weights.items() for _ in range(weight)]
     )
     content = stream.term_ids[~stream.is_stop[stream.word_ids]]
     tf = np.bincount(content if len(content) else stream.term_ids, minlength=len(stream.terms))
-    df = postings.find(stream.terms.strings).df
+    df = searcher.collection.df(stream.terms.strings)
     shared = np.flatnonzero((tf > 0) & (df > 1))
     damped = 1 + np.log(tf[shared])
     chosen = np.argsort(-damped * np.log1p(snapshot.count / df[shared]), kind="stable")[:_TERMS]

@@ -1,13 +1,14 @@
 """The vector-space model: the cosine between tf-idf vectors (Salton and McGill 1983)."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from textlode.index.postings import Postings
+from textlode.search.collection import Holders
 from textlode.search.matching import Matcher
-from textlode.search.query import Leaf, Node, leaves
+from textlode.search.query import Node, leaves
 from textlode.search.ranking import Contribution, Ranking
 
 
@@ -22,38 +23,40 @@ class TfIdf(Ranking):
 
     sublinear: bool = False
     smooth: bool = True
+    by_shard = True
 
     def _weights(self, tf: np.ndarray, df: np.ndarray | int, documents: int) -> np.ndarray:
         counts = tf.astype(np.float64)
         return (1 + np.log(counts) if self.sublinear else counts) * np.log(self.smooth + documents / np.maximum(df, 1))
 
-    def _document_norms(self, postings: Postings) -> np.ndarray:
-        """They depend on every term's df, so each commit needs one pass over all postings."""
-        snapshot = postings.snapshot
-        squares = np.zeros(snapshot.size)
-        for number, (span, part) in enumerate(snapshot.spans()):
-            docs, tf, sizes = postings.of_segment(number)
-            weights = self._weights(tf, np.repeat(postings.find(part.segment.terms).df, sizes), snapshot.count)
-            squares[span] = np.bincount(docs, weights * weights, part.segment.count)
+    def _segment_norms(self, matcher: Matcher, number: int) -> np.ndarray:
+        segment, collection = matcher.snapshot.parts[number].segment, matcher.collection
+        df = collection.df(segment.terms)
+        docs, tf, sizes = matcher.postings.of_segment(number)
+        weights = self._weights(tf, np.repeat(df, sizes), collection.documents)
+        squares = np.bincount(docs, weights * weights, segment.count + 63 & -64)
         return np.sqrt(np.where(squares > 0, squares, 1))
 
+    def _document_norms(self, matcher: Matcher) -> np.ndarray:
+        """They depend on every term's df, so each commit needs one pass over all postings."""
+        snapshot = matcher.snapshot
+        numbers = range(len(snapshot.parts))
+        return np.concatenate([snapshot.derived((self, n), partial(self._segment_norms, matcher, n)) for n in numbers])
+
     def contributions(self, matcher: Matcher, query: Node) -> Iterator[Contribution]:
-        counts: dict[Leaf, float] = {}
-        labels = {}
-        for leaf in leaves(query):
-            if len(matcher.frequencies(leaf)[0]):
-                key = replace(leaf, label="", weight=1.0)
+        words, documents = [(Holders.of(leaf), leaf) for leaf in leaves(query)], matcher.collection.documents
+        df = matcher.collection.totals(matcher, [key for key, _ in words])
+        counts: dict[Holders, float] = {}
+        for key, leaf in words:
+            if df[key]:
                 counts[key] = counts.get(key, 0) + leaf.weight
-                labels[key] = leaf.label
         if not counts:
             return
-        snapshot = matcher.snapshot
-        norms = snapshot.derived(self, lambda: self._document_norms(matcher.postings))
-        df = np.array([len(matcher.frequencies(leaf)[0]) for leaf in counts])
-        vector = self._weights(np.array(list(counts.values())), df, snapshot.count)
+        norms, labelled = matcher.snapshot.derived(self, partial(self._document_norms, matcher)), dict(words)
+        vector = self._weights(np.array(list(counts.values())), np.array([df[key] for key in counts]), documents)
         vector /= np.linalg.norm(vector) or 1
-        for leaf, weight in zip(counts, vector.tolist(), strict=True):
-            docs, tf = matcher.frequencies(leaf)
-            own = self._weights(tf, len(docs), snapshot.count) / norms[docs]
-            details = {"tf": tf, "df": len(docs), "query_weight": weight, "document_weight": own}
-            yield Contribution(labels[leaf], docs, weight * own, details)
+        for key, weight in zip(counts, vector.tolist(), strict=True):
+            docs, tf = matcher.frequencies(key.leaf)
+            own = self._weights(tf, df[key], documents) / norms[docs]
+            details = {"tf": tf, "df": df[key], "query_weight": weight, "document_weight": own}
+            yield Contribution(labelled[key].label, docs, weight * own, details)

@@ -220,9 +220,9 @@ def _search_segment(search: Record, plan: Record, segment: Record, memory: int) 
 
 
 @helper
-def _weigh(plan: Record, documents: int, scale: float) -> None:
+def _weigh(plan: Record, counts: int, documents: int, scale: float) -> None:
     """Give each term its idf, or each word of a phrase the sum of them all."""
-    df, total = pointer(plan.df, np.int64), 0.0
+    df, total = pointer(counts, np.int64), 0.0
     for i in range(plan.terms):
         idf = smooth_idf(np.float64(df[i]), np.float64(documents))
         cursor_at(plan.cursors, i).weight = scale * idf
@@ -233,11 +233,19 @@ def _weigh(plan: Record, documents: int, scale: float) -> None:
 
 @kernel
 def top_k(
-    program: bytes, segments: int, segment_count: int, documents: int, scale: float, allowed: int, out: np.ndarray
+    program: bytes,
+    segments: int,
+    segment_count: int,
+    documents: int,
+    scale: float,
+    allowed: int,
+    df: int,
+    out: np.ndarray,
 ) -> bool:
     """Run each line of a program whose row of ``out`` starts with NOT_RUN.
 
     The row becomes the number of hits, then their keys, best first. Returns whether every line has run.
+    ``df`` is 0 if the segments are the whole collection, or else the address of its df (int64) for each term in turn.
     """
     widest = 0
     for number in range(segment_count):
@@ -245,10 +253,11 @@ def top_k(
     scratch = np.empty(_SEARCH_SIZE + _ceiling_bytes(widest) + 16 * bit_words(widest), np.uint8)
     search, memory = record(scratch, SEARCH), address(scratch) + _SEARCH_SIZE
     scratch[:_SEARCH_SIZE] = 0
-    following, finished = address(program), True
+    following, finished, seen = address(program), True, 0
     for row in range(len(out)):
         line = following
         terms, following = measure_line(line)
+        seen += terms
         if out[row, 0] != NOT_RUN:
             continue
         space = np.empty(plan_bytes(terms, segment_count), np.uint8)
@@ -256,7 +265,7 @@ def top_k(
         if not read_line(plan, line, terms, segments, segment_count):
             finished = False
             continue
-        _weigh(plan, documents, scale)
+        _weigh(plan, df + 8 * (seen - terms) if df else plan.df, documents, scale)
         search.heap, search.k = address(out) + 8 * (row * out.shape[1] + 1), out.shape[1] - 1
         search.size, search.floor = 0, 0.0
         for number in range(segment_count):

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from functools import cached_property
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -39,10 +40,6 @@ class _SegmentWords:
     def table(self) -> StringTable:
         return StringTable(self.spellings)
 
-    def count(self, word: str) -> int:
-        number = self.table.find([word])[0]
-        return int(self.counts[number]) if number >= 0 else 0
-
     def listed(self, numbers: np.ndarray) -> list[tuple[str, int, int]]:
         """The live ones of some words: each normalised, with its number and its count."""
         numbers = numbers[self.counts[numbers] > 0]
@@ -60,6 +57,21 @@ class _SegmentWords:
             words[keys[number]].append((word, count))
         return dict(words)
 
+    def starting_with(self, key: str) -> list[str]:
+        return [word for word, _, _ in self.listed(np.flatnonzero(with_prefix(self.keys, key)))]
+
+    def near(self, key: str, limit: int) -> list[tuple[int, str, int]]:
+        """The distance, spelling and count of each word within ``limit`` edits."""
+        distance = distances(self.keys, key, limit)
+        return [(int(distance[n]), word, count) for word, n, count in self.listed(np.flatnonzero(distance <= limit))]
+
+    def with_accents(self, keys: tuple[str, ...]) -> list[tuple[str, int]]:
+        return [pair for key in keys for pair in self.accented.get(key, ())]
+
+    def counted(self, word: str) -> list[int]:
+        number = self.table.find([word])[0]
+        return [int(self.counts[number])] if number >= 0 else []
+
 
 _loaded: WeakKeyDictionary[LiveSegment, _SegmentWords] = WeakKeyDictionary()
 
@@ -73,9 +85,12 @@ class Vocabulary:
     def _segments(self) -> list[_SegmentWords]:
         return [_loaded.get(part) or _loaded.setdefault(part, _SegmentWords(part)) for part in self.snapshot.parts]
 
+    def gather(self, question: Callable[..., list[Any]], *arguments: Any) -> list[Any]:
+        """Every segment's answers, one after another. All that is learnt of the index passes through here."""
+        return [answer for own in self._segments for answer in question(own, *arguments)]
+
     def starting_with(self, prefix: str) -> list[str]:
-        found = (own.listed(np.flatnonzero(with_prefix(own.keys, self._fold(prefix)))) for own in self._segments)
-        return [word for words in found for word, _, _ in words]
+        return self.gather(_SegmentWords.starting_with, self._fold(prefix))
 
     def near(self, word: str, edits: int | None = None) -> list[tuple[str, int, int]]:
         """Words within some edits, each with its distance and count; nearest first, then most frequent.
@@ -86,16 +101,14 @@ class Vocabulary:
             return []
         limit = min(len(word) // 3, MAX_EDITS) if edits is None else edits
         counts: Counter[tuple[int, str]] = Counter()
-        for own in self._segments:
-            distance = distances(own.keys, self._fold(word), limit)
-            for other, number, count in own.listed(np.flatnonzero(distance <= limit)):
-                counts[int(distance[number]), other] += count
+        for distance, other, count in self.gather(_SegmentWords.near, self._fold(word), limit):
+            counts[distance, other] += count
         rows = [(other, distance, count) for (distance, other), count in counts.items()]
         return sorted(rows, key=lambda row: (row[1], -row[2], row[0]))
 
     def has_accented(self, words: list[str]) -> bool:
         """Whether any of some plain ASCII words also stands in the index with accents."""
-        return any(not own.accented.keys().isdisjoint(words) for own in self._segments)
+        return bool(self.gather(_SegmentWords.with_accents, tuple(words)))
 
     def accent_variants(self, token: Token) -> list[str]:
         """The terms of the words that differ from this one only in accents, the likeliest first.
@@ -106,11 +119,10 @@ class Vocabulary:
             return [token.term]
         key = self._fold(token.word)
         counts: Counter[str] = Counter()
-        for own in self._segments:
-            for word, count in own.accented.get(key, ()):
-                counts[word] += count
+        for word, count in self.gather(_SegmentWords.with_accents, (key,)):
+            counts[word] += count
         if not counts and key == token.word:
             return [token.term]
-        counts[key] += sum(own.count(key) for own in self._segments)
+        counts[key] += sum(self.gather(_SegmentWords.counted, key))
         words = sorted(+counts, key=lambda word: (word != token.word, -counts[word], word))
         return list(dict.fromkeys([*self.analyzer.terms(words), token.term]))

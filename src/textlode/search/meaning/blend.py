@@ -55,7 +55,7 @@ class Blend(Learning):
             if cosines is not None:
                 first = fusion.scaled(scores) + fusion.scaled(cosines)
             examples = top_examples(first, fusion.candidates(first), self.documents, _SHARPNESS).joined(examples)
-        related = expansion(searcher.postings, examples, words, self.terms, MARKED_WEIGHT if self.relevant else _WEIGHT)
+        related = expansion(searcher, examples, words, self.terms, MARKED_WEIGHT if self.relevant else _WEIGHT)
         fusion.add_words([*words, *pairs, *related], 1, fusion.word_scores(related, scores))
         if self.lsi and (len(examples.docs) or scores.any()):
             space = LsiSpace.of(searcher)

@@ -1,0 +1,73 @@
+"""The numbers of the whole collection that scores depend on.
+
+Each is a sum over documents. Rankings take them from here alone, so a shard that is told the sums scores its
+documents as the whole index would.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
+
+import numpy as np
+
+from textlode.core.strings import Strings
+from textlode.index.postings import Postings
+from textlode.index.snapshot import id_strings
+from textlode.search.query import Leaf
+
+if TYPE_CHECKING:
+    from textlode.search.matching import Matcher
+
+Weights: TypeAlias = tuple[tuple[str, float], ...]
+
+
+@dataclass(frozen=True)
+class Holders:
+    """How many documents have a leaf: in the fields that ``weights`` count, and ``among`` some ids if any are given."""
+
+    leaf: Leaf
+    weights: Weights | None = None
+    among: tuple[str, ...] | None = None
+
+    @classmethod
+    def of(cls, leaf: Leaf, weights: Mapping[str, float] | None = None, among: tuple[str, ...] | None = None) -> Self:
+        return cls(replace(leaf, label="", weight=1.0), tuple(weights.items()) if weights else None, among)
+
+    def measure(self, matcher: "Matcher") -> int:
+        docs, _ = matcher.frequencies(self.leaf, dict(self.weights) if self.weights else None)
+        if self.among is None:
+            return len(docs)
+        return int(np.isin(np.unique(matcher.snapshot.find(id_strings(self.among))), docs).sum())
+
+
+@dataclass(frozen=True)
+class Length:
+    """The tokens in some fields of all documents, each field counted by its weight."""
+
+    weights: Weights
+
+    def measure(self, matcher: "Matcher") -> float:
+        return float(matcher.snapshot.lengths(dict(self.weights)).sum(dtype=np.float64))
+
+
+Total: TypeAlias = str | Holders | Length  # a string is a term, and stands for its df
+
+
+class Collection:
+    """A collection that one snapshot holds whole."""
+
+    is_whole = True  # so that kernels may count a term's documents themselves
+
+    def __init__(self, postings: Postings) -> None:
+        self.postings = postings
+        self.documents, self.mean_length = postings.snapshot.count, postings.snapshot.mean_length
+
+    def df(self, terms: Sequence[str] | Strings) -> np.ndarray:
+        """For each term, how many documents have it."""
+        return self.postings.find(terms).df
+
+    def totals(self, matcher: "Matcher", wanted: Sequence[Total]) -> dict[Total, Any]:
+        """Ask for all that a query needs at once: on a shard, each call may cost a round of messages."""
+        terms = [total for total in wanted if isinstance(total, str)]
+        found: dict[Total, Any] = dict(zip(terms, self.postings.find(terms).df.tolist(), strict=True)) if terms else {}
+        return found | {total: total.measure(matcher) for total in wanted if not isinstance(total, str)}
