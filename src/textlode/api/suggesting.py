@@ -12,7 +12,7 @@ import pyarrow as pa
 from textlode.api.classification import as_trained, laid_out, load_classifier, predict_labels, train_classifier
 from textlode.api.labelled import label_field, split_labels
 from textlode.core.errors import DamagedFileError, InputError
-from textlode.core.estimator import check_number
+from textlode.core.estimator import check_number, check_seed
 from textlode.core.progress import notice
 from textlode.models.classifier import Classifier
 from textlode.models.documents import Documents, Fields, read_texts
@@ -43,6 +43,7 @@ def suggest(
     without one, one is trained here. Until two classes have labels, the most typical documents are chosen.
     """
     check_number("k", k, whole=True, most=MOST_SUGGESTIONS)
+    check_seed(random_state)
     table = to_table(docs)
     known = read_labels([None] * len(table) if labels is None else labels)
     if known.total != len(table):

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
 from textlode.core.errors import InputError
+from textlode.core.estimator import clone
 from textlode.core.progress import logger, progress
 from textlode.evaluate.classification import ClassificationReport
 from textlode.evaluate.splitting import assign_folds, duplicate_groups

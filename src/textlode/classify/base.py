@@ -3,11 +3,6 @@
 from typing import Any, Self
 
 import numpy as np
-from scipy.sparse import issparse
-from sklearn.base import ClassifierMixin
-from sklearn.utils.metaestimators import available_if
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from textlode.core.errors import InputError
 from textlode.core.estimator import Estimator, Matrix
@@ -15,10 +10,13 @@ from textlode.core.sparse import SparseRows
 from textlode.vectors.targets import Targets
 
 
-class MatrixClassifier(ClassifierMixin, Estimator):
+class MatrixClassifier(Estimator):
     """A subclass supplies ``_fit`` and ``scores``."""
 
+    _kind = "classifier"
+
     def fit(self, X: Matrix, y: Any) -> Self:
+        self._check_seed()
         rows = X if isinstance(X, SparseRows) else self._rows(X, reset=True)
         if isinstance(y, Targets):
             classes, targets = np.arange(y.count), y
@@ -37,12 +35,11 @@ class MatrixClassifier(ClassifierMixin, Estimator):
         """A column for each class, or only for the second of two. With several labels, above zero means yes."""
         raise NotImplementedError
 
-    @available_if(lambda self: not hasattr(self, "predict_proba"))  # as with scikit-learn's own Naive Bayes
     def decision_function(self, X: Matrix) -> np.ndarray:
         return self._decisions(X)
 
     def _decisions(self, X: Matrix) -> np.ndarray:
-        check_is_fitted(self)
+        self._check_fitted("classes_")
         scores = self.scores(self._rows(X)).astype(np.float64)
         return scores[:, 0] if scores.shape[1] == 1 and not self.multilabel_ else scores
 
@@ -52,19 +49,30 @@ class MatrixClassifier(ClassifierMixin, Estimator):
             return (scores > 0).astype(int)
         return self.classes_[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)]
 
+    def score(self, X: Matrix, y: Any, sample_weight: Any = None) -> float:
+        """The share of the rows whose labels are predicted exactly."""
+        from sklearn.metrics import accuracy_score
+
+        return float(accuracy_score(y, self.predict(X), sample_weight=sample_weight))
+
     def _describe(self, features: int, classes: np.ndarray, multilabel: bool) -> None:
         self.n_features_in_, self.classes_, self.multilabel_ = features, classes, multilabel
 
     def _rows(self, X: Matrix, reset: bool = False) -> SparseRows:
         if not isinstance(X, SparseRows):
+            from sklearn.utils.validation import validate_data
+
             X = validate_data(self, X, reset=reset, accept_sparse="csr", dtype=(np.float32, np.float64))
         return SparseRows.of(X, None if reset else self.n_features_in_)
 
     def _targets(self, y: Any) -> tuple[np.ndarray, Targets]:
+        from sklearn.utils.multiclass import check_classification_targets
+        from sklearn.utils.validation import check_array, column_or_1d
+
         if y is None:
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         y = check_array(y, accept_sparse="csr", ensure_2d=False, dtype=None, input_name="y")
-        if y.ndim == 2 and (y.shape[1] > 1 or issparse(y)):
+        if y.ndim == 2 and (y.shape[1] > 1 or hasattr(y, "toarray")):
             targets = Targets.of_matrix(y)
             if (targets.members.data != 1).any():
                 raise InputError("Unknown label type: a matrix of labels holds only 0 and 1, a column for each class.")

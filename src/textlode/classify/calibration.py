@@ -8,16 +8,20 @@
 Priors keep the parameters sensible when there are few documents.
 """
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
-from scipy.optimize import minimize, minimize_scalar
-from scipy.special import expit, logit, logsumexp, softmax
 
 from textlode.core.model_file import Saveable
+from textlode.core.probabilities import log_sum_exp, logit, sigmoid, softmax
 from textlode.core.progress import notice
 from textlode.vectors.targets import Targets
 
 _USUAL_SLOPE = 2.0  # in log-odds for one standard deviation of the scores
 _FIT_PAIRS = 200_000
+_LEAST_WEIGHTS = np.array([0.1, -np.inf, 0, 0, -np.inf])  # a higher score is never worse
+_MOST_STEPS, _CLOSE = 50, 1e-3
 
 
 class Calibration(Saveable):
@@ -52,8 +56,8 @@ class Calibration(Saveable):
     def probabilities(self, scores: np.ndarray) -> np.ndarray:
         odds = self.log_odds(scores).astype(float)
         if self.exclusive:
-            return softmax(odds, axis=1)
-        return expit(odds if self.multilabel else np.hstack([-odds, odds]))
+            return softmax(odds)
+        return sigmoid(odds if self.multilabel else np.hstack([-odds, odds]))
 
     def decisions(self, scores: np.ndarray) -> np.ndarray:
         """Log-odds less the threshold: the greatest wins, or for one column a class, above zero means yes."""
@@ -93,25 +97,43 @@ class Calibration(Saveable):
         usual = _USUAL_SLOPE * np.eye(len(inputs))[0]
         signs = np.where(members[chosen], 1.0, -1.0)
 
-        def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        def loss(weights: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
             margins, away = signs * np.einsum("i,ij->j", weights, inputs), weights - usual
-            gradient = np.einsum("ij,j->i", inputs, counts * signs * expit(-margins))
-            return (counts * np.logaddexp(0, -margins)).sum() + away @ away, 2 * away - gradient
+            wrong = sigmoid(-margins)
+            gradient = 2 * away - np.einsum("ij,j->i", inputs, counts * signs * wrong)
+            curvature = np.einsum("ij,kj->ik", inputs * (counts * wrong * (1 - wrong)), inputs) + 2 * np.eye(len(usual))
+            return (counts * np.logaddexp(0, -margins)).sum() + away @ away, gradient, curvature
 
-        bounds = [(0.1, None), (None, None), (0, None), (0, None), (None, None)][
-            : len(usual)
-        ]  # a higher score is never worse
-        return minimize(loss, usual, jac=True, bounds=bounds).x.tolist()
+        return _newton(loss, usual, _LEAST_WEIGHTS[: len(usual)]).tolist()
 
 
 def _temperature(scores: np.ndarray, classes: np.ndarray) -> list[float]:
-    right = scores[np.arange(len(scores)), classes].sum(dtype=float)
+    scores = scores - scores[np.arange(len(scores)), classes][:, None]
 
-    def loss(log_ratio: float) -> float:
-        slope = _USUAL_SLOPE * np.exp(log_ratio)
-        return logsumexp(slope * scores, axis=1).sum() - slope * right + 2 * log_ratio**2
+    def loss(log_ratio: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+        odds = scores * float(_USUAL_SLOPE * np.exp(log_ratio[0]))
+        normalizers = log_sum_exp(odds)
+        weighted = np.exp(odds - normalizers) * odds
+        means = weighted.sum(axis=1, dtype=float)
+        spread = (weighted * odds).sum(dtype=float) - means @ means
+        value = normalizers.sum(dtype=float) + 2 * log_ratio[0] ** 2
+        return value, means.sum() + 4 * log_ratio, np.full((1, 1), spread + abs(means.sum()) + 4)
 
-    return [float(_USUAL_SLOPE * np.exp(minimize_scalar(loss, bounds=(-5, 5), options={"xatol": 0.01}).x))]
+    return (_USUAL_SLOPE * np.exp(_newton(loss, np.zeros(1), np.full(1, -5.0)))).tolist()
+
+
+def _newton(loss: Callable[[np.ndarray], tuple[Any, Any, Any]], point: np.ndarray, least: np.ndarray) -> np.ndarray:
+    """The lowest point from ``least`` up. ``loss`` gives its value, its gradient and its Hessian."""
+    value, gradient, hessian = loss(point)
+    for _ in range(_MOST_STEPS):
+        free, step = (point > least) | (gradient < 0), np.zeros(len(point))
+        step[free] = np.linalg.solve(hessian[free][:, free], gradient[free])
+        while np.abs(step).max() > _CLOSE and not (found := loss(np.maximum(point - step, least)))[0] < value:
+            step /= 2
+        if not np.abs(step).max() > _CLOSE:
+            break
+        point, (value, gradient, hessian) = np.maximum(point - step, least), found
+    return point
 
 
 def _threshold(values: np.ndarray, right: np.ndarray, precision: float, fallback: float) -> tuple[float, bool]:

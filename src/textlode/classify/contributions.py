@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from scipy.sparse import issparse
 
 from textlode.classify.learners import scores_of
 from textlode.classify.linear import LinearClassifier
@@ -20,7 +19,7 @@ def contributions(fitted: Any, row: SparseRows, number: int, classes: int, multi
     """
     if isinstance(fitted, LinearClassifier):
         weights = fitted.weights_[row.indices]
-        weights = weights.toarray() if issparse(weights) else weights[:, : len(fitted.intercept_)]
+        weights = weights[:, : len(fitted.intercept_)] if isinstance(weights, np.ndarray) else weights.toarray()
         drops = weights * fitted.inputs(row).data[:, None]
     else:
         tried = np.argsort(-np.abs(row.data), kind="stable")[:_MOST_TRIED]

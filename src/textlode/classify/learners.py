@@ -3,9 +3,9 @@
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
 from textlode.classify.base import MatrixClassifier, contrast
+from textlode.core.estimator import clone
 from textlode.core.sparse import SparseRows
 from textlode.vectors.targets import Targets
 

@@ -8,7 +8,6 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csc_matrix, hstack, issparse
 
 from textlode.classify.base import MatrixClassifier
 from textlode.core.jit import helper
@@ -35,7 +34,7 @@ class LinearClassifier(MatrixClassifier):
 
     @property
     def coef_(self) -> Any:
-        return (self.weights_ if issparse(self.weights_) else self.weights_[:, : len(self.intercept_)]).T
+        return self.weights_[:, : len(self.intercept_)].T
 
     def scores(self, rows: SparseRows) -> np.ndarray:
         rows = self.inputs(rows)
@@ -77,6 +76,8 @@ class LinearClassifier(MatrixClassifier):
 
             parts = parallel_map(fit_block, blocks)
         if sparse:
+            from scipy.sparse import hstack
+
             self.weights_ = hstack(parts, "csc")[:, np.argsort(by_size)].tocsr()
             return
         self.weights_ = padded_zeros(features, len(problems))
@@ -88,7 +89,9 @@ class LinearClassifier(MatrixClassifier):
         parallel_map(gather, range(0, features, _DENSE_SHARE))
 
 
-def _heaviest(weights: np.ndarray, count: int) -> csc_matrix:
+def _heaviest(weights: np.ndarray, count: int) -> Any:
+    from scipy.sparse import csc_matrix, hstack
+
     columns = []
     for column in weights.T:
         column = column.copy()

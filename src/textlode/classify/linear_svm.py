@@ -1,14 +1,13 @@
 """The linear support vector machine."""
 
 import numpy as np
-from sklearn.utils import check_random_state
 
 from textlode.classify import crammer_singer
 from textlode.classify.base import contrast
 from textlode.classify.dual_descent import NO_SCALES, solve
 from textlode.classify.linear import LinearClassifier, block_signs, block_zeros
 from textlode.core.errors import InputError, check_choice
-from textlode.core.estimator import check_number
+from textlode.core.estimator import check_number, random_state
 from textlode.core.progress import notice
 from textlode.core.sparse import SparseRows
 from textlode.vectors.targets import Targets
@@ -51,7 +50,7 @@ class LinearSVM(LinearClassifier):
         check_number("tol", self.tol)
         check_number("balance", self.balance, zero=True)
         check_number("max_iter", self.max_iter, whole=True)
-        seed = check_random_state(self.random_state).randint(1 << 30)
+        seed = random_state(self.random_state).randint(1 << 30)
         if self.loss == "crammer_singer":
             if targets.multilabel or self.balance or self.ratio_smoothing is not None:
                 raise InputError("Crammer-Singer needs one label a document, no balance and no ratio_smoothing.")

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import expit, softmax
 
 from textlode.classify.base import contrast
 from textlode.classify.linear import LinearClassifier
 from textlode.core.errors import InputError, check_choice
 from textlode.core.estimator import Matrix, check_number
+from textlode.core.probabilities import sigmoid, softmax
 from textlode.core.sparse import SparseRows
 from textlode.vectors.targets import Targets
 
@@ -62,8 +62,12 @@ class NaiveBayes(LinearClassifier):
     def predict_proba(self, X: Matrix) -> np.ndarray:
         scores = self._decisions(X)
         if scores.ndim == 1:
-            return expit(np.column_stack([-scores, scores]))
-        return expit(scores) if self.multilabel_ else softmax(scores, axis=1)
+            return sigmoid(np.column_stack([-scores, scores]))
+        return sigmoid(scores) if self.multilabel_ else softmax(scores)
+
+    @property
+    def decision_function(self) -> Any:
+        raise AttributeError("Naive Bayes has predict_proba in place of decision_function, as scikit-learn's has.")
 
     def inputs(self, rows: SparseRows) -> SparseRows:
         return rows.with_data(np.sign(rows.data)) if self.event_model == "bernoulli" else rows

@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy.sparse import csr_matrix
-from sklearn.utils.validation import check_is_fitted
 
 from textlode.classify.base import MatrixClassifier, contrast
 from textlode.classify.products import Products, squared_lengths
@@ -32,7 +31,7 @@ class NearestNeighbors(MatrixClassifier):
 
     def kneighbors(self, X: Matrix) -> tuple[np.ndarray, np.ndarray]:
         """The distances and row numbers of each row's neighbours, nearest first. Cosine distance is 1 − cosine."""
-        check_is_fitted(self)
+        self._check_fitted("stored_")
         rows, cosine = self._rows(X), self.metric == "cosine"
         shape = len(rows), min(self.k, len(self.stored_))
         best, numbers = np.full(shape, -np.inf, np.float32), np.zeros(shape, np.int64)

@@ -7,13 +7,12 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_random_state
 
 from textlode.classify.base import MatrixClassifier, contrast
 from textlode.classify.learners import fit_copy, scores_of
 from textlode.classify.linear_svm import LinearSVM
 from textlode.core.errors import InputError
-from textlode.core.estimator import check_number
+from textlode.core.estimator import check_number, random_state
 from textlode.core.sparse import SparseRows
 from textlode.core.threads import parallel_map
 from textlode.vectors.targets import Targets
@@ -97,6 +96,6 @@ class OutputCodes(_Coded):
     def _code(self, classes: int) -> np.ndarray:
         bits = int(np.ceil(10 * np.log2(classes))) if self.bits is None else self.bits
         check_number("bits", bits, whole=True)
-        random = check_random_state(self.random_state)
+        random = random_state(self.random_state)
         codes = (np.where(random.rand(classes, bits).argsort(axis=0) % 2, 1.0, -1.0) for _ in range(100))
         return min(codes, key=lambda code: (code @ code.T)[np.triu_indices(classes, 1)].max()).astype(np.int8)

@@ -1,11 +1,10 @@
 """The perceptron (Rosenblatt 1958), with the averaging of Freund and Schapire (1999)."""
 
 import numpy as np
-from sklearn.utils import check_random_state
 
 from textlode.classify.dual_descent import NO_SCALES
 from textlode.classify.linear import LinearClassifier, add_row, block_signs, block_zeros, row_products, shuffle
-from textlode.core.estimator import check_number
+from textlode.core.estimator import check_number, random_state
 from textlode.core.jit import kernel
 from textlode.core.pointers import pointer
 from textlode.core.sparse import SparseRows
@@ -24,7 +23,7 @@ class Perceptron(LinearClassifier):
 
     def _fit(self, rows: SparseRows, targets: Targets) -> None:
         check_number("max_iter", self.max_iter, whole=True)
-        seed, passes = check_random_state(self.random_state).randint(1 << 30), []
+        seed, passes = random_state(self.random_state).randint(1 << 30), []
 
         def train(classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             # The last row of each is the intercept.

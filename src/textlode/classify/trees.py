@@ -6,11 +6,10 @@ import numpy as np
 from scipy.sparse import csc_matrix
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.tree import DecisionTreeClassifier
-from sklearn.utils import check_random_state
 
 from textlode.classify.base import MatrixClassifier, contrast
 from textlode.core.errors import InputError
-from textlode.core.estimator import check_number
+from textlode.core.estimator import check_number, random_state
 from textlode.core.jit import kernel
 from textlode.core.sparse import SparseRows
 from textlode.core.threads import parallel_map
@@ -31,7 +30,7 @@ class _Trees(MatrixClassifier):
     def _fit(self, rows: SparseRows, targets: Targets) -> None:
         if self.max_depth is not None:
             check_number("max_depth", self.max_depth, whole=True)
-        matrix, seed = rows.to_scipy().tocsc(), check_random_state(self.random_state).randint(1 << 30)
+        matrix, seed = rows.to_scipy().tocsc(), random_state(self.random_state).randint(1 << 30)
         if targets.multilabel:
             columns = targets.indicators().T
             groups = parallel_map(lambda members: self._grow(matrix, members.astype(int), 2, seed), columns)

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
-from scipy.cluster.hierarchy import linkage
 
 from textlode.cluster.base import CANOPIES, MatrixClusterer, summarize
 from textlode.cluster.canopies import find_canopies
@@ -71,6 +70,8 @@ class Agglomerative(MatrixClusterer):
             distances = _cosine_distances(leaves, self.threads)
             if self.link == "ward":
                 np.sqrt(distances, out=distances)
+        from scipy.cluster.hierarchy import linkage
+
         self.hierarchy_ = Hierarchy(linkage(distances, self.link) if len(distances) else np.zeros((0, 4)))
         self.n_clusters_ = min(count, 1 + int(np.count_nonzero(self.hierarchy_.linkage[:, 2])))
         labels = np.append(self.hierarchy_.cut(self.n_clusters_), -1)[self.leaves_]

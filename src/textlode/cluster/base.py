@@ -3,7 +3,6 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import ClusterMixin
 
 from textlode.cluster.canopies import find_canopies
 from textlode.core.errors import InputError
@@ -21,12 +20,13 @@ _CANOPY_TERMS = 8
 _CELLS_PER_BATCH = 1 << 24
 
 
-class MatrixClusterer(ClusterMixin, MatrixEstimator):
+class MatrixClusterer(MatrixEstimator):
     """A subclass supplies ``_weigh``, ``_fit`` and ``_affinities``, and keeps its clusters in ``centres_``.
 
     Clusters are numbered from the largest down. A row of zeros is in none, and gets -1.
     """
 
+    _kind = "clusterer"
     n_clusters: int
     canopies: bool
     random_state: int | None
@@ -47,6 +47,9 @@ class MatrixClusterer(ClusterMixin, MatrixEstimator):
                 f"The documents fell into {self.n_clusters_} clusters; the other {count - self.n_clusters_} were empty."
             )
         return self
+
+    def fit_predict(self, X: Matrix, y: Any = None, **options: Any) -> np.ndarray:
+        return self.fit(X, **options).labels_
 
     def predict(self, X: Matrix) -> np.ndarray:
         """The cluster that each row fits best."""

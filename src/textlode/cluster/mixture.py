@@ -1,11 +1,11 @@
 """A mixture of multinomials, fitted by EM: naive Bayes without labels."""
 
 import numpy as np
-from scipy.special import softmax
 
 from textlode.cluster.base import MatrixClusterer
 from textlode.core.estimator import Matrix, check_number
 from textlode.core.lanes import padded
+from textlode.core.probabilities import softmax
 from textlode.core.progress import progress
 from textlode.core.sparse import SparseRows, column_totals, inverse, scale_columns
 from textlode.topics.start import spectral_groups
@@ -42,7 +42,7 @@ class MultinomialMixture(MatrixClusterer):
 
     def predict_proba(self, X: Matrix) -> np.ndarray:
         """p(cluster | document)."""
-        return softmax(self._affinities(self._rows(X)), axis=1)
+        return softmax(self._affinities(self._rows(X)))
 
     def start(self, rows: SparseRows, count: int) -> None:
         """Choose the first clusters from some or all of the documents."""

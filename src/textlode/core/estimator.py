@@ -1,12 +1,17 @@
-"""The base of estimators. Importing it imports scikit-learn, so nothing on the path of a search may."""
+"""Estimators with scikit-learn's interface.
 
+They do not inherit from its classes, because importing it takes longer than most commands run. It is imported only
+to check a user's own matrix, to copy a user's own estimator, and to answer its own questions.
+"""
+
+import inspect
 import math
+from copy import deepcopy
+from functools import cache
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, Self
 
-from sklearn.base import BaseEstimator
-from sklearn.exceptions import NotFittedError
-from sklearn.utils.validation import validate_data
+import numpy as np
 
 from textlode.core.errors import InputError
 from textlode.core.model_file import Saveable
@@ -15,16 +20,85 @@ from textlode.core.sparse import SparseRows
 Matrix = Any  # scipy sparse, numpy or ``SparseRows``
 
 
-class UnfittedError(InputError, NotFittedError):
-    """A model that is used before ``fit``."""
+class Estimator(Saveable):
+    """Its settings are the arguments of ``__init__``, kept as they are. What ``fit`` learns ends in an underscore."""
 
+    _kind: str | None = None  # "classifier" or "clusterer"
+    _transforms = False
 
-class Estimator(Saveable, BaseEstimator):
-    """A scikit-learn estimator that can be saved. What ``fit`` learns ends in an underscore."""
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The settings. With ``deep``, also those of an estimator among them, as ``method__C``."""
+        settings = {name: getattr(self, name) for name in self._defaults()}
+        for name, value in list(settings.items()):
+            if deep and _is_estimator(value):
+                settings |= {f"{name}__{inner}": item for inner, item in value.get_params().items()}
+        return settings
+
+    def set_params(self, **settings: Any) -> Self:
+        for key in sorted(settings, key=lambda key: "__" in key):
+            name, _, inner = key.partition("__")
+            if name not in (known := self._defaults()) or (inner and not _is_estimator(getattr(self, name))):
+                raise InputError(f"{type(self).__name__} has no setting {key!r}. It has: {', '.join(known)}.")
+            if inner:
+                getattr(self, name).set_params(**{inner: settings[key]})
+            else:
+                setattr(self, name, settings[key])
+        return self
+
+    def __repr__(self) -> str:
+        shown = {name: repr(value) for name, value in self.get_params(deep=False).items()}
+        changed = (f"{name}={text}" for name, text in shown.items() if text != repr(self._defaults()[name]))
+        return f"{type(self).__name__}({', '.join(changed)})"
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import ClassifierTags, Tags, TargetTags, TransformerTags
+
+        classifies = self._kind == "classifier"
+        return Tags(
+            estimator_type=self._kind,
+            target_tags=TargetTags(required=classifies),
+            classifier_tags=ClassifierTags() if classifies else None,
+            transformer_tags=TransformerTags(preserves_dtype=["float32"]) if self._transforms else None,
+        )
+
+    @classmethod
+    @cache
+    def _defaults(cls) -> dict[str, Any]:
+        return {name: parameter.default for name, parameter in inspect.signature(cls).parameters.items()}
 
     def _check_fitted(self, attribute: str) -> None:
         if attribute not in vars(self):
-            raise UnfittedError(f"This {type(self).__name__} has not been trained. Call fit first.")
+            raise _unfitted_error()(f"This {type(self).__name__} has not been trained. Call fit first.")
+
+    def _check_seed(self) -> None:
+        check_seed(getattr(self, "random_state", None))
+
+
+@cache
+def _unfitted_error() -> type[InputError]:
+    from sklearn.exceptions import NotFittedError
+
+    class UnfittedError(InputError, NotFittedError):
+        """A model that is used before ``fit``."""
+
+        def __reduce__(self) -> Any:  # so that it can come back from another process
+            return NotFittedError, self.args
+
+    return UnfittedError
+
+
+def _is_estimator(value: Any) -> bool:
+    return hasattr(value, "get_params") and not isinstance(value, type)
+
+
+def clone(estimator: Any) -> Any:
+    """A copy with the same settings that has learnt nothing."""
+    if not isinstance(estimator, Estimator):
+        from sklearn import base
+
+        return base.clone(estimator)
+    settings = estimator.get_params(deep=False).items()
+    return type(estimator)(**{name: (clone if _is_estimator(value) else deepcopy)(value) for name, value in settings})
 
 
 class MatrixEstimator(Estimator):
@@ -33,6 +107,7 @@ class MatrixEstimator(Estimator):
     needs_counts = False  # whether negative values are refused
 
     def _training_rows(self, X: Matrix) -> SparseRows:
+        self._check_seed()
         rows = SparseRows.of(self._validated(X, reset=True), non_negative=self.needs_counts)
         if not rows.data.any():
             raise InputError(f"There is nothing to learn from: the {len(rows)} × {rows.n_columns} matrix is empty.")
@@ -46,6 +121,8 @@ class MatrixEstimator(Estimator):
     def _validated(self, X: Matrix, reset: bool) -> Matrix:
         if isinstance(X, SparseRows):
             return X
+        from sklearn.utils.validation import validate_data
+
         return validate_data(self, X, reset=reset, accept_sparse="csr", ensure_min_samples=int(reset))
 
     def __sklearn_tags__(self) -> Any:
@@ -60,3 +137,14 @@ def check_number(name: str, value: Any, zero: bool = False, whole: bool = False,
     if not (number and (value >= 0 if zero else value > 0) and value <= most):
         kind, limit = "a whole number" if whole else "a number", f" and at most {most:,}" if most < math.inf else ""
         raise InputError(f"{name} must be {kind} {'from zero up' if zero else 'above zero'}{limit}, not {value!r}.")
+
+
+def check_seed(seed: Any) -> None:
+    whole = isinstance(seed, Integral) and 0 <= int(seed) < 1 << 32
+    if not (whole or seed is None or isinstance(seed, np.random.RandomState)):
+        raise InputError(f"The seed must be a whole number from 0 to {(1 << 32) - 1:,}, not {seed!r}.")
+
+
+def random_state(seed: Any) -> Any:
+    """The generator that scikit-learn takes a seed to mean."""
+    return np.random if seed is None else np.random.RandomState(int(seed)) if isinstance(seed, Integral) else seed

@@ -14,7 +14,6 @@ from numba.core.runtime import rtsys
 
 from textlode.core.progress import notice
 
-_SEARCH_PATH = ("core", "analysis", "index", "search")
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
@@ -26,8 +25,7 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     # Numba stamps its cache with the kernel's own file alone, and would run stale code after an upgrade
     # that changed only a helper or a constant elsewhere.
     dispatcher._cache._cache_file._source_stamp = _stamp(function.__module__)
-    if function.__module__.removeprefix("textlode.").partition(".")[0] in _SEARCH_PATH:
-        dispatcher._cache.load_overload = partial(_load_alone, dispatcher._cache)
+    dispatcher._cache.load_overload = partial(_load_alone, dispatcher._cache)
     return dispatcher
 
 

@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from sklearn import metrics
 
 from textlode.core.errors import InputError
 from textlode.core.sparse import inverse
@@ -24,6 +23,13 @@ def breakeven(truth: np.ndarray, scores: np.ndarray) -> float:
     cut = np.partition(scores, -size)[-size]
     above = scores > cut
     return float(truth[above].sum() + (size - above.sum()) * truth[scores == cut].mean()) / size
+
+
+def area_under_roc(truth: np.ndarray, scores: np.ndarray) -> float:
+    """The share of the pairs of a member and another document in which the member scores higher. A tie is half."""
+    members, others = scores[truth], np.sort(scores[~truth])
+    beaten = np.searchsorted(others, members, "left") + np.searchsorted(others, members, "right")
+    return float(beaten.mean() / (2 * len(others)))
 
 
 def f_measure(precision: Any, recall: Any, beta: float = 1.0) -> Any:
@@ -64,7 +70,7 @@ class ClassificationReport:
                     | {
                         "specificity": (others - picked + right) / max(others, 1),
                         "breakeven": breakeven(truth, scores) if size else None,
-                        "auc": float(metrics.roc_auc_score(truth, scores)) if size and others else None,
+                        "auc": area_under_roc(truth, scores) if size and others else None,
                     }
                 )
         return rows
@@ -102,11 +108,15 @@ class ClassificationReport:
 
     def precision_recall_curve(self, number: int) -> Curve:
         """Recall and precision at each threshold, for one class."""
+        from sklearn import metrics
+
         precision, recall, _ = metrics.precision_recall_curve(self.truth[:, number], self.probabilities[:, number])
         return recall, precision
 
     def roc_curve(self, number: int) -> Curve:
         """False and true positive rates at each threshold, for one class."""
+        from sklearn import metrics
+
         return metrics.roc_curve(self.truth[:, number], self.probabilities[:, number])[:2]
 
     def _rates(self, right: int, picked: int, size: int) -> dict[str, float]:

@@ -4,8 +4,6 @@ from collections.abc import Hashable, Iterable
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
-from sklearn.metrics.cluster import contingency_matrix
 
 from textlode.core.errors import InputError
 
@@ -16,6 +14,8 @@ def score_clusters(classes: Iterable[Any], clusters: Iterable[Hashable]) -> dict
     NMI is the mutual information over the mean of the two entropies. ARI is the adjusted Rand index: 0 for chance
     and 1 for a perfect match. Purity is the share of documents that are of their cluster's commonest class.
     """
+    from sklearn.metrics.cluster import adjusted_rand_score, contingency_matrix, normalized_mutual_info_score
+
     classes, clusters = [_only_class(value) for value in classes], list(clusters)
     if len(classes) != len(clusters):
         raise InputError(f"There are {len(classes)} classes but {len(clusters)} clusters. Give one of each a document.")

@@ -24,7 +24,7 @@ class ExampleError(InputError):
 
 
 def check_token_lists(sequences: Iterable[Any]) -> list[Any]:
-    sequences = list(sequences)
+    sequences = list(sequences) if isinstance(sequences, Iterable) else [sequences]
     if not all(issubclass(kind, Sequence | np.ndarray) and kind is not str for kind in set(map(type, sequences))):
         raise InputError("Expected lists of tokens, such as [['Ada', 'wrote']]. For raw text, use extract(text).")
     return sequences
@@ -60,7 +60,7 @@ class Examples:
 
     def __init__(self, inputs: Iterable[Any], answers: Iterable[Any], fields: Iterable[str] = ()) -> None:
         self._spelling = Spelling(fields)
-        inputs, answers = list(inputs), list(answers)
+        inputs, answers = (list(given) if isinstance(given, Iterable) else [] for given in (inputs, answers))
         if len(inputs) != len(answers) or not inputs:
             raise InputError(f"Give some examples, each with its tags. There are {len(inputs)} and {len(answers)}.")
         if any(isinstance(answer, str) or not isinstance(answer, Sequence | np.ndarray) for answer in answers):

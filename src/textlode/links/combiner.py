@@ -9,10 +9,9 @@ zero than s, so a few dozen labels still give a sound model.
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit, logsumexp, softmax
 
 from textlode.core.model_file import Saveable
+from textlode.core.probabilities import log_sum_exp, sigmoid, softmax
 
 _PULL_ON_TRUST, _PULL_ON_REST = 0.2, 1.0
 _MOST_SCORES = 100_000  # of pages × classes: more are not needed to fit so few weights
@@ -24,6 +23,8 @@ class Combiner(Saveable):
     def __init__(
         self, opinions: Sequence[np.ndarray], truth: np.ndarray, multilabel: bool, usual: Sequence[float]
     ) -> None:
+        from scipy.optimize import minimize
+
         self.multilabel, count, classes = multilabel, len(opinions), truth.shape[1]
         sample = np.random.default_rng(0).permutation(len(truth))[: max(_MOST_SCORES // classes, 2000)]
         inputs, truth = np.hstack([opinion[sample] for opinion in opinions], dtype=float), truth[sample]
@@ -37,7 +38,7 @@ class Combiner(Saveable):
         def loss(values: np.ndarray) -> tuple[float, np.ndarray]:
             weights, bias = unpack(values)
             scores, away = inputs @ weights.reshape(-1, classes) + bias, values - start
-            normaliser = np.logaddexp(0, scores) if multilabel else logsumexp(scores, axis=1, keepdims=True)
+            normaliser = np.logaddexp(0, scores) if multilabel else log_sum_exp(scores)
             errors = np.exp(scores - normaliser) - truth
             slopes = (inputs.T @ errors).reshape(weights.shape)
             gradient = np.concatenate([np.einsum("vkk->v", slopes), errors.sum(axis=0), slopes.ravel()])
@@ -52,4 +53,4 @@ class Combiner(Saveable):
 
     def beliefs(self, opinions: Sequence[np.ndarray]) -> np.ndarray:
         scores = self.scores(opinions)
-        return expit(scores) if self.multilabel else softmax(scores, axis=1)
+        return sigmoid(scores) if self.multilabel else softmax(scores)

@@ -10,11 +10,11 @@ a page's own words. u and θ maximise the pseudo-likelihood, and marginals come 
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import logsumexp
 
 from textlode.core.errors import InputError
 from textlode.core.jit import kernel
 from textlode.core.model_file import Saveable
+from textlode.core.probabilities import log_sum_exp
 from textlode.links.collective import Evidence, Known, usual_trust
 from textlode.links.combiner import Combiner
 from textlode.links.graph import LinkGraph
@@ -82,7 +82,7 @@ def _edges(graph: LinkGraph) -> Edges:
 def propagate(own: np.ndarray, edges: Edges, tables: np.ndarray, tol: float = _SETTLED) -> np.ndarray:
     """The sum of the log-messages that reach each page. Without loops, adding ``own`` gives exact log-marginals."""
     totals, messages = (
-        own - logsumexp(own, axis=1, keepdims=True),
+        own - log_sum_exp(own),
         np.zeros((len(edges.ends), 2, own.shape[1]), np.float32),
     )
     start = totals.copy()

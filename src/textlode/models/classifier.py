@@ -5,7 +5,6 @@ from numbers import Real
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import ClassifierMixin
 
 from textlode.analysis import Analyzer
 from textlode.classify.calibration import Calibration
@@ -23,7 +22,7 @@ _HELD_OUT = 1500  # documents that are enough to calibrate on; thresholds for ra
 _MORE_HELD_OUT = 8000
 
 
-class Classifier(ClassifierMixin, TextModel):
+class Classifier(TextModel):
     """Learns to label documents. It needs no tuning, and its probabilities are calibrated on held-out documents.
 
     Args:
@@ -38,6 +37,7 @@ class Classifier(ClassifierMixin, TextModel):
             default the rarer; of more, a document gets None when no class is sure enough; of several labels, for each.
     """
 
+    _kind = "classifier"
     columns_: dict[str, Any]  # where a table held the labels and the text, if it was trained from one
 
     def __init__(
@@ -59,6 +59,7 @@ class Classifier(ClassifierMixin, TextModel):
 
     def fit(self, docs: Documents, labels: Any, unlabeled: Documents | None = None) -> Self:
         """Learn from a label, or a list of labels, for each document. A null or blank label means unlabelled."""
+        self._check_seed()
         if self.precision is not None and not (isinstance(self.precision, Real) and 0 < self.precision <= 1):
             raise InputError(f"precision is a share above 0 and up to 1, such as 0.99, not {self.precision!r}.")
         method, known, docs = find_method(self.method), read_labels(labels), held(docs)

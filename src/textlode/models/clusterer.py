@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import ClusterMixin, clone
 
 from textlode.analysis import Analyzer
 from textlode.cluster.agglomerative import LINKS, Agglomerative, Distance
@@ -13,7 +12,7 @@ from textlode.cluster.bottleneck import InformationBottleneck, natural_count
 from textlode.cluster.kmeans import SphericalKMeans
 from textlode.cluster.mixture import MultinomialMixture
 from textlode.core.errors import InputError, check_choice
-from textlode.core.estimator import check_number
+from textlode.core.estimator import check_number, clone
 from textlode.core.lanes import padded
 from textlode.core.sparse import SparseRows, inverse
 from textlode.links.phits import PHITS
@@ -26,7 +25,7 @@ METHODS = ("auto", *FLAT, "phits", "agglomerative", *LINKS)
 _WORDS_IN_LSI_SPACE = 30  # for methods that need counts, a document in LSI space stands for about so many words
 
 
-class Clusterer(ClusterMixin, ThemeModel):
+class Clusterer(ThemeModel):
     """Sorts documents into clusters, and names the clusters.
 
     Args:
@@ -50,6 +49,7 @@ class Clusterer(ClusterMixin, ThemeModel):
     """
 
     kind = "cluster"
+    _kind = "clusterer"
 
     def __init__(
         self,
@@ -98,6 +98,9 @@ class Clusterer(ClusterMixin, ThemeModel):
         self.scores_ = self._scores(weights)
         self._describe()
         return self
+
+    def fit_predict(self, docs: Documents, y: Any = None) -> np.ndarray:
+        return self.fit(docs).labels_
 
     def predict(self, docs: Documents) -> np.ndarray:
         """Each document's cluster, or -1 if it has no known word."""

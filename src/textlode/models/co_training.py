@@ -1,10 +1,10 @@
 """Co-training on two views of a document: its fields, or its text and the anchor text of the links to it."""
 
 import numpy as np
-from sklearn.base import clone
 
 from textlode.classify.learners import scores_of
 from textlode.classify.stacking import beside
+from textlode.core.estimator import clone
 from textlode.core.progress import notice
 from textlode.core.strings import Strings
 from textlode.links.graph import LinkGraph

@@ -8,7 +8,6 @@ from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
-from scipy.sparse import issparse
 
 from textlode.core.errors import InputError
 from textlode.core.progress import notice
@@ -36,8 +35,8 @@ def read_labels(labels: Any, known: np.ndarray | None = None) -> Labels:
     Null and blank labels mean unlabelled. Labels that differ only in case or spacing are one class, spelled in the
     most common way. Classes are sorted; if some are ``known``, those come first, as they are.
     """
-    if issparse(labels) or _is_zero_one(labels):
-        targets = Targets.of_matrix(labels if issparse(labels) else np.asarray(labels, bool))
+    if hasattr(labels, "tocsr") or _is_zero_one(labels):
+        targets = Targets.of_matrix(labels if hasattr(labels, "tocsr") else np.asarray(labels, bool))
         return Labels(np.arange(targets.count), targets, np.arange(len(targets)), len(targets), "matrix")
     values = label_values(labels)
     several = any(isinstance(value, _SEVERAL) for value in values)
@@ -76,7 +75,7 @@ def label_values(labels: Any) -> list[Any]:
     if isinstance(labels, str | bytes | Mapping) or not isinstance(labels, Iterable):
         raise InputError(f"Expected a list with a label for each document, not {type(labels).__name__}.")
     column: Any = labels
-    column = column.toarray() if issparse(column) else column
+    column = column.toarray() if hasattr(column, "tocsr") else column
     if getattr(column, "ndim", 1) == 2:
         column = np.asarray(column)
         column = column[:, 0] if column.shape[1] == 1 else column

@@ -1,10 +1,10 @@
 """A classifier whose features are a page's words, and its topics in a joint model of words and links."""
 
 import numpy as np
-from sklearn.base import clone
 
 from textlode.classify.learners import fit_copy, scores_of
 from textlode.classify.stacking import beside
+from textlode.core.estimator import clone
 from textlode.core.sparse import SparseRows
 from textlode.links.phits import PHITS, Citations
 from textlode.models.documents import Documents, held

@@ -3,12 +3,12 @@
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from sklearn.base import clone
 
 from textlode.classify.base import contrast
 from textlode.classify.learners import fit_copy, scores_of
 from textlode.classify.semi_supervised import for_each_class
 from textlode.core.errors import InputError
+from textlode.core.estimator import clone
 from textlode.core.sparse import SparseRows
 from textlode.core.strings import Strings
 from textlode.core.threads import parallel_map

@@ -3,14 +3,14 @@
 from typing import Any
 
 import numpy as np
-from scipy.special import logit
-from sklearn.base import clone
 
 from textlode.classify.base import contrast
 from textlode.classify.learners import fit_copy
 from textlode.classify.naive_bayes import NaiveBayes
 from textlode.classify.semi_supervised import for_each_class
 from textlode.classify.stacking import above, beside
+from textlode.core.estimator import clone
+from textlode.core.probabilities import logit
 from textlode.core.sparse import SparseRows
 from textlode.core.threads import parallel_map
 from textlode.evaluate.splitting import assign_folds, duplicate_groups

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from textlode.core.errors import InputError, check_choice
+from textlode.core.estimator import check_number
 from textlode.core.threads import parallel_map
 from textlode.evaluate.tagging import TaggingScores, tagging_scores
 from textlode.extract.crf import CRF
@@ -94,8 +95,7 @@ class Tagger(Extractor, TextModel):
             raise InputError("Each entry of a word list must be a string. Remove the blanks, and quote the numbers.")
         if not hasattr(self.method, "fit"):
             check_choice("tagging method", self.method, METHODS)
-        if not isinstance(self.seed, int | np.integer) or self.seed < 0:
-            raise InputError(f"The seed must be a whole number from 0 up, not {self.seed!r}.")
+        check_number("The seed", self.seed, zero=True, whole=True)
         if self.method == "crf":
             return CRF(lists, self.seed)
         if self.method == "hmm":

@@ -128,6 +128,7 @@ class ThemeModel(TextModel):
         return tree, [*names[:-1], "all documents"] if len(tree) > 1 else names
 
     def _count(self, docs: Documents) -> SparseRows:
+        self._check_seed()
         self.vectorizer_, counts = count_words(docs, self.language, self.fields)
         ignored = self.ignore if isinstance(self.ignore, str) else " ".join(self.ignore or ())
         self.ignored_ = self.vectorizer_.rows([ignored]).indices

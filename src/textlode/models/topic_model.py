@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import TransformerMixin, clone
 
 from textlode.analysis import Analyzer
 from textlode.cluster.bottleneck import natural_count
 from textlode.core.errors import InputError, check_choice
-from textlode.core.estimator import MatrixEstimator, check_number
+from textlode.core.estimator import MatrixEstimator, check_number, clone
 from textlode.core.progress import notice
 from textlode.core.sparse import SparseRows, inverse
 from textlode.links.phits import PHITS
@@ -26,7 +25,7 @@ METHODS = {"lda": LDA, "plsa": PLSA, "lsi": LSI, "phits": PHITS}
 _SHORT = 20  # a document of so many words is half as typical as a long one with the same mixture
 
 
-class TopicModel(TransformerMixin, ThemeModel):
+class TopicModel(ThemeModel):
     """Finds the topics of a collection, and each document's mixture of them.
 
     Args:
@@ -45,6 +44,7 @@ class TopicModel(TransformerMixin, ThemeModel):
     """
 
     kind = "topic"
+    _transforms = True
 
     def __init__(
         self,

@@ -4,13 +4,13 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
 from textlode.classify.calibration import Calibration
 from textlode.classify.em import ExpectationMaximization
 from textlode.classify.feature_selection import FeatureSelection
 from textlode.classify.semi_supervised import for_each_class, memberships
 from textlode.core.errors import InputError
+from textlode.core.estimator import clone
 from textlode.core.progress import notice
 from textlode.core.sparse import SparseRows
 from textlode.evaluate.splitting import assign_folds, duplicate_groups

@@ -3,11 +3,9 @@
 import re
 from collections.abc import Mapping, Sequence
 from numbers import Integral
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from scipy.sparse import csr_matrix
-from sklearn.base import TransformerMixin
 
 from textlode.analysis import Analyzer
 from textlode.core.errors import InputError
@@ -20,10 +18,13 @@ from textlode.vectors.own_features import Metadata, Patterns, Phrases
 from textlode.vectors.space import Block, VectorSpace
 from textlode.vectors.weighting import Weighting
 
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
+
 _OWN_WEIGHT = 0.3  # among unit-length blocks, where one matched phrase would otherwise outweigh all the words
 
 
-class Vectorizer(TransformerMixin, TextModel):
+class Vectorizer(TextModel):
     """Turns documents into the rows of a float32 ``scipy.sparse.csr_matrix``.
 
     Args:
@@ -41,6 +42,8 @@ class Vectorizer(TransformerMixin, TextModel):
         phrases, patterns, metadata: your own features: phrases, regular expressions (a list, or a mapping from
             names), and fields whose values are features as they stand.
     """
+
+    _transforms = True
 
     def __init__(
         self,
@@ -68,10 +71,10 @@ class Vectorizer(TransformerMixin, TextModel):
         self.fit_transform(docs)
         return self
 
-    def fit_transform(self, docs: Documents, y: Any = None) -> csr_matrix:
+    def fit_transform(self, docs: Documents, y: Any = None) -> "csr_matrix":
         return _matrix(self.fit_rows(docs))
 
-    def transform(self, docs: Documents) -> csr_matrix:
+    def transform(self, docs: Documents) -> "csr_matrix":
         return _matrix(self.rows(docs))
 
     def fit_rows(self, docs: Documents) -> SparseRows:
@@ -135,7 +138,9 @@ class Vectorizer(TransformerMixin, TextModel):
         return VectorSpace(analyzer, blocks, weighting, bool(self.stop_words))
 
 
-def _matrix(rows: SparseRows) -> csr_matrix:
+def _matrix(rows: SparseRows) -> "csr_matrix":
+    from scipy.sparse import csr_matrix
+
     return csr_matrix((rows.data, rows.indices, rows.indptr), rows.shape)
 
 

@@ -1,9 +1,8 @@
 """What the latent spaces share."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
-from sklearn.base import TransformerMixin
 
 from textlode.core.estimator import Matrix, MatrixEstimator
 from textlode.core.lanes import TAGS, padded_zeros
@@ -13,9 +12,10 @@ from textlode.topics.mixtures import fold_in
 MOST_TOPICS = TAGS
 
 
-class LatentSpace(TransformerMixin, MatrixEstimator):
+class LatentSpace(MatrixEstimator):
     """A model that gives each term a vector."""
 
+    _transforms = True
     term_vectors_: np.ndarray  # float32, terms × components
 
     @property
@@ -23,10 +23,14 @@ class LatentSpace(TransformerMixin, MatrixEstimator):
         self._check_fitted("term_vectors_")
         return self.term_vectors_.T
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.transformer_tags.preserves_dtype = ["float32"]
-        return tags
+    def transform(self, X: Matrix) -> np.ndarray:
+        raise NotImplementedError
+
+    def fit(self, X: Matrix, y: Any = None) -> Self:
+        raise NotImplementedError
+
+    def fit_transform(self, X: Matrix, y: Any = None) -> np.ndarray:
+        return self.fit(X).transform(X)
 
 
 class MixedMembership(LatentSpace):

@@ -1,7 +1,6 @@
 """Where EM and Gibbs sampling start. A cheap SVD leads to better results, in fewer steps, than chance does."""
 
 import numpy as np
-from scipy.linalg import qr
 
 from textlode.core.lanes import padded_zeros
 from textlode.core.sparse import SparseRows, inverse
@@ -45,8 +44,21 @@ def spectral_groups(counts: SparseRows, count: int, seed: int | None, threads: i
     sample = points[np.random.default_rng(seed).permutation(len(points))[:_SAMPLE]]
     directions = SparseRows.of(sample).unit_rows()
     sample *= inverse(np.linalg.norm(sample, axis=1, keepdims=True))
-    axes = sample[qr(sample.T, mode="r", pivoting=True)[1][: points.shape[1]]].T
+    axes = sample[_pivots(sample)].T
     for _ in range(_TURNS):
         axes = directions.group_sums(directions.dot(axes, threads).argmax(axis=1), axes.shape[1])[:, : axes.shape[1]]
         axes *= inverse(np.linalg.norm(axes, axis=0))
     return (points @ axes).argmax(axis=1)
+
+
+def _pivots(points: np.ndarray) -> list[int]:
+    """Row after row, the one that is farthest from the span of those before it."""
+    basis = np.zeros((min(points.shape), points.shape[1]), np.float32)
+    distances, pivots = np.square(points).sum(axis=1), []
+    for direction in basis:
+        pivots.append(pivot := int(distances.argmax()))
+        rest = points[pivot] - basis @ points[pivot] @ basis
+        direction[:] = rest * inverse(np.linalg.norm(rest, axis=0, keepdims=True))
+        distances -= np.square(points @ direction)
+        distances[pivot] = -np.inf
+    return pivots

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.special import xlogy
 
 from textlode.core.errors import InputError
+from textlode.core.probabilities import x_log_y
 from textlode.core.sparse import SparseRows, inverse
 from textlode.core.threads import chunks
 from textlode.vectors.targets import Targets
@@ -18,7 +18,7 @@ Cell = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 def information_gain(rows: SparseRows, targets: Targets) -> np.ndarray:
     """The mutual information of each feature with the class, in bits. With several labels, the sum over them."""
-    gain = _sum_cells(rows, targets, lambda seen, expected: xlogy(seen, seen * inverse(expected)))
+    gain = _sum_cells(rows, targets, lambda seen, expected: x_log_y(seen, seen * inverse(expected)))
     return gain / (len(rows) * np.log(2))
 
 
@@ -85,4 +85,4 @@ def markov_blanket(rows: SparseRows, targets: Targets, fewest: int, most: int, s
 
 
 def _log_likelihood(counts: np.ndarray, totals: np.ndarray) -> float:
-    return float(xlogy(counts, counts * inverse(totals)).sum())
+    return float(x_log_y(counts, counts * inverse(totals)).sum())

@@ -4,7 +4,6 @@ from functools import partial
 from itertools import pairwise
 
 import numpy as np
-from scipy.sparse import csr_matrix
 
 from textlode.analysis import Analyzer, TokenStream
 from textlode.core.jit import kernel
@@ -58,7 +57,7 @@ class Block(Saveable):
         context_of = np.zeros(width + 1, np.int32)
         context_of[columns] = contexts
         if len(part.values):
-            matrix = csr_matrix((totals.values, totals.columns, totals.indptr), (len(batch.texts), len(table)))
+            matrix = SparseRows(totals.indptr, totals.columns, totals.values, len(table)).to_scipy()
             matrix.sort_indices()
             rows = np.repeat(np.arange(len(batch.texts)), np.diff(part.indptr))
             part.values[:] /= np.asarray(matrix[rows, context_of[part.columns]]).ravel()

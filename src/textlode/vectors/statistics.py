@@ -4,10 +4,10 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import xlogy
 
 from textlode.analysis import Analyzer
 from textlode.core.errors import InputError
+from textlode.core.probabilities import x_log_y
 from textlode.core.sparse import inverse
 from textlode.core.strings import StringTable
 from textlode.vectors.batch import Batch, Texts
@@ -138,7 +138,7 @@ class CorpusStatistics:
         return " ".join(self.words[term] for term in terms)
 
 
-def log_likelihood_ratio(both: np.ndarray, first: Any, second: Any, total: int) -> np.ndarray:
+def log_likelihood_ratio(both: np.ndarray, first: Any, second: Any, total: int) -> Any:
     """G² = 2 Σ observed · ln(observed / expected) of 2 × 2 tables, from one cell, its two margins and the total."""
     cells = (
         (both, first, second),
@@ -146,7 +146,9 @@ def log_likelihood_ratio(both: np.ndarray, first: Any, second: Any, total: int) 
         (second - both, total - first, second),
         (total - first - second + both, total - first, total - second),
     )
-    return 2 * np.sum([xlogy(seen, seen * inverse(1.0 * row * column) * total) for seen, row, column in cells], axis=0)
+    return 2 * np.sum(
+        [x_log_y(seen, seen * inverse(1.0 * row * column) * total) for seen, row, column in cells], axis=0
+    )
 
 
 def _rows(*columns: np.ndarray) -> Any:
