@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from textlode.api.anchors import link_fields, set_values
 from textlode.core.errors import InputError
 from textlode.core.strings import Strings
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
 
 def _cells(name: str, value: Any, count: int, one_id: bool) -> Strings:
     if one_id or isinstance(value, str | Mapping) or not isinstance(value, Iterable):
-        return cells.encode_all([value] * count)
+        return cells.encode_all([value]).take(np.zeros(count, np.int64))
     listed = value.to_pylist() if hasattr(value, "to_pylist") else list(value)
     if len(listed) != count:
         raise InputError(

@@ -72,7 +72,9 @@ class Column:
 
     def take(self, docs: np.ndarray) -> "Column":
         """The column of some documents, without the values that none of them has."""
-        used, codes = np.unique(self.codes[docs], return_inverse=True)
+        own, present = self.codes[docs], np.zeros(len(self.values), np.bool_)
+        present[own] = True
+        used, codes = np.flatnonzero(present), (np.cumsum(present) - 1)[own]
         return Column(self.values.take(used), codes, None if self.magnitudes is None else self.magnitudes[used])
 
     def cells(self, docs: np.ndarray | slice) -> Strings:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Collection, Mapping
 from datetime import UTC, datetime
 
@@ -18,6 +19,8 @@ MAX_FIELDS = 2000
 _BY_NAME = dict.fromkeys(["id", "path", "url", "label", "labels"], KEYWORD) | {"html": STORED}
 _ALWAYS_TEXT = ("text", "title", "headings", "th", "anchors")
 _ISO_DATE = re.compile(rb"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.{0,20})?")
+_BY_TAG = {cells.LIST: KEYWORD, cells.NUMBER: NUMBER, cells.DATE: DATE}
+_DOUBTFUL = list(cells.JSON + b"0123456789")  # the first bytes that do not settle a cell's type
 _SAMPLE = 1000
 
 
@@ -44,17 +47,19 @@ def infer_type(name: str, values: Strings, strings_are: str = TEXT) -> str | Non
     if name.lower() in _ALWAYS_TEXT:
         return TEXT
     sample = present[:: len(present) // _SAMPLE + 1]
-    spans = zip(values.offsets[sample].tolist(), values.offsets[sample + 1].tolist(), strict=True)
-    votes = [_type_of(values.data[start : min(stop, start + 64)].tobytes()) for start, stop in spans]
-    kind = max(TYPES, key=votes.count)
+    doubtful = sample[np.isin(tags[sample], _DOUBTFUL)]
+    spans = zip(values.offsets[doubtful].tolist(), values.offsets[doubtful + 1].tolist(), strict=True)
+    votes = Counter(_type_of(values.data[start : min(stop, start + 64)].tobytes()) for start, stop in spans)
+    votes.update({kind: np.count_nonzero(tags[sample] == tag[0]) for tag, kind in _BY_TAG.items()})
+    votes[TEXT] += len(sample) - votes.total()
+    kind = max(TYPES, key=votes.__getitem__)
     return strings_are if kind == TEXT else kind
 
 
 def _type_of(cell: bytes) -> str:
     if cell[:1] == cells.JSON:
         return KEYWORD if cell[1:] in (b"true", b"false") else STORED
-    by_tag = {cells.LIST: KEYWORD, cells.NUMBER: NUMBER, cells.DATE: DATE}
-    return by_tag.get(cell[:1], DATE if _ISO_DATE.fullmatch(cell) else TEXT)
+    return DATE if _ISO_DATE.fullmatch(cell) else TEXT
 
 
 def seconds(moment: datetime) -> float:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 import xxhash
@@ -45,7 +45,7 @@ class Manifest:
         return [*own, *self.side_columns.values(), *self.attachments.values()]
 
     def encode(self) -> bytes:
-        body = json.dumps(asdict(self), indent=1).encode()
+        body = json.dumps(self, default=vars).encode()
         return f"textlode index {FORMAT_VERSION} {xxhash.xxh3_64_hexdigest(body)}\n".encode() + body
 
     @classmethod

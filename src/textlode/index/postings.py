@@ -1,7 +1,6 @@
 """A snapshot's posting lists, read into arrays."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -170,12 +169,8 @@ class Postings:
             row["length_codes"] = part.segment.length_codes.ctypes.data
             if part.deletions:
                 self._live_df.append(np.zeros(part.segment.term_count, np.int32))
-                row["live"], row["live_df"] = self.live_bits.ctypes.data + base // 8, self._live_df[-1].ctypes.data
+                row["live"], row["live_df"] = part.live_bits.ctypes.data, self._live_df[-1].ctypes.data
         self.address: int = self.table.ctypes.data
-
-    @cached_property
-    def live_bits(self) -> np.ndarray:
-        return np.packbits(self.snapshot.live, bitorder="little")
 
     def _segment(self, number: int) -> int:
         return self.address + SEGMENT_SIZE * number

@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from textlode.core.strings import PADDING, Strings
-from textlode.index import cells, fields
+from textlode.index import bitsets, cells, fields
 from textlode.index.array_file import ArrayFile, Contents
 from textlode.index.columns import Column
-from textlode.index.lexicon import MAX_DOCS, sorted_keys
+from textlode.index.lexicon import match_keys, sorted_keys
 from textlode.index.rows import Rows
 from textlode.index.store import Store
 
@@ -58,20 +58,12 @@ class Segment:
     def names(self) -> list[str]:
         return [fields.ID, fields.SOURCE, *self.file.info["stored"]]
 
-    def find(self, ids: Strings, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Which of the ids, whose ``id_keys`` are given, are here, and as which documents. Sorted keys go faster."""
-        found, docs = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
-        asking, places = np.arange(len(keys)), np.searchsorted(self._id_keys, keys)
-        while True:  # once, unless two ids share a key
-            stored = self._id_keys.take(places, mode="clip")
-            same_key = (places < self.count) & (stored & -MAX_DOCS == keys[asking])
-            asking, places, candidates = asking[same_key], places[same_key], stored[same_key] & (MAX_DOCS - 1)
-            if not len(asking):
-                return np.concatenate(found), np.concatenate(docs)
-            same = self.ids.take(candidates).equals(ids.take(asking))
-            found.append(asking[same])
-            docs.append(candidates[same])
-            asking, places = asking[~same], places[~same] + 1
+    def with_keys(self, keys: np.ndarray) -> np.ndarray:
+        """A row (place, document) for each of some ``id_keys`` that a document has. Two ids may share a key."""
+        pairs = np.empty((len(keys), 2), np.int64)
+        while (size := match_keys(self._id_keys.ctypes.data, self.count, keys, pairs)) > len(pairs):
+            pairs = np.empty((size, 2), np.int64)
+        return pairs[:size]
 
     def has_column(self, name: str) -> bool:
         """Whether ``column`` can answer without reading the stored fields."""
@@ -126,13 +118,18 @@ class LiveSegment:
         self.live_count = segment.count - (deletions.info["count"] if deletions else 0)
 
     @cached_property
+    def live_bits(self) -> np.ndarray:
+        """A bit for each document that is not deleted, padded with zeros to a multiple of 64."""
+        count = self.segment.count
+        bits = np.zeros((count + 63 >> 6) * 8, np.uint8)
+        bits[: count + 7 >> 3] = ~self.deletions.array("deleted") if self.deletions else 0xFF
+        bits[count - 1 >> 3] &= 0xFF >> (-count & 7)
+        return bits
+
+    @cached_property
     def live(self) -> np.ndarray:
         """A mask of the documents that are not deleted."""
-        if not self.deletions:
-            return np.ones(self.segment.count, np.bool_)
-        return np.unpackbits(~self.deletions.array("deleted"), count=self.segment.count, bitorder="little").view(
-            np.bool_
-        )
+        return bitsets.to_mask(self.live_bits)[: self.segment.count]
 
     @cached_property
     def total_length(self) -> int:
@@ -141,10 +138,11 @@ class LiveSegment:
             return round(segment.file.info["mean_length"] * segment.count)
         return int(self.deletions.info["live_length"])
 
-
-def deletions_file(segment: Segment, live: np.ndarray) -> Contents:
-    """The file that records which of a segment's documents are deleted."""
-    length = np.bincount(segment.length_codes[live], minlength=len(segment.length_values)) @ segment.length_values
-    contents = Contents({"count": segment.count - int(np.count_nonzero(live)), "live_length": int(length)})
-    contents.put("deleted", np.packbits(~live, bitorder="little"), compress=True)
-    return contents
+    def deleting(self, docs: np.ndarray) -> Contents:
+        """The file that records the deletions so far, and those of some more documents, which are live and distinct."""
+        segment, deleted = self.segment, ~self.live_bits[: self.segment.count + 7 >> 3]
+        np.bitwise_or.at(deleted, docs >> 3, (1 << (docs & 7)).astype(np.uint8))
+        length = self.total_length - int(segment.length_values[segment.length_codes[docs]].sum())
+        contents = Contents({"count": segment.count - self.live_count + len(docs), "live_length": length})
+        contents.put("deleted", deleted, compress=True)
+        return contents

@@ -1,5 +1,6 @@
 """Fields set by ``update``. They are keyed by id, so they outlive merges and the replacement of their documents."""
 
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -27,8 +28,10 @@ class SideColumn:
 
     def updated(self, ids: Strings, values: Column) -> "SideColumn":
         """A copy in which the ids have these values."""
-        table = StringTable(self.ids.strings)
-        places = table.add(ids)
+        table, places = self.ids, self.ids.find(ids)
+        if np.any(places < 0):
+            table = deepcopy(table)
+            places = table.add(ids)
         merged = Column.overlay(len(table), [(slice(len(self.ids)), self.column), (places, values)])
         return SideColumn(table, merged.take(np.arange(len(table))))
 
@@ -39,6 +42,13 @@ class SideColumn:
             return self
         kept = np.delete(np.arange(len(self.ids)), places[places >= 0])
         return SideColumn(StringTable(self.ids.strings.take(kept)), self.column.take(kept))
+
+    def cell(self, id: Strings, own: bytes) -> bytes:
+        """``apply`` for one document."""
+        if (place := self.ids.find(id).item()) < 0:
+            return own
+        values, code = self.column.values, self.column.codes.item(place)
+        return values.data[values.offsets[code] : values.offsets[code + 1]].tobytes()
 
     def apply(self, ids: Strings, own: Strings) -> Strings:
         """Documents' cells for this field, with the values set here in place of their own."""

@@ -3,18 +3,18 @@
 from bisect import bisect_right
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 
 from textlode.analysis import Analyzer
 from textlode.core.errors import DamagedFileError, InputError
-from textlode.core.strings import Strings
-from textlode.index import cells, fields
+from textlode.core.strings import PADDING, Strings
+from textlode.index import bitsets, cells, fields
 from textlode.index.array_file import ArrayFile, FileRef
 from textlode.index.columns import Column, spelled
 from textlode.index.directory import Directory
-from textlode.index.lexicon import id_keys
+from textlode.index.lexicon import addresses, confirm_ids, id_keys
 from textlode.index.manifest import Manifest, SegmentRef
 from textlode.index.segment import LiveSegment, Segment
 from textlode.index.side_columns import SideFile
@@ -31,10 +31,19 @@ def id_strings(ids: Ids) -> Strings:
     """One id or many, as the index keeps them: the number 7 is the id "7"."""
     if isinstance(ids, Strings):
         return ids
+    if isinstance(ids, str):
+        return _one_string(ids)
+    if str(getattr(ids, "type", "")) in ("string", "large_string"):
+        return Strings.of(cast("pa.Array", ids))
     listed = ids.to_pylist() if hasattr(ids, "to_pylist") else ids
-    return Strings.of(
-        [spelled(id) for id in ([listed] if isinstance(listed, str) or not isinstance(listed, Iterable) else listed)]
-    )
+    each = listed if isinstance(listed, Iterable) else [listed]
+    return Strings.of([id if type(id) is str else spelled(id) for id in each])
+
+
+def _one_string(text: str) -> Strings:
+    """``Strings.of([text])`` in a third of its time."""
+    content = bytearray(text.encode(errors="replace") + bytes(PADDING))
+    return Strings(np.frombuffer(content, np.uint8), np.array([0, len(content) - PADDING]))
 
 
 class Snapshot:
@@ -136,11 +145,14 @@ class Snapshot:
                 yield part.segment, ascending[first:stop] - span.start, order[first:stop]
 
     @cached_property
+    def live_bits(self) -> np.ndarray:
+        """The bit set of the documents that exist."""
+        return np.concatenate([np.zeros(0, np.uint8), *(part.live_bits for part in self.parts)])
+
+    @cached_property
     def live(self) -> np.ndarray:
         """The mask of the documents that exist."""
-        live = np.zeros(self.size, np.bool_)
-        for span, part in self.spans():
-            live[span] = part.live
+        live = bitsets.to_mask(self.live_bits)
         live.flags.writeable = False
         return live
 
@@ -151,13 +163,10 @@ class Snapshot:
 
     def find(self, ids: Strings) -> np.ndarray:
         """Each id's document, or -1."""
-        keys = id_keys(ids)
-        order = np.argsort(keys)
-        docs, ids, keys = np.full(len(ids), -1), ids.take(order), keys[order]
-        for span, part in self.spans():
-            found, local = part.segment.find(ids, keys)
-            alive = part.live[local]
-            docs[order[found[alive]]] = span.start + local[alive]
+        keys, docs = id_keys(ids), np.full(len(ids), -1)
+        for base, part in zip(self.bases, self.parts, strict=True):
+            if len(pairs := part.segment.with_keys(keys)):
+                confirm_ids(pairs, addresses(ids), addresses(part.segment.ids), part.live_bits, base, docs)
         return docs
 
     def require(self, ids: Ids) -> np.ndarray:
@@ -183,9 +192,7 @@ class Snapshot:
         row = dict(self.row(doc) if row is None else row)
         identifier = self.id(doc)
         for name, side in self.side.items():
-            row[name] = cells.split(
-                side.content.apply(Strings.of([identifier]), Strings.from_bytes([row.get(name, cells.NULL)]))
-            )[0]
+            row[name] = side.content.cell(id_strings(identifier), row.get(name, cells.NULL))
         return {fields.ID: identifier} | {name: cells.decode(cell) for name, cell in row.items() if cell != cells.NULL}
 
     def cells(self, docs: np.ndarray, names: Sequence[str]) -> dict[str, Strings]:

@@ -19,7 +19,7 @@ from textlode.index.directory import COMMIT, WRITER, Directory
 from textlode.index.lexicon import MAX_DOCS
 from textlode.index.manifest import SegmentRef
 from textlode.index.rows import Rows, joined
-from textlode.index.segment import LiveSegment, deletions_file
+from textlode.index.segment import LiveSegment
 from textlode.index.side_columns import SideColumn
 from textlode.index.snapshot import Snapshot
 
@@ -48,8 +48,16 @@ class Follower(Protocol):
 
 
 @contextmanager
-def writing(directory: Directory, previous: Snapshot | None = None, threads: int | None = None) -> Iterator["Writer"]:
-    """Hold the writer's lock. What the block did is committed if it ends without an error, and dropped if not."""
+def writing(
+    directory: Directory,
+    previous: Snapshot | None = None,
+    threads: int | None = None,
+    upkeep: Callable[[Directory, Snapshot], Snapshot] | None = None,
+) -> Iterator["Writer"]:
+    """Hold the writer's lock. What the block did is committed if it ends without an error, and dropped if not.
+
+    ``upkeep`` may then bring attachments into line with that commit, before another writer starts.
+    """
     with directory.lock(WRITER):
         writer = Writer(directory, Snapshot.latest(directory, previous), threads)
         try:
@@ -57,6 +65,8 @@ def writing(directory: Directory, previous: Snapshot | None = None, threads: int
                 writer.rebuild()
             yield writer
             writer.commit()
+            if upkeep:
+                writer.committed = upkeep(directory, writer.committed)
         except BaseException:
             with directory.lock(COMMIT):
                 sweep(directory, ["segment", "deleted"])
@@ -85,6 +95,8 @@ class Writer:
 
     def set_types(self, types: Mapping[str, str]) -> None:
         """Declare fields' types. Changing the type of a field that has values rebuilds the segments."""
+        if not types:
+            return
         fields.check_types(types)
         self._flush()
         stale = any(self.draft.fields.get(name, kind) != kind for name, kind in types.items())
@@ -164,14 +176,12 @@ class Writer:
         if not len(docs):
             return 0
         before, entries = self.draft.count, []
-        live = self.draft.live.copy()
-        live[docs] = False
-        for entry, (span, part) in zip(self.draft.manifest.segments, self.draft.spans(), strict=True):
-            left = np.count_nonzero(live[span])
-            if left == part.live_count:
+        gone = {segment: own for segment, own, _ in self.draft.by_segment(np.unique(docs))}
+        for entry, part in zip(self.draft.manifest.segments, self.draft.parts, strict=True):
+            if part.segment not in gone:
                 entries.append(entry)
-            elif left:
-                file = self.directory.write("deleted", deletions_file(part.segment, live[span]))
+            elif len(gone[part.segment]) < part.live_count:
+                file = self.directory.write("deleted", part.deleting(gone[part.segment]))
                 entries.append(SegmentRef(entry.file, file.reference))
         self._revise(segments=entries)
         return before - self.draft.count

@@ -26,6 +26,7 @@ from textlode.reading.names import distinct_names
 MAX_FIELDS = 10_000
 STRINGS = pa.list_(pa.string())
 _NUMPY = {pa.int64(): "i8", pa.float64(): "f8", pa.bool_(): "?", pa.date32(): "M8[D]", pa.timestamp("us"): "M8[us]"}
+_SPARSE = 8  # records are sparse if they fill under one cell in so many
 _NONE = type(None)
 _SIMPLE = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_(), datetime.date: pa.date32()}
 
@@ -68,7 +69,26 @@ def from_records(records: Sequence[dict[Any, Any]]) -> pa.Table:
         raise InputError(f"The documents have over {MAX_FIELDS:,} different fields. Nest the rare ones under one key.")
     if not keys:
         return pa.table({"text": pa.nulls(len(records), pa.string())})
+    if sum(map(len, records)) * _SPARSE < len(records) * len(keys):
+        return pa.table(_sparse_columns(records, keys), list(map(str, keys)))
     return pa.table([from_values(list(map(dict.get, records, repeat(key)))) for key in keys], list(map(str, keys)))
+
+
+def _sparse_columns(records: Sequence[dict[Any, Any]], keys: Iterable[Any]) -> list[pa.Array]:
+    """Columns that are mostly empty, in time that grows with their values and not with their gaps."""
+    filled: dict[Any, tuple[list[int], list[Any]]] = {key: ([], []) for key in keys}
+    for row, record in enumerate(records):
+        for key, value in record.items():
+            rows, values = filled[key]
+            rows.append(row)
+            values.append(value)
+    columns = []
+    for rows, values in filled.values():
+        places = np.full(len(records), -1)
+        places[rows] = np.arange(len(rows))
+        choice = pa.Array.from_buffers(pa.int64(), len(records), [_bits(places >= 0), pa.py_buffer(places)])
+        columns.append(from_values(values).take(choice))
+    return columns
 
 
 def _pandas_costs_nothing() -> bool:

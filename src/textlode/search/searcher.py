@@ -37,7 +37,7 @@ class Filter:
     def __init__(self, snapshot: Snapshot, mask: np.ndarray | None = None) -> None:
         self._snapshot, self._mask, self.address = snapshot, mask, 0
         if mask is not None or any(part.deletions for part in snapshot.parts):
-            self._bits = np.packbits(self.mask, bitorder="little")
+            self._bits = snapshot.live_bits if mask is None else np.packbits(mask, bitorder="little")
             self.address = self._bits.ctypes.data
 
     @property

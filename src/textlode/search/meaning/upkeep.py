@@ -14,6 +14,8 @@ def tidy(directory: Directory, snapshot: Snapshot) -> Snapshot:
     A latent space goes with any segment that it was fitted on, since it holds that segment's words.
     """
     files = {name: file for name, file in snapshot.attachments.items() if name.startswith(PREFIX)}
+    if not files:
+        return snapshot
     segments = set(map(segment_name, snapshot.parts))
     spaces = [
         name for name in files if name.count("/") == 1 and segments.issuperset(files[name].info.get("fitted", ()))
