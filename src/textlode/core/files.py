@@ -1,45 +1,117 @@
 """Writing a file so that a crash or a full disk leaves either the old one or the new one."""
 
+import errno
+import glob
 import os
-import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
 
 from textlode.core.errors import StorageError
 
-TEMPORARY_SUFFIX = ".tmp"
+Result = TypeVar("Result")
+
+_NAME_KEPT = 50  # characters of a file's name in that of its temporary file, which must stay under 255 bytes
+_WINDOWS_PAUSES = (0.002, 0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8)  # seconds
 
 
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """Yield a file that takes the place of ``path``, durably, only if the block ends without an error."""
-    target = Path(path).expanduser().resolve()
-    temporary = target.with_name(f"{target.name}.{secrets.token_hex(4)}{TEMPORARY_SUFFIX}")
+    target = Path(path).expanduser()
+    with write_errors(path):
+        if target.exists() and not target.is_file():  # a pipe or a device is written to, never replaced
+            with target.open("wb") as file:
+                yield file
+            return
+        target = target.resolve()
+        if target.exists() and not os.access(target, os.W_OK):
+            raise PermissionError(errno.EACCES, "it is read-only")
+        prefix = f".{target.name[:_NAME_KEPT]}."
+        _remove_abandoned(target.parent, prefix)
+        temporary = target.with_name(f"{prefix}{os.urandom(4).hex()}.tmp")
+        try:
+            with temporary.open("xb") as file:
+                with suppress(OSError):  # some network disks have no locks
+                    _lock(file)
+                with suppress(OSError):  # there is no old file, or the disk has no permissions
+                    temporary.chmod(target.stat().st_mode)
+                yield file
+                sync_file(file)
+                if sys.platform == "win32":  # which renames no open file
+                    file.close()
+                patiently(lambda: temporary.replace(target))
+            sync_folder(target.parent)
+        finally:
+            with suppress(OSError):
+                temporary.unlink()
+
+
+@contextmanager
+def write_errors(path: str | os.PathLike[str]) -> Iterator[None]:
+    """Turn the system's errors into one that names the file and says what to do."""
     try:
-        with temporary.open("xb") as file:
-            if target.is_file():
-                temporary.chmod(target.stat().st_mode)
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        temporary.replace(target)
-        _sync_folder(target.parent)
+        yield
     except OSError as error:
-        raise StorageError(
-            f"Cannot write {path}: {error.strerror or error}. Check the folder, its permissions and its free space."
-        ) from error
-    finally:
-        if temporary.exists():
-            temporary.unlink()
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            advice = "Free some space and try again; what was saved before is intact."
+        elif sys.platform == "win32" and isinstance(error, PermissionError):
+            advice = "Close any program that has it open, and check its permissions."
+        else:
+            advice = "Check the folder, its permissions and its free space."
+        raise StorageError(f"Cannot write {path}: {error.strerror or error}. {advice}") from error
 
 
-def _sync_folder(folder: Path) -> None:
-    if os.name == "nt":  # Windows cannot open a folder, and journals the rename itself.
-        return
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+def _lock(file: BinaryIO) -> None:
+    """Take a lock that lasts while the file is open. Windows needs none, since it removes no open file."""
+    if sys.platform != "win32":
+        import fcntl
+
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+def _remove_abandoned(folder: Path, prefix: str) -> None:
+    """Remove the temporary files of writers that were killed."""
+    for path in folder.glob(f"{glob.escape(prefix)}{'[0-9a-f]' * 8}.tmp"):
+        with suppress(OSError):
+            with path.open("r+b") as file:
+                _lock(file)
+            path.unlink()
+
+
+def patiently(action: Callable[[], Result]) -> Result:
+    """Windows refuses to replace a file while it is being read or scanned, and to read it while it is replaced."""
+    for pause in _WINDOWS_PAUSES if sys.platform == "win32" else ():
+        with suppress(PermissionError):
+            return action()
+        time.sleep(pause)
+    return action()
+
+
+def sync_file(file: BinaryIO) -> None:
+    """Wait until what was written would outlast a power cut."""
+    file.flush()
+    if sys.platform == "darwin":  # where fsync leaves the data in the drive's cache
+        import fcntl
+
+        with suppress(OSError):  # network disks lack it
+            fcntl.fcntl(file, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(file.fileno())
+
+
+def sync_folder(folder: Path) -> None:
+    """The same for the names in a folder. Windows, and some network disks, have no way to ask for that."""
+    if sys.platform != "win32":
+        try:
+            descriptor = os.open(folder, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
+        except OSError as error:
+            if error.errno not in (errno.EINVAL, errno.ENOTSUP, errno.EACCES):
+                raise

@@ -1,13 +1,15 @@
 """Publishing a change: the one step that replaces the manifest."""
 
+import gc
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from textlode.core.errors import StorageError
 from textlode.core.strings import Strings
 from textlode.index import fields
 from textlode.index.array_file import Contents
 from textlode.index.columns import Column
-from textlode.index.directory import COMMIT, Directory
+from textlode.index.directory import COMMIT, KINDS, WRITER, Directory
 from textlode.index.side_columns import SideColumn
 from textlode.index.snapshot import Snapshot
 
@@ -48,13 +50,32 @@ def commit(directory: Directory, change: Change, previous: Snapshot) -> Snapshot
             )
             directory.write_manifest(manifest)
         finally:
-            sweep(directory, ["side", "attachment", *(["segment", "deleted"] if change.draft else [])])
+            sweep(directory, KINDS if change.draft else ["side", "attachment"])
         return Snapshot(directory, manifest, current, change.draft)
 
 
-def sweep(directory: Directory, kinds: Sequence[str]) -> None:
+def clean_up(directory: Directory) -> list[str]:
+    """Remove every file that the manifest does not name, and return those that stay. Needs the writer's lock."""
+    with directory.lock(COMMIT):
+        stuck, directory.is_swept = sweep(directory, KINDS), True
+    return stuck
+
+
+def erase_old_files(directory: Directory) -> None:
+    """Make sure that no file of an earlier commit is left, or say why one is."""
+    with directory.lock(WRITER):
+        if clean_up(directory):
+            gc.collect()  # lets go of the files that this process has mapped and no longer uses
+            if stuck := clean_up(directory):
+                raise StorageError(
+                    f"Deleted text is still in {', '.join(stuck)}, which cannot be removed from {directory.path}. "
+                    "Close the programs and search results that have the index open, and compact it again."
+                )
+
+
+def sweep(directory: Directory, kinds: Sequence[str]) -> list[str]:
     """Remove the files that the manifest does not name: old ones, and a failed writer's. Needs the commit lock."""
-    directory.sweep({file.name for file in directory.read_manifest().files()}, kinds)
+    return directory.sweep({file.name for file in directory.read_manifest().files()}, kinds)
 
 
 def _side_columns(current: Snapshot, change: Change, types: Mapping[str, str]) -> dict[str, SideColumn]:

@@ -6,13 +6,13 @@ import re
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
 import numpy as np
 
 from textlode.core.errors import DamagedFileError, LockedError, StorageError
-from textlode.core.files import replacing
+from textlode.core.files import patiently, replacing, sync_file, sync_folder, write_errors
 from textlode.index.array_file import ArrayFile, Contents, FileRef
 from textlode.index.manifest import Manifest
 
@@ -21,24 +21,33 @@ MANIFEST = "textlode.manifest"
 # side columns and attachments, for a moment.
 WRITER, COMMIT = "writer", "commit"
 _PATIENCE = {WRITER: 2, COMMIT: 120}  # seconds to wait for another process
-_DATA_FILE = re.compile(r"[0-9a-f]{16}\.(segment|deleted|side|attachment)(\.[0-9a-f]{8}\.tmp)?")
-_HOUSEKEEPING = re.compile(rf"({WRITER}|{COMMIT})\.lock|{re.escape(MANIFEST)}\.[0-9a-f]{{8}}\.tmp")
+KINDS = ("segment", "deleted", "side", "attachment")
+_DATA_FILE = re.compile(rf"[0-9a-f]{{16}}\.({'|'.join(KINDS)})(\.[0-9a-f]{{8}}\.tmp)?")
+_HOUSEKEEPING = re.compile(rf"({WRITER}|{COMMIT})\.lock|\.?{re.escape(MANIFEST)}\.[0-9a-f]{{8}}\.tmp")
 
 
 class Directory(ABC):
     path: Path | None = None
+    is_swept = False  # whether this object has removed what a killed writer may have left
 
     def __init__(self) -> None:
-        self._thread_locks = {WRITER: threading.RLock(), COMMIT: threading.RLock()}
+        self._thread_locks = {WRITER: threading.Lock(), COMMIT: threading.Lock()}
+        self._holders: dict[str, int] = {}
 
     @contextmanager
     def lock(self, name: str) -> Iterator[None]:
         """Hold a lock. Threads that share this object take turns; another process gets ``LockedError``."""
+        if self._holders.get(name) == threading.get_ident():
+            raise LockedError("An index cannot be changed from inside a change to it. Collect the documents first.")
         with self._thread_locks[name], self._process_lock(name):
-            yield
+            try:
+                self._holders[name] = threading.get_ident()
+                yield
+            finally:
+                self._holders.pop(name, None)
 
     def write(self, kind: str, contents: Contents) -> ArrayFile:
-        """Store a new file durably. Nothing refers to it until a manifest does."""
+        """Store a new file. Nothing reads it until a manifest names it, so a sweep is all that a failure needs."""
         reference, pieces = contents.serialize(f"{os.urandom(8).hex()}.{kind}")
         self._store(reference.name, pieces)
         return self.open(reference)
@@ -59,8 +68,8 @@ class Directory(ABC):
     def write_manifest(self, manifest: Manifest) -> None: ...
 
     @abstractmethod
-    def sweep(self, keep: Collection[str], kinds: Collection[str]) -> None:
-        """Remove the files of these kinds that are not named in ``keep``."""
+    def sweep(self, keep: Collection[str], kinds: Collection[str]) -> list[str]:
+        """Remove the files of these kinds that are not named in ``keep``, and return those that could not be."""
 
 
 class Memory(Directory):
@@ -84,10 +93,11 @@ class Memory(Directory):
     def write_manifest(self, manifest: Manifest) -> None:
         self._manifest = manifest
 
-    def sweep(self, keep: Collection[str], kinds: Collection[str]) -> None:
+    def sweep(self, keep: Collection[str], kinds: Collection[str]) -> list[str]:
         for name in list(self._files):
             if name not in keep and name.partition(".")[2] in kinds:
                 self._files.pop(name, None)
+        return []
 
 
 def is_index(path: str | os.PathLike[str]) -> bool:
@@ -128,20 +138,20 @@ class Folder(Directory):
         import filelock
 
         lock = filelock.FileLock(self.path / f"{name}.lock")
-        try:
-            lock.acquire(timeout=_PATIENCE[name], poll_interval=0.01)
-        except filelock.Timeout:
-            raise LockedError(f"Another writer is changing {self.path}. Try again when it has finished.") from None
-        except OSError as error:
-            raise StorageError(f"Cannot write to {self.path}: {error.strerror}.") from error
+        with write_errors(self.path):
+            try:
+                lock.acquire(timeout=_PATIENCE[name], poll_interval=0.01)
+            except filelock.Timeout:
+                raise LockedError(f"Another writer is changing {self.path}. Try again when it has finished.") from None
         try:
             yield
         finally:
             lock.release()
 
     def _store(self, name: str, pieces: list[np.ndarray]) -> None:
-        with replacing(self.path / name) as file:
+        with write_errors(self.path), (self.path / name).open("xb") as file:
             file.writelines(piece.data for piece in pieces)
+            sync_file(file)
 
     def open(self, reference: FileRef) -> ArrayFile:
         path = self.path / reference.name
@@ -157,7 +167,7 @@ class Folder(Directory):
     def read_manifest(self) -> Manifest:
         path = self.path / MANIFEST
         try:
-            return Manifest.decode(path.read_bytes(), str(path))
+            return Manifest.decode(patiently(path.read_bytes), str(path))
         except (FileNotFoundError, NotADirectoryError):
             if any(self.path.glob("*.segment")):
                 raise DamagedFileError(f"{path} is missing. Restore it from a backup, or index again.") from None
@@ -168,10 +178,15 @@ class Folder(Directory):
     def write_manifest(self, manifest: Manifest) -> None:
         with replacing(self.path / MANIFEST) as file:
             file.write(manifest.encode())
+            sync_folder(self.path)  # the new files' names must reach the disk before the manifest that has them
 
-    def sweep(self, keep: Collection[str], kinds: Collection[str]) -> None:
+    def sweep(self, keep: Collection[str], kinds: Collection[str]) -> list[str]:
+        stuck = []
         for path in self.path.iterdir():
             own = _DATA_FILE.fullmatch(path.name)
-            if (own and own[1] in kinds and path.name not in keep) or path.match(f"{MANIFEST}.*.tmp"):
-                with suppress(OSError):  # Windows keeps a file that a reader has mapped; a later sweep takes it
-                    path.unlink()
+            if own and own[1] in kinds and path.name not in keep:
+                try:
+                    path.unlink(missing_ok=True)
+                except OSError:  # Windows keeps a file that a reader has mapped; a later sweep takes it
+                    stuck.append(path.name)
+        return stuck
