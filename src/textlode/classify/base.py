@@ -6,6 +6,7 @@ import numpy as np
 
 from textlode.core.errors import InputError
 from textlode.core.estimator import Estimator, Matrix
+from textlode.core.model_file import require, require_array
 from textlode.core.sparse import SparseRows
 from textlode.vectors.targets import Targets
 
@@ -88,6 +89,11 @@ class MatrixClassifier(Estimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = tags.classifier_tags.multi_label = True
         return tags
+
+    def _try_out(self) -> None:
+        require_array(self.classes_, np.generic, None)
+        scores = self.scores(SparseRows.of(np.ones((1, self.n_features_in_))))
+        require(scores.shape == contrast(np.zeros((1, len(self.classes_))), self.multilabel_).shape)
 
 
 def contrast(scores: np.ndarray, multilabel: bool) -> np.ndarray:

@@ -11,6 +11,7 @@ from textlode.classify.learners import fit_copy, scores_of
 from textlode.classify.linear_svm import LinearSVM
 from textlode.core.errors import check_choice
 from textlode.core.estimator import check_number
+from textlode.core.model_file import require_array
 from textlode.core.sparse import SparseRows
 from textlode.evaluate.splitting import assign_folds, duplicate_groups
 from textlode.vectors.selection import MAX_BLANKET_FEATURES, chi_square, information_gain, markov_blanket
@@ -85,6 +86,9 @@ class FeatureSelection(MatrixClassifier):
                 right[place] += (guesses & truth.indicators()).sum()
                 chosen[place] += guesses.sum()
         return dict(zip(sizes, (2 * right / np.maximum(chosen + targets.sizes.sum(), 1)).tolist(), strict=True))
+
+    def _verify(self) -> None:
+        require_array(self.selected_, np.integer, None, within=range(self.n_features_in_))
 
 
 def columns_of(rows: SparseRows, columns: np.ndarray) -> SparseRows:

@@ -8,6 +8,7 @@ from textlode.classify.base import MatrixClassifier
 from textlode.classify.products import Products, squared_lengths
 from textlode.core.errors import InputError, check_choice
 from textlode.core.estimator import check_number
+from textlode.core.model_file import require
 from textlode.core.sparse import SparseRows
 from textlode.core.threads import parallel_map
 from textlode.vectors.targets import Targets
@@ -66,3 +67,6 @@ class KernelSVM(MatrixClassifier):
         if self.kernel == "polynomial":
             return (products.astype(float) + 1) ** self.degree
         return np.exp(np.float32(self.gamma) * np.minimum(2 * products - squares[:, None] - stored_squares, 0))
+
+    def _verify(self) -> None:
+        require(self.support_vectors_.matrix.shape[1] == self.n_features_in_)

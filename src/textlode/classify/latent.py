@@ -9,6 +9,7 @@ from textlode.classify.linear_svm import LinearSVM
 from textlode.classify.semi_supervised import SemiSupervised
 from textlode.classify.stacking import above, beside
 from textlode.core.estimator import check_number
+from textlode.core.model_file import require_array
 from textlode.core.sparse import SparseRows
 from textlode.topics.svd import truncated_svd
 from textlode.vectors.targets import Targets
@@ -31,3 +32,6 @@ class LatentFeatures(SemiSupervised):
 
     def _widened(self, rows: SparseRows) -> SparseRows:
         return beside(rows, SparseRows.of(rows.dot(self.term_vectors_)).unit_rows())
+
+    def _verify(self) -> None:
+        require_array(self.term_vectors_, np.floating, self.n_features_in_, None)

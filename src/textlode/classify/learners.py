@@ -26,7 +26,7 @@ def fit_copy(estimator: Any, rows: SparseRows, targets: Targets) -> Any:
 def scores_of(fitted: Any, rows: SparseRows, classes: int, multilabel: bool) -> np.ndarray:
     """Scores in the form of ``MatrixClassifier.scores``, from what ``fit_copy`` gave."""
     if isinstance(fitted, MatrixClassifier):
-        return fitted.scores(rows)
+        return fitted.scores(SparseRows.of(rows, fitted.n_features_in_))
     if not len(rows):
         return contrast(np.zeros((0, classes)), multilabel)
     matrix = rows.to_scipy()

@@ -12,6 +12,7 @@ import numpy as np
 from textlode.classify.base import MatrixClassifier
 from textlode.core.jit import helper
 from textlode.core.lanes import LANES, load, padded, padded_zeros, spread, store
+from textlode.core.model_file import require, require_array
 from textlode.core.pointers import Pointer, int64, pointer
 from textlode.core.progress import progress
 from textlode.core.sparse import SparseRows, multiply_rows
@@ -87,6 +88,12 @@ class LinearClassifier(MatrixClassifier):
                 self.weights_[first : first + _DENSE_SHARE, columns] = part[first : first + _DENSE_SHARE]
 
         parallel_map(gather, range(0, features, _DENSE_SHARE))
+
+    def _verify(self) -> None:
+        require_array(self.intercept_, np.floating, None)
+        if isinstance(self.weights_, np.ndarray):
+            require_array(self.weights_, np.float32, self.n_features_in_, None)
+            require(self.weights_.shape[1] % LANES == 0 and self.weights_.shape[1] >= len(self.intercept_))
 
 
 def _heaviest(weights: np.ndarray, count: int) -> Any:

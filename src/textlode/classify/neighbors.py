@@ -8,6 +8,7 @@ from textlode.classify.products import Products, squared_lengths
 from textlode.core.errors import check_choice
 from textlode.core.estimator import Matrix, check_number
 from textlode.core.jit import kernel
+from textlode.core.model_file import require
 from textlode.core.sparse import SparseRows, inverse
 from textlode.vectors.targets import Targets
 
@@ -53,6 +54,10 @@ class NearestNeighbors(MatrixClassifier):
         neighbors = csr_matrix((weights.ravel(), numbers.ravel(), indptr), (len(rows), len(self.stored_)))
         shares = (neighbors @ self.members_).toarray() * inverse(weights.sum(axis=1, keepdims=True))
         return shares - 0.5 if self.multilabel_ else contrast(shares, False)
+
+    def _verify(self) -> None:
+        check_number("k", self.k, whole=True)
+        require(len(self.stored_) and self.stored_.matrix.shape[1] == self.n_features_in_)
 
 
 @kernel

@@ -7,7 +7,7 @@ import numpy as np
 
 from textlode.core.jit import kernel
 from textlode.core.lanes import LANES, load, padded_zeros, store
-from textlode.core.model_file import Saveable
+from textlode.core.model_file import Saveable, require_array
 from textlode.core.pointers import int64, pointer
 from textlode.core.sparse import SparseRows
 from textlode.core.threads import chunks, parallel_map
@@ -46,6 +46,9 @@ class Products(Saveable):
 
     def __getstate__(self) -> dict:
         return self._state()
+
+    def _verify(self) -> None:
+        require_array(self.squares, np.float32, self.matrix.shape[0])
 
 
 def squared_lengths(rows: SparseRows) -> np.ndarray:

@@ -11,6 +11,7 @@ from textlode.classify.base import MatrixClassifier, contrast
 from textlode.core.errors import InputError
 from textlode.core.estimator import check_number, random_state
 from textlode.core.jit import kernel
+from textlode.core.model_file import require, require_array, require_offsets
 from textlode.core.sparse import SparseRows
 from textlode.core.threads import parallel_map
 from textlode.vectors.targets import Targets
@@ -48,6 +49,21 @@ class _Trees(MatrixClassifier):
         forest = self.roots_, self.columns_, self.nodes_, self.thresholds_, self.values_
         parallel_map(lambda span: _descend(*rows.arrays, *span, rows.n_columns, *forest, scores), rows.spans)
         return scores
+
+    def _verify(self) -> None:
+        count = len(self.nodes_)
+        require_array(self.nodes_, np.integer, count, 3)
+        require_array(self.thresholds_, np.float64, count)
+        require_array(self.values_, np.float64, count, None)
+        require_offsets(np.append(self.roots_, count), count)
+        require_array(self.roots_, np.integer, None, within=range(count))
+        require_array(self.columns_, np.integer, len(self.roots_), within=range(self.columns_[-1] + 1))
+        require(self.columns_[-1] < len(self.classes_))
+        forks = np.flatnonzero(self.nodes_[:, 1] >= 0)
+        require_array(self.nodes_[forks, 0], np.integer, None, within=range(self.n_features_in_))
+        children = self.nodes_[forks, 1:] + self.roots_[np.searchsorted(self.roots_, forks, "right") - 1, None]
+        ends = np.append(self.roots_, count)[np.searchsorted(self.roots_, forks, "right"), None]
+        require(((forks[:, None] < children) & (children < ends)).all())  # so every descent ends, inside its own tree
 
 
 class DecisionTree(_Trees):

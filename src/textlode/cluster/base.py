@@ -8,6 +8,7 @@ from textlode.cluster.canopies import find_canopies
 from textlode.core.errors import InputError
 from textlode.core.estimator import Matrix, MatrixEstimator, check_number
 from textlode.core.lanes import padded
+from textlode.core.model_file import require, require_array
 from textlode.core.progress import notice
 from textlode.core.sparse import SparseRows
 from textlode.core.threads import chunks
@@ -95,6 +96,10 @@ class MatrixClusterer(MatrixEstimator):
         """How many rows differ, told by two random projections."""
         points = rows.dot(np.random.default_rng(0).random((rows.n_columns, 2), np.float32), self.threads)
         return len(np.unique(np.ascontiguousarray(points[rows.filled]).view(np.int64)))
+
+    def _verify(self) -> None:
+        require_array(self.centres_, np.floating, self.n_features_in_, None)
+        require(0 < self.n_clusters_ <= self.centres_.shape[1])
 
 
 def by_size(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

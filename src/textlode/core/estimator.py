@@ -73,6 +73,14 @@ class Estimator(Saveable):
     def _check_seed(self) -> None:
         check_seed(getattr(self, "random_state", None))
 
+    @property
+    def _is_fitted(self) -> bool:
+        return any(name.endswith("_") and not name.startswith("_") for name in vars(self))
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        super()._restore(state)
+        self.get_params(deep=False)  # fails if a setting is missing
+
 
 @cache
 def _unfitted_error() -> type[InputError]:
@@ -129,6 +137,11 @@ class MatrixEstimator(Estimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse, tags.input_tags.positive_only = True, self.needs_counts
         return tags
+
+    def _try_out(self) -> None:
+        model: Any = self
+        answer = model.transform if hasattr(model, "transform") else model.predict
+        answer(SparseRows.of(np.ones((1, self.n_features_in_))))
 
 
 def check_number(name: str, value: Any, zero: bool = False, whole: bool = False, most: float = math.inf) -> None:

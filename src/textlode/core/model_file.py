@@ -1,8 +1,13 @@
-"""The model file: arrays and JSON in one safetensors file. Nothing is pickled, so loading runs no foreign code."""
+"""The model file: arrays and JSON in one safetensors file. Nothing is pickled, so loading runs no foreign code.
+
+People share model files, and kernels check no bounds. So each part of a model verifies its arrays as it is loaded,
+and then the whole is tried on a sample.
+"""
 
 import json
 import os
 import sys
+from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -32,6 +37,16 @@ class Saveable:
         """Set up an object, made without ``__init__``, from what ``_state`` gave."""
         vars(self).update(state)
 
+    @property
+    def _is_fitted(self) -> bool:
+        return True
+
+    def _verify(self) -> None:
+        """Once loaded, ``require`` what kernels and look-ups take for granted. The parts have been verified."""
+
+    def _try_out(self) -> None:
+        """Once loaded, answer for a sample, so that parts that do not fit together fail now and not later."""
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to one file, which ``textlode.load`` reads."""
         from safetensors.numpy import save
@@ -43,27 +58,65 @@ class Saveable:
             file.write(content)
 
 
+def require(condition: object) -> None:
+    """Refuse the model that is being loaded, unless this holds."""
+    if not condition:
+        raise ValueError("The parts of the model disagree.")
+
+
+def require_array(array: Any, dtype: Any, *shape: int | None, within: range | None = None) -> None:
+    """Refuse the model unless an array has this type, this shape (None is any length), and values in this range."""
+    require(isinstance(array, np.ndarray) and np.issubdtype(array.dtype, dtype) and array.ndim == len(shape))
+    require(all(wanted in (None, length) for wanted, length in zip(shape, array.shape, strict=True)))
+    require(within is None or not array.size or (within.start <= array.min() and array.max() < within.stop))
+
+
+def require_offsets(offsets: Any, end: int) -> None:
+    """Refuse the model unless these run from 0 to ``end`` and never fall."""
+    require(offsets.ndim == 1 and offsets.dtype.kind == "i")
+    require(offsets[0] == 0 and offsets[-1] == end and (offsets[:-1] <= offsets[1:]).all())
+
+
+def require_text(strings: Any) -> None:
+    """Refuse the model unless each of some ``Strings`` is UTF-8."""
+    str(strings.data[: strings.offsets[-1]].data, "utf-8")
+    require((strings.data[strings.offsets[:-1]] & 0xC0 != 0x80).all())  # none starts inside a character
+
+
 def load(path: str | os.PathLike[str]) -> Any:
     """Read a model that ``save`` wrote."""
-    from safetensors import SafetensorError, safe_open
+    from safetensors import safe_open
 
     location = Path(path).expanduser()
     if not location.is_file():
         raise StorageError(f"There is no model file at {path}. Check the name, or train a model first.")
-    damaged = DamagedFileError(f"{path} is damaged or is not a textlode model. Restore it, or train the model again.")
     try:
         with safe_open(location, "numpy") as file:
             header = file.metadata() or {}
             if int(header["textlode"]) > FORMAT_VERSION:
-                raise StorageError(f"{path} was saved by a newer textlode. Upgrade textlode to load it.")
+                raise _NewerError
             arrays = file.get_tensors()
-        if header["checksum"] != _checksum(arrays):
-            raise damaged
-        return _decode(json.loads(arrays[_LAYOUT].tobytes()), arrays)
+        require(header["checksum"] == _checksum(arrays))
+        model = _decode(json.loads(arrays[_LAYOUT].tobytes()), arrays)
+        require(isinstance(model, Saveable))
+        if model._is_fitted:
+            with np.errstate(all="ignore"):
+                model._try_out()
+        return model
+    except _NewerError:
+        raise StorageError(f"{path} was saved by a newer textlode. Upgrade textlode to load it.") from None
     except OSError as error:
         raise StorageError(f"Cannot read {path}: {error}.") from error
-    except (SafetensorError, KeyError, ValueError, TypeError, AttributeError, ImportError) as error:
-        raise damaged from error
+    except MemoryError:
+        raise StorageError(f"There is not enough memory to load {path}, or it is damaged.") from None
+    except Exception as error:  # a file's contents can make any step fail in any way
+        raise DamagedFileError(
+            f"{path} is damaged or is not a textlode model. Restore it, or train the model again."
+        ) from error
+
+
+class _NewerError(Exception):
+    """The file has a format, or a kind of model, that this version does not know."""
 
 
 def _checksum(arrays: dict[str, np.ndarray]) -> str:
@@ -114,20 +167,32 @@ def _decode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
         case {"dict": pairs}:
             return dict(_decode(pairs, arrays))
         case {"objects": items, "dtype": dtype}:
-            return np.array(_decode(items, arrays), dtype)
+            return np.array(_decode(items, arrays), object if dtype == "|O" else str)
         case {"array": name}:
             return arrays[name]
         case {"sparse": "csr_matrix" | "csc_matrix" | "csr_array" | "csc_array" as name, "parts": parts}:
             build = getattr(import_module("scipy.sparse"), name)
-            matrix = build(tuple(_decode(parts, arrays)), _decode(value["shape"], arrays))
+            data, indices, indptr = _decode(parts, arrays)
+            require_offsets(indptr, len(data))
+            matrix = build((data, indices, indptr), _decode(value["shape"], arrays))
             matrix.check_format()
             return matrix
         case {"model": name, "state": state}:
-            package, class_name = name.split(".")
-            kind = getattr(import_module(f"textlode.{package}"), class_name)
-            if not issubclass(kind, Saveable):
-                raise TypeError(name)
-            model = object.__new__(kind)
-            model._restore(_decode(state, arrays))
-            return model
+            return _rebuild(name, _decode(state, arrays))
     return value
+
+
+def _rebuild(name: str, state: dict[str, Any]) -> Saveable:
+    package, class_name = name.split(".")
+    kind = getattr(import_module(f"textlode.{package}"), class_name, None)
+    if kind is None:
+        raise _NewerError
+    require(issubclass(kind, Saveable))
+    for key in state:  # A file sets no cache, and replaces no method.
+        shadowed = getattr(kind, key, None)
+        require(not (key.startswith("_") or callable(shadowed) or isinstance(shadowed, cached_property)))
+    model: Saveable = object.__new__(kind)
+    model._restore(state)
+    if model._is_fitted:
+        model._verify()
+    return model

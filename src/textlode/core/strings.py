@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from textlode.core.jit import helper, kernel
-from textlode.core.model_file import Saveable
+from textlode.core.model_file import Saveable, require_array, require_offsets
 from textlode.core.pointers import Pointer, address, copy_bytes, load64, pointer, prefetch, shift_right
 
 if TYPE_CHECKING:
@@ -176,6 +176,8 @@ class StringTable(Saveable):
         return {"data": self.data[: self.offsets[self.count]], "offsets": self.strings.offsets}
 
     def _restore(self, state: dict[str, Any]) -> None:
+        require_array(state["data"], np.uint8, None)
+        require_offsets(state["offsets"], len(state["data"]))
         StringTable.__init__(self, Strings.concatenate([Strings(state["data"], state["offsets"])]))
 
 

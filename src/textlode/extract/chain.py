@@ -17,6 +17,11 @@ from textlode.extract.tags import FIRST, LAST, MIDDLE, ONLY, ROLES, segments
 _FLOOR = 60.0  # how far below a token's best score the others may lie; it keeps the sums from underflowing
 
 
+def score_width(transitions: np.ndarray) -> int:
+    """The columns of the scores that go with these transitions."""
+    return -(-ROLES * (len(transitions) - 1) // LANES) * LANES
+
+
 def best_path(scores: np.ndarray, transitions: np.ndarray, starts: np.ndarray) -> np.ndarray:
     """The states of the best path through each sequence (Viterbi, 1967)."""
     states = np.empty(len(scores), np.int32)

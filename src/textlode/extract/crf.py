@@ -15,12 +15,12 @@ import numpy as np
 
 from textlode.core.jit import helper, kernel
 from textlode.core.lanes import LANES, load, padded, padded_zeros, store
-from textlode.core.model_file import Saveable
+from textlode.core.model_file import Saveable, require_array
 from textlode.core.pointers import shift_right
 from textlode.core.progress import progress
 from textlode.core.sparse import multiply_rows
 from textlode.core.threads import chunks, parallel_map, thread_count
-from textlode.extract.chain import forward_backward
+from textlode.extract.chain import forward_backward, score_width
 from textlode.extract.features import BLOCKS, Design, Features, blocks_of
 from textlode.extract.tags import FIRST, LAST, MIDDLE, ONLY, ROLES, segments
 from textlode.extract.tokens import Tokens
@@ -79,6 +79,9 @@ class CRF(Saveable):
     def _restore(self, state: dict[str, Any]) -> None:
         super()._restore(state)
         self._weights = padded(state["weights"])
+
+    def _verify(self) -> None:
+        require_array(self._weights, np.float32, len(self.features.known), score_width(self.transitions))
 
 
 def _pieces(states: np.ndarray, starts: np.ndarray, fields: int) -> np.ndarray:

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from textlode.core.jit import kernel
-from textlode.core.model_file import Saveable
+from textlode.core.model_file import Saveable, require_array
 from textlode.core.pointers import bit_length
 from textlode.core.sparse import SparseRows
 from textlode.extract.keys import KeyTable, mix
@@ -123,6 +123,10 @@ class Features(Saveable):
         numbers = numbers[: _drop_unknown(key_starts, numbers)]
         features = SparseRows(key_starts, numbers, np.ones(len(numbers), np.float32), len(self.known))
         return Design(SparseRows(indptr, indices, data, len(features)), features)
+
+    def _verify(self) -> None:
+        require_array(self.classes, np.int64, len(self.classed) + 1)
+        require_array(self.blocks, np.int8, len(self.vocabulary) + 1, 2)
 
 
 @kernel

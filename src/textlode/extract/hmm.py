@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from textlode.core.lanes import padded
-from textlode.core.model_file import Saveable
+from textlode.core.model_file import Saveable, require_array
 from textlode.core.progress import progress
 from textlode.core.sparse import SparseRows
 from textlode.core.threads import parallel_map
@@ -97,6 +97,10 @@ class HMM(Saveable):
         self.emissions = padded(np.log(words * roles.ravel()))
         transitions = transitions + 0.1
         self.transitions = np.log(transitions / transitions.sum(axis=1, keepdims=True))
+
+    def _verify(self) -> None:
+        rows = len(self.words) + len(self.shapes) + 1
+        require_array(self.emissions, np.float32, rows, chain.score_width(self.transitions))
 
 
 def _one_hot(columns: np.ndarray, width: int) -> SparseRows:

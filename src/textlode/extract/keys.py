@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from textlode.core.jit import helper, kernel
-from textlode.core.model_file import Saveable
+from textlode.core.model_file import Saveable, require_array
 from textlode.core.pointers import address, pointer, prefetch, shift_right
 
 _MIX = 0x2545F4914F6CDD1D
@@ -61,6 +61,7 @@ class KeyTable(Saveable):
         return {"keys": self.keys}
 
     def _restore(self, state: dict[str, Any]) -> None:
+        require_array(state["keys"], np.int64, None)
         self._rebuild(state["keys"])
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from textlode.core.jit import helper, kernel
-from textlode.core.model_file import Saveable
+from textlode.core.model_file import Saveable, require, require_array
 from textlode.core.pointers import Pointer, pointer
 from textlode.extract.keys import mix
 from textlode.extract.text import EDGE, MARK, SIGN, Text, inside_word
@@ -28,6 +28,10 @@ class Phrases(Saveable):
     def find(self, text: Text) -> np.ndarray:
         """The (start, end) of every occurrence, overlapping ones too, in order."""
         return _walk(*text.arrays, self.slots, False).reshape(-1, 2)
+
+    def _verify(self) -> None:
+        require_array(self.slots, np.int64, None)
+        require(len(self.slots).bit_count() == 1 and not self.slots.all())
 
 
 @helper

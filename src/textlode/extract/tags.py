@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from textlode.core.errors import InputError
-from textlode.core.model_file import Saveable
+from textlode.core.model_file import Saveable, require, require_array
 from textlode.evaluate.tagging import OUTSIDE, distinct_tags, split_tag, tag_spans
 
 ONLY, FIRST, MIDDLE, LAST = range(4)  # a token's role in its span
@@ -55,6 +55,10 @@ class TagScheme(Saveable):
     def tag_lists(self, states: np.ndarray, starts: np.ndarray) -> list[list[str]]:
         tags = self.tags[states].tolist()
         return [tags[start:stop] for start, stop in pairwise(starts.tolist())]
+
+    def _verify(self) -> None:
+        require_array(self.tags, np.object_, ROLES * len(self.fields))
+        require(1 < len(self.fields) <= MAX_FIELDS + 1 and set(map(type, [*self.fields, *self.tags])) == {str})
 
 
 def segments(states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

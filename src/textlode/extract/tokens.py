@@ -10,7 +10,7 @@ import numpy as np
 
 from textlode.core.errors import InputError
 from textlode.core.jit import helper, kernel
-from textlode.core.model_file import Saveable
+from textlode.core.model_file import Saveable, require_array
 from textlode.core.pointers import Pointer, pointer
 from textlode.extract.text import EDGE, LOWER, MARK, NEWLINE, SIGN, SINGLE, UPPER, Text, inside_word
 
@@ -107,6 +107,9 @@ class Tokenizer(Saveable):
         if not self.keeps_lines:
             tokens.gaps[:] = SPACED
         return tokens
+
+    def _verify(self) -> None:
+        require_array(self.glue, np.uint8, 128)
 
 
 @helper

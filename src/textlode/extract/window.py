@@ -7,7 +7,7 @@ import numpy as np
 
 from textlode.classify.learners import fit_copy, scores_of
 from textlode.core.lanes import padded_zeros
-from textlode.core.model_file import Saveable
+from textlode.core.model_file import Saveable, require_array
 from textlode.extract.features import Features
 from textlode.extract.tags import ROLES
 from textlode.extract.tokens import Tokens
@@ -39,3 +39,6 @@ class SlidingWindow(Saveable):
         scores[:] = known.min(axis=1, keepdims=True) - 10  # for states that no example had
         scores[:, self.states] = known
         return scores
+
+    def _verify(self) -> None:
+        require_array(self.states, np.integer, None, within=range(ROLES * (len(self.transitions) - 1)))

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from textlode.core.model_file import Saveable
+from textlode.core.model_file import Saveable, require_array
 from textlode.core.probabilities import log_sum_exp, sigmoid, softmax
 
 _PULL_ON_TRUST, _PULL_ON_REST = 0.2, 1.0
@@ -54,3 +54,7 @@ class Combiner(Saveable):
     def beliefs(self, opinions: Sequence[np.ndarray]) -> np.ndarray:
         scores = self.scores(opinions)
         return sigmoid(scores) if self.multilabel else softmax(scores)
+
+    def _verify(self) -> None:
+        require_array(self.bias, np.float32, None)
+        require_array(self.weights, np.float32, None, len(self.bias), len(self.bias))

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from textlode.core.model_file import Saveable
+from textlode.core.model_file import Saveable, require_array, require_offsets, require_text
 from textlode.core.sparse import SparseRows
 from textlode.core.strings import Strings, StringTable
 from textlode.links.addresses import address, is_relative, resolve
@@ -168,6 +168,14 @@ class LinkGraph(Saveable):
         written = Strings.of(lines).take(wording[order])
         bounds = written.offsets[np.searchsorted(places[order], np.arange(len(wanted) + 1))]
         return Strings(written.data, bounds).take(homes)
+
+    def _verify(self) -> None:
+        require_array(self.homes, np.int32, len(self.starts) - 1, within=range(-1, len(self.addresses)))
+        require_array(self.leads, np.int32, None, within=range(len(self.addresses)))
+        require_array(self.wording, np.int32, len(self.leads), within=range(len(self.texts)))
+        require_offsets(self.starts, len(self.leads))
+        require_text(self.addresses.strings)
+        require_text(self.texts.strings)
 
 
 def runs(starts: np.ndarray, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

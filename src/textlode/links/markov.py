@@ -13,7 +13,7 @@ import numpy as np
 
 from textlode.core.errors import InputError
 from textlode.core.jit import kernel
-from textlode.core.model_file import Saveable
+from textlode.core.model_file import Saveable, require_array
 from textlode.core.probabilities import log_sum_exp
 from textlode.links.collective import Evidence, Known, usual_trust
 from textlode.links.combiner import Combiner
@@ -54,6 +54,9 @@ class MarkovNetwork(Saveable):
         given = own.copy()
         given[known.pages] = _CERTAIN * known.truth
         return (own + propagate(given, _edges(graph), self.tables_)).astype(np.float32)
+
+    def _verify(self) -> None:
+        require_array(self.tables_, np.float64, 2, len(self.own_.bias), len(self.own_.bias))
 
 
 def _joint(first: np.ndarray, second: np.ndarray) -> np.ndarray:

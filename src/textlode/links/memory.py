@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from textlode.core.errors import InputError
-from textlode.core.model_file import Saveable
+from textlode.core.model_file import Saveable, require_array
 from textlode.links.graph import LinkGraph
 
 
@@ -36,3 +36,6 @@ class PageMemory(Saveable):
             kept = np.flatnonzero(~same)
             places = np.where(same, len(kept) + again, np.cumsum(~same) - 1)
         return self.graph.take(kept).joined(new), kept, places
+
+    def _verify(self) -> None:
+        require_array(self.sizes, np.number, len(self.graph))

@@ -12,7 +12,7 @@ import numpy as np
 from textlode.classify.stacking import beside, columns
 from textlode.core.errors import InputError
 from textlode.core.estimator import Matrix, check_number
-from textlode.core.model_file import Saveable
+from textlode.core.model_file import Saveable, require_array
 from textlode.core.sparse import SparseRows, inverse
 from textlode.links.graph import LinkGraph
 from textlode.links.memory import PageMemory
@@ -45,6 +45,9 @@ class Citations(Saveable):
         pairs = np.unique((pages << 32 | places + offsets)[(places >= 0) & (places < width)])
         indptr = np.searchsorted(pairs >> 32, np.arange(len(graph) + 1))
         return SparseRows(indptr, (pairs & 0xFFFFFFFF).astype(np.int32), np.ones(len(pairs), np.float32), 2 * width)
+
+    def _verify(self) -> None:
+        require_array(self.shared, np.bool_, 2 * len(self.memory.graph.addresses))
 
 
 class PHITS(PLSA):
@@ -113,3 +116,10 @@ class PHITS(PLSA):
         super()._set_topics(term_counts, smoothing)
         for part in np.split(self._padded, [self.n_words_]):
             part *= inverse(np.einsum("tk->k", part))
+
+    def _verify(self) -> None:
+        super()._verify()
+        check_number("lambda_", self.lambda_, zero=True)
+
+    def _try_out(self) -> None:
+        self.transform(SparseRows.of(np.ones((1, self.n_words_))))

@@ -4,6 +4,8 @@ from typing import Any
 
 from textlode.core.estimator import Estimator
 
+SAMPLE = ["A model that has been loaded", "is tried on these."]
+
 
 class TextModel(Estimator):
     """An estimator that takes documents."""

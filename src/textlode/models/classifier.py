@@ -10,8 +10,9 @@ from textlode.analysis import Analyzer
 from textlode.classify.calibration import Calibration
 from textlode.classify.feature_selection import FeatureSelection
 from textlode.core.errors import InputError
+from textlode.core.model_file import require, require_array
 from textlode.core.progress import notice
-from textlode.models.base import TextModel
+from textlode.models.base import SAMPLE, TextModel
 from textlode.models.documents import Documents, Fields, held
 from textlode.models.labels import Labels, check_trainable, label_key, label_values, listed, read_labels
 from textlode.models.learning import Training
@@ -179,6 +180,14 @@ class Classifier(TextModel):
         if not labels.targets.binary:
             raise InputError("positive names one of two classes, but these labels are not two classes. Leave it out.")
         return _class_number(labels.classes, self.positive)
+
+    def _try_out(self) -> None:
+        scores = self.scores(SAMPLE)
+        require_array(self.classes_, np.generic, self.scorer_.classes)
+        require_array(self.calibration_.probabilities(scores), np.floating, len(SAMPLE), len(self.classes_))
+        require(self.calibration_.decisions(scores).shape == scores.shape)
+        require(self.multilabel_ is self.scorer_.multilabel is self.calibration_.multilabel)
+        self.labels_from(scores)
 
 
 def _class_number(classes: np.ndarray, label: Any) -> int:

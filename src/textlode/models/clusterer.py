@@ -14,8 +14,10 @@ from textlode.cluster.mixture import MultinomialMixture
 from textlode.core.errors import InputError, check_choice
 from textlode.core.estimator import check_number, clone
 from textlode.core.lanes import padded
+from textlode.core.model_file import require_array
 from textlode.core.sparse import SparseRows, inverse
 from textlode.links.phits import PHITS
+from textlode.models.base import SAMPLE
 from textlode.models.documents import Documents, Fields
 from textlode.models.themes import Theme, ThemeModel, add_columns
 from textlode.topics.lsi import LSI
@@ -171,6 +173,11 @@ class Clusterer(ThemeModel):
 
     def _typical(self, number: int) -> np.ndarray:
         return np.where(self.labels_ == number, self.scores_ + 1e-6, 0)
+
+    def _try_out(self) -> None:
+        require_array(self.sums_, np.floating, *self.term_weights_.shape)
+        require_array(self.scores_, np.floating, len(self.labels_))
+        self.predict(SAMPLE)
 
 
 def _items(docs: Documents, html: bool) -> tuple[Documents, list[Any]]:

@@ -10,6 +10,7 @@ from textlode.classify.naive_bayes import NaiveBayes
 from textlode.classify.semi_supervised import for_each_class
 from textlode.classify.stacking import above, beside
 from textlode.core.estimator import clone
+from textlode.core.model_file import require
 from textlode.core.probabilities import logit
 from textlode.core.sparse import SparseRows
 from textlode.core.threads import parallel_map
@@ -90,6 +91,10 @@ class RuleScorer(Scorer):
         pages = pages._replace(truth=above(SparseRows.of(self.remembered).take(kept), pages.truth))
         anchors = self.predicates(True, view_rows(self.anchors, as_texts(graph.anchors))).select(self.names)
         return page_views(pages, graph, anchors), len(kept)
+
+    def _verify(self) -> None:
+        require(len(self.class_names) == len(self.estimator) == self.classes)
+        require(self.memory is None or self.remembered.shape == (len(self.memory.graph), len(self.names)))
 
 
 def _log_odds(learners: list[FOIL], views: list[View], multilabel: bool) -> np.ndarray:

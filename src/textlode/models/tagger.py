@@ -8,6 +8,7 @@ import numpy as np
 
 from textlode.core.errors import InputError, check_choice
 from textlode.core.estimator import check_number
+from textlode.core.model_file import require_array
 from textlode.core.threads import parallel_map
 from textlode.evaluate.tagging import TaggingScores, tagging_scores
 from textlode.extract.crf import CRF
@@ -18,7 +19,7 @@ from textlode.extract.spans import Extractor, Found
 from textlode.extract.tags import ROLES, TagScheme, segments
 from textlode.extract.text import batches
 from textlode.extract.tokens import Tokenizer, Tokens
-from textlode.models.base import TextModel
+from textlode.models.base import SAMPLE, TextModel
 
 METHODS = ("crf", "hmm", "window")
 _BATCH = 1 << 15  # tokens
@@ -121,3 +122,9 @@ class Tagger(Extractor, TextModel):
 
     def _state(self) -> dict[str, Any]:
         return super()._state() | {"word_lists": None, "threads": None}  # the model holds the lists' hashes
+
+    def _verify(self) -> None:
+        require_array(self.model_.transitions, np.float64, *[len(self.scheme_.fields) + 1] * 2)
+
+    def _try_out(self) -> None:
+        self._tag(self.tokenizer_.split(SAMPLE))

@@ -12,7 +12,7 @@ from textlode.analysis import Analyzer
 from textlode.cluster.hierarchy import Hierarchy, merge_groups
 from textlode.core.errors import InputError
 from textlode.core.lanes import padded
-from textlode.core.model_file import Saveable
+from textlode.core.model_file import Saveable, require_array
 from textlode.core.sparse import SparseRows
 from textlode.evaluate.coherence import npmi
 from textlode.models.base import TextModel
@@ -206,6 +206,12 @@ class ThemeModel(TextModel):
         if given not in names:
             raise InputError(f"There is no {self.kind} {theme!r}. Give a name, or a number from 0 to {len(names) - 1}.")
         return names.index(given)
+
+    def _verify(self) -> None:
+        count = len(self.names_)
+        require_array(self.term_weights_, np.floating, len(self.vectorizer_.space_), count)
+        require_array(self.labels_, np.integer, self.n_documents_, within=range(-1, count))
+        require_array(self.groups_, np.integer, None, within=range(count))
 
 
 def add_columns(matrix: np.ndarray, groups: np.ndarray) -> np.ndarray:

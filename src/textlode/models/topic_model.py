@@ -9,9 +9,11 @@ from textlode.analysis import Analyzer
 from textlode.cluster.bottleneck import natural_count
 from textlode.core.errors import InputError, check_choice
 from textlode.core.estimator import MatrixEstimator, check_number, clone
+from textlode.core.model_file import require_array
 from textlode.core.progress import notice
 from textlode.core.sparse import SparseRows, inverse
 from textlode.links.phits import PHITS
+from textlode.models.base import SAMPLE
 from textlode.models.documents import Documents, Fields
 from textlode.models.themes import Theme, ThemeModel, add_columns
 from textlode.models.word_counts import top_terms
@@ -165,3 +167,6 @@ class TopicModel(ThemeModel):
 
     def _term_scores(self) -> np.ndarray:
         return self.term_weights_ if self.signed_ else super()._term_scores()
+
+    def _try_out(self) -> None:
+        require_array(self.mixtures_, np.floating, len(self.labels_), self.transform(SAMPLE).shape[1])

@@ -9,9 +9,10 @@ import numpy as np
 
 from textlode.analysis import Analyzer
 from textlode.core.errors import InputError
+from textlode.core.model_file import require
 from textlode.core.sparse import SparseRows
-from textlode.models.base import TextModel
-from textlode.models.documents import Documents, Fields, positive_weights, read_texts
+from textlode.models.base import SAMPLE, TextModel
+from textlode.models.documents import Documents, Fields, field_weights, positive_weights, read_texts
 from textlode.vectors.batch import Texts
 from textlode.vectors.features import CharacterGrams, Features, WordGrams
 from textlode.vectors.own_features import Metadata, Patterns, Phrases
@@ -136,6 +137,12 @@ class Vectorizer(TextModel):
             settings: dict[str, Any] = analyzer.settings | {"stop_words": self.stop_words}
             analyzer = Analyzer(**settings)
         return VectorSpace(analyzer, blocks, weighting, bool(self.stop_words))
+
+    def _verify(self) -> None:
+        require(all(isinstance(name, str) for name in [*field_weights(self.fields), *_listed(self.metadata)]))
+
+    def _try_out(self) -> None:
+        self.rows(SAMPLE)
 
 
 def _matrix(rows: SparseRows) -> "csr_matrix":

@@ -6,6 +6,7 @@ import numpy as np
 
 from textlode.core.estimator import Matrix, MatrixEstimator
 from textlode.core.lanes import TAGS, padded_zeros
+from textlode.core.model_file import require, require_array
 from textlode.core.sparse import column_totals, inverse, scale_columns
 from textlode.topics.mixtures import fold_in
 
@@ -31,6 +32,10 @@ class LatentSpace(MatrixEstimator):
 
     def fit_transform(self, X: Matrix, y: Any = None) -> np.ndarray:
         return self.fit(X).transform(X)
+
+    def _verify(self) -> None:
+        require_array(self.term_vectors_, np.float32, self.n_features_in_, None)
+        require(self.term_vectors_.size)
 
 
 class MixedMembership(LatentSpace):

@@ -6,7 +6,7 @@ import numpy as np
 
 from textlode.analysis import Analyzer
 from textlode.core.jit import kernel
-from textlode.core.model_file import Saveable
+from textlode.core.model_file import Saveable, require, require_array, require_text
 from textlode.core.strings import PADDING, Strings
 from textlode.vectors.batch import Batch
 
@@ -36,6 +36,10 @@ class Features(Saveable):
     def names(self, keys: Strings, words: list[str]) -> list[str]:
         """What to show a person for each key, given the word to show for each term."""
         return keys.tolist()
+
+    def verify_keys(self, keys: Strings, terms: int) -> None:
+        """Refuse a model file whose keys ``names`` could not read."""
+        require_text(keys)
 
     def contexts(self, keys: Strings) -> Strings:
         """For each key, what its probability is conditional on."""
@@ -74,6 +78,12 @@ class WordGrams(Features):
     def sources(self, batch: Batch, found: Occurrences) -> np.ndarray:
         return self.terms(found.keys)
 
+    def _verify(self) -> None:
+        require(isinstance(self.size, int) and 1 <= self.size <= 9)
+
+    def verify_keys(self, keys: Strings, terms: int) -> None:
+        require_array(self.terms(keys), np.int32, len(keys), self.size, within=range(terms))
+
 
 class CharacterGrams(Features):
     """Runs of ``size`` characters inside a word that has a space added at each end. A shorter word is one run."""
@@ -94,6 +104,9 @@ class CharacterGrams(Features):
 
     def sources(self, batch: Batch, found: Occurrences) -> np.ndarray:
         return np.repeat(batch.term_of_word, np.diff(found.spans))[:, None]
+
+    def _verify(self) -> None:
+        require(isinstance(self.size, int) and 1 <= self.size <= 9)
 
 
 def _offsets(count: int, size: int) -> np.ndarray:

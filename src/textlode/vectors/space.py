@@ -7,7 +7,7 @@ import numpy as np
 
 from textlode.analysis import Analyzer, TokenStream
 from textlode.core.jit import kernel
-from textlode.core.model_file import Saveable
+from textlode.core.model_file import Saveable, require, require_array
 from textlode.core.sparse import SparseRows
 from textlode.core.strings import StringTable
 from textlode.core.threads import parallel_map, thread_count
@@ -61,6 +61,11 @@ class Block(Saveable):
             matrix.sort_indices()
             rows = np.repeat(np.arange(len(batch.texts)), np.diff(part.indptr))
             part.values[:] /= np.asarray(matrix[rows, context_of[part.columns]]).ravel()
+
+    def _verify(self) -> None:
+        require(isinstance(self.keys, StringTable))
+        require_array(self.idf, np.float32, len(self.keys))
+        require_array(self.frequencies, np.int32, len(self.keys))
 
 
 class VectorSpace(Saveable):
@@ -163,6 +168,12 @@ class VectorSpace(Saveable):
         if learn:
             block.cut(parts, len(batch.texts), self.weighting)
         return parts
+
+    def _verify(self) -> None:
+        require(isinstance(self.terms, StringTable) and set(map(type, self.spellings)) <= {str})
+        require_array(self.shown, np.integer, len(self.terms), within=range(len(self.spellings)))
+        for block in self.blocks:
+            block.features.verify_keys(block.keys.strings, len(self.terms))
 
 
 @kernel
