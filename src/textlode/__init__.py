@@ -6,6 +6,10 @@ from textlode.core.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from textlode.analysis import Analyzer as Analyzer
+    from textlode.api.classification import evaluate_classifier as evaluate_classifier
+    from textlode.api.classification import predict_labels as predict_labels
+    from textlode.api.classification import train_classifier as train_classifier
+    from textlode.api.export import write as write
     from textlode.api.extraction import extract_table as extract_table
     from textlode.api.index import Index as Index
     from textlode.core.errors import TextlodeError as TextlodeError
@@ -22,8 +26,8 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _EXPORTS = {
-    "Classifier": ".models.classifier",
     "Analyzer": ".analysis",
+    "Classifier": ".models.classifier",
     "Clusterer": ".models.clusterer",
     "Index": ".api.index",
     "Rules": ".extract.rules",
@@ -32,9 +36,17 @@ _EXPORTS = {
     "TopicModel": ".models.topic_model",
     "Vectorizer": ".models.vectorizer",
     "build_knowledge_base": ".knowledge",
+    "evaluate_classifier": ".api.classification",
     "extract_table": ".api.extraction",
     "load": ".core.model_file",
+    "predict_labels": ".api.classification",
     "read": ".reading.reader",
+    "train_classifier": ".api.classification",
+    "write": ".api.export",
 }
 __all__ = list(_EXPORTS)
 __getattr__ = lazy_exports(__name__, _EXPORTS)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -113,7 +113,7 @@ def test_text_columns_are_found_or_named(write):
     assert column(path, "text") == ["I was charged twice this month", "It will not let me in"]
     first = next(iter(tl.read(path, id="ticket no", text=["Area", "complaint"])))
     assert (first["id"], first["text"]) == ("1", "Billing\n\nI was charged twice this month")
-    assert to_table(tl.read(path)).schema.field("ticket_no").metadata == {b"heading": b"Ticket No"}
+    assert to_table(tl.read(path)).schema.field("ticket_no").metadata[b"heading"] == b"Ticket No"
     with pytest.raises(tl.TextlodeError, match="ticket_no, area, complaint"):
         column(path, "text", text="body")
 

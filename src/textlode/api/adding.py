@@ -1,8 +1,9 @@
 """Passes documents from the readers to the index's writer."""
 
+import os
 from typing import Any
 
-from textlode.core.progress import progress
+from textlode.core.progress import notice, progress
 from textlode.index.rows import Rows
 from textlode.index.writer import Writer
 from textlode.reading.batches import Batch, to_batches
@@ -15,6 +16,8 @@ def add_batch(writer: Writer, batch: Batch) -> None:
 
 
 def add_documents(writer: Writer, docs: Any) -> None:
+    if isinstance(docs, str) and os.path.exists(docs):  # noqa: PTH110 (Path.exists raises on a long text)
+        notice(f"{docs!r} is added as a document's text. To add what is at that path, pass textlode.read({docs!r}).")
     with progress("Indexing documents", len(docs) if isinstance(docs, list | tuple) else None) as advance:
         for batch in to_batches(docs):
             add_batch(writer, batch)

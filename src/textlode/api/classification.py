@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from textlode.api import validation
+from textlode.api.assessment import Assessment
 from textlode.api.labelled import label_field, split_labels, text_sources
 from textlode.api.sheets import as_sheet
 from textlode.core.errors import DamagedFileError, InputError, check_choice
@@ -17,7 +17,6 @@ from textlode.core.model_file import load
 from textlode.core.progress import notice, progress
 from textlode.core.threads import chunks
 from textlode.evaluate.classification import ClassificationReport
-from textlode.evaluate.plots import Chart
 from textlode.models.classifier import Classifier
 from textlode.models.documents import Documents, Fields, field_weights, read_texts
 from textlode.models.methods import FIELDS
@@ -27,49 +26,7 @@ from textlode.reading.names import distinct_names, field_name, find_field
 from textlode.reading.tables.roles import joined_text
 
 _EXCERPT = 80
-_PLOTTED_CLASSES = 10
 _DOCUMENTS_PER_STEP = 20_000
-
-
-@dataclass
-class Assessment:
-    """How well a classifier does, and where it goes most wrong. ``report`` is None if nothing could be held out."""
-
-    report: ClassificationReport | None
-    mistakes: list[dict[str, Any]] = field(default_factory=list)
-    feature_curve: dict[int, float] = field(default_factory=dict)
-    learning_curve: list[dict[str, Any]] = field(default_factory=list)
-    rules: list[dict[str, Any]] = field(default_factory=list)
-
-    def as_record(self) -> dict[str, Any]:
-        record: dict[str, Any] = {"documents": 0}
-        if report := self.report:
-            record = report.summary | {"classes": report.per_class, "mistakes": self.mistakes}
-            if report.confusion is not None:
-                record["confusion"] = {"labels": report.classes, "counts": report.confusion.tolist()}
-        curves = {"feature_curve": list(self.feature_curve.items()), "learning_curve": self.learning_curve}
-        return record | {name: curve for name, curve in (curves | {"rules": self.rules}).items() if curve}
-
-    def charts(self) -> list[Chart]:
-        """Precision-recall and ROC curves of the largest classes, and any other curves that were measured."""
-        charts = []
-        if report := self.report:
-            sizes = report.truth.sum(axis=0)
-            largest = np.argsort(-sizes, kind="stable")[:_PLOTTED_CLASSES].tolist()
-            shown = {str(report.classes[n]): n for n in largest if 0 < sizes[n] < len(report.truth)}
-            for title, x, y, curve in (
-                ("Precision and recall", "recall", "precision", report.precision_recall_curve),
-                ("ROC", "false positive rate", "true positive rate", report.roc_curve),
-            ):
-                charts += [Chart(title, x, y, {name: curve(n) for name, n in shown.items()})] if shown else []
-        if self.feature_curve:
-            line = list(self.feature_curve), list(self.feature_curve.values())
-            charts.append(Chart("Feature selection", "features", "micro-F1", {"cross-validated": line}, "x"))
-        if points := self.learning_curve:
-            counts = [point["documents"] for point in points]
-            lines = {name: (counts, [point[name] for point in points]) for name in ("micro_f1", "macro_f1")}
-            charts.append(Chart("Learning curve", "training documents", "held-out score", lines, "x"))
-        return charts
 
 
 def check_model_path(path: str | os.PathLike[str]) -> None:
@@ -136,7 +93,10 @@ def train_classifier(
     if unlabelled := len(table) - model.examples_:
         notice(f"{unlabelled:,} of the {len(table):,} documents have no label, and count as unlabelled.")
     assessment = Assessment(
-        None, feature_curve=getattr(model.scorer_.estimator, "curve_", {}), rules=getattr(model, "rules_", [])
+        None,
+        feature_curve=getattr(model.scorer_.estimator, "curve_", {}),
+        rules=getattr(model, "rules_", []),
+        held_out=True,
     )
     if folds != 0:
         assessment.report, rows = validation.cross_validate(model, table, labels, folds, beta)

@@ -26,6 +26,7 @@ def extract_table(
     *,
     by_document: bool = False,
     fields: Sequence[str] = (),
+    keep: Sequence[str] | None = None,
     min_confidence: float = 0.0,
     threads: int | None = None,
 ) -> pa.Table:
@@ -36,9 +37,10 @@ def extract_table(
         docs: anything that ``Index.add`` takes. ``document`` is a record's id or, with no ids, its place from 0.
         by_document: give a row for each document, with a list of the distinct values of each field.
         fields: the only fields wanted.
+        keep: the documents' own fields to copy into each row. Default: with ``by_document``, the title.
     """
     finder, table = load_extractor(extractor), to_table(docs)
-    names = _field_names(finder, fields)
+    names, kept = _field_names(finder, fields), _kept(table, keep, by_document)
     found = _find(finder, table, threads)
     found = found.take((found.confidence >= min_confidence) & (np.isin(found.fields, names) if fields else True))
     ids = table["id"] if "id" in table.column_names else array(range(len(table)), pa.int64())
@@ -47,10 +49,11 @@ def extract_table(
         for document, name, value in zip(found.documents.tolist(), found.fields, found.values, strict=True):
             values[name][document][" ".join(value.split())] = None
         lists = (array([list(cell) or None for cell in column], STRINGS) for column in values.values())
-        return pa.table([ids, *lists], distinct_names(["document", *names]))
-    return pa.table(
+        return _with_kept(pa.table([ids, *lists], distinct_names(["document", *names])), kept)
+    rows = array(found.documents.tolist(), pa.int64())
+    spans = pa.table(
         {
-            "document": ids.take(array(found.documents.tolist(), pa.int64())),
+            "document": ids.take(rows),
             "field": array(found.fields.tolist(), pa.string()),
             "value": array(found.values.tolist(), pa.string()),
             "start": array(found.starts.tolist(), pa.int64()),
@@ -58,6 +61,21 @@ def extract_table(
             "confidence": array(found.confidence.round(4).tolist(), pa.float64()),
         }
     )
+    return _with_kept(spans, kept.take(rows))
+
+
+def _kept(table: pa.Table, keep: Sequence[str] | None, by_document: bool) -> pa.Table:
+    if keep is None:
+        keep = ["title"] if by_document and "title" in table.column_names else []
+    return table.select([find_field(table.column_names, name) for name in ([keep] if isinstance(keep, str) else keep)])
+
+
+def _with_kept(found: pa.Table, kept: pa.Table) -> pa.Table:
+    """The kept fields follow ``document``, and give way to a column of the same name."""
+    names = distinct_names([*found.column_names, *kept.column_names])[found.num_columns :]
+    for place, (name, column) in enumerate(zip(names, kept.columns, strict=True), 1):
+        found = found.add_column(place, name, column)
+    return found
 
 
 def write_extractions(
@@ -83,7 +101,7 @@ def write_extractions(
         if name in ("id", "text", "title") or (held and not overwrite):
             replace = "" if name in ("id", "text", "title") else ", or --overwrite to replace its values"
             raise InputError(f"The field {name!r} is taken. Use --prefix found_ to store it as found_{name}{replace}.")
-    result = extract_table(finder, table, by_document=True, **options)
+    result = extract_table(finder, table, by_document=True, keep=(), **options)
     columns = dict(zip(names, map(to_values, result.columns[1:]), strict=True))
     index.update(to_values(result["document"]), **columns)
     return result.rename_columns(["document", *names])

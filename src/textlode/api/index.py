@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from textlode.analysis.analyzer import Analyzer, Synonyms
+from textlode.core.display import Records, Section, Shown, counted
 from textlode.core.errors import InputError, StorageError
 from textlode.index.directory import Directory, Folder, Memory
 from textlode.index.manifest import FORMAT_VERSION, new_manifest
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
     from textlode.reading.reader import Documents
 
 
-class Index:
+class Index(Shown):
     """A collection of documents that can be searched. Make one with ``create``, or ``open`` one.
 
     An Index shows one commit: its own latest, or the one that ``open`` or ``refresh`` found. Any number of threads
@@ -37,6 +38,8 @@ class Index:
     """
 
     def __init__(self, directory: Directory) -> None:
+        if isinstance(directory, str | os.PathLike):
+            raise InputError("Open an index with Index.open(path), or make one with Index.create(path).")
         self.directory = directory
         self._moving = threading.Lock()
         self._show(Snapshot.latest(directory))
@@ -250,6 +253,10 @@ class Index:
         searcher = self.searcher
         return searcher.table(np.flatnonzero(searcher.filter(where).mask), fields)
 
+    def to_arrow(self) -> "pa.Table":
+        """All the documents. Whatever takes documents calls this, so it takes an index too."""
+        return self.select()
+
     def similar(self, id: str | int, k: int = 10, **options: Any) -> Hits:
         """The documents most like this one. Takes ``search``'s options."""
         searcher = self.searcher
@@ -271,7 +278,7 @@ class Index:
     def concordance(self, query: str, limit: int | None = 100, width: int = 40, **options: Any) -> list[Line]:
         """The first ``limit`` matches, each with ``width`` characters on either side. Takes ``search``'s options."""
         most = None if limit is None else whole_number("limit", limit)
-        return self.searcher.request(**options).concordance(query, most, whole_number("width", width))
+        return Records(self.searcher.request(**options).concordance(query, most, whole_number("width", width)))
 
     def info(self) -> dict[str, Any]:
         snapshot = self.snapshot
@@ -289,6 +296,12 @@ class Index:
             "weights": snapshot.field_weights,
         }
 
+    def sections(self) -> Iterator[Section]:
+        facts = self.info()
+        fields, weights = facts.pop("fields"), facts.pop("weights")
+        yield repr(self)[1:-1], [facts]
+        yield "Fields", [{"field": name, "type": kind, "weight": weights.get(name)} for name, kind in fields.items()]
+
     def check(self) -> None:
         """Read every byte of the newest commit, and raise ``DamagedFileError`` for the first file that is not whole."""
         from textlode.index.check import check
@@ -296,4 +309,4 @@ class Index:
         check(self.directory)
 
     def __repr__(self) -> str:
-        return f"<Index of {len(self):,} documents {f'at {self.path}' if self.path else 'in memory'}>"
+        return f"<Index of {counted(len(self), 'document')} {f'at {self.path}' if self.path else 'in memory'}>"

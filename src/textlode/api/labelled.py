@@ -1,5 +1,6 @@
 """Finds the labels and the text in a table of documents."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -14,6 +15,7 @@ from textlode.reading.names import field_name, find_field
 from textlode.reading.tables.roles import joined_text, text_columns
 
 _USUAL_NAMES = ("label", "labels", "class", "category")
+_UNDECIDED = re.compile(r"\?+|#?n/a|n\.a\.|tbd|[-–—]+")
 
 
 def label_field(table: pa.Table, wanted: str | None) -> str:
@@ -45,11 +47,22 @@ def find_separator(values: list[Any]) -> str:
 
 def split_labels(table: pa.Table, name: str, separator: str | None) -> tuple[list[Any], str]:
     """A column's labels, and the separator that was used. None finds one if there is one."""
-    values = to_values(table[name])
+    values = _without_undecided(to_values(table[name]))
     separator = find_separator(values) if separator is None else separator
     if separator:
         values = [value.split(separator) if isinstance(value, str) else value for value in values]
     return values, separator
+
+
+def _without_undecided(values: list[Any]) -> list[Any]:
+    """People type ``?`` or ``n/a`` where they give no label. Beside ``+`` or only one other label, it is a class."""
+    keys = {value: label_key(value) for value in {value for value in values if isinstance(value, str)}}
+    undecided = {value for value, key in keys.items() if _UNDECIDED.fullmatch(key)}
+    classes = {key for value, key in keys.items() if key and value not in undecided}
+    if not undecided or len(classes) < 2 or "+" in classes:
+        return values
+    notice(f"Taking {', '.join(map(repr, sorted(undecided)))} to mean no label. To learn such a class, rename it.")
+    return [None if isinstance(value, str) and value in undecided else value for value in values]
 
 
 def text_sources(table: pa.Table, chosen: Sequence[str] = ()) -> list[str]:

@@ -1,18 +1,18 @@
 """Topics, clusters and duplicates of files, tables or an index, as records that lead back to the documents."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
 
 from textlode.analysis import Analyzer
-from textlode.api.export import Records
 from textlode.api.index import Index
 from textlode.api.predicting import mixture_columns, theme_columns
 from textlode.api.sheets import as_sheet
 from textlode.api.sources import is_index, load_documents
+from textlode.core.display import Records, Section, Shown
 from textlode.core.errors import InputError
 from textlode.evaluate.clustering import score_clusters
 from textlode.models.clusterer import Clusterer
@@ -85,7 +85,7 @@ class Collection:
         """A record for each document in a group of near-duplicates, the earliest of each group first."""
         groups = find_duplicates(self.table, threshold, language=self.language, fields=self.fields)
         captions, ids = iter(self.captions([row for group in groups for row in group.documents])), self.values("id")
-        records = Records(["group", "id", "duplicate_of", "similarity", "title"])
+        records: Records[Record] = Records(column_names=["group", "id", "duplicate_of", "similarity", "title"])
         records += [
             {
                 "group": number,
@@ -132,7 +132,7 @@ class Collection:
 
 
 @dataclass
-class Findings:
+class Findings(Shown):
     """A fitted model beside its documents. Rename and merge through ``model``."""
 
     collection: Collection
@@ -142,7 +142,7 @@ class Findings:
         """A record for each topic or cluster, with the ids and titles of its most typical documents."""
         ids, best = self.collection.values("id"), [theme.documents[:examples] for theme in self.model.themes_]
         captions = iter(self.collection.captions([row for rows in best for row in rows]))
-        return [
+        return Records(
             {
                 self.model.kind: theme.number,
                 "name": theme.name,
@@ -154,7 +154,12 @@ class Findings:
                 "titles": [next(captions) for _ in rows],
             }
             for theme, rows in zip(self.model.themes_, best, strict=True)
-        ]
+        )
+
+    def sections(self) -> Iterator[Section]:
+        for title, rows in self.model.sections():
+            captions = ("".join(theme["titles"])[:50] for theme in self.summary(1))
+            yield title, [row | {"most typical": caption} for row, caption in zip(rows, captions, strict=True)]
 
     def documents(self, all_fields: bool = False) -> pa.Table:
         """Each document's id, cluster or main topic, its name, a score, and for topics the whole mixture.
@@ -176,11 +181,11 @@ class Findings:
         """For each value or period of a field: its number of documents, and each theme's share under its name."""
         trends, key = self.model.trends(self.collection.values(field), by), "value" if field == "documents" else field
         names = [f"{name} ({self.model.kind})" if name in (key, "documents") else name for name in self.model.names_]
-        return [
+        return Records(
             {key: trend.value, "documents": trend.documents}
             | {name: round(share, 4) for name, share in zip(names, trend.shares, strict=True)}
             for trend in trends
-        ]
+        )
 
     def tree(self) -> list[Record]:
         """The hierarchy from its root down. A leaf has its topic's or cluster's number as its node."""
@@ -188,16 +193,17 @@ class Findings:
         sizes = [theme.size for theme in self.model.themes_]
         for left, right in tree.children:
             sizes.append(sizes[left] + sizes[right])
-        return [
+        return Records(
             {"node": node, "parent": parent if parent >= 0 else None, "name": names[node], "size": sizes[node]}
             | {"branch": branch}
             for node, parent, branch in tree.walk()
-        ]
+        )
 
     def related_terms(self, word: str, count: int = 10) -> list[Record]:
         if not isinstance(self.model, TopicModel):
             raise InputError("Related terms come from topics, not from clusters.")
-        return [{"word": other, "score": round(score, 4)} for other, score in self.model.related_terms(word, count)]
+        related = self.model.related_terms(word, count)
+        return Records({"word": other, "score": round(score, 4)} for other, score in related)
 
     def score(self, field: str) -> Record:
         """NMI, ARI and purity against the known classes in a field."""

@@ -10,6 +10,7 @@ import numpy as np
 
 from textlode.analysis import Analyzer
 from textlode.cluster.suffix_tree import BREAK, Phrase, group_texts, name_clusters
+from textlode.core.display import Records
 from textlode.core.errors import InputError
 
 MOST_RESULTS = 1000
@@ -65,7 +66,7 @@ def cluster_results(
         positions = np.sort(order[labels == cluster]).tolist()
         label = ", ".join(map(pieces.spelling, names.get(cluster, []))) or OTHER
         clusters.append(ResultCluster(label, [results[position] for position in positions], positions, cluster < 0))
-    return clusters
+    return Records(clusters)
 
 
 def _text(result: Any) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from textlode.api.export import Records
+from textlode.core.display import Records
 from textlode.search.hits import Hits
 from textlode.search.restrictions import resolve_field
 
@@ -20,7 +20,8 @@ def hit_records(hits: Hits, fields: Sequence[str] = (), explain: bool = False) -
     sorted_by = [resolve_field(key.removeprefix("-"), known) for key in hits.request.sort]
     names = [name for name in dict.fromkeys(["title", *sorted_by, *asked]) if name in known and name != "id"]
     headings = [f"field_{name}" if name in ("score", "snippet") else name for name in names]
-    records = Records(["id", "score", *headings, *["page"] * ("pages" in known), "snippet", *["explanation"] * explain])
+    columns = ["id", "score", *headings, *["page"] * ("pages" in known), "snippet", *["explanation"] * explain]
+    records: Records[dict[str, Any]] = Records(column_names=columns)
     for hit in hits:
         record: dict[str, Any] = {"id": hit.id, "score": hit.score}
         record |= {heading: hit.fields.get(name) for heading, name in zip(headings, names, strict=True)}

@@ -1,11 +1,12 @@
 """Scores an index's search against relevance judgements, and writes TREC runs."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from textlode.api.index import Index
 from textlode.api.list_files import PathLike, read_judgements, read_queries
+from textlode.core.display import Section, Shown, counted
 from textlode.core.errors import InputError
 from textlode.core.files import replacing
 from textlode.core.progress import notice
@@ -16,7 +17,7 @@ Judgements = Mapping[str, Mapping[str, int]]
 
 
 @dataclass
-class RetrievalReport:
+class RetrievalReport(Shown):
     """Each judged query's measures, and their means. A query that finds nothing scores 0."""
 
     queries: dict[str, dict[str, float]]
@@ -26,6 +27,10 @@ class RetrievalReport:
     def means(self) -> dict[str, float]:
         rows = list(self.queries.values())
         return {name: sum(row[name] for row in rows) / len(rows) for name in rows[0]}
+
+    def sections(self) -> Iterator[Section]:
+        means = [{"measure": name, "mean": mean} for name, mean in self.means.items()]
+        yield counted(len(self.queries), "query", "queries"), means
 
 
 def evaluate_search(

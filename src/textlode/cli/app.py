@@ -8,9 +8,11 @@ import gc
 import logging
 import sys
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
+from textlode import __version__
 from textlode.cli.terminal import NoticeHandler, progress_bar, tell
 from textlode.core.errors import TextlodeError
 from textlode.core.progress import logger, showing_progress
@@ -37,11 +39,34 @@ COMMANDS = {
     "info": "manage",
     "check": "manage",
 }
+_FIRST_STEPS = """\b
+To begin:
+  textlode index my.lode FOLDER
+  textlode search my.lode WORDS
+  textlode serve my.lode"""
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"textlode {__version__}")
+        raise typer.Exit
+
+
+def _textlode(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    """Search and mine a collection of documents."""
 
 
 def build_app() -> typer.Typer:
-    app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
-    app.callback(help="Search and mine a collection of documents.")(lambda: None)
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
+    )
+    app.callback(epilog=_FIRST_STEPS)(_textlode)
     for name, module in COMMANDS.items():
         app.command(name)(getattr(import_module(f"textlode.cli.{module}"), name))
     return app

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from textlode.cli.options import IndexPath, Json
-from textlode.cli.output import show
+from textlode.cli.output import say
 from textlode.cli.search import Model
 
 
@@ -25,4 +25,4 @@ def embed(
     index = Index.open(path)
     count = index.embed(model, vectors=vectors, replace=replace)
     summary = f"Embedded {count:,}. {path} has {len(index):,} documents."
-    show([{"embedded": count, "documents": len(index)}] if json else [], json, title=summary)
+    say(summary, {"embedded": count, "documents": len(index)}, json)

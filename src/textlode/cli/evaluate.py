@@ -7,7 +7,7 @@ import typer
 
 from textlode.cli.extract import show_tagging
 from textlode.cli.options import Json, Output, Where
-from textlode.cli.output import show
+from textlode.cli.output import show, show_sections
 from textlode.cli.reading import Reading, reads_files
 from textlode.cli.reports import Beta, Label, Mistakes, Plot, check_outputs, show_assessment
 
@@ -17,7 +17,7 @@ def evaluate(
     path: Annotated[Path, typer.Argument(metavar="MODEL|INDEX", help="A model that train saved, or an index.")],
     sources: Annotated[
         list[str],
-        typer.Argument(metavar="SOURCE...", help="Labelled documents; for an index, QUERIES and then QRELS."),
+        typer.Argument(metavar="SOURCE", help="Labelled documents; for an index, QUERIES and then QRELS."),
     ],
     label: Label = None,
     where: Where = None,
@@ -49,8 +49,7 @@ def evaluate(
         if per_query or json or output:
             show(rows if per_query else [{"queries": len(rows)} | report.means], json, output)
         else:
-            means = [{"measure": name, "mean": mean} for name, mean in report.means.items()]
-            show(means, title=f"{len(rows):,} queries")
+            show_sections(report.sections())
         return
 
     from textlode.api.classification import evaluate_classifier, load_classifier
@@ -63,4 +62,4 @@ def evaluate(
         return show_tagging(tagger.evaluate(examples.inputs, examples.answers), "tokens", json, output)
     model, docs = load_classifier(path), load_documents(sources, where, **reading)
     assessment = evaluate_classifier(model, docs, label, text=reading.get("text", ()), mistakes=mistakes, beta=beta)
-    show_assessment(assessment, "documents", json, output, plot)
+    show_assessment(assessment, json, output, plot)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from textlode.cli.options import Json, Output, Sources, Threads, Where
-from textlode.cli.output import show
+from textlode.cli.output import show, show_sections
 from textlode.cli.reading import Reading, reads_files
 from textlode.cli.reports import check_outputs
 from textlode.cli.terminal import tell
@@ -31,6 +31,9 @@ def extract(
     sources: Sources,
     where: Where = None,
     field: Annotated[list[str] | None, typer.Option(help="Give only this field. May be repeated.")] = None,
+    keep: Annotated[
+        list[str] | None, typer.Option(metavar="FIELD", help="Copy this field of each document into its rows.")
+    ] = None,
     min_confidence: Annotated[float, typer.Option(min=0, max=1, help="Leave out what a tagger is less sure of.")] = 0,
     by_document: Annotated[bool, typer.Option("--by-document", help="A row a document, a column a field.")] = False,
     write: Annotated[bool, typer.Option("--write", help="Store the fields in the index, to filter on.")] = False,
@@ -60,7 +63,7 @@ def extract(
         tell(f"Stored {', '.join(stored.column_names[1:])} for {len(stored):,} documents.")
         if not (json or output):
             return
-    table = extract_table(extractor, docs, by_document=by_document, **options)
+    table = extract_table(extractor, docs, by_document=by_document, keep=keep or None, **options)
     if not len(table):
         tell(f"Found nothing in {len(docs):,} documents.")
     show(table, json, output)
@@ -73,16 +76,23 @@ def kb(
     sources: Sources,
     where: Where = None,
     json: Json = False,
+    output: Output = None,
     *,
     reading: Reading,
 ) -> None:
-    """Fill a database with the entities, attributes and relations of a site's pages."""
+    """Fill a database with the entities and relations of a site's pages.
+
+    -o also writes a table with a row for each entity.
+    """
     from textlode.api.sources import load_documents
-    from textlode.knowledge import Ontology, build_knowledge_base, check_database_path
+    from textlode.knowledge import Ontology, build_knowledge_base, check_database_path, entity_table
 
     check_database_path(database)
+    check_outputs(output, None, [*sources, str(database)])
     summary = build_knowledge_base(database, Ontology.read(ontology), load_documents(sources, where, **reading))
     tell(f"Wrote {database}.")
+    if output:
+        show(entity_table(database), output=output)
     show(summary, json)
 
 
@@ -114,5 +124,4 @@ def show_tagging(scores: "TaggingScores", what: str, json: bool, output: Path | 
     if json:
         show([asdict(scores)], json=True)
     else:
-        title = f"Accuracy {scores.accuracy:.1%} on {scores.tokens:,} {what}, mean field F1 {scores.field_f1:.1%}, "
-        show(scores.fields, title=f"{title}exact-span F1 {scores.span_f1:.1%}")
+        show_sections(scores.sections(what))

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from textlode.cli.options import IndexPath, Json, Sources, Threads, assignments
-from textlode.cli.output import show
+from textlode.cli.output import say
 from textlode.cli.reading import Reading, reads_files
 
 
@@ -36,12 +36,18 @@ def index(
     *,
     reading: Reading,
 ) -> None:
-    """Add files to an index, or bring it up to date with them. The index is made if need be."""
+    """Add files to an index, or bring it up to date with them.
+
+    The index is made if need be.
+    """
     from textlode.api.list_files import read_stop_words, read_synonyms
     from textlode.api.settings import open_or_create
     from textlode.api.sync import sync
+    from textlode.index.directory import is_index
     from textlode.reading.reader import read
 
+    if is_index(sources[-1]) and not is_index(path):
+        raise typer.BadParameter(f"{sources[-1]} is an index. Name the index first, and then the files to add to it.")
     documents = read(*sources, **reading)
     opened = open_or_create(
         path,
@@ -53,10 +59,8 @@ def index(
     )
     options = {"replace": replace, "reread": reread, "allow_empty": allow_empty}
     result = sync(opened, documents, types=assignments(types, str), threads=threads, **options)
-    if json:
-        skipped = [{"path": each.path, "reason": each.reason} for each in result.skipped]
-        show([vars(result) | {"skipped": skipped, "documents": len(opened)}], json)
-    else:
-        files = f"Files: {result.read:,} read, {result.unchanged:,} unchanged, {result.gone:,} gone."
-        changes = f"Documents: {result.added:,} added, {result.replaced:,} replaced, {result.deleted:,} deleted."
-        show([], title=f"{files} {changes} {path} has {len(opened):,}.")
+    skipped = [{"path": each.path, "reason": each.reason} for each in result.skipped]
+    files = f"Files: {result.read:,} read, {result.unchanged:,} unchanged, {result.gone:,} gone."
+    changes = f"Documents: {result.added:,} added, {result.replaced:,} replaced, {result.deleted:,} deleted."
+    record = vars(result) | {"skipped": skipped, "documents": len(opened)}
+    say(f"{files} {changes} {path} has {len(opened):,}.", record, json)

@@ -1,14 +1,15 @@
 """The commands that change or inspect an index."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from textlode.cli.options import IndexPath, Json, Where, assignments
-from textlode.cli.output import show
+from textlode.cli.options import IndexPath, Json, Where, assignments, known_ids
+from textlode.cli.output import say, show, show_sections
 from textlode.cli.terminal import tell
 
-Ids = Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="Documents' ids.")]
+Ids = Annotated[list[str] | None, typer.Argument(metavar="ID", help="Documents' ids.")]
 
 
 def delete(
@@ -22,13 +23,13 @@ def delete(
     from textlode.api.index import Index
 
     index = Index.open(path)
-    deleted = index.delete(ids or None, where=where) if ids or where or not compact else 0
+    deleted = index.delete(known_ids(index, ids) or None, where=where) if ids or where or not compact else 0
     if compact:
         index.compact()
     if ids and deleted < len(set(ids)):
         tell(f"{len(set(ids)) - deleted:,} of the ids were not in the index.")
     summary = f"Deleted {deleted:,}. {path} has {len(index):,} documents."
-    show([{"deleted": deleted, "documents": len(index)}] if json else [], json, title=summary)
+    say(summary, {"deleted": deleted, "documents": len(index)}, json)
 
 
 def update(
@@ -44,24 +45,29 @@ def update(
     if bool(ids) == bool(where):
         raise typer.BadParameter("Give either ids or --where.")
     index = Index.open(path)
-    chosen = ids or index.select(where, ["id"])["id"].to_pylist()
+    chosen = known_ids(index, ids) or index.select(where, ["id"])["id"].to_pylist()
     given = assignments(values, str) or {}
     index.update(chosen, **{name: typed_value(text, index.fields.get(name)) for name, text in given.items()})
     show([], title=f"Updated {len(chosen):,}.")
 
 
-def info(path: IndexPath, json: Json = False) -> None:
-    """Show an index's size, settings and fields."""
+def info(
+    path: Annotated[Path, typer.Argument(metavar="INDEX|MODEL", help="An index's folder, or a model's file.")],
+    json: Json = False,
+) -> None:
+    """Show an index's size, settings and fields, or what a model has learnt."""
     from textlode.api.index import Index
+    from textlode.core.display import Shown
+    from textlode.core.model_file import load
 
-    facts = Index.open(path).info()
-    if json:
-        show([facts], json)
-        return
-    fields, weights = facts.pop("fields"), facts.pop("weights")
-    show([facts])
-    print()
-    show([{"field": name, "type": kind, "weight": weights.get(name)} for name, kind in fields.items()])
+    if path.expanduser().is_file():
+        model = load(path)
+        sections = list(model.sections()) if isinstance(model, Shown) else [(repr(model), [])]
+        records = [{"title": title, "rows": rows} for title, rows in sections]
+    else:
+        index = Index.open(path)
+        sections, records = list(index.sections()), [index.info()]
+    show(records, json) if json else show_sections(sections)
 
 
 def check(path: IndexPath, json: Json = False) -> None:
@@ -70,8 +76,4 @@ def check(path: IndexPath, json: Json = False) -> None:
 
     index = Index.open(path)
     index.check()
-    show(
-        [{"ok": True, "documents": len(index)}] if json else [],
-        json,
-        title=f"{path} is whole: {len(index):,} documents.",
-    )
+    say(f"{path} is whole: {len(index):,} documents.", {"ok": True, "documents": len(index)}, json)

@@ -1,12 +1,16 @@
 """Arguments and options that several commands share."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from textlode.api.export import format_of
+
+if TYPE_CHECKING:
+    from textlode.api.index import Index
 
 
 def _writable(path: Path | None) -> Path | None:
@@ -16,7 +20,7 @@ def _writable(path: Path | None) -> Path | None:
 
 
 IndexPath = Annotated[Path, typer.Argument(metavar="INDEX", help="The index's folder.")]
-Sources = Annotated[list[str], typer.Argument(metavar="SOURCE...", help="Files, folders, tables or an index.")]
+Sources = Annotated[list[str], typer.Argument(metavar="SOURCE", help="Files, folders, tables or an index.")]
 Where = Annotated[str | None, typer.Option("--where", metavar="QUERY", help="Only the documents that match.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON Lines in place of a table.")]
 Output = Annotated[
@@ -25,6 +29,15 @@ Output = Annotated[
 ]
 Language = Annotated[str, typer.Option(help="The language of the text, for stemming and stop words.")]
 Threads = Annotated[int | None, typer.Option(min=1, help="Threads to use. Default: one a core.")]
+
+
+def known_id(index: "Index", id: str) -> str:
+    """An id as the index has it. A file's id is its real path, which tables show from the working folder."""
+    return real if id and id not in index and (real := os.path.realpath(id)) in index else id
+
+
+def known_ids(index: "Index", ids: list[str] | None) -> list[str] | None:
+    return ids and [known_id(index, id) for id in ids]
 
 
 def assignments(pairs: list[str] | None, convert: Callable[[str], Any]) -> dict[str, Any] | None:

@@ -2,67 +2,96 @@
 
 import re
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from textlode.api import export
-from textlode.cli.terminal import harmless, tell
+from textlode.cli.terminal import harmless, shortened, tell
+from textlode.core.display import Section, brief_text, is_numeric
+from textlode.core.values import json_line
 
-_LONGEST_CELL = 400
+_PATH_COLUMNS = ("id", "document", "path", "parent", "duplicate_of")
+_NARROWEST = 10  # characters that a column of longer cells needs
 _BOXED_ROWS = 200  # past this, rows are printed as they come, a line each
 
 
 def show(results: export.Results, json: bool = False, output: Path | None = None, title: str | None = None) -> None:
     """Show an Arrow table or records. A string with ``matches`` (a snippet) has them highlighted in a terminal."""
     if output:
-        export.save(results, output)
+        export.write(results, output)
         tell(f"Wrote {output}.")
     if json:
         for record in export.records(results):
-            line = export.json_line(record, ascii_only="utf" not in (sys.stdout.encoding or "").lower())
-            print(line if harmless(line) == line else export.json_line(record, ascii_only=True))
+            line = json_line(record, ascii_only="utf" not in (sys.stdout.encoding or "").lower())
+            print(line if harmless(line) == line else json_line(record, ascii_only=True))
     elif not output:
         _print_table(results if hasattr(results, "to_batches") else list(results), title)
 
 
-def _text(value: Any) -> str:
-    text = f"{value:.4g}" if isinstance(value, float) and abs(value) < 1000 else export.cell_text(value)
-    text = text if len(text) <= _LONGEST_CELL else text[: _LONGEST_CELL - 3] + "..."
+def say(summary: str, record: dict[str, Any], json: bool) -> None:
+    """Show an outcome as a sentence or, for programs, as a record."""
+    show([record] if json else [], json, title=summary)
+
+
+def show_sections(sections: Iterable[Section]) -> None:
+    for place, (title, rows) in enumerate(sections):
+        if place:
+            print()
+        show(rows, title=title)
+
+
+def _text(value: Any, column: str = "") -> str:
     encoding = sys.stdout.encoding or "utf-8"
-    return re.sub(r"\s", " ", harmless(text)).encode(encoding, "replace").decode(encoding)
+    text = harmless(shortened(brief_text(value)) if column in _PATH_COLUMNS else brief_text(value))
+    return re.sub(r"\s", " ", text).encode(encoding, "replace").decode(encoding)
 
 
 def _print_table(results: export.Results, title: str | None) -> None:
     names = export.column_names(results)
     if title:
         print(_text(title))
-    if not len(results):
-        return
     if len(results) > _BOXED_ROWS:
         print("\t".join(map(_text, names)))
         for row in export.records(results):
-            print("\t".join(_text(row.get(name)) for name in names))
-        return
+            print("\t".join(_text(row.get(name), name) for name in names))
+    elif len(results):
+        _print_boxed(names, list(export.records(results)))
+
+
+def _print_boxed(names: list[str], rows: list[export.Record]) -> None:
+    """Rows whose columns would not fit the terminal are turned on their side."""
     from rich import box
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
-    def styled(value: Any) -> Text:
-        text = Text(_text(value))
+    def styled(value: Any, column: str = "") -> Text:
+        text = Text(_text(value, column))
         for start, stop in getattr(value, "matches", ()):
             text.stylize("bold yellow", start, stop)
         return text
 
-    rows = list(export.records(results))
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for name in names:
-        numeric = all(isinstance(row.get(name), int | float | None) for row in rows)
-        table.add_column(styled(name), justify="right" if numeric or name == "left" else "left", overflow="fold")
-    for row in rows:
-        table.add_row(*(styled(row.get(name)) for name in names))
     # A pipe has no width to fit, and whoever reads it wants a row on one line.
-    console = Console(width=None if sys.stdout.isatty() else 10_000)
+    console = Console(width=None if sys.stdout.isatty() else 100_000)
+    cells = [[styled(row.get(name), name) for name in names] for row in rows]
+    widths = (min(max(map(len, column)), _NARROWEST) + 3 for column in zip(names, *cells, strict=True))
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    if sum(widths) - 3 <= console.width:
+        for name in names:
+            side: Any = "right" if is_numeric(rows, name) or name == "left" else "left"
+            table.add_column(styled(name), justify=side, overflow="fold")
+        for line in cells:
+            table.add_row(*line)
+    else:
+        table.show_header = False
+        table.add_column(style="bold", overflow="fold", max_width=console.width // 3)
+        table.add_column(overflow="fold")
+        for line in cells:
+            for name, cell in zip(names, line, strict=True):
+                if cell:
+                    table.add_row(styled(name), cell)
+            table.add_section()
     with console.capture() as captured:
         console.print(table)
     print("\n".join(line.rstrip() for line in captured.get().splitlines()))

@@ -5,12 +5,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from textlode.cli.options import IndexPath, Json, Output, Where
+from textlode.cli.options import IndexPath, Json, Output, Where, known_id, known_ids
 from textlode.cli.output import show
 from textlode.cli.terminal import tell
 
 if TYPE_CHECKING:
     from textlode.search.hits import Hits
+
+_MAIN_FIELDS, _FEW_FIELDS = ("id", "title", "date", "text"), 6
 
 K = Annotated[int, typer.Option("-k", min=0, help="How many hits to show.")]
 Fields = Annotated[
@@ -28,9 +30,15 @@ def _rows(hits: "Hits", fields: list[str] | None, explain: bool = False) -> list
     return hit_records(hits, fields or (), explain)
 
 
+def _query(words: list[str]) -> str:
+    """Among several arguments, one with spaces and no quotation marks of its own had them in the shell."""
+    phrases = len(words) > 1
+    return " ".join(f'"{word}"' if phrases and " " in word.strip() and '"' not in word else word for word in words)
+
+
 def search(
     path: IndexPath,
-    query: Annotated[str | None, typer.Argument(metavar="QUERY", help="Words, phrases and operators.")] = None,
+    words: Annotated[list[str] | None, typer.Argument(metavar="QUERY", help="Words, phrases and operators.")] = None,
     k: Annotated[int | None, typer.Option("-k", min=0, help="How many hits. Default: 10, or 1000 in a run.")] = None,
     where: Where = None,
     ranking: Ranking = "bm25",
@@ -57,9 +65,13 @@ def search(
     json: Json = False,
     output: Output = None,
 ) -> None:
-    """Search an index. Put -- before a query that starts with a minus sign."""
+    """Search an index.
+
+    Put -- before a query that starts with a minus sign.
+    """
     from textlode.api.index import Index
 
+    query = _query(words) if words else None
     if (query is None) == (queries is None):
         raise typer.BadParameter("Give either a QUERY or --queries FILE.")
     if sum(map(bool, (queries or run, count, facet, cluster, concordance))) > 1:
@@ -68,8 +80,8 @@ def search(
     if k is None:
         k = 1000 if run else 100 if cluster else 10
     options: dict[str, Any] = {"where": where, "ranking": ranking, "plain": plain, "keep_stop_words": keep_stop_words}
-    options |= {"offset": offset, "sort": sort or (), "collapse": one_per or collapse, "relevant": relevant}
-    options |= {"not_relevant": not_relevant, "embed": model}
+    options |= {"offset": offset, "sort": sort or (), "collapse": one_per or collapse, "embed": model}
+    options |= {"relevant": known_ids(index, relevant), "not_relevant": known_ids(index, not_relevant)}
     if queries or run:
         from textlode.api.list_files import read_queries
         from textlode.api.retrieval_evaluation import write_run
@@ -103,7 +115,7 @@ def search(
         rows, groups = _rows(hits, fields, explain), cluster_results(hits, query or "", language=index.analyzer)
         show([{"cluster": group.label} | rows[place] for group in groups for place in group.positions], json, output)
     elif concordance:
-        show([line._asdict() for line in index.concordance(query or "", k, **options)], json, output)
+        show(index.concordance(query or "", k, **options), json, output)
     else:
         show(_rows(hits, fields, explain), json, output)
         if not json:
@@ -125,7 +137,8 @@ def similar(
     """Find the documents most like one."""
     from textlode.api.index import Index
 
-    show(_rows(Index.open(path).similar(id, k, where=where, ranking=ranking), fields), json, output)
+    index = Index.open(path)
+    show(_rows(index.similar(known_id(index, id), k, where=where, ranking=ranking), fields), json, output)
 
 
 def select(
@@ -138,4 +151,9 @@ def select(
     """List or export the documents that match a filter, or all of them."""
     from textlode.api.index import Index
 
-    show(Index.open(path).select(where, fields), json, output)
+    table = Index.open(path).select(where, fields)
+    others = [name for name in table.column_names if name not in _MAIN_FIELDS]
+    if not (fields or json or output) and len(others) > _FEW_FIELDS and "text" in table.column_names:
+        table = table.drop_columns(others)
+        tell(f"{len(others):,} more fields are not shown. Name some with -f, or use --json or -o.")
+    show(table, json, output)

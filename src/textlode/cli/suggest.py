@@ -14,7 +14,7 @@ from textlode.cli.reports import Label, check_outputs
 def suggest(
     sources: Annotated[
         list[str],
-        typer.Argument(metavar="[MODEL] SOURCE...", help="A trained model, if you have one; then files or an index."),
+        typer.Argument(metavar="[MODEL] SOURCE", help="A trained model, if you have one; then files or an index."),
     ],
     label: Label = None,
     k: Annotated[int, typer.Option("-k", min=1, help="How many documents to list.")] = 10,

@@ -1,6 +1,7 @@
 """What goes to a person's terminal: text made harmless, notices and progress bars."""
 
 import logging
+import os
 import re
 import sys
 from collections.abc import Iterator
@@ -22,6 +23,15 @@ def harmless(text: str) -> str:
     return _UNSAFE.sub(" ", text)
 
 
+def shortened(text: str) -> str:
+    """Text with the paths under the working folder written from there."""
+    try:
+        here = os.getcwd()  # noqa: PTH109
+    except OSError:
+        return text
+    return re.sub(rf"(?<!\S){re.escape(here + os.sep)}(?=\S)", "", text)
+
+
 def tell(message: str) -> None:
     """Print a line for the user on stderr."""
     print(harmless(message), file=sys.stderr)
@@ -29,7 +39,7 @@ def tell(message: str) -> None:
 
 class NoticeHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        tell(record.getMessage())
+        tell(shortened(record.getMessage()))
 
 
 @cache

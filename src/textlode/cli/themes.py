@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from textlode.cli.options import assignments
-from textlode.cli.output import show
+from textlode.cli.output import show, show_sections
 from textlode.cli.reports import check_outputs
 from textlode.cli.terminal import tell
 
@@ -105,16 +105,9 @@ class View:
         else:
             if self.output:
                 show(findings.summary() if self.summary else findings.documents(all_fields=True), output=self.output)
-            show(findings.summary() if self.json else list(map(_summary_line, findings.summary(1))), self.json)
+            show(findings.summary(), json=True) if self.json else show_sections(findings.sections())
         if left_out := int((findings.model.labels_ < 0).sum()):
             tell(f"{left_out:,} of the documents have no {findings.model.kind}: they have no words to go by.")
-
-
-def _summary_line(theme: dict) -> dict:
-    named = theme["name"].split(", ")
-    line = {name: value for name, value in theme.items() if name not in ("words", "documents", "titles")}
-    line["share"], line["more words"] = f"{theme['share']:.1%}", " ".join(w for w in theme["words"] if w not in named)
-    return line | {"most typical": "".join(theme["titles"])[:50]}
 
 
 def _tree_line(node: dict) -> dict:

@@ -56,7 +56,10 @@ def train(
     *,
     reading: Reading,
 ) -> None:
-    """Train a classifier on labelled documents, or a tagger on tagged text, and report how it does on held-out ones."""
+    """Train a classifier on labelled documents, or a tagger on tagged text.
+
+    The report says how it does on held-out ones.
+    """
     from textlode.api.classification import check_model_path, train_classifier
     from textlode.api.sources import load_documents
     from textlode.api.tagging import is_tagging
@@ -93,5 +96,6 @@ def train(
         random_state=seed,
     )
     model.save(path)
-    tell(f"Saved {path}: {len(model.classes_):,} classes, learnt from {model.examples_:,} labelled documents.")
-    show_assessment(assessment, "held-out documents", json, output, plot)
+    read = f" by their {', '.join(columns)}" if (columns := model.columns_["text"]) else ""
+    tell(f"Saved {path}: {len(model.classes_):,} classes, learnt from {model.examples_:,} labelled documents{read}.")
+    show_assessment(assessment, json, output, plot)

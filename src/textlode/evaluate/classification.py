@@ -1,15 +1,20 @@
 """Measures of classification. Truth and predictions are documents × classes matrices of bools."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from textlode.core.display import Section, Shown
 from textlode.core.errors import InputError
 from textlode.core.sparse import inverse
 
 Curve = tuple[np.ndarray, np.ndarray]
+
+_WIDEST_MATRIX = 8
+_CONFUSIONS = 10
 
 
 def breakeven(truth: np.ndarray, scores: np.ndarray) -> float:
@@ -37,7 +42,7 @@ def f_measure(precision: Any, recall: Any, beta: float = 1.0) -> Any:
 
 
 @dataclass
-class ClassificationReport:
+class ClassificationReport(Shown):
     """How predictions compare with the truth. A ratio of nothing to nothing is 0.
 
     Micro averages pool the counts of all classes. Macro averages are over the classes that occur or are predicted.
@@ -118,6 +123,30 @@ class ClassificationReport:
         from sklearn import metrics
 
         return metrics.roc_curve(self.truth[:, number], self.probabilities[:, number])[:2]
+
+    def sections(self, what: str = "documents") -> Iterator[Section]:
+        summary = self.summary
+        remark = "all of a document's labels right"
+        if not self.multilabel:
+            remark = f"always giving the most common label: {summary['majority_accuracy']:.1%}"
+        averages = [
+            {"average": kind} | {name[6:]: value for name, value in summary.items() if name.startswith(f"{kind}_")}
+            for kind in ("micro", "macro")
+        ]
+        yield f"Accuracy {summary['accuracy']:.1%} on {summary['documents']:,} {what} ({remark})", averages
+        yield "By class", self.per_class
+        if self.confusion is None:
+            return
+        names, counts = list(map(str, self.classes)), self.confusion.tolist()
+        if len(names) <= _WIDEST_MATRIX:
+            rows = [{"": name} | dict(zip(names, row, strict=True)) for name, row in zip(names, counts, strict=True)]
+            yield "Confusion (a row for each true label, a column for each prediction)", rows
+        elif pairs := [
+            {"label": names[true], "predicted": names[given], "documents": counts[true][given]}
+            for true, given in zip(*self.confusion.nonzero(), strict=True)
+            if true != given
+        ]:
+            yield "Most confused", sorted(pairs, key=lambda pair: -pair["documents"])[:_CONFUSIONS]
 
     def _rates(self, right: int, picked: int, size: int) -> dict[str, float]:
         precision, recall = right / max(picked, 1), right / max(size, 1)

@@ -1,7 +1,7 @@
 """Scores for sequence tagging: by token, by field and by exact span."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from statistics import fmean
@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from textlode.core.display import Section, Shown
 from textlode.core.errors import InputError
 
 OUTSIDE = "O"
@@ -54,7 +55,7 @@ def tag_spans(tag_lists: Sequence[Sequence[str]]) -> tuple[np.ndarray, np.ndarra
 
 
 @dataclass(frozen=True)
-class TaggingScores:
+class TaggingScores(Shown):
     """``accuracy`` is the share of tokens put in the right field, and ``field_f1`` the mean of the fields' F1 over
     tokens. The span scores are pooled over fields, and count a span only if both its ends and its field are right.
     """
@@ -66,6 +67,10 @@ class TaggingScores:
     span_recall: float
     span_f1: float
     fields: list[dict[str, Any]]
+
+    def sections(self, what: str = "tokens") -> Iterator[Section]:
+        scores = f"mean field F1 {self.field_f1:.1%}, exact-span F1 {self.span_f1:.1%}"
+        yield f"Accuracy {self.accuracy:.1%} on {self.tokens:,} {what}, {scores}", self.fields
 
 
 def _measures(prefix: str, right: int, found: int, wanted: int) -> dict[str, float]:

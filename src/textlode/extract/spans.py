@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from textlode.core.display import Records
 from textlode.core.errors import InputError
 from textlode.core.threads import parallel_map
 from textlode.extract.text import Text, batches
@@ -58,7 +59,7 @@ class Found:
 
     def spans(self) -> list[Span]:
         columns = self.fields, self.values, self.starts, self.ends, self.confidence
-        return list(map(Span, *(column.tolist() for column in columns)))
+        return Records(map(Span, *(column.tolist() for column in columns)))
 
 
 class Extractor:

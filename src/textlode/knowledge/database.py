@@ -7,6 +7,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from textlode.core.display import Records
 from textlode.core.errors import InputError
 from textlode.core.files import replacing
 
@@ -48,6 +49,14 @@ SELECT name FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT LIKE
 UNION SELECT t.name || '.' || c.name FROM sqlite_master t, pragma_table_info(t.name) c
     WHERE t.type = 'table' AND t.name IN ('classes', 'entities', 'pages', 'attributes', 'relations')
 """
+_VALUES = """
+SELECT entity, CASE name WHEN 'class' THEN 'class_2' ELSE name END, value FROM (
+    SELECT 1 AS part, entity, attribute AS name, value FROM attributes WHERE attribute != 'name'
+    UNION SELECT 2, subject, CASE relation WHEN 'name' THEN 'name_2' ELSE relation END, name
+        FROM relations JOIN entities ON id = object
+    UNION SELECT 3, entity, 'pages', id FROM pages WHERE entity IS NOT NULL
+) ORDER BY part, name, value
+"""
 _SUMMARY = """
 SELECT 'class', class, count(*) FROM instances GROUP BY class
 UNION ALL SELECT 'attribute', attribute, count(DISTINCT entity || ' ' || value) FROM attributes GROUP BY attribute
@@ -73,13 +82,17 @@ def check_database_path(path: str | os.PathLike[str]) -> None:
         )
 
 
+def _opened(path: Path) -> sqlite3.Connection:
+    return sqlite3.connect(f"{path.resolve().as_uri()}?immutable=1", uri=True)
+
+
 def _additions(path: Path) -> list[str]:
     """The tables, views and columns that a user has made in a knowledge base."""
     with closing(sqlite3.connect(":memory:")) as new:
         new.executescript(_SCHEMA)
         ours = {name for (name,) in new.execute(_NAMES)}
     try:
-        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?immutable=1", uri=True)) as old:
+        with closing(_opened(path)) as old:
             return [name for (name,) in old.execute(_NAMES) if name not in ours]
     except sqlite3.Error as error:
         raise InputError(f"Cannot read {path}: {error}. Choose a new name, or delete the file first.") from error
@@ -95,4 +108,17 @@ def write_database(path: str | os.PathLike[str], tables: Mapping[str, Iterable[A
         database.commit()
         with replacing(path) as file:
             file.write(database.serialize())
-        return [{"kind": kind, "name": name, "count": count} for kind, name, count in database.execute(_SUMMARY)]
+        return Records({"kind": kind, "name": name, "count": n} for kind, name, n in database.execute(_SUMMARY))
+
+
+def entity_table(path: str | os.PathLike[str]) -> Records[dict[str, Any]]:
+    """A row for each entity: its name and class, a list for each attribute and relation, and its pages."""
+    with closing(_opened(Path(path).expanduser())) as database:
+        entities = database.execute("SELECT id, name, class FROM entities ORDER BY class, name, id")
+        rows = {id: {"name": name, "class": kind} for id, name, kind in entities}
+        values = database.execute(_VALUES).fetchall()
+    columns = dict.fromkeys(["name", "class"])
+    for entity, name, value in values:
+        columns[name] = None
+        rows[entity].setdefault(name, []).append(value)
+    return Records((columns | row for row in rows.values()), list(columns))

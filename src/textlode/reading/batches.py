@@ -27,7 +27,8 @@ class Batch:
     ``id``, never null, and ``_source``, the real absolute path of the row's file ("" for Python values), which may
     be dictionary-encoded. Names that start with ``_`` are the package's own. ``types`` suggests a field type
     (text, keyword, number, date or stored) for columns whose Arrow type would suggest another. ``metadata``
-    has, for a column of a table's file, its "heading" as it was written, and "made" for an id or text that it lacked.
+    has, for a column of a table's file, its "heading" as it was written and the file's "separator", and "made" for an
+    id or text that it lacked.
     """
 
     table: pa.Table
@@ -45,8 +46,8 @@ class BatchSource(ABC):
 def to_batches(docs: Any) -> Iterator[Batch]:
     """Batches of about ``BATCH_BYTES``, made as they are asked for.
 
-    ``docs`` is the result of ``read``, a string, a dict, an iterable of strings or dicts, or a table or column of
-    Arrow, pandas, polars or NumPy. A string is a document's ``text``. Values with no ``id`` get a fresh one.
+    ``docs`` is the result of ``read``, an index, hits, a string, a dict, an iterable of strings or dicts, or a table
+    or column of Arrow, pandas, polars or NumPy. A string is a document's ``text``. Missing ids are made.
     """
     if isinstance(docs, BatchSource):
         yield from docs.batches()
@@ -88,6 +89,8 @@ def _tables(docs: Any) -> Iterator[pa.Table]:
 def _tables_as_named(docs: Any) -> Iterator[pa.Table]:
     if isinstance(docs, str | Mapping):
         docs = [docs]
+    if type(docs).__module__.startswith("textlode.") and hasattr(docs, "to_arrow"):  # an index, or hits
+        docs = docs.to_arrow()
     if type(docs).__module__.partition(".")[0] == "pandas":
         if docs.ndim == 2:
             yield from slices(_from_pandas(docs))

@@ -14,9 +14,10 @@ from typing import Any
 
 import pyarrow as pa
 
+from textlode.core.display import counted
 from textlode.core.errors import InputError, check_choice
 from textlode.core.progress import notice, progress
-from textlode.reading.batches import BATCH_BYTES, Batch, BatchSource
+from textlode.reading.batches import BATCH_BYTES, Batch, BatchSource, to_table
 from textlode.reading.columns import repeated, to_records
 from textlode.reading.formats import explain
 from textlode.reading.formats.items import DOCUMENT, TABLE, Job, Piece
@@ -78,6 +79,13 @@ class Documents(BatchSource):
             for record in to_records(batch.table):
                 record.setdefault("text", "")
                 yield record
+
+    def to_arrow(self) -> pa.Table:
+        """All the documents in one table, which reads the files once."""
+        return to_table(self)
+
+    def __repr__(self) -> str:
+        return f"<Documents of {counted(len(self.listing.files), 'file')}>"
 
     def batches(self) -> Iterator[Batch]:
         found = False

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
+from textlode.core.display import MOST_ROWS, Section, Shown, counted
 from textlode.core.lazy import on_demand
 from textlode.search.facets import Facet
 from textlode.search.ordering import from_keys, listed_keys
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from textlode.search.request import Request
 
 
-class Hit:
+class Hit(Shown):
     """One document found: its ``id``, ``score``, ``fields`` and ``snippet``."""
 
     def __init__(self, hits: "Hits", doc: int, score: float) -> None:
@@ -60,11 +61,19 @@ class Hit:
     def explain(self) -> Explanation:
         return self._hits.request.explain(self._hits.query, self.doc)
 
+    def _line(self) -> dict[str, Any]:
+        known = {"id": self.id, "score": self.score, "title": self.fields.get("title"), "page": self.page}
+        return {name: value for name, value in known.items() if value is not None} | {"snippet": self.snippet}
+
+    def sections(self) -> Iterator[Section]:
+        yield "", [self._line()]
+        yield "", [{"field": name, "value": value} for name, value in self.fields.items()]
+
     def __repr__(self) -> str:
         return f"Hit(id={self.id!r}, score={self.score:.4f})"
 
 
-class Hits(Sequence[Hit]):
+class Hits(Shown, Sequence[Hit]):
     """The hits of one query, best first. They keep the commit that they came from."""
 
     hit_type = Hit
@@ -136,6 +145,15 @@ class Hits(Sequence[Hit]):
     def to_arrow(self, fields: Sequence[str] | None = None) -> "pa.Table":
         """The hits' fields as a table, a row a hit."""
         return self.request.searcher.table(from_keys(self.ranked)[0], fields)
+
+    def sections(self) -> Iterator[Section]:
+        lines = [hit._line() for hit in self[:MOST_ROWS]]
+        names = [name for name in ("id", "score", "title", "page", "snippet") if any(name in line for line in lines)]
+        title = f"{len(lines):,} of {counted(self.total, 'match', 'matches')}" if self.total else "No document matches"
+        yield title, [{name: line.get(name) for name in names} for line in lines]
+        yield from ((note, []) for note in self.notes)
+        if self.did_you_mean:
+            yield f"Did you mean: {self.did_you_mean}", []
 
     def __repr__(self) -> str:
         shown = ", ".join([*map(repr, self[:10]), *(["..."] if len(self) > 10 else [])])

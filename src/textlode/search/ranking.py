@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from textlode.core.display import Section, Shown
 from textlode.core.errors import InputError, check_choice
 from textlode.index.snapshot import Ids
 from textlode.search.matching import Matcher
@@ -39,7 +40,7 @@ class Contribution(NamedTuple):
 
 
 @dataclass
-class Explanation:
+class Explanation(Shown):
     """Why a document has its score: the parts add up to it."""
 
     id: str
@@ -54,8 +55,13 @@ class Explanation:
             )
             return f"{part['score']:10.4f}  {part['clause']}  ({details})"
 
-        verdict = f"{self.id} scores {self.score:.4f}" if self.matches else f"{self.id} does not match"
-        return "\n".join([verdict, *map(line, self.parts)])
+        return "\n".join([self._verdict(), *map(line, self.parts)])
+
+    def sections(self) -> Iterator[Section]:
+        yield self._verdict(), self.parts
+
+    def _verdict(self) -> str:
+        return f"{self.id} scores {self.score:.4f}" if self.matches else f"{self.id} does not match"
 
 
 class Strategy(ABC):

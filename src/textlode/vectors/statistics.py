@@ -1,11 +1,13 @@
 """Statistics of a collection's words. Each table is a list of records, and shows a term as its most frequent word."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from textlode.analysis import Analyzer
+from textlode.core.display import Records, Section, Shown
 from textlode.core.errors import InputError
 from textlode.core.probabilities import x_log_y
 from textlode.core.sparse import inverse
@@ -29,7 +31,7 @@ class PowerLaw(NamedTuple):
     exponent: float
 
 
-class CorpusStatistics:
+class CorpusStatistics(Shown):
     def __init__(self, texts: Texts, analyzer: Analyzer) -> None:
         self.analyzer, self.documents = analyzer, len(texts)
         self.stream = stream = analyzer.analyze(texts.strings)
@@ -49,10 +51,15 @@ class CorpusStatistics:
             result |= {"heaps_exponent": heaps.exponent, "heaps_constant": heaps.constant}
         return result
 
+    def sections(self) -> Iterator[Section]:
+        yield "Summary", [self.summary()]
+        yield "Frequent words, without stop words", self.frequent_words(10, stop_words=False)
+        yield "Collocations", self.collocations(10)
+
     def frequent_words(self, k: int = 20, stop_words: bool = True) -> Table:
         ranked, tokens = np.argsort(-self.counts, kind="stable"), len(self.stream.word_ids)
         places = np.flatnonzero(stop_words | ~self.is_stop[ranked])[:k]
-        return [
+        return Records(
             {
                 "rank": rank,
                 "word": self.words[term],
@@ -61,13 +68,13 @@ class CorpusStatistics:
                 "count_x_rank": count * rank,
             }
             for rank, term, count in _rows(places + 1, ranked[places], self.counts[ranked[places]])
-        ]
+        )
 
     def frequency_of_frequencies(self) -> Table:
         """How many distinct words occur once, twice, and so on."""
         names = [*map(str, range(1, 11)), "11-50", "51-100", "over 100"]
         sizes = np.bincount(np.searchsorted(_BANDS, self.counts, "right") - 1, minlength=len(names)).tolist()
-        return [{"frequency": name, "words": size} for name, size in zip(names, sizes, strict=True)]
+        return Records({"frequency": name, "words": size} for name, size in zip(names, sizes, strict=True))
 
     def zipf(self) -> PowerLaw | None:
         """Frequency against rank."""
@@ -93,10 +100,10 @@ class CorpusStatistics:
         wanted = (terms[:, : len(context)] == self.stream.terms.find(context)).all(axis=1)
         wanted &= stop_words | ~self.is_stop[terms[:, len(context) :]].any(axis=1)
         best = _best(counts, wanted, k)
-        return [
+        return Records(
             {"words": self._phrase(gram), "count": count, "probability": count / total}
             for gram, count, total in _rows(terms[best], counts[best], totals[best])
-        ]
+        )
 
     def collocations(self, k: int = 20) -> Table:
         """Pairs that occur together more than chance allows, by the G² of Dunning (1993). Stop words are left out."""
@@ -106,10 +113,10 @@ class CorpusStatistics:
         terms, counts, firsts = terms[kept], counts[kept], firsts[kept]
         scores, ratios = log_likelihood_ratio(counts, firsts, seconds, total), counts * total / (firsts * seconds)
         best = _best(scores, ratios > 1, k)
-        return [
+        return Records(
             {"words": self._phrase(pair), "count": count, "g2": score, "pmi": pmi}
             for pair, count, score, pmi in _rows(terms[best], counts[best], scores[best], np.log2(ratios[best]))
-        ]
+        )
 
     def keywords(self, whole: "CorpusStatistics", k: int = 20) -> Table:
         """The words that set these documents apart from the rest of ``whole``, by G². Stop words are left out."""
@@ -118,10 +125,10 @@ class CorpusStatistics:
         scores, elsewhere = log_likelihood_ratio(self.counts, everywhere, here, total), everywhere - self.counts
         best = _best(scores, (self.counts * (total - here) > elsewhere * here) & ~self.is_stop, k)
         ratios = (self.counts[best] / here) / (np.maximum(elsewhere[best], 0.5) / max(total - here, 1))
-        return [
+        return Records(
             {"word": self.words[term], "count": count, "elsewhere": rest, "times_as_frequent": ratio, "g2": score}
             for term, count, rest, ratio, score in _rows(best, self.counts[best], elsewhere[best], ratios, scores[best])
-        ]
+        )
 
     @cached_property
     def _pairs(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -30,7 +30,7 @@ def as_file(content: bytes, name: str) -> Response:
 
 
 def as_table(results: export.Results, name: str, format: str) -> Response:
-    export.write(results, file := io.BytesIO(), format)
+    export.write_stream(results, file := io.BytesIO(), format)
     return as_file(file.getvalue(), f"{name}.{format}")
 
 

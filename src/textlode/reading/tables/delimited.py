@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from textlode.core.values import unguarded
 from textlode.reading.batches import BATCH_BYTES
 from textlode.reading.columns import MAX_FIELDS, array
 from textlode.reading.formats.items import UnreadableError
@@ -22,10 +23,10 @@ _HEAD = 1 << 20
 
 
 class DelimitedFile:
-    """A UTF-8 file with one of these separators."""
+    """A UTF-8 file with one of these separators. If ``guarded``, an apostrophe before a formula's sign is not text."""
 
-    def __init__(self, path: str, separators: str, note: Callable[[str], None]) -> None:
-        self.path, self.note = path, note
+    def __init__(self, path: str, separators: str, note: Callable[[str], None], guarded: bool) -> None:
+        self.path, self.note, self.guarded = path, note, guarded
         with Path(path).open("rb") as stream:
             skip_mark(stream)
             self.start = stream.tell()
@@ -150,6 +151,8 @@ class DelimitedFile:
             column = pc.utf8_trim_whitespace(column).combine_chunks()
             if self.has_returns:
                 column = pc.replace_substring(column, "\r\n", "\n")
+            if self.guarded:
+                column = _unguarded(column)
             present = pc.binary_length(column).cast(pa.bool_())
             filled = present if filled is None else pc.or_(filled, present)
             if heading or present.true_count:
@@ -157,6 +160,14 @@ class DelimitedFile:
                 columns[name] = pa.Array.from_buffers(pa.string(), len(column), buffers)
         table = pa.table(columns)
         return table.filter(filled) if columns and filled is not None and filled.false_count else table
+
+
+def _unguarded(column: pa.Array) -> pa.Array:
+    marked = pc.starts_with(column, "'")
+    if not marked.true_count:
+        return column
+    cells = [unguarded(cell).strip() for cell in column.filter(marked).to_pylist()]
+    return pc.replace_with_mask(column, marked, array(cells, pa.string()))
 
 
 def _holds_rows(column: pa.ChunkedArray) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import pyarrow as pa
 
 from textlode.core.errors import InputError
+from textlode.core.values import unguarded
 from textlode.reading.batches import BATCH_BYTES
 from textlode.reading.columns import array, displace, from_arrow, repeated, with_column
 from textlode.reading.formats.items import Job, UnreadableError
@@ -78,10 +79,14 @@ class TableReader:
             return read_json(path, self.job.limits, self.skip), CellReader(self.options, self.note, True, None)
         from textlode.reading.tables.delimited import DelimitedFile
 
-        file = DelimitedFile(path, "," if sheet is not None else "\t,;|" if format == "tsv" else ",\t;|", self.note)
-        headings = zip(file.names, file.layout.header, strict=True)
+        separators = "," if sheet is not None else "\t,;|" if format == "tsv" else ",\t;|"
+        file = DelimitedFile(path, separators, self.note, guarded=sheet is None)
+        headings = zip(file.names, map(unguarded, file.layout.header), strict=True)
         self.metadata |= {
-            start + name: {"heading": heading} for name, heading in headings if heading for start in ("", OWN_CELLS)
+            start + name: {"heading": heading, "separator": file.layout.separator}
+            for name, heading in headings
+            if heading
+            for start in ("", OWN_CELLS)
         }
         return file.tables(), CellReader(
             self.options, self.note, False, "point" if file.layout.separator == "," else None
