@@ -88,7 +88,7 @@ def train(
         method=method,
         language=language,
         fields=_weighted(field, "--field"),
-        vectors={name: value for name, value in vectors.items() if value},
+        vectors={name: value for name, value in vectors.items() if value} or None,
         select=select,
         n_features=n_features or None,
         precision=precision,

@@ -1,6 +1,6 @@
 """Documents in, labels out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from numbers import Real
 from typing import Any, Self
 
@@ -9,6 +9,7 @@ import numpy as np
 from textlode.analysis import Analyzer
 from textlode.classify.calibration import Calibration
 from textlode.classify.feature_selection import FeatureSelection
+from textlode.core.display import Records, Section, counted
 from textlode.core.errors import InputError
 from textlode.core.model_file import require, require_array
 from textlode.core.progress import notice
@@ -128,7 +129,7 @@ class Classifier(TextModel):
                 raise InputError(f"There are {len(docs):,} documents but {len(labels):,} labels to explain.")
             numbers = [None if label is None else _class_number(self.classes_, label) for label in labels]
         ranked = (sorted(credit.items(), key=lambda pair: -pair[1]) for credit in self.scorer_.words(docs, numbers))
-        return [[pair for pair in pairs[:k] if pair[1] > 0] for pairs in ranked]
+        return _Reasons([pair for pair in pairs[:k] if pair[1] > 0] for pairs in ranked)
 
     def score(self, docs: Documents, labels: Any, sample_weight: Any = None) -> float:
         """The share of the labelled documents whose labels are predicted exactly."""
@@ -168,6 +169,12 @@ class Classifier(TextModel):
         labels = np.append(self.classes_, [None])[best] if self.calibration_.least_probability else self.classes_[best]
         return [[] if label is None else [label] for label in labels.tolist()] if self.form_ == "list" else labels
 
+    def _learnt(self) -> Iterator[Section]:
+        title = f"{self!r}, learnt from {counted(self.examples_, 'labelled document')}"
+        yield title, [{"class": name} for name in self.classes_.tolist()]
+        if rules := getattr(self, "rules_", None):
+            yield "Rules", rules
+
     def _vectorizer(self, options: dict[str, Any]) -> Vectorizer:
         options |= {"language": self.language} | ({} if self.fields is None else {"fields": self.fields})
         if unknown := set(self.vectors or ()) - set(Vectorizer().get_params()):
@@ -188,6 +195,12 @@ class Classifier(TextModel):
         require(self.calibration_.decisions(scores).shape == scores.shape)
         require(self.multilabel_ is self.scorer_.multilabel is self.calibration_.multilabel)
         self.labels_from(scores)
+
+
+class _Reasons(Records[list[tuple[str, float]]]):
+    def sections(self) -> Iterator[Section]:
+        lines = (", ".join(f"{word} ({weight:.2f})" for word, weight in pairs) for pairs in self)
+        yield "", [{"document": place, "words": line} for place, line in enumerate(lines)]
 
 
 def _class_number(classes: np.ndarray, label: Any) -> int:

@@ -11,6 +11,7 @@ from textlode.cluster.base import MatrixClusterer, by_size
 from textlode.cluster.bottleneck import InformationBottleneck, natural_count
 from textlode.cluster.kmeans import SphericalKMeans
 from textlode.cluster.mixture import MultinomialMixture
+from textlode.core.display import Records
 from textlode.core.errors import InputError, check_choice
 from textlode.core.estimator import check_number, clone
 from textlode.core.lanes import padded
@@ -73,7 +74,7 @@ class Clusterer(ThemeModel):
     @property
     def clusters_(self) -> list[Theme]:
         self._check_fitted("themes_")
-        return self.themes_
+        return Records(self.themes_)
 
     @property
     def n_clusters_(self) -> int:

@@ -1,11 +1,12 @@
 """Learns from tagged examples to find fields in text."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain as concatenated
 from typing import Any, Self
 
 import numpy as np
 
+from textlode.core.display import Section
 from textlode.core.errors import InputError, check_choice
 from textlode.core.estimator import check_number
 from textlode.core.model_file import require_array
@@ -86,6 +87,9 @@ class Tagger(Extractor, TextModel):
     def field_names(self) -> list[str]:
         self._check_fitted("model_")
         return self.scheme_.fields[1:]
+
+    def _learnt(self) -> Iterator[Section]:
+        yield repr(self), [{"field": name} for name in self.field_names()]
 
     def _new_model(self) -> Any:
         lists = self.word_lists or {}

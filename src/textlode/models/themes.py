@@ -1,6 +1,6 @@
 """What topics and clusters share: descriptions, names, merging and trends. Both are called themes here."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, Self
@@ -10,6 +10,7 @@ import numpy as np
 from textlode import links
 from textlode.analysis import Analyzer
 from textlode.cluster.hierarchy import Hierarchy, merge_groups
+from textlode.core.display import Section, counted
 from textlode.core.errors import InputError
 from textlode.core.lanes import padded
 from textlode.core.model_file import Saveable, require_array
@@ -126,6 +127,15 @@ class ThemeModel(TextModel):
             scores = telling_scores(np.column_stack([columns[-1], np.maximum(overall - columns[-1], 0)]))[:, 0]
             names.append(", ".join(words[top_terms(scores, _WORDS_IN_NAME, fit)]))
         return tree, [*names[:-1], "all documents"] if len(tree) > 1 else names
+
+    def _learnt(self) -> Iterator[Section]:
+        rows = [
+            {self.kind: theme.number, "name": theme.name, "size": theme.size, "share": f"{theme.share:.1%}"}
+            | {"coherence": theme.coherence and round(theme.coherence, 3)}
+            | {"more words": " ".join(word for word in theme.words if word not in theme.name.split(", "))}
+            for theme in self.themes_
+        ]
+        yield f"{counted(len(rows), self.kind)} of {counted(len(self.labels_), 'document')}", rows
 
     def _count(self, docs: Documents) -> SparseRows:
         self._check_seed()

@@ -7,6 +7,7 @@ import numpy as np
 
 from textlode.analysis import Analyzer
 from textlode.cluster.bottleneck import natural_count
+from textlode.core.display import Records
 from textlode.core.errors import InputError, check_choice
 from textlode.core.estimator import MatrixEstimator, check_number, clone
 from textlode.core.model_file import require_array
@@ -64,7 +65,7 @@ class TopicModel(ThemeModel):
     @property
     def topics_(self) -> list[Theme]:
         self._check_fitted("themes_")
-        return self.themes_
+        return Records(self.themes_)
 
     @property
     def n_topics_(self) -> int:

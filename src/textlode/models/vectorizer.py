@@ -1,13 +1,14 @@
 """Documents to a sparse matrix."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from textlode.analysis import Analyzer
+from textlode.core.display import Section, counted
 from textlode.core.errors import InputError
 from textlode.core.model_file import require
 from textlode.core.sparse import SparseRows
@@ -113,6 +114,11 @@ class Vectorizer(TextModel):
     @property
     def idf_(self) -> np.ndarray:
         return np.concatenate([block.idf for block in self.space_.blocks])
+
+    def _learnt(self) -> Iterator[Section]:
+        names, counts = self.get_feature_names_out(), self.document_frequencies_
+        rows = [{"feature": names[n], "documents": int(counts[n])} for n in np.argsort(-counts, kind="stable")[:10]]
+        yield f"{self!r}, with {counted(len(names), 'feature')}. The commonest:", rows
 
     def _new_space(self) -> VectorSpace:
         for name, cut in (("min_df", self.min_df), ("max_df", self.max_df)):
