@@ -175,3 +175,18 @@ def test_titles_that_end_alike_are_not_all_compared(monkeypatch):
     near = merging._neighbours(names)
     assert all(set(near[name]) == {other for other in names if same_name(name, other)} for name in names)
     assert len(compared) < 5 * len(names)
+
+
+def test_titles_that_differ_only_inside_are_not_all_compared(monkeypatch):
+    draw, compared, same_name = random.Random(0), [], merging.same_name
+    names = [("notes", "about", "".join(draw.choices("abcdefgh", k=8)), "acme") for _ in range(300)]
+    monkeypatch.setattr(merging, "same_name", lambda *pair: compared.append(pair) or same_name(*pair))
+    assert len(merging._neighbours(names)) == len(names) > len(compared)
+
+
+def test_canopies_miss_no_name_that_agrees():
+    draw, long = random.Random(0), "abcdefghijklmnopqrstuvwxyz"
+    words = ["j", "m", "jo", "johnson", "jonhson", "johnsons", "hohnson", "mary", "7", "8", long, long[1:], f"b{long}"]
+    names = list({tuple(draw.choices(words, k=draw.randint(1, 4))) for _ in range(500)})
+    near = merging._neighbours(names)
+    assert all(sorted(near[name]) == sorted(o for o in names if merging.same_name(name, o)) for name in names)

@@ -1,29 +1,26 @@
 """Decides which pages and mentions stand for the same entity.
 
-Canopies over the names' letters find the few pairs worth a look, and a strict comparison decides each. In doubt
-two mentions stay apart, since a wrong merge gives one person another's facts.
+An inverted index of the names' words gives each name a canopy, the few others worth a look, and a strict comparison
+decides each. In doubt two mentions stay apart, since a wrong merge gives one person another's facts.
 """
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-import numpy as np
 from rapidfuzz.distance import OSA
 
 from textlode.analysis.folding import fold_accents, normalize
-from textlode.cluster import find_canopies
-from textlode.core.sparse import SparseRows
 
 _FILLER = """and at default doc document dr for home homepage htm html index info information main mr mrs ms my
     of on page pages personal phd prof professor site the title to untitled web website welcome www"""
 _FILLERS = frozenset(_FILLER.split())
-_LOOSE = 0.25  # one shared part of four
 _STOCK_NAME = 4  # so many pages of a site with one name have it from a template
 _TYPO_LENGTH = 7  # shorter words that differ in a letter are different names
+_COMPARED_LETTERS = 20
 
 Name = tuple[str, ...]
+Place = tuple[str, str]  # a word's part in a name, and the name's numbers
 
 
 @dataclass(frozen=True)
@@ -119,36 +116,38 @@ def merge(mentions: list[Mention]) -> list[int]:
 def _neighbours(names: list[Name]) -> dict[Name, list[Name]]:
     """For each name, those that agree with it, itself included."""
     near = {name: [name] for name in names}
-    for left, right in _candidates(names) if names else ():
-        if same_name(left, right):
-            near[left].append(right)
-            near[right].append(left)
+    names = [name for name in names if len(name) > 1]
+    holders: defaultdict[tuple[Place, str], set[Name]] = defaultdict(set)
+    for name in names:
+        for place, word in _places(name):
+            for key in [*_spellings(word), f"{word[0]}."]:
+                holders[place, key].add(name)
+    for name in names:
+        # Each of its words has a counterpart in any name that agrees with it and is no shorter.
+        by_word = [[holders.get((place, key), set()) for key in _counterparts(word)] for place, word in _places(name)]
+        rarest, *others = sorted(by_word, key=lambda sets: sum(map(len, sets)))
+        canopy = set().union(*rarest)
+        for sets in others:
+            canopy = set().union(*(canopy & each for each in sets))
+        for other in canopy:
+            if (len(name), name) < (len(other), other) and same_name(name, other):
+                near[name].append(other)
+                near[other].append(name)
     return near
 
 
-def _candidates(names: list[Name]) -> Iterator[tuple[Name, Name]]:
-    """The pairs that share a canopy, and each name that starts with an initial beside the full ones in its groups."""
-    columns: dict[str, int] = {}
-    rows = [{columns.setdefault(part, len(columns)) for part in _parts(name)} for name in names]
-    indices = np.array([column for row in rows for column in row], np.int32)
-    parts = SparseRows(np.cumsum([0, *map(len, rows)]), indices, np.ones(len(indices), np.float32), len(columns))
-    for left, right in zip(*(ends.tolist() for ends in find_canopies(parts, _LOOSE, 1).pairs()), strict=True):
-        yield names[left], names[right]
-    full: defaultdict[str, set[Name]] = defaultdict(set)
-    for name in names:
-        for group in _groups(name) if len(name[0]) > 1 else ():
-            full[group].add(name)
-    for name in names:
-        if len(name[0]) == 1:
-            yield from ((name, other) for other in {other for group in _groups(name) for other in full[group]})
+def _places(name: Name) -> list[tuple[Place, str]]:
+    numbers = " ".join(filter(str.isdigit, name))
+    parts = ["first", *["middle"] * (len(name) - 2), "last"]
+    return [((part, numbers), word) for part, word in zip(parts, name, strict=True)]
 
 
-def _parts(name: Name) -> list[str]:
-    """Its groups, divided by the two ends of the first word, since a site's titles often all end in the same words."""
-    return [f"{group} {end}" for group in _groups(name) for end in (f"{name[0][:3]}-", f"-{name[0][-3:]}")]
+def _spellings(word: str) -> list[str]:
+    """Two long words that differ by a slip have one of these in common."""
+    word = word[:_COMPARED_LETTERS]
+    return [word, *(word[:at] + word[at + 1 :] for at in range(len(word) if len(word) >= _TYPO_LENGTH else 0))]
 
 
-def _groups(name: Name) -> list[str]:
-    """The two ends of the last word, each with the first initial and the numbers. One end survives a slip."""
-    common = f"{name[0][0]} {' '.join(filter(str.isdigit, name))}"
-    return [f"{common} {name[-1][:3]}-", f"{common} -{name[-1][-3:]}"]
+def _counterparts(word: str) -> list[str]:
+    """An initial stands for any word that starts with it, and the reverse."""
+    return [f"{word}."] if len(word) == 1 else [*_spellings(word), word[0]]
