@@ -1,11 +1,12 @@
 import re
+import unicodedata
 from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from textlode import Rules
+from textlode import Rules, load
 from textlode.core.errors import InputError
 
 
@@ -202,3 +203,25 @@ def test_the_manuals_rule_file_finds_what_the_manual_says(tmp_path):
     rules = Rules(re.search(r"```\n(# A name.*?)```", manual, re.DOTALL)[1], tmp_path)
     sentence, fields = re.search(r'For "(.*?)" this gives (.*?)\.\n', manual, re.DOTALL).groups()
     assert [field for field, _ in found(rules, sentence)] == re.findall("`(.*?)`", fields)
+
+
+@pytest.mark.parametrize("text_form", ["NFC", "NFD"])
+@pytest.mark.parametrize("rule_form", ["NFC", "NFD"])
+def test_accents_match_however_they_are_typed(text_form, rule_form):
+    source = 'a = /caf[éè]/ n:/\\w{4}/\nb = "señor" | /한\\w/ | [Việt]\nuse email'
+    rules = Rules(unicodedata.normalize(rule_form, source))
+    texts = [unicodedata.normalize(text_form, text) for text in ("é café über Señor", "한국 josé@acme.example Việt")]
+    spans = rules.find(texts)
+    assert spans.documents.tolist() == [0, 0, 0, 1, 1, 1]
+    assert [texts[n][span.start : span.end] for n, span in zip(spans.documents, spans.spans(), strict=True)] == [
+        unicodedata.normalize(text_form, value)
+        for value in ("café über", "über", "Señor", "한국", "josé@acme.example", "Việt")
+    ]
+
+
+def test_saved_rules_carry_their_lists(tmp_path):
+    (tmp_path / "cities.txt").write_text("Oslo\nNew York\n")
+    Rules('trip = "to" city:file("cities.txt")\nuse date', tmp_path).save(tmp_path / "model")
+    (tmp_path / "cities.txt").unlink()
+    wanted = [("trip", "to New York"), ("trip.city", "New York"), ("date", "5 May")]
+    assert found(load(tmp_path / "model"), "Off to New York on 5 May.") == wanted

@@ -1,4 +1,4 @@
-"""An extractor from its name: a rule file, a saved tagger, or built-in rules."""
+"""An extractor from its name: a rule file, a saved tagger or saved rules, or built-in rules."""
 
 import os
 from pathlib import Path

@@ -25,14 +25,21 @@ COLUMNS = 2 * (OTHER + 1)  # of ``viable``: each symbol, and each again where an
 
 
 @kernel
-def candidates(symbols: np.ndarray, has_span: np.ndarray, starts: np.ndarray, pairs: np.ndarray) -> np.ndarray:
-    """The tokens whose first two characters might start a match. The loop has no branch to mispredict."""
+def candidates(
+    symbols: np.ndarray, has_span: np.ndarray, starts: np.ndarray, pairs: np.ndarray, opens: np.ndarray
+) -> np.ndarray:
+    """The tokens whose first two characters might start a match. The loop has no branch to mispredict.
+
+    ``pairs`` lumps together all the characters past ASCII. ``opens`` says which of them a match can start with.
+    """
     text, marked, table = pointer(symbols, np.int32), pointer(has_span, np.uint8), pointer(pairs, np.uint8)
     kept, count = np.empty(len(starts), np.int64), 0
-    out = pointer(kept, np.int64)
+    out, first = pointer(kept, np.int64), pointer(opens, np.uint8)
     for at in starts:
         out[count] = at
-        count += table[_column(text, marked, at) * (OTHER + 1) + min(text[at + 1], OTHER)]
+        count += table[_column(text, marked, at) * (OTHER + 1) + min(text[at + 1], OTHER)] & (
+            first[text[at]] | marked[at]
+        )
     return kept[:count]
 
 

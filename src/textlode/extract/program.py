@@ -40,7 +40,7 @@ class Program:
         self._entry = self._emit(pattern, 0)
         self._ascii_members = self._members(_ASCII, 0)
         self._instructions = np.array(self._code, np.int32)
-        self._viable, self._pairs = self._look_ahead()
+        self._viable, self._pairs, self._openers = self._look_ahead()
 
     def find(self, text: Text, token_starts: np.ndarray, earlier: Mapping[int, np.ndarray]) -> np.ndarray:
         """Rows of (start, end, part), each match (part -1) before its parts. ``earlier`` has (start, end) rows."""
@@ -49,7 +49,7 @@ class Program:
         spans, span_starts = np.vstack([np.empty((0, 2), np.int64), *needed]), np.cumsum([0, *map(len, needed)])
         has_span = np.zeros(len(text.symbols), np.bool_)
         has_span[spans[:, 0]] = True
-        starts = candidates(text.symbols, has_span, token_starts, self._pairs)
+        starts = candidates(text.symbols, has_span, token_starts, self._pairs, members[self._openers].any(axis=0))
         program = self._instructions, self._viable, members, self._entry, self._bits // 64 + 1, self._lazy
         room = 1 << 12
         while True:
@@ -124,8 +124,11 @@ class Program:
         members[:, EDGE_SYMBOL] = False
         return members[:, first:]
 
-    def _look_ahead(self) -> tuple[np.ndarray, np.ndarray]:
-        """Whether a match might go on from each instruction with each symbol next, and might start with each pair."""
+    def _look_ahead(self) -> tuple[np.ndarray, np.ndarray, list[int]]:
+        """Whether a match might go on from each instruction with each symbol next, and might start with each pair.
+
+        Last come the sets that its first character may be in.
+        """
         members = np.tile(np.column_stack([self._ascii_members, np.ones(len(self._sets), np.bool_)]), 2)
         white = np.tile(np.append(np.isin(_ASCII.kinds, (SPACE, NEWLINE)), True), 2)
         at_span = np.arange(COLUMNS) > OTHER
@@ -144,4 +147,4 @@ class Program:
                 pairs[viable[step]] |= viable[after, OTHER + 1 :] if operation == CHARACTER else True
             elif operation != MATCH:
                 waiting |= {after, a if operation == BRANCH else after} - seen
-        return viable, pairs
+        return viable, pairs, [self._code[step][2] for step in seen if self._code[step][0] == CHARACTER]

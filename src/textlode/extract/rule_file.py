@@ -2,9 +2,8 @@
 
 import difflib
 import re
-import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 
 from textlode.core.errors import InputError
 from textlode.extract.patterns import (
@@ -22,8 +21,7 @@ from textlode.extract.patterns import (
 )
 from textlode.extract.phrases import Phrases
 from textlode.extract.program import Program
-from textlode.extract.text import CASELESS, DIGIT, LOWER, MARK, NEWLINE, SIGN, SINGLE, SPACE, UPPER, describe
-from textlode.extract.text_files import read_word_list
+from textlode.extract.text import CASELESS, DIGIT, LOWER, MARK, NEWLINE, SIGN, SINGLE, SPACE, UPPER, Text, describe
 
 _NAME = r"[^\W\d]\w*"
 _QUOTED = r"""(?:"((?:\\.|[^"\\\n])*)"|“([^”\n]*)”|'([^'\n]*)')"""
@@ -69,9 +67,11 @@ class RuleParser(Parser):
         r"(?:[^\S\n]|#.*+|\n(?:[^\S\n]*+(?:#.*+)?\n)*+[^\S\n]++(?=[^\s#])(?!\w+[^\S\n]*=|use[^\S\n]+\w))*+"
     )
 
-    def __init__(self, source: str, origin: str, folder: Path | None, stages: list[Stage]) -> None:
+    def __init__(
+        self, source: str, origin: str, stages: list[Stage], read_list: Callable[[str], list[str]] | None = None
+    ) -> None:
         super().__init__(re.sub("\r\n?", "\n", source), 0)
-        self.origin, self.folder, self.stages = origin, folder, stages
+        self.origin, self.stages, self.read_list = origin, stages, read_list
         self.names = {stage.name: number for number, stage in enumerate(stages) if stage.name[:1].isalpha()}
         self.built_in = dict(self.names)
         self.reported: list[int] = []
@@ -131,10 +131,10 @@ class RuleParser(Parser):
         if self.take("!"):
             return self._negation()
         if (words := self._quoted()) is not None:
-            return Choice(tuple(map(_literal, dict.fromkeys(unicodedata.normalize(f, words) for f in ("NFC", "NFD")))))
+            return _literal(_composed(words))
         if found := self.take(r"/((?:\[\^?\]?(?:\\.|[^\]\\\n])*+\]|\\.|[^/\\\n])++)/(i\b)?"):
             try:
-                return Token(RegexParser(found[1], re.IGNORECASE if found[2] else 0, self.depth).parse())
+                return Token(RegexParser(_composed(found[1]), re.IGNORECASE if found[2] else 0, self.depth).parse())
             except PatternError as error:
                 raise PatternError(str(error), found.start(1) + error.position) from None
         found = self.take(rf"(?=({_NAME}))")
@@ -171,10 +171,10 @@ class RuleParser(Parser):
             name = self._quoted()
             if name is None or not self.take(r"\)"):
                 self.fail('Name the file in quotes and brackets: file("cities.txt").')
-            if self.folder is None:
+            if self.read_list is None:
                 self.fail("These rules have no folder to read files from. Write the list out: [Oslo, New York].")
             try:
-                return self._list(read_word_list(self.folder / name))
+                return self._list(self.read_list(name))
             except InputError as error:
                 self.fail(str(error))
         found = self.take(rf"(?=({_NAME}))")
@@ -197,6 +197,11 @@ class RuleParser(Parser):
         self.needs.add(len(self.stages))
         self.stages.append(Stage("", Phrases(entries)))
         return len(self.stages) - 1
+
+
+def _composed(pattern: str) -> str:
+    """Rules run on composed text, so that an accent matches however it was typed."""
+    return Text([pattern]).composed()[0].string[1:-1]
 
 
 def _literal(words: str) -> Pattern:

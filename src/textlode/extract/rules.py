@@ -1,20 +1,21 @@
 """A cascade of finite-state rules, after FASTUS (Hobbs, Appelt and others, 1997)."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from textlode.core.errors import InputError
+from textlode.core.model_file import Saveable
 from textlode.extract.machine import token_starts
 from textlode.extract.program import Program
 from textlode.extract.rule_file import RuleParser, Stage
 from textlode.extract.spans import Extractor, Found
 from textlode.extract.text import Text
-from textlode.extract.text_files import read_text
+from textlode.extract.text_files import read_text, read_word_list
 
 BUILT_IN = ("email", "url", "phone", "date", "money")
 
@@ -23,15 +24,16 @@ BUILT_IN = ("email", "url", "phone", "date", "money")
 def _built_in_stages() -> list[Stage]:
     path = Path(__file__).with_name("built_in.rules")
     stages: list[Stage] = []
-    RuleParser(path.read_text("utf-8"), path.name, path.parent, stages).parse()
+    RuleParser(path.read_text("utf-8"), path.name, stages).parse()
     return stages
 
 
-class Rules(Extractor):
+class Rules(Extractor, Saveable):
     """Finds fields with no training. ``source`` is the text of a rule file; without it, the built-in rules run.
 
     Each rule goes over the text once, and can match what the rules above it found. ``origin`` names the source in
     error messages. ``file(...)`` lists are read from ``folder``; without one, the rules can open no file.
+    ``save`` writes the rules and their lists as one model file.
     """
 
     def __init__(
@@ -39,11 +41,23 @@ class Rules(Extractor):
     ) -> None:
         if not isinstance(source, str | None):
             raise InputError("Rules takes the text of the rules. To read a file, use Rules.read(path).")
+        self.source, self.origin = f"use {' '.join(BUILT_IN)}" if source is None else source, origin
+        self.lists: dict[str, list[str]] = {}
+
+        def read_list(name: str) -> list[str]:
+            return self.lists.setdefault(name, read_word_list(Path(folder or "", name)))
+
+        self._compile(None if folder is None else read_list)
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        super()._restore(state)
+        self._compile(self.lists.__getitem__)
+
+    def _compile(self, read_list: Callable[[str], list[str]] | None) -> None:
         self._stages = list(_built_in_stages())
-        source = f"use {' '.join(BUILT_IN)}" if source is None else source
-        self._reported = RuleParser(source, origin, None if folder is None else Path(folder), self._stages).parse()
+        self._reported = RuleParser(self.source, self.origin, self._stages, read_list).parse()
         if not self._reported:
-            raise InputError(f"{origin}: no rule reports anything. Add one whose name does not start with _.")
+            raise InputError(f"{self.origin}: no rule reports anything. Add one whose name does not start with _.")
         self._needed = set(self._reported)
         for number in reversed(range(len(self._stages))):
             if number in self._needed:
@@ -64,7 +78,8 @@ class Rules(Extractor):
         return [stage.name, *(f"{stage.name}.{part}" for part in stage.matcher.parts)]
 
     def _find(self, texts: Sequence[str]) -> Found:
-        text = Text(texts)
+        written = Text(texts)
+        text, places = written.composed()
         starts = token_starts(text.symbols, text.kinds)
         found: dict[int, np.ndarray] = {}
         matches: dict[int, np.ndarray] = {}
@@ -79,4 +94,5 @@ class Rules(Extractor):
         names = np.concatenate([np.array(self._names(n), object)[found[n][:, 2] + 1] for n in self._reported])
         match = np.flatnonzero(rows[:, 2] < 0)[np.cumsum(rows[:, 2] < 0) - 1]  # each part stays after its match
         order = np.lexsort((-rows[:, 1], rows[:, 0], match, -rows[match, 1], rows[match, 0]))
-        return Found.within(text, names[order], rows[order, 0], rows[order, 1], np.ones(len(rows)))
+        starts, ends = (rows[order, :2] if places is None else places[rows[order, :2]]).T
+        return Found.within(written, names[order], starts, ends, np.ones(len(rows)))

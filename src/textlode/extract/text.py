@@ -1,9 +1,11 @@
 """A batch of texts as one array of characters, so that positions in it are the offsets that users slice by."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from copy import copy
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -16,6 +18,7 @@ from textlode.core.threads import thread_count
 EDGE, NEWLINE, SPACE, SIGN, SINGLE, MARK, DIGIT, UPPER, LOWER, CASELESS = range(10)
 EDGE_SYMBOL = 128  # stands before, between and after the texts
 
+_JAMO = "\u1161-\u11c2"  # the vowels and finals of Korean syllables, written apart
 _PLAIN = str.maketrans("’‘ʼ“”‐‑", "'''\"\"--")
 
 
@@ -64,6 +67,26 @@ class Text:
     @property
     def arrays(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         return self.symbols, self.kinds, self.folded
+
+    def composed(self) -> "tuple[Text, np.ndarray | None]":
+        """The texts with each accent joined to its letter (NFC), and where each new position lies in this batch.
+
+        If there is nothing to join, they are this batch itself and None.
+        """
+        marks = "".join(map(self.alphabet.__getitem__, np.flatnonzero(self.kinds == MARK).tolist()))
+        if not (marks or re.search(f"[{_JAMO}]", self.alphabet)) or unicodedata.is_normalized("NFC", self.string):
+            return self, None
+        dropped: list[int] = []
+
+        def join(found: re.Match[str]) -> str:
+            joined = min(unicodedata.normalize("NFC", found[0]), found[0], key=len)
+            dropped.extend(range(found.start() + len(joined), found.end()))
+            return joined
+
+        string = re.sub(f"[^\0][{marks}{_JAMO}]+", join, self.string)
+        starts = (self.starts - np.searchsorted(dropped, self.starts)).tolist()
+        texts = [string[start : stop - 1] for start, stop in pairwise(starts)]
+        return Text(texts), np.delete(np.arange(len(self.string)), dropped)
 
     def part(self, start: int, stop: int) -> "Text":
         """Some characters as one text, with the same alphabet."""
