@@ -32,9 +32,13 @@ class PageTable:
     def of(cls, snapshot: Snapshot) -> "PageTable":
         """The stored table or, if there is none, one made from the documents."""
         if file := snapshot.attachments.get(ATTACHMENT):
-            addresses, texts = (StringTable(file.strings(name)) for name in _TABLES)
-            graph = LinkGraph(addresses, texts, *map(file.array, _ARRAYS))
-            return cls(file.strings("ids"), graph, file.array("indexed"), np.zeros(len(graph), bool))
+            with file.parsing():
+                addresses, texts = (StringTable(file.strings(name)) for name in _TABLES)
+                graph = LinkGraph(addresses, texts, *map(file.array, _ARRAYS))
+                graph._verify()
+            ids, indexed = file.strings("ids"), file.array("indexed")
+            file.require(len(ids) == len(indexed) == len(graph))
+            return cls(ids, graph, indexed, np.zeros(len(graph), bool))
         ids, urls, links = _stored(snapshot, np.flatnonzero(snapshot.live))
         return cls(ids, _graph(ids, urls, links), digests(cells.nulls(len(ids))), np.ones(len(ids), bool), True)
 

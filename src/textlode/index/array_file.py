@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 import xxhash
 import zstandard
 
-from textlode.core.errors import DamagedFileError
+from textlode.core.errors import DamagedFileError, TextlodeError
 from textlode.core.strings import PADDING, Strings
 
 PAGE_BITS = 16
@@ -85,11 +86,29 @@ class ArrayFile:
         footer = data[reference.footer :].tobytes()
         if xxhash.xxh3_64_hexdigest(footer) != reference.checksum:
             raise self._damaged("its table of contents has changed")
-        self._checksums = np.frombuffer(footer, np.uint64, -(-reference.footer >> PAGE_BITS))
+        with self.parsing():
+            self._checksums = np.frombuffer(footer, np.uint64, -(-reference.footer >> PAGE_BITS))
+            header = json.loads(footer[self._checksums.nbytes :])
+            self.sections: dict[str, list[Any]] = header["sections"]
+            self.info: dict[str, Any] = dict(header["info"])
+            last = reference.footer - _ALIGNMENT
+            self.require(all(0 <= start <= start + length <= last for start, length, _, _ in self.sections.values()))
         self.pages = np.full(len(self._checksums), UNCHECKED, np.uint8)
-        header = json.loads(footer[self._checksums.nbytes :])
-        self.sections: dict[str, list[Any]] = header["sections"]
-        self.info: dict[str, Any] = header["info"]
+
+    def require(self, condition: object) -> None:
+        """Refuse the file unless this holds. A checksum shows only that a file is as it was written."""
+        if not condition:
+            raise self._damaged("its parts disagree")
+
+    @contextmanager
+    def parsing(self) -> Iterator[None]:
+        """Blame the file for whatever goes wrong in a block that only makes sense of its contents."""
+        try:
+            yield
+        except (TextlodeError, MemoryError):
+            raise
+        except Exception as error:
+            raise self._damaged("its parts disagree") from error
 
     def _damaged(self, how: str) -> DamagedFileError:
         return DamagedFileError(f"{self.where} is damaged: {how}. Restore it from a backup, or index again.")
@@ -118,9 +137,16 @@ class ArrayFile:
 
     def array(self, name: str) -> np.ndarray:
         """A whole section. One that is not compressed is a read-only view of the file."""
-        start, length, dtype, compressed = self.sections[name]
-        content = self.read(start, start + length)
-        return np.frombuffer(bytearray(zstandard.decompress(content.data)) if compressed else content, dtype)
+        try:
+            start, length, dtype, compressed = self.sections[name]
+            content = self.read(start, start + length)
+            return np.frombuffer(bytearray(zstandard.decompress(content.data)) if compressed else content, dtype)
+        except (KeyError, TypeError, ValueError, zstandard.ZstdError) as error:
+            raise self._damaged(f"its {name} cannot be read") from error
 
     def strings(self, name: str) -> Strings:
-        return Strings.from_lengths(self.array(f"{name}.text"), self.array(f"{name}.lengths"))
+        text, lengths = self.array(f"{name}.text"), self.array(f"{name}.lengths")
+        self.require(text.dtype == np.uint8 and lengths.dtype == np.int32 and lengths.min(initial=0) >= 0)
+        strings = Strings.from_lengths(text, lengths)
+        self.require(strings.offsets[-1] + PADDING == len(text))
+        return strings

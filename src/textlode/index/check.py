@@ -1,31 +1,121 @@
-"""Reads all of an index, to find damage that no search has met yet."""
+"""Reads all of an index, to find damage that no search has met yet, and files whose parts disagree.
+
+A search trusts a file whose checksums fit. This trusts nothing, so it is safe to run on an index from anywhere.
+"""
 
 import numpy as np
 
-from textlode.core.errors import DamagedFileError
 from textlode.core.progress import progress
+from textlode.core.strings import Strings
+from textlode.core.threads import chunks
+from textlode.index import cells
+from textlode.index.array_file import ArrayFile
+from textlode.index.check_postings import postings_are_sound
+from textlode.index.columns import Column
 from textlode.index.directory import Directory
+from textlode.index.lexicon import sorted_keys
+from textlode.index.manifest import MAX_WEIGHT
 from textlode.index.postings import Postings
+from textlode.index.segment import LiveSegment, Segment
 from textlode.index.snapshot import Snapshot
+
+_DOCS_A_STEP = 1 << 14
 
 
 def check(directory: Directory) -> None:
     """Check every page of the newest commit, and that its postings, lengths, ids and stored fields agree."""
     snapshot = Snapshot.latest(directory)
-    others = [*(side.file for side in snapshot.side.values()), *snapshot.attachments.values()]
-    for file in others + [file for part in snapshot.parts for file in (part.segment.file, part.deletions) if file]:
+    for file in snapshot.attachments.values():
         file.read(0, file.reference.footer)
-    postings = Postings(snapshot)
+    for side in snapshot.side.values():
+        with side.file.parsing():
+            side.file.read(0, side.file.reference.footer)
+            side.content.ids.strings.tolist()
+            _check_column(side.file, side.content.column, len(side.content.ids))
     with progress("Checking", len(snapshot.parts)) as advance:
-        for number, (span, part) in enumerate(snapshot.spans()):
-            segment, live = part.segment, np.flatnonzero(part.live)
-            docs, frequencies, _ = postings.of_segment(number)
-            lengths = np.bincount(docs, frequencies, segment.count)
-            stored = segment.store.columns(live, segment.store.names)
-            if (
-                not np.array_equal(lengths, segment.length_values[segment.length_codes])
-                or not np.array_equal(snapshot.find(segment.ids.take(live)), live + span.start)
-                or any(len(column) != part.live_count for column in stored.values())
-            ):
-                raise DamagedFileError(f"The parts of {segment.file.where} disagree. Index the documents again.")
+        for part in snapshot.parts:
+            with part.segment.file.parsing():
+                part.segment.file.read(0, part.segment.file.reference.footer)
+                _check_terms(part.segment, _check_lengths(part.segment))
+                _check_words(part.segment.file)
+                _check_fields(part.segment)
+            _check_deletions(part)
             advance(1)
+    postings = Postings(snapshot)  # from here on, the kernels of a search are safe
+    for number, (span, part) in enumerate(snapshot.spans()):
+        segment, live = part.segment, np.flatnonzero(part.live)
+        segment.file.require(np.array_equal(snapshot.find(segment.ids.take(live)), live + span.start))
+        segment.file.require(np.array_equal(postings.find(segment.terms).numbers[number], range(segment.term_count)))
+
+
+def _within(values: np.ndarray, stop: int) -> bool:
+    return values.dtype.kind in "iu" and (not len(values) or 0 <= values.min() <= values.max() < stop)
+
+
+def _check_lengths(segment: Segment) -> np.ndarray:
+    """Returns each document's number of positions: its length, and the gaps after its fields."""
+    file, codes, values = segment.file, segment.length_codes, segment.length_values
+    file.require((codes.dtype, values.dtype, len(codes)) == ("u2", "i8", segment.count) and _within(values, 1 << 31))
+    file.require(not file.sections["lengths.codes"][3])
+    lengths, gaps = np.zeros((2, segment.count), np.int64)
+    for number, weight in enumerate(segment.weights.values()):
+        own = file.array(f"lengths{number}")
+        file.require(len(own) == segment.count and _within(own, 1 << 31) and weight in range(1, MAX_WEIGHT + 1))
+        lengths, gaps = lengths + weight * own.astype(np.int64), gaps + weight * (own > 0)
+    file.require(np.array_equal(lengths, values[codes]) and file.info["size"] >= 0)
+    file.require(round(file.info["mean_length"] * segment.count) == lengths.sum())
+    return lengths + gaps
+
+
+def _check_terms(segment: Segment, positions: np.ndarray) -> None:
+    file = segment.file
+    slots, entries, text, lists = map(file.array, ("terms.slots", "terms.entries", "terms.text", "postings"))
+    file.require((slots.dtype, entries.dtype, text.dtype, lists.dtype) == ("i4", "u4", "u1", "u1"))
+    file.require(not any(file.sections[name][3] for name in ("terms.slots", "terms.entries", "terms.text", "postings")))
+    file.require(len(slots).bit_count() == 1 and not slots.all() and _within(slots, segment.term_count + 1))
+    starts = entries.reshape(-1, 2).astype(np.int64)
+    file.require((np.diff(starts, axis=0) >= 0).all() and starts[-1].tolist() == [len(text), len(lists)])
+    segment.terms.tolist()
+    file.require(postings_are_sound(lists, starts[:, 1], segment.length_values[segment.length_codes], positions))
+
+
+def _check_words(file: ArrayFile) -> None:
+    words, counts, unusual = file.strings("words").tolist(), file.array("words.counts"), file.array("words.unusual")
+    file.require(all(words) and len(counts) == len(words) and counts.dtype == "i4")
+    file.require(_within(unusual, len(words)) and len(file.strings("words.folded").tolist()) == len(unusual))
+
+
+def _check_fields(segment: Segment) -> None:
+    file, store = segment.file, segment.store
+    file.require(len(segment.ids.tolist()) == segment.count == file.array("store.counts").sum())
+    file.require(
+        "ids.keys" not in file.sections or file.array("ids.keys").tobytes() == sorted_keys(segment.ids).tobytes()
+    )
+    file.require(store.names and all(isinstance(name, str) for name in [*store.names, *file.info["columns"]]))
+    file.require({*segment.weights, *file.info["columns"]} <= set(segment.names))
+    file.require(store.cell_counts() == (file.array("store.counts") * len(store.names)).tolist())
+    for name in file.info["columns"]:
+        _check_column(file, segment.column(name), segment.count)
+    segment.rows(np.arange(1))
+    for span in chunks(segment.count, _DOCS_A_STEP):
+        for column in store.columns(np.arange(*span), store.names).values():
+            _decode(column)
+
+
+def _check_column(file: ArrayFile, column: Column, count: int) -> None:
+    file.require(len(column.codes) == count and _within(column.codes, len(column.values)))
+    file.require(column.magnitudes is None or len(column.magnitudes) == len(column.values))
+    _decode(column.values)
+
+
+def _decode(column: Strings) -> None:
+    for cell in set(cells.split(column)):
+        cells.decode(cell)
+
+
+def _check_deletions(part: LiveSegment) -> None:
+    if file := part.deletions:
+        with file.parsing():
+            file.read(0, file.reference.footer)
+            lengths = part.segment.length_values[part.segment.length_codes][part.live]
+            file.require((len(lengths), lengths.sum()) == (part.live_count, part.total_length))

@@ -9,7 +9,8 @@ from textlode.core.strings import Strings
 from textlode.index import fields
 from textlode.index.array_file import Contents
 from textlode.index.columns import Column
-from textlode.index.directory import COMMIT, KINDS, WRITER, Directory
+from textlode.index.directory import COMMIT, WRITER, Directory
+from textlode.index.manifest import KINDS
 from textlode.index.side_columns import SideColumn
 from textlode.index.snapshot import Snapshot
 
@@ -50,14 +51,14 @@ def commit(directory: Directory, change: Change, previous: Snapshot) -> Snapshot
             )
             directory.write_manifest(manifest)
         finally:
-            sweep(directory, KINDS if change.draft else ["side", "attachment"])
+            _sweep(directory, KINDS if change.draft else ["side", "attachment"])
         return Snapshot(directory, manifest, current, change.draft)
 
 
 def clean_up(directory: Directory) -> list[str]:
     """Remove every file that the manifest does not name, and return those that stay. Needs the writer's lock."""
     with directory.lock(COMMIT):
-        stuck, directory.is_swept = sweep(directory, KINDS), True
+        stuck, directory.is_swept = _sweep(directory, KINDS), True
     return stuck
 
 
@@ -73,7 +74,7 @@ def erase_old_files(directory: Directory) -> None:
                 )
 
 
-def sweep(directory: Directory, kinds: Sequence[str]) -> list[str]:
+def _sweep(directory: Directory, kinds: Sequence[str]) -> list[str]:
     """Remove the files that the manifest does not name: old ones, and a failed writer's. Needs the commit lock."""
     return directory.sweep({file.name for file in directory.read_manifest().files()}, kinds)
 

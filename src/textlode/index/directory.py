@@ -14,15 +14,14 @@ import numpy as np
 from textlode.core.errors import DamagedFileError, LockedError, StorageError
 from textlode.core.files import patiently, replacing, sync_file, sync_folder, write_errors
 from textlode.index.array_file import ArrayFile, Contents, FileRef
-from textlode.index.manifest import Manifest
+from textlode.index.manifest import FILE_NAME, Manifest
 
 MANIFEST = "textlode.manifest"
 # The writer's lock covers segments and deletions, for as long as a job runs. The commit lock covers the manifest,
 # side columns and attachments, for a moment.
 WRITER, COMMIT = "writer", "commit"
 _PATIENCE = {WRITER: 2, COMMIT: 120}  # seconds to wait for another process
-KINDS = ("segment", "deleted", "side", "attachment")
-_DATA_FILE = re.compile(rf"[0-9a-f]{{16}}\.({'|'.join(KINDS)})(\.[0-9a-f]{{8}}\.tmp)?")
+_DATA_FILE = re.compile(rf"{FILE_NAME.pattern}(\.[0-9a-f]{{8}}\.tmp)?")
 _HOUSEKEEPING = re.compile(rf"({WRITER}|{COMMIT})\.lock|\.?{re.escape(MANIFEST)}\.[0-9a-f]{{8}}\.tmp")
 
 

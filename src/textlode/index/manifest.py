@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,6 +17,8 @@ from textlode.index.codecs import CODECS
 FORMAT_VERSION = 1
 MAX_WEIGHT = 7
 DEFAULT_WEIGHTS = {"title": 2}
+KINDS = ("segment", "deleted", "side", "attachment")
+FILE_NAME = re.compile(rf"[0-9a-f]{{16}}\.({'|'.join(KINDS)})")
 _HEADER = re.compile(rb"textlode index (\d{1,9}) ([0-9a-f]{16})")
 
 
@@ -54,16 +57,34 @@ class Manifest:
         header = _HEADER.fullmatch(first_line)
         if header and int(header[1]) > FORMAT_VERSION:
             raise StorageError(f"{where} was written by a newer textlode (format {int(header[1])}). Upgrade textlode.")
-        if not header or int(header[1]) < 1 or header[2].decode() != xxhash.xxh3_64_hexdigest(body):
-            raise DamagedFileError(f"{where} is damaged. Restore it from a backup, or index again into a new folder.")
-        values = json.loads(body)
+        if header and int(header[1]) and header[2].decode() == xxhash.xxh3_64_hexdigest(body):
+            with suppress(ValueError, TypeError, KeyError, AttributeError, RecursionError):
+                if (manifest := cls._from_json(json.loads(body)))._is_sound():
+                    return manifest
+        raise DamagedFileError(f"{where} is damaged. Restore it from a backup, or index again into a new folder.")
+
+    @classmethod
+    def _from_json(cls, values: dict[str, Any]) -> "Manifest":
         values["segments"] = [
-            SegmentRef(FileRef(**entry["file"]), entry["deleted"] and FileRef(**entry["deleted"]))
+            SegmentRef(FileRef(**entry["file"]), None if entry["deleted"] is None else FileRef(**entry["deleted"]))
             for entry in values["segments"]
         ]
         for group in ("side_columns", "attachments"):
             values[group] = {name: FileRef(**entry) for name, entry in values[group].items()}
         return cls(**values)
+
+    def _is_sound(self) -> bool:
+        """Whether its values have their types, and it names no file outside its folder."""
+        files = self.files()
+        return (
+            all(FILE_NAME.fullmatch(file.name) and type(file.checksum) is str for file in files)
+            and {type(self.generation), *(type(number) for file in files for number in (file.size, file.footer))}
+            == {int}
+            and self.codec in CODECS
+            and set(self.fields.values()) <= set(fields.TYPES)
+            and self.side_columns.keys() <= self.fields.keys()
+            and all(type(weight) is int and 0 < weight <= MAX_WEIGHT for weight in self.weights.values())
+        )
 
 
 def new_manifest(

@@ -119,6 +119,10 @@ class Store:
         starts = self._directory[1]
         return self._decompressor.decompress(self._file.read(starts[block], starts[block + 1]).data)
 
+    def cell_counts(self) -> list[int]:
+        """How many cells each block holds."""
+        return [self._block(block).count(cells.CELL_END) for block in range(len(self._starts) - 1)]
+
     def row(self, doc: int) -> dict[str, bytes]:
         first_docs = self._directory[0]
         block = bisect_right(first_docs, doc) - 1

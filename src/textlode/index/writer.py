@@ -1,21 +1,21 @@
 """The one writer of an index: adds and deletes documents, merges segments, and commits."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 import numpy as np
 
-from textlode.core.errors import InputError, check_choice
+from textlode.core.errors import InputError, StorageError, check_choice
 from textlode.core.progress import notice, progress
 from textlode.core.strings import Strings, StringTable
 from textlode.index import fields, merge_policy
 from textlode.index.array_file import Contents
 from textlode.index.builder import SegmentBuilder
 from textlode.index.columns import Column
-from textlode.index.commit import Change, commit, sweep
-from textlode.index.directory import COMMIT, WRITER, Directory
+from textlode.index.commit import Change, clean_up, commit
+from textlode.index.directory import WRITER, Directory
 from textlode.index.lexicon import MAX_DOCS
 from textlode.index.manifest import SegmentRef
 from textlode.index.rows import Rows, joined
@@ -61,6 +61,8 @@ def writing(
     with directory.lock(WRITER):
         writer = Writer(directory, Snapshot.latest(directory, previous), threads)
         try:
+            if not directory.is_swept:  # what a killed writer left may be filling the disk
+                clean_up(directory)
             if writer.draft.manifest.fingerprint != writer.draft.analyzer.fingerprint:
                 writer.rebuild()
             yield writer
@@ -68,8 +70,8 @@ def writing(
             if upkeep:
                 writer.committed = upkeep(directory, writer.committed)
         except BaseException:
-            with directory.lock(COMMIT):
-                sweep(directory, ["segment", "deleted"])
+            with suppress(StorageError):
+                clean_up(directory)
             raise
 
 

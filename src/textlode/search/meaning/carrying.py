@@ -46,7 +46,7 @@ def carried(snapshot: Snapshot, files: Mapping[str, ArrayFile]) -> dict[str, Poi
     for name, part in parts.items():
         if not (gone if name in files else donors) or (name in files and files[name].array("keys")[part.live].all()):
             continue
-        points = Points.read(files[name]) if name in files else Points.blank(part.segment.count)
+        points = Points.read(files[name], part.segment.count) if name in files else Points.blank(part.segment.count)
         docs = missing(part, points)
         keys = text_keys(part.segment, docs)
         for donor in donors:

@@ -71,7 +71,8 @@ class Embeddings:
         self._header: Contents | None = None  # a new one, until it is saved
         self._names, files = list(map(segment_name, self.snapshot.parts)), self._shelf.points
         self._changed = carried(self.snapshot, files)
-        points = {name: Points.read(files[name]) for name in self._names if name in files} | self._changed
+        sizes = zip(self._names, (part.segment.count for part in self.snapshot.parts), strict=True)
+        points = {name: Points.read(files[name], count) for name, count in sizes if name in files} | self._changed
         self.cloud = Cloud(self.snapshot, [Points.blank(part.segment.count) for part in self.snapshot.parts])
         self.cloud.parts = [points.get(name, blank) for name, blank in zip(self._names, self.cloud.parts, strict=True)]
         self.complete = False

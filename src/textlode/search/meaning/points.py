@@ -83,9 +83,15 @@ class Points:
         return contents
 
     @classmethod
-    def read(cls, file: ArrayFile) -> "Points":
-        starts = np.append(0, np.cumsum(file.array("counts"), dtype=np.int64))
-        return cls(starts, file.array("codes").reshape(file.info["shape"]), file.array("scales"), file.array("keys"))
+    def read(cls, file: ArrayFile, count: int | None = None) -> "Points":
+        """``count`` is the documents of their segment, if that is known."""
+        with file.parsing():
+            counts, scales, keys = map(file.array, ("counts", "scales", "keys"))
+            starts, codes = np.append(0, counts.cumsum(dtype=np.int64)), file.array("codes").reshape(file.info["shape"])
+            file.require((counts.dtype, codes.dtype, scales.dtype, keys.dtype) == ("i4", "i1", "f4", "u8"))
+            file.require(counts.min() >= 0 and len(counts) == len(keys) == (count or len(keys)))
+            file.require(codes.shape[1] % WIDE == 0 and starts[-1] == len(codes) == len(scales))
+        return cls(starts, codes, scales, keys)
 
 
 @dataclass

@@ -44,7 +44,8 @@ class Space(ABC):
         made = {name: self._fold_segment(number) for number, name in enumerate(names) if name not in stored}
         if made:
             shelf.keep(made, header, share=shelf.is_current)
-        self.cloud = Cloud(snapshot, [made[name] if name in made else Points.read(stored[name]) for name in names])
+        sizes = zip(names, (part.segment.count for part in snapshot.parts), strict=True)
+        self.cloud = Cloud(snapshot, [made.get(name) or Points.read(stored[name], count) for name, count in sizes])
 
     @classmethod
     def of(cls, searcher: Searcher, dimensions: int | None = None) -> Self:
@@ -77,8 +78,11 @@ class Space(ABC):
         return header
 
     def _read(self, header: ArrayFile) -> None:
-        self.terms, self.idf, self.beta = StringTable(header.strings("terms")), header.array("idf"), header.info["beta"]
-        self.term_vectors = header.array("vectors").reshape(header.info["shape"])
+        with header.parsing():
+            self.terms, self.idf = StringTable(header.strings("terms")), header.array("idf")
+            self.term_vectors = header.array("vectors").reshape(header.info["shape"])
+            self.beta = float(header.info["beta"])
+            header.require(len(self.terms) == len(self.idf) == len(self.term_vectors) and self.term_vectors.ndim == 2)
 
     def _fold_segment(self, number: int) -> Points:
         counts = segment_counts(self._postings, number, self.terms)

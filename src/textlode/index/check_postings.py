@@ -1,0 +1,111 @@
+"""Walks a segment's posting lists, and checks each number before anything is read by way of it."""
+
+import numpy as np
+
+from textlode.core.jit import helper, kernel
+from textlode.core.pointers import Pointer, Record, address, bit_length, int64, pointer, popcount, record
+from textlode.index import layout
+from textlode.index.codecs import GROUP, GROUP_BITS, group_width, packed_value, read_gamma_gaps
+from textlode.index.layout import BLOCK, BLOCK_BITS, PARTS, aligned, bit_words, locate_parts
+
+_SPARE = 4096  # bytes after the lists: more than a block's gaps and frequencies can take, whatever its header says
+_WIDEST = 31  # bits
+_PARTS_SIZE = PARTS.itemsize
+
+
+def postings_are_sound(lists: np.ndarray, starts: np.ndarray, lengths: np.ndarray, positions: np.ndarray) -> bool:
+    """Whether lists keep within their bytes and their documents' positions, and add up to the documents' lengths."""
+    padded = np.zeros(len(lists) // 8 + _SPARE // 8, np.int64).view(np.uint8)
+    padded[: len(lists)] = lists
+    tokens, scratch = np.zeros(len(lengths), np.int64), np.zeros(_PARTS_SIZE // 4 + BLOCK, np.int32)
+    return _walk(padded, np.ascontiguousarray(starts), positions, tokens, scratch) and np.array_equal(tokens, lengths)
+
+
+@helper
+def _bits_agree(parts: Record, count: int) -> bool:
+    """Whether a dense list's bits are as many as its postings, and its ranks count them."""
+    rank = 0
+    for word in range(bit_words(count)):
+        if pointer(parts.rank_bases, np.int32)[word >> 10] + int64(pointer(parts.ranks, np.uint16)[word]) != rank:
+            return False
+        rank += popcount(pointer(parts.bits, np.int64)[word])
+    return rank == parts.df
+
+
+@helper
+def _read_docs(at: int, bits: int, size: int, previous: int, count: int, docs: Pointer) -> int:
+    """Decode the documents of the block at an address. Returns where its frequencies start, or 0 if one is wrong."""
+    code, gaps, used = int64(pointer(at, np.uint8)[layout.GAP_BITS]), at + layout.BLOCK_HEADER, 0
+    gamma = code >= layout.GAMMA
+    if (bits and code) or (code > _WIDEST and not gamma):
+        return 0
+    if gamma:
+        read_gamma_gaps(gaps, size, previous, docs)
+    for i in range(size):
+        doc = int64(docs[i]) if gamma else previous + 1 + packed_value(gaps, code, i)
+        while bits and doc < count and not pointer(bits, np.int64)[doc >> 6] >> (doc & 63) & 1:
+            doc += 1
+        if not previous < doc < count:
+            return 0
+        used += 2 * bit_length(doc - previous) - 1
+        docs[i] = previous = doc
+    if gamma:
+        return gaps + 4 * (code - layout.GAMMA) if used <= 32 * (code - layout.GAMMA) else 0
+    return gaps + ((size * code + 7) >> 3)
+
+
+@helper
+def _read_positions(
+    header: Pointer, at: int, stop: int, size: int, docs: Pointer, limits: Pointer, tokens: Pointer
+) -> int:
+    """Go through a block's frequencies and positions. Returns where it ends, or 0 if one is wrong."""
+    bits, widest, total = int64(header[layout.COUNT_BITS]), int64(header[layout.POSITION_BITS]), 0
+    if max(bits, widest) > _WIDEST:
+        return 0
+    for i in range(size):
+        total += packed_value(at, bits, i) + 1
+    widths = at + ((size * bits + 7) >> 3)
+    group = widths + ((total + 2 * GROUP - 1) >> (GROUP_BITS + 1) if total > GROUP else 0)
+    index = width = 0
+    for i in range(size):
+        position, frequency = -1, packed_value(at, bits, i) + 1
+        tokens[docs[i]] += frequency
+        for _ in range(frequency):
+            if not index & (GROUP - 1):
+                group += width
+                if group > stop:
+                    return 0
+                width = group_width(widths, widest, index >> GROUP_BITS) if total > GROUP else widest
+            position += packed_value(group, max(width, 0), index & (GROUP - 1)) + 1
+            if width < 0 or position >= limits[docs[i]]:
+                return 0
+            index += 1
+    return group + (((((total - 1) & (GROUP - 1)) + 1) * width + 7) >> 3)
+
+
+@kernel
+def _walk(lists: np.ndarray, starts: np.ndarray, limits: np.ndarray, tokens: np.ndarray, scratch: np.ndarray) -> bool:
+    parts, docs = record(scratch, PARTS), pointer(address(scratch) + _PARTS_SIZE, np.int32)
+    for term in range(len(starts) - 1):
+        first, stop = address(lists) + starts[term], address(lists) + starts[term + 1]
+        parts.df, parts.blocks, parts.bits, parts.data = lists[starts[term]], 1, 0, first + 1
+        several = parts.df == 0
+        if several:
+            locate_parts(parts, aligned(first + 1), len(limits))
+        if parts.df < 1 or (parts.df > BLOCK) != several or parts.data > stop:
+            return False
+        if parts.bits and not _bits_agree(parts, len(limits)):
+            return False
+        at, previous = parts.data, -1
+        for block in range(parts.blocks):
+            size = min(parts.df - (block << BLOCK_BITS), BLOCK)
+            counts = _read_docs(at, parts.bits, size, previous, len(limits), docs)
+            if not counts or (several and pointer(parts.offsets, np.int32)[block] != at - parts.data):
+                return False
+            previous = int64(docs[size - 1])
+            at = _read_positions(
+                pointer(at, np.uint8), counts, stop, size, docs, pointer(limits, np.int64), pointer(tokens, np.int64)
+            )
+            if not at or at > stop or (several and pointer(parts.lasts, np.int32)[block] != previous):
+                return False
+    return True
