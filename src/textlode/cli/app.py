@@ -5,7 +5,6 @@ Command modules import the engine inside their functions, so that ``--help`` loa
 
 import atexit
 import gc
-import logging
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -77,7 +76,7 @@ def main(arguments: list[str] | None = None) -> None:
     if arguments is None:  # the process is ours, and collecting among Numba's objects would add a fifth to a search
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
-    handler = NoticeHandler(logging.WARNING)
+    handler = NoticeHandler()
     logger.addHandler(handler)
     try:
         with showing_progress(progress_bar):

@@ -75,12 +75,14 @@ def _print_boxed(names: list[str], rows: list[export.Record]) -> None:
     # A pipe has no width to fit, and whoever reads it wants a row on one line.
     console = Console(width=None if sys.stdout.isatty() else 100_000)
     cells = [[styled(row.get(name), name) for name in names] for row in rows]
-    widths = (min(max(map(len, column)), _NARROWEST) + 3 for column in zip(names, *cells, strict=True))
+    widths = [max(map(len, column)) for column in zip(names, *cells, strict=True)]
+    spare = console.width + 3 - sum(min(width, _NARROWEST) + 3 for width in widths)
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    if sum(widths) - 3 <= console.width:
-        for name in names:
+    if spare >= 0:
+        for name, width in zip(names, widths, strict=True):
             side: Any = "right" if is_numeric(rows, name) or name == "left" else "left"
-            table.add_column(styled(name), justify=side, overflow="fold")
+            whole = name in _PATH_COLUMNS[:2] and width < spare - _NARROWEST  # so that an id can be copied
+            table.add_column(styled(name), justify=side, overflow="fold", no_wrap=whole)
         for line in cells:
             table.add_row(*line)
     else:

@@ -38,8 +38,16 @@ def tell(message: str) -> None:
 
 
 class NoticeHandler(logging.Handler):
+    """Tells each notice once, though a command may read the same labels several times."""
+
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self.told: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
-        tell(shortened(record.getMessage()))
+        if (message := record.getMessage()) not in self.told:
+            self.told.add(message)
+            tell(shortened(message))
 
 
 @cache
