@@ -1,12 +1,16 @@
 """Passes documents from the readers to the index's writer."""
 
 import os
-from typing import Any
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
 from textlode.core.progress import notice, progress
 from textlode.index.rows import Rows
-from textlode.index.writer import Writer
+from textlode.index.writer import Changes, Writer
 from textlode.reading.batches import Batch, to_batches
+
+if TYPE_CHECKING:
+    from textlode.api.index import Index
 
 
 def add_batch(writer: Writer, batch: Batch) -> None:
@@ -15,11 +19,14 @@ def add_batch(writer: Writer, batch: Batch) -> None:
             writer.add(Rows.from_arrow(part), batch.types)
 
 
-def add_documents(writer: Writer, docs: Any) -> None:
+def add_documents(index: "Index", docs: Any, types: Mapping[str, str], replace: bool, threads: int | None) -> Changes:
     if isinstance(docs, str) and os.path.exists(docs):  # noqa: PTH110 (Path.exists raises on a long text)
         notice(f"{docs!r} is added as a document's text. To add what is at that path, pass textlode.read({docs!r}).")
-    with progress("Indexing documents", len(docs) if isinstance(docs, list | tuple) else None) as advance:
+    total = len(docs) if isinstance(docs, list | tuple) else None
+    with progress("Indexing documents", total) as advance, index.writing(threads) as writer:
+        writer.take_over = replace
+        writer.set_types(types)
         for batch in to_batches(docs):
             add_batch(writer, batch)
             advance(len(batch.table))
-        writer.commit()
+    return writer.changes

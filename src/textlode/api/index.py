@@ -12,6 +12,7 @@ import numpy as np
 from textlode.analysis.analyzer import Analyzer, Synonyms
 from textlode.core.display import Records, Section, Shown, counted
 from textlode.core.errors import InputError, StorageError
+from textlode.index.columns import spelled
 from textlode.index.directory import Directory, Folder, Memory
 from textlode.index.manifest import FORMAT_VERSION, new_manifest
 from textlode.index.snapshot import Ids, Snapshot, id_strings
@@ -122,16 +123,12 @@ class Index(Shown):
         """Hold the writer for a job of several steps, which is committed at its end."""
         from textlode.api.anchors import AnchorKeeper
         from textlode.index.writer import writing
+        from textlode.search.meaning.upkeep import tidy
 
         try:
-            with writing(self.directory, self.snapshot, threads) as writer:
+            with writing(self.directory, self.snapshot, threads, upkeep=tidy) as writer:
                 writer.follower = AnchorKeeper(writer)
                 yield writer
-                writer.commit()
-                if any(name.startswith("meaning/") for name in writer.committed.attachments):
-                    from textlode.search.meaning.upkeep import tidy
-
-                    tidy(self.directory, writer.committed)
         except BaseException:
             with suppress(StorageError):
                 self.refresh()  # the job may have committed some of its work
@@ -148,11 +145,7 @@ class Index(Shown):
         """
         from textlode.api.adding import add_documents
 
-        with self.writing(threads) as writer:
-            writer.take_over = replace
-            writer.set_types(types or {})
-            add_documents(writer, docs)
-        return writer.changes
+        return add_documents(self, docs, types or {}, replace, threads)
 
     def sync(self, documents: "Documents", **options: Any) -> "SyncResult":
         """Bring the index up to date with ``textlode.read(...)``: read new and changed files, and drop those gone.
@@ -211,12 +204,12 @@ class Index(Shown):
         return self.snapshot.count
 
     def __contains__(self, id: str | int) -> bool:
-        return bool(self.snapshot.find(id_strings([id]))[0] >= 0)
+        return bool(self.snapshot.find(id_strings(spelled(id)))[0] >= 0)
 
     def get(self, id: str | int) -> dict[str, Any] | None:
         """A document's fields, or None if there is no such id."""
         snapshot = self.snapshot
-        doc = int(snapshot.find(id_strings([id]))[0])
+        doc = int(snapshot.find(id_strings(spelled(id)))[0])
         return snapshot.document(doc) if doc >= 0 else None
 
     def search(self, query: str, k: int = 10, **options: Any) -> Hits:
