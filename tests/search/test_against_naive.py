@@ -1,8 +1,9 @@
 import random
+from collections import Counter
 
 import numpy as np
 import pytest
-from naive_search import Collection, random_document
+from naive_search import WEIGHTS, Collection, random_document
 
 import textlode as tl
 from textlode.search import BM25
@@ -90,3 +91,48 @@ def test_pruning_changes_nothing_in_a_long_segment():
     for word in ("w1", "w30", "w2000", "w20001"):
         expected = [str(number) for number, text in enumerate(texts) if word in text.split()]
         assert index.select(word, ["id"])["id"].to_pylist() == expected
+
+
+def test_no_phrase_spans_two_items_of_a_list():
+    rng = random.Random(0)
+
+    def items():
+        return [" ".join(rng.choices("abcd", k=rng.randint(0, 4))) for _ in range(rng.randint(0, 4))]
+
+    docs = [{"id": str(n), "title": items(), "text": rng.choice([items(), " ".join(items())])} for n in range(300)]
+    index = tl.Index.create(language="none", types={"title": "text", "text": "text"})
+    index.add(docs[:200])
+    index.add(docs[200:])
+    parts = {
+        (doc["id"], name, place): {"text": item}
+        for doc in docs
+        for name in WEIGHTS
+        for place, item in enumerate([doc[name]] if isinstance(doc[name], str) else doc[name])
+    }
+    naive = Collection(parts)
+    for _ in range(60):
+        words, slop = rng.choices("abcd", k=rng.randint(2, 3)), rng.choice([0, 0, 1, 2])
+        field = rng.choice(["", "", "title", "text"])
+        query = f'{field and f"{field}:"}"{" ".join(words)}"' + (f"~{slop}" if slop else "")
+        expected, weights = Counter(), {field: 1} if field else WEIGHTS
+        for (id, name, _), tf in naive.phrase(words, slop, None).tf.items():
+            expected[id] += weights.get(name, 0) * tf
+        hits = index.search(query, len(docs))
+        assert set(hits.ids) == {id for id, tf in expected.items() if tf} and hits.total == len(hits), query
+        assert all(hit.explain().parts[0]["tf"] == expected[hit.id] for hit in hits[:20]), query
+
+
+def test_a_narrow_filter_or_a_sort_changes_no_score():
+    rng, index = random.Random(0), tl.Index.create()
+    docs = [random_document(rng, str(number)) | {"batch": rng.randrange(400)} for number in range(6000)]
+    index.add(docs)
+    naive, by_id = Collection({doc["id"]: doc for doc in docs[:500]}), {doc["id"]: doc for doc in docs}
+    for _ in range(80):
+        query, batch = naive.random_query(rng).text, rng.randrange(400)
+        everything = index.search(query, len(docs), ranking=BM25(weights=WEIGHTS), keep_stop_words=True)
+        ranked = list(zip(everything.ids, everything.scores, strict=True))
+        narrow = index.search(query, 5, where={"batch": batch}, keep_stop_words=True)
+        assert [(hit.id, hit.score) for hit in narrow] == [own for own in ranked if by_id[own[0]]["batch"] == batch][:5]
+        ordered = index.search(query, 20, sort=["-year", "batch"], keep_stop_words=True)
+        ranked.sort(key=lambda own: (-by_id[own[0]].get("year", 0), by_id[own[0]]["batch"]))
+        assert [(hit.id, hit.score) for hit in ordered] == ranked[:20], query

@@ -1,6 +1,15 @@
 """Sets of documents, a bit each, lowest first, in arrays of bytes whose length is a multiple of eight."""
 
+import sys
+
 import numpy as np
+
+from textlode.core.jit import kernel
+from textlode.core.pointers import pointer, popcount, trailing_zeros
+
+
+def empty(size: int) -> np.ndarray:
+    return np.zeros(size >> 3, np.uint8)
 
 
 def from_mask(mask: np.ndarray) -> np.ndarray:
@@ -9,3 +18,49 @@ def from_mask(mask: np.ndarray) -> np.ndarray:
 
 def to_mask(bits: np.ndarray) -> np.ndarray:
     return np.unpackbits(bits, bitorder="little").view(np.bool_)
+
+
+def count(bits: np.ndarray) -> int:
+    return int(np.bitwise_count(bits.view(np.uint64)).sum())
+
+
+def of(docs: np.ndarray, size: int) -> np.ndarray:
+    include(bits := empty(size), docs)
+    return bits
+
+
+@kernel
+def include(bits: np.ndarray, docs: np.ndarray) -> None:
+    for i in range(len(docs)):
+        bits[docs[i] >> 3] |= 1 << (docs[i] & 7)
+
+
+def members(bits: np.ndarray, most: int = sys.maxsize) -> np.ndarray:
+    """The documents in ascending order, or the first few."""
+    _list_members(bits, docs := np.empty(min(count(bits), most), np.int64))
+    return docs
+
+
+@kernel
+def _list_members(bits: np.ndarray, docs: np.ndarray) -> None:
+    words, size = pointer(bits, np.int64), 0
+    for number in range(len(bits) >> 3):
+        word = words[number]
+        while word and size < len(docs):
+            docs[size], word, size = number << 6 | trailing_zeros(word), word & (word - 1), size + 1
+
+
+def summed(docs: np.ndarray, values: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct documents in ascending order, and the sum (float64) of each one's values (float32)."""
+    distinct = members(bits := of(docs, size))
+    _add_by_rank(bits, docs, values, np.empty(size >> 6, np.int64), sums := np.zeros(len(distinct)))
+    return distinct, sums
+
+
+@kernel
+def _add_by_rank(bits: np.ndarray, docs: np.ndarray, values: np.ndarray, before: np.ndarray, sums: np.ndarray) -> None:
+    words, rank = pointer(bits, np.int64), 0
+    for number in range(len(before)):
+        before[number], rank = rank, rank + popcount(words[number])
+    for i in range(len(docs)):
+        sums[before[docs[i] >> 6] + popcount(words[docs[i] >> 6] & ~(-1 << (docs[i] & 63)))] += values[i]

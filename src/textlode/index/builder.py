@@ -11,7 +11,7 @@ from textlode.analysis import Analyzer, folding
 from textlode.analysis.lines import unusual
 from textlode.core.strings import Strings
 from textlode.core.threads import parallel_map, thread_count
-from textlode.index import fields
+from textlode.index import extents, fields
 from textlode.index.array_file import Contents
 from textlode.index.columns import Column
 from textlode.index.inversion import Share, invert
@@ -67,12 +67,17 @@ class SegmentBuilder:
         shares, store = made[: len(runs)], StoreWriter(made[len(runs) :])
         # Stemming holds the GIL, so it runs beside compression, which does not.
         compressions = [partial(store.compress, *run) for run in _cut(self.pieces, 2 * self.threads - 1)]
-        self._run(partial(self._find_terms, shares), *compressions, self._write_ids, self._write_columns)
+        lengths, *_ = self._run(
+            partial(self._write_lengths, shares),
+            partial(self._find_terms, shares),
+            *compressions,
+            self._write_ids,
+            self._write_columns,
+        )
         store.write(self.contents)
         del made, store, runs, compressions
         self.pieces.clear()
         occurrences, starts = invert(shares, self._terms_of_words, len(self._terms), self.threads)
-        lengths = self._write_lengths(shares)
         del shares
         lists, offsets = write_postings(occurrences, starts, lengths, self.manifest.codec, self.threads)
         self.contents.put("postings", *lists)
@@ -117,13 +122,27 @@ class SegmentBuilder:
     def _write_lengths(self, shares: list[Share]) -> np.ndarray:
         """Write each field's and each document's length in tokens, and return the latter."""
         lengths = np.zeros(self.count, np.int64)
+        by_field = []
         for number, weight in enumerate(self.weights.values()):
             own = np.concatenate([share.field_lengths(number) for share in shares])
-            self.contents.put(f"lengths{number}", own.astype(np.min_scalar_type(own.max())), compress=True)
+            by_field.append(own.astype(np.min_scalar_type(own.max())))
+            self.contents.put(f"lengths{number}", by_field[-1], compress=True)
             lengths += weight * own
+        self._write_breaks(by_field)
         # Under 2³¹ tokens cannot have 2¹⁶ different lengths, so two bytes a document are exact.
         present = np.bincount(lengths) > 0
         self.contents.put("lengths.values", np.flatnonzero(present))
         self.contents.put("lengths.codes", (np.cumsum(present, dtype=np.int32) - 1).astype(np.uint16)[lengths])
         self.contents.info["mean_length"] = float(lengths.mean())
         return lengths
+
+    def _write_breaks(self, lengths: list[np.ndarray]) -> None:
+        """Write where the items of lists part, if any text field holds lists."""
+        firsts, ends = np.cumsum([0, *map(len, self.pieces)]), []
+        for name in self.weights:
+            docs, words = zip(*(extents.item_ends(piece[name]) for piece in self.pieces), strict=True)
+            ends.append((np.concatenate(list(map(np.add, docs, firsts))), np.concatenate(words)))
+        if any(len(docs) for docs, _ in ends):
+            weights = list(self.weights.values())
+            starts = extents.field_starts(lengths, weights, self.count)
+            self.contents.put("breaks", extents.breaks_section(ends, starts, weights))

@@ -44,6 +44,7 @@ SEGMENT = np.dtype(
         ("live", np.int64),  # a bit a document, or 0 if none is deleted
         ("live_df", np.int64),  # int32 a term: its live documents plus one, or 0 until they are counted
         ("length_codes", np.int64),
+        ("breaks", np.int64),  # where the items of lists part, or 0 if there are none
         ("norms", np.int64),  # set by a ranking: float32 for each length code
         ("slack", np.float64),  # set by a ranking: what turns a stored bound into a bound on its own saturation
     ]
@@ -234,6 +235,16 @@ def _read_position(cursor: Record, index: int) -> int:
     return packed_value(cursor.group, cursor.group_bits, index & (GROUP - 1))
 
 
+@helper(forceinline=True)
+def sum_frequencies(cursor: Record, block: int) -> None:
+    """Set ``sums`` for a block, and find its positions."""
+    header, size = _header(cursor, block), block_size(cursor, block)
+    counts, bits = _counts_of(header, size), int64(header[layout.COUNT_BITS])
+    unpack_gaps(counts, bits, size, 0, pointer(cursor.sums, np.int32))
+    cursor.summed, cursor.widest = block, header[layout.POSITION_BITS]
+    cursor.widths = counts + ((size * bits + 7) >> 3)
+
+
 @helper
 def open_positions(cursor: Record, slot: int) -> None:
     """Go to the first position of the posting that was found for a slot."""
@@ -241,11 +252,7 @@ def open_positions(cursor: Record, slot: int) -> None:
     block, lane = ordinal >> BLOCK_BITS, ordinal & (BLOCK - 1)
     size = block_size(cursor, block)
     if block != cursor.summed:
-        header = _header(cursor, block)
-        counts, bits = _counts_of(header, size), int64(header[layout.COUNT_BITS])
-        unpack_gaps(counts, bits, size, 0, sums)
-        cursor.summed, cursor.widest = block, header[layout.POSITION_BITS]
-        cursor.widths = counts + ((size * bits + 7) >> 3)
+        sum_frequencies(cursor, block)
     first, total = int64(sums[lane - 1]) if lane else 0, int64(sums[size - 1])
     cursor.group, cursor.group_bits = seek_group(cursor.widths, cursor.widest, total, first >> GROUP_BITS)
     cursor.position = _read_position(cursor, first)

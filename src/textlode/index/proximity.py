@@ -1,12 +1,13 @@
 """Counts where the words of a phrase stand together in one document."""
 
 from textlode.core.jit import helper
-from textlode.core.pointers import Pointer, record
+from textlode.core.pointers import Pointer, Record, record
 from textlode.index.cursors import CURSOR, NO_MORE, advance_position, cursor_at, open_positions
+from textlode.index.extents import in_one_copy, in_one_item
 
 
 @helper
-def count_phrase(order: Pointer, terms: int, slot: int, start: int, stop: int) -> int:
+def count_phrase(order: Pointer, terms: int, slot: int, start: int, stop: int, segment: Record, doc: int) -> int:
     """How often the cursors' terms stand at their ``place``s, one after another, in positions ``start:stop``.
 
     ``order`` holds the cursors' addresses, rarest first. A list's positions are not read until those before it fit.
@@ -25,11 +26,14 @@ def count_phrase(order: Pointer, terms: int, slot: int, start: int, stop: int) -
         elif i + 1 < terms:
             start, i = begins, i + 1
         else:
-            start, i, count = begins + 1, 0, count + 1
+            count += not segment.breaks or in_one_item(segment.breaks, doc, begins, begins + terms - 1)
+            start, i = begins + 1, 0
 
 
 @helper
-def count_near(cursors: int, terms: int, slot: int, start: int, stop: int, slop: int) -> int:
+def count_near(
+    cursors: int, terms: int, slot: int, start: int, stop: int, slop: int, segment: Record, extents: Record, doc: int
+) -> int:
     """At how many of the terms' positions a window starts that holds them all, with at most ``slop`` other words.
 
     Cursors of one term must be neighbours. Each then stays ahead of the one before, so a repeated word needs
@@ -47,5 +51,6 @@ def count_near(cursors: int, terms: int, slot: int, start: int, stop: int, slop:
             first, last, before = min(first, position), max(last, position), cursor.term
         if last >= stop:
             return count
-        count += last - first < terms + slop
+        if last - first < terms + slop and in_one_copy(extents, segment.docs, doc, first, last):
+            count += not segment.breaks or in_one_item(segment.breaks, doc, first, last)
         start = first + 1

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from textlode.core.strings import PADDING, Strings
-from textlode.index import bitsets, cells, fields
+from textlode.index import bitsets, cells, extents, fields
 from textlode.index.array_file import ArrayFile, Contents
 from textlode.index.columns import Column
 from textlode.index.lexicon import match_keys, sorted_keys
@@ -22,7 +22,6 @@ class Segment:
         self.count: int = file.info["count"]
         self.weights: dict[str, int] = file.info["text"]  # the text fields, in the order of their positions
         self._columns: dict[str, Column] = {}
-        self._extents: dict[str, tuple[np.ndarray, np.ndarray]] = {}
 
     @cached_property
     def store(self) -> Store:
@@ -94,20 +93,24 @@ class Segment:
     def rows(self, docs: np.ndarray) -> Rows:
         return Rows(self.cells(docs, self.names))
 
-    def extent(self, name: str) -> tuple[np.ndarray, np.ndarray]:
-        """For each document, the first position of a text field and its length in tokens (int32)."""
-        if name not in self._extents:
-            start = np.zeros(self.count, np.int32)
-            for number, (field, weight) in enumerate(self.weights.items()):
-                if field in self._extents:
-                    length = self._extents[field][1]
-                else:
-                    length = self.file.array(f"lengths{number}").astype(np.int32)
-                if field == name:
-                    self._extents[name] = start, length
-                    break
-                start = start + (length + (length > 0)) * np.int32(weight)
-        return self._extents[name]
+    def field_lengths(self, name: str) -> np.ndarray:
+        """Each document's tokens in a text field."""
+        return self.file.array(f"lengths{list(self.weights).index(name)}")
+
+    @cached_property
+    def field_starts(self) -> np.ndarray:
+        return extents.field_starts(map(self.field_lengths, self.weights), list(self.weights.values()), self.count)
+
+    @cached_property
+    def _field_weights(self) -> np.ndarray:
+        return np.array(list(self.weights.values()), np.int32)
+
+    def extents(self, name: str | None) -> tuple[int, int, int, int]:
+        """The ``EXTENTS`` record for searching one field, or all."""
+        if name is not None and name not in self.weights:
+            return 0, 0, 0, extents.ABSENT
+        field = extents.ALL if name is None else list(self.weights).index(name)
+        return self.field_starts.ctypes.data, self._field_weights.ctypes.data, len(self.weights), field
 
 
 class LiveSegment:

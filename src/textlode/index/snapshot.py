@@ -123,7 +123,7 @@ class Snapshot:
                 if weights is None:
                     lengths[span] = part.segment.length_values[part.segment.length_codes]
                 for name in part.segment.weights.keys() & (weights or {}):
-                    lengths[span] += np.float32((weights or {})[name]) * part.segment.extent(name)[1]
+                    lengths[span] += np.float32((weights or {})[name]) * part.segment.field_lengths(name)
             return lengths * self.live
 
         return (

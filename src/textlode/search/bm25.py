@@ -3,20 +3,41 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import filterfalse
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from textlode.core.errors import InputError
-from textlode.index import fields, layout
-from textlode.index.postings import Postings
+from textlode.core.jit import helper, kernel
+from textlode.index import bitsets, fields
 from textlode.index.snapshot import Snapshot
 from textlode.search.candidates import term_score
-from textlode.search.collection import Collection, Holders, Length, Total
+from textlode.search.collection import Holders, Length, Total
+from textlode.search.flat import MAX_TERMS
 from textlode.search.matching import Matcher
-from textlode.search.query import Leaf, Node, Words, leaves
-from textlode.search.ranking import Contribution, Ranking
+from textlode.search.pruning import NO_HEAD
+from textlode.search.query import Boolean, Node, is_phrase, is_plain, leaves
+from textlode.search.ranking import Contribution, Ranking, Selector
 from textlode.search.restrictions import resolve_field
 from textlode.search.top_k import smooth_idf
+
+if TYPE_CHECKING:
+    from textlode.search.searcher import Searcher
+
+
+@helper(forceinline=True)
+def _norm(length: float, k1: float, b: float, mean: float) -> np.float32:
+    return np.float32(k1 * (1 - b + b * length / mean))
+
+
+@kernel
+def _score(
+    weight: float, tf: np.ndarray, lengths: np.ndarray, k1: float, b: float, mean: float, out: np.ndarray
+) -> None:
+    for i in range(len(out)):
+        out[i] = term_score(np.float32(weight), tf[i], _norm(np.float64(lengths[i]), k1, b, mean))
 
 
 @dataclass(frozen=True)
@@ -44,7 +65,7 @@ class BM25(Ranking):
         return self.smooth and not self.weights and self.k1 > 0 and 0 < self.b < 1
 
     def norms(self, lengths: np.ndarray, mean: float) -> np.ndarray:
-        return (self.k1 * (1 - self.b + self.b * lengths / (mean or 1))).astype(np.float32)
+        return _norm.py_func(lengths, self.k1, self.b, mean or 1)
 
     def _idf(self, df: int, documents: int) -> float:
         idf: float = smooth_idf.py_func(df, documents)
@@ -64,7 +85,7 @@ class BM25(Ranking):
         holders = [(leaf, Holders.of(leaf, weights)) for leaf in leaves(query)]
         counted = {leaf.field: {leaf.field: 1.0} if leaf.field else weights for leaf, _ in holders}
         tokens = {field: Length(tuple(own.items())) for field, own in counted.items() if own}
-        phrased = [term for leaf, _ in holders if _is_phrase(leaf) for term in leaf.terms]
+        phrased = [term for leaf, _ in holders if is_phrase(leaf) for term in leaf.terms]
         totals = collection.totals(matcher, [*(df for _, df in holders), *tokens.values(), *phrased])
         lengths = {field: snapshot.lengths(own) for field, own in counted.items()}
         for leaf, df in holders:
@@ -72,29 +93,26 @@ class BM25(Ranking):
             if not len(docs):
                 continue
             mean = totals[tokens[leaf.field]] / collection.documents if leaf.field in tokens else collection.mean_length
-            parts: Sequence[Total] = leaf.terms if _is_phrase(leaf) else [df]
-            length, idf = lengths[leaf.field][docs], sum(self._idf(totals[own], collection.documents) for own in parts)
-            weight = np.float32((self.k1 + 1) * idf * leaf.weight)
-            scores = term_score.py_func(weight, tf, self.norms(length.astype(np.float64), mean))
+            parts: Sequence[Total] = leaf.terms if is_phrase(leaf) else [df]
+            length, scores = lengths[leaf.field].take(docs), np.empty(len(docs), np.float32)
+            idf = sum(self._idf(totals[own], collection.documents) for own in parts)
+            _score((self.k1 + 1) * idf * leaf.weight, tf, length, float(self.k1), float(self.b), mean or 1.0, scores)
             details = {"tf": tf, "df": totals[df], "idf": idf, "length": length, "mean_length": float(mean)}
             yield Contribution(f"{leaf.field}:{leaf.label}" if leaf.field else leaf.label, docs, scores, details)
 
-
-def _is_phrase(leaf: Leaf) -> bool:
-    return isinstance(leaf, Words) and len(leaf.terms) > 1
-
-
-class PrunedBM25:
-    """The segments' table, filled in for the top-k kernel under one setting of BM25."""
-
-    def __init__(self, ranking: BM25, postings: Postings, collection: Collection) -> None:
-        snapshot, self._table = postings.snapshot, postings.table.copy()
-        mean = collection.mean_length or 1
-        self._norms = [ranking.norms(part.segment.length_values, mean) for part in snapshot.parts]
-        for row, norms, part in zip(self._table, self._norms, snapshot.parts, strict=True):
-            # Bounds were made with other norms. Ours are at least ``share`` of those at any length, so ours
-            # saturate to at most 1 / share of what those did.
-            slope = ranking.k1 * ranking.b / mean * (part.segment.file.info["mean_length"] or 1)
-            share = min(1, ranking.k1 * (1 - ranking.b) / layout.NORM_BASE, slope / layout.NORM_SLOPE)
-            row["norms"], row["slack"] = norms.ctypes.data, 1 / share
-        self.arguments = (self._table.ctypes.data, len(self._table), collection.documents, float(ranking.k1 + 1))
+    def selector(self, searcher: "Searcher", matcher: Matcher, query: Node) -> Selector:
+        """The top-k kernel takes the plain words. The other leaves are scored in full, as a head start."""
+        words, pruned = list(leaves(query)), searcher.ranking(self, None)[1]
+        plain, others = list(filter(is_plain, words)), tuple(filterfalse(is_plain, words))
+        if not pruned or len(plain) > MAX_TERMS:
+            return super().selector(searcher, matcher, query)
+        parts = list(self.contributions(matcher, Boolean(should=others))) if others else []
+        if len(parts) > 1:
+            docs, scores = (
+                np.concatenate([part.docs for part in parts]),
+                np.concatenate([part.scores for part in parts]),
+            )
+            head = bitsets.summed(docs, scores, matcher.snapshot.size)
+        else:
+            head = (parts[0].docs, parts[0].scores.astype(np.float64)) if parts else NO_HEAD
+        return partial(pruned.best_of, plain, head)

@@ -133,7 +133,7 @@ def _score_terms(search: Record, plan: Record, first: int, lead: int, slots: int
 
 
 @helper
-def _score_phrase(search: Record, plan: Record, lead: int, slots: int) -> int:
+def _score_phrase(search: Record, plan: Record, segment: Record, lead: int, slots: int) -> int:
     """A phrase is no more frequent than any of its words, so positions are read only where all are frequent enough."""
     order, norms = pointer(plan.order, np.int64), pointer(search.norms, np.float32)
     weight, floor = np.float32(record(order[0], CURSOR).weight), search.floor
@@ -146,7 +146,9 @@ def _score_phrase(search: Record, plan: Record, lead: int, slots: int) -> int:
     found = 0
     while slots:
         slot, slots = next_slot(slots)
-        tf = count_phrase(order, plan.opened, slot, 0, NO_MORE >> 1)
+        tf = count_phrase(
+            order, plan.opened, slot, 0, NO_MORE >> 1, segment, int64(pointer(search.docs, np.int32)[slot])
+        )
         pointer(search.scores, np.float64)[slot] = term_score(weight, np.float32(tf), norms[slot])
         found |= int64(tf > 0) << slot
     return found
@@ -157,7 +159,7 @@ def evaluate(search: Record, plan: Record, segment: Record, first: int, lead: in
     """Finish a batch, and offer what is left of it to the heap.
 
     The lists before ``first`` in the plan's order rule a document out. ``lead`` is the list that the batch came
-    from and has been scored by; with -1, the batch has only its documents.
+    from and has been scored by, or ``plan.opened`` if it came from none. With -1, the batch has only its documents.
     """
     order, docs = pointer(plan.order, np.int64), pointer(search.docs, np.int32)
     scores, codes = pointer(search.scores, np.float64), pointer(segment.length_codes, np.uint16)
@@ -173,13 +175,13 @@ def evaluate(search: Record, plan: Record, segment: Record, first: int, lead: in
         scores[slot] = 0
         pointer(search.norms, np.float32)[slot] = pointer(segment.norms, np.float32)[codes[docs[slot]]]
         pointer(search.reach, np.float32)[slot] = pointer(search.ceiling, np.float32)[docs[slot] >> RANGE_BITS]
-    if record(order[first], CURSOR).role == PHRASE:
-        slots = _score_phrase(search, plan, lead, slots)
+    if plan.required and record(order[first], CURSOR).role == PHRASE:
+        slots = _score_phrase(search, plan, segment, lead, slots)
     else:
         slots = _score_terms(search, plan, first, lead, slots)
     for term in range(first if slots else 0):
         slots &= ~find(record(order[term], CURSOR), docs, slots)
     while slots:
         slot, slots = next_slot(slots)
-        if scores[slot] >= search.floor:
+        if scores[slot] >= search.floor and scores[slot] > 0:
             _offer(search, segment.base + docs[slot], scores[slot])

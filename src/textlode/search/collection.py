@@ -5,7 +5,7 @@ documents as the whole index would.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import numpy as np
@@ -13,7 +13,7 @@ import numpy as np
 from textlode.core.strings import Strings
 from textlode.index.postings import Postings
 from textlode.index.snapshot import id_strings
-from textlode.search.query import Leaf
+from textlode.search.query import AnyTerm, Leaf, Words
 
 if TYPE_CHECKING:
     from textlode.search.matching import Matcher
@@ -31,7 +31,10 @@ class Holders:
 
     @classmethod
     def of(cls, leaf: Leaf, weights: Mapping[str, float] | None = None, among: tuple[str, ...] | None = None) -> Self:
-        return cls(replace(leaf, label="", weight=1.0), tuple(weights.items()) if weights else None, among)
+        bare = (
+            Words(leaf.terms, "", leaf.field, leaf.slop) if type(leaf) is Words else AnyTerm(leaf.terms, "", leaf.field)
+        )
+        return cls(bare, tuple(weights.items()) if weights else None, among)
 
     def measure(self, matcher: "Matcher") -> int:
         docs, _ = matcher.frequencies(self.leaf, dict(self.weights) if self.weights else None)
@@ -47,7 +50,8 @@ class Length:
     weights: Weights
 
     def measure(self, matcher: "Matcher") -> float:
-        return float(matcher.snapshot.lengths(dict(self.weights)).sum(dtype=np.float64))
+        snapshot = matcher.snapshot
+        return snapshot.derived(self, lambda: float(snapshot.lengths(dict(self.weights)).sum(dtype=np.float64)))
 
 
 Total: TypeAlias = str | Holders | Length  # a string is a term, and stands for its df

@@ -3,16 +3,16 @@
 import numpy as np
 
 from textlode.core.jit import helper, kernel
-from textlode.core.pointers import Pointer, Record, address, pointer, popcount, record
-from textlode.index.cursors import CURSOR, NO_MORE, allowed_slots, find, next_slot, read_docs, segment_at
+from textlode.core.pointers import Record, address, int64, pointer, popcount, record
+from textlode.index.cursors import CURSOR, NO_MORE, allowed_slots, find, next_slot, segment_at
 from textlode.index.layout import BLOCK, bit_words
-from textlode.index.postings import intersect_block
+from textlode.index.occurrences import intersect_block, mark_list
 from textlode.index.proximity import count_phrase
 from textlode.search.program import NOT_RUN, OPTIONAL, PHRASE, PLAN, measure_line, open_segment, plan_bytes, read_line
 
 
 @helper
-def _count_intersection(plan: Record, allowed: int, work: int) -> int:
+def _count_intersection(plan: Record, segment: Record, allowed: int, work: int) -> int:
     order, lists = pointer(plan.order, np.int64), pointer(plan.order + 8 * plan.excluded, np.int64)
     docs, total = pointer(work, np.int32), 0
     phrase = record(lists[0], CURSOR).role == PHRASE
@@ -22,22 +22,9 @@ def _count_intersection(plan: Record, allowed: int, work: int) -> int:
             slots &= ~find(record(order[term], CURSOR), docs, slots)
         while phrase and slots:
             slot, slots = next_slot(slots)
-            total += count_phrase(lists, plan.required, slot, 0, NO_MORE >> 1) > 0
+            total += count_phrase(lists, plan.required, slot, 0, NO_MORE >> 1, segment, int64(docs[slot])) > 0
         total += popcount(slots)
     return total
-
-
-@helper
-def _mark(cursor: Record, bits: Pointer, words: int, docs: Pointer) -> None:
-    """Set the bits of a list's documents."""
-    if cursor.bits:
-        own = pointer(cursor.bits, np.int64)
-        for word in range(words):
-            bits[word] |= own[word]
-        return
-    for block in range(cursor.blocks):
-        for i in range(read_docs(cursor, block, docs)):
-            bits[docs[i] >> 6] |= 1 << (docs[i] & 63)
 
 
 @helper
@@ -51,7 +38,7 @@ def _count_bits(plan: Record, words: int, allowed: int, work: int) -> int:
     for term in range(plan.excluded + plan.required if plan.required else plan.opened):
         cursor = record(order[term], CURSOR)
         if term < plan.excluded or not plan.required:
-            _mark(cursor, barred if term < plan.excluded else wanted, words, docs)
+            mark_list(cursor, barred if term < plan.excluded else wanted, words, docs)
         else:
             own = pointer(cursor.bits, np.int64)
             for word in range(words):
@@ -74,7 +61,7 @@ def count_matches(program: bytes, segments: int, segment_count: int, allowed: in
         return NOT_RUN
     for number in range(segment_count):
         segment = segment_at(segments, number)
-        if not open_segment(plan, segment, number):
+        if not open_segment(plan, segment, number) or plan.opened == plan.excluded:
             continue
         order, kept = pointer(plan.order, np.int64), plan.excluded
         for term in range(plan.excluded, plan.opened if plan.required else 0):  # optional terms then decide nothing
@@ -82,7 +69,7 @@ def count_matches(program: bytes, segments: int, segment_count: int, allowed: in
             kept += record(order[term], CURSOR).role != OPTIONAL
         lead, own = record(order[plan.excluded], CURSOR), allowed + (segment.base >> 3) if allowed else 0
         if plan.required and (lead.role == PHRASE or not lead.bits):
-            total += _count_intersection(plan, own, work)
+            total += _count_intersection(plan, segment, own, work)
         else:
             total += _count_bits(plan, bit_words(segment.docs), own, work)
     scratch[0] = 0  # keeps the scratch memory alive to here

@@ -28,11 +28,11 @@ def in_order(totals: Counter[Any], top: int | None, by: str | None) -> dict[Any,
     return dict(sorted(totals.items()) if by else sorted(totals.items(), key=lambda own: (-own[1], str(own[0])))[:top])
 
 
-def count_values(snapshot: Snapshot, mask: np.ndarray, field: str, top: int | None, by: str | None) -> dict[Any, int]:
-    """How many of the documents have each value."""
+def count_values(snapshot: Snapshot, docs: np.ndarray, field: str, top: int | None, by: str | None) -> dict[Any, int]:
+    """How many of some documents, given as numbers or as a mask, have each value."""
     name = resolve_field(field, snapshot.fields)
     column = snapshot.column(name)
-    counts = np.bincount(column.codes[mask], minlength=len(column.values))
+    counts = np.bincount(column.codes[docs], minlength=len(column.values))
     counts[column.missing()] = 0
     totals: Counter[Any] = Counter()
     if by is not None:

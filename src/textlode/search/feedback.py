@@ -15,7 +15,7 @@ from textlode.search import ordering
 from textlode.search.bm25 import BM25
 from textlode.search.matching import Matcher
 from textlode.search.query import EVERYTHING, NOTHING, AnyTerm, Boolean, Leaf, Node, Query, Words, leaves, with_ids
-from textlode.search.ranking import Contribution, Ranking, Strategy
+from textlode.search.ranking import Contribution, Ranking, Selector, Strategy
 
 if TYPE_CHECKING:
     from textlode.search.searcher import Searcher
@@ -240,10 +240,12 @@ class _Expanded(Ranking):
         return self.base.by_shard
 
     def matches(self, matcher: Matcher, query: Node) -> np.ndarray:
-        mask = matcher.mask(query)
         if self.related:
-            mask |= matcher.mask(Boolean((loosened(self.query),), tuple(self.related)))
-        return mask if self.rejected == NOTHING else mask & ~matcher.mask(self.rejected)
+            query = Boolean(should=(query, Boolean((loosened(self.query),), tuple(self.related))))
+        return matcher.bits(query if self.rejected == NOTHING else Boolean((query,), must_not=(self.rejected,)))
+
+    def selector(self, searcher: "Searcher", matcher: Matcher, query: Node) -> Selector:
+        return self.base.selector(searcher, matcher, Boolean(should=(query, *self.related)))
 
     def contributions(self, matcher: Matcher, query: Node) -> Iterator[Contribution]:
         return self.base.contributions(matcher, Boolean(should=(query, *self.related)))

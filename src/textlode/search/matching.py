@@ -5,13 +5,11 @@ from collections.abc import Mapping
 import numpy as np
 
 from textlode.analysis import folding
-from textlode.index import cells, fields
+from textlode.index import bitsets, cells, fields
 from textlode.index.columns import Column, spelled
-from textlode.index.postings import Postings
+from textlode.index.postings import Frequencies, Postings
 from textlode.search.collection import Collection
-from textlode.search.query import AnyTerm, Between, Boolean, Equals, Leaf, Node, Words
-
-Frequencies = tuple[np.ndarray, np.ndarray]  # ascending documents (int64), and a frequency for each (float32)
+from textlode.search.query import AnyTerm, Between, Boolean, Equals, Leaf, Node, Words, is_phrase
 
 
 class Matcher:
@@ -23,82 +21,78 @@ class Matcher:
         self._read: dict[tuple[object, ...], Frequencies] = {}
 
     def frequencies(self, leaf: Leaf, weights: Mapping[str, float] | None = None) -> Frequencies:
-        """The live documents that have a leaf, and how often. ``weights`` replaces the index's field weights."""
+        """The live documents that have a leaf, ascending, and how often. ``weights`` replaces the index's own."""
         key = (type(leaf), leaf.terms, leaf.field, getattr(leaf, "slop", 0), weights and tuple(weights.items()))
         if key not in self._read:
-            docs, counts = self._occurrences(leaf, weights)
-            if any(part.deletions for part in self.snapshot.parts):
-                live = self.snapshot.live[docs]
-                docs, counts = docs[live], counts[live]
-            self._read[key] = docs, counts
+            if leaf.field or weights is None:
+                found, distinct = self._occurrences(leaf, leaf.field), isinstance(leaf, Words) or len(leaf.terms) < 2
+            else:
+                found, distinct = self._weighted(leaf, weights), False
+            if not distinct:
+                docs, sums = bitsets.summed(*found, self.snapshot.size)
+                found = docs, sums.astype(np.float32)
+            self._read[key] = found
         return self._read[key]
 
-    def _occurrences(self, leaf: Leaf, weights: Mapping[str, float] | None) -> Frequencies:
-        phrases = [leaf.terms] if isinstance(leaf, Words) else [(term,) for term in leaf.terms]
-        slop = leaf.slop if isinstance(leaf, Words) else 0
-        if leaf.field:
-            weights = {leaf.field: 1}
-        elif slop and weights is None:  # only a field's own extent keeps a loose phrase from spanning two
-            weights = self.snapshot.field_weights
-        if weights is not None:
-            parts = [
-                (docs, np.float32(weight) * counts)
-                for field, weight in weights.items()
-                for docs, counts in (self.postings.of_phrase(terms, slop, field) for terms in phrases if weight)
-            ]
-            return parts[0] if len(parts) == 1 else self._summed(parts)
-        if isinstance(leaf, Words) and len(leaf.terms) > 1:
-            return self.postings.of_phrase(leaf.terms)
-        found = self.postings.of_terms(leaf.terms)
-        return found if len(leaf.terms) == 1 else self._summed([found])
+    def _occurrences(self, leaf: Leaf, field: str | None) -> Frequencies:
+        if is_phrase(leaf):
+            return self.postings.of_phrase(leaf.terms, leaf.slop, field)
+        return self.postings.of_terms(leaf.terms, field)
 
-    def _summed(self, parts: list[Frequencies]) -> Frequencies:
-        total = np.zeros(self.snapshot.size, np.float32)
-        for docs, counts in parts:
-            np.add.at(total, docs, counts)
-        docs = np.flatnonzero(total > 0)
-        return docs, total[docs]
+    def _weighted(self, leaf: Leaf, weights: Mapping[str, float]) -> Frequencies:
+        docs, counts = [np.zeros(0, np.int64)], [np.zeros(0, np.float32)]
+        for field in filter(weights.get, weights):
+            own = self._occurrences(leaf, field)
+            docs.append(own[0])
+            counts.append(np.float32(weights[field]) * own[1])
+        return np.concatenate(docs), np.concatenate(counts)
+
+    def bits(self, node: Node) -> np.ndarray:
+        """The bit set of the live documents that match."""
+        bits = self._any((node,))
+        return np.bitwise_and(bits, self.snapshot.live_bits, out=bits)
 
     def mask(self, node: Node) -> np.ndarray:
-        """The live documents that match."""
-        mask = self._nothing()
-        self._include(node, mask)
-        return np.logical_and(mask, self.snapshot.live, out=mask)
+        return bitsets.to_mask(self.bits(node))
 
-    def _nothing(self) -> np.ndarray:
-        return np.zeros(self.snapshot.size, np.bool_)
-
-    def _include(self, node: Node, mask: np.ndarray) -> None:
-        if isinstance(node, Words | AnyTerm):
-            mask[self.frequencies(node)[0]] = True
-        elif isinstance(node, Boolean):
-            own = self._any(node.should) if node.should else ~self._nothing()
-            for child in node.must:
-                own &= self._any((child,))
-            mask |= own & ~self._any(node.must_not) if node.must_not else own
-        else:
-            mask |= self._any((node,))
+    def _all(self, node: Boolean) -> np.ndarray:
+        bits = self._any(node.should) if node.should else self.snapshot.live_bits.copy()
+        for child in node.must:
+            bits &= self._any((child,))
+        if node.must_not:
+            bits &= ~self._any(node.must_not)
+        return bits
 
     def _any(self, nodes: tuple[Node, ...]) -> np.ndarray:
-        """The union of some nodes. Those that look up one field's values share one pass over its column."""
-        mask = self._nothing()
+        """The union of some nodes. Plain terms share one pass, and so do the values of each field."""
+        if len(nodes) == 1 and isinstance(nodes[0], Boolean):
+            return self._all(nodes[0])
+        bits = bitsets.empty(self.snapshot.size)
         codes: dict[str, list[int]] = {}
-        ids = []
+        ids: list[str] = []
+        terms: list[str] = []
         for node in nodes:
-            if isinstance(node, Equals) and not self._has_column(node):
-                mask[self._equal_texts(node)] = True
+            if isinstance(node, Boolean):
+                bits |= self._all(node)
+            elif isinstance(node, Words | AnyTerm):
+                if node.field or is_phrase(node):
+                    bitsets.include(bits, self.frequencies(node)[0])
+                else:
+                    terms += node.terms
+            elif isinstance(node, Equals) and not self._has_column(node):
+                bitsets.include(bits, self._equal_texts(node))
             elif isinstance(node, Equals) and node.field == fields.ID and not (node.prefix or node.value is None):
                 ids.append(spelled(node.value))
-            elif isinstance(node, Equals | Between):
-                codes.setdefault(node.field, []).extend(self._codes(node))
             else:
-                self._include(node, mask)
+                codes.setdefault(node.field, []).extend(self._codes(node))
+        if terms:
+            self.postings.mark(terms, bits)
         if ids:
             docs = self.snapshot.find(cells.encode_all(ids))
-            mask[docs[docs >= 0]] = True
+            bitsets.include(bits, docs[docs >= 0])
         for name, wanted in codes.items():
-            mask |= self.snapshot.column(name).having(wanted)
-        return mask
+            bits |= bitsets.from_mask(self.snapshot.column(name).having(wanted))
+        return bits
 
     def _has_column(self, node: Equals) -> bool:
         text = self.snapshot.fields[node.field] == fields.TEXT

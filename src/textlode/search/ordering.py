@@ -1,15 +1,21 @@
 """Puts scored documents in order: by score or by fields, and one of each kind."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from textlode.analysis import folding
-from textlode.index import fields
+from textlode.index import bitsets, fields
 from textlode.index.columns import Column, spelled
 from textlode.index.snapshot import Snapshot
 from textlode.search.candidates import LAST_DOC
 from textlode.search.restrictions import resolve_field
+
+if TYPE_CHECKING:
+    from textlode.search.ranking import Selector
+
+Ranks = Callable[[np.ndarray], np.ndarray]  # gives documents numbers that put them in some order
 
 
 def to_keys(docs: np.ndarray, scores: np.ndarray) -> np.ndarray:
@@ -26,29 +32,43 @@ def listed_keys(keys: np.ndarray) -> tuple[list[int], list[float]]:
     return [LAST_DOC & ~key for key in keys.tolist()], keys.view(np.float32).tolist()[1::2]
 
 
-def best(docs: np.ndarray, scores: np.ndarray, k: int, ranks: Sequence[np.ndarray] = ()) -> np.ndarray:
-    """The keys of the first k of some ascending documents: by ``ranks``, then score, then the order of adding."""
+def best(docs: np.ndarray, scores: np.ndarray, k: int) -> np.ndarray:
+    """The keys of the first k of some ascending documents: by score, then in the order of adding."""
     scores = scores.astype(np.float32)
-    columns = [*ranks, -scores]
     if k < len(docs):
-        limit = np.partition(columns[0], k)[k]
-        tied = np.flatnonzero(columns[0] == limit)
-        near = np.concatenate([np.flatnonzero(columns[0] < limit), tied if ranks else tied[:k]])
-        docs, scores, columns = docs[near], scores[near], [column[near] for column in columns]
-    order = np.lexsort(columns[::-1])[:k]
+        limit = np.partition(scores, -k - 1)[-k - 1]
+        near = np.concatenate([np.flatnonzero(scores > limit), np.flatnonzero(scores == limit)[:k]])
+        docs, scores = docs[near], scores[near]
+    order = np.argsort(-scores, kind="stable")[:k]
     return to_keys(docs[order], scores[order])
+
+
+def sorted_best(select: "Selector", allowed: np.ndarray, k: int, ranks: Sequence[Ranks]) -> np.ndarray:
+    """The keys of the first k of a bit set: by ``ranks``, then as ``select`` orders them, which scores few."""
+    tied, ahead = bitsets.members(allowed), np.zeros(0, np.int64)
+    for rank in ranks:
+        if len(ahead) + len(tied) > k:
+            own = rank(tied)
+            limit = np.partition(own, k - len(ahead) - 1)[k - len(ahead) - 1]
+            ahead, tied = np.append(ahead, tied[np.flatnonzero(own < limit)]), tied[np.flatnonzero(own == limit)]
+    keys = select(bitsets.of(tied, 8 * len(allowed)), k - len(ahead))
+    if len(ahead):
+        keys = np.append(select(bitsets.of(ahead, 8 * len(allowed)), len(ahead)), keys)
+    docs = from_keys(keys)[0]
+    return keys[np.lexsort([rank(docs) for rank in reversed(ranks)])]
 
 
 def sort_field(snapshot: Snapshot, key: str) -> str:
     return resolve_field(key.removeprefix("-"), snapshot.fields)
 
 
-def sort_ranks(snapshot: Snapshot, key: str, docs: np.ndarray) -> np.ndarray:
-    """Numbers that put documents in the order of a field, reversed for ``-field``. Those with no value come last."""
+def sort_ranks(snapshot: Snapshot, key: str) -> Ranks:
+    """The order of a field, reversed for ``-field``. Documents with no value come last."""
     name = sort_field(snapshot, key)
     column = snapshot.column(name)
     ranks = snapshot.derived(("order", name), lambda: value_ranks(column, snapshot.fields[name]))
-    return directed(ranks[column.codes[docs]], key)
+    own = snapshot.derived(("order", name, key.startswith("-")), lambda: directed(ranks, key))
+    return lambda docs: own.take(column.codes.take(docs))
 
 
 def directed(ranks: np.ndarray, key: str) -> np.ndarray:

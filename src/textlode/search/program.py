@@ -10,7 +10,8 @@ from textlode.core.jit import helper
 from textlode.core.pointers import Pointer, Record, address, int64, pointer, prefetch
 from textlode.core.strings import hash_bytes
 from textlode.index.cursors import CURSOR_SIZE, cursor_at, is_checked, live_documents, open_list, segment_at
-from textlode.index.postings import look_up, sort_by_df
+from textlode.index.occurrences import sort_by_df
+from textlode.index.postings import look_up
 
 OPTIONAL, REQUIRED, EXCLUDED, PHRASE = b'?+-"'
 NOT_RUN = -1  # a query's result until its pages have been checked
@@ -86,7 +87,7 @@ def read_line(plan: Record, line: int, terms: int, segments: int, segment_count:
 
 @helper
 def open_segment(plan: Record, segment: Record, number: int) -> bool:
-    """Open the plan's lists in one segment and order them. False if nothing there can match."""
+    """Open the plan's lists in one segment and order them. False if the segment lacks a required one."""
     roles, order = pointer(plan.roles, np.uint8), pointer(plan.order, np.int64)
     numbers: Pointer = pointer(plan.numbers + 8 * number * plan.terms, np.int64)
     excluded = required = opened = 0
@@ -107,4 +108,4 @@ def open_segment(plan: Record, segment: Record, number: int) -> bool:
         opened += 1
     sort_by_df(order, excluded, opened)
     plan.excluded, plan.required, plan.opened = excluded, required, opened
-    return opened > excluded
+    return True

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypeGuard
 
 from textlode.analysis import Token
 
@@ -74,6 +74,15 @@ class Query:
     quoted: list[Node] = field(default_factory=list)  # the clauses that stood in quotation marks
 
 
+def is_phrase(leaf: Leaf) -> TypeGuard[Words]:
+    return type(leaf) is Words and len(leaf.terms) > 1
+
+
+def is_plain(leaf: Leaf) -> bool:
+    """Whether a leaf is one term in any field, so that its posting list says all about it."""
+    return len(leaf.terms) == 1 and not leaf.field
+
+
 def with_ids(ids: Iterable[str]) -> Boolean:
     """Matches the documents that have these ids."""
     return Boolean(should=choices) if (choices := tuple(Equals("id", id) for id in ids)) else NOTHING
@@ -89,4 +98,6 @@ def leaves(node: Node) -> Iterator[Leaf]:
 
 
 def scores(node: Node) -> bool:
-    return next(leaves(node), None) is not None
+    if isinstance(node, Boolean):
+        return any(map(scores, (*node.must, *node.should, *node.optional)))
+    return isinstance(node, Words | AnyTerm)

@@ -1,7 +1,7 @@
 """What a ranking is, and the rankings by name."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -10,7 +10,9 @@ import numpy as np
 
 from textlode.core.display import Section, Shown
 from textlode.core.errors import InputError, check_choice
+from textlode.index import bitsets
 from textlode.index.snapshot import Ids
+from textlode.search import ordering
 from textlode.search.matching import Matcher
 from textlode.search.query import Node, Query
 
@@ -28,6 +30,8 @@ RANKINGS = {
     "blend": ("meaning.blend", "Blend"),
     "hybrid": ("meaning.hybrid", "Hybrid"),
 }
+
+Selector = Callable[[np.ndarray, int], np.ndarray]  # the keys of the best k, from 1 up, of a bit set of documents
 
 
 class Contribution(NamedTuple):
@@ -108,8 +112,17 @@ class Ranking(Strategy):
         return Rocchio(base=self).with_relevant(ids)
 
     def matches(self, matcher: Matcher, query: Node) -> np.ndarray:
-        """The mask of the documents to rank."""
-        return matcher.mask(query)
+        """The bit set of the documents to rank."""
+        return matcher.bits(query)
+
+    def selector(self, searcher: "Searcher", matcher: Matcher, query: Node) -> Selector:
+        scores = self.scores(matcher, query)
+
+        def select(allowed: np.ndarray, k: int) -> np.ndarray:
+            docs = bitsets.members(allowed)
+            return ordering.best(docs, scores.take(docs), k)
+
+        return select
 
     def scores(self, matcher: Matcher, query: Node) -> np.ndarray:
         """Every document's score, in float64."""

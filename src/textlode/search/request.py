@@ -3,13 +3,14 @@
 import operator
 from collections.abc import Iterable, Sequence
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
 from textlode.core.errors import InputError
 from textlode.core.lazy import on_demand
 from textlode.core.threads import chunks, parallel_map
+from textlode.index import bitsets
 from textlode.search import ordering
 from textlode.search.concordance import Line, concordance
 from textlode.search.counting import count_matches
@@ -21,12 +22,14 @@ from textlode.search.program import END, NOT_RUN
 from textlode.search.query import EVERYTHING, NOTHING, Leaf, Query, leaves
 from textlode.search.ranking import Explanation, Strategy
 from textlode.search.restrictions import resolve_field
-from textlode.search.top_k import top_k
 
 if TYPE_CHECKING:
     from textlode.search.searcher import Filter, Searcher, Where
 
 _QUERIES_A_JOB = 64
+
+# A query's program line and the documents that it may find or, if it is not flat, its tree.
+Plan: TypeAlias = "tuple[str, Filter] | Query"
 
 
 def whole_number(name: str, value: int) -> int:
@@ -84,8 +87,7 @@ class Request:
         line = isinstance(query, str) and self._simple_lines.get(query)
         return line_leaves(line) if line else leaves(self.parse(query).root)
 
-    def _flatten(self, query: str | Query) -> "tuple[str, Filter] | Query":
-        """A query's program line and the documents that it may find or, if it is not flat, its tree."""
+    def _flatten(self, query: str | Query) -> Plan:
         if line := isinstance(query, str) and simple_line(
             query, self.searcher.wording, self.plain, self.keep_stop_words
         ):
@@ -98,15 +100,21 @@ class Request:
         return line, self.filter if restriction == EVERYTHING else self.searcher.narrow(self.filter, restriction)
 
     def search(self, query: str | Query) -> Hits:
-        keys = self._best(query, depth := self.depth)
+        return self._hits(query, self._plan(query))
+
+    def _plan(self, query: str | Query) -> Plan:
+        return self._flatten(query) if self.pruned and self.depth and not self.sort else self.parse(query)
+
+    def _hits(self, query: str | Query, plan: Plan) -> Hits:
+        keys = self._best(plan, depth := self.depth)
         if self.collapse:
             while (
                 len(kept := self._first_of_each(self.collapse, keys)) < self.depth
                 and len(keys) == depth < self.snapshot.count
             ):
-                keys = self._best(query, depth := min(8 * depth, self.snapshot.count))
+                keys = self._best(plan, depth := min(8 * depth, self.snapshot.count))
             keys = kept[: self.depth]
-        return Hits(self, query, keys[self.offset :] if self.offset else keys)
+        return Hits(self, plan if type(plan) is Query else query, keys[self.offset :] if self.offset else keys)
 
     def _first_of_each(self, field: str, keys: np.ndarray) -> np.ndarray:
         return keys[ordering.first_of_each(self.snapshot.column(field), ordering.from_keys(keys)[0])]
@@ -114,57 +122,54 @@ class Request:
     def search_many(self, queries: Sequence[str], threads: int | None) -> list[Hits]:
         def run(span: tuple[int, int]) -> list[Hits]:
             own = queries[span[0] : span[1]]
-            together = self.pruned and self.depth and not self.sort and not self.collapse
-            plans = list(map(self._flatten, own)) if together else []
+            plans = list(map(self._plan, own))
             lines = {row: plan[0] for row, plan in enumerate(plans) if type(plan) is tuple and plan[1] is self.filter}
-            found = dict(zip(lines, self._prune(list(lines.values()), self.filter, self.depth), strict=True))
+            found = {}
+            if lines and self.pruned and not self.collapse:
+                found = dict(
+                    zip(lines, self.pruned.best(list(lines.values()), self.filter.address, self.depth), strict=True)
+                )
             return [
                 Hits(self, query, found[row][self.offset :] if self.offset else found[row])
                 if row in found
-                else self.search(query)
+                else self._hits(query, plans[row])
                 for row, query in enumerate(own)
             ]
 
         return [hits for part in parallel_map(run, chunks(len(queries), _QUERIES_A_JOB), threads) for hits in part]
 
-    def _best(self, query: str | Query, depth: int) -> np.ndarray:
-        plan = self._flatten(query) if self.pruned and depth and not self.sort else self.parse(query)
-        if not isinstance(plan, Query):
-            return self._prune([plan[0]], plan[1], depth)[0]
-        matcher = self.searcher.matcher()
-        docs = np.flatnonzero(self.matches(plan, matcher))
-        ranks = [ordering.sort_ranks(self.snapshot, key, docs) for key in self.sort or ()]
-        scores = self.searcher.settle(self.ranking, plan).scores(matcher, plan.root)
-        return ordering.best(docs, scores[docs], depth, ranks)
+    def _best(self, plan: Plan, depth: int) -> np.ndarray:
+        if type(plan) is tuple and self.pruned:
+            return self.pruned.best([plan[0]], plan[1].address, depth)[0]
+        assert isinstance(plan, Query)
+        matcher, ranking = self.searcher.matcher(), self.searcher.settle(self.ranking, plan)
+        ranks = [ordering.sort_ranks(self.snapshot, key) for key in self.sort or ()]
+        if not depth:
+            return np.zeros(0, np.int64)
+        allowed = ranking.matches(matcher, plan.root) & self.filter.bits
+        select = ranking.selector(self.searcher, matcher, plan.root)
+        return ordering.sorted_best(select, allowed, depth, ranks) if ranks else select(allowed, depth)
 
-    def _prune(self, lines: list[str], allowed: "Filter", depth: int) -> list[np.ndarray]:
-        if not lines or not self.pruned:
-            return []
-        program, out = ("\n".join(lines) + END).encode(errors="replace"), np.empty((len(lines), depth + 1), np.int64)
-        out[:, 0] = NOT_RUN
-        collection = self.searcher.collection
-        df = None if collection.is_whole else collection.df([term for line in lines for term in line.split("\t")[1:]])
-        while not top_k(program, *self.pruned.arguments, allowed.address, 0 if df is None else df.ctypes.data, out):
-            self.searcher.postings.check_wanted()
-        return [out[row, 1 : out.item(row, 0) + 1] for row in range(len(lines))]
+    def _matching(self, query: Query, matcher: Matcher | None = None) -> np.ndarray:
+        ranking = self.searcher.settle(self.ranking, query)
+        return ranking.matches(matcher or self.searcher.matcher(), query.root) & self.filter.bits
 
     def matches(self, query: Query, matcher: Matcher | None = None) -> np.ndarray:
         """The mask of all the documents that the query finds."""
-        ranking = self.searcher.settle(self.ranking, query)
-        return ranking.matches(matcher or self.searcher.matcher(), query.root) & self.filter.mask
+        return bitsets.to_mask(self._matching(query, matcher))
 
     def count(self, query: str | Query) -> int:
         plan = self._flatten(query) if self.pruned else self.parse(query)
         if isinstance(plan, Query):
-            return int(np.count_nonzero(self.matches(plan)))
+            return bitsets.count(self._matching(plan))
         postings, program = self.searcher.postings, (plan[0] + END).encode(errors="replace")
         while (count := count_matches(program, postings.address, len(postings.table), plan[1].address)) == NOT_RUN:
             postings.check_wanted()
         return int(count)
 
     def facets(self, query: str | Query, facets: Sequence[Facet]) -> list[dict[Any, int]]:
-        mask = self.matches(self.parse(query))
-        return [count_values(self.snapshot, mask, *facet) for facet in facets]
+        docs = bitsets.members(self._matching(self.parse(query)))
+        return [count_values(self.snapshot, docs, *facet) for facet in facets]
 
     def concordance(self, query: str | Query, limit: int | None, width: int) -> list[Line]:
         """The first matches, in the order in which their documents were added."""

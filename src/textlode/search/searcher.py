@@ -8,13 +8,15 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from textlode.core.errors import QueryError
+from textlode.index import bitsets
 from textlode.index.directory import Directory, Memory
 from textlode.index.postings import Postings
 from textlode.index.snapshot import Snapshot
-from textlode.search.bm25 import BM25, PrunedBM25
+from textlode.search.bm25 import BM25
 from textlode.search.collection import Collection
 from textlode.search.matching import Matcher
 from textlode.search.parser import Parser
+from textlode.search.pruning import PrunedBM25
 from textlode.search.query import EVERYTHING, Boolean, Node, Query
 from textlode.search.ranking import Ranking, Strategy, ranking_class
 from textlode.search.request import Request
@@ -34,15 +36,14 @@ _MAX_CORRECTIONS = 8  # each scans the vocabulary
 class Filter:
     """The documents that a search may find. ``address`` is their bit set for the kernels, or 0 if that is all."""
 
-    def __init__(self, snapshot: Snapshot, mask: np.ndarray | None = None) -> None:
-        self._snapshot, self._mask, self.address = snapshot, mask, 0
-        if mask is not None or any(part.deletions for part in snapshot.parts):
-            self._bits = snapshot.live_bits if mask is None else np.packbits(mask, bitorder="little")
-            self.address = self._bits.ctypes.data
+    def __init__(self, snapshot: Snapshot, bits: np.ndarray | None = None) -> None:
+        self.bits = snapshot.live_bits if bits is None else bits
+        whole = bits is None and not any(part.deletions for part in snapshot.parts)
+        self.address = 0 if whole else self.bits.ctypes.data
 
-    @property
+    @cached_property
     def mask(self) -> np.ndarray:
-        return self._snapshot.live if self._mask is None else self._mask
+        return bitsets.to_mask(self.bits)
 
 
 class Searcher:
@@ -52,7 +53,7 @@ class Searcher:
         self.building = threading.RLock()
         self.wording = Wording(snapshot.analyzer, Vocabulary(snapshot))
         self._filters: dict[str, Filter] = {}
-        self._rankings: dict[str, tuple[Strategy, PrunedBM25 | None]] = {}
+        self._rankings: dict[str | BM25, tuple[Strategy, PrunedBM25 | None]] = {}
         self._last: tuple[Strategy, Query, Ranking] | None = None
 
     @cached_property
@@ -101,14 +102,20 @@ class Searcher:
         return found
 
     def narrow(self, allowed: Filter, node: Node) -> Filter:
-        return Filter(self.snapshot, Matcher(self.postings).mask(node) & allowed.mask)
+        return Filter(self.snapshot, Matcher(self.postings).bits(node) & allowed.bits)
 
     def ranking(self, ranking: str | Strategy, relevant: Iterable[str] | None) -> tuple[Strategy, PrunedBM25 | None]:
         """A ranking, and what the top-k kernel needs if it can serve that ranking."""
         if relevant is not None:
             ranking = ranking if isinstance(ranking, Strategy) else ranking_class(ranking)()
             return ranking.with_relevant(relevant), None
-        key = ranking if isinstance(ranking, str) else repr(ranking) if type(ranking) is BM25 else None
+        key = (
+            ranking
+            if isinstance(ranking, str)
+            else ranking
+            if type(ranking) is BM25 and ranking.weights is None
+            else None
+        )
         if key is None or not (found := self._rankings.get(key)):
             made = ranking if isinstance(ranking, Strategy) else ranking_class(ranking)()
             found = made, self._pruned(made) if type(made) is BM25 and made.prunes else None

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -74,14 +75,12 @@ class Highlighter:
         segment = self.postings.snapshot.parts[number].segment
         keys = self.postings.positions(self._lists, number, local)
         ordered = sorted(keys.tolist())
-        for field in segment.weights if ordered else ():
-            if row[field] != cells.NULL:
-                starts, lengths = segment.extent(field)
-                base = starts.item(local)
-                if bisect_left(ordered, base << 32) < bisect_left(ordered, (base + lengths.item(local)) << 32):
-                    passage = self._passage(field, row[field], keys, base, length)
-                    if passage[0]:
-                        yield passage
+        extents = pairwise(segment.field_starts[:, local].tolist())
+        for field, (base, stop) in zip(segment.weights, extents, strict=True):
+            if bisect_left(ordered, base << 32) < bisect_left(ordered, stop << 32):
+                passage = self._passage(field, row[field], keys, base, length)
+                if passage[0]:
+                    yield passage
 
     def snippet(self, doc: int, row: dict[str, bytes], length: int = SNIPPET_LENGTH) -> Snippet:
         """The passage with the most different matches."""

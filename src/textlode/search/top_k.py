@@ -24,6 +24,7 @@ from textlode.index.cursors import (
 from textlode.index.layout import BLOCK, BLOCK_BITS, MAX_IMPACT, RANGE_BITS, bit_words
 from textlode.index.simd import lanes_at_least
 from textlode.search.candidates import SEARCH, evaluate, hopeful, sift_down, term_score
+from textlode.search.given import follow_head, follow_narrow
 from textlode.search.program import (
     NOT_RUN,
     OPTIONAL,
@@ -196,13 +197,20 @@ def _follow_dense(search: Record, plan: Record, segment: Record, first: int, mem
 
 
 @helper
-def _search_segment(search: Record, plan: Record, segment: Record, memory: int) -> None:
-    order, rest = pointer(plan.order, np.int64), 0.0
+def _bound_terms(search: Record, plan: Record, segment: Record) -> float:
+    """Start on a segment. Returns the most that its lists add together."""
+    order, total = pointer(plan.order, np.int64), 0.0
     search.ceiling, search.shared, search.unit = 0, 0, segment.slack / MAX_IMPACT
     for term in range(plan.excluded, plan.opened):
         cursor = record(order[term], CURSOR)
         cursor.bound = cursor.weight * min(cursor.top * search.unit, 1.0)
-        rest += cursor.bound
+        total += cursor.bound
+    return total
+
+
+@helper
+def _follow_lists(search: Record, plan: Record, segment: Record, rest: float, memory: int) -> None:
+    order = pointer(plan.order, np.int64)
     for lead in range(plan.excluded, plan.opened):
         cursor = record(order[lead], CURSOR)
         if rest < search.floor:
@@ -220,12 +228,12 @@ def _search_segment(search: Record, plan: Record, segment: Record, memory: int) 
 
 
 @helper
-def _weigh(plan: Record, counts: int, documents: int, scale: float) -> None:
+def _weigh(plan: Record, counts: int, boosts: np.ndarray, documents: int, scale: float) -> None:
     """Give each term its idf, or each word of a phrase the sum of them all."""
     df, total = pointer(counts, np.int64), 0.0
     for i in range(plan.terms):
         idf = smooth_idf(np.float64(df[i]), np.float64(documents))
-        cursor_at(plan.cursors, i).weight = scale * idf
+        cursor_at(plan.cursors, i).weight = scale * idf * (boosts[i] if len(boosts) else 1.0)
         total += idf
     for i in range(plan.terms if pointer(plan.roles, np.uint8)[0] == PHRASE else 0):
         cursor_at(plan.cursors, i).weight = scale * total
@@ -240,12 +248,18 @@ def top_k(
     scale: float,
     allowed: int,
     df: int,
+    boosts: np.ndarray,
+    head: np.ndarray,
+    head_starts: np.ndarray,
     out: np.ndarray,
 ) -> bool:
     """Run each line of a program whose row of ``out`` starts with NOT_RUN.
 
     The row becomes the number of hits, then their keys, best first. Returns whether every line has run.
     ``df`` is 0 if the segments are the whole collection, or else the address of its df (int64) for each term in turn.
+
+    The rest is for a program of one line of optional terms, and is otherwise empty. ``boosts`` multiply their weights.
+    ``head`` is ascending documents that score ``head_starts`` besides; they are taken out of the set ``allowed``.
     """
     widest = 0
     for number in range(segment_count):
@@ -265,14 +279,19 @@ def top_k(
         if not read_line(plan, line, terms, segments, segment_count):
             finished = False
             continue
-        _weigh(plan, df + 8 * (seen - terms) if df else plan.df, documents, scale)
+        _weigh(plan, df + 8 * (seen - terms) if df else plan.df, boosts, documents, scale)
         search.heap, search.k = address(out) + 8 * (row * out.shape[1] + 1), out.shape[1] - 1
-        search.size, search.floor = 0, 0.0
+        search.size, search.floor, followed = 0, 0.0, 0
         for number in range(segment_count):
             segment = segment_at(segments, number)
             search.allowed = allowed + (segment.base >> 3) if allowed else 0
-            if open_segment(plan, segment, number):
-                _search_segment(search, plan, segment, memory)
+            if not open_segment(plan, segment, number):
+                continue
+            most = _bound_terms(search, plan, segment)
+            if followed < len(head):
+                followed = follow_head(search, plan, segment, head, head_starts, followed)
+            if most >= search.floor and not (allowed and follow_narrow(search, plan, segment)):
+                _follow_lists(search, plan, segment, most, memory)
         heap = pointer(search.heap, np.int64)
         for last in range(search.size - 1, 0, -1):
             key, heap[last] = heap[last], heap[0]

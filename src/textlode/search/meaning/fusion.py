@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import filterfalse
 
 import numpy as np
 
 from textlode.core.jit import kernel
+from textlode.index import bitsets
 from textlode.search.bm25 import BM25
 from textlode.search.candidates import term_score
 from textlode.search.feedback import Examples, idf, loosened
 from textlode.search.matching import Matcher
-from textlode.search.query import EVERYTHING, Boolean, Leaf, Node, Query, Words
+from textlode.search.query import EVERYTHING, Boolean, Leaf, Node, Query, is_plain
 from textlode.search.ranking import Contribution, Ranking
 
 _LEAST_SHARE = 0.2  # of the best score, for a document that has none of the query's words
@@ -42,19 +44,16 @@ class Fusion(Ranking):
     def word_scores(self, words: Sequence[Leaf], scores: np.ndarray | None = None) -> np.ndarray:
         """BM25 (float32), added to ``scores`` if given. Feedback brings dozens of single terms: they take one pass."""
         snapshot, postings = self._matcher.snapshot, self._matcher.postings
-        simple = list(filter(_is_simple, words))
-        others = Boolean(should=tuple(leaf for leaf in words if not _is_simple(leaf)))
+        plain, others = list(filter(is_plain, words)), tuple(filterfalse(is_plain, words))
         scores = np.zeros(snapshot.size, np.float32) if scores is None else scores
-        for part in self._bm25.contributions(self._matcher, others):
+        for part in self._bm25.contributions(self._matcher, Boolean(should=others)):
             scores[part.docs] += part.scores
-        if simple:
-            terms = [leaf.terms[0] for leaf in simple]
-            lists = postings.find(terms)
-            weights = (self._bm25.k1 + 1) * idf(lists.df, snapshot.count) * [leaf.weight for leaf in simple]
+        if plain:
+            terms = [leaf.terms[0] for leaf in plain]
+            df = postings.find(terms).df
+            weights = (self._bm25.k1 + 1) * idf(df, snapshot.count) * [leaf.weight for leaf in plain]
             norms = snapshot.derived("norms", lambda: self._bm25.norms(snapshot.lengths(), snapshot.mean_length))
-            _add_lists(*postings.of_terms(terms), lists.sizes, weights.astype(np.float32), norms, scores)
-            if any(part.deletions for part in snapshot.parts):
-                scores *= snapshot.live
+            _add_lists(*postings.of_terms(terms), df, weights.astype(np.float32), norms, scores)
         return scores
 
     def add_words(self, words: Sequence[Leaf], weight: float, scores: np.ndarray | None = None) -> None:
@@ -79,7 +78,7 @@ class Fusion(Ranking):
         return np.logical_or(near, self.found, out=near)
 
     def matches(self, matcher: Matcher, query: Node) -> np.ndarray:
-        return self.candidates(self.total)
+        return bitsets.from_mask(self.candidates(self.total))
 
     def scores(self, matcher: Matcher, query: Node) -> np.ndarray:
         return self.total
@@ -89,10 +88,6 @@ class Fusion(Ranking):
         for label, cosines, weight in self._cosines:
             docs = np.flatnonzero(cosines > 0)
             yield Contribution(label, docs, weight * cosines[docs], {"cosine": cosines[docs], "weight": weight})
-
-
-def _is_simple(leaf: Leaf) -> bool:
-    return type(leaf) is Words and len(leaf.terms) == 1 and not leaf.field
 
 
 @kernel
@@ -107,8 +102,7 @@ def _add_lists(
     docs: np.ndarray, tf: np.ndarray, sizes: np.ndarray, weights: np.ndarray, norms: np.ndarray, scores: np.ndarray
 ) -> None:
     start = 0
-    for segment in range(sizes.shape[0]):
-        for term in range(sizes.shape[1]):
-            for at in range(start, start + sizes[segment, term]):
-                scores[docs[at]] += term_score(weights[term], tf[at], norms[docs[at]])
-            start += sizes[segment, term]
+    for term in range(len(sizes)):
+        for at in range(start, start + sizes[term]):
+            scores[docs[at]] += term_score(weights[term], tf[at], norms[docs[at]])
+        start += sizes[term]

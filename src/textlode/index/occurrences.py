@@ -1,0 +1,176 @@
+"""Kernels that read where terms and phrases occur, in the live documents of all segments.
+
+``numbers`` has a row a segment and a column a term, as ``Postings.find`` gives it. ``extents`` is the address of an
+``EXTENTS`` record for each segment, or 0 where fields do not matter. ``scratch`` has ``scratch_bytes``.
+"""
+
+import numpy as np
+
+from textlode.core.jit import helper, kernel
+from textlode.core.pointers import Pointer, Record, address, int64, pointer, popcount, record
+from textlode.index.codecs import GROUP, GROUP_BITS, group_width, seek_group, unpack_gaps
+from textlode.index.cursors import (
+    CURSOR,
+    CURSOR_SIZE,
+    NO_MORE,
+    allowed_slots,
+    cursor_at,
+    find,
+    first_slots,
+    has_bit,
+    next_slot,
+    open_list,
+    read_docs,
+    read_frequencies,
+    segment_at,
+    sum_frequencies,
+)
+from textlode.index.extents import ABSENT, ALL, EXTENTS, EXTENTS_SIZE, first_copy
+from textlode.index.layout import BLOCK, BLOCK_BITS, bit_words
+from textlode.index.proximity import count_near, count_phrase
+from textlode.index.simd import lanes_at_most
+
+
+def scratch_bytes(cursors: int) -> int:
+    return (CURSOR_SIZE + 8) * cursors + 8 * BLOCK
+
+
+@helper
+def sort_by_df(order: Pointer, start: int, stop: int) -> None:
+    """Put cursors' addresses in order of their lists' lengths. Queries are short, so by insertion."""
+    for i in range(start + 1, stop):
+        moving, j = order[i], i
+        while j > start and record(order[j - 1], CURSOR).df > record(moving, CURSOR).df:
+            order[j] = order[j - 1]
+            j -= 1
+        order[j] = moving
+
+
+@helper
+def intersect_block(order: Pointer, terms: int, block: int, docs: Pointer) -> int:
+    """Read one block of the first list into ``docs``, and return the slots of the documents that all lists have."""
+    lead = record(order[0], CURSOR)
+    slots = first_slots(read_docs(lead, block, docs))
+    for slot in range(BLOCK):
+        pointer(lead.ordinals, np.int32)[slot] = (block << BLOCK_BITS) + slot
+    for i in range(1, terms):
+        slots = find(record(order[i], CURSOR), docs, slots)
+    return slots
+
+
+@helper
+def mark_list(cursor: Record, bits: Pointer, words: int, docs: Pointer) -> None:
+    """Set the bits of a list's documents."""
+    if cursor.bits:
+        own = pointer(cursor.bits, np.int64)
+        for word in range(words):
+            bits[word] |= own[word]
+        return
+    for block in range(cursor.blocks):
+        for i in range(read_docs(cursor, block, docs)):
+            bits[docs[i] >> 6] |= 1 << (docs[i] & 63)
+
+
+@kernel
+def mark_terms(segments: int, numbers: np.ndarray, scratch: np.ndarray, bits: np.ndarray) -> None:
+    """Set the bits of the documents that have any of the terms, deleted ones too."""
+    cursor, docs = record(scratch, CURSOR), pointer(address(scratch) + CURSOR_SIZE, np.int32)
+    for number in range(len(numbers)):
+        segment = segment_at(segments, number)
+        for i in range(numbers.shape[1]):
+            if numbers[number, i] >= 0:
+                open_list(cursor, segment, numbers[number, i])
+                mark_list(cursor, pointer(address(bits) + (segment.base >> 3), np.int64), bit_words(segment.docs), docs)
+
+
+@helper
+def _count_in_field(
+    cursor: Record, extents: Record, count: int, docs: Pointer, size: int, sums: Pointer, tfs: Pointer
+) -> None:
+    """Each posting's frequency in one field, for the block last summed. ``sums`` has room for its positions and 65."""
+    ends = pointer(cursor.sums, np.int32)
+    total, at = int64(ends[size - 1]), address(sums) + 4
+    source, bits = seek_group(cursor.widths, cursor.widest, total, 0)
+    sums[0] = 0
+    for group in range((total + GROUP - 1) >> GROUP_BITS):  # running sums of gaps, over all the block's documents
+        unpack_gaps(source, bits, GROUP, int64(sums[GROUP * group]), pointer(at + 4 * GROUP * group, np.int32))
+        source, bits = source + bits, group_width(cursor.widths, cursor.widest, group + 1)
+    first = 0
+    for slot in range(size):
+        start, stop = first_copy(extents, count, extents.field, int64(docs[slot]))
+        before, found = int64(sums[first]), 0
+        for lane in range(first, ends[slot], BLOCK):
+            inside = lanes_at_most(at + 4 * lane, before + stop) & ~lanes_at_most(at + 4 * lane, before + start)
+            found += popcount(inside & first_slots(min(ends[slot] - lane, BLOCK)))
+        tfs[slot], first = found, int64(ends[slot])
+
+
+@kernel
+def read_terms(
+    segments: int, numbers: np.ndarray, extents: int, scratch: np.ndarray, found: np.ndarray, counts: np.ndarray
+) -> int:
+    """Write the terms' documents and frequencies, one term after another. The arrays need one spare place."""
+    cursor, docs = record(scratch, CURSOR), pointer(address(scratch) + CURSOR_SIZE, np.int32)
+    tfs, written = pointer(address(docs) + 4 * BLOCK, np.int32), 0
+    sums = np.empty(16 * BLOCK, np.int32)
+    for i in range(numbers.shape[1]):
+        for number in range(len(numbers)):
+            segment, own = segment_at(segments, number), record(extents + EXTENTS_SIZE * number, EXTENTS)
+            if numbers[number, i] < 0 or (extents and own.field == ABSENT):
+                continue
+            open_list(cursor, segment, numbers[number, i])
+            base, live = segment.base, segment.live
+            for block in range(cursor.blocks):
+                size = read_docs(cursor, block, docs)
+                if extents:
+                    sum_frequencies(cursor, block)
+                    room = int64(pointer(cursor.sums, np.int32)[size - 1]) + 2 * BLOCK
+                    if room > len(sums):
+                        sums = np.empty(2 * room, np.int32)
+                    _count_in_field(cursor, own, segment.docs, docs, size, pointer(sums, np.int32), tfs)
+                else:
+                    read_frequencies(cursor, block, tfs)
+                for slot in range(size):
+                    found[written], counts[written] = base + docs[slot], tfs[slot]
+                    written += (tfs[slot] > 0) & (has_bit(live, int64(docs[slot])) if live else 1)
+    sums[0] = 0  # keeps that memory alive to here
+    return written
+
+
+@kernel
+def read_phrase(
+    segments: int,
+    numbers: np.ndarray,
+    slop: int,
+    extents: int,
+    scratch: np.ndarray,
+    found: np.ndarray,
+    counts: np.ndarray,
+) -> int:
+    """Write a phrase's documents and frequencies. The arrays need one spare place. ``slop`` needs ``extents``."""
+    cursors, terms, written = address(scratch), numbers.shape[1], 0
+    order = pointer(cursors + CURSOR_SIZE * terms, np.int64)
+    docs = pointer(address(order) + 8 * terms, np.int32)
+    for number in range(len(numbers)):
+        segment, own = segment_at(segments, number), record(extents + EXTENTS_SIZE * number, EXTENTS)
+        field, opened = own.field if extents else ALL, 0
+        while opened < terms and numbers[number, opened] >= 0:
+            open_list(cursor_at(cursors, opened), segment, numbers[number, opened])
+            cursor_at(cursors, opened).place, order[opened] = opened, address(cursor_at(cursors, opened))
+            opened += 1
+        if opened < terms or field == ABSENT:
+            continue
+        sort_by_df(order, 0, terms)
+        for block in range(record(order[0], CURSOR).blocks):
+            slots = allowed_slots(segment.live, docs, intersect_block(order, terms, block, docs))
+            while slots:
+                slot, slots = next_slot(slots)
+                doc = int64(docs[slot])
+                start, stop = (0, NO_MORE >> 1) if field == ALL else first_copy(own, segment.docs, field, doc)
+                if slop:
+                    times = count_near(cursors, terms, slot, start, stop, slop, segment, own, doc)
+                else:
+                    times = count_phrase(order, terms, slot, start, stop, segment, doc)
+                found[written], counts[written] = segment.base + doc, times
+                written += times > 0
+    return written
