@@ -43,10 +43,17 @@ def test_damaged_files_are_summed_up(write, tmp_path, caplog):
 )
 def test_a_parser_that_crashes_or_hangs_costs_one_file(write, tmp_path, monkeypatch, fault, reason):
     monkeypatch.syspath_prepend(write("parsers/anydoc.py", fault).parent)
-    for name, content in {"a.html": "before", "b.docx": docx("x"), "c.html": "after"}.items():
+    for name, content in {"a.eml": "\nbefore", "b.docx": docx("x"), "c.eml": "\nafter"}.items():
         write(f"docs/{name}", content)
     texts, skipped = outcome(tmp_path / "docs", seconds=1.5)
     assert texts == ["before", "after"] and reason in skipped["b.docx"]
+
+
+def test_a_misnamed_file_is_parsed_apart_too(write, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(write("parsers/anydoc.py", "import os; os.abort()").parent)
+    for name, content in {"a.txt": "before", "b.txt": docx("x"), "c.html": pdf(["after"])}.items():
+        write(f"docs/{name}", content)
+    assert outcome(tmp_path / "docs") == (["before", "after"], {"b.txt": "it crashed the parser"})
 
 
 def test_limits(write, tmp_path):
@@ -64,20 +71,13 @@ def test_limits(write, tmp_path):
         assert word in reason
 
 
-@pytest.mark.parametrize(
-    "piece", ["<a href=x ", "<a href=x>", "<h1>", "<!--", "<th '", '<a href="x"><script>', "<span "]
-)
-def test_odd_markup_takes_linear_time(write, piece):
-    from textlode.reading.formats.html_parts import find_parts
-
-    assert len(find_parts(piece * 100_000, "http://a.example/")["links"]) < 100
-
-
 def test_the_only_file_failing_or_a_missing_source_is_an_error(write, tmp_path):
     with pytest.raises(tl.TextlodeError, match=r"Cannot read .*a\.pdf: damaged"):
         list(tl.read(write("a.pdf", "nonsense")))
     with pytest.raises(tl.TextlodeError, match="No such file"):
         tl.read(tmp_path / "absent")
+    with pytest.raises(tl.TextlodeError, match="fetches nothing"):
+        tl.read("https://acme.example/")
 
 
 @pytest.mark.skipif(not shutil.which("gs"), reason="needs gs")
@@ -91,10 +91,10 @@ def test_postscript_cannot_touch_other_files_or_run_forever(write, tmp_path):
 
 
 def test_modules_in_the_current_folder_are_not_run(write, tmp_path, monkeypatch):
-    write("resiliparse.py", "raise SystemExit")
-    write("page.html", "fine")
+    write("anydoc.py", "raise SystemExit")
+    write("page.docx", docx("fine"))
     monkeypatch.chdir(tmp_path)
-    assert [record["text"] for record in tl.read("page.html")] == ["fine"]
+    assert [record["text"] for record in tl.read("page.docx")] == ["fine"]
 
 
 def test_a_name_that_is_not_unicode(tmp_path):

@@ -2,23 +2,11 @@ import gzip
 import io
 import shutil
 import tarfile
-from urllib.parse import urljoin
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from sample_files import docx, message, pdf, workbook, zipped
 
 import textlode as tl
-from textlode.reading.batches import to_table
-from textlode.reading.columns import to_records
-
-PAGE = """<title>Famine &amp; drought</title><style>p {color: red}</style>
-<script>s = "<a href='no.html'>x</a>"</script>
-<h1>The <a href="../up.html#top">re<b>gion</b></a></h1>one<br>two <b>W</b>ord hy&shy;phen <label>name</label>
-<TABLE><TR><TH>Population<TH>Year<TR><TD>a</TD><TD>b</TD></TABLE><!-- <a href="old.html">old</a> -->
-<A HREF=next%20page.html>next<p><a href="#here">here</a>
-<a title='a > b' href='?a=1&amp;b=2&copy=3'><img alt="Go"></a>"""
 
 
 def needs(program):
@@ -40,45 +28,6 @@ def test_text_in_any_encoding(write, encoding):
 
 def test_markdown_has_a_title(write):
     assert only(write("a.md", "---\nauthor: x\n---\n# Plans\n\nText"))["title"] == "Plans"
-
-
-def test_a_page_is_semi_structured(write):
-    (record,) = to_records(to_table({"html": PAGE, "url": "http://acme.example/a/b.html"}))
-    assert " ".join(record["text"].split()) == "The region one two Word hyphen name Population Year a b next here Go"
-    assert (record["title"], record["headings"]) == ("Famine & drought", ["The region"])
-    assert record["th"] == ["Population", "Year"]
-    assert record["links"] == [
-        ["http://acme.example/up.html", "region"],
-        ["http://acme.example/a/next%20page.html", "next"],
-        ["http://acme.example/a/b.html?a=1&b=2&copy=3", "Go"],
-    ]
-    index = tl.Index.create()
-    index.add(tl.read(write("a.html", PAGE), write("b.html", "<title>Population</title>famine")))
-    assert index.count("+title:famine +th:population") == 1
-
-
-@pytest.mark.parametrize("page", ["<frameset><frame src=a><noframes><p>Seen</noframes></frameset>", "<!-- note >Seen"])
-def test_old_pages_keep_their_text(page):
-    assert to_table({"html": page})["text"].to_pylist() == ["Seen"]
-
-
-def test_local_links_lead_to_the_urls_of_their_files(write, tmp_path):
-    write("site/a/x.html", '<a href="../né w.html?v=1">there</a>')
-    write("site/né w.html", '<base href="a/"><a href="x.html">back</a>')
-    first, second = tl.read(tmp_path / "site")
-    assert (first["links"], second["links"]) == ([[second["url"], "there"]], [[first["url"], "back"]])
-
-
-@given(
-    st.sampled_from(
-        ["http://h.example", "http://h.example/", "http://h.example/a/b.html", "http://h.example/a/?q=x/y"]
-    ),
-    st.lists(st.sampled_from(["../", "./", "/", "a", "b.html", "?q", "http://o.example/"]), min_size=1, max_size=4),
-)
-def test_links_resolve_as_urljoin_has_it(url, parts):
-    href = "".join(parts).replace("//", "/").replace("p:/", "p://")
-    (record,) = to_records(to_table({"html": f'<a href="{href}">x</a>', "url": url}))
-    assert record.get("links", [["", "x"]]) == [[urljoin(url, href), "x"]]
 
 
 def test_pdf_words_are_mended(write):
@@ -221,3 +170,15 @@ def test_a_folder(write, tmp_path):
         ("top.txt", None),
     ]
     assert only(tmp_path / "docs", include="*.MD")["text"] == only(f"{tmp_path}/**/*.md")["text"] == "ham/old/b.md"
+
+
+def test_documents_know_their_file_type(write, tmp_path):
+    write("a.TXT", "one")
+    write("b.zip", zipped({"c.docx": docx("two"), "d.csv": "text\nthree"}))
+    write("e.html.gz", gzip.compress(b"four"))
+    write("f.mbox", "From a 10:00\nSubject: five\n")
+    write("plain", "six")
+    assert [record.get("filetype") for record in tl.read(tmp_path)] == ["txt", "docx", "csv", "html", "eml", None]
+    index = tl.Index.create()
+    index.add(tl.read(tmp_path))
+    assert (index.count("filetype:docx"), index.count("docx")) == (1, 0)

@@ -6,6 +6,7 @@ import pytest
 import textlode as tl
 from textlode.api import sync as syncing
 from textlode.api.sources import load_documents
+from textlode.index.writer import Writer
 from textlode.reading import reader
 
 
@@ -246,3 +247,27 @@ def test_numbers_in_json_strings_filter_and_stay_as_written(index, write):
     sync(index, write("t.jsonl", rows))
     assert index.select("price:10..20")["price"].to_pylist() == ["12.50"]
     assert index.fields["code"] == "text"
+
+
+def test_a_large_table_is_indexed_again_only_from_its_first_change(write, tmp_path, monkeypatch):
+    monkeypatch.setattr("textlode.api.sync._LARGE_FILE_BYTES", 0)
+    monkeypatch.setattr("textlode.reading.tables.json_rows.BATCH_BYTES", 1000)
+    rows = [f'{{"id": "{number}", "text": "row {number} of many"}}\n' for number in range(100, 300)]
+    index, indexed, add = tl.Index.create(), [], Writer.add
+    monkeypatch.setattr(Writer, "add", lambda self, rows, *types: indexed.append(len(rows)) or add(self, rows, *types))
+
+    def cost(lines, **options):
+        indexed.clear()
+        path = write("t.jsonl", "".join(lines))
+        index.sync(tl.read(path), **options)
+        assert index.select(fields=["id", "text"]).to_pylist() == list(tl.read(path))
+        return sum(indexed)
+
+    assert cost(rows) == 200
+    assert cost(rows) == 0
+    assert cost([*rows, '{"id": "new", "text": "appended"}\n']) <= 26
+    assert cost(rows[:150]) <= 26
+    assert 50 <= cost([*rows[:100], rows[100].replace("many", "more"), *rows[101:150]]) <= 76
+    assert cost(rows[:150], reread=True) == 150
+    index.delete(["100"])
+    assert cost(rows[:150]) == 150

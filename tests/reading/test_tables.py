@@ -8,6 +8,7 @@ from datetime import date, datetime
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
+import xxhash
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from sample_files import workbook
@@ -159,15 +160,15 @@ def test_one_column_settles_another_and_codes_stay(write):
     ],
 )
 def test_numbers(cell, mark, value):
-    assert read_number(cell, mark) == value
+    assert read_number(cell)[mark == "comma"] == value
 
 
 @given(st.datetimes(datetime(1970, 1, 1), datetime(2060, 1, 1)))
 def test_dates_as_strftime_writes_them(moment):
     moment = moment.replace(second=0, microsecond=0)
     for day in ("%d/%m/%Y", "%d.%m.%y", "%Y/%m/%d", "%d-%b-%y", "%A, %B %d, %Y", "%Y年%m月%d日"):
-        assert read_date(moment.strftime(day), "dmy") == moment.date()
-        assert read_date(moment.strftime(f"{day} %I:%M %p"), "dmy") == moment
+        assert read_date(moment.strftime(day))[0] == moment.date()
+        assert read_date(moment.strftime(f"{day} %I:%M %p"))[0] == moment
 
 
 def test_bad_json_lines_cost_only_themselves(write):
@@ -218,3 +219,40 @@ def test_json_by_column_and_a_document_with_a_list(write):
 def test_a_category_beside_a_title_is_not_the_text(write):
     path = write("t.csv", "title,category\nRain at last,weather\nLate goal,sport\n")
     assert column(path, "text") == ["Rain at last", "Late goal"]
+
+
+def test_made_ids_are_digests_of_the_rows_as_json(write):
+    row = {"text": 'é "x"', "n": 7.0, "x": 0.1, "big": 2**40, "flag": True, "tags": ["a"], "more": {"b": 1, "a": 2.0}}
+    path = write("t.jsonl", f"{json.dumps(row)}\n{json.dumps({'text': 'y', 'n': 0.5, 'day': '15 Jan 2024 10:00'})}")
+    rows = [row | {"n": 7}, {"text": "y", "n": 0.5, "day": "2024-01-15 10:00:00"}]
+    digests = [xxhash.xxh3_64_hexdigest(json.dumps(row, sort_keys=True).encode()) for row in rows]
+    assert column(path, "id") == [f"{path}#{digest}" for digest in digests]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '// made today\n[\n {"text": "http://a, ]", /* first */},\n {"text": "/* b */"}, // last\n]\n',
+        '/* made\ntoday */\n{\n"rows": [{"text": "http://a, ]"}, {"text": "/* b */",},],\n}',
+        '{"text": "http://a, ]",}\n// between\n{"Text": "/* b */"} // last\n',
+    ],
+)
+def test_json_as_people_type_it(write, content):
+    documents = tl.read(write("t.json", content))
+    assert [record | {"id": 0} for record in documents] == [
+        {"id": 0, "text": "http://a, ]"},
+        {"id": 0, "text": "/* b */"},
+    ]
+    assert not documents.skipped
+
+
+def test_two_spellings_stay_apart_where_a_row_has_both(write):
+    assert column(write("t.jsonl", '{"text": "a", "Text": "b"}\n{"text": "c"}'), "Text") == ["b", None]
+
+
+def test_a_sheet_of_notes_is_not_data(write, tmp_path, caplog):
+    notes = [["Fill in one row a story."], ["Ask the editor if unsure."]]
+    path = write("t.xlsx", workbook(Stories=[["text", "desk"], ["Rain at last", "weather"]], Notes=notes))
+    assert column(path, "text") == ["Rain at last"] and "--sheet 'Notes'" in caplog.text
+    assert column(path, "text", sheet="Notes") == column(tmp_path, "text")[1:] == [text for (text,) in notes]
+    assert len(column(write("t.xlsx", workbook(Notes=notes)), "text")) == 2

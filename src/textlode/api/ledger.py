@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import astuple, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -13,7 +13,7 @@ import xxhash
 from textlode.index.array_file import Contents
 from textlode.index.fields import SOURCE
 from textlode.index.snapshot import Snapshot
-from textlode.reading.formats import TABLES, format_by_name
+from textlode.reading.formats import READERS_VERSION, TABLES, format_by_name
 from textlode.reading.limits import Limits
 from textlode.reading.options import ReadOptions
 from textlode.reading.walk import File, Listing, Skipped, printable
@@ -23,13 +23,17 @@ _MAY_HOLD_TABLES = (*TABLES, "excel", "zip", None)
 
 
 class Entry(NamedTuple):
-    """``state`` is the file's size and times and the options that it was read with. ``identity`` outlasts a rename."""
+    """``state`` is the file's size and times and the options that it was read with. ``identity`` outlasts a rename.
+
+    ``batches`` has a digest of each batch of rows that a large table's file began with.
+    """
 
     state: str
     documents: int
     skipped: list[Skipped]
     device: int
     identity: str
+    batches: Sequence[str] = ()
 
 
 class Ledger:
@@ -38,14 +42,14 @@ class Ledger:
         folders, rows = json.loads(stored.array("entries").tobytes()) if stored else ([], {})
         self.folders: set[str] = set(folders)  # all that were ever named
         self.entries = {
-            name: Entry(state, documents, [Skipped(*each) for each in skipped], device, identity)
-            for name, (state, documents, skipped, device, identity) in rows.items()
+            name: Entry(state, documents, skipped and [Skipped(*each) for each in skipped], *others)
+            for name, (state, documents, skipped, *others) in rows.items()
         }
         self.held = _documents_by_source(snapshot)
         self.altered = False
         self._limits = _digest(astuple(options.limits))
-        self._for_tables = _digest(astuple(replace(options, include=(), exclude=(), limits=Limits()))[:-1])
-        self._for_others = _digest((options.format, options.passages))
+        self._for_tables = _digest((READERS_VERSION, replace(options, include=(), exclude=(), limits=Limits())))
+        self._for_others = _digest((READERS_VERSION, options.format, options.passages))
 
     def _state(self, file: File, had_trouble: bool) -> str:
         options = self._for_tables if format_by_name(file.path) in _MAY_HOLD_TABLES else self._for_others
@@ -64,11 +68,11 @@ class Ledger:
         outermost_first = sorted(self.folders, key=len)
 
         def placed(file: File) -> File:
-            root = next(filter(file.name.startswith, outermost_first), None)
+            root = next(filter((name := file.name).startswith, outermost_first), None)
             if root is None:
                 return file
-            folder, is_inside, _ = file.name.removeprefix(root).partition(os.sep)
-            return file._replace(folder=folder if is_inside else "")
+            folder = name[len(root) : max(name.find(os.sep, len(root)), 0)]
+            return file if folder == file.folder else file._replace(folder=folder)
 
         return list(map(placed, listing.files))
 
@@ -77,30 +81,36 @@ class Ledger:
         new = {_identity(file): file for file in files if file.inode and file.name not in self.entries}
         return {
             name
-            for name, entry in self.entries.items()
+            for name, entry in (self.entries.items() if new else ())
             if (file := new.get(entry.identity)) and (is_gone(name) or _is_other_spelling(name, file))
         }
 
     def is_current(self, file: File) -> bool:
         """Whether reading the file again would give the documents that the index has of it."""
-        entry = self.entries.get(file.name)
+        entry = self.entries.get(name := file.name)
         return (
             entry is not None
             and entry.state == self._state(file, bool(entry.skipped))
-            and entry.documents == self.held.get(file.name, 0)
-            and not any(skipped.retry for skipped in entry.skipped)
+            and entry.documents == self.held.get(name, 0)
+            and not (entry.skipped and any(skipped.retry for skipped in entry.skipped))
         )
 
-    def record(self, file: File, documents: int, skipped: list[Skipped]) -> None:
-        entry = Entry(self._state(file, bool(skipped)), documents, skipped, file.device, _identity(file))
-        self.altered |= entry != self.entries.get(file.name)
-        self.entries[file.name], self.held[file.name] = entry, documents
+    def record(self, file: File, documents: int, skipped: list[Skipped], batches: list[str]) -> None:
+        name = file.name
+        entry = Entry(self._state(file, bool(skipped)), documents, skipped, file.device, _identity(file), batches)
+        self.altered |= entry != self.entries.get(name)
+        self.entries[name], self.held[name] = entry, documents
+
+    def intact_batches(self, name: str) -> Sequence[str]:
+        """The file's ``Entry.batches``, if the index still has all its documents."""
+        entry = self.entries.get(name)
+        return entry.batches if entry and entry.documents == self.held.get(name, 0) else ()
 
     def lose(self, source: str, documents: int) -> None:
         """Note that another source has taken over some of this one's ids."""
         self.held[source] = self.held.get(source, 0) - documents
         if source in self.entries:
-            self.entries[source] = self.entries[source]._replace(documents=self.held[source])
+            self.entries[source] = self.entries[source]._replace(documents=self.held[source], batches=())
 
     def known_under(self, folder: str) -> list[str]:
         prefix = folder.rstrip(os.sep) + os.sep

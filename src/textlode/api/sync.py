@@ -1,11 +1,13 @@
 """Keeps an index up to date with files: reads the new and changed ones, and drops those that are gone."""
 
 import time
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,7 +21,7 @@ from textlode.core.errors import InputError
 from textlode.core.strings import Strings, StringTable
 from textlode.index import fields
 from textlode.index.writer import Writer
-from textlode.reading.batches import Batch
+from textlode.reading.batches import Batch, digest_of, joined
 from textlode.reading.reader import Documents
 from textlode.reading.walk import File, Skipped, fits_wildcard, printable
 
@@ -28,7 +30,9 @@ if TYPE_CHECKING:
 
 # The first commit comes soon, so that a run that is stopped early has something to resume from.
 FIRST_COMMIT_SECONDS, LONGEST_COMMIT_SECONDS = 3.0, 60.0
-_WAITING_BYTES = 64 << 20
+_WAITING_BYTES, _SMALL_BYTES = 64 << 20, 4 << 20
+_BATCH_OVERHEAD = 4096  # about the bytes that a batch takes besides its values
+_LARGE_FILE_BYTES = 1 << 20
 
 
 @dataclass
@@ -65,9 +69,9 @@ def sync(
     with index.writing(threads) as writer:
         writer.set_types(types or {})
         before = writer.draft
-        run = _Run(writer, documents, replace, set(types or ()))
+        run = _Run(writer, documents, replace, reread, set(types or ()))
         run.drop_gone(allow_empty)
-        run.read(reread)
+        run.read()
         carry_values(writer, before, run.gone | run.files.keys())
     documents.conclude(run.has_documents() or bool(run.clashes))
     if run.clashes:
@@ -79,8 +83,9 @@ def sync(
 
 
 class _Run:
-    def __init__(self, writer: Writer, documents: Documents, replace: bool, declared: set[str]) -> None:
-        self.writer, self.documents, self.replace, self.declared = writer, documents, replace, declared
+    def __init__(self, writer: Writer, documents: Documents, replace: bool, reread: bool, declared: set[str]) -> None:
+        self.writer, self.documents = writer, documents
+        self.replace, self.reread, self.declared = replace, reread, declared
         self.ledger = Ledger(writer.draft, documents.options)
         self.listed = self.ledger.place(documents.listing)
         self.gone: set[str] = set()
@@ -90,10 +95,14 @@ class _Run:
         self.counts: Counter[str] = Counter()  # the documents that each has given
         self.refused: set[str] = set()
         self.waiting: list[Batch] = []
+        self.waiting_bytes = 0
         self.outdated: set[str] = set()  # sources whose old documents go before the waiting ones are added
         self.names = set(writer.draft.fields)
         self.ids = StringTable()  # of this run's rows
         self.owners: list[tuple[int, str]] = []  # each table's source, after the count of ids at its end
+        self.digests: dict[str, list[str]] = {}  # of the batches of large tables
+        self.kept: dict[str, list[Strings]] = {}  # the ids of each one's first batches, which have not changed
+        self.replacing: set[str] = set()  # sources that have given a batch to be indexed
         writer.take_over = True  # Clashes are found here, where they cost one file and not the run.
 
     def drop_gone(self, allow_empty: bool) -> None:
@@ -137,10 +146,10 @@ class _Run:
         devices |= {entry.device for file in self.listed if (entry := self.ledger.entries.get(file.name))}
         return devices | {file.device for file in self.listed}
 
-    def read(self, reread: bool) -> None:
+    def read(self) -> None:
         # Files that have documents go first, so that they keep their ids against new files.
         listed = sorted(self.listed, key=lambda file: file.is_stream or not self.ledger.held.get(file.name))
-        files = [file for file in listed if reread or file.is_stream or not self.ledger.is_current(file)]
+        files = [file for file in listed if self.reread or file.is_stream or not self.ledger.is_current(file)]
         self.files = {file.name: file for file in files if not file.is_stream}
         unchanged = [file.name for file in listed if not file.is_stream and file.name not in self.files]
         self.result.unchanged = len(unchanged)
@@ -175,14 +184,30 @@ class _Run:
             if source in self.refused or not self._admit(batch.table, source):
                 return
             counts = Counter({source: len(column)})
+            if self._is_unchanged(batch.table, source):
+                self.counts.update(counts)
+                return
         else:
             counts = Counter(column.to_pylist())
-        self.outdated |= {source for source in counts if source not in self.counts and source in self.ledger.held}
+        self.outdated |= {source for source in counts if source not in self.replacing and source in self.ledger.held}
+        self.replacing.update(counts)
         self.counts.update(counts)
         self.waiting.append(batch)
-        # Deleting ends a segment, so batches wait to share one deletion.
-        if not self.outdated or sum(waiting.table.nbytes for waiting in self.waiting) > _WAITING_BYTES:
+        self.waiting_bytes += batch.table.get_total_buffer_size() + _BATCH_OVERHEAD
+        # Deleting ends a segment, so batches wait to share one deletion. Small ones wait to be joined.
+        if self.waiting_bytes > (_WAITING_BYTES if self.outdated else _SMALL_BYTES):
             self._add_waiting()
+
+    def _is_unchanged(self, table: pa.Table, source: str) -> bool:
+        """Whether a large file still begins with these rows, as when others were appended, so that they can stay."""
+        if source not in self.files or self.files[source].size < _LARGE_FILE_BYTES:
+            return False
+        digests, before = self.digests.setdefault(source, []), self.ledger.intact_batches(source)
+        digests.append(digest_of(table))
+        if self.reread or self.replace or source in self.replacing or digests != before[: len(digests)]:
+            return False
+        self.kept.setdefault(source, []).append(Strings.of(table["id"]))
+        return True
 
     def _admit(self, table: pa.Table, source: str) -> bool:
         """Whether a table's fields and ids fit into the index. If not, the rest of its file is skipped."""
@@ -213,7 +238,7 @@ class _Run:
         if len(self.documents.listing.files) > 1:
             numbers = self.ids.find(ids)
             rows = np.flatnonzero(numbers >= 0)
-            places = np.searchsorted([end for end, _ in self.owners], numbers[rows], "right").tolist()
+            places = [bisect_right(self.owners, number, key=itemgetter(0)) for number in numbers[rows].tolist()]
             holders |= {row: self.owners[place][1] for row, place in zip(rows.tolist(), places, strict=True)}
             if not self.replace:  # A file's id is its path, which an export of this index holds too.
                 holders |= {row: ids[row] for row in np.flatnonzero(self._paths.find(ids) >= 0).tolist()}
@@ -240,27 +265,29 @@ class _Run:
             self.result.read += 1
             self.result.added += self.counts.pop("", 0)
             return
-        old, new = self.ledger.held.get(file.name, 0), self.counts[file.name]
-        skipped = self.documents.report.by_file.get(file.name, [])
+        name = file.name
+        old, new = self.ledger.held.get(name, 0), self.counts[name]
+        skipped, digests = self.documents.report.by_file.get(name, []), self.digests.pop(name, [])
         if skipped and not new:  # What was read from it before stays.
-            self.ledger.record(file, old, skipped)
-            del self.files[file.name]
+            self.ledger.record(file, old, skipped, [])
+            del self.files[name]
             return
-        if old and not new:
-            self.outdated.add(file.name)
-        self.ledger.record(file, new, skipped)
+        if old > new and name not in self.replacing:
+            self.outdated.add(name)
+        self.ledger.record(file, new, skipped, digests)
         self.result.read += 1
         self.result.added += max(new - old, 0)
         self.result.replaced += min(new, old)
         self.result.deleted += max(old - new, 0)
 
     def _add_waiting(self) -> None:
-        self.writer.delete_sources(self.outdated - {""})
+        kept = Strings.concatenate(ids for source in self.outdated for ids in self.kept.pop(source, ()))
+        self.writer.delete_sources(self.outdated - {""}, but=kept)
         self.outdated.clear()
-        for batch in self.waiting:
+        for batch in joined(self.waiting):
             self._retype(batch.table)
             add_batch(self.writer, batch)
-        self.waiting.clear()
+        self.waiting, self.waiting_bytes = [], 0
 
     def _retype(self, table: pa.Table) -> None:
         """A column that was read as text because it was ambiguous takes its type when the user settles it."""

@@ -142,13 +142,14 @@ class Writer:
         if self.draft.side:
             self._change.forgotten.append(ids)
 
-    def delete_sources(self, sources: Collection[str]) -> None:
-        """Delete the documents that came from these sources. Values set by ``update`` wait for their ids' return."""
+    def delete_sources(self, sources: Collection[str], but: Strings | None = None) -> None:
+        """Delete these sources' documents, ``but`` for some ids. Values set by ``update`` wait for ids to return."""
         if sources:
             self._flush()
             column = self.draft.column(fields.SOURCE)
             codes = np.flatnonzero(StringTable(list(sources)).find(column.values) >= 0)
-            self.changes.deleted += self._remove(np.flatnonzero(column.having(codes) & self.draft.live))
+            docs = np.flatnonzero(column.having(codes) & self.draft.live)
+            self.changes.deleted += self._remove(docs[~np.isin(docs, self.draft.find(but))] if but else docs)
 
     def set_values(self, change: Change) -> None:
         """Write side columns, and index again the documents whose text fields they change."""

@@ -4,11 +4,13 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import groupby, islice
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import xxhash
 
 from textlode.core.errors import InputError
 from textlode.reading.columns import concatenate, from_arrow, from_records, from_values, is_string, repeated, to_values
@@ -17,6 +19,7 @@ from textlode.reading.names import distinct_names
 from textlode.reading.pages import with_pages
 
 BATCH_BYTES = 16 << 20
+_FEW_ROWS = 100
 _SAMPLE = 32  # Python values are weighed by one in so many
 
 
@@ -77,6 +80,22 @@ def slices(table: pa.Table) -> Iterator[pa.Table]:
     rows = max(1, -(-len(table) // parts))
     for start in range(0, max(len(table), 1), rows):
         yield table.slice(start, rows)
+
+
+def joined(batches: Iterable[Batch]) -> Iterator[Batch]:
+    """The batches, with each run of alike ones as one, since a batch costs time however few its rows."""
+    for (_, types), run in groupby(batches, lambda batch: (batch.table.schema, batch.types)):
+        table = pa.concat_tables(batch.table for batch in run)
+        yield Batch(table.combine_chunks() if len(table) < _FEW_ROWS * table["id"].num_chunks else table, types)
+
+
+def digest_of(table: pa.Table) -> str:
+    """Tables with the same digest are equal. Equal ones that were read in the same way have the same digest."""
+    digest = xxhash.xxh3_128()
+    sink = SimpleNamespace(write=digest.update, closed=False)
+    with pa.ipc.new_stream(pa.PythonFile(sink, "w"), table.schema) as stream:
+        stream.write_table(table)
+    return digest.hexdigest()
 
 
 def _tables(docs: Any) -> Iterator[pa.Table]:

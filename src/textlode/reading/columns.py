@@ -25,10 +25,14 @@ from textlode.reading.names import distinct_names
 
 MAX_FIELDS = 10_000
 STRINGS = pa.list_(pa.string())
-_NUMPY = {pa.int64(): "i8", pa.float64(): "f8", pa.bool_(): "?", pa.date32(): "M8[D]", pa.timestamp("us"): "M8[us]"}
+_NUMPY = {pa.int64(): "i8", pa.float64(): "f8", pa.bool_(): "?", pa.date32(): "i4", pa.timestamp("us"): "i8"}
+_EPOCH = datetime.datetime(1970, 1, 1)
 _SPARSE = 8  # records are sparse if they fill under one cell in so many
 _NONE = type(None)
 _SIMPLE = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_(), datetime.date: pa.date32()}
+_ENCODER = json.JSONEncoder(
+    ensure_ascii=False, default=lambda item: item.isoformat() if isinstance(item, datetime.date) else _plain(item)
+)
 
 
 def is_string(column: pa.Array | pa.ChunkedArray) -> bool:
@@ -108,8 +112,12 @@ def array(values: Sequence[Any], kind: pa.DataType) -> pa.Array:
     if kind not in _NUMPY:
         return _from_parts(present if kind == STRINGS else list(map(str.encode, present)), kind, mask)
     numbers = np.zeros(len(values), _NUMPY[kind])
+    if kind == pa.date32():  # NumPy takes far longer over a date than over a number.
+        present = [day.toordinal() - _EPOCH.toordinal() for day in present]
+    elif kind == pa.timestamp("us"):
+        present = [(moment - _EPOCH) // datetime.datetime.resolution for moment in present]
     numbers[mask] = np.array(present, _NUMPY[kind])
-    data = numbers.astype(np.int32) if kind == pa.date32() else numbers.view(np.uint8)
+    data = numbers.view(np.uint8)
     return pa.Array.from_buffers(
         kind, len(values), [_bits(mask), _bits(data) if kind == pa.bool_() else pa.py_buffer(data)]
     )
@@ -143,7 +151,7 @@ def from_values(values: Sequence[Any]) -> pa.Array:
             return pa.array(values, pa.string())
         return _from_parts(list(map(str.encode, values)), pa.string())
     kinds = set(map(type, values)) - {_NONE}
-    if not kinds <= {str, int, bool, datetime.date}:
+    if not kinds <= {str, int, bool, dict, datetime.date, datetime.datetime}:
         values = list(map(_plain, values))
         kinds = set(map(type, values)) - {_NONE}
     try:
@@ -203,11 +211,8 @@ def _moment(value: datetime.date) -> datetime.datetime:
 
 
 def _json_text(value: Any) -> str:
-    def other(item: Any) -> Any:
-        return item.isoformat() if isinstance(item, datetime.date) else _plain(item)
-
     try:
-        return json.dumps(value, ensure_ascii=False, default=other).encode(errors="replace").decode()
+        return _ENCODER.encode(value).encode(errors="replace").decode()
     except (TypeError, ValueError, RecursionError) as error:
         raise InputError(f"A field holds a value that cannot be stored ({error}). Give it as a string.") from error
 

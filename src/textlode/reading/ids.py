@@ -1,23 +1,28 @@
 """Every document's id: its own as a string, or one made for it."""
 
 import json
+import math
 import secrets
 from collections import Counter
 from collections.abc import Callable
+from datetime import date
 from itertools import compress
+from json.encoder import encode_basestring_ascii
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
 import xxhash
 
-from textlode.reading.columns import array, is_string, to_records, to_values
+from textlode.reading.columns import array, is_string, to_values
 
 if TYPE_CHECKING:
     from textlode.core.strings import StringTable
 
 MakeIds = Callable[[pa.Table], pa.Array]
 _FEW = 100_000
+_ENCODER = json.JSONEncoder(sort_keys=True, default=str)
+_WRITERS: dict[pa.DataType, Callable[[Any], str]] = {pa.string(): encode_basestring_ascii, pa.int64(): str}
 
 
 def as_ids(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
@@ -67,17 +72,29 @@ class ContentIds:
 
     def __init__(self, source: str) -> None:
         self.source = source
-        self.seen: Counter[str] = Counter()
+        self.seen: dict[str, int] = {}
 
     def __call__(self, rows: pa.Table) -> pa.Array:
+        names = sorted(name for name in rows.column_names if not name.startswith("_"))
         ids = []
-        for record in to_records(rows):
-            # One row with a fraction turns its whole column into floats.
-            whole = {key: int(value) for key, value in record.items() if type(value) is float and value.is_integer()}
-            digest = xxhash.xxh3_64_hexdigest(json.dumps(record | whole, sort_keys=True, default=str).encode())
-            self.seen[digest] += 1
-            ids.append(f"{self.source}#{digest}" + (f"-{self.seen[digest]}" if self.seen[digest] > 1 else ""))
+        for members in zip(*(_members(name, rows[name]) for name in names), strict=True):
+            digest = xxhash.xxh3_64_hexdigest(f"{{{', '.join(filter(None, members))}}}".encode())
+            count = self.seen[digest] = self.seen.get(digest, 0) + 1
+            ids.append(f"{self.source}#{digest}-{count}" if count > 1 else f"{self.source}#{digest}")
         return array(ids, pa.string())
+
+
+def _members(name: str, column: pa.ChunkedArray) -> list[str]:
+    """Each cell as a member of a JSON object, or "" if it is null. Stored ids depend on this very spelling."""
+    key, write = f"{encode_basestring_ascii(name)}: ", _WRITERS.get(column.type, _as_json)
+    return ["" if value is None else key + write(value) for value in to_values(column)]
+
+
+def _as_json(value: Any) -> str:
+    """One row with a fraction turns its whole column into floats, so 7.0 is written as 7."""
+    if type(value) is float and math.isfinite(value):
+        return repr(int(value) if value.is_integer() else value)
+    return f'"{value}"' if isinstance(value, date) else _ENCODER.encode(value)
 
 
 class DistinctIds:

@@ -3,10 +3,12 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from textlode.core.errors import InputError
 
 
+@lru_cache(1 << 12)
 def field_name(heading: str) -> str:
     """A column's heading as a name that a query can use: `` Ticket ID`` gives ``ticket_id``."""
     folded = unicodedata.normalize("NFKC", heading).lower()

@@ -5,27 +5,51 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, field
+from io import BufferedReader
+from itertools import chain
 from queue import Empty, Queue
 from typing import IO, Any, cast
 
 from textlode.core.threads import thread_count
-from textlode.reading.formats import format_by_name, is_plain, read_file
-from textlode.reading.formats.items import SKIPPED, Job, Piece
-from textlode.reading.formats.worker import TIMED_OUT, receive, send
+from textlode.reading.formats import HARMLESS, format_by_name, read_file
+from textlode.reading.formats.items import RISKY, SKIPPED, Job, Piece
+from textlode.reading.formats.worker import TIMED_OUT, receive_waiting, send
 from textlode.reading.options import ReadOptions
 
 Request = tuple[str, str, str]  # the path to open, the name to give, the file name that hints at the format
 _TASK_BYTES = 1 << 20
 _TASK_FILES = 64
+_SLOW = ("pdf", "postscript", "image")  # formats of which one small file may be work enough for a task
+_PIPE_BYTES = 1 << 20
+_ANSWERS_AHEAD = 64  # lists of them, for each task
+_GATHERING_SECONDS = 0.002  # Waking for each small answer would cost more than parsing it.
 _AHEAD_BYTES = 96 << 20  # of files that are parsed while the consumer is busy
 _START = "import sys; sys.path[:] = sys.argv[1:]; from textlode.reading.formats.worker import main; main()"
-# Tesseract is faster with one thread a process, and glibc would hand each page's memory back to the system.
-_ENVIRONMENT = {"OMP_THREAD_LIMIT": "1", "MALLOC_TRIM_THRESHOLD_": str(1 << 28), "MALLOC_MMAP_THRESHOLD_": str(1 << 25)}
+# One thread a process is fastest, and glibc would hand each page's memory back to the system.
+_ENVIRONMENT = {
+    "OMP_THREAD_LIMIT": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "MALLOC_TRIM_THRESHOLD_": str(1 << 28),
+    "MALLOC_MMAP_THRESHOLD_": str(1 << 25),
+}
+
+
+@dataclass
+class _Task:
+    """Neighbouring files that are read together: in this process if their names say that they are harmless."""
+
+    is_harmless: bool
+    requests: list[Request] = field(default_factory=list)
+    size: int = 0
+
+    def takes(self, is_harmless: bool) -> bool:
+        return is_harmless == self.is_harmless and self.size < _TASK_BYTES and len(self.requests) < _TASK_FILES
 
 
 class Pool:
@@ -40,50 +64,59 @@ class Pool:
 
     def read(self, requests: Sequence[Request], sizes: Sequence[int]) -> Generator[Piece | None, None, None]:
         """The pieces of each file, and a None after each file."""
-        tasks = deque(_tasks(requests, sizes))
-        started: deque[tuple[list[Request], int, Queue[Any] | None, Future[None] | None]] = deque()
+        tasks = deque(_tasks(requests, sizes, self.options.format))
+        started: deque[tuple[_Task, Queue[Any], Future[None] | None]] = deque()
         ahead = 0
         try:
             while tasks or started:
                 while tasks and (ahead < _AHEAD_BYTES or len(started) <= self.size):
-                    task, size = tasks.popleft()
-                    queue: Queue[Any] | None = None if self._is_harmless(task) else Queue(16 * _TASK_FILES)
-                    started.append((task, size, queue, self.threads.submit(self._run, task, queue) if queue else None))
-                    ahead += size
-                task, size, queue, future = started[0]
-                if queue and future:
-                    yield from iter(queue.get, ...)
+                    task, queue = tasks.popleft(), Queue[Any](_ANSWERS_AHEAD)
+                    future = None if task.is_harmless else self.threads.submit(self._run, task.requests, queue)
+                    started.append((task, queue, future))
+                    ahead += task.size
+                task, queue, future = started[0]
+                if future:
+                    yield from chain.from_iterable(iter(queue.get, None))
                     future.result()
                 else:
-                    for request in task:
-                        yield from read_file(*request, self.options.format, Job(self.options.limits, self.scratch))
-                        yield None
+                    yield from self._read_here(task.requests)
                 started.popleft()
-                ahead -= size
+                ahead -= task.size
         finally:
-            self._close([(queue, future) for _, _, queue, future in started if queue and future])
+            self._close([(queue, future) for _, queue, future in started if future])
 
-    def _is_harmless(self, task: list[Request]) -> bool:
-        """Whether a task needs no parser that could crash, by its files' names and first bytes."""
-        return all(is_plain(path, self.options.format or format_by_name(file_name)) for path, _, file_name in task)
+    def _read_here(self, requests: list[Request]) -> Iterator[Piece | None]:
+        job = Job(self.options.limits, self.scratch)
+        for request in requests:
+            pieces = list(read_file(*request, self.options.format, job))
+            if pieces[0][0] == RISKY:
+                yield from chain.from_iterable(self._read_apart([request]))
+            else:
+                yield from (*pieces, None)
 
-    def _run(self, task: list[Request], queue: "Queue[Any]") -> None:
+    def _run(self, requests: list[Request], queue: "Queue[Any]") -> None:
         try:
-            waiting = deque(task)
-            while waiting and (process := self._process()):
-                try:
-                    send(cast(IO[bytes], process.stdin), list(waiting))
-                    while waiting and not self.closed:
-                        piece = receive(cast(IO[bytes], process.stdout))
-                        queue.put(piece)
-                        if piece is None:
-                            waiting.popleft()
-                    self.idle.append(process)
-                except (EOFError, OSError, ValueError):
-                    queue.put((SKIPPED, waiting.popleft()[1], self._cause_of_death(process)))
-                    queue.put(None)
+            for answers in self._read_apart(requests):
+                queue.put(answers)
         finally:
-            queue.put(...)
+            queue.put(None)
+
+    def _read_apart(self, requests: list[Request]) -> Iterator[list[Piece | None]]:
+        """A process's answers, some at a time. If it dies, that file is skipped and another goes on."""
+        waiting = deque(requests)
+        while waiting and (process := self._process()):
+            try:
+                send(cast(IO[bytes], process.stdin), list(waiting))
+                while waiting and not self.closed:
+                    answers = receive_waiting(cast(BufferedReader, process.stdout))
+                    for _ in range(answers.count(None)):
+                        waiting.popleft()
+                    yield answers
+                    if waiting and len(answers) > 1:
+                        time.sleep(_GATHERING_SECONDS)
+                self.idle.append(process)
+            except (EOFError, OSError, ValueError):
+                yield [(SKIPPED, waiting.popleft()[1], self._cause_of_death(process)), None]
 
     def _process(self) -> "subprocess.Popen[bytes] | None":
         with self.lock:
@@ -94,6 +127,7 @@ class Pool:
             # -P: no module is taken from the current folder, which may be the one being read.
             process = subprocess.Popen(
                 [sys.executable, "-P", "-c", _START, *filter(None, sys.path)],
+                bufsize=_PIPE_BYTES,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
@@ -130,17 +164,15 @@ class Pool:
                 pass
 
 
-def _tasks(requests: Sequence[Request], sizes: Sequence[int]) -> Iterator[tuple[list[Request], int]]:
-    task: list[Request] = []
-    total = 0
+def _tasks(requests: Sequence[Request], sizes: Sequence[int], format: str | None) -> list[_Task]:
+    tasks: list[_Task] = []
     for request, size in zip(requests, sizes, strict=True):
-        task.append(request)
-        total += size + (_TASK_BYTES if format_by_name(request[2]) in ("pdf", "postscript", "image") else 0)
-        if total >= _TASK_BYTES or len(task) == _TASK_FILES:
-            yield task, total
-            task, total = [], 0
-    if task:
-        yield task, total
+        named = format or format_by_name(request[2])
+        if not tasks or not tasks[-1].takes(named in HARMLESS):
+            tasks.append(_Task(named in HARMLESS))
+        tasks[-1].requests.append(request)
+        tasks[-1].size += size + (_TASK_BYTES if named in _SLOW else 0)
+    return tasks
 
 
 def _widen(pipe: IO[bytes]) -> None:
@@ -148,7 +180,7 @@ def _widen(pipe: IO[bytes]) -> None:
     with suppress(ImportError, AttributeError, OSError):
         import fcntl
 
-        fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 1 << 20)
+        fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
 
 
 def _end(process: "subprocess.Popen[bytes]") -> int:

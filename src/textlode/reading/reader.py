@@ -9,6 +9,7 @@ from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, nullcontext
 from dataclasses import fields, replace
 from datetime import UTC, datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ from textlode.core.progress import notice, progress
 from textlode.reading.batches import BATCH_BYTES, Batch, BatchSource, to_table
 from textlode.reading.columns import repeated, to_records
 from textlode.reading.formats import explain
-from textlode.reading.formats.items import DOCUMENT, TABLE, Job, Piece
+from textlode.reading.formats.items import DOCUMENT, TABLE, Job, Piece, Table
 from textlode.reading.ids import DistinctIds
 from textlode.reading.options import ReadOptions
 from textlode.reading.pages import from_documents
@@ -30,7 +31,7 @@ from textlode.reading.walk import STANDARD_INPUT, File, Skipped, list_files
 
 Source = str | os.PathLike[str]
 _BATCH_SECONDS = 1.0  # so that slow files, too, reach the consumer as they are read
-_TYPES = {"folder": "keyword", "sheet": "keyword", "sender_domain": "keyword", "attachments": "text"}
+_TYPES = {"sender_domain": "keyword", "attachments": "text"}
 
 
 def read(*sources: Source | Iterable[Source], **options: Any) -> "Documents":
@@ -112,7 +113,9 @@ class Documents(BatchSource):
         """Batches, which may be empty. Those that end between two files come with the files newly finished."""
         self.report = Report(list(self.listing.skipped))
         requests = [
-            (self._copy_of(file), _name(file), "") if file.is_stream else (file.path, file.name, Path(file.path).name)
+            (self._copy_of(file), _name(file), "")
+            if file.is_stream
+            else (file.path, file.name, file.path.rpartition(os.sep)[2])
             for file in files
         ]
         with (
@@ -154,7 +157,7 @@ class _Gathering:
         self.due = time.monotonic() + _BATCH_SECONDS
 
     def take(self, file: File, pieces: Iterable[Piece]) -> Iterator[tuple[Batch, list[File]]]:
-        ids = DistinctIds()
+        ids: DistinctIds | None = None
         names: dict[str, int] = {}
         for kind, name, content in pieces:
             if kind == DOCUMENT:
@@ -165,11 +168,13 @@ class _Gathering:
                 if self.size >= 2 * BATCH_BYTES:
                     yield self.flush(), []
             elif kind == TABLE:
-                yield self.flush(), []
-                yield from ((batch, []) for batch in self._rows(file, name, ids, *content))
+                ids = ids or DistinctIds()
+                if self.documents:
+                    yield self.flush(), []
+                yield from ((batch, []) for batch in self._rows(file, name, ids, Table(*content)))
             else:
                 self.report.skip(file, name, *content)
-        if ids.repeats:
+        if ids and ids.repeats:
             first = next(iter(ids.repeats))
             self.report.note(
                 f"{file.name}: {ids.repeats.total():,} rows have the id of an earlier row. All are kept: the second "
@@ -181,9 +186,7 @@ class _Gathering:
             yield self.flush(), finished
             self.due = time.monotonic() + _BATCH_SECONDS
 
-    def _rows(
-        self, file: File, name: str, ids: DistinctIds, format: str, path: str, sheet: str | None
-    ) -> Iterator[Batch]:
+    def _rows(self, file: File, name: str, ids: DistinctIds, source: Table) -> Iterator[Batch]:
         from textlode.reading.tables.rows import TableReader
 
         shown = "standard input" if file.is_stream else name
@@ -193,27 +196,31 @@ class _Gathering:
 
         reader = TableReader(name, self.options, self.job, ids, note, lambda why: self.report.skip(file, name, why))
         # A table that was named is read as it stands; one among many says where it is.
-        origin = {"path": file.name, "folder": file.folder} if file.folder is not None else {}
+        is_named = file.folder is None
+        origin = {} if is_named else {"path": file.name, "folder": file.folder, "filetype": source.filetype}
         try:
-            for table in reader.read(format, path, sheet):
+            if source.is_notes and is_named:
+                note(f"it looks like notes on the other sheets, and was left out. --sheet {source.sheet!r} reads it.")
+                return
+            for table in reader.read(source.format, source.path, source.sheet):
                 for field, value in origin.items():
                     if value and field not in table.column_names:
                         table = table.append_column(field, repeated(value, len(table)).cast(pa.string()))
                 table = table.append_column("_source", repeated(source_of(file), len(table)))
-                batch = self._batch(table, {"sheet": "keyword"} if sheet else reader.types)
+                batch = self._batch(table, {"sheet": "keyword"} if source.sheet else reader.types)
                 yield batch if self.options.passages else replace(batch, metadata=reader.metadata)
         except Exception as error:  # One damaged table does not lose the other files.
             self.report.skip(file, name, *explain(error))
         finally:
-            if Path(path).parent == Path(self.job.scratch):
-                Path(path).unlink(missing_ok=True)
+            if source.path.startswith(self.job.scratch):
+                Path(source.path).unlink(missing_ok=True)
 
     def flush(self) -> Batch:
         documents, self.documents, self.size = self.documents, [], 0
         return self._batch(from_documents(documents), _TYPES)
 
     def _batch(self, table: pa.Table, types: dict[str, str]) -> Batch:
-        types = {"folder": "keyword"} | types
+        types = {"folder": "keyword", "filetype": "keyword"} | types
         if self.options.passages and len(table):
             from textlode.reading.passages import split_passages
 
@@ -226,11 +233,16 @@ def source_of(file: File) -> str:
 
 
 def _with_origin(document: dict[str, Any], file: File) -> dict[str, Any]:
-    document["_source"] = source_of(file)
-    if not file.is_stream:
-        document["path"] = file.name
+    document["_source"] = source = source_of(file)
+    if source:
+        document["path"] = source
         if file.folder:
             document["folder"] = file.folder
         if "date" not in document and 0 < file.modified_ns < 1e19:
-            document["date"] = datetime.fromtimestamp(file.modified_ns // 10**9, UTC).isoformat()
+            document["date"] = _as_date(file.modified_ns // 10**9)
     return document
+
+
+@lru_cache(1)
+def _as_date(seconds: int) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat()

@@ -80,6 +80,11 @@ def _expand(source: str, listing: Listing) -> list[str]:
     """What a shell would have made of ``~`` and wildcards."""
     if not source:
         raise InputError("A source is empty. Name a file or a folder; . is the current one.")
+    if source.startswith(("http://", "https://")):
+        raise InputError(
+            f"{source[:200]} is a web address, and textlode fetches nothing. Save the site first, as with wget "
+            "--mirror, and name its folder."
+        )
     source = os.path.expanduser(source)  # noqa: PTH111
     if source == STANDARD_INPUT or os.path.lexists(source):
         return [source]

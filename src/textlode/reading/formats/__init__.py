@@ -1,11 +1,16 @@
 """Which format a file has, and the module that reads it."""
 
+import io
+import os
 import re
+from collections.abc import Callable
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 
 from textlode.reading.formats.items import (
     NOT_A_DOCUMENT,
+    RISKY,
     SKIPPED,
     ExpansionError,
     Item,
@@ -14,7 +19,9 @@ from textlode.reading.formats.items import (
     UnreadableError,
 )
 
+READERS_VERSION = 1  # Raise it when files would give other documents, so that indexes read them again.
 TABLES = ("csv", "tsv", "json", "jsonl", "parquet")
+HARMLESS = ("text", "markdown", "html", "asset", *TABLES)  # Their readers cannot crash or hang, so need no process.
 READERS = {
     "text": "text.read_text",
     "markdown": "text.read_markdown",
@@ -52,7 +59,8 @@ _SUFFIX_LISTS = {
     "asset": "css js map svg",
 }
 SUFFIXES = {suffix: name for name, suffixes in _SUFFIX_LISTS.items() for suffix in suffixes.split()}
-_HEAD = 8192
+_HEAD, _SMALL = 8192, 1 << 18
+_PLAIN_PATH = re.compile(r"/[\w./~-]*", re.ASCII)
 # What a file starts with outranks its name.
 _SIGNATURES = re.compile(
     rb"(?P<pdf>%PDF-\d)|(?P<postscript>\x04?%!PS|\xc5\xd0\xd3\xc6)|(?P<office>\{\\rtf|\xd0\xcf\x11\xe0)"
@@ -77,17 +85,6 @@ def format_by_name(file_name: str) -> str | None:
 def signature_of(head: bytes) -> str | None:
     signature = _SIGNATURES.match(head)
     return signature.lastgroup if signature else None
-
-
-def is_plain(path: str, format: str | None) -> bool:
-    """Whether a file is text or a table, by name and by content, so that it needs no parser that could crash."""
-    if format not in ("text", "markdown", *TABLES):
-        return False
-    try:
-        with open(path, "rb", buffering=0) as stream:  # noqa: PTH123
-            return signature_of(stream.read(512)) in (None, "parquet")
-    except OSError:
-        return True
 
 
 def detect(head: bytes, file_name: str) -> str:
@@ -119,14 +116,21 @@ def read_item(item: Item, format: str | None = None) -> Pieces:
         head = item.stream.read(_HEAD)
         item.stream.seek(0)
         detected = format if format and signature_of(head) != "compressed" else detect(head, item.file_name)
-        module, function = READERS[detected].split(".")
-        reader = getattr(import_module(f"{__name__}.{module}"), function)
-        extra = (detected,) if detected in TABLES else (format,) if detected == "compressed" else ()
-        yield from reader(item, *extra)
+        if item.job.is_isolated or detected in HARMLESS:
+            extra = (detected,) if detected in TABLES else (format,) if detected == "compressed" else ()
+            yield from _reader(detected)(item, *extra)
+        else:
+            yield RISKY, item.name, None
     except Exception as error:  # Whatever a parser raises, the other files are still read.
         if isinstance(error, ExpansionError) and item.depth:
             raise
         yield SKIPPED, item.name, explain(error)
+
+
+@cache
+def _reader(format: str) -> Callable[..., Pieces]:
+    module, function = READERS[format].split(".")
+    return getattr(import_module(f"{__name__}.{module}"), function)
 
 
 def explain(error: Exception) -> tuple[str, bool]:
@@ -142,12 +146,25 @@ def explain(error: Exception) -> tuple[str, bool]:
     return f"damaged: {' '.join(str(error).split())[:200] or type(error).__name__}", False
 
 
+class _SmallFile(io.BytesIO):
+    def __init__(self, content: bytes, name: str) -> None:
+        super().__init__(content)
+        self.name = name
+
+
+def _url(path: str) -> str:
+    """``Path.as_uri`` takes as long as reading a small file."""
+    return f"file://{path}" if _PLAIN_PATH.fullmatch(path) else Path(path).as_uri()
+
+
 def read_file(path: str, name: str, file_name: str, format: str | None, job: Job) -> Pieces:
     """The pieces of a file on disk."""
     try:
-        with open(path, "rb") as stream:  # noqa: PTH123
-            job.may_unpack = job.limits.free_bytes + job.limits.expansion * stream.seek(0, 2)
-            stream.seek(0)
-            yield from read_item(Item(name, file_name, stream, job, Path(path).as_uri() if file_name else ""), format)
+        with open(path, "rb", buffering=0) as raw:  # noqa: PTH123
+            size = os.fstat(raw.fileno()).st_size
+            job.may_unpack = job.limits.free_bytes + job.limits.expansion * size
+            # Each call to the system hands the GIL round, so a small file is read in one.
+            stream = _SmallFile(raw.read(size), path) if 0 < size <= _SMALL else io.BufferedReader(raw)
+            yield from read_item(Item(name, file_name, stream, job, _url(path) if file_name else ""), format)
     except OSError as error:
         yield SKIPPED, name, explain(error)

@@ -15,7 +15,6 @@ from textlode.reading.formats import explain, read_item
 from textlode.reading.formats.items import (
     DOCUMENT,
     SKIPPED,
-    TABLE,
     ExpansionError,
     Item,
     Job,
@@ -31,7 +30,7 @@ _OPENERS: dict[bytes, Callable[[BinaryIO], Any]] = {b"\x1f": gzip.open, b"B": bz
 def hand_over_table(item: Item, format: str) -> Pieces:
     """Tables are parsed into Arrow by the main process, which needs them in a file."""
     if not item.depth:
-        yield TABLE, item.name, (format, item.stream.name, None)
+        yield item.table(format, item.stream.name)
         return
     path = Path(item.job.scratch_path())
     if isinstance(item.stream, io.BytesIO):
@@ -39,7 +38,7 @@ def hand_over_table(item: Item, format: str) -> Pieces:
     else:
         item.stream.close()
         Path(item.stream.name).rename(path)
-    yield TABLE, item.name, (format, str(path), None)
+    yield item.table(format, str(path))
 
 
 @contextmanager

@@ -1,14 +1,22 @@
 """Excel and OpenDocument workbooks, by calamine. Each sheet goes on as a CSV file, so all tables are read alike."""
 
-import csv
+import re
 import zipfile
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import python_calamine as calamine
 
-from textlode.reading.formats.items import TABLE, Item, Pieces, UnreadableError
+from textlode.reading.formats.items import Item, Job, Pieces, UnreadableError
+
+_ROWS_AT_ONCE = 1000
+_NOTES_ROWS, _NOTES_COLUMNS = 60, 3
+_NOTES_NAME = re.compile(
+    r"(?i)notes?|read ?me|about|info(rmation)?|instructions?|how to.*|help|guid(e|ance|elines)|legend|key|cover|"
+    r"contents|metadata|codebook|data dictionary|lists?|lookups?|hinweise?|notizen|anleitung|legende|notas|说明"
+)
 
 
 def read_workbook(item: Item) -> Pieces:
@@ -20,19 +28,32 @@ def read_workbook(item: Item) -> Pieces:
     except calamine.PasswordError as error:
         raise UnreadableError("it needs a password") from error
     names = [sheet.name for sheet in workbook.sheets_metadata if sheet.typ == calamine.SheetTypeEnum.WorkSheet]
+    sheets = []
     for name in _chosen(names, item.job.sheet):
         item.job.alive()
         sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
-        if not sheet.height:
-            continue
-        path = item.job.scratch_path()
-        with Path(path).open("w", encoding="utf-8", newline="") as file:
-            writer = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL)
-            for number, row in enumerate(sheet.iter_rows()):
-                writer.writerow([cell if type(cell) is str else _as_text(cell) for cell in row])
-                if number % 10_000 == 0:
-                    item.job.alive()
-        yield TABLE, f"{item.name}#{name}", ("csv", path, name)
+        if sheet.height:
+            sheets.append((name, _as_csv(sheet, item.job), _is_like_notes(sheet)))
+    has_data = not all(like_notes for *_, like_notes in sheets)
+    yield from (item.table("csv", path, name, like_notes and has_data) for name, path, like_notes in sheets)
+
+
+def _as_csv(sheet: Any, job: Job) -> str:
+    path = job.scratch_path()
+    with Path(path).open("w", encoding="utf-8", newline="") as file:
+        rows = sheet.iter_rows()
+        while some := list(islice(rows, _ROWS_AT_ONCE)):
+            cells = ([cell.replace('"', '""') if type(cell) is str else _as_text(cell) for cell in row] for row in some)
+            file.write("".join(f'"{line}"\n' for line in map('","'.join, cells)))
+            job.alive()
+    return path
+
+
+def _is_like_notes(sheet: Any) -> bool:
+    """Whether a sheet is short and narrow, is named as notes are, and has no header that says it holds documents."""
+    if sheet.height > _NOTES_ROWS or sheet.width > _NOTES_COLUMNS or not _NOTES_NAME.fullmatch(sheet.name.strip()):
+        return False
+    return not {str(cell).strip().lower() for cell in next(sheet.iter_rows())} & {"id", "text"}
 
 
 def _chosen(names: list[str], wanted: str | int | None) -> list[str]:

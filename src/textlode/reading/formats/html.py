@@ -1,41 +1,73 @@
 """Web pages: the visible text, and the title, headings, table headers and links as fields of their own."""
 
 import re
+from functools import lru_cache
+from json.encoder import encode_basestring
 from typing import Any
+from urllib.parse import quote, unquote, urljoin
 
-from resiliparse.extract.html2text import extract_plain_text
-from resiliparse.parse.html import HTMLTree
-
-from textlode.reading.formats.html_parts import find_parts, one_line
+from textlode.reading.formats.html_scanner import scan
 from textlode.reading.formats.items import Item, Pieces
 from textlode.reading.formats.text import decode
 
-# These tags change nothing in the text, and are half of the nodes of many pages: removing them is quicker than
-# parsing them. The extractor would also leave out the text of labels and buttons.
-_INLINE = re.compile(r"""</?(?:span|code|em|strong|label)(?: [a-z-]++="[^"<>]*+")*+>""")
-_FRAMES = re.compile(r"</?(?:frameset|noframes|frame)\b[^<>]*>", re.IGNORECASE)
+_PLAIN_PATH = re.compile(r"((?:\.\./)*+)((?:[\w~-][\w.~-]*+/)*+(?:[\w~-][\w.~-]*+)?)", re.ASCII)
+_WEB_ADDRESS = re.compile(r"https?://[\w.:-]++(?:/[^./\s][^/\s]*+)*+/?")
+_NOT_A_PLACE = re.compile("javascript:|data:", re.IGNORECASE)
+_ANCHOR_LENGTH = 300
 
 
 def read_html(item: Item) -> Pieces:
-    yield item.document(**page_fields(decode(item.content(is_text=True), item.charset), item.url), url=item.url)
+    html = decode(item.content(is_text=True), item.charset)
+    with item.job.untimed():  # The scanner cannot hang, and its first call may compile it.
+        fields = page_fields(html, item.url)
+    yield item.document(**fields, url=item.url)
 
 
 def page_fields(html: str, url: str) -> dict[str, Any]:
     """``links`` is the JSON text of a list of [URL, anchor text], each pair once, without links within the page."""
-    html = _prepared(html)
-    tree = HTMLTree.parse(html)
-    if tree.body is None or tree.body.tag != "body":  # A frameset's text is what it shows without frames.
-        tree = HTMLTree.parse(_FRAMES.sub("", html))
-    text = extract_plain_text(tree, list_bullets=False)
-    fields = {"title": one_line(tree.title or ""), **find_parts(html, url)}
-    return {"text": text.replace("\xad", "")} | {name: value for name, value in fields.items() if value}
+    links, headings, headers, title, base, text = scan(html.encode(errors="replace"))
+    fields = {
+        "title": _one_line(title),
+        "headings": list(filter(None, map(_one_line, headings.split("\n")))),
+        "th": list(filter(None, map(_one_line, headers.split("\n")))),
+        "links": _links(links.split("\n")[:-1], (base and _resolve(url, base.strip())) or url),
+    }
+    return {"text": text.replace("\xad", "").strip()} | {name: value for name, value in fields.items() if value}
 
 
-def _prepared(html: str) -> str:
-    """The page without what would make the parser slow or the extractor lose text."""
-    html = _INLINE.sub("", html)
-    if "<button" in html:
-        html = html.replace("<button", " <span").replace("</button>", "</span> ")
-    if (unclosed := html.find("<!--", html.rfind("-->") + 1)) >= 0:  # Old browsers ended these at the next ">".
-        html = html[:unclosed] + html[unclosed:].replace("<!--", "<!")
-    return html
+def _one_line(text: str) -> str:
+    return " ".join(text.replace("\xad", "").split())
+
+
+def _links(lines: list[str], base: str) -> str:
+    folder = base.rpartition("/")[0] + "/" if "?" not in base and base.count("/") > 2 else base
+    links = dict.fromkeys([_link(base if line[0] == "?" else folder, line) for line in lines])
+    links.pop("", None)
+    return f"[{', '.join(links)}]" if links else ""
+
+
+@lru_cache(1 << 15)
+def _link(base: str, line: str) -> str:
+    """A link as JSON text, or "" if it leads to no other page. Menus bring the same ones again on every page."""
+    href, _, anchor = line.partition("\t")
+    if not (target := _resolve(base, href.rstrip())):
+        return ""
+    return f"[{encode_basestring(target)}, {encode_basestring(_one_line(anchor)[:_ANCHOR_LENGTH])}]"
+
+
+@lru_cache(1 << 15)
+def _resolve(base: str, href: str) -> str:
+    """An absolute URL, or "" for one that leads nowhere. A local one is spelled as its file's own URL is."""
+    if href.lstrip("./") and (plain := _PLAIN_PATH.fullmatch(href)) and base.count("/") > 2:
+        return _resolve(base, plain[1] or ".") + plain[2]  # The folder is in the cache, and urljoin is slow.
+    if _WEB_ADDRESS.fullmatch(href):
+        return href
+    try:
+        target = "" if _NOT_A_PLACE.match(href) else urljoin(base, href)
+    except ValueError:
+        return ""
+    if target.startswith("file:///"):
+        return "file://" + quote(
+            unquote(target[7:].partition("?")[0], errors="surrogateescape"), errors="surrogateescape"
+        )
+    return target

@@ -1,11 +1,14 @@
 """What a format's reader is given, and what it yields.
 
-This package runs in parser processes too, which start in a few milliseconds because it imports neither NumPy nor Arrow.
+This package runs in parser processes too, which start in a few milliseconds: it imports no Arrow, and Numba only
+for HTML.
 """
 
 import io
 import os
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from operator import itemgetter
 from typing import Any, BinaryIO, NamedTuple
 
 from textlode.reading.limits import Limits
@@ -14,13 +17,24 @@ from textlode.reading.limits import Limits
 Piece = tuple[str, str, Any]
 Pieces = Iterator[Piece]
 DOCUMENT = "document"  # a dict of fields
-TABLE = "table"  # (format, path of a file that holds it, name of the sheet or None)
+TABLE = "table"  # the values of a Table
 SKIPPED = "skipped"  # (reason, whether to try again next time)
+RISKY = "risky"  # None: the file is not what its name says, and must go to a parser process
 
 NOT_A_DOCUMENT = "not a kind of file that holds documents"
 NO_TEXT = "no text in it"
 PAGE_BREAK = "\f"  # between the pages in the text of a document that has the field ``pages``
 _HOUSEKEEPING = {"CVS", "_darcs", "__pycache__", "__MACOSX", "Thumbs.db", "desktop.ini", "$RECYCLE.BIN", "lost+found"}
+
+
+class Table(NamedTuple):
+    """A file that holds a table. ``is_notes`` marks a sheet that only explains the others in its workbook."""
+
+    format: str
+    path: str
+    filetype: str
+    sheet: str | None = None
+    is_notes: bool = False
 
 
 class UnreadableError(Exception):
@@ -43,11 +57,24 @@ class Job:
     """The state of reading one file on disk, with all that is nested in it."""
 
     def __init__(
-        self, limits: Limits, scratch: str, alive: Callable[[], None] = lambda: None, sheet: str | int | None = None
+        self, limits: Limits, scratch: str, sheet: str | int | None = None, watch: Callable[[float], None] | None = None
     ) -> None:
+        """A parser process has a ``watch``, which ends it after so many seconds unless called again, or with zero."""
         self.limits, self.scratch, self.sheet = limits, scratch, sheet
-        self.alive = alive  # Called after each step of long work, to start the time limit afresh.
+        self.is_isolated, self.watch = watch is not None, watch or (lambda seconds: None)
         self.may_unpack = limits.free_bytes
+
+    def alive(self) -> None:
+        """Start the time limit afresh, after each step of long work."""
+        self.watch(self.limits.seconds)
+
+    @contextmanager
+    def untimed(self) -> Iterator[None]:
+        self.watch(0)
+        try:
+            yield
+        finally:
+            self.alive()
 
     def unpacked(self, size: int) -> None:
         self.may_unpack -= size
@@ -86,11 +113,18 @@ class Item(NamedTuple):
     def document(self, text: str, **fields: Any) -> Piece:
         if len(text) > self.job.limits.text_bytes:
             raise too_large(self.job.limits.text_bytes)
-        return (
-            DOCUMENT,
-            self.name,
-            {"id": self.name, "text": text, **{key: value for key, value in fields.items() if value}},
-        )
+        fields = {"filetype": file_type(self.file_name)} | fields
+        return DOCUMENT, self.name, {"id": self.name, "text": text} | dict(filter(itemgetter(1), fields.items()))
+
+    def table(self, format: str, path: str, sheet: str | None = None, is_notes: bool = False) -> Piece:
+        name = self.name if sheet is None else f"{self.name}#{sheet}"
+        return TABLE, name, tuple(Table(format, path, file_type(self.file_name), sheet, is_notes))
+
+
+def file_type(file_name: str) -> str:
+    """A file's extension in lower case, or "" if it has none."""
+    _, dot, suffix = file_name.rpartition(".")
+    return suffix.lower() if dot and len(suffix) <= 8 and suffix.isalnum() and not suffix.isdecimal() else ""
 
 
 def is_hidden(name: str) -> bool:

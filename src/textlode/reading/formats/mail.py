@@ -72,6 +72,7 @@ def read_message(item: Item) -> Pieces:
     address = address or "".join(re.findall(r"@[\w.-]+", sender)[-1:])
     yield item.document(
         "\n\n".join(filter(None, map(str.strip, [subject, *body.texts]))),
+        filetype="eml",
         title=subject,
         subject=subject,
         sender=sender,

@@ -7,6 +7,7 @@ import os
 import signal
 import sys
 from contextlib import suppress
+from io import BufferedReader
 from typing import IO, Any
 
 from textlode.reading.formats import read_file
@@ -14,17 +15,33 @@ from textlode.reading.formats.items import Job
 from textlode.reading.limits import Limits
 
 TIMED_OUT = -signal.SIGALRM if hasattr(signal, "setitimer") else 1  # the exit code
+_PREFIX = 8  # bytes that hold a message's length
 
 
 def send(pipe: IO[bytes], message: Any) -> None:
     data = marshal.dumps(message)
-    pipe.write(len(data).to_bytes(8) + data)
+    pipe.write(len(data).to_bytes(_PREFIX) + data)
     pipe.flush()
 
 
 def receive(pipe: IO[bytes]) -> Any:
     """The next message. Raises EOFError if the other process has gone."""
-    return marshal.loads(pipe.read(int.from_bytes(pipe.read(8))))
+    return marshal.loads(pipe.read(int.from_bytes(pipe.read(_PREFIX))))
+
+
+def receive_waiting(pipe: BufferedReader) -> list[Any]:
+    """The next message, and any that have come after it."""
+    waiting, end = len(pipe.peek()), 0
+    messages: list[Any] = []
+    while not messages or end < waiting:
+        size = int.from_bytes(pipe.read(_PREFIX))
+        try:
+            messages.append(marshal.loads(pipe.read(size)))
+        except (EOFError, ValueError):
+            if not messages:
+                raise
+        end += _PREFIX + size
+    return messages
 
 
 def _watch(seconds: float) -> None:
@@ -49,17 +66,14 @@ def main() -> None:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         resource.setrlimit(resource.RLIMIT_DATA, (limits.memory_bytes, limits.memory_bytes))
 
-    def alive() -> None:
-        _watch(limits.seconds)
-
-    job = Job(limits, scratch, alive, sheet)
+    job = Job(limits, scratch, sheet, _watch)
     with suppress(EOFError, BrokenPipeError):
         while True:
             for path, name, file_name in receive(sys.stdin.buffer):
-                alive()
+                job.alive()
                 for piece in read_file(path, name, file_name, format, job):
                     _watch(0)  # Waiting for the main process is not hanging.
                     send(answers, piece)
-                    alive()
+                    job.alive()
                 _watch(0)
                 send(answers, None)

@@ -5,12 +5,11 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
-from unicodedata import normalize
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from textlode.reading.columns import from_values, is_string, with_column
+from textlode.reading.columns import array, from_values, is_string, with_column
 from textlode.reading.options import ReadOptions
 from textlode.reading.tables.spellings import BLANK, kind_of, read_date, read_day_number, read_number
 
@@ -23,11 +22,12 @@ _DATE_NAME = re.compile(r"(.*_)?(date|datum|fecha)(_.*)?|(creat|updat|modifi|ope
 _CODE = r"^(0\d+|\d{16,})$"
 _WHOLE, _DECIMAL = r"^-?(0|[1-9]\d{0,14})$", r"^-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]\d\d?)?$"
 _ISO = r"^\d{4}-\d\d-\d\d([T ]\d\d:\d\d.{0,20})?$"
-_READ: dict[str, Callable[[str, str], Any]] = {
+Readings = tuple[Any, Any]  # a cell's value under each of its kind's two conventions, or None
+_READ: dict[str, Callable[[str], Readings]] = {
     "number": read_number,
     "date": read_date,
-    "day number": read_day_number,
-    "flag": lambda cell, _: {"true": True, "false": False}.get(cell.lower()),
+    "day number": lambda cell: (read_day_number(cell),) * 2,
+    "flag": lambda cell: ({"true": True, "false": False}.get(cell.lower()),) * 2,
 }
 _CONVENTIONS = {"number": ("point", "comma"), "date": ("dmy", "mdy"), "day number": ("", ""), "flag": ("", "")}
 _ADVICE = {
@@ -38,11 +38,16 @@ _ADVICE = {
 
 def sample(column: pa.ChunkedArray) -> list[Any]:
     """Some of a column's values, from all along it."""
-    present = column.drop_null()
-    return [present[row].as_py() for row in range(0, len(present), len(present) // _SAMPLE + 1)]
+    present = column.drop_null() if column.null_count else column
+    if len(present) < _SAMPLE:
+        return present.to_pylist()
+    return present.take(array(range(0, len(present), len(present) // _SAMPLE + 1), pa.int64())).to_pylist()
 
 
 def _all_match(column: pa.ChunkedArray, pattern: str) -> bool:
+    """Arrow compiles the pattern on each call, and the first cell often settles it."""
+    if len(column) and (first := column[0].as_py()) is not None and not re.search(pattern, first):
+        return False
     return bool(pc.all(pc.match_substring_regex(column, pattern)).as_py())
 
 
@@ -52,16 +57,14 @@ def quoted_numbers(table: pa.Table) -> list[str]:
         name
         for name, column in zip(table.column_names, table.columns, strict=True)
         if is_string(column) and not _AS_WRITTEN.fullmatch(name.lower())
-        if _all_match(column.slice(0, _SAMPLE).drop_null(), _DECIMAL) and _all_match(column, _DECIMAL)
+        if _all_match(column, _DECIMAL)
     ]
 
 
 def _tidy_values(column: pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
     """One spelling for values that look the same: no padding, and accents composed."""
-    distinct = column.unique().drop_null()
-    if not pc.any(pc.match_substring_regex(distinct, r"^\s|\s$|\pM")).as_py():
-        return column
-    return from_values([cell and normalize("NFC", cell).strip() for cell in column.to_pylist()])
+    column = pc.utf8_trim_whitespace(column)
+    return column if pc.all(pc.string_is_ascii(column)).as_py() else pc.utf8_normalize(column, "NFC")
 
 
 class CellReader:
@@ -80,24 +83,26 @@ class CellReader:
 
     def __call__(self, table: pa.Table, keep: list[str]) -> pa.Table:
         """Convert all but the columns named in ``keep``."""
-        distinct = {}
+        distinct: dict[str, tuple[pa.Array, list[str], list[Readings]]] = {}
         for name, column in zip(table.column_names, table.columns, strict=True):
-            if name in keep or not is_string(column) or column.null_count == len(column):
+            if name in keep or name in _VERBATIM or not is_string(column) or column.null_count == len(column):
                 continue
             if name not in self.kinds:
                 self.kinds[name] = self._kind(name, column)
             if self.kinds[name] == "text":
-                if name not in _VERBATIM and column.nbytes < _SHORT * len(column):
+                if column.nbytes < _SHORT * len(column):
                     table = with_column(table, name, _tidy_values(column))
                 continue
             if (plain := self._plain(name, column)) is not None:
                 table = with_column(table, name, plain)
             else:
-                distinct[name] = column.combine_chunks().dictionary_encode()
-                self._settle(name, distinct[name].dictionary.to_pylist())
-        for name, column in distinct.items():
-            if (values := self._read(name, column.dictionary.to_pylist())) is not None:
-                table = with_column(table, name, from_values(values).take(column.indices))
+                coded = column.combine_chunks().dictionary_encode()
+                cells = coded.dictionary.to_pylist()
+                distinct[name] = coded.indices, cells, list(map(_READ[self.kinds[name]], cells))
+                self._settle(name, distinct[name][2])
+        for name, (codes, cells, readings) in distinct.items():
+            if (values := self._choose(name, cells, readings)) is not None:
+                table = with_column(table, name, from_values(values).take(codes))
         return table
 
     def _kind(self, name: str, column: pa.ChunkedArray) -> str:
@@ -127,18 +132,16 @@ class CellReader:
                     return column.cast(kind) if kind == pa.date32() else column.cast(kind).cast(pa.timestamp("us"))
         return None
 
-    def _settle(self, name: str, cells: list[str]) -> None:
+    def _settle(self, name: str, readings: list[Readings]) -> None:
         if name not in self.conventions:
-            read, conventions = _READ[self.kinds[name]], _CONVENTIONS[self.kinds[name]]
-            fitting = ([each for each in conventions if read(cell, each) is not None] for cell in cells)
-            proofs = {fits[0] for fits in fitting if len(fits) == 1}
-            if proofs:
+            conventions = _CONVENTIONS[self.kinds[name]]
+            if proofs := {conventions[one is None] for one, other in readings if (one is None) != (other is None)}:
                 self.conventions[name] = proofs.pop() if len(proofs) == 1 else "mixed"
 
-    def _read(self, name: str, cells: list[str]) -> list[Any] | None:
+    def _choose(self, name: str, cells: list[str], readings: list[Readings]) -> list[Any] | None:
         """The value of each cell, or None if the column is ambiguous. A cell of another kind stays as it is."""
         kind = self.kinds[name]
-        read, (first, second) = _READ[kind], _CONVENTIONS[kind]
+        first, second = _CONVENTIONS[kind]
         others = {convention for other, convention in self.conventions.items() if self.kinds[other] == kind}
         own, given = self.conventions.get(name), self.given.get(kind)
         if own == "mixed":
@@ -146,19 +149,19 @@ class CellReader:
         else:
             convention = own or given or (others.pop() if others in ({first}, {second}) else self.usual.get(kind))
         values = []
-        for cell in cells:
-            readings = dict.fromkeys(read(cell, each) for each in (first, second))
-            readings.pop(None, None)
-            if len(readings) > 1 and not convention:
+        for cell, (one, other) in zip(cells, readings, strict=True):
+            if one is None and other is None:
+                values.append(None if BLANK.fullmatch(cell) else cell)
+            elif one is None or other is None or one == other:
+                values.append(other if one is None else one)
+            elif convention:
+                values.append(other if convention == second else one)
+            else:
                 self.kinds[name] = "text"
                 self.conventions.pop(name, None)
                 self.note(
-                    f"{cell!r} in the column {name!r} could be {' or '.join(map(str, readings))}, so the column is "
-                    f"read as text. Say which with {_ADVICE[kind]}."
+                    f"{cell!r} in the column {name!r} could be {one} or {other}, so the column is read as text. "
+                    f"Say which with {_ADVICE[kind]}."
                 )
                 return None
-            if readings:
-                values.append(list(readings)[-(convention == second)])
-            else:
-                values.append(None if BLANK.fullmatch(cell) else cell)
         return values

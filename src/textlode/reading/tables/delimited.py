@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from textlode.core.display import counted
 from textlode.core.values import unguarded
 from textlode.reading.batches import BATCH_BYTES
 from textlode.reading.columns import MAX_FIELDS, array
@@ -44,7 +45,7 @@ class DelimitedFile:
         if self.names and not any(self.layout.header):
             self.note(f"its first row looks like data, so its columns are named {', '.join(self.names[:3])}.")
         if titles := self.layout.titles:
-            more = f" and {len(titles) - 1} more rows" if len(titles) > 1 else ""
+            more = f" and {counted(len(titles) - 1, 'more row')}" if len(titles) > 1 else ""
             self.note(f"what stands above its header was left out: {titles[0][:60]!r}{more}.")
         for number, table in enumerate(self._parse()):
             yield without_furniture(self._without_headers(self._tidy(table)), number == 0, self.note)

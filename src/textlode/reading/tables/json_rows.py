@@ -22,6 +22,10 @@ from textlode.reading.tables.roles import as_text
 
 _HEAD = 1 << 18
 _VALUE_START = re.compile(r"\S")
+# A string, which stays; a comment; a comma before a closing bracket.
+_COMMENT = r"//.*+|/\*(?s:.*?)(?:\*/|\Z)"
+_RELAXED = [re.compile(rf'("(?:[^"\\]++|\\[\s\S]?)*+"?)|{extra}') for extra in (_COMMENT, r",(?=\s*+[\]}])")]
+_DECODER = json.JSONDecoder(strict=False)
 
 
 def read_json(path: str, limits: Limits, skip: Callable[[str], None]) -> Iterator[pa.Table]:
@@ -30,9 +34,9 @@ def read_json(path: str, limits: Limits, skip: Callable[[str], None]) -> Iterato
     with Path(path).open("rb") as stream:
         skip_mark(stream)
         lines = [line.strip() for line in stream.read(_HEAD).splitlines() if line.strip()][:200]
-        records, bad = _parse_lines(lines)
+        records, bad = _parse_lines(lines) if len(lines) > 1 else ([], [1])
         skip_mark(stream)
-        if len(lines) < 2 or 1 in bad:
+        if 1 in bad or lines[0].startswith((b"//", b"/*")):
             opens_a_value = bool(lines) and (lines[0] == b"{" or lines[0].startswith(b"["))
             if size <= limits.document_bytes:
                 try:
@@ -50,11 +54,25 @@ def read_json(path: str, limits: Limits, skip: Callable[[str], None]) -> Iterato
 
 def _values(text: str) -> Any:
     """The one value in a text, or a list of those that follow one another in it."""
-    values, end, decoder = [], 0, json.JSONDecoder(strict=False)
-    while start := _VALUE_START.search(text, end):
-        value, end = decoder.raw_decode(text, start.start())
-        values.append(value)
+    try:
+        values = list(_each_value(text))
+    except json.JSONDecodeError:
+        values = list(_each_value(_as_standard(text)))
     return values[0] if len(values) == 1 else values
+
+
+def _each_value(text: str) -> Iterator[Any]:
+    end = 0
+    while start := _VALUE_START.search(text, end):
+        value, end = _DECODER.raw_decode(text, start.start())
+        yield value
+
+
+def _as_standard(text: str) -> str:
+    """JSON without comments and trailing commas. Its lines keep their numbers."""
+    for pattern in _RELAXED:
+        text = pattern.sub(lambda match: match[1] or "\n" * match[0].count("\n"), text)
+    return text
 
 
 def _rows(value: Any) -> list[dict[str, Any]]:
@@ -92,15 +110,15 @@ def _is_by_column(value: dict[str, Any]) -> bool:
 
 def _parse_lines(lines: list[bytes]) -> tuple[list[dict[str, Any]], list[int]]:
     """The records in some lines, and the numbers of the lines that hold none."""
-    records, bad, parse = [], [], json.JSONDecoder(strict=False).decode
+    records, bad = [], []
     for number, line in enumerate(lines, 1):
         try:
-            value = parse(line.decode().strip().removesuffix(",").removeprefix("\ufeff"))
+            value = _values(line.decode().strip().removesuffix(",").removeprefix("\ufeff"))
         except (ValueError, RecursionError):
             value = None
         if isinstance(value, dict | str):
             records.append(value if isinstance(value, dict) else {"text": value})
-        elif line.strip():
+        elif value != []:  # as a blank line or a comment is
             bad.append(number)
     return records, bad
 

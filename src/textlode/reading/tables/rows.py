@@ -8,7 +8,7 @@ import pyarrow as pa
 from textlode.core.errors import InputError
 from textlode.core.values import unguarded
 from textlode.reading.batches import BATCH_BYTES
-from textlode.reading.columns import array, displace, from_arrow, repeated, with_column
+from textlode.reading.columns import array, displace, from_arrow, from_values, repeated, to_values, with_column
 from textlode.reading.formats.items import Job, UnreadableError
 from textlode.reading.ids import ContentIds, DistinctIds, with_ids
 from textlode.reading.names import distinct_names, field_name, find_field
@@ -98,7 +98,7 @@ class TableReader:
         for place, name in enumerate(names):
             if field_name(name) in OWN_NAMES and field_name(name) not in names:
                 names[place] = field_name(name)
-        table = table.rename_columns(distinct_names(names))
+        table = _with_spellings_merged(table.rename_columns(distinct_names(names)))
         if self.options.id is not None and (name := self._find(table, self.options.id)) != "id":
             table = displace(table, "id").append_column("id", table[name])
         return table
@@ -112,6 +112,17 @@ class TableReader:
     def _with_prefix(self, table: pa.Table) -> pa.Table:
         ids = with_ids(table, lambda rows: pa.nulls(len(rows), pa.string()))["id"].to_pylist()
         return with_column(table, "id", array([own and f"{self.name}#{own}" for own in ids], pa.string()))
+
+
+def _with_spellings_merged(table: pa.Table) -> pa.Table:
+    """Where some rows have ``text`` and the others ``Text``, they have one field."""
+    for name in table.column_names:
+        if (own := field_name(name)) != name and own in OWN_NAMES and own in table.column_names:
+            pairs = list(zip(to_values(table[own]), to_values(table[name]), strict=True))
+            if all(None in pair for pair in pairs):
+                merged = from_values([other if one is None else one for one, other in pairs])
+                table = with_column(table.drop_columns(name), own, merged)
+    return table
 
 
 def _read_parquet(path: str) -> Iterator[pa.Table]:

@@ -3,6 +3,8 @@
 import re
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta, timezone
+from functools import lru_cache
+from itertools import permutations
 from unicodedata import normalize
 
 # What stands for no value in a column of numbers or dates.
@@ -21,20 +23,20 @@ _DIGITS = {
 }
 
 
-def read_number(cell: str, decimal: str) -> int | float | None:
-    """A cell's number, if its decimal mark is a "point" or a "comma". ``007`` and ``+4930123456`` are not numbers."""
+def read_number(cell: str) -> tuple[int | float | None, int | float | None]:
+    """A cell's number if its decimal mark is a point, and if it is a comma. ``007`` and ``+4930123456`` are none."""
     outer = _NUMBER.fullmatch(normalize("NFKC", cell)) if len(cell) < 48 else None
-    digits = outer and _DIGITS[decimal].fullmatch(outer["digits"])
-    if not outer or not digits:
+    return (_number(outer, _DIGITS["point"]), _number(outer, _DIGITS["comma"])) if outer else (None, None)
+
+
+def _number(outer: re.Match[str], form: re.Pattern[str]) -> int | float | None:
+    if not (digits := form.fullmatch(outer["digits"])):
         return None
-    whole = re.sub(r"\D", "", digits["whole"]) or "0"
+    (whole, gap, part), power = digits.groups(), outer["power"]
+    whole = whole.replace(gap, "").replace(",", "") if gap else whole or "0"
     if outer["sign"] == "+" and len(whole) > 6:
         return None
-    value = (
-        float(f"{whole}.{digits['part'] or 0}{outer['power'] or ''}")
-        if digits["part"] or outer["power"]
-        else int(whole)
-    )
+    value = float(f"{whole}.{part or 0}{power or ''}") if part or power else int(whole)
     negative = outer["open"] or outer["inner"] or outer["after"] or outer["sign"] in ("-", "−")
     return -value if negative else value
 
@@ -61,12 +63,13 @@ _MONTHS = {
     if name[:length] != "jui"
 }
 _DAY, _WORD, _YEAR = r"(?P<d>\d\d?)(?:st|nd|rd|th|er|\.)?", r"(?P<m>[^\W\d]{3,10})\.?", r"(?P<y>\d{4}|\d\d)"
-_TIME = (
-    r"(?:(?:t|,? +(?:at )?)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?"
-    r"\s?(?:(?P<half>[ap])\.?m\.?)?\s?(?:z|utc|gmt)?(?P<zone>[-+]\d\d(?::?\d\d)?)?)?"
+_CLOCK = re.compile(r"(?:t|,? +(?:at )?)(?=\d\d?:)")  # what parts a day from its time
+_TIME = re.compile(
+    r"(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?\s?(?:([ap])\.?m\.?)?\s?(?:z|utc|gmt)?([-+]\d\d(?::?\d\d)?)?"
 )
+_MIDNIGHT = datetime.min.time()
 _DATES = [
-    re.compile(rf"(?:[^\W\d]{{2,10}}\.?,? )??{form}{_TIME}")
+    re.compile(rf"(?:[^\W\d]{{2,10}}\.?,? )??{form}")
     for form in (
         r"(?P<y>\d{4})(?:[-/.年]|\. )(?P<m>\d\d?)(?:[-/.月]|\. )(?P<d>\d\d?)[日.]?",
         rf"(?P<first>\d\d?)[-/](?P<next>\d\d?)[-/]{_YEAR}",
@@ -78,43 +81,60 @@ _DATES = [
 ]
 
 
-def read_date(cell: str, order: str) -> date | None:
-    """The date in a cell, where 01/02/2024 is in "dmy" or "mdy" order. A time with a zone becomes UTC.
+def read_date(cell: str) -> tuple[date | None, date | None]:
+    """A cell's date if 01/02/2024 has the day first, and if it has the month first. A time with a zone becomes UTC."""
+    day, *clock = _CLOCK.split(normalize("NFKC", cell).lower() if len(cell) < 64 else "", 1)
+    first, second = _read_day(day)
+    if not (clock and (first or second)):
+        return first, second
+    try:
+        time = _read_time(clock[0])
+        return first and datetime.combine(first, _MIDNIGHT) + time, second and datetime.combine(
+            second, _MIDNIGHT
+        ) + time
+    except (ValueError, OverflowError):
+        return None, None
 
-    With dots the day comes first, as it does wherever dots are the custom, unless that cannot be.
-    """
-    text = normalize("NFKC", cell).lower() if len(cell) < 64 else ""
-    match = next(filter(None, (form.fullmatch(text) for form in _DATES)), None)
-    if not match:
-        return None
+
+@lru_cache(1 << 16)
+def _read_day(text: str) -> tuple[date | None, date | None]:
+    """With dots the day comes first, as it does wherever dots are the custom, unless that cannot be."""
+    if not (match := next(filter(None, (form.fullmatch(text) for form in _DATES)), None)):
+        return None, None
     parts = match.groupdict()
-    if "first" in parts:
-        day, month = int(parts["first"]), int(parts["next"])
-        if month > 12 if "dot" in parts else order == "mdy":
-            day, month = month, day
-    else:
-        day, month = int(parts["d"]), int(parts["m"]) if parts["m"].isdecimal() else _MONTHS.get(parts["m"], 0)
     year = int(parts["y"])
     if len(parts["y"]) == 2:
         year += 2000 if year < 69 else 1900
-    with suppress(ValueError, OverflowError):
-        return _with_time(date(year, month, day), parts) if parts["hour"] else date(year, month, day)
+    if "first" not in parts:
+        day = _day(year, int(parts["m"]) if parts["m"].isdecimal() else _MONTHS.get(parts["m"], 0), int(parts["d"]))
+        return day, day
+    day, swapped = (_day(year, int(parts[month]), int(parts[own])) for own, month in permutations(("first", "next")))
+    return (day or swapped, day or swapped) if "dot" in parts else (day, swapped)
+
+
+def _day(year: int, month: int, day: int) -> date | None:
+    with suppress(ValueError):
+        return date(year, month, day)
     return None
 
 
-def _with_time(day: date, parts: dict[str, str]) -> datetime:
-    hour = int(parts["hour"]) % 12 + 12 * (parts["half"] == "p") if parts["half"] else int(parts["hour"])
-    microseconds = int((parts["fraction"] or "")[:6].ljust(6, "0"))
-    zone = (parts["zone"] or "+00").replace(":", "")
+@lru_cache(1 << 17)
+def _read_time(text: str) -> timedelta:
+    """The time since midnight UTC. Raises ValueError if the text is no time."""
+    if not (match := _TIME.fullmatch(text)):
+        raise ValueError(text)
+    hours, minutes, seconds, fraction, half, zone = match.groups("")
+    hour = int(hours) % 12 + 12 * (half == "p") if half else int(hours)
+    zone = (zone or "+00").replace(":", "")
     offset = timezone(int(f"{zone[0]}1") * timedelta(hours=int(zone[1:3]), minutes=int(zone[3:] or 0)))
-    clock = hour, int(parts["minute"]), int(parts["second"] or 0), microseconds
-    return datetime(day.year, day.month, day.day, *clock, offset).astimezone(UTC).replace(tzinfo=None)
+    clock = hour, int(minutes), int(seconds or 0), int(fraction[:6].ljust(6, "0"))
+    return datetime(2000, 1, 1, *clock, offset) - datetime(2000, 1, 1, tzinfo=UTC)
 
 
-def read_day_number(cell: str, _: str = "") -> date | None:
+def read_day_number(cell: str) -> date | None:
     """The date in ``20240115``, or in a spreadsheet's count of days such as ``45306``, from 1954 to 2091."""
     if re.fullmatch(r"(19|20)\d{6}", cell):
-        return read_date(f"{cell[:4]}-{cell[4:6]}-{cell[6:]}", "dmy")
+        return _day(int(cell[:4]), int(cell[4:6]), int(cell[6:]))
     if not re.fullmatch(r"[2-6]\d{4}([.,]\d+)?", cell):
         return None
     moment = datetime(1899, 12, 30) + timedelta(seconds=round(float(cell.replace(",", ".")) * 86400))
@@ -123,8 +143,13 @@ def read_day_number(cell: str, _: str = "") -> date | None:
 
 def kind_of(cell: str) -> str:
     """What a cell could be under some convention: number, date, flag or text."""
-    if any(read_number(cell, decimal) is not None for decimal in _DIGITS):
+    return _kind_of(cell) if len(cell) < 64 else "text"
+
+
+@lru_cache(1 << 12)
+def _kind_of(cell: str) -> str:
+    if read_number(cell) != (None, None):
         return "number"
-    if read_date(cell, "dmy") or read_date(cell, "mdy"):
+    if any(read_date(cell)):
         return "date"
     return "flag" if cell.lower() in ("true", "false") else "text"
