@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
+from weakref import proxy
 
 import numpy as np
 
@@ -54,7 +55,8 @@ class AnchorKeeper:
     """
 
     def __init__(self, writer: "Writer") -> None:
-        self.writer, self.seen = writer, writer.draft.manifest.segments
+        self.writer: Writer = proxy(writer)  # a cycle would keep the files of old commits open
+        self.seen = writer.draft.manifest.segments
         self.pages: PageTable | None = None
         self.updates: list[tuple[str, SideColumn]] = []  # values that the draft does not show before the commit
 

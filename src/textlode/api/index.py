@@ -181,8 +181,12 @@ class Index(Shown):
 
     def compact(self) -> None:
         """Rewrite the segments that hold deleted documents, so that none of their text is left on disk."""
+        from textlode.index.commit import erase_old_files
+
         with self.writing() as writer:
             writer.rebuild(only_worn=True)
+        del writer  # Windows removes no file that is still mapped
+        erase_old_files(self.directory)
 
     def embed(self, model: Any = None, *, vectors: Any = None, ids: Ids | None = None, replace: bool = False) -> int:
         """Store vectors for the ranking ``hybrid``, which otherwise makes them when it is first used.

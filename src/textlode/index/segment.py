@@ -9,7 +9,7 @@ from textlode.core.strings import PADDING, Strings
 from textlode.index import bitsets, cells, extents, fields
 from textlode.index.array_file import ArrayFile, Contents
 from textlode.index.columns import Column
-from textlode.index.lexicon import match_keys, sorted_keys
+from textlode.index.lexicon import MAX_DOCS, match_keys, sorted_keys
 from textlode.index.rows import Rows
 from textlode.index.store import Store
 
@@ -19,8 +19,10 @@ class Segment:
 
     def __init__(self, file: ArrayFile) -> None:
         self.file = file
-        self.count: int = file.info["count"]
-        self.weights: dict[str, int] = file.info["text"]  # the text fields, in the order of their positions
+        with file.parsing():
+            self.count: int = file.info["count"]
+            self.weights: dict[str, int] = file.info["text"]  # the text fields, in the order of their positions
+            file.require(type(self.count) is int and 0 < self.count <= MAX_DOCS and isinstance(self.weights, dict))
         self._columns: dict[str, Column] = {}
 
     @cached_property
@@ -118,6 +120,8 @@ class LiveSegment:
 
     def __init__(self, segment: Segment, deletions: ArrayFile | None = None) -> None:
         self.segment, self.deletions = segment, deletions
+        if deletions:
+            deletions.require(type(gone := deletions.info.get("count")) is int and 0 <= gone <= segment.count)
         self.live_count = segment.count - (deletions.info["count"] if deletions else 0)
 
     @cached_property

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
 import numpy as np
 
 from textlode.analysis import Analyzer
-from textlode.core.errors import DamagedFileError, InputError
+from textlode.core.errors import DamagedFileError, InputError, StorageError
 from textlode.core.strings import PADDING, Strings
 from textlode.index import bitsets, cells, fields
 from textlode.index.array_file import ArrayFile, FileRef
@@ -63,7 +63,7 @@ class Snapshot:
         self.parts = [self._part(entry) for entry in manifest.segments]
         self.side = {name: self._open(file, SideFile) for name, file in manifest.side_columns.items()}
         self.attachments = {name: self._open(file, lambda own: own) for name, file in manifest.attachments.items()}
-        self.analyzer = self._shared(repr(manifest.analyzer), lambda: Analyzer(**manifest.analyzer))
+        self.analyzer = self._shared(repr(manifest.analyzer), self._analyzer)
         self._known.clear()
         self.bases = [0]
         for part in self.parts:
@@ -71,6 +71,12 @@ class Snapshot:
         self.size = self.bases.pop()
         self.count = sum(part.live_count for part in self.parts)
         self._derived: dict[Hashable, Any] = {}
+
+    def _analyzer(self) -> Analyzer:
+        try:
+            return Analyzer(**self.manifest.analyzer)
+        except (TypeError, ValueError) as error:
+            raise StorageError(f"{self.directory.path} has settings that this textlode lacks: {error}") from error
 
     def _shared(self, key: Hashable, build: Callable[[], Derived]) -> Derived:
         self._opened[key] = self._known[key] if key in self._known else build()
