@@ -19,10 +19,12 @@ from textlode.core.threads import chunks
 from textlode.evaluate.classification import ClassificationReport
 from textlode.models.classifier import Classifier
 from textlode.models.documents import Documents, Fields, field_weights, read_texts
+from textlode.models.labels import listed
 from textlode.models.methods import FIELDS
 from textlode.reading.batches import to_table
-from textlode.reading.columns import from_values, with_column
+from textlode.reading.columns import STRINGS, array, from_values, with_column
 from textlode.reading.names import distinct_names, field_name, find_field
+from textlode.reading.numbers import from_numbers, take_rows
 from textlode.reading.tables.roles import joined_text
 
 _EXCERPT = 80
@@ -141,22 +143,37 @@ def predict_labels(
     """
     table = docs if isinstance(docs, pa.Table) else to_table(docs)
     read = table if text else as_trained(model, table)
-    added: dict[str, list] = {"predicted": [], "probability": [], "words": []}
+    return laid_out(table, read, model.fields, label_columns(model, read, words), layout)
+
+
+def label_columns(model: Classifier, table: pa.Table, words: int = 0) -> dict[str, pa.Array]:
+    """The columns that ``predict_labels`` adds."""
+    labels: list[Any] = []
+    sureness, reasons = [np.empty(0)], []
     with progress("Predicting", len(table)) as advance:
         for start, stop in chunks(len(table), _DOCUMENTS_PER_STEP + len(table) * model.scorer_.reads_links):
-            part = read[start:stop]
-            scores = model.scores(part)
-            probabilities, chosen = model.calibration_.probabilities(scores).round(4), model.chosen(scores)
-            for picks, shares, excerpt in zip(chosen, probabilities, excerpts(part, model.fields), strict=True):
-                numbers = sorted(np.flatnonzero(picks) if excerpt else (), key=shares.__getitem__, reverse=True)
-                names = model.classes_[numbers].tolist()
-                added["predicted"].append(list(map(str, names)) if model.multilabel_ else next(iter(names), None))
-                added["probability"].append(float(shares[numbers[0]]) if numbers else None)
-            added["words"] += [[word for word, _ in best] for best in model.explain(part, k=words)] if words else []
+            part = table[start:stop]
+            scores, strings = model.scores(part), read_texts(part, model.fields).strings.tolist()
+            written = np.fromiter(map(bool, map(str.strip, strings)), bool).reshape(-1, len(part))
+            chosen = model.chosen(scores) & written.any(axis=0, keepdims=True).T
+            shares = np.where(chosen, model.calibration_.probabilities(scores).round(4), -1)
+            if model.multilabel_:
+                labels += listed(shares + 1, model.classes_.astype(str))
+            else:
+                labels += np.where(chosen.any(axis=1), chosen.argmax(axis=1), -1).tolist()
+            sureness.append(np.where(chosen.any(axis=1), shares.max(axis=1), np.nan))
+            reasons += [[word for word, _ in best] for best in model.explain(part, k=words)] if words else []
             advance(stop - start)
-    if not words:
-        del added["words"]
-    return laid_out(table, read, model.fields, {name: from_values(each) for name, each in added.items()}, layout)
+    added = {
+        "predicted": array(labels, STRINGS) if model.multilabel_ else named(labels, model.classes_.tolist()),
+        "probability": from_numbers(np.concatenate(sureness)),
+    }
+    return added | ({"words": array(reasons, STRINGS)} if words else {})
+
+
+def named(numbers: Any, names: list[Any]) -> pa.Array:
+    """The name of each number, and null for -1."""
+    return take_rows(from_values([*names, None]), np.asarray(numbers, np.int64) % (len(names) + 1))
 
 
 def laid_out(table: pa.Table, read: pa.Table, fields: Fields, added: dict[str, pa.Array], layout: str) -> pa.Table:
@@ -165,7 +182,7 @@ def laid_out(table: pa.Table, read: pa.Table, fields: Fields, added: dict[str, p
     if layout == "sheet":
         return as_sheet(table, added)
     if layout == "brief":
-        ids = table["id"] if "id" in table.column_names else from_values(list(range(len(table))))
+        ids = table["id"] if "id" in table.column_names else from_numbers(np.arange(len(table)))
         return pa.table({"id": ids} | added | {"text": from_values(excerpts(read, fields))})
     return pa.table([*table.columns, *added.values()], distinct_names([*table.column_names, *added]))
 
@@ -195,7 +212,7 @@ def _mistakes(
     explain: bool = False,
 ) -> list[dict[str, Any]]:
     worst = report.worst_mistakes(count)
-    docs, classes, mistakes = table.take(rows[worst]), np.array(report.classes, object), []
+    docs, classes, mistakes = take_rows(table, rows[worst]), np.array(report.classes, object), []
     ids = docs["id"].to_pylist() if "id" in docs.column_names else rows[worst].tolist()
     for place, id, excerpt in zip(worst, ids, excerpts(docs, model.fields), strict=True):
         label, predicted = (classes[each[place]].tolist() for each in (report.truth, report.chosen))

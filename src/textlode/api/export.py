@@ -1,11 +1,15 @@
 """Writes results as CSV, TSV, Excel, JSON Lines or Parquet. Text stays text in a spreadsheet."""
 
+import codecs
 import csv
 import io
+import math
 import os
-from collections.abc import Iterator, Mapping, Sized
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sized
 from datetime import date, datetime, time
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -15,10 +19,11 @@ from textlode.core.files import replacing
 from textlode.core.values import cell_text, guarded, json_line
 
 Record = Mapping[str, Any]
-Results = Any  # an Arrow table, or records
+Results = Any  # an Arrow table, a ``Spool`` of them, or records
 
 FORMATS = ("csv", "tsv", "xlsx", "jsonl", "parquet")
 _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS, _EXCEL_DIGITS = 1_048_575, 16_384, 32_767, 15
+_ROWS_PER_STEP, _IN_MEMORY = 10_000, 1 << 24
 _MEASURED_ROWS, _WIDEST_COLUMN = 200, 60  # columns are as wide as their first cells, up to so many characters
 
 
@@ -34,13 +39,28 @@ def format_of(path: str | os.PathLike[str]) -> str:
 
 
 def records(results: Results) -> Iterator[Record]:
-    if hasattr(results, "to_batches"):
-        from textlode.reading.columns import to_records
-
-        for start in range(0, len(results), 10_000):
-            yield from (dict.fromkeys(results.column_names) | row for row in to_records(results.slice(start, 10_000)))
+    if hasattr(results, "schema"):
+        names = results.column_names
+        for columns in _columns(results, names):
+            yield from (dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True))
     else:
         yield from map(as_record, results)
+
+
+def _tables(results: Results) -> Iterable[Any]:
+    return [results] if hasattr(results, "to_batches") else results
+
+
+def _columns(results: Results, names: list[str]) -> Iterator[list[list[Any]]]:
+    """The values of these columns, some rows at a time."""
+    if not hasattr(results, "schema"):
+        yield [[row.get(name) for row in records(results)] for name in names]
+        return
+    from textlode.reading.columns import to_values
+
+    for table in _tables(results):
+        for start in range(0, len(table), _ROWS_PER_STEP):
+            yield [to_values(table[name][start : start + _ROWS_PER_STEP]) for name in names]
 
 
 def column_names(results: Results) -> list[str]:
@@ -60,9 +80,10 @@ def write_stream(results: Results, file: BinaryIO, kind: str) -> None:
 
         from textlode.reading.columns import from_records
 
-        pyarrow.parquet.write_table(
-            from_records(list(map(dict, records(results)))) if isinstance(results, list) else results, file
-        )
+        results = from_records(list(map(dict, records(results)))) if isinstance(results, list) else results
+        with pyarrow.parquet.ParquetWriter(file, results.schema) as writer:
+            for table in _tables(results):
+                writer.write_table(table)
     elif kind == "xlsx":
         _write_excel(results, file)
     else:
@@ -86,13 +107,22 @@ def _write_delimited(results: Results, separator: str, file: BinaryIO) -> None:
             return text.replace(".", ",") if separator == ";" else text
         return guarded(text)
 
-    names, buffer = column_names(results), io.StringIO()
-    writer = csv.writer(buffer, delimiter=separator)
-    writer.writerow(map(inert, names))
-    writer.writerows([inert(row.get(name)) for name in names] for row in records(results))
-    text = buffer.getvalue()
-    # Excel reads UTF-8 as the local code page unless a byte-order mark goes first.
-    file.write(text.encode("ascii" if text.isascii() else "utf-8-sig", "replace"))
+    def cells(values: list[Any]) -> Iterable[Any]:
+        kinds = set(map(type, values))
+        if kinds == {int} or (kinds == {float} and separator != ";" and math.isfinite(sum(values))):
+            return values
+        return map(guarded if kinds == {str} else inert, values)
+
+    names, plain = column_names(results), True
+    with tempfile.SpooledTemporaryFile(_IN_MEMORY) as body:
+        for columns in chain([[[name] for name in names]], _columns(results, names)):
+            csv.writer(buffer := io.StringIO(), delimiter=separator).writerows(zip(*map(cells, columns), strict=True))
+            plain &= (text := buffer.getvalue()).isascii()
+            body.write(text.encode(errors="replace"))
+        # Excel reads UTF-8 as the local code page unless a byte-order mark goes first.
+        file.write(b"" if plain else codecs.BOM_UTF8)
+        body.seek(0)
+        shutil.copyfileobj(body, file)
 
 
 def _write_excel(results: Results, file: BinaryIO) -> None:

@@ -14,6 +14,7 @@ from textlode.extract.spans import Extractor, Found
 from textlode.reading.batches import slices, to_table
 from textlode.reading.columns import STRINGS, array, to_values
 from textlode.reading.names import distinct_names, field_name, find_field
+from textlode.reading.numbers import from_numbers
 from textlode.reading.tables.roles import joined_text
 
 if TYPE_CHECKING:
@@ -43,22 +44,22 @@ def extract_table(
     names, kept = _field_names(finder, fields), _kept(table, keep, by_document)
     found = _find(finder, table, threads)
     found = found.take((found.confidence >= min_confidence) & (np.isin(found.fields, names) if fields else True))
-    ids = table["id"] if "id" in table.column_names else array(range(len(table)), pa.int64())
+    ids = table["id"] if "id" in table.column_names else from_numbers(np.arange(len(table)))
     if by_document:
         values: dict[str, list[dict[str, None]]] = {name: [{} for _ in range(len(table))] for name in names}
         for document, name, value in zip(found.documents.tolist(), found.fields, found.values, strict=True):
             values[name][document][" ".join(value.split())] = None
         lists = (array([list(cell) or None for cell in column], STRINGS) for column in values.values())
         return _with_kept(pa.table([ids, *lists], distinct_names(["document", *names])), kept)
-    rows = array(found.documents.tolist(), pa.int64())
+    rows = from_numbers(found.documents)
     spans = pa.table(
         {
             "document": ids.take(rows),
             "field": array(found.fields.tolist(), pa.string()),
             "value": array(found.values.tolist(), pa.string()),
-            "start": array(found.starts.tolist(), pa.int64()),
-            "end": array(found.ends.tolist(), pa.int64()),
-            "confidence": array(found.confidence.round(4).tolist(), pa.float64()),
+            "start": from_numbers(found.starts),
+            "end": from_numbers(found.ends),
+            "confidence": from_numbers(found.confidence.round(4)),
         }
     )
     return _with_kept(spans, kept.take(rows))

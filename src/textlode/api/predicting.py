@@ -6,13 +6,17 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from textlode.api.classification import laid_out, not_a_classifier, predict_labels
+from textlode.api.classification import as_trained, label_columns, laid_out, named, not_a_classifier
+from textlode.api.sheets import as_sheet, sheet_columns
+from textlode.api.spool import Spool
 from textlode.core.errors import InputError
 from textlode.core.model_file import load
+from textlode.core.progress import progress
 from textlode.models.classifier import Classifier
 from textlode.models.clusterer import Clusterer
 from textlode.models.topic_model import TopicModel
-from textlode.reading.columns import from_values
+from textlode.reading.batches import stack
+from textlode.reading.numbers import from_numbers
 
 Predictor = Classifier | TopicModel | Clusterer
 
@@ -24,33 +28,44 @@ def load_predictor(path: str | os.PathLike[str]) -> Predictor:
     return model
 
 
-def predict_table(
-    model: Predictor, table: pa.Table, *, text: Sequence[str] = (), words: int = 0, layout: str = "sheet"
-) -> pa.Table:
+def predict_parts(
+    model: Predictor, docs: Spool, *, text: Sequence[str] = (), words: int = 0, layout: str = "sheet"
+) -> Spool:
     """The documents with their labels, topics or clusters. The options are those of ``predict_labels``."""
-    if isinstance(model, Classifier):
-        return predict_labels(model, table, text=text, words=words, layout=layout)
-    if words:
+    if words and not isinstance(model, Classifier):
         raise InputError(f"Only a classifier explains its answers, and this model has {model.kind}s. Drop --explain.")
+    together = model.scorer_.reads_links if isinstance(model, Classifier) else model.method == "phits"
+    names = sheet_columns(docs) if layout == "sheet" else None
+
+    def answer(table: pa.Table) -> pa.Table:
+        if isinstance(model, Classifier):
+            added = label_columns(model, read := table if text else as_trained(model, table), words)
+        else:
+            added = _theme_answers(model, read := table, layout != "brief")
+        advance(len(table))
+        return laid_out(table, read, model.fields, added, layout) if names is None else as_sheet(table, added, names)
+
+    with progress("Documents", len(docs)) as advance:
+        return Spool(map(answer, [stack(docs)] if together else docs))
+
+
+def _theme_answers(model: TopicModel | Clusterer, table: pa.Table, in_full: bool) -> dict[str, pa.Array]:
+    scores = model.transform(table)
     if isinstance(model, TopicModel):
-        mixtures = model.transform(table)
-        added = theme_columns(model, model.main_topics(mixtures), mixtures.max(axis=1))
-        added |= {} if layout == "brief" else mixture_columns(mixtures)
-    else:
-        labels = model.predict(table)
-        added = theme_columns(model, labels, model.transform(table)[np.arange(len(table)), labels])
-    return laid_out(table, table, model.fields, added, layout)
+        added = theme_columns(model, model.main_topics(scores), scores.max(axis=1))
+        return added | (mixture_columns(scores) if in_full else {})
+    labels = model.predict(table)
+    return theme_columns(model, labels, scores[np.arange(len(table)), labels])
 
 
 def theme_columns(model: TopicModel | Clusterer, labels: np.ndarray, scores: np.ndarray) -> dict[str, pa.Array]:
     """Each document's cluster or main topic, its name and its score. The label -1 gives blanks."""
-    names = [*model.names_, None]
     return {
-        model.kind: from_values([label if label >= 0 else None for label in labels.tolist()]),
-        f"{model.kind}_name": from_values([names[label] for label in labels.tolist()]),
-        "score": pa.array(scores.astype(float).round(4)),
+        model.kind: named(labels, list(range(len(model.names_)))),
+        f"{model.kind}_name": named(labels, model.names_),
+        "score": from_numbers(scores.astype(float).round(4)),
     }
 
 
 def mixture_columns(mixtures: np.ndarray) -> dict[str, pa.Array]:
-    return {f"topic_{number}": pa.array(shares.astype(float).round(4)) for number, shares in enumerate(mixtures.T)}
+    return {f"topic_{number}": from_numbers(shares.astype(float).round(4)) for number, shares in enumerate(mixtures.T)}

@@ -1,18 +1,21 @@
 """A command's SOURCE arguments as documents: files, folders, tables, standard input and indexes."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
+from textlode.api.spool import Spool
 from textlode.core.errors import InputError
 from textlode.index.directory import is_index
-from textlode.reading.batches import to_table
-from textlode.reading.columns import concatenate
+from textlode.reading.batches import slices, stack, to_tables
 from textlode.reading.options import OWN_CELLS, ReadOptions
 from textlode.reading.reader import read
+
+_WORDS_A_PART, _ROW_IN_WORDS = 3_000_000, 20
 
 
 def load_documents(sources: Sequence[str | os.PathLike[str]], where: str | None = None, **reading: Any) -> pa.Table:
@@ -20,32 +23,50 @@ def load_documents(sources: Sequence[str | os.PathLike[str]], where: str | None 
 
     ``reading`` holds the options of ``read``. Of these, only ``text`` and ``passages`` apply to an index.
     """
-    tables = []
+    return stack(_tables(sources, where, reading))
+
+
+def spool_documents(sources: Sequence[str | os.PathLike[str]], where: str | None = None, **reading: Any) -> Spool:
+    """``load_documents`` in parts, for work that needs only one in memory at a time."""
+    return Spool(_tables(sources, where, reading))
+
+
+def _tables(
+    sources: Sequence[str | os.PathLike[str]], where: str | None, reading: dict[str, Any]
+) -> Iterator[pa.Table]:
+    found = False
     for indexes, group in groupby(sources, is_index):
+        tables: Iterator[pa.Table]
         if indexes:
-            tables += [_from_index(path, where, ReadOptions(**reading)) for path in group]
+            tables = (table for path in group for table in _from_index(path, where, ReadOptions(**reading)))
         else:
-            table = to_table(read(*group, **reading))
-            tables.append(matching(table, where) if where and len(table) else table)
-    table = concatenate(tables)
-    if not len(table):
+            tables = to_tables(read(*group, **reading))
+        if where and not indexes:
+            tables = slices(matching(whole, where) if len(whole := stack(tables)) else whole)
+        for table in filter(len, tables):
+            found = True
+            yield table
+    if not found:
         names = ", ".join(map(str, sources[:3])) + (" and the others" if len(sources) > 3 else "")
         raise InputError(f"No document in {names} matches {where!r}." if where else f"Found no documents in {names}.")
-    return table
 
 
-def _from_index(path: str | os.PathLike[str], where: str | None, options: ReadOptions) -> pa.Table:
+def _from_index(path: str | os.PathLike[str], where: str | None, options: ReadOptions) -> Iterator[pa.Table]:
     from textlode.api.index import Index
 
-    table = Index.open(path).select(where)
-    if options.text or options.passages:
-        from textlode.reading.names import find_field
-        from textlode.reading.passages import split_passages
-        from textlode.reading.tables.roles import with_text
+    searcher = Index.open(path).searcher
+    docs = np.flatnonzero(searcher.filter(where).mask)
+    parts = np.cumsum(searcher.snapshot.lengths()[docs] + _ROW_IN_WORDS, dtype=float) // _WORDS_A_PART
+    for some in np.split(docs, np.flatnonzero(np.diff(parts)) + 1):
+        table = searcher.table(some, None)
+        if options.text or options.passages:
+            from textlode.reading.names import find_field
+            from textlode.reading.passages import split_passages
+            from textlode.reading.tables.roles import with_text
 
-        table = with_text(table, [find_field(table.column_names, name) for name in options.text])
-        table = split_passages(table, options.passages) if options.passages else table
-    return table
+            table = with_text(table, [find_field(table.column_names, name) for name in options.text])
+            table = split_passages(table, options.passages) if options.passages else table
+        yield table
 
 
 def matching(table: pa.Table, where: str) -> pa.Table:

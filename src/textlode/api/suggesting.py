@@ -21,6 +21,7 @@ from textlode.models.linked import text_sizes
 from textlode.models.suggestions import candidate_count, doubts, most_useful
 from textlode.models.vectorizer import Vectorizer
 from textlode.reading.batches import to_table
+from textlode.reading.numbers import take_rows
 
 MOST_SUGGESTIONS = 1000
 _MOST_SCORED = 10_000  # of more unlabelled documents, a random sample is looked at
@@ -61,7 +62,7 @@ def suggest(
     written = text_sizes(texts)[rest] > 0
     if model is not None:
         together = model.scorer_.reads_links
-        chances = model.predict_proba(table)[rest] if together else model.predict_proba(table.take(rest))
+        chances = model.predict_proba(table)[rest] if together else model.predict_proba(take_rows(table, rest))
         weights = doubts(chances, model.multilabel_)
     best = np.argsort(-weights * written, kind="stable")[:count]
     compared = np.append(rest[best], random.permutation(known.rows)[:_MOST_COMPARED])
@@ -109,10 +110,10 @@ def suggest_records(
             "There is nothing to suggest: every document has a label, has no words, or is a copy of one that has."
         )
     if model is None:
-        return laid_out(table.take(rows), table.take(rows), options.get("fields"), {}, layout)
+        return laid_out(take_rows(table, rows), take_rows(table, rows), options.get("fields"), {}, layout)
     if model.scorer_.reads_links:
-        return predict_labels(model, table, text=text, layout=layout).take(rows)
-    return predict_labels(model, table.take(rows), text=text, layout=layout)
+        return take_rows(predict_labels(model, table, text=text, layout=layout), rows)
+    return predict_labels(model, take_rows(table, rows), text=text, layout=layout)
 
 
 def leading_model(arguments: Sequence[str | os.PathLike[str]]) -> tuple[Classifier | None, Sequence[Any]]:

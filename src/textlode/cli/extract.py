@@ -47,23 +47,27 @@ def extract(
 ) -> None:
     """Find fields in documents, by rules or with a trained tagger."""
     from textlode.api.extraction import extract_table, load_extractor, write_extractions
-    from textlode.api.sources import is_index, load_documents
+    from textlode.api.sources import is_index, spool_documents
+    from textlode.api.spool import Spool
+    from textlode.reading.batches import stack
 
     check_outputs(output, None, sources)
     if write and (len(sources) > 1 or not is_index(sources[0])):
         raise typer.BadParameter("--write needs one index as the source. Make it with textlode index.")
-    extractor, docs = load_extractor(name), load_documents(sources, where, **reading)
+    extractor, docs = load_extractor(name), spool_documents(sources, where, **reading)
     options: dict[str, Any] = {"fields": field or (), "min_confidence": min_confidence, "threads": threads}
     if write:
         from textlode.api.index import Index
 
         stored = write_extractions(
-            Index.open(sources[0]), extractor, docs, prefix=prefix, overwrite=overwrite, **options
+            Index.open(sources[0]), extractor, stack(docs), prefix=prefix, overwrite=overwrite, **options
         )
         tell(f"Stored {', '.join(stored.column_names[1:])} for {len(stored):,} documents.")
         if not (json or output):
             return
-    table = extract_table(extractor, docs, by_document=by_document, keep=keep or None, **options)
+    table = Spool(
+        extract_table(extractor, part, by_document=by_document, keep=keep or None, **options) for part in docs
+    )
     if not len(table):
         tell(f"Found nothing in {len(docs):,} documents.")
     show(table, json, output)

@@ -22,11 +22,13 @@ def show(results: export.Results, json: bool = False, output: Path | None = None
         export.write(results, output)
         tell(f"Wrote {output}.")
     if json:
+        ascii_only = "utf" not in (sys.stdout.encoding or "").lower()
         for record in export.records(results):
-            line = json_line(record, ascii_only="utf" not in (sys.stdout.encoding or "").lower())
-            print(line if harmless(line) == line else json_line(record, ascii_only=True))
+            line = json_line(record, ascii_only)
+            safe = (line.isascii() and "\x7f" not in line) or harmless(line) == line  # JSON escapes the other controls
+            sys.stdout.write(f"{line if safe else json_line(record, ascii_only=True)}\n")
     elif not output:
-        _print_table(results if hasattr(results, "to_batches") else list(results), title)
+        _print_table(results if hasattr(results, "schema") else list(results), title)
 
 
 def say(summary: str, record: dict[str, Any], json: bool) -> None:

@@ -23,10 +23,10 @@ def predict(
     reading: Reading,
 ) -> None:
     """Give documents labels, topics or clusters. With -o or --json, each row keeps all of its own columns."""
-    from textlode.api.predicting import load_predictor, predict_table
-    from textlode.api.sources import load_documents
+    from textlode.api.predicting import load_predictor, predict_parts
+    from textlode.api.sources import spool_documents
 
     check_outputs(output, None, sources)
-    model, docs = load_predictor(path), load_documents(sources, where, own_cells=own_cells(output), **reading)
+    model, docs = load_predictor(path), spool_documents(sources, where, own_cells=own_cells(output), **reading)
     layout = "sheet" if output else "records" if json else "brief"
-    show(predict_table(model, docs, text=reading.get("text", ()), words=5 * explain, layout=layout), json, output)
+    show(predict_parts(model, docs, text=reading.get("text", ()), words=5 * explain, layout=layout), json, output)

@@ -134,7 +134,7 @@ def _encode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
     if value is None or isinstance(value, str | int | float):
         return value
     if isinstance(value, list):
-        return [_encode(item, arrays) for item in value]
+        return value if set(map(type, value)) == {str} else [_encode(item, arrays) for item in value]
     if isinstance(value, tuple):
         return {"tuple": _encode(list(value), arrays)}
     if isinstance(value, dict):
@@ -161,7 +161,7 @@ def _encode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
 def _decode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
     match value:
         case list():
-            return [_decode(item, arrays) for item in value]
+            return value if set(map(type, value)) == {str} else [_decode(item, arrays) for item in value]
         case {"tuple": items}:
             return tuple(_decode(items, arrays))
         case {"dict": pairs}:

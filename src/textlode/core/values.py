@@ -9,10 +9,14 @@ from typing import Any
 
 # Apostrophes that are there already get one more, so that taking one off again always gives the text back.
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*(?![+-]?[\d.,]*\Z)[=+\-@])")
+_SIMPLE = {str, int, bool, type(None)}
+_JSON = [json.JSONEncoder(ensure_ascii=only, default=str).encode for only in (False, True)]
 
 
 def _plain(value: Any) -> Any:
     """A value that JSON can hold."""
+    if type(value) in _SIMPLE:
+        return value
     if isinstance(value, Mapping):
         return {name: _plain(item) for name, item in value.items()}
     if isinstance(value, list | tuple):
@@ -25,11 +29,13 @@ def _plain(value: Any) -> Any:
 
 
 def json_line(record: Any, ascii_only: bool = False) -> str:
-    return json.dumps(_plain(record), ensure_ascii=ascii_only, default=str)
+    return _JSON[ascii_only](_plain(record))
 
 
 def cell_text(value: Any) -> str:
     """A value in one cell. A list of labels is joined with "; "."""
+    if type(value) is str:
+        return value
     plain = _plain(value)
     if isinstance(plain, list) and all(isinstance(item, str | int) for item in plain):
         return "; ".join(map(str, plain))

@@ -62,16 +62,36 @@ def to_batches(docs: Any) -> Iterator[Batch]:
 
 def to_table(docs: Any) -> pa.Table:
     """All the documents in one table, in order. No ids are made, and each column carries its ``Batch.metadata``."""
-    if isinstance(docs, BatchSource):
-        batches = list(docs.batches())
-        table = concatenate(batch.table.drop_columns("_source") for batch in batches)
-        metadata = {name: each for batch in batches for name, each in batch.metadata.items()}
-        for name in ("id", "text"):
-            if not all("made" in batch.metadata.get(name, ()) for batch in batches):
-                metadata[name] = {key: value for key, value in metadata.get(name, {}).items() if key != "made"}
-        schema = pa.schema(column.with_metadata(metadata.get(column.name, {})) for column in table.schema)
-        return pa.Table.from_arrays(table.columns, schema=schema)
-    return concatenate(_tables(docs))
+    return stack(to_tables(docs))
+
+
+def to_tables(docs: Any) -> Iterator[pa.Table]:
+    """The parts of ``to_table``, made as they are asked for."""
+    if not isinstance(docs, BatchSource):
+        yield from _tables(docs)
+        return
+    for batch in docs.batches():
+        yield _described(batch.table.drop_columns("_source"), batch.metadata)
+
+
+def stack(tables: Iterable[pa.Table]) -> pa.Table:
+    """``concatenate``, keeping metadata. A column counts as made only if it was in every table."""
+    tables = list(tables)
+    if len(tables) == 1:
+        return tables[0]
+    each = [{column.name: column.metadata for column in table.schema if column.metadata} for table in tables]
+    metadata = {name: dict(own) for columns in each for name, own in columns.items()}
+    for name, own in metadata.items():
+        if b"made" in own and not all(b"made" in columns.get(name, ()) for columns in each):
+            del own[b"made"]
+    return _described(concatenate(tables), metadata)
+
+
+def _described(table: pa.Table, metadata: Mapping[str, dict]) -> pa.Table:
+    if not metadata:
+        return table
+    columns = [column.with_metadata(metadata.get(column.name, {})) for column in table.schema]
+    return pa.Table.from_arrays(table.columns, schema=pa.schema(columns, table.schema.metadata))
 
 
 def slices(table: pa.Table) -> Iterator[pa.Table]:

@@ -19,6 +19,8 @@ def with_pages(table: pa.Table) -> pa.Table:
     names = table.column_names
     if "html" not in names or not is_string(table["html"]):
         return table
+    if {"text", "title", "headings", "links"} <= set(names) and table["text"].null_count <= table["html"].null_count:
+        return table  # It has been here before.
     from textlode.reading.formats.html import page_fields
 
     def values(name: str) -> list[Any]:

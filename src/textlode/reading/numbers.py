@@ -1,0 +1,19 @@
+"""NumPy arrays as Arrow columns. ``pa.array`` would import pandas where it is installed, which takes 0.25 s."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+
+def from_numbers(numbers: np.ndarray) -> pa.Array:
+    """A column of int64 or float64. NaN is null."""
+    whole = numbers.dtype.kind != "f"
+    data = np.ascontiguousarray(numbers, np.int64 if whole else np.float64)
+    present = None if whole else pa.py_buffer(np.packbits(~np.isnan(data), bitorder="little"))
+    return pa.Array.from_buffers(pa.int64() if whole else pa.float64(), len(data), [present, pa.py_buffer(data)])
+
+
+def take_rows(table: Any, rows: np.ndarray) -> Any:
+    """``table.take(rows)``, of a table or a column."""
+    return table.take(from_numbers(np.asarray(rows, np.int64)))
