@@ -10,7 +10,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 
 import pytest
-import Stemmer
 
 import textlode as tl
 from textlode.analysis import analyzer
@@ -192,7 +191,7 @@ def test_what_is_not_an_index_is_left_alone(tmp_path, index):
 @pytest.mark.parametrize("busy", [False, True])
 def test_a_changed_stemmer_is_noticed_and_put_right(tmp_path, monkeypatch, caplog, busy):
     with monkeypatch.context() as patch:
-        patch.setattr(Stemmer, "version", lambda: "0.1")
+        patch.setattr(analyzer.snowball, "RELEASE", "PyStemmer 0.1")
         patch.setattr(analyzer._Stemmers, "__init__", lambda self, language: setattr(self, "stem", list))
         old = tl.Index.create(tmp_path / "index")
         old.add([{"id": "a", "text": "running"}])

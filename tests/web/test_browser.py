@@ -133,8 +133,10 @@ def test_extract(page, hostile):
     page.get_by_role("textbox", name="Rules").fill("tag = /<script>/")
     page.keyboard.press("Control+Enter")
     expect(page.locator(".excerpts mark")).to_have_text(["<script>"])
-    rows = downloaded(page, page.get_by_role("button", name="CSV"))
+    rows = downloaded(page, page.get_by_role("group", name="Download").get_by_role("button", name="CSV"))
     assert [(row["document"], row["value"]) for row in rows] == [(hostile["id"], "<script>")]
+    rows = downloaded(page, page.get_by_role("group", name="By document").get_by_role("button", name="CSV"))
+    assert rows == [{"document": hostile["id"], "title": f"'{hostile['title']}", "tag": "<script>"}]
     page.locator(".excerpts h3 a").click()
     expect(page.locator("dialog mark.span")).to_have_text(["<script>"])
 
@@ -165,3 +167,21 @@ def test_narrow_and_dark(page):
     expect(page.locator("body")).to_have_css("background-color", "rgb(20, 24, 26)")
     page.get_by_label("Switch between light and dark").click()
     expect(page.locator("body")).to_have_css("background-color", "rgb(246, 246, 243)")
+
+
+def test_teach_goes_on_from_a_column_and_gives_the_rows_back(page, index, articles):
+    index.update(["2"], category="Cooking ")
+    page.goto("/#/teach")
+    page.get_by_role("link", name="category", exact=True).click()
+    expect(page.locator(".choices button")).to_have_count(6)
+    page.get_by_role("button", name="Predict for").click()
+    rows = downloaded(page, page.get_by_role("group", name="Predictions").get_by_role("button", name="CSV"))
+    rows = {row["id"]: (row["text"], row["category_predicted"]) for row in rows}
+    assert all(rows[doc["id"]] == (doc["text"], doc["category"]) for doc in articles)
+
+
+def test_a_facet_with_an_equals_sign_filters(page, index):
+    index.update(["1", "2"], **{"a=b": "c=d"})
+    page.goto("/")
+    page.get_by_label("a=b").get_by_role("link").click()
+    expect(page.locator(".hit")).to_have_count(2)

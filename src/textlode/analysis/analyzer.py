@@ -7,9 +7,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-import Stemmer
 
-from textlode.analysis import folding
+from textlode.analysis import folding, snowball
 from textlode.analysis.lines import from_lines, to_lines, unusual
 from textlode.analysis.stop_words import stop_list
 from textlode.analysis.stream import TokenStream, split_texts
@@ -23,7 +22,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 RULES_VERSION = 1  # raise it with any change that gives some text other terms: stored indexes are then rebuilt
-LANGUAGES = (*Stemmer.algorithms(), "none")
+LANGUAGES = (*snowball.ALGORITHMS, "none")
 
 # These stemmers know no accented letters, so résumé must become resume before they see it.
 _FOLD_FIRST = ("english", "porter", "indonesian", "none")
@@ -47,7 +46,7 @@ class _Stemmers(threading.local):
     """Snowball stemmers hold state, so each thread has its own."""
 
     def __init__(self, language: str) -> None:
-        self.stem = Stemmer.Stemmer(language, 0).stemWords if language != "none" else list
+        self.stem = snowball.stemmer(language) if language != "none" else list
 
 
 class Analyzer(Saveable):
@@ -102,7 +101,7 @@ class Analyzer(Saveable):
     def fingerprint(self) -> str:
         """Changes whenever the same settings might give other terms: new word rules, or a new stemmer release."""
         stems = self.stem and self.language != "none"
-        return f"rules {RULES_VERSION}" + (f", PyStemmer {Stemmer.version()}" if stems else "")
+        return f"rules {RULES_VERSION}" + (f", {snowball.RELEASE}" if stems else "")
 
     @cached_property
     def stems_see_accents(self) -> bool:

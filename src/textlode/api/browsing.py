@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from textlode.api.export import Results
 from textlode.api.index import Index
 from textlode.api.result_clusters import cluster_results
 from textlode.api.results import hit_records
@@ -146,8 +147,8 @@ def concordance_lines(selection: Selection, k: int, offset: int = 0, width: int 
     return [line._asdict() for line in selection.request().concordance(selection.query, offset + k, width)[offset:]]
 
 
-def exported(selection: Selection, view: str = "list") -> list[Record]:
-    """All the rows of a ``list``, of its ``groups`` or of its ``concordance``, for ``api.export``."""
+def exported(selection: Selection, view: str = "list") -> Results:
+    """All the rows of a ``list``, of its ``groups`` or ``concordance``, or its whole ``documents``, to export."""
     snapshot = selection.snapshot
     facets = facet_fields(snapshot)
     fields = [name for name, kind in snapshot.fields.items() if name in facets or kind not in (TEXT, STORED)]
@@ -159,7 +160,8 @@ def exported(selection: Selection, view: str = "list") -> list[Record]:
         if len(lines := concordance_lines(selection, MOST_EXPORTED + 1)) <= MOST_EXPORTED:
             return lines
     elif (total := selection.hits(0).total) <= MOST_EXPORTED:
-        return hit_records(selection.hits(total), fields)
+        hits = selection.hits(total)
+        return hits.to_arrow() if view == "documents" else hit_records(hits, fields)
     raise InputError(f"A download holds up to {MOST_EXPORTED:,} rows. Narrow the search, or use textlode select -o.")
 
 

@@ -11,6 +11,7 @@ from textlode.api.selection import Selection
 from textlode.core.errors import InputError
 from textlode.core.progress import progress
 from textlode.extract.spans import Extractor
+from textlode.reading.columns import concatenate, with_column
 
 MOST_SPANS = 1_000_000
 _VALUES_SHOWN, _DOCUMENTS_SHOWN = 15, 40
@@ -18,10 +19,10 @@ _BEFORE, _SHOWN = 200, 900  # characters: before a document's first span, and in
 
 
 def span_report(selection: Selection, extractor: Extractor) -> Report:
-    docs, body, parts = selection.docs(), selection.body_field, []
+    docs, parts = selection.docs(), []
     with progress("Extracting", len(docs)) as advance:
         for table in selection.batches(docs):
-            parts.append(extract_table(extractor, pa.table({"id": table["id"], "text": table[body]})))
+            parts.append(extract_table(extractor, _with_text(selection, table)))
             if sum(map(len, parts)) > MOST_SPANS:
                 raise InputError(f"There are over {MOST_SPANS:,} spans. Narrow the search, or use textlode extract.")
             advance(len(table))
@@ -40,7 +41,16 @@ def span_report(selection: Selection, extractor: Extractor) -> Report:
         ],
         "documents": [_excerpt(selection, extractor, id) for id in ids[:_DOCUMENTS_SHOWN].to_pylist()],
     }
-    return Report(view, {"spans": spans})
+    return Report(view, {"spans": spans, "documents": lambda: _by_document(selection, extractor)})
+
+
+def _by_document(selection: Selection, extractor: Extractor) -> pa.Table:
+    tables = (_with_text(selection, table) for table in selection.batches(selection.docs()))
+    return concatenate(extract_table(extractor, table, by_document=True) for table in tables)
+
+
+def _with_text(selection: Selection, table: pa.Table) -> pa.Table:
+    return with_column(table, "text", table[selection.body_field])
 
 
 def document_spans(selection: Selection, extractor: Extractor, id: str) -> dict[str, Any]:

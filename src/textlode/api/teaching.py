@@ -1,6 +1,7 @@
 """The teaching loop: label a document, retrain, and get the next one that is worth labelling."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -31,6 +32,7 @@ SUGGESTED = 8
 FEWEST_SCORED = 6  # held-out documents
 _NAME = re.compile(r"[^\W\d_]\w{0,63}")
 _RESERVED = ("id", "title", "text", "url", "path", "parent", "folder", "html", "links", "anchors", "headings", "th")
+_READERS_OWN = ("sheet", "filetype", "sender", "sender_domain", "to", "author")
 
 
 @dataclass
@@ -59,24 +61,25 @@ class Teacher:
             (name for name in [field, *index.fields] if name in index.fields and name.lower() == field.lower()), field
         )
         self.predicted_field = f"{self.field}_predicted"
-        kind = index.fields.get(self.field, KEYWORD)
-        suits = kind == KEYWORD or (kind == TEXT and self.field in facet_fields(index.snapshot))
-        if field.lower() in _RESERVED or not suits:
+        if not _suits(index.snapshot, self.field):
             raise InputError(
                 f"The field {field!r} does not seem to hold labels. Choose a new name or, if it does hold them, "
                 f"index again with --type {field}=keyword."
             )
 
     def counts(self, snapshot: Snapshot | None = None) -> dict[Any, int]:
-        """How many documents have each label."""
-        snapshot = snapshot or self.index.snapshot
-        return count_values(snapshot, snapshot.live, self.field, None, None) if self.field in snapshot.fields else {}
+        """How many documents have each label, under its most common spelling."""
+        snapshot, counts, spellings = snapshot or self.index.snapshot, Counter[Any](), dict[str, Any]()
+        if self.field in snapshot.fields:
+            for label, count in count_values(snapshot, snapshot.live, self.field, None, None).items():
+                counts[spellings.setdefault(label_key(label), label)] += count
+        return dict(counts.most_common())
 
     def label(self, id: str, label: Any) -> Any:
         """Commit a document's label or list of labels, and return it as spelled before. None takes it away."""
         self.index.refresh()
         snapshot = self.index.snapshot
-        known = {label_key(name): name for name in reversed(self.counts(snapshot))}
+        known = {label_key(name): name for name in self.counts(snapshot)}
         given = {label_key(name): name for name in (label if isinstance(label, list) else [label])}
         names = [known.get(key, " ".join(str(name).split())) for key, name in given.items() if key]
         label = names if isinstance(label, list) else next(iter(names), None)
@@ -157,6 +160,17 @@ class Teacher:
         blank = column.missing()
         blank = blank[cells.first_bytes(column.values)[blank] != cells.LIST[0]]  # [] means none of the classes
         return np.flatnonzero(snapshot.live & ~column.having(blank))
+
+
+def label_fields(snapshot: Snapshot) -> list[str]:
+    """The fields that may hold labels already."""
+    facets = (name for name in facet_fields(snapshot) if not name.endswith("_predicted") and name not in _READERS_OWN)
+    return [name for name in facets if _NAME.fullmatch(name) and _suits(snapshot, name)]
+
+
+def _suits(snapshot: Snapshot, name: str) -> bool:
+    kind = snapshot.fields.get(name, KEYWORD)
+    return name.lower() not in _RESERVED and (kind == KEYWORD or (kind == TEXT and name in facet_fields(snapshot)))
 
 
 def _predictions(model: Classifier, table: pa.Table) -> pa.Table:

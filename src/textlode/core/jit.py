@@ -1,8 +1,13 @@
 """How functions are compiled: ``@kernel`` for those that Python calls, ``@helper`` for those that kernels call."""
 
+import atexit
 import hashlib
+import os
+import shutil
 import sys
+import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 from types import ModuleType
@@ -21,12 +26,34 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     """Compile on first use and keep the machine code on disk. Kernels check no bounds and hold no GIL."""
     if function is None:
         return partial(kernel, **options)
-    dispatcher = numba.njit(cache=True, **_OPTIONS, **options)(function)
+    dispatcher = numba.njit(**_OPTIONS, **options)(function)
+    try:
+        dispatcher.enable_caching()
+    except RuntimeError:  # neither the package's folder nor the user's home can be written
+        chosen, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _spare_cache()
+        dispatcher.enable_caching()
+        numba.config.CACHE_DIR = chosen
     # Numba stamps its cache with the kernel's own file alone, and would run stale code after an upgrade
     # that changed only a helper or a constant elsewhere.
     dispatcher._cache._cache_file._source_stamp = _stamp(function.__module__)
     dispatcher._cache.load_overload = partial(_load_alone, dispatcher._cache)
     return dispatcher
+
+
+@cache
+def _spare_cache() -> str:
+    """A folder among the temporary files that only this user can write, since Numba runs what it finds there."""
+    user = getattr(os, "getuid", lambda: 0)()  # on Windows, each user has a temporary folder of their own
+    folder = Path(tempfile.gettempdir(), f"textlode-kernels-{user}")
+    with suppress(OSError):
+        folder.mkdir(mode=0o700, exist_ok=True)
+        found = folder.lstat()
+        if sys.platform == "win32" or (found.st_uid == user and found.st_mode & 0o170777 == 0o040700):
+            return str(folder)
+    notice(f"Cannot keep compiled code in {folder}. Set NUMBA_CACHE_DIR to a folder of yours, to compile only once.")
+    passing = tempfile.mkdtemp(prefix="textlode-kernels-")
+    atexit.register(shutil.rmtree, passing, ignore_errors=True)
+    return passing
 
 
 def _load_alone(cache: Any, signature: Any, context: Any) -> Any:

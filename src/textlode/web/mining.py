@@ -64,7 +64,8 @@ def add_routes(app: FastAPI, index: Index, jobs: Jobs, extractors: Mapping[str, 
         """One of a finished job's tables, as a file."""
         if (report := find(id).result) is None or name not in report.tables:
             raise HTTPException(404, "The job has no such table. Its state lists those that it has.")
-        return as_table(report.tables[name], name, format)
+        table = report.tables[name]
+        return as_table(table() if callable(table) else table, name, format)
 
     @app.post("/api/prepare", response_model=schemas.JobState)
     def prepare(scope: schemas.Scope) -> Response:

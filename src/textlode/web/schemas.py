@@ -1,5 +1,6 @@
 """The shapes and limits of requests, and the shapes of the main answers."""
 
+from collections.abc import Collection
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -36,7 +37,7 @@ class Scope(Strict):
     def selection(self, index: Index, ids: list[str] | None = None) -> Selection:
         if self.ranking not in rankings(index.snapshot):
             raise InputError("The ranking hybrid needs the documents' vectors. Make them with textlode embed.")
-        filters: list[Any] = [dict([condition.split("=", 1)]) for condition in self.filter]
+        filters: list[Any] = [_condition(text, index.snapshot.fields) for text in self.filter]
         return Selection(
             index,
             self.q,
@@ -47,6 +48,12 @@ class Scope(Strict):
             relevant=self.relevant or None,
             not_relevant=self.not_relevant or None,
         )
+
+
+def _condition(text: str, fields: Collection[str]) -> dict[str, str]:
+    """FIELD=VALUE, where both may hold an equals sign."""
+    name = max((name for name in fields if text.startswith(f"{name}=")), key=len, default=text.partition("=")[0])
+    return {name: text[len(name) + 1 :]}
 
 
 class Listing(Scope):
@@ -64,7 +71,7 @@ class OneDocument(Scope):
 
 class Export(Scope):
     format: Format = "csv"
-    view: Literal["list", "groups", "concordance"] = "list"
+    view: Literal["list", "groups", "concordance", "documents"] = "list"
     ids: list[Id] | None = Field(None, max_length=100_000, description="Only these documents.")
 
 

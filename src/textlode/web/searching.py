@@ -13,6 +13,7 @@ from starlette.responses import Response
 
 from textlode.api import browsing
 from textlode.api.index import Index
+from textlode.api.teaching import label_fields
 from textlode.web import schemas
 from textlode.web.replies import DOWNLOAD, as_json, as_original, as_table
 
@@ -54,8 +55,10 @@ def add_routes(app: FastAPI, index: Index, extractors: Collection[str]) -> None:
 
     @app.get("/api/index", response_model=dict[str, Any])
     def describe() -> Response:
-        """The index's `name`, `documents`, `commit`, `fields`, `facets`, `date_field`, `rankings` and `extractors`."""
-        return as_json(browsing.describe(index) | {"extractors": ["builtin", *extractors]})
+        """The index's `name`, `documents`, `commit`, `fields`, `facets`, `date_field` and `rankings`, the
+        `label_fields` that Teach could go on from, and the `extractors`."""
+        offered = {"label_fields": label_fields(index.snapshot), "extractors": ["builtin", *extractors]}
+        return as_json(browsing.describe(index) | offered)
 
     @app.get("/api/overview", response_model=dict[str, Any])
     def overview(scope: Annotated[schemas.Scope, Query()]) -> Response:

@@ -33,7 +33,7 @@ export function svg(tag, attributes, ...children) {
 
 /** Text with its [start, stop, ...] ranges wrapped. They count code points; one inside another is passed over. */
 export function marked(text, ranges, wrap = (piece) => h("mark", piece)) {
-  const letters = Array.from(text);
+  const letters = Array.from(text.replaceAll("\f", "\n")); // a form feed parts pages
   const pieces = [];
   let done = 0;
   for (const range of ranges) {
@@ -57,5 +57,6 @@ export function spelled(value) {
   return value && typeof value === "object" ? JSON.stringify(value) : String(value ?? "");
 }
 
-/** A document's title or else its id, of which a file's needs only the name. */
-export const heading = (title, id) => spelled(title).trim() || id.replace(/^(\/|\w:\\).*[/\\](?=.)/, "");
+/** A document's title or else its id, of which a file's needs only the name, and a row's not its hash. */
+export const heading = (title, id) =>
+  spelled(title).trim() || id.replace(/^(\/|\w:\\).*[/\\](?=.)/, "").replace(/^(.+)#[0-9a-f]{16}$/, "A row of $1");

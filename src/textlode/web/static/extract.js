@@ -64,6 +64,7 @@ export async function showExtract(root, index, signal) {
       h("span.muted", told),
       h("span.gap"),
       jobDownloads(job, "spans"),
+      jobDownloads(job, "documents", "By document"),
     );
     const values = ({ field, spans, values: commonest }) =>
       card(`${field} (${number(spans)})`, folded(bars(commonest.map(([text, n]) => [text, n, wordLink(text)])), 5));

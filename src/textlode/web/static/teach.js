@@ -39,6 +39,7 @@ class Session {
       required: true,
     });
     const name = h("input", { value: this.field, "aria-label": "Field", required: true });
+    const others = index.label_fields.filter((field) => field !== this.field);
     const submit = (work) => ({ onsubmit: (event) => (event.preventDefault(), work()) });
     this.element = h(
       "div.teach",
@@ -70,6 +71,12 @@ class Session {
             name,
             h("button", "Switch"),
           ),
+          others.length > 0 &&
+            h(
+              "p.muted",
+              "Or go on from the labels in: ",
+              others.map((field) => [h("a", { href: link({ field, id: null }) }, field), " "]),
+            ),
           h(
             "div.row",
             downloads("GET", "teach/labels", { field: this.field }, "Labels"),
@@ -197,9 +204,10 @@ class Session {
       try {
         const { result } = await watchJob(this.predictions, "teach/predict", { field: this.field });
         const href = link({ q: null, filter: null }, "search");
-        this.drawPredictions(
+        this.drawPredictions([
           h("p", `${number(result.documents)} predictions are in the facet `, h("a", { href }, result.field), "."),
-        );
+          h("p", downloads("POST", "export", { view: "documents" }, "Predictions")),
+        ]);
       } catch (error) {
         this.drawPredictions(h("p.notice", error.message));
       }
