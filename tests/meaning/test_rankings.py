@@ -180,7 +180,7 @@ def test_similar_documents(index, ranking):
         (lambda: {"ranking": RM3(original=0)}, "original must be"),
         (lambda: {"ranking": Rocchio(base=BM25(), relevant=["nobody"])}, "No document has the id"),
         (lambda: {"relevant": ["car1"], "not_relevant": ["car1"]}, "marked both"),
-        (lambda: {"ranking": "bir", "not_relevant": ["car1"]}, "no use for not_relevant"),
+        (lambda: {"ranking": "bir", "relevant": ["car1"], "not_relevant": ["car1"]}, "marked both"),
         (lambda: {"ranking": "blend", "vector": [1, 2]}, "Choose the ranking 'hybrid'"),
     ],
 )

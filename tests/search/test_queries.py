@@ -124,7 +124,9 @@ def test_no_query_raises(news, query, plain):
 
 
 @given(
-    st.lists(st.sampled_from(["Oils", "the", "to", "AND", "or", "9", "x9", " "]), min_size=1, max_size=4),
+    st.lists(
+        st.sampled_from(["Oils", "the", "to", "AND", "or", "9", "x9", " ", "Éİß", "ΟΔΟΣ", "ǅй"]), min_size=1, max_size=4
+    ),
     st.sampled_from(["{}", "+{}", '"{}"']),
     st.booleans(),
     st.booleans(),
@@ -239,6 +241,13 @@ def test_the_printed_forms_of_idf():
     assert index.search("a", ranking=BIR(smooth=False)).scores == pytest.approx([-0.847298] * 3)  # ln(1.5 / 3.5)
     assert index.explain("a", 1, ranking=BM25(smooth=False)).parts[0]["idf"] == pytest.approx(-0.847298)
     assert index.search("b", ranking=TfIdf(smooth=False)).scores == pytest.approx([0.979139])  # ln 4 / ‖(ln 4/3, ln 4)‖
+
+
+def test_bir_leaves_out_what_is_not_relevant(news):
+    hits = news.search("oil", ranking="bir", relevant=[0])
+    others = news.search("oil", ranking="bir", relevant=[0], not_relevant=[1])
+    assert "1" in hits.ids and others.total == hits.total - 1
+    assert [(hit.id, hit.score) for hit in others] == [(hit.id, hit.score) for hit in hits if hit.id != "1"]
 
 
 def test_field_weights():

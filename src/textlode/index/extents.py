@@ -87,11 +87,16 @@ def first_copy(extents: Record, docs: int, field: int, doc: int) -> tuple[int, i
 
 
 @helper
-def in_one_copy(extents: Record, docs: int, doc: int, first: int, last: int) -> bool:
-    """Whether two positions are in the same copy of the same field."""
-    low, high = 0, extents.fields
+def field_at(extents: Record, docs: int, doc: int, position: int) -> int:
+    low, high, starts = 0, extents.fields, pointer(extents.starts, np.int32)
     while low + 1 < high:
         middle = (low + high) >> 1
-        low, high = (middle, high) if pointer(extents.starts, np.int32)[middle * docs + doc] <= first else (low, middle)
-    start, stop = first_copy(extents, docs, low, doc)
+        low, high = (middle, high) if starts[middle * docs + doc] <= position else (low, middle)
+    return low
+
+
+@helper
+def in_one_copy(extents: Record, docs: int, doc: int, first: int, last: int) -> bool:
+    """Whether two positions are in the same copy of the same field."""
+    start, stop = first_copy(extents, docs, field_at(extents, docs, doc, first), doc)
     return (first - start) // (stop - start) == (last - start) // (stop - start)

@@ -25,7 +25,7 @@ from textlode.index.cursors import (
     read_frequencies,
     segment_at,
 )
-from textlode.index.extents import EXTENTS
+from textlode.index.extents import EXTENTS, field_at, first_copy
 from textlode.index.layout import BLOCK
 from textlode.index.lexicon import find_term
 from textlode.index.occurrences import mark_terms, read_phrase, read_terms, scratch_bytes
@@ -71,20 +71,28 @@ def _read_lists(segment: int, scratch: np.ndarray, out: np.ndarray, sizes: np.nd
 
 
 @kernel
-def _read_positions(segment: int, terms: np.ndarray, doc: int, out: np.ndarray) -> int:
-    """Write position << 32 | the term's place in ``terms`` for one document. Returns how many there are in all."""
+def _read_positions(segment_address: int, terms: np.ndarray, extents: int, doc: int, out: np.ndarray) -> int:
+    """Write position << 32 | term for one document after ``out[0]``, which says where they end then its fields.
+
+    Each field that has a term is its number << 32 | its first position. Returns the room that all this takes.
+    """
     scratch = np.empty(CURSOR_SIZE // 4 + BLOCK, np.int32)
     cursor, docs = record(scratch, CURSOR), pointer(address(scratch) + CURSOR_SIZE, np.int32)
-    docs[0], size = doc, 0
+    segment, own = record(segment_address, SEGMENT), record(extents, EXTENTS)
+    hit, docs[0], size = np.zeros(own.fields, np.int64), doc, 1
     for i in range(len(terms)):
         if terms[i] >= 0:
-            open_list(cursor, record(segment, SEGMENT), terms[i])
+            open_list(cursor, segment, terms[i])
             if find(cursor, docs, 1):
                 open_positions(cursor, 0)
                 while cursor.position != NO_MORE:
-                    out[min(size, len(out) - 1)] = cursor.position << 32 | i
-                    size += 1
+                    out[min(size, len(out) - 1)], size = cursor.position << 32 | i, size + 1
+                    hit[field_at(own, segment.docs, doc, cursor.position)] = 1
                     advance_position(cursor, cursor.position + 1)
+    out[0] = size
+    for field in range(own.fields):
+        if hit[field]:
+            out[min(size, len(out) - 1)], size = field << 32 | first_copy(own, segment.docs, field, doc)[0], size + 1
     scratch[0] = 0  # keeps the scratch memory alive to here
     return size
 
@@ -178,8 +186,15 @@ class Postings:
         _read_lists(self._segment(number), np.empty(CURSOR_SIZE, np.uint8), out, sizes)
         return out[0, : sizes.sum()], out[1, : sizes.sum()], sizes
 
-    def positions(self, lists: Lists, number: int, doc: int, room: int = 256) -> np.ndarray:
-        """Where the terms stand in one of a segment's documents, each as position << 32 | the term's place."""
-        out = np.empty(room, np.int64)
-        size = _read_positions(self._segment(number), lists.numbers[number], doc, out)
-        return out[:size] if size <= room else self.positions(lists, number, doc, size)
+    def positions(self, lists: Lists, number: int, doc: int, room: int = 100) -> tuple[np.ndarray, dict[str, int]]:
+        """Where the terms stand in one of a segment's documents, each as position << 32 | the term's place.
+
+        With that comes the first position of each field that has any.
+        """
+        out, segment = np.empty(room, np.int64), self.snapshot.parts[number].segment
+        if (
+            size := _read_positions(self._segment(number), lists.numbers[number], segment.all_extents[0], doc, out)
+        ) > room:
+            return self.positions(lists, number, doc, size)
+        stop, names = out.item(0), segment.text_fields
+        return out[1:stop], {names[field >> 32]: field & 0xFFFFFFFF for field in out[stop:size].tolist()}

@@ -23,6 +23,7 @@ class Segment:
             self.count: int = file.info["count"]
             self.weights: dict[str, int] = file.info["text"]  # the text fields, in the order of their positions
             file.require(type(self.count) is int and 0 < self.count <= MAX_DOCS and isinstance(self.weights, dict))
+        self.text_fields = list(self.weights)
         self._columns: dict[str, Column] = {}
 
     @cached_property
@@ -97,7 +98,7 @@ class Segment:
 
     def field_lengths(self, name: str) -> np.ndarray:
         """Each document's tokens in a text field."""
-        return self.file.array(f"lengths{list(self.weights).index(name)}")
+        return self.file.array(f"lengths{self.text_fields.index(name)}")
 
     @cached_property
     def field_starts(self) -> np.ndarray:
@@ -107,11 +108,17 @@ class Segment:
     def _field_weights(self) -> np.ndarray:
         return np.array(list(self.weights.values()), np.int32)
 
+    @cached_property
+    def all_extents(self) -> tuple[int, np.ndarray]:
+        """The address of ``extents(None)`` as a record, and its memory."""
+        own = np.array([self.extents(None)], extents.EXTENTS)
+        return own.ctypes.data, own
+
     def extents(self, name: str | None) -> tuple[int, int, int, int]:
         """The ``EXTENTS`` record for searching one field, or all."""
         if name is not None and name not in self.weights:
             return 0, 0, 0, extents.ABSENT
-        field = extents.ALL if name is None else list(self.weights).index(name)
+        field = extents.ALL if name is None else self.text_fields.index(name)
         return self.field_starts.ctypes.data, self._field_weights.ctypes.data, len(self.weights), field
 
 

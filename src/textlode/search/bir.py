@@ -10,8 +10,8 @@ import numpy as np
 from textlode.index.snapshot import Ids, id_strings
 from textlode.search.collection import Holders
 from textlode.search.matching import Matcher
-from textlode.search.query import Node, Query, leaves
-from textlode.search.ranking import Contribution, Ranking
+from textlode.search.query import Boolean, Node, Query, leaves, with_ids
+from textlode.search.ranking import Contribution, Ranking, marked_documents
 
 if TYPE_CHECKING:
     from textlode.search.searcher import Searcher
@@ -23,21 +23,31 @@ class BIR(Ranking):
 
     θ = (r + 0.5) / (R + 1) is the chance of the word in a relevant document, and η = (df − r + 0.5) / (N − R + 1)
     in any other, where r of the R ``relevant`` ids have it. With none, θ is ½. ``smooth=False`` drops the 1.
+    The ``not_relevant`` ids count among the others, and are left out of the hits.
     """
 
     relevant: Sequence[str] = ()
     smooth: bool = True
+    not_relevant: Sequence[str] = ()
     by_shard = True
+
+    def __post_init__(self) -> None:
+        for name in ("relevant", "not_relevant"):
+            object.__setattr__(self, name, tuple(dict.fromkeys(id_strings(getattr(self, name)).tolist())))
 
     def with_relevant(self, ids: Ids) -> Ranking:
         return replace(self, relevant=id_strings(ids).tolist())
 
     def for_query(self, searcher: "Searcher", query: Query) -> Ranking:
-        searcher.snapshot.require(self.relevant)
+        if self.relevant or self.not_relevant:
+            marked_documents(searcher.snapshot, self.relevant, self.not_relevant)
         return self
 
+    def matches(self, matcher: Matcher, query: Node) -> np.ndarray:
+        return matcher.bits(Boolean((query,), must_not=(with_ids(self.not_relevant),)) if self.not_relevant else query)
+
     def contributions(self, matcher: Matcher, query: Node) -> Iterator[Contribution]:
-        relevant, collection = tuple(dict.fromkeys(id_strings(self.relevant).tolist())), matcher.collection
+        relevant, collection = tuple(self.relevant), matcher.collection
         words = {replace(leaf, label=""): leaf for leaf in leaves(query)}.values()
         totals = collection.totals(matcher, [Holders.of(leaf, None, ids) for leaf in words for ids in (None, relevant)])
         for leaf in words:

@@ -38,8 +38,8 @@ class Holders:
 
     def measure(self, matcher: "Matcher") -> int:
         docs, _ = matcher.frequencies(self.leaf, dict(self.weights) if self.weights else None)
-        if self.among is None:
-            return len(docs)
+        if not self.among:
+            return len(docs) if self.among is None else 0
         return int(np.isin(np.unique(matcher.snapshot.find(id_strings(self.among))), docs).sum())
 
 

@@ -24,7 +24,7 @@ class Line(NamedTuple):
 def concordance(postings: Postings, query: Node, matches: np.ndarray, width: int) -> Iterator[Line]:
     snapshot, highlighter = postings.snapshot, Highlighter(postings, leaves(query))
     for doc in np.flatnonzero(matches).tolist() if highlighter.leaves else ():
-        for _, whole in highlighter.passages(doc, snapshot.row(doc)):
+        for whole in highlighter.passages(doc, snapshot.row(doc)):
             for start, stop in whole.matches:
                 left, right = whole[max(start - width, 0) : start], whole[stop : stop + width]
                 yield Line(snapshot.id(doc), str(whole.field), start, left, whole[start:stop], right)

@@ -15,7 +15,7 @@ from textlode.search import ordering
 from textlode.search.bm25 import BM25
 from textlode.search.matching import Matcher
 from textlode.search.query import EVERYTHING, NOTHING, AnyTerm, Boolean, Leaf, Node, Query, Words, leaves, with_ids
-from textlode.search.ranking import Contribution, Ranking, Selector, Strategy
+from textlode.search.ranking import Contribution, Ranking, Selector, Strategy, marked_documents
 
 if TYPE_CHECKING:
     from textlode.search.searcher import Searcher
@@ -158,9 +158,7 @@ class Learning(Strategy):
     def marked(self, snapshot: Snapshot) -> Examples:
         if not self.relevant and not self.not_relevant:
             return Examples(np.zeros(0, np.int64), np.zeros(0))
-        good, bad = (np.unique(snapshot.require(ids)) for ids in (self.relevant, self.not_relevant))
-        if len(both := np.intersect1d(good, bad)):
-            raise InputError(f"{snapshot.id(both[0])!r} is marked both as relevant and as not relevant. Choose one.")
+        good, bad = marked_documents(snapshot, self.relevant, self.not_relevant)
         weights = np.repeat([1 / (len(good) or 1), -_REJECTED_WEIGHT / (len(bad) or 1)], [len(good), len(bad)])
         left_out = snapshot.require(self.left_out)
         return Examples(np.append(good, bad), weights).joined(Examples(left_out, np.zeros(len(left_out))))

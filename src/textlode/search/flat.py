@@ -2,14 +2,16 @@
 
 import re
 
+from textlode.analysis import folding
 from textlode.search.query import Boolean, Node, Words, scores
 from textlode.search.wording import Wording
 
 MAX_TERMS = 48  # past this, scoring every match beats looking each one up in every other list
 
-# Most queries are ASCII words alone, all required, or one phrase. Building their tree would take longer than
-# searching, so these shapes are read straight into a line.
-_SIMPLE = re.compile(r'([a-zA-Z0-9 ]+)|((?:\+[a-zA-Z0-9]+(?: +|$))+)|"([a-zA-Z0-9 ]+)"').fullmatch
+# Most queries are words alone, all required, or one phrase. Building their tree would take longer than searching,
+# so these shapes are read straight into a line, if all their letters are Latin, Greek or Cyrillic.
+_WORD = "a-zA-Z0-9\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u024f\u0391-\u03a1\u03a3-\u03ce\u0400-\u0481"
+_SIMPLE = re.compile(rf'([{_WORD} ]+)|((?:\+[{_WORD}]+(?: +|$))+)|"([{_WORD} ]+)"').fullmatch
 _OPERATOR = re.compile(r"\b(?:AND|OR|NOT)\b").search
 _ROLES = ("", "?", "+", '"')
 
@@ -21,16 +23,17 @@ def simple_line(text: str, wording: Wording, plain: bool, keep_stop_words: bool)
         return None
     kind = shape.lastindex or 0
     body = shape[kind]
-    lowered = body.lower()
+    lowered = folding.normalize(body)
     if kind == 1 and lowered != body and not plain and _OPERATOR(body):
         return None
     words = lowered.replace("+", " ").split()
     analyzer, role = wording.analyzer, "?" if plain else _ROLES[kind]
     if role == "?" and not keep_stop_words:
         words = [word for word in words if word not in analyzer.stop_words] or words
-    if not 0 < len(words) <= MAX_TERMS or (analyzer.stems_see_accents and wording.vocabulary.has_accented(words)):
+    if not 0 < len(words) <= MAX_TERMS:
         return None
-    return "\t".join([role * len(words), *analyzer.terms(words)])
+    terms = analyzer.terms(words)
+    return "\t".join([role * len(words), *terms]) if wording.vocabulary.are_unambiguous(words, terms) else None
 
 
 def line_leaves(line: str) -> list[Words]:

@@ -45,7 +45,7 @@ class Hit(Shown):
     @property
     def highlights(self) -> dict[str, list[tuple[int, int]]]:
         """For each field with a match, the (start, stop) character offsets of them all."""
-        return {str(whole.field): whole.matches for _, whole in self._hits.highlighter.passages(self.doc, self._row)}
+        return {str(whole.field): whole.matches for whole in self._hits.highlighter.passages(self.doc, self._row)}
 
     @property
     def page(self) -> int | None:

@@ -1,7 +1,7 @@
 """Puts scored documents in order: by score or by fields, and one of each kind."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from textlode.search.restrictions import resolve_field
 
 if TYPE_CHECKING:
     from textlode.search.ranking import Selector
+
+_SAMPLED = 32
 
 Ranks = Callable[[np.ndarray], np.ndarray]  # gives documents numbers that put them in some order
 
@@ -34,13 +36,22 @@ def listed_keys(keys: np.ndarray) -> tuple[list[int], list[float]]:
 
 def best(docs: np.ndarray, scores: np.ndarray, k: int) -> np.ndarray:
     """The keys of the first k of some ascending documents: by score, then in the order of adding."""
-    scores = scores.astype(np.float32)
-    if k < len(docs):
-        limit = np.partition(scores, -k - 1)[-k - 1]
+    scores = scores.astype(np.float32, copy=False)
+    if 0 < k < len(docs):
+        limit = _greatest(scores, k)
         near = np.concatenate([np.flatnonzero(scores > limit), np.flatnonzero(scores == limit)[:k]])
         docs, scores = docs[near], scores[near]
     order = np.argsort(-scores, kind="stable")[:k]
     return to_keys(docs[order], scores[order])
+
+
+def _greatest(values: np.ndarray, k: int) -> Any:
+    """The k-th greatest, from the first up. A sample rules most out, as partitioning is slow where many are equal."""
+    if len(values) < 4 * _SAMPLED * k:
+        return np.partition(values, -k)[-k]
+    floor = _greatest(values[::_SAMPLED], k)
+    above = values[np.flatnonzero(values > floor)]
+    return floor if len(above) < k else np.partition(above, -k)[-k]
 
 
 def sorted_best(select: "Selector", allowed: np.ndarray, k: int, ranks: Sequence[Ranks]) -> np.ndarray:
@@ -49,7 +60,7 @@ def sorted_best(select: "Selector", allowed: np.ndarray, k: int, ranks: Sequence
     for rank in ranks:
         if len(ahead) + len(tied) > k:
             own = rank(tied)
-            limit = np.partition(own, k - len(ahead) - 1)[k - len(ahead) - 1]
+            limit = -_greatest(-own, k - len(ahead))
             ahead, tied = np.append(ahead, tied[np.flatnonzero(own < limit)]), tied[np.flatnonzero(own == limit)]
     keys = select(bitsets.of(tied, 8 * len(allowed)), k - len(ahead))
     if len(ahead):

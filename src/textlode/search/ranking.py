@@ -11,7 +11,7 @@ import numpy as np
 from textlode.core.display import Section, Shown
 from textlode.core.errors import InputError, check_choice
 from textlode.index import bitsets
-from textlode.index.snapshot import Ids
+from textlode.index.snapshot import Ids, Snapshot
 from textlode.search import ordering
 from textlode.search.matching import Matcher
 from textlode.search.query import Node, Query
@@ -92,8 +92,7 @@ class Strategy(ABC):
         given = {name: value for name, value in options.items() if value is not None}
         own: Any = self if "not_relevant" not in given or hasattr(self, "not_relevant") else self.with_relevant(())
         for name in given.keys() - vars(own):
-            other = "bm25" if name == "not_relevant" else "hybrid"
-            raise InputError(f"{type(self).__name__} has no use for {name}. Choose the ranking '{other}'.")
+            raise InputError(f"{type(self).__name__} has no use for {name}. Choose the ranking 'hybrid'.")
         return replace(own, **given)
 
 
@@ -139,6 +138,14 @@ class Ranking(Strategy):
                 own = {name: value[place].item() if np.ndim(value) else value for name, value in details.items()}
                 parts.append({"clause": label, "score": float(scores[place]), **own})
         return sorted(parts, key=lambda part: -part["score"])
+
+
+def marked_documents(snapshot: Snapshot, relevant: Ids, not_relevant: Ids) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct documents of each kind. An unknown id, or one of both kinds, is an error."""
+    good, bad = (np.unique(snapshot.require(ids)) for ids in (relevant, not_relevant))
+    if len(both := np.intersect1d(good, bad, assume_unique=True)):
+        raise InputError(f"{snapshot.id(both[0])!r} is marked both as relevant and as not relevant. Choose one.")
+    return good, bad
 
 
 def ranking_class(name: str) -> Any:

@@ -142,7 +142,9 @@ class Searcher:
     def correct(self, query: Query) -> str | None:
         """The query's text, with each word that no document has changed to the nearest frequent word that one has."""
         tokens = [token for token in query.tokens if token.word.isalpha()]
-        known = self.collection.df([self.wording.vocabulary.accent_variants(token)[0] for token in tokens])
+        known = self.collection.df(
+            [self.wording.vocabulary.accent_variants(token.word, token.term)[0] for token in tokens]
+        )
         unknown = [token for token, df in zip(tokens, known.tolist(), strict=True) if not df][:_MAX_CORRECTIONS]
         text = query.text
         for token in sorted(set(unknown), key=lambda token: -token.start):

@@ -1,8 +1,6 @@
 """Where a query's words stand in a document, and the passage that shows them best."""
 
-from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
 
 import numpy as np
 
@@ -39,6 +37,9 @@ class Snippet(str):
         return joined
 
 
+_NONE = Snippet()
+
+
 class Highlighter:
     """Finds one query's matches in documents, from the positions in the index."""
 
@@ -69,27 +70,26 @@ class Highlighter:
         snippet.field, snippet.offset, snippet._edges = field, start, edges
         return shown, snippet
 
-    def passages(self, doc: int, row: dict[str, bytes], length: int = _WHOLE) -> Iterator[tuple[int, Snippet]]:
-        """For each field with a match, how many of the query's parts its best passage shows, and that passage."""
-        number, local = self.postings.snapshot.locate(doc)
-        segment = self.postings.snapshot.parts[number].segment
-        keys = self.postings.positions(self._lists, number, local)
-        ordered = sorted(keys.tolist())
-        extents = pairwise(segment.field_starts[:, local].tolist())
-        for field, (base, stop) in zip(segment.weights, extents, strict=True):
-            if bisect_left(ordered, base << 32) < bisect_left(ordered, stop << 32):
-                passage = self._passage(field, row[field], keys, base, length)
-                if passage[0]:
-                    yield passage
+    def passages(self, doc: int, row: dict[str, bytes]) -> Iterator[Snippet]:
+        """The whole of each field that has a match."""
+        keys, bases = self.postings.positions(self._lists, *self.postings.snapshot.locate(doc))
+        passages = (self._passage(field, row[field], keys, base, _WHOLE) for field, base in bases.items())
+        return (whole for shown, whole in passages if shown)
 
     def snippet(self, doc: int, row: dict[str, bytes], length: int = SNIPPET_LENGTH) -> Snippet:
-        """The passage with the most different matches."""
-        passages = list(self.passages(doc, row, length))
-        if len(passages) > 1:
-            passages.sort(key=lambda own: (own[1].field in _LAST_RESORTS, -own[0], -len(own[1])))
-        if passages:
-            return passages[0][1]
+        """The passage with the most different matches and then the longest, or else the start of the longest field."""
+        keys, bases = self.postings.positions(self._lists, *self.postings.snapshot.locate(doc))
+        best, most = _NONE, (0, 0)
+        for last_resort in (False, True):
+            for field, base in bases.items():
+                if (field in _LAST_RESORTS) == last_resort:
+                    shown, passage = self._passage(field, row[field], keys, base, length)
+                    if (shown, len(passage)) > most:
+                        best, most = passage, (shown, len(passage))
+            if most[0]:
+                return best
         snapshot = self.postings.snapshot
-        filled = [name for name in snapshot.parts[snapshot.locate(doc)[0]].segment.weights if cells.as_text(row[name])]
+        names = snapshot.parts[snapshot.locate(doc)[0]].segment.text_fields
+        filled = [name for name in names if cells.as_text(row[name])]
         field = max(filled, key=lambda name: (name not in _LAST_RESORTS, len(row[name])), default="")
-        return self._passage(field, row[field], np.zeros(0, np.int64), 0, length)[1] if field else Snippet()
+        return self._passage(field, row[field], keys[:0], 0, length)[1] if field else Snippet()

@@ -1,79 +1,138 @@
-"""Kernels that scan a list of words for a prefix, or for those a few edits away."""
+"""Finds, in a list of words, those with a prefix and those a few edits away.
+
+Each word has a four-byte sketch for each purpose. A scan of the sketches leaves few words to look at.
+"""
+
+from functools import cached_property
 
 import numpy as np
 
 from textlode.core.jit import helper, kernel
-from textlode.core.pointers import Pointer, int64, pointer
-from textlode.core.strings import Strings, same_bytes
+from textlode.core.pointers import Pointer, address, int64, load64, pointer, trailing_zeros
+from textlode.core.strings import Strings, load_prefix, same_bytes
 
 MAX_EDITS = 2
+LONGEST_FUZZY = 64  # characters
+_LETTER_BITS = 26  # a shape has a bit for each character, modulo this, and above those the word's length
+_LETTERS, _LONGEST_SHAPE = (1 << _LETTER_BITS) - 1, (1 << 32 - _LETTER_BITS) - 1
 
 
-@kernel
-def _with_prefix(data: int, offsets: np.ndarray, prefix: int, length: int, found: np.ndarray) -> None:
-    for i in range(len(found)):
-        found[i] = offsets[i + 1] - offsets[i] >= length and same_bytes(data + offsets[i], prefix, length)
-
-
-def with_prefix(words: Strings, prefix: str) -> np.ndarray:
-    """A mask of the words that start with a prefix."""
-    start, found = Strings.of([prefix]), np.empty(len(words), np.bool_)
-    _with_prefix(words.data.ctypes.data, words.offsets, start.data.ctypes.data, int(start.offsets[1]), found)
-    return found
-
-
-@helper
-def _characters(text: Pointer, size: int, out: np.ndarray) -> int:
-    """Write each character as its UTF-8 bytes in one integer. Stops counting when ``out`` is full."""
-    count = 0
-    for i in range(size):
-        if text[i] & 0xC0 == 0x80:
-            out[count - 1] = out[count - 1] << 8 | text[i]
-        elif count == len(out):
-            break
-        else:
-            out[count] = text[i]
-            count += 1
-    return count
+@helper(forceinline=True)
+def _character(text: Pointer, at: int, stop: int) -> tuple[int, int]:
+    """A character's UTF-8 bytes as one integer, and where the next starts."""
+    code, at = int64(text[at]), at + 1
+    while code >= 0x80 and at < stop and text[at] & 0xC0 == 0x80:
+        code, at = code << 8 | text[at], at + 1
+    return code, at
 
 
 @helper
-def _distance(left: np.ndarray, m: int, right: np.ndarray, n: int, limit: int, rows: np.ndarray) -> int:
-    """Insertions, deletions, substitutions and swaps of neighbours (Damerau 1964); limit + 1 if there are more."""
-    for j in range(n + 1):
-        rows[0, j] = j
-    for i in range(1, m + 1):
-        now, last, before = i & 3, (i - 1) & 3, (i - 2) & 3
-        rows[now, 0] = least = i
-        for j in range(1, n + 1):
-            cost = min(rows[last, j] + 1, rows[now, j - 1] + 1, rows[last, j - 1] + int64(left[i - 1] != right[j - 1]))
-            if i > 1 and j > 1 and left[i - 1] == right[j - 2] and left[i - 2] == right[j - 1]:
-                cost = min(cost, rows[before, j - 2] + 1)
-            rows[now, j], least = cost, min(least, cost)
-        if least > limit:
-            return limit + 1
-    return min(rows[m & 3, n], limit + 1)
+def _shape(text: Pointer, at: int, stop: int) -> int:
+    letters = length = 0
+    while at < stop:
+        code, at = _character(text, at, stop)
+        letters, length = letters | 1 << int64(np.uint32(code) % np.uint32(_LETTER_BITS)), length + 1
+    return min(length, _LONGEST_SHAPE) << _LETTER_BITS | letters
 
 
 @kernel
-def _distances(data: int, offsets: np.ndarray, word: int, size: int, limit: int, out: np.ndarray) -> None:
-    target, other = np.empty(size, np.int64), np.empty(size + limit + 1, np.int64)
-    m, letters = _characters(pointer(word, np.uint8), size, target), 0
-    rows = np.empty((4, len(other) + 1), np.int64)
-    for j in range(m):
-        letters |= 1 << (target[j] & 63)
+def _sketch(data: np.ndarray, offsets: np.ndarray, shapes: bool, out: np.ndarray) -> None:
+    """Write each word's shape, or its first four bytes."""
+    text = pointer(data, np.uint8)
     for i in range(len(out)):
-        out[i], length, foreign = limit + 1, offsets[i + 1] - offsets[i], 0
-        if m - limit <= length <= size + 4 * limit:
-            n = _characters(pointer(data + offsets[i], np.uint8), length, other)
-            for j in range(n):  # each character that the word lacks takes an edit
-                foreign += ~letters >> (other[j] & 63) & 1
-            if abs(n - m) <= limit and foreign <= limit:
-                out[i] = _distance(target, m, other, n, limit, rows)
+        start, stop = offsets[i], offsets[i + 1]
+        out[i] = _shape(text, start, stop) if shapes else load_prefix(address(data) + start, stop - start)
 
 
-def distances(words: Strings, word: str, limit: int) -> np.ndarray:
-    """Each word's edit distance from ``word``, or ``limit + 1`` if that is more than the limit."""
-    target, out = Strings.of([word]), np.empty(len(words), np.int8)
-    _distances(words.data.ctypes.data, words.offsets, target.data.ctypes.data, int(target.offsets[1]), limit, out)
-    return out
+@kernel
+def _keep_prefixed(data: np.ndarray, offsets: np.ndarray, prefix: bytes, length: int, numbers: np.ndarray) -> int:
+    kept = 0
+    for number in numbers:
+        start, numbers[kept] = offsets[number], number
+        kept += offsets[number + 1] - start >= length and same_bytes(address(data) + start, address(prefix), length)
+    return kept
+
+
+@helper
+def _distance(places: np.ndarray, target: np.ndarray, m: int, text: Pointer, at: int, stop: int) -> int:
+    """Insertions, deletions, substitutions and swaps of neighbours (Damerau 1964), a column at a time (Hyyrö 2003).
+
+    ``places`` has, for each ASCII character, a bit for each of its places in ``target``, which has ``m`` characters.
+    """
+    up, down, same, before, distance = -1, 0, 0, 0, m
+    while at < stop:
+        code, at = _character(text, at, stop)
+        equal = places[code] if code < 0x80 else 0
+        for i in range(m if code >= 0x80 else 0):
+            equal |= int64(target[i] == code) << i
+        same = (((equal & up) + up) ^ up) | equal | down | ((~same & equal) << 1 & before)
+        more, less = down | ~(same | up), same & up
+        distance += (more >> m - 1 & 1) - (less >> m - 1 & 1)
+        more = more << 1 | 1
+        up, down, before = less << 1 | ~(same | more), more & same, equal
+    return distance
+
+
+@helper(forceinline=True)
+def _within(bits: int, limit: int) -> bool:
+    """Whether at most ``limit`` bits are set, which is up to two."""
+    rest = np.uint32(bits & np.uint32(bits - (limit > 0)))
+    return np.uint32(rest & np.uint32(rest - (limit > 1))) == 0
+
+
+@kernel
+def _near(data: np.ndarray, offsets: np.ndarray, shapes: np.ndarray, word: bytes, limit: int, out: np.ndarray) -> None:
+    """Set ``out``, zeros padded to a multiple of eight, to one more than each distance that is within the limit."""
+    target, places, text = np.empty(len(word), np.int64), np.zeros(0x80, np.int64), pointer(address(word), np.uint8)
+    m = at = 0
+    while at < len(word):
+        target[m], at = _character(text, at, len(word))
+        places[target[m] & 0x7F] |= int64(target[m] < 0x80) << m
+        m += 1
+    shape = _shape(text, 0, len(word))
+    letters, shortest = np.uint32(shape & _LETTERS), np.uint32((shape >> _LETTER_BITS) - limit)
+    for i in range(len(shapes)):  # an edit brings in at most one new character, and takes out at most one
+        fits = np.uint32(np.uint32(shapes[i] >> _LETTER_BITS) - shortest) <= np.uint32(2 * limit)
+        out[i] = fits & _within(shapes[i] & ~letters & _LETTERS, limit) & _within(letters & ~shapes[i], limit)
+    for first in range(0, len(out), 8):
+        hopeful = load64(address(out) + first)
+        while hopeful:
+            i, hopeful = first + (trailing_zeros(hopeful) >> 3), hopeful & (hopeful - 1)
+            distance = _distance(places, target, m, pointer(data, np.uint8), offsets[i], offsets[i + 1])
+            out[i] = distance + 1 if distance <= limit else 0
+
+
+class WordList:
+    def __init__(self, words: Strings) -> None:
+        self.words = words
+
+    def _sketches(self, shapes: bool) -> np.ndarray:
+        _sketch(self.words.data, self.words.offsets, shapes, out := np.empty(len(self.words), np.uint32))
+        return out
+
+    @cached_property
+    def _heads(self) -> np.ndarray:
+        return self._sketches(shapes=False)
+
+    @cached_property
+    def _shapes(self) -> np.ndarray:
+        return self._sketches(shapes=True)
+
+    def starting_with(self, prefix: str) -> np.ndarray:
+        """The numbers of the words that start with a prefix."""
+        start = prefix.encode(errors="replace")
+        heads = self._heads if len(start) >= 4 else self._heads & (1 << 8 * len(start)) - 1
+        numbers = np.flatnonzero(heads == int.from_bytes(start[:4], "little"))
+        return numbers[: _keep_prefixed(self.words.data, self.words.offsets, start + bytes(8), len(start), numbers)]
+
+    def equal_to(self, word: str) -> np.ndarray:
+        numbers, offsets = self.starting_with(word), self.words.offsets
+        return numbers[offsets[numbers + 1] - offsets[numbers] == len(word.encode(errors="replace"))]
+
+    def near(self, word: str, limit: int) -> tuple[np.ndarray, np.ndarray]:
+        """The numbers of the words within ``limit`` edits, up to ``MAX_EDITS``, and their distances."""
+        out = np.zeros(len(self.words) + 7 & -8, np.uint8)
+        if 0 < len(word) <= LONGEST_FUZZY:
+            _near(self.words.data, self.words.offsets, self._shapes, word.encode(errors="replace"), limit, out)
+        numbers = np.flatnonzero(out > 0)
+        return numbers, out[numbers] - 1

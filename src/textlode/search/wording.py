@@ -50,11 +50,12 @@ class Wording:
 
     def phrase(self, tokens: Sequence[Token], field: str | None, slop: int = 0) -> Node:
         """Tokens that must stand together. A word typed without its accents finds the words that have them."""
-        label = " ".join(token.word for token in tokens)
-        choices = [self.vocabulary.accent_variants(token) for token in tokens]
+        label, slop = " ".join([token.word for token in tokens]), slop if len(tokens) > 1 else 0
+        if not self.analyzer.stems_see_accents:
+            return Words(tuple([token.term for token in tokens]), label, field, slop)
+        choices = [self.vocabulary.accent_variants(token.word, token.term) for token in tokens]
         if len(tokens) == 1 and len(choices[0]) > 1:
             return AnyTerm(tuple(choices[0]), label, field)
-        slop = slop if len(tokens) > 1 else 0
         spellings = tuple(Words(terms, label, field, slop) for terms in islice(product(*choices), _MAX_WORDINGS))
         return Boolean(should=spellings) if spellings[1:] else spellings[0]
 
@@ -65,6 +66,8 @@ class Wording:
         if len(words) < len(tokens) and (last.start, last.stop) == (words[0].start, max(last.stop, words[-1].stop)):
             return Words((last.term,), last.word[1:-1], field)
         node = self.phrase(words, field, slop)
+        if not self.long_synonyms:
+            return node
         terms = tuple(token.term for token in words)
         others = [
             Words(said := (*terms[:start], *other.terms, *terms[stop:]), other.label, field, slop if said[1:] else 0)
@@ -78,6 +81,8 @@ class Wording:
         Text with no spaces (Chinese, Japanese, Thai) becomes its overlapping pairs of characters. Unless the query
         is ``plain``, names and numbers stay whole, and an address stands for itself and not for its parts.
         """
+        if len(tokens) == 1:
+            return [(self.phrase(tokens, field), tokens[0].word in self.analyzer.stop_words)]
         addresses = [token for token in tokens if token.word[0] == "<"]
         covered = set() if plain else {at for token in addresses for at in range(token.start, token.stop)}
         runs: list[list[Token]] = []

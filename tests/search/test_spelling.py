@@ -1,0 +1,35 @@
+import random
+
+import pytest
+from naive_search import edit_distance
+
+import textlode as tl
+from textlode.core.strings import Strings
+from textlode.search.spelling import WordList
+
+
+@pytest.mark.parametrize(("letters", "lengths"), [("abc", (1, 7)), ("aéя漢{", (1, 6)), ("ab", (61, 66))])
+def test_near_words_and_prefixes_are_those_of_a_full_scan(letters, lengths):
+    rng = random.Random(letters)
+    ending = "".join(rng.choices(letters, k=lengths[0] - 1))
+    words = ["".join(rng.choices(letters, k=rng.randint(*lengths) - len(ending))) + ending for _ in range(60)]
+    listed = WordList(Strings.of(words))
+    for word in [word for word in words if len(word) <= 64][: 4 if ending else 20]:
+        distances = [edit_distance(word, other) for other in words]
+        for limit in range(3):
+            found = dict(zip(*(part.tolist() for part in listed.near(word, limit)), strict=True))
+            assert found == {number: distance for number, distance in enumerate(distances) if distance <= limit}
+        prefix = word[: rng.randint(1, 5)]
+        assert listed.starting_with(prefix).tolist() == [n for n, own in enumerate(words) if own.startswith(prefix)]
+
+
+def test_each_commit_knows_only_its_own_live_words():
+    index = tl.Index.create()
+    texts = ["running", "runs runner", "run", "running", *["other"] * 30]
+    index.add([{"id": number, "text": text} for number, text in enumerate(texts)])
+    index.delete(0)
+    early = index.searcher.wording.vocabulary
+    index.delete([1, 3])
+    assert index.searcher.wording.vocabulary.starting_with("run") == ["run"]
+    assert early.near("runnin", 1) == [("running", 1, 1)]
+    assert index.search("runn*") == []
