@@ -154,15 +154,17 @@ def test_merging(mentions, entities):
     assert len(set(merge(mentions))) == len(set(merge(mentions[::-1]))) == entities
 
 
-@pytest.mark.parametrize("change", ["CREATE TABLE notes (note)", "ALTER TABLE entities ADD COLUMN notes"])
+@pytest.mark.parametrize(
+    "change", ["CREATE TABLE notes (note)", "ALTER TABLE entities ADD COLUMN notes", "UPDATE entities SET name = 'Ann'"]
+)
 def test_building_again_never_drops_what_a_user_added(tmp_path, change):
     path, pages = tmp_path / "my #1?.db", [{"id": "a", "text": "Hi", "kind": "person"}]
     ontology = Ontology({"label": "kind", "classes": {"person": {}}})
     assert tl.build_knowledge_base(path, ontology, pages) == tl.build_knowledge_base(path, ontology, pages)
-    with closing(sqlite3.connect(path)) as database:
+    with closing(sqlite3.connect(path)) as database, database:
         database.execute(change)
     before = path.read_bytes()
-    with pytest.raises(InputError, match=r"would lose.*notes"):
+    with pytest.raises(InputError, match=r"would lose.*(notes|edited rows)"):
         tl.build_knowledge_base(path, ontology, pages)
     assert path.read_bytes() == before
 

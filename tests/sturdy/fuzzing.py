@@ -18,11 +18,11 @@ def rounds(count, name=""):
 
 
 @contextmanager
-def works_or_refuses(case):
+def works_or_refuses(case, refusal=TextlodeError):
     """Anything but one of our own errors fails the test, and names the case."""
     try:
         yield
-    except TextlodeError:
+    except refusal:
         pass
     except Exception as error:
         error.add_note(f"The case: {case!r}"[:2000])

@@ -22,7 +22,7 @@ JOBS = {
     "add": lambda index, _: index.add(
         [{"id": 2, "text": "changed"}, {"id": 20, "links": [["http://a.example/3", "x"]]}]
     ),
-    "merge": lambda index, _: [index.add({"id": f"m{n}", "text": "more"}) for n in range(3)],
+    "merge": lambda index, _: [index.add({"id": f"m{n}", "text": "more"}) for n in range(2)],
     "update": lambda index, _: index.update([1, 2], label="new", rating=[4, 5]),
     "update-text": lambda index, _: index.update([3], text="rewritten"),
     "delete": lambda index, _: index.delete([4, 5]),
@@ -36,15 +36,16 @@ JOBS = {
 def start(tmp_path_factory):
     """An index with deletions, labels, anchors and vectors, and a folder that has changed since it was read."""
     folder, index = tmp_path_factory.mktemp("files"), tl.Index.create(tmp_path_factory.mktemp("start") / "index")
-    for name in "stays", "changes", "goes":
+    for name in "stays", "changes", "goes", "moves":
         (folder / f"{name}.txt").write_text(f"This one {name}.")
     index.add([*PAGES, {"id": "secret", "text": "confidential " * 3}])
     index.sync(tl.read(folder))
-    index.update([1, 4], label="old")
+    index.update([1, 4, str(folder / "moves.txt")], label="old")
     index.embed(embed)
     index.delete("secret")
     assert index.info()["deleted"]
     (folder / "goes.txt").unlink()
+    (folder / "moves.txt").rename(folder / "was-moved.txt")
     (folder / "changes.txt").write_text("It has changed.")
     (folder / "new.csv").write_text("id,text\nrow,A new row\n")
     return index.path, folder
@@ -169,7 +170,7 @@ def test_a_change_from_inside_a_change_is_refused(on_disk, tmp_path):
 WRITERS = {
     "model": lambda path: tl.Vectorizer().fit([f"word{n}" for n in range(5000)]).save(path),
     **dict.fromkeys(
-        ["csv", "jsonl", "parquet"],
+        ["csv", "jsonl", "parquet", "xlsx"],
         lambda path: tl.write([{"id": n, "text": f"{n * 2654435761:x}"} for n in range(3000)], path),
     ),
 }

@@ -7,7 +7,9 @@ import math
 import os
 import shutil
 import tempfile
+import traceback
 from collections.abc import Iterable, Iterator, Mapping, Sized
+from contextlib import contextmanager
 from datetime import date, datetime, time
 from itertools import chain, islice
 from pathlib import Path
@@ -125,13 +127,27 @@ def _write_delimited(results: Results, separator: str, file: BinaryIO) -> None:
         shutil.copyfileobj(body, file)
 
 
-def _write_excel(results: Results, file: BinaryIO) -> None:
+@contextmanager
+def _workbook(file: BinaryIO) -> Iterator[Any]:
+    """Left to itself, XlsxWriter keeps its temporary files after an error, and hides a full disk behind its own."""
     import xlsxwriter
 
+    packed, options = io.BytesIO(), {"constant_memory": True, "remove_timezone": True, "use_zip64": True}
+    with tempfile.TemporaryDirectory(prefix="textlode-", ignore_cleanup_errors=True) as folder:
+        try:
+            with xlsxwriter.Workbook(packed, options | {"tmpdir": folder}) as book:
+                yield book
+        except xlsxwriter.exceptions.FileCreateError as error:
+            traceback.clear_frames(error.args[0].__traceback__)  # its open archive would complain later
+            raise error.args[0] from None
+    file.write(packed.getvalue())
+
+
+def _write_excel(results: Results, file: BinaryIO) -> None:
     names, first = column_names(results), list(islice(records(results), _MEASURED_ROWS))
     if len(results) > _EXCEL_ROWS or len(names) > _EXCEL_COLUMNS:
         raise InputError(f"A sheet holds {_EXCEL_ROWS:,} rows of {_EXCEL_COLUMNS:,} columns. Write .csv or .parquet.")
-    with xlsxwriter.Workbook(file, {"constant_memory": True, "remove_timezone": True, "use_zip64": True}) as book:
+    with _workbook(file) as book:
         sheet = book.add_worksheet()
         day, moment = (book.add_format({"num_format": form}) for form in ("yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"))
         bold = book.add_format({"bold": True})

@@ -33,24 +33,32 @@ _KEYS: tuple[Callable[[_Document], object], ...] = (
 )
 
 
+def values_wait(writer: Writer, before: Snapshot) -> bool:
+    """Whether a document with values has left since ``before``. A commit would drop the text that they follow."""
+    sides = Snapshot.latest(writer.directory, writer.committed).side.values()  # update needs no writer's lock
+    if not (sides and before.count):
+        return False
+    writer.flush()
+    valued = Strings.concatenate([side.content.ids.strings for side in sides])
+    return bool(np.any((before.find(valued) >= 0) & (writer.draft.find(valued) < 0)))
+
+
 def carry_values(writer: Writer, before: Snapshot, sources: Collection[str]) -> None:
     """Give the values of documents that have left since ``before`` to the new ones with the same text.
 
     ``sources`` are the files that were read or dropped. A document with an id of its own inherits nothing.
     """
-    after = writer.draft
-    if not (sources and before.side and before.count and after.count):
+    if not (sources and values_wait(writer, before)):
         return
-    valued = Strings.concatenate([side.content.ids.strings for side in before.side.values()])
-    if not np.any((before.find(valued) >= 0) & (after.find(valued) < 0)):
-        return
+    after, latest = writer.draft, Snapshot.latest(writer.directory, writer.committed)
     arrived = [each for each in _only_in(after, before, sources) if each.id.startswith(each.source)]
     pairs = _pair(_only_in(before, after, sources), arrived) if arrived else {}
     old, new, change = Strings.of(list(pairs)), Strings.of(list(pairs.values())), Change()
-    for name, side in after.side.items():
+    for name, side in latest.side.items():
         places = side.content.ids.find(old)
         if len(rows := np.flatnonzero((places >= 0) & (side.content.ids.find(new) < 0))):
             change.values.append((name, new.take(rows), side.content.column.cells(places[rows])))
+            change.types[name] = latest.fields[name]
     if change.values:
         writer.delete(old)  # so that another file of the old name starts afresh
         set_values(writer, change)

@@ -16,7 +16,7 @@ import pyarrow as pa
 
 from textlode.api.adding import add_batch
 from textlode.api.ledger import ATTACHMENT, Ledger, is_gone
-from textlode.api.moving import carry_values
+from textlode.api.moving import carry_values, values_wait
 from textlode.core.errors import InputError
 from textlode.core.strings import Strings, StringTable
 from textlode.index import fields
@@ -68,11 +68,10 @@ def sync(
         raise InputError("sync takes the result of textlode.read. For other documents, use add.")
     with index.writing(threads) as writer:
         writer.set_types(types or {})
-        before = writer.draft
         run = _Run(writer, documents, replace, reread, set(types or ()))
         run.drop_gone(allow_empty)
         run.read()
-        carry_values(writer, before, run.gone | run.files.keys())
+        carry_values(writer, run.before, run.gone | run.files.keys())
     documents.conclude(run.has_documents() or bool(run.clashes))
     if run.clashes:
         raise InputError(
@@ -86,6 +85,7 @@ class _Run:
     def __init__(self, writer: Writer, documents: Documents, replace: bool, reread: bool, declared: set[str]) -> None:
         self.writer, self.documents = writer, documents
         self.replace, self.reread, self.declared = replace, reread, declared
+        self.before = writer.draft
         self.ledger = Ledger(writer.draft, documents.options)
         self.listed = self.ledger.place(documents.listing)
         self.gone: set[str] = set()
@@ -168,9 +168,11 @@ class _Run:
                     total - done
                 ) < FIRST_COMMIT_SECONDS * done  # Then one commit is quicker.
                 if finished and now - committed >= interval and not nearly_done:
-                    self._commit()
+                    self._stage()
+                    if not values_wait(self.writer, self.before):
+                        self.writer.commit()
                     committed, interval = time.monotonic(), min(2 * interval, LONGEST_COMMIT_SECONDS)
-        self._commit()
+        self._stage()
         self.documents.report.skipped += [each for name in unchanged for each in self.ledger.entries[name].skipped]
         self.result.skipped = self.documents.skipped
 
@@ -301,9 +303,8 @@ class _Run:
         if types:
             self.writer.set_types(types)
 
-    def _commit(self) -> None:
+    def _stage(self) -> None:
         self._add_waiting()
         if self.ledger.altered:
             self.writer.attach(ATTACHMENT, self.ledger.contents())
             self.ledger.altered = False
-        self.writer.commit()

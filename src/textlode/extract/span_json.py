@@ -82,8 +82,10 @@ def _listed_spans(record: dict[str, Any]) -> list[Any] | None:
         return spans
     # Label Studio has a result for each annotator, and none for a text that nobody has done.
     done = [item for item in spans if isinstance(item, dict) and not item.get("was_cancelled")]
-    values = (item.get("value") for item in (done and done[-1].get("result")) or () if isinstance(item, dict))
-    return [value for value in values if isinstance(value, dict) and "start" in value] if done else None
+    if not done or not isinstance(result := done[-1].get("result") or [], list):
+        return None
+    values = (item.get("value") for item in result if isinstance(item, dict))
+    return [value for value in values if isinstance(value, dict) and "start" in value]
 
 
 def _span(span: Any, text: str, line: int) -> Any:

@@ -100,7 +100,7 @@ class Writer:
         if not types:
             return
         fields.check_types(types)
-        self._flush()
+        self.flush()
         stale = any(self.draft.fields.get(name, kind) != kind for name, kind in types.items())
         self._revise(fields=self.draft.fields | dict(types))
         if stale:
@@ -119,7 +119,7 @@ class Writer:
             count = self._pending_count + len(piece)
             size = merge_policy.effective_size(self._pending_size + piece.size, count, len(self.draft.fields))
             if size > merge_policy.SEGMENT_BYTES or count > MAX_DOCS:
-                self._flush()
+                self.flush()
             self._pending.append(piece)
             self._pending_size += piece.size
             self._pending_count += len(piece)
@@ -136,7 +136,7 @@ class Writer:
 
     def delete(self, ids: Strings) -> None:
         """Delete documents, and the values that ``update`` gave them. Unknown ids are passed over."""
-        self._flush()
+        self.flush()
         docs = self.draft.find(ids)
         self.changes.deleted += self._remove(docs[docs >= 0])
         if self.draft.side:
@@ -145,7 +145,7 @@ class Writer:
     def delete_sources(self, sources: Collection[str], but: Strings | None = None) -> None:
         """Delete these sources' documents, ``but`` for some ids. Values set by ``update`` wait for ids to return."""
         if sources:
-            self._flush()
+            self.flush()
             column = self.draft.column(fields.SOURCE)
             codes = np.flatnonzero(StringTable(list(sources)).find(column.values) >= 0)
             docs = np.flatnonzero(column.having(codes) & self.draft.live)
@@ -153,7 +153,7 @@ class Writer:
 
     def set_values(self, change: Change) -> None:
         """Write side columns, and index again the documents whose text fields they change."""
-        self._flush()
+        self.flush()
         self._change.values += change.values
         self._revise(fields=self.draft.fields | {k: v for k, v in change.types.items() if k not in self.draft.fields})
         texts = [ids for name, ids, _ in change.values if self.draft.fields[name] == fields.TEXT]
@@ -167,7 +167,7 @@ class Writer:
             rows = segment.rows(own)
             edit(rows, places)
             self.add(rows)
-        self._flush()
+        self.flush()
         self.follower, self.changes.replaced = follower, replaced
 
     def attach(self, name: str, contents: Contents | None) -> None:
@@ -189,7 +189,7 @@ class Writer:
         self._revise(segments=entries)
         return before - self.draft.count
 
-    def _flush(self) -> None:
+    def flush(self) -> None:
         """Build a segment from the pending documents, and delete those that they replace."""
         if not self._pending:
             return
@@ -273,7 +273,7 @@ class Writer:
 
     def rebuild(self, only_worn: bool = False) -> None:
         """Build the segments again from their stored fields: all of them, or those that hold deleted documents."""
-        self._flush()
+        self.flush()
         with progress("Rebuilding", len(self.draft.parts)) as advance:
             for number, part in enumerate(list(self.draft.parts)):
                 if part.deletions or not only_worn:
@@ -283,7 +283,7 @@ class Writer:
 
     def commit(self) -> None:
         """Make everything done so far durable and visible, all at once. The writer can go on afterwards."""
-        self._flush()
+        self.flush()
         if self.follower:
             self.follower.committing()
         while run := merge_policy.next_merge(list(map(self._measures, self.draft.parts))):

@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import zlib
 from collections.abc import Iterable, Mapping
 from contextlib import closing
 from pathlib import Path
@@ -13,6 +14,7 @@ from textlode.core.files import replacing
 
 _APPLICATION_ID = b"Lode"
 _APPLICATION_ID_AT = 68  # in SQLite's header
+_TABLES = ("classes", "entities", "pages", "attributes", "relations")
 _SCHEMA = f"""
 PRAGMA application_id = {int.from_bytes(_APPLICATION_ID)};
 CREATE TABLE classes (name TEXT PRIMARY KEY, parent TEXT REFERENCES classes);
@@ -44,10 +46,10 @@ CREATE VIEW facts AS
     UNION ALL SELECT s.name, relation, o.name, page, method, confidence
     FROM relations JOIN entities s ON s.id = subject JOIN entities o ON o.id = object;
 """
-_NAMES = """
+_NAMES = f"""
 SELECT name FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite%'
 UNION SELECT t.name || '.' || c.name FROM sqlite_master t, pragma_table_info(t.name) c
-    WHERE t.type = 'table' AND t.name IN ('classes', 'entities', 'pages', 'attributes', 'relations')
+    WHERE t.type = 'table' AND t.name IN {_TABLES}
 """
 _VALUES = """
 SELECT entity, CASE name WHEN 'class' THEN 'class_2' ELSE name END, value FROM (
@@ -87,15 +89,24 @@ def _opened(path: Path) -> sqlite3.Connection:
 
 
 def _additions(path: Path) -> list[str]:
-    """The tables, views and columns that a user has made in a knowledge base."""
+    """The tables, views and columns that a user has made in a knowledge base, or else any change to its rows."""
     with closing(sqlite3.connect(":memory:")) as new:
         new.executescript(_SCHEMA)
         ours = {name for (name,) in new.execute(_NAMES)}
     try:
         with closing(_opened(path)) as old:
-            return [name for (name,) in old.execute(_NAMES) if name not in ours]
+            if added := [name for (name,) in old.execute(_NAMES) if name not in ours]:
+                return added
+            (built,) = old.execute("PRAGMA user_version").fetchone()
+            return ["edited rows"] if built and built != _digest(old) else []
     except sqlite3.Error as error:
         raise InputError(f"Cannot read {path}: {error}. Choose a new name, or delete the file first.") from error
+
+
+def _digest(database: sqlite3.Connection) -> int:
+    """A number above zero that stands for all the rows, in any order. It is kept as the file's ``user_version``."""
+    rows = (f"{table}{row!a}" for table in _TABLES for row in database.execute(f"SELECT * FROM {table}"))
+    return sum(zlib.crc32(row.encode()) for row in rows) % ((1 << 31) - 1) + 1
 
 
 def write_database(path: str | os.PathLike[str], tables: Mapping[str, Iterable[Any]]) -> list[dict[str, Any]]:
@@ -105,6 +116,7 @@ def write_database(path: str | os.PathLike[str], tables: Mapping[str, Iterable[A
         for name, rows in tables.items():
             columns = len(database.execute(f"PRAGMA table_info({name})").fetchall())
             database.executemany(f"INSERT INTO {name} VALUES ({', '.join('?' * columns)})", rows)
+        database.execute(f"PRAGMA user_version = {_digest(database)}")
         database.commit()
         with replacing(path) as file:
             file.write(database.serialize())
