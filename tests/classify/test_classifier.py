@@ -129,3 +129,10 @@ def test_cross_validation_takes_a_matrix_of_labels():
 
 def test_labels_may_be_numbers_of_any_size():
     assert tl.Classifier().fit(["moon", "goal"], [2**70, 1]).predict(["moon"]).tolist() == [2**70]
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+def test_a_few_labels_with_no_mistake_give_no_certainty(classes):
+    texts = [f"subject{number} topic{number} filler{copy}" for number in range(classes) for copy in range(5)]
+    model = tl.Classifier(vectors={"features": "words"}).fit(texts, np.repeat(np.arange(classes), 5))
+    assert 0.7 < model.predict_proba(["subject0 topic0"])[0, 0] < 0.99

@@ -5,9 +5,12 @@
 - Several labels: one logistic model that all labels share, so that rare ones borrow from the rest. It sees a label's
   score, its lead over the document's best other label, and how common the label is.
 
-Priors keep the parameters sensible when there are few documents.
+With few documents, held-out scores often show no mistake, or hardly vary, and a plain fit would be far too sure. So
+the parameters and the scores' spread have priors, one document's worth of doubt is spread over the labels (after
+Platt), and log-odds that rest on n documents are scaled by (n + 2) / (n + 4).
 """
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -19,6 +22,7 @@ from textlode.core.progress import notice
 from textlode.vectors.targets import Targets
 
 _USUAL_SLOPE = 2.0  # in log-odds for one standard deviation of the scores
+_USUAL_SPREAD = 0.35  # that standard deviation
 _FIT_PAIRS = 200_000
 _LEAST_WEIGHTS = np.array([0.1, -np.inf, 0, 0, -np.inf])  # a higher score is never worse
 _MOST_STEPS, _CLOSE = 50, 1e-3
@@ -31,20 +35,24 @@ class Calibration(Saveable):
         sizes = training.sizes
         self.multilabel = truth.multilabel
         self.exclusive = not truth.multilabel and not truth.binary
-        self.unit = float(scores.std()) if scores.size > 2 and scores.std() > 1e-3 else 0.5
+        count, spread = len(scores), float(scores.std()) if scores.size else 0
+        self.unit = math.sqrt((count * spread**2 + 2 * _USUAL_SPREAD**2) / (count + 2))
+        doubt = 0 if self.multilabel else 1 / (count + 2)
         self.rarity = (1 / np.sqrt(sizes + 1)).astype(np.float32)
         self.thresholds = np.zeros(scores.shape[1], np.float32)  # in log-odds
         self.least_probability = 0.0  # below it, no class of several that exclude each other is chosen
         if self.exclusive:
-            self.weights = _temperature(scores / self.unit, truth.members.indices)
+            self.weights = _temperature(scores / self.unit, truth.members.indices, doubt)
         else:
-            self.weights = self._fit_logistic(scores, truth.indicators(truth.problems))
+            self.weights = self._fit_logistic(scores, truth.indicators(truth.problems), doubt)
         if self.multilabel:
             # F1 is highest when a label is given above half the F1 that it can reach (Lipton et al. 2014), which is
             # low for a label with few examples among many documents. New documents tend to score lower than held-out
             # ones, and F1 is flat around its peak, so the thresholds lean a little further towards recall.
             chance = 0.08 + 0.25 * np.maximum(sizes / (sizes + 15), np.minimum(10 * sizes / len(training), 1))
             self.thresholds[:] = logit(chance)
+        else:
+            self.weights = [weight * (count + 2) / (count + 4) for weight in self.weights]
 
     def log_odds(self, scores: np.ndarray) -> np.ndarray:
         """For classes that exclude each other, log-probabilities up to a constant."""
@@ -87,7 +95,7 @@ class Calibration(Saveable):
         lead = scores - np.where(scores == best, second, best)
         return [scores, 1, np.tanh(lead), scores * self.rarity, 5 * (self.rarity - self.rarity.mean())]
 
-    def _fit_logistic(self, scores: np.ndarray, members: np.ndarray) -> list[float]:
+    def _fit_logistic(self, scores: np.ndarray, members: np.ndarray, doubt: float) -> list[float]:
         # Of many pairs, all the members and high scores count, and a sample stands in for the rest.
         step = 1 + scores.size // _FIT_PAIRS
         important = members | (scores >= np.quantile(scores.ravel()[::step], 1 - 1 / step)) if step > 1 else True
@@ -100,15 +108,17 @@ class Calibration(Saveable):
         def loss(weights: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
             margins, away = signs * np.einsum("i,ij->j", weights, inputs), weights - usual
             wrong = sigmoid(-margins)
-            gradient = 2 * away - np.einsum("ij,j->i", inputs, counts * signs * wrong)
+            gradient = 2 * away - np.einsum("ij,j->i", inputs, counts * signs * (wrong - doubt))
             curvature = np.einsum("ij,kj->ik", inputs * (counts * wrong * (1 - wrong)), inputs) + 2 * np.eye(len(usual))
-            return (counts * np.logaddexp(0, -margins)).sum() + away @ away, gradient, curvature
+            return (counts * (np.logaddexp(0, -margins) + doubt * margins)).sum() + away @ away, gradient, curvature
 
         return _newton(loss, usual, _LEAST_WEIGHTS[: len(usual)]).tolist()
 
 
-def _temperature(scores: np.ndarray, classes: np.ndarray) -> list[float]:
-    scores = scores - scores[np.arange(len(scores)), classes][:, None]
+def _temperature(scores: np.ndarray, classes: np.ndarray, doubt: float) -> list[float]:
+    right = scores[np.arange(len(scores)), classes]
+    others = (scores.sum(axis=1) - right) / max(scores.shape[1] - 1, 1)
+    scores = scores - (right + np.float32(doubt) * (others - right))[:, None]
 
     def loss(log_ratio: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
         odds = scores * float(_USUAL_SLOPE * np.exp(log_ratio[0]))
