@@ -10,19 +10,19 @@ from typing import Any
 import numpy as np
 
 from textlode.classify.base import MatrixClassifier
-from textlode.core.jit import helper
+from textlode.core.jit import helper, kernel
 from textlode.core.lanes import LANES, load, padded, padded_zeros, spread, store
 from textlode.core.model_file import require, require_array
 from textlode.core.pointers import Pointer, int64, pointer
 from textlode.core.progress import progress
 from textlode.core.sparse import SparseRows, multiply_rows
-from textlode.core.threads import parallel_map
+from textlode.core.threads import chunks, parallel_map
 from textlode.vectors.targets import Targets
 
 BLOCK = 2 * LANES
 MAX_DENSE_WEIGHTS = 1 << 26  # a larger model keeps only each class's heaviest weights, in sparse form
 MAX_SPARSE_WEIGHTS = 1 << 25
-_DENSE_SHARE = 1 << 14
+_DENSE_SHARE = 1 << 12
 
 TrainBlock = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 
@@ -72,8 +72,9 @@ class LinearClassifier(MatrixClassifier):
                 weights, intercept = train(problems[columns])
                 self.intercept_[columns] = intercept[: len(columns)]
                 advance(1)
-                weights = weights[:, : len(columns)]
-                return _heaviest(weights, MAX_SPARSE_WEIGHTS // len(problems)) if sparse else weights
+                if sparse:
+                    return _heaviest(weights[:, : len(columns)], MAX_SPARSE_WEIGHTS // len(problems))
+                return np.ascontiguousarray(weights, np.float32)
 
             parts = parallel_map(fit_block, blocks)
         if sparse:
@@ -83,11 +84,11 @@ class LinearClassifier(MatrixClassifier):
             return
         self.weights_ = padded_zeros(features, len(problems))
 
-        def gather(first: int) -> None:
+        def gather(span: tuple[int, int]) -> None:
             for columns, part in zip(blocks, parts, strict=True):
-                self.weights_[first : first + _DENSE_SHARE, columns] = part[first : first + _DENSE_SHARE]
+                _set_columns(self.weights_, columns, part, *span)
 
-        parallel_map(gather, range(0, features, _DENSE_SHARE))
+        parallel_map(gather, chunks(features, _DENSE_SHARE))
 
     def _verify(self) -> None:
         require_array(self.intercept_, np.floating, None)
@@ -107,6 +108,13 @@ def _heaviest(weights: np.ndarray, count: int) -> Any:
             kept = np.sort(kept[np.argpartition(-np.abs(column[kept]), count)[:count]])
         columns.append(csc_matrix((column[kept], kept, [0, len(kept)]), (len(column), 1)))
     return hstack(columns, "csc")
+
+
+@kernel
+def _set_columns(matrix: np.ndarray, columns: np.ndarray, part: np.ndarray, start: int, stop: int) -> None:
+    for row in range(start, stop):
+        for k in range(len(columns)):
+            matrix[row, columns[k]] = part[row, k]
 
 
 def block_zeros(rows: int, classes: int) -> np.ndarray:

@@ -8,12 +8,13 @@ from textlode.classify.dual_descent import NO_SCALES, solve
 from textlode.classify.linear import LinearClassifier, block_signs, block_zeros
 from textlode.core.errors import InputError, check_choice
 from textlode.core.estimator import check_number, random_state
+from textlode.core.jit import kernel
+from textlode.core.lanes import LANES, at_least, load, log, store
 from textlode.core.progress import notice
 from textlode.core.sparse import SparseRows
 from textlode.vectors.targets import Targets
 
 LOSSES = ("squared_hinge", "hinge", "crammer_singer")
-_ROWS_PER_STEP = 1 << 12
 _LEAST_RATIO = 0.2
 
 
@@ -92,8 +93,19 @@ class LinearSVM(LinearClassifier):
         inside = np.einsum("fk->k", sums)
         odds = np.clip(inside / np.maximum(totals.sum() - inside, 1e-9), 1e-9, 1e9)
         smoothing = np.sqrt(odds) * np.float32(self.ratio_smoothing)
-        for first in range(0, len(sums), _ROWS_PER_STEP):  # in steps that stay in the cache
-            part = sums[first : first + _ROWS_PER_STEP]
-            expected = np.maximum(totals[first : first + _ROWS_PER_STEP] - part, 0) * odds
-            np.add(np.abs(np.log((part + smoothing) / (expected + smoothing))), _LEAST_RATIO, out=part)
+        if len(classes) == 1:  # too narrow for lanes
+            ratios = (sums + smoothing) / (np.maximum(totals - sums, 0) * odds + smoothing)
+            return np.abs(np.log(ratios)) + np.float32(_LEAST_RATIO)
+        _to_ratios(sums, totals, odds, smoothing)
         return sums
+
+
+@kernel
+def _to_ratios(sums: np.ndarray, totals: np.ndarray, odds: np.ndarray, smoothing: np.ndarray) -> None:
+    width = sums.shape[1]
+    for feature in range(len(sums)):
+        for k in range(0, width, LANES):
+            inside = load(sums, feature * width + k)
+            expected = at_least(totals[feature, 0] - inside, 0) * load(odds, k)
+            ratio = log((inside + load(smoothing, k)) / (expected + load(smoothing, k)))
+            store(sums, feature * width + k, at_least(ratio, 0 - ratio) + _LEAST_RATIO)

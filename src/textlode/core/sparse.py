@@ -124,10 +124,11 @@ class SparseRows:
 
     def take(self, rows: np.ndarray) -> "SparseRows":
         """The rows with these numbers, in this order."""
-        lengths = self.lengths[rows]
-        indptr = np.append(0, lengths.cumsum())
-        entries = np.repeat(self.indptr[:-1][rows] - indptr[:-1], lengths) + np.arange(indptr[-1])
-        return SparseRows(indptr, self.indices[entries], self.data[entries], self.n_columns)
+        starts = self.indptr[:-1][rows]
+        indptr = np.append(0, (self.indptr[1:][rows] - starts).cumsum())
+        taken = SparseRows(indptr, np.empty(indptr[-1], np.int32), np.empty(indptr[-1], np.float32), self.n_columns)
+        _copy_rows(starts, self.indices, self.data, *taken.arrays)
+        return taken
 
     def row_sums(self) -> np.ndarray:
         sums, filled = np.zeros(len(self)), self.lengths > 0
@@ -241,6 +242,21 @@ def _transpose(
         for entry in range(indptr[row], indptr[row + 1]):
             place = starts[indices[entry]] - 1
             starts[indices[entry]], rows[place], values[place] = place, row, data[entry]
+
+
+@kernel
+def _copy_rows(
+    starts: np.ndarray,
+    columns: np.ndarray,
+    values: np.ndarray,
+    indptr: np.ndarray,
+    indices: np.ndarray,
+    data: np.ndarray,
+) -> None:
+    for row in range(len(starts)):
+        for entry in range(indptr[row], indptr[row + 1]):
+            source = starts[row] + entry - indptr[row]
+            indices[entry], data[entry] = columns[source], values[source]
 
 
 @kernel

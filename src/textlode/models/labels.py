@@ -39,10 +39,10 @@ def read_labels(labels: Any, known: np.ndarray | None = None) -> Labels:
         targets = Targets.of_matrix(labels if hasattr(labels, "tocsr") else np.asarray(labels, bool))
         return Labels(np.arange(targets.count), targets, np.arange(len(targets)), len(targets), "matrix")
     values = label_values(labels)
-    several = any(isinstance(value, _SEVERAL) for value in values)
-    lists = [list(value) if isinstance(value, _SEVERAL) else [value] for value in values]
+    several = any(issubclass(kind, _SEVERAL) for kind in set(map(type, values)))
     try:
-        counts = Counter(chain.from_iterable(lists))
+        cells = [tuple(value) if isinstance(value, _SEVERAL) else (value,) for value in values] if several else values
+        counts = Counter(chain.from_iterable(cells) if several else cells)
     except TypeError as error:
         raise InputError("A label is a string or a number. Give one, or a list of them, for each document.") from error
     spellings: dict[str, list[Any]] = {}
@@ -61,13 +61,17 @@ def read_labels(labels: Any, known: np.ndarray | None = None) -> Labels:
     names += sorted(new)
     number_of = {label_key(name): number for number, name in enumerate(names)}
     numbers = {value: number_of[key] for key, each in spellings.items() for value in each}
-    members = [sorted({numbers[value] for value in each if value in numbers}) for each in lists]
-    rows = [row for row, each in enumerate(members) if each or not lists[row]]
-    indptr = np.cumsum([0] + [len(members[row]) for row in rows])
-    indices = np.fromiter(chain.from_iterable(members), np.int32)
-    matrix = SparseRows(indptr, indices, np.ones(len(indices), np.float32), len(names))
+    distinct = {cell: number for number, cell in enumerate(dict.fromkeys(cells))}
+    members = [sorted({numbers[v] for v in (cell if several else [cell]) if v in numbers}) for cell in distinct]
+    labelled = np.array(
+        [bool(each) or (several and not cell) for each, cell in zip(members, distinct, strict=True)], bool
+    )
+    cell_of_row = np.fromiter(map(distinct.__getitem__, cells), np.int64, len(cells))
+    rows, indices = np.flatnonzero(labelled[cell_of_row]), np.fromiter(chain.from_iterable(members), np.int32)
+    by_cell = SparseRows(np.cumsum([0, *map(len, members)]), indices, np.ones(len(indices), np.float32), len(names))
+    matrix = by_cell.take(cell_of_row[rows])
     targets = Targets(matrix, bool((matrix.lengths != 1).any()))
-    return Labels(np.array(names), targets, np.array(rows, np.int64), len(values), "list" if several else "single")
+    return Labels(np.array(names), targets, rows, len(values), "list" if several else "single")
 
 
 def label_values(labels: Any) -> list[Any]:
