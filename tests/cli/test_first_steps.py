@@ -1,6 +1,7 @@
 """What a new user types, and the files that they get back."""
 
 import csv
+import re
 import shutil
 import sys
 from datetime import datetime
@@ -57,9 +58,8 @@ def test_the_index_named_last_is_pointed_out(garden, cli):
 def test_rows_too_wide_for_the_terminal_are_turned(garden, cli, monkeypatch):
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     monkeypatch.setenv("COLUMNS", "50")
-    monkeypatch.setenv("TTY_COMPATIBLE", "0")  # no colours
     out = cli("select", garden, "--where", "puddle", *"-f id -f title -f sender -f date -f text".split()).out  # noqa: SIM905
-    assert "sender plot7@garden.example" in " ".join(out.split())
+    assert "sender plot7@garden.example" in " ".join(re.sub(r"\x1b\[\d*m", "", out).split())
 
 
 @given(st.text("'-+=@ \t1.a", max_size=6))

@@ -7,6 +7,7 @@ import pytest
 import textlode as tl
 from textlode.api.corpus_statistics import corpus_statistics
 from textlode.api.mining import Collection
+from textlode.api.result_clusters import cluster_results
 from textlode.api.retrieval_evaluation import evaluate_search
 from textlode.core.display import Records
 
@@ -67,6 +68,8 @@ RESULTS = {
     "statistics": (lambda index: corpus_statistics(index), "img src"),
     "words": (lambda index: corpus_statistics(index).frequent_words(), "onerror"),
     "spans": (lambda index: tl.Rules("tag = /<img[^>]*>/").extract(MARKUP), MARKUP),
+    "rules": (lambda index: tl.Rules(origin=MARKUP), MARKUP),
+    "result clusters": (lambda index: cluster_results(index.search("*")), MARKUP),
     "tagger": (lambda index: tagger(), MARKUP),
     "tagging scores": (lambda index: tagger().evaluate([["a"]], [[f"B-{MARKUP}"]]), MARKUP),
 }

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from textlode.analysis import Analyzer
 from textlode.cluster.suffix_tree import BREAK, Phrase, group_texts, name_clusters
-from textlode.core.display import Records
+from textlode.core.display import Records, Section
 from textlode.core.errors import InputError
 
 MOST_RESULTS = 1000
@@ -32,6 +32,18 @@ class ResultCluster:
     hits: list[Any]
     positions: list[int]
     is_other: bool = False  # the results that fit no cluster
+
+
+class _Clusters(Records[ResultCluster]):
+    def sections(self) -> Iterator[Section]:
+        for cluster in self:
+            yield (
+                cluster.label,
+                [
+                    {"result": place, "text": _text(hit)}
+                    for place, hit in zip(cluster.positions, cluster.hits, strict=True)
+                ],
+            )
 
 
 def cluster_results(
@@ -66,7 +78,7 @@ def cluster_results(
         positions = np.sort(order[labels == cluster]).tolist()
         label = ", ".join(map(pieces.spelling, names.get(cluster, []))) or OTHER
         clusters.append(ResultCluster(label, [results[position] for position in positions], positions, cluster < 0))
-    return Records(clusters)
+    return _Clusters(clusters)
 
 
 def _text(result: Any) -> str:

@@ -1,13 +1,14 @@
 """A cascade of finite-state rules, after FASTUS (Hobbs, Appelt and others, 1997)."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
+from textlode.core.display import Section, Shown
 from textlode.core.errors import InputError
 from textlode.core.model_file import Saveable
 from textlode.extract.machine import token_starts
@@ -28,7 +29,7 @@ def _built_in_stages() -> list[Stage]:
     return stages
 
 
-class Rules(Extractor, Saveable):
+class Rules(Extractor, Saveable, Shown):
     """Finds fields with no training. ``source`` is the text of a rule file; without it, the built-in rules run.
 
     Each rule goes over the text once, and can match what the rules above it found. ``origin`` names the source in
@@ -70,6 +71,9 @@ class Rules(Extractor, Saveable):
 
     def field_names(self) -> list[str]:
         return list(dict.fromkeys(name for number in self._reported for name in self._names(number)))
+
+    def sections(self) -> Iterator[Section]:
+        yield self.origin, [{"field": name} for name in self.field_names()]
 
     def _names(self, number: int) -> list[str]:
         """A rule's name, and then ``rule.part`` for each of its parts."""
