@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from textlode.core.errors import InputError
+from textlode.index import cells
 from textlode.reading.batches import to_batches, to_table
 from textlode.reading.columns import concatenate, from_records, to_records
 
@@ -70,3 +71,11 @@ values = scalars | st.lists(scalars, max_size=2) | st.dictionaries(st.sampled_fr
 @given(st.lists(st.lists(st.dictionaries(st.sampled_from("abc"), values), min_size=1, max_size=4), max_size=3))
 def test_no_value_is_lost(groups):
     assert to_records(concatenate(map(from_records, groups))) == [record for group in groups for record in group]
+
+
+@pytest.mark.parametrize(
+    "values", [[True, False], [date(7, 1, 2)], [datetime(2024, 1, 2), datetime(987, 6, 5, 4, 3, 2, 10)]]
+)
+def test_whole_columns_become_the_cells_that_their_values_do(values):
+    column = to_table([{"value": value} for value in [*values, None]])["value"].chunk(0)
+    assert cells.split(cells.from_arrow(column)) == list(map(cells.encode, [*values, None]))

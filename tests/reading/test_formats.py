@@ -182,3 +182,17 @@ def test_documents_know_their_file_type(write, tmp_path):
     index = tl.Index.create()
     index.add(tl.read(tmp_path))
     assert (index.count("filetype:docx"), index.count("docx")) == (1, 0)
+
+
+@pytest.mark.parametrize("name", ["Inbox", "all.mbox"])
+def test_a_large_mailbox_is_read_in_spans_as_it_is_whole(write, monkeypatch, name):
+    bodies = ["long\n" * 100, *(f"body {'x' * size}\n>From here" for size in range(60))]
+    path = write(name, "".join(f"From a 10:00\nMessage-ID: <{n % 50}>\n\n{body}\n\n" for n, body in enumerate(bodies)))
+    whole = list(tl.read(path))
+    assert [record["text"] for record in whole] == [body.replace(">", "").strip() for body in bodies]
+    monkeypatch.setattr("textlode.reading.pool._SPAN_BYTES", 23)
+    assert list(tl.read(path)) == whole
+
+
+def test_a_text_about_gif_is_no_picture(write):
+    assert only(write("a.txt", "GIF89a is a format."))["text"] == "GIF89a is a format."

@@ -82,12 +82,12 @@ def test_links_resolve_as_urljoin_has_it(url, parts):
     ],
 )
 def test_layout_of_the_text(page, text):
-    assert page_fields(page, "")["text"] == text
+    assert page_fields(page.encode(), "")["text"] == text
 
 
 def test_titles():
-    assert page_fields("<title>vector<T>\n&amp; more</title>", "")["title"] == "vector<T> & more"
-    assert "title" not in page_fields("<svg><title>Menu</title></svg>", "")
+    assert page_fields(b"<title>vector<T>\n&amp; more</title>", "")["title"] == "vector<T> & more"
+    assert "title" not in page_fields(b"<svg><title>Menu</title></svg>", "")
 
 
 def test_references_are_read_as_the_standard_library_reads_them():
@@ -143,7 +143,7 @@ def test_no_part_outgrows_its_room(page):
     "piece", ["<a href=x ", "<a href=x>", "<h1>", "<!-- >", "<th '", '<a x=">', "<title>", "<xmp></", "<span ", "&a"]
 )
 def test_odd_markup_takes_linear_time(piece):
-    assert len(page_fields(piece * 500_000, "http://a.example/").get("links", "")) < 100
+    assert len(page_fields(piece.encode() * 500_000, "http://a.example/").get("links", "")) < 100
 
 
 def test_old_real_pages_lose_no_words_that_a_browser_engine_finds(data):

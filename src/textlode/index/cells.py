@@ -83,9 +83,9 @@ def _scalar(content: bytes) -> "pa.Scalar":
     return Strings.from_bytes([content]).to_arrow().view(pa.large_binary())[0]
 
 
-def _from_json(text: str | None) -> bytes:
-    if text and text.startswith(("{", "[[", "[{")):
-        return JSON + text.encode()
+def _from_json(text: bytes | None) -> bytes:
+    if text and text.startswith((b"{", b"[[", b"[{")):
+        return JSON + text
     return encode(text and json.loads(text))
 
 
@@ -97,15 +97,24 @@ def from_arrow(column: "pa.Array") -> Strings:
     if pa.types.is_dictionary(column.type):
         column = column.dictionary_decode()
     kind = column.type
+
+    def tagged(tag: bytes, texts: "pa.Array") -> "pa.Array":
+        return pc.binary_join_element_wise(_scalar(tag), texts.cast(pa.large_binary()), _scalar(b""))
+
     if isinstance(kind, pa.JsonType):
-        return Strings.from_bytes([_from_json(text) for text in column.storage.to_pylist()])
+        return Strings.from_bytes(list(map(_from_json, column.storage.cast(pa.large_binary()).to_pylist())))
     if pa.types.is_integer(kind) or pa.types.is_float64(kind):
         if pa.types.is_floating(kind):
             column = pc.if_else(pc.is_nan(column), pa.nulls(len(column), kind), column)
-        tag, glue = _scalar(NUMBER), _scalar(b"")
-        column = pc.binary_join_element_wise(tag, column.cast(pa.large_string()).cast(pa.large_binary()), glue)
+        column = tagged(NUMBER, column.cast(pa.large_string()))
+    elif kind in (pa.bool_(), pa.date32()):
+        column = tagged(JSON if kind == pa.bool_() else DATE, column.cast(pa.large_string()))
     elif pa.types.is_timestamp(kind):
-        return encode_all(column.cast(pa.timestamp("us", kind.tz), safe=False).to_pylist())
+        column = column.cast(pa.timestamp("us", kind.tz), safe=False)
+        if kind.tz:
+            return encode_all(column.to_pylist())
+        texts = pc.replace_substring(column.cast(pa.large_string()), " ", "T")
+        column = tagged(DATE, pc.replace_substring(texts, ".000000", ""))
     elif kind not in (pa.string(), pa.large_string(), pa.string_view()):
         return encode_all(column.to_pylist())
     column = column.cast(pa.large_binary())

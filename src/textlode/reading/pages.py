@@ -26,10 +26,12 @@ def with_pages(table: pa.Table) -> pa.Table:
     def values(name: str) -> list[Any]:
         return to_values(table[name]) if name in names else [None] * len(table)
 
-    rows = zip(values("html"), values("url"), strict=True)
-    pages = from_documents(
-        [page_fields(html, url if isinstance(url, str) else "") if html else {} for html, url in rows]
-    )
+    def fields(row: tuple[bytes | None, Any]) -> dict[str, Any]:
+        page, url = row
+        return page_fields(page, url if isinstance(url, str) else "") if page else {}
+
+    rows = zip(table["html"].cast(pa.large_binary()).to_pylist(), values("url"), strict=True)
+    pages = from_documents(list(map(fields, rows)))
     for name in pages.column_names:
         column = pages[name]
         if name in names:

@@ -1,4 +1,4 @@
-"""Reads files in order, in parser processes that may crash or hang without harm. Each starts when it is needed."""
+"""Reads files in order, on all cores. Parsers that may crash or hang run in processes, which start when needed."""
 
 import os
 import signal
@@ -12,18 +12,19 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from io import BufferedReader
-from itertools import chain
+from itertools import chain, pairwise
 from queue import Empty, Queue
 from typing import IO, Any, cast
 
 from textlode.core.threads import thread_count
-from textlode.reading.formats import HARMLESS, format_by_name, read_file
-from textlode.reading.formats.items import RISKY, SKIPPED, Job, Piece
+from textlode.reading.formats import HARMLESS, format_by_name, is_mailbox, read_file
+from textlode.reading.formats.items import RISKY, SKIPPED, WHOLE, Job, Piece
 from textlode.reading.formats.worker import TIMED_OUT, receive_waiting, send
 from textlode.reading.options import ReadOptions
 
 Request = tuple[str, str, str]  # the path to open, the name to give, the file name that hints at the format
-_TASK_BYTES = 1 << 20
+Answers = list[Piece | None]
+_TASK_BYTES, _SPAN_BYTES, _LIGHT_BYTES = 1 << 20, 2 << 20, 8 << 10
 _TASK_FILES = 64
 _SLOW = ("pdf", "postscript", "image")  # formats of which one small file may be work enough for a task
 _PIPE_BYTES = 1 << 20
@@ -42,14 +43,21 @@ _ENVIRONMENT = {
 
 @dataclass
 class _Task:
-    """Neighbouring files that are read together: in this process if their names say that they are harmless."""
+    """Neighbouring files that are read together, or a ``span`` of one large mailbox."""
 
-    is_harmless: bool
+    is_harmless: bool  # by their names, so that they can be read in this process
     requests: list[Request] = field(default_factory=list)
     size: int = 0
+    span: tuple[int, int] = WHOLE
 
     def takes(self, is_harmless: bool) -> bool:
-        return is_harmless == self.is_harmless and self.size < _TASK_BYTES and len(self.requests) < _TASK_FILES
+        is_full = self.size >= _TASK_BYTES or len(self.requests) == _TASK_FILES or self.span != WHOLE
+        return is_harmless == self.is_harmless and not is_full
+
+    @property
+    def is_light(self) -> bool:
+        """Whether another thread would only fight this one for the GIL."""
+        return self.is_harmless and self.size < _LIGHT_BYTES * len(self.requests)
 
 
 class Pool:
@@ -71,48 +79,55 @@ class Pool:
             while tasks or started:
                 while tasks and (ahead < _AHEAD_BYTES or len(started) <= self.size):
                     task, queue = tasks.popleft(), Queue[Any](_ANSWERS_AHEAD)
-                    future = None if task.is_harmless else self.threads.submit(self._run, task.requests, queue)
-                    started.append((task, queue, future))
+                    started.append(
+                        (task, queue, None if task.is_light else self.threads.submit(self._run, task, queue))
+                    )
                     ahead += task.size
                 task, queue, future = started[0]
+                pieces = chain.from_iterable(iter(queue.get, None) if future else self._answers(task))
+                yield from pieces if task.span[1] == WHOLE[1] else filter(None, pieces)  # The file goes on.
                 if future:
-                    yield from chain.from_iterable(iter(queue.get, None))
                     future.result()
-                else:
-                    yield from self._read_here(task.requests)
                 started.popleft()
                 ahead -= task.size
         finally:
             self._close([(queue, future) for _, queue, future in started if future])
 
-    def _read_here(self, requests: list[Request]) -> Iterator[Piece | None]:
-        job = Job(self.options.limits, self.scratch)
-        for request in requests:
-            pieces = list(read_file(*request, self.options.format, job))
-            if pieces[0][0] == RISKY:
-                yield from chain.from_iterable(self._read_apart([request]))
-            else:
-                yield from (*pieces, None)
-
-    def _run(self, requests: list[Request], queue: "Queue[Any]") -> None:
+    def _run(self, task: _Task, queue: "Queue[Any]") -> None:
         try:
-            for answers in self._read_apart(requests):
+            for answers in self._answers(task):
                 queue.put(answers)
         finally:
             queue.put(None)
 
-    def _read_apart(self, requests: list[Request]) -> Iterator[list[Piece | None]]:
-        """A process's answers, some at a time. If it dies, that file is skipped and another goes on."""
+    def _answers(self, task: _Task) -> Iterator[Answers]:
+        return self._read_here(task.requests) if task.is_harmless else self._read_apart(task.requests, task.span)
+
+    def _read_here(self, requests: list[Request]) -> Iterator[Answers]:
+        job = Job(self.options.limits, self.scratch)
+        answers: Answers = []
+        for request in requests:
+            pieces = list(read_file(*request, self.options.format, job))
+            if pieces[0][0] == RISKY:
+                yield answers
+                yield from self._read_apart([request], WHOLE)
+                answers = []
+            else:
+                answers += [*pieces, None]
+        yield answers
+
+    def _read_apart(self, requests: list[Request], span: tuple[int, int]) -> Iterator[Answers]:
+        """If the process dies, that file is skipped and another goes on."""
         waiting = deque(requests)
         while waiting and (process := self._process()):
             try:
-                send(cast(IO[bytes], process.stdin), list(waiting))
+                send(cast(IO[bytes], process.stdin), (list(waiting), span))
                 while waiting and not self.closed:
                     answers = receive_waiting(cast(BufferedReader, process.stdout))
                     for _ in range(answers.count(None)):
                         waiting.popleft()
                     yield answers
-                    if waiting and len(answers) > 1:
+                    if waiting:
                         time.sleep(_GATHERING_SECONDS)
                 self.idle.append(process)
             except (EOFError, OSError, ValueError):
@@ -168,6 +183,10 @@ def _tasks(requests: Sequence[Request], sizes: Sequence[int], format: str | None
     tasks: list[_Task] = []
     for request, size in zip(requests, sizes, strict=True):
         named = format or format_by_name(request[2])
+        if size > 2 * _SPAN_BYTES and not format and is_mailbox(request[0], request[2]):
+            spans = pairwise([*range(0, size, _SPAN_BYTES), WHOLE[1]])
+            tasks += [_Task(False, [request], _SPAN_BYTES, span) for span in spans]
+            continue
         if not tasks or not tasks[-1].takes(named in HARMLESS):
             tasks.append(_Task(named in HARMLESS))
         tasks[-1].requests.append(request)

@@ -32,7 +32,7 @@ class File(NamedTuple):
     @property
     def name(self) -> str:
         """The path as valid Unicode."""
-        return printable(self.path)
+        return self.path if self.path.isascii() else printable(self.path)
 
 
 class Skipped(NamedTuple):

@@ -4,6 +4,7 @@ import io
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -65,7 +66,7 @@ _PLAIN_PATH = re.compile(r"/[\w./~-]*", re.ASCII)
 _SIGNATURES = re.compile(
     rb"(?P<pdf>%PDF-\d)|(?P<postscript>\x04?%!PS|\xc5\xd0\xd3\xc6)|(?P<office>\{\\rtf|\xd0\xcf\x11\xe0)"
     rb"|(?P<zip>PK\x03\x04)|(?P<compressed>\x1f\x8b|BZh\d1AY|\xfd7zXZ)|(?P<warc>WARC/\d)|(?P<parquet>PAR1\x15)"
-    rb"|(?P<image>\x89PNG\r\n|\xff\xd8\xff|II\*\0|MM\0\*|GIF8[79]a|BM....\0\0\0\0|RIFF....WEBP)"
+    rb"|(?P<image>\x89PNG\r\n|\xff\xd8\xff|II\*\0|MM\0\*|BM....\0\0\0\0|RIFF....WEBP|GIF8[79]a.{0,6}[\0-\x08])"
     rb"|(?P<tar>.{257}ustar[\0 ])",
     re.DOTALL,
 )
@@ -105,6 +106,12 @@ def detect(head: bytes, file_name: str) -> str:
     if not is_text(head):
         raise UnreadableError(NOT_A_DOCUMENT)
     return "csv" if not file_name and looks_delimited(head) else "text"
+
+
+def is_mailbox(path: str, file_name: str) -> bool:
+    with suppress(OSError, UnreadableError), Path(path).open("rb") as stream:
+        return detect(stream.read(_HEAD), file_name) == "mbox"
+    return False
 
 
 def read_item(item: Item, format: str | None = None) -> Pieces:

@@ -1,6 +1,8 @@
 """Web pages: the visible text, and the title, headings, table headers and links as fields of their own."""
 
 import re
+from codecs import BOM_UTF8
+from contextlib import suppress
 from functools import lru_cache
 from json.encoder import encode_basestring
 from typing import Any
@@ -8,7 +10,7 @@ from urllib.parse import quote, unquote, urljoin
 
 from textlode.reading.formats.html_scanner import scan
 from textlode.reading.formats.items import Item, Pieces
-from textlode.reading.formats.text import decode
+from textlode.reading.formats.text import decode, may_be_utf8
 
 _PLAIN_PATH = re.compile(r"((?:\.\./)*+)((?:[\w~-][\w.~-]*+/)*+(?:[\w~-][\w.~-]*+)?)", re.ASCII)
 _WEB_ADDRESS = re.compile(r"https?://[\w.:-]++(?:/[^./\s][^/\s]*+)*+/?")
@@ -17,15 +19,22 @@ _ANCHOR_LENGTH = 300
 
 
 def read_html(item: Item) -> Pieces:
-    html = decode(item.content(is_text=True), item.charset)
+    data = item.content(is_text=True)
     with item.job.untimed():  # The scanner cannot hang, and its first call may compile it.
-        fields = page_fields(html, item.url)
+        fields = None
+        if not item.charset and may_be_utf8(data):
+            with suppress(UnicodeDecodeError):  # Decoding all the markup would take as long as scanning it.
+                fields = page_fields(data.removeprefix(BOM_UTF8), item.url)
+        fields = fields or page_fields(decode(data, item.charset).encode(errors="replace"), item.url)
     yield item.document(**fields, url=item.url)
 
 
-def page_fields(html: str, url: str) -> dict[str, Any]:
-    """``links`` is the JSON text of a list of [URL, anchor text], each pair once, without links within the page."""
-    links, headings, headers, title, base, text = scan(html.encode(errors="replace"))
+def page_fields(page: bytes, url: str) -> dict[str, Any]:
+    """The fields of a page in UTF-8.
+
+    ``links`` is the JSON text of a list of [URL, anchor text], each pair once, without links within the page.
+    """
+    links, headings, headers, title, base, text = scan(page)
     fields = {
         "title": _one_line(title),
         "headings": list(filter(None, map(_one_line, headings.split("\n")))),

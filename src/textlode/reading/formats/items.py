@@ -21,6 +21,7 @@ TABLE = "table"  # the values of a Table
 SKIPPED = "skipped"  # (reason, whether to try again next time)
 RISKY = "risky"  # None: the file is not what its name says, and must go to a parser process
 
+WHOLE = (0, 1 << 62)
 NOT_A_DOCUMENT = "not a kind of file that holds documents"
 NO_TEXT = "no text in it"
 PAGE_BREAK = "\f"  # between the pages in the text of a document that has the field ``pages``
@@ -63,6 +64,7 @@ class Job:
         self.limits, self.scratch, self.sheet = limits, scratch, sheet
         self.is_isolated, self.watch = watch is not None, watch or (lambda seconds: None)
         self.may_unpack = limits.free_bytes
+        self.span = WHOLE  # of a mailbox on disk: only messages that start within these bytes are read
 
     def alive(self) -> None:
         """Start the time limit afresh, after each step of long work."""

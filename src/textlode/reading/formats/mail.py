@@ -11,7 +11,7 @@ from email.message import Message
 from email.utils import getaddresses, parsedate_to_datetime
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import xxhash
 
@@ -22,6 +22,7 @@ from textlode.reading.formats.items import (
     NOT_A_DOCUMENT,
     SKIPPED,
     TABLE,
+    WHOLE,
     Item,
     Piece,
     Pieces,
@@ -30,6 +31,7 @@ from textlode.reading.formats.items import (
 from textlode.reading.formats.text import decode, unix_lines
 
 _SEPARATOR = re.compile(rb"From \S+ .*(\d\d:\d\d|\d{4})")
+_QUOTED_FROM = re.compile(rb"\n>(?=>*From )")
 _PAGE_START = re.compile(rb"\s*<(!doctype html|html|body)\b", re.IGNORECASE)
 _PLUMBING = re.compile(r".*(signature|pgp-keys|ms-tnef|rfc822-headers|delivery-status)")
 # Programs that name these charsets write the wider ones.
@@ -38,9 +40,11 @@ _SUPERSETS = {"iso-8859-1": "cp1252", "gb2312": "gb18030", "ks_c_5601-1987": "cp
 
 def read_mbox(item: Item) -> Pieces:
     """A message's id ends with its Message-ID, so that it stays when other messages are removed."""
-    messages = _split(item)
+    start, stop = WHOLE if item.depth else item.job.span
+    messages = _split(item.stream, start, stop)
     first = list(islice(messages, 2))
-    if len(first) == 1 and format_by_name(item.file_name) != "mbox":  # One message, saved with its envelope line.
+    is_alone = len(first) == 1 and not start and not item.stream.read(1)
+    if is_alone and format_by_name(item.file_name) != "mbox":  # One message, saved with its envelope line.
         yield from read_item(item.inner(item.name, "", first[0]), "mail")
         return
     for data in chain(first, messages):
@@ -49,18 +53,27 @@ def read_mbox(item: Item) -> Pieces:
         yield from read_item(item.inner(f"{item.name}#{key}", "", data), "mail")
 
 
-def _split(item: Item) -> Iterator[bytes]:
-    """The ``mailbox`` module needs a path, and splits at any line that starts with ``From``."""
+def _split(stream: BinaryIO, start: int, stop: int) -> Iterator[bytes]:
+    """The messages whose envelope lines start within these bytes.
+
+    The ``mailbox`` module needs a path, and splits at any line that starts with ``From``.
+    """
+    stream.seek(max(start - 1, 0))
+    if start:
+        stream.readline()
     lines: list[bytes] = []
-    for line in item.stream:
-        if line.startswith(b"From ") and _SEPARATOR.match(line):
+    is_wanted = not start
+    for line in chain(stream, [b""]):
+        if not line or (line.startswith(b"From ") and _SEPARATOR.match(line)):
             if any(map(bytes.strip, lines)):
-                yield b"".join(lines)
-            lines = []
-        else:
-            lines.append(line[1:] if line.startswith(b">") and line.lstrip(b">").startswith(b"From ") else line)
-    if any(map(bytes.strip, lines)):
-        yield b"".join(lines)
+                yield _QUOTED_FROM.sub(b"\n", b"".join(lines))
+            if stream.tell() - len(line) >= stop:
+                return
+            lines, is_wanted = [], True
+        elif is_wanted:
+            lines.append(line)
+        elif stream.tell() > stop:
+            return
 
 
 def read_message(item: Item) -> Pieces:

@@ -18,9 +18,14 @@ def is_text(head: bytes) -> bool:
     return b"\0" not in head or head.startswith((b"\xff\xfe", b"\xfe\xff"))
 
 
+def may_be_utf8(data: bytes) -> bool:
+    """Whether bytes are UTF-8 if they decode as it. UTF-16 and ISO-2022 can pass for it."""
+    return not (b"\0" in data or (b"\x1b" in data and b"\x1b$" in data))
+
+
 def decode(data: bytes, charset: str | None = None) -> str:
     """Bytes as text, in the charset that came with them if that fits."""
-    if charset or not (b"\0" in data or b"\x1b$" in data):  # UTF-16 and ISO-2022 can pass for UTF-8.
+    if charset or may_be_utf8(data):
         try:  # Loading the detector takes longer than reading a small folder.
             return data.decode(charset or "utf-8").removeprefix("\ufeff")
         except (ValueError, LookupError):

@@ -69,7 +69,8 @@ def main() -> None:
     job = Job(limits, scratch, sheet, _watch)
     with suppress(EOFError, BrokenPipeError):
         while True:
-            for path, name, file_name in receive(sys.stdin.buffer):
+            requests, job.span = receive(sys.stdin.buffer)
+            for path, name, file_name in requests:
                 job.alive()
                 for piece in read_file(path, name, file_name, format, job):
                     _watch(0)  # Waiting for the main process is not hanging.
