@@ -122,13 +122,16 @@ class Analyzer(Saveable):
             terms = _folded(terms)
         return list(map(self._same.get, terms, terms)) if self._same else terms
 
-    def tokens(self, text: str, addresses: bool = False) -> list[Token]:
-        """One text's tokens with their character offsets. Use ``analyze`` for many or long texts."""
+    def tokens(self, text: str, addresses: bool = False, offset: int = 0) -> list[Token]:
+        """One text's tokens with their character offsets, from ``offset``. Use ``analyze`` for many or long texts."""
+        if text.isascii() and text.isalnum():  # most parts of a query are one plain word
+            return [Token(self.terms([text.lower()])[0], text.lower(), offset, offset + len(text))]
         found, count = word_spans(text, addresses)
         spans = found.tolist()
         words = [folding.normalize(text[start:stop]) for start, stop in spans]
         words[count:] = [f"<{address}>" for address in words[count:]]
-        return [Token(term, word, *span) for term, word, span in zip(self.terms(words), words, spans, strict=True)]
+        rows = zip(self.terms(words), words, spans, strict=True)
+        return [Token(term, word, start + offset, stop + offset) for term, word, (start, stop) in rows]
 
     def analyze(
         self, texts: "Strings | Sequence[str] | pa.Array | pa.ChunkedArray", threads: int | None = None

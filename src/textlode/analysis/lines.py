@@ -43,8 +43,13 @@ def _unusual(data: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     return found[:count]
 
 
+def line_bytes(words: Strings) -> np.ndarray:
+    """The words, each ended by a line feed."""
+    return _join(words.data, words.offsets)
+
+
 def to_lines(words: Strings) -> list[str]:
-    listed = str(_join(words.data, words.offsets).data, "utf-8").split("\n")
+    listed = str(line_bytes(words).data, "utf-8").split("\n")
     listed.pop()
     return listed
 

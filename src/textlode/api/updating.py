@@ -12,7 +12,7 @@ from textlode.core.strings import Strings
 from textlode.index import cells, fields
 from textlode.index.commit import Change, commit
 from textlode.index.snapshot import Ids, id_strings
-from textlode.search.restrictions import find_fields
+from textlode.reading.names import same_fields
 
 if TYPE_CHECKING:
     from textlode.api.index import Index
@@ -33,7 +33,7 @@ def _cells(name: str, value: Any, count: int, one_id: bool) -> Strings:
 def update(index: "Index", ids: Ids, values: Mapping[str, Any]) -> None:
     """Only a text field, ``url`` and ``links`` need the writer's lock, because documents are indexed again."""
     snapshot, strings, change = index.snapshot, id_strings(ids), Change()
-    values = {next(iter(find_fields(name, snapshot.names)), name): value for name, value in values.items()}
+    values = {next(iter(same_fields(snapshot.names, name)), name): value for name, value in values.items()}
     if not values or values.keys() & {fields.ID, fields.SOURCE, ""}:
         raise InputError("Name the fields to set, as in update(ids, topic=values). An id cannot be changed.")
     fields.check_count(snapshot.fields.keys() | values.keys())

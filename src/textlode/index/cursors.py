@@ -26,7 +26,7 @@ from textlode.index.codecs import (
     unpack_counts,
     unpack_gaps,
 )
-from textlode.index.layout import BLOCK, BLOCK_BITS, PARTS, aligned, locate_parts
+from textlode.index.layout import BLOCK, BLOCK_BITS, PARTS, aligned, bit_words, locate_parts
 from textlode.index.simd import lanes_at_most, lanes_equal
 
 # What kernels know of a segment. All but ``base``, ``docs``, ``mask``, ``offset`` and ``slack`` are addresses.
@@ -275,13 +275,15 @@ def advance_position(cursor: Record, target: int) -> int:
 
 @helper
 def live_documents(cursor: Record, segment: Record) -> int:
-    """How many of an open list's documents are not deleted. The count is kept for the life of the snapshot."""
+    """How many of an open list's documents are not deleted. The count is kept until the next deletion."""
     if not segment.live:
         return cursor.df
     known, docs = pointer(segment.live_df, np.int32), pointer(cursor.docs, np.int32)
     if not known[cursor.term]:
         count = 0
-        for block in range(cursor.blocks):
+        for word in range(bit_words(segment.docs) if cursor.bits else 0):
+            count += popcount(pointer(cursor.bits, np.int64)[word] & pointer(segment.live, np.int64)[word])
+        for block in range(0 if cursor.bits else cursor.blocks):
             for i in range(read_docs(cursor, block, docs)):
                 count += has_bit(segment.live, int64(docs[i]))
         known[cursor.term] = count + 1

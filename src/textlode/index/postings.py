@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textlode.analysis.lines import from_lines
+from textlode.analysis.lines import line_bytes
 from textlode.core.jit import helper, kernel
 from textlode.core.pointers import Record, address, pointer, record
-from textlode.core.strings import Strings, hash_bytes
+from textlode.core.strings import PADDING, Strings, hash_bytes
 from textlode.index.cursors import (
     CURSOR,
     CURSOR_SIZE,
@@ -32,6 +32,7 @@ from textlode.index.occurrences import mark_terms, read_phrase, read_terms, scra
 from textlode.index.snapshot import Snapshot
 
 Frequencies = tuple[np.ndarray, np.ndarray]  # documents (int64), and a frequency for each (float32)
+_LINE_FEED, _PADDING = 10, b"\n" * PADDING
 
 
 @helper(forceinline=True)
@@ -41,20 +42,25 @@ def look_up(segment: Record, at: int, length: int, code: int) -> int:
 
 
 @kernel
-def _find_lists(segments: int, data: np.ndarray, offsets: np.ndarray, scratch: np.ndarray, out: np.ndarray) -> bool:
-    """Fill ``out[:, segment, term]`` with the list's number, length and live length. False if pages need checking."""
-    cursor, ready = record(scratch, CURSOR), True
-    for i in range(len(offsets) - 1):
-        at, length = address(data) + offsets[i], offsets[i + 1] - offsets[i]
+def _find_lists(segments: int, lines: bytes, numbers: np.ndarray, df: np.ndarray) -> bool:
+    """Fill in ``Lists`` for the terms that line feeds end. False if pages must be checked first."""
+    scratch = np.empty(CURSOR_SIZE, np.uint8)
+    cursor, at, ready = record(scratch, CURSOR), address(lines), True
+    for i in range(len(df)):
+        length = df[i] = 0
+        while pointer(at, np.uint8)[length] != _LINE_FEED:
+            length += 1
         code = hash_bytes(at, length)
-        for number in range(out.shape[1]):
+        for number in range(len(numbers)):
             segment = segment_at(segments, number)
-            term = out[0, number, i] = look_up(segment, at, length, code)
+            term = numbers[number, i] = look_up(segment, at, length, code)
             if term >= 0 and is_checked(segment, term):
                 open_list(cursor, segment, term)
-                out[1, number, i], out[2, number, i] = cursor.df, live_documents(cursor, segment)
+                df[i] += live_documents(cursor, segment)
             elif term >= 0:
                 ready = False
+        at += length + 1
+    scratch[0] = 0  # keeps the scratch memory alive to here
     return ready
 
 
@@ -72,9 +78,9 @@ def _read_lists(segment: int, scratch: np.ndarray, out: np.ndarray, sizes: np.nd
 
 @kernel
 def _read_positions(segment_address: int, terms: np.ndarray, extents: int, doc: int, out: np.ndarray) -> int:
-    """Write position << 32 | term for one document after ``out[0]``, which says where they end then its fields.
+    """Write where the terms stand in one document, then the fields that they are in. Returns the room that takes.
 
-    Each field that has a term is its number << 32 | its first position. Returns the room that all this takes.
+    ``out[0]`` is where the fields start. A term is position << 32 | term, and a field is its number << 32 | its start.
     """
     scratch = np.empty(CURSOR_SIZE // 4 + BLOCK, np.int32)
     cursor, docs = record(scratch, CURSOR), pointer(address(scratch) + CURSOR_SIZE, np.int32)
@@ -98,16 +104,8 @@ def _read_positions(segment_address: int, terms: np.ndarray, extents: int, doc: 
 
 
 class Lists(NamedTuple):
-    """Where some terms are. Each array has a row a segment and a column a term."""
-
-    numbers: np.ndarray  # -1 where the segment lacks the term
-    sizes: np.ndarray
-    live_sizes: np.ndarray
-
-    @property
-    def df(self) -> np.ndarray:
-        """For each term, the live documents that have it."""
-        return self.live_sizes.sum(axis=0)
+    numbers: np.ndarray  # a row a segment and a column a term; -1 where the segment lacks the term
+    df: np.ndarray  # for each term, the live documents that have it
 
 
 def _room(size: int) -> Frequencies:
@@ -120,7 +118,6 @@ class Postings:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self.table = np.zeros(len(snapshot.parts), SEGMENT)
-        self._live_df = []
         self._fields: dict[str | None, tuple[int, np.ndarray]] = {}
         for row, base, part in zip(self.table, snapshot.bases, snapshot.parts, strict=True):
             file = part.segment.file
@@ -132,8 +129,7 @@ class Postings:
             row["length_codes"] = part.segment.length_codes.ctypes.data
             row["breaks"] = file.array("breaks").ctypes.data if "breaks" in file.sections else 0
             if part.deletions:
-                self._live_df.append(np.zeros(part.segment.term_count, np.int32))
-                row["live"], row["live_df"] = part.live_bits.ctypes.data, self._live_df[-1].ctypes.data
+                row["live"], row["live_df"] = part.live_bits.ctypes.data, part.live_df.ctypes.data
         self.address: int = self.table.ctypes.data
 
     def _segment(self, number: int) -> int:
@@ -144,11 +140,11 @@ class Postings:
             part.segment.file.check_wanted()
 
     def find(self, terms: Sequence[str] | Strings) -> Lists:
-        strings = from_lines("\n".join([*terms, ""])) if not isinstance(terms, Strings) else terms
-        out, scratch = np.zeros((3, len(self.table), len(strings)), np.int64), np.empty(CURSOR_SIZE, np.uint8)
-        while not _find_lists(self.address, strings.data, strings.offsets, scratch, out):
+        lines = line_bytes(terms).tobytes() if isinstance(terms, Strings) else "\n".join(terms).encode(errors="replace")
+        numbers, df = np.empty((len(self.table), len(terms)), np.int64), np.empty(len(terms), np.int64)
+        while not _find_lists(self.address, lines + _PADDING, numbers, df):
             self.check_wanted()
-        return Lists(out[0], out[1], out[2])
+        return Lists(numbers, df)
 
     def _extents(self, field: str | None) -> int:
         if field not in self._fields:
@@ -163,13 +159,13 @@ class Postings:
     def of_terms(self, terms: Sequence[str], field: str | None = None) -> Frequencies:
         """Each term's documents and frequencies, one term after another."""
         lists, extents = self.find(terms), self._extents(field) if field else 0
-        docs, counts = _room(sum(lists.live_sizes.ravel().tolist()))
+        docs, counts = _room(sum(lists.df.tolist()))
         size = read_terms(self.address, lists.numbers, extents, np.empty(scratch_bytes(1), np.uint8), docs, counts)
         return docs[:size], counts[:size]
 
     def of_phrase(self, terms: Sequence[str], slop: int = 0, field: str | None = None) -> Frequencies:
         lists, extents = self.find(sorted(terms) if slop else terms), self._extents(field) if field or slop else 0
-        docs, counts = _room(sum(map(min, lists.live_sizes.tolist())))
+        docs, counts = _room(min(lists.df.tolist()))
         scratch = np.empty(scratch_bytes(len(terms)), np.uint8)
         size = read_phrase(self.address, lists.numbers, slop, extents, scratch, docs, counts)
         return docs[:size], counts[:size]
@@ -192,9 +188,8 @@ class Postings:
         With that comes the first position of each field that has any.
         """
         out, segment = np.empty(room, np.int64), self.snapshot.parts[number].segment
-        if (
-            size := _read_positions(self._segment(number), lists.numbers[number], segment.all_extents[0], doc, out)
-        ) > room:
+        size = _read_positions(self._segment(number), lists.numbers[number], segment.all_extents[0], doc, out)
+        if size > room:
             return self.positions(lists, number, doc, size)
         stop, names = out.item(0), segment.text_fields
         return out[1:stop], {names[field >> 32]: field & 0xFFFFFFFF for field in out[stop:size].tolist()}

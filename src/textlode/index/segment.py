@@ -146,6 +146,11 @@ class LiveSegment:
         return bitsets.to_mask(self.live_bits)[: self.segment.count]
 
     @cached_property
+    def live_df(self) -> np.ndarray:
+        """Room for the kernels to keep each term's count of live documents."""
+        return np.zeros(self.segment.term_count, np.int32)
+
+    @cached_property
     def total_length(self) -> int:
         segment = self.segment
         if not self.deletions:

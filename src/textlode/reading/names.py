@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 
 from textlode.core.errors import InputError
@@ -31,10 +31,26 @@ def distinct_names(names: Iterable[str]) -> list[str]:
     return list(result)
 
 
+def _key(name: str) -> str:
+    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
+
+
+def same_fields(names: Collection[str], wanted: str) -> list[str]:
+    """The names that are ``wanted`` itself, or else differ from it only in letter case and spacing."""
+    return [wanted] if wanted in names else [name for name in names if _key(name) == _key(str(wanted))]
+
+
+def fields_meant(names: Collection[str], wanted: str) -> list[str]:
+    """The names that a user may mean by ``wanted``, which may also be the heading that a name was made from."""
+    if same := same_fields(names, wanted):
+        return same
+    made = field_name(str(wanted))
+    return [name for name in names if made and not name.startswith("_") and field_name(name) == made]
+
+
 def find_field(names: Sequence[str], wanted: str) -> str:
-    """The name that a user means by ``wanted``, whatever its letter case and spacing."""
-    matches = [wanted] if wanted in names else [name for name in names if field_name(name) == field_name(wanted)]
-    if not matches:
+    """The column that a user means."""
+    if not (matches := fields_meant(names, wanted)):
         known = ", ".join(name for name in names if not name.startswith("_"))
         raise InputError(f"There is no field {wanted!r}. The fields are: {known}.")
     return matches[0]

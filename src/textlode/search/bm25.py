@@ -102,7 +102,7 @@ class BM25(Ranking):
 
     def selector(self, searcher: "Searcher", matcher: Matcher, query: Node) -> Selector:
         """The top-k kernel takes the plain words. The other leaves are scored in full, as a head start."""
-        words, pruned = list(leaves(query)), searcher.ranking(self, None)[1]
+        words, pruned = leaves(query), searcher.ranking(self, None)[1]
         plain, others = list(filter(is_plain, words)), tuple(filterfalse(is_plain, words))
         if not pruned or len(plain) > MAX_TERMS:
             return super().selector(searcher, matcher, query)

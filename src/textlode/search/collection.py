@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 Weights: TypeAlias = tuple[tuple[str, float], ...]
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True, slots=True)  # never changed, but a frozen one is slower to make
 class Holders:
     """How many documents have a leaf: in the fields that ``weights`` count, and ``among`` some ids if any are given."""
 

@@ -187,7 +187,7 @@ class Rocchio(Learning):
 
     def for_query(self, searcher: "Searcher", query: Query) -> Ranking:
         examples = self.marked(searcher.snapshot)
-        related = expansion(searcher, examples, list(leaves(query.root)), self.terms, self.weight)
+        related = expansion(searcher, examples, leaves(query.root), self.terms, self.weight)
         return _Expanded(self.base, query, related, self.rejected)
 
 
@@ -219,7 +219,7 @@ class RM3(Learning):
         if not self.relevant:
             first = searcher.request(self.documents, ranking=_Expanded(self.base, query, [], self.rejected))
             examples = _weighted(first.search(query).ranked, 8).joined(examples)
-        words, weight = list(leaves(query.root)), 1 / self.original - 1
+        words, weight = leaves(query.root), 1 / self.original - 1
         related = expansion(searcher, examples, words, self.terms, weight, by_idf=False)
         return _Expanded(self.base, query, related, self.rejected)
 

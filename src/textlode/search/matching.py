@@ -9,7 +9,7 @@ from textlode.index import bitsets, cells, fields
 from textlode.index.columns import Column, spelled
 from textlode.index.postings import Frequencies, Postings
 from textlode.search.collection import Collection
-from textlode.search.query import AnyTerm, Between, Boolean, Equals, Leaf, Node, Words, is_phrase
+from textlode.search.query import Between, Boolean, Equals, Leaf, Node, Words, is_phrase
 
 
 class Matcher:
@@ -74,7 +74,7 @@ class Matcher:
         for node in nodes:
             if isinstance(node, Boolean):
                 bits |= self._all(node)
-            elif isinstance(node, Words | AnyTerm):
+            elif isinstance(node, Leaf):
                 if node.field or is_phrase(node):
                     bitsets.include(bits, self.frequencies(node)[0])
                 else:

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from textlode.analysis import Token
 from textlode.core.errors import QueryError
 from textlode.index import fields
+from textlode.reading.names import same_fields
 from textlode.search.query import EVERYTHING, NOTHING, Boolean, Equals, Node, Query, scores
-from textlode.search.restrictions import equal_to, find_fields, read_value, resolve_field
+from textlode.search.restrictions import equal_to, read_value, resolve_field
 from textlode.search.wording import Wording
 
 MAX_DEPTH = 50
@@ -49,10 +50,10 @@ class Parser:
         if len(text) > MAX_LENGTH:
             raise QueryError(f"A query has at most {MAX_LENGTH:,} characters. Shorten it.")
         self.query = Query(NOTHING, text)
-        self.text, self.wording, self.types = text.translate(_QUOTES), wording, types
+        self.text, self.wording, self.types = text if text.isascii() else text.translate(_QUOTES), wording, types
         self.keep_stop_words, self.strict = keep_stop_words, strict
         self.pieces: list[re.Match[str]] = []  # the last is read next
-        self.depth = 0
+        self.depth, self.has_operators = 0, False
 
     def plain(self) -> Query:
         tokens = self._tokens(0, len(self.text))
@@ -61,6 +62,7 @@ class Parser:
 
     def parse(self) -> Query:
         self.pieces = list(_PIECE.finditer(self.text))[::-1]
+        self.has_operators = any(piece["operator"] for piece in self.pieces)
         self.query.root = self._sequence(None) or NOTHING
         return self.query
 
@@ -77,19 +79,25 @@ class Parser:
     def _sequence(self, name: str | None) -> Node | None:
         clauses = []
         while self.pieces and not (self.depth and self._next_is("close")):
-            if clause := self._operands("OR", name):
+            if clause := self._operands("OR", name) if self.has_operators else self._unary(name):
                 clauses.append(clause)
         return self._side_by_side(clauses, name)
 
     def _side_by_side(self, clauses: list[_Clause], name: str | None) -> Node | None:
         """Words are alternatives, unless some are required. Whatever does not score restricts."""
-        values = tuple(clause.node for clause in clauses if not (clause.sign or scores(clause.node)))
-        must = [clause.node for clause in clauses if clause.sign == "+"]
-        must += [Boolean(should=values)] if name and values[1:] else values  # labels:(a b) allows either
-        must_not = [clause.node for clause in clauses if clause.sign == "-"]
-        unsigned = [clause for clause in clauses if not clause.sign and scores(clause.node)]
+        by_sign: dict[str, list[Node]] = {"": [], "+": [], "-": []}
+        unsigned = []
+        for clause in clauses:
+            if not clause.sign and scores(clause.node):
+                unsigned.append(clause)
+            else:
+                by_sign[clause.sign].append(clause.node)
+        values, must, must_not = by_sign.values()
+        must += [Boolean(should=tuple(values))] if name and values[1:] else values  # labels:(a b) allows either
         words = [word for clause in unsigned for word in clause.bare or [(clause.node, False)]]
-        words += [(node, False) for node in self.wording.synonyms(tuple(t for c in unsigned for t in c.terms), name)]
+        if self.wording.long_synonyms:
+            said = tuple(term for clause in unsigned for term in clause.terms)
+            words += [(node, False) for node in self.wording.synonyms(said, name)]
         required = any(map(scores, must))
         if not self.keep_stop_words and (required or not all(stop for _, stop in words)):
             words = [(node, stop) for node, stop in words if not stop]
@@ -193,7 +201,7 @@ class Parser:
     def _check_typing(self, text: str) -> None:
         """year<2000 or a lower-case "or" in a filter would pick, and perhaps delete, the wrong documents."""
         slip = _MISTYPED.match(text)
-        if slip and slip[1] and find_fields(slip[1], self.types):
+        if slip and slip[1] and same_fields(self.types, slip[1]):
             self._doubt(f"{text!r} is not a clause. Write {slip[1]}:value, {slip[1]}:=value or {slip[1]}:<value.")
         elif slip and not slip[1] and self.strict:
             raise QueryError(f'Write {text.upper()} in capitals for the operator, or "{text}" in quotes for the word.')
@@ -204,14 +212,17 @@ class Parser:
         return None
 
     def _tokens(self, start: int, stop: int) -> list[Token]:
-        found = self.wording.analyzer.tokens(self.text[start:stop], addresses=True)
-        tokens = [Token(term, word, first + start, last + start) for term, word, first, last in found]
+        tokens = self.wording.analyzer.tokens(self.text[start:stop], addresses=True, offset=start)
         self.query.tokens += tokens
         return tokens
 
     def _bare(self, tokens: list[Token], name: str | None, plain: bool = False) -> _Clause:
         bare = self.wording.apart(self.text, tokens, name, plain)
-        node = bare[0][0] if plain else self.wording.together(tokens, name)
+        node = (
+            bare[0][0]
+            if plain or (len(tokens) == 1 and not self.wording.long_synonyms)
+            else self.wording.together(tokens, name)
+        )
         return _Clause(node, bare=bare, terms=tuple(token.term for token in tokens))
 
     def _words(self, start: int, stop: int, name: str | None, whole: bool = False) -> _Clause | None:
@@ -227,5 +238,4 @@ class Parser:
             del self.query.tokens[-1]
             node = self.wording.prefix(last, name)
             return _Clause(Boolean((self.wording.together(tokens[:-1], name), node)) if tokens[:-1] else node)
-        clause = self._bare(tokens, name)
-        return replace(clause, bare=[], terms=()) if whole else clause
+        return _Clause(self.wording.together(tokens, name)) if whole else self._bare(tokens, name)

@@ -1,6 +1,6 @@
 """A query, read: a tree of words that score and restrictions that do not."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias, TypeGuard
 
@@ -88,16 +88,14 @@ def with_ids(ids: Iterable[str]) -> Boolean:
     return Boolean(should=choices) if (choices := tuple(Equals("id", id) for id in ids)) else NOTHING
 
 
-def leaves(node: Node) -> Iterator[Leaf]:
+def leaves(node: Node) -> list[Leaf]:
     """The words that score: all but those that are excluded."""
-    if isinstance(node, Words | AnyTerm):
-        yield node
-    elif isinstance(node, Boolean):
-        for child in (*node.must, *node.should, *node.optional):
-            yield from leaves(child)
+    if isinstance(node, Boolean):
+        return [leaf for child in (*node.must, *node.should, *node.optional) for leaf in leaves(child)]
+    return [node] if isinstance(node, Leaf) else []
 
 
 def scores(node: Node) -> bool:
     if isinstance(node, Boolean):
         return any(map(scores, (*node.must, *node.should, *node.optional)))
-    return isinstance(node, Words | AnyTerm)
+    return isinstance(node, Leaf)

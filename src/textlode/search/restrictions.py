@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from datetime import date, datetime, timedelta
 from difflib import get_close_matches
 from typing import Any
@@ -11,6 +11,7 @@ import numpy as np
 
 from textlode.core.errors import QueryError
 from textlode.index import fields
+from textlode.reading.names import fields_meant
 from textlode.search.query import NOTHING, Between, Boolean, Equals, Node
 
 _CASE_MATTERS = ("id", "path", "url")
@@ -18,18 +19,9 @@ _COMPARISON = re.compile(r"([<>]=?)(.+)")
 _PERIOD = re.compile(r"(\d{4})(?:[-/](\d\d?)(?:[-/](\d\d?))?)?")
 
 
-def _key(name: str) -> str:
-    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
-
-
-def find_fields(name: str, names: Collection[str]) -> list[str]:
-    """The fields that a name may mean. Case does not matter, and ``_`` stands for a space."""
-    return [name] if name in names else [field for field in names if _key(field) == _key(str(name))]
-
-
 def resolve_field(name: str, types: Mapping[str, str], stored_too: bool = False) -> str:
     """The field that a user means."""
-    alike = find_fields(name, types)
+    alike = fields_meant(types, name)
     if not alike:
         known = [field for field in types if not field.startswith("_")]
         close = get_close_matches(str(name)[:100], known, 1)

@@ -1,7 +1,7 @@
 """Everything that searching one commit needs, built as it is first used."""
 
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -11,7 +11,7 @@ from textlode.core.errors import QueryError
 from textlode.index import bitsets
 from textlode.index.directory import Directory, Memory
 from textlode.index.postings import Postings
-from textlode.index.snapshot import Snapshot
+from textlode.index.snapshot import Derived, Snapshot
 from textlode.search.bm25 import BM25
 from textlode.search.collection import Collection
 from textlode.search.matching import Matcher
@@ -52,6 +52,7 @@ class Searcher:
         self.snapshot, self.directory = snapshot, directory or Memory(snapshot.manifest)
         self.building = threading.RLock()
         self.wording = Wording(snapshot.analyzer, Vocabulary(snapshot))
+        self._vectors: dict[Hashable, Any] = {}
         self._filters: dict[str, Filter] = {}
         self._rankings: dict[str | BM25, tuple[Strategy, PrunedBM25 | None]] = {}
         self._last: tuple[Strategy, Query, Ranking] | None = None
@@ -63,6 +64,11 @@ class Searcher:
     @cached_property
     def collection(self) -> Collection:
         return Collection(self.postings)
+
+    def vectors(self, key: Hashable, build: Callable[[], Derived]) -> Derived:
+        """A ranking's vectors, built once. They refer to the snapshot, so it could not hold them and still be freed."""
+        with self.building:
+            return self._vectors[key] if key in self._vectors else self._vectors.setdefault(key, build())
 
     def matcher(self) -> Matcher:
         return Matcher(self.postings, self.collection)

@@ -47,7 +47,7 @@ class Blend(Learning):
 
     def _fuse(self, searcher: Searcher, query: Query, fusion: Fusion, cosines: np.ndarray | None = None) -> Examples:
         """Add the words' and LSI's scores. ``cosines`` get an equal say in choosing the examples."""
-        words, examples = list(leaves(query.root)), self.marked(searcher.snapshot)
+        words, examples = leaves(query.root), self.marked(searcher.snapshot)
         fusion.exclude(examples)
         pairs = _pairs(query, words, self.pairs)
         scores = first = fusion.word_scores([*words, *pairs])

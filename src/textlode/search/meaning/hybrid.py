@@ -54,7 +54,7 @@ class Hybrid(Blend):
     def _embedded(self, searcher: Searcher, text: str) -> tuple[Embeddings, np.ndarray]:
         """The documents' vectors, with none missing that can be made, and the query's."""
         with searcher.building:
-            embeddings = searcher.snapshot.derived(Embeddings, lambda: Embeddings(searcher))
+            embeddings = searcher.vectors(Embeddings, lambda: Embeddings(searcher))
             if self.vector is not None and self.embed is None and not embeddings.info:
                 raise InputError("The index has no vectors to compare with. Give them first, with index.embed.")
             function = embeddings.function(self.embed)
@@ -73,7 +73,7 @@ class Hybrid(Blend):
 
 def _wording(query: Query) -> str:
     """What the model reads: the query as it was typed or, if it has filters or excluded words, its other words."""
-    words = list(leaves(query.root))
+    words = leaves(query.root)
     if words and query.text and (has_rules(query.root) or any(leaf.field for leaf in words)):
         return " ".join(leaf.label.rstrip("*~") for leaf in words)
     return query.text if words else ""

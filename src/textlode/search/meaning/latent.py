@@ -34,7 +34,7 @@ class _Latent(Learning):
             check_setting("dimensions", self.dimensions, 1, MOST_DIMENSIONS, whole=True)
 
     def for_query(self, searcher: Searcher, query: Query) -> Ranking:
-        matcher, words, examples = Matcher(searcher.postings), list(leaves(query.root)), self.marked(searcher.snapshot)
+        matcher, words, examples = Matcher(searcher.postings), leaves(query.root), self.marked(searcher.snapshot)
         fusion = Fusion(matcher, query)
         fusion.exclude(examples)
         if searcher.snapshot.count and (words or len(examples.docs)):

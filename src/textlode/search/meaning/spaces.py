@@ -49,8 +49,7 @@ class Space(ABC):
 
     @classmethod
     def of(cls, searcher: Searcher, dimensions: int | None = None) -> Self:
-        with searcher.building:
-            return searcher.snapshot.derived((cls, dimensions), lambda: cls(searcher, dimensions))
+        return searcher.vectors((cls, dimensions), lambda: cls(searcher, dimensions))
 
     @abstractmethod
     def _learn(self, counts: SparseRows, dimensions: int) -> None:
