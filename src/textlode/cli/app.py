@@ -12,7 +12,7 @@ from typing import Annotated
 import typer
 
 from textlode import __version__
-from textlode.cli.terminal import NoticeHandler, progress_bar, tell
+from textlode.cli.terminal import NoticeHandler, prepare_output, progress_bar, tell
 from textlode.core.errors import TextlodeError
 from textlode.core.progress import logger, showing_progress
 
@@ -76,11 +76,13 @@ def main(arguments: list[str] | None = None) -> None:
     if arguments is None:  # the process is ours, and collecting among Numba's objects would add a fifth to a search
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
+        prepare_output()
     handler = NoticeHandler()
     logger.addHandler(handler)
     try:
         with showing_progress(progress_bar):
-            build_app()(arguments, prog_name="textlode")
+            # On Windows, Typer would turn a query's * into the names of files. Readers expand wildcards themselves.
+            build_app()(arguments, prog_name="textlode", windows_expand_args=False)
     except (TextlodeError, OSError) as error:
         tell(f"Error: {error}")
         sys.exit(1)

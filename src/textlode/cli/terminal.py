@@ -1,5 +1,6 @@
 """What goes to a person's terminal: text made harmless, notices and progress bars."""
 
+import io
 import logging
 import os
 import re
@@ -30,6 +31,13 @@ def shortened(text: str) -> str:
     except OSError:
         return text
     return re.sub(rf"(?<!\S){re.escape(here + os.sep)}(?=\S)", "", text)
+
+
+def prepare_output() -> None:
+    """No character stops a command, and what Windows sends to a file or a pipe is UTF-8, as it is elsewhere."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        utf8 = sys.platform == "win32" and "PYTHONIOENCODING" not in os.environ
+        sys.stdout.reconfigure(encoding="utf-8" if utf8 else None, errors="replace")
 
 
 def tell(message: str) -> None:

@@ -1,4 +1,4 @@
-"""Writing a file so that a crash or a full disk leaves either the old one or the new one."""
+"""Writing a file so that a crash or a full disk leaves either the old one or the new one, on each system."""
 
 import errno
 import glob
@@ -11,6 +11,10 @@ from pathlib import Path
 from typing import BinaryIO, TypeVar
 
 from textlode.core.errors import StorageError
+
+if sys.platform != "win32":
+    import fcntl
+    import resource
 
 Result = TypeVar("Result")
 
@@ -68,8 +72,6 @@ def write_errors(path: str | os.PathLike[str]) -> Iterator[None]:
 def _lock(file: BinaryIO) -> None:
     """Take a lock that lasts while the file is open. Windows needs none, since it removes no open file."""
     if sys.platform != "win32":
-        import fcntl
-
         fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
@@ -80,6 +82,16 @@ def _remove_abandoned(folder: Path, prefix: str) -> None:
             with path.open("r+b") as file:
                 _lock(file)
             path.unlink()
+
+
+def allow_more_files() -> bool:
+    """Double the files that this process may hold open, if the system allows it."""
+    if sys.platform != "win32":
+        with suppress(ValueError, OSError):
+            soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+            resource.setrlimit(resource.RLIMIT_NOFILE, (2 * soft, hard))
+            return True
+    return False
 
 
 def patiently(action: Callable[[], Result]) -> Result:
@@ -95,8 +107,6 @@ def sync_file(file: BinaryIO) -> None:
     """Wait until what was written would outlast a power cut."""
     file.flush()
     if sys.platform == "darwin":  # where fsync leaves the data in the drive's cache
-        import fcntl
-
         with suppress(OSError):  # network disks lack it
             fcntl.fcntl(file, fcntl.F_FULLFSYNC)
             return

@@ -1,5 +1,6 @@
 """Where an index's files live: a folder, or this process's memory."""
 
+import errno
 import mmap
 import os
 import re
@@ -12,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from textlode.core.errors import DamagedFileError, LockedError, StorageError
-from textlode.core.files import patiently, replacing, sync_file, sync_folder, write_errors
+from textlode.core.files import allow_more_files, patiently, replacing, sync_file, sync_folder, write_errors
 from textlode.index.array_file import ArrayFile, Contents, FileRef
 from textlode.index.manifest import FILE_NAME, Manifest
 
@@ -20,6 +21,7 @@ MANIFEST = "textlode.manifest"
 # The writer's lock covers segments and deletions, for as long as a job runs. The commit lock covers the manifest,
 # side columns and attachments, for a moment.
 WRITER, COMMIT = "writer", "commit"
+_READ_WHOLE = 1 << 16  # bytes; a larger file is mapped
 _PATIENCE = {WRITER: 2, COMMIT: 120}  # seconds to wait for another process
 _DATA_FILE = re.compile(rf"{FILE_NAME.pattern}(\.[0-9a-f]{{8}}\.tmp)?")
 _HOUSEKEEPING = re.compile(rf"({WRITER}|{COMMIT})\.lock|\.?{re.escape(MANIFEST)}\.[0-9a-f]{{8}}\.tmp")
@@ -103,6 +105,19 @@ def is_index(path: str | os.PathLike[str]) -> bool:
     return os.path.isfile(Path(path).expanduser() / MANIFEST)  # noqa: PTH113  (Path.is_file raises on a long name)
 
 
+def _contents(path: Path) -> bytes | mmap.mmap:
+    """A map holds a file open, and macOS lets a process open only 256 until it asks for more."""
+    try:
+        with path.open("rb") as file:
+            if os.fstat(file.fileno()).st_size <= _READ_WHOLE:
+                return file.read()
+            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    except OSError as error:
+        if error.errno == errno.EMFILE and allow_more_files():
+            return _contents(path)
+        raise
+
+
 class Folder(Directory):
     path: Path
 
@@ -155,8 +170,7 @@ class Folder(Directory):
     def open(self, reference: FileRef) -> ArrayFile:
         path = self.path / reference.name
         try:
-            with path.open("rb") as file:
-                data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if file.seek(0, os.SEEK_END) else b""
+            data = _contents(path)
         except FileNotFoundError:
             raise DamagedFileError(f"{path} is missing. Restore it from a backup, or index again.") from None
         except OSError as error:

@@ -196,15 +196,19 @@ def _tasks(requests: Sequence[Request], sizes: Sequence[int], format: str | None
 
 def _widen(pipe: IO[bytes]) -> None:
     """Let a process work on while this one holds the GIL."""
-    with suppress(ImportError, AttributeError, OSError):
+    if sys.platform == "linux":
         import fcntl
 
-        fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+        with suppress(OSError):
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
 
 
 def _end(process: "subprocess.Popen[bytes]") -> int:
     """Stop a process, with any program that it started, and return its exit code."""
     if process.returncode is None:
         with suppress(OSError):
-            os.killpg(process.pid, signal.SIGKILL) if hasattr(os, "killpg") else process.kill()
+            if sys.platform == "win32":  # where Ctrl-C reaches those programs by itself
+                process.kill()
+            else:
+                os.killpg(process.pid, signal.SIGKILL)
     return process.wait()

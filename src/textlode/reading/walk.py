@@ -3,6 +3,8 @@
 import glob
 import os
 import stat
+import sys
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatch
@@ -128,8 +130,8 @@ def _walk(root: str, skipped: list[Skipped], include: Sequence[str], exclude: Se
     prefix = root.rstrip(os.sep) + os.sep
 
     def matches(entry: os.DirEntry[str], patterns: Sequence[str]) -> bool:
-        spellings = entry.name.lower(), entry.path.removeprefix(prefix).lower()
-        return any(fnmatch(spelling, pattern.lower().rstrip("/")) for pattern in patterns for spelling in spellings)
+        spellings = _folded(entry.name), _folded(entry.path.removeprefix(prefix))
+        return any(fnmatch(each, _folded(pattern).rstrip(f"/{os.sep}")) for pattern in patterns for each in spellings)
 
     def is_walked(path: str) -> bool:
         return path.startswith(prefix) and not any(map(is_hidden, path.removeprefix(prefix).split(os.sep)))  # noqa: PTH206
@@ -142,14 +144,25 @@ def _walk(root: str, skipped: list[Skipped], include: Sequence[str], exclude: Se
         try:
             if entry.is_symlink() and is_walked(os.path.realpath(entry.path)):
                 continue  # It is read under its real name.
-            if entry.is_dir(follow_symlinks=False):
+            if entry.is_dir(follow_symlinks=False) and not _is_junction(entry):
                 waiting += [(inner, folder or printable(entry.name)) for inner in _entries(entry.path)]
             elif entry.is_dir():
                 skipped.append(Skipped(printable(entry.path), "a link to a folder; name it as a source to read it"))
             elif (not include or matches(entry, include)) and stat.S_ISREG(entry.stat().st_mode):
-                yield _file(entry.path, entry.stat(), folder)
+                # A listing on Windows lacks the device and the inode.
+                yield _file(entry.path, Path(entry.path).stat() if sys.platform == "win32" else entry.stat(), folder)
         except OSError as error:
             skipped.append(Skipped(printable(entry.path), error.strerror or str(error), retry=True))
+
+
+def _folded(name: str) -> str:
+    """macOS often keeps é as two characters, and people type it as one."""
+    return unicodedata.normalize("NFC", name).lower()
+
+
+def _is_junction(entry: os.DirEntry[str]) -> bool:
+    """Windows's other kind of link to a folder, which passes for a folder."""
+    return sys.platform == "win32" and os.path.realpath(entry.path) != entry.path
 
 
 def _entries(folder: str) -> list[os.DirEntry[str]]:

@@ -3,12 +3,16 @@
 import os
 import shutil
 import subprocess
+import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from textlode.reading.formats.items import Job, UnreadableError
 
 TESSERACT, GHOSTSCRIPT = "Tesseract", "Ghostscript"
-_COMMANDS = {TESSERACT: ("tesseract",), GHOSTSCRIPT: ("gs", "gswin64c")}
+_COMMANDS = {TESSERACT: "tesseract", GHOSTSCRIPT: "gs"}
+# The file, and where its installer puts it without adding that to PATH.
+_ON_WINDOWS = {TESSERACT: ("tesseract.exe", "Tesseract-OCR"), GHOSTSCRIPT: ("gswin64c.exe", "gs/gs*/bin")}
 _INSTALL = {
     TESSERACT: "apt install tesseract-ocr, or brew install tesseract",
     GHOSTSCRIPT: "apt install ghostscript, or brew install ghostscript",
@@ -16,11 +20,18 @@ _INSTALL = {
 
 
 def find_program(program: str) -> str | None:
-    return next(filter(None, map(shutil.which, _COMMANDS[program])), None)
+    if sys.platform != "win32":
+        return shutil.which(_COMMANDS[program])
+    # There ``which`` would look first in the current folder, which may be the one being read.
+    name, usual = _ON_WINDOWS[program]
+    installed = sorted(Path(os.environ.get("PROGRAMFILES", "C:/Program Files")).glob(usual), reverse=True)
+    places = (folder / name for folder in [*map(Path, os.get_exec_path()), *installed])
+    return next((str(path) for path in places if path.is_absolute() and path.is_file()), None)
 
 
 def missing(program: str, need: str) -> UnreadableError:
-    return UnreadableError(f"{need} needs {program}, which is not installed ({_INSTALL[program]})", retry=True)
+    how = "run its Windows installer" if sys.platform == "win32" else _INSTALL[program]
+    return UnreadableError(f"{need} needs {program}, which is not installed ({how})", retry=True)
 
 
 def run_program(program: str, need: str, arguments: Sequence[str], data: bytes, job: Job, **environment: str) -> bytes:

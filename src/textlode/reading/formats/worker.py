@@ -14,7 +14,10 @@ from textlode.reading.formats import read_file
 from textlode.reading.formats.items import Job
 from textlode.reading.limits import Limits
 
-TIMED_OUT = -signal.SIGALRM if hasattr(signal, "setitimer") else 1  # the exit code
+if sys.platform == "win32":
+    TIMED_OUT = 1  # the exit code
+else:
+    TIMED_OUT = -signal.SIGALRM
 _PREFIX = 8  # bytes that hold a message's length
 
 
@@ -46,7 +49,7 @@ def receive_waiting(pipe: BufferedReader) -> list[Any]:
 
 def _watch(seconds: float) -> None:
     """End this process after so long, even if it hangs in compiled code. Zero calls that off."""
-    if hasattr(signal, "setitimer"):
+    if sys.platform != "win32":
         signal.setitimer(signal.ITIMER_REAL, seconds)
     elif seconds:
         faulthandler.dump_traceback_later(seconds, exit=True)
@@ -60,11 +63,12 @@ def main() -> None:
     os.dup2(2, 1)  # What a parser prints must not pass for an answer.
     settings, scratch, format, sheet = receive(sys.stdin.buffer)
     limits = Limits(**settings)
-    with suppress(ImportError, ValueError, OSError):
+    if sys.platform == "linux":
         import resource
 
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        resource.setrlimit(resource.RLIMIT_DATA, (limits.memory_bytes, limits.memory_bytes))
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+            resource.setrlimit(resource.RLIMIT_DATA, (limits.memory_bytes, limits.memory_bytes))
 
     job = Job(limits, scratch, sheet, _watch)
     with suppress(EOFError, BrokenPipeError):
