@@ -49,14 +49,20 @@ class TokenStream:
         return list(map(self.words.__getitem__, self.display_numbers().tolist()))
 
     def display_numbers(self) -> np.ndarray:
-        best = np.zeros(len(self.terms), np.int64)
-        np.maximum.at(best, self.term_of_word, self.word_counts() << 32 | ~np.arange(len(self.words), dtype=np.uint32))
-        return ~best.astype(np.uint32)
+        return most_frequent_words(self.term_of_word, self.word_counts(), len(self.terms))
 
     def word_counts(self) -> np.ndarray:
         counts = np.zeros(len(self.words), np.int64)
         count_words(self.word_ids, 1, counts)
         return counts
+
+
+def most_frequent_words(term_of_word: np.ndarray, word_counts: np.ndarray, terms: int) -> np.ndarray:
+    """For each term, the number of its most frequent word, or of the first of those."""
+    best = np.zeros(terms, np.int64)
+    capped = np.minimum(word_counts, (1 << 31) - 1)
+    np.maximum.at(best, term_of_word, capped << 32 | ~np.arange(len(word_counts), dtype=np.uint32))
+    return ~best.astype(np.uint32)
 
 
 @kernel

@@ -7,6 +7,7 @@ import numpy as np
 from textlode.core.errors import InputError
 from textlode.core.estimator import Estimator, Matrix
 from textlode.core.model_file import require, require_array
+from textlode.core.row_parts import RowParts
 from textlode.core.sparse import SparseRows
 from textlode.vectors.targets import Targets
 
@@ -15,10 +16,12 @@ class MatrixClassifier(Estimator):
     """A subclass supplies ``_fit`` and ``scores``."""
 
     _kind = "classifier"
+    by_parts = False  # whether ``_fit`` takes ``RowParts`` too
 
     def fit(self, X: Matrix, y: Any) -> Self:
         self._check_seed()
-        rows = X if isinstance(X, SparseRows) else self._rows(X, reset=True)
+        X = X.whole() if isinstance(X, RowParts) and not self.by_parts else X
+        rows: Matrix = X if isinstance(X, SparseRows | RowParts) else self._rows(X, reset=True)
         if isinstance(y, Targets):
             classes, targets = np.arange(y.count), y
         else:

@@ -6,9 +6,10 @@ from textlode.classify.base import contrast
 from textlode.classify.linear import LinearClassifier
 from textlode.classify.naive_bayes import NaiveBayes
 from textlode.classify.semi_supervised import SemiSupervised, for_each_class, memberships, with_guesses
-from textlode.classify.stacking import above, columns
+from textlode.classify.stacking import columns
 from textlode.core.errors import InputError
 from textlode.core.estimator import check_number
+from textlode.core.row_parts import stacked
 from textlode.core.sparse import SparseRows
 from textlode.vectors.targets import Targets
 
@@ -46,7 +47,7 @@ class CoTraining(SemiSupervised, LinearClassifier):
         if targets.multilabel:
             taken = np.flatnonzero(guesses >= 0)
             final = NaiveBayes(alpha=self.alpha).fit(
-                above(rows, rest.take(taken)), with_guesses(targets, guesses[taken])
+                stacked(rows, rest.take(taken)), with_guesses(targets, guesses[taken])
             )
             self.weights_, self.intercept_ = final.weights_, final.intercept_
         else:

@@ -8,17 +8,19 @@ documents fall into them in given proportions.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from textlode.classify.base import contrast
 from textlode.classify.linear import LinearClassifier
 from textlode.classify.linear_svm import LinearSVM
-from textlode.classify.naive_bayes import NaiveBayes
+from textlode.classify.naive_bayes import ClassCounts, NaiveBayes
 from textlode.classify.semi_supervised import SemiSupervised, for_each_class, memberships, with_guesses
-from textlode.classify.stacking import above
 from textlode.core.errors import InputError
 from textlode.core.estimator import check_number
+from textlode.core.parts import Parts
+from textlode.core.row_parts import RowParts, stacked
 from textlode.core.sparse import SparseRows
 from textlode.vectors.targets import Targets
 
@@ -56,7 +58,7 @@ class ExpectationMaximization(SemiSupervised, LinearClassifier):
         self.rounds, self.scale, self.alpha, self.annealing = rounds, scale, alpha, annealing
         self.label_weight, self.proportions, self.svm_cost = label_weight, proportions, svm_cost
 
-    def _learn(self, rows: SparseRows, targets: Targets, rest: SparseRows) -> None:
+    def _learn_by_parts(self, rows: SparseRows, targets: Targets, rest: RowParts) -> None:
         check_number("rounds", self.rounds, zero=True, whole=True)
         check_number("scale", self.scale)
         check_number("alpha", self.alpha)
@@ -66,21 +68,25 @@ class ExpectationMaximization(SemiSupervised, LinearClassifier):
         shares, bayes = self._shares(known), NaiveBayes(alpha=self.alpha / self.scale)
         weighted = bayes.accumulate(rows, known * np.float32(self.label_weight))
         rounds, guessed = self.rounds if len(rest) else 0, bayes.accumulate(rows, known)
+        shards = rest.map(_Unlabeled).keep()
         for done in range(rounds + 1):
             sharpness = self.scale * (self.annealing if done <= rounds / 2 and done < rounds else 1)
-            posteriors, shifts = _expect(bayes.update(guessed), rest, sharpness, shares)
+            shards.apply(_Unlabeled.expect, bayes.update(guessed), sharpness)
+            weights = _class_weights(shards, known.shape[1], shares)
             if done < rounds:
-                guessed = weighted + bayes.accumulate(rest, posteriors)
+                guessed = weighted + shards.sum(_Unlabeled.accumulate, weights)
         if self.svm_cost is None and not targets.multilabel:
-            self._set_weights(bayes.coef_.T * np.float32(self.scale), bayes.intercept_ + contrast(shifts, False))
+            self._set_weights(
+                bayes.coef_.T * np.float32(self.scale), bayes.intercept_ + contrast(np.log(weights), False)
+            )
             return
         final = (
             NaiveBayes(alpha=bayes.alpha)
             if self.svm_cost is None
             else LinearSVM(self.svm_cost, ratio_smoothing=0.025, tol=0.1)
         )
-        sure = _surest(posteriors)
-        final.fit(above(rows, rest.take(sure)), with_guesses(targets, posteriors[sure].argmax(axis=1)))
+        sure = _surest(posteriors := shards.joined(_Unlabeled.posteriors, weights))
+        final.fit(stacked(rows, rest.whole().take(sure)), with_guesses(targets, posteriors[sure].argmax(axis=1)))
         self.weights_, self.intercept_ = final.weights_, final.intercept_
 
     def _shares(self, known: np.ndarray) -> np.ndarray | None:
@@ -97,19 +103,36 @@ class ExpectationMaximization(SemiSupervised, LinearClassifier):
         return (shares / shares.sum()).astype(np.float32)
 
 
-def _expect(
-    bayes: NaiveBayes, rest: SparseRows, sharpness: float, shares: np.ndarray | None
-) -> tuple[np.ndarray, np.ndarray]:
-    """The posteriors, and the logarithms of the weights that the classes were given."""
-    odds = for_each_class((bayes.scores(rest) - bayes.intercept_) * np.float32(sharpness) + bayes.intercept_)
-    likelihoods = np.exp(np.maximum(odds - odds.max(axis=1, keepdims=True), _LEAST_ODDS))
-    weights = np.ones(odds.shape[1], np.float32)
-    if shares is not None and len(rest):
+@dataclass
+class _Unlabeled:
+    """Some unlabelled rows, and each one's likelihood under each class."""
+
+    rows: SparseRows
+    likelihoods: np.ndarray = field(init=False)
+
+    def expect(self, bayes: NaiveBayes, sharpness: float) -> None:
+        odds = for_each_class((bayes.scores(self.rows) - bayes.intercept_) * np.float32(sharpness) + bayes.intercept_)
+        self.likelihoods = np.exp(np.maximum(odds - odds.max(axis=1, keepdims=True), _LEAST_ODDS))
+
+    def reach(self, weights: np.ndarray) -> np.ndarray:
+        """How many of the rows each class gets, divided by its weight."""
+        return np.einsum("dk,d->k", self.likelihoods, 1 / np.einsum("dk,k->d", self.likelihoods, weights))
+
+    def posteriors(self, weights: np.ndarray) -> np.ndarray:
+        weighted = self.likelihoods * weights
+        return weighted / np.einsum("dk->d", weighted)[:, None]
+
+    def accumulate(self, weights: np.ndarray) -> ClassCounts:
+        return NaiveBayes().accumulate(self.rows, self.posteriors(weights))
+
+
+def _class_weights(shards: Parts, classes: int, shares: np.ndarray | None) -> np.ndarray:
+    """Weights under which the classes get their shares of the rows."""
+    weights = np.ones(classes, np.float32)
+    if shares is not None and len(shards):
         for _ in range(_BALANCING_STEPS):
-            reach = np.einsum("dk,d->k", likelihoods, 1 / np.einsum("dk,k->d", likelihoods, weights))
-            weights = np.maximum(len(rest) * shares / reach, 1e-12)
-    likelihoods *= weights
-    return likelihoods / np.einsum("dk->d", likelihoods)[:, None], np.log(weights)
+            weights = np.maximum(len(shards) * shares / shards.sum(_Unlabeled.reach, weights), 1e-12)
+    return weights
 
 
 def _surest(posteriors: np.ndarray) -> np.ndarray:

@@ -7,9 +7,10 @@ import numpy as np
 from textlode.classify.learners import fit_copy, scores_of
 from textlode.classify.linear_svm import LinearSVM
 from textlode.classify.semi_supervised import SemiSupervised
-from textlode.classify.stacking import above, beside
+from textlode.classify.stacking import beside
 from textlode.core.estimator import check_number
 from textlode.core.model_file import require_array
+from textlode.core.row_parts import stacked
 from textlode.core.sparse import SparseRows
 from textlode.topics.svd import truncated_svd
 from textlode.vectors.targets import Targets
@@ -23,7 +24,7 @@ class LatentFeatures(SemiSupervised):
 
     def _learn(self, rows: SparseRows, targets: Targets, rest: SparseRows) -> None:
         check_number("n_components", self.n_components, whole=True)
-        _, self.term_vectors_ = truncated_svd(above(rows, rest), self.n_components, 2, self.random_state)
+        _, self.term_vectors_ = truncated_svd(stacked(rows, rest), self.n_components, 2, self.random_state)
         estimator = LinearSVM(0.5, balance=0.5, tol=0.01) if self.estimator is None else self.estimator
         self.estimator_ = fit_copy(estimator, self._widened(rows), targets)
 

@@ -5,14 +5,15 @@ from typing import Any
 import numpy as np
 
 from textlode.classify.base import MatrixClassifier, contrast
-from textlode.core.estimator import clone
+from textlode.core.estimator import Matrix, clone
+from textlode.core.row_parts import RowParts
 from textlode.core.sparse import SparseRows
 from textlode.vectors.targets import Targets
 
 _TINY = 1e-9
 
 
-def fit_copy(estimator: Any, rows: SparseRows, targets: Targets) -> Any:
+def fit_copy(estimator: Any, rows: Matrix, targets: Targets) -> Any:
     """A fitted copy. A foreign estimator gets a scipy matrix and class numbers, and only one label a row."""
     if isinstance(estimator, MatrixClassifier):
         return clone(estimator).fit(rows, targets)
@@ -20,7 +21,7 @@ def fit_copy(estimator: Any, rows: SparseRows, targets: Targets) -> Any:
         from textlode.classify.output_codes import OneAgainstAll
 
         return OneAgainstAll(estimator).fit(rows, targets)
-    return clone(estimator).fit(rows.to_scipy(), targets.members.indices)
+    return clone(estimator).fit(RowParts.of(rows).whole().to_scipy(), targets.members.indices)
 
 
 def scores_of(fitted: Any, rows: SparseRows, classes: int, multilabel: bool) -> np.ndarray:

@@ -9,7 +9,9 @@ from textlode.classify.base import contrast
 from textlode.classify.linear import LinearClassifier
 from textlode.core.errors import InputError, check_choice
 from textlode.core.estimator import Matrix, check_number
+from textlode.core.parts import ByRow
 from textlode.core.probabilities import sigmoid, softmax
+from textlode.core.row_parts import RowParts
 from textlode.core.sparse import SparseRows
 from textlode.vectors.targets import Targets
 
@@ -37,6 +39,8 @@ class NaiveBayes(LinearClassifier):
     ``alpha`` is the Dirichlet prior, one number or one a feature; ``class_alpha`` is added to each N for P(class).
     ``fit`` is ``update(accumulate(X, memberships))``, and those two steps take soft labels.
     """
+
+    by_parts = True
 
     def __init__(self, event_model: str = "multinomial", *, alpha: Any = 1.0, class_alpha: float = 1.0) -> None:
         self.event_model, self.alpha, self.class_alpha = event_model, alpha, class_alpha
@@ -72,14 +76,16 @@ class NaiveBayes(LinearClassifier):
     def inputs(self, rows: SparseRows) -> SparseRows:
         return rows.with_data(np.sign(rows.data)) if self.event_model == "bernoulli" else rows
 
-    def _fit(self, rows: SparseRows, targets: Targets) -> None:
+    def _fit(self, rows: SparseRows | RowParts, targets: Targets) -> None:
+        parts = RowParts.of(rows)
         if not targets.multilabel:
-            self.update(self.accumulate(rows, targets))
+            self.update(parts.sum(self.accumulate, ByRow(targets)))
             return
-        whole, inputs = self.accumulate(rows, Targets.of(np.zeros(len(rows), int), 1)), self.inputs(rows)
+        whole = parts.sum(self.accumulate, ByRow(Targets.of(np.zeros(len(rows), int), 1)))
+        inputs = parts.map(self.inputs).map(_with_targets, ByRow(targets)).keep()
 
         def train(classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            inside = ClassCounts(targets.sums(inputs, classes), targets.sizes[classes])
+            inside = ClassCounts(inputs.sum(_class_sums, classes), targets.sizes[classes])
             rest = ClassCounts(np.maximum(whole.features - inside.features, 0), len(rows) - inside.documents)
             yes, no = self._log_terms(inside), self._log_terms(rest)
             return yes[0] - no[0], yes[1] - no[1]
@@ -108,3 +114,11 @@ class NaiveBayes(LinearClassifier):
         tags = super().__sklearn_tags__()
         tags.input_tags.positive_only = tags.classifier_tags.poor_score = True
         return tags
+
+
+def _with_targets(rows: SparseRows, targets: Targets) -> tuple[SparseRows, Targets]:
+    return rows, targets
+
+
+def _class_sums(part: tuple[SparseRows, Targets], classes: np.ndarray) -> np.ndarray:
+    return part[1].sums(part[0], classes)

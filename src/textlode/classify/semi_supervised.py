@@ -5,8 +5,8 @@ from typing import Any, Self
 import numpy as np
 
 from textlode.classify.base import MatrixClassifier
-from textlode.classify.stacking import above
 from textlode.core.estimator import Matrix
+from textlode.core.row_parts import RowParts, stacked
 from textlode.core.sparse import SparseRows
 from textlode.vectors.targets import Targets
 
@@ -24,8 +24,12 @@ class SemiSupervised(MatrixClassifier):
 
     def _fit(self, rows: SparseRows, targets: Targets) -> None:
         given = self._unlabeled
-        rest = rows.slice(0, 0) if given is None else SparseRows.of(given, rows.n_columns)
-        self._learn(rows, targets, rest if (filled := rest.filled).all() else rest.take(np.flatnonzero(filled)))
+        if not isinstance(given, RowParts):
+            given = RowParts.of(rows.slice(0, 0) if given is None else SparseRows.of(given, rows.n_columns))
+        self._learn_by_parts(rows, targets, given.take(np.flatnonzero(given.filled)).keep())
+
+    def _learn_by_parts(self, rows: SparseRows, targets: Targets, rest: RowParts) -> None:
+        self._learn(rows, targets, rest.whole())
 
     def _learn(self, rows: SparseRows, targets: Targets, rest: SparseRows) -> None:
         """``rest`` holds the unlabelled rows that are not empty. There may be none."""
@@ -50,4 +54,4 @@ def for_each_class(scores: np.ndarray, multilabel: bool = False) -> np.ndarray:
 def with_guesses(targets: Targets, guesses: np.ndarray) -> Targets:
     """The known labels, then one class of ``memberships`` for each of some more rows."""
     guessed = Targets.of(guesses, targets.count + 1).members
-    return Targets(above(targets.members, guessed.keep(guessed.indices < targets.count)), targets.multilabel)
+    return Targets(stacked(targets.members, guessed.keep(guessed.indices < targets.count)), targets.multilabel)

@@ -5,12 +5,6 @@ import numpy as np
 from textlode.core.sparse import SparseRows
 
 
-def above(top: SparseRows, bottom: SparseRows) -> SparseRows:
-    """The rows of one, then those of the other."""
-    indptr = np.append(top.indptr, top.indptr[-1] + bottom.indptr[1:])
-    return SparseRows(indptr, np.append(top.indices, bottom.indices), np.append(top.data, bottom.data), top.n_columns)
-
-
 def beside(left: SparseRows, right: SparseRows) -> SparseRows:
     """The columns of one, then those of the other."""
     on_right = np.repeat(np.tile([False, True], len(left)), np.column_stack([left.lengths, right.lengths]).ravel())

@@ -12,8 +12,8 @@ import numpy as np
 from textlode.classify.dual_descent import solve
 from textlode.classify.linear import LinearClassifier, block_signs, block_zeros
 from textlode.classify.semi_supervised import SemiSupervised
-from textlode.classify.stacking import above
 from textlode.core.estimator import check_number
+from textlode.core.row_parts import stacked
 from textlode.core.sparse import SparseRows
 from textlode.vectors.targets import Targets
 
@@ -38,7 +38,7 @@ class TransductiveSVM(SemiSupervised, LinearClassifier):
         check_number("C", self.C)
         check_number("unlabeled_cost", self.unlabeled_cost)
         check_number("share", 0.5 if self.share is None else self.share, most=1)
-        everything, known = above(rows, rest), len(rows)
+        everything, known = stacked(rows, rest), len(rows)
 
         def train(classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             costs, count = block_zeros(len(everything), len(classes)), len(classes)

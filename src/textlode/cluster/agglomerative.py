@@ -13,6 +13,7 @@ from textlode.core.errors import InputError, check_choice
 from textlode.core.estimator import Matrix
 from textlode.core.lanes import WIDE
 from textlode.core.progress import notice, progress
+from textlode.core.row_parts import RowParts
 from textlode.core.sparse import SparseRows, column_totals, inverse
 from textlode.core.threads import chunks, parallel_map
 
@@ -57,7 +58,7 @@ class Agglomerative(MatrixClusterer):
         """``items``, one for each row, are what ``distance`` is called with."""
         check_choice("link", self.link, LINKS)
         rows = self._weigh(self._training_rows(X))
-        count = self._possible_count(rows)
+        count = self._possible_count(RowParts.of(rows))
         if self.distance:
             if items is None or len(items) != len(rows):
                 raise InputError("With your own distance, give fit one item for each row: fit(X, items=...).")
@@ -83,8 +84,8 @@ class Agglomerative(MatrixClusterer):
     def _weigh(self, rows: SparseRows) -> SparseRows:
         return rows.unit_rows()
 
-    def _distinct(self, rows: SparseRows) -> int:
-        return len(rows) if self.distance else super()._distinct(rows)
+    def _distinct(self, rows: SparseRows, most: int) -> np.ndarray:
+        return np.arange(most) if self.distance else super()._distinct(rows, most)
 
     def _leaves(self, rows: SparseRows) -> tuple[SparseRows, np.ndarray]:
         filled = rows.filled

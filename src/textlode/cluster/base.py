@@ -10,6 +10,7 @@ from textlode.core.estimator import Matrix, MatrixEstimator, check_number
 from textlode.core.lanes import padded
 from textlode.core.model_file import require, require_array
 from textlode.core.progress import notice
+from textlode.core.row_parts import RowParts
 from textlode.core.sparse import SparseRows
 from textlode.core.threads import chunks
 
@@ -36,13 +37,13 @@ class MatrixClusterer(MatrixEstimator):
     n_clusters_: int
 
     def fit(self, X: Matrix, y: Any = None) -> Self:
-        rows = self._weigh(self._training_rows(X))
+        rows = self._training_parts(X).map(self._weigh).keep()
         count, filled = self._possible_count(rows), rows.filled
-        training = rows if filled.all() else rows.take(np.flatnonzero(filled))
+        training = rows.take(np.flatnonzero(filled)).keep()
         if self.canopies and len(training) > (most := max(CANOPIES, 4 * count)):
-            training = summarize(training, most, self.random_state)[0]
+            training = RowParts.of(summarize(training.whole(), most, self.random_state)[0])
         self._fit(training, min(count, len(training)))
-        self._number(self._nearest(rows))
+        self._number(rows.joined(self._nearest))
         if self.n_clusters_ < count:
             notice(
                 f"The documents fell into {self.n_clusters_} clusters; the other {count - self.n_clusters_} were empty."
@@ -60,7 +61,7 @@ class MatrixClusterer(MatrixEstimator):
         """The rows in the form in which adding them up makes a cluster."""
         raise NotImplementedError
 
-    def _fit(self, rows: SparseRows, count: int) -> None:
+    def _fit(self, rows: RowParts, count: int) -> None:
         raise NotImplementedError
 
     def _affinities(self, rows: SparseRows) -> np.ndarray:
@@ -81,21 +82,21 @@ class MatrixClusterer(MatrixEstimator):
         self.labels_, clusters = by_size(labels)
         self._keep(clusters)
 
-    def _possible_count(self, rows: SparseRows) -> int:
+    def _possible_count(self, rows: RowParts) -> int:
         check_number("n_clusters", self.n_clusters, whole=True)
         count = min(self.n_clusters, len(rows))
         if count > MOST_CLUSTERS or count * rows.n_columns > MOST_CELLS:
             most = min(MOST_CLUSTERS, MOST_CELLS // rows.n_columns)
             raise InputError(f"With {rows.n_columns:,} terms, the most clusters that fit in memory is {most:,}.")
-        count = min(count, self._distinct(rows))
+        count = min(count, len(np.unique(rows.joined(self._distinct, count))))
         if count < self.n_clusters:
             notice(f"Only {count} of the documents differ, so there cannot be {self.n_clusters} clusters.")
         return count
 
-    def _distinct(self, rows: SparseRows) -> int:
-        """How many rows differ, told by two random projections."""
+    def _distinct(self, rows: SparseRows, most: int) -> np.ndarray:
+        """A number for each of up to ``most`` rows that differ, told by two random projections."""
         points = rows.dot(np.random.default_rng(0).random((rows.n_columns, 2), np.float32), self.threads)
-        return len(np.unique(np.ascontiguousarray(points[rows.filled]).view(np.int64)))
+        return np.unique(np.ascontiguousarray(points[rows.filled]).view(np.int64))[:most]
 
     def _verify(self) -> None:
         require_array(self.centres_, np.floating, self.n_features_in_, None)

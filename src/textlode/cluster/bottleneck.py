@@ -7,6 +7,7 @@ from textlode.cluster.hierarchy import merge_groups
 from textlode.cluster.information import information_lost, join_costs, sweep
 from textlode.core.estimator import check_number
 from textlode.core.progress import progress
+from textlode.core.row_parts import RowParts
 from textlode.core.sparse import SparseRows, column_totals, inverse
 from textlode.core.threads import chunks, parallel_map
 
@@ -54,7 +55,8 @@ class InformationBottleneck(MatrixClusterer):
     def _weigh(self, rows: SparseRows) -> SparseRows:
         return masses(rows)
 
-    def _fit(self, rows: SparseRows, count: int) -> None:
+    def _fit(self, parts: RowParts, count: int) -> None:
+        rows = parts.whole()
         check_number("imbalance", self.imbalance, zero=True, most=0.5)
         check_number("max_iter", self.max_iter, whole=True)
         check_number("tol", self.tol, zero=True)
@@ -85,7 +87,7 @@ def masses(counts: SparseRows) -> SparseRows:
     return damped.scale_rows(inverse(np.sqrt(damped.row_sums())))
 
 
-def natural_count(counts: SparseRows, seed: int | None = 0) -> int:
+def natural_count(counts: SparseRows | RowParts, seed: int | None = 0) -> int:
     """How many groups a matrix of counts falls into.
 
     A sample is sorted into many small groups, which are merged. If the last merges each lose three times as much
@@ -93,7 +95,7 @@ def natural_count(counts: SparseRows, seed: int | None = 0) -> int:
     is at the knee of the curve: the last point where one more group adds more information than the average does.
     """
     random = np.random.default_rng(seed)
-    rows = masses(counts.take(random.permutation(np.flatnonzero(counts.filled))[:_SAMPLE]))
+    rows = masses(RowParts.of(counts).gathered(random.permutation(np.flatnonzero(counts.filled))[:_SAMPLE]))
     finest = min(len(rows), int(np.clip(2 * np.sqrt(len(rows)), 8, _FINEST)))
     if finest < 3:
         return 1

@@ -7,7 +7,9 @@ import numpy as np
 from textlode.cluster.base import MatrixClusterer, restarts
 from textlode.core.estimator import check_number
 from textlode.core.lanes import LANES, padded_zeros
+from textlode.core.parts import ByRow, Parts
 from textlode.core.progress import Advance, progress
+from textlode.core.row_parts import RowParts
 from textlode.core.sparse import SparseRows, column_totals, inverse, move_rows, scale_columns
 
 _SEEDING_SAMPLE = 1000
@@ -55,9 +57,10 @@ class SphericalKMeans(MatrixClusterer):
     def cluster_centers_(self) -> np.ndarray:
         return self.centres_[:, : self.n_clusters_].T
 
-    def start(self, rows: SparseRows, count: int, random: np.random.Generator) -> None:
+    def start(self, rows: SparseRows | RowParts, count: int, random: np.random.Generator) -> None:
         """Choose first centres among a sample of the rows: each the best of several, drawn far from those before."""
-        sample = rows.take(random.permutation(len(rows))[: max(_SEEDING_SAMPLE, 4 * count)]).unit_rows()
+        drawn = random.permutation(len(rows))[: max(_SEEDING_SAMPLE, 4 * count)]
+        sample = RowParts.of(rows).gathered(drawn).unit_rows()
         seeds, nearest = np.full(len(sample), -1), np.zeros(len(sample))
         for cluster in range(count):
             odds = np.where(seeds < 0, np.maximum(1 - nearest, 1e-9), 0)
@@ -71,10 +74,13 @@ class SphericalKMeans(MatrixClusterer):
     def shard(self, rows: SparseRows) -> KMeansShard:
         return KMeansShard(rows, np.full(len(rows), -1), np.zeros(len(rows)), padded_zeros(*self.centres_.shape))
 
-    def accumulate(self, shard: KMeansShard) -> tuple[np.ndarray, int]:
-        """Reassign the shard's rows. Returns its clusters' sums and how many rows moved; those of shards add up."""
+    def accumulate(self, shard: KMeansShard) -> tuple[np.ndarray, int, np.ndarray]:
+        """Reassign the shard's rows. Returns its clusters' sums, how many rows moved, and its clusters' sizes.
+
+        Those of shards add up.
+        """
         labels, shard.cosines = shard.rows.best_columns(self.centres_, self.n_clusters_, self.threads)
-        return shard.sums, _relabel(shard, labels)
+        return *_relabel(shard, labels), np.bincount(labels, minlength=self.n_clusters_)
 
     def update(self, sums: np.ndarray) -> None:
         """Set the centres from the sum of what ``accumulate`` gave."""
@@ -85,40 +91,39 @@ class SphericalKMeans(MatrixClusterer):
     def _weigh(self, rows: SparseRows) -> SparseRows:
         return rows.unit_rows()
 
-    def _fit(self, rows: SparseRows, count: int) -> None:
+    def _fit(self, rows: RowParts, count: int) -> None:
         check_number("max_iter", self.max_iter, whole=True)
         check_number("tol", self.tol, zero=True, most=1)
         random = np.random.default_rng(self.random_state)
-        starts = restarts(self.n_init, len(rows.data) * max(count, LANES), _WORK_FOR_RESTARTS)
+        starts = restarts(self.n_init, sum(rows.entries) * max(count, LANES), _WORK_FOR_RESTARTS)
         with progress("Clustering") as advance:
             runs = (self._run(rows, count, random, advance) for _ in range(starts))
             self.objective_, self.centres_, self.n_iter_ = max(runs, key=lambda run: run[0])
 
     def _run(
-        self, rows: SparseRows, count: int, random: np.random.Generator, advance: Advance
+        self, rows: RowParts, count: int, random: np.random.Generator, advance: Advance
     ) -> tuple[float, np.ndarray, int]:
         self.start(rows, count, random)
-        shard, steps, moved = self.shard(rows), 0, np.inf
+        shards, steps, moved = rows.map(self.shard).keep(), 0, np.inf
         while steps < self.max_iter and moved > self.tol * len(rows):
-            sums, moved = self.accumulate(shard)
-            moved += _fill_empty(shard, count)
+            sums, moved, sizes = shards.sum(self.accumulate)
+            if not sizes.all():
+                sums, refilled = _fill_empty(shards, np.flatnonzero(sizes == 0))
+                moved += refilled
             self.update(sums)
             steps += 1
             advance(1)
         return self.objective_, self.centres_, steps
 
 
-def _relabel(shard: KMeansShard, labels: np.ndarray) -> int:
+def _relabel(shard: KMeansShard, labels: np.ndarray) -> tuple[np.ndarray, int]:
     move_rows(*shard.rows.arrays, shard.labels, labels, shard.sums)
     moved, shard.labels = np.count_nonzero(shard.labels != labels), labels
-    return int(moved)
+    return shard.sums, int(moved)
 
 
-def _fill_empty(shard: KMeansShard, count: int) -> int:
+def _fill_empty(shards: Parts, empty: np.ndarray) -> tuple[np.ndarray, int]:
     """Give each empty cluster one of the rows that fit their own worst."""
-    empty = np.flatnonzero(np.bincount(shard.labels, minlength=count) == 0)
-    if not len(empty):
-        return 0
-    labels = shard.labels.copy()
-    labels[np.argsort(shard.cosines, kind="stable")[: len(empty)]] = empty
-    return _relabel(shard, labels)
+    labels = shards.joined(getattr, "labels").copy()
+    labels[np.argsort(shards.joined(getattr, "cosines"), kind="stable")[: len(empty)]] = empty
+    return shards.sum(_relabel, ByRow(labels))

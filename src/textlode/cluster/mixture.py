@@ -7,8 +7,9 @@ from textlode.core.estimator import Matrix, check_number
 from textlode.core.lanes import padded
 from textlode.core.probabilities import softmax
 from textlode.core.progress import progress
+from textlode.core.row_parts import RowParts, total
 from textlode.core.sparse import SparseRows, column_totals, inverse, scale_columns
-from textlode.topics.start import spectral_groups
+from textlode.topics.start import MOST_DOCUMENTS, spectral_groups
 
 
 class MultinomialMixture(MatrixClusterer):
@@ -74,15 +75,16 @@ class MultinomialMixture(MatrixClusterer):
     def _weigh(self, rows: SparseRows) -> SparseRows:
         return rows
 
-    def _fit(self, rows: SparseRows, count: int) -> None:
+    def _fit(self, rows: RowParts, count: int) -> None:
         check_number("smoothing", self.smoothing)
         check_number("max_iter", self.max_iter, whole=True)
         check_number("tol", self.tol, zero=True)
-        self.start(rows, count)
+        self.start(rows.sample(MOST_DOCUMENTS, self.random_state), count)
+        words = rows.sum(total)
         self.log_likelihood_, self.n_iter_, gain = -np.inf, 0, np.inf
         with progress("Clustering") as advance:
-            while self.n_iter_ < self.max_iter and gain > self.tol * rows.data.sum():
-                term_counts, sizes, likelihood = self.accumulate(rows)
+            while self.n_iter_ < self.max_iter and gain > self.tol * words:
+                term_counts, sizes, likelihood = rows.sum(self.accumulate)
                 self.update(term_counts, sizes)
                 gain, self.log_likelihood_ = abs(likelihood - self.log_likelihood_), likelihood
                 self.n_iter_ += 1

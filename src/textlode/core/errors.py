@@ -29,6 +29,10 @@ class LockedError(StorageError):
     """Another writer holds the index."""
 
 
+class ClusterError(TextlodeError):
+    """A Ray cluster that cannot be reached, or that could not finish the work."""
+
+
 class MissingDependencyError(TextlodeError, ImportError):
     """An optional package or program that is not installed."""
 

@@ -15,9 +15,10 @@ import numpy as np
 
 from textlode.core.errors import InputError
 from textlode.core.model_file import Saveable
+from textlode.core.row_parts import RowParts
 from textlode.core.sparse import SparseRows
 
-Matrix = Any  # scipy sparse, numpy or ``SparseRows``
+Matrix = Any  # scipy sparse, numpy, ``SparseRows`` or, to learn from, ``RowParts``
 
 
 class Estimator(Saveable):
@@ -116,11 +117,20 @@ class MatrixEstimator(Estimator):
 
     def _training_rows(self, X: Matrix) -> SparseRows:
         self._check_seed()
+        X = X.whole() if isinstance(X, RowParts) else X
         rows = SparseRows.of(self._validated(X, reset=True), non_negative=self.needs_counts)
         if not rows.data.any():
             raise InputError(f"There is nothing to learn from: the {len(rows)} × {rows.n_columns} matrix is empty.")
         self.n_features_in_ = rows.n_columns
         return rows
+
+    def _training_parts(self, X: Matrix) -> RowParts:
+        """For an estimator that learns by summing what each part gives."""
+        if not isinstance(X, RowParts):
+            return RowParts.of(self._training_rows(X))
+        self._check_seed()
+        self.n_features_in_ = X.n_columns
+        return X
 
     def _rows(self, X: Matrix) -> SparseRows:
         self._check_fitted("n_features_in_")

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from textlode.core.row_parts import RowParts
 from textlode.core.sparse import SparseRows
 
 
@@ -14,17 +15,27 @@ def npmi(topics: Iterable[Sequence[int] | np.ndarray], counts: Any) -> np.ndarra
     Probabilities are shares of the rows of ``counts``, a documents × terms matrix. A pair that never occurs
     together scores −1, as does a pair with a term that the documents lack, which may be given as -1.
     """
-    by_term, scores = SparseRows.of(counts).transposed, []
-    for topic in map(np.asarray, topics):
-        if len(topic) < 2:
-            scores.append(0.0)
-            continue
-        holders = by_term.take(np.maximum(topic, 0))
+    listed, rows = (
+        list(map(np.asarray, topics)),
+        RowParts.of(counts if isinstance(counts, RowParts) else SparseRows.of(counts)),
+    )
+    together = rows.sum(_together, listed)
+    return np.array([_mean_npmi(own / max(len(rows), 1)) if len(own) > 1 else 0.0 for own in together])
+
+
+def _together(counts: SparseRows, topics: list[np.ndarray]) -> tuple[np.ndarray, ...]:
+    """For each topic, how many documents have each pair of its terms."""
+    found = []
+    for topic in topics:
+        holders = counts.transposed.take(np.maximum(topic, 0).astype(np.int64))
         present = holders.with_data(holders.data != 0).scale_rows(topic >= 0).to_scipy()
-        shares = (present @ present.T).toarray().astype(float) / max(by_term.n_columns, 1)
-        first, second = np.triu_indices(len(topic), 1)
-        both, apart = shares[first, second], shares[first, first] * shares[second, second]
-        pairs, some = np.where(both == 1, 1.0, -1.0), (both > 0) & (both < 1)
-        pairs[some] = np.log(apart[some]) / np.log(both[some]) - 1
-        scores.append(pairs.mean())
-    return np.array(scores)
+        found.append((present @ present.T).toarray().astype(float))
+    return tuple(found)
+
+
+def _mean_npmi(shares: np.ndarray) -> float:
+    first, second = np.triu_indices(len(shares), 1)
+    both, apart = shares[first, second], shares[first, first] * shares[second, second]
+    pairs, some = np.where(both == 1, 1.0, -1.0), (both > 0) & (both < 1)
+    pairs[some] = np.log(apart[some]) / np.log(both[some]) - 1
+    return float(pairs.mean())

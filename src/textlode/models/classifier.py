@@ -14,7 +14,7 @@ from textlode.core.errors import InputError
 from textlode.core.model_file import require, require_array
 from textlode.core.progress import notice
 from textlode.models.base import SAMPLE, TextModel
-from textlode.models.documents import Documents, Fields, held
+from textlode.models.documents import Documents, Fields, held, in_parts
 from textlode.models.labels import Labels, check_trainable, label_key, label_values, listed, read_labels
 from textlode.models.learning import Training
 from textlode.models.methods import find_method
@@ -64,7 +64,8 @@ class Classifier(TextModel):
         self._check_seed()
         if self.precision is not None and not (isinstance(self.precision, Real) and 0 < self.precision <= 1):
             raise InputError(f"precision is a share above 0 and up to 1, such as 0.99, not {self.precision!r}.")
-        method, known, docs = find_method(self.method), read_labels(labels), held(docs)
+        method, known = find_method(self.method), read_labels(labels)
+        docs, unlabeled = method.held(docs), None if unlabeled is None else method.held(unlabeled)
         check_trainable(known, len(docs))
         targets, positive = known.targets, self._positive(known)
         if lone := known.classes[targets.sizes == 1].tolist():
@@ -78,7 +79,7 @@ class Classifier(TextModel):
         training = Training(
             docs,
             known,
-            None if unlabeled is None else held(unlabeled),
+            unlabeled,
             self._vectorizer(method.vector_options(len(targets))),
             estimator,
             self.random_state or 0,
@@ -144,7 +145,8 @@ class Classifier(TextModel):
     def scores(self, docs: Documents) -> np.ndarray:
         """Scores before calibration. The methods below start from them, so that documents are read once."""
         self._check_fitted("scorer_")
-        return self.scorer_.scores(docs)
+        parts = None if self.scorer_.reads_links else in_parts(docs)
+        return self.scorer_.scores(docs) if parts is None else parts.joined(self.scorer_.scores)
 
     def best_classes(self, scores: np.ndarray) -> np.ndarray:
         """The number of each document's first label, or -1 if it gets none."""

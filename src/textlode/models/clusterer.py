@@ -16,6 +16,8 @@ from textlode.core.errors import InputError, check_choice
 from textlode.core.estimator import check_number, clone
 from textlode.core.lanes import padded
 from textlode.core.model_file import require_array
+from textlode.core.parts import ByRow
+from textlode.core.row_parts import RowParts
 from textlode.core.sparse import SparseRows, inverse
 from textlode.links.phits import PHITS
 from textlode.models.base import SAMPLE
@@ -87,18 +89,23 @@ class Clusterer(ThemeModel):
             docs, items = _items(docs, html=self.distance == "html")
         counts = self._count(docs := self._held(docs))
         more = {"items": items} if items else self._links(docs, counts, learn=True)
-        weights = self._weights(counts)
+        weights = counts.map(self._for_workers()._weights).keep()
         self.space_ = LSI(self.lsi, random_state=self.random_state).fit(weights) if self.lsi else None
         self.estimator_ = self._new_estimator(counts)
-        found = self.estimator_.fit_predict(self._input(counts, weights), **more)
-        self.labels_, own = by_size(np.where((counts.lengths > 0) | bool(items), found, -1))
+        if isinstance(self.estimator_, MatrixClusterer) and not self.lsi:
+            found = self.estimator_.fit_predict(counts if self.estimator_.needs_counts else weights, **more)
+        else:
+            found = self.estimator_.fit_predict(self._input(counts.whole(), weights.whole()), **more)
+        self.labels_, own = by_size(np.where(counts.filled | bool(items), found, -1))
         if not len(own):
             raise InputError("The method put no document in any cluster. Change its settings.")
         self.groups_ = np.zeros(own.max() + 1, np.int64)
         self.groups_[own] = np.arange(len(own))
-        self.term_weights_ = counts.with_data(counts.data > 0).group_sums(self.labels_, len(own))[:, : len(own)]
-        self.sums_ = weights.group_sums(self.labels_, len(own))[:, : len(own)]
-        self.scores_ = self._scores(weights)
+        self.term_weights_ = counts.map(_presence).sum(SparseRows.group_sums, ByRow(self.labels_), len(own))[
+            :, : len(own)
+        ]
+        self.sums_ = weights.sum(SparseRows.group_sums, ByRow(self.labels_), len(own))[:, : len(own)]
+        self.scores_ = weights.joined(_cosines, ByRow(self.labels_), self._centres())
         self._describe()
         return self
 
@@ -107,6 +114,8 @@ class Clusterer(ThemeModel):
 
     def predict(self, docs: Documents) -> np.ndarray:
         """Each document's cluster, or -1 if it has no known word."""
+        if (parts := self._spread(docs)) is not None:
+            return parts.joined(self._for_workers().predict)
         counts = self._counted(docs := self._held(docs))
         weights = self._weights(counts)
         if links := self._links(docs, counts):
@@ -120,6 +129,8 @@ class Clusterer(ThemeModel):
 
     def transform(self, docs: Documents) -> np.ndarray:
         """Documents × clusters: each document's cosine to each centre."""
+        if (parts := self._spread(docs)) is not None:
+            return parts.joined(self._for_workers().transform)
         return self._weights(self._counted(docs)).dot(self._centres())[:, : self.n_clusters_]
 
     def _check(self) -> None:
@@ -130,7 +141,7 @@ class Clusterer(ThemeModel):
         if self.distance and self.method not in ("auto", "agglomerative", *LINKS):
             raise InputError(f"A distance is for agglomerative clustering, so the method cannot be {self.method}.")
 
-    def _new_estimator(self, counts: SparseRows) -> Any:
+    def _new_estimator(self, counts: RowParts) -> Any:
         if hasattr(self.method, "fit_predict"):
             own = clone(self.method)
             return own if self.n_clusters is None else own.set_params(n_clusters=self.n_clusters)
@@ -159,15 +170,11 @@ class Clusterer(ThemeModel):
     def _centres(self) -> np.ndarray:
         return padded(self.sums_ * inverse(np.linalg.norm(self.sums_, axis=0)))
 
-    def _scores(self, weights: SparseRows) -> np.ndarray:
-        labels = np.repeat(self.labels_, weights.lengths)
-        products = weights.data * self._centres()[weights.indices, labels] * (labels >= 0)
-        return np.minimum(weights.with_data(products).row_sums(), 1).astype(np.float32)
-
     def _regroup(self, new: np.ndarray) -> None:
         self.labels_, self.sums_ = np.append(new, -1)[self.labels_], add_columns(self.sums_, new)
         if self._counts is not None:
-            self.scores_ = self._scores(self._weights(self._counts))
+            weights = self._counts.map(self._for_workers()._weights)
+            self.scores_ = weights.joined(_cosines, ByRow(self.labels_), self._centres())
 
     def _shares(self, rows: np.ndarray) -> np.ndarray:
         return np.bincount(self.labels_[rows] + 1, minlength=self.sums_.shape[1] + 1)[1:] / len(rows)
@@ -179,6 +186,17 @@ class Clusterer(ThemeModel):
         require_array(self.sums_, np.floating, *self.term_weights_.shape)
         require_array(self.scores_, np.floating, len(self.labels_))
         self.predict(SAMPLE)
+
+
+def _presence(counts: SparseRows) -> SparseRows:
+    return counts.with_data(counts.data > 0)
+
+
+def _cosines(weights: SparseRows, labels: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """Each document's cosine to its own cluster's centre."""
+    labels = np.repeat(labels, weights.lengths)
+    products = weights.data * centres[weights.indices, labels] * (labels >= 0)
+    return np.minimum(weights.with_data(products).row_sums(), 1).astype(np.float32)
 
 
 def _items(docs: Documents, html: bool) -> tuple[Documents, list[Any]]:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from textlode.core.errors import InputError
+from textlode.core.parts import Parts
 from textlode.core.strings import PADDING, Strings
 from textlode.core.threads import chunks
 from textlode.vectors.batch import Texts
@@ -34,8 +35,21 @@ def held(docs: Documents) -> "list[str] | pa.Table":
     return to_table(docs)
 
 
-def take_documents(docs: "list[str] | pa.Table", rows: np.ndarray) -> "list[str] | pa.Table":
-    return [docs[row] for row in rows.tolist()] if isinstance(docs, list) else docs.take(rows)
+def in_parts(docs: Documents) -> Parts | None:
+    """Documents that are to be worked on where they are: ``Parts``, or an index that was opened on a cluster."""
+    if isinstance(docs, Parts):
+        return docs
+    return docs.shards() if type(docs).__module__.startswith("textlode.") and getattr(docs, "cluster", None) else None
+
+
+def take_documents(docs: Documents, rows: np.ndarray) -> Documents:
+    """Some of what ``held`` gave. Of documents in parts, the rows must ascend."""
+    if isinstance(docs, list):
+        return [docs[row] for row in rows.tolist()]
+
+    from textlode.reading.numbers import take_rows
+
+    return docs.take(rows) if isinstance(docs, Parts) else take_rows(docs, rows)
 
 
 def read_texts(docs: Documents | Texts, fields: Fields = None, metadata: Sequence[str] = ()) -> Texts:
@@ -67,6 +81,12 @@ def read_texts(docs: Documents | Texts, fields: Fields = None, metadata: Sequenc
         np.array(list(present.values()), np.float32),
         {name: table[found[name]].to_pylist() for name in metadata if found[name]},
     )
+
+
+def texts_in_parts(docs: Documents, fields: Fields = None, metadata: Sequence[str] = ()) -> Parts:
+    """``read_texts`` for each part of the documents. Documents that are not in parts make one."""
+    parts = in_parts(docs)
+    return Parts.of(read_texts(docs, fields, metadata)) if parts is None else parts.map(read_texts, fields, metadata)
 
 
 def field_weights(fields: Fields) -> dict[str, float]:

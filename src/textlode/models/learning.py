@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from textlode.classify.contributions import contributions
 from textlode.classify.learners import fit_copy, scores_of
 from textlode.core.model_file import Saveable
 from textlode.core.progress import notice
+from textlode.core.row_parts import RowParts
 from textlode.core.sparse import SparseRows
 from textlode.evaluate.splitting import assign_folds, duplicate_groups
 from textlode.models.documents import Documents
@@ -77,8 +79,8 @@ def learn_supervised(training: Training) -> tuple[Scorer, HeldOut]:
     """Learn from the labelled documents alone."""
     if training.unlabeled is not None:
         notice("This method does not use the unlabelled documents. The default one, auto, does.")
-    labels, texts = training.labels, training.vectorizer.texts(training.docs)
-    rows = training.vectorizer.fit_rows(texts if len(labels.rows) == len(texts) else texts.take(labels.rows))
+    labels, texts = training.labels, training.vectorizer.text_parts(training.docs)
+    rows = training.vectorizer.fit_parts(texts.take(labels.rows))
     fitted = fit_copy(training.estimator, rows, labels.targets)
     scorer = Scorer(training.vectorizer, fitted, labels.targets)
     unit_length = training.vectorizer.space_.weighting.unit_length
@@ -86,19 +88,29 @@ def learn_supervised(training: Training) -> tuple[Scorer, HeldOut]:
 
 
 def cross_validate(
-    estimator: Any, rows: SparseRows, targets: Targets, seed: int, wanted: int, unit_length: bool = False
+    estimator: Any, rows: SparseRows | RowParts, targets: Targets, seed: int, wanted: int, unit_length: bool = False
 ) -> HeldOut:
     """With ``unit_length``, a held-out row is scaled over the features that its fold knows, as a new one would be."""
+    parts = RowParts.of(rows)
 
     def score(train: np.ndarray, test: np.ndarray) -> np.ndarray:
-        known, new = rows.take(train), rows.take(test)
+        known, new = parts.take(train).keep(), parts.take(test)
         if unit_length:
-            frequencies = np.zeros(rows.n_columns, np.int32)
-            add_frequencies(known.indices, frequencies)
-            new = new.keep(frequencies[new.indices] > 0).unit_rows()
-        return scores_of(fit_copy(estimator, known, targets.take(train)), new, targets.count, targets.multilabel)
+            new = new.map(_scaled_over, known.sum(_frequencies) > 0)
+        fitted = fit_copy(estimator, known, targets.take(train))
+        return new.joined(partial(scores_of, fitted), targets.count, targets.multilabel)
 
-    return hold_out(score, targets, assign_folds(targets.members, FOLDS, seed, duplicate_groups(rows)), wanted)
+    return hold_out(score, targets, assign_folds(targets.members, FOLDS, seed, parts.joined(duplicate_groups)), wanted)
+
+
+def _frequencies(rows: SparseRows) -> np.ndarray:
+    frequencies = np.zeros(rows.n_columns, np.int32)
+    add_frequencies(rows.indices, frequencies)
+    return frequencies
+
+
+def _scaled_over(rows: SparseRows, known: np.ndarray) -> SparseRows:
+    return rows.keep(known[rows.indices]).unit_rows()
 
 
 def hold_out(score: ScoreFold, targets: Targets, folds: np.ndarray, wanted: int) -> HeldOut:

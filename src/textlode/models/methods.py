@@ -7,6 +7,7 @@ from typing import Any
 
 from textlode import classify, links
 from textlode.core.errors import InputError, check_choice
+from textlode.models.documents import Documents, held, in_parts
 from textlode.models.learning import HeldOut, Scorer, Training, learn_supervised
 from textlode.vectors.targets import Targets
 
@@ -19,6 +20,11 @@ class Method:
     estimator: Callable[[Targets], Any]
     vectors: dict[str, Any] = field(default_factory=lambda: {"weighting": "sublinear"})  # options of Vectorizer
     learn: Callable[[Training], tuple[Scorer, HeldOut]] = learn_supervised
+    by_parts: bool = False  # whether ``learn`` leaves documents that are in parts where they are
+
+    def held(self, docs: Documents) -> Documents:
+        parts = in_parts(docs) if self.by_parts else None
+        return held(docs) if parts is None else parts
 
     def vector_options(self, documents: int) -> dict[str, Any]:
         many = documents >= _MANY_DOCUMENTS and "features" in self.vectors
@@ -62,14 +68,14 @@ METHODS = {
     "polynomial-svm": Method(lambda _: classify.KernelSVM("polynomial")),
     "rbf-svm": Method(lambda _: classify.KernelSVM("rbf")),
     "perceptron": Method(lambda _: classify.Perceptron()),
-    "naive-bayes": Method(lambda _: classify.NaiveBayes(alpha=0.1), _COUNTS),
-    "bernoulli": Method(lambda _: classify.NaiveBayes("bernoulli", alpha=0.1), _COUNTS),
-    "poisson": Method(lambda _: classify.NaiveBayes("poisson", alpha=0.1), _COUNTS),
+    "naive-bayes": Method(lambda _: classify.NaiveBayes(alpha=0.1), _COUNTS, by_parts=True),
+    "bernoulli": Method(lambda _: classify.NaiveBayes("bernoulli", alpha=0.1), _COUNTS, by_parts=True),
+    "poisson": Method(lambda _: classify.NaiveBayes("poisson", alpha=0.1), _COUNTS, by_parts=True),
     "rocchio": Method(lambda _: classify.Rocchio(), _TOPICAL),
     "knn": Method(lambda _: classify.NearestNeighbors(), _TOPICAL),
     "tree": Method(lambda targets: _on_best_words(classify.DecisionTree(), targets, 300), _COUNTS),
     "boosting": Method(lambda targets: _on_best_words(classify.BoostedTrees(), targets, 300), _COUNTS),
-    "em": Method(lambda _: classify.ExpectationMaximization(), _TOPICAL, _WITH_UNLABELED),
+    "em": Method(lambda _: classify.ExpectationMaximization(), _TOPICAL, _WITH_UNLABELED, by_parts=True),
     "tsvm": Method(lambda _: classify.TransductiveSVM(), _TOPICAL, _WITH_UNLABELED),
     "lsi": Method(lambda _: classify.LatentFeatures(), _TOPICAL, _WITH_UNLABELED),
     "co-training": Method(

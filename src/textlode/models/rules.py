@@ -8,10 +8,11 @@ from textlode.classify.base import contrast
 from textlode.classify.learners import fit_copy
 from textlode.classify.naive_bayes import NaiveBayes
 from textlode.classify.semi_supervised import for_each_class
-from textlode.classify.stacking import above, beside
+from textlode.classify.stacking import beside
 from textlode.core.estimator import clone
 from textlode.core.model_file import require
 from textlode.core.probabilities import logit
+from textlode.core.row_parts import stacked
 from textlode.core.sparse import SparseRows
 from textlode.core.threads import parallel_map
 from textlode.evaluate.splitting import assign_folds, duplicate_groups
@@ -88,7 +89,7 @@ class RuleScorer(Scorer):
         if self.memory is None:
             return page_views(pages), 0
         graph, kept, _ = self.memory.join(docs, text_sizes(texts))
-        pages = pages._replace(truth=above(SparseRows.of(self.remembered).take(kept), pages.truth))
+        pages = pages._replace(truth=stacked(SparseRows.of(self.remembered).take(kept), pages.truth))
         anchors = self.predicates(True, view_rows(self.anchors, as_texts(graph.anchors))).select(self.names)
         return page_views(pages, graph, anchors), len(kept)
 

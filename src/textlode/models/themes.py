@@ -1,6 +1,7 @@
 """What topics and clusters share: descriptions, names, merging and trends. Both are called themes here."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, Self
@@ -12,12 +13,15 @@ from textlode.analysis import Analyzer
 from textlode.cluster.hierarchy import Hierarchy, merge_groups
 from textlode.core.display import Section, counted
 from textlode.core.errors import InputError
+from textlode.core.estimator import MatrixEstimator
 from textlode.core.lanes import padded
 from textlode.core.model_file import Saveable, require_array
+from textlode.core.parts import Parts
+from textlode.core.row_parts import RowParts
 from textlode.core.sparse import SparseRows
 from textlode.evaluate.coherence import npmi
 from textlode.models.base import TextModel
-from textlode.models.documents import Documents, Fields, held
+from textlode.models.documents import Documents, Fields, held, in_parts
 from textlode.models.trends import group_values
 from textlode.models.word_counts import count_words, readable, telling_scores, top_terms
 from textlode.topics.start import damped_weights
@@ -65,8 +69,9 @@ class ThemeModel(TextModel):
     term_weights_: np.ndarray
     own_names_: dict[int, str]
     method: Any
+    estimator_: Any
     citations_: Any  # for the method that reads links
-    _counts: SparseRows | None = None  # the training documents, which are not saved
+    _counts: RowParts | None = None  # the training documents, which are not saved
 
     @property
     def names_(self) -> list[str]:
@@ -137,13 +142,13 @@ class ThemeModel(TextModel):
         ]
         yield f"{counted(len(rows), self.kind)} of {counted(len(self.labels_), 'document')}", rows
 
-    def _count(self, docs: Documents) -> SparseRows:
+    def _count(self, docs: Documents) -> RowParts:
         self._check_seed()
         self.vectorizer_, counts = count_words(docs, self.language, self.fields)
         ignored = self.ignore if isinstance(self.ignore, str) else " ".join(self.ignore or ())
         self.ignored_ = self.vectorizer_.rows([ignored]).indices
-        self._counts = self._without_ignored(counts)
-        if not len(self._counts.data):
+        self._counts = counts.map(_without, self.ignored_).keep()
+        if not sum(self._counts.entries):
             raise InputError("The documents have no words besides those to ignore.")
         self.own_names_ = {}
         self.n_documents_ = len(self._counts)
@@ -152,20 +157,32 @@ class ThemeModel(TextModel):
     def _held(self, docs: Documents) -> Documents:
         return held(docs) if self.method == "phits" else docs
 
-    def _links(self, docs: Documents, counts: SparseRows, learn: bool = False) -> dict[str, SparseRows]:
+    def _links(self, docs: Documents, counts: SparseRows | RowParts, learn: bool = False) -> dict[str, SparseRows]:
         """What the estimator takes besides the counts. The documents come from ``_held``."""
         if self.method != "phits":
             return {}
+        lengths = RowParts.of(counts).joined(SparseRows.row_sums)
         if learn:
-            self.citations_ = links.Citations(docs, counts.row_sums())
-        return {"links": self.citations_.rows(None if learn else docs, counts.row_sums())}
+            self.citations_ = links.Citations(docs, lengths)
+        return {"links": self.citations_.rows(None if learn else docs, lengths)}
+
+    def _for_workers(self) -> Self:
+        """A copy that knows nothing of the training documents but their number, and so is small."""
+        light = copy(self)
+        for name in ("_counts", "labels_", "mixtures_", "lengths_", "scores_"):
+            vars(light).pop(name, None)
+        if hasattr(getattr(self, "estimator_", None), "labels_") and isinstance(self.estimator_, MatrixEstimator):
+            light.estimator_ = copy(self.estimator_)
+            vars(light.estimator_).pop("labels_")
+        return light
+
+    def _spread(self, docs: Documents) -> Parts | None:
+        """Linked pages are answered for together."""
+        return None if self.method == "phits" else in_parts(docs)
 
     def _counted(self, docs: Documents) -> SparseRows:
         self._check_fitted("themes_")
-        return self._without_ignored(self.vectorizer_.rows(docs))
-
-    def _without_ignored(self, counts: SparseRows) -> SparseRows:
-        return counts.keep(~np.isin(counts.indices, self.ignored_)) if len(self.ignored_) else counts
+        return _without(self.vectorizer_.rows(docs), self.ignored_)
 
     def _weights(self, counts: SparseRows) -> SparseRows:
         """Counts as unit vectors for cosines, with the training documents' idf."""
@@ -222,6 +239,10 @@ class ThemeModel(TextModel):
         require_array(self.term_weights_, np.floating, len(self.vectorizer_.space_), count)
         require_array(self.labels_, np.integer, self.n_documents_, within=range(-1, count))
         require_array(self.groups_, np.integer, None, within=range(count))
+
+
+def _without(counts: SparseRows, terms: np.ndarray) -> SparseRows:
+    return counts.keep(~np.isin(counts.indices, terms)) if len(terms) else counts
 
 
 def add_columns(matrix: np.ndarray, groups: np.ndarray) -> np.ndarray:

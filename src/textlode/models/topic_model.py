@@ -12,6 +12,7 @@ from textlode.core.errors import InputError, check_choice
 from textlode.core.estimator import MatrixEstimator, check_number, clone
 from textlode.core.model_file import require_array
 from textlode.core.progress import notice
+from textlode.core.row_parts import RowParts
 from textlode.core.sparse import SparseRows, inverse
 from textlode.links.phits import PHITS
 from textlode.models.base import SAMPLE
@@ -85,11 +86,12 @@ class TopicModel(ThemeModel):
         counts = self._count(docs := self._held(docs))
         links = self._links(docs, counts, learn=True)
         self.estimator_ = self._new_estimator(counts)
-        self.estimator_.fit(self._input(counts), **links)
+        self.estimator_.fit(counts if self.method == "plsa" else self._input(counts.whole()), **links)
         terms = np.asarray(self.estimator_.components_, np.float32).T
         self.signed_ = bool(terms.min() < 0) or isinstance(self.estimator_, LSI)
         self.groups_ = np.arange(terms.shape[1])
-        mixtures, self.lengths_ = self._mixtures(counts, links), counts.row_sums().astype(np.float32)
+        mixtures = self._mixtures(counts.whole(), links) if links else counts.joined(self._for_workers()._mixtures, {})
+        self.lengths_ = counts.joined(SparseRows.row_sums).astype(np.float32)
         if self.signed_:
             order, self.term_weights_ = self.groups_, terms * np.linalg.norm(mixtures, axis=0)
         else:
@@ -106,6 +108,8 @@ class TopicModel(ThemeModel):
 
     def transform(self, docs: Documents) -> np.ndarray:
         """Documents × topics. Each row sums to one, unless the document has no known word."""
+        if (parts := self._spread(docs)) is not None:
+            return parts.joined(self._for_workers().transform)
         counts = self._counted(docs := self._held(docs))
         return self._mixtures(counts, self._links(docs, counts))
 
@@ -134,7 +138,7 @@ class TopicModel(ThemeModel):
         scores[terms], (words, fit) = 0, self._words()
         return [(words[term], float(scores[term])) for term in top_terms(scores, count, fit)]
 
-    def _new_estimator(self, counts: SparseRows) -> Any:
+    def _new_estimator(self, counts: RowParts) -> Any:
         if hasattr(self.method, "fit"):
             own = clone(self.method)
             return own if self.n_topics is None else own.set_params(n_components=self.n_topics)

@@ -11,7 +11,9 @@ from textlode.classify.feature_selection import FeatureSelection
 from textlode.classify.semi_supervised import for_each_class, memberships
 from textlode.core.errors import InputError
 from textlode.core.estimator import clone
+from textlode.core.parts import Parts
 from textlode.core.progress import notice
+from textlode.core.row_parts import RowParts
 from textlode.core.sparse import SparseRows
 from textlode.evaluate.splitting import assign_folds, duplicate_groups
 from textlode.models.documents import Documents, take_documents
@@ -79,21 +81,36 @@ def sized(vectorizer: Vectorizer, documents: int) -> Vectorizer:
 
 def learn_with_unlabeled(training: Training) -> tuple[Scorer, HeldOut]:
     """For an estimator whose ``fit`` takes unlabelled rows."""
+    if isinstance(training.docs, Parts) or isinstance(training.unlabeled, Parts):
+        return _learn_in_parts(training)
     texts = training.vectorizer.texts(all_documents(training))
     texts = texts.take(chosen_rows(training, len(texts)))
     fitted, held_out = fit_with_unlabeled(training, sized(training.vectorizer, len(texts)).fit_rows(texts))
     return Scorer(training.vectorizer, fitted, training.labels.targets), held_out
 
 
-def fit_with_unlabeled(training: Training, everything: SparseRows) -> tuple[Any, HeldOut]:
-    """Fit the estimator to rows in the order of ``chosen_rows``."""
+def _learn_in_parts(training: Training) -> tuple[Scorer, HeldOut]:
+    """The labelled rows and a sample for the trials come here. All the unlabelled ones are learnt from in place."""
+    vectorizer, labels = training.vectorizer, training.labels
+    texts = vectorizer.text_parts(training.docs)
+    if training.unlabeled is not None:
+        texts += vectorizer.text_parts(training.unlabeled)
+    rows = sized(vectorizer, len(texts)).fit_parts(texts)
+    rest = rows.take(np.delete(np.arange(len(rows)), labels.rows))
+    fitted, held_out = fit_with_unlabeled(training, rows.gathered(chosen_rows(training, len(rows))), rest)
+    return Scorer(vectorizer, fitted, labels.targets), held_out
+
+
+def fit_with_unlabeled(training: Training, everything: SparseRows, more: RowParts | None = None) -> tuple[Any, HeldOut]:
+    """Fit the estimator to rows in the order of ``chosen_rows``. ``more`` has unlabelled rows to use for theirs."""
     estimator, targets = without_selection(training.estimator), training.labels.targets
     rows, rest = _split(everything, len(targets))
     if not len(rest):
         notice("This method learns from documents with no label, but there are none.")
-    folds = assign_folds(targets.members, FOLDS, training.seed, duplicate_groups(rows))
+    _, first, groups = np.unique(duplicate_groups(rows), return_index=True, return_inverse=True)
+    folds = assign_folds(targets.members, FOLDS, training.seed, first[groups])  # whatever the order of the columns
     held_out = _trial(estimator, rows, targets, rest, folds, training.wanted)
-    return clone(estimator).fit(rows, targets, rest), held_out
+    return clone(estimator).fit(rows, targets, rest if more is None else more), held_out
 
 
 def without_selection(estimator: Any) -> Any:

@@ -11,9 +11,11 @@ from textlode.analysis import Analyzer
 from textlode.core.display import Section, counted
 from textlode.core.errors import InputError
 from textlode.core.model_file import require
+from textlode.core.parts import Parts
+from textlode.core.row_parts import RowParts
 from textlode.core.sparse import SparseRows
 from textlode.models.base import SAMPLE, TextModel
-from textlode.models.documents import Documents, Fields, field_weights, positive_weights, read_texts
+from textlode.models.documents import Documents, Fields, field_weights, positive_weights, read_texts, texts_in_parts
 from textlode.vectors.batch import Texts
 from textlode.vectors.features import CharacterGrams, Features, WordGrams
 from textlode.vectors.own_features import Metadata, Patterns, Phrases
@@ -70,7 +72,7 @@ class Vectorizer(TextModel):
         self.phrases, self.patterns, self.metadata = phrases, patterns, metadata
 
     def fit(self, docs: Documents, y: Any = None) -> Self:
-        self.fit_transform(docs)
+        self.fit_parts(docs)
         return self
 
     def fit_transform(self, docs: Documents, y: Any = None) -> "csr_matrix":
@@ -81,17 +83,20 @@ class Vectorizer(TextModel):
 
     def fit_rows(self, docs: Documents) -> SparseRows:
         """``fit_transform``, in the form that textlode's own estimators take without checking."""
-        space, texts = self._new_space(), self.texts(docs)
+        return self.fit_parts(docs).whole()
+
+    def fit_parts(self, docs: Documents) -> RowParts:
+        """``fit_rows``, with the rows left where the documents are."""
+        space, texts = self._new_space(), self.text_parts(docs)
         if not len(texts):
             raise InputError("There are no documents to learn from.")
-        if missing := [name for name in _listed(self.metadata) if name not in texts.metadata]:
-            raise InputError(f"The documents have no field named {missing[0]!r}. Check the names in metadata.")
-        rows = space.fit_transform(texts)
+        texts = texts.map(_with_metadata, _listed(self.metadata))
+        rows = Parts.of(space.fit_transform(next(iter(texts)))) if texts.is_whole else space.fit_parts(texts)
         if not len(space):
             cause = "stop words and cut-offs leave none" if len(space.terms) else "check which field holds the text"
             raise InputError(f"The documents have no words to learn from: {cause}.")
         self.space_ = space
-        return rows
+        return RowParts.cast(rows, len(space))
 
     def rows(self, docs: Documents) -> SparseRows:
         """``transform``, in that same form."""
@@ -101,6 +106,9 @@ class Vectorizer(TextModel):
     def texts(self, docs: Documents) -> Texts:
         """The parts of the documents that this reads. The result can stand in for them, and be cut with ``take``."""
         return read_texts(docs, self.fields, _listed(self.metadata))
+
+    def text_parts(self, docs: Documents) -> Parts:
+        return texts_in_parts(docs, self.fields, _listed(self.metadata))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Each column's name. A term is shown as its most frequent word, never as a stem."""
@@ -149,6 +157,12 @@ class Vectorizer(TextModel):
 
     def _try_out(self) -> None:
         self.rows(SAMPLE)
+
+
+def _with_metadata(texts: Texts, names: Sequence[str]) -> Texts:
+    if missing := [name for name in names if name not in texts.metadata and len(texts)]:
+        raise InputError(f"The documents have no field named {missing[0]!r}. Check the names in metadata.")
+    return texts
 
 
 def _matrix(rows: SparseRows) -> "csr_matrix":

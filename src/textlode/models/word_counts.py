@@ -6,9 +6,11 @@ import numpy as np
 
 from textlode.analysis import Analyzer
 from textlode.core.errors import InputError
-from textlode.core.sparse import SparseRows, inverse
-from textlode.models.documents import Documents, Fields, read_texts
+from textlode.core.row_parts import RowParts
+from textlode.core.sparse import inverse
+from textlode.models.documents import Documents, Fields, texts_in_parts
 from textlode.models.vectorizer import Vectorizer
+from textlode.vectors.batch import Texts
 
 MOST_TERMS = 60_000
 _MOST_LOST = 0.05  # the share of documents that cut-offs may leave with no words
@@ -17,20 +19,24 @@ _VAGUE = """anyone anything down even get go going got just let like many may mi
 say says something still thing things two up us well will"""
 
 
-def count_words(docs: Documents, language: str | Analyzer, fields: Fields) -> tuple[Vectorizer, SparseRows]:
+def count_words(docs: Documents, language: str | Analyzer, fields: Fields) -> tuple[Vectorizer, RowParts]:
     """Count terms, leaving out stop words and, where enough is left, terms in very few documents or in nearly all."""
-    texts = read_texts(docs, fields)
+    texts = texts_in_parts(docs, fields)
     vectorizer = Vectorizer("count", language=language, fields=fields, stop_words=True, max_features=MOST_TERMS)
-    written = np.diff(texts.strings.offsets).reshape(len(texts.weights), -1).any(axis=0).sum()
+    written = texts.sum(_written)
     least = 3 if len(texts) >= 1000 else 2
     for min_df, max_df in [(least, 0.8), (least, 1.0)] if len(texts) >= 30 else []:
         try:
-            counts = vectorizer.set_params(min_df=min_df, max_df=max_df).fit_rows(texts)
+            counts = vectorizer.set_params(min_df=min_df, max_df=max_df).fit_parts(texts)
         except InputError:
             continue
-        if np.count_nonzero(counts.lengths) >= (1 - _MOST_LOST) * written:
+        if np.count_nonzero(counts.filled) >= (1 - _MOST_LOST) * written:
             return vectorizer, counts
-    return vectorizer, vectorizer.set_params(min_df=1, max_df=1.0).fit_rows(texts)
+    return vectorizer, vectorizer.set_params(min_df=1, max_df=1.0).fit_parts(texts)
+
+
+def _written(texts: Texts) -> int:
+    return int(np.diff(texts.strings.offsets).reshape(len(texts.weights), -1).any(axis=0).sum())
 
 
 def readable(words: np.ndarray, analyzer: Analyzer) -> np.ndarray:

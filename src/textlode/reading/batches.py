@@ -4,7 +4,7 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import groupby, islice
+from itertools import chain, groupby, islice
 from types import SimpleNamespace
 from typing import Any
 
@@ -13,6 +13,7 @@ import pyarrow as pa
 import xxhash
 
 from textlode.core.errors import InputError
+from textlode.core.parts import Parts
 from textlode.reading.columns import concatenate, from_arrow, from_records, from_values, is_string, repeated, to_values
 from textlode.reading.ids import fresh_ids, with_ids
 from textlode.reading.names import distinct_names
@@ -128,6 +129,9 @@ def _tables(docs: Any) -> Iterator[pa.Table]:
 def _tables_as_named(docs: Any) -> Iterator[pa.Table]:
     if isinstance(docs, str | Mapping):
         docs = [docs]
+    if isinstance(docs, Parts):
+        yield from chain.from_iterable(map(_tables_as_named, docs))
+        return
     if type(docs).__module__.startswith("textlode.") and hasattr(docs, "to_arrow"):  # an index, or hits
         docs = docs.to_arrow()
     if type(docs).__module__.partition(".")[0] == "pandas":

@@ -12,10 +12,12 @@ import numpy as np
 from textlode.core.jit import kernel
 from textlode.core.lanes import LANES, at_least, load, padded, padded_zeros, spread, store, total
 from textlode.core.sparse import SparseRows, inverse
-from textlode.core.threads import parallel_map
+from textlode.core.threads import chunks, parallel_map
 
 TINY = 1e-12  # a floor under every probability: products of two stay clear of float32's slow subnormal range
 _FOLDING_ROUNDS = 40
+_ENTRIES_AT_ONCE = 1 << 16
+_LARGEST_DRAWN = 500  # of a larger count, exactly the share is set aside
 
 
 def fold_in(
@@ -80,13 +82,33 @@ def perplexity(counts: Any, words: np.ndarray, prior: float | np.ndarray, thread
     return float(np.exp(-likelihood / max(unseen.data.sum(dtype=float), 1)))
 
 
-def split_counts(counts: SparseRows, share: float, seed: int | None) -> tuple[SparseRows, SparseRows]:
-    """Set each word's occurrence aside with probability ``share``: the counts kept, and those set aside."""
-    random = np.random.default_rng(seed)
-    whole = np.floor(counts.data)
-    aside = random.binomial(whole.astype(np.int64), share) + (counts.data - whole) * (random.random(len(whole)) < share)
+def split_counts(counts: SparseRows, share: float, seed: int, skipped: int = 0) -> tuple[SparseRows, SparseRows]:
+    """Set each word's occurrence aside with probability ``share``: the counts kept, and those set aside.
+
+    Each entry takes two random numbers. So a part of a matrix, after ``skipped`` entries, is split as the whole is.
+    """
+    aside, generator = np.empty_like(counts.data), np.random.PCG64(seed).advance(2 * skipped)
+    for start, stop in chunks(len(aside), _ENTRIES_AT_ONCE):
+        draws = np.random.Generator(generator).random((stop - start, 2))
+        _draw_binomials(counts.data[start:stop], float(share), draws, aside[start:stop])
     kept, held = counts.with_data(counts.data - aside), counts.with_data(aside)
     return kept.keep(kept.data > 0), held.keep(held.data > 0)
+
+
+@kernel
+def _draw_binomials(counts: np.ndarray, share: float, draws: np.ndarray, out: np.ndarray) -> None:
+    """By inverting the distribution function. A count's fraction goes whole or not at all."""
+    for i in range(len(counts)):
+        whole = np.floor(counts[i])
+        if whole > _LARGEST_DRAWN:
+            out[i] = share * counts[i]
+            continue
+        drawn, chance = 0, (1 - share) ** np.int64(whole)
+        rest = draws[i, 0] - chance
+        while rest > 0 and drawn < whole:
+            chance *= (whole - drawn) * share / ((drawn + 1) * (1 - share))
+            drawn, rest = drawn + 1, rest - chance
+        out[i] = drawn + (counts[i] - whole) * (draws[i, 1] < share)
 
 
 @kernel

@@ -7,11 +7,13 @@ import numpy as np
 
 from textlode.core.estimator import Matrix, check_number
 from textlode.core.lanes import padded_zeros
+from textlode.core.parts import ByPart, Parts
 from textlode.core.progress import Advance, progress
+from textlode.core.row_parts import RowParts, total
 from textlode.core.sparse import SparseRows
 from textlode.topics.base import MOST_TOPICS, MixedMembership
 from textlode.topics.mixtures import TINY, expect, log_likelihood, proportions, split_counts
-from textlode.topics.start import spectral_topics
+from textlode.topics.start import MOST_DOCUMENTS, spectral_topics
 
 _COOLING = 0.9
 _PATIENCE = 4  # times that β may fall in vain
@@ -23,8 +25,30 @@ _FINAL_STEPS = 6
 class TopicShard:
     """Some documents' counts, and their current weight for each topic (padded)."""
 
-    counts: SparseRows
+    counts: SparseRows  # those that are learnt from now
     mixtures: np.ndarray
+    whole: SparseRows
+    judged: SparseRows  # those whose likelihood decides when to stop
+    best: np.ndarray  # the mixtures at which that was highest
+
+    def hold_out(self, share: float, seed: int, skipped: int) -> np.ndarray:
+        """Set some words aside, and return how often each term is left."""
+        self.counts, self.judged = split_counts(self.whole, share, seed, skipped)
+        return self.counts.column_sums()
+
+    def judge_only(self, terms: np.ndarray) -> float:
+        self.judged = self.judged.keep(terms[self.judged.indices])
+        return total(self.judged)
+
+    def use_all(self) -> float:
+        self.counts = self.judged = self.whole
+        return total(self.whole)
+
+    def remember(self) -> None:
+        self.best = self.mixtures
+
+    def go_back(self) -> None:
+        self.mixtures = self.best
 
 
 class PLSA(MixedMembership):
@@ -62,32 +86,39 @@ class PLSA(MixedMembership):
         self.max_iter, self.tol, self.random_state, self.threads = max_iter, tol, random_state, threads
 
     def fit(self, X: Matrix, y: Any = None) -> Self:
-        self.fit_transform(X)
+        self._fit(X)
         return self
 
     def fit_transform(self, X: Matrix, y: Any = None) -> np.ndarray:
         """Fit, and return p(topic | document) for the training documents."""
+        return self._fit(X).joined(self._mixtures)
+
+    def _fit(self, X: Matrix) -> Parts:
         check_number("n_components", self.n_components, whole=True, most=MOST_TOPICS)
         check_number("held_out", self.held_out, zero=True, most=0.5)
         check_number("max_iter", self.max_iter, whole=True)
         check_number("tol", self.tol, zero=True)
-        counts = kept = judged = self._training_rows(X)
-        if self.held_out:
-            rest, held = split_counts(counts, self.held_out, self.random_state)
-            held = held.keep(rest.column_sums()[held.indices] > 0)
-            if len(held.data):
-                kept, judged = rest, held
-        self.start(kept)
-        shard = self.shard(kept)
+        rows = self._training_parts(X)
+        shards = rows.map(self.shard).keep()
+        held = self._hold_out(shards, rows.entries) if self.held_out else 0
+        words = held or shards.sum(TopicShard.use_all)
+        self.start(
+            RowParts.cast(shards.map(getattr, "counts"), rows.n_columns).sample(MOST_DOCUMENTS, self.random_state)
+        )
         with progress("Fitting topics") as advance:
-            self._climb(shard, judged, advance)
-            if kept is not counts:
-                shard.counts = counts
+            self._climb(shards, words, bool(held and self.tempered), advance)
+            if held:
+                shards.apply(TopicShard.use_all)
                 for _ in range(_FINAL_STEPS):
-                    self.update(self.accumulate(shard))
-        mixtures = self._mixtures(shard)
-        self.log_likelihood_ = log_likelihood(counts, mixtures, self._padded, self.threads)
-        return mixtures
+                    self.update(shards.sum(self.accumulate))
+        self.log_likelihood_ = shards.sum(self._likelihood)
+        return shards
+
+    def _hold_out(self, shards: Parts, entries: list[int]) -> float:
+        """Set words aside in each shard. Returns how many of them can judge the model: those of terms that it sees."""
+        seed = int(np.random.default_rng(self.random_state).integers(1 << 62))
+        left = shards.sum(TopicShard.hold_out, self.held_out, seed, ByPart(np.cumsum([0, *entries[:-1]]).tolist()))
+        return shards.sum(TopicShard.judge_only, left > 0)
 
     def start(self, counts: SparseRows) -> None:
         """Choose the first topics from some or all of the documents."""
@@ -97,7 +128,7 @@ class PLSA(MixedMembership):
     def shard(self, counts: SparseRows) -> TopicShard:
         mixtures = padded_zeros(len(counts), self.n_components)
         mixtures[:, : self.n_components] = 1
-        return TopicShard(counts, mixtures)
+        return TopicShard(counts, mixtures, counts, counts, mixtures)
 
     def accumulate(self, shard: TopicShard) -> np.ndarray:
         """Improve the shard's mixtures, and return its expected terms × topics counts. Those of shards add up."""
@@ -116,27 +147,32 @@ class PLSA(MixedMembership):
         self._set_topics(term_counts, TINY)
         self.n_iter_ += 1
 
-    def _climb(self, shard: TopicShard, judged: SparseRows, advance: Advance) -> None:
-        """Run EM while the likelihood of ``judged`` rises, and leave the model and the shard at their best."""
+    def _climb(self, shards: Parts, words: float, cool: bool, advance: Advance) -> None:
+        """Run EM while the likelihood of the judged ``words`` rises, and leave the model and shards at their best."""
         best = last = -np.inf
-        kept, idle = (self._padded, shard.mixtures, self.beta_), 0
+        kept, idle = (self._padded, self.beta_), 0
         while self.n_iter_ < self.max_iter:
             for _ in range(min(_STEPS_PER_CHECK, self.max_iter - self.n_iter_)):
-                self.update(self.accumulate(shard))
+                self.update(shards.sum(self.accumulate))
                 advance(1)
-            score = log_likelihood(judged, self._mixtures(shard), self._padded, self.threads) / judged.data.sum()
+            score = shards.sum(self._likelihood) / words
             if score > best + self.tol * _STEPS_PER_CHECK:
                 idle = 0
             if score > best:
-                best, kept = score, (self._padded, shard.mixtures, self.beta_)
+                best, kept = score, (self._padded, self.beta_)
+                shards.apply(TopicShard.remember)
             if score <= last + self.tol * _STEPS_PER_CHECK:
-                if idle == _PATIENCE or not self.tempered or judged is shard.counts:
+                if idle == _PATIENCE or not cool:
                     break
-                self._padded, shard.mixtures, _ = kept
-                self.beta_, idle, score = self.beta_ * _COOLING, idle + 1, -np.inf
+                shards.apply(TopicShard.go_back)
+                self._padded, self.beta_, idle, score = kept[0], self.beta_ * _COOLING, idle + 1, -np.inf
             last = score
-        words, shard.mixtures, self.beta_ = kept
-        self._set_topics(words, 0)
+        shards.apply(TopicShard.go_back)
+        topics, self.beta_ = kept
+        self._set_topics(topics, 0)
+
+    def _likelihood(self, shard: TopicShard) -> float:
+        return log_likelihood(shard.judged, self._mixtures(shard), self._padded, self.threads)
 
     def _mixtures(self, shard: TopicShard) -> np.ndarray:
         return proportions(shard.mixtures[:, : self.n_components])

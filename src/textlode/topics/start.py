@@ -6,6 +6,7 @@ from textlode.core.lanes import padded_zeros
 from textlode.core.sparse import SparseRows, inverse
 from textlode.topics.svd import truncated_svd
 
+MOST_DOCUMENTS = 50_000  # to start EM from; of more, a sample serves as well
 _SAMPLE = 20_000
 _TURNS = 10
 

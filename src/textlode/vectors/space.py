@@ -1,19 +1,23 @@
 """A vector space: blocks of features side by side, each with its own vocabulary."""
 
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
+from operator import itemgetter
 
 import numpy as np
 
 from textlode.analysis import Analyzer, TokenStream
 from textlode.core.jit import kernel
 from textlode.core.model_file import Saveable, require, require_array
+from textlode.core.parts import Parts
 from textlode.core.sparse import SparseRows
 from textlode.core.strings import StringTable
 from textlode.core.threads import parallel_map, thread_count
 from textlode.vectors.batch import Batch, Texts
 from textlode.vectors.counting import Counts, add_frequencies, count, renumber
-from textlode.vectors.features import Features, Occurrences
+from textlode.vectors.features import Features, Occurrences, WordGrams
+from textlode.vectors.vocabulary import Vocabulary, counted_keys
 from textlode.vectors.weighting import Weighting, to_unit_length, weigh
 
 _TOKENS_PER_THREAD = 1 << 15
@@ -37,17 +41,24 @@ class Block(Saveable):
         frequencies = np.zeros(len(self.keys), np.int32)
         for part in parts:
             add_frequencies(part.columns, frequencies)
+        mean_length = float(np.concatenate([part.lengths for part in parts]).mean(dtype=float))
+        kept = self.choose(frequencies, documents, mean_length, weighting)
+        if len(kept) < len(frequencies):
+            new_columns = np.full(len(frequencies), -1, np.int32)
+            new_columns[kept] = np.arange(len(kept))
+            parallel_map(lambda part: renumber(part.indptr, part.columns, part.values, new_columns), parts)
+
+    def choose(self, frequencies: np.ndarray, documents: int, mean_length: float, weighting: Weighting) -> np.ndarray:
+        """Keep the keys that the cut-offs allow, given each one's documents. Returns their old numbers."""
         low, high = (cut * documents if isinstance(cut, float) else cut for cut in (self.min_df, self.max_df))
         kept = np.flatnonzero((frequencies >= max(low, 1)) & (frequencies <= high))
         if self.limit is not None and len(kept) > self.limit:
             kept = np.sort(kept[np.argsort(-frequencies[kept], kind="stable")[: self.limit]])
         if len(kept) < len(frequencies):
-            new_columns = np.full(len(frequencies), -1, np.int32)
-            new_columns[kept] = np.arange(len(kept))
-            parallel_map(lambda part: renumber(part.indptr, part.columns, part.values, new_columns), parts)
             self.keys, frequencies = StringTable(self.keys.strings.take(kept)), frequencies[kept]
         self.frequencies, self.idf = frequencies, weighting.inverse_frequencies(documents, frequencies)
-        self.mean_length = float(np.concatenate([part.lengths for part in parts]).mean(dtype=float)) or 1.0
+        self.mean_length = mean_length or 1.0
+        return kept
 
     def condition(self, found: Occurrences, columns: np.ndarray, batch: Batch, part: Counts) -> None:
         """Divide each count by that of its context in the same document."""
@@ -94,6 +105,24 @@ class VectorSpace(Saveable):
         stream = self.analyzer.analyze(texts.strings)
         self.terms, self.spellings, self.shown = stream.terms, stream.words, stream.display_numbers()
         return self.rows(self._batch(texts, stream, stream.term_of_word), learn=True)
+
+    def fit_parts(self, texts: Parts) -> Parts:
+        """``fit_transform`` for texts in parts. Only their vocabularies and frequencies leave them."""
+        batches = texts.map(self.analyze).keep()
+        vocabulary = Vocabulary.of(batches)
+        self.terms, self.spellings, self.shown = vocabulary.terms, vocabulary.words, vocabulary.display_numbers()
+        batches = batches.map(renumbered, self.terms).keep()
+        for block in self.blocks:
+            counted = batches.map(_frequencies, block.features, self.analyzer).keep()
+            block.keys, frequencies = counted_keys(counted.each(itemgetter(0, 1)))
+            if (
+                isinstance(block.features, WordGrams) and block.features.size == 1
+            ):  # in the order of the terms, as for one part
+                order = np.argsort(block.features.terms(block.keys.strings)[:, 0], kind="stable")
+                block.keys, frequencies = StringTable(block.keys.strings.take(order)), frequencies[order]
+            mean_length = counted.sum(itemgetter(2)) / len(texts)
+            block.choose(frequencies.astype(np.int32), len(texts), mean_length, self.weighting)
+        return batches.map(self.rows).keep()
 
     def transform(self, texts: Texts) -> SparseRows:
         return self.rows(self.analyze(texts))
@@ -174,6 +203,18 @@ class VectorSpace(Saveable):
         require_array(self.shown, np.integer, len(self.terms), within=range(len(self.spellings)))
         for block in self.blocks:
             block.features.verify_keys(block.keys.strings, len(self.terms))
+
+
+def renumbered(batch: Batch, terms: StringTable) -> Batch:
+    """The batch, with its terms numbered by a table that has them all."""
+    return replace(batch, term_of_word=terms.find(batch.stream.terms.strings)[batch.stream.term_of_word])
+
+
+def _frequencies(batch: Batch, features: Features, analyzer: Analyzer) -> tuple[StringTable, np.ndarray, float]:
+    """A part's keys, the documents that have each, and the sum of the documents' lengths."""
+    found, keys = features.occurrences(batch, analyzer), StringTable()
+    counts = count(found, keys.add(found.keys), len(keys), batch.texts.weights, (0, len(batch.texts)))
+    return keys, np.bincount(counts.columns, minlength=len(keys)), float(counts.lengths.sum(dtype=float))
 
 
 @kernel

@@ -9,11 +9,14 @@ import numpy as np
 from textlode.analysis import Analyzer
 from textlode.core.display import Records, Section, Shown
 from textlode.core.errors import InputError
+from textlode.core.parts import Parts
 from textlode.core.probabilities import x_log_y
 from textlode.core.sparse import inverse
 from textlode.core.strings import StringTable
 from textlode.vectors.batch import Batch, Texts
 from textlode.vectors.features import WordGrams
+from textlode.vectors.space import renumbered
+from textlode.vectors.vocabulary import Vocabulary, counted_keys
 
 Table = list[dict[str, Any]]
 
@@ -32,18 +35,22 @@ class PowerLaw(NamedTuple):
 
 
 class CorpusStatistics(Shown):
-    def __init__(self, texts: Texts, analyzer: Analyzer) -> None:
+    def __init__(self, texts: Texts | Parts, analyzer: Analyzer) -> None:
         self.analyzer, self.documents = analyzer, len(texts)
-        self.stream = stream = analyzer.analyze(texts.strings)
-        if not len(stream.word_ids):
+        batches = Parts.of(texts).map(_analyzed, analyzer).keep()
+        vocabulary = Vocabulary.of(batches)
+        self.terms, self.tokens = vocabulary.terms, int(vocabulary.word_counts.sum())
+        if not self.tokens:
             raise InputError("The documents have no words to count. Check which field holds the text.")
-        self._batch = Batch(texts, stream, stream.word_ids, stream.starts, stream.term_of_word)
-        self.counts = np.bincount(stream.term_ids, minlength=len(stream.terms))
-        self.is_stop = np.bincount(stream.term_of_word[stream.is_stop], minlength=len(stream.terms)) > 0
-        self.words = stream.display_words()
+        self._batches = batches.map(renumbered, self.terms).keep()
+        terms, stop = vocabulary.term_of_word, [word in analyzer.stop_words for word in vocabulary.words]
+        self.counts = np.bincount(terms, vocabulary.word_counts).astype(np.int64)
+        self.is_stop = np.bincount(terms[stop], minlength=len(self.terms)) > 0
+        self.words = [vocabulary.words[number] for number in vocabulary.display_numbers().tolist()]
+        self._first_places = vocabulary.first_places[np.unique(terms, return_index=True)[1]]
 
     def summary(self) -> dict[str, Any]:
-        sizes = {"documents": self.documents, "tokens": len(self.stream.word_ids), "distinct": len(self.counts)}
+        sizes = {"documents": self.documents, "tokens": self.tokens, "distinct": len(self.counts)}
         result: dict[str, Any] = sizes | {"seen_once": int((self.counts == 1).sum())}
         if zipf := self.zipf():
             result |= {"zipf_exponent": -zipf.exponent, "zipf_constant": round(zipf.constant, 1)}
@@ -57,7 +64,7 @@ class CorpusStatistics(Shown):
         yield "Collocations", self.collocations(10)
 
     def frequent_words(self, k: int = 20, stop_words: bool = True) -> Table:
-        ranked, tokens = np.argsort(-self.counts, kind="stable"), len(self.stream.word_ids)
+        ranked, tokens = np.argsort(-self.counts, kind="stable"), self.tokens
         places = np.flatnonzero(stop_words | ~self.is_stop[ranked])[:k]
         return Records(
             {
@@ -83,9 +90,9 @@ class CorpusStatistics(Shown):
 
     def heaps(self) -> PowerLaw | None:
         """Distinct words against tokens read, over the last thousandfold growth of the text."""
-        tokens = len(self.stream.word_ids)
+        tokens = self.tokens
         read = _log_spaced(max(tokens // 1000, 1), tokens)
-        return _fit(read, np.maximum.accumulate(self.stream.term_ids)[read - 1] + 1)
+        return _fit(read, np.searchsorted(self._first_places, read))
 
     def ngrams(self, size: int = 2, k: int = 20, after: str | None = None, stop_words: bool = True) -> Table:
         """The most frequent runs of words, with the probability of the last word given the others.
@@ -97,9 +104,9 @@ class CorpusStatistics(Shown):
         if not 2 <= size <= _LONGEST_GRAM:
             raise InputError(f"An n-gram has 2 to {_LONGEST_GRAM} words, not {size}.")
         terms, counts, totals = self._pairs if size == 2 else self._grams(size)
-        wanted = (terms[:, : len(context)] == self.stream.terms.find(context)).all(axis=1)
+        wanted = (terms[:, : len(context)] == self.terms.find(context)).all(axis=1)
         wanted &= stop_words | ~self.is_stop[terms[:, len(context) :]].any(axis=1)
-        best = _best(counts, wanted, k)
+        best = _best(counts, wanted, k, terms)
         return Records(
             {"words": self._phrase(gram), "count": count, "probability": count / total}
             for gram, count, total in _rows(terms[best], counts[best], totals[best])
@@ -112,7 +119,7 @@ class CorpusStatistics(Shown):
         seconds, total = np.bincount(terms[:, 1], counts)[terms[kept, 1]], counts.sum()
         terms, counts, firsts = terms[kept], counts[kept], firsts[kept]
         scores, ratios = log_likelihood_ratio(counts, firsts, seconds, total), counts * total / (firsts * seconds)
-        best = _best(scores, ratios > 1, k)
+        best = _best(scores, ratios > 1, k, terms)
         return Records(
             {"words": self._phrase(pair), "count": count, "g2": score, "pmi": pmi}
             for pair, count, score, pmi in _rows(terms[best], counts[best], scores[best], np.log2(ratios[best]))
@@ -120,7 +127,7 @@ class CorpusStatistics(Shown):
 
     def keywords(self, whole: "CorpusStatistics", k: int = 20) -> Table:
         """The words that set these documents apart from the rest of ``whole``, by G². Stop words are left out."""
-        everywhere = whole.counts[whole.stream.terms.find(self.stream.terms.strings)]
+        everywhere = whole.counts[whole.terms.find(self.terms.strings)]
         here, total = self.counts.sum(), whole.counts.sum()
         scores, elsewhere = log_likelihood_ratio(self.counts, everywhere, here, total), everywhere - self.counts
         best = _best(scores, (self.counts * (total - here) > elsewhere * here) & ~self.is_stop, k)
@@ -136,13 +143,24 @@ class CorpusStatistics(Shown):
 
     def _grams(self, size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each distinct run's terms, its count, and the count of all runs that differ from it only in the last."""
-        features, table = WordGrams(size), StringTable()
-        counts = np.bincount(table.add(features.occurrences(self._batch, self.analyzer).keys))
+        features = WordGrams(size)
+        table, counts = counted_keys(self._batches.each(_count_runs, features, self.analyzer))
         contexts = StringTable().add(features.contexts(table.strings))
         return features.terms(table.strings), counts, np.bincount(contexts, counts)[contexts]
 
     def _phrase(self, terms: list[int]) -> str:
         return " ".join(self.words[term] for term in terms)
+
+
+def _analyzed(texts: Texts, analyzer: Analyzer) -> Batch:
+    stream = analyzer.analyze(texts.strings)
+    return Batch(texts, stream, stream.word_ids, stream.starts, stream.term_of_word)
+
+
+def _count_runs(batch: Batch, features: WordGrams, analyzer: Analyzer) -> tuple[StringTable, np.ndarray]:
+    table = StringTable()
+    numbers = table.add(features.occurrences(batch, analyzer).keys)
+    return table, np.bincount(numbers, minlength=len(table))
 
 
 def log_likelihood_ratio(both: np.ndarray, first: Any, second: Any, total: int) -> Any:
@@ -162,9 +180,13 @@ def _rows(*columns: np.ndarray) -> Any:
     return zip(*(column.tolist() for column in columns), strict=True)
 
 
-def _best(scores: np.ndarray, wanted: np.ndarray, k: int) -> np.ndarray:
+def _best(scores: np.ndarray, wanted: np.ndarray, k: int, terms: np.ndarray | None = None) -> np.ndarray:
+    """Of equal scores the first wins or, if the rows have ``terms``, the one whose terms came first."""
     numbers = np.flatnonzero(wanted)
-    return numbers[np.argsort(-scores[numbers], kind="stable")[:k]]
+    if 0 < k < len(numbers):
+        numbers = numbers[scores[numbers] >= np.partition(scores[numbers], -k)[-k]]
+    ties = () if terms is None else terms[numbers].T[::-1]
+    return numbers[np.lexsort([*ties, -scores[numbers]])[:k]]
 
 
 def _log_spaced(first: int, last: int) -> np.ndarray:

@@ -1,0 +1,49 @@
+"""A table in parts, with the few of a table's methods that jobs need before they go to the parts."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from textlode.core.parts import Holder, Parts
+from textlode.reading.batches import stack
+from textlode.reading.numbers import take_rows
+
+
+class TableParts(Parts):
+    """Each part is an Arrow table with the same columns."""
+
+    def __init__(self, holder: Holder, sizes: Sequence[int], column_names: Sequence[str] = ()) -> None:
+        super().__init__(holder, sizes)
+        self.column_names = list(column_names)
+
+    def __getitem__(self, name: str) -> pa.ChunkedArray:
+        """One column, in this process."""
+        return stack(self.each(_select, [name]))[name]
+
+    @property
+    def heading(self) -> pa.Table:
+        """A table with these columns, as strings, and no rows."""
+        return pa.table(dict.fromkeys(self.column_names, pa.nulls(0, pa.string())))
+
+    def changed(self, function: Callable[..., pa.Table], *arguments: Any) -> "TableParts":
+        """``map``, for a step that may add or drop columns."""
+        mapped = self.map(function, *arguments)
+        mapped.column_names = function(self.heading, *arguments).column_names
+        return mapped
+
+    def drop_columns(self, name: str) -> "TableParts":
+        return self.changed(_select, [other for other in self.column_names if other != name])
+
+
+def rows_of(table: pa.Table | TableParts, rows: Sequence[int] | np.ndarray) -> pa.Table:
+    """Some rows in this process, in the order given."""
+    if not isinstance(table, TableParts):
+        return take_rows(table, np.asarray(rows))
+    ascending, places = np.unique(np.asarray(rows, np.int64), return_inverse=True)
+    return take_rows(stack(table.take(ascending).each(_select, table.column_names)), places)
+
+
+def _select(table: pa.Table, names: list[str]) -> pa.Table:
+    return table.select(names)

@@ -1,0 +1,87 @@
+"""The words of texts that were analysed in parts, numbered as if they had been analysed in one."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from textlode.analysis.stream import most_frequent_words
+from textlode.core.parts import ByPart, Parts
+from textlode.core.strings import Strings, StringTable
+from textlode.vectors.batch import Batch
+
+
+class _Survey(NamedTuple):
+    """One part's words. Each array has a value a word."""
+
+    words: Strings
+    terms: Strings
+    counts: np.ndarray
+    places: np.ndarray  # of its first token, among the tokens of all the parts
+
+
+@dataclass
+class Vocabulary:
+    """Words and terms are numbered by first appearance, reading one field of all the documents after another."""
+
+    words: list[str]
+    word_counts: np.ndarray
+    first_places: np.ndarray  # for each word, how many tokens come before its first
+    term_of_word: np.ndarray
+    terms: StringTable
+
+    @classmethod
+    def of(cls, batches: Parts) -> "Vocabulary":
+        """The parts are each a ``Batch``."""
+        own = list(batches.each(_tokens_by_field))
+        tokens = np.zeros((max(map(len, own)), len(own)), np.int64)
+        for part, sizes in enumerate(own):
+            tokens[: len(sizes), part] = sizes
+        starts = (tokens.cumsum() - tokens.ravel()).reshape(tokens.shape)
+        return cls._merged(batches.each(_survey, ByPart(list(starts.T))))
+
+    @classmethod
+    def _merged(cls, surveys: Iterable[_Survey]) -> "Vocabulary":
+        words, terms = StringTable(), StringTable()
+        counts, places, term_of_word = np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0, np.int64)
+        for survey in surveys:
+            numbers, new = words.add(survey.words), (0, len(words) - len(counts))
+            counts, term_of_word = np.pad(counts, new), np.pad(term_of_word, new)
+            places = np.pad(places, new, constant_values=np.iinfo(np.int64).max)
+            np.add.at(counts, numbers, survey.counts)
+            np.minimum.at(places, numbers, survey.places)
+            term_of_word[numbers] = terms.add(survey.terms)
+        order, ordered = np.argsort(places, kind="stable"), StringTable()
+        renumbered = ordered.add(terms.strings.take(term_of_word[order]))
+        return cls(words.strings.take(order).tolist(), counts[order], places[order], renumbered, ordered)
+
+    def display_numbers(self) -> np.ndarray:
+        return most_frequent_words(self.term_of_word, self.word_counts, len(self.terms))
+
+
+def _field_starts(batch: Batch) -> np.ndarray:
+    return batch.stream.starts[np.arange(len(batch.texts.weights) + 1) * len(batch.texts)]
+
+
+def _tokens_by_field(batch: Batch) -> np.ndarray:
+    return np.diff(_field_starts(batch))
+
+
+def _survey(batch: Batch, starts: np.ndarray) -> _Survey:
+    """``starts`` has the place of this part's first token in each field."""
+    stream, own = batch.stream, _field_starts(batch)
+    firsts = np.searchsorted(np.maximum.accumulate(stream.word_ids), np.arange(len(stream.words), dtype=np.int32))
+    fields = np.searchsorted(own, firsts, "right") - 1
+    terms = stream.terms.strings.take(stream.term_of_word)
+    return _Survey(Strings.of(stream.words), terms, stream.word_counts(), firsts - own[fields] + starts[fields])
+
+
+def counted_keys(parts: Iterator[tuple[StringTable, np.ndarray]]) -> tuple[StringTable, np.ndarray]:
+    """The keys of several parts, each with the sum of its counts. They are added to the first part's table."""
+    table, totals = next(parts)
+    for keys, counts in parts:
+        numbers = table.add(keys.strings)
+        totals = np.pad(totals, (0, len(table) - len(totals)))
+        totals[numbers] += counts
+    return table, totals
