@@ -20,11 +20,12 @@ from textlode.evaluate.classification import ClassificationReport
 from textlode.models.classifier import Classifier
 from textlode.models.documents import Documents, Fields, field_weights, read_texts
 from textlode.models.labels import listed
-from textlode.models.methods import FIELDS
+from textlode.models.methods import FIELDS, find_method
 from textlode.reading.batches import to_table
 from textlode.reading.columns import STRINGS, array, from_values, with_column
 from textlode.reading.names import distinct_names, field_name, find_field
 from textlode.reading.numbers import from_numbers, take_rows
+from textlode.reading.table_parts import TableParts, rows_of
 from textlode.reading.tables.roles import joined_text
 
 _EXCERPT = 80
@@ -74,10 +75,11 @@ def train_classifier(
     ``label`` names the field of the labels, and ``separator`` parts several in one cell. ``text`` names the columns
     that the reader was told to take the text from. The model remembers all three. ``options`` are ``Classifier``'s.
     """
-    table = to_table(docs)
+    model = Classifier(**options)
+    table = parts if isinstance(parts := find_method(model.method).held(docs), TableParts) else to_table(parts)
     label = label_field(table, label)
     labels, separator = split_labels(table, label, separator)
-    model, sources = Classifier(**options), text_sources(table, text)
+    sources = text_sources(table, text)
     for name in () if model.fields is None else field_weights(model.fields):
         find_field(table.column_names, name)
     fields = field_weights(model.fields or FIELDS)
@@ -192,7 +194,12 @@ def as_trained(model: Classifier, table: pa.Table) -> pa.Table:
     wanted = getattr(model, "columns_", {}).get("text")
     if not wanted or not set(map(field_name, wanted)) <= set(map(field_name, table.column_names)):
         return table
-    return with_column(table, "text", joined_text(table, [find_field(table.column_names, name) for name in wanted]))
+    names = [find_field(table.column_names, name) for name in wanted]
+    return table.changed(_with_text, names) if isinstance(table, TableParts) else _with_text(table, names)
+
+
+def _with_text(table: pa.Table, names: list[str]) -> pa.Table:
+    return with_column(table, "text", joined_text(table, names))
 
 
 def excerpts(table: pa.Table, fields: Fields) -> list[str]:
@@ -212,7 +219,7 @@ def _mistakes(
     explain: bool = False,
 ) -> list[dict[str, Any]]:
     worst = report.worst_mistakes(count)
-    docs, classes, mistakes = take_rows(table, rows[worst]), np.array(report.classes, object), []
+    docs, classes, mistakes = rows_of(table, rows[worst]), np.array(report.classes, object), []
     ids = docs["id"].to_pylist() if "id" in docs.column_names else rows[worst].tolist()
     for place, id, excerpt in zip(worst, ids, excerpts(docs, model.fields), strict=True):
         label, predicted = (classes[each[place]].tolist() for each in (report.truth, report.chosen))

@@ -8,7 +8,7 @@ from textlode.analysis import Analyzer
 from textlode.api.sources import is_index, load_documents, matching
 from textlode.core.errors import InputError, check_choice
 from textlode.evaluate.plots import Chart
-from textlode.models.documents import Documents, Fields, read_texts
+from textlode.models.documents import Documents, Fields, texts_in_parts
 from textlode.vectors.statistics import CorpusStatistics, Table
 
 TABLES = ("summary", "words", "frequencies", "ngrams", "collocations", "keywords")
@@ -18,7 +18,7 @@ def corpus_statistics(
     docs: Documents, language: str = "english", *, stem: bool = False, fields: Fields = None
 ) -> CorpusStatistics:
     """Count the words of documents. With ``stem``, the forms of a word count as one."""
-    return CorpusStatistics(read_texts(docs, fields), Analyzer(language, stem=stem))
+    return CorpusStatistics(texts_in_parts(docs, fields), Analyzer(language, stem=stem))
 
 
 def selection_statistics(

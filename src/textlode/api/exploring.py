@@ -116,6 +116,6 @@ def document_map(collection: Collection) -> np.ndarray:
     Neighbours are found among all pairs in LSI space, so time grows with the square of the number of documents.
     """
     vectorizer, counts = count_words(collection.table, collection.language, collection.fields)
-    weights = damped_weights(counts, vectorizer.document_frequencies_, len(counts))
+    weights = damped_weights(counts.whole(), vectorizer.document_frequencies_, len(counts))
     _, terms = truncated_svd(weights, min(_MAP_DIMENSIONS, max(len(counts) // 4, 2)), rounds=2)
     return plane_layout(weights.to_scipy() @ terms)

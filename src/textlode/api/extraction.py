@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,10 +12,12 @@ from textlode.core.errors import InputError, check_choice
 from textlode.core.progress import progress
 from textlode.extract.loading import load_extractor
 from textlode.extract.spans import Extractor, Found
-from textlode.reading.batches import slices, to_table
+from textlode.models.documents import in_parts
+from textlode.reading.batches import slices, stack, to_table
 from textlode.reading.columns import STRINGS, array, to_values
 from textlode.reading.names import distinct_names, field_name, find_field
 from textlode.reading.numbers import from_numbers
+from textlode.reading.table_parts import TableParts
 from textlode.reading.tables.roles import joined_text
 
 if TYPE_CHECKING:
@@ -40,7 +43,11 @@ def extract_table(
         fields: the only fields wanted.
         keep: the documents' own fields to copy into each row. Default: with ``by_document``, the title.
     """
-    finder, table = load_extractor(extractor), to_table(docs)
+    finder = load_extractor(extractor)
+    if (parts := in_parts(docs)) is not None:
+        options: dict[str, Any] = {"by_document": by_document, "keep": keep, "min_confidence": min_confidence}
+        return stack(parts.each(partial(extract_table, finder, fields=fields, **options)))
+    table = to_table(docs)
     names, kept = _field_names(finder, fields), _kept(table, keep, by_document)
     found = _find(finder, table, threads)
     found = found.take((found.confidence >= min_confidence) & (np.isin(found.fields, names) if fields else True))
@@ -93,10 +100,11 @@ def write_extractions(
     ``docs`` is a selection from the index, by default all of it. Each field's name gets ``prefix`` before it. A field
     that has values already is refused without ``overwrite``. ``options`` are those of ``extract_table``.
     """
-    finder, table = load_extractor(extractor), to_table(index.select() if docs is None else docs)
+    finder, table = load_extractor(extractor), index.shards() if docs is None else docs
+    table = table if isinstance(table, TableParts) else to_table(table)
     found = distinct_names(["document", *_field_names(finder, options.get("fields", ()))])[1:]
     names = distinct_names(field_name(prefix + name) for name in found)
-    stored = table if docs is None else _stored(index, table, names)
+    stored = table if docs is None or isinstance(table, TableParts) else _stored(index, table, names)
     for name in names:
         held = name in stored.column_names and stored[name].null_count < len(stored)
         if name in ("id", "text", "title") or (held and not overwrite):

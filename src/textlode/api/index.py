@@ -27,8 +27,11 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
     from textlode.api.sync import SyncResult
+    from textlode.distributed.cluster import Cluster
+    from textlode.distributed.coordinator import Servers
     from textlode.index.writer import Changes, Writer
     from textlode.reading.reader import Documents
+    from textlode.reading.table_parts import TableParts
 
 
 class Index(Shown):
@@ -38,10 +41,11 @@ class Index(Shown):
     and processes may search while one writes.
     """
 
-    def __init__(self, directory: Directory) -> None:
+    def __init__(self, directory: Directory, cluster: "Cluster | None" = None) -> None:
         if isinstance(directory, str | os.PathLike):
             raise InputError("Open an index with Index.open(path), or make one with Index.create(path).")
-        self.directory = directory
+        self.directory, self.cluster = directory, cluster
+        self._servers: Servers | None = None
         self._moving = threading.Lock()
         self._show(Snapshot.latest(directory))
 
@@ -58,6 +62,7 @@ class Index(Shown):
         types: Mapping[str, str] | None = None,
         weights: Mapping[str, int] | None = None,
         codec: str = "packed",
+        ray: str | None = None,
     ) -> Self:
         """Make an index in a new or empty folder or, with no path, in memory.
 
@@ -66,18 +71,23 @@ class Index(Shown):
             types: fields' types (text, keyword, number, date or stored), where they should not be inferred.
             weights: how many times a text field's words count, from 1 to 7. The title's count twice by default.
             codec: how gaps between documents are stored: "packed", or "gamma" for Elias γ.
+            ray: see ``open``.
         """
         analyzer = Analyzer(language, stem=stem, stop_words=stop_words, synonyms=synonyms, fold_accents=fold_accents)
         manifest = new_manifest(analyzer.settings, analyzer.fingerprint, codec, weights or {}, types or {})
         if path is None:
+            if ray is not None:
+                raise InputError("A cluster cannot reach an index in memory. Give it a path that every node can see.")
             return cls(Memory(manifest))
-        folder = Folder(path)
+        folder, cluster = Folder(path), _cluster(ray)
         folder.create(manifest)
-        return cls(folder)
+        return cls(folder, cluster)
 
     @classmethod
-    def open(cls, path: str | os.PathLike[str]) -> Self:
-        return cls(Folder(path))
+    def open(cls, path: str | os.PathLike[str], *, ray: str | None = None) -> Self:
+        """With ``ray``, the address of a Ray cluster or "local", that cluster reads files, searches and mines."""
+        (folder := Folder(path)).read_manifest()
+        return cls(folder, _cluster(ray))
 
     @property
     def snapshot(self) -> Snapshot:
@@ -104,7 +114,15 @@ class Index(Shown):
             snapshot = reanalyzed(self.directory, snapshot)
             if snapshot.directory is self.directory:  # and not a copy in memory
                 self._stored = snapshot
-        self.searcher = Searcher(snapshot, self.directory)
+        if self.cluster is None:
+            self.searcher = Searcher(snapshot, self.directory)
+            return
+        if snapshot.directory is not self.directory:
+            raise StorageError(f"{self.path} must be rebuilt for this stemmer. Open it once where it can be written.")
+        from textlode.distributed.coordinator import Coordinator, Servers
+
+        self._servers = self._servers or Servers(self.cluster, self.directory)
+        self.searcher = Coordinator(snapshot, self._servers) if snapshot.parts else Searcher(snapshot, self.directory)
 
     def _move(self, known: Snapshot | None = None) -> bool:
         with self._moving:
@@ -250,6 +268,16 @@ class Index(Shown):
         searcher = self.searcher
         return searcher.table(np.flatnonzero(searcher.filter(where).mask), fields)
 
+    def shards(self, where: Where = None, fields: Sequence[str] | None = None) -> "TableParts | pa.Table":
+        """``select``, but the documents stay on the cluster, if there is one. Models take them as they take a table."""
+        from textlode.distributed.documents import tables
+
+        if self.cluster is None:
+            return self.select(where, fields)
+        searcher = self.searcher
+        names = searcher.table(np.zeros(0, np.int64), fields).column_names
+        return tables(self.cluster, searcher.snapshot, searcher.restriction(where), names)
+
     def to_arrow(self) -> "pa.Table":
         """All the documents. Whatever takes documents calls this, so it takes an index too."""
         return self.select()
@@ -307,3 +335,11 @@ class Index(Shown):
 
     def __repr__(self) -> str:
         return f"<Index of {counted(len(self), 'document')} {f'at {self.path}' if self.path else 'in memory'}>"
+
+
+def _cluster(address: str | None) -> "Cluster | None":
+    if address is None:
+        return None
+    from textlode.distributed.cluster import Cluster
+
+    return Cluster(address)

@@ -12,6 +12,7 @@ from textlode.core.progress import notice
 from textlode.models.labels import label_key
 from textlode.reading.columns import to_values
 from textlode.reading.names import field_name, find_field
+from textlode.reading.table_parts import TableParts
 from textlode.reading.tables.roles import joined_text, text_columns
 
 _USUAL_NAMES = ("label", "labels", "class", "category")
@@ -69,6 +70,9 @@ def text_sources(table: pa.Table, chosen: Sequence[str] = ()) -> list[str]:
     """The columns that the reader made ``text`` from, given those that the user chose. Empty if it was a column."""
     if "text" not in table.column_names:
         return []
+    if isinstance(table, TableParts):
+        first, *others = table.each(text_sources, chosen)
+        return first if all(own == first for own in others) else []
     names = [find_field(table.column_names, name) for name in chosen] or text_columns(table)
     made = names and pa.chunked_array(joined_text(table, names)).cast(table["text"].type).equals(table["text"])
     return names if made and names != ["text"] else []

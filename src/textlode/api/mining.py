@@ -12,8 +12,10 @@ from textlode.api.index import Index
 from textlode.api.predicting import mixture_columns, theme_columns
 from textlode.api.sheets import as_sheet
 from textlode.api.sources import is_index, load_documents
+from textlode.api.spool import Spool
 from textlode.core.display import Records, Section, Shown
 from textlode.core.errors import InputError
+from textlode.core.parts import ByRow
 from textlode.evaluate.clustering import score_clusters
 from textlode.models.clusterer import Clusterer
 from textlode.models.documents import DEFAULT_FIELDS, Fields, field_weights, read_texts
@@ -22,6 +24,7 @@ from textlode.models.topic_model import TopicModel
 from textlode.reading.batches import to_table
 from textlode.reading.columns import from_values, to_values, with_column
 from textlode.reading.names import find_field
+from textlode.reading.table_parts import TableParts, rows_of
 
 Record = dict[str, Any]
 _OPENING = 80  # characters of text that stand in for a missing title
@@ -31,7 +34,7 @@ _OPENING = 80  # characters of text that stand in for a missing title
 class Collection:
     """Documents to mine, and the index that they came from, if any. Missing ids are positions, from 0."""
 
-    table: pa.Table
+    table: pa.Table | TableParts
     language: str | Analyzer = "english"
     fields: Fields = None
     index: Index | None = None
@@ -40,7 +43,7 @@ class Collection:
     def of(cls, source: Any, where: Any = None, *, language: str | None = None, fields: Fields = None) -> "Collection":
         """The documents of an ``Index`` that match ``where``, or anything that ``Index.add`` takes."""
         if isinstance(source, Index):
-            return cls._made(source.select(where), source, language, fields)
+            return cls._made(source.shards(where), source, language, fields)
         if where is not None:
             raise InputError("where picks documents from an Index. Add these documents to one first.")
         return cls._made(to_table(source), None, language, fields)
@@ -55,7 +58,7 @@ class Collection:
         fields: Fields = None,
         **reading: Any,
     ) -> "Collection":
-        """The documents of files, folders or indexes. ``reading`` holds the options of ``textlode.read``."""
+        """The documents of files, folders or indexes. ``reading`` is as for ``load_documents``."""
         index = Index.open(paths[0]) if len(paths) == 1 and is_index(paths[0]) else None
         return cls._made(load_documents(paths, where, **reading), index, language, fields)
 
@@ -107,7 +110,7 @@ class Collection:
         """The start of each of these documents: its title, or else its first words."""
         if not rows:
             return []
-        strings = read_texts(self.table.take(from_values(rows)), self.fields).strings.tolist()
+        strings = read_texts(rows_of(self.table, rows), self.fields).strings.tolist()
         firsts = (next((text for text in strings[row :: len(rows)] if text.strip()), "") for row in range(len(rows)))
         return [" ".join(text.lstrip()[: 4 * _OPENING].split())[:_OPENING] for text in firsts]
 
@@ -161,10 +164,11 @@ class Findings(Shown):
             captions = ("".join(theme["titles"])[:50] for theme in self.summary(1))
             yield title, [row | {"most typical": caption} for row, caption in zip(rows, captions, strict=True)]
 
-    def documents(self, all_fields: bool = False) -> pa.Table:
+    def documents(self, all_fields: bool = False) -> Any:
         """Each document's id, cluster or main topic, its name, a score, and for topics the whole mixture.
 
-        With ``all_fields``, the source's own columns stand in place of the id.
+        With ``all_fields``, the source's own columns stand in place of the id. The result is a table or, if
+        those columns are on a cluster, a ``Spool``.
         """
         model, table = self.model, self.collection.table
         if isinstance(model, Clusterer):
@@ -172,6 +176,8 @@ class Findings(Shown):
         else:
             columns = theme_columns(model, model.labels_, model.mixtures_.max(axis=1))
             columns |= mixture_columns(model.mixtures_)
+        if all_fields and isinstance(table, TableParts):
+            return Spool(table.each(_with_answers, ByRow(pa.table(columns))))
         if all_fields:
             return as_sheet(table, columns)
         title = {"title": table["title"]} if "title" in table.column_names else {}
@@ -216,3 +222,7 @@ class Findings(Shown):
     def _names(self) -> list[str | None]:
         names = [*self.model.names_, None]
         return [names[label] for label in self.model.labels_.tolist()]
+
+
+def _with_answers(table: pa.Table, answers: pa.Table) -> pa.Table:
+    return as_sheet(table, dict(zip(answers.column_names, answers.columns, strict=True)))

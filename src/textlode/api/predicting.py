@@ -2,21 +2,23 @@
 
 import os
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 
 from textlode.api.classification import as_trained, label_columns, laid_out, named, not_a_classifier
 from textlode.api.sheets import as_sheet, sheet_columns
+from textlode.api.sources import map_documents
 from textlode.api.spool import Spool
 from textlode.core.errors import InputError
 from textlode.core.model_file import load
-from textlode.core.progress import progress
 from textlode.models.classifier import Classifier
 from textlode.models.clusterer import Clusterer
 from textlode.models.topic_model import TopicModel
 from textlode.reading.batches import stack
 from textlode.reading.numbers import from_numbers
+from textlode.reading.table_parts import TableParts
 
 Predictor = Classifier | TopicModel | Clusterer
 
@@ -29,24 +31,25 @@ def load_predictor(path: str | os.PathLike[str]) -> Predictor:
 
 
 def predict_parts(
-    model: Predictor, docs: Spool, *, text: Sequence[str] = (), words: int = 0, layout: str = "sheet"
+    model: Predictor, docs: Spool | TableParts, *, text: Sequence[str] = (), words: int = 0, layout: str = "sheet"
 ) -> Spool:
     """The documents with their labels, topics or clusters. The options are those of ``predict_labels``."""
     if words and not isinstance(model, Classifier):
         raise InputError(f"Only a classifier explains its answers, and this model has {model.kind}s. Drop --explain.")
     together = model.scorer_.reads_links if isinstance(model, Classifier) else model.method == "phits"
-    names = sheet_columns(docs) if layout == "sheet" else None
+    names = sheet_columns([docs.heading] if isinstance(docs, TableParts) else docs) if layout == "sheet" else None
+    answer = partial(_answer, model, bool(text), words, layout, names)
+    return Spool([answer(stack(docs))]) if together else map_documents(docs, answer)
 
-    def answer(table: pa.Table) -> pa.Table:
-        if isinstance(model, Classifier):
-            added = label_columns(model, read := table if text else as_trained(model, table), words)
-        else:
-            added = _theme_answers(model, read := table, layout != "brief")
-        advance(len(table))
-        return laid_out(table, read, model.fields, added, layout) if names is None else as_sheet(table, added, names)
 
-    with progress("Documents", len(docs)) as advance:
-        return Spool(map(answer, [stack(docs)] if together else docs))
+def _answer(
+    model: Predictor, own_text: bool, words: int, layout: str, names: list[str] | None, table: pa.Table
+) -> pa.Table:
+    if isinstance(model, Classifier):
+        added = label_columns(model, read := table if own_text else as_trained(model, table), words)
+    else:
+        added = _theme_answers(model, read := table, layout != "brief")
+    return laid_out(table, read, model.fields, added, layout) if names is None else as_sheet(table, added, names)
 
 
 def _theme_answers(model: TopicModel | Clusterer, table: pa.Table, in_full: bool) -> dict[str, pa.Array]:

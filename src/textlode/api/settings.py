@@ -8,12 +8,12 @@ from textlode.core.errors import InputError
 from textlode.index.directory import is_index
 
 
-def open_or_create(path: Path, **settings: Any) -> Index:
+def open_or_create(path: Path, ray: str | None = None, **settings: Any) -> Index:
     """Settings that are None are left as they are. An existing index's cannot change."""
     given = {name: value for name, value in settings.items() if value is not None}
     if not is_index(path):
-        return Index.create(path, **given)
-    index = Index.open(path)
+        return Index.create(path, ray=ray, **given)
+    index = Index.open(path, ray=ray)
     own, wanted = (
         {**manifest.analyzer, "codec": manifest.codec, "weights": manifest.weights}
         for manifest in (index.snapshot.manifest, Index.create(**given).snapshot.manifest)

@@ -1,7 +1,7 @@
 """A command's SOURCE arguments as documents: files, folders, tables, standard input and indexes."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -10,25 +10,59 @@ import pyarrow as pa
 
 from textlode.api.spool import Spool
 from textlode.core.errors import InputError
+from textlode.core.progress import progress
 from textlode.index.directory import is_index
 from textlode.reading.batches import slices, stack, to_tables
 from textlode.reading.options import OWN_CELLS, ReadOptions
 from textlode.reading.reader import read
+from textlode.reading.table_parts import TableParts
 
 _WORDS_A_PART, _ROW_IN_WORDS = 3_000_000, 20
 
 
-def load_documents(sources: Sequence[str | os.PathLike[str]], where: str | None = None, **reading: Any) -> pa.Table:
+def load_documents(
+    sources: Sequence[str | os.PathLike[str]], where: str | None = None, *, ray: str | None = None, **reading: Any
+) -> pa.Table | TableParts:
     """The documents that match ``where``, in one table with an ``id`` column. Finding none is an error.
 
     ``reading`` holds the options of ``read``. Of these, only ``text`` and ``passages`` apply to an index.
+    With ``ray``, the source is one index, and its documents stay on that cluster.
     """
-    return stack(_tables(sources, where, reading))
+    return stack(_tables(sources, where, reading)) if ray is None else _on_cluster(sources, where, ray, reading)
 
 
-def spool_documents(sources: Sequence[str | os.PathLike[str]], where: str | None = None, **reading: Any) -> Spool:
+def spool_documents(
+    sources: Sequence[str | os.PathLike[str]], where: str | None = None, *, ray: str | None = None, **reading: Any
+) -> Spool | TableParts:
     """``load_documents`` in parts, for work that needs only one in memory at a time."""
-    return Spool(_tables(sources, where, reading))
+    return Spool(_tables(sources, where, reading)) if ray is None else _on_cluster(sources, where, ray, reading)
+
+
+def map_documents(docs: Spool | TableParts, function: Callable[..., pa.Table], *arguments: Any) -> Spool:
+    """The tables that ``function(part, *arguments)`` gives, each made where its part is."""
+    if isinstance(docs, TableParts):
+        return Spool(docs.each(function, *arguments))
+    with progress("Documents", len(docs)) as advance:
+
+        def mapped(part: pa.Table) -> pa.Table:
+            result = function(part, *arguments)
+            advance(len(part))
+            return result
+
+        return Spool(map(mapped, docs))
+
+
+def _on_cluster(sources: Sequence[str | os.PathLike[str]], where: str | None, ray: str, reading: dict[str, Any]) -> Any:
+    from textlode.api.index import Index
+
+    if len(sources) != 1 or not is_index(sources[0]):
+        raise InputError("A cluster mines one index. First make it with: textlode index INDEX SOURCE... --ray ADDRESS")
+    if (options := ReadOptions(**reading)).passages:
+        raise InputError("A cluster mines documents as they are stored. To mine passages, index them with --passages.")
+    docs = Index.open(sources[0], ray=ray).shards(where)
+    if not len(docs):
+        raise _nothing_in(sources, where)
+    return docs.changed(_as_read, options)
 
 
 def _tables(
@@ -47,8 +81,12 @@ def _tables(
             found = True
             yield table
     if not found:
-        names = ", ".join(map(str, sources[:3])) + (" and the others" if len(sources) > 3 else "")
-        raise InputError(f"No document in {names} matches {where!r}." if where else f"Found no documents in {names}.")
+        raise _nothing_in(sources, where)
+
+
+def _nothing_in(sources: Sequence[str | os.PathLike[str]], where: str | None) -> InputError:
+    names = ", ".join(map(str, sources[:3])) + (" and the others" if len(sources) > 3 else "")
+    return InputError(f"No document in {names} matches {where!r}." if where else f"Found no documents in {names}.")
 
 
 def _from_index(path: str | os.PathLike[str], where: str | None, options: ReadOptions) -> Iterator[pa.Table]:
@@ -58,15 +96,19 @@ def _from_index(path: str | os.PathLike[str], where: str | None, options: ReadOp
     docs = np.flatnonzero(searcher.filter(where).mask)
     parts = np.cumsum(searcher.snapshot.lengths()[docs] + _ROW_IN_WORDS, dtype=float) // _WORDS_A_PART
     for some in np.split(docs, np.flatnonzero(np.diff(parts)) + 1):
-        table = searcher.table(some, None)
-        if options.text or options.passages:
-            from textlode.reading.names import find_field
-            from textlode.reading.passages import split_passages
-            from textlode.reading.tables.roles import with_text
+        yield _as_read(searcher.table(some, None), options)
 
-            table = with_text(table, [find_field(table.column_names, name) for name in options.text])
-            table = split_passages(table, options.passages) if options.passages else table
-        yield table
+
+def _as_read(table: pa.Table, options: ReadOptions) -> pa.Table:
+    """An index's documents, under those options of ``read`` that apply to them."""
+    if not (options.text or options.passages):
+        return table
+    from textlode.reading.names import find_field
+    from textlode.reading.passages import split_passages
+    from textlode.reading.tables.roles import with_text
+
+    table = with_text(table, [find_field(table.column_names, name) for name in options.text])
+    return split_passages(table, options.passages) if options.passages else table
 
 
 def matching(table: pa.Table, where: str) -> pa.Table:

@@ -14,8 +14,9 @@ from textlode.core.progress import logger, progress
 from textlode.evaluate.classification import ClassificationReport
 from textlode.evaluate.splitting import assign_folds, duplicate_groups
 from textlode.models.classifier import Classifier
-from textlode.models.documents import Documents, held, read_texts, take_documents
+from textlode.models.documents import Documents, take_documents, texts_in_parts
 from textlode.models.labels import Labels, check_trainable, label_key, label_values, read_labels
+from textlode.models.methods import find_method
 from textlode.models.vectorizer import Vectorizer
 from textlode.vectors.batch import Texts
 
@@ -27,7 +28,7 @@ def measure(
     model: Classifier, docs: Documents, labels: Any, beta: float = 1.0
 ) -> tuple[ClassificationReport, np.ndarray]:
     """A fitted model's report on the documents that have labels, and their numbers."""
-    docs, truth = held(docs), read_labels(labels, model.classes_)
+    docs, truth = find_method(model.method).held(docs), read_labels(labels, model.classes_)
     if truth.total != len(docs) or not len(truth.rows):
         raise InputError(f"There are {len(docs):,} documents but {len(truth.rows):,} labels to compare with.")
     chosen, probabilities = (answer[truth.rows] for answer in _answers(model, docs, truth.classes))
@@ -80,19 +81,19 @@ def learning_curve(model: Classifier, docs: Documents, labels: Any, points: int 
 
 
 def _split(model: Classifier, docs: Documents, labels: Any, folds: int) -> tuple[Any, list, Labels, np.ndarray]:
-    docs, values = held(docs), label_values(labels)
+    docs, values = find_method(model.method).held(docs), label_values(labels)
     with _quietly():
         known = read_labels(values)
     check_trainable(known, len(docs))
-    groups = _duplicates(read_texts(docs, model.fields).take(known.rows))
+    mains = texts_in_parts(docs, model.fields).take(known.rows).map(_longest_fields)
+    groups = Vectorizer("boolean", language="none").fit_parts(mains).joined(duplicate_groups)
     return docs, values, known, assign_folds(known.targets.members, folds, model.random_state or 0, groups)
 
 
-def _duplicates(texts: Texts) -> np.ndarray:
-    """The same number for documents whose longest field has the same words."""
-    longest = np.diff(texts.strings.offsets).reshape(-1, len(texts)).argmax(axis=0)
-    main = Texts(texts.strings.take(longest * len(texts) + np.arange(len(texts))), texts.weights[:1])
-    return duplicate_groups(Vectorizer("boolean", language="none").fit_rows(main))
+def _longest_fields(texts: Texts) -> Texts:
+    """Documents count as duplicates if these have the same words."""
+    longest = np.diff(texts.strings.offsets).reshape(len(texts.weights), -1).argmax(axis=0)
+    return Texts(texts.strings.take(longest * len(texts) + np.arange(len(texts))), texts.weights[:1])
 
 
 def _fit_without(model: Classifier, docs: Any, values: list, known: Labels, left_out: np.ndarray) -> Classifier | None:

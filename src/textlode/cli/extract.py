@@ -1,12 +1,13 @@
 """The commands that extract fields and build a knowledge base, and what train and evaluate do for taggers."""
 
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from textlode.cli.options import Json, Output, Sources, Threads, Where
+from textlode.cli.options import Json, Output, Ray, Sources, Threads, Where
 from textlode.cli.output import show, show_sections
 from textlode.cli.reading import Reading, reads_files
 from textlode.cli.reports import check_outputs
@@ -40,6 +41,7 @@ def extract(
     prefix: Annotated[str, typer.Option(help="What --write puts before each field's name.")] = "",
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Let --write replace a field's values.")] = False,
     threads: Threads = None,
+    ray: Ray = None,
     json: Json = False,
     output: Output = None,
     *,
@@ -47,26 +49,30 @@ def extract(
 ) -> None:
     """Find fields in documents, by rules or with a trained tagger."""
     from textlode.api.extraction import extract_table, load_extractor, write_extractions
-    from textlode.api.sources import is_index, spool_documents
-    from textlode.api.spool import Spool
+    from textlode.api.sources import is_index, map_documents, spool_documents
     from textlode.reading.batches import stack
 
     check_outputs(output, None, sources)
     if write and (len(sources) > 1 or not is_index(sources[0])):
         raise typer.BadParameter("--write needs one index as the source. Make it with textlode index.")
-    extractor, docs = load_extractor(name), spool_documents(sources, where, **reading)
+    extractor, docs = load_extractor(name), spool_documents(sources, where, ray=ray, **reading)
     options: dict[str, Any] = {"fields": field or (), "min_confidence": min_confidence, "threads": threads}
     if write:
         from textlode.api.index import Index
 
         stored = write_extractions(
-            Index.open(sources[0]), extractor, stack(docs), prefix=prefix, overwrite=overwrite, **options
+            Index.open(sources[0]),
+            extractor,
+            docs if ray else stack(docs),
+            prefix=prefix,
+            overwrite=overwrite,
+            **options,
         )
         tell(f"Stored {', '.join(stored.column_names[1:])} for {len(stored):,} documents.")
         if not (json or output):
             return
-    table = Spool(
-        extract_table(extractor, part, by_document=by_document, keep=keep or None, **options) for part in docs
+    table = map_documents(
+        docs, partial(extract_table, extractor, by_document=by_document, keep=keep or None, **options)
     )
     if not len(table):
         tell(f"Found nothing in {len(docs):,} documents.")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from textlode.cli.options import IndexPath, Json, Sources, Threads, assignments
+from textlode.cli.options import IndexPath, Json, Ray, Sources, Threads, assignments
 from textlode.cli.output import say
 from textlode.cli.reading import Reading, reads_files
 
@@ -32,6 +32,7 @@ def index(
         bool, typer.Option("--allow-empty", help="Drop the documents of a folder that is now empty.")
     ] = False,
     threads: Threads = None,
+    ray: Ray = None,
     json: Json = False,
     *,
     reading: Reading,
@@ -51,6 +52,7 @@ def index(
     documents = read(*sources, **reading)
     opened = open_or_create(
         path,
+        ray,
         language=language,
         stop_words=stop_words and read_stop_words(stop_words),
         synonyms=synonyms and read_synonyms(synonyms),

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from textlode.cli.options import IndexPath, Json, Where, assignments, known_ids
+from textlode.cli.options import IndexPath, Json, Ray, Where, assignments, known_ids
 from textlode.cli.output import say, show, show_sections
 from textlode.cli.terminal import tell
 
@@ -17,12 +17,13 @@ def delete(
     ids: Ids = None,
     where: Where = None,
     compact: Annotated[bool, typer.Option("--compact", help="Also erase deleted documents' text from disk.")] = False,
+    ray: Ray = None,
     json: Json = False,
 ) -> None:
     """Delete documents by id, or those that match --where."""
     from textlode.api.index import Index
 
-    index = Index.open(path)
+    index = Index.open(path, ray=ray)
     deleted = index.delete(known_ids(index, ids) or None, where=where) if ids or where or not compact else 0
     if compact:
         index.compact()

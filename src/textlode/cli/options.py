@@ -28,6 +28,9 @@ Output = Annotated[
     typer.Option("-o", "--output", callback=_writable, help="Write a .csv, .tsv, .xlsx, .jsonl or .parquet."),
 ]
 Language = Annotated[str, typer.Option(help="The language of the text, for stemming and stop words.")]
+Ray = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Work on this Ray cluster; local starts one on this machine.")
+]
 Threads = Annotated[int | None, typer.Option(min=1, help="Threads to use. Default: one a core.")]
 
 

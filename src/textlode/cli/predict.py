@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from textlode.cli.options import Json, Output, Sources, Where
+from textlode.cli.options import Json, Output, Ray, Sources, Where
 from textlode.cli.output import show
 from textlode.cli.reading import Reading, reads_files
 from textlode.cli.reports import check_outputs, own_cells
@@ -17,6 +17,7 @@ def predict(
     sources: Sources,
     where: Where = None,
     explain: Annotated[bool, typer.Option("--explain", help="Add the words behind each prediction.")] = False,
+    ray: Ray = None,
     json: Json = False,
     output: Output = None,
     *,
@@ -27,6 +28,6 @@ def predict(
     from textlode.api.sources import spool_documents
 
     check_outputs(output, None, sources)
-    model, docs = load_predictor(path), spool_documents(sources, where, own_cells=own_cells(output), **reading)
+    model, docs = load_predictor(path), spool_documents(sources, where, ray=ray, own_cells=own_cells(output), **reading)
     layout = "sheet" if output else "records" if json else "brief"
     show(predict_parts(model, docs, text=reading.get("text", ()), words=5 * explain, layout=layout), json, output)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from textlode.cli.options import IndexPath, Json, Output, Where, known_id, known_ids
+from textlode.cli.options import IndexPath, Json, Output, Ray, Where, known_id, known_ids
 from textlode.cli.output import show
 from textlode.cli.terminal import tell
 
@@ -62,6 +62,7 @@ def search(
     concordance: Annotated[bool, typer.Option("--concordance", help="Show k matches, each in its context.")] = False,
     queries: Annotated[Path | None, typer.Option(help="A file of queries to run in place of QUERY.")] = None,
     run: Annotated[Path | None, typer.Option(help="Write the hits as a TREC run.")] = None,
+    ray: Ray = None,
     json: Json = False,
     output: Output = None,
 ) -> None:
@@ -76,7 +77,7 @@ def search(
         raise typer.BadParameter("Give either a QUERY or --queries FILE.")
     if sum(map(bool, (queries or run, count, facet, cluster, concordance))) > 1:
         raise typer.BadParameter("Choose one of --queries or --run, --count, --facet, --cluster and --concordance.")
-    index = Index.open(path)
+    index = Index.open(path, ray=ray)
     if k is None:
         k = 1000 if run else 100 if cluster else 10
     options: dict[str, Any] = {"where": where, "ranking": ranking, "plain": plain, "keep_stop_words": keep_stop_words}
@@ -131,13 +132,14 @@ def similar(
     where: Where = None,
     ranking: Ranking = "bm25",
     fields: Fields = None,
+    ray: Ray = None,
     json: Json = False,
     output: Output = None,
 ) -> None:
     """Find the documents most like one."""
     from textlode.api.index import Index
 
-    index = Index.open(path)
+    index = Index.open(path, ray=ray)
     show(_rows(index.similar(known_id(index, id), k, where=where, ranking=ranking), fields), json, output)
 
 

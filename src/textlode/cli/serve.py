@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from textlode.cli.options import IndexPath
+from textlode.cli.options import IndexPath, Ray
 from textlode.cli.terminal import tell
 
 
@@ -21,6 +21,7 @@ def serve(
         list[Path] | None, typer.Option(metavar="MODEL|RULES", help="Offer this under Extract. May be repeated.")
     ] = None,
     browser: Annotated[bool, typer.Option(help="Open the page, when run from a terminal.")] = True,
+    ray: Ray = None,
 ) -> None:
     """Search, explore and teach a classifier in the browser."""
     import os
@@ -38,5 +39,5 @@ def serve(
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
     server.serve(
-        Index.open(path), server.access_for(host, token), port, server.named_extractors(extractor or []), ready
+        Index.open(path, ray=ray), server.access_for(host, token), port, server.named_extractors(extractor or []), ready
     )

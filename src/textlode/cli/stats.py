@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from textlode.cli.options import Json, Language, Output, Sources, Where
+from textlode.cli.options import Json, Language, Output, Ray, Sources, Where
 from textlode.cli.output import show
 from textlode.cli.reading import Reading, reads_files
 from textlode.cli.reports import Plot, check_outputs
@@ -33,6 +33,7 @@ def stats(
     language: Language = "english",
     field: Annotated[list[str] | None, typer.Option(help="A field to read. Default: title and text.")] = None,
     plot: Plot = None,
+    ray: Ray = None,
     json: Json = False,
     output: Output = None,
     *,
@@ -46,7 +47,9 @@ def stats(
     names = table or (["ngrams"] if after else ["keywords" if where else "words"] if output else [])
     if output and len(names) > 1:
         raise typer.BadParameter("A file holds one table. Give --table once.", param_hint="-o")
-    chosen, whole = selection_statistics(sources, where, reading, language=language, stem=stem, fields=field or None)
+    chosen, whole = selection_statistics(
+        sources, where, reading | {"ray": ray}, language=language, stem=stem, fields=field or None
+    )
     tables = statistics_tables(chosen, whole, names, k=k, size=ngram, after=after, stop_words=stop_words)
     for place, (name, rows) in enumerate(tables.items()):
         if place and not json:

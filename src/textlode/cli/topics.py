@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from textlode.cli import themes
-from textlode.cli.options import Json, Output, Sources, Where
+from textlode.cli.options import Json, Output, Ray, Sources, Where
 from textlode.cli.output import show
 from textlode.cli.reading import Reading, reads_files
 from textlode.cli.reports import own_cells
@@ -33,6 +33,7 @@ def topics(
     write: themes.Write = None,
     overwrite: themes.Overwrite = False,
     save: themes.Save = None,
+    ray: Ray = None,
     json: Json = False,
     output: Output = None,
     *,
@@ -46,7 +47,7 @@ def topics(
     from textlode.api.mining import Collection
 
     collection = Collection.read(
-        sources, where, language=language, fields=fields, own_cells=own_cells(output), **reading
+        sources, where, language=language, fields=fields, ray=ray, own_cells=own_cells(output), **reading
     )
     view.check(collection, edits, sources)
     findings = collection.topics(k, method=method, ignore=ignore or (), random_state=seed)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from textlode.cli.extract import PlainText, WordLists, train_on_tags
-from textlode.cli.options import Json, Language, Output, Sources, Where
+from textlode.cli.options import Json, Language, Output, Ray, Sources, Where
 from textlode.cli.reading import Reading, reads_files
 from textlode.cli.reports import Beta, Label, Mistakes, Plot, check_outputs, show_assessment
 from textlode.cli.terminal import tell
@@ -51,6 +51,7 @@ def train(
     beta: Beta = 1.0,
     seed: Annotated[int, typer.Option(min=0, help="Seeds the split into folds.")] = 0,
     plot: Plot = None,
+    ray: Ray = None,
     json: Json = False,
     output: Output = None,
     *,
@@ -67,6 +68,8 @@ def train(
     check_model_path(path)
     check_outputs(output, plot, sources)
     if word_list or untagged or is_tagging(sources, method, label):
+        if ray:
+            raise typer.BadParameter("A tagger is trained on one machine. Drop --ray here; extract takes it.")
         return train_on_tags(path, sources, method, word_list, untagged, json, output, folds=folds, seed=seed)
     if folds == 0 and output:
         raise typer.BadParameter("-o writes the held-out report, which --folds 0 skips. Drop one of the two.")
@@ -77,7 +80,7 @@ def train(
         "metadata": metadata,
     }
     model, assessment = train_classifier(
-        load_documents(sources, where, **reading),
+        load_documents(sources, where, ray=ray, **reading),
         label,
         text=reading.get("text", ()),
         separator=separator,

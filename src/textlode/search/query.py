@@ -57,6 +57,10 @@ class Boolean:
     must_not: tuple["Node", ...] = ()
     optional: tuple["Node", ...] = ()
 
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        """The two constants stay themselves when they are sent to another process."""
+        return "NOTHING" if self is NOTHING else "EVERYTHING" if self is EVERYTHING else super().__reduce_ex__(protocol)
+
 
 Leaf: TypeAlias = Words | AnyTerm
 Node: TypeAlias = Words | AnyTerm | Equals | Between | Boolean

@@ -51,7 +51,7 @@ def add_routes(app: FastAPI, index: Index, extractors: Collection[str]) -> None:
         def answer() -> Response:
             return as_json(browsing.result_page(page.selection(index).hits(page.k, page.offset), page.field))
 
-        return answer() if _is_quick(page) else await run_in_threadpool(answer)
+        return answer() if _is_quick(page) and not index.cluster else await run_in_threadpool(answer)
 
     @app.get("/api/index", response_model=dict[str, Any])
     def describe() -> Response:

@@ -1,0 +1,181 @@
+"""The connection to Ray, and the two ways to use it: a map of tasks, and actors."""
+
+import logging
+import math
+import os
+import socket
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from importlib.metadata import version
+from itertools import islice
+from logging.handlers import BufferingHandler
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+from textlode.core.errors import ClusterError, InputError, TextlodeError, import_extra
+from textlode.core.progress import logger, notice
+
+Result = TypeVar("Result")
+
+LOCAL = "local"
+RETRIES = 4  # of a task or a call whose worker was lost
+_AHEAD = 2  # tasks a core that may be under way, or done and not yet taken
+_INLINE_BYTES = 50_000
+_PATIENCE = 5  # seconds for an address to answer
+_connecting = threading.Lock()
+_addresses: set[str] = set()  # those that led to the cluster that this process has joined
+
+
+class Cluster:
+    """A process joins one cluster, and stays. "auto" is the one that it has joined, or else the one running here."""
+
+    def __init__(self, address: str) -> None:
+        if not isinstance(address, str) or not address.strip():
+            raise InputError(f"ray takes a cluster's address, such as 'local', 'auto' or 'head:6379', not {address!r}.")
+        self.ray = import_extra("ray", "ray")
+        with _connecting:
+            if not self.ray.is_initialized():
+                self._join(address)
+                _addresses.clear()
+                _addresses.add(address)
+            elif address not in (*_addresses, "auto", joined := self.ray.get_runtime_context().gcs_address):
+                raise ClusterError(f"This process has joined the Ray cluster at {joined}. Use it with ray='auto'.")
+        self._task = self.ray.remote(num_cpus=1, max_retries=RETRIES)(_run)
+        self._told: set[str] = set()
+
+    def _join(self, address: str) -> None:
+        quiet = {"log_to_driver": False, "logging_level": logging.ERROR}
+        try:
+            if address == LOCAL:
+                from textlode.core.threads import thread_count
+                from textlode.distributed.private import private_cluster
+
+                with private_cluster():
+                    self.ray.init(LOCAL, num_cpus=thread_count(), num_gpus=0, include_dashboard=False, **quiet)
+                return
+            if address != "auto":  # Ray itself would try for minutes.
+                place = urlsplit(f"//{address}")
+                if "/" in address or not place.hostname or not place.port:
+                    raise ValueError("an address is local, auto or HOST:PORT")
+                socket.create_connection((place.hostname, place.port), _PATIENCE).close()
+            self.ray.init(address, **quiet)
+        except (OSError, ValueError, RuntimeError) as error:
+            raise ClusterError(
+                f"Cannot join the Ray cluster {address!r}: {_gist(error)}. Run this on one of the cluster's nodes, "
+                "with the address that 'ray start --head' printed, or use 'local' to start a cluster here."
+            ) from error
+
+    @property
+    def nodes(self) -> list[dict[str, Any]]:
+        """Those that can work."""
+        return [node for node in self.ray.nodes() if node["Alive"] and node["Resources"].get("CPU")]
+
+    @property
+    def cores(self) -> int:
+        return max(1, int(sum(node["Resources"]["CPU"] for node in self.nodes)))
+
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
+        """Raise a worker's error as it would be raised here, and say what to do about Ray's own."""
+        try:
+            yield
+        except self.ray.exceptions.RayError as error:
+            if isinstance(cause := getattr(error, "cause", None), TextlodeError):
+                raise cause from None
+            raise ClusterError(
+                f"The work failed on the cluster: {_gist(cause or error)}. Check with 'ray status' that the nodes are "
+                "up, have memory to spare and have textlode installed, then run it again."
+            ) from error
+
+    def get(self, references: Sequence[Any]) -> list[Any]:
+        with self._errors():
+            return self.ray.get(list(references))
+
+    def submit(self, function: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+        """Start a task, and return what ``result`` takes. It may run again, so it must be safe to repeat."""
+        return (self._task.options(**options) if options else self._task).remote(function, *arguments)
+
+    def result(self, reference: Any) -> Any:
+        value, notices = self.get([reference])[0]
+        for message in notices:
+            if message not in self._told:
+                self._told.add(message)
+                notice(message)
+        return value
+
+    def map(self, function: Callable[..., Result], items: Iterable[Any], *shared: Any) -> Iterator[Result]:
+        """``function(item, *shared)`` for each item, in order. Few results wait at a time, so memory is bounded."""
+        stored = [self.ray.put(value) for value in shared]
+        started = (self.submit(function, item, *stored) for item in items)
+        running = deque(islice(started, _AHEAD * self.cores))
+        try:
+            while running:
+                result = self.result(running[0])
+                running.popleft()
+                running.extend(islice(started, 1))
+                yield result
+        finally:
+            for reference in running if self.ray.is_initialized() else ():
+                self.ray.cancel(reference, force=True)
+
+    def share(self, data: bytes) -> Any:
+        """An argument for many calls, which reaches each node once."""
+        return self.ray.put(data) if len(data) > _INLINE_BYTES else data
+
+    def actors(self, kind: type, numbers: range, restart: bool = True) -> list[Any]:
+        """Actors that go round the nodes by their numbers. With ``restart``, a lost one starts afresh on any node.
+
+        They reserve no core, so that tasks can run beside them. Ray would then put them all on one node.
+        """
+        cores = [(core, node["NodeID"]) for node in self.nodes for core in range(math.ceil(node["Resources"]["CPU"]))]
+        places = [_on_node(node) for _, node in sorted(cores)] or ["DEFAULT"]
+        remote = self.ray.remote(num_cpus=0, **{"max_restarts": -1, "max_task_retries": RETRIES} if restart else {})(
+            kind
+        )
+        return [remote.options(scheduling_strategy=places[number % len(places)]).remote() for number in numbers]
+
+    def require_shared(self, paths: Sequence[str]) -> None:
+        """Check that every node has this version of textlode, and sees the files that this process does."""
+        nodes, (own, visible) = self.nodes, _survey(paths)
+        asked = [self.submit(_survey, paths, num_cpus=0, scheduling_strategy=_on_node(n["NodeID"])) for n in nodes]
+        for node, (theirs, seen) in zip(nodes, map(self.result, asked), strict=True):
+            name = node["NodeManagerAddress"]
+            if theirs != own:
+                raise ClusterError(f"The node {name} has textlode {theirs}, and this is {own}. Install one on all.")
+            if hidden := [path for path, there, here in zip(paths, seen, visible, strict=True) if here and not there]:
+                raise ClusterError(
+                    f"The node {name} cannot see {hidden[0]}. Put the index and its sources on storage that every "
+                    "node mounts at the same path."
+                )
+
+
+def _on_node(id: str) -> Any:
+    from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+    return NodeAffinitySchedulingStrategy(id, soft=True)
+
+
+def one_core() -> None:
+    """In a worker: Ray gives each task one core, so it starts no threads."""
+    os.environ["TEXTLODE_THREADS"] = "1"
+
+
+def _run(function: Callable[..., Result], *arguments: Any) -> tuple[Result, list[str]]:
+    """In a worker: a task's result, with the notices that it gave."""
+    one_core()
+    logger.addHandler(kept := BufferingHandler(1000))
+    try:
+        return function(*arguments), [record.getMessage() for record in kept.buffer]
+    finally:
+        logger.removeHandler(kept)
+
+
+def _survey(paths: Sequence[str]) -> tuple[str, list[bool]]:
+    return version("textlode"), [os.access(path, os.R_OK) for path in paths]
+
+
+def _gist(error: BaseException) -> str:
+    lines = str(error).strip().splitlines() or [type(error).__name__]
+    return lines[0][:300].rstrip(".")

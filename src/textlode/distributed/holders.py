@@ -1,0 +1,123 @@
+"""Parts that are on a cluster: stored ones, which tasks read, and computed ones, which actors hold."""
+
+import pickle
+import weakref
+from collections import deque
+from collections.abc import Iterator, Sequence
+from functools import cached_property, reduce
+from itertools import count, islice
+from typing import Any
+
+from textlode.core.parts import Holder, Plan, added, follow
+from textlode.core.progress import notice, progress
+from textlode.distributed.cluster import Cluster, one_core
+
+_keys = count()
+
+
+class _Remote(Holder):
+    cluster: Cluster
+
+    def _packed(self, value: Any) -> bytes:
+        """Ray would hand arrays over read-only, and kernels are compiled for arrays that they may write."""
+        return self.cluster.ray.cloudpickle.dumps(value, protocol=4)
+
+    def leaving(self) -> None:
+        notice("This method does not run on the shards, so what it needs is brought into this process.")
+
+    def __reduce__(self) -> Any:
+        return type(None), ()  # A model that is sent or copied lets go of its training documents.
+
+
+class Stored(_Remote):
+    """Each part says what to read from shared storage. A task reads it, and is run again if it is lost."""
+
+    def __init__(self, cluster: Cluster, parts: Sequence[Any]) -> None:
+        self.cluster, self.parts = cluster, list(parts)
+
+    def each(self, plan: Plan) -> Iterator[Any]:
+        jobs = map(self._packed, zip(self.parts, plan.own, strict=True))
+        with progress("Working on the cluster", len(self.parts)) as advance:
+            for result in self.cluster.map(_run, jobs, self._packed(plan.steps)):
+                advance(1)
+                yield pickle.loads(result)
+
+    @cached_property
+    def _workers(self) -> "_Workers":
+        return _Workers(self.cluster, len(self.parts))
+
+    def keep(self, plan: Plan) -> Holder:
+        return _Held(self._workers, None, self.parts).keep(plan)
+
+
+def _run(job: bytes, steps: bytes) -> bytes:
+    part, own = pickle.loads(job)
+    return pickle.dumps(follow(part, pickle.loads(steps), own), protocol=4)
+
+
+class _Workers:
+    """An actor for each core. Part n is with actor n modulo their number. They end when nothing refers to them."""
+
+    def __init__(self, cluster: Cluster, parts: int) -> None:
+        self.cluster, self.actors = cluster, cluster.actors(_Keeper, range(min(cluster.cores, parts)), restart=False)
+        self.unused: deque[int] = deque()  # the keys of collections to forget
+
+
+class _Held(_Remote):
+    """Parts in actors' memory. If an actor is lost, so is its share, and the job fails with an error."""
+
+    def __init__(self, workers: _Workers, key: int | None, parts: Sequence[Any]) -> None:
+        self.cluster, self._workers, self._key, self.parts = workers.cluster, workers, key, list(parts)
+        if key is not None:
+            weakref.finalize(self, workers.unused.append, key)
+
+    def _call(self, numbers: range, plan: Plan, steps: Any, target: int | None = None) -> Any:
+        actors = self._workers.actors
+        jobs = self._packed([(number, self.parts[number], plan.own[number]) for number in numbers])
+        return actors[numbers[0] % len(actors)].run.remote(self._key, jobs, steps, target)
+
+    def _on_all(self, plan: Plan, target: int | None = None) -> Iterator[Any]:
+        actors, steps = self._workers.actors, self.cluster.share(self._packed(plan.steps))
+        while self._workers.unused:
+            key = self._workers.unused.popleft()
+            for actor in actors:
+                actor.forget.remote(key)
+        shares = (range(first, len(self.parts), len(actors)) for first in range(len(actors)))
+        calls = deque(self._call(numbers, plan, steps, target) for numbers in shares)
+        while calls:
+            yield pickle.loads(self.cluster.get([calls.popleft()])[0])
+
+    def each(self, plan: Plan) -> Iterator[Any]:
+        steps = self.cluster.share(self._packed(plan.steps))
+        calls = (self._call(range(number, number + 1), plan, steps) for number in range(len(self.parts)))
+        running = deque(islice(calls, len(self._workers.actors)))
+        while running:
+            result = self.cluster.get([running.popleft()])[0]
+            running.extend(islice(calls, 1))
+            yield pickle.loads(result)
+
+    def sum(self, plan: Plan) -> Any:
+        return reduce(added, self._on_all(plan))
+
+    def keep(self, plan: Plan) -> Holder:
+        kept = _Held(self._workers, key := next(_keys), [None] * len(self.parts))
+        deque(self._on_all(plan, key), 0)
+        return kept
+
+
+class _Keeper:
+    def __init__(self) -> None:
+        one_core()
+        self._held: dict[int, dict[int, Any]] = {}
+
+    def run(self, key: int | None, jobs: bytes, steps: bytes, target: int | None) -> bytes:
+        """Take the steps on some parts, held under ``key`` or else given. Keep the results, or return their sum."""
+        taken, listed = pickle.loads(steps), pickle.loads(jobs)
+        results = (follow(given if key is None else self._held[key][n], taken, own) for n, given, own in listed)
+        if target is None:
+            return pickle.dumps(reduce(added, results), protocol=4)
+        self._held[target] = dict(zip((number for number, _, _ in listed), results, strict=True))
+        return pickle.dumps(None)
+
+    def forget(self, key: int) -> None:
+        self._held.pop(key, None)

@@ -1,0 +1,167 @@
+"""The actor that searches one shard, and the questions that it answers.
+
+Scores need sums over the whole collection. A shard that lacks some stops, and replies with its own part of each. The
+driver adds up the parts and asks again. Shards keep the sums, so a query of known words takes one round.
+"""
+
+import pickle
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from textlode.core.strings import Strings
+from textlode.distributed.cluster import one_core
+from textlode.distributed.shards import Shard
+from textlode.index.postings import Postings
+from textlode.index.snapshot import Snapshot
+from textlode.search import ordering
+from textlode.search.collection import Collection, Total
+from textlode.search.hits import Hit, Hits
+from textlode.search.matching import Matcher
+from textlode.search.query import Query
+from textlode.search.ranking import Ranking, Strategy
+from textlode.search.searcher import Searcher
+
+_COMMITS_KEPT = 3
+_SUMS_KEPT = 200_000
+_FEW_TERMS = 1000  # more are asked for as one block, and not kept
+
+
+class Opening(NamedTuple):
+    """What a shard must know of a commit."""
+
+    shard: Shard
+    documents: int
+    mean_length: float
+
+
+class Unopened:
+    """The reply of an actor that has not been given the commit, as after a restart."""
+
+
+class Lacking(Exception):
+    """Raised in a shard and sent as its reply: ``args[0]`` has the shard's own part of each sum that it needs."""
+
+
+@dataclass(frozen=True)
+class _Terms:
+    """The df of many terms."""
+
+    data: bytes
+    offsets: bytes
+
+    def measure(self, matcher: Matcher) -> np.ndarray:
+        terms = Strings(np.frombuffer(bytearray(self.data), np.uint8), np.frombuffer(bytearray(self.offsets), np.int64))
+        return matcher.postings.find(terms).df
+
+
+class _ToldCollection(Collection):
+    is_whole = False
+
+    def __init__(self, postings: Postings, opening: Opening) -> None:
+        self.postings, self.own = postings, Collection(postings)
+        self.documents, self.mean_length = opening.documents, opening.mean_length
+        self.sums: dict[Any, Any] = {}
+
+    def df(self, terms: Sequence[str] | Strings) -> np.ndarray:
+        matcher = Matcher(self.postings, self)
+        if isinstance(terms, Strings) and len(terms) > _FEW_TERMS:
+            block: Any = _Terms(terms.data.tobytes(), terms.offsets.tobytes())
+            self.totals(matcher, [block])
+            return self.sums.pop(block)
+        listed = terms.tolist() if isinstance(terms, Strings) else terms
+        return np.array(list(map(self.totals(matcher, listed).__getitem__, listed)), np.int64)
+
+    def totals(self, matcher: Matcher, wanted: Sequence[Total]) -> dict[Total, Any]:
+        if unknown := [total for total in wanted if total not in self.sums]:
+            raise Lacking(self.own.totals(matcher, unknown))
+        return self.sums
+
+
+class ShardSearcher(Searcher):
+    def __init__(self, snapshot: Snapshot, opening: Opening) -> None:
+        super().__init__(snapshot)
+        self.opening = opening
+
+    @cached_property
+    def collection(self) -> _ToldCollection:
+        return _ToldCollection(self.postings, self.opening)
+
+    def settle(self, strategy: Strategy, query: Query) -> Ranking:
+        assert isinstance(strategy, Ranking)  # the driver has settled it
+        return strategy
+
+
+class ShardServer:
+    """It holds nothing that it cannot be told again, so Ray may restart it at any time."""
+
+    def __init__(self) -> None:
+        one_core()
+        self._searchers: dict[Hashable, ShardSearcher] = {}
+
+    def answer(self, message: bytes) -> bytes:
+        """Messages are pickled here, since Ray passes bytes on quickest."""
+        commit, opening, sums, question, arguments = pickle.loads(message)
+        if opening and commit not in self._searchers:
+            snapshot = opening.shard.open(*(searcher.snapshot for searcher in self._searchers.values()))
+            kept = [*self._searchers.items(), (commit, ShardSearcher(snapshot, opening))]
+            self._searchers = dict(kept[-_COMMITS_KEPT:])
+        if not (searcher := self._searchers.get(commit)):
+            return pickle.dumps(Unopened())
+        if not sums and len(searcher.collection.sums) > _SUMS_KEPT:
+            searcher.collection.sums.clear()
+        searcher.collection.sums.update(sums)
+        try:
+            return pickle.dumps(question(searcher, *arguments))
+        except Lacking as lack:
+            return pickle.dumps(lack)
+
+
+class Found(NamedTuple):
+    """A shard's best hits for a query, with the cells that they are sorted and collapsed by."""
+
+    ranked: np.ndarray
+    ids: list[str]
+    cells: dict[str, Strings]
+
+
+def parts_of(searcher: ShardSearcher, wanted: Sequence[Total]) -> dict[Total, Any]:
+    return searcher.collection.own.totals(searcher.matcher(), wanted)
+
+
+def df_of(searcher: ShardSearcher, terms: Sequence[str]) -> np.ndarray:
+    return searcher.collection.own.df(terms)
+
+
+def words(searcher: ShardSearcher, question: Callable[..., list[Any]], arguments: tuple[Any, ...]) -> list[Any]:
+    return searcher.wording.vocabulary.gather(question, *arguments)
+
+
+def best(
+    searcher: ShardSearcher, options: Mapping[str, Any], queries: Iterable[tuple[Query, Ranking]], fields: list[str]
+) -> list[Found]:
+    found, lacking = [], {}
+    for query, ranking in queries:
+        try:
+            hits = searcher.request(ranking=ranking, **options).search(query)
+        except Lacking as lack:  # The other queries go on, so that all are served by one more round.
+            lacking.update(lack.args[0])
+            continue
+        cells = searcher.snapshot.cells(ordering.from_keys(hits.ranked)[0], fields) if fields and hits else {}
+        found.append(Found(hits.ranked, hits.ids, cells))
+    if lacking:
+        raise Lacking(lacking)
+    return found
+
+
+def request_method(searcher: ShardSearcher, options: Mapping[str, Any], name: str, *arguments: Any) -> Any:
+    return getattr(searcher.request(**options), name)(*arguments)
+
+
+def hit_parts(searcher: ShardSearcher, query: Query, names: Sequence[str], docs: list[int]) -> list[dict[str, Any]]:
+    """Some attributes of each of the shard's documents as a hit."""
+    hits = Hits(searcher.request(0), query, np.zeros(0, np.int64))
+    return [{name: getattr(hit, name) for name in names} for hit in (Hit(hits, doc, 0.0) for doc in docs)]

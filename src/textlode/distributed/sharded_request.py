@@ -1,0 +1,164 @@
+"""A search's options, applied on every shard, and the shards' answers merged."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from textlode.core.lazy import on_demand
+from textlode.core.strings import Strings
+from textlode.core.threads import chunks
+from textlode.distributed import shard_server
+from textlode.distributed.shard_server import Found
+from textlode.index.columns import Column
+from textlode.search import ordering
+from textlode.search.concordance import Line
+from textlode.search.facets import Facet, in_order
+from textlode.search.hits import Hit, Hits
+from textlode.search.query import Query
+from textlode.search.ranking import Explanation
+from textlode.search.request import Request
+
+if TYPE_CHECKING:
+    from textlode.distributed.coordinator import Coordinator
+
+_HITS_A_ROUND = 50_000  # from each shard, for a batch of queries
+_SHOWN_TOGETHER = 100  # hits
+_SHOWN = ("id", "_row", "fields", "snippet")
+
+
+class ShardedRequest(Request):
+    searcher: "Coordinator"
+
+    @on_demand
+    def ids(self) -> dict[int, str]:
+        """Those of the hits so far."""
+        return {}
+
+    @on_demand
+    def _options(self) -> dict[str, Any]:
+        return {"where": None if self.where is None else self.searcher.restriction(self.where)}
+
+    def search(self, query: str | Query) -> Hits:
+        return self._search([query])[0]
+
+    def search_many(self, queries: Sequence[str], threads: int | None) -> list[Hits]:
+        spans = chunks(len(queries), max(1, min(1000, _HITS_A_ROUND // (self.depth or 1))))
+        return [hits for start, stop in spans for hits in self._search(queries[start:stop])]
+
+    def _search(self, queries: Sequence[str | Query]) -> list[Hits]:
+        parsed = list(map(self.parse, queries))
+        asked = [(Query(query.root), self.searcher.settle(self.ranking, query)) for query in parsed]
+        options = self._options | {"k": self.depth, "sort": self.sort, "collapse": self.collapse or False}
+        fields = [ordering.sort_field(self.snapshot, key) for key in self.sort or ()]
+        answers = self.searcher.shards.ask_all(
+            shard_server.best, options, asked, [*fields, *filter(None, [self.collapse])]
+        )
+        merged = map(self._merge, zip(*answers, strict=True))
+        return [ShardedHits(self, query, ranked) for query, ranked in zip(parsed, merged, strict=True)]
+
+    def _merge(self, found: Sequence[Found]) -> np.ndarray:
+        """A hit that is among the best of all is among the best of its shard, when collapsed too."""
+        ranked = np.concatenate(
+            [own.ranked - base for own, base in zip(found, self.searcher.shards.bases, strict=True)]
+        )
+        docs, scores = ordering.from_keys(ranked)
+        self.ids.update(zip(docs.tolist(), (id for own in found for id in own.ids), strict=True))
+        if not len(ranked):
+            return ranked
+
+        def column(name: str) -> Column:
+            return Column.of(
+                Strings.concatenate(own.cells[name] for own in found if own.ids), self.snapshot.fields[name]
+            )
+
+        ranks = []
+        for key in self.sort or ():
+            values = column(name := ordering.sort_field(self.snapshot, key))
+            ranks.append(ordering.directed(ordering.value_ranks(values, self.snapshot.fields[name])[values.codes], key))
+        order = np.lexsort([docs, -scores, *ranks[::-1]])
+        if self.collapse:
+            order = order[ordering.first_of_each(column(self.collapse), order)]
+        return ranked[order[self.offset : self.depth]]
+
+    def _arguments(self, method: str, query: str | Query, *more: Any) -> tuple[Any, ...]:
+        parsed = self.parse(query)
+        options = self._options | {"ranking": self.searcher.settle(self.ranking, parsed)}
+        return options, method, Query(parsed.root), *more
+
+    def _on_all(self, method: str, query: str | Query, *more: Any) -> list[Any]:
+        return self.searcher.shards.ask_all(shard_server.request_method, *self._arguments(method, query, *more))
+
+    def count(self, query: str | Query) -> int:
+        return sum(self._on_all("count", query))
+
+    def facets(self, query: str | Query, facets: Sequence[Facet]) -> list[dict[Any, int]]:
+        answers = self._on_all("facets", query, [facet._replace(top=None) for facet in facets])
+        totals: list[Counter[Any]] = [Counter() for _ in facets]
+        for answer in answers:
+            for total, own in zip(totals, answer, strict=True):
+                total.update(own)
+        return [in_order(total, facet.top, facet.by) for total, facet in zip(totals, facets, strict=True)]
+
+    def concordance(self, query: str | Query, limit: int | None, width: int) -> list[Line]:
+        return [line for own in self._on_all("concordance", query, limit, width) for line in own][:limit]
+
+    def explain(self, query: Query, doc: int) -> Explanation:
+        number, own = self.searcher.shards.locate(doc)
+        asked = {number: self._arguments("explain", query, own)}
+        return self.searcher.shards.ask(shard_server.request_method, asked)[number]
+
+    def hit_parts(self, query: Query, docs: Sequence[int], names: Sequence[str]) -> dict[int, dict[str, Any]]:
+        """Some attributes of documents as hits, from the shards that hold them."""
+        shards, places = self.searcher.shards, defaultdict(list)
+        for number, own in map(shards.locate, docs):
+            places[number].append(own)
+        answers = shards.ask(shard_server.hit_parts, {n: (Query(query.root), names, own) for n, own in places.items()})
+        return {
+            shards.bases[number] + own: parts
+            for number, answer in answers.items()
+            for own, parts in zip(places[number], answer, strict=True)
+        }
+
+
+class ShardedHit(Hit):
+    _hits: "ShardedHits"
+
+    @property
+    def id(self) -> str:
+        return self._hits.request.ids.get(self.doc) or self._hits.shown(self.doc)["id"]
+
+    @on_demand
+    def _row(self) -> Any:
+        return self._hits.shown(self.doc)["_row"]
+
+    @on_demand
+    def fields(self) -> Any:
+        return self._hits.shown(self.doc)["fields"]
+
+    @on_demand
+    def snippet(self) -> Any:
+        return self._hits.shown(self.doc)["snippet"]
+
+    @property
+    def highlights(self) -> dict[str, list[tuple[int, int]]]:
+        return self._hits.request.hit_parts(self._hits.query, [self.doc], ["highlights"])[self.doc]["highlights"]
+
+
+class ShardedHits(Hits):
+    hit_type = ShardedHit
+    request: ShardedRequest
+    _shown: dict[int, dict[str, Any]] | None = None
+
+    @property
+    def ids(self) -> list[str]:
+        return [self.request.ids[doc] for doc in ordering.listed_keys(self.ranked)[0]]
+
+    def shown(self, doc: int) -> dict[str, Any]:
+        """A hit's fields and snippet. Those of the hits after it come in the same round."""
+        if not (shown := self._shown) or doc not in shown:
+            docs = ordering.listed_keys(self.ranked)[0]
+            following = docs[docs.index(doc) :][:_SHOWN_TOGETHER] if doc in docs else [doc]
+            shown = self._shown = self.request.hit_parts(self.query, following, _SHOWN)
+        return shown[doc]
