@@ -22,7 +22,10 @@ def lazy_exports(package: str, modules: Mapping[str, str]) -> Callable[[str], An
 
 
 class on_demand(Generic[Value]):
-    """``functools.cached_property`` without the lock that Python 3.11 shares among all instances of a class."""
+    """``functools.cached_property`` without the lock that Python 3.11 shares among all instances of a class.
+
+    If threads race, all get the first value, so an array whose address has gone to a kernel is never replaced.
+    """
 
     def __init__(self, compute: Callable[[Any], Value]) -> None:
         self._compute, self._name, self.__doc__ = compute, compute.__name__, compute.__doc__
@@ -30,5 +33,4 @@ class on_demand(Generic[Value]):
     def __get__(self, instance: Any, owner: type | None = None) -> Value:
         if instance is None:
             return cast(Value, self)
-        value = instance.__dict__[self._name] = self._compute(instance)
-        return value
+        return instance.__dict__.setdefault(self._name, self._compute(instance))

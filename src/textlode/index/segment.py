@@ -1,10 +1,10 @@
 """A segment: an immutable run of documents, and which of them have since been deleted."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 
+from textlode.core.lazy import on_demand
 from textlode.core.strings import PADDING, Strings
 from textlode.index import bitsets, cells, extents, fields
 from textlode.index.array_file import ArrayFile, Contents
@@ -26,23 +26,23 @@ class Segment:
         self.text_fields = list(self.weights)
         self._columns: dict[str, Column] = {}
 
-    @cached_property
+    @on_demand
     def store(self) -> Store:
         return Store(self.file)
 
-    @cached_property
+    @on_demand
     def ids(self) -> Strings:
         return self.file.strings("ids")
 
-    @cached_property
+    @on_demand
     def length_codes(self) -> np.ndarray:
         return self.file.array("lengths.codes")
 
-    @cached_property
+    @on_demand
     def length_values(self) -> np.ndarray:
         return self.file.array("lengths.values")
 
-    @cached_property
+    @on_demand
     def _id_keys(self) -> np.ndarray:
         return self.file.array("ids.keys") if "ids.keys" in self.file.sections else sorted_keys(self.ids)
 
@@ -100,15 +100,15 @@ class Segment:
         """Each document's tokens in a text field."""
         return self.file.array(f"lengths{self.text_fields.index(name)}")
 
-    @cached_property
+    @on_demand
     def field_starts(self) -> np.ndarray:
         return extents.field_starts(map(self.field_lengths, self.weights), list(self.weights.values()), self.count)
 
-    @cached_property
+    @on_demand
     def _field_weights(self) -> np.ndarray:
         return np.array(list(self.weights.values()), np.int32)
 
-    @cached_property
+    @on_demand
     def all_extents(self) -> tuple[int, np.ndarray]:
         """The address of ``extents(None)`` as a record, and its memory."""
         own = np.array([self.extents(None)], extents.EXTENTS)
@@ -131,7 +131,7 @@ class LiveSegment:
             deletions.require(type(gone := deletions.info.get("count")) is int and 0 <= gone <= segment.count)
         self.live_count = segment.count - (deletions.info["count"] if deletions else 0)
 
-    @cached_property
+    @on_demand
     def live_bits(self) -> np.ndarray:
         """A bit for each document that is not deleted, padded with zeros to a multiple of 64."""
         count = self.segment.count
@@ -140,17 +140,17 @@ class LiveSegment:
         bits[count - 1 >> 3] &= 0xFF >> (-count & 7)
         return bits
 
-    @cached_property
+    @on_demand
     def live(self) -> np.ndarray:
         """A mask of the documents that are not deleted."""
         return bitsets.to_mask(self.live_bits)[: self.segment.count]
 
-    @cached_property
+    @on_demand
     def live_df(self) -> np.ndarray:
         """Room for the kernels to keep each term's count of live documents."""
         return np.zeros(self.segment.term_count, np.int32)
 
-    @cached_property
+    @on_demand
     def total_length(self) -> int:
         segment = self.segment
         if not self.deletions:

@@ -2,13 +2,13 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 
 from textlode.analysis import Analyzer
 from textlode.core.errors import DamagedFileError, InputError, StorageError
+from textlode.core.lazy import on_demand
 from textlode.core.strings import PADDING, Strings
 from textlode.index import bitsets, cells, fields
 from textlode.index.array_file import ArrayFile, FileRef
@@ -110,7 +110,7 @@ class Snapshot:
     def field_weights(self) -> dict[str, float]:
         return {name: self.manifest.weight(name) for name, kind in self.fields.items() if kind == fields.TEXT}
 
-    @cached_property
+    @on_demand
     def mean_length(self) -> float:
         return sum(part.total_length for part in self.parts) / (self.count or 1)
 
@@ -150,12 +150,12 @@ class Snapshot:
             if first < stop:
                 yield part.segment, ascending[first:stop] - span.start, order[first:stop]
 
-    @cached_property
+    @on_demand
     def live_bits(self) -> np.ndarray:
         """The bit set of the documents that exist."""
         return np.concatenate([np.zeros(0, np.uint8), *(part.live_bits for part in self.parts)])
 
-    @cached_property
+    @on_demand
     def live(self) -> np.ndarray:
         """The mask of the documents that exist."""
         live = bitsets.to_mask(self.live_bits)
