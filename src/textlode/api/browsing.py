@@ -1,7 +1,7 @@
 """What a page of search results shows: hits, facets, a histogram of dates, groups, and one document in full."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,7 @@ Record = dict[str, Any]
 MOST_EXPORTED = 100_000
 GROUPED = 200  # hits
 _NO_FACETS = "id title text url path parent headings th anchors start end page pages".split()  # noqa: SIM905
+_TITLES = ("title", "subject", "headline", "name")
 _SURVEYED, _SHORT_VALUE, _FEW_NUMBERS = 200, 60, 30
 _MOST_FACETS, _MOST_VALUES, _MOST_BARS, _MOST_LINKS = 12, 30, 62, 200
 _MOST_SHOWN = 300_000  # characters of a field
@@ -82,12 +83,17 @@ def facet_fields(snapshot: Snapshot) -> list[str]:
     return snapshot.derived("facet fields", survey)
 
 
+def title_of(row: Mapping[str, bytes]) -> str | None:
+    """What to show above a document: its title, or the column that serves a table's row as one."""
+    return next((cells.as_text(row[name]) for name in _TITLES if row.get(name, cells.NULL) != cells.NULL), None)
+
+
 def _brief(hit: Hit, fields: Sequence[str]) -> Record:
-    snippet, title = hit.snippet, hit._row.get("title", cells.NULL)
+    snippet = hit.snippet
     return {
         "id": hit.id,
         "score": hit.score,
-        "title": None if title == cells.NULL else cells.as_text(title),
+        "title": title_of(hit._row),
         "snippet": str(snippet),
         "matches": snippet.matches,
         "starts_field": not snippet.offset,
@@ -175,6 +181,7 @@ def document_view(selection: Selection, id: str) -> Record:
     links = selection.index.links(id) if "links" in snapshot.fields else {"in": [], "out": []}
     return {
         "id": id,
+        "title": title_of(hit._row),
         "fields": fields | {name: fields[name][:_MOST_SHOWN] for name in long},
         "shortened": long,
         "highlights": hit.highlights,

@@ -24,7 +24,7 @@ export async function showDocument(root, signal) {
   const original = `api/original?${encode({ id })}${doc.page ? `#page=${doc.page}` : ""}`;
   put(
     root,
-    h("div.heading", h("h1", spelled(title).trim() ? shown("title") : heading(title, id)), closeButton()),
+    h("div.heading", h("h1", spelled(title).trim() ? shown("title") : heading(doc.title, id)), closeButton()),
     h(
       "div.actions",
       doc.original &&

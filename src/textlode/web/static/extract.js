@@ -44,7 +44,8 @@ export async function showExtract(root, index, signal) {
             h("span.muted", "or Ctrl-Enter. A rule is name = pattern."),
           ),
         ]
-      : h("p.muted", "To offer a tagger or a rule file here, start textlode serve with --extractor FILE."),
+      : choices.length < 2 &&
+          h("p.muted", "To offer a tagger or a rule file here, start textlode serve with --extractor FILE."),
   );
   put(root, h("div.extract", h("div", setup, counts), h("div", summary, texts)));
 

@@ -257,7 +257,7 @@ class Session {
           : (doc.fields[this.field] ?? null);
     put(
       this.stage,
-      h("h1", documentLink(id, heading(doc.fields.title, id))),
+      h("h1", documentLink(id, heading(doc.title, id))),
       before != null && h("p.notice", `Its label is ${spelled(before) || "none of these"}.`),
       h("div.text", marked(spelled(doc.fields[name]).slice(0, SHOWN), doc.highlights[name] ?? [])),
     );
