@@ -5,7 +5,7 @@ dropped. Each reader imports only its own library, since the whole process is ti
 """
 
 # pathlib would slow the peers.
-# ruff: noqa: PTH
+# ruff: noqa: PTH102, PTH118, PTH123
 import os
 import sys
 from itertools import chain
