@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from textlode.core.threads import parallel_map
 from textlode.core.errors import InputError
 from textlode.core.jit import kernel
 from textlode.core.progress import progress
@@ -92,7 +93,16 @@ def _rare_first(rows: SparseRows) -> SparseRows:
     frequencies = np.bincount(rows.indices, minlength=rows.n_columns)
     rank = np.empty(rows.n_columns, np.int32)
     rank[np.argsort(frequencies, kind="stable")] = np.arange(rows.n_columns)
-    return SparseRows(rows.indptr, rank[rows.indices], rows.data, rows.n_columns).transposed.transposed
+    result = SparseRows(rows.indptr, np.empty_like(rows.indices), np.empty_like(rows.data), rows.n_columns)
+
+    def sort(span: tuple[int, int]) -> None:
+        given, made = rows.slice(*span), result.slice(*span)
+        ranks = rank.take(given.indices)
+        order = (np.repeat(np.arange(len(given)) * rows.n_columns, given.lengths) + ranks).argsort()
+        made.indices[:], made.data[:] = ranks.take(order), given.data.take(order)
+
+    parallel_map(sort, rows.spans)
+    return result
 
 
 @kernel

@@ -15,23 +15,23 @@ def credit_words(space: VectorSpace, batch: Batch, columns: np.ndarray, amounts:
     if not len(columns):
         return credit
     stream, order, first = batch.stream, np.argsort(columns), 0
-    words = dict(zip(batch.term_of_word.tolist(), stream.words, strict=True))
-    for term in batch.term_of_word[stream.is_stop].tolist():
-        words.pop(term, None)
+    terms, last_word = np.unique(batch.term_of_word[::-1], return_index=True)
+    by_term, seen = np.zeros(len(terms)), np.zeros(len(terms), bool)
     for block in space.blocks:
         found = block.features.occurrences(batch, space.analyzer)
         known = block.keys.find(found.keys)
-        entries = order.take(np.searchsorted(columns, known + first, sorter=order), mode="clip")
+        entries = order.take(np.searchsorted(columns[order], known + first), mode="clip")
         used = np.flatnonzero((known >= 0) & (columns[entries] == known + first))
         shares = amounts[entries[used]] / np.bincount(entries[used], minlength=len(columns))[entries[used]]
-        sources = block.features.sources(batch, found)
-        if sources is None:
-            names: list[str | None] = list(found.keys.take(used).tolist())
-        else:
-            names = list(map(words.get, sources[used].ravel().tolist()))
-            shares = np.repeat(shares / sources.shape[1], sources.shape[1])
-        for name, share in zip(names, shares.tolist(), strict=True):
-            if name is not None:
+        if (sources := block.features.sources(batch, found)) is None:
+            for name, share in zip(found.keys.take(used).tolist(), shares.tolist(), strict=True):
                 credit[name] = credit.get(name, 0) + share
+        else:
+            places = np.searchsorted(terms, sources[used].ravel())
+            by_term += np.bincount(places, np.repeat(shares / sources.shape[1], sources.shape[1]), len(terms))
+            seen[places] = True
         first += len(block.keys)
+    seen[np.searchsorted(terms, batch.term_of_word[stream.is_stop])] = False
+    for word, share in zip(last_word[seen].tolist(), by_term[seen].tolist(), strict=True):
+        credit[stream.words[~word]] = credit.get(stream.words[~word], 0) + share
     return credit
