@@ -14,9 +14,9 @@ from typing import Any, Self
 import numpy as np
 
 from textlode.core.jit import helper, kernel
-from textlode.core.lanes import LANES, load, padded, padded_zeros, store
+from textlode.core.lanes import LANES, load, padded, padded_zeros, spread, store
 from textlode.core.model_file import Saveable, require_array
-from textlode.core.pointers import shift_right
+from textlode.core.pointers import pointer, shift_right
 from textlode.core.progress import progress
 from textlode.core.sparse import multiply_rows
 from textlode.core.threads import chunks, parallel_map, thread_count
@@ -49,7 +49,9 @@ class CRF(Saveable):
         design = self.features.fit_transform(tokens)
         pieces, dropped = _pieces(states, tokens.starts, fields), _rare_dropout(design)
         rounds = int(np.clip(_TOKENS_A_RUN // len(tokens), *_ROUNDS))
-        data = design.views.arrays, design.features.arrays, dropped, states, _sharing(fields)
+        ids = np.append(design.features.indices, np.zeros(LANES, np.int32))
+        features = design.features.indptr, ids.view(np.float32), dropped[ids].astype(np.float32)  # as lanes hold them
+        data = design.views.arrays, features, states, _sharing(fields)
 
         def run(number: int) -> tuple[np.ndarray, np.ndarray]:
             random = np.random.default_rng([self.seed, number])
@@ -141,7 +143,6 @@ def loss_gradient(
 def _descend(
     views: tuple[np.ndarray, np.ndarray, np.ndarray],
     features: tuple[np.ndarray, np.ndarray, np.ndarray],
-    dropped: np.ndarray,
     states: np.ndarray,
     sharing: np.ndarray,
     pieces: np.ndarray,
@@ -152,25 +153,36 @@ def _descend(
     rate: float,
     seed: int,
 ) -> None:
-    """One AdaGrad step for each piece. ``squares`` sums squared gradients, one sum for all of a feature's states."""
-    (view_starts, view_ids, view_values), (feature_starts, feature_ids, _) = views, features
-    width = weights.shape[1]
+    """One AdaGrad step for each piece. ``squares`` sums squared gradients, one sum for all of a feature's states.
+
+    ``features`` has where each view's features start, their numbers, and their chances of being dropped as rare.
+    """
+    (view_starts, view_ids, view_values), (feature_starts, feature_ids, dropped) = views, features
+    width, firsts, sums = weights.shape[1], pointer(feature_starts, np.int64), pointer(squares, np.float32)
     step = np.empty(width, np.float32)
     for piece in range(len(pieces)):
-        first, length, size = pieces[piece, 0], pieces[piece, 1] - pieces[piece, 0], 0
+        first, length, size = pieces[piece, 0], pieces[piece, 1] - pieces[piece, 0], LANES
         for entry in range(view_starts[first], view_starts[first + length]):
-            size += feature_starts[view_ids[entry] + 1] - feature_starts[view_ids[entry]]
+            size += firsts[view_ids[entry] + 1] - firsts[view_ids[entry]]
         ends, kept, values = np.zeros(length + 1, np.int64), np.empty(size, np.int32), np.empty(size, np.float32)
+        listed, rarity = np.empty(size, np.float32), np.empty(size, np.float32)
+        kept_at, value_at, rarity_at = pointer(kept, np.int32), pointer(values, np.float32), pointer(rarity, np.float32)
         scores, n = np.empty((length, width), np.float32), 0
         for t in range(length):
-            seed = _next_random(seed)
-            luck = shift_right(seed, 48)  # one draw for the token, so that its rare features go together
+            stop = n
             for entry in range(view_starts[first + t], view_starts[first + t + 1]):
-                view, value = view_ids[entry], view_values[entry] * np.float32(1 / (1 - _DROPOUT))
-                for at in range(feature_starts[view], feature_starts[view + 1]):
-                    seed = _next_random(seed)
-                    kept[n], values[n] = feature_ids[at], value
-                    n += (shift_right(seed, 48) >= int(_DROPOUT * _CHANCE)) & (luck >= dropped[feature_ids[at]])
+                start, count = firsts[view_ids[entry]], firsts[view_ids[entry] + 1] - firsts[view_ids[entry]]
+                for k in range(0, count, LANES):  # a loop for each feature would mostly be mispredicted
+                    store(listed, stop + k, load(feature_ids, start + k))
+                    store(rarity, stop + k, load(dropped, start + k))
+                    store(values, stop + k, spread(view_values[entry] * np.float32(1 / (1 - _DROPOUT))))
+                stop += count
+            seed = _next_random(seed)
+            luck = np.float32(shift_right(seed, 48))  # one draw for the token, so that its rare features go together
+            for at in range(n, stop):
+                seed = _next_random(seed)
+                kept_at[n], value_at[n] = pointer(listed, np.int32)[at], value_at[at]
+                n += (shift_right(seed, 48) >= int(_DROPOUT * _CHANCE)) & (luck >= rarity_at[at])
             ends[t + 1] = n
         multiply_rows(ends, kept, values, weights, scores, np.int64(0), length)
         for t in range(length):
@@ -192,9 +204,9 @@ def _descend(
                     for k in range(0, width, LANES):
                         store(step, k, load(step, k) + scores[t, state] * load(sharing, state * width + k))
             for entry in range(ends[t], ends[t + 1]):
-                feature = kept[entry]
-                squares[feature] += square * values[entry] ** 2
-                amount = np.float32(rate) * values[entry] / np.sqrt(squares[feature])
+                feature, value = kept[entry], values[entry]
+                sums[feature] += square * value * value
+                amount = np.float32(rate) * value / np.sqrt(sums[feature])
                 for k in range(0, width, LANES):
                     store(weights, feature * width + k, load(weights, feature * width + k) - amount * load(step, k))
         for j in range(len(counts)):

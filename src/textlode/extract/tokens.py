@@ -80,6 +80,8 @@ class Tokenizer(Saveable):
         seen: Counter[tuple[str, int]] = Counter()
         words: Counter[tuple[str, int]] = Counter()
         for word, count in Counter(examples.words()).items():
+            if word.isalnum():
+                continue
             letters = [at for at, character in enumerate(word) if character.isalnum()]
             for at, character in enumerate(word):
                 if not character.isalnum():
