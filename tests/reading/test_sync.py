@@ -89,7 +89,7 @@ def test_an_interrupted_run_resumes(index, docs, monkeypatch):
     monkeypatch.setattr(reader, "_BATCH_SECONDS", 0)
     monkeypatch.setattr(syncing, "FIRST_COMMIT_SECONDS", 0)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(syncing._Run, "_admit", lambda *_: (_ for _ in ()).throw(KeyboardInterrupt))
+        patch.setattr(syncing.Run, "_admit", lambda *_: (_ for _ in ()).throw(KeyboardInterrupt))
         sync(index, docs)
     assert texts(tl.Index.open(index.path)) == ["apple", "banana"]
     assert sync(index, docs) == (1, 2, 0) and len(index) == 4

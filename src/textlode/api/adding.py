@@ -8,6 +8,7 @@ from textlode.core.progress import notice, progress
 from textlode.index.rows import Rows
 from textlode.index.writer import Changes, Writer
 from textlode.reading.batches import Batch, to_batches
+from textlode.reading.reader import Documents
 
 if TYPE_CHECKING:
     from textlode.api.index import Index
@@ -26,7 +27,12 @@ def add_documents(index: "Index", docs: Any, types: Mapping[str, str], replace: 
     with progress("Indexing documents", total) as advance, index.writing(threads) as writer:
         writer.take_over = replace
         writer.set_types(types)
-        for batch in to_batches(docs):
-            add_batch(writer, batch)
-            advance(len(batch.table))
+        if index.cluster and isinstance(docs, Documents):
+            from textlode.api.cluster_sync import add_files
+
+            add_files(writer, docs)
+        else:
+            for batch in to_batches(docs):
+                add_batch(writer, batch)
+                advance(len(batch.table))
     return writer.changes

@@ -68,9 +68,12 @@ class AnchorKeeper:
         if pages := self._table(start=_has_anchors(links)):
             pages.relink(draft, ids, urls, links)
 
-    def arriving(self, pieces: list[Rows]) -> None:
+    def reads(self) -> list[str]:
         names = link_fields(self.writer.draft.fields)
-        if LINKS not in map(str.lower, names):
+        return [*names, ANCHORS, DISPLACED] if LINKS in map(str.lower, names) else []
+
+    def arriving(self, pieces: list[Rows]) -> None:
+        if not (names := link_fields(self.reads())):
             return
         ids, urls, links = self._current({name: joined(pieces, name) for name in (ID, *names)})
         if not (pages := self._table(start=_has_anchors(links))):

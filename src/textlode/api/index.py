@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -143,8 +144,13 @@ class Index(Shown):
         from textlode.index.writer import writing
         from textlode.search.meaning.upkeep import tidy
 
+        kind = None
+        if self.cluster:
+            from textlode.distributed.writer import ClusterWriter
+
+            kind = partial(ClusterWriter, self.cluster)
         try:
-            with writing(self.directory, self.snapshot, threads, upkeep=tidy) as writer:
+            with writing(self.directory, self.snapshot, threads, tidy, kind) as writer:
                 writer.follower = AnchorKeeper(writer)
                 yield writer
         except BaseException:

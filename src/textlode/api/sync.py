@@ -68,7 +68,12 @@ def sync(
         raise InputError("sync takes the result of textlode.read. For other documents, use add.")
     with index.writing(threads) as writer:
         writer.set_types(types or {})
-        run = _Run(writer, documents, replace, reread, set(types or ()))
+        kind = Run
+        if index.cluster:
+            from textlode.api.cluster_sync import ClusterRun
+
+            kind = ClusterRun
+        run = kind(writer, documents, replace, reread, set(types or ()))
         run.drop_gone(allow_empty)
         run.read()
         carry_values(writer, run.before, run.gone | run.files.keys())
@@ -81,7 +86,7 @@ def sync(
     return run.result
 
 
-class _Run:
+class Run:
     def __init__(self, writer: Writer, documents: Documents, replace: bool, reread: bool, declared: set[str]) -> None:
         self.writer, self.documents = writer, documents
         self.replace, self.reread, self.declared = replace, reread, declared
@@ -153,6 +158,12 @@ class _Run:
         self.files = {file.name: file for file in files if not file.is_stream}
         unchanged = [file.name for file in listed if not file.is_stream and file.name not in self.files]
         self.result.unchanged = len(unchanged)
+        self._read(files)
+        self._stage()
+        self.documents.report.skipped += [each for name in unchanged for each in self.ledger.entries[name].skipped]
+        self.result.skipped = self.documents.skipped
+
+    def _read(self, files: list[File]) -> None:
         interval = FIRST_COMMIT_SECONDS
         start = committed = time.monotonic()
         done, total = 0, sum(file.size for file in files)
@@ -172,9 +183,6 @@ class _Run:
                     if not values_wait(self.writer, self.before):
                         self.writer.commit()
                     committed, interval = time.monotonic(), min(2 * interval, LONGEST_COMMIT_SECONDS)
-        self._stage()
-        self.documents.report.skipped += [each for name in unchanged for each in self.ledger.entries[name].skipped]
-        self.result.skipped = self.documents.skipped
 
     def has_documents(self) -> bool:
         return bool(self.result.read) or any(self.ledger.held.get(file.name) for file in self.documents.listing.files)
@@ -217,14 +225,19 @@ class _Run:
         if len(names) > fields.MAX_FIELDS - 100:
             reason = f"its columns would take the index over the limit of {fields.MAX_FIELDS:,} fields"
         elif (taken := self._taken(Strings.of(table["id"]), source)) is not None:
-            reason = f"its id {taken[0]!r} belongs to a document from {taken[1] or 'Python or standard input'}"
-            self.clashes.append(f"{source or 'Standard input'} was left out: {reason}")
+            reason = self._clash(source, *taken)
         else:
             self.names = names
             return True
         self.refused.add(source)
         self.documents.report.skip(self.files.get(source, File("-", is_stream=True)), source, reason, retry=True)
         return False
+
+    def _clash(self, source: str, id: str, holder: str) -> str:
+        """Note that a source is left out for one of its ids, and return the reason to give."""
+        reason = f"its id {id!r} belongs to a document from {holder or 'Python or standard input'}"
+        self.clashes.append(f"{source or 'Standard input'} was left out: {reason}")
+        return reason
 
     def _taken(self, ids: Strings, source: str) -> tuple[str, str] | None:
         """An id that another source holds, and that source. With ``replace``, they are taken from it."""
@@ -287,21 +300,18 @@ class _Run:
         self.writer.delete_sources(self.outdated - {""}, but=kept)
         self.outdated.clear()
         for batch in joined(self.waiting):
-            self._retype(batch.table)
+            self._retype(batch.ordered)
             add_batch(self.writer, batch)
         self.waiting, self.waiting_bytes = [], 0
 
-    def _retype(self, table: pa.Table) -> None:
+    def _retype(self, ordered: Mapping[str, str]) -> None:
         """A column that was read as text because it was ambiguous takes its type when the user settles it."""
-        options, types = self.documents.options, {}
-        for column in table.schema:
-            if self.writer.draft.fields.get(column.name) == fields.TEXT and column.name not in self.declared:
-                if options.dates and pa.types.is_temporal(column.type):
-                    types[column.name] = fields.DATE
-                elif options.decimal and column.type in (pa.int64(), pa.float64()):
-                    types[column.name] = fields.NUMBER
-        if types:
-            self.writer.set_types(types)
+        options, known = self.documents.options, self.writer.draft.fields
+        settled = {fields.DATE: options.dates, fields.NUMBER: options.decimal}
+        texts = {name: kind for name, kind in ordered.items() if known.get(name) == fields.TEXT}
+        self.writer.set_types(
+            {name: kind for name, kind in texts.items() if settled[kind] and name not in self.declared}
+        )
 
     def _stage(self) -> None:
         self._add_waiting()

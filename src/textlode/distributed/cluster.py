@@ -3,6 +3,7 @@
 import logging
 import math
 import os
+import pickle
 import socket
 import threading
 from collections import deque
@@ -46,6 +47,7 @@ class Cluster:
         self._told: set[str] = set()
 
     def _join(self, address: str) -> None:
+        _keep_off_stdout(self.ray._private.worker)
         quiet = {"log_to_driver": False, "logging_level": logging.ERROR}
         try:
             if address == LOCAL:
@@ -93,26 +95,35 @@ class Cluster:
         with self._errors():
             return self.ray.get(list(references))
 
-    def submit(self, function: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
-        """Start a task, and return what ``result`` takes. It may run again, so it must be safe to repeat."""
-        return (self._task.options(**options) if options else self._task).remote(function, *arguments)
+    def pack(self, value: Any) -> bytes:
+        """Ray would hand arrays over read-only, and kernels are compiled for arrays that they may write."""
+        return self.ray.cloudpickle.dumps(value, protocol=4)
 
-    def result(self, reference: Any) -> Any:
-        value, notices = self.get([reference])[0]
-        for message in notices:
+    def share(self, value: Any) -> Any:
+        """``pack``, for an argument of many calls. It reaches each node once."""
+        return self.ray.put(data) if len(data := self.pack(value)) > _INLINE_BYTES else data
+
+    def _result(self, reference: Any, quiet: bool = False) -> Any:
+        value, notices = pickle.loads(self.get([reference])[0])
+        for message in () if quiet else notices:
             if message not in self._told:
                 self._told.add(message)
                 notice(message)
         return value
 
-    def map(self, function: Callable[..., Result], items: Iterable[Any], *shared: Any) -> Iterator[Result]:
-        """``function(item, *shared)`` for each item, in order. Few results wait at a time, so memory is bounded."""
-        stored = [self.ray.put(value) for value in shared]
-        started = (self.submit(function, item, *stored) for item in items)
-        running = deque(islice(started, _AHEAD * self.cores))
+    def map(
+        self, function: Callable[..., Result], items: Iterable[Any], *shared: Any, ahead: int = 0, quiet: bool = False
+    ) -> Iterator[Result]:
+        """``function(item, *shared)`` for each item, in order. A task may run again, so it must be safe to repeat.
+
+        Two tasks a core, or else ``ahead``, may be under way or done and waiting. ``quiet`` drops their notices.
+        """
+        call = self.share((function, shared))
+        started = (self._task.remote(call, self.pack(item)) for item in items)
+        running = deque(islice(started, ahead or _AHEAD * self.cores))
         try:
             while running:
-                result = self.result(running[0])
+                result = self._result(running[0], quiet)
                 running.popleft()
                 running.extend(islice(started, 1))
                 yield result
@@ -120,9 +131,22 @@ class Cluster:
             for reference in running if self.ray.is_initialized() else ():
                 self.ray.cancel(reference, force=True)
 
-    def share(self, data: bytes) -> Any:
-        """An argument for many calls, which reaches each node once."""
-        return self.ray.put(data) if len(data) > _INLINE_BYTES else data
+    def shuffle(
+        self,
+        split: Callable[..., list[Any]],
+        items: Iterable[Any],
+        count: int,
+        join: Callable[..., Result],
+        *shared: Any,
+    ) -> list[Result]:
+        """``split(item, *shared)`` gives ``count`` pieces, and ``join`` takes each n-th. No piece comes here."""
+        call, splitting = (
+            self.share((split, shared)),
+            self.ray.remote(num_returns=count + 1, max_retries=RETRIES)(_split),
+        )
+        pieces = [splitting.remote(call, self.pack(item)) for item in items]
+        joining = self.ray.remote(max_retries=RETRIES)(join)
+        return self.get([joining.remote(*own) for own in list(zip(*pieces, strict=True))[:count]])
 
     def actors(self, kind: type, numbers: range, restart: bool = True) -> list[Any]:
         """Actors that go round the nodes by their numbers. With ``restart``, a lost one starts afresh on any node.
@@ -139,8 +163,9 @@ class Cluster:
     def require_shared(self, paths: Sequence[str]) -> None:
         """Check that every node has this version of textlode, and sees the files that this process does."""
         nodes, (own, visible) = self.nodes, _survey(paths)
-        asked = [self.submit(_survey, paths, num_cpus=0, scheduling_strategy=_on_node(n["NodeID"])) for n in nodes]
-        for node, (theirs, seen) in zip(nodes, map(self.result, asked), strict=True):
+        tasks = (self._task.options(num_cpus=0, scheduling_strategy=_on_node(node["NodeID"])) for node in nodes)
+        asked = [task.remote(self.pack((_survey, ())), self.pack(paths)) for task in tasks]
+        for node, (theirs, seen) in zip(nodes, map(self._result, asked), strict=True):
             name = node["NodeManagerAddress"]
             if theirs != own:
                 raise ClusterError(f"The node {name} has textlode {theirs}, and this is {own}. Install one on all.")
@@ -149,6 +174,12 @@ class Cluster:
                     f"The node {name} cannot see {hidden[0]}. Put the index and its sources on storage that every "
                     "node mounts at the same path."
                 )
+
+
+def _keep_off_stdout(worker: Any) -> None:
+    """Ray prints that a worker has died on standard output, where it would be taken for a result."""
+    show = worker.print_to_stdstream
+    worker.print_to_stdstream = lambda data, ignore_prefix: show(data | {"is_err": True}, ignore_prefix)
 
 
 def _on_node(id: str) -> Any:
@@ -162,12 +193,21 @@ def one_core() -> None:
     os.environ["TEXTLODE_THREADS"] = "1"
 
 
-def _run(function: Callable[..., Result], *arguments: Any) -> tuple[Result, list[str]]:
-    """In a worker: a task's result, with the notices that it gave."""
+def _call(call: bytes, item: bytes) -> Any:
     one_core()
+    function, shared = pickle.loads(call)
+    return function(pickle.loads(item), *shared)
+
+
+def _split(call: bytes, item: bytes) -> tuple[Any, ...]:
+    return *_call(call, item), None  # Ray treats a single result in another way
+
+
+def _run(call: bytes, item: bytes) -> bytes:
+    """In a worker: a task's result, with the notices that it gave."""
     logger.addHandler(kept := BufferingHandler(1000))
     try:
-        return function(*arguments), [record.getMessage() for record in kept.buffer]
+        return pickle.dumps((_call(call, item), [record.getMessage() for record in kept.buffer]), protocol=4)
     finally:
         logger.removeHandler(kept)
 

@@ -124,7 +124,7 @@ class Shards:
 
     def _call(self, number: int, opening: bool, sums: Any, question: Callable[..., Any], arguments: Any) -> Any:
         message = (self._commit, opening and self._openings[number], sums or {}, question, arguments)
-        return self._actors[number].answer.remote(self._servers.cluster.ray.cloudpickle.dumps(message))
+        return self._actors[number].answer.remote(self._servers.cluster.pack(message))
 
     def _add_up(self, lacking: dict[int, dict[Any, Any]]) -> dict[int, dict[Any, Any]]:
         """For each shard that has sent its parts of some sums, those sums. Parts that no shard sent are fetched."""

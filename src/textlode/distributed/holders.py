@@ -8,7 +8,7 @@ from functools import cached_property, reduce
 from itertools import count, islice
 from typing import Any
 
-from textlode.core.parts import Holder, Plan, added, follow
+from textlode.core.parts import Holder, Plan, Step, added, follow
 from textlode.core.progress import notice, progress
 from textlode.distributed.cluster import Cluster, one_core
 
@@ -17,10 +17,6 @@ _keys = count()
 
 class _Remote(Holder):
     cluster: Cluster
-
-    def _packed(self, value: Any) -> bytes:
-        """Ray would hand arrays over read-only, and kernels are compiled for arrays that they may write."""
-        return self.cluster.ray.cloudpickle.dumps(value, protocol=4)
 
     def leaving(self) -> None:
         notice("This method does not run on the shards, so what it needs is brought into this process.")
@@ -36,11 +32,10 @@ class Stored(_Remote):
         self.cluster, self.parts = cluster, list(parts)
 
     def each(self, plan: Plan) -> Iterator[Any]:
-        jobs = map(self._packed, zip(self.parts, plan.own, strict=True))
         with progress("Working on the cluster", len(self.parts)) as advance:
-            for result in self.cluster.map(_run, jobs, self._packed(plan.steps)):
+            for result in self.cluster.map(_follow, zip(self.parts, plan.own, strict=True), plan.steps):
                 advance(1)
-                yield pickle.loads(result)
+                yield result
 
     @cached_property
     def _workers(self) -> "_Workers":
@@ -50,9 +45,8 @@ class Stored(_Remote):
         return _Held(self._workers, None, self.parts).keep(plan)
 
 
-def _run(job: bytes, steps: bytes) -> bytes:
-    part, own = pickle.loads(job)
-    return pickle.dumps(follow(part, pickle.loads(steps), own), protocol=4)
+def _follow(job: tuple[Any, Sequence[Any]], steps: Sequence[Step]) -> Any:
+    return follow(job[0], steps, job[1])
 
 
 class _Workers:
@@ -73,11 +67,11 @@ class _Held(_Remote):
 
     def _call(self, numbers: range, plan: Plan, steps: Any, target: int | None = None) -> Any:
         actors = self._workers.actors
-        jobs = self._packed([(number, self.parts[number], plan.own[number]) for number in numbers])
+        jobs = self.cluster.pack([(number, self.parts[number], plan.own[number]) for number in numbers])
         return actors[numbers[0] % len(actors)].run.remote(self._key, jobs, steps, target)
 
     def _on_all(self, plan: Plan, target: int | None = None) -> Iterator[Any]:
-        actors, steps = self._workers.actors, self.cluster.share(self._packed(plan.steps))
+        actors, steps = self._workers.actors, self.cluster.share(plan.steps)
         while self._workers.unused:
             key = self._workers.unused.popleft()
             for actor in actors:
@@ -88,7 +82,7 @@ class _Held(_Remote):
             yield pickle.loads(self.cluster.get([calls.popleft()])[0])
 
     def each(self, plan: Plan) -> Iterator[Any]:
-        steps = self.cluster.share(self._packed(plan.steps))
+        steps = self.cluster.share(plan.steps)
         calls = (self._call(range(number, number + 1), plan, steps) for number in range(len(self.parts)))
         running = deque(islice(calls, len(self._workers.actors)))
         while running:

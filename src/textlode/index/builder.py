@@ -36,14 +36,19 @@ def _cut(pieces: Sequence[Rows], parts: int) -> list[tuple[int, int]]:
 
 
 class SegmentBuilder:
-    def __init__(self, rows: list[Rows], manifest: Manifest, analyzer: Analyzer, threads: int | None) -> None:
-        """Takes ``rows`` over and empties the list, so that their memory is free before the postings need it."""
+    def __init__(
+        self, rows: list[Rows], manifest: Manifest, analyzer: Analyzer, threads: int | None, older: int
+    ) -> None:
+        """Takes ``rows`` over and empties the list, so that their memory is free before the postings need it.
+
+        ``older`` is how many segments come before this one.
+        """
         self.size = sum(part.size for part in rows)
         self.threads = min(thread_count(threads), self.size // _BYTES_A_THREAD + 1)
         piece_bytes = min(PIECE_BYTES, self.size // self.threads + 1)
         self.pieces = [piece for part in rows for piece in part.pieces(piece_bytes, len(part))]
         self.count = sum(map(len, rows))
-        self.manifest, self.analyzer = manifest, analyzer
+        self.manifest, self.analyzer, self.older = manifest, analyzer, older
         names = dict.fromkeys(name for part in rows for name in part.columns)
         self.stored = [name for name in names if name not in (fields.ID, fields.SOURCE)] or ["text"]
         self.weights = {
@@ -101,7 +106,7 @@ class SegmentBuilder:
     def _write_ids(self) -> None:
         ids = joined(self.pieces, fields.ID)
         self.contents.put_strings("ids", ids)
-        if len(self.manifest.segments) >= _SEGMENTS_WITHOUT_KEYS:
+        if self.older >= _SEGMENTS_WITHOUT_KEYS:
             self.contents.put("ids.keys", sorted_keys(ids))
 
     def _write_columns(self) -> None:

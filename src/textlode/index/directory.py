@@ -4,6 +4,7 @@ import errno
 import mmap
 import os
 import re
+import shutil
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator
@@ -18,6 +19,7 @@ from textlode.index.array_file import ArrayFile, Contents, FileRef
 from textlode.index.manifest import FILE_NAME, Manifest
 
 MANIFEST = "textlode.manifest"
+STAGING = "building"  # a folder where a cluster's tasks keep their work until it is committed
 # The writer's lock covers segments and deletions, for as long as a job runs. The commit lock covers the manifest,
 # side columns and attachments, for a moment.
 WRITER, COMMIT = "writer", "commit"
@@ -52,6 +54,11 @@ class Directory(ABC):
         reference, pieces = contents.serialize(f"{os.urandom(8).hex()}.{kind}")
         self._store(reference.name, pieces)
         return self.open(reference)
+
+    def drop_staging(self) -> None:
+        """Remove what a cluster's build has staged, be it finished or given up."""
+        if self.path:
+            shutil.rmtree(self.path / STAGING, ignore_errors=True)
 
     def _process_lock(self, name: str) -> AbstractContextManager[None]:
         return nullcontext()

@@ -9,13 +9,23 @@ _MIN_RUN = 4
 _SMALL = 16 << 10  # segments below this size count as equal
 _MAX_DELETED = 0.25
 
+Run = tuple[int, int]  # of segments: start and stop
+
 
 def effective_size(size: int, documents: int, fields: int) -> int:
     """While a segment is built, each document takes some memory for each field, whether it has a value or not."""
     return size + 6 * documents * fields
 
 
-def next_merge(segments: Sequence[tuple[int, int, int]]) -> tuple[int, int] | None:
+def next_merges(segments: Sequence[tuple[int, int, int]]) -> list[Run]:
+    """Runs that do not overlap, so that they can be merged at once."""
+    runs, done = [], 0
+    while run := next_merge(segments[done:]):
+        runs.append((done + run[0], done := done + run[1]))
+    return runs
+
+
+def next_merge(segments: Sequence[tuple[int, int, int]]) -> Run | None:
     """The run (start, stop) to merge next, given each segment's bytes, documents and live documents.
 
     A run qualifies if no member is over half of it, so a merge at least doubles the segment that a document

@@ -1,6 +1,6 @@
 """The one writer of an index: adds and deletes documents, merges segments, and commits."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
@@ -40,6 +40,9 @@ class Changes:
 class Follower(Protocol):
     """Derives fields from other documents."""
 
+    def reads(self) -> list[str]:
+        """The fields, besides the id, that ``arriving`` looks at or sets. None, if it has nothing to do."""
+
     def arriving(self, pieces: list[Rows]) -> None:
         """May set fields on documents, with distinct ids, that are about to be indexed."""
 
@@ -53,13 +56,14 @@ def writing(
     previous: Snapshot | None = None,
     threads: int | None = None,
     upkeep: Callable[[Directory, Snapshot], Snapshot] | None = None,
+    kind: Callable[[Directory, Snapshot, int | None], "Writer"] | None = None,
 ) -> Iterator["Writer"]:
     """Hold the writer's lock. What the block did is committed if it ends without an error, and dropped if not.
 
     ``upkeep`` may then bring attachments into line with that commit, before another writer starts.
     """
     with directory.lock(WRITER):
-        writer = Writer(directory, Snapshot.latest(directory, previous), threads)
+        writer = (kind or Writer)(directory, Snapshot.latest(directory, previous), threads)
         try:
             if not directory.is_swept:  # what a killed writer left may be filling the disk
                 clean_up(directory)
@@ -67,6 +71,7 @@ def writing(
                 writer.rebuild()
             yield writer
             writer.commit()
+            directory.drop_staging()
             if upkeep:
                 writer.committed = upkeep(directory, writer.committed)
         except BaseException:
@@ -195,6 +200,14 @@ class Writer:
             return
         pieces, self._pending = self._pending, []
         self._pending_size = self._pending_count = 0
+        misfits = self._store(pieces)
+        for message in misfits[:_MISFITS_TOLD]:
+            self.note(message)
+        if len(misfits) > _MISFITS_TOLD:
+            self.note(f"So it is with {len(misfits) - _MISFITS_TOLD:,} more fields.")
+
+    def _store(self, pieces: list[Rows]) -> list[str]:
+        """Returns notes on the values that do not fit their fields."""
         ids, sources = joined(pieces, fields.ID), joined(pieces, fields.SOURCE)
         numbers = StringTable().add(ids)
         if numbers.max() + 1 < len(numbers):
@@ -204,7 +217,7 @@ class Writer:
         known = np.flatnonzero(old >= 0)
         if len(known):
             held = self.draft.cells(old[known], [fields.SOURCE])[fields.SOURCE]
-            self._check_sources(ids.take(known), held, sources.take(known))
+            self.check_sources(ids.take(known), held, sources.take(known))
         if self.follower:
             self.follower.arriving(pieces)
             for piece in pieces:
@@ -214,10 +227,7 @@ class Writer:
         self._revise(segments=[*self.draft.manifest.segments, entry])
         self.changes.added += len(ids) - len(known)
         self.changes.replaced += len(known)
-        for message in misfits[:_MISFITS_TOLD]:
-            self.note(message)
-        if len(misfits) > _MISFITS_TOLD:
-            self.note(f"So it is with {len(misfits) - _MISFITS_TOLD:,} more fields.")
+        return misfits
 
     def _without_repeats(self, pieces: list[Rows], ids: Strings, sources: Strings, numbers: np.ndarray) -> list[Rows]:
         """Keep the last document of each id, as if they had been added one by one."""
@@ -225,7 +235,7 @@ class Writer:
         last[numbers] = np.arange(len(numbers))
         kept = last[numbers] == np.arange(len(numbers))
         dropped = np.flatnonzero(~kept)
-        self._check_sources(ids.take(dropped), sources.take(dropped), sources.take(last[numbers[dropped]]))
+        self.check_sources(ids.take(dropped), sources.take(dropped), sources.take(last[numbers[dropped]]))
         self.changes.replaced += len(dropped)
         self.note(
             f"{len(dropped):,} documents were replaced by later ones with the same id, such as {ids[dropped[0]]!r}. "
@@ -234,7 +244,7 @@ class Writer:
         masks = np.split(kept, np.cumsum([len(piece) for piece in pieces])[:-1])
         return [piece.take(np.flatnonzero(mask)) for piece, mask in zip(pieces, masks, strict=True) if mask.any()]
 
-    def _check_sources(self, ids: Strings, held: Strings, given: Strings) -> None:
+    def check_sources(self, ids: Strings, held: Strings, given: Strings) -> None:
         clashes = np.flatnonzero(~held.equals(given))
         if len(clashes) and not self.take_over:
             first = int(clashes[0])
@@ -248,8 +258,11 @@ class Writer:
     def _build(self, pieces: list[Rows]) -> tuple[SegmentRef, list[str]]:
         for piece in pieces:
             self._apply_text_values(piece)
-        builder = SegmentBuilder(pieces, self.draft.manifest, self.draft.analyzer, self.threads)
+        builder = SegmentBuilder(pieces, self.draft.manifest, self.draft.analyzer, self.threads, self._older_segments())
         return SegmentRef(self.directory.write("segment", builder.build()).reference), builder.notes
+
+    def _older_segments(self) -> int:
+        return len(self.draft.parts)
 
     def _apply_text_values(self, piece: Rows) -> None:
         """Put the values that ``update`` gave to text fields in place of the documents' own, to be indexed."""
@@ -266,19 +279,25 @@ class Writer:
         size, count = part.segment.file.info["size"], part.segment.count
         return merge_policy.effective_size(size, count, len(self.draft.fields)), count, part.live_count
 
-    def _merge(self, start: int, stop: int) -> None:
-        parts, entries = self.draft.parts[start:stop], self.draft.manifest.segments
-        merged, _ = self._build([part.segment.rows(np.flatnonzero(part.live)) for part in parts])
-        self._revise(segments=[*entries[:start], merged, *entries[stop:]])
+    def _merge(self, runs: Sequence[merge_policy.Run]) -> None:
+        entries, shift = list(self.draft.manifest.segments), 0
+        for (start, stop), merged in zip(runs, self._merged(runs), strict=True):
+            entries[start - shift : stop - shift] = [merged]
+            shift += stop - start - 1
+        self._revise(segments=entries)
+
+    def _merged(self, runs: Sequence[merge_policy.Run]) -> Iterator[SegmentRef]:
+        """A segment of the live documents of each run."""
+        parts = self.draft.parts
+        with progress("Rebuilding", len(runs)) as advance:
+            for start, stop in runs:
+                yield self._build([part.segment.rows(np.flatnonzero(part.live)) for part in parts[start:stop]])[0]
+                advance(1)
 
     def rebuild(self, only_worn: bool = False) -> None:
         """Build the segments again from their stored fields: all of them, or those that hold deleted documents."""
         self.flush()
-        with progress("Rebuilding", len(self.draft.parts)) as advance:
-            for number, part in enumerate(list(self.draft.parts)):
-                if part.deletions or not only_worn:
-                    self._merge(number, number + 1)
-                advance(1)
+        self._merge([(n, n + 1) for n, part in enumerate(self.draft.parts) if part.deletions or not only_worn])
         self._revise(fingerprint=self.draft.analyzer.fingerprint)
 
     def commit(self) -> None:
@@ -286,8 +305,8 @@ class Writer:
         self.flush()
         if self.follower:
             self.follower.committing()
-        while run := merge_policy.next_merge(list(map(self._measures, self.draft.parts))):
-            self._merge(*run)
+        while runs := merge_policy.next_merges(list(map(self._measures, self.draft.parts))):
+            self._merge(runs)
         if self.draft.manifest != self.committed.manifest or self._change != Change():
             self._change.draft = self.draft
             self.committed = self.draft = commit(self.directory, self._change, self.committed)

@@ -39,6 +39,15 @@ class Batch:
     types: dict[str, str] = field(default_factory=dict)
     metadata: dict[str, dict[str, str]] = field(default_factory=dict)
 
+    @property
+    def ordered(self) -> dict[str, str]:
+        """The columns that hold dates or numbers: "date" or "number" for each."""
+        kinds = {pa.int64(): "number", pa.float64(): "number"}
+        found = {
+            own.name: "date" if pa.types.is_temporal(own.type) else kinds.get(own.type) for own in self.table.schema
+        }
+        return {name: kind for name, kind in found.items() if kind}
+
 
 class BatchSource(ABC):
     """Documents that come as batches already, such as the result of ``read``."""

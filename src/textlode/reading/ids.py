@@ -4,7 +4,7 @@ import json
 import math
 import secrets
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import date
 from itertools import compress
 from json.encoder import encode_basestring_ascii
@@ -70,9 +70,16 @@ class ContentIds:
     They do not depend on the order of rows or columns, so sorting a sheet moves nothing that is kept by id.
     """
 
-    def __init__(self, source: str) -> None:
-        self.source = source
-        self.seen: dict[str, int] = {}
+    def __init__(self, source: str, earlier: Mapping[str, int]) -> None:
+        """``earlier`` counts the rows with some ids that the file has before those that will be given."""
+        self.source, self.earlier = source, earlier
+        self.seen = {id.removeprefix(f"{source}#"): count for id, count in earlier.items()}
+
+    @property
+    def repeats(self) -> dict[str, int]:
+        """For the first id of each row that was given more than once, how many times again."""
+        counts = {f"{self.source}#{digest}": count for digest, count in self.seen.items() if count > 1}
+        return {id: count - self.earlier.get(id, 1) for id, count in counts.items()}
 
     def __call__(self, rows: pa.Table) -> pa.Array:
         names = sorted(name for name in rows.column_names if not name.startswith("_"))
@@ -100,9 +107,10 @@ def _as_json(value: Any) -> str:
 class DistinctIds:
     """Keeps every row of a file whose ids repeat: the second ``7`` becomes ``7#2``."""
 
-    def __init__(self) -> None:
-        self.repeats: Counter[str] = Counter()
-        self._first: pa.Array | pa.ChunkedArray | None = None
+    def __init__(self, earlier: Mapping[str, int]) -> None:
+        """``earlier`` is as for ``ContentIds``."""
+        self.earlier, self.repeats = earlier, Counter[str]()
+        self._first: pa.Array | pa.ChunkedArray | None = array(list(earlier), pa.string()) if earlier else None
         self._seen: StringTable | None = None
 
     def __call__(self, ids: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
@@ -123,7 +131,7 @@ class DistinctIds:
             renamed = []
             for row in rows:
                 self.repeats[values[row]] += 1
-                renamed.append(f"{values[row]}#{self.repeats[values[row]] + 1}")
+                renamed.append(f"{values[row]}#{self.repeats[values[row]] + self.earlier.get(values[row], 1)}")
             before = len(self._seen)
             taken = (self._seen.add(renamed) < before).tolist()
             for row, name, is_taken in zip(rows, renamed, taken, strict=True):

@@ -27,6 +27,7 @@ from textlode.reading.options import ReadOptions
 from textlode.reading.pages import from_documents
 from textlode.reading.pool import Pool
 from textlode.reading.report import Report
+from textlode.reading.tables.spans import Span
 from textlode.reading.walk import STANDARD_INPUT, File, Skipped, list_files
 
 Source = str | os.PathLike[str]
@@ -108,9 +109,12 @@ class Documents(BatchSource):
             notice(summary)
 
     def read_files(
-        self, files: Sequence[File], threads: int | None = None
+        self, files: Sequence[File], threads: int | None = None, span: Span | None = None
     ) -> Generator[tuple[Batch, list[File]], None, None]:
-        """Batches, which may be empty. Those that end between two files come with the files newly finished."""
+        """Batches, which may be empty. Those that end between two files come with the files newly finished.
+
+        With a ``span``, there is one file, a table, and only that part of it is read.
+        """
         self.report = Report(list(self.listing.skipped))
         requests = [
             (self._copy_of(file), _name(file), "")
@@ -123,7 +127,7 @@ class Documents(BatchSource):
             closing(Pool(self.options, scratch, threads).read(requests, [file.size for file in files])) as pieces,
             progress("Reading files", len(files)) as advance,
         ):
-            gathering = _Gathering(self.options, self.report, Job(self.options.limits, scratch))
+            gathering = _Gathering(self.options, self.report, Job(self.options.limits, scratch), span)
             for file in files:
                 yield from gathering.take(file, iter(pieces.__next__, None))
                 advance(1)
@@ -149,8 +153,8 @@ def _name(file: File) -> str:
 class _Gathering:
     """Gathers the pieces of files into batches."""
 
-    def __init__(self, options: ReadOptions, report: Report, job: Job) -> None:
-        self.options, self.report, self.job = options, report, job
+    def __init__(self, options: ReadOptions, report: Report, job: Job, span: Span | None) -> None:
+        self.options, self.report, self.job, self.span = options, report, job, span
         self.documents: list[dict[str, Any]] = []
         self.size = 0
         self.finished: list[File] = []
@@ -168,7 +172,7 @@ class _Gathering:
                 if self.size >= 2 * BATCH_BYTES:
                     yield self.flush(), []
             elif kind == TABLE:
-                ids = ids or DistinctIds()
+                ids = ids or DistinctIds(self.span.earlier if self.span else {})
                 if self.documents:
                     yield self.flush(), []
                 yield from ((batch, []) for batch in self._rows(file, name, ids, Table(*content)))
@@ -191,10 +195,15 @@ class _Gathering:
 
         shown = "standard input" if file.is_stream else name
 
-        def note(message: str) -> None:
-            self.report.note(f"{shown}: {message}")
+        placed = self.span.placed if self.span else str
 
-        reader = TableReader(name, self.options, self.job, ids, note, lambda why: self.report.skip(file, name, why))
+        def note(message: str) -> None:
+            self.report.note(f"{shown}: {placed(message)}")
+
+        def skip(reason: str) -> None:
+            self.report.skip(file, name, placed(reason))
+
+        reader = TableReader(name, self.options, self.job, ids, note, skip, self.span)
         # A table that was named is read as it stands; one among many says where it is.
         is_named = file.folder is None
         origin = {} if is_named else {"path": file.name, "folder": file.folder, "filetype": source.filetype}

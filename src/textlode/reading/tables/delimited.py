@@ -3,8 +3,10 @@
 import csv
 import io
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import islice, zip_longest
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -19,15 +21,19 @@ from textlode.reading.names import distinct_names, field_name
 from textlode.reading.tables.encoding import skip_mark
 from textlode.reading.tables.furniture import without_furniture
 from textlode.reading.tables.layout import Layout, find_layout
+from textlode.reading.tables.spans import Span
 
+SEPARATORS = {"csv": ",\t;|", "tsv": "\t,;|"}  # those to try, the likeliest first
 _HEAD = 1 << 20
 
 
 class DelimitedFile:
     """A UTF-8 file with one of these separators. If ``guarded``, an apostrophe before a formula's sign is not text."""
 
-    def __init__(self, path: str, separators: str, note: Callable[[str], None], guarded: bool) -> None:
-        self.path, self.note, self.guarded = path, note, guarded
+    def __init__(
+        self, path: str, separators: str, note: Callable[[str], None], guarded: bool, span: Span | None = None
+    ) -> None:
+        self.path, self.note, self.guarded, self.span = path, note, guarded, span
         with Path(path).open("rb") as stream:
             skip_mark(stream)
             self.start = stream.tell()
@@ -47,7 +53,7 @@ class DelimitedFile:
         if titles := self.layout.titles:
             more = f" and {counted(len(titles) - 1, 'more row')}" if len(titles) > 1 else ""
             self.note(f"what stands above its header was left out: {titles[0][:60]!r}{more}.")
-        for number, table in enumerate(self._parse()):
+        for number, table in enumerate(self._parse(), self.span.start if self.span else 0):
             yield without_furniture(self._without_headers(self._tidy(table)), number == 0, self.note)
 
     def _without_headers(self, table: pa.Table) -> pa.Table:
@@ -85,10 +91,17 @@ class DelimitedFile:
             delimiter=self.layout.separator, quote_char=self.layout.quoted and '"', newlines_in_values=True
         )
         converting = pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(self.names, pa.string()), check_utf8=False)
-        with pa.OSFile(self.path) as stream:
-            stream.seek(self.start)
-            with pyarrow.csv.open_csv(stream, reading, parsing, converting) as reader:
-                yield from map(pa.table, reader)
+        with (
+            self._open(pa.OSFile, pa.BufferReader) as stream,
+            pyarrow.csv.open_csv(stream, reading, parsing, converting) as reader,
+        ):
+            yield from map(pa.table, reader)
+
+    def _open(self, of_path: Callable[[str], Any], of_bytes: Callable[[bytes], Any]) -> Any:
+        """A stream at the first row to read."""
+        stream = of_bytes(self.span.read(self.path)) if self.span else of_path(self.path)
+        stream.seek(0 if self.span and self.span.start else self.start)
+        return stream
 
     def _parse_any(self, done: int) -> Iterator[pa.Table]:
         """Rows after the first ``done``. A short row is padded, and a long one keeps its extra cells in its last."""
@@ -116,10 +129,9 @@ class DelimitedFile:
 
     def _rows(self) -> Iterator[tuple[int, list[str]]]:
         """Each row with its line's number. A quotation mark that is never closed takes only its own line."""
-        with Path(self.path).open("rb") as stream:
-            stream.seek(self.start)
+        with self._open(partial(open, mode="rb"), io.BytesIO) as stream:
             lines = _Lines(io.TextIOWrapper(stream, encoding="utf-8", newline=""))
-            number = self.layout.lines_above + 1
+            number = 1 if self.span and self.span.start else self.layout.lines_above + 1
             rows = self.layout.rows(lines, strict=True)
             while True:
                 lines.taken.clear()
@@ -134,6 +146,8 @@ class DelimitedFile:
                 number += len(lines.taken)
 
     def _mend(self, lines: "_Lines", number: int) -> list[str]:
+        if self.span:  # Its first row may not be one.
+            raise self.span.refuse()
         first = lines.taken[0]
         if len(lines.taken) > 1:
             self.note(f"the quotation marks from line {number:,} on do not pair up. That line was read by itself.")

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from textlode.reading.formats.items import NOT_A_DOCUMENT, Job, UnreadableError
 from textlode.reading.formats.text import encoding_of
+from textlode.reading.tables.spans import Span
 
 _BLOCK = 1 << 20
 
@@ -38,15 +39,20 @@ def _is_utf8(block: bytes | memoryview) -> bool:
     return True
 
 
-def as_utf8(path: str, job: Job) -> str:
-    """The path itself, or that of a recoded copy. The encoding is told from the first block that is not UTF-8."""
+def as_utf8(path: str, job: Job, span: Span | None = None) -> str:
+    """The path itself, or that of a recoded copy. The encoding is told from the first block that is not UTF-8.
+
+    Of a file that is read in spans, the one span is checked. Such a file cannot be recoded.
+    """
     with Path(path).open("rb") as stream:
         head = stream.read(4096)
         stream.seek(0)
-        blocks = line_blocks(stream, _BLOCK, job.limits.document_bytes)
+        blocks = [span.read(path)] if span else line_blocks(stream, _BLOCK, job.limits.document_bytes)
         foreign = head if b"\0" in head else next((bytes(block) for block in blocks if not _is_utf8(block)), None)
     if foreign is None:
         return path
+    if span:
+        raise span.refuse()
     if (encoding := encoding_of(foreign)) is None:
         raise UnreadableError(NOT_A_DOCUMENT)
     copy = job.scratch_path()

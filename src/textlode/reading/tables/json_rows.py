@@ -1,5 +1,7 @@
 """JSON and JSON Lines."""
 
+import codecs
+import io
 import json
 import re
 from collections.abc import Callable, Iterator
@@ -19,6 +21,7 @@ from textlode.reading.formats.items import UnreadableError
 from textlode.reading.limits import Limits
 from textlode.reading.tables.encoding import line_blocks, skip_mark
 from textlode.reading.tables.roles import as_text
+from textlode.reading.tables.spans import Span
 
 _HEAD = 1 << 18
 _VALUE_START = re.compile(r"\S")
@@ -28,7 +31,7 @@ _RELAXED = [re.compile(rf'("(?:[^"\\]++|\\[\s\S]?)*+"?)|{extra}') for extra in (
 _DECODER = json.JSONDecoder(strict=False)
 
 
-def read_json(path: str, limits: Limits, skip: Callable[[str], None]) -> Iterator[pa.Table]:
+def read_json(path: str, limits: Limits, skip: Callable[[str], None], span: Span | None = None) -> Iterator[pa.Table]:
     """Rows from one JSON value or from one a line, whichever the file holds."""
     size = Path(path).stat().st_size
     with Path(path).open("rb") as stream:
@@ -37,6 +40,8 @@ def read_json(path: str, limits: Limits, skip: Callable[[str], None]) -> Iterato
         records, bad = _parse_lines(lines) if len(lines) > 1 else ([], [1])
         skip_mark(stream)
         if 1 in bad or lines[0].startswith((b"//", b"/*")):
+            if span:
+                raise span.refuse()
             opens_a_value = bool(lines) and (lines[0] == b"{" or lines[0].startswith(b"["))
             if size <= limits.document_bytes:
                 try:
@@ -48,7 +53,8 @@ def read_json(path: str, limits: Limits, skip: Callable[[str], None]) -> Iterato
             elif opens_a_value:
                 raise UnreadableError("too large for one JSON value; write one document a line (JSON Lines)")
             skip_mark(stream)
-        blocks = line_blocks(stream, min(BATCH_BYTES, size + 1), limits.text_bytes)
+        rest = io.BytesIO(span.read(path).removeprefix(codecs.BOM_UTF8)) if span else stream
+        blocks = line_blocks(rest, min(BATCH_BYTES, size + 1), limits.text_bytes)
         yield from _read_lines(blocks, from_records(records), skip)
 
 

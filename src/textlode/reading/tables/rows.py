@@ -17,6 +17,7 @@ from textlode.reading.pages import with_pages
 from textlode.reading.tables.cells import CellReader, quoted_numbers
 from textlode.reading.tables.encoding import as_utf8
 from textlode.reading.tables.roles import OWN_NAMES, text_columns, with_text
+from textlode.reading.tables.spans import Habits, Span
 
 
 @dataclass
@@ -29,13 +30,14 @@ class TableReader:
     distinct: DistinctIds
     note: Callable[[str], None]
     skip: Callable[[str], None]
+    span: Span | None = None  # the part to read, if not all
     metadata: dict[str, dict[str, str]] = field(default_factory=dict)  # as in a Batch
     types: dict[str, str] = field(default_factory=dict)  # likewise
 
     def read(self, format: str, path: str, sheet: str | None) -> Iterator[pa.Table]:
         parts, cells = self._open(format, path, sheet)
-        make_ids = ContentIds(self.name)
-        found: list[str] = []
+        make_ids, habits = ContentIds(self.name, self.distinct.earlier), self.span.habits if self.span else Habits()
+        cells.kinds, cells.conventions, found = habits.kinds, habits.conventions, habits.text
         rows = texts = 0
         for written in filter(len, parts):
             table = self._with_own_names(written)
@@ -46,6 +48,7 @@ class TableReader:
             if not chosen and "text" not in table.column_names:
                 if not found and (found := text_columns(table)) and sheet is None:
                     self.note(f"its text is taken from {', '.join(found)}. Choose other columns with --text.")
+                habits.text = found
                 chosen = [name for name in found if name in table.column_names]
             if "text" not in table.column_names:
                 self.metadata["text"] = {"made": "yes"}
@@ -66,21 +69,25 @@ class TableReader:
                     table = table.append_column(OWN_CELLS + name, column)
             rows, texts = rows + len(table), texts + len(table) - table["text"].null_count
             yield table
-        if not texts and sheet is None:
+        if self.span:
+            self.span.repeats = make_ids.repeats | self.distinct.repeats
+        elif not texts and sheet is None:
             self.note("its text column is empty. Choose another with --text." if rows else "it has no rows.")
 
     def _open(self, format: str, path: str, sheet: str | None) -> tuple[Iterator[pa.Table], CellReader]:
         if format == "parquet":
-            return _read_parquet(path), CellReader(self.options, self.note, typed=True, decimal=None)
-        path = as_utf8(path, self.job)
+            return _read_parquet(path, self.span), CellReader(self.options, self.note, typed=True, decimal=None)
+        path = as_utf8(path, self.job, self.span)
         if format in ("json", "jsonl"):
             from textlode.reading.tables.json_rows import read_json
 
-            return read_json(path, self.job.limits, self.skip), CellReader(self.options, self.note, True, None)
-        from textlode.reading.tables.delimited import DelimitedFile
+            return read_json(path, self.job.limits, self.skip, self.span), CellReader(
+                self.options, self.note, True, None
+            )
+        from textlode.reading.tables.delimited import SEPARATORS, DelimitedFile
 
-        separators = "," if sheet is not None else "\t,;|" if format == "tsv" else ",\t;|"
-        file = DelimitedFile(path, separators, self.note, guarded=sheet is None)
+        separators = "," if sheet is not None else SEPARATORS[format]
+        file = DelimitedFile(path, separators, self.note, guarded=sheet is None, span=self.span)
         headings = zip(file.names, map(unguarded, file.layout.header), strict=True)
         self.metadata |= {
             start + name: {"heading": heading, "separator": file.layout.separator}
@@ -125,12 +132,12 @@ def _with_spellings_merged(table: pa.Table) -> pa.Table:
     return table
 
 
-def _read_parquet(path: str) -> Iterator[pa.Table]:
+def _read_parquet(path: str, span: Span | None) -> Iterator[pa.Table]:
     import pyarrow.parquet
 
     with pyarrow.parquet.ParquetFile(path) as file:
         size = sum(file.metadata.row_group(number).total_byte_size for number in range(file.num_row_groups))
         rows = min(max(1, file.metadata.num_rows * BATCH_BYTES // (size + 1)), 1 << 16)
-        for batch in file.iter_batches(rows):
+        for batch in file.iter_batches(rows, span and list(range(span.start, span.stop))):
             names = [name for name in batch.schema.names if not name.startswith("__index_level_")]
             yield pa.table([from_arrow(batch[name]) for name in names], names)

@@ -1,0 +1,184 @@
+"""Indexes files on a cluster, with the result that one machine would give.
+
+Tasks stage their shares without knowing of each other. The driver then looks for what one reader would have done
+differently, and has those shares staged again with that knowledge. Most builds need no second round.
+"""
+
+import os
+from collections import Counter
+from collections.abc import Collection, Sequence
+from copy import deepcopy
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+
+from textlode.core.errors import InputError
+from textlode.core.files import sync_folder, write_errors
+from textlode.core.progress import notice, progress
+from textlode.distributed.collisions import Candidates, Collisions, find_collisions
+from textlode.distributed.shares import Share, divide
+from textlode.distributed.staging import Staged, record_path, stage
+from textlode.distributed.writer import ClusterWriter
+from textlode.index import fields
+from textlode.index.directory import STAGING
+from textlode.index.manifest import SegmentRef
+from textlode.reading.reader import Documents
+from textlode.reading.report import Report
+from textlode.reading.tables.spans import Habits
+from textlode.reading.walk import File
+
+_PATHS_CHECKED = 20
+
+
+class Build:
+    """``settle`` stages the files and finds the ids that are held twice. ``finish`` puts them in the writer's draft."""
+
+    def __init__(self, writer: ClusterWriter, documents: Documents, files: Sequence[File]) -> None:
+        if any(file.is_stream for file in files):
+            raise InputError("A cluster cannot read a pipe. Save it as a file that every node can see.")
+        self.writer, self.documents, self.cluster = writer, documents, writer.cluster
+        self.blank = writer.shard()
+        self.cluster.require_shared([file.path for file in files[:: len(files) // _PATHS_CHECKED + 1]])
+        self.shares = divide(self.cluster, files, documents.options)
+        self.staged: list[Staged] = []
+        self._done: dict[Path, Staged] = {}
+
+    @property
+    def counts(self) -> Counter[str]:
+        """The documents that each file has given."""
+        counts: Counter[str] = Counter()
+        for staged in self.staged:
+            counts.update(staged.counts)
+        return counts
+
+    def settle(self, replacing: bool) -> Collisions:
+        """If ``replacing``, a file that could be read gives up its older documents and their ids."""
+        while True:
+            self._stage()
+            if not self._mend_readings():
+                self.outdated = self._sources_read() if replacing else set()
+                self.collisions = self._collide(self.outdated)
+                if not self._mend_repeats(self.collisions):
+                    return self.collisions
+
+    def leave_out(self, sources: Collection[str]) -> None:
+        """Do without these files from the next ``settle`` on."""
+        shares = (Share([file for file in own.files if file.name not in sources], own.span) for own in self.shares)
+        self.shares = [share for share in shares if share.files]
+
+    def is_new(self, place: int) -> bool:
+        """Whether one of the collisions is a document of this build."""
+        return bool(self.collisions.segments[place] >= len(self.writer.draft.parts))
+
+    def finish(self) -> None:
+        """Of the documents that still share an id, the last is kept."""
+        writer, found, old = self.writer, self.collisions, len(self.writer.draft.parts)
+        segments, docs = found.segments[found.later - 1], found.docs[found.later - 1]
+        writer.remove(segments[segments < old], docs[segments < old])
+        writer.delete_sources(self.outdated if old else ())
+        built = [(file, staged.types) for staged in self.staged for file in staged.segments]
+        order = np.lexsort((docs, segments))
+        dropped = np.split(docs[order], np.searchsorted(segments[order], np.arange(old, old + len(built))))[1:]
+        sync_folder(self.blank.path)
+        writer.adopt(built, dropped)
+        writer.changes.added += self.counts.total() - len(docs)
+        writer.changes.replaced += len(docs)
+        report = self.documents.report = Report(list(self.documents.listing.skipped))
+        for staged in self.staged:
+            for name, skipped in staged.skipped.items():
+                report.skipped += skipped
+                report.by_file.setdefault(name, []).extend(skipped)
+        for note in dict.fromkeys(note for staged in self.staged for note in staged.notes):
+            report.note(note)
+
+    def _sources_read(self) -> set[str]:
+        failed = {name for staged in self.staged for name in staged.skipped} - self.counts.keys()
+        return {file.name for share in self.shares for file in share.files} - failed
+
+    def _stage(self) -> None:
+        """Stage the shares that this run or an interrupted one has not, and give the index their files."""
+        folder, options, first = self.blank.path / STAGING, self.documents.options, len(self.writer.draft.parts)
+        records = [record_path(share, self.blank, options) for share in self.shares]
+        found = {path: staged for path in records if path not in self._done and (staged := Staged.read(path))}
+        if found:
+            notice(f"Going on with an interrupted build, which had finished {len(found):,} of {len(records):,} parts.")
+        places = range(first, first + len(records))
+        done = self._done.keys() | found.keys()
+        jobs = [job for job in zip(self.shares, records, places, strict=True) if job[1] not in done]
+        with write_errors(folder):
+            folder.mkdir(exist_ok=True)
+        with progress("Indexing on the cluster", len(jobs)) as advance:
+            results = self.cluster.map(stage, jobs, self.blank, options, ahead=len(jobs), quiet=True)
+            for (_, path, _), staged in zip(jobs, results, strict=True):
+                found[path] = staged
+                advance(1)
+        with write_errors(self.blank.path):
+            for file in (file for staged in found.values() for file in staged.segments):
+                _link(folder / file.name, self.blank.path / file.name)
+        self._done |= found
+        self.staged = [self._done[path] for path in records]
+
+    def _by_file(self) -> list[list[tuple[Share, Staged]]]:
+        """The spans of each table that is read in spans. Every other share stands alone."""
+        pairs = zip(self.shares, self.staged, strict=True)
+        return [list(own) for _, own in groupby(pairs, lambda pair: pair[0].files[0].path)]
+
+    def _mend_readings(self) -> bool:
+        """Have a span read as those before it were, or its file read whole. Returns whether any share changed."""
+        shares = []
+        for own in self._by_file():
+            if any(staged.span and staged.span.is_refused for _, staged in own):
+                notice(f"{own[0][0].files[0].name} is not regular UTF-8 rows, so one task reads all of it.")
+                shares.append(Share(own[0][0].files))
+                continue
+            habits = Habits()
+            for share, staged in own:
+                shares.append(share := deepcopy(share) if share.span else share)
+                if share.span and staged.span:
+                    if staged.span.habits.fits(habits, share.span.habits):
+                        habits = staged.span.habits.after(habits)
+                    else:
+                        share.span.habits = habits
+        changed, self.shares = shares != self.shares, shares
+        return changed
+
+    def _collide(self, outdated: Collection[str]) -> Collisions:
+        writer, draft = self.writer, self.writer.draft
+        old = zip(draft.manifest.segments, draft.parts, strict=True) if self.counts else ()
+        segments = [Candidates(writer.shard([entry]), part.live_count, True) for entry, part in old]
+        for staged in self.staged:
+            each = sum(staged.counts.values()) // (len(staged.segments) or 1)
+            segments += [Candidates(writer.shard([SegmentRef(file)]), each, False) for file in staged.segments]
+        rows = "parent" if self.documents.options.passages else fields.ID
+        return find_collisions(self.cluster, segments, outdated if draft.parts else (), rows)
+
+    def _mend_repeats(self, found: Collisions) -> bool:
+        """Tell spans of the earlier rows of their file that have their ids, so that they number on from those."""
+        owners = [-1] * len(self.writer.draft.parts)
+        owners += [number for number, staged in enumerate(self.staged) for _ in staged.segments]
+        numbers = np.array(owners, int)[found.segments]
+        spans = [staged.span for staged in self.staged]
+        places = np.flatnonzero(np.array([*map(bool, spans), False])[numbers])
+        holders: dict[tuple[str, str], dict[int, None]] = {}
+        keys = zip(found.sources.take(places).tolist(), found.rows.take(places).tolist(), strict=True)
+        for key, number in zip(keys, numbers[places].tolist(), strict=True):
+            holders.setdefault(key, {})[number] = None
+        changed = False
+        for (_, id), own in holders.items():
+            before = 0
+            for number in own:
+                given, read = self.shares[number].span, spans[number]
+                assert given and read
+                if before and id not in given.earlier:
+                    given.earlier[id], changed = before, True
+                before += 1 + read.repeats.get(id, 0)
+        return changed
+
+
+def _link(staged: Path, target: Path) -> None:
+    """A second name lets the staged file outlive a failed commit. Where there can be none, it is moved."""
+    try:
+        os.link(staged, target)
+    except OSError:
+        staged.replace(target)

@@ -1,0 +1,104 @@
+"""The task that reads a share and builds its segments. Its work is kept in a side folder until the driver commits."""
+
+import json
+from collections import Counter
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Self
+
+import xxhash
+
+from textlode.core.files import replacing
+from textlode.distributed.shards import Shard
+from textlode.distributed.shares import Share
+from textlode.index import fields
+from textlode.index.array_file import FileRef
+from textlode.index.directory import STAGING, Folder
+from textlode.index.rows import Rows
+from textlode.index.snapshot import Snapshot
+from textlode.index.writer import Writer
+from textlode.reading.formats import READERS_VERSION
+from textlode.reading.options import ReadOptions
+from textlode.reading.reader import Documents
+from textlode.reading.tables.spans import Habits, Span
+from textlode.reading.walk import Skipped
+
+
+@dataclass
+class Staged:
+    """What a task made of its share. It is stored beside the segments, so that a later run need not make it again."""
+
+    segments: list[FileRef] = field(default_factory=list)
+    types: dict[str, str] = field(default_factory=dict)  # of the fields, as the segments were built
+    ordered: dict[str, str] = field(default_factory=dict)  # as ``Batch.ordered``
+    counts: dict[str, int] = field(default_factory=dict)  # of documents, by source
+    skipped: dict[str, list[Skipped]] = field(default_factory=dict)  # likewise
+    notes: list[str] = field(default_factory=list)
+    span: Span | None = None  # as the reader left it
+
+    @classmethod
+    def read(cls, path: Path) -> Self | None:
+        """What was staged under this name, if all of it is still there."""
+        try:
+            staged = cls(**json.loads(path.read_bytes()))
+        except (OSError, ValueError, TypeError):
+            return None
+        stored = vars(staged).copy()
+        staged.segments = [FileRef(**file) for file in stored["segments"]]
+        staged.skipped = {name: [Skipped(*each) for each in own] for name, own in stored["skipped"].items()}
+        staged.span = (span := stored["span"]) and Span(**span | {"habits": Habits(**span["habits"])})
+        return staged if all((path.parent / file.name).is_file() for file in staged.segments) else None
+
+
+def record_path(share: Share, blank: Shard, options: ReadOptions) -> Path:
+    """A name that changes with anything that would change the share's segments."""
+    files = [(file.path, file.size, file.modified_ns, file.changed_ns, file.folder) for file in share.files]
+    settings = replace(blank.manifest, generation=0), replace(options, include=(), exclude=()), READERS_VERSION
+    return blank.path / STAGING / f"{xxhash.xxh3_128_hexdigest(ascii((files, share.span, settings)).encode())}.json"
+
+
+def stage(job: tuple[Share, Path, int], blank: Shard, options: ReadOptions) -> Staged:
+    """``job`` has the share, where its record goes, and about how many segments will come before its own."""
+    share, record, place = job
+    writer, documents = SegmentWriter(Folder(record.parent), blank.open(), place), Documents([], options)
+    staged, counts = Staged(span=share.span), Counter[str]()
+    for batch, _ in documents.read_files(share.files, span=share.span):
+        if len(batch.table):
+            counts.update({own["values"]: own["counts"] for own in batch.table["_source"].value_counts().to_pylist()})
+            staged.ordered |= batch.ordered
+            for part in filter(len, batch.table.to_batches()):
+                writer.add(Rows.from_arrow(part), batch.types)
+    if not (share.span and share.span.is_refused):
+        staged.segments, staged.types = writer.finish(), writer.types
+        staged.counts, staged.skipped = dict(counts), documents.report.by_file
+        staged.notes = [*documents.report.notes, *writer.changes.notes]
+    with replacing(record) as file:
+        file.write(json.dumps(asdict(staged)).encode())
+    return staged
+
+
+class SegmentWriter(Writer):
+    """Builds segments and no more. Whether their ids are distinct is settled later, over all tasks."""
+
+    def __init__(self, directory: Folder, snapshot: Snapshot, place: int) -> None:
+        super().__init__(directory, snapshot)
+        self._place, self._files = place, list[FileRef]()
+
+    @property
+    def types(self) -> dict[str, str]:
+        return {name: kind for name, kind in self.draft.fields.items() if name != fields.SOURCE}
+
+    def _older_segments(self) -> int:
+        return self._place + len(self._files)
+
+    def _store(self, pieces: list[Rows]) -> list[str]:
+        entry, misfits = self._build(pieces)
+        self._files.append(entry.file)
+        return misfits
+
+    def finish(self) -> list[FileRef]:
+        self.flush()
+        return self._files
+
+    def rebuilt(self, pieces: list[Rows]) -> FileRef:
+        return self._build(pieces)[0].file

@@ -1,0 +1,113 @@
+"""A writer that takes in the segments of tasks, and has tasks do its merges."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from textlode.core.progress import progress
+from textlode.core.strings import Strings
+from textlode.distributed.cluster import Cluster
+from textlode.distributed.shards import Shard
+from textlode.distributed.staging import SegmentWriter
+from textlode.index import fields
+from textlode.index.array_file import FileRef
+from textlode.index.directory import Directory, Folder
+from textlode.index.manifest import SegmentRef
+from textlode.index.merge_policy import Run
+from textlode.index.rows import Rows
+from textlode.index.snapshot import Snapshot
+from textlode.index.writer import Writer
+
+_SMALL_BYTES = 4 << 20  # of segments: a task would cost more than merging them here
+
+Edits = Mapping[str, Strings]  # new cells for each live document of a segment
+
+
+class ClusterWriter(Writer):
+    def __init__(self, cluster: Cluster, directory: Directory, snapshot: Snapshot, threads: int | None) -> None:
+        super().__init__(directory, snapshot, threads)
+        self.cluster = cluster
+
+    def shard(self, segments: Sequence[SegmentRef] = ()) -> Shard:
+        """Some segments, with what a task needs to build more like them."""
+        manifest, path = self.draft.manifest, self.directory.path
+        assert path
+        texts = {name: file for name, file in manifest.side_columns.items() if manifest.fields[name] == fields.TEXT}
+        own = {"side_columns": texts, "attachments": {}, "fingerprint": self.draft.analyzer.fingerprint}
+        return Shard(path, replace(manifest, segments=list(segments), **own))  # type: ignore[arg-type]
+
+    def remove(self, segments: np.ndarray, docs: np.ndarray) -> None:
+        """Delete documents, given by their segments' places and their numbers there."""
+        self._remove(np.array(self.draft.bases, np.int64)[segments] + docs)
+
+    def adopt(self, built: Sequence[tuple[FileRef, Mapping[str, str]]], dropped: Sequence[np.ndarray]) -> None:
+        """Append segments, each with the types that it was built under and the documents of it to leave out.
+
+        A field has the type that the first segment gave it. One that was built otherwise is built again.
+        """
+        types = dict(self.draft.fields)
+        for _, own in built:
+            types |= {name: kind for name, kind in own.items() if name not in types}
+        fields.check_count(types)
+        self._revise(fields=types)
+        entries, stale = [], []
+        for (file, own), gone in zip(built, dropped, strict=True):
+            entry = SegmentRef(file)
+            if len(gone):
+                part = self.shard([entry]).open().parts[0]
+                if len(gone) == part.live_count:
+                    continue
+                entry = SegmentRef(file, self.directory.write("deleted", part.deleting(gone)).reference)
+            stale.append(any(types[name] != kind for name, kind in own.items()))
+            entries.append(entry)
+        edits, first = self._follow(entries), len(self.draft.parts)
+        again = [number for number, entry in enumerate(entries) if stale[number] or edits[number] or entry.deleted]
+        jobs = [(self.shard([entries[number]]), first + number, edits[number]) for number in again]
+        for number, entry in zip(again, self._rebuilt(jobs), strict=True):
+            entries[number] = entry
+        self._revise(segments=[*self.draft.manifest.segments, *entries])
+
+    def _follow(self, entries: Sequence[SegmentRef]) -> list[Edits]:
+        """Show the follower the fields that it reads, and return the cells that it has changed in each segment."""
+        if not (self.follower and entries and (names := self.follower.reads())):
+            return [{}] * len(entries)
+        given = list(self.cluster.map(_cells, (self.shard([entry]) for entry in entries), [fields.ID, *names]))
+        pieces = [Rows(dict(own)) for own in given]
+        self.follower.arriving(pieces)
+        edits: list[Edits] = []
+        for piece, own in zip(pieces, given, strict=True):
+            edits.append({name: piece[name] for name in piece.columns if not piece[name].equals(own[name]).all()})
+            self._meet_fields(piece, {})
+        return edits
+
+    def _merged(self, runs: Sequence[Run]) -> Iterator[SegmentRef]:
+        merged = [self.draft.manifest.segments[start:stop] for start, stop in runs]
+        if self._change.values or sum(entry.file.size for run in merged for entry in run) < _SMALL_BYTES:
+            return super()._merged(runs)
+        return self._rebuilt([(self.shard(run), start, {}) for run, (start, _) in zip(merged, runs, strict=True)])
+
+    def _rebuilt(self, jobs: Sequence[tuple[Shard, int, Edits]]) -> Iterator[SegmentRef]:
+        with progress("Rebuilding on the cluster", len(jobs)) as advance:
+            for file in self.cluster.map(_rebuild, jobs, ahead=len(jobs)):
+                advance(1)
+                yield SegmentRef(file)
+
+
+def _live_rows(shard: Shard, names: Iterable[str] | None = None) -> tuple[Snapshot, list[Rows]]:
+    snapshot = shard.open()
+    return snapshot, [
+        Rows(part.segment.cells(np.flatnonzero(part.live), list(names or part.segment.names)))
+        for part in snapshot.parts
+    ]
+
+
+def _cells(shard: Shard, names: list[str]) -> dict[str, Strings]:
+    return _live_rows(shard, names)[1][0].columns
+
+
+def _rebuild(job: tuple[Shard, int, Edits]) -> FileRef:
+    shard, place, edits = job
+    snapshot, pieces = _live_rows(shard)
+    pieces[0].columns.update(edits)
+    return SegmentWriter(Folder(shard.path), snapshot, place).rebuilt(pieces)

@@ -1,0 +1,232 @@
+"""An index that a cluster has built equals one that one machine has."""
+
+import csv
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import pyarrow as pa
+import pyarrow.parquet
+import pytest
+from random_articles import articles
+
+import textlode as tl
+from textlode.core.errors import ClusterError, InputError
+from textlode.distributed import building, collisions, shares, writer
+
+RECORDS = articles(500)
+
+
+@pytest.fixture(autouse=True)
+def small_shares(monkeypatch):
+    monkeypatch.setattr(shares, "SHARE_BYTES", 16_000)
+    monkeypatch.setattr(shares, "_FILE_BYTES", 3000)
+    monkeypatch.setattr(collisions, "BUCKET_IDS", 200)
+    monkeypatch.setattr(writer, "_SMALL_BYTES", 0)
+
+
+@pytest.fixture
+def both(cluster, tmp_path):
+    return tl.Index.create(tmp_path / "local.lode"), tl.Index.create(tmp_path / "ray.lode", ray=cluster.address)
+
+
+def write_lines(path, records):
+    path.write_text("".join(json.dumps(record) + "\n" for record in records), "utf-8")
+    return path
+
+
+def write_csv(path, rows, encoding="utf-8", **dialect):
+    with path.open("w", encoding=encoding, newline="") as file:
+        csv.writer(file, **dialect).writerows(rows)
+    return path
+
+
+def assert_equal(local, built):
+    """The built one is opened as an ordinary index."""
+    built = tl.Index.open(built.path)
+    built.check()
+    assert built.fields == local.fields
+    assert built.select().to_pylist() == local.select().to_pylist()
+    for query in ('rocket "of the" title:oven', "course student", "year:2018..2020"):
+        found, wanted = built.search(query, 50), local.search(query, 50)
+        assert found.ids == wanted.ids and found.scores == pytest.approx(wanted.scores)
+    assert not (built.path / "building").exists()
+
+
+def sync(both, *sources, replace=False, **options):
+    results = [index.sync(tl.read(*sources, **options), replace=replace) for index in both]
+    assert results[1] == results[0]
+    assert_equal(*both)
+    return results[1]
+
+
+def staged_shares(monkeypatch):
+    """The shares that tasks are given from now on."""
+    seen, real = [], building.record_path
+    monkeypatch.setattr(building, "record_path", lambda share, *more: seen.append(share) or real(share, *more))
+    return seen
+
+
+@pytest.mark.parametrize("format", ["jsonl", "csv", "tsv", "parquet"])
+def test_a_large_table_is_read_in_spans(both, tmp_path, monkeypatch, format):
+    path, seen = tmp_path / f"large.{format}", staged_shares(monkeypatch)
+    rows = [(own["id"], f'{own["text"]}\nd9,"a line that looks like a row",1\n.', own["year"]) for own in RECORDS]
+    if format == "jsonl":
+        write_lines(path, RECORDS)
+    elif format == "parquet":
+        pyarrow.parquet.write_table(pa.Table.from_pylist(RECORDS), path, row_group_size=40)
+    elif format == "csv":
+        write_csv(path, [["Articles"], [], ["id", "text", "year"], *rows], "utf-8-sig")
+    else:
+        write_csv(path, [["id", "text"], *((own["id"], own["text"]) for own in RECORDS)], delimiter="\t")
+    assert sync(both, path).added == 500
+    assert len(seen) > 2 and all(share.span for share in seen)
+    assert sync(both, path).unchanged == 1
+
+
+@pytest.mark.parametrize("trouble", ["cp1252", "stray quote", "one value"])
+def test_a_table_that_cannot_be_split_is_read_whole(both, tmp_path, caplog, trouble):
+    rows = [["id", "text"], *([own["id"], own["text"]] for own in RECORDS), ["last", "crème brûlée für später"]]
+    path = write_csv(tmp_path / "table.csv", rows, "cp1252" if trouble == "cp1252" else "utf-8")
+    if trouble == "stray quote":
+        path.write_bytes(path.read_bytes().replace(b"d250,", b'd250,"').replace(b"d260,", b'd260,"a, '))
+    if trouble == "one value":
+        (path := tmp_path / "table.json").write_text(json.dumps(RECORDS, indent=1))
+    assert sync(both, path).added >= 500
+    assert "one task reads all of it" in caplog.text
+
+
+@pytest.mark.parametrize("options", [{}, {"passages": 8}, {"prefix_ids": True}])
+def test_ids_that_repeat_across_spans_are_numbered_as_by_one_reader(both, tmp_path, options):
+    repeated = [own | {"id": str(n % 170 if n % 9 else 7)} for n, own in enumerate(RECORDS)]
+    without = [{"text": RECORDS[n % 120 if n % 4 else 0]["text"]} for n in range(500)]
+    sync(both, write_lines(tmp_path / "a.jsonl", repeated), write_lines(tmp_path / "b.jsonl", without), **options)
+    assert len(both[1]) >= 1000
+
+
+def test_an_id_that_looks_numbered_costs_no_row(both, tmp_path):
+    records = [own | {"id": {3: "7#2", 480: "7#3"}.get(n, n % 170)} for n, own in enumerate(RECORDS)]
+    both[1].sync(tl.read(write_lines(tmp_path / "rows.jsonl", records)))
+    found = both[1].select()
+    assert found["text"].to_pylist() == [own["text"] for own in RECORDS] and len(found["id"].unique()) == 500
+
+
+def test_later_spans_follow_what_the_first_rows_settled(both, tmp_path):
+    """Alone, the later rows' days could be months, and their codes are numbers."""
+    rows = [
+        [own["text"], "25/03/2021" if n == 0 else f"0{n % 9 + 1}/11/2021", f"part {n}" if n < 200 else n]
+        for n, own in enumerate(RECORDS)
+    ]
+    sync(both, write_csv(tmp_path / "dates.csv", [["text", "sent", "code"], *rows]))
+    assert both[1].count("sent:2021-11") == 499
+
+
+def test_a_field_takes_the_type_that_its_first_file_gave_it(both, tmp_path):
+    write_lines(tmp_path / "a.jsonl", [{"id": 1, "text": "rocket " * 1900, "size": "very large"}])
+    write_lines(tmp_path / "b.jsonl", [{"id": 2, "text": "moon", "size": 7, "weight": 2}])
+    sync(both, tmp_path / "a.jsonl", tmp_path / "b.jsonl")
+    assert both[1].search("size:7").ids == ["2"]
+
+
+def test_a_site_gets_its_anchors(both, tmp_path):
+    (site := tmp_path / "site").mkdir()
+    for pages in (range(12), range(12, 14)):  # the later ones link to older ones
+        for n in pages:
+            link = f'<a href="{(n * 5 + 1) % 12}.html">course {n}</a>'
+            (site / f"{n}.html").write_text(f"<html><title>Page</title><p>{RECORDS[n]['text']} {link}")
+        sync(both, site)
+    assert both[1].get(str(site / "1.html"))["anchors"] == ["course 0", "course 12"]
+
+
+def test_a_folder_is_kept_up_to_date(both, tmp_path):
+    (folder := tmp_path / "notes").mkdir()
+    for own in RECORDS[:20]:
+        (folder / f"{own['id']}.txt").write_text(own["text"])
+    (folder / "broken.pdf").write_bytes(b"%PDF-1.4 and no more")
+    table = write_lines(folder / "rows.jsonl", RECORDS[:200])
+    assert len(sync(both, folder).skipped) == 1
+    for index in both:
+        index.update([str(folder / "d3.txt"), "d5"], checked="yes")
+    (folder / "d1.txt").unlink()
+    (folder / "d2.txt").write_text("a comet")
+    (folder / "d3.txt").rename(folder / "moved.txt")
+    write_lines(table, RECORDS[4:150])
+    assert sync(both, folder).gone == 2
+    assert both[1].count("checked:yes") == 2
+
+
+def test_an_id_belongs_to_one_source(both, tmp_path):
+    spans = [(0, 200), (190, 300), (290, 400)]
+    paths = [write_lines(tmp_path / f"{start:03}.jsonl", RECORDS[start:stop]) for start, stop in spans]
+    messages = []
+    for index in both:
+        with pytest.raises(InputError, match=r"190\.jsonl was left out: its id 'd190'") as raised:
+            index.sync(tl.read(*paths))
+        messages.append(str(raised.value))
+    assert messages[0] == messages[1] and len(both[1]) == 310
+    assert_equal(*both)
+    sync(both, *paths, replace=True)
+    assert len(both[1]) == 400
+
+
+def test_add_is_all_or_none_and_replaces_by_id(both, tmp_path):
+    first, other = write_lines(tmp_path / "a.jsonl", RECORDS[:300]), write_lines(tmp_path / "b.jsonl", RECORDS[299:])
+    for index in both:
+        index.add(tl.read(first))
+        with pytest.raises(InputError, match=r"The id 'd299' from .*b\.jsonl belongs to"):
+            index.add(tl.read(other))
+    write_lines(first, RECORDS[250:320])
+    changes = [vars(index.add(tl.read(first))) for index in both]
+    assert changes[0] == changes[1] == {"added": 20, "replaced": 50, "deleted": 0, "notes": []}
+    assert_equal(*both)
+
+
+def test_a_worker_killed_while_indexing_loses_and_doubles_nothing(both, tmp_path, monkeypatch):
+    marker, stage = tmp_path / "killed", building.stage
+
+    def dying(job, *more):
+        """The third share's first worker dies with its segments written and its answer unsent."""
+        staged = stage(job, *more)
+        if job[2] == 2 and not marker.exists():
+            marker.touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return staged
+
+    monkeypatch.setattr(building, "stage", dying)
+    assert sync(both, write_lines(tmp_path / "rows.jsonl", RECORDS)).added == 500
+    assert marker.exists()
+    assert len(list(both[1].path.glob("*.segment"))) == both[1].info()["segments"]
+
+
+def test_a_killed_driver_leaves_the_index_whole_and_the_next_run_goes_on(cluster, both, tmp_path, caplog):
+    source, (local, built) = write_lines(tmp_path / "rows.jsonl", RECORDS), both
+    script = f"""
+import time, textlode as tl
+from textlode.distributed import building, shares
+shares.SHARE_BYTES, stage = {shares.SHARE_BYTES}, building.stage
+building.stage = lambda job, *more: stage(job, *more) if job[2] < 3 else time.sleep(600)
+tl.Index.open({str(built.path)!r}, ray={cluster.address!r}).sync(tl.read({str(source)!r}))
+"""
+    with subprocess.Popen([sys.executable, "-c", script]) as driver:
+        while len(list(built.path.glob("building/*.json"))) < 3 and driver.poll() is None:
+            time.sleep(0.05)
+        driver.kill()
+    assert len(tl.Index.open(built.path)) == 0
+    sync((local, built), source)
+    assert "had finished 3 of" in caplog.text
+
+
+def test_a_task_that_always_dies_is_an_error_and_commits_nothing(both, tmp_path, monkeypatch):
+    monkeypatch.setattr(building, "stage", lambda *_: os._exit(1))
+    with pytest.raises(ClusterError, match="The work failed on the cluster"):
+        both[1].sync(tl.read(write_lines(tmp_path / "rows.jsonl", RECORDS[:9])))
+    assert len(tl.Index.open(both[1].path)) == 0
+
+
+def test_the_command(cluster, cli, tmp_path):
+    source = write_lines(tmp_path / "rows.jsonl", RECORDS)
+    assert cli("index", tmp_path / "a", source, "--ray", cluster.address, "--json").rows()[0]["documents"] == 500
+    assert "cannot read a pipe" in cli("index", tmp_path / "a", "-", "--ray", cluster.address).err
