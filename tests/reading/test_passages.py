@@ -1,8 +1,16 @@
-from hypothesis import given
+import re
+
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import textlode as tl
 from textlode.reading.passages import spans
+from textlode.reading.sentences import find_sentences
+
+_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[{_UNSPACED}]{{1,2}}[。！？、，」』）]*|[^\s{_UNSPACED}]{{1,200}}")
+_SENTENCE_END = re.compile(r"""[.!?…]["'”’)\]]*(?=\s+(?![a-z\s]))|[。！？।؟][」』）]*|\S(?=[^\S\n]*\n[^\S\n]*\n)""")
+_ABBREVIATION = re.compile(r"\W?([A-Z]|Mrs?|Ms|Dr|Prof|St|Figs?|No|vs|cf|al|e\.g|i\.e|([A-Z]\.)+[A-Z])\.")
 
 
 def test_passages_end_with_sentences_and_overlap():
@@ -31,3 +39,15 @@ def test_passages_keep_their_parent_and_collapse_to_it(write):
     index = tl.Index.create()
     index.add(documents)
     assert (len(index.search("cranes")), len(index.search("cranes", collapse=True))) == (2, 1)
+
+
+PIECES = 'word|End|.|?|…|")|(|Mr|e.g|U.S|A|é| | |\n|\xa0|好|。|」|，|।|😀'
+
+
+@settings(max_examples=500)
+@given(st.lists(st.sampled_from(PIECES.split("|"))).map("".join))
+def test_words_and_sentences_are_those_that_the_patterns_describe(text):
+    words = [list(word.span()) for word in _WORD.finditer(text)]
+    marks = {end.end() for end in _SENTENCE_END.finditer(text)}
+    ends = [n for n, (a, b) in enumerate(words, 1) if b in marks and not _ABBREVIATION.fullmatch(text, a, b)]
+    assert [each.tolist() for each in find_sentences(text)] == [words, sorted({*ends, len(words)} - {0})]

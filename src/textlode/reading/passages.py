@@ -1,6 +1,5 @@
 """Long documents as passages that end where sentences do, and overlap."""
 
-import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 
@@ -8,29 +7,23 @@ import pyarrow as pa
 
 from textlode.reading.columns import array, displace, with_column
 from textlode.reading.formats.items import PAGE_BREAK
+from textlode.reading.sentences import find_sentences
 
 OVERLAP = 0.2  # the share of a passage that the next one may repeat
 WHOLE_DOCUMENT_FIELDS = ("html", "links", "headings", "th", "margins")
-_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{_UNSPACED}]{{1,2}}[。！？、，」』）]*|[^\s{_UNSPACED}]{{1,200}}")
-_SENTENCE_END = re.compile(r"""[.!?…]["'”’)\]]*(?=\s+(?![a-z\s]))|[。！？।؟][」』）]*|\S(?=[^\S\n]*\n[^\S\n]*\n)""")
-_ABBREVIATION = re.compile(r"\W?([A-Z]|Mrs?|Ms|Dr|Prof|St|Figs?|No|vs|cf|al|e\.g|i\.e|([A-Z]\.)+[A-Z])\.")
 
 
 def spans(text: str, size: int) -> Iterator[tuple[int, int]]:
     """Where each passage of at most ``size`` words starts and ends. Only a longer sentence is cut."""
-    words = [word.span() for word in _WORD.finditer(text)]
-    marks = {end.end() for end in _SENTENCE_END.finditer(text)}
-    # The numbers of the words that start a sentence.
-    starts = [n for n, (a, b) in enumerate(words, 1) if b in marks and not _ABBREVIATION.fullmatch(text, a, b)]
-    starts.append(len(words))
+    words, ends = find_sentences(text)
+    starts = ends.tolist()  # the numbers of the words that start a sentence
     first = done = 0
     while done < len(words):
         following = starts[bisect_right(starts, done)]
         if following - first > size >= following - done:
             first = done  # The next sentence fits only without the overlap.
         stop = starts[bisect_right(starts, first + size) - 1] if following <= first + size else first + size
-        yield words[first][0], words[stop - 1][1]
+        yield words.item(first, 0), words.item(stop - 1, 1)
         earliest = max(first + 1, stop - int(OVERLAP * size))
         cut_short = starts[bisect_left(starts, stop)] != stop
         first, done = earliest if cut_short else starts[bisect_left(starts, earliest)], stop
