@@ -129,3 +129,12 @@ def test_train_and_suggest_commands(tmp_path, cli):
     assert "no field of labels" in cli("suggest", sheet).err
     assert cli("suggest", sheet, "--label", "knid").code == 1
     assert "Name the documents" in cli("suggest", tmp_path / "m").err
+
+
+def test_the_transductive_svm_keeps_the_share_and_favours_neither_class():
+    random = np.random.default_rng(0)
+    side = np.repeat([0, 1], [160, 40])
+    rest, X = random.normal(side[:, None], 0.6, (200, 8)), random.normal([[0], [1]], 0.6, (2, 8))
+    one, other = (TransductiveSVM(share=share).fit(X, y, rest) for share, y in ((0.2, [0, 1]), (0.8, [1, 0])))
+    assert one.predict(rest).sum() == 40 and one.score(rest, side) > 0.95
+    assert np.array_equal(one.predict(rest), 1 - other.predict(rest))

@@ -1,10 +1,12 @@
 """The transductive SVM (Joachims 1999): the labels y* of the unlabelled rows are unknowns too.
 
-    min ½‖w‖² + C Σᵢ ξᵢ + C* Σⱼ ξ*ⱼ     with yᵢ (w·xᵢ + b) ≥ 1 − ξᵢ,  y*ⱼ (w·xⱼ + b) ≥ 1 − ξ*ⱼ
+    min ½‖w‖² + C Σᵢ ξᵢ + Σⱼ C*ⱼ ξ*ⱼ     with yᵢ (w·xᵢ + b) ≥ 1 − ξᵢ,  y*ⱼ (w·xⱼ + b) ≥ 1 − ξ*ⱼ
 
 and a fixed share of the y* positive. Switching a positive and a negative y* lowers the objective whenever the negative
-one scores higher, so all such pairs are switched at once (Sindhwani and Keerthi 2006). C* rises in steps from almost
-nothing, which keeps the first guesses from becoming fixed.
+one scores higher, so all such pairs are switched at once (Sindhwani and Keerthi 2006).
+
+A rare class's guesses are mostly wrong at first, and once trained on they stay. So only the surest of them count, more
+in each round (after Chen, Wang and Dong 2003), and they cost more, so that the other side does not outweigh them.
 """
 
 import numpy as np
@@ -17,9 +19,8 @@ from textlode.core.row_parts import stacked
 from textlode.core.sparse import SparseRows
 from textlode.vectors.targets import Targets
 
-_STEPS = 8
-_GROWTH = 2.5
-_SWITCHINGS = 4  # at most, for each value of C*
+_TRUSTED = 0.12, 0.25, 0.5  # the share of the rarer side's guesses that count, in each round
+_BALANCE = 0.75
 
 
 class TransductiveSVM(SemiSupervised, LinearClassifier):
@@ -27,11 +28,11 @@ class TransductiveSVM(SemiSupervised, LinearClassifier):
 
     Args:
         C: the cost of an error on a labelled row.
-        unlabeled_cost: C*, the cost of an unlabelled row inside the margin.
+        unlabeled_cost: C*, the cost of an unlabelled row inside the margin if the two sides are of one size.
         share: how many of the unlabelled rows are positive, from 0 to 1. Default: as many as of the labelled ones.
     """
 
-    def __init__(self, C: float = 10.0, *, unlabeled_cost: float = 0.1, share: float | None = None) -> None:
+    def __init__(self, C: float = 10.0, *, unlabeled_cost: float = 0.03, share: float | None = None) -> None:
         self.C, self.unlabeled_cost, self.share = C, unlabeled_cost, share
 
     def _learn(self, rows: SparseRows, targets: Targets, rest: SparseRows) -> None:
@@ -44,24 +45,28 @@ class TransductiveSVM(SemiSupervised, LinearClassifier):
             costs, count = block_zeros(len(everything), len(classes)), len(classes)
             costs[:known] = self.C * block_signs(targets, classes)
             shares = targets.sizes[classes] / known if self.share is None else np.full(count, self.share)
-            positives = np.rint(shares * len(rest)).astype(int)
             solution = solve(everything, costs, False, 0.01)
-            for cost in self.unlabeled_cost / _GROWTH ** np.arange(_STEPS if len(rest) else 0)[::-1]:
-                for _ in range(_SWITCHINGS):
-                    guesses = np.float32(cost) * _highest(rest.dot(solution.weights, 1)[:, :count], positives)
-                    if np.array_equal(guesses, costs[known:, :count]):
-                        break
-                    solution.alpha[known:, :count] *= guesses * costs[known:, :count] > 0
-                    costs[known:, :count] = guesses
-                    solution = solve(everything, costs, False, 0.03, start=solution.alpha)
-            return solution.weights, solution.intercept
+            if not len(rest):
+                return solution.weights, solution.intercept
+            for trusted in _TRUSTED:
+                scores = rest.dot(solution.weights, 1)
+                for column, share in enumerate(shares.tolist()):
+                    guesses = self.unlabeled_cost * _guesses(scores[:, column], share, trusted)
+                    solution.alpha[known:, column] *= guesses * costs[known:, column] > 0
+                    costs[known:, column] = guesses
+                solution = solve(everything, costs, False, 0.03, start=solution.alpha)
+            scores = rest.dot(solution.weights, 1)
+            cuts = [np.quantile(scores[:, column], 1 - share) for column, share in enumerate(shares.tolist())]
+            return solution.weights, -np.array(cuts)
 
         self._fit_blocks(rows.n_columns, targets, train)
 
 
-def _highest(scores: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """+1 for so many of each column's highest scores, and −1 for the rest."""
-    signs = np.full(scores.shape, -1, np.float32)
-    for column, count in enumerate(counts.tolist()):
-        signs[np.argpartition(-scores[:, column], max(count - 1, 0))[:count], column] = 1
-    return signs
+def _guesses(scores: np.ndarray, share: float, trusted: float) -> np.ndarray:
+    """Each row's y* times its weight, which is zero for the doubtful rows of the rarer side."""
+    if share > 0.5:
+        return -_guesses(-scores, 1 - share, trusted)
+    order, guesses = np.argsort(-scores, kind="stable"), np.zeros(len(scores), np.float32)
+    for side, rows in (1, order[: round(trusted * share * len(order))]), (-1, order[round(share * len(order)) :]):
+        guesses[rows] = side * (len(order) / max(2 * len(rows), 1)) ** _BALANCE
+    return guesses
