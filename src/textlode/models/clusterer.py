@@ -10,12 +10,13 @@ from textlode.cluster.agglomerative import LINKS, Agglomerative, Distance
 from textlode.cluster.base import MatrixClusterer, by_size
 from textlode.cluster.bottleneck import InformationBottleneck, natural_count
 from textlode.cluster.kmeans import SphericalKMeans
+from textlode.cluster.landmarks import MOST_NEAREST, find_landmarks, landmark_counts
 from textlode.cluster.mixture import MultinomialMixture
 from textlode.core.display import Records
 from textlode.core.errors import InputError, check_choice
 from textlode.core.estimator import check_number, clone
 from textlode.core.lanes import padded
-from textlode.core.model_file import require_array
+from textlode.core.model_file import require, require_array
 from textlode.core.parts import ByRow
 from textlode.core.row_parts import RowParts
 from textlode.core.sparse import SparseRows, inverse
@@ -27,7 +28,6 @@ from textlode.topics.lsi import LSI
 
 FLAT = {"sib": InformationBottleneck, "kmeans": SphericalKMeans, "em": MultinomialMixture}
 METHODS = ("auto", *FLAT, "phits", "agglomerative", *LINKS)
-_WORDS_IN_LSI_SPACE = 30  # for methods that need counts, a document in LSI space stands for about so many words
 
 
 class Clusterer(ThemeModel):
@@ -55,6 +55,7 @@ class Clusterer(ThemeModel):
 
     kind = "cluster"
     _kind = "clusterer"
+    landmarks_: tuple[np.ndarray, int] | None = None  # in LSI space, for the methods that need counts
 
     def __init__(
         self,
@@ -95,16 +96,16 @@ class Clusterer(ThemeModel):
         if isinstance(self.estimator_, MatrixClusterer) and not self.lsi:
             found = self.estimator_.fit_predict(counts if self.estimator_.needs_counts else weights, **more)
         else:
-            found = self.estimator_.fit_predict(self._input(counts.whole(), weights.whole()), **more)
+            found = self.estimator_.fit_predict(self._input(counts.whole(), weights.whole(), learn=True), **more)
         self.labels_, own = by_size(np.where(counts.filled | bool(items), found, -1))
         if not len(own):
             raise InputError("The method put no document in any cluster. Change its settings.")
         self.groups_ = np.zeros(own.max() + 1, np.int64)
         self.groups_[own] = np.arange(len(own))
-        self.term_weights_ = counts.map(_presence).sum(SparseRows.group_sums, ByRow(self.labels_), len(own))[
-            :, : len(own)
-        ]
-        self.sums_ = weights.sum(SparseRows.group_sums, ByRow(self.labels_), len(own))[:, : len(own)]
+        self.term_weights_, self.sums_ = (
+            rows.sum(SparseRows.group_sums, ByRow(self.labels_), len(own))[:, : len(own)]
+            for rows in (counts.map(_presence), weights)
+        )
         self.scores_ = weights.joined(_cosines, ByRow(self.labels_), self._centres())
         self._describe()
         return self
@@ -154,18 +155,21 @@ class Clusterer(ThemeModel):
         link = self.method if self.method in LINKS else "average" if self.distance else "ward"
         return Agglomerative(count, link=link, distance=self.distance, **settings)
 
-    def _input(self, counts: SparseRows, weights: SparseRows) -> Any:
-        ours, needs_counts = (
-            isinstance(self.estimator_, MatrixClusterer),
-            getattr(self.estimator_, "needs_counts", False),
-        )
+    def _input(self, counts: SparseRows, weights: SparseRows, learn: bool = False) -> Any:
+        ours = isinstance(self.estimator_, MatrixClusterer)
+        needs_counts = getattr(self.estimator_, "needs_counts", False)
         if self.space_ is None:
             return counts if needs_counts else weights if ours else weights.to_scipy()
         points = self.space_.transform(weights)
         points *= inverse(np.linalg.norm(points, axis=1, keepdims=True))
-        if needs_counts:  # each dimension becomes two words, one for each of its directions
-            return _WORDS_IN_LSI_SPACE * np.square(np.hstack([np.maximum(points, 0), np.minimum(points, 0)]))
-        return points
+        if not needs_counts:
+            return points
+        if learn:
+            clusters = getattr(self.estimator_, "n_clusters", None) or self.estimator_.n_components
+            self.landmarks_ = find_landmarks(points, clusters, self.random_state)
+        if self.landmarks_ is None:  # a saved model with none has a word for each direction of each dimension
+            return 30 * np.square(np.hstack([np.maximum(points, 0), np.minimum(points, 0)]))
+        return landmark_counts(points, *self.landmarks_)
 
     def _centres(self) -> np.ndarray:
         return padded(self.sums_ * inverse(np.linalg.norm(self.sums_, axis=0)))
@@ -185,6 +189,7 @@ class Clusterer(ThemeModel):
     def _try_out(self) -> None:
         require_array(self.sums_, np.floating, *self.term_weights_.shape)
         require_array(self.scores_, np.floating, len(self.labels_))
+        require(self.landmarks_ is None or 0 < self.landmarks_[1] <= MOST_NEAREST)
         self.predict(SAMPLE)
 
 

@@ -45,11 +45,15 @@ def spectral_groups(counts: SparseRows, count: int, seed: int | None, threads: i
     sample = points[np.random.default_rng(seed).permutation(len(points))[:_SAMPLE]]
     directions = SparseRows.of(sample).unit_rows()
     sample *= inverse(np.linalg.norm(sample, axis=1, keepdims=True))
-    axes = sample[_pivots(sample)].T
-    for _ in range(_TURNS):
+    return (points @ turned(sample[_pivots(sample)].T, directions, _TURNS, threads)).argmax(axis=1)
+
+
+def turned(axes: np.ndarray, directions: SparseRows, turns: int, threads: int | None = None) -> np.ndarray:
+    """Unit columns after some steps of k-means over unit rows."""
+    for _ in range(turns):
         axes = directions.group_sums(directions.dot(axes, threads).argmax(axis=1), axes.shape[1])[:, : axes.shape[1]]
         axes *= inverse(np.linalg.norm(axes, axis=0))
-    return (points @ axes).argmax(axis=1)
+    return axes
 
 
 def _pivots(points: np.ndarray) -> list[int]:
