@@ -1,6 +1,8 @@
 """Commands that work a part at a time give what they would give at once."""
 
 import csv
+import subprocess
+import sys
 from datetime import date, datetime
 
 import pyarrow as pa
@@ -57,3 +59,31 @@ def test_results_do_not_depend_on_the_parts(cli, model, monkeypatch, tmp_path, k
     monkeypatch.setattr(sources, "_WORDS_A_PART", 200)
     monkeypatch.setattr("textlode.reading.reader.BATCH_BYTES", 1)
     assert list(outputs()) == at_once
+
+
+def test_a_large_input_is_scored_in_steps(model, monkeypatch):
+    model, texts = tl.load(model), labelled()[0]
+    at_once = model.predict_proba(texts)
+    monkeypatch.setattr("textlode.models.learning._BYTES_PER_STEP", 500)
+    assert model.predict_proba(texts) == pytest.approx(at_once, abs=1e-6)
+
+
+def test_mining_commands_import_neither_scikit_learn_nor_scipys_modules(model, tmp_path):
+    texts, labels = labelled()
+    tl.write([{"text": text, "label": label} for text, label in zip(texts, labels, strict=True)], tmp_path / "d.csv")
+    commands = [["train", "n"], ["predict", "m"], ["evaluate", "m"], ["topics"], ["cluster"], ["stats"]]
+    script = f"""
+import sys
+from textlode.cli import main
+for command in {commands}:
+    try:
+        main([*command, "d.csv"])
+    except SystemExit as stop:
+        assert not stop.code
+sys.exit(" ".join({{"sklearn", "scipy.sparse", "scipy.special", "scipy.linalg", "pandas"}} & set(sys.modules)) or 0)
+"""
+    for _ in range(2):  # the first run may compile, which imports SciPy
+        result = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
+        if not result.returncode:
+            break
+    assert result.returncode == 0, result.stderr

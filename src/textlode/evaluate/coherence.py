@@ -28,8 +28,11 @@ def _together(counts: SparseRows, topics: list[np.ndarray]) -> tuple[np.ndarray,
     found = []
     for topic in topics:
         holders = counts.transposed.take(np.maximum(topic, 0).astype(np.int64))
-        present = holders.with_data(holders.data != 0).scale_rows(topic >= 0).to_scipy()
-        found.append((present @ present.T).toarray().astype(float))
+        documents, places = np.unique(holders.indices, return_inverse=True)
+        present = np.zeros((len(topic), len(documents)), np.float32)
+        present[np.repeat(np.arange(len(topic)), holders.lengths), places] = holders.data != 0
+        present[topic < 0] = 0
+        found.append((present @ present.T).astype(float))
     return tuple(found)
 
 

@@ -20,8 +20,8 @@ from textlode.models.learning import Training
 from textlode.models.methods import find_method
 from textlode.models.vectorizer import Vectorizer
 
-_HELD_OUT = 1500  # documents that are enough to calibrate on; thresholds for rare labels or a precision take more
-_MORE_HELD_OUT = 8000
+# Held-out documents that are enough to fit a temperature; to set a threshold or weigh unlabelled text; to set many.
+_HELD_OUT = 400, 1500, 8000
 
 
 class Classifier(TextModel):
@@ -76,6 +76,7 @@ class Classifier(TextModel):
             estimator = FeatureSelection(
                 estimator, measure=self.select or "information-gain", n_features=self.n_features
             )
+        plain = self.method == "auto" and targets.count > 2 and len(targets) == len(docs) and unlabeled is None
         training = Training(
             docs,
             known,
@@ -83,7 +84,7 @@ class Classifier(TextModel):
             self._vectorizer(method.vector_options(len(targets))),
             estimator,
             self.random_state or 0,
-            _MORE_HELD_OUT if targets.multilabel or self.precision else _HELD_OUT,
+            _HELD_OUT[2 if targets.multilabel or self.precision else 0 if plain else 1],
         )
         self.scorer_, held_out = method.learn(training)
         self._held_out = held_out  # not saved

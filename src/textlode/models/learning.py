@@ -22,6 +22,7 @@ from textlode.vectors.credit import credit_words
 from textlode.vectors.targets import Targets
 
 FOLDS = 5
+_BYTES_PER_STEP = 1 << 24  # of text to score at once: its vectors take ten times as much
 
 ScoreFold = Callable[[np.ndarray, np.ndarray], np.ndarray]  # trains on the first rows, and scores the second
 
@@ -59,7 +60,11 @@ class Scorer(Saveable):
 
     def scores(self, docs: Documents) -> np.ndarray:
         """In the form of ``MatrixClassifier.scores``."""
-        return scores_of(self.estimator, self.vectorizer.rows(docs), self.classes, self.multilabel)
+        texts = self.vectorizer.texts(docs)
+        if (steps := len(texts.strings.data) // _BYTES_PER_STEP) > 1 and len(texts) > 1:
+            parts = np.array_split(np.arange(len(texts)), min(steps, len(texts)))
+            return np.concatenate([Scorer.scores(self, texts.take(part)) for part in parts])
+        return scores_of(self.estimator, self.vectorizer.rows(texts), self.classes, self.multilabel)
 
     def words(self, docs: Documents, classes: list[int | None]) -> list[dict[str, float]]:
         """For each document, what each of its words adds to the score of the class given for it."""
