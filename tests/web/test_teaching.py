@@ -65,3 +65,10 @@ def test_labels_join_the_classes_that_the_documents_brought(index, hostile):
     index.add([{"id": "n", "text": "words", "label": 0}])
     assert Teacher(index).label("1", "0") == 0
     assert Teacher(index).label("2", ["a", "a ", " "]) == ["a"]
+
+
+def test_a_question_mark_is_no_label(index):
+    index.update(["1", "2", "3", "4"], label=["money", "cooking", "Money", "?"])
+    teacher = Teacher(index)
+    assert sorted(teacher.counts().values()) == [1, 2]
+    assert teacher.labels()["id"].to_pylist() == ["1", "2", "3"]

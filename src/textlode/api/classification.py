@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from textlode.api import validation
 from textlode.api.assessment import Assessment
+from textlode.api.index import Index
 from textlode.api.labelled import label_field, split_labels, text_sources
 from textlode.api.sheets import as_sheet
 from textlode.core.errors import DamagedFileError, InputError, check_choice
@@ -75,6 +76,8 @@ def train_classifier(
     ``label`` names the field of the labels, and ``separator`` parts several in one cell. ``text`` names the columns
     that the reader was told to take the text from. The model remembers all three. ``options`` are ``Classifier``'s.
     """
+    if isinstance(docs, Index):
+        options.setdefault("language", docs.analyzer.language)
     model = Classifier(**options)
     table = parts if isinstance(parts := find_method(model.method).held(docs), TableParts) else to_table(parts)
     label = label_field(table, label)

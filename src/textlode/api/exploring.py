@@ -33,7 +33,8 @@ _THEMES, _FEW_DOCUMENTS = 12, 300  # for few documents the model chooses how man
 
 @dataclass
 class Report:
-    """``view`` is what to show, as plain values. ``tables`` are what can be saved with ``api.export``."""
+    """``view`` is what to show, as plain values. ``tables`` are what can be saved with ``api.export``, or
+    functions that make such a table when it is asked for."""
 
     view: Record
     tables: dict[str, Results] = field(default_factory=dict)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -48,22 +48,22 @@ def find_separator(values: list[Any]) -> str:
 
 def split_labels(table: pa.Table, name: str, separator: str | None) -> tuple[list[Any], str]:
     """A column's labels, and the separator that was used. None finds one if there is one."""
-    values = _without_undecided(to_values(table[name]))
+    values = to_values(table[name])
+    if undecided := undecided_labels(values):
+        notice(f"Taking {', '.join(map(repr, sorted(undecided)))} to mean no label. To learn such a class, rename it.")
+        values = [None if isinstance(value, str) and value in undecided else value for value in values]
     separator = find_separator(values) if separator is None else separator
     if separator:
         values = [value.split(separator) if isinstance(value, str) else value for value in values]
     return values, separator
 
 
-def _without_undecided(values: list[Any]) -> list[Any]:
+def undecided_labels(values: Iterable[Any]) -> set[str]:
     """People type ``?`` or ``n/a`` where they give no label. Beside ``+`` or only one other label, it is a class."""
     keys = {value: label_key(value) for value in {value for value in values if isinstance(value, str)}}
     undecided = {value for value, key in keys.items() if _UNDECIDED.fullmatch(key)}
     classes = {key for value, key in keys.items() if key and value not in undecided}
-    if not undecided or len(classes) < 2 or "+" in classes:
-        return values
-    notice(f"Taking {', '.join(map(repr, sorted(undecided)))} to mean no label. To learn such a class, rename it.")
-    return [None if isinstance(value, str) and value in undecided else value for value in values]
+    return set() if len(classes) < 2 or "+" in classes else undecided
 
 
 def text_sources(table: pa.Table, chosen: Sequence[str] = ()) -> list[str]:

@@ -38,6 +38,13 @@ def spool_documents(
     return Spool(_tables(sources, where, reading)) if ray is None else _on_cluster(sources, where, ray, reading)
 
 
+def language_of(sources: Sequence[str | os.PathLike[str]]) -> str:
+    """That of the first index among the sources, or else English."""
+    from textlode.api.index import Index
+
+    return next((Index.open(path).analyzer.language for path in sources if is_index(path)), "english")
+
+
 def map_documents(docs: Spool | TableParts, function: Callable[..., pa.Table], *arguments: Any) -> Spool:
     """The tables that ``function(part, *arguments)`` gives, each made where its part is."""
     if isinstance(docs, TableParts):

@@ -12,6 +12,7 @@ import pyarrow as pa
 from textlode.api.browsing import facet_fields
 from textlode.api.classification import predict_labels
 from textlode.api.index import Index
+from textlode.api.labelled import undecided_labels
 from textlode.api.selection import Selection
 from textlode.api.suggesting import suggest
 from textlode.core.errors import InputError
@@ -25,6 +26,7 @@ from textlode.models.labels import label_key, read_labels
 from textlode.models.methods import FIELDS
 from textlode.reading.columns import to_values
 from textlode.search.facets import count_values
+from textlode.search.searcher import Searcher
 
 POOL = 2_000, 250_000  # the most unlabelled documents, and the most words, that a round looks at
 LABELLED = 2_000, 400_000  # and labelled ones
@@ -69,11 +71,15 @@ class Teacher:
 
     def counts(self, snapshot: Snapshot | None = None) -> dict[Any, int]:
         """How many documents have each label, under its most common spelling."""
-        snapshot, counts, spellings = snapshot or self.index.snapshot, Counter[Any](), dict[str, Any]()
-        if self.field in snapshot.fields:
-            for label, count in count_values(snapshot, snapshot.live, self.field, None, None).items():
+        written, counts, spellings = self._written(snapshot or self.index.snapshot), Counter[Any](), dict[str, Any]()
+        undecided = undecided_labels(written)
+        for label, count in written.items():
+            if label not in undecided:
                 counts[spellings.setdefault(label_key(label), label)] += count
         return dict(counts.most_common())
+
+    def _written(self, snapshot: Snapshot) -> dict[Any, int]:
+        return count_values(snapshot, snapshot.live, self.field, None, None) if self.field in snapshot.fields else {}
 
     def label(self, id: str, label: Any) -> Any:
         """Commit a document's label or list of labels, and return it as spelled before. None takes it away."""
@@ -159,7 +165,10 @@ class Teacher:
         column = snapshot.column(self.field)
         blank = column.missing()
         blank = blank[cells.first_bytes(column.values)[blank] != cells.LIST[0]]  # [] means none of the classes
-        return np.flatnonzero(snapshot.live & ~column.having(blank))
+        labelled = snapshot.live & ~column.having(blank)
+        if undecided := undecided_labels(self._written(snapshot)):
+            labelled &= ~Searcher(snapshot).filter({self.field: list(undecided)}).mask
+        return np.flatnonzero(labelled)
 
 
 def label_fields(snapshot: Snapshot) -> list[str]:

@@ -30,7 +30,7 @@ COMMANDS = {
     "topics": "topics",
     "cluster": "cluster",
     "extract": "extract",
-    "kb": "extract",
+    "kb": "kb",
     "embed": "embed",
     "serve": "serve",
     "update": "manage",

@@ -5,10 +5,9 @@ from typing import Annotated
 import typer
 
 from textlode.cli import themes
-from textlode.cli.options import Json, Output, Ray, Sources, Where
+from textlode.cli.options import Json, Language, Output, Ray, Sources, Where, own_cells
 from textlode.cli.output import show
 from textlode.cli.reading import Reading, reads_files
-from textlode.cli.reports import own_cells
 from textlode.cli.terminal import tell
 
 
@@ -28,7 +27,7 @@ def cluster(
         bool, typer.Option("--duplicates", help="Find near-duplicates in place of clusters.")
     ] = False,
     threshold: Annotated[float | None, typer.Option(help="How alike duplicates are, up to 1. Default: 0.85.")] = None,
-    language: themes.Language = None,
+    language: Language = None,
     fields: themes.Fields = None,
     ignore: themes.Ignore = None,
     seed: themes.Seed = 0,

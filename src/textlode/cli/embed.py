@@ -4,14 +4,13 @@ from typing import Annotated
 
 import typer
 
-from textlode.cli.options import IndexPath, Json
+from textlode.cli.options import EmbeddingModel, IndexPath, Json
 from textlode.cli.output import say
-from textlode.cli.search import Model
 
 
 def embed(
     path: IndexPath,
-    model: Model = None,
+    model: EmbeddingModel = None,
     vectors: Annotated[
         str | None,
         typer.Option(metavar="FIELD|FILE.npy", help="Your own: a field, or a row a document in the order of select."),

@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-from textlode.cli.extract import show_tagging
-from textlode.cli.options import Json, Output, Where
+from textlode.cli.options import Json, Output, Plot, Where, check_outputs
 from textlode.cli.output import show, show_sections
 from textlode.cli.reading import Reading, reads_files
-from textlode.cli.reports import Beta, Label, Mistakes, Plot, check_outputs, show_assessment
+from textlode.cli.reports import Beta, Label, Mistakes, show_assessment
+from textlode.cli.tagging import show_tagging
 
 
 @reads_files

@@ -1,24 +1,14 @@
-"""The commands that extract fields and build a knowledge base, and what train and evaluate do for taggers."""
+"""The command that extracts fields."""
 
-from dataclasses import asdict
 from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
-from textlode.cli.options import Json, Output, Ray, Sources, Threads, Where
-from textlode.cli.output import show, show_sections
+from textlode.cli.options import Json, Output, Ray, Sources, Threads, Where, check_outputs
+from textlode.cli.output import show
 from textlode.cli.reading import Reading, reads_files
-from textlode.cli.reports import check_outputs
 from textlode.cli.terminal import tell
-
-if TYPE_CHECKING:
-    from textlode.evaluate.tagging import TaggingScores
-
-Paths = list[Path] | None
-WordLists = Annotated[Paths, typer.Option(metavar="FILE", help="Tagger: known names, one a line. May be repeated.")]
-PlainText = Annotated[Paths, typer.Option(metavar="SOURCE", help="Tagger: untagged documents, for --method hmm.")]
 
 
 @reads_files
@@ -77,61 +67,3 @@ def extract(
     if not len(table):
         tell(f"Found nothing in {len(docs):,} documents.")
     show(table, json, output)
-
-
-@reads_files
-def kb(
-    database: Annotated[Path, typer.Argument(metavar="DATABASE", help="The SQLite file to write.")],
-    ontology: Annotated[Path, typer.Argument(metavar="ONTOLOGY", help="A TOML file of classes and relations.")],
-    sources: Sources,
-    where: Where = None,
-    json: Json = False,
-    output: Output = None,
-    *,
-    reading: Reading,
-) -> None:
-    """Fill a database with the entities and relations of a site's pages.
-
-    -o also writes a table with a row for each entity.
-    """
-    from textlode.api.sources import load_documents
-    from textlode.knowledge import Ontology, build_knowledge_base, check_database_path, entity_table
-
-    check_database_path(database)
-    check_outputs(output, None, [*sources, str(database)])
-    summary = build_knowledge_base(database, Ontology.read(ontology), load_documents(sources, where, **reading))
-    tell(f"Wrote {database}.")
-    if output:
-        show(entity_table(database), output=output)
-    show(summary, json)
-
-
-def train_on_tags(
-    path: Path,
-    sources: list[str],
-    method: str,
-    word_lists: Paths,
-    plain: Paths,
-    json: bool,
-    output: Path | None,
-    **options: Any,
-) -> None:
-    from textlode.api.tagging import read_examples, read_texts, read_word_list, train_tagger
-
-    examples, lists = read_examples(*sources), {str(file): read_word_list(file) for file in word_lists or ()}
-    method, unlabeled = "crf" if method == "auto" else method, read_texts(plain) if plain else None
-    model, scores = train_tagger(examples, unlabeled=unlabeled, method=method, word_lists=lists, **options)
-    model.save(path)
-    tell(f"Saved {path}: a tagger of {len(model.field_names())} fields, learnt from {len(examples.inputs):,} examples.")
-    if scores:
-        show_tagging(scores, "held-out tokens", json, output)
-
-
-def show_tagging(scores: "TaggingScores", what: str, json: bool, output: Path | None) -> None:
-    """``-o`` writes the scores of each field; ``--json`` prints everything as one object."""
-    if output:
-        show(scores.fields, output=output)
-    if json:
-        show([asdict(scores)], json=True)
-    else:
-        show_sections(scores.sections(what))

@@ -42,7 +42,7 @@ def index(
     The index is made if need be.
     """
     from textlode.api.list_files import read_stop_words, read_synonyms
-    from textlode.api.settings import open_or_create
+    from textlode.api.opening import open_or_create
     from textlode.api.sync import sync
     from textlode.index.directory import is_index
     from textlode.reading.reader import read

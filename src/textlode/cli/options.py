@@ -1,4 +1,4 @@
-"""Arguments and options that several commands share."""
+"""Arguments and options that several commands share, and their checks."""
 
 import os
 from collections.abc import Callable
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from textlode.api.export import format_of
+from textlode.core.errors import InputError
 
 if TYPE_CHECKING:
     from textlode.api.index import Index
@@ -27,7 +28,9 @@ Output = Annotated[
     Path | None,
     typer.Option("-o", "--output", callback=_writable, help="Write a .csv, .tsv, .xlsx, .jsonl or .parquet."),
 ]
-Language = Annotated[str, typer.Option(help="The language of the text, for stemming and stop words.")]
+Language = Annotated[str | None, typer.Option(help="The language of the text. Default: the index's, or english.")]
+Plot = Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the curves in a .png, .svg or .pdf.")]
+EmbeddingModel = Annotated[str | None, typer.Option(metavar="NAME|FOLDER", help="The embedding model for hybrid.")]
 Ray = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Work on this Ray cluster; local starts one on this machine.")
 ]
@@ -49,3 +52,22 @@ def assignments(pairs: list[str] | None, convert: Callable[[str], Any]) -> dict[
         return {name: convert(value) for name, value in (pair.split("=", 1) for pair in pairs)} if pairs else None
     except ValueError:
         raise typer.BadParameter(f"Write each as FIELD=VALUE, not as in: {' '.join(pairs or [])}") from None
+
+
+def is_among(path: Path, sources: list[str]) -> bool:
+    return path.expanduser().resolve() in [Path(source).expanduser().resolve() for source in sources]
+
+
+def check_outputs(output: Path | None, plot: Path | None, sources: list[str]) -> None:
+    """Refuse, before long work, files that cannot or must not be written."""
+    from textlode.evaluate.plots import plot_format
+
+    if output and is_among(output, sources):
+        raise InputError(f"{output} is also a source, and writing would replace it. Choose another name.")
+    if plot:
+        plot_format(plot)
+
+
+def own_cells(output: Path | None) -> str | None:
+    """What to ask of the reader so that ``-o`` can give a table back: cells as written, unless the format has types."""
+    return None if output is None else "written" if output.suffix.lower() in (".csv", ".tsv") else "typed"

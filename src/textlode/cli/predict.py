@@ -5,10 +5,9 @@ from typing import Annotated
 
 import typer
 
-from textlode.cli.options import Json, Output, Ray, Sources, Where
+from textlode.cli.options import Json, Output, Ray, Sources, Where, check_outputs, own_cells
 from textlode.cli.output import show
 from textlode.cli.reading import Reading, reads_files
-from textlode.cli.reports import check_outputs, own_cells
 
 
 @reads_files

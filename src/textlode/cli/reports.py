@@ -14,26 +14,6 @@ if TYPE_CHECKING:
 Label = Annotated[str | None, typer.Option(metavar="FIELD", help="The field that holds the labels.")]
 Beta = Annotated[float, typer.Option(min=0.001, max=1000, help="The F-measure counts recall so many times precision.")]
 Mistakes = Annotated[int, typer.Option(min=0, metavar="N", help="List the N worst mistakes.")]
-Plot = Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the curves in a .png, .svg or .pdf.")]
-
-
-def check_outputs(output: Path | None, plot: Path | None, sources: list[str]) -> None:
-    """Refuse, before long work, files that cannot or must not be written."""
-    from textlode.api.export import format_of
-    from textlode.core.errors import InputError
-    from textlode.evaluate.plots import plot_format
-
-    if output:
-        format_of(output)
-        if output.expanduser().resolve() in [Path(source).expanduser().resolve() for source in sources]:
-            raise InputError(f"{output} is also a source, and writing would replace it. Choose another name.")
-    if plot:
-        plot_format(plot)
-
-
-def own_cells(output: Path | None) -> str | None:
-    """What to ask of the reader so that ``-o`` can give a table back: cells as written, unless the format has types."""
-    return None if output is None else "written" if output.suffix.lower() in (".csv", ".tsv") else "typed"
 
 
 def show_assessment(assessment: "Assessment", json: bool, output: Path | None, plot: Path | None) -> None:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from textlode.cli.options import IndexPath, Json, Output, Ray, Where, known_id, known_ids
+from textlode.cli.options import EmbeddingModel, IndexPath, Json, Output, Ray, Where, known_id, known_ids
 from textlode.cli.output import show
 from textlode.cli.terminal import tell
 
@@ -19,7 +19,6 @@ Fields = Annotated[
     list[str] | None, typer.Option("--field", "-f", help="Show this field too; * for all. May be repeated.")
 ]
 Ranking = Annotated[str, typer.Option(help="bm25, tfidf or bir; or by meaning: blend, hybrid, rm3, lsi or plsa.")]
-Model = Annotated[str | None, typer.Option(metavar="NAME|FOLDER", help="The embedding model for the ranking hybrid.")]
 Plain = Annotated[bool, typer.Option("--plain", help="Read the query as words alone, with no operators.")]
 KeepStopWords = Annotated[bool, typer.Option("--keep-stop-words", help="Score stop words too.")]
 
@@ -51,7 +50,7 @@ def search(
     cluster: Annotated[bool, typer.Option("--cluster", help="Group the best 100 hits under phrases.")] = False,
     relevant: Annotated[list[str] | None, typer.Option(metavar="ID", help="A document known to be relevant.")] = None,
     not_relevant: Annotated[list[str] | None, typer.Option(metavar="ID", help="A document known not to be.")] = None,
-    model: Model = None,
+    model: EmbeddingModel = None,
     fields: Fields = None,
     explain: Annotated[bool, typer.Option("--explain", help="Show what each word adds to the score.")] = False,
     count: Annotated[bool, typer.Option("--count", help="Print only the number of matches.")] = False,

@@ -4,10 +4,9 @@ from typing import Annotated
 
 import typer
 
-from textlode.cli.options import Json, Language, Output, Ray, Sources, Where
+from textlode.cli.options import Json, Language, Output, Plot, Ray, Sources, Where, check_outputs
 from textlode.cli.output import show
 from textlode.cli.reading import Reading, reads_files
-from textlode.cli.reports import Plot, check_outputs
 from textlode.cli.terminal import tell
 
 _TITLES = {
@@ -30,7 +29,7 @@ def stats(
     after: Annotated[str | None, typer.Option(metavar="WORDS", help="Show what follows these words.")] = None,
     stop_words: Annotated[bool, typer.Option(help="List stop words among the words and n-grams.")] = True,
     stem: Annotated[bool, typer.Option("--stem", help="Count the forms of a word as one.")] = False,
-    language: Language = "english",
+    language: Language = None,
     field: Annotated[list[str] | None, typer.Option(help="A field to read. Default: title and text.")] = None,
     plot: Plot = None,
     ray: Ray = None,
@@ -41,6 +40,7 @@ def stats(
 ) -> None:
     """Count words, n-grams and collocations, and fit Zipf's and Heaps's laws. --where also finds keywords."""
     from textlode.api.corpus_statistics import selection_statistics, statistics_charts, statistics_tables
+    from textlode.api.sources import language_of
     from textlode.evaluate.plots import save_charts
 
     check_outputs(output, plot, sources)
@@ -48,7 +48,12 @@ def stats(
     if output and len(names) > 1:
         raise typer.BadParameter("A file holds one table. Give --table once.", param_hint="-o")
     chosen, whole = selection_statistics(
-        sources, where, reading | {"ray": ray}, language=language, stem=stem, fields=field or None
+        sources,
+        where,
+        reading | {"ray": ray},
+        language=language or language_of(sources),
+        stem=stem,
+        fields=field or None,
     )
     tables = statistics_tables(chosen, whole, names, k=k, size=ngram, after=after, stop_words=stop_words)
     for place, (name, rows) in enumerate(tables.items()):

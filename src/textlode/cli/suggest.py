@@ -4,10 +4,10 @@ from typing import Annotated
 
 import typer
 
-from textlode.cli.options import Json, Language, Output, Where
+from textlode.cli.options import Json, Language, Output, Where, check_outputs
 from textlode.cli.output import show
 from textlode.cli.reading import Reading, reads_files
-from textlode.cli.reports import Label, check_outputs
+from textlode.cli.reports import Label
 
 
 @reads_files
@@ -19,7 +19,7 @@ def suggest(
     label: Label = None,
     k: Annotated[int, typer.Option("-k", min=1, help="How many documents to list.")] = 10,
     where: Where = None,
-    language: Language = "english",
+    language: Language = None,
     field: Annotated[list[str] | None, typer.Option(help="A field to read. Default: title and text.")] = None,
     separator: Annotated[str | None, typer.Option(help="What parts several labels in one cell.")] = None,
     json: Json = False,
@@ -28,7 +28,7 @@ def suggest(
     reading: Reading,
 ) -> None:
     """List the unlabelled documents that are most worth labelling next."""
-    from textlode.api.sources import load_documents
+    from textlode.api.sources import language_of, load_documents
     from textlode.api.suggesting import leading_model, suggest_records
 
     check_outputs(output, None, sources)
@@ -41,7 +41,7 @@ def suggest(
         text=reading.get("text", ()),
         separator=separator,
         layout="sheet" if output else "records" if json else "brief",
-        language=language,
+        language=language or language_of(rest),
         fields=field or None,
     )
     show(records, json, output)

@@ -6,16 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from textlode.cli.options import assignments
+from textlode.cli.options import assignments, check_outputs, is_among
 from textlode.cli.output import show, show_sections
-from textlode.cli.reports import check_outputs
 from textlode.cli.terminal import tell
 
 if TYPE_CHECKING:
     from textlode.api.mining import Collection, Findings
 
 Count = Annotated[int | None, typer.Option("-k", min=1, help="How many. Default: chosen from the documents.")]
-Language = Annotated[str | None, typer.Option(help="The language of the text. Default: the index's, or english.")]
 Fields = Annotated[list[str] | None, typer.Option("--field", help="A field to read. Default: title and text.")]
 Ignore = Annotated[list[str] | None, typer.Option(metavar="WORDS", help="Words to leave out.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
@@ -83,7 +81,7 @@ class View:
         from textlode.api.classification import check_model_path
 
         check_outputs(self.output, None, sources)
-        if edits.save and edits.save.expanduser().resolve() in [Path(name).expanduser().resolve() for name in sources]:
+        if edits.save and is_among(edits.save, sources):
             raise typer.BadParameter(f"{edits.save} is also a source. Save the model under another name.")
         if edits.save:
             check_model_path(edits.save)

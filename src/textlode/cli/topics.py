@@ -5,10 +5,9 @@ from typing import Annotated
 import typer
 
 from textlode.cli import themes
-from textlode.cli.options import Json, Output, Ray, Sources, Where
+from textlode.cli.options import Json, Language, Output, Ray, Sources, Where, own_cells
 from textlode.cli.output import show
 from textlode.cli.reading import Reading, reads_files
-from textlode.cli.reports import own_cells
 
 
 @reads_files
@@ -17,7 +16,7 @@ def topics(
     k: themes.Count = None,
     where: Where = None,
     method: Annotated[str, typer.Option(help="lda, plsa, lsi, or phits for linked pages.")] = "lda",
-    language: themes.Language = None,
+    language: Language = None,
     fields: themes.Fields = None,
     ignore: themes.Ignore = None,
     seed: themes.Seed = 0,

@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from textlode.cli.extract import PlainText, WordLists, train_on_tags
-from textlode.cli.options import Json, Language, Output, Ray, Sources, Where
+from textlode.cli.options import Json, Language, Output, Plot, Ray, Sources, Where, check_outputs
 from textlode.cli.reading import Reading, reads_files
-from textlode.cli.reports import Beta, Label, Mistakes, Plot, check_outputs, show_assessment
+from textlode.cli.reports import Beta, Label, Mistakes, show_assessment
+from textlode.cli.tagging import PlainText, WordLists, train_on_tags
 from textlode.cli.terminal import tell
 
 Many = list[str] | None
@@ -30,7 +30,7 @@ def train(
     label: Label = None,
     where: Where = None,
     method: Annotated[str, typer.Option(help="auto, svm, naive-bayes, knn, tree... A wrong name lists all.")] = "auto",
-    language: Language = "english",
+    language: Language = None,
     field: Annotated[
         Many, typer.Option(metavar="NAME[=WEIGHT]", help="A field to read. Default: title=3, text.")
     ] = None,
@@ -62,7 +62,7 @@ def train(
     The report says how it does on held-out ones.
     """
     from textlode.api.classification import check_model_path, train_classifier
-    from textlode.api.sources import load_documents
+    from textlode.api.sources import language_of, load_documents
     from textlode.api.tagging import is_tagging
 
     check_model_path(path)
@@ -89,7 +89,7 @@ def train(
         mistakes=mistakes,
         beta=beta,
         method=method,
-        language=language,
+        language=language or language_of(sources),
         fields=_weighted(field, "--field"),
         vectors={name: value for name, value in vectors.items() if value} or None,
         select=select,
