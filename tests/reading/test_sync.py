@@ -7,7 +7,7 @@ import textlode as tl
 from textlode.api import sync as syncing
 from textlode.api.sources import load_documents
 from textlode.index.writer import Writer
-from textlode.reading import reader
+from textlode.reading import gathering
 
 
 @pytest.fixture
@@ -86,7 +86,7 @@ def test_new_options_and_deleted_documents_are_noticed(index, docs):
 
 
 def test_an_interrupted_run_resumes(index, docs, monkeypatch):
-    monkeypatch.setattr(reader, "_BATCH_SECONDS", 0)
+    monkeypatch.setattr(gathering, "_BATCH_SECONDS", 0)
     monkeypatch.setattr(syncing, "FIRST_COMMIT_SECONDS", 0)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(syncing.Run, "_admit", lambda *_: (_ for _ in ()).throw(KeyboardInterrupt))

@@ -234,6 +234,7 @@ def test_made_ids_are_digests_of_the_rows_as_json(write):
     [
         '// made today\n[\n {"text": "http://a, ]", /* first */},\n {"text": "/* b */"}, // last\n]\n',
         '/* made\ntoday */\n{\n"rows": [{"text": "http://a, ]"}, {"text": "/* b */",},],\n}',
+        '```json\n[{"text": "http://a, ]"},\n{"text": "/* b */"}]\n```',
         '{"text": "http://a, ]",}\n// between\n{"Text": "/* b */"} // last\n',
     ],
 )

@@ -97,7 +97,7 @@ def recover(path, job, start, states):
 @pytest.fixture(autouse=True)
 def commit_after_each_file(monkeypatch):
     monkeypatch.setattr(sync, "FIRST_COMMIT_SECONDS", 0)
-    monkeypatch.setattr("textlode.reading.reader._BATCH_SECONDS", 0)
+    monkeypatch.setattr("textlode.reading.gathering._BATCH_SECONDS", 0)
 
 
 @pytest.mark.parametrize("job", JOBS)

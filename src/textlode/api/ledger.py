@@ -13,7 +13,8 @@ import xxhash
 from textlode.index.array_file import Contents
 from textlode.index.fields import SOURCE
 from textlode.index.snapshot import Snapshot
-from textlode.reading.formats import READERS_VERSION, TABLES, format_by_name
+from textlode.reading.formats import READERS_VERSION, TABLES
+from textlode.reading.formats.detection import format_by_name
 from textlode.reading.limits import Limits
 from textlode.reading.options import ReadOptions
 from textlode.reading.walk import File, Listing, Skipped, printable

@@ -1,29 +1,27 @@
 """Keeps an index up to date with files: reads the new and changed ones, and drops those that are gone."""
 
 import time
-from bisect import bisect_right
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cached_property
-from operator import itemgetter
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
 import pyarrow as pa
 
 from textlode.api.adding import add_batch
-from textlode.api.ledger import ATTACHMENT, Ledger, is_gone
+from textlode.api.gone_files import gone_files
+from textlode.api.id_claims import Claims, holders_in_index
+from textlode.api.ledger import ATTACHMENT, Ledger
 from textlode.api.moving import carry_values, values_wait
 from textlode.core.errors import InputError
-from textlode.core.strings import Strings, StringTable
+from textlode.core.strings import Strings
 from textlode.index import fields
 from textlode.index.writer import Writer
 from textlode.reading.batches import Batch, digest_of, joined
 from textlode.reading.reader import Documents
-from textlode.reading.walk import File, Skipped, fits_wildcard, printable
+from textlode.reading.walk import File, Skipped
 
 if TYPE_CHECKING:
     from textlode.api.index import Index
@@ -87,6 +85,8 @@ def sync(
 
 
 class Run:
+    """One call of ``sync``. A source is a file's name, or "" for standard input."""
+
     def __init__(self, writer: Writer, documents: Documents, replace: bool, reread: bool, declared: set[str]) -> None:
         self.writer, self.documents = writer, documents
         self.replace, self.reread, self.declared = replace, reread, declared
@@ -103,53 +103,18 @@ class Run:
         self.waiting_bytes = 0
         self.outdated: set[str] = set()  # sources whose old documents go before the waiting ones are added
         self.names = set(writer.draft.fields)
-        self.ids = StringTable()  # of this run's rows
-        self.owners: list[tuple[int, str]] = []  # each table's source, after the count of ids at its end
         self.digests: dict[str, list[str]] = {}  # of the batches of large tables
         self.kept: dict[str, list[Strings]] = {}  # the ids of each one's first batches, which have not changed
         self.replacing: set[str] = set()  # sources that have given a batch to be indexed
         writer.take_over = True  # Clashes are found here, where they cost one file and not the run.
 
     def drop_gone(self, allow_empty: bool) -> None:
-        listing, listed = self.documents.listing, {file.name for file in self.listed}
-        gone = self.ledger.former_names(self.listed) - listed
-        for folder in listing.folders:
-            known = [name for name in self.ledger.known_under(printable(folder)) if name not in gone]
-            missing = {name for name in known if name not in listed and is_gone(name)}
-            if not allow_empty:
-                self._check_mounted(folder, known, missing)
-            gone |= missing
-        for name in self.ledger.entries.keys() - listed if listing.wildcards else ():
-            if any(fits_wildcard(name, each) for each in listing.wildcards) and is_gone(name):
-                gone |= {name} if self._disk_is_there(name) else set()
-        self.gone = gone
-        self.result.gone = len(gone)
-        self.result.deleted = sum(self.ledger.held.get(name, 0) for name in gone)
-        self.writer.delete_sources(gone)
-        for name in gone:
+        self.gone = gone_files(self.ledger, self.documents.listing, allow_empty)
+        self.result.gone = len(self.gone)
+        self.result.deleted = sum(self.ledger.held.get(name, 0) for name in self.gone)
+        self.writer.delete_sources(self.gone)
+        for name in self.gone:
             self.ledger.forget(name)
-
-    def _check_mounted(self, folder: str, known: list[str], missing: set[str]) -> None:
-        if any(map(self.ledger.held.get, known)) and not any(Path(folder).iterdir()):
-            cause = f"{folder} is empty, as if its disk were not mounted"
-        elif lost := [name for name in missing if self.ledger.held.get(name) and not self._disk_is_there(name)]:
-            cause = f"{min(lost)} was on a disk that no longer seems to be mounted"
-        else:
-            return
-        raise InputError(
-            f"{cause}, so nothing was changed. If its files were removed on purpose, use --allow-empty "
-            "(allow_empty=True) to drop their documents."
-        )
-
-    def _disk_is_there(self, name: str) -> bool:
-        return name not in self.ledger.entries or self.ledger.entries[name].device in self._devices
-
-    @cached_property
-    def _devices(self) -> set[int]:
-        """Those of the sources. A disk may get another number when it is mounted again, so old numbers count too."""
-        devices = {Path(folder).stat().st_dev for folder in self.documents.listing.folders}
-        devices |= {entry.device for file in self.listed if (entry := self.ledger.entries.get(file.name))}
-        return devices | {file.device for file in self.listed}
 
     def read(self) -> None:
         # Files that have documents go first, so that they keep their ids against new files.
@@ -175,9 +140,8 @@ class Run:
                     self._finish(file)
                     done += file.size
                 now = time.monotonic()
-                nearly_done = (now - start) * (
-                    total - done
-                ) < FIRST_COMMIT_SECONDS * done  # Then one commit is quicker.
+                # Near the end, one commit is quicker.
+                nearly_done = (now - start) * (total - done) < FIRST_COMMIT_SECONDS * done
                 if finished and now - committed >= interval and not nearly_done:
                     self._stage()
                     if not values_wait(self.writer, self.before):
@@ -241,35 +205,22 @@ class Run:
 
     def _taken(self, ids: Strings, source: str) -> tuple[str, str] | None:
         """An id that another source holds, and that source. With ``replace``, they are taken from it."""
-        holders: dict[int, str] = {}
-        draft = self.writer.draft
-        if draft.count:
-            docs, column = draft.find(ids), draft.column(fields.SOURCE)
-            rows = np.flatnonzero(docs >= 0)
-            codes = column.codes[docs[rows]]
-            for code in np.unique(codes).tolist():
-                if not self._gives_up_ids(holder := column.values[code]):
-                    holders |= dict.fromkeys(rows[codes == code].tolist(), holder)
-        if len(self.documents.listing.files) > 1:
-            numbers = self.ids.find(ids)
-            rows = np.flatnonzero(numbers >= 0)
-            places = [bisect_right(self.owners, number, key=itemgetter(0)) for number in numbers[rows].tolist()]
-            holders |= {row: self.owners[place][1] for row, place in zip(rows.tolist(), places, strict=True)}
-            if not self.replace:  # A file's id is its path, which an export of this index holds too.
-                holders |= {row: ids[row] for row in np.flatnonzero(self._paths.find(ids) >= 0).tolist()}
+        holders = holders_in_index(self.writer.draft, ids, self._gives_up_ids)
+        has_rivals = len(self.documents.listing.files) > 1
+        if has_rivals:
+            holders |= self._claims.holders(ids)
         holders = {row: holder for row, holder in holders.items() if holder != source}
         if holders and not self.replace:
             return ids[min(holders)], holders[min(holders)]
         for holder, count in Counter(holders.values()).items():
             self.ledger.lose(holder, count)
-        if len(self.documents.listing.files) > 1:
-            self.ids.add(ids)
-            self.owners.append((len(self.ids), source))
+        if has_rivals:
+            self._claims.add(ids, source)
         return None
 
     @cached_property
-    def _paths(self) -> StringTable:
-        return StringTable(list(self.files))
+    def _claims(self) -> Claims:
+        return Claims([] if self.replace else list(self.files))
 
     def _gives_up_ids(self, source: str) -> bool:
         """A file that is read again does, unless that has failed and it keeps its documents."""

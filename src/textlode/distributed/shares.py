@@ -9,7 +9,8 @@ from itertools import pairwise
 from pathlib import Path
 
 from textlode.distributed.cluster import Cluster
-from textlode.reading.formats import TABLES, format_by_name, signature_of
+from textlode.reading.formats import TABLES
+from textlode.reading.formats.detection import format_by_name, signature_of
 from textlode.reading.formats.items import UnreadableError
 from textlode.reading.options import ReadOptions
 from textlode.reading.tables.spans import Span

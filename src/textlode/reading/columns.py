@@ -13,7 +13,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
-from itertools import chain, compress, repeat
+from itertools import accumulate, chain, compress, repeat
 from operator import is_not, itemgetter
 from typing import Any
 
@@ -129,10 +129,11 @@ def _bits(mask: np.ndarray) -> pa.Buffer:
 
 def _from_parts(parts: list[Any], kind: pa.DataType, mask: np.ndarray | None = None) -> pa.Array:
     """Strings from their bytes, or lists from their items. ``mask`` says which rows have one."""
-    offsets = np.zeros(1 + len(parts if mask is None else mask), np.int64)
-    offsets[1:][slice(None) if mask is None else mask] = np.fromiter(map(len, parts), np.int64, len(parts))
-    if np.cumsum(offsets, out=offsets)[-1] >= 1 << 31:
+    offsets = np.fromiter(accumulate(map(len, parts), initial=0), np.int64, len(parts) + 1)
+    if offsets[-1] >= 1 << 31:
         raise InputError("A few of these documents take over 2 GB together. Split them into parts.")
+    if mask is not None:
+        offsets = offsets[np.append(0, mask.cumsum())]
     buffers = [None if mask is None else _bits(mask), pa.py_buffer(offsets.astype(np.int32))]
     if kind == STRINGS:
         items = _from_parts(list(map(str.encode, chain.from_iterable(parts))), pa.string())
@@ -262,10 +263,15 @@ def _stack(name: str, tables: list[pa.Table]) -> pa.Array | pa.ChunkedArray:
     return pa.chunked_array([chunk for part in cast for chunk in getattr(part, "chunks", [part])], kind)
 
 
+def constant(value: str, count: int) -> pa.Array:
+    """A string column with one value throughout."""
+    return _from_parts([value.encode()] * count, pa.string())
+
+
 def repeated(value: str, count: int) -> pa.Array:
-    """A string column with one value throughout, which is held once."""
+    """A ``constant`` that holds its value once."""
     zeros = pa.Array.from_buffers(pa.int32(), count, [None, pa.py_buffer(np.zeros(count, np.int32))])
-    return pa.DictionaryArray.from_arrays(zeros, array([value], pa.string()))
+    return pa.DictionaryArray.from_arrays(zeros, constant(value, 1), safe=False)
 
 
 def with_column(table: pa.Table, name: str, column: pa.Array | pa.ChunkedArray) -> pa.Table:

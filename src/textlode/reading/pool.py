@@ -17,7 +17,8 @@ from queue import Empty, Queue
 from typing import IO, Any, cast
 
 from textlode.core.threads import thread_count
-from textlode.reading.formats import HARMLESS, format_by_name, is_mailbox, read_file
+from textlode.reading.formats import HARMLESS, read_file
+from textlode.reading.formats.detection import format_by_name, is_mailbox
 from textlode.reading.formats.items import RISKY, SKIPPED, WHOLE, Job, Piece
 from textlode.reading.formats.worker import TIMED_OUT, receive_waiting, send
 from textlode.reading.options import ReadOptions

@@ -4,12 +4,9 @@ import os
 import shutil
 import sys
 import tempfile
-import time
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, nullcontext
-from dataclasses import fields, replace
-from datetime import UTC, datetime
-from functools import lru_cache
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -18,21 +15,17 @@ import pyarrow as pa
 from textlode.core.display import counted
 from textlode.core.errors import InputError, check_choice
 from textlode.core.progress import notice, progress
-from textlode.reading.batches import BATCH_BYTES, Batch, BatchSource, to_table
-from textlode.reading.columns import repeated, to_records
-from textlode.reading.formats import explain
-from textlode.reading.formats.items import DOCUMENT, TABLE, Job, Piece, Table
-from textlode.reading.ids import DistinctIds
+from textlode.reading.batches import Batch, BatchSource, to_table
+from textlode.reading.columns import to_records
+from textlode.reading.formats.items import Job
+from textlode.reading.gathering import Gathering
 from textlode.reading.options import ReadOptions
-from textlode.reading.pages import from_documents
 from textlode.reading.pool import Pool
 from textlode.reading.report import Report
 from textlode.reading.tables.spans import Span
 from textlode.reading.walk import STANDARD_INPUT, File, Skipped, list_files
 
 Source = str | os.PathLike[str]
-_BATCH_SECONDS = 1.0  # so that slow files, too, reach the consumer as they are read
-_TYPES = {"sender_domain": "keyword", "attachments": "text"}
 
 
 def read(*sources: Source | Iterable[Source], **options: Any) -> "Documents":
@@ -127,7 +120,7 @@ class Documents(BatchSource):
             closing(Pool(self.options, scratch, threads).read(requests, [file.size for file in files])) as pieces,
             progress("Reading files", len(files)) as advance,
         ):
-            gathering = _Gathering(self.options, self.report, Job(self.options.limits, scratch), span)
+            gathering = Gathering(self.options, self.report, Job(self.options.limits, scratch), span)
             for file in files:
                 yield from gathering.take(file, iter(pieces.__next__, None))
                 advance(1)
@@ -148,110 +141,3 @@ class Documents(BatchSource):
 def _name(file: File) -> str:
     """What a file's documents are named after. Each stream gets a fresh name, as a string gets a fresh id."""
     return f"stdin-{os.urandom(6).hex()}" if file.is_stream else file.name
-
-
-class _Gathering:
-    """Gathers the pieces of files into batches."""
-
-    def __init__(self, options: ReadOptions, report: Report, job: Job, span: Span | None) -> None:
-        self.options, self.report, self.job, self.span = options, report, job, span
-        self.documents: list[dict[str, Any]] = []
-        self.size = 0
-        self.finished: list[File] = []
-        self.due = time.monotonic() + _BATCH_SECONDS
-
-    def take(self, file: File, pieces: Iterable[Piece]) -> Iterator[tuple[Batch, list[File]]]:
-        ids: DistinctIds | None = None
-        names: dict[str, int] = {}
-        for kind, name, content in pieces:
-            if kind == DOCUMENT:
-                names[name] = names.get(name, 0) + 1
-                content["id"] += f"#{names[name]}" if names[name] > 1 else ""  # as when a mailbox holds a message twice
-                self.documents.append(_with_origin(content, file))
-                self.size += len(content["text"]) + len(content.get("links", "")) + 200
-                if self.size >= 2 * BATCH_BYTES:
-                    yield self.flush(), []
-            elif kind == TABLE:
-                ids = ids or DistinctIds(self.span.earlier if self.span else {})
-                if self.documents:
-                    yield self.flush(), []
-                yield from ((batch, []) for batch in self._rows(file, name, ids, Table(*content)))
-            else:
-                self.report.skip(file, name, *content)
-        if ids and ids.repeats:
-            first = next(iter(ids.repeats))
-            self.report.note(
-                f"{file.name}: {ids.repeats.total():,} rows have the id of an earlier row. All are kept: the second "
-                f"{first!r} is now {first + '#2'!r}. Name another id column with --id."
-            )
-        self.finished.append(file)
-        if self.size >= BATCH_BYTES or time.monotonic() >= self.due:
-            finished, self.finished = self.finished, []
-            yield self.flush(), finished
-            self.due = time.monotonic() + _BATCH_SECONDS
-
-    def _rows(self, file: File, name: str, ids: DistinctIds, source: Table) -> Iterator[Batch]:
-        from textlode.reading.tables.rows import TableReader
-
-        shown = "standard input" if file.is_stream else name
-
-        placed = self.span.placed if self.span else str
-
-        def note(message: str) -> None:
-            self.report.note(f"{shown}: {placed(message)}")
-
-        def skip(reason: str) -> None:
-            self.report.skip(file, name, placed(reason))
-
-        reader = TableReader(name, self.options, self.job, ids, note, skip, self.span)
-        # A table that was named is read as it stands; one among many says where it is.
-        is_named = file.folder is None
-        origin = {} if is_named else {"path": file.name, "folder": file.folder, "filetype": source.filetype}
-        try:
-            if source.is_notes and is_named:
-                note(f"it looks like notes on the other sheets, and was left out. --sheet {source.sheet!r} reads it.")
-                return
-            for table in reader.read(source.format, source.path, source.sheet):
-                for field, value in origin.items():
-                    if value and field not in table.column_names:
-                        table = table.append_column(field, repeated(value, len(table)).cast(pa.string()))
-                table = table.append_column("_source", repeated(source_of(file), len(table)))
-                batch = self._batch(table, {"sheet": "keyword"} if source.sheet else reader.types)
-                yield batch if self.options.passages else replace(batch, metadata=reader.metadata)
-        except Exception as error:  # One damaged table does not lose the other files.
-            self.report.skip(file, name, *explain(error))
-        finally:
-            if source.path.startswith(self.job.scratch):
-                Path(source.path).unlink(missing_ok=True)
-
-    def flush(self) -> Batch:
-        documents, self.documents, self.size = self.documents, [], 0
-        return self._batch(from_documents(documents), _TYPES)
-
-    def _batch(self, table: pa.Table, types: dict[str, str]) -> Batch:
-        types = {"folder": "keyword", "filetype": "keyword"} | types
-        if self.options.passages and len(table):
-            from textlode.reading.passages import split_passages
-
-            table, types = split_passages(table, self.options.passages), types | {"parent": "keyword"}
-        return Batch(table, {name: kind for name, kind in types.items() if name in table.schema.names})
-
-
-def source_of(file: File) -> str:
-    return "" if file.is_stream else file.name
-
-
-def _with_origin(document: dict[str, Any], file: File) -> dict[str, Any]:
-    document["_source"] = source = source_of(file)
-    if source:
-        document["path"] = source
-        if file.folder:
-            document["folder"] = file.folder
-        if "date" not in document and 0 < file.modified_ns < 1e19:
-            document["date"] = _as_date(file.modified_ns // 10**9)
-    return document
-
-
-@lru_cache(1)
-def _as_date(seconds: int) -> str:
-    return datetime.fromtimestamp(seconds, UTC).isoformat()

@@ -1,16 +1,15 @@
-"""Which format a file has, and the module that reads it."""
+"""Hands a file to the module that reads its format. Archives and mail hand their members back to ``read_item``."""
 
 import io
 import os
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from pathlib import Path
 
+from textlode.reading.formats.detection import HEAD, detect, signature_of
 from textlode.reading.formats.items import (
-    NOT_A_DOCUMENT,
     RISKY,
     SKIPPED,
     ExpansionError,
@@ -39,79 +38,8 @@ READERS = {
     "tar": "archives.read_tar",
     "compressed": "archives.read_compressed",
 } | dict.fromkeys(TABLES, "archives.hand_over_table")
-_SUFFIX_LISTS = {
-    "text": "txt text rst log tex",
-    "markdown": "md markdown mdx",
-    "html": "html htm xhtml shtml",
-    "pdf": "pdf",
-    "postscript": "ps eps",
-    "image": "png jpg jpeg tif tiff bmp gif webp",
-    "office": "doc docx docm dotx odt ott rtf epub ppt pptx pptm pps ppsx odp",
-    "excel": "xls xlsx xlsm xlsb ods",
-    "mail": "eml mht mhtml",
-    "mbox": "mbox mbx",
-    "warc": "warc wet",
-    "zip": "zip",
-    "csv": "csv",
-    "tsv": "tsv tab",
-    "json": "json",
-    "jsonl": "jsonl ndjson",
-    "parquet": "parquet pq",
-    "asset": "css js map svg",
-}
-SUFFIXES = {suffix: name for name, suffixes in _SUFFIX_LISTS.items() for suffix in suffixes.split()}
-_HEAD, _SMALL = 8192, 1 << 18
+_SMALL = 1 << 18
 _PLAIN_PATH = re.compile(r"/[\w./~-]*", re.ASCII)
-# What a file starts with outranks its name.
-_SIGNATURES = re.compile(
-    rb"(?P<pdf>%PDF-\d)|(?P<postscript>\x04?%!PS|\xc5\xd0\xd3\xc6)|(?P<office>\{\\rtf|\xd0\xcf\x11\xe0)"
-    rb"|(?P<zip>PK\x03\x04)|(?P<compressed>\x1f\x8b|BZh\d1AY|\xfd7zXZ)|(?P<warc>WARC/\d)|(?P<parquet>PAR1\x15)"
-    rb"|(?P<image>\x89PNG\r\n|\xff\xd8\xff|II\*\0|MM\0\*|BM....\0\0\0\0|RIFF....WEBP|GIF8[79]a.{0,6}[\0-\x08])"
-    rb"|(?P<tar>.{257}ustar[\0 ])",
-    re.DOTALL,
-)
-_CLUES = (
-    rb"(?P<html>(?i:(\xef\xbb\xbf)?\s*(<\?xml[^>]*>\s*)?(<!--[^>]*>\s*)*<(!doctype html|html|head|body|title)\b))"
-    rb"|(?P<mbox>From \S+ .*\r?\n[\w-]+:)|(?P<postscript>%!)"
-    rb"|(?P<mail>([\w-]+:.*\n([ \t].*\n)*)*?(?i:received|message-id|mime-version|return-path):)"
-)
-_STREAM_CLUES = rb'(?P<json>(\xef\xbb\xbf)?\s*(\{\s*"|\[\s*[{"]))'
-
-
-def format_by_name(file_name: str) -> str | None:
-    _, dot, suffix = file_name.rpartition(".")
-    return SUFFIXES.get(suffix.lower()) if dot else None
-
-
-def signature_of(head: bytes) -> str | None:
-    signature = _SIGNATURES.match(head)
-    return signature.lastgroup if signature else None
-
-
-def detect(head: bytes, file_name: str) -> str:
-    """A file's format, from its first bytes and its name. Standard input has no name."""
-    named = format_by_name(file_name)
-    if found := signature_of(head):
-        return named if named in ("office", "excel") and found in ("zip", "office") else found
-    if named == "asset" or named == "image":
-        raise UnreadableError(NOT_A_DOCUMENT if named == "asset" else "damaged: it does not start as an image does")
-    if named not in (None, "office", "excel"):
-        return str(named)
-    if clue := re.match(_CLUES, head) or (not file_name and re.match(_STREAM_CLUES, head)):
-        return str(clue.lastgroup)  # Word and Excel open web pages that are named as their own files.
-    if named:
-        return named
-    from textlode.reading.formats.text import is_text, looks_delimited
-
-    if not is_text(head):
-        raise UnreadableError(NOT_A_DOCUMENT)
-    return "csv" if not file_name and looks_delimited(head) else "text"
-
-
-def is_mailbox(path: str, file_name: str) -> bool:
-    with suppress(OSError, UnreadableError), Path(path).open("rb") as stream:
-        return detect(stream.read(_HEAD), file_name) == "mbox"
-    return False
 
 
 def read_item(item: Item, format: str | None = None) -> Pieces:
@@ -120,7 +48,7 @@ def read_item(item: Item, format: str | None = None) -> Pieces:
         if item.depth > item.job.limits.depth:
             raise UnreadableError(f"nested in over {item.job.limits.depth} archives or attachments")
         item.stream.seek(0)
-        head = item.stream.read(_HEAD)
+        head = item.stream.read(HEAD)
         item.stream.seek(0)
         detected = format if format and signature_of(head) != "compressed" else detect(head, item.file_name)
         if item.job.is_isolated or detected in HARMLESS:

@@ -15,7 +15,8 @@ from typing import Any, BinaryIO
 
 import xxhash
 
-from textlode.reading.formats import format_by_name, read_item
+from textlode.reading.formats import read_item
+from textlode.reading.formats.detection import format_by_name
 from textlode.reading.formats.items import (
     DOCUMENT,
     NO_TEXT,

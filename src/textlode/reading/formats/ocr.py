@@ -2,7 +2,7 @@
 
 import os
 
-from textlode.reading.formats import signature_of
+from textlode.reading.formats.detection import signature_of
 from textlode.reading.formats.items import NO_TEXT, PAGE_BREAK, Item, Job, Pieces, UnreadableError
 from textlode.reading.formats.page_text import join_pages
 from textlode.reading.formats.programs import TESSERACT, run_program

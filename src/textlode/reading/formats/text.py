@@ -13,11 +13,6 @@ def encoding_of(data: bytes) -> str | None:
     return chardet.detect(data, max_bytes=max(len(data), 1), prefer_superset=True, encoding_era=era)["encoding"]
 
 
-def is_text(head: bytes) -> bool:
-    """Whether a file whose name says nothing may be text: it has no zero bytes, or it is marked as UTF-16."""
-    return b"\0" not in head or head.startswith((b"\xff\xfe", b"\xfe\xff"))
-
-
 def may_be_utf8(data: bytes) -> bool:
     """Whether bytes are UTF-8 if they decode as it. UTF-16 and ISO-2022 can pass for it."""
     return not (b"\0" in data or (b"\x1b" in data and b"\x1b$" in data))
@@ -38,13 +33,6 @@ def decode(data: bytes, charset: str | None = None) -> str:
 
 def unix_lines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-
-
-def looks_delimited(head: bytes) -> bool:
-    """Whether nameless text starts with a table's header: short names, with no space after a separator."""
-    lines = head.splitlines()
-    header = re.fullmatch(rb'"?[^\s,;][^\t,;.]{0,40}(([\t,;])[^\s,;][^\t,;]{0,40})+', lines[0]) if lines else None
-    return bool(header and len(lines) > 1 and header[2] in lines[1])
 
 
 def read_text(item: Item) -> Pieces:

@@ -4,7 +4,8 @@ from urllib.parse import urlsplit
 
 from fastwarc.warc import ArchiveIterator, WarcRecordType
 
-from textlode.reading.formats import format_by_name, read_item
+from textlode.reading.formats import read_item
+from textlode.reading.formats.detection import format_by_name
 from textlode.reading.formats.items import DOCUMENT, NOT_A_DOCUMENT, SKIPPED, Item, Pieces
 
 _SUFFIXES = {"text/html": "html", "application/xhtml+xml": "html", "text/plain": "txt", "application/pdf": "pdf"}

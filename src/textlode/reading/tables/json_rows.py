@@ -25,8 +25,8 @@ from textlode.reading.tables.spans import Span
 
 _HEAD = 1 << 18
 _VALUE_START = re.compile(r"\S")
-# A string, which stays; a comment; a comma before a closing bracket.
-_COMMENT = r"//.*+|/\*(?s:.*?)(?:\*/|\Z)"
+# A string, which stays; a comment, or a fence of Markdown; a comma before a closing bracket.
+_COMMENT = r"(?://|```).*+|/\*(?s:.*?)(?:\*/|\Z)"
 _RELAXED = [re.compile(rf'("(?:[^"\\]++|\\[\s\S]?)*+"?)|{extra}') for extra in (_COMMENT, r",(?=\s*+[\]}])")]
 _DECODER = json.JSONDecoder(strict=False)
 
@@ -39,7 +39,7 @@ def read_json(path: str, limits: Limits, skip: Callable[[str], None], span: Span
         lines = [line.strip() for line in stream.read(_HEAD).splitlines() if line.strip()][:200]
         records, bad = _parse_lines(lines) if len(lines) > 1 else ([], [1])
         skip_mark(stream)
-        if 1 in bad or lines[0].startswith((b"//", b"/*")):
+        if 1 in bad or lines[0].startswith((b"//", b"/*", b"```")):
             if span:
                 raise span.refuse()
             opens_a_value = bool(lines) and (lines[0] == b"{" or lines[0].startswith(b"["))

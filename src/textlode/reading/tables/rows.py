@@ -8,7 +8,15 @@ import pyarrow as pa
 from textlode.core.errors import InputError
 from textlode.core.values import unguarded
 from textlode.reading.batches import BATCH_BYTES
-from textlode.reading.columns import array, displace, from_arrow, from_values, repeated, to_values, with_column
+from textlode.reading.columns import (
+    array,
+    constant,
+    displace,
+    from_arrow,
+    from_values,
+    to_values,
+    with_column,
+)
 from textlode.reading.formats.items import Job, UnreadableError
 from textlode.reading.ids import ContentIds, DistinctIds, with_ids
 from textlode.reading.names import distinct_names, field_name, find_field
@@ -62,7 +70,7 @@ class TableReader:
             else:
                 self.metadata["id"] = {"made": "yes"}
             if sheet and "sheet" not in table.column_names:
-                table = table.append_column("sheet", repeated(sheet, len(table)).cast(pa.string()))
+                table = table.append_column("sheet", constant(sheet, len(table)))
             if self.options.own_cells and not cells.typed and not self.options.passages:
                 own = written if self.options.own_cells == "written" else typed
                 for name, column in zip(written.column_names, own.columns, strict=False):

@@ -1,0 +1,42 @@
+"""Which source holds an id, while tables are being indexed."""
+
+from bisect import bisect_right
+from collections.abc import Callable
+
+import numpy as np
+
+from textlode.core.strings import Strings, StringTable
+from textlode.index.fields import SOURCE
+from textlode.index.snapshot import Snapshot
+
+
+def holders_in_index(snapshot: Snapshot, ids: Strings, gives_up_ids: Callable[[str], bool]) -> dict[int, str]:
+    """The source of each id that the index has, by its place in ``ids``, unless that source gives its ids up."""
+    holders: dict[int, str] = {}
+    if snapshot.count:
+        docs, column = snapshot.find(ids), snapshot.column(SOURCE)
+        rows = np.flatnonzero(docs >= 0)
+        codes = column.codes[docs[rows]]
+        for code in np.unique(codes).tolist():
+            if not gives_up_ids(holder := column.values[code]):
+                holders |= dict.fromkeys(rows[codes == code].tolist(), holder)
+    return holders
+
+
+class Claims:
+    """The ids of one run. Each file holds its own path from the start, which an export of the index has as an id."""
+
+    def __init__(self, files: list[str]) -> None:
+        self.ids, self.sources = StringTable(files), list(files)
+        self.ends = list(range(1, len(files) + 1))  # the count of ids after each source's
+
+    def holders(self, ids: Strings) -> dict[int, str]:
+        """The source of each id that is claimed, by its place in ``ids``."""
+        numbers = self.ids.find(ids)
+        rows = np.flatnonzero(numbers >= 0).tolist()
+        return {row: self.sources[bisect_right(self.ends, numbers[row])] for row in rows}
+
+    def add(self, ids: Strings, source: str) -> None:
+        self.ids.add(ids)
+        self.ends.append(len(self.ids))
+        self.sources.append(source)
