@@ -39,7 +39,12 @@ def update(index: "Index", ids: Ids, values: Mapping[str, Any]) -> None:
     fields.check_count(snapshot.fields.keys() | values.keys())
     snapshot.require(strings)
     for name, value in values.items():
-        column = _cells(name, value, len(strings), not isinstance(ids, Iterable) or isinstance(ids, str))
+        try:
+            column = _cells(name, value, len(strings), not isinstance(ids, Iterable) or isinstance(ids, str))
+        except InputError:
+            raise
+        except (TypeError, ValueError, RecursionError) as error:
+            raise InputError(f"{name} has a value that cannot be stored ({error}). Give it as a string.") from error
         kind = snapshot.fields.get(name) or fields.infer_type(name, column, strings_are=fields.KEYWORD)
         if kind and len(strings):
             change.values.append((name, strings, column))

@@ -17,6 +17,8 @@ from textlode.core.sparse import SparseRows
 from textlode.core.threads import parallel_map
 from textlode.vectors.targets import Targets
 
+MOST_PAIRED, _MOST_BITS = 200, 10_000  # there is a model for each pair of classes, or for each bit
+
 
 class _Coded(MatrixClassifier):
     estimator: Any
@@ -79,6 +81,8 @@ class AllPairs(_Coded):
         self.estimator = estimator
 
     def _code(self, classes: int) -> np.ndarray:
+        if classes > MOST_PAIRED:
+            raise InputError(f"All pairs takes up to {MOST_PAIRED} classes, not {classes:,}. Use the default method.")
         one = np.eye(classes, dtype=np.int8)
         return np.column_stack([one[second] - one[first] for first, second in combinations(range(classes), 2)])
 
@@ -95,7 +99,7 @@ class OutputCodes(_Coded):
 
     def _code(self, classes: int) -> np.ndarray:
         bits = int(np.ceil(10 * np.log2(classes))) if self.bits is None else self.bits
-        check_number("bits", bits, whole=True)
+        check_number("bits", bits, whole=True, most=_MOST_BITS)
         random = random_state(self.random_state)
         codes = (np.where(random.rand(classes, bits).argsort(axis=0) % 2, 1.0, -1.0) for _ in range(100))
         return min(codes, key=lambda code: (code @ code.T)[np.triu_indices(classes, 1)].max()).astype(np.int8)

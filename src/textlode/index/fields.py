@@ -30,7 +30,7 @@ def check_types(types: Mapping[str, str]) -> None:
 
 
 def check_count(names: Collection[str]) -> None:
-    if len(names) > MAX_FIELDS:
+    if len(names) - (SOURCE in names) > MAX_FIELDS:
         raise InputError(f"An index holds at most {MAX_FIELDS:,} fields. Nest rarely used values under one field.")
 
 

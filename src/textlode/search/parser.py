@@ -1,19 +1,21 @@
 """The query language. From tightest to loosest: ``+`` ``-`` and NOT, AND, OR, then clauses side by side."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from textlode.analysis import Token
 from textlode.core.errors import QueryError
 from textlode.index import fields
 from textlode.reading.names import same_fields
-from textlode.search.query import EVERYTHING, NOTHING, Boolean, Equals, Node, Query, scores
+from textlode.search.query import EVERYTHING, NOTHING, Boolean, Equals, Node, Query, leaves, scores
 from textlode.search.restrictions import equal_to, read_value, resolve_field
 from textlode.search.wording import Wording
 
 MAX_DEPTH = 50
 MAX_LENGTH = 1_000_000
+MAX_PATTERNS, MAX_EXPANSION = 1000, 200_000  # prefixes and fuzzy words; the terms after which no more may come
 
 _QUOTES = str.maketrans("“”„«»", '"""""')
 _PIECE = re.compile(
@@ -54,6 +56,7 @@ class Parser:
         self.keep_stop_words, self.strict = keep_stop_words, strict
         self.pieces: list[re.Match[str]] = []  # the last is read next
         self.depth, self.has_operators = 0, False
+        self.patterns = self.expansion = 0
 
     def plain(self) -> Query:
         tokens = self._tokens(0, len(self.text))
@@ -233,9 +236,18 @@ class Parser:
         fuzzy = _FUZZY.fullmatch(self.text, tokens[0].stop, stop)
         if fuzzy:
             del self.query.tokens[-len(tokens) :]
-            return _Clause(self.wording.fuzzy(tokens[0], int(fuzzy[1]) if fuzzy[1] else None, name))
+            return _Clause(self._expanded(self.wording.fuzzy, tokens[0], int(fuzzy[1]) if fuzzy[1] else None, name))
         if self.text[last.stop : stop] == "*" and self.text[start] != "*":
             del self.query.tokens[-1]
-            node = self.wording.prefix(last, name)
+            node = self._expanded(self.wording.prefix, last, name)
             return _Clause(Boolean((self.wording.together(tokens[:-1], name), node)) if tokens[:-1] else node)
         return _Clause(self.wording.together(tokens, name)) if whole else self._bare(tokens, name)
+
+    def _expanded(self, expand: Callable[..., Node], *arguments: Any) -> Node:
+        """A prefix or a fuzzy word. Each reads the whole vocabulary, so a short query could otherwise take minutes."""
+        if self.patterns == MAX_PATTERNS or self.expansion > MAX_EXPANSION:
+            raise QueryError("The query has too many words with * or ~. Use fewer, or make their beginnings longer.")
+        node = expand(*arguments)
+        self.patterns += 1
+        self.expansion += sum(len(leaf.terms) for leaf in leaves(node))
+        return node

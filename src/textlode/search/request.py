@@ -35,7 +35,7 @@ Plan: TypeAlias = "tuple[str, Filter] | Query"
 def whole_number(name: str, value: int) -> int:
     if not hasattr(value, "__index__") or value < 0:
         raise InputError(f"{name} must be a whole number from 0 up, not {value!r}.")
-    return operator.index(value)
+    return min(operator.index(value), 1 << 60)
 
 
 class Request:
