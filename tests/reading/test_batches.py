@@ -74,8 +74,17 @@ def test_no_value_is_lost(groups):
 
 
 @pytest.mark.parametrize(
-    "values", [[True, False], [date(7, 1, 2)], [datetime(2024, 1, 2), datetime(987, 6, 5, 4, 3, 2, 10)]]
+    "values",
+    [[["a", ""], [], ["é"]], [True, False], [date(7, 1, 2)], [datetime(2024, 1, 2), datetime(987, 6, 5, 4, 3, 2, 10)]],
 )
 def test_whole_columns_become_the_cells_that_their_values_do(values):
     column = to_table([{"value": value} for value in [*values, None]])["value"].chunk(0)
     assert cells.split(cells.from_arrow(column)) == list(map(cells.encode, [*values, None]))
+    assert cells.split(cells.from_arrow(column.slice(1))) == list(map(cells.encode, [*values[1:], None]))
+
+
+def test_a_list_that_holds_itself_is_refused():
+    endless = []
+    endless.append(endless)
+    with pytest.raises(InputError, match="cannot be stored"):
+        to_table({"text": "a", "more": endless})

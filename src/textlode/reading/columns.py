@@ -29,6 +29,7 @@ _NUMPY = {pa.int64(): "i8", pa.float64(): "f8", pa.bool_(): "?", pa.date32(): "i
 _EPOCH = datetime.datetime(1970, 1, 1)
 _SPARSE = 8  # records are sparse if they fill under one cell in so many
 _NONE = type(None)
+_PLAIN = {str, int, bool, dict, datetime.date, datetime.datetime}  # values that need no conversion
 _SIMPLE = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_(), datetime.date: pa.date32()}
 _ENCODER = json.JSONEncoder(
     ensure_ascii=False, default=lambda item: item.isoformat() if isinstance(item, datetime.date) else _plain(item)
@@ -152,15 +153,18 @@ def from_values(values: Sequence[Any]) -> pa.Array:
             return pa.array(values, pa.string())
         return _from_parts(list(map(str.encode, values)), pa.string())
     kinds = set(map(type, values)) - {_NONE}
-    if not kinds <= {str, int, bool, dict, datetime.date, datetime.datetime}:
-        values = list(map(_plain, values))
+    if not (kinds <= _PLAIN or _are_string_lists(values, kinds)):
+        try:
+            values = list(map(_plain, values))
+        except RecursionError as error:
+            raise _unstorable(error) from error
         kinds = set(map(type, values)) - {_NONE}
     try:
         if not kinds:
             return pa.nulls(len(values), pa.string())
         if kinds == {int, float} and all(abs(value) < 1 << 53 for value in values if type(value) is int):
             return array(values, pa.float64())
-        if kinds == {list} and set(map(type, chain.from_iterable(filter(None, values)))) <= {str}:
+        if _are_string_lists(values, kinds):
             return array(values, STRINGS)
         if len(kinds) == 1 and (kind := next(iter(kinds))) in _SIMPLE:
             return array(values, _SIMPLE[kind])
@@ -171,6 +175,10 @@ def from_values(values: Sequence[Any]) -> pa.Array:
     except OverflowError:
         pass  # A number that 64 bits cannot hold exactly.
     return json_array([None if value is None else _json_text(value) for value in values])
+
+
+def _are_string_lists(values: Sequence[Any], kinds: set[type]) -> bool:
+    return kinds == {list} and set(map(type, chain.from_iterable(filter(None, values)))) <= {str}
 
 
 def _plain(value: Any) -> Any:
@@ -215,7 +223,11 @@ def _json_text(value: Any) -> str:
     try:
         return _ENCODER.encode(value).encode(errors="replace").decode()
     except (TypeError, ValueError, RecursionError) as error:
-        raise InputError(f"A field holds a value that cannot be stored ({error}). Give it as a string.") from error
+        raise _unstorable(error) from error
+
+
+def _unstorable(cause: Exception) -> InputError:
+    return InputError(f"A field holds a value that cannot be stored ({cause}). Give it as a string.")
 
 
 def from_arrow(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:

@@ -61,17 +61,18 @@ def read_json(path: str, limits: Limits, skip: Callable[[str], None], span: Span
 def _values(text: str) -> Any:
     """The one value in a text, or a list of those that follow one another in it."""
     try:
-        values = list(_each_value(text))
+        values = _each_value(text)
     except json.JSONDecodeError:
-        values = list(_each_value(_as_standard(text)))
+        values = _each_value(_as_standard(text))
     return values[0] if len(values) == 1 else values
 
 
-def _each_value(text: str) -> Iterator[Any]:
-    end = 0
-    while start := _VALUE_START.search(text, end):
+def _each_value(text: str) -> list[Any]:
+    values, end = [], 0
+    while end < len(text) and (start := _VALUE_START.search(text, end)):
         value, end = _DECODER.raw_decode(text, start.start())
-        yield value
+        values.append(value)
+    return values
 
 
 def _as_standard(text: str) -> str:
