@@ -1,6 +1,7 @@
 import math
 import random
 import re
+from collections import Counter
 
 import pytest
 import pytrec_eval
@@ -177,3 +178,26 @@ def test_default_bm25_is_as_good_as_the_usual_one(data, name, baseline):
     index.add(tl.read(data / name / "corpus.jsonl.gz"))
     report = evaluate_search(index, data / name / "queries.jsonl.gz", data / name / "qrels.txt.gz")
     assert report.means["map"] >= baseline - 0.005
+
+
+def test_fields_with_many_values_are_matched_counted_and_sorted():
+    rng, index = random.Random(0), tl.Index.create(types={"name": "keyword", "tags": "keyword"})
+    names = ["".join(rng.choices("aAbBéÉ z", k=rng.randint(1, 6))) for _ in range(3000)]
+    docs = [
+        {"id": str(n), "text": f"w{n % 300}", "name": name, "tags": names[n : n + n % 3]}
+        for n, name in enumerate(names)
+    ]
+    index.add(docs)
+
+    def ids(test):
+        return [doc["id"] for doc in docs if test(doc)]
+
+    assert index.select({"name": names[:5]})["id"].to_pylist() == ids(lambda doc: doc["name"] in names[:5])
+    assert index.select({"tags": names[7]})["id"].to_pylist() == ids(lambda doc: names[7] in doc["tags"])
+    assert index.select("name:ÉA*")["id"].to_pylist() == ids(lambda doc: doc["name"].lower().startswith("éa"))
+    assert index.select("tags:Ab")["id"].to_pylist() == ids(lambda doc: "ab" in map(str.lower, doc["tags"]))
+    counts = sorted(Counter(names).items(), key=lambda own: (-own[1], own[0]))
+    assert list(index.search("*").facets("name", 100).items()) == counts[:100]
+    for query, step in (("w0", 300), ("*", 1), ("w0", 300)):
+        ordered = sorted(docs[::step], key=lambda doc: doc["name"].lower().replace("é", "e"))
+        assert index.search(query, 7, sort="name").ids == [doc["id"] for doc in ordered[:7]]

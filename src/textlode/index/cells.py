@@ -115,6 +115,11 @@ def from_arrow(column: "pa.Array") -> Strings:
             return encode_all(column.to_pylist())
         texts = pc.replace_substring(column.cast(pa.large_string()), " ", "T")
         column = tagged(DATE, pc.replace_substring(texts, ".000000", ""))
+    elif kind == pa.list_(pa.string()) and not column.flatten().null_count:
+        joined = pc.binary_join(column.cast(pa.list_(pa.large_binary())), _scalar(ITEM_END))
+        has_items = pc.list_value_length(column).cast(pa.bool_())
+        end = pc.if_else(has_items, _scalar(ITEM_END), _scalar(b""))
+        column = pc.binary_join_element_wise(_scalar(LIST), joined, end, _scalar(b""))
     elif kind not in (pa.string(), pa.large_string(), pa.string_view()):
         return encode_all(column.to_pylist())
     column = column.cast(pa.large_binary())

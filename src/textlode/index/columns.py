@@ -1,13 +1,10 @@
 """A field's values for filters, facets and sorting: the distinct cells, and each document's number among them."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from textlode.analysis import folding
 from textlode.core.strings import Strings, StringTable
 from textlode.index import cells, fields
 from textlode.index.array_file import ArrayFile, Contents
@@ -80,32 +77,11 @@ class Column:
     def cells(self, docs: np.ndarray | slice) -> Strings:
         return self.values.take(self.codes[docs])
 
-    @cached_property
-    def items(self) -> list[list[Any]]:
-        """What each value holds: nothing, one item, or a list's items."""
-        decoded = map(cells.decode, cells.split(self.values))
-        return [value if isinstance(value, list) else [] if value is None else [value] for value in decoded]
-
-    @cached_property
-    def by_spelling(self) -> dict[str, list[int]]:
-        """For each item, the values that hold it."""
-        holders = defaultdict(list)
-        for code, items in enumerate(self.items):
-            for item in items:
-                holders[spelled(item)].append(code)
-        return dict(holders)
-
-    @cached_property
-    def by_folded_spelling(self) -> dict[str, list[int]]:
-        holders: dict[str, list[int]] = defaultdict(list)
-        for spelling, codes in self.by_spelling.items():
-            holders[folding.normalize(spelling)] += codes
-        return dict(holders)
-
     def missing(self) -> np.ndarray:
         """The values that are none: null, the empty string and the empty list."""
-        tags, lengths = cells.first_bytes(self.values), np.diff(self.values.offsets)
-        return np.flatnonzero((lengths == 0) | (tags == cells.NULL[0]) | ((tags == cells.LIST[0]) & (lengths == 1)))
+        starts, lengths = self.values.offsets, np.diff(self.values.offsets)
+        short = np.flatnonzero(lengths <= 1)  # a tag alone is null or the empty list
+        return short[(lengths[short] == 0) | (self.values.data[starts[short]] >= cells.FIRST_TAG)]
 
     def having(self, codes: Sequence[int] | np.ndarray) -> np.ndarray:
         """A mask of the documents that have one of these values."""

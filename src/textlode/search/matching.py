@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from textlode.analysis import folding
 from textlode.index import bitsets, cells, fields
 from textlode.index.columns import Column, spelled
 from textlode.index.postings import Frequencies, Postings
 from textlode.search.collection import Collection
 from textlode.search.query import Between, Boolean, Equals, Leaf, Node, Words, is_phrase
+from textlode.search.values import ValueIndex
 
 
 class Matcher:
@@ -68,7 +68,7 @@ class Matcher:
         if len(nodes) == 1 and isinstance(nodes[0], Boolean):
             return self._all(nodes[0])
         bits = bitsets.empty(self.snapshot.size)
-        codes: dict[str, list[int]] = {}
+        values: dict[str, list[Equals | Between]] = {}
         ids: list[str] = []
         terms: list[str] = []
         for node in nodes:
@@ -84,32 +84,39 @@ class Matcher:
             elif isinstance(node, Equals) and node.field == fields.ID and not (node.prefix or node.value is None):
                 ids.append(spelled(node.value))
             else:
-                codes.setdefault(node.field, []).extend(self._codes(node))
+                values.setdefault(node.field, []).append(node)
         if terms:
             self.postings.mark(terms, bits)
         if ids:
             docs = self.snapshot.find(cells.encode_all(ids))
             bitsets.include(bits, docs[docs >= 0])
-        for name, wanted in codes.items():
-            bits |= bitsets.from_mask(self.snapshot.column(name).having(wanted))
+        for name, wanted in values.items():
+            bits |= bitsets.from_mask(self.snapshot.column(name).having(self._codes(name, wanted)))
         return bits
 
     def _has_column(self, node: Equals) -> bool:
         text = self.snapshot.fields[node.field] == fields.TEXT
         return not text or all(part.segment.has_column(node.field) for part in self.snapshot.parts)
 
-    def _codes(self, node: Equals | Between) -> list[int]:
-        column = self.snapshot.column(node.field)
-        if isinstance(node, Between):
-            assert column.magnitudes is not None
-            return np.flatnonzero((column.magnitudes >= node.low) & (column.magnitudes <= node.high)).tolist()
-        if node.value is None:
-            return column.missing().tolist()
-        wanted = folding.normalize(node.value) if node.ignore_case else spelled(node.value)
-        holders = column.by_folded_spelling if node.ignore_case else column.by_spelling
-        if node.prefix:
-            return [code for spelling, codes in holders.items() if spelling.startswith(wanted) for code in codes]
-        return holders.get(wanted, [])
+    def _codes(self, name: str, nodes: list[Equals | Between]) -> np.ndarray:
+        """The values of a field that meet any of some conditions."""
+        column, codes = self.snapshot.column(name), []
+        items: dict[bool, list[str]] = {}
+        for node in nodes:
+            if isinstance(node, Between):
+                assert column.magnitudes is not None
+                codes.append(np.flatnonzero((column.magnitudes >= node.low) & (column.magnitudes <= node.high)))
+            elif node.value is None:
+                codes.append(column.missing())
+            elif node.prefix:
+                codes.append(self._values(name, node.ignore_case).starting_with(node.value))
+            else:
+                items.setdefault(node.ignore_case, []).append(spelled(node.value))
+        return np.concatenate(codes + [self._values(name, case).holding(own) for case, own in items.items()])
+
+    def _values(self, name: str, ignore_case: bool) -> ValueIndex:
+        snapshot = self.snapshot
+        return snapshot.derived((ValueIndex, name, ignore_case), lambda: ValueIndex(snapshot.column(name), ignore_case))
 
     def _equal_texts(self, node: Equals) -> np.ndarray:
         """Long text has no column: find the documents that have the value's words, then compare what is stored."""
@@ -119,6 +126,5 @@ class Matcher:
         else:
             docs = np.flatnonzero(self.snapshot.live & (self.snapshot.lengths({node.field: 1}) == 0))
         column = Column.of(self.snapshot.cells(docs, [node.field])[node.field], fields.TEXT)
-        return docs[
-            column.having(column.missing() if node.value is None else column.by_spelling.get(spelled(node.value), []))
-        ]
+        wanted = column.missing() if node.value is None else ValueIndex(column, False).holding([spelled(node.value)])
+        return docs[column.having(wanted)]

@@ -5,19 +5,20 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from textlode.analysis import folding
 from textlode.index import bitsets, fields
-from textlode.index.columns import Column, spelled
+from textlode.index.columns import Column
 from textlode.index.snapshot import Snapshot
 from textlode.search.candidates import LAST_DOC
 from textlode.search.restrictions import resolve_field
+from textlode.search.values import alphabetical_ranks
 
 if TYPE_CHECKING:
     from textlode.search.ranking import Selector
 
 _SAMPLED = 32
+_FEW = 100  # with so many values for each document to sort, only the documents' own are put in order
 
-Ranks = Callable[[np.ndarray], np.ndarray]  # gives documents numbers that put them in some order
+Ranks = Callable[[np.ndarray], np.ndarray]  # numbers that put the documents of one call in some order
 
 
 def to_keys(docs: np.ndarray, scores: np.ndarray) -> np.ndarray:
@@ -38,18 +39,18 @@ def best(docs: np.ndarray, scores: np.ndarray, k: int) -> np.ndarray:
     """The keys of the first k of some ascending documents: by score, then in the order of adding."""
     scores = scores.astype(np.float32, copy=False)
     if 0 < k < len(docs):
-        limit = _greatest(scores, k)
+        limit = greatest(scores, k)
         near = np.concatenate([np.flatnonzero(scores > limit), np.flatnonzero(scores == limit)[:k]])
         docs, scores = docs[near], scores[near]
     order = np.argsort(-scores, kind="stable")[:k]
     return to_keys(docs[order], scores[order])
 
 
-def _greatest(values: np.ndarray, k: int) -> Any:
+def greatest(values: np.ndarray, k: int) -> Any:
     """The k-th greatest, from the first up. A sample rules most out, as partitioning is slow where many are equal."""
     if len(values) < 4 * _SAMPLED * k:
         return np.partition(values, -k)[-k]
-    floor = _greatest(values[::_SAMPLED], k)
+    floor = greatest(values[::_SAMPLED], k)
     above = values[np.flatnonzero(values > floor)]
     return floor if len(above) < k else np.partition(above, -k)[-k]
 
@@ -60,7 +61,7 @@ def sorted_best(select: "Selector", allowed: np.ndarray, k: int, ranks: Sequence
     for rank in ranks:
         if len(ahead) + len(tied) > k:
             own = rank(tied)
-            limit = -_greatest(-own, k - len(ahead))
+            limit = -greatest(-own, k - len(ahead))
             ahead, tied = np.append(ahead, tied[np.flatnonzero(own < limit)]), tied[np.flatnonzero(own == limit)]
     keys = select(bitsets.of(tied, 8 * len(allowed)), k - len(ahead))
     if len(ahead):
@@ -76,10 +77,18 @@ def sort_field(snapshot: Snapshot, key: str) -> str:
 def sort_ranks(snapshot: Snapshot, key: str) -> Ranks:
     """The order of a field, reversed for ``-field``. Documents with no value come last."""
     name = sort_field(snapshot, key)
-    column = snapshot.column(name)
-    ranks = snapshot.derived(("order", name), lambda: value_ranks(column, snapshot.fields[name]))
-    own = snapshot.derived(("order", name, key.startswith("-")), lambda: directed(ranks, key))
-    return lambda docs: own.take(column.codes.take(docs))
+    column, kind = snapshot.column(name), snapshot.fields[name]
+    known: dict[bool, np.ndarray] = snapshot.derived(("order", name), dict)  # all values' ranks, by direction
+
+    def ranks(docs: np.ndarray) -> np.ndarray:
+        if (descending := key.startswith("-")) not in known:
+            if len(docs) * _FEW < len(column.values) and kind not in (fields.NUMBER, fields.DATE):
+                own = column.take(docs)
+                return directed(value_ranks(own, kind), key)[own.codes]
+            known[descending] = directed(value_ranks(column, kind), key)
+        return known[descending].take(column.codes.take(docs))
+
+    return ranks
 
 
 def directed(ranks: np.ndarray, key: str) -> np.ndarray:
@@ -90,9 +99,7 @@ def value_ranks(column: Column, kind: str) -> np.ndarray:
     """A number for each of a column's values that puts them in ascending order, or NaN if it is none."""
     if kind in (fields.NUMBER, fields.DATE) and column.magnitudes is not None:
         return column.magnitudes
-    keys = [[folding.fold_accents(folding.normalize(spelled(item))) for item in items] for items in column.items]
-    places = {key: place for place, key in enumerate(sorted(set(map(tuple, keys))))}
-    ranks = np.array([places[tuple(key)] for key in keys], np.float64)
+    ranks = alphabetical_ranks(column.values)
     ranks[column.missing()] = np.nan
     return ranks
 

@@ -6,10 +6,23 @@ from functools import partial
 
 import numpy as np
 
+from textlode.core.jit import kernel
 from textlode.search.collection import Holders
 from textlode.search.matching import Matcher
 from textlode.search.query import Node, leaves
 from textlode.search.ranking import Contribution, Ranking
+
+
+@kernel
+def _add_squares(
+    docs: np.ndarray, tf: np.ndarray, sizes: np.ndarray, tf_weights: np.ndarray, idf: np.ndarray, squares: np.ndarray
+) -> None:
+    start = 0
+    for term in range(len(sizes)):
+        for at in range(start, start + sizes[term]):
+            weight = tf_weights[tf[at] - 1] * idf[term]
+            squares[docs[at]] += weight * weight
+        start += sizes[term]
 
 
 @dataclass(frozen=True)
@@ -25,16 +38,21 @@ class TfIdf(Ranking):
     smooth: bool = True
     by_shard = True
 
+    def _tf(self, counts: np.ndarray) -> np.ndarray:
+        return 1 + np.log(counts, dtype=np.float64) if self.sublinear else counts
+
+    def _idf(self, df: np.ndarray | int, documents: int) -> np.ndarray:
+        return np.log(self.smooth + documents / np.maximum(df, 1))
+
     def _weights(self, tf: np.ndarray, df: np.ndarray | int, documents: int) -> np.ndarray:
-        counts = tf.astype(np.float64)
-        return (1 + np.log(counts) if self.sublinear else counts) * np.log(self.smooth + documents / np.maximum(df, 1))
+        return self._tf(tf.astype(np.float64)) * self._idf(df, documents)
 
     def _segment_norms(self, matcher: Matcher, number: int) -> np.ndarray:
         segment, collection = matcher.snapshot.parts[number].segment, matcher.collection
         df = collection.df(segment.terms)
         docs, tf, sizes = matcher.postings.of_segment(number)
-        weights = self._weights(tf, np.repeat(df, sizes), collection.documents)
-        squares = np.bincount(docs, weights * weights, segment.count + 63 & -64)
+        squares, tf_weights = np.zeros(segment.count + 63 & -64), self._tf(np.arange(1.0, tf.max(initial=1) + 1))
+        _add_squares(docs, tf, sizes, tf_weights, self._idf(df, collection.documents), squares)
         return np.sqrt(np.where(squares > 0, squares, 1))
 
     def _document_norms(self, matcher: Matcher) -> np.ndarray:
