@@ -5,7 +5,7 @@ from collections import Counter
 from html import unescape
 from html.entities import html5
 from html.parser import HTMLParser
-from itertools import islice
+from itertools import islice, product
 from urllib.parse import urljoin
 
 import numpy as np
@@ -55,16 +55,13 @@ def test_local_links_lead_to_the_urls_of_their_files(write, tmp_path):
     assert (first["links"], second["links"]) == ([[second["url"], "there"]], [[first["url"], "back"]])
 
 
-@given(
-    st.sampled_from(
-        ["http://h.example", "http://h.example/", "http://h.example/a/b.html", "http://h.example/a/?q=x/y"]
-    ),
-    st.lists(st.sampled_from(["../", "./", "/", "a", "b.html", "?q", "http://o.example/"]), min_size=1, max_size=4),
-)
-def test_links_resolve_as_urljoin_has_it(url, parts):
-    href = "".join(parts).replace("//", "/").replace("p:/", "p://")
-    (record,) = to_records(to_table({"html": f'<a href="{href}">x</a>', "url": url}))
-    assert record.get("links", [["", "x"]]) == [[urljoin(url, href), "x"]]
+@pytest.mark.parametrize("page", ["", "/", "/a/b.html", "/a/?q=x/y"])
+def test_links_resolve_as_urljoin_has_it(page):
+    pieces = ["", "../", "./", "/", "a", "b.html", "?q", "c:d", "e;f", "é", "http://o.example/"]
+    url = f"http://h.example{page}"
+    for href in {re.sub("(?<!:)/+", "/", "".join(parts)) for parts in product(pieces, repeat=3)} - {""}:
+        links = page_fields(f'<a href="{href}">x</a>'.encode(), url)["links"]
+        assert json.loads(links) == [[urljoin(url, href), "x"]], href
 
 
 @pytest.mark.parametrize(

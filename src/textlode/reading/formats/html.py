@@ -12,7 +12,9 @@ from textlode.reading.formats.html_scanner import scan
 from textlode.reading.formats.items import Item, Pieces
 from textlode.reading.formats.text import decode, may_be_utf8
 
-_PLAIN_PATH = re.compile(r"((?:\.\./)*+)((?:[\w~-][\w.~-]*+/)*+(?:[\w~-][\w.~-]*+)?)", re.ASCII)
+# The way up or to the root, and a way down that needs no tidying.
+_LOCAL_PATH = re.compile(r"(/|(?:\.\./)*+)((?:[\w~-][\w.~-]*+/?)++)", re.ASCII)
+_WEB_PATH = re.compile(r"(/|(?![^/]*:)(?:\.\./)*+)((?:[^./\s?;][^/\s?;]*+/?)++(?:\?\S++)?)")
 _WEB_ADDRESS = re.compile(r"https?://[\w.:-]++(?:/[^./\s][^/\s]*+)*+/?")
 _NOT_A_PLACE = re.compile("javascript:|data:", re.IGNORECASE)
 _ANCHOR_LENGTH = 300
@@ -64,19 +66,22 @@ def _link(base: str, line: str) -> str:
     return f"[{encode_basestring(target)}, {encode_basestring(_one_line(anchor)[:_ANCHOR_LENGTH])}]"
 
 
-@lru_cache(1 << 15)
 def _resolve(base: str, href: str) -> str:
-    """An absolute URL, or "" for one that leads nowhere. A local one is spelled as its file's own URL is."""
-    if href.lstrip("./") and (plain := _PLAIN_PATH.fullmatch(href)) and base.count("/") > 2:
-        return _resolve(base, plain[1] or ".") + plain[2]  # The folder is in the cache, and urljoin is slow.
-    if _WEB_ADDRESS.fullmatch(href):
-        return href
+    """An absolute URL, or "" for one that leads nowhere. urljoin is slow, so the usual kinds go round it."""
+    plain = (_WEB_PATH if base.startswith("http") else _LOCAL_PATH).fullmatch(href)
+    if plain and base.count("/") > 2:
+        return _join(base, plain[1] or ".") + plain[2]
+    return href if _WEB_ADDRESS.fullmatch(href) else _join(base, href)
+
+
+@lru_cache(1 << 12)
+def _join(base: str, href: str) -> str:
+    """A local URL is spelled as its file's own is."""
     try:
         target = "" if _NOT_A_PLACE.match(href) else urljoin(base, href)
     except ValueError:
         return ""
-    if target.startswith("file:///"):
-        return "file://" + quote(
-            unquote(target[7:].partition("?")[0], errors="surrogateescape"), errors="surrogateescape"
-        )
-    return target
+    if not target.startswith("file:///"):
+        return target
+    path = unquote(target[7:].partition("?")[0], errors="surrogateescape")
+    return "file://" + quote(path, errors="surrogateescape")
