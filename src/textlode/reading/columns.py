@@ -6,6 +6,7 @@ column of mixed types, becomes ``pa.json_()`` with each value as JSON text, so t
 
 import datetime
 import decimal
+import io
 import json
 import os
 import sys
@@ -111,7 +112,7 @@ def array(values: Sequence[Any], kind: pa.DataType) -> pa.Array:
     mask = np.fromiter(map(is_not, values, repeat(None)), np.bool_, len(values))
     present = list(compress(values, mask.tolist()))
     if kind not in _NUMPY:
-        return _from_parts(present if kind == STRINGS else list(map(str.encode, present)), kind, mask)
+        return _from_parts(present, kind, mask)
     numbers = np.zeros(len(values), _NUMPY[kind])
     if kind == pa.date32():  # NumPy takes far longer over a date than over a number.
         present = [day.toordinal() - _EPOCH.toordinal() for day in present]
@@ -128,18 +129,20 @@ def _bits(mask: np.ndarray) -> pa.Buffer:
     return pa.py_buffer(np.packbits(mask, bitorder="little"))
 
 
-def _from_parts(parts: list[Any], kind: pa.DataType, mask: np.ndarray | None = None) -> pa.Array:
-    """Strings from their bytes, or lists from their items. ``mask`` says which rows have one."""
-    offsets = np.fromiter(accumulate(map(len, parts), initial=0), np.int64, len(parts) + 1)
+def _from_parts(parts: Sequence[Any], kind: pa.DataType, mask: np.ndarray | None = None) -> pa.Array:
+    """Strings, or lists of them. ``mask`` says which rows have one."""
+    content = io.BytesIO()
+    lengths = map(len, parts) if kind == STRINGS else map(content.write, map(str.encode, parts))
+    offsets = np.fromiter(accumulate(lengths, initial=0), np.int64, len(parts) + 1)
     if offsets[-1] >= 1 << 31:
         raise InputError("A few of these documents take over 2 GB together. Split them into parts.")
     if mask is not None:
         offsets = offsets[np.append(0, mask.cumsum())]
     buffers = [None if mask is None else _bits(mask), pa.py_buffer(offsets.astype(np.int32))]
     if kind == STRINGS:
-        items = _from_parts(list(map(str.encode, chain.from_iterable(parts))), pa.string())
+        items = _from_parts(list(chain.from_iterable(parts)), pa.string())
         return pa.Array.from_buffers(kind, len(offsets) - 1, buffers, children=[items])
-    return pa.Array.from_buffers(kind, len(offsets) - 1, [*buffers, pa.py_buffer(b"".join(parts))])
+    return pa.Array.from_buffers(kind, len(offsets) - 1, [*buffers, pa.py_buffer(content.getvalue())])
 
 
 def json_array(texts: Sequence[str | None]) -> pa.Array:
@@ -151,7 +154,7 @@ def from_values(values: Sequence[Any]) -> pa.Array:
     with suppress(TypeError, UnicodeEncodeError, pa.ArrowException):  # Most columns hold only strings.
         if values and type(values[0]) is str and _pandas_costs_nothing():
             return pa.array(values, pa.string())
-        return _from_parts(list(map(str.encode, values)), pa.string())
+        return _from_parts(values, pa.string())
     kinds = set(map(type, values)) - {_NONE}
     if not (kinds <= _PLAIN or _are_string_lists(values, kinds)):
         try:
@@ -277,7 +280,7 @@ def _stack(name: str, tables: list[pa.Table]) -> pa.Array | pa.ChunkedArray:
 
 def constant(value: str, count: int) -> pa.Array:
     """A string column with one value throughout."""
-    return _from_parts([value.encode()] * count, pa.string())
+    return _from_parts([value] * count, pa.string())
 
 
 def repeated(value: str, count: int) -> pa.Array:
