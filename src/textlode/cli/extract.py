@@ -21,7 +21,9 @@ def extract(
     ],
     sources: Sources,
     where: Where = None,
-    field: Annotated[list[str] | None, typer.Option(help="Give only this field. May be repeated.")] = None,
+    field: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Give only this field. May be repeated.")
+    ] = None,
     keep: Annotated[
         list[str] | None, typer.Option(metavar="FIELD", help="Copy this field of each document into its rows.")
     ] = None,

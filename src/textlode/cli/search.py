@@ -16,7 +16,8 @@ _MAIN_FIELDS, _FEW_FIELDS = ("id", "title", "date", "text"), 6
 
 K = Annotated[int, typer.Option("-k", min=0, help="How many hits to show.")]
 Fields = Annotated[
-    list[str] | None, typer.Option("--field", "-f", help="Show this field too; * for all. May be repeated.")
+    list[str] | None,
+    typer.Option("--field", "-f", metavar="NAME", help="Show this field too; * for all. May be repeated."),
 ]
 Ranking = Annotated[str, typer.Option(help="bm25, tfidf or bir; or by meaning: blend, hybrid, rm3, lsi or plsa.")]
 Plain = Annotated[bool, typer.Option("--plain", help="Read the query as words alone, with no operators.")]
@@ -145,7 +146,9 @@ def similar(
 def select(
     path: IndexPath,
     where: Where = None,
-    fields: Annotated[list[str] | None, typer.Option("--field", "-f", help="Only this field. May be repeated.")] = None,
+    fields: Annotated[
+        list[str] | None, typer.Option("--field", "-f", metavar="NAME", help="Only this field. May be repeated.")
+    ] = None,
     json: Json = False,
     output: Output = None,
 ) -> None:

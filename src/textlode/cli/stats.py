@@ -24,13 +24,15 @@ def stats(
     sources: Sources,
     where: Where = None,
     k: Annotated[int, typer.Option("-k", min=1, help="How many rows a table has.")] = 15,
-    table: Annotated[list[str] | None, typer.Option(help=f"Show only: {', '.join(_TITLES)}.")] = None,
+    table: Annotated[list[str] | None, typer.Option(metavar="NAME", help=f"Show only: {', '.join(_TITLES)}.")] = None,
     ngram: Annotated[int, typer.Option(help="How many words an n-gram has.")] = 2,
     after: Annotated[str | None, typer.Option(metavar="WORDS", help="Show what follows these words.")] = None,
     stop_words: Annotated[bool, typer.Option(help="List stop words among the words and n-grams.")] = True,
     stem: Annotated[bool, typer.Option("--stem", help="Count the forms of a word as one.")] = False,
     language: Language = None,
-    field: Annotated[list[str] | None, typer.Option(help="A field to read. Default: title and text.")] = None,
+    field: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A field to read. Default: title and text.")
+    ] = None,
     plot: Plot = None,
     ray: Ray = None,
     json: Json = False,

@@ -20,7 +20,9 @@ def suggest(
     k: Annotated[int, typer.Option("-k", min=1, help="How many documents to list.")] = 10,
     where: Where = None,
     language: Language = None,
-    field: Annotated[list[str] | None, typer.Option(help="A field to read. Default: title and text.")] = None,
+    field: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A field to read. Default: title and text.")
+    ] = None,
     separator: Annotated[str | None, typer.Option(help="What parts several labels in one cell.")] = None,
     json: Json = False,
     output: Output = None,

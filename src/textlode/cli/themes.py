@@ -14,7 +14,9 @@ if TYPE_CHECKING:
     from textlode.api.mining import Collection, Findings
 
 Count = Annotated[int | None, typer.Option("-k", min=1, help="How many. Default: chosen from the documents.")]
-Fields = Annotated[list[str] | None, typer.Option("--field", help="A field to read. Default: title and text.")]
+Fields = Annotated[
+    list[str] | None, typer.Option("--field", metavar="NAME", help="A field to read. Default: title and text.")
+]
 Ignore = Annotated[list[str] | None, typer.Option(metavar="WORDS", help="Words to leave out.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
 Rename = Annotated[list[str] | None, typer.Option(metavar="N=NAME", help="Give one a name. May be repeated.")]

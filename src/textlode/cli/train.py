@@ -38,11 +38,17 @@ def train(
     precision: Annotated[float | None, typer.Option(help="The share of answers that must be right, as 0.99.")] = None,
     positive: Annotated[str | None, typer.Option(help="Of two classes, the one that --precision is for.")] = None,
     features: Annotated[Many, typer.Option(metavar="KIND[=WEIGHT]", help="words, words:2, chars:4...")] = None,
-    phrase: Annotated[Many, typer.Option(help="A phrase to use as a feature. May be repeated.")] = None,
-    pattern: Annotated[Many, typer.Option(help="A regular expression to use as a feature. May be repeated.")] = None,
+    phrase: Annotated[
+        Many, typer.Option(metavar="WORDS", help="A phrase to use as a feature. May be repeated.")
+    ] = None,
+    pattern: Annotated[
+        Many, typer.Option(metavar="REGEX", help="A pattern to use as a feature. May be repeated.")
+    ] = None,
     metadata: Annotated[Many, typer.Option(metavar="FIELD", help="A field whose values are features.")] = None,
     select: Annotated[str | None, typer.Option(help="information-gain, chi-square or markov-blanket.")] = None,
-    n_features: Annotated[list[int] | None, typer.Option(help="How many to select. Repeat it to try several.")] = None,
+    n_features: Annotated[
+        list[int] | None, typer.Option(metavar="N", help="How many to select, or to try if repeated.")
+    ] = None,
     folds: Annotated[int | None, typer.Option(min=0, help="Cross-validate with so many folds; 0 skips it.")] = None,
     learning_curve: Annotated[bool, typer.Option("--learning-curve", help="Also train on fewer documents.")] = False,
     word_list: WordLists = None,
