@@ -12,7 +12,7 @@ import numpy as np
 
 from textlode.analysis.analyzer import Analyzer, Synonyms
 from textlode.core.display import Records, Section, Shown, counted
-from textlode.core.errors import InputError, StorageError
+from textlode.core.errors import InputError, StorageError, check_number
 from textlode.index.columns import spelled
 from textlode.index.directory import Directory, Folder, Memory
 from textlode.index.manifest import FORMAT_VERSION, new_manifest
@@ -20,7 +20,6 @@ from textlode.index.snapshot import Ids, Snapshot, id_strings
 from textlode.search.concordance import Line
 from textlode.search.hits import Hits
 from textlode.search.ranking import Explanation
-from textlode.search.request import whole_number
 from textlode.search.searcher import Searcher, Where
 from textlode.search.similar import like
 
@@ -308,8 +307,9 @@ class Index(Shown):
 
     def concordance(self, query: str, limit: int | None = 100, width: int = 40, **options: Any) -> list[Line]:
         """The first ``limit`` matches, each with ``width`` characters on either side. Takes ``search``'s options."""
-        most = None if limit is None else whole_number("limit", limit)
-        return Records(self.searcher.request(**options).concordance(query, most, whole_number("width", width)))
+        check_number("limit", 0 if limit is None else limit, zero=True, whole=True)
+        check_number("width", width, zero=True, whole=True)
+        return Records(self.searcher.request(**options).concordance(query, limit, width))
 
     def info(self) -> dict[str, Any]:
         snapshot = self.snapshot

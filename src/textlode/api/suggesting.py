@@ -11,8 +11,8 @@ import pyarrow as pa
 
 from textlode.api.classification import as_trained, laid_out, load_classifier, predict_labels, train_classifier
 from textlode.api.labelled import label_field, split_labels
-from textlode.core.errors import DamagedFileError, InputError
-from textlode.core.estimator import check_number, check_seed
+from textlode.core.errors import DamagedFileError, InputError, check_number
+from textlode.core.estimator import check_seed
 from textlode.core.progress import notice
 from textlode.models.classifier import Classifier
 from textlode.models.documents import Documents, Fields, read_texts

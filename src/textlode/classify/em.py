@@ -17,8 +17,7 @@ from textlode.classify.linear import LinearClassifier
 from textlode.classify.linear_svm import LinearSVM
 from textlode.classify.naive_bayes import ClassCounts, NaiveBayes
 from textlode.classify.semi_supervised import SemiSupervised, for_each_class, memberships, with_guesses
-from textlode.core.errors import InputError
-from textlode.core.estimator import check_number
+from textlode.core.errors import InputError, check_number
 from textlode.core.parts import Parts
 from textlode.core.row_parts import RowParts, stacked
 from textlode.core.sparse import SparseRows

@@ -9,8 +9,7 @@ import numpy as np
 from textlode.classify.base import MatrixClassifier
 from textlode.classify.learners import fit_copy, scores_of
 from textlode.classify.linear_svm import LinearSVM
-from textlode.core.errors import check_choice
-from textlode.core.estimator import check_number
+from textlode.core.errors import check_choice, check_number
 from textlode.core.model_file import require_array
 from textlode.core.sparse import SparseRows
 from textlode.evaluate.splitting import assign_folds, duplicate_groups

@@ -6,8 +6,7 @@ from sklearn.svm import SVC
 
 from textlode.classify.base import MatrixClassifier
 from textlode.classify.products import Products, squared_lengths
-from textlode.core.errors import InputError, check_choice
-from textlode.core.estimator import check_number
+from textlode.core.errors import InputError, check_choice, check_number
 from textlode.core.model_file import require
 from textlode.core.sparse import SparseRows
 from textlode.core.threads import parallel_map

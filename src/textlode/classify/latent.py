@@ -8,7 +8,7 @@ from textlode.classify.learners import fit_copy, scores_of
 from textlode.classify.linear_svm import LinearSVM
 from textlode.classify.semi_supervised import SemiSupervised
 from textlode.classify.stacking import beside
-from textlode.core.estimator import check_number
+from textlode.core.errors import check_number
 from textlode.core.model_file import require_array
 from textlode.core.row_parts import stacked
 from textlode.core.sparse import SparseRows

@@ -6,8 +6,8 @@ from textlode.classify import crammer_singer
 from textlode.classify.base import contrast
 from textlode.classify.dual_descent import NO_SCALES, solve
 from textlode.classify.linear import LinearClassifier, block_signs, block_zeros
-from textlode.core.errors import InputError, check_choice
-from textlode.core.estimator import check_number, random_state
+from textlode.core.errors import InputError, check_choice, check_number
+from textlode.core.estimator import random_state
 from textlode.core.jit import kernel
 from textlode.core.lanes import LANES, at_least, load, log, store
 from textlode.core.progress import notice

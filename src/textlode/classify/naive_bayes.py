@@ -7,8 +7,8 @@ import numpy as np
 
 from textlode.classify.base import contrast
 from textlode.classify.linear import LinearClassifier
-from textlode.core.errors import InputError, check_choice
-from textlode.core.estimator import Matrix, check_number
+from textlode.core.errors import InputError, check_choice, check_number
+from textlode.core.estimator import Matrix
 from textlode.core.parts import ByRow
 from textlode.core.probabilities import sigmoid, softmax
 from textlode.core.row_parts import RowParts

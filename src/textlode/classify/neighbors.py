@@ -5,8 +5,8 @@ from scipy.sparse import csr_matrix
 
 from textlode.classify.base import MatrixClassifier, contrast
 from textlode.classify.products import Products, squared_lengths
-from textlode.core.errors import check_choice
-from textlode.core.estimator import Matrix, check_number
+from textlode.core.errors import check_choice, check_number
+from textlode.core.estimator import Matrix
 from textlode.core.jit import kernel
 from textlode.core.model_file import require
 from textlode.core.sparse import SparseRows, inverse

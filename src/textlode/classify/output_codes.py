@@ -11,8 +11,8 @@ import numpy as np
 from textlode.classify.base import MatrixClassifier, contrast
 from textlode.classify.learners import fit_copy, scores_of
 from textlode.classify.linear_svm import LinearSVM
-from textlode.core.errors import InputError
-from textlode.core.estimator import check_number, random_state
+from textlode.core.errors import InputError, check_number
+from textlode.core.estimator import random_state
 from textlode.core.sparse import SparseRows
 from textlode.core.threads import parallel_map
 from textlode.vectors.targets import Targets

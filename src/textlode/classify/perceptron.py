@@ -4,7 +4,8 @@ import numpy as np
 
 from textlode.classify.dual_descent import NO_SCALES
 from textlode.classify.linear import LinearClassifier, add_row, block_signs, block_zeros, row_products, shuffle
-from textlode.core.estimator import check_number, random_state
+from textlode.core.errors import check_number
+from textlode.core.estimator import random_state
 from textlode.core.jit import kernel
 from textlode.core.pointers import pointer
 from textlode.core.sparse import SparseRows

@@ -14,7 +14,7 @@ import numpy as np
 from textlode.classify.dual_descent import solve
 from textlode.classify.linear import LinearClassifier, block_signs, block_zeros
 from textlode.classify.semi_supervised import SemiSupervised
-from textlode.core.estimator import check_number
+from textlode.core.errors import check_number
 from textlode.core.row_parts import stacked
 from textlode.core.sparse import SparseRows
 from textlode.vectors.targets import Targets

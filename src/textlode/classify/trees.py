@@ -8,8 +8,8 @@ from sklearn.ensemble import AdaBoostClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from textlode.classify.base import MatrixClassifier, contrast
-from textlode.core.errors import InputError
-from textlode.core.estimator import check_number, random_state
+from textlode.core.errors import InputError, check_number
+from textlode.core.estimator import random_state
 from textlode.core.jit import kernel
 from textlode.core.model_file import require, require_array, require_offsets
 from textlode.core.sparse import SparseRows

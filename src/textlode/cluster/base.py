@@ -5,8 +5,8 @@ from typing import Any, Self
 import numpy as np
 
 from textlode.cluster.canopies import find_canopies
-from textlode.core.errors import InputError
-from textlode.core.estimator import Matrix, MatrixEstimator, check_number
+from textlode.core.errors import InputError, check_number
+from textlode.core.estimator import Matrix, MatrixEstimator
 from textlode.core.lanes import padded
 from textlode.core.model_file import require, require_array
 from textlode.core.progress import notice

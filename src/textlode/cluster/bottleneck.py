@@ -5,7 +5,7 @@ import numpy as np
 from textlode.cluster.base import MatrixClusterer, restarts
 from textlode.cluster.hierarchy import merge_groups
 from textlode.cluster.information import information_lost, join_costs, sweep
-from textlode.core.estimator import check_number
+from textlode.core.errors import check_number
 from textlode.core.progress import progress
 from textlode.core.row_parts import RowParts
 from textlode.core.sparse import SparseRows, column_totals, inverse

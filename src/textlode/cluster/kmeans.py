@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from textlode.cluster.base import MatrixClusterer, restarts
-from textlode.core.estimator import check_number
+from textlode.core.errors import check_number
 from textlode.core.lanes import LANES, padded_zeros
 from textlode.core.parts import ByRow, Parts
 from textlode.core.progress import Advance, progress

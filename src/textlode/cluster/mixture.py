@@ -3,7 +3,8 @@
 import numpy as np
 
 from textlode.cluster.base import MatrixClusterer
-from textlode.core.estimator import Matrix, check_number
+from textlode.core.errors import check_number
+from textlode.core.estimator import Matrix
 from textlode.core.lanes import padded
 from textlode.core.probabilities import softmax
 from textlode.core.progress import progress

@@ -1,8 +1,11 @@
 """The errors that users are meant to see. Each message names the cause and says what to do."""
 
+import math
 from collections.abc import Collection
 from importlib import import_module
+from numbers import Integral, Real
 from types import ModuleType
+from typing import Any
 
 
 class TextlodeError(Exception):
@@ -41,6 +44,14 @@ def check_choice(option: str, value: object, choices: Collection[str]) -> None:
     """Refuse a value that is not among an option's choices."""
     if not isinstance(value, str) or value not in choices:
         raise InputError(f"Unknown {option} {value!r}. Choose one of: {', '.join(choices)}.")
+
+
+def check_number(name: str, value: Any, zero: bool = False, whole: bool = False, most: float = math.inf) -> None:
+    """Refuse a setting that is not a finite number above zero, or from zero up, or that is above ``most``."""
+    number = type(value) is int or (isinstance(value, Integral if whole else Real) and math.isfinite(value))
+    if not (number and (value >= 0 if zero else value > 0) and value <= most):
+        kind, limit = "a whole number" if whole else "a number", f" and at most {most:,}" if most < math.inf else ""
+        raise InputError(f"{name} must be {kind} {'from zero up' if zero else 'above zero'}{limit}, not {value!r}.")
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

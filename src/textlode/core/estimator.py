@@ -5,10 +5,9 @@ to check a user's own matrix, to copy a user's own estimator, and to answer its 
 """
 
 import inspect
-import math
 from copy import deepcopy
 from functools import cache
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -152,14 +151,6 @@ class MatrixEstimator(Estimator):
         model: Any = self
         answer = model.transform if hasattr(model, "transform") else model.predict
         answer(SparseRows.of(np.ones((1, self.n_features_in_))))
-
-
-def check_number(name: str, value: Any, zero: bool = False, whole: bool = False, most: float = math.inf) -> None:
-    """Refuse a setting that is not a finite number above zero, or from zero up, or that is above ``most``."""
-    number = isinstance(value, Integral if whole else Real) and math.isfinite(value)
-    if not (number and (value >= 0 if zero else value > 0) and value <= most):
-        kind, limit = "a whole number" if whole else "a number", f" and at most {most:,}" if most < math.inf else ""
-        raise InputError(f"{name} must be {kind} {'from zero up' if zero else 'above zero'}{limit}, not {value!r}.")
 
 
 def check_seed(seed: Any) -> None:

@@ -11,8 +11,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from textlode.core.errors import InputError
-from textlode.core.estimator import Estimator, check_number
+from textlode.core.errors import InputError, check_number
+from textlode.core.estimator import Estimator
 from textlode.core.jit import helper, kernel
 from textlode.links.relations import Branch, Rule, View, written
 

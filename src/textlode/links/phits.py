@@ -10,8 +10,8 @@ from typing import Any, Self
 import numpy as np
 
 from textlode.classify.stacking import beside, columns
-from textlode.core.errors import InputError
-from textlode.core.estimator import Matrix, check_number
+from textlode.core.errors import InputError, check_number
+from textlode.core.estimator import Matrix
 from textlode.core.model_file import Saveable, require_array
 from textlode.core.sparse import SparseRows, inverse
 from textlode.links.graph import LinkGraph

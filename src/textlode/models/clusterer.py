@@ -13,8 +13,8 @@ from textlode.cluster.kmeans import SphericalKMeans
 from textlode.cluster.landmarks import MOST_NEAREST, find_landmarks, landmark_counts
 from textlode.cluster.mixture import MultinomialMixture
 from textlode.core.display import Records
-from textlode.core.errors import InputError, check_choice
-from textlode.core.estimator import check_number, clone
+from textlode.core.errors import InputError, check_choice, check_number
+from textlode.core.estimator import clone
 from textlode.core.lanes import padded
 from textlode.core.model_file import require, require_array
 from textlode.core.parts import ByRow

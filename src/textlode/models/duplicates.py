@@ -6,7 +6,7 @@ import numpy as np
 
 from textlode.analysis import Analyzer
 from textlode.cluster.canopies import find_canopies
-from textlode.core.estimator import check_number
+from textlode.core.errors import check_number
 from textlode.models.documents import Documents, Fields, read_texts
 from textlode.models.vectorizer import Vectorizer
 

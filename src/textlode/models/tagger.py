@@ -7,8 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from textlode.core.display import Section
-from textlode.core.errors import InputError, check_choice
-from textlode.core.estimator import check_number
+from textlode.core.errors import InputError, check_choice, check_number
 from textlode.core.model_file import require_array
 from textlode.core.threads import parallel_map
 from textlode.evaluate.tagging import TaggingScores, tagging_scores

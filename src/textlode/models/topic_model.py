@@ -8,8 +8,8 @@ import numpy as np
 from textlode.analysis import Analyzer
 from textlode.cluster.bottleneck import natural_count
 from textlode.core.display import Records
-from textlode.core.errors import InputError, check_choice
-from textlode.core.estimator import MatrixEstimator, check_number, clone
+from textlode.core.errors import InputError, check_choice, check_number
+from textlode.core.estimator import MatrixEstimator, clone
 from textlode.core.model_file import require_array
 from textlode.core.progress import notice
 from textlode.core.row_parts import RowParts

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from numbers import Integral, Real
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
 from textlode.analysis import TokenStream
-from textlode.core.errors import InputError
+from textlode.core.errors import check_number
 from textlode.index import cells
 from textlode.index.snapshot import Ids, Snapshot, id_strings
 from textlode.search import ordering
@@ -21,6 +20,7 @@ if TYPE_CHECKING:
     from textlode.search.searcher import Searcher
 
 MARKED_WEIGHT = 2.0  # of the words from documents that are marked as relevant, beside 1 for the query's
+MOST = 1000  # for any setting: documents, terms or a weight
 _REJECTED_WEIGHT = 0.25  # of the centre of the documents that are not relevant, beside 1 for the others'
 _NEGLIGIBLE = 0.01  # of the best example's weight
 _MOST_CHARACTERS = 100_000  # that are read from a field of an example
@@ -30,11 +30,6 @@ _COMMON_DOCUMENTS, _COMMON_SHARE = 10_000, 0.05  # a term in more than both tell
 def idf(df: np.ndarray, documents: int) -> np.ndarray:
     """BM25's idf, for many terms at once."""
     return np.log1p((documents - df + 0.5) / (df + 0.5))
-
-
-def check_setting(name: str, value: object, least: float = 0, most: float = 1000, whole: bool = False) -> None:
-    if not (isinstance(value, Integral if whole else Real) and least <= float(value) <= most):
-        raise InputError(f"{name} must be a {'whole ' * whole}number from {least:,} to {most:,}, not {value!r}.")
 
 
 class Examples(NamedTuple):
@@ -178,8 +173,8 @@ class Rocchio(Learning):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_setting("terms", self.terms, whole=True)
-        check_setting("weight", self.weight)
+        check_number("terms", self.terms, zero=True, whole=True, most=MOST)
+        check_number("weight", self.weight, zero=True, most=MOST)
 
     @property
     def by_shard(self) -> bool:
@@ -206,9 +201,9 @@ class RM3(Learning):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_setting("documents", self.documents, whole=True)
-        check_setting("terms", self.terms, whole=True)
-        check_setting("original", self.original, 0.001, 1)
+        check_number("documents", self.documents, zero=True, whole=True, most=MOST)
+        check_number("terms", self.terms, zero=True, whole=True, most=MOST)
+        check_number("original", self.original, most=1)
 
     @property
     def by_shard(self) -> bool:

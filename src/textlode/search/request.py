@@ -1,13 +1,12 @@
 """A search's options, checked once and then applied to any number of queries."""
 
-import operator
 from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from textlode.core.errors import InputError
+from textlode.core.errors import check_number
 from textlode.core.lazy import on_demand
 from textlode.core.threads import chunks, parallel_map
 from textlode.index import bitsets
@@ -32,12 +31,6 @@ _QUERIES_A_JOB = 64
 Plan: TypeAlias = "tuple[str, Filter] | Query"
 
 
-def whole_number(name: str, value: int) -> int:
-    if not hasattr(value, "__index__") or value < 0:
-        raise InputError(f"{name} must be a whole number from 0 up, not {value!r}.")
-    return min(operator.index(value), 1 << 60)
-
-
 class Request:
     def __init__(
         self,
@@ -57,8 +50,9 @@ class Request:
         vector: Any = None,
     ) -> None:
         self.searcher, self.snapshot = searcher, searcher.snapshot
-        self.offset = whole_number("offset", offset)
-        self.depth = min(whole_number("k", k) + self.offset, self.snapshot.count)
+        check_number("k", k, zero=True, whole=True)
+        check_number("offset", offset, zero=True, whole=True)
+        self.offset, self.depth = int(offset), min(int(k) + int(offset), self.snapshot.count)
         self.plain, self.keep_stop_words, self.where = plain, keep_stop_words, where
         self.filtered = where is not None and relevant is None
         self.ranking, self.pruned = searcher.ranking(ranking, relevant)

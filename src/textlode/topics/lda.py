@@ -5,8 +5,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from textlode.core.errors import InputError
-from textlode.core.estimator import Matrix, check_number
+from textlode.core.errors import InputError, check_number
+from textlode.core.estimator import Matrix
 from textlode.core.lanes import padded, padded_zeros
 from textlode.core.progress import progress
 from textlode.core.sparse import SparseRows, column_totals

@@ -4,7 +4,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from textlode.core.estimator import Matrix, check_number
+from textlode.core.errors import check_number
+from textlode.core.estimator import Matrix
 from textlode.topics.base import LatentSpace
 from textlode.topics.svd import truncated_svd
 

@@ -5,7 +5,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from textlode.core.estimator import Matrix, check_number
+from textlode.core.errors import check_number
+from textlode.core.estimator import Matrix
 from textlode.core.lanes import padded_zeros
 from textlode.core.parts import ByPart, Parts
 from textlode.core.progress import Advance, progress

@@ -5,7 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from textlode.search.feedback import MARKED_WEIGHT, Examples, Learning, check_setting, expansion, top_examples
+from textlode.core.errors import check_number
+from textlode.search.feedback import MARKED_WEIGHT, MOST, Examples, Learning, expansion, top_examples
 from textlode.search.matching import Matcher
 from textlode.search.meaning.fusion import Fusion
 from textlode.search.meaning.latent import moved
@@ -35,10 +36,10 @@ class Blend(Learning):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_setting("documents", self.documents, whole=True)
-        check_setting("terms", self.terms, whole=True)
-        check_setting("lsi", self.lsi)
-        check_setting("pairs", self.pairs)
+        check_number("documents", self.documents, zero=True, whole=True, most=MOST)
+        check_number("terms", self.terms, zero=True, whole=True, most=MOST)
+        check_number("lsi", self.lsi, zero=True, most=MOST)
+        check_number("pairs", self.pairs, zero=True, most=MOST)
 
     def for_query(self, searcher: Searcher, query: Query) -> Ranking:
         fusion = Fusion(Matcher(searcher.postings), query)

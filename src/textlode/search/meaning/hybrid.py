@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from textlode.core.errors import InputError
-from textlode.search.feedback import check_setting, has_rules
+from textlode.core.errors import InputError, check_number
+from textlode.search.feedback import MOST, has_rules
 from textlode.search.matching import Matcher
 from textlode.search.meaning.blend import Blend
 from textlode.search.meaning.embeddings import Embeddings, Model, as_vectors
@@ -35,7 +35,7 @@ class Hybrid(Blend):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_setting("embeddings", self.embeddings)
+        check_number("embeddings", self.embeddings, zero=True, most=MOST)
 
     def for_query(self, searcher: Searcher, query: Query) -> Ranking:
         fusion, text = Fusion(Matcher(searcher.postings), query), _wording(query)

@@ -5,7 +5,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from textlode.search.feedback import Learning, check_setting, idf
+from textlode.core.errors import check_number
+from textlode.search.feedback import Learning, idf
 from textlode.search.matching import Matcher
 from textlode.search.meaning.fusion import Fusion
 from textlode.search.meaning.points import unit
@@ -31,7 +32,7 @@ class _Latent(Learning):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.dimensions is not None:
-            check_setting("dimensions", self.dimensions, 1, MOST_DIMENSIONS, whole=True)
+            check_number("dimensions", self.dimensions, whole=True, most=MOST_DIMENSIONS)
 
     def for_query(self, searcher: Searcher, query: Query) -> Ranking:
         matcher, words, examples = Matcher(searcher.postings), leaves(query.root), self.marked(searcher.snapshot)
