@@ -1,4 +1,4 @@
-"""The workbench over loopback: search latency, load while a writer commits, first views of Explore, and teaching.
+"""The workbench over loopback: search latency, load while a writer commits, Explore, Extract and Teach.
 
 SOURCE is indexed first. QUERIES is a folder of query sets, which are interleaved. The clients and the writer share
 the machine with the server. Teaching takes its answers from the field named by --answers.
@@ -128,6 +128,12 @@ def exploring(port, path, queries):
     yield "one client's searches, while 100 topics are fitted", spread(latencies)
 
 
+def extracting(port, path, queries):
+    connection = HTTPConnection("127.0.0.1", port)
+    seconds, result = best_time(lambda: finish(connection, "extract"), 1)
+    yield f"built-in rules on {result['selected']:,} documents", f"{seconds:.2f} s for {result['spans']:,} spans"
+
+
 def teaching(port, path, answers):
     connection, index, times = HTTPConnection("127.0.0.1", port), tl.Index.open(path), []
     truth = {row["id"]: str(np.ravel(row[answers])[0]) for row in index.select(fields=["id", answers]).to_pylist()}
@@ -153,10 +159,11 @@ def teaching(port, path, answers):
 
 
 def main():
-    options = arguments(__doc__, "source", "queries", parts="explore,search", answers="label")
+    options = arguments(__doc__, "source", "queries", parts="explore,extract,search", answers="label")
     sets = [path.read_text("utf-8").splitlines() for path in sorted(options.queries.glob("*.txt"), reverse=True)]
     queries = [query for query in chain(*zip_longest(*sets)) if query]
     parts = {"search": (searching, queries), "explore": (exploring, queries), "teach": (teaching, options.answers)}
+    parts["extract"] = extracting, queries
     with tempfile.TemporaryDirectory() as folder:
         path, textlode = Path(folder, "index"), [sys.executable, "-m", "textlode"]
         subprocess.run([*textlode, "index", path, options.source], check=True, stdout=subprocess.DEVNULL)

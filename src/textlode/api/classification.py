@@ -29,7 +29,6 @@ from textlode.reading.numbers import from_numbers, take_rows
 from textlode.reading.table_parts import TableParts, rows_of
 from textlode.reading.tables.roles import joined_text
 
-_EXCERPT = 80
 _DOCUMENTS_PER_STEP = 20_000
 
 
@@ -188,7 +187,7 @@ def laid_out(table: pa.Table, read: pa.Table, fields: Fields, added: dict[str, p
         return as_sheet(table, added)
     if layout == "brief":
         ids = table["id"] if "id" in table.column_names else from_numbers(np.arange(len(table)))
-        return pa.table({"id": ids} | added | {"text": from_values(excerpts(read, fields))})
+        return pa.table({"id": ids} | added | {"text": from_values(read_texts(read, fields).openings())})
     return pa.table([*table.columns, *added.values()], distinct_names([*table.column_names, *added]))
 
 
@@ -205,14 +204,6 @@ def _with_text(table: pa.Table, names: list[str]) -> pa.Table:
     return with_column(table, "text", joined_text(table, names))
 
 
-def excerpts(table: pa.Table, fields: Fields) -> list[str]:
-    strings = read_texts(table, fields).strings.tolist()
-    starts = (
-        " ".join(part.lstrip()[: 4 * _EXCERPT] for part in strings[row :: len(table)]) for row in range(len(table))
-    )
-    return [" ".join(start.split())[:_EXCERPT] for start in starts]
-
-
 def _mistakes(
     report: ClassificationReport,
     table: pa.Table,
@@ -224,7 +215,7 @@ def _mistakes(
     worst = report.worst_mistakes(count)
     docs, classes, mistakes = rows_of(table, rows[worst]), np.array(report.classes, object), []
     ids = docs["id"].to_pylist() if "id" in docs.column_names else rows[worst].tolist()
-    for place, id, excerpt in zip(worst, ids, excerpts(docs, model.fields), strict=True):
+    for place, id, excerpt in zip(worst, ids, read_texts(docs, model.fields).openings(), strict=True):
         label, predicted = (classes[each[place]].tolist() for each in (report.truth, report.chosen))
         if not report.multilabel:
             label, predicted = label[0], next(iter(predicted), None)

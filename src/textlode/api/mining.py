@@ -24,10 +24,10 @@ from textlode.models.topic_model import TopicModel
 from textlode.reading.batches import to_table
 from textlode.reading.columns import from_values, to_values, with_column
 from textlode.reading.names import find_field
-from textlode.reading.table_parts import TableParts, rows_of
+from textlode.reading.numbers import take_rows
+from textlode.reading.table_parts import TableParts
 
 Record = dict[str, Any]
-_OPENING = 80  # characters of text that stand in for a missing title
 
 
 @dataclass
@@ -108,11 +108,7 @@ class Collection:
 
     def captions(self, rows: list[int]) -> list[str]:
         """The start of each of these documents: its title, or else its first words."""
-        if not rows:
-            return []
-        strings = read_texts(rows_of(self.table, rows), self.fields).strings.tolist()
-        firsts = (next((text for text in strings[row :: len(rows)] if text.strip()), "") for row in range(len(rows)))
-        return [" ".join(text.lstrip()[: 4 * _OPENING].split())[:_OPENING] for text in firsts]
+        return read_texts(take_rows(self.table, rows), self.fields).openings(one_field=True)
 
     def check_writable(self, field: str, overwrite: bool = False) -> Index:
         """Refuse, before any long work, a field that ``write`` could not set."""

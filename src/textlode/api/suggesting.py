@@ -17,7 +17,6 @@ from textlode.core.progress import notice
 from textlode.models.classifier import Classifier
 from textlode.models.documents import Documents, Fields, read_texts
 from textlode.models.labels import read_labels
-from textlode.models.linked import text_sizes
 from textlode.models.suggestions import candidate_count, doubts, most_useful
 from textlode.models.vectorizer import Vectorizer
 from textlode.reading.batches import to_table
@@ -59,7 +58,7 @@ def suggest(
         model = Classifier(language=language, fields=fields, random_state=random_state).fit(table, labels)
     weights, count = np.ones(len(rest)), candidate_count(MOST_SUGGESTIONS if model is None else k)
     texts = read_texts(table, fields if model is None else model.fields)
-    written = text_sizes(texts)[rest] > 0
+    written = texts.sizes[rest] > 0
     if model is not None:
         together = model.scorer_.reads_links
         chances = model.predict_proba(table)[rest] if together else model.predict_proba(take_rows(table, rest))

@@ -11,7 +11,7 @@ from textlode.links.graph import LinkGraph
 from textlode.links.memory import PageMemory
 from textlode.models.documents import Documents, field_weights, held, read_texts
 from textlode.models.learning import HeldOut, Scorer, Training
-from textlode.models.linked import as_texts, fit_view, text_sizes, view_rows
+from textlode.models.linked import as_texts, fit_view, view_rows
 from textlode.models.unlabeled import all_documents, chosen_rows, fit_with_unlabeled, sized, without_selection
 from textlode.models.vectorizer import Vectorizer
 from textlode.reading.names import field_name
@@ -30,7 +30,7 @@ class TwoViewScorer(Scorer):
         docs = held(docs)
         texts = self.vectorizer.texts(docs)
         if self.memory:
-            graph, kept, _ = self.memory.join(docs, text_sizes(texts))
+            graph, kept, _ = self.memory.join(docs, texts.sizes)
             other = as_texts(graph.anchor_texts(np.arange(len(kept), len(graph))))
         else:
             other = _field(docs, self.second)
@@ -54,7 +54,7 @@ def learn_co_training(training: Training) -> tuple[Scorer, HeldOut]:
     """The last of the fields that the documents have is the second view. With one field, its words are halved."""
     docs, first, estimator = all_documents(training), training.vectorizer, without_selection(training.estimator)
     weights, chosen = dict(field_weights(first.fields)), chosen_rows(training, len(docs))
-    names = [name for name in _present(docs, list(weights)) if text_sizes(read_texts(docs, name)).any()]
+    names = [name for name in _present(docs, list(weights)) if read_texts(docs, name).sizes.any()]
     if linked := list(weights)[-1] == ANCHORS and _present(docs, ["links"]) and len(LinkGraph.of(docs).inner):
         names = [*(name for name in names if name != ANCHORS), ANCHORS]
     if len(names) > 1:
@@ -63,7 +63,7 @@ def learn_co_training(training: Training) -> tuple[Scorer, HeldOut]:
     scorer = TwoViewScorer(first, None, training.labels.targets)
     rows = sized(first, len(chosen)).fit_rows(texts.take(chosen))
     if len(names) > 1:
-        scorer.memory = PageMemory(docs, text_sizes(texts)) if linked else None
+        scorer.memory = PageMemory(docs, texts.sizes) if linked else None
         scorer.reads_links = bool(linked)
         second = clone(first).set_params(fields=names[-1], min_df=1, metadata=())
         other = as_texts(scorer.memory.graph.anchor_texts()) if scorer.memory else second.texts(docs)

@@ -9,7 +9,6 @@ from textlode.core.sparse import SparseRows
 from textlode.links.phits import PHITS, Citations
 from textlode.models.documents import Documents, held
 from textlode.models.learning import HeldOut, Scorer, Training, cross_validate
-from textlode.models.linked import text_sizes
 from textlode.models.unlabeled import all_documents, sized, without_selection
 from textlode.models.vectorizer import Vectorizer
 
@@ -26,7 +25,7 @@ class LinkTopicScorer(Scorer):
     def scores(self, docs: Documents) -> np.ndarray:
         docs = held(docs)
         texts = self.vectorizer.texts(docs)
-        mixtures = self.topics.transform(self.counter.rows(texts), self.citations.rows(docs, text_sizes(texts)))
+        mixtures = self.topics.transform(self.counter.rows(texts), self.citations.rows(docs, texts.sizes))
         return scores_of(self.estimator, _widened(self.vectorizer.rows(texts), mixtures), self.classes, self.multilabel)
 
 
@@ -37,7 +36,7 @@ def _widened(words: SparseRows, mixtures: np.ndarray) -> SparseRows:
 def learn_link_topics(training: Training) -> tuple[Scorer, HeldOut]:
     docs, labels, estimator = all_documents(training), training.labels, without_selection(training.estimator)
     texts, scorer = training.vectorizer.texts(docs), LinkTopicScorer(training.vectorizer, None, labels.targets)
-    scorer.citations, words = Citations(docs, text_sizes(texts)), sized(training.vectorizer, len(texts)).fit_rows(texts)
+    scorer.citations, words = Citations(docs, texts.sizes), sized(training.vectorizer, len(texts)).fit_rows(texts)
     scorer.counter = clone(training.vectorizer).set_params(weighting="boolean", features="words", stop_words=True)
     counts, cited = scorer.counter.fit_rows(texts), scorer.citations.rows()
     count = min(_TOPICS_A_CLASS * labels.targets.count, _MOST_TOPICS, len(texts) // 4 + 1)

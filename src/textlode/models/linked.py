@@ -28,10 +28,6 @@ if TYPE_CHECKING:
     from textlode.links.graph import LinkGraph
 
 
-def text_sizes(texts: Texts) -> np.ndarray:
-    return np.diff(texts.strings.offsets).reshape(len(texts.weights), -1).sum(axis=0)
-
-
 def as_texts(strings: Strings) -> Texts:
     return Texts(strings, np.ones(1, np.float32))
 
@@ -60,7 +56,7 @@ class CollectiveScorer(Scorer):
 
     def scores(self, docs: Documents) -> np.ndarray:
         texts = self.vectorizer.texts(docs)
-        graph, kept, places = self.memory.join(docs, text_sizes(texts))
+        graph, kept, places = self.memory.join(docs, texts.sizes)
         views = zip(
             [(self.vectorizer, self.estimator), *self.views], [texts, *_link_texts(graph, len(kept))], strict=True
         )
@@ -96,7 +92,7 @@ def learn_markov(training: Training) -> tuple[Scorer, HeldOut]:
 def _learn(training: Training, network: IterativeClassification | MarkovNetwork) -> tuple[Scorer, HeldOut]:
     docs, pages, targets = all_documents(training), training.labels.rows, training.labels.targets
     texts, scorer = training.vectorizer.texts(docs), CollectiveScorer(training.vectorizer, None, targets)
-    scorer.memory = PageMemory(docs, text_sizes(texts))
+    scorer.memory = PageMemory(docs, texts.sizes)
     graph = scorer.memory.graph
     short = Vectorizer("sublinear", features=["words", "chars:4"], language=training.vectorizer.language)
     vectorizers, views = zip(*(fit_view(clone(short), part) for part in _link_texts(graph, 0)), strict=True)

@@ -22,7 +22,7 @@ from textlode.links.memory import PageMemory
 from textlode.links.relations import Predicates, View, page_views
 from textlode.models.documents import Documents, held
 from textlode.models.learning import FOLDS, HeldOut, Scorer, Training, hold_out
-from textlode.models.linked import as_texts, fit_view, page_folds, text_sizes, view_rows
+from textlode.models.linked import as_texts, fit_view, page_folds, view_rows
 from textlode.models.unlabeled import all_documents, sized, without_selection
 from textlode.models.vectorizer import Vectorizer
 from textlode.vectors.targets import Targets
@@ -88,7 +88,7 @@ class RuleScorer(Scorer):
         pages = self.predicates(False, self.vectorizer.rows(texts)).select(self.names)
         if self.memory is None:
             return page_views(pages), 0
-        graph, kept, _ = self.memory.join(docs, text_sizes(texts))
+        graph, kept, _ = self.memory.join(docs, texts.sizes)
         pages = pages._replace(truth=stacked(SparseRows.of(self.remembered).take(kept), pages.truth))
         anchors = self.predicates(True, view_rows(self.anchors, as_texts(graph.anchors))).select(self.names)
         return page_views(pages, graph, anchors), len(kept)
@@ -111,7 +111,7 @@ def learn_rules(training: Training, bayes: bool = False) -> tuple[Scorer, HeldOu
     texts = training.vectorizer.texts(docs)
     words, graph = sized(training.vectorizer, len(texts)).fit_rows(texts), None
     if "links" in getattr(docs, "column_names", ()) and len(LinkGraph.of(docs).inner):
-        scorer.memory = PageMemory(docs, text_sizes(texts))
+        scorer.memory = PageMemory(docs, texts.sizes)
         graph, scorer.reads_links = scorer.memory.graph, True
         plain = Vectorizer("boolean", language=training.vectorizer.language, stop_words=True)
         scorer.anchors, anchor_words = fit_view(plain, as_texts(graph.anchors))

@@ -36,7 +36,7 @@ def count_words(docs: Documents, language: str | Analyzer, fields: Fields) -> tu
 
 
 def _written(texts: Texts) -> int:
-    return int(np.diff(texts.strings.offsets).reshape(len(texts.weights), -1).any(axis=0).sum())
+    return int(np.count_nonzero(texts.sizes))
 
 
 def readable(words: np.ndarray, analyzer: Analyzer) -> np.ndarray:

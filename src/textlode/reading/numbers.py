@@ -14,6 +14,6 @@ def from_numbers(numbers: np.ndarray) -> pa.Array:
     return pa.Array.from_buffers(pa.int64() if whole else pa.float64(), len(data), [present, pa.py_buffer(data)])
 
 
-def take_rows(table: Any, rows: np.ndarray) -> Any:
+def take_rows(table: Any, rows: "np.ndarray | list[int]") -> Any:
     """``table.take(rows)``, of a table or a column."""
     return table.take(from_numbers(np.asarray(rows, np.int64)))

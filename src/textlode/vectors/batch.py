@@ -7,6 +7,8 @@ import numpy as np
 from textlode.analysis import TokenStream
 from textlode.core.strings import Strings
 
+_OPENING = 80  # characters
+
 
 @dataclass
 class Texts:
@@ -18,6 +20,23 @@ class Texts:
 
     def __len__(self) -> int:
         return len(self.strings) // len(self.weights)
+
+    @property
+    def sizes(self) -> np.ndarray:
+        """Each document's bytes."""
+        return np.diff(self.strings.offsets).reshape(len(self.weights), -1).sum(axis=0)
+
+    def openings(self, one_field: bool = False) -> list[str]:
+        """Each document's first words, on one line. With ``one_field``, only those of its first field that has any."""
+        found = []
+        for row in range(len(self)):
+            opening = ""
+            for number in range(row, len(self.strings), len(self)):
+                opening = " ".join([*opening.split(), *self.strings[number].lstrip()[: 4 * _OPENING].split()])
+                if len(opening) >= (1 if one_field else _OPENING):
+                    break
+            found.append(opening[:_OPENING])
+        return found
 
     def take(self, rows: np.ndarray) -> "Texts":
         numbers = (np.arange(len(self.weights))[:, None] * len(self) + rows).ravel()
