@@ -220,3 +220,10 @@ def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
         with replacing(pipe) as file:
             file.write(b"through")
         assert reader.read() == b"through" and pipe.is_fifo()
+
+
+def test_the_job_called_merge_merges(start, tmp_path):
+    index = tl.Index.open(shutil.copytree(start[0], tmp_path / "index"))
+    before = index.info()["segments"]
+    JOBS["merge"](index, start[1])
+    assert index.info()["segments"] < before

@@ -83,4 +83,12 @@ def test_a_value_that_holds_itself_is_refused():
     endless.append(endless)
     with pytest.raises(InputError, match="cannot be stored"):
         index.update("a", value=endless)
+    with pytest.raises(InputError):
+        index.add({"text": "water", "value": endless})
     assert len(index.concordance("water", 10**20, 10**20)) == 1
+
+
+def test_a_command_that_runs_out_of_memory_says_so(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(tl.Index, "open", lambda _: np.empty(1 << 50, np.uint8))
+    result = cli("info", tmp_path)
+    assert result.code == 1 and "not enough memory" in result.err

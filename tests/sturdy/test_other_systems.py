@@ -179,7 +179,8 @@ def test_macos_names_with_decomposed_accents_match_what_is_typed(tmp_path):
         (tmp_path / folder / "a.txt").write_text("word")
     index = tl.Index.create()
     index.add(tl.read(tmp_path, exclude=["thé"]))
-    assert len(index) == index.count("folder:café") == 1
+    assert len(index) == index.count("folder:café") == index.count(where={"folder": "café"}) == 1
+    assert index.count("folder:=café") == 1 and index.count("folder:=Café") == 0
 
 
 def test_a_disk_that_cannot_sync_a_folder_still_saves(tmp_path, monkeypatch):

@@ -86,5 +86,8 @@ def main(arguments: list[str] | None = None) -> None:
     except (TextlodeError, OSError) as error:
         tell(f"Error: {error}")
         sys.exit(1)
+    except MemoryError:
+        tell("Error: There is not enough memory for this job. Give it fewer or shorter documents.")
+        sys.exit(1)
     finally:
         logger.removeHandler(handler)

@@ -1,7 +1,8 @@
 """Looks up and orders a column's values as people write them. Plain ASCII strings are handled in bulk."""
 
+import unicodedata
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -18,14 +19,14 @@ def _items(cell: bytes) -> list[str]:
     return list(map(spelled, value)) if isinstance(value, list) else [] if value is None else [spelled(value)]
 
 
-def _lowered(values: Strings, convert: Callable[[bytes], str]) -> Strings:
-    """ASCII strings in lower case, and what ``convert`` makes of the other cells."""
+def _respelled(values: Strings, convert: Callable[[bytes], str], lower: bool = True) -> Strings:
+    """ASCII strings, by default in lower case, and what ``convert`` makes of the other cells."""
     others, choice = unusual(values), np.arange(len(values))
-    lowered = Strings(np.frombuffer(bytearray(values.data.data).lower(), np.uint8), values.offsets)
+    plain = Strings(np.frombuffer(bytearray(values.data.data).lower(), np.uint8), values.offsets) if lower else values
     if not len(others):
-        return lowered
+        return plain
     choice[others] = len(values) + np.arange(len(others))
-    return Strings.concatenate([lowered, Strings.of(list(map(convert, cells.split(values.take(others)))))]).take(choice)
+    return Strings.concatenate([plain, Strings.of(list(map(convert, cells.split(values.take(others)))))]).take(choice)
 
 
 class ValueIndex:
@@ -40,9 +41,9 @@ class ValueIndex:
             listed = Strings.of([item for items in held for item in items])
             self._items = Strings.concatenate([column.values.take(plain), listed])
             self._owners = np.concatenate([plain, np.repeat(tagged, list(map(len, held)))])
-        if ignore_case:
-            self._items = _lowered(self._items, lambda cell: folding.normalize(cell.decode()))
-        self._spell: Callable[[str], str] = folding.normalize if ignore_case else str
+        # An accented letter is the same whether it is one character or, as in names of files on macOS, two.
+        self._spell: Callable[[str], str] = folding.normalize if ignore_case else partial(unicodedata.normalize, "NFC")
+        self._items = _respelled(self._items, lambda cell: self._spell(cell.decode()), ignore_case)
         self._list = WordList(self._items)
 
     @cached_property
@@ -67,7 +68,7 @@ def _sort_key(cell: bytes) -> str:
 def alphabetical_ranks(values: Strings) -> np.ndarray:
     """Numbers (float64) that put cells in order, whatever their letter case and accents."""
     distinct = StringTable()
-    numbers = distinct.add(_lowered(values, _sort_key))
+    numbers = distinct.add(_respelled(values, _sort_key))
     keys, ranks = cells.split(distinct.strings), np.empty(len(distinct))
     ranks[sorted(range(len(keys)), key=keys.__getitem__)] = np.arange(len(keys))
     return ranks[numbers]

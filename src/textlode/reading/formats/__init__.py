@@ -1,5 +1,6 @@
 """Hands a file to the module that reads its format. Archives and mail hand their members back to ``read_item``."""
 
+import errno
 import io
 import os
 import re
@@ -72,6 +73,8 @@ def explain(error: Exception) -> tuple[str, bool]:
     """The reason to give for an error, and whether another try might go better."""
     if isinstance(error, UnreadableError | ExpansionError):
         return str(error), getattr(error, "retry", False)
+    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+        return "no space is left to unpack it in the temporary folder; free some, or set TMPDIR", True
     if isinstance(error, OSError) and error.strerror:
         return error.strerror, True
     if isinstance(error, ImportError):
