@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 
@@ -271,3 +272,29 @@ def test_a_large_table_is_indexed_again_only_from_its_first_change(write, tmp_pa
     assert cost(rows[:150], reread=True) == 150
     index.delete(["100"])
     assert cost(rows[:150]) == 150
+
+
+def test_json_files_of_one_document_each(index, write, tmp_path):
+    records = {"a": {"id": 1, "text": "one"}, "b": {"id": 2, "text": "two"}, "c": {"id": 3, "Text": "three"}}
+    records |= {"d": {"body": "four"}, "e": {"body": "five"}, "g": {"rows": [{"id": 7, "text": "seven"}]}}
+    paths = {name: str(write(f"docs/{name}.json", json.dumps(record))) for name, record in records.items()}
+    other = str(write("docs/f.txt", "six"))
+    found = [(record["id"], record["text"], record["path"]) for record in tl.read(tmp_path / "docs")]
+    ids, files = ["1", "2", "3", paths["d"], paths["e"], other, "7"], sorted([*paths.values(), other])
+    assert found == list(zip(ids, ["one", "two", "three", "four", "five", "six", "seven"], files, strict=True))
+    assert sync(index, tmp_path / "docs") == (7, 0, 0) and sync(index, tmp_path / "docs") == (0, 7, 0)
+    write("docs/a.json", '{"id": 1, "text": "uno"}')
+    write("docs/h.json", '{"id": 2, "text": "taken"}')
+    write("docs/i.json", '{"id": 9, "text": "nine"}')
+    write("docs/j.json", '{"id": 9, "text": "again"}')
+    with pytest.raises(
+        tl.TextlodeError, match=r"h\.json was left out: its id '2' belongs to a document from .*b\.json"
+    ):
+        sync(index, tmp_path / "docs")
+    assert texts(index) == sorted(["uno", "two", "three", "four", "five", "six", "seven", "nine"])
+
+
+def test_an_option_that_fails_for_json_files_names_each(write, tmp_path):
+    paths = [str(write(f"docs/{name}.json", '{"text": "x"}')) for name in "ab"]
+    documents = tl.read(tmp_path / "docs", text="body")
+    assert not list(documents) and [each.path for each in documents.skipped] == paths

@@ -1,7 +1,7 @@
 """Which source holds an id, while tables are being indexed."""
 
-from bisect import bisect_right
 from collections.abc import Callable
+from itertools import compress
 
 import numpy as np
 
@@ -28,15 +28,12 @@ class Claims:
 
     def __init__(self, files: list[str]) -> None:
         self.ids, self.sources = StringTable(files), list(files)
-        self.ends = list(range(1, len(files) + 1))  # the count of ids after each source's
 
     def holders(self, ids: Strings) -> dict[int, str]:
         """The source of each id that is claimed, by its place in ``ids``."""
         numbers = self.ids.find(ids)
-        rows = np.flatnonzero(numbers >= 0).tolist()
-        return {row: self.sources[bisect_right(self.ends, numbers[row])] for row in rows}
+        return {row: self.sources[numbers[row]] for row in np.flatnonzero(numbers >= 0).tolist()}
 
-    def add(self, ids: Strings, source: str) -> None:
-        self.ids.add(ids)
-        self.ends.append(len(self.ids))
-        self.sources.append(source)
+    def add(self, ids: Strings, sources: list[str]) -> None:
+        """Claim distinct ids, each for its source."""
+        self.sources += compress(sources, (self.ids.add(ids) >= len(self.sources)).tolist())

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pyarrow as pa
 
 from textlode.api.adding import add_batch
@@ -20,6 +21,7 @@ from textlode.core.strings import Strings
 from textlode.index import fields
 from textlode.index.writer import Writer
 from textlode.reading.batches import Batch, digest_of, joined
+from textlode.reading.columns import repeated, with_column
 from textlode.reading.reader import Documents
 from textlode.reading.walk import File, Skipped
 
@@ -30,6 +32,7 @@ if TYPE_CHECKING:
 FIRST_COMMIT_SECONDS, LONGEST_COMMIT_SECONDS = 3.0, 60.0
 _WAITING_BYTES, _SMALL_BYTES = 64 << 20, 4 << 20
 _BATCH_OVERHEAD = 4096  # about the bytes that a batch takes besides its values
+_MOST_FIELDS = fields.MAX_FIELDS - 100  # The rest are kept for documents and for ``update``.
 _LARGE_FILE_BYTES = 1 << 20
 
 
@@ -153,7 +156,14 @@ class Run:
 
     def _take(self, batch: Batch) -> None:
         column = batch.table["_source"].combine_chunks()
-        if pa.types.is_dictionary(column.type):  # the rows of one table
+        is_table = pa.types.is_dictionary(column.type)
+        if is_table and len(column.dictionary) > 1 and not self._admit_together(batch.table):
+            sources = column.indices.to_numpy()
+            for rows in np.split(np.arange(len(sources)), np.flatnonzero(np.diff(sources)) + 1):
+                table, source = batch.table.slice(rows[0], len(rows)), column[rows[0]].as_py()
+                self._take(Batch(with_column(table, "_source", repeated(source, len(rows))), batch.types))
+            return
+        if is_table and len(column.dictionary) == 1:
             source = column.dictionary[0].as_py()
             if source in self.refused or not self._admit(batch.table, source):
                 return
@@ -162,7 +172,7 @@ class Run:
                 self.counts.update(counts)
                 return
         else:
-            counts = Counter(column.to_pylist())
+            counts = Counter(column.cast(pa.string()).to_pylist())
         self.outdated |= {source for source in counts if source not in self.replacing and source in self.ledger.held}
         self.replacing.update(counts)
         self.counts.update(counts)
@@ -186,7 +196,7 @@ class Run:
     def _admit(self, table: pa.Table, source: str) -> bool:
         """Whether a table's fields and ids fit into the index. If not, the rest of its file is skipped."""
         names = self.names.union(table.column_names)
-        if len(names) > fields.MAX_FIELDS - 100:
+        if len(names) > _MOST_FIELDS:
             reason = f"its columns would take the index over the limit of {fields.MAX_FIELDS:,} fields"
         elif (taken := self._taken(Strings.of(table["id"]), source)) is not None:
             reason = self._clash(source, *taken)
@@ -196,6 +206,17 @@ class Run:
         self.refused.add(source)
         self.documents.report.skip(self.files.get(source, File("-", is_stream=True)), source, reason, retry=True)
         return False
+
+    def _admit_together(self, table: pa.Table) -> bool:
+        """Whether the rows of several files all fit into the index. If not, each file must be admitted by itself."""
+        ids, sources = Strings.of(table["id"]), table["_source"].cast(pa.string()).to_pylist()
+        names = self.names.union(table.column_names)
+        holders = holders_in_index(self.writer.draft, ids, self._gives_up_ids) | self._claims.holders(ids)
+        if len(names) > _MOST_FIELDS or any(holder != sources[row] for row, holder in holders.items()):
+            return False
+        self.names = names
+        self._claims.add(ids, sources)
+        return True
 
     def _clash(self, source: str, id: str, holder: str) -> str:
         """Note that a source is left out for one of its ids, and return the reason to give."""
@@ -215,7 +236,7 @@ class Run:
         for holder, count in Counter(holders.values()).items():
             self.ledger.lose(holder, count)
         if has_rivals:
-            self._claims.add(ids, source)
+            self._claims.add(ids, [source] * len(ids))
         return None
 
     @cached_property

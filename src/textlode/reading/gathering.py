@@ -1,19 +1,20 @@
 """From the pieces that the format readers yield to batches of documents."""
 
 import time
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
 from textlode.reading.batches import BATCH_BYTES, Batch
 from textlode.reading.columns import constant, repeated
 from textlode.reading.formats import explain
-from textlode.reading.formats.items import DOCUMENT, TABLE, Job, Piece, Table
+from textlode.reading.formats.items import DOCUMENT, TABLE, Job, Piece, Table, file_type
 from textlode.reading.ids import DistinctIds
 from textlode.reading.options import ReadOptions
 from textlode.reading.pages import from_documents
@@ -21,7 +22,11 @@ from textlode.reading.report import Report
 from textlode.reading.tables.spans import Span
 from textlode.reading.walk import File
 
+if TYPE_CHECKING:
+    from textlode.reading.tables.record_files import RecordFiles
+
 _BATCH_SECONDS = 1.0  # so that slow files, too, reach the consumer as they are read
+_RECORD_BYTES = 1 << 20
 _TYPES = {"sender_domain": "keyword", "attachments": "text"}
 
 
@@ -29,6 +34,7 @@ class Gathering:
     def __init__(self, options: ReadOptions, report: Report, job: Job, span: Span | None) -> None:
         self.options, self.report, self.job, self.span = options, report, job, span
         self.documents: list[dict[str, Any]] = []
+        self.records: RecordFiles | None = None
         self.size = 0
         self.finished: list[File] = []
         self.due = time.monotonic() + _BATCH_SECONDS
@@ -37,6 +43,12 @@ class Gathering:
         ids: DistinctIds | None = None
         names: dict[str, int] = {}
         for kind, name, content in pieces:
+            if kind == TABLE and (record := self._lone_record(file, Table(*content))):
+                yield from self._take_record(file, record)
+                deque(pieces)  # It has no more, but their end must be read.
+                return
+            if self.records:
+                yield from self.flush_records()
             if kind == DOCUMENT:
                 names[name] = names.get(name, 0) + 1
                 content["id"] += f"#{names[name]}" if names[name] > 1 else ""  # as when a mailbox holds a message twice
@@ -62,6 +74,39 @@ class Gathering:
             finished, self.finished = self.finished, []
             yield self.flush(), finished
             self.due = time.monotonic() + _BATCH_SECONDS
+
+    def _lone_record(self, file: File, source: Table) -> dict[str, Any] | None:
+        """The one document of a small JSON file that was found in a folder, unless an option sets its id."""
+        is_candidate = source.format == "json" and source.path == file.path and file.size <= _RECORD_BYTES
+        if not is_candidate or file.folder is None or self.options.id is not None or self.options.prefix_ids:
+            return None
+        from textlode.reading.tables.json_rows import lone_record
+
+        return lone_record(source.path)
+
+    def _take_record(self, file: File, record: dict[str, Any]) -> Iterator[tuple[Batch, list[File]]]:
+        if self.documents:
+            yield self.flush(), []
+        if not (self.records and self.records.take(file, record)):
+            from textlode.reading.tables.record_files import RecordFiles
+
+            yield from self.flush_records()
+            self.records = RecordFiles()
+            self.records.take(file, record)
+
+    def flush_records(self) -> Iterator[tuple[Batch, list[File]]]:
+        if not (records := self.records):
+            return
+        self.records = None
+        try:
+            batch = self._batch(*records.read(self.options, self.job, self.report.note))
+        except Exception:  # Each by itself, so that the fault is laid on its own file.
+            for file in records.files:
+                rows = self._rows(file, file.name, DistinctIds({}), Table("json", file.path, file_type(file.name)))
+                yield from ((batch, []) for batch in rows)
+            batch = self.flush()
+        finished, self.finished = [*self.finished, *records.files], []
+        yield batch, finished
 
     def _rows(self, file: File, name: str, ids: DistinctIds, source: Table) -> Iterator[Batch]:
         from textlode.reading.tables.rows import TableReader

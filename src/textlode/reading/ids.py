@@ -22,7 +22,11 @@ if TYPE_CHECKING:
 MakeIds = Callable[[pa.Table], pa.Array]
 _FEW = 100_000
 _ENCODER = json.JSONEncoder(sort_keys=True, default=str)
-_WRITERS: dict[pa.DataType, Callable[[Any], str]] = {pa.string(): encode_basestring_ascii, pa.int64(): str}
+_WRITERS: dict[pa.DataType, Callable[[Any], str]] = {
+    pa.string(): encode_basestring_ascii,
+    pa.int64(): str,
+    pa.bool_(): {True: "true", False: "false"}.__getitem__,
+}
 
 
 def as_ids(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:

@@ -124,6 +124,7 @@ class Documents(BatchSource):
             for file in files:
                 yield from gathering.take(file, iter(pieces.__next__, None))
                 advance(1)
+            yield from gathering.flush_records()
             yield gathering.flush(), gathering.finished
 
     def _copy_of(self, stream: File) -> str:

@@ -58,6 +58,15 @@ def read_json(path: str, limits: Limits, skip: Callable[[str], None], span: Span
         yield from _read_lines(blocks, from_records(records), skip)
 
 
+def lone_record(path: str) -> dict[str, Any] | None:
+    """The object in a file of standard JSON in UTF-8, if that is all the file holds and is one document."""
+    with suppress(OSError, ValueError, RecursionError), open(path, "rb", buffering=0) as stream:  # noqa: PTH123
+        value = _DECODER.decode(stream.read().decode("utf-8-sig"))
+        if value and isinstance(value, dict) and any(row is value for row in _rows(value)[:1]):
+            return value
+    return None
+
+
 def _values(text: str) -> Any:
     """The one value in a text, or a list of those that follow one another in it."""
     try:

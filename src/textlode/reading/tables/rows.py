@@ -1,7 +1,8 @@
 """From a table's file to documents."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 import pyarrow as pa
 
@@ -13,6 +14,7 @@ from textlode.reading.columns import (
     constant,
     displace,
     from_arrow,
+    from_records,
     from_values,
     to_values,
     with_column,
@@ -43,7 +45,14 @@ class TableReader:
     types: dict[str, str] = field(default_factory=dict)  # likewise
 
     def read(self, format: str, path: str, sheet: str | None) -> Iterator[pa.Table]:
-        parts, cells = self._open(format, path, sheet)
+        return self._documents(*self._open(format, path, sheet), sheet)
+
+    def read_records(self, records: list[dict[str, Any]]) -> pa.Table:
+        """A row for each of these objects from JSON."""
+        (table,) = self._documents([from_records(records)], CellReader(self.options, self.note, True, None), None)
+        return table
+
+    def _documents(self, parts: Iterable[pa.Table], cells: CellReader, sheet: str | None) -> Iterator[pa.Table]:
         make_ids, habits = ContentIds(self.name, self.distinct.earlier), self.span.habits if self.span else Habits()
         cells.kinds, cells.conventions, found = habits.kinds, habits.conventions, habits.text
         rows = texts = 0

@@ -1,0 +1,53 @@
+"""JSON files of one document each. A table costs a millisecond however few its rows, so neighbours are read as one."""
+
+from collections.abc import Callable
+from typing import Any
+
+import pyarrow as pa
+
+from textlode.core.display import counted
+from textlode.reading.batches import BATCH_BYTES
+from textlode.reading.columns import array
+from textlode.reading.formats.items import Job, file_type
+from textlode.reading.ids import DistinctIds
+from textlode.reading.names import field_name
+from textlode.reading.options import ReadOptions
+from textlode.reading.tables.rows import TableReader
+from textlode.reading.walk import File
+
+_MOST_FILES = 2000
+
+
+class RecordFiles:
+    """Files whose objects have the same keys and different ids. One that has no id gets its path, as files do."""
+
+    def __init__(self) -> None:
+        self.files: list[File] = []
+        self.records: list[dict[str, Any]] = []
+        self.ids: set[str] = set()
+        self.size = 0
+
+    def take(self, file: File, record: dict[str, Any]) -> bool:
+        """Add a file, unless it must start another table."""
+        key = next((key for key in ("id", *record) if key in record and field_name(key) == "id"), "id")
+        record = record | {key: file.name} if record.get(key) in (None, "") else record
+        is_full = len(self.files) == _MOST_FILES or self.size > BATCH_BYTES
+        if self.files and (is_full or record.keys() != self.records[0].keys() or str(record[key]) in self.ids):
+            return False
+        self.files.append(file)
+        self.records.append(record)
+        self.ids.add(str(record[key]))
+        self.size += file.size
+        return True
+
+    def read(self, options: ReadOptions, job: Job, note: Callable[[str], None]) -> tuple[pa.Table, dict[str, str]]:
+        """A row a file, and the types to suggest."""
+        names = [file.name for file in self.files]
+        shown = names[0] + (f" and {counted(len(names) - 1, 'more file')}" if names[1:] else "")
+        reader = TableReader(shown, options, job, DistinctIds({}), lambda message: note(f"{shown}: {message}"), note)
+        table, folders = reader.read_records(self.records), [file.folder or None for file in self.files]
+        origin: dict[str, list[Any]] = {"path": names, "folder": folders, "filetype": list(map(file_type, names))}
+        for field, values in origin.items():
+            if any(values) and field not in table.column_names:
+                table = table.append_column(field, array(values, pa.string()))
+        return table.append_column("_source", array(names, pa.string()).dictionary_encode()), reader.types
