@@ -101,8 +101,8 @@ def read_file(path: str, name: str, file_name: str, format: str | None, job: Job
         with open(path, "rb", buffering=0) as raw:  # noqa: PTH123
             size = os.fstat(raw.fileno()).st_size
             job.may_unpack = job.limits.free_bytes + job.limits.expansion * size
-            # Each call to the system hands the GIL round, so a small file is read in one.
-            stream = _SmallFile(raw.read(size), path) if 0 < size <= _SMALL else io.BufferedReader(raw)
+            # Each call to the system hands the GIL round, so a small file is read once and kept.
+            stream = _SmallFile(raw.read(), path) if size <= _SMALL else io.BufferedReader(raw)
             yield from read_item(Item(name, file_name, stream, job, _url(path) if file_name else ""), format)
     except OSError as error:
         yield SKIPPED, name, explain(error)
