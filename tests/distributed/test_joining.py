@@ -1,8 +1,11 @@
 """Starting and joining clusters."""
 
+import re
+import shutil
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -54,3 +57,23 @@ assert ray._private.authentication.authentication_utils.is_token_auth_enabled()
     done = subprocess.run([sys.executable, "-c", script, tmp_path / "index"], capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (0, ""), done.stderr
     assert "A worker died." in done.stderr
+
+
+def test_the_manual(tmp_path):
+    """Its commands and its program, in one process, so that they share one local cluster."""
+    pytest.importorskip("ray", reason='needs the extra ".[ray]"')
+    root = Path(__file__).parents[2]
+    commands, program = re.findall(r"```\w+\n(.*?)```", (root / "docs" / "ray.md").read_text("utf-8"), re.DOTALL)
+    script = f"""
+import shlex
+from textlode.cli import main
+for line in {commands!r}.splitlines():
+    try:
+        main(shlex.split(line)[1:])
+    except SystemExit as stop:
+        assert not stop.code
+{program}"""
+    shutil.copytree(root / "examples", tmp_path / "examples")
+    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert len((tmp_path / "kinds.csv").read_text("utf-8").splitlines()) > 40

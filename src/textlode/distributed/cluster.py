@@ -151,13 +151,13 @@ class Cluster:
     def actors(self, kind: type, numbers: range, restart: bool = True) -> list[Any]:
         """Actors that go round the nodes by their numbers. With ``restart``, a lost one starts afresh on any node.
 
-        They reserve no core, so that tasks can run beside them. Ray would then put them all on one node.
+        They reserve no core, so that tasks can run beside them. Ray places an actor that reserves nothing at random,
+        so each reserves a byte.
         """
         cores = [(core, node["NodeID"]) for node in self.nodes for core in range(math.ceil(node["Resources"]["CPU"]))]
         places = [_on_node(node) for _, node in sorted(cores)] or ["DEFAULT"]
-        remote = self.ray.remote(num_cpus=0, **{"max_restarts": -1, "max_task_retries": RETRIES} if restart else {})(
-            kind
-        )
+        options = {"max_restarts": -1, "max_task_retries": RETRIES} if restart else {}
+        remote = self.ray.remote(num_cpus=0, memory=1, **options)(kind)
         return [remote.options(scheduling_strategy=places[number % len(places)]).remote() for number in numbers]
 
     def require_shared(self, paths: Sequence[str]) -> None:

@@ -70,7 +70,9 @@ class Coordinator(Searcher):
 
     def request(self, k: int = 10, **options: Any) -> Request:
         request = ShardedRequest(self, k, **options)
-        return request if request.ranking.by_shard else self._alone.request(k, **options)
+        ranking = request.ranking
+        ours = all(type(own).__module__.startswith("textlode.") for own in (ranking, getattr(ranking, "base", ranking)))
+        return request if ours and ranking.by_shard else self._alone.request(k, **options)
 
     @cached_property
     def _alone(self) -> Searcher:
@@ -124,7 +126,7 @@ class Shards:
 
     def _call(self, number: int, opening: bool, sums: Any, question: Callable[..., Any], arguments: Any) -> Any:
         message = (self._commit, opening and self._openings[number], sums or {}, question, arguments)
-        return self._actors[number].answer.remote(self._servers.cluster.pack(message))
+        return self._actors[number].answer.remote(pickle.dumps(message))
 
     def _add_up(self, lacking: dict[int, dict[Any, Any]]) -> dict[int, dict[Any, Any]]:
         """For each shard that has sent its parts of some sums, those sums. Parts that no shard sent are fetched."""

@@ -123,7 +123,7 @@ class ShardServer:
 class Found(NamedTuple):
     """A shard's best hits for a query, with the cells that they are sorted and collapsed by."""
 
-    ranked: np.ndarray
+    ranked: bytes  # of int64, which is quicker to send than an array
     ids: list[str]
     cells: dict[str, Strings]
 
@@ -151,7 +151,7 @@ def best(
             lacking.update(lack.args[0])
             continue
         cells = searcher.snapshot.cells(ordering.from_keys(hits.ranked)[0], fields) if fields and hits else {}
-        found.append(Found(hits.ranked, hits.ids, cells))
+        found.append(Found(hits.ranked.tobytes(), hits.ids, cells))
     if lacking:
         raise Lacking(lacking)
     return found

@@ -61,7 +61,10 @@ class ShardedRequest(Request):
     def _merge(self, found: Sequence[Found]) -> np.ndarray:
         """A hit that is among the best of all is among the best of its shard, when collapsed too."""
         ranked = np.concatenate(
-            [own.ranked - base for own, base in zip(found, self.searcher.shards.bases, strict=True)]
+            [
+                np.frombuffer(own.ranked, np.int64) - base
+                for own, base in zip(found, self.searcher.shards.bases, strict=True)
+            ]
         )
         docs, scores = ordering.from_keys(ranked)
         self.ids.update(zip(docs.tolist(), (id for own in found for id in own.ids), strict=True))
