@@ -3,25 +3,16 @@
 Gives wall time and peak memory. With --cold, the small index is made and searched with no kernel compiled yet.
 """
 
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from itertools import islice
 from pathlib import Path
 
-from harness import arguments, print_table
+from harness import arguments, print_table, run_textlode
 
 
 def run(*words, **environment):
-    start = time.perf_counter()
-    command = [sys.executable, "-m", "textlode", *map(str, words)]
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    _, status, usage = os.wait4(subprocess.Popen(command, env=os.environ | environment, **quiet).pid, 0)
-    if status:
-        sys.exit(f"Failed: {' '.join(command)}")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    seconds, memory, _ = run_textlode(*words, **environment)
+    return seconds, memory / 2**20
 
 
 if __name__ == "__main__":

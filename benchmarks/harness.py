@@ -3,6 +3,9 @@
 import argparse
 import gzip
 import json
+import os
+import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -34,17 +37,24 @@ def best_time(work, repeats=3):
     return min(times), result
 
 
+def run_textlode(*words, **environment):
+    """A whole command's seconds, its peak memory in bytes, and the number of lines that it printed."""
+    command, start = [sys.executable, "-m", "textlode", *map(str, words)], time.perf_counter()
+    with subprocess.Popen(command, env=os.environ | environment, stdout=subprocess.PIPE) as process:
+        lines = sum(1 for _ in process.stdout)
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"Failed: {' '.join(command)}")
+    return time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024), lines
+
+
 def print_table(header, rows):
     """A Markdown table, ready for the docs. Floats keep three significant digits."""
 
     def cell(value):
-        return (
-            f"{value:,.0f}"
-            if isinstance(value, float) and value >= 100
-            else f"{value:.3g}"
-            if isinstance(value, float)
-            else str(value)
-        )
+        if not isinstance(value, float):
+            return str(value)
+        return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
     for row in (header, ["---"] * len(header), *rows):
         print(f"| {' | '.join(map(cell, row))} |", flush=True)
