@@ -115,4 +115,4 @@ class BM25(Ranking):
             head = bitsets.summed(docs, scores, matcher.snapshot.size)
         else:
             head = (parts[0].docs, parts[0].scores.astype(np.float64)) if parts else NO_HEAD
-        return partial(pruned.best_of, plain, head)
+        return partial(pruned.best_among, plain, head)

@@ -33,7 +33,9 @@ def simple_line(text: str, wording: Wording, plain: bool, keep_stop_words: bool)
     if not 0 < len(words) <= MAX_TERMS:
         return None
     terms = analyzer.terms(words)
-    return "\t".join([role * len(words), *terms]) if wording.vocabulary.are_unambiguous(words, terms) else None
+    if analyzer.stems_see_accents and not wording.vocabulary.are_unambiguous(words, terms):
+        return None
+    return "\t".join([role * len(words), *terms])
 
 
 def line_leaves(line: str) -> list[Words]:

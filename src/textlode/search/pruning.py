@@ -34,24 +34,33 @@ class PrunedBM25:
             row["norms"], row["slack"] = norms.ctypes.data, 1 / share
         self._arguments = (self._table.ctypes.data, len(self._table), collection.documents, float(ranking.k1 + 1))
 
-    def best(
-        self, lines: Sequence[str], allowed: int, k: int, boosts: np.ndarray = _NO_BOOSTS, head: Head = NO_HEAD
-    ) -> list[np.ndarray]:
-        """The keys of the best ``k``, from 1 up, for each program line. See ``top_k``."""
-        program, out = ("\n".join(lines) + END).encode(errors="replace"), np.empty((len(lines), k + 1), np.int64)
-        out[:, 0] = NOT_RUN
-        df = None
+    def _run(self, lines: str, allowed: int, boosts: np.ndarray, head: Head, out: np.ndarray) -> None:
+        program, df = (lines + END).encode(errors="replace"), None
         if not self._collection.is_whole:
-            df = self._collection.df([term for line in lines for term in line.split("\t")[1:] if term])
+            df = self._collection.df([term for line in lines.split("\n") for term in line.split("\t")[1:] if term])
         while not top_k(program, *self._arguments, allowed, 0 if df is None else df.ctypes.data, boosts, *head, out):
             self._postings.check_wanted()
+
+    def best(
+        self, line: str, allowed: int, k: int, boosts: np.ndarray = _NO_BOOSTS, head: Head = NO_HEAD
+    ) -> np.ndarray:
+        """The keys of the best ``k``, from 1 up, for a program line. See ``top_k``."""
+        out = np.empty((1, k + 1), np.int64)
+        out[0, 0] = NOT_RUN
+        self._run(line, allowed, boosts, head, out)
+        return out[0, 1 : out.item(0) + 1]
+
+    def best_of_each(self, lines: Sequence[str], allowed: int, k: int) -> list[np.ndarray]:
+        out = np.empty((len(lines), k + 1), np.int64)
+        out[:, 0] = NOT_RUN
+        self._run("\n".join(lines), allowed, _NO_BOOSTS, NO_HEAD, out)
         return [out[row, 1 : out.item(row, 0) + 1] for row in range(len(lines))]
 
-    def best_of(self, words: Sequence[Leaf], head: Head, allowed: np.ndarray, k: int) -> np.ndarray:
+    def best_among(self, words: Sequence[Leaf], head: Head, allowed: np.ndarray, k: int) -> np.ndarray:
         """The best ``k`` of a bit set, by some plain words and a head start. Those that score nothing come last."""
         line = "?" * len(words) + "\t" + "\t".join([word.terms[0] for word in words])
         left = allowed.copy()
-        keys = self.best([line], left.ctypes.data, k, np.array([word.weight for word in words], float), head)[0]
+        keys = self.best(line, left.ctypes.data, k, np.array([word.weight for word in words], float), head)
         if len(keys) == k or bitsets.count(allowed) == len(keys):
             return keys
         unscored = bitsets.members(allowed & ~bitsets.of(from_keys(keys)[0], 8 * len(allowed)), k - len(keys))

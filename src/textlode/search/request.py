@@ -50,9 +50,11 @@ class Request:
         vector: Any = None,
     ) -> None:
         self.searcher, self.snapshot = searcher, searcher.snapshot
-        check_number("k", k, zero=True, whole=True)
-        check_number("offset", offset, zero=True, whole=True)
-        self.offset, self.depth = int(offset), min(int(k) + int(offset), self.snapshot.count)
+        if not (type(k) is type(offset) is int and k | offset >= 0):  # as they nearly always are
+            check_number("k", k, zero=True, whole=True)
+            check_number("offset", offset, zero=True, whole=True)
+            k, offset = int(k), int(offset)
+        self.offset, self.depth = offset, min(k + offset, self.snapshot.count)
         self.plain, self.keep_stop_words, self.where = plain, keep_stop_words, where
         self.filtered = where is not None and relevant is None
         self.ranking, self.pruned = searcher.ranking(ranking, relevant)
@@ -61,6 +63,7 @@ class Request:
             self.pruned = None
         self._simple_lines: dict[object, str] = {}  # kept for the hits' snippets
         self.sort = [sort] if isinstance(sort, str) else sort
+        self._takes_lines = bool(self.pruned and self.depth and not self.sort)
         group = collapse if isinstance(collapse, str) else collapse and "parent" in self.snapshot.fields and "parent"
         self.collapse = resolve_field(group, self.snapshot.fields) if group else None
 
@@ -94,10 +97,7 @@ class Request:
         return line, self.filter if restriction == EVERYTHING else self.searcher.narrow(self.filter, restriction)
 
     def search(self, query: str | Query) -> Hits:
-        return self._hits(query, self._plan(query))
-
-    def _plan(self, query: str | Query) -> Plan:
-        return self._flatten(query) if self.pruned and self.depth and not self.sort else self.parse(query)
+        return self._hits(query, self._flatten(query) if self._takes_lines else self.parse(query))
 
     def _hits(self, query: str | Query, plan: Plan) -> Hits:
         keys = self._best(plan, depth := self.depth)
@@ -116,12 +116,16 @@ class Request:
     def search_many(self, queries: Sequence[str], threads: int | None) -> list[Hits]:
         def run(span: tuple[int, int]) -> list[Hits]:
             own = queries[span[0] : span[1]]
-            plans = list(map(self._plan, own))
+            plans = list(map(self._flatten if self._takes_lines else self.parse, own))
             lines = {row: plan[0] for row, plan in enumerate(plans) if type(plan) is tuple and plan[1] is self.filter}
             found = {}
             if lines and self.pruned and not self.collapse:
                 found = dict(
-                    zip(lines, self.pruned.best(list(lines.values()), self.filter.address, self.depth), strict=True)
+                    zip(
+                        lines,
+                        self.pruned.best_of_each(list(lines.values()), self.filter.address, self.depth),
+                        strict=True,
+                    )
                 )
             return [
                 Hits(self, query, found[row][self.offset :] if self.offset else found[row])
@@ -134,7 +138,7 @@ class Request:
 
     def _best(self, plan: Plan, depth: int) -> np.ndarray:
         if type(plan) is tuple and self.pruned:
-            return self.pruned.best([plan[0]], plan[1].address, depth)[0]
+            return self.pruned.best(plan[0], plan[1].address, depth)
         assert isinstance(plan, Query)
         matcher, ranking = self.searcher.matcher(), self.searcher.settle(self.ranking, plan)
         ranks = [ordering.sort_ranks(self.snapshot, key) for key in self.sort or ()]

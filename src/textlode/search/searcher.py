@@ -115,13 +115,7 @@ class Searcher:
         if relevant is not None:
             ranking = ranking if isinstance(ranking, Strategy) else ranking_class(ranking)()
             return ranking.with_relevant(relevant), None
-        key = (
-            ranking
-            if isinstance(ranking, str)
-            else ranking
-            if type(ranking) is BM25 and ranking.weights is None
-            else None
-        )
+        key = ranking if isinstance(ranking, str) or (type(ranking) is BM25 and ranking.weights is None) else None
         if key is None or not (found := self._rankings.get(key)):
             made = ranking if isinstance(ranking, Strategy) else ranking_class(ranking)()
             found = made, self._pruned(made) if type(made) is BM25 and made.prunes else None

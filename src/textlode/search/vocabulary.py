@@ -55,8 +55,6 @@ class Vocabulary:
 
     def are_unambiguous(self, words: list[str], terms: list[str]) -> bool:
         """Whether each word's own term is all that ``accent_variants`` would give."""
-        if not self.analyzer.stems_see_accents:
-            return True
         accented = self.gather(SegmentWords.accented, tuple(words))
         return all(
             (word.isascii() and word not in accented) or len(self.accent_variants(word, term)) == 1
