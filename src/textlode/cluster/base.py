@@ -19,6 +19,7 @@ MOST_CELLS = 1 << 28  # terms × clusters: 1 GB
 CANOPIES = 5000
 _CANOPY_COSINE = 0.4
 _CANOPY_TERMS = 8
+_LEAST_ROW = 24
 _CELLS_PER_BATCH = 1 << 24
 
 
@@ -110,6 +111,11 @@ def by_size(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     new = np.full(labels.max(initial=0) + 2, -1)
     new[old] = np.arange(len(old))
     return new[labels], old
+
+
+def effort(entries: int, rows: int) -> int:
+    """The work of a pass over some rows, for each cluster. A short row costs more than its entries do."""
+    return max(entries, _LEAST_ROW * rows)
 
 
 def restarts(asked: int | None, work: float, budget: float, least: int = 1) -> int:

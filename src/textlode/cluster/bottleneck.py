@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from textlode.cluster.base import MatrixClusterer, restarts
+from textlode.cluster.base import MatrixClusterer, effort, restarts
 from textlode.cluster.hierarchy import merge_groups
 from textlode.cluster.information import information_lost, join_costs, sweep
 from textlode.core.errors import check_number
@@ -61,7 +61,7 @@ class InformationBottleneck(MatrixClusterer):
         check_number("max_iter", self.max_iter, whole=True)
         check_number("tol", self.tol, zero=True)
         finer, imbalance = min(count + int(np.clip(count, *_SPARE)), len(rows)), float(self.imbalance)
-        starts = restarts(self.n_init, len(rows.data) * finer, _WORK_FOR_RESTARTS, least=2)
+        starts = restarts(self.n_init, effort(len(rows.data), len(rows)) * finer, _WORK_FOR_RESTARTS, least=2)
 
         def run(seed: int) -> tuple[float, np.ndarray]:
             random = np.random.default_rng(seed)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from textlode.cluster.base import MatrixClusterer, restarts
+from textlode.cluster.base import MatrixClusterer, effort, restarts
 from textlode.core.errors import check_number
 from textlode.core.lanes import LANES, padded_zeros
 from textlode.core.parts import ByRow, Parts
@@ -95,7 +95,7 @@ class SphericalKMeans(MatrixClusterer):
         check_number("max_iter", self.max_iter, whole=True)
         check_number("tol", self.tol, zero=True, most=1)
         random = np.random.default_rng(self.random_state)
-        starts = restarts(self.n_init, sum(rows.entries) * max(count, LANES), _WORK_FOR_RESTARTS)
+        starts = restarts(self.n_init, effort(sum(rows.entries), len(rows)) * max(count, LANES), _WORK_FOR_RESTARTS)
         with progress("Clustering") as advance:
             runs = (self._run(rows, count, random, advance) for _ in range(starts))
             self.objective_, self.centres_, self.n_iter_ = max(runs, key=lambda run: run[0])

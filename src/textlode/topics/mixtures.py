@@ -37,12 +37,22 @@ def fold_in(
     if len(rows.indices) < len(words):  # a query: leave the other terms' probabilities untouched
         used, indices = np.unique(rows.indices, return_inverse=True)
         rows, words = SparseRows(rows.indptr, indices.astype(np.int32), rows.data, len(used)), words[used]
-    weights, mixtures = padded(words if beta == 1 else words**beta), padded_zeros(len(rows), n_topics)
+    weights, mixtures = padded(tempered(words, beta)), padded_zeros(len(rows), n_topics)
     mixtures[:, :n_topics] = 1
     for _ in range(1 if beta == 1 else _FOLDING_ROUNDS):
-        mixtures **= beta
+        mixtures = tempered(mixtures, beta)
         expect(rows, mixtures, weights, mixtures, prior, _FOLDING_ROUNDS if beta == 1 else 1, threads)
     return proportions(mixtures[:, :n_topics])
+
+
+def tempered(weights: np.ndarray, beta: float) -> np.ndarray:
+    """``weights ** beta``. NumPy vectorises logarithms and exponentials on more processors than it does powers."""
+    if beta == 1:
+        return weights
+    with np.errstate(divide="ignore"):
+        powers = np.log(weights)
+    powers *= np.float32(beta)
+    return np.exp(powers, out=powers)
 
 
 def proportions(weights: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ from textlode.core.progress import Advance, progress
 from textlode.core.row_parts import RowParts, total
 from textlode.core.sparse import SparseRows
 from textlode.topics.base import MOST_TOPICS, MixedMembership
-from textlode.topics.mixtures import TINY, expect, log_likelihood, proportions, split_counts
+from textlode.topics.mixtures import TINY, expect, log_likelihood, proportions, split_counts, tempered
 from textlode.topics.start import MOST_DOCUMENTS, spectral_topics
 
 _COOLING = 0.9
@@ -133,14 +133,10 @@ class PLSA(MixedMembership):
 
     def accumulate(self, shard: TopicShard) -> np.ndarray:
         """Improve the shard's mixtures, and return its expected terms × topics counts. Those of shards add up."""
-
-        def temper(weights: np.ndarray) -> np.ndarray:
-            return weights if self.beta_ == 1 else np.power(weights, np.float32(self.beta_))
-
-        words, term_counts = temper(self._padded), padded_zeros(*self._padded.shape)
-        before, shard.mixtures = temper(shard.mixtures), padded_zeros(*shard.mixtures.shape)
+        words, term_counts = tempered(self._padded, self.beta_), padded_zeros(*self._padded.shape)
+        before, shard.mixtures = tempered(shard.mixtures, self.beta_), padded_zeros(*shard.mixtures.shape)
         expect(shard.counts, before, words, shard.mixtures, threads=self.threads)
-        expect(shard.counts.transposed, words, temper(shard.mixtures), term_counts, threads=self.threads)
+        expect(shard.counts.transposed, words, tempered(shard.mixtures, self.beta_), term_counts, threads=self.threads)
         return term_counts
 
     def update(self, term_counts: np.ndarray) -> None:
