@@ -117,3 +117,17 @@ def test_same_at_any_thread_count_and_after_saving(monkeypatch, tmp_path):
 def test_bad_input_is_explained(docs, options, message):
     with pytest.raises(InputError, match=message):
         tl.Vectorizer(**options).fit(docs)
+
+
+def test_models_read_an_index_in_its_own_language():
+    index = tl.Index.create(language="german")
+    index.add(["Die Häuser und das Haus", "Die Katzen und die Katze", "Ein Haus mit Häusern", "Eine Katze der Katzen"])
+    for docs in index, index.search("Haus Katze"):
+        vectorizers = [
+            tl.Vectorizer().fit(docs),
+            tl.TopicModel(2).fit(docs).vectorizer_,
+            tl.Clusterer(2).fit(docs).vectorizer_,
+            tl.Classifier().fit(docs, list("abab")).scorer_.vectorizer,
+        ]
+        assert [each.space_.analyzer.language for each in vectorizers] == ["german"] * 4
+    assert tl.Vectorizer(language="english").fit(index).space_.analyzer.language == "english"

@@ -10,7 +10,6 @@ import pyarrow as pa
 
 from textlode.api import validation
 from textlode.api.assessment import Assessment
-from textlode.api.index import Index
 from textlode.api.labelled import label_field, split_labels, text_sources
 from textlode.api.sheets import as_sheet
 from textlode.core.errors import DamagedFileError, InputError, check_choice
@@ -19,7 +18,7 @@ from textlode.core.progress import notice, progress
 from textlode.core.threads import chunks
 from textlode.evaluate.classification import ClassificationReport
 from textlode.models.classifier import Classifier
-from textlode.models.documents import Documents, Fields, field_weights, read_texts
+from textlode.models.documents import Documents, Fields, field_weights, language_of, read_texts
 from textlode.models.labels import listed
 from textlode.models.methods import FIELDS, find_method
 from textlode.reading.batches import to_table
@@ -75,8 +74,7 @@ def train_classifier(
     ``label`` names the field of the labels, and ``separator`` parts several in one cell. ``text`` names the columns
     that the reader was told to take the text from. The model remembers all three. ``options`` are ``Classifier``'s.
     """
-    if isinstance(docs, Index):
-        options.setdefault("language", docs.analyzer.language)
+    options["language"] = language_of(docs, options.get("language"))
     model = Classifier(**options)
     table = parts if isinstance(parts := find_method(model.method).held(docs), TableParts) else to_table(parts)
     label = label_field(table, label)

@@ -8,17 +8,19 @@ from textlode.analysis import Analyzer
 from textlode.api.sources import is_index, load_documents, matching
 from textlode.core.errors import InputError, check_choice
 from textlode.evaluate.plots import Chart
-from textlode.models.documents import Documents, Fields, texts_in_parts
+from textlode.models.documents import Documents, Fields, language_of, texts_in_parts
 from textlode.vectors.statistics import CorpusStatistics, Table
 
 TABLES = ("summary", "words", "frequencies", "ngrams", "collocations", "keywords")
 
 
 def corpus_statistics(
-    docs: Documents, language: str = "english", *, stem: bool = False, fields: Fields = None
+    docs: Documents, language: str | None = None, *, stem: bool = False, fields: Fields = None
 ) -> CorpusStatistics:
     """Count the words of documents. With ``stem``, the forms of a word count as one."""
-    return CorpusStatistics(texts_in_parts(docs, fields), Analyzer(language, stem=stem))
+    found = language_of(docs, language)
+    analyzer = Analyzer(found.language if isinstance(found, Analyzer) else found, stem=stem)
+    return CorpusStatistics(texts_in_parts(docs, fields), analyzer)
 
 
 def selection_statistics(

@@ -38,7 +38,7 @@ def spool_documents(
     return Spool(_tables(sources, where, reading)) if ray is None else _on_cluster(sources, where, ray, reading)
 
 
-def language_of(sources: Sequence[str | os.PathLike[str]]) -> str:
+def source_language(sources: Sequence[str | os.PathLike[str]]) -> str:
     """That of the first index among the sources, or else English."""
     from textlode.api.index import Index
 

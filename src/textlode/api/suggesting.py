@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from textlode.analysis import Analyzer
 from textlode.api.classification import as_trained, laid_out, load_classifier, predict_labels, train_classifier
 from textlode.api.labelled import label_field, split_labels
 from textlode.core.errors import DamagedFileError, InputError, check_number
 from textlode.core.estimator import check_seed
 from textlode.core.progress import notice
 from textlode.models.classifier import Classifier
-from textlode.models.documents import Documents, Fields, read_texts
+from textlode.models.documents import Documents, Fields, language_of, read_texts
 from textlode.models.labels import read_labels
 from textlode.models.suggestions import candidate_count, doubts, most_useful
 from textlode.models.vectorizer import Vectorizer
@@ -33,7 +34,7 @@ def suggest(
     k: int = 10,
     *,
     model: Classifier | None = None,
-    language: str = "english",
+    language: str | Analyzer | None = None,
     fields: Fields = None,
     random_state: int = 0,
 ) -> list[int]:
@@ -44,7 +45,7 @@ def suggest(
     """
     check_number("k", k, whole=True, most=MOST_SUGGESTIONS)
     check_seed(random_state)
-    table = to_table(docs)
+    table, language = to_table(docs), language_of(docs, language)
     known = read_labels([None] * len(table) if labels is None else labels)
     if known.total != len(table):
         raise InputError(
@@ -65,7 +66,7 @@ def suggest(
         weights = doubts(chances, model.multilabel_)
     best = np.argsort(-weights * written, kind="stable")[:count]
     compared = np.append(rest[best], random.permutation(known.rows)[:_MOST_COMPARED])
-    rows = Vectorizer("sublinear", language=language if model is None else model.language).fit_rows(
+    rows = Vectorizer("sublinear", language=language if model is None else model.scorer_.vectorizer.language).fit_rows(
         texts.take(compared)
     )
     chosen = most_useful(rows.slice(0, len(best)), weights[best], rows.slice(len(best), len(rows)), k)

@@ -42,7 +42,7 @@ def stats(
 ) -> None:
     """Count words, n-grams and collocations, and fit Zipf's and Heaps's laws. --where also finds keywords."""
     from textlode.api.corpus_statistics import selection_statistics, statistics_charts, statistics_tables
-    from textlode.api.sources import language_of
+    from textlode.api.sources import source_language
     from textlode.evaluate.plots import save_charts
 
     check_outputs(output, plot, sources)
@@ -53,7 +53,7 @@ def stats(
         sources,
         where,
         reading | {"ray": ray},
-        language=language or language_of(sources),
+        language=language or source_language(sources),
         stem=stem,
         fields=field or None,
     )

@@ -30,7 +30,7 @@ def suggest(
     reading: Reading,
 ) -> None:
     """List the unlabelled documents that are most worth labelling next."""
-    from textlode.api.sources import language_of, load_documents
+    from textlode.api.sources import load_documents, source_language
     from textlode.api.suggesting import leading_model, suggest_records
 
     check_outputs(output, None, sources)
@@ -43,7 +43,7 @@ def suggest(
         text=reading.get("text", ()),
         separator=separator,
         layout="sheet" if output else "records" if json else "brief",
-        language=language or language_of(rest),
+        language=language or source_language(rest),
         fields=field or None,
     )
     show(records, json, output)

@@ -68,7 +68,7 @@ def train(
     The report says how it does on held-out ones.
     """
     from textlode.api.classification import check_model_path, train_classifier
-    from textlode.api.sources import language_of, load_documents
+    from textlode.api.sources import load_documents, source_language
     from textlode.api.tagging import is_tagging
 
     check_model_path(path)
@@ -95,7 +95,7 @@ def train(
         mistakes=mistakes,
         beta=beta,
         method=method,
-        language=language or language_of(sources),
+        language=language or source_language(sources),
         fields=_weighted(field, "--field"),
         vectors={name: value for name, value in vectors.items() if value} or None,
         select=select,

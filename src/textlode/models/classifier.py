@@ -14,7 +14,7 @@ from textlode.core.errors import InputError
 from textlode.core.model_file import require, require_array
 from textlode.core.progress import notice
 from textlode.models.base import SAMPLE, TextModel
-from textlode.models.documents import Documents, Fields, held, in_parts
+from textlode.models.documents import Documents, Fields, held, in_parts, language_of
 from textlode.models.labels import Labels, check_trainable, label_key, label_values, listed, read_labels
 from textlode.models.learning import Training
 from textlode.models.methods import find_method
@@ -29,7 +29,7 @@ class Classifier(TextModel):
 
     Args:
         method: a name from ``models.methods.METHODS``, or a scikit-learn classifier.
-        language: a language's name, or an ``Analyzer``.
+        language: a language's name, or an ``Analyzer``. Default: that of an index, or English.
         fields: the fields of a record to read, or a mapping from them to how much their words count.
             Default: ``title`` three times, and ``text``.
         vectors: options of ``Vectorizer`` to use in place of the method's, such as ``{"phrases": ["free money"]}``.
@@ -46,7 +46,7 @@ class Classifier(TextModel):
         self,
         method: Any = "auto",
         *,
-        language: str | Analyzer = "english",
+        language: str | Analyzer | None = None,
         fields: Fields = None,
         vectors: Mapping[str, Any] | None = None,
         select: str | None = None,
@@ -64,7 +64,7 @@ class Classifier(TextModel):
         self._check_seed()
         if self.precision is not None and not (isinstance(self.precision, Real) and 0 < self.precision <= 1):
             raise InputError(f"precision is a share above 0 and up to 1, such as 0.99, not {self.precision!r}.")
-        method, known = find_method(self.method), read_labels(labels)
+        method, known, language = find_method(self.method), read_labels(labels), language_of(docs, self.language)
         docs, unlabeled = method.held(docs), None if unlabeled is None else method.held(unlabeled)
         check_trainable(known, len(docs))
         targets, positive = known.targets, self._positive(known)
@@ -81,7 +81,7 @@ class Classifier(TextModel):
             docs,
             known,
             unlabeled,
-            self._vectorizer(method.vector_options(len(targets))),
+            self._vectorizer(method.vector_options(len(targets)) | {"language": language}),
             estimator,
             self.random_state or 0,
             _HELD_OUT[2 if targets.multilabel or self.precision else 0 if plain else 1],
@@ -179,7 +179,7 @@ class Classifier(TextModel):
             yield "Rules", rules
 
     def _vectorizer(self, options: dict[str, Any]) -> Vectorizer:
-        options |= {"language": self.language} | ({} if self.fields is None else {"fields": self.fields})
+        options |= {} if self.fields is None else {"fields": self.fields}
         if unknown := set(self.vectors or ()) - set(Vectorizer().get_params()):
             raise InputError(f"vectors takes the options of Vectorizer, and {min(unknown)!r} is not one of them.")
         return Vectorizer(**options | dict(self.vectors or {}))

@@ -22,7 +22,7 @@ from textlode.core.row_parts import RowParts
 from textlode.core.sparse import SparseRows, inverse
 from textlode.links.phits import PHITS
 from textlode.models.base import SAMPLE
-from textlode.models.documents import Documents, Fields
+from textlode.models.documents import Documents, Fields, language_of
 from textlode.models.themes import Theme, ThemeModel, add_columns
 from textlode.topics.lsi import LSI
 
@@ -39,7 +39,7 @@ class Clusterer(ThemeModel):
             ``phits`` (each page's main topic in a model of words and links),
             ``agglomerative``, one of its links (``average``, ``complete``, ``single``, ``ward``), or your own
             clusterer of tf-idf vectors.
-        language: a language's name, or an ``Analyzer``.
+        language: a language's name, or an ``Analyzer``. Default: that of an index, or English.
         fields: the fields of a record to read. Default: ``title`` and ``text``.
         ignore: words to leave out, besides the language's stop words.
         lsi: cluster in an LSI space of so many dimensions. There ``auto`` takes ``kmeans``.
@@ -62,7 +62,7 @@ class Clusterer(ThemeModel):
         n_clusters: int | None = None,
         *,
         method: Any = "auto",
-        language: str | Analyzer = "english",
+        language: str | Analyzer | None = None,
         fields: Fields = None,
         ignore: Sequence[str] = (),
         lsi: int | None = None,
@@ -85,10 +85,10 @@ class Clusterer(ThemeModel):
 
     def fit(self, docs: Documents, y: Any = None) -> Self:
         self._check()
-        items = None
+        language, items = language_of(docs, self.language), None
         if self.distance:
             docs, items = _items(docs, html=self.distance == "html")
-        counts = self._count(docs := self._held(docs))
+        counts = self._count(docs := self._held(docs), language)
         more = {"items": items} if items else self._links(docs, counts, learn=True)
         weights = counts.map(self._for_workers()._weights).keep()
         self.space_ = LSI(self.lsi, random_state=self.random_state).fit(weights) if self.lsi else None

@@ -15,6 +15,8 @@ from textlode.vectors.batch import Texts
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from textlode.analysis import Analyzer
+
 Documents = Any  # strings, dicts, a table, or what ``textlode.read`` gives
 Fields = str | Sequence[str] | Mapping[str, float] | None
 
@@ -40,6 +42,13 @@ def in_parts(docs: Documents) -> Parts | None:
     if isinstance(docs, Parts):
         return docs
     return docs.shards() if type(docs).__module__.startswith("textlode.") and getattr(docs, "cluster", None) else None
+
+
+def language_of(docs: Documents, given: "str | Analyzer | None") -> "str | Analyzer":
+    """The language given, or else that of the index that the documents are or were found in, or else English."""
+    if given is not None:
+        return given
+    return getattr(docs, "analyzer", "english") if type(docs).__module__.startswith("textlode.") else "english"
 
 
 def take_documents(docs: Documents, rows: np.ndarray) -> Documents:

@@ -7,7 +7,7 @@ import numpy as np
 from textlode.analysis import Analyzer
 from textlode.cluster.canopies import find_canopies
 from textlode.core.errors import check_number
-from textlode.models.documents import Documents, Fields, read_texts
+from textlode.models.documents import Documents, Fields, language_of, read_texts
 from textlode.models.vectorizer import Vectorizer
 
 THRESHOLD = 0.85
@@ -22,7 +22,7 @@ class Duplicates:
 
 
 def find_duplicates(
-    docs: Documents, threshold: float = THRESHOLD, *, language: str | Analyzer = "english", fields: Fields = None
+    docs: Documents, threshold: float = THRESHOLD, *, language: str | Analyzer | None = None, fields: Fields = None
 ) -> list[Duplicates]:
     """Groups of near-duplicates, the largest first.
 
@@ -34,7 +34,7 @@ def find_duplicates(
     texts = read_texts(docs, fields)
     if not texts.strings.offsets[-1] - texts.strings.offsets[0]:
         return []
-    rows = Vectorizer("boolean", features=["words", "words:2"], language=language).fit_rows(texts)
+    rows = Vectorizer("boolean", features=["words", "words:2"], language=language_of(docs, language)).fit_rows(texts)
     members, groups = find_canopies(rows, threshold).members, []
     for number in np.argsort(-members.lengths, kind="stable")[: np.count_nonzero(members.lengths > 1)].tolist():
         group = members.slice(number, number + 1)

@@ -61,7 +61,7 @@ class ThemeModel(TextModel):
     """
 
     kind: str
-    language: str | Analyzer
+    language: str | Analyzer | None
     fields: Fields
     ignore: Sequence[str]
     labels_: np.ndarray
@@ -142,9 +142,9 @@ class ThemeModel(TextModel):
         ]
         yield f"{counted(len(rows), self.kind)} of {counted(len(self.labels_), 'document')}", rows
 
-    def _count(self, docs: Documents) -> RowParts:
+    def _count(self, docs: Documents, language: str | Analyzer) -> RowParts:
         self._check_seed()
-        self.vectorizer_, counts = count_words(docs, self.language, self.fields)
+        self.vectorizer_, counts = count_words(docs, language, self.fields)
         ignored = self.ignore if isinstance(self.ignore, str) else " ".join(self.ignore or ())
         self.ignored_ = self.vectorizer_.rows([ignored]).indices
         self._counts = counts.map(_without, self.ignored_).keep()

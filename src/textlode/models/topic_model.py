@@ -16,7 +16,7 @@ from textlode.core.row_parts import RowParts
 from textlode.core.sparse import SparseRows, inverse
 from textlode.links.phits import PHITS
 from textlode.models.base import SAMPLE
-from textlode.models.documents import Documents, Fields
+from textlode.models.documents import Documents, Fields, language_of
 from textlode.models.themes import Theme, ThemeModel, add_columns
 from textlode.models.word_counts import top_terms
 from textlode.topics.base import MOST_TOPICS
@@ -37,7 +37,7 @@ class TopicModel(ThemeModel):
         method: ``lda``, ``plsa``, ``lsi``, ``phits`` (PLSA of words and links), or your own transformer of word counts
             that has ``components_``.
             With ``lsi`` a document gets signed coordinates in place of a mixture.
-        language: a language's name, or an ``Analyzer``.
+        language: a language's name, or an ``Analyzer``. Default: that of an index, or English.
         fields: the fields of a record to read. Default: ``title`` and ``text``.
         ignore: words to leave out, besides the language's stop words.
 
@@ -55,7 +55,7 @@ class TopicModel(ThemeModel):
         n_topics: int | None = None,
         *,
         method: Any = "lda",
-        language: str | Analyzer = "english",
+        language: str | Analyzer | None = None,
         fields: Fields = None,
         ignore: Sequence[str] = (),
         random_state: int | None = 0,
@@ -83,7 +83,8 @@ class TopicModel(ThemeModel):
             check_number("n_topics", self.n_topics, whole=True, most=MOST_TOPICS)
         if not hasattr(self.method, "fit"):
             check_choice("method", self.method, METHODS)
-        counts = self._count(docs := self._held(docs))
+        language = language_of(docs, self.language)
+        counts = self._count(docs := self._held(docs), language)
         links = self._links(docs, counts, learn=True)
         self.estimator_ = self._new_estimator(counts)
         self.estimator_.fit(counts if self.method == "plsa" else self._input(counts.whole()), **links)

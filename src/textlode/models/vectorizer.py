@@ -15,7 +15,15 @@ from textlode.core.parts import Parts
 from textlode.core.row_parts import RowParts
 from textlode.core.sparse import SparseRows
 from textlode.models.base import SAMPLE, TextModel
-from textlode.models.documents import Documents, Fields, field_weights, positive_weights, read_texts, texts_in_parts
+from textlode.models.documents import (
+    Documents,
+    Fields,
+    field_weights,
+    language_of,
+    positive_weights,
+    read_texts,
+    texts_in_parts,
+)
 from textlode.vectors.batch import Texts
 from textlode.vectors.features import CharacterGrams, Features, WordGrams
 from textlode.vectors.own_features import Metadata, Patterns, Phrases
@@ -35,7 +43,7 @@ class Vectorizer(TextModel):
         weighting: ``boolean``, ``count``, ``tf``, ``tfidf``, ``tfidf-max``, ``sublinear``, ``bm25`` or ``conditional``.
         features: ``"words"``, ``"words:2"`` for pairs, ``"chars:4"`` for runs of four characters, and so on. Give
             one, a list, or a mapping to weights.
-        language: a language's name, or an ``Analyzer``.
+        language: a language's name, or an ``Analyzer``. Default: that of an index, or English.
         fields: the fields of a record to read, or a mapping from them to how much their words count.
             Default: ``title`` and ``text``.
         stop_words: True drops the language's stop words; a list drops those words.
@@ -54,7 +62,7 @@ class Vectorizer(TextModel):
         weighting: str = "tfidf",
         *,
         features: str | Sequence[str] | Mapping[str, float] = "words",
-        language: str | Analyzer = "english",
+        language: str | Analyzer | None = None,
         fields: Fields = None,
         stop_words: bool | Sequence[str] = False,
         min_df: float = 1,
@@ -87,7 +95,7 @@ class Vectorizer(TextModel):
 
     def fit_parts(self, docs: Documents) -> RowParts:
         """``fit_rows``, with the rows left where the documents are."""
-        space, texts = self._new_space(), self.text_parts(docs)
+        space, texts = self._new_space(language_of(docs, self.language)), self.text_parts(docs)
         if not len(texts):
             raise InputError("There are no documents to learn from.")
         texts = texts.map(_with_metadata, _listed(self.metadata))
@@ -128,7 +136,7 @@ class Vectorizer(TextModel):
         rows = [{"feature": names[n], "documents": int(counts[n])} for n in np.argsort(-counts, kind="stable")[:10]]
         yield f"{self!r}, with {counted(len(names), 'feature')}. The commonest:", rows
 
-    def _new_space(self) -> VectorSpace:
+    def _new_space(self, language: str | Analyzer) -> VectorSpace:
         for name, cut in (("min_df", self.min_df), ("max_df", self.max_df)):
             if not (0 <= cut <= 1 if isinstance(cut, float) else isinstance(cut, Integral) and cut >= 0):
                 raise InputError(f"{name} is a whole number of documents or a share from 0.0 to 1.0, not {cut!r}.")
@@ -146,7 +154,7 @@ class Vectorizer(TextModel):
         weight = _OWN_WEIGHT if weighting.unit_length else 1
         blocks += [Block(kind, weight) for kind in own if isinstance(kind, Features)]
 
-        analyzer = self.language if isinstance(self.language, Analyzer) else Analyzer(self.language)
+        analyzer = language if isinstance(language, Analyzer) else Analyzer(language)
         if self.stop_words and self.stop_words is not True:
             settings: dict[str, Any] = analyzer.settings | {"stop_words": self.stop_words}
             analyzer = Analyzer(**settings)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
+from textlode.analysis.analyzer import Analyzer
 from textlode.core.display import MOST_ROWS, Section, Shown, counted
 from textlode.core.lazy import on_demand
 from textlode.search.facets import Facet
@@ -80,6 +81,11 @@ class Hits(Shown, Sequence[Hit]):
 
     def __init__(self, request: "Request", query: str | Query, keys: np.ndarray) -> None:
         self.request, self._query, self.ranked = request, query, keys
+
+    @property
+    def analyzer(self) -> Analyzer:
+        """The index's, which a model reads these documents with."""
+        return self.request.snapshot.analyzer
 
     @on_demand
     def query(self) -> Query:
