@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textlode.core.model_file import Saveable
+from textlode.core.model_file import Saveable, require
 from textlode.core.sparse import SparseRows
 from textlode.links.graph import LinkGraph
 
@@ -67,6 +67,9 @@ class Rule(Saveable):
     def __init__(self, branches: list[Branch], body: str, right: int, wrong: int, confidence: float) -> None:
         self.branches, self.body = branches, body
         self.right, self.wrong, self.confidence = right, wrong, confidence
+
+    def _verify(self) -> None:
+        require(all(isinstance(name, str) for name in [self.body, *self.predicates]))
 
     def __repr__(self) -> str:
         return f"<Rule {self.body}: {self.right} right, {self.wrong} wrong>"

@@ -74,7 +74,7 @@ class Block(Saveable):
             part.values[:] /= np.asarray(matrix[rows, context_of[part.columns]]).ravel()
 
     def _verify(self) -> None:
-        require(isinstance(self.keys, StringTable))
+        require(isinstance(self.keys, StringTable) and type(self.weight) is type(self.mean_length) is float)
         require_array(self.idf, np.float32, len(self.keys))
         require_array(self.frequencies, np.int32, len(self.keys))
 
@@ -200,6 +200,7 @@ class VectorSpace(Saveable):
 
     def _verify(self) -> None:
         require(isinstance(self.terms, StringTable) and set(map(type, self.spellings)) <= {str})
+        require(type(self.weighting.code) is int and type(self.weighting.unit_length) is bool)
         require_array(self.shown, np.integer, len(self.terms), within=range(len(self.spellings)))
         for block in self.blocks:
             block.features.verify_keys(block.keys.strings, len(self.terms))
