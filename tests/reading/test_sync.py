@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 import textlode as tl
-from textlode.api import sync as syncing
+from textlode.api.indexing import sync_run
 from textlode.api.sources import load_documents
 from textlode.index.writer import Writer
 from textlode.reading import gathering
@@ -25,7 +25,7 @@ def index(tmp_path):
 
 
 def sync(index, *sources, reading=None, **options):
-    result = syncing.sync(index, tl.read(*sources, **reading or {}), **options)
+    result = index.sync(tl.read(*sources, **reading or {}), **options)
     return result.read, result.unchanged, result.gone
 
 
@@ -74,7 +74,7 @@ def test_a_file_that_goes_bad_keeps_its_documents_and_is_reported_each_time(inde
     sync(index, docs)
     write("docs/a.txt", bytes(range(256)))
     for _ in range(2):
-        assert [each.path for each in syncing.sync(index, tl.read(docs)).skipped] == [str(docs / "a.txt")]
+        assert [each.path for each in index.sync(tl.read(docs)).skipped] == [str(docs / "a.txt")]
     assert "apple" in texts(index)
 
 
@@ -88,9 +88,9 @@ def test_new_options_and_deleted_documents_are_noticed(index, docs):
 
 def test_an_interrupted_run_resumes(index, docs, monkeypatch):
     monkeypatch.setattr(gathering, "_BATCH_SECONDS", 0)
-    monkeypatch.setattr(syncing, "FIRST_COMMIT_SECONDS", 0)
+    monkeypatch.setattr(sync_run, "FIRST_COMMIT_SECONDS", 0)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(syncing.Run, "_admit", lambda *_: (_ for _ in ()).throw(KeyboardInterrupt))
+        patch.setattr(sync_run.Run, "_admit", lambda *_: (_ for _ in ()).throw(KeyboardInterrupt))
         sync(index, docs)
     assert texts(tl.Index.open(index.path)) == ["apple", "banana"]
     assert sync(index, docs) == (1, 2, 0) and len(index) == 4
@@ -251,7 +251,7 @@ def test_numbers_in_json_strings_filter_and_stay_as_written(index, write):
 
 
 def test_a_large_table_is_indexed_again_only_from_its_first_change(write, tmp_path, monkeypatch):
-    monkeypatch.setattr("textlode.api.sync._LARGE_FILE_BYTES", 0)
+    monkeypatch.setattr(sync_run, "_LARGE_FILE_BYTES", 0)
     monkeypatch.setattr("textlode.reading.tables.json_rows.BATCH_BYTES", 1000)
     rows = [f'{{"id": "{number}", "text": "row {number} of many"}}\n' for number in range(100, 300)]
     index, indexed, add = tl.Index.create(), [], Writer.add

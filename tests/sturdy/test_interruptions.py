@@ -12,7 +12,7 @@ import pytest
 from fixtures.answers import embed
 
 import textlode as tl
-from textlode.api import sync
+from textlode.api.indexing import sync_run
 from textlode.core.errors import LockedError, StorageError
 from textlode.core.files import replacing
 from textlode.index.directory import MANIFEST
@@ -96,7 +96,7 @@ def recover(path, job, start, states):
 
 @pytest.fixture(autouse=True)
 def commit_after_each_file(monkeypatch):
-    monkeypatch.setattr(sync, "FIRST_COMMIT_SECONDS", 0)
+    monkeypatch.setattr(sync_run, "FIRST_COMMIT_SECONDS", 0)
     monkeypatch.setattr("textlode.reading.gathering._BATCH_SECONDS", 0)
 
 

@@ -7,7 +7,7 @@ import pytest
 from fixtures.answers import archives, ask_index, ask_model, embed, recorded, stored_classes, unpack
 
 import textlode as tl
-from textlode.api.ledger import Ledger
+from textlode.api.indexing.ledger import Ledger
 from textlode.core import model_file
 from textlode.core.errors import StorageError
 from textlode.index import manifest

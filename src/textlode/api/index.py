@@ -26,7 +26,7 @@ from textlode.search.similar import like
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from textlode.api.sync import SyncResult
+    from textlode.api.indexing.sync_run import SyncResult
     from textlode.distributed.cluster import Cluster
     from textlode.distributed.coordinator import Servers
     from textlode.index.writer import Changes, Writer
@@ -139,7 +139,7 @@ class Index(Shown):
     @contextmanager
     def writing(self, threads: int | None = None) -> Iterator["Writer"]:
         """Hold the writer for a job of several steps, which is committed at its end."""
-        from textlode.api.anchors import AnchorKeeper
+        from textlode.api.indexing.anchors import AnchorKeeper
         from textlode.index.writer import writing
         from textlode.search.meaning.upkeep import tidy
 
@@ -166,7 +166,7 @@ class Index(Shown):
         ``docs`` is ``textlode.read(...)``, dicts, strings, or an Arrow, pandas or polars table. A known id from the
         same source replaces its document. One that another source holds is an error, unless ``replace`` is true.
         """
-        from textlode.api.adding import add_documents
+        from textlode.api.indexing.adding import add_documents
 
         return add_documents(self, docs, types or {}, replace, threads)
 
@@ -175,7 +175,7 @@ class Index(Shown):
 
         A long run commits in batches, so an interrupted one resumes. Takes ``add``'s options.
         """
-        from textlode.api.sync import sync
+        from textlode.api.indexing.sync import sync
 
         return sync(self, documents, **options)
 
@@ -196,7 +196,7 @@ class Index(Shown):
 
         The values outlive merges and the replacement of their documents. New fields of strings are keywords.
         """
-        from textlode.api.updating import update
+        from textlode.api.indexing.updating import update
 
         self.refresh()
         update(self, ids, values)
@@ -223,7 +223,7 @@ class Index(Shown):
                 a mapping from ids, or the name of a field. An id may be repeated, once for each passage.
             replace: first drop the vectors that are there, as a change of model requires.
         """
-        from textlode.api.embedding import embed
+        from textlode.api.indexing.embedding import embed
 
         return embed(self, model, vectors, ids, replace)
 
@@ -275,10 +275,10 @@ class Index(Shown):
 
     def shards(self, where: Where = None, fields: Sequence[str] | None = None) -> "TableParts | pa.Table":
         """``select``, but the documents stay on the cluster, if there is one. Models take them as they take a table."""
-        from textlode.distributed.documents import tables
-
         if self.cluster is None:
             return self.select(where, fields)
+        from textlode.distributed.documents import tables
+
         searcher = self.searcher
         names = searcher.table(np.zeros(0, np.int64), fields).column_names
         return tables(self.cluster, searcher.snapshot, searcher.restriction(where), names)
@@ -296,7 +296,7 @@ class Index(Shown):
 
     def links(self, id: str | int) -> dict[str, list[dict[str, Any]]]:
         """A page's links, ``in`` and ``out``, each with its anchor text and the other page's id, title and url."""
-        from textlode.api.page_table import page_links
+        from textlode.api.indexing.page_table import page_links
 
         return page_links(self.snapshot, id)
 

@@ -43,7 +43,6 @@ def index(
     """
     from textlode.api.list_files import read_stop_words, read_synonyms
     from textlode.api.opening import open_or_create
-    from textlode.api.sync import sync
     from textlode.index.directory import is_index
     from textlode.reading.reader import read
 
@@ -60,7 +59,7 @@ def index(
         codec=codec,
     )
     options = {"replace": replace, "reread": reread, "allow_empty": allow_empty}
-    result = sync(opened, documents, types=assignments(types, str), threads=threads, **options)
+    result = opened.sync(documents, types=assignments(types, str), threads=threads, **options)
     skipped = [{"path": each.path, "reason": each.reason} for each in result.skipped]
     files = f"Files: {result.read:,} read, {result.unchanged:,} unchanged, {result.gone:,} gone."
     changes = f"Documents: {result.added:,} added, {result.replaced:,} replaced, {result.deleted:,} deleted."

@@ -28,11 +28,22 @@ def add_documents(index: "Index", docs: Any, types: Mapping[str, str], replace: 
         writer.take_over = replace
         writer.set_types(types)
         if index.cluster and isinstance(docs, Documents):
-            from textlode.api.cluster_sync import add_files
-
-            add_files(writer, docs)
+            _add_on_cluster(writer, docs)
         else:
             for batch in to_batches(docs):
                 add_batch(writer, batch)
                 advance(len(batch.table))
     return writer.changes
+
+
+def _add_on_cluster(writer: Writer, documents: Documents) -> None:
+    from textlode.distributed.building import Build
+    from textlode.distributed.writer import ClusterWriter
+
+    assert isinstance(writer, ClusterWriter)
+    build = Build(writer, documents, documents.listing.files)
+    found = build.settle(replacing=False)
+    later = found.later
+    writer.check_sources(found.ids.take(later), found.sources.take(later - 1), found.sources.take(later))
+    build.finish()
+    documents.conclude(bool(build.counts))

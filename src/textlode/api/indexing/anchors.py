@@ -1,11 +1,11 @@
 """Keeps the ``anchors`` field of an index's pages equal to what the other pages' links call them."""
 
-from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 from weakref import proxy
 
 import numpy as np
 
+from textlode.api.indexing.link_fields import ATTACHMENT, LINKS, URL, choose_cells, link_fields, page_cells
 from textlode.core.strings import Strings
 from textlode.index import cells
 from textlode.index.columns import Column
@@ -15,27 +15,11 @@ from textlode.index.rows import Rows, joined
 from textlode.index.side_columns import SideColumn
 
 if TYPE_CHECKING:
-    from textlode.api.page_table import PageTable
+    from textlode.api.indexing.page_table import PageTable
     from textlode.index.commit import Change
     from textlode.index.writer import Writer
 
-ANCHORS, DISPLACED, LINKS, URL = "anchors", "anchors_2", "links", "url"
-ATTACHMENT = "links"
-
-
-def link_fields(names: Iterable[str]) -> list[str]:
-    """Those that are ``url`` or ``links`` in any letter case."""
-    return sorted({name for name in names if name.lower() in (URL, LINKS)})
-
-
-def page_cells(found: Mapping[str, Strings]) -> tuple[Strings, Strings, Strings]:
-    """Documents' ids, URLs and links, from their cells of ``id`` and of the ``link_fields``."""
-    merged = dict.fromkeys([URL, LINKS], cells.nulls(len(found[ID])))
-    for name in link_fields(found):
-        merged[name.lower()] = _choose(
-            cells.first_bytes(found[name]) != cells.NULL[0], found[name], merged[name.lower()]
-        )
-    return found[ID], merged[URL], merged[LINKS]
+ANCHORS, DISPLACED = "anchors", "anchors_2"
 
 
 def set_values(writer: "Writer", change: "Change") -> None:
@@ -106,7 +90,7 @@ class AnchorKeeper:
 
     def _table(self, start: bool = False) -> "PageTable | None":
         if self.pages is None and (start or ATTACHMENT in self.writer.draft.attachments):
-            from textlode.api.page_table import PageTable
+            from textlode.api.indexing.page_table import PageTable
 
             self.pages = PageTable.of(self.writer.draft)
         return self.pages
@@ -121,16 +105,12 @@ class AnchorKeeper:
                 self.writer.note(
                     f"{ANCHORS} holds the text of the links to a page, so their own is kept as {DISPLACED}."
                 )
-            rows.columns[DISPLACED] = _choose(moved, held, rows[DISPLACED])
+            rows.columns[DISPLACED] = choose_cells(moved, held, rows[DISPLACED])
         if ANCHORS in rows.columns or np.any(cells.first_bytes(anchors) != null):
-            rows.columns[ANCHORS] = _choose(own & ~moved, held, anchors)
+            rows.columns[ANCHORS] = choose_cells(own & ~moved, held, anchors)
         vars(rows).pop("ends", None)  # the sizes have changed
 
 
 def _has_anchors(links: Strings) -> bool:
     """Whether any cell is JSON, or text that opens as JSON does. Other cells hold bare targets."""
     return bool(np.isin(cells.first_bytes(links), [cells.JSON[0], *b"[{"]).any())
-
-
-def _choose(first: np.ndarray, one: Strings, other: Strings) -> Strings:
-    return Strings.concatenate([one, other]).take(np.arange(len(one)) + len(one) * ~first)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import xxhash
 
-from textlode.api.anchors import set_values
+from textlode.api.indexing.anchors import set_values
 from textlode.core.strings import Strings, StringTable
 from textlode.index.commit import Change
 from textlode.index.fields import ID, SOURCE

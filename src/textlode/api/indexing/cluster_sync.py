@@ -1,25 +1,13 @@
-"""``sync`` and ``add`` for files that a cluster reads. They differ in what an id that is held twice means."""
+"""A run of ``sync`` whose files a Ray cluster reads."""
 
 from collections import Counter
 
 import numpy as np
 
-from textlode.api.sync import Run
+from textlode.api.indexing.sync_run import Run
 from textlode.distributed.building import Build
 from textlode.distributed.writer import ClusterWriter
-from textlode.index.writer import Writer
-from textlode.reading.reader import Documents
 from textlode.reading.walk import File
-
-
-def add_files(writer: Writer, documents: Documents) -> None:
-    assert isinstance(writer, ClusterWriter)
-    build = Build(writer, documents, documents.listing.files)
-    found = build.settle(replacing=False)
-    later = found.later
-    writer.check_sources(found.ids.take(later), found.sources.take(later - 1), found.sources.take(later))
-    build.finish()
-    documents.conclude(bool(build.counts))
 
 
 class ClusterRun(Run):

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
-from textlode.api.ledger import Ledger, is_gone
+from textlode.api.indexing.ledger import Ledger, is_gone
 from textlode.core.errors import InputError
 from textlode.reading.walk import Listing, fits_wildcard, printable
 

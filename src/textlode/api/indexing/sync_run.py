@@ -1,4 +1,4 @@
-"""Keeps an index up to date with files: reads the new and changed ones, and drops those that are gone."""
+"""One run of ``sync``: which files to read, which of their rows to admit, and when to commit."""
 
 import time
 from collections import Counter
@@ -6,17 +6,15 @@ from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 
-from textlode.api.adding import add_batch
-from textlode.api.gone_files import gone_files
-from textlode.api.id_claims import Claims, holders_in_index
-from textlode.api.ledger import ATTACHMENT, Ledger
-from textlode.api.moving import carry_values, values_wait
-from textlode.core.errors import InputError
+from textlode.api.indexing.adding import add_batch
+from textlode.api.indexing.gone_files import gone_files
+from textlode.api.indexing.id_claims import Claims, holders_in_index
+from textlode.api.indexing.ledger import ATTACHMENT, Ledger
+from textlode.api.indexing.moved_values import values_wait
 from textlode.core.strings import Strings
 from textlode.index import fields
 from textlode.index.writer import Writer
@@ -24,9 +22,6 @@ from textlode.reading.batches import Batch, digest_of, joined
 from textlode.reading.columns import repeated, with_column
 from textlode.reading.reader import Documents
 from textlode.reading.walk import File, Skipped
-
-if TYPE_CHECKING:
-    from textlode.api.index import Index
 
 # The first commit comes soon, so that a run that is stopped early has something to resume from.
 FIRST_COMMIT_SECONDS, LONGEST_COMMIT_SECONDS = 3.0, 60.0
@@ -47,44 +42,6 @@ class SyncResult:
     unchanged: int = 0
     gone: int = 0
     skipped: list[Skipped] = field(default_factory=list)
-
-
-def sync(
-    index: "Index",
-    documents: Documents,
-    *,
-    types: Mapping[str, str] | None = None,
-    replace: bool = False,
-    reread: bool = False,
-    allow_empty: bool = False,
-    threads: int | None = None,
-) -> SyncResult:
-    """Bring the index up to date with ``textlode.read(...)``, committing between files as the run goes on.
-
-    replace: let a table's rows overwrite documents of other sources that have the same ids.
-    reread: read unchanged files too.
-    allow_empty: drop the documents of a folder that is now empty, or of a disk that is no longer mounted in it.
-    """
-    if not isinstance(documents, Documents):
-        raise InputError("sync takes the result of textlode.read. For other documents, use add.")
-    with index.writing(threads) as writer:
-        writer.set_types(types or {})
-        kind = Run
-        if index.cluster:
-            from textlode.api.cluster_sync import ClusterRun
-
-            kind = ClusterRun
-        run = kind(writer, documents, replace, reread, set(types or ()))
-        run.drop_gone(allow_empty)
-        run.read()
-        carry_values(writer, run.before, run.gone | run.files.keys())
-    documents.conclude(run.has_documents() or bool(run.clashes))
-    if run.clashes:
-        raise InputError(
-            f"{run.clashes[0]}. The other files were indexed. To keep both, use --prefix-ids (prefix_ids=True in "
-            "read). To overwrite the older documents, use --replace (replace=True)."
-        )
-    return run.result
 
 
 class Run:

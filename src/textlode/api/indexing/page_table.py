@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from textlode.api.anchors import ATTACHMENT, URL, link_fields, page_cells
+from textlode.api.indexing.link_fields import ATTACHMENT, URL, link_fields, page_cells
 from textlode.core.strings import PADDING, Strings, StringTable
 from textlode.index import cells
 from textlode.index.array_file import Contents

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from textlode.api.anchors import link_fields, set_values
+from textlode.api.indexing.anchors import set_values
+from textlode.api.indexing.link_fields import link_fields
 from textlode.core.errors import InputError
 from textlode.core.strings import Strings
 from textlode.index import cells, fields

@@ -1,0 +1,32 @@
+"""The fields that make a document a linked page."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from textlode.core.strings import Strings
+from textlode.index import cells
+from textlode.index.fields import ID
+
+LINKS, URL = "links", "url"
+ATTACHMENT = "links"  # where a commit keeps its ``PageTable``
+
+
+def link_fields(names: Iterable[str]) -> list[str]:
+    """Those that are ``url`` or ``links`` in any letter case."""
+    return sorted({name for name in names if name.lower() in (URL, LINKS)})
+
+
+def page_cells(found: Mapping[str, Strings]) -> tuple[Strings, Strings, Strings]:
+    """Documents' ids, URLs and links, from their cells of ``id`` and of the ``link_fields``."""
+    merged = dict.fromkeys([URL, LINKS], cells.nulls(len(found[ID])))
+    for name in link_fields(found):
+        merged[name.lower()] = choose_cells(
+            cells.first_bytes(found[name]) != cells.NULL[0], found[name], merged[name.lower()]
+        )
+    return found[ID], merged[URL], merged[LINKS]
+
+
+def choose_cells(first: np.ndarray, one: Strings, other: Strings) -> Strings:
+    """The cells of ``one`` where ``first`` is true, and elsewhere those of ``other``."""
+    return Strings.concatenate([one, other]).take(np.arange(len(one)) + len(one) * ~first)
