@@ -99,6 +99,22 @@ def test_a_table_that_cannot_be_split_is_read_whole(both, tmp_path, caplog, trou
     assert "one task reads all of it" in caplog.text
 
 
+def test_a_span_that_lacks_a_named_column_costs_no_row(both, tmp_path):
+    records = [{"id": n, "body": own["text"]} | ({"more": "oven"} if n > 400 else {}) for n, own in enumerate(RECORDS)]
+    assert sync(both, write_lines(tmp_path / "rows.jsonl", records), text=["body", "more"]).added == 500
+
+
+def test_a_table_s_troubles_are_told_once(both, tmp_path, caplog):
+    path = write_lines(
+        tmp_path / "rows.jsonl", [7 if n % 200 == 99 else own | {"text": None} for n, own in enumerate(RECORDS)]
+    )
+    (skipped,) = both[1].sync(tl.read(path)).skipped
+    assert skipped.reason.startswith("line 100 is not") and "left out in 3 of its" in skipped.reason
+    assert len(both[1]) == 497 and caplog.text.count("its text column is empty") == 1
+    with pytest.raises(InputError, match=r"^Cannot read .*other\.jsonl: there is no field 'key'"):
+        both[1].sync(tl.read(write_lines(tmp_path / "other.jsonl", RECORDS), id="key"))
+
+
 @pytest.mark.parametrize("options", [{}, {"passages": 8}, {"prefix_ids": True}])
 def test_ids_that_repeat_across_spans_are_numbered_as_by_one_reader(both, tmp_path, options):
     repeated = [own | {"id": str(n % 170 if n % 9 else 7)} for n, own in enumerate(RECORDS)]

@@ -49,16 +49,23 @@ def test_statistics_and_extraction(pair, table, shards):
     assert len(found) > 3 and found.equals(tl.extract_table("email", pair[0]))
 
 
+def test_an_unknown_column_is_no_fault_of_the_cluster(shards):
+    with pytest.raises(KeyError, match="colour"):
+        shards["colour"]
+
+
 def test_other_methods_work_here_and_say_so(table, shards):
     found = tl.Classifier("svm").fit(shards, shards["label"]).predict(shards)
     assert found.tolist() == tl.Classifier("svm").fit(table, table["label"]).predict(table).tolist()
 
 
 def test_a_lost_share_of_the_training_documents_is_an_error(cluster, pair):
-    kept = pair[1].shards().map(len).keep()
+    docs = pair[1].shards()
+    kept = docs.map(len).keep()
     cluster.kill(kept.holder._workers.actors[0])
     with pytest.raises(ClusterError, match="run it again"):
         kept.sum(int)
+    assert docs.map(len).keep().sum(int) == len(docs)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,8 @@
 """Sharded answers equal those of one machine."""
 
+import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 
 import pytest
 from fastapi.testclient import TestClient
@@ -98,8 +100,9 @@ def test_accents_are_settled_over_all_shards(cluster, tmp_path):
     assert found == local.search("universite ville", 64) and len(found) == len(local)
 
 
-def test_mistakes_read_as_they_do_on_one_machine(pair):
+def test_mistakes_read_as_they_do_on_one_machine(cluster, pair, monkeypatch):
     _, sharded = pair
+    monkeypatch.setattr(sharded.cluster, "_errors", nullcontext)  # No call fails, so Ray logs no traceback.
     with pytest.raises(QueryError, match="colour"):
         sharded.search("moon", where="colour:red")
     with pytest.raises(InputError, match=r"^Only dates are counted by year"):
@@ -133,6 +136,25 @@ def test_shards_follow_commits_and_never_answer_in_part(cluster, tmp_path):
     with pytest.raises(ClusterError, match="changed while the cluster was reading"):
         before.facets("label")
     assert sharded.search("rocket") == local.search("rocket")
+
+
+def test_the_workbench_s_shards_open_each_commit_before_it_is_searched(cluster, tmp_path):
+    from textlode.web.app import create_app
+
+    local = in_segments(tmp_path / "changing", articles(200), 2)
+    sharded = tl.Index.open(local.path, ray="auto")
+    counted, count = [], sharded.count
+    sharded.count = lambda: counted.append(count())
+    with TestClient(create_app(sharded), base_url="http://127.0.0.1") as client:
+        local.update("d1", checked="no")
+        sharded.refresh = lambda: False if counted else tl.Index.refresh(sharded)
+        deadline = time.monotonic() + 120
+        while not counted and time.monotonic() < deadline:
+            time.sleep(0.05)
+        local.update("d2", checked="no")  # which removes a file of the commit that is served
+        assert client.get("/api/search?q=rocket").status_code == 200
+        cluster.kill(sharded.searcher.shards._actors[0])
+        assert client.get("/api/search?q=moon").status_code == 503
 
 
 def test_the_workbench_and_the_commands_work_on_top(cluster, pair, cli):

@@ -26,7 +26,7 @@ from textlode.index.manifest import SegmentRef
 from textlode.reading.reader import Documents
 from textlode.reading.report import Report
 from textlode.reading.tables.spans import Habits
-from textlode.reading.walk import File
+from textlode.reading.walk import File, Skipped
 
 _PATHS_CHECKED = 20
 
@@ -85,10 +85,10 @@ class Build:
         writer.changes.added += self.counts.total() - len(docs)
         writer.changes.replaced += len(docs)
         report = self.documents.report = Report(list(self.documents.listing.skipped))
-        for staged in self.staged:
-            for name, skipped in staged.skipped.items():
+        for own in self._by_file():
+            for name, skipped in _skipped([staged for _, staged in own]).items():
                 report.skipped += skipped
-                report.by_file.setdefault(name, []).extend(skipped)
+                report.by_file[name] = skipped
         for note in dict.fromkeys(note for staged in self.staged for note in staged.notes):
             report.note(note)
 
@@ -129,7 +129,7 @@ class Build:
         shares = []
         for own in self._by_file():
             if any(staged.span and staged.span.is_refused for _, staged in own):
-                notice(f"{own[0][0].files[0].name} is not regular UTF-8 rows, so one task reads all of it.")
+                notice(f"{own[0][0].files[0].name} cannot be read in parts, so one task reads all of it.")
                 shares.append(Share(own[0][0].files))
                 continue
             habits = Habits()
@@ -174,6 +174,17 @@ class Build:
                     given.earlier[id], changed = before, True
                 before += 1 + read.repeats.get(id, 0)
         return changed
+
+
+def _skipped(parts: Sequence[Staged]) -> dict[str, list[Skipped]]:
+    """What one share has skipped or, as one entry, what the spans of one table have."""
+    troubled = [staged.skipped for staged in parts if staged.skipped]
+    if len(troubled) < 2:
+        return troubled[0] if troubled else {}
+    (name,) = troubled[0]
+    first, *_ = entries = [entry for own in troubled for entry in own[name]]
+    reason = f"{first.reason} (rows were left out in {len(troubled):,} of its {len(parts):,} parts)"
+    return {name: [Skipped(first.path, reason, any(entry.retry for entry in entries))]}
 
 
 def _link(staged: Path, target: Path) -> None:

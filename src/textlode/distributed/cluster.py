@@ -48,6 +48,7 @@ class Cluster:
 
     def _join(self, address: str) -> None:
         _keep_off_stdout(self.ray._private.worker)
+        os.environ["RAY_IGNORE_UNHANDLED_ERRORS"] = "1"  # When many tasks fail alike, we report the first.
         quiet = {"log_to_driver": False, "logging_level": logging.ERROR}
         try:
             if address == LOCAL:
@@ -63,7 +64,7 @@ class Cluster:
                     raise ValueError("an address is local, auto or HOST:PORT")
                 socket.create_connection((place.hostname, place.port), _PATIENCE).close()
             self.ray.init(address, **quiet)
-        except (OSError, ValueError, RuntimeError) as error:
+        except Exception as error:  # Ray raises a bare one when a node is slow to start.
             raise ClusterError(
                 f"Cannot join the Ray cluster {address!r}: {_gist(error)}. Run this on one of the cluster's nodes, "
                 "with the address that 'ray start --head' printed, or use 'local' to start a cluster here."
@@ -140,24 +141,21 @@ class Cluster:
         *shared: Any,
     ) -> list[Result]:
         """``split(item, *shared)`` gives ``count`` pieces, and ``join`` takes each n-th. No piece comes here."""
-        call, splitting = (
-            self.share((split, shared)),
-            self.ray.remote(num_returns=count + 1, max_retries=RETRIES)(_split),
-        )
+        call = self.share((split, shared))
+        splitting = self.ray.remote(num_returns=count + 1, max_retries=RETRIES)(_split)
         pieces = [splitting.remote(call, self.pack(item)) for item in items]
         joining = self.ray.remote(max_retries=RETRIES)(join)
         return self.get([joining.remote(*own) for own in list(zip(*pieces, strict=True))[:count]])
 
-    def actors(self, kind: type, numbers: range, restart: bool = True) -> list[Any]:
-        """Actors that go round the nodes by their numbers. With ``restart``, a lost one starts afresh on any node.
+    def actors(self, kind: type, numbers: range) -> list[Any]:
+        """Actors that go round the nodes by their numbers. A lost one starts afresh on any node.
 
         They reserve no core, so that tasks can run beside them. Ray places an actor that reserves nothing at random,
         so each reserves a byte.
         """
         cores = [(core, node["NodeID"]) for node in self.nodes for core in range(math.ceil(node["Resources"]["CPU"]))]
         places = [_on_node(node) for _, node in sorted(cores)] or ["DEFAULT"]
-        options = {"max_restarts": -1, "max_task_retries": RETRIES} if restart else {}
-        remote = self.ray.remote(num_cpus=0, memory=1, **options)(kind)
+        remote = self.ray.remote(num_cpus=0, memory=1, max_restarts=-1, max_task_retries=RETRIES)(kind)
         return [remote.options(scheduling_strategy=places[number % len(places)]).remote() for number in numbers]
 
     def require_shared(self, paths: Sequence[str]) -> None:

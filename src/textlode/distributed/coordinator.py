@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from textlode.core.errors import ClusterError, InputError
+from textlode.core.errors import ClusterError, InputError, TextlodeError
 from textlode.core.strings import Strings
 from textlode.distributed import shard_server
 from textlode.distributed.cluster import Cluster
@@ -116,6 +116,8 @@ class Shards:
                 self._call(n, isinstance(answers[n], Unopened), sums.get(n), question, arguments[n]) for n in waiting
             ]
             answers.update(zip(waiting, map(pickle.loads, self._servers.cluster.get(calls)), strict=True))
+            if mistakes := [answer for answer in answers.values() if isinstance(answer, TextlodeError)]:
+                raise mistakes[0]
             waiting = [number for number in waiting if isinstance(answers[number], Lacking | Unopened)]
             for number in waiting:
                 openings[number] += isinstance(answers[number], Unopened)

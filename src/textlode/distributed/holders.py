@@ -8,6 +8,7 @@ from functools import cached_property, reduce
 from itertools import count, islice
 from typing import Any
 
+from textlode.core.errors import ClusterError
 from textlode.core.parts import Holder, Plan, Step, added, follow
 from textlode.core.progress import notice, progress
 from textlode.distributed.cluster import Cluster, one_core
@@ -53,12 +54,12 @@ class _Workers:
     """An actor for each core. Part n is with actor n modulo their number. They end when nothing refers to them."""
 
     def __init__(self, cluster: Cluster, parts: int) -> None:
-        self.cluster, self.actors = cluster, cluster.actors(_Keeper, range(min(cluster.cores, parts)), restart=False)
+        self.cluster, self.actors = cluster, cluster.actors(_Keeper, range(min(cluster.cores, parts)))
         self.unused: deque[int] = deque()  # the keys of collections to forget
 
 
 class _Held(_Remote):
-    """Parts in actors' memory. If an actor is lost, so is its share, and the job fails with an error."""
+    """Parts in actors' memory. An actor that is lost starts again without its share, and the job fails."""
 
     def __init__(self, workers: _Workers, key: int | None, parts: Sequence[Any]) -> None:
         self.cluster, self._workers, self._key, self.parts = workers.cluster, workers, key, list(parts)
@@ -106,6 +107,8 @@ class _Keeper:
 
     def run(self, key: int | None, jobs: bytes, steps: bytes, target: int | None) -> bytes:
         """Take the steps on some parts, held under ``key`` or else given. Keep the results, or return their sum."""
+        if key is not None and key not in self._held:
+            raise ClusterError("A worker was lost with its share of the documents. Check its node, then run it again.")
         taken, listed = pickle.loads(steps), pickle.loads(jobs)
         results = (follow(given if key is None else self._held[key][n], taken, own) for n, given, own in listed)
         if target is None:

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from textlode.core.errors import TextlodeError
 from textlode.core.strings import Strings
 from textlode.distributed.cluster import one_core
 from textlode.distributed.shards import Shard
@@ -116,8 +117,8 @@ class ShardServer:
         searcher.collection.sums.update(sums)
         try:
             return pickle.dumps(question(searcher, *arguments))
-        except Lacking as lack:
-            return pickle.dumps(lack)
+        except (Lacking, TextlodeError) as error:  # Ray would log a user's mistake with a traceback.
+            return pickle.dumps(error)
 
 
 class Found(NamedTuple):

@@ -36,7 +36,8 @@ def divide(cluster: Cluster, files: Sequence[File], options: ReadOptions) -> lis
     for file in files:
         format = options.format or format_by_name(file.path)
         if len(cuts := _cuts(cluster, file, format)) > 2:
-            shares, room = [*shares, *(Share([file], Span(*span)) for span in pairwise(cuts))], 0
+            shares += (Share([file], Span(*span)) for span in pairwise(cuts))
+            room = 0
             continue
         work = _FILE_BYTES + file.size * (1 if format in ("text", "markdown", *TABLES) else _PARSED)
         if work > room:

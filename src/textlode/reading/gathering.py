@@ -136,7 +136,10 @@ class Gathering:
                 batch = self._batch(table, {"sheet": "keyword"} if source.sheet else reader.types)
                 yield batch if self.options.passages else replace(batch, metadata=reader.metadata)
         except Exception as error:  # One damaged table does not lose the other files.
-            self.report.skip(file, name, *explain(error))
+            reason, retry = explain(error)
+            self.report.skip(file, name, reason, retry)
+            if self.span and not retry:  # One reader would stop here or, knowing the earlier rows, find no fault.
+                self.span.refuse()
         finally:
             if source.path.startswith(self.job.scratch):
                 Path(source.path).unlink(missing_ok=True)

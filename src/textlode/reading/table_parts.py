@@ -20,6 +20,7 @@ class TableParts(Parts):
 
     def __getitem__(self, name: str) -> pa.ChunkedArray:
         """One column, in this process."""
+        _select(self.heading, [name])  # An unknown name fails here, as a table's does.
         return stack(self.each(_select, [name]))[name]
 
     @property

@@ -46,13 +46,13 @@ class Vocabulary:
         words, terms = StringTable(), StringTable()
         counts, places, term_of_word = np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0, np.int64)
         for survey in surveys:
-            numbers, new = words.add(survey.words), (0, len(words) - len(counts))
-            counts, term_of_word = np.pad(counts, new), np.pad(term_of_word, new)
-            places = np.pad(places, new, constant_values=np.iinfo(np.int64).max)
+            numbers = words.add(survey.words)
+            counts, term_of_word = _with_room(counts, len(words)), _with_room(term_of_word, len(words))
+            places = _with_room(places, len(words), np.iinfo(np.int64).max)
             np.add.at(counts, numbers, survey.counts)
             np.minimum.at(places, numbers, survey.places)
             term_of_word[numbers] = terms.add(survey.terms)
-        order, ordered = np.argsort(places, kind="stable"), StringTable()
+        order, ordered = np.argsort(places[: len(words)], kind="stable"), StringTable()
         renumbered = ordered.add(terms.strings.take(term_of_word[order]))
         return cls(words.strings.take(order).tolist(), counts[order], places[order], renumbered, ordered)
 
@@ -82,6 +82,15 @@ def counted_keys(parts: Iterator[tuple[StringTable, np.ndarray]]) -> tuple[Strin
     table, totals = next(parts)
     for keys, counts in parts:
         numbers = table.add(keys.strings)
-        totals = np.pad(totals, (0, len(table) - len(totals)))
+        totals = _with_room(totals, len(table))
         totals[numbers] += counts
-    return table, totals
+    return table, totals[: len(table)]
+
+
+def _with_room(values: np.ndarray, size: int, fill: int = 0) -> np.ndarray:
+    """At least ``size`` values. They double, so that thousands of parts do not each copy all of them."""
+    return (
+        values
+        if size <= len(values)
+        else np.pad(values, (0, max(size - len(values), len(values))), constant_values=fill)
+    )

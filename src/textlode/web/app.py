@@ -14,14 +14,14 @@ from starlette.types import ASGIApp
 from textlode import __version__
 from textlode.api.index import Index
 from textlode.api.jobs import BusyError, Jobs
-from textlode.core.errors import LockedError, StorageError, TextlodeError
+from textlode.core.errors import ClusterError, LockedError, StorageError, TextlodeError
 from textlode.extract.spans import Extractor
 from textlode.web import mining, schemas, searching
 from textlode.web.guard import Access, Guard, refusal
 
 REFRESH_SECONDS = 0.25
 _MEDIA_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
-_STATUSES = {BusyError: 429, LockedError: 409, StorageError: 503, OSError: 503, TextlodeError: 400}
+_STATUSES = {BusyError: 429, LockedError: 409, StorageError: 503, ClusterError: 503, OSError: 503, TextlodeError: 400}
 
 
 def create_app(
@@ -33,8 +33,10 @@ def create_app(
     async def follow_commits() -> None:
         while True:
             await asyncio.sleep(REFRESH_SECONDS)
-            with suppress(StorageError):  # the last good commit is served until the folder can be read again
-                await asyncio.to_thread(index.refresh)
+            # The last good commit is served until the folder can be read again.
+            with suppress(StorageError, ClusterError):
+                if await asyncio.to_thread(index.refresh) and index.cluster:
+                    await asyncio.to_thread(index.count)  # The shards open it before a later commit removes its files.
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:

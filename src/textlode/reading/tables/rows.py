@@ -88,7 +88,7 @@ class TableReader:
             yield table
         if self.span:
             self.span.repeats = make_ids.repeats | self.distinct.repeats
-        elif not texts and sheet is None:
+        if not texts and sheet is None and not (self.span and (self.span.start or not rows)):
             self.note("its text column is empty. Choose another with --text." if rows else "it has no rows.")
 
     def _open(self, format: str, path: str, sheet: str | None) -> tuple[Iterator[pa.Table], CellReader]:
