@@ -54,7 +54,10 @@ def test_an_unknown_column_is_no_fault_of_the_cluster(shards):
         shards["colour"]
 
 
-def test_other_methods_work_here_and_say_so(table, shards):
+def test_other_methods_work_here_and_say_so(table, shards, tmp_path):
+    tl.write(table, wanted := tmp_path / "table.csv")
+    tl.write(shards, written := tmp_path / "shards.csv")
+    assert written.read_bytes() == wanted.read_bytes()
     found = tl.Classifier("svm").fit(shards, shards["label"]).predict(shards)
     assert found.tolist() == tl.Classifier("svm").fit(table, table["label"]).predict(table).tolist()
 

@@ -96,6 +96,10 @@ def write_stream(results: Results, file: BinaryIO, kind: str) -> None:
 def write(results: Results, path: str | os.PathLike[str]) -> None:
     """Write an Arrow table or records to a .csv, .tsv, .xlsx, .jsonl or .parquet file, whole or not at all."""
     kind = format_of(path)
+    if hasattr(results, "heading"):  # from ``Index.shards``
+        from textlode.api.spool import Spool
+
+        results = Spool(results)
     with replacing(path) as file:
         write_stream(results, file, kind)
 
