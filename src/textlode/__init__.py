@@ -9,9 +9,9 @@ if TYPE_CHECKING:
     from textlode.api.classification import evaluate_classifier as evaluate_classifier
     from textlode.api.classification import predict_labels as predict_labels
     from textlode.api.classification import train_classifier as train_classifier
-    from textlode.api.export import write as write
     from textlode.api.extraction import extract_table as extract_table
     from textlode.api.index import Index as Index
+    from textlode.api.io.export import write as write
     from textlode.core.errors import TextlodeError as TextlodeError
     from textlode.core.model_file import load as load
     from textlode.extract.rules import Rules as Rules
@@ -42,7 +42,7 @@ _EXPORTS = {
     "predict_labels": ".api.classification",
     "read": ".reading.reader",
     "train_classifier": ".api.classification",
-    "write": ".api.export",
+    "write": ".api.io.export",
 }
 __all__ = list(_EXPORTS)
 __getattr__ = lazy_exports(__name__, _EXPORTS)

@@ -11,7 +11,7 @@ import pytest
 from classify.examples import labelled
 
 import textlode as tl
-from textlode.api import export, sources, spool
+from textlode.api.io import export, sources, spool
 from textlode.reading.columns import concatenate, from_records, to_records
 
 

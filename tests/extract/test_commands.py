@@ -5,8 +5,9 @@ import pytest
 
 import textlode as tl
 from textlode.api.extraction import write_extractions
-from textlode.api.tagging import read_examples, train_tagger
+from textlode.api.tagging import train_tagger
 from textlode.core.errors import InputError
+from textlode.extract.training_files import read_examples
 
 NOTES = "id,text,date\n007,Write to kim@acme.example or bo@acme.example by 5 May 2024,2020-01-01\nb,Nothing,\n"
 

@@ -6,7 +6,7 @@ import pytest
 
 import textlode as tl
 from textlode.api.indexing import sync_run
-from textlode.api.sources import load_documents
+from textlode.api.io.sources import load_documents
 from textlode.index.writer import Writer
 from textlode.reading import gathering
 

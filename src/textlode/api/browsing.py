@@ -4,15 +4,15 @@ import os
 from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from textlode.api.export import Results
 from textlode.api.index import Index
+from textlode.api.io.export import Results
+from textlode.api.io.hit_records import hit_records
 from textlode.api.result_clusters import cluster_results
-from textlode.api.results import hit_records
 from textlode.api.selection import Selection
+from textlode.core.display import Record
 from textlode.core.errors import InputError
 from textlode.index import cells
 from textlode.index.fields import DATE, KEYWORD, NUMBER, SOURCE, STORED, TEXT
@@ -21,8 +21,6 @@ from textlode.search.facets import Facet
 from textlode.search.hits import Hit, Hits
 from textlode.search.meaning.carrying import EMBEDDINGS
 from textlode.search.ranking import RANKINGS
-
-Record = dict[str, Any]
 
 MOST_EXPORTED = 100_000
 GROUPED = 200  # hits

@@ -1,8 +1,6 @@
 """Trains, applies and evaluates classifiers on tables of documents."""
 
-import os
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,10 +8,9 @@ import pyarrow as pa
 
 from textlode.api import validation
 from textlode.api.assessment import Assessment
-from textlode.api.labelled import label_field, split_labels, text_sources
-from textlode.api.sheets import as_sheet
-from textlode.core.errors import DamagedFileError, InputError, check_choice
-from textlode.core.model_file import load
+from textlode.api.io.labelled import label_field, split_labels, text_sources
+from textlode.api.io.sheets import as_sheet
+from textlode.core.errors import InputError, check_choice
 from textlode.core.progress import notice, progress
 from textlode.core.threads import chunks
 from textlode.evaluate.classification import ClassificationReport
@@ -29,32 +26,6 @@ from textlode.reading.table_parts import TableParts, rows_of
 from textlode.reading.tables.roles import joined_text
 
 _DOCUMENTS_PER_STEP = 20_000
-
-
-def check_model_path(path: str | os.PathLike[str]) -> None:
-    """Refuse, before training, a path that cannot take a model or that holds something else."""
-    target = Path(path).expanduser()
-    if target.is_dir() or not target.resolve().parent.is_dir():
-        raise InputError(f"Cannot save a model as {path}. Name a file in a folder that exists.")
-    if target.is_file() and target.stat().st_size:
-        try:
-            load(target)
-        except DamagedFileError as error:
-            raise InputError(f"{path} exists and is not a model. Save the model under a new name.") from error
-
-
-def load_classifier(path: str | os.PathLike[str]) -> Classifier:
-    model = load(path)
-    if not isinstance(model, Classifier):
-        raise not_a_classifier(path, model)
-    return model
-
-
-def not_a_classifier(path: str | os.PathLike[str], model: object) -> InputError:
-    kind = type(model).__name__
-    command = {"Tagger": "extract", "Rules": "extract", "TopicModel": "predict", "Clusterer": "predict"}.get(kind)
-    advice = f"Apply it with: textlode {command} MODEL SOURCE..." if command else "Make one with textlode train."
-    return InputError(f"{path} holds a {kind} model, not a classifier. {advice}")
 
 
 def train_classifier(

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from textlode.analysis import Analyzer
-from textlode.api.sources import is_index, load_documents, matching
+from textlode.api.io.sources import load_documents, matching
 from textlode.core.errors import InputError, check_choice
 from textlode.evaluate.plots import Chart
+from textlode.index.directory import is_index
 from textlode.models.documents import Documents, Fields, language_of, texts_in_parts
 from textlode.vectors.statistics import CorpusStatistics, Table
 

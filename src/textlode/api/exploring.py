@@ -9,10 +9,11 @@ import numpy as np
 from textlode.analysis import Analyzer
 from textlode.api.browsing import date_field, facet_fields
 from textlode.api.corpus_statistics import statistics_charts, statistics_tables
-from textlode.api.export import Results
+from textlode.api.io.export import Results
 from textlode.api.mining import Collection, Findings
 from textlode.api.selection import Selection
 from textlode.cluster.layout import plane_layout
+from textlode.core.display import Record
 from textlode.core.progress import progress
 from textlode.models.documents import read_texts
 from textlode.models.word_counts import count_words, readable
@@ -20,8 +21,6 @@ from textlode.search.restrictions import resolve_field
 from textlode.topics.start import damped_weights
 from textlode.topics.svd import truncated_svd
 from textlode.vectors.statistics import CorpusStatistics
-
-Record = dict[str, Any]
 
 # The most documents, and the most words, in a sample.
 COUNTED = 30_000, 2_000_000
@@ -33,8 +32,7 @@ _THEMES, _FEW_DOCUMENTS = 12, 300  # for few documents the model chooses how man
 
 @dataclass
 class Report:
-    """``view`` is what to show, as plain values. ``tables`` are what can be saved with ``api.export``, or
-    functions that make such a table when it is asked for."""
+    """``view`` is what to show, as plain values. ``tables`` can be saved: each is a table, or a function for one."""
 
     view: Record
     tables: dict[str, Results] = field(default_factory=dict)

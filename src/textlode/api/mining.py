@@ -9,14 +9,15 @@ import pyarrow as pa
 
 from textlode.analysis import Analyzer
 from textlode.api.index import Index
+from textlode.api.io.sheets import as_sheet
+from textlode.api.io.sources import load_documents
+from textlode.api.io.spool import Spool
 from textlode.api.predicting import mixture_columns, theme_columns
-from textlode.api.sheets import as_sheet
-from textlode.api.sources import is_index, load_documents
-from textlode.api.spool import Spool
-from textlode.core.display import Records, Section, Shown
+from textlode.core.display import Record, Records, Section, Shown
 from textlode.core.errors import InputError
 from textlode.core.parts import ByRow
 from textlode.evaluate.clustering import score_clusters
+from textlode.index.directory import is_index
 from textlode.models.clusterer import Clusterer
 from textlode.models.documents import DEFAULT_FIELDS, Fields, field_weights, read_texts
 from textlode.models.duplicates import THRESHOLD, find_duplicates
@@ -26,8 +27,6 @@ from textlode.reading.columns import from_values, to_values, with_column
 from textlode.reading.names import find_field
 from textlode.reading.numbers import take_rows
 from textlode.reading.table_parts import TableParts
-
-Record = dict[str, Any]
 
 
 @dataclass

@@ -7,10 +7,11 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from textlode.api.classification import as_trained, label_columns, laid_out, named, not_a_classifier
-from textlode.api.sheets import as_sheet, sheet_columns
-from textlode.api.sources import map_documents
-from textlode.api.spool import Spool
+from textlode.api.classification import as_trained, label_columns, laid_out, named
+from textlode.api.io.model_files import not_a_classifier
+from textlode.api.io.sheets import as_sheet, sheet_columns
+from textlode.api.io.sources import map_documents
+from textlode.api.io.spool import Spool
 from textlode.core.errors import InputError
 from textlode.core.model_file import load
 from textlode.models.classifier import Classifier

@@ -11,7 +11,7 @@ import numpy as np
 from textlode.analysis import Analyzer
 from textlode.cluster.suffix_tree import BREAK, Phrase, group_texts, name_clusters
 from textlode.core.display import Records, Section
-from textlode.core.errors import InputError
+from textlode.core.errors import InputError, check_number
 
 MOST_RESULTS = 1000
 OTHER = "Other"
@@ -62,8 +62,7 @@ def cluster_results(
     results = list(hits)
     if len(results) > MOST_RESULTS:
         raise InputError(f"Up to {MOST_RESULTS:,} results can be grouped. For more, use textlode cluster or Clusterer.")
-    if not isinstance(most, int) or most < 1:
-        raise InputError(f"most must be a whole number above zero, not {most!r}.")
+    check_number("most", most, whole=True)
     if not results:
         return []
     texts = [_text(result) for result in results]

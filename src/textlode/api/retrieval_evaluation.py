@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from textlode.api.index import Index
-from textlode.api.list_files import PathLike, read_judgements, read_queries
+from textlode.api.io.list_files import PathLike, read_judgements, read_queries
 from textlode.core.display import Section, Shown, counted
 from textlode.core.errors import InputError
 from textlode.core.files import replacing

@@ -1,18 +1,15 @@
 """Lists the documents that are most worth labelling next."""
 
-import os
 from collections.abc import Sequence
-from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from textlode.analysis import Analyzer
-from textlode.api.classification import as_trained, laid_out, load_classifier, predict_labels, train_classifier
-from textlode.api.labelled import label_field, split_labels
-from textlode.core.errors import DamagedFileError, InputError, check_number
+from textlode.api.classification import as_trained, laid_out, predict_labels, train_classifier
+from textlode.api.io.labelled import label_field, split_labels
+from textlode.core.errors import InputError, check_number
 from textlode.core.estimator import check_seed
 from textlode.core.progress import notice
 from textlode.models.classifier import Classifier
@@ -114,14 +111,3 @@ def suggest_records(
     if model.scorer_.reads_links:
         return take_rows(predict_labels(model, table, text=text, layout=layout), rows)
     return predict_labels(model, take_rows(table, rows), text=text, layout=layout)
-
-
-def leading_model(arguments: Sequence[str | os.PathLike[str]]) -> tuple[Classifier | None, Sequence[Any]]:
-    """The classifier that the first argument names, if it names a model, and the sources."""
-    if Path(arguments[0]).expanduser().is_file():
-        with suppress(DamagedFileError):
-            model = load_classifier(arguments[0])
-            if len(arguments) == 1:
-                raise InputError(f"{arguments[0]} is a model. Name the documents to choose from after it.")
-            return model, arguments[1:]
-    return None, arguments

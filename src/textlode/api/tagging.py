@@ -6,14 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from textlode.api.sources import load_documents
+from textlode.api.io.sources import load_documents
 from textlode.core.errors import InputError
 from textlode.core.progress import notice
 from textlode.evaluate.tagging import OUTSIDE, TaggingScores, tagging_scores
 from textlode.extract.examples import Spelling
-from textlode.extract.text_files import read_word_list as read_word_list
 from textlode.extract.training_files import TaggedExamples, holds_examples
-from textlode.extract.training_files import read_examples as read_examples
 from textlode.models.tagger import METHODS, Tagger
 
 _FOLDS = 5
@@ -25,7 +23,7 @@ def is_tagging(sources: Sequence[Any], method: str = "auto", label: str | None =
     return method in METHODS or (method == "auto" and label is None and any(map(holds_examples, sources)))
 
 
-def read_texts(sources: Sequence[Any]) -> list[str]:
+def untagged_texts(sources: Sequence[Any]) -> list[str]:
     return [text for text in load_documents(sources)["text"].to_pylist() if text]
 
 

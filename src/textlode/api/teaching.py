@@ -12,7 +12,7 @@ import pyarrow as pa
 from textlode.api.browsing import facet_fields
 from textlode.api.classification import predict_labels
 from textlode.api.index import Index
-from textlode.api.labelled import undecided_labels
+from textlode.api.io.labelled import undecided_labels
 from textlode.api.selection import Selection
 from textlode.api.suggesting import suggest
 from textlode.core.errors import InputError

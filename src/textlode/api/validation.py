@@ -62,9 +62,8 @@ def cross_validate(
         return None, tested
     chosen, probabilities = map(np.concatenate, zip(*answers, strict=True))
     truth, multilabel = known.targets.take(tested).indicators(), known.targets.multilabel
-    return ClassificationReport(known.classes.tolist(), truth, chosen, probabilities, multilabel, beta), known.rows[
-        tested
-    ]
+    report = ClassificationReport(known.classes.tolist(), truth, chosen, probabilities, multilabel, beta)
+    return report, known.rows[tested]
 
 
 def learning_curve(model: Classifier, docs: Documents, labels: Any, points: int = 6) -> list[dict[str, Any]]:

@@ -1,4 +1,4 @@
-"""The command line. Each command parses its arguments, makes one call to the API and shows the result."""
+"""The command line. Each command parses its arguments, calls the API and shows the result."""
 
 from textlode.cli.app import main
 

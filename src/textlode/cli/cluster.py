@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from textlode.cli import themes
-from textlode.cli.options import Json, Language, Output, Ray, Sources, Where, own_cells
+from textlode.cli.options import Json, Language, Output, Ray, Sources, TextFields, Where, own_cells
 from textlode.cli.output import show
 from textlode.cli.reading import Reading, reads_files
 from textlode.cli.terminal import tell
@@ -28,7 +28,7 @@ def cluster(
     ] = False,
     threshold: Annotated[float | None, typer.Option(help="How alike duplicates are, up to 1. Default: 0.85.")] = None,
     language: Language = None,
-    fields: themes.Fields = None,
+    fields: TextFields = None,
     ignore: themes.Ignore = None,
     seed: themes.Seed = 0,
     documents: themes.Documents = False,

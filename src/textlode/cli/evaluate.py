@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
+from textlode.cli.classifying import Beta, Label, Mistakes, show_assessment
 from textlode.cli.options import Json, Output, Plot, Where, check_outputs
 from textlode.cli.output import show, show_sections
 from textlode.cli.reading import Reading, reads_files
-from textlode.cli.reports import Beta, Label, Mistakes, show_assessment
 from textlode.cli.tagging import show_tagging
 
 
@@ -52,14 +52,19 @@ def evaluate(
             show_sections(report.sections())
         return
 
-    from textlode.api.classification import evaluate_classifier, load_classifier
-    from textlode.api.sources import load_documents
-    from textlode.api.tagging import Tagger, read_examples
+    from textlode.api.classification import evaluate_classifier
+    from textlode.api.io.model_files import not_a_classifier
+    from textlode.api.io.sources import load_documents
     from textlode.core.model_file import load
+    from textlode.extract.training_files import read_examples
+    from textlode.models.classifier import Classifier
+    from textlode.models.tagger import Tagger
 
-    if isinstance(tagger := load(path), Tagger):
+    if isinstance(model := load(path), Tagger):
         examples = read_examples(*sources)
-        return show_tagging(tagger.evaluate(examples.inputs, examples.answers), "tokens", json, output)
-    model, docs = load_classifier(path), load_documents(sources, where, **reading)
+        return show_tagging(model.evaluate(examples.inputs, examples.answers), "tokens", json, output)
+    if not isinstance(model, Classifier):
+        raise not_a_classifier(path, model)
+    docs = load_documents(sources, where, **reading)
     assessment = evaluate_classifier(model, docs, label, text=reading.get("text", ()), mistakes=mistakes, beta=beta)
     show_assessment(assessment, json, output, plot)

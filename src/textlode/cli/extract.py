@@ -40,8 +40,10 @@ def extract(
     reading: Reading,
 ) -> None:
     """Find fields in documents, by rules or with a trained tagger."""
-    from textlode.api.extraction import extract_table, load_extractor, write_extractions
-    from textlode.api.sources import is_index, map_documents, spool_documents
+    from textlode.api.extraction import extract_table, write_extractions
+    from textlode.api.io.sources import map_documents, spool_documents
+    from textlode.extract.loading import load_extractor
+    from textlode.index.directory import is_index
     from textlode.reading.batches import stack
 
     check_outputs(output, None, sources)

@@ -41,8 +41,8 @@ def index(
 
     The index is made if need be.
     """
-    from textlode.api.list_files import read_stop_words, read_synonyms
-    from textlode.api.opening import open_or_create
+    from textlode.api.io.list_files import read_stop_words, read_synonyms
+    from textlode.api.io.opening import open_or_create
     from textlode.index.directory import is_index
     from textlode.reading.reader import read
 

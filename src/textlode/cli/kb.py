@@ -26,7 +26,7 @@ def kb(
 
     -o also writes a table with a row for each entity.
     """
-    from textlode.api.sources import load_documents
+    from textlode.api.io.sources import load_documents
     from textlode.knowledge import Ontology, build_knowledge_base, check_database_path, entity_table
 
     check_database_path(database)

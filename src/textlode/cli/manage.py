@@ -8,6 +8,7 @@ import typer
 from textlode.cli.options import IndexPath, Json, Ray, Where, assignments, known_ids
 from textlode.cli.output import say, show, show_sections
 from textlode.cli.terminal import tell
+from textlode.core.display import Shown
 
 Ids = Annotated[list[str] | None, typer.Argument(metavar="ID", help="Documents' ids.")]
 
@@ -49,7 +50,7 @@ def update(
     chosen = known_ids(index, ids) or index.select(where, ["id"])["id"].to_pylist()
     given = assignments(values, str) or {}
     index.update(chosen, **{name: typed_value(text, index.fields.get(name)) for name, text in given.items()})
-    show([], title=f"Updated {len(chosen):,}.")
+    print(f"Updated {len(chosen):,}.")
 
 
 def info(
@@ -58,7 +59,6 @@ def info(
 ) -> None:
     """Show an index's size, settings and fields, or what a model has learnt."""
     from textlode.api.index import Index
-    from textlode.core.display import Shown
     from textlode.core.model_file import load
 
     if path.expanduser().is_file():

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from textlode.api.export import format_of
+from textlode.api.io.export import format_of
 from textlode.core.errors import InputError
+from textlode.evaluate.plots import plot_format
 
 if TYPE_CHECKING:
     from textlode.api.index import Index
@@ -29,6 +30,9 @@ Output = Annotated[
     typer.Option("-o", "--output", callback=_writable, help="Write a .csv, .tsv, .xlsx, .jsonl or .parquet."),
 ]
 Language = Annotated[str | None, typer.Option(help="The language of the text. Default: the index's, or english.")]
+TextFields = Annotated[
+    list[str] | None, typer.Option("--field", metavar="NAME", help="A field to read. Default: title and text.")
+]
 Plot = Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the curves in a .png, .svg or .pdf.")]
 EmbeddingModel = Annotated[str | None, typer.Option(metavar="NAME|FOLDER", help="The embedding model for hybrid.")]
 Ray = Annotated[
@@ -60,8 +64,6 @@ def is_among(path: Path, sources: list[str]) -> bool:
 
 def check_outputs(output: Path | None, plot: Path | None, sources: list[str]) -> None:
     """Refuse, before long work, files that cannot or must not be written."""
-    from textlode.evaluate.plots import plot_format
-
     if output and is_among(output, sources):
         raise InputError(f"{output} is also a source, and writing would replace it. Choose another name.")
     if plot:
@@ -71,3 +73,8 @@ def check_outputs(output: Path | None, plot: Path | None, sources: list[str]) ->
 def own_cells(output: Path | None) -> str | None:
     """What to ask of the reader so that ``-o`` can give a table back: cells as written, unless the format has types."""
     return None if output is None else "written" if output.suffix.lower() in (".csv", ".tsv") else "typed"
+
+
+def layout_for(json: bool, output: Path | None) -> str:
+    """The ``layout`` of ``predict_labels`` that suits where the rows go."""
+    return "sheet" if output else "records" if json else "brief"

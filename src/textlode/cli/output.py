@@ -2,14 +2,15 @@
 
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from textlode.api import export
+from textlode.api.io import export
 from textlode.cli.terminal import harmless, shortened, tell
 from textlode.core.display import Section, brief_text, is_numeric
 from textlode.core.values import json_line
+from textlode.evaluate.plots import Chart, save_charts
 
 _PATH_COLUMNS = ("id", "document", "path", "parent", "duplicate_of")
 _NARROWEST = 10  # characters that a column of longer cells needs
@@ -43,6 +44,11 @@ def show_sections(sections: Iterable[Section]) -> None:
         show(rows, title=title)
 
 
+def draw(charts: list[Chart], path: Path) -> None:
+    save_charts(charts, path)
+    tell(f"Drew {path}.")
+
+
 def _text(value: Any, column: str = "") -> str:
     encoding = sys.stdout.encoding or "utf-8"
     text = harmless(shortened(brief_text(value)) if column in _PATH_COLUMNS else brief_text(value))
@@ -61,7 +67,7 @@ def _print_table(results: export.Results, title: str | None) -> None:
         _print_boxed(names, list(export.records(results)))
 
 
-def _print_boxed(names: list[str], rows: list[export.Record]) -> None:
+def _print_boxed(names: list[str], rows: list[Mapping[str, Any]]) -> None:
     """Rows whose columns would not fit the terminal are turned on their side."""
     from rich import box
     from rich.console import Console

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from textlode.cli.options import Json, Output, Ray, Sources, Where, check_outputs, own_cells
+from textlode.cli.options import Json, Output, Ray, Sources, Where, check_outputs, layout_for, own_cells
 from textlode.cli.output import show
 from textlode.cli.reading import Reading, reads_files
 
@@ -23,10 +23,10 @@ def predict(
     reading: Reading,
 ) -> None:
     """Give documents labels, topics or clusters. With -o or --json, each row keeps all of its own columns."""
+    from textlode.api.io.sources import spool_documents
     from textlode.api.predicting import load_predictor, predict_parts
-    from textlode.api.sources import spool_documents
 
     check_outputs(output, None, sources)
     model, docs = load_predictor(path), spool_documents(sources, where, ray=ray, own_cells=own_cells(output), **reading)
-    layout = "sheet" if output else "records" if json else "brief"
+    layout = layout_for(json, output)
     show(predict_parts(model, docs, text=reading.get("text", ()), words=5 * explain, layout=layout), json, output)

@@ -25,7 +25,7 @@ KeepStopWords = Annotated[bool, typer.Option("--keep-stop-words", help="Score st
 
 
 def _rows(hits: "Hits", fields: list[str] | None, explain: bool = False) -> list[dict[str, Any]]:
-    from textlode.api.results import hit_records
+    from textlode.api.io.hit_records import hit_records
 
     return hit_records(hits, fields or (), explain)
 
@@ -84,7 +84,7 @@ def search(
     options |= {"offset": offset, "sort": sort or (), "collapse": one_per or collapse, "embed": model}
     options |= {"relevant": known_ids(index, relevant), "not_relevant": known_ids(index, not_relevant)}
     if queries or run:
-        from textlode.api.list_files import read_queries
+        from textlode.api.io.list_files import read_queries
         from textlode.api.retrieval_evaluation import write_run
 
         texts = read_queries(queries) if queries else {"1": query or ""}

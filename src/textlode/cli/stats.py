@@ -4,10 +4,9 @@ from typing import Annotated
 
 import typer
 
-from textlode.cli.options import Json, Language, Output, Plot, Ray, Sources, Where, check_outputs
-from textlode.cli.output import show
+from textlode.cli.options import Json, Language, Output, Plot, Ray, Sources, TextFields, Where, check_outputs
+from textlode.cli.output import draw, show
 from textlode.cli.reading import Reading, reads_files
-from textlode.cli.terminal import tell
 
 _TITLES = {
     "summary": "Summary",
@@ -30,9 +29,7 @@ def stats(
     stop_words: Annotated[bool, typer.Option(help="List stop words among the words and n-grams.")] = True,
     stem: Annotated[bool, typer.Option("--stem", help="Count the forms of a word as one.")] = False,
     language: Language = None,
-    field: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="A field to read. Default: title and text.")
-    ] = None,
+    field: TextFields = None,
     plot: Plot = None,
     ray: Ray = None,
     json: Json = False,
@@ -42,8 +39,7 @@ def stats(
 ) -> None:
     """Count words, n-grams and collocations, and fit Zipf's and Heaps's laws. --where also finds keywords."""
     from textlode.api.corpus_statistics import selection_statistics, statistics_charts, statistics_tables
-    from textlode.api.sources import source_language
-    from textlode.evaluate.plots import save_charts
+    from textlode.api.io.sources import source_language
 
     check_outputs(output, plot, sources)
     names = table or (["ngrams"] if after else ["keywords" if where else "words"] if output else [])
@@ -63,5 +59,4 @@ def stats(
             print()
         show([{"table": name} | row for row in rows] if json else rows, json, output, _TITLES[name])
     if plot:
-        save_charts(statistics_charts(chosen), plot)
-        tell(f"Drew {plot}.")
+        draw(statistics_charts(chosen), plot)

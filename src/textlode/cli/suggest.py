@@ -4,10 +4,10 @@ from typing import Annotated
 
 import typer
 
-from textlode.cli.options import Json, Language, Output, Where, check_outputs
+from textlode.cli.classifying import Label, Separator
+from textlode.cli.options import Json, Language, Output, TextFields, Where, check_outputs, layout_for
 from textlode.cli.output import show
 from textlode.cli.reading import Reading, reads_files
-from textlode.cli.reports import Label
 
 
 @reads_files
@@ -20,18 +20,17 @@ def suggest(
     k: Annotated[int, typer.Option("-k", min=1, help="How many documents to list.")] = 10,
     where: Where = None,
     language: Language = None,
-    field: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="A field to read. Default: title and text.")
-    ] = None,
-    separator: Annotated[str | None, typer.Option(help="What parts several labels in one cell.")] = None,
+    field: TextFields = None,
+    separator: Separator = None,
     json: Json = False,
     output: Output = None,
     *,
     reading: Reading,
 ) -> None:
     """List the unlabelled documents that are most worth labelling next."""
-    from textlode.api.sources import load_documents, source_language
-    from textlode.api.suggesting import leading_model, suggest_records
+    from textlode.api.io.model_files import leading_model
+    from textlode.api.io.sources import load_documents, source_language
+    from textlode.api.suggesting import suggest_records
 
     check_outputs(output, None, sources)
     model, rest = leading_model(sources)
@@ -42,7 +41,7 @@ def suggest(
         model=model,
         text=reading.get("text", ()),
         separator=separator,
-        layout="sheet" if output else "records" if json else "brief",
+        layout=layout_for(json, output),
         language=language or source_language(rest),
         fields=field or None,
     )

@@ -27,10 +27,12 @@ def train_on_tags(
     output: Path | None,
     **options: Any,
 ) -> None:
-    from textlode.api.tagging import read_examples, read_texts, read_word_list, train_tagger
+    from textlode.api.tagging import train_tagger, untagged_texts
+    from textlode.extract.text_files import read_word_list
+    from textlode.extract.training_files import read_examples
 
     examples, lists = read_examples(*sources), {str(file): read_word_list(file) for file in word_lists or ()}
-    method, unlabeled = "crf" if method == "auto" else method, read_texts(plain) if plain else None
+    method, unlabeled = "crf" if method == "auto" else method, untagged_texts(plain) if plain else None
     model, scores = train_tagger(examples, unlabeled=unlabeled, method=method, word_lists=lists, **options)
     model.save(path)
     tell(f"Saved {path}: a tagger of {len(model.field_names())} fields, learnt from {len(examples.inputs):,} examples.")

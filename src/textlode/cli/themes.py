@@ -14,9 +14,6 @@ if TYPE_CHECKING:
     from textlode.api.mining import Collection, Findings
 
 Count = Annotated[int | None, typer.Option("-k", min=1, help="How many. Default: chosen from the documents.")]
-Fields = Annotated[
-    list[str] | None, typer.Option("--field", metavar="NAME", help="A field to read. Default: title and text.")
-]
 Ignore = Annotated[list[str] | None, typer.Option(metavar="WORDS", help="Words to leave out.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
 Rename = Annotated[list[str] | None, typer.Option(metavar="N=NAME", help="Give one a name. May be repeated.")]
@@ -80,7 +77,7 @@ class View:
 
     def check(self, collection: "Collection", edits: Edits, sources: list[str]) -> None:
         """Refuse a wrong field, or a file that must not be replaced, before the long work."""
-        from textlode.api.classification import check_model_path
+        from textlode.api.io.model_files import check_model_path
 
         check_outputs(self.output, None, sources)
         if edits.save and is_among(edits.save, sources):

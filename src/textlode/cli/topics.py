@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from textlode.cli import themes
-from textlode.cli.options import Json, Language, Output, Ray, Sources, Where, own_cells
+from textlode.cli.options import Json, Language, Output, Ray, Sources, TextFields, Where, own_cells
 from textlode.cli.output import show
 from textlode.cli.reading import Reading, reads_files
 
@@ -17,7 +17,7 @@ def topics(
     where: Where = None,
     method: Annotated[str, typer.Option(help="lda, plsa, lsi, or phits for linked pages.")] = "lda",
     language: Language = None,
-    fields: themes.Fields = None,
+    fields: TextFields = None,
     ignore: themes.Ignore = None,
     seed: themes.Seed = 0,
     documents: themes.Documents = False,

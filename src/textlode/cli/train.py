@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
+from textlode.cli.classifying import Beta, Label, Mistakes, Separator, show_assessment
 from textlode.cli.options import Json, Language, Output, Plot, Ray, Sources, Where, check_outputs
 from textlode.cli.reading import Reading, reads_files
-from textlode.cli.reports import Beta, Label, Mistakes, show_assessment
 from textlode.cli.tagging import PlainText, WordLists, train_on_tags
 from textlode.cli.terminal import tell
 
@@ -34,7 +34,7 @@ def train(
     field: Annotated[
         Many, typer.Option(metavar="NAME[=WEIGHT]", help="A field to read. Default: title=3, text.")
     ] = None,
-    separator: Annotated[str | None, typer.Option(help="What parts several labels in one cell.")] = None,
+    separator: Separator = None,
     precision: Annotated[float | None, typer.Option(help="The share of answers that must be right, as 0.99.")] = None,
     positive: Annotated[str | None, typer.Option(help="Of two classes, the one that --precision is for.")] = None,
     features: Annotated[Many, typer.Option(metavar="KIND[=WEIGHT]", help="words, words:2, chars:4...")] = None,
@@ -67,8 +67,9 @@ def train(
 
     The report says how it does on held-out ones.
     """
-    from textlode.api.classification import check_model_path, train_classifier
-    from textlode.api.sources import load_documents, source_language
+    from textlode.api.classification import train_classifier
+    from textlode.api.io.model_files import check_model_path
+    from textlode.api.io.sources import load_documents, source_language
     from textlode.api.tagging import is_tagging
 
     check_model_path(path)

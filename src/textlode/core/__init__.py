@@ -2,4 +2,5 @@
 
 from textlode.core.lazy import lazy_exports
 
+# A model file finds each class by way of its package.
 __getattr__ = lazy_exports(__name__, {"StringTable": ".strings"})

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from textlode.core.values import cell_text
 
 Item = TypeVar("Item")
+Record = dict[str, Any]
 Section = tuple[str, Sequence[Any]]  # a title, and rows that ``as_record`` takes
 
 MOST_ROWS = 50  # of a table in a notebook

@@ -9,10 +9,10 @@ from textlode.api.browsing import rankings
 from textlode.api.index import Index
 from textlode.api.selection import Selection
 from textlode.core.errors import InputError
+from textlode.search.ranking import RANKINGS
 
 Id = Annotated[str, Field(min_length=1, max_length=4096, description="A document's id.")]
 Name = Annotated[str, Field(min_length=1, max_length=256)]
-Ranking = Literal["bm25", "tfidf", "bir", "rm3", "lsi", "plsa", "blend", "hybrid"]
 Format = Literal["csv", "xlsx", "jsonl"]
 Condition = Annotated[str, Field(pattern="^[^=]+=", max_length=4096)]
 
@@ -29,7 +29,7 @@ class Scope(Strict):
     filter: list[Condition] = Field(
         [], max_length=32, description="FIELD=VALUE. A date's value may be a year or month."
     )
-    ranking: Ranking = "bm25"
+    ranking: Literal[tuple(RANKINGS)] = "bm25"  # type: ignore[valid-type]
     sort: Name | None = Field(None, description="A field, or -FIELD for descending order.")
     relevant: list[Id] = Field([], max_length=100, description="Documents to find more like.")
     not_relevant: list[Id] = Field([], max_length=100, description="Documents to leave out and steer away from.")

@@ -61,7 +61,7 @@ export async function showSearch(root, index, signal) {
     menu(
       "Ranking",
       "ranking",
-      index.rankings.map((name) => [name, RANKINGS[name]]),
+      index.rankings.map((name) => [name, RANKINGS[name] ?? name]),
     ),
     view !== "concordance" && sortMenu(index),
     downloads("POST", "export", { ...scope(), view }),

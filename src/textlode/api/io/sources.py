@@ -1,4 +1,7 @@
-"""A command's SOURCE arguments as documents: files, folders, tables, standard input and indexes."""
+"""A command's SOURCE arguments as documents: files, folders, tables, standard input and indexes.
+
+``Index`` is imported only where one is needed, so that a job on files does not wait for the search engine to load.
+"""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -8,11 +11,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from textlode.api.spool import Spool
+from textlode.api.io.spool import Spool
 from textlode.core.errors import InputError
 from textlode.core.progress import progress
 from textlode.index.directory import is_index
 from textlode.reading.batches import slices, stack, to_tables
+from textlode.reading.columns import array, with_column
+from textlode.reading.names import find_field
 from textlode.reading.options import OWN_CELLS, ReadOptions
 from textlode.reading.reader import read
 from textlode.reading.table_parts import TableParts
@@ -110,7 +115,6 @@ def _as_read(table: pa.Table, options: ReadOptions) -> pa.Table:
     """An index's documents, under those options of ``read`` that apply to them."""
     if not (options.text or options.passages):
         return table
-    from textlode.reading.names import find_field
     from textlode.reading.passages import split_passages
     from textlode.reading.tables.roles import with_text
 
@@ -121,7 +125,6 @@ def _as_read(table: pa.Table, options: ReadOptions) -> pa.Table:
 def matching(table: pa.Table, where: str) -> pa.Table:
     """Filter files as an index would, by way of one in memory. Its ids are row numbers, since files may share ids."""
     from textlode.api.index import Index
-    from textlode.reading.columns import array, with_column
 
     index = Index.create()
     fields = table.select([name for name in table.column_names if not name.startswith(OWN_CELLS)])

@@ -1,17 +1,17 @@
-"""Shows how well a classifier does."""
+"""The options and output that the commands for classifiers share."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from textlode.cli.output import show, show_sections
-from textlode.cli.terminal import tell
+from textlode.cli.output import draw, show, show_sections
 
 if TYPE_CHECKING:
     from textlode.api.assessment import Assessment
 
 Label = Annotated[str | None, typer.Option(metavar="FIELD", help="The field that holds the labels.")]
+Separator = Annotated[str | None, typer.Option(help="What parts several labels in one cell.")]
 Beta = Annotated[float, typer.Option(min=0.001, max=1000, help="The F-measure counts recall so many times precision.")]
 Mistakes = Annotated[int, typer.Option(min=0, metavar="N", help="List the N worst mistakes.")]
 
@@ -26,7 +26,4 @@ def show_assessment(assessment: "Assessment", json: bool, output: Path | None, p
     else:
         show_sections(assessment.sections())
     if plot:
-        from textlode.evaluate.plots import save_charts
-
-        save_charts(assessment.charts(), plot)
-        tell(f"Drew {plot}.")
+        draw(assessment.charts(), plot)

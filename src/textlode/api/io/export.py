@@ -20,7 +20,6 @@ from textlode.core.errors import InputError
 from textlode.core.files import replacing
 from textlode.core.values import cell_text, guarded, json_line
 
-Record = Mapping[str, Any]
 Results = Any  # an Arrow table, a ``Spool`` of them, or records
 
 FORMATS = ("csv", "tsv", "xlsx", "jsonl", "parquet")
@@ -40,7 +39,7 @@ def format_of(path: str | os.PathLike[str]) -> str:
     return kind
 
 
-def records(results: Results) -> Iterator[Record]:
+def records(results: Results) -> Iterator[Mapping[str, Any]]:
     if hasattr(results, "schema"):
         names = results.column_names
         for columns in _columns(results, names):
@@ -97,7 +96,7 @@ def write(results: Results, path: str | os.PathLike[str]) -> None:
     """Write an Arrow table or records to a .csv, .tsv, .xlsx, .jsonl or .parquet file, whole or not at all."""
     kind = format_of(path)
     if hasattr(results, "heading"):  # from ``Index.shards``
-        from textlode.api.spool import Spool
+        from textlode.api.io.spool import Spool
 
         results = Spool(results)
     with replacing(path) as file:
