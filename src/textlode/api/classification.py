@@ -21,7 +21,7 @@ from textlode.models.methods import FIELDS, find_method
 from textlode.reading.batches import to_table
 from textlode.reading.columns import STRINGS, array, from_values, with_column
 from textlode.reading.names import distinct_names, field_name, find_field
-from textlode.reading.numbers import from_numbers, take_rows
+from textlode.reading.numbers import from_numbers, ids_or_places, take_rows
 from textlode.reading.table_parts import TableParts, rows_of
 from textlode.reading.tables.roles import joined_text
 
@@ -155,8 +155,9 @@ def laid_out(table: pa.Table, read: pa.Table, fields: Fields, added: dict[str, p
     if layout == "sheet":
         return as_sheet(table, added)
     if layout == "brief":
-        ids = table["id"] if "id" in table.column_names else from_numbers(np.arange(len(table)))
-        return pa.table({"id": ids} | added | {"text": from_values(read_texts(read, fields).openings())})
+        return pa.table(
+            {"id": ids_or_places(table)} | added | {"text": from_values(read_texts(read, fields).openings())}
+        )
     return pa.table([*table.columns, *added.values()], distinct_names([*table.column_names, *added]))
 
 

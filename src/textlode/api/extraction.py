@@ -16,7 +16,7 @@ from textlode.models.documents import in_parts
 from textlode.reading.batches import slices, stack, to_table
 from textlode.reading.columns import STRINGS, array, to_values
 from textlode.reading.names import distinct_names, field_name, find_field
-from textlode.reading.numbers import from_numbers
+from textlode.reading.numbers import from_numbers, ids_or_places
 from textlode.reading.table_parts import TableParts
 from textlode.reading.tables.roles import joined_text
 
@@ -51,7 +51,7 @@ def extract_table(
     names, kept = _field_names(finder, fields), _kept(table, keep, by_document)
     found = _find(finder, table, threads)
     found = found.take((found.confidence >= min_confidence) & (np.isin(found.fields, names) if fields else True))
-    ids = table["id"] if "id" in table.column_names else from_numbers(np.arange(len(table)))
+    ids = ids_or_places(table)
     if by_document:
         values: dict[str, list[dict[str, None]]] = {name: [{} for _ in range(len(table))] for name in names}
         for document, name, value in zip(found.documents.tolist(), found.fields, found.values, strict=True):

@@ -52,7 +52,7 @@ def suggest(
     rest = random.permutation(np.delete(np.arange(len(table)), known.rows))[:_MOST_SCORED]
     if not len(rest):
         return []
-    if model is None and known.targets.count > (not known.targets.multilabel):
+    if model is None and known.targets.has_enough_classes:
         model = Classifier(language=language, fields=fields, random_state=random_state).fit(table, labels)
     weights, count = np.ones(len(rest)), candidate_count(MOST_SUGGESTIONS if model is None else k)
     texts = read_texts(table, fields if model is None else model.fields)
@@ -94,11 +94,7 @@ def suggest_records(
         notice("There is no field of labels, so all documents count as unlabelled. If there is one, give --label.")
     else:
         labels, separator = split_labels(table, label, separator)
-    if (
-        model is None
-        and labels is not None
-        and (targets := read_labels(labels).targets).count > (not targets.multilabel)
-    ):
+    if model is None and labels is not None and read_labels(labels).targets.has_enough_classes:
         model, _ = train_classifier(table, label, text=text, separator=separator, folds=0, **options)
     read = table if text or model is None else as_trained(model, table)
     rows = np.array(suggest(read, labels, k, model=model, **options), np.int64)

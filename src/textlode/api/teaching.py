@@ -114,11 +114,10 @@ class Teacher:
         options: dict[str, Any] = {"language": snapshot.analyzer}
         options["fields"] = {name: FIELDS.get(name, 1) for name in selection.text_fields if name != self.field}
         with progress("Learning", 2) as advance:
-            if targets.count > (not targets.multilabel):
+            if targets.has_enough_classes:
                 model = lesson.model = Classifier(**options).fit(table, labels)
                 model.columns_ = {"label": self.field, "separator": "", "text": []}
-                if len((held_out := model._held_out).rows) >= FEWEST_SCORED:
-                    right = (model.chosen(held_out.scores) == held_out.truth.indicators()).all(axis=1)
+                if len(right := model.held_out_results()) >= FEWEST_SCORED:
                     lesson.accuracy, lesson.held_out = float(right.mean()), len(right)
             advance(1)
             if len(rest) and (rows := suggest(table, labels, SUGGESTED, model=lesson.model, **options)):

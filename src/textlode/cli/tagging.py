@@ -28,8 +28,8 @@ def train_on_tags(
     **options: Any,
 ) -> None:
     from textlode.api.tagging import train_tagger, untagged_texts
-    from textlode.extract.text_files import read_word_list
     from textlode.extract.training_files import read_examples
+    from textlode.reading.text_files import read_word_list
 
     examples, lists = read_examples(*sources), {str(file): read_word_list(file) for file in word_lists or ()}
     method, unlabeled = "crf" if method == "auto" else method, untagged_texts(plain) if plain else None

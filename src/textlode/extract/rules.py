@@ -16,7 +16,7 @@ from textlode.extract.program import Program
 from textlode.extract.rule_file import RuleParser, Stage
 from textlode.extract.spans import Extractor, Found
 from textlode.extract.text import Text
-from textlode.extract.text_files import read_text, read_word_list
+from textlode.reading.text_files import read_text, read_word_list
 
 BUILT_IN = ("email", "url", "phone", "date", "money")
 

@@ -11,7 +11,7 @@ from textlode.core.errors import InputError
 from textlode.extract.columns import TAGGED_ROW, read_columns
 from textlode.extract.examples import ExampleError, Examples
 from textlode.extract.span_json import has_spans, read_span_json
-from textlode.extract.text_files import read_text
+from textlode.reading.text_files import read_text
 
 Source: TypeAlias = str | os.PathLike[str]
 Example: TypeAlias = tuple[int, Any, list[Any]]  # its first line; tokens and tags, or text and spans

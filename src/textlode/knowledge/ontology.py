@@ -10,8 +10,8 @@ from textlode.core.errors import InputError, check_choice
 from textlode.core.model_file import load
 from textlode.extract.loading import load_extractor
 from textlode.extract.spans import Extractor
-from textlode.extract.text_files import read_text
 from textlode.models.classifier import Classifier
+from textlode.reading.text_files import read_text
 
 _TOP = {"classifier": str, "label": str, "extractors": list, "classes": dict, "relations": dict}
 _CLASS = {"parent": str, "attributes": dict}

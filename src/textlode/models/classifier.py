@@ -102,6 +102,10 @@ class Classifier(TextModel):
         scorer: Any = self.scorer_
         return scorer.rules_
 
+    def held_out_results(self) -> np.ndarray:
+        """Whether each document that ``fit`` held out got exactly its labels. A loaded model does not keep this."""
+        return (self.chosen(self._held_out.scores) == self._held_out.truth.indicators()).all(axis=1)
+
     def predict(self, docs: Documents) -> Any:
         """Labels in the form that ``fit`` was given: an array, lists with the likeliest first, or a 0/1 matrix."""
         return self.labels_from(self.scores(docs))

@@ -102,8 +102,8 @@ def _learn(training: Training, network: IterativeClassification | MarkovNetwork)
     def learn_view(rows: SparseRows) -> tuple[Any, np.ndarray]:
         def fit(train: np.ndarray) -> Any:
             train = train[rows.lengths[pages[train]] > 0]
-            enough = np.count_nonzero(targets.take(train).sizes) > (not targets.multilabel)
-            return fit_copy(training.estimator, rows.take(pages[train]), targets.take(train)) if enough else None
+            own = targets.take(train)
+            return fit_copy(training.estimator, rows.take(pages[train]), own) if own.has_enough_classes else None
 
         model = fit(np.arange(len(pages)))
         evidence = scorer.opinion(model, rows)

@@ -17,3 +17,8 @@ def from_numbers(numbers: np.ndarray) -> pa.Array:
 def take_rows(table: Any, rows: "np.ndarray | list[int]") -> Any:
     """``table.take(rows)``, of a table or a column."""
     return table.take(from_numbers(np.asarray(rows, np.int64)))
+
+
+def ids_or_places(table: pa.Table) -> Any:
+    """The column ``id`` or, if there is none, each row's place from 0."""
+    return table["id"] if "id" in table.column_names else from_numbers(np.arange(len(table)))

@@ -40,6 +40,11 @@ class Targets:
         return self.count == 2 and not self.multilabel
 
     @property
+    def has_enough_classes(self) -> bool:
+        """Whether a classifier can learn from these: two classes have rows or, if a row may have several, one does."""
+        return bool(np.count_nonzero(self.sizes) >= (1 if self.multilabel else 2))
+
+    @property
     def problems(self) -> np.ndarray:
         """The classes to tell from the rest. Of two that exclude each other, the second is enough."""
         return np.arange(int(self.binary), self.count)

@@ -1,13 +1,12 @@
 """Small files that steer a job: queries, relevance judgements, stop words and synonyms."""
 
 import csv
-import gzip
 import os
 import re
-import zlib
 from pathlib import Path
 
 from textlode.core.errors import InputError
+from textlode.reading.text_files import read_text
 
 PathLike = str | os.PathLike[str]
 
@@ -19,15 +18,7 @@ _ROLES = re.compile("(qid|query|topic)|(doc|corpus|pid|id)|(rel|grade|score|labe
 
 def _lines(path: PathLike) -> list[tuple[int, str]]:
     """The lines of a file, which may be gzipped, with their numbers. Blank ones and # comments are left out."""
-    from textlode.reading.formats.items import UnreadableError
-    from textlode.reading.formats.text import decode
-
-    try:
-        content = Path(path).expanduser().read_bytes()
-        text = decode(gzip.decompress(content) if content.startswith(b"\x1f\x8b") else content)
-    except (OSError, EOFError, zlib.error, UnreadableError) as error:
-        raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from error
-    lines = enumerate(re.split(r"\r\n?|\n", text), 1)
+    lines = enumerate(read_text(path).split("\n"), 1)
     return [(number, line) for number, line in lines if line.strip(' \t,;"') and not line.lstrip().startswith("#")]
 
 

@@ -1,4 +1,4 @@
-"""The small text files that extraction is told things in: rules, word lists and examples."""
+"""Text files that steer a job and are not documents: rules, examples, queries and lists of words."""
 
 import gzip
 import os
@@ -14,10 +14,10 @@ MAX_BYTES = 1 << 30
 
 def read_text(path: str | os.PathLike[str], head: int | None = None) -> str:
     """A file's text, or the whole lines of its first ``head`` bytes. It may be compressed with gzip."""
-    location = Path(path).expanduser()
     try:
-        with gzip.open(location) if location.suffix.lower() == ".gz" else location.open("rb") as file:
-            data = file.read(head or MAX_BYTES + 1)
+        with Path(path).expanduser().open("rb") as file:
+            stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
+            data = stream.read(head or MAX_BYTES + 1)
         if len(data) > MAX_BYTES:
             raise InputError(f"{path} holds more than {MAX_BYTES >> 20:,} MB. Split it into several files.")
         if len(data) == head:
