@@ -1,12 +1,15 @@
 """An index that a cluster has built equals one that one machine has."""
 
 import csv
+import errno
 import json
 import os
 import signal
 import subprocess
 import sys
 import time
+from contextlib import nullcontext
+from unittest.mock import patch
 
 import pyarrow as pa
 import pyarrow.parquet
@@ -14,7 +17,7 @@ import pytest
 from random_articles import articles
 
 import textlode as tl
-from textlode.core.errors import ClusterError, InputError
+from textlode.core.errors import ClusterError, InputError, StorageError
 from textlode.distributed import building, collisions, shares, writer
 
 RECORDS = articles(500)
@@ -237,9 +240,33 @@ tl.Index.open({str(built.path)!r}, ray={cluster.address!r}).sync(tl.read({str(so
 
 def test_a_task_that_always_dies_is_an_error_and_commits_nothing(both, tmp_path, monkeypatch):
     monkeypatch.setattr(building, "stage", lambda *_: os._exit(1))
+    monkeypatch.setattr("textlode.distributed.cluster.RETRIES", 1)  # Each one starts a new worker.
     with pytest.raises(ClusterError, match="The work failed on the cluster"):
-        both[1].sync(tl.read(write_lines(tmp_path / "rows.jsonl", RECORDS[:9])))
+        tl.Index.open(both[1].path, ray="auto").sync(tl.read(write_lines(tmp_path / "rows.jsonl", RECORDS[:9])))
     assert len(tl.Index.open(both[1].path)) == 0
+
+
+def test_a_full_disk_in_a_task_reads_as_on_one_machine_and_costs_no_finished_work(both, tmp_path, monkeypatch, caplog):
+    source, stage = write_lines(tmp_path / "rows.jsonl", RECORDS), building.stage
+
+    def filling(job, *more):
+        with patch("textlode.index.directory.sync_file", side_effect=OSError(errno.ENOSPC, "No space left")):
+            return stage(job, *more)
+
+    with monkeypatch.context() as full, pytest.raises(StorageError, match="Free some space"):
+        full.setattr(building, "stage", lambda job, *more: (stage if job[2] < 2 else filling)(job, *more))
+        full.setattr(both[1].cluster, "_errors", nullcontext)  # No task fails, so Ray logs no traceback.
+        both[1].sync(tl.read(source))
+    assert sync(both, source).added == 500 and "had finished 2 of" in caplog.text
+
+
+@pytest.mark.parametrize("token", ["wrong", None])
+def test_a_cluster_that_wants_its_token_says_so(cluster, tmp_path, token):
+    env = {name: value for name, value in os.environ.items() if not name.startswith("RAY_AUTH")}
+    env |= {"HOME": str(tmp_path)} | ({"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": token} if token else {})
+    command = [sys.executable, "-m", "textlode", "index", tmp_path / "a", "examples", "--ray", cluster.address]
+    done = subprocess.run(command, env=env, capture_output=True, text=True)
+    assert done.returncode == 1 and "Set RAY_AUTH_MODE=token" in done.stderr and "Traceback" not in done.stderr
 
 
 def test_the_command(cluster, cli, tmp_path):

@@ -48,7 +48,7 @@ class Cluster:
 
     def _join(self, address: str) -> None:
         _keep_off_stdout(self.ray._private.worker)
-        os.environ["RAY_IGNORE_UNHANDLED_ERRORS"] = "1"  # When many tasks fail alike, we report the first.
+        os.environ["RAY_IGNORE_UNHANDLED_ERRORS"] = "1"  # When many workers are lost, we report the first.
         quiet = {"log_to_driver": False, "logging_level": logging.ERROR}
         try:
             if address == LOCAL:
@@ -64,6 +64,11 @@ class Cluster:
                     raise ValueError("an address is local, auto or HOST:PORT")
                 socket.create_connection((place.hostname, place.port), _PATIENCE).close()
             self.ray.init(address, **quiet)
+        except self.ray.exceptions.AuthenticationError as error:
+            raise ClusterError(
+                f"The Ray cluster {address!r} wants its token. Set RAY_AUTH_MODE=token, and RAY_AUTH_TOKEN to the "
+                "secret that its nodes have."
+            ) from error
         except Exception as error:  # Ray raises a bare one when a node is slow to start.
             raise ClusterError(
                 f"Cannot join the Ray cluster {address!r}: {_gist(error)}. Run this on one of the cluster's nodes, "
@@ -106,6 +111,8 @@ class Cluster:
 
     def _result(self, reference: Any, quiet: bool = False) -> Any:
         value, notices = pickle.loads(self.get([reference])[0])
+        if isinstance(value, TextlodeError):
+            raise value
         for message in () if quiet else notices:
             if message not in self._told:
                 self._told.add(message)
@@ -206,6 +213,8 @@ def _run(call: bytes, item: bytes) -> bytes:
     logger.addHandler(kept := BufferingHandler(1000))
     try:
         return pickle.dumps((_call(call, item), [record.getMessage() for record in kept.buffer]), protocol=4)
+    except TextlodeError as error:  # If many tasks raised it, as on a full disk, Ray would log a traceback for each.
+        return pickle.dumps((error, []))
     finally:
         logger.removeHandler(kept)
 
