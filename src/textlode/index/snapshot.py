@@ -9,7 +9,7 @@ import numpy as np
 from textlode.analysis import Analyzer
 from textlode.core.errors import DamagedFileError, InputError, StorageError
 from textlode.core.lazy import on_demand
-from textlode.core.strings import PADDING, Strings
+from textlode.core.strings import PADDING, Strings, StringTable
 from textlode.index import bitsets, cells, fields
 from textlode.index.array_file import ArrayFile, FileRef
 from textlode.index.columns import Column, spelled
@@ -174,6 +174,12 @@ class Snapshot:
             if len(pairs := part.segment.with_keys(keys)):
                 confirm_ids(pairs, addresses(ids), addresses(part.segment.ids), part.live_bits, base, docs)
         return docs
+
+    def docs_from(self, sources: Iterable[str]) -> np.ndarray:
+        """The live documents that came from these files."""
+        column = self.column(fields.SOURCE)
+        codes = np.flatnonzero(StringTable(list(sources)).find(column.values) >= 0)
+        return np.flatnonzero(column.having(codes) & self.live)
 
     def require(self, ids: Ids) -> np.ndarray:
         """Each id's document. An unknown id is an error."""

@@ -151,9 +151,7 @@ class Writer:
         """Delete these sources' documents, ``but`` for some ids. Values set by ``update`` wait for ids to return."""
         if sources:
             self.flush()
-            column = self.draft.column(fields.SOURCE)
-            codes = np.flatnonzero(StringTable(list(sources)).find(column.values) >= 0)
-            docs = np.flatnonzero(column.having(codes) & self.draft.live)
+            docs = self.draft.docs_from(sources)
             self.changes.deleted += self._remove(docs[~np.isin(docs, self.draft.find(but))] if but else docs)
 
     def set_values(self, change: Change) -> None:

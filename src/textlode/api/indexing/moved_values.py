@@ -9,7 +9,7 @@ import numpy as np
 import xxhash
 
 from textlode.api.indexing.anchors import set_values
-from textlode.core.strings import Strings, StringTable
+from textlode.core.strings import Strings
 from textlode.index.commit import Change
 from textlode.index.fields import ID, SOURCE
 from textlode.index.snapshot import Snapshot
@@ -65,10 +65,7 @@ def carry_values(writer: Writer, before: Snapshot, sources: Collection[str]) -> 
 
 
 def _only_in(snapshot: Snapshot, other: Snapshot, sources: Collection[str]) -> list[_Document]:
-    column = snapshot.column(SOURCE)
-    codes = np.flatnonzero(StringTable(list(sources)).find(column.values) >= 0)
-    docs = np.flatnonzero(column.having(codes) & snapshot.live)
-    found = []
+    docs, found = snapshot.docs_from(sources), []
     for start in range(0, len(docs), _DOCS_AT_ONCE):
         cells = snapshot.cells(docs[start : start + _DOCS_AT_ONCE], [ID, SOURCE, "text"])
         text = cells["text"]
