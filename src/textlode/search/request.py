@@ -1,5 +1,6 @@
 """A search's options, checked once and then applied to any number of queries."""
 
+import sys
 from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -172,7 +173,8 @@ class Request:
     def concordance(self, query: str | Query, limit: int | None, width: int) -> list[Line]:
         """The first matches, in the order in which their documents were added."""
         parsed = self.parse(query)
-        return list(islice(concordance(self.searcher.postings, parsed.root, self.matches(parsed), width), limit))
+        most = limit and min(limit, sys.maxsize)
+        return list(islice(concordance(self.searcher.postings, parsed.root, self.matches(parsed), width), most))
 
     def explain(self, query: Query, doc: int) -> Explanation:
         matcher = self.searcher.matcher()
