@@ -110,6 +110,7 @@ def test_no_phrase_spans_two_items_of_a_list():
         for place, item in enumerate([doc[name]] if isinstance(doc[name], str) else doc[name])
     }
     naive = Collection(parts)
+    index.check()
     for _ in range(60):
         words, slop = rng.choices("abcd", k=rng.randint(2, 3)), rng.choice([0, 0, 1, 2])
         field = rng.choice(["", "", "title", "text"])

@@ -64,6 +64,10 @@ def _check_lengths(segment: Segment) -> np.ndarray:
         lengths, gaps = lengths + weight * own.astype(np.int64), gaps + weight * (own > 0)
     file.require(np.array_equal(lengths, values[codes]) and file.info["size"] >= 0)
     file.require(round(file.info["mean_length"] * segment.count) == lengths.sum())
+    if "breaks" in file.sections:
+        breaks = file.array("breaks")
+        file.require(breaks.dtype == "i4" and not file.sections["breaks"][3] and len(breaks) > segment.count)
+        file.require(_within(breaks[: segment.count + 1], len(breaks) + 1))
     return lengths + gaps
 
 
