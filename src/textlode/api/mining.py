@@ -25,8 +25,7 @@ from textlode.models.topic_model import TopicModel
 from textlode.reading.batches import to_table
 from textlode.reading.columns import from_values, to_values, with_column
 from textlode.reading.names import find_field
-from textlode.reading.numbers import take_rows
-from textlode.reading.table_parts import TableParts
+from textlode.reading.table_parts import TableParts, rows_of
 
 
 @dataclass
@@ -107,7 +106,7 @@ class Collection:
 
     def captions(self, rows: list[int]) -> list[str]:
         """The start of each of these documents: its title, or else its first words."""
-        return read_texts(take_rows(self.table, rows), self.fields).openings(one_field=True)
+        return read_texts(rows_of(self.table, rows), self.fields).openings(one_field=True)
 
     def check_writable(self, field: str, overwrite: bool = False) -> Index:
         """Refuse, before any long work, a field that ``write`` could not set."""

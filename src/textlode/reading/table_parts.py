@@ -41,7 +41,7 @@ class TableParts(Parts):
 def rows_of(table: pa.Table | TableParts, rows: Sequence[int] | np.ndarray) -> pa.Table:
     """Some rows in this process, in the order given."""
     if not isinstance(table, TableParts):
-        return take_rows(table, np.asarray(rows))
+        return take_rows(table, np.asarray(rows, np.int64))
     ascending, places = np.unique(np.asarray(rows, np.int64), return_inverse=True)
     return take_rows(stack(table.take(ascending).each(_select, table.column_names)), places)
 
