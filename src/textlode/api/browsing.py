@@ -91,11 +91,13 @@ def _brief(hit: Hit, fields: Sequence[str]) -> Record:
     return {
         "id": hit.id,
         "score": hit.score,
-        "title": title_of(hit._row),
+        "title": title_of(hit.cells),
         "snippet": str(snippet),
         "matches": snippet.matches,
         "starts_field": not snippet.offset,
-        "ends_field": hit._row.get(snippet.field or "", b"")[-1024:].rstrip().endswith(snippet[-60:].rstrip().encode()),
+        "ends_field": hit.cells.get(snippet.field or "", b"")[-1024:]
+        .rstrip()
+        .endswith(snippet[-60:].rstrip().encode()),
         "page": hit.page,
         "fields": {name: hit.fields[name] for name in fields if name in hit.fields},
     }
@@ -179,7 +181,7 @@ def document_view(selection: Selection, id: str) -> Record:
     links = selection.index.links(id) if "links" in snapshot.fields else {"in": [], "out": []}
     return {
         "id": id,
-        "title": title_of(hit._row),
+        "title": title_of(hit.cells),
         "fields": fields | {name: fields[name][:_MOST_SHOWN] for name in long},
         "shortened": long,
         "highlights": hit.highlights,

@@ -20,7 +20,7 @@ from textlode.distributed.shards import cut
 from textlode.index.directory import Directory
 from textlode.index.snapshot import Snapshot
 from textlode.search.bm25 import BM25
-from textlode.search.collection import Collection
+from textlode.search.collection import CollectionStatistics
 from textlode.search.request import Request
 from textlode.search.searcher import Searcher
 from textlode.search.vocabulary import Vocabulary
@@ -62,8 +62,8 @@ class Coordinator(Searcher):
         self.wording = Wording(snapshot.analyzer, _GatheredVocabulary(snapshot, self.shards))
 
     @cached_property
-    def collection(self) -> Collection:
-        return _GatheredCollection(self.snapshot, self.shards)
+    def collection(self) -> CollectionStatistics:
+        return _GatheredStatistics(self.snapshot, self.shards)
 
     def _pruned(self, ranking: BM25) -> None:
         return None
@@ -141,7 +141,7 @@ class Shards:
         return {number: {total: sums[total] for total in own} for number, own in lacking.items()}
 
 
-class _GatheredCollection(Collection):
+class _GatheredStatistics(CollectionStatistics):
     def __init__(self, snapshot: Snapshot, shards: Shards) -> None:
         self.documents, self.mean_length, self._shards = snapshot.count, snapshot.mean_length, shards
 

@@ -19,7 +19,7 @@ from textlode.distributed.shards import Shard
 from textlode.index.postings import Postings
 from textlode.index.snapshot import Snapshot
 from textlode.search import ordering
-from textlode.search.collection import Collection, Total
+from textlode.search.collection import CollectionStatistics, Total
 from textlode.search.hits import Hit, Hits
 from textlode.search.matching import Matcher
 from textlode.search.query import Query
@@ -59,11 +59,11 @@ class _Terms:
         return matcher.postings.find(terms).df
 
 
-class _ToldCollection(Collection):
+class _ToldStatistics(CollectionStatistics):
     is_whole = False
 
     def __init__(self, postings: Postings, opening: Opening) -> None:
-        self.postings, self.own = postings, Collection(postings)
+        self.postings, self.own = postings, CollectionStatistics(postings)
         self.documents, self.mean_length = opening.documents, opening.mean_length
         self.sums: dict[Any, Any] = {}
 
@@ -88,8 +88,8 @@ class ShardSearcher(Searcher):
         self.opening = opening
 
     @cached_property
-    def collection(self) -> _ToldCollection:
-        return _ToldCollection(self.postings, self.opening)
+    def collection(self) -> _ToldStatistics:
+        return _ToldStatistics(self.postings, self.opening)
 
     def settle(self, strategy: Strategy, query: Query) -> Ranking:
         assert isinstance(strategy, Ranking)  # the driver has settled it

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 _HITS_A_ROUND = 50_000  # from each shard, for a batch of queries
 _SHOWN_TOGETHER = 100  # hits
-_SHOWN = ("id", "_row", "fields", "snippet")
+_SHOWN = ("id", "cells", "fields", "snippet")
 
 
 class ShardedRequest(Request):
@@ -133,8 +133,8 @@ class ShardedHit(Hit):
         return self._hits.request.ids.get(self.doc) or self._hits.shown(self.doc)["id"]
 
     @on_demand
-    def _row(self) -> Any:
-        return self._hits.shown(self.doc)["_row"]
+    def cells(self) -> Any:
+        return self._hits.shown(self.doc)["cells"]
 
     @on_demand
     def fields(self) -> Any:

@@ -57,8 +57,8 @@ class Length:
 Total: TypeAlias = str | Holders | Length  # a string is a term, and stands for its df
 
 
-class Collection:
-    """A collection that one snapshot holds whole."""
+class CollectionStatistics:
+    """Those of a collection that one snapshot holds whole."""
 
     is_whole = True  # so that kernels may count a term's documents themselves
 

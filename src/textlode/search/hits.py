@@ -32,26 +32,27 @@ class Hit(Shown):
         return self._hits.request.snapshot.id(self.doc)
 
     @on_demand
-    def _row(self) -> dict[str, bytes]:
+    def cells(self) -> dict[str, bytes]:
+        """The fields as they are stored."""
         return self._hits.request.snapshot.row(self.doc)
 
     @on_demand
     def fields(self) -> dict[str, Any]:
-        return self._hits.request.snapshot.document(self.doc, self._row)
+        return self._hits.request.snapshot.document(self.doc, self.cells)
 
     @on_demand
     def snippet(self) -> Snippet:
-        return self._hits.highlighter.snippet(self.doc, self._row)
+        return self._hits.highlighter.snippet(self.doc, self.cells)
 
     @property
     def highlights(self) -> dict[str, list[tuple[int, int]]]:
         """For each field with a match, the (start, stop) character offsets of them all."""
-        return {str(whole.field): whole.matches for whole in self._hits.highlighter.passages(self.doc, self._row)}
+        return {str(whole.field): whole.matches for whole in self._hits.highlighter.passages(self.doc, self.cells)}
 
     @property
     def page(self) -> int | None:
         """The page that the snippet's first match is on, if the document has pages."""
-        if "pages" not in self._row and "page" not in self._row:
+        if "pages" not in self.cells and "page" not in self.cells:
             return None
         first, snippet = self.fields.get("page", 1 if "pages" in self.fields else None), self.snippet
         if not isinstance(first, int) or snippet.field != "text":

@@ -7,7 +7,7 @@ import numpy as np
 from textlode.index import bitsets, cells, fields
 from textlode.index.columns import Column, spelled
 from textlode.index.postings import Frequencies, Postings
-from textlode.search.collection import Collection
+from textlode.search.collection import CollectionStatistics
 from textlode.search.query import Between, Boolean, Equals, Leaf, Node, Words, is_phrase
 from textlode.search.values import ValueIndex
 
@@ -15,9 +15,9 @@ from textlode.search.values import ValueIndex
 class Matcher:
     """Serves one query: it keeps the postings that it has read, since matching and scoring both need them."""
 
-    def __init__(self, postings: Postings, collection: Collection | None = None) -> None:
+    def __init__(self, postings: Postings, collection: CollectionStatistics | None = None) -> None:
         self.postings, self.snapshot = postings, postings.snapshot
-        self.collection = collection or Collection(postings)
+        self.collection = collection or CollectionStatistics(postings)
         self._read: dict[tuple[object, ...], Frequencies] = {}
 
     def frequencies(self, leaf: Leaf, weights: Mapping[str, float] | None = None) -> Frequencies:

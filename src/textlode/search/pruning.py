@@ -7,7 +7,7 @@ import numpy as np
 
 from textlode.index import bitsets, layout
 from textlode.index.postings import Postings
-from textlode.search.collection import Collection
+from textlode.search.collection import CollectionStatistics
 from textlode.search.ordering import from_keys, to_keys
 from textlode.search.program import END, NOT_RUN
 from textlode.search.query import Leaf
@@ -22,7 +22,7 @@ _NO_BOOSTS = np.zeros(0)
 
 
 class PrunedBM25:
-    def __init__(self, ranking: "BM25", postings: Postings, collection: Collection) -> None:
+    def __init__(self, ranking: "BM25", postings: Postings, collection: CollectionStatistics) -> None:
         self._postings, self._collection, self._table = postings, collection, postings.table.copy()
         parts, mean = postings.snapshot.parts, collection.mean_length or 1
         self._norms = [ranking.norms(part.segment.length_values, mean) for part in parts]

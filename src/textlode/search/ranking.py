@@ -73,7 +73,7 @@ class Strategy(ABC):
 
     @property
     def by_shard(self) -> bool:
-        """Whether shards can score their own documents: it learns of the others from ``Collection`` alone."""
+        """Whether shards can score their own documents: it learns of the others from ``matcher.collection`` alone."""
         return False
 
     @abstractmethod

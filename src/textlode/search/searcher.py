@@ -13,7 +13,7 @@ from textlode.index.directory import Directory, Memory
 from textlode.index.postings import Postings
 from textlode.index.snapshot import Derived, Snapshot
 from textlode.search.bm25 import BM25
-from textlode.search.collection import Collection
+from textlode.search.collection import CollectionStatistics
 from textlode.search.matching import Matcher
 from textlode.search.parser import Parser
 from textlode.search.pruning import PrunedBM25
@@ -62,8 +62,8 @@ class Searcher:
         return Postings(self.snapshot)
 
     @cached_property
-    def collection(self) -> Collection:
-        return Collection(self.postings)
+    def collection(self) -> CollectionStatistics:
+        return CollectionStatistics(self.postings)
 
     def vectors(self, key: Hashable, build: Callable[[], Derived]) -> Derived:
         """A ranking's vectors, built once. They refer to the snapshot, so it could not hold them and still be freed."""

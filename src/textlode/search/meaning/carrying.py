@@ -9,8 +9,8 @@ from textlode.index import cells
 from textlode.index.array_file import ArrayFile
 from textlode.index.segment import LiveSegment, Segment
 from textlode.index.snapshot import Snapshot
+from textlode.search.meaning.attachments import PREFIX, segment_name
 from textlode.search.meaning.points import Points
-from textlode.search.meaning.shelf import PREFIX, segment_name
 
 EMBEDDINGS = f"{PREFIX}embeddings"
 

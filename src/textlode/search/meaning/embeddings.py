@@ -16,9 +16,10 @@ from textlode.embed import DEFAULT_MODEL, SentenceModel
 from textlode.index import cells
 from textlode.index.array_file import Contents
 from textlode.index.directory import Directory
+from textlode.search.meaning.attachments import new_header, segment_name
 from textlode.search.meaning.carrying import EMBEDDINGS, carried, missing, text_cells, text_keys
 from textlode.search.meaning.points import Cloud, Points, unit
-from textlode.search.meaning.shelf import Shelf, new_header, segment_name
+from textlode.search.meaning.shelf import Shelf
 from textlode.search.searcher import Searcher
 
 Function: TypeAlias = Callable[[list[str]], Any]

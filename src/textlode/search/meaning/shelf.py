@@ -1,12 +1,6 @@
-"""Where vectors are kept: among an index's attachments or, if it cannot be written, in memory.
+"""Where vectors are kept: among an index's attachments or, if it cannot be written, in memory."""
 
-A space has a header, ``meaning/NAME``, whose ``token`` changes whenever its vectors change their meaning, and the
-points of each segment in ``meaning/NAME/TOKEN/SEGMENT``. So vectors stay on disk only as long as their documents' text.
-"""
-
-import os
 from collections.abc import Mapping
-from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -16,33 +10,13 @@ from textlode.core.progress import notice
 from textlode.index.array_file import ArrayFile, Contents, FileRef
 from textlode.index.commit import Change, commit
 from textlode.index.directory import Directory
-from textlode.index.segment import LiveSegment
 from textlode.index.snapshot import Snapshot
+from textlode.search.meaning.attachments import points_name, segment_name, stored_points
 from textlode.search.meaning.points import Points
+from textlode.search.meaning.upkeep import tidy
 
-PREFIX = "meaning/"
 # By space: the header that was stored when some files could not be, and those files. They last while that header does.
 _UNSAVED: WeakKeyDictionary[Directory, dict[str, tuple[FileRef | None, dict[str, ArrayFile]]]] = WeakKeyDictionary()
-
-
-def segment_name(part: LiveSegment) -> str:
-    return part.segment.file.reference.name
-
-
-def new_header(**info: Any) -> Contents:
-    return Contents({"token": os.urandom(8).hex(), **info})
-
-
-def points_name(space: str, header: ArrayFile | Contents, segment: str = "") -> str:
-    return f"{space}/{header.info['token']}/{segment}"
-
-
-def stored_points(files: Mapping[str, ArrayFile], space: str) -> dict[str, ArrayFile]:
-    """The files of points that go with a space's header, by their segments' names."""
-    if space not in files:
-        return {}
-    start = points_name(space, files[space])
-    return {name.removeprefix(start): file for name, file in files.items() if name.startswith(start)}
 
 
 class Shelf:
@@ -85,8 +59,6 @@ class Shelf:
 
     def store(self, points: Mapping[str, Points], header: Contents | None = None) -> None:
         """Commit some segments' points. A new ``header`` replaces the space."""
-        from textlode.search.meaning.upkeep import tidy
-
         named = self._named(points, header)
         committed = commit(self.directory, Change(attachments={**named}), self.latest)
         self.files |= {name: committed.attachments[name] for name in named}

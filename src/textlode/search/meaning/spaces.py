@@ -13,8 +13,9 @@ from textlode.core.strings import StringTable
 from textlode.index.array_file import ArrayFile, Contents
 from textlode.index.snapshot import Snapshot
 from textlode.search.feedback import idf
+from textlode.search.meaning.attachments import PREFIX, new_header, segment_name
 from textlode.search.meaning.points import Cloud, Points
-from textlode.search.meaning.shelf import PREFIX, Shelf, new_header, segment_name
+from textlode.search.meaning.shelf import Shelf
 from textlode.search.meaning.term_counts import segment_counts, training_counts
 from textlode.search.query import AnyTerm, Leaf
 from textlode.search.searcher import Searcher

@@ -4,8 +4,8 @@ from textlode.index.array_file import Contents
 from textlode.index.commit import Change, commit
 from textlode.index.directory import Directory
 from textlode.index.snapshot import Snapshot
+from textlode.search.meaning.attachments import PREFIX, points_name, segment_name, stored_points
 from textlode.search.meaning.carrying import EMBEDDINGS, carried
-from textlode.search.meaning.shelf import PREFIX, points_name, segment_name, stored_points
 
 
 def tidy(directory: Directory, snapshot: Snapshot) -> Snapshot:
