@@ -12,7 +12,7 @@ from typing import NamedTuple
 from harness import PAGE, print_table
 
 FOLDER = Path(__file__).parent
-NOT_BENCHMARKS = {"chart", "harness", "reading_peers", "run"}
+NOT_BENCHMARKS = {"chart", "harness", "reading_peers", "run", "tantivy_peer"}
 COMMAND = re.compile(r"^python benchmarks/(\w+)\.py(.*?)(?: \[(.*)\])?( +# summary)?$", re.MULTILINE)
 MISSING = re.compile(r"(?:ModuleNotFoundError|FileNotFoundError): (.*)")
 

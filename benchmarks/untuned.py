@@ -1,0 +1,271 @@
+"""Indexing and search on work that no setting was chosen for, against tantivy-py.
+
+    python benchmarks/untuned.py CORPUS QUERIES DATA [--parts forms,reads,...] [--documents N] [--commits N]
+
+CORPUS is JSON Lines with an id, a text and a source; QUERIES is the folder of query sets; DATA holds 10kgnad-sample.
+Each document gains a title (its first four words) and a year. The Chinese is the corpus with each word replaced by
+one to three characters and the spaces taken out. Times are milliseconds a call.
+"""
+
+import random
+import re
+import tempfile
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import tantivy
+from harness import arguments, best_time, print_table, read_jsonl
+from tantivy_peer import Peer
+
+import textlode as tl
+
+PARTS = "forms,reads,rankings,writes,long,german,chinese,fields"
+RANKINGS = ("tfidf", "bir", "rm3", "lsi", "blend")
+
+
+class Report:
+    def __init__(self, folder):
+        self.folder, self.rows = folder, []
+
+    def race(self, name, items, ours, theirs=None, repeats=2):
+        """Time both on each item. Work that changes an index has ``repeats=1``."""
+        times = [
+            best_time(lambda run=run: [run(item) for item in items], repeats)[0] / len(items) * 1e3
+            for run in (ours, theirs)
+            if run
+        ]
+        self.rows.append([name, *times, times[1] / times[0]] if theirs else [name, *times, "", ""])
+
+    def build(self, name, docs, language="english", tokenizer="en_stem"):
+        folder, theirs = Path(tempfile.mkdtemp(dir=self.folder)), []
+        ours = tl.Index.create(folder / "ours", language, types={"source": "keyword"})
+        self.race(name, [docs], ours.add, lambda own: theirs.append(Peer(own, folder / "theirs", tokenizer)), 1)
+        return ours, theirs[0]
+
+    def print(self, title):
+        print_table([title, "textlode", "tantivy-py", "ratio"], self.rows)
+        self.rows = []
+
+
+def search(index):
+    return lambda query: index.search(query, keep_stop_words=True)
+
+
+def snippets(index):
+    return lambda query: [hit.snippet for hit in index.search(query, keep_stop_words=True)]
+
+
+def query_forms(report, ours, theirs, sets):
+    for name in ("web-or", "or"):
+        words = [query.split() for query in sets[name] if len(query.split()) > 2][:60]
+        forms = {
+            "words": "{0} {1} {2}",
+            "a phrase and a word": '"{0} {1}" {2}',
+            "a required phrase and a word": '+"{0} {1}" {2}',
+            "a word without a phrase": '{2} -"{0} {1}"',
+            "near": '"{0} {1} {2}"~3',
+            "brackets": "({0} OR {1}) AND {2}",
+            "a field": "title:{0} {1} {2}",
+            "a field alone": "text:{0} text:{1} text:{2}",
+            "a keyword": "+({0} {1} {2}) +source:wn",
+        }
+        for form, pattern in forms.items():
+            report.race(f"{name}: {form}", [pattern.format(*own) for own in words], search(ours), theirs.search)
+        longest = [max(own, key=len) for own in words]
+        for form, one, other in (
+            ("prefix", lambda word: f"{word[:4]}*", lambda word: theirs.fuzzy(word[:4], 0, prefix=True)),
+            ("fuzzy, one edit", lambda word: f"{word}~1", lambda word: theirs.fuzzy(word, 1)),
+            ("fuzzy, two edits", lambda word: f"{word}~2", lambda word: theirs.fuzzy(word, 2)),
+        ):
+            report.race(
+                f"{name}: {form}",
+                longest,
+                lambda word, one=one: ours.search(one(word)),
+                lambda word, other=other: theirs.search(other(word)),
+            )
+
+
+def reads(report, ours, theirs, docs, queries):
+    ids, queries = [doc["id"] for doc in random.Random(0).choices(docs, k=100)], queries[:60]
+    report.race("get", ids, ours.get, lambda id: theirs.searcher.doc(theirs.address(id)).to_dict())
+    report.race(
+        "open and search",
+        queries[:5],
+        lambda query: tl.Index.open(ours.path).search(query),
+        lambda query: (own := tantivy.Index.open(str(theirs.folder))).searcher().search(own.parse_query(query), 10),
+    )
+    report.race("ten snippets", queries, snippets(ours), theirs.snippets)
+    report.race(
+        "a new range filter",
+        list(enumerate(queries, 1950)),
+        lambda pair: ours.search(pair[1], where=f"year:{pair[0]}..{pair[0] + 9}", keep_stop_words=True),
+        lambda pair: theirs.search(f"+({pair[1]}) +year:[{pair[0]} TO {pair[0] + 9}]"),
+    )
+    report.race(
+        "facet",
+        queries,
+        lambda query: ours.search(query, 0, keep_stop_words=True).facets("source"),
+        lambda query: theirs.searcher.aggregate(theirs.parse(query), {"counts": {"terms": {"field": "source"}}}),
+    )
+    report.race(
+        "sort by a number",
+        queries,
+        lambda query: ours.search(query, sort="-year", keep_stop_words=True),
+        lambda query: theirs.search(query, order_by_field="year"),
+    )
+    report.race(
+        "similar",
+        ids[:30],
+        ours.similar,
+        lambda id: theirs.search(
+            tantivy.Query.more_like_this_query(theirs.address(id), min_doc_frequency=2, min_term_frequency=1)
+        ),
+    )
+    report.race("sort by title", queries[:20], lambda query: ours.search(query, sort="title"))
+    report.race("did you mean", queries[:20], lambda query: ours.search(f"{query}q").did_you_mean)
+    report.race("select one year", [2000], lambda year: ours.select({"year": year}))
+    report.race("select all", [None], ours.select, repeats=1)
+
+
+def rankings(report, ours, queries):
+    for name in RANKINGS:
+        report.race(
+            f"{name}, first search", queries[:1], lambda query, name=name: ours.search(query, ranking=name), repeats=1
+        )
+        report.race(name, queries[:20], lambda query, name=name: ours.search(query, ranking=name))
+
+
+def writes(report, ours, theirs, docs, queries, commits):
+    theirs.open_writer()
+    rng, fresh = (
+        random.Random(0),
+        ([doc | {"id": f"new{n}"}] for n, doc in enumerate(docs * (2 * commits // len(docs) + 2))),
+    )
+    report.race("add one", [next(fresh) for _ in range(commits)], ours.add, theirs.add, 1)
+    report.race("search after those", queries, search(ours), theirs.search)
+    report.race(
+        "add one, then search with a filter",
+        [(next(fresh), query) for query in queries[:40]],
+        lambda pair: (ours.add(pair[0]), ours.search(pair[1], where={"source": "wn"})),
+        lambda pair: (theirs.add(pair[0]), theirs.search(f"+({pair[1]}) +source:wn")),
+        1,
+    )
+    some = rng.sample(docs, len(docs) // 2)
+    few = min(len(some) // 4, 50)
+    report.race(
+        "set a field of one",
+        some[:few],
+        lambda doc: ours.update(doc["id"], year=1900),
+        lambda doc: theirs.delete([doc["id"]], [doc | {"year": 1900}]),
+        1,
+    )
+    report.race("delete one", [[doc["id"]] for doc in some[few : 2 * few]], ours.delete, theirs.delete, 1)
+    report.race(
+        "delete one, then search",
+        list(zip(some[2 * few : 3 * few], queries, strict=False)),
+        lambda pair: (ours.delete(pair[0]["id"]), search(ours)(pair[1])),
+        lambda pair: (theirs.delete([pair[0]["id"]]), theirs.search(pair[1])),
+        1,
+    )
+    report.race(
+        "set a field of all", [ours.select(None, ["id"])["id"]], lambda ids: ours.update(ids, seen=1), repeats=1
+    )
+    report.race("then set it for one", some[-few:], lambda doc: ours.update(doc["id"], seen=2), repeats=1)
+    fifth, rest = [doc["id"] for doc in some[: len(docs) // 5]], [doc["id"] for doc in some[len(docs) // 5 :]]
+    report.race("delete a fifth", [fifth], ours.delete, theirs.delete, 1)
+    report.race("search after that", queries, search(ours), theirs.search, 1)
+    report.race("first prefix after that", ["wate"], lambda word: ours.search(f"{word}*"), repeats=1)
+    report.race("delete up to half", [rest], ours.delete, theirs.delete, 1)
+
+
+def long_documents(report, docs, queries):
+    text = "\n".join(doc["text"] for doc in docs)
+    for count, size in ((40, 1 << 20), (1, 50 << 20)):
+        long = [{"id": str(n), "text": text[n * size : (n + 1) * size]} for n in range(count)]
+        ours, theirs = report.build(f"index {count} of {size >> 20} MB", long)
+        report.race("phrase", [f'"{query}"' for query in queries[:20]], search(ours), theirs.search)
+        report.race("snippets", queries[:2], snippets(ours), theirs.snippets, 1)
+
+
+def german(report, data):
+    articles = [doc for name in ("train", "test") for doc in read_jsonl(data / "10kgnad-sample" / f"{name}.jsonl.gz")]
+    docs = [{"id": str(number), "text": doc["text"]} for number, doc in enumerate(articles)]
+    ours, theirs = report.build(f"index {len(docs):,} articles", docs, "german", "german")
+    queries = [" ".join(re.findall(r"\w+", doc["text"])[20:23]) for doc in docs[:200]]
+    report.race("words", queries, search(ours), theirs.search)
+    report.race("phrase", [f'"{query}"' for query in queries], search(ours), theirs.search)
+    report.race("snippets", queries[:50], snippets(ours), theirs.snippets)
+
+
+def chinese(report, docs, queries):
+    rng, odds = np.random.default_rng(0), np.cumsum(1 / (np.arange(6000) + 20) ** 1.2)
+
+    @cache
+    def characters(word):
+        codes = np.searchsorted(odds, rng.random(min(len(word) // 4 + 1, 3)) * odds[-1])
+        return "".join(map(chr, 0x4E00 + codes))
+
+    def rendered(text):
+        return "，".join(
+            "".join(map(characters, re.findall(r"\w+", part))) for part in re.split("[,.;:]", text.lower())
+        )
+
+    docs = [{"id": doc["id"], "text": rendered(doc["text"])} for doc in docs]
+    queries = [text for text in map(rendered, queries[:100]) if len(text) > 2]
+    pairs = {text: " ".join(text[at : at + 2] for at in range(len(text) - 1)) for text in queries}
+    for tokenizer in ("characters", "pairs"):
+        ours, theirs = report.build(f"index {len(docs):,}; the peer's terms are {tokenizer}", docs, tokenizer=tokenizer)
+        report.race("words", queries, search(ours), lambda text, theirs=theirs: theirs.search(pairs[text]))
+        report.race("two characters", [text[-2:] for text in queries], search(ours), theirs.search)
+
+
+def many_fields(report, docs, queries):
+    rng = random.Random(0)
+    for name, count in (("all filled", 300), ("ten filled", 10)):
+        wide = [
+            {"id": doc["id"]}
+            | {f"f{n}": rng.choice(docs)["title"] if n % 3 else n for n in rng.sample(range(300), count)}
+            for doc in docs[: 600_000 // (count + 20)]
+        ]
+        ours, theirs = report.build(f"index {len(wide):,} of 300 fields, {name}", wide)
+        report.race("words", queries[:30], search(ours), theirs.search)
+        report.race("one field", [f"f200:{query.split()[0]}" for query in queries[:30]], search(ours), theirs.search)
+        report.race("near", [f'"{query}"~2' for query in queries[:30]], search(ours), theirs.search)
+        report.race("snippets", queries[:30], snippets(ours))
+        theirs.open_writer()
+        report.race("add one", [[doc | {"id": f"new{doc['id']}"}] for doc in wide[:20]], ours.add, theirs.add, 1)
+
+
+def main():
+    given = arguments(__doc__, "corpus", "queries", "data", parts=PARTS, documents=0, commits=1000)
+    parts, rng = given.parts.split(","), random.Random(0)
+    docs = [
+        doc | {"title": " ".join(doc["text"].split(None, 4)[:4]), "year": rng.randint(1950, 2025)}
+        for doc in read_jsonl(given.corpus)[: given.documents or None]
+    ]
+    sets = {name: (given.queries / f"{name}.txt").read_text().splitlines() for name in ("web-or", "or")}
+    with tempfile.TemporaryDirectory() as scratch:
+        report, queries = Report(Path(scratch)), sets["web-or"]
+        warm = tl.Index.create()
+        warm.add(docs[:20_000])
+        snippets(warm)('"load the" kernels* first~ title:too')
+        if {"forms", "reads", "rankings", "writes"} & set(parts):
+            ours, theirs = report.build("index", docs)
+        work = {
+            "forms": lambda: query_forms(report, ours, theirs, sets),
+            "reads": lambda: reads(report, ours, theirs, docs, queries),
+            "rankings": lambda: rankings(report, ours, queries),
+            "writes": lambda: writes(report, ours, theirs, docs, queries, given.commits),
+            "long": lambda: long_documents(report, docs, queries),
+            "german": lambda: german(report, given.data),
+            "chinese": lambda: chinese(report, docs[:100_000], queries),
+            "fields": lambda: many_fields(report, docs, queries),
+        }
+        for name in filter(parts.__contains__, work):
+            work[name]()
+            report.print(name)
+
+
+if __name__ == "__main__":
+    main()
