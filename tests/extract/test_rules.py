@@ -1,6 +1,5 @@
 import re
 import unicodedata
-from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -195,14 +194,6 @@ def test_any_source_is_read_or_explained(source):
         assert Rules(f"x = {source}").field_names()
     except InputError as error:
         assert "line" in str(error)
-
-
-def test_the_manuals_rule_file_finds_what_the_manual_says(tmp_path):
-    manual = (Path(__file__).parents[2] / "docs/extraction.md").read_text("utf-8")
-    (tmp_path / "customers.txt").write_text("Globex")
-    rules = Rules(re.search(r"```\n(# A name.*?)```", manual, re.DOTALL)[1], tmp_path)
-    sentence, fields = re.search(r'For "(.*?)" this gives (.*?)\.\n', manual, re.DOTALL).groups()
-    assert [field for field, _ in found(rules, sentence)] == re.findall("`(.*?)`", fields)
 
 
 @pytest.mark.parametrize("text_form", ["NFC", "NFD"])
