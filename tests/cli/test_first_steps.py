@@ -120,9 +120,10 @@ def test_slips_in_python_are_explained(here, caplog):
 
 
 def test_an_index_gives_its_language_to_a_classifier(here, cli):
-    index = tl.Index.create("de.lode", "german")
+    index = tl.Index.create("de.lode", "german", stop_words=["die", "eigen"])
     index.add([{"text": "Die Häuser", "label": "Stadt"}, {"text": "Die Wälder", "label": "Land"}] * 2)
     assert cli("train", "de.model", "de.lode", "--folds", 0).code == 0
-    assert tl.load("de.model").language == tl.train_classifier(index, folds=0)[0].language.language == "german"
+    for model in (tl.load("de.model"), tl.train_classifier(index, folds=0)[0]):
+        assert model.language.settings == index.analyzer.settings
     words = cli("stats", "de.lode", "--table", "words", "--no-stop-words", "--json").rows()
     assert {row["word"] for row in words} == {"häuser", "wälder"}

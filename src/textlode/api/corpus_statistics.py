@@ -16,7 +16,7 @@ TABLES = ("summary", "words", "frequencies", "ngrams", "collocations", "keywords
 
 
 def corpus_statistics(
-    docs: Documents, language: str | None = None, *, stem: bool = False, fields: Fields = None
+    docs: Documents, language: str | Analyzer | None = None, *, stem: bool = False, fields: Fields = None
 ) -> CorpusStatistics:
     """Count the words of documents. With ``stem``, the forms of a word count as one."""
     found = language_of(docs, language)

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from textlode.analysis import Analyzer
 from textlode.api.io.spool import Spool
 from textlode.core.errors import InputError
 from textlode.core.progress import progress
@@ -43,11 +44,11 @@ def spool_documents(
     return Spool(_tables(sources, where, reading)) if ray is None else _on_cluster(sources, where, ray, reading)
 
 
-def source_language(sources: Sequence[str | os.PathLike[str]]) -> str:
-    """That of the first index among the sources, or else English."""
+def source_language(sources: Sequence[str | os.PathLike[str]]) -> Analyzer | str:
+    """The analyser of the first index among the sources, with its stop words and synonyms, or else English."""
     from textlode.api.index import Index
 
-    return next((Index.open(path).analyzer.language for path in sources if is_index(path)), "english")
+    return next((Index.open(path).analyzer for path in sources if is_index(path)), "english")
 
 
 def map_documents(docs: Spool | TableParts, function: Callable[..., pa.Table], *arguments: Any) -> Spool:
