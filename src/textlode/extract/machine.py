@@ -28,7 +28,7 @@ COLUMNS = 2 * (OTHER + 1)  # of ``viable``: each symbol, and each again where an
 def candidates(
     symbols: np.ndarray, has_span: np.ndarray, starts: np.ndarray, pairs: np.ndarray, opens: np.ndarray
 ) -> np.ndarray:
-    """The tokens whose first two characters might start a match. The loop has no branch to mispredict.
+    """The tokens whose first two characters might start a match. The loops have no branch to mispredict.
 
     ``pairs`` lumps together all the characters past ASCII. ``opens`` says which of them a match can start with.
     """
@@ -37,10 +37,12 @@ def candidates(
     out, first = pointer(kept, np.int64), pointer(opens, np.uint8)
     for at in starts:
         out[count] = at
-        count += table[_column(text, marked, at) * (OTHER + 1) + min(text[at + 1], OTHER)] & (
-            first[text[at]] | marked[at]
-        )
-    return kept[:count]
+        count += table[_column(text, marked, at) * (OTHER + 1) + min(text[at + 1], OTHER)]
+    left = 0
+    for place in range(count):  # apart, since in most texts few tokens get this far
+        at = out[left] = out[place]
+        left += first[text[at]] | marked[at]
+    return kept[:left]
 
 
 @helper(forceinline=True)
