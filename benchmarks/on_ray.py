@@ -96,7 +96,7 @@ def main():
             queries = [line for name in names for line in name.read_text("utf-8").splitlines()[:200]]
             times = [apart(search, path, queries, ray) for ray in sides.values()]
             rows = []
-            for kind, local, sharded in zip(["new words", "known words", "with snippets"], *times, strict=True):
+            for kind, local, sharded in zip(["first time", "again", "again, with snippets"], *times, strict=True):
                 added = statistics.quantiles([one - other for one, other in zip(sharded, local, strict=True)], n=100)
                 rows.append([kind, *map(statistics.median, (local, sharded)), added[49], added[94], added[98]])
             print_table(["ms a query", "one machine", "Ray", "added: median", "95th percentile", "99th"], rows)

@@ -113,7 +113,8 @@ def searching(port, path, queries):
 
 def exploring(port, path, queries):
     connection = HTTPConnection("127.0.0.1", port)
-    for query in ("", queries[0]):
+    broadest = max(queries[:20], key=lambda query: ask(connection, "GET", f"search?{urlencode({'q': query})}")["total"])
+    for query in ("", broadest):
         for kind in ("words", "topics", "clusters", "map"):
             start = time.perf_counter()
             result = finish(connection, f"explore/{kind}", q=query)
