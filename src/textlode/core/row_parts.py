@@ -44,10 +44,10 @@ class RowParts(Parts):
 
     def sample(self, most: int, seed: Any) -> SparseRows:
         """All of the rows or, if there are too many, some at random."""
-        rows = np.arange(len(self))
+        some = self
         if len(self) > most:
-            rows = np.sort(np.random.default_rng(seed).choice(len(self), most, replace=False))
-        return stacked(*self.take(rows).each(_itself))
+            some = self.take(np.sort(np.random.default_rng(seed).choice(len(self), most, replace=False)))
+        return stacked(*some.each(_itself))
 
 
 def stacked(*parts: SparseRows) -> SparseRows:

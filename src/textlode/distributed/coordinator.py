@@ -49,7 +49,8 @@ class Servers:
 
     def first(self, count: int) -> list[Any]:
         with self._starting:
-            self._actors += self.cluster.actors(ShardServer, range(len(self._actors), count))
+            if missing := range(len(self._actors), count):
+                self._actors += self.cluster.actors(ShardServer, missing)
             return self._actors[:count]
 
 

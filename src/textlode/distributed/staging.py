@@ -11,7 +11,6 @@ import xxhash
 from textlode.core.files import replacing
 from textlode.distributed.shards import Shard
 from textlode.distributed.shares import Share
-from textlode.index import fields
 from textlode.index.array_file import FileRef
 from textlode.index.directory import STAGING, Folder
 from textlode.index.rows import Rows
@@ -40,10 +39,10 @@ class Staged:
     def read(cls, path: Path) -> Self | None:
         """What was staged under this name, if all of it is still there."""
         try:
-            staged = cls(**json.loads(path.read_bytes()))
+            stored = json.loads(path.read_bytes())
+            staged = cls(**stored)
         except (OSError, ValueError, TypeError):
             return None
-        stored = vars(staged).copy()
         staged.segments = [FileRef(**file) for file in stored["segments"]]
         staged.skipped = {name: [Skipped(*each) for each in own] for name, own in stored["skipped"].items()}
         staged.span = (span := stored["span"]) and Span(**span | {"habits": Habits(**span["habits"])})
@@ -66,10 +65,9 @@ def stage(job: tuple[Share, Path, int], blank: Shard, options: ReadOptions) -> S
         if len(batch.table):
             counts.update({own["values"]: own["counts"] for own in batch.table["_source"].value_counts().to_pylist()})
             staged.ordered |= batch.ordered
-            for part in filter(len, batch.table.to_batches()):
-                writer.add(Rows.from_arrow(part), batch.types)
+            writer.add_batch(batch)
     if not (share.span and share.span.is_refused):
-        staged.segments, staged.types = writer.finish(), writer.types
+        staged.segments, staged.types = writer.finish(), writer.draft.fields
         staged.counts, staged.skipped = dict(counts), documents.report.by_file
         staged.notes = [*documents.report.notes, *writer.changes.notes]
     with replacing(record) as file:
@@ -83,10 +81,6 @@ class SegmentWriter(Writer):
     def __init__(self, directory: Folder, snapshot: Snapshot, place: int) -> None:
         super().__init__(directory, snapshot)
         self._place, self._files = place, list[FileRef]()
-
-    @property
-    def types(self) -> dict[str, str]:
-        return {name: kind for name, kind in self.draft.fields.items() if name != fields.SOURCE}
 
     def _older_segments(self) -> int:
         return self._place + len(self._files)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
@@ -22,6 +22,9 @@ from textlode.index.rows import Rows, joined
 from textlode.index.segment import LiveSegment
 from textlode.index.side_columns import SideColumn
 from textlode.index.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from textlode.reading.batches import Batch
 
 MAX_DOCUMENT_BYTES = 256 << 20
 _MISFITS_TOLD = 3
@@ -128,6 +131,11 @@ class Writer:
             self._pending.append(piece)
             self._pending_size += piece.size
             self._pending_count += len(piece)
+
+    def add_batch(self, batch: "Batch") -> None:
+        """``add``, for what a reader gives."""
+        for part in filter(len, batch.table.to_batches()):
+            self.add(Rows.from_arrow(part), batch.types)
 
     def _meet_fields(self, rows: Rows, suggested: Mapping[str, str]) -> None:
         new = {}

@@ -115,9 +115,8 @@ class VectorSpace(Saveable):
         for block in self.blocks:
             counted = batches.map(_frequencies, block.features, self.analyzer).keep()
             block.keys, frequencies = counted_keys(counted.each(itemgetter(0, 1)))
-            if (
-                isinstance(block.features, WordGrams) and block.features.size == 1
-            ):  # in the order of the terms, as for one part
+            if isinstance(block.features, WordGrams) and block.features.size == 1:
+                # Single words go in the order of their terms, as they do for one part.
                 order = np.argsort(block.features.terms(block.keys.strings)[:, 0], kind="stable")
                 block.keys, frequencies = StringTable(block.keys.strings.take(order)), frequencies[order]
             mean_length = counted.sum(itemgetter(2)) / len(texts)

@@ -5,19 +5,12 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from textlode.core.progress import notice, progress
-from textlode.index.rows import Rows
 from textlode.index.writer import Changes, Writer
-from textlode.reading.batches import Batch, to_batches
+from textlode.reading.batches import to_batches
 from textlode.reading.reader import Documents
 
 if TYPE_CHECKING:
     from textlode.api.index import Index
-
-
-def add_batch(writer: Writer, batch: Batch) -> None:
-    for part in batch.table.to_batches():
-        if len(part):
-            writer.add(Rows.from_arrow(part), batch.types)
 
 
 def add_documents(index: "Index", docs: Any, types: Mapping[str, str], replace: bool, threads: int | None) -> Changes:
@@ -31,7 +24,7 @@ def add_documents(index: "Index", docs: Any, types: Mapping[str, str], replace: 
             _add_on_cluster(writer, docs)
         else:
             for batch in to_batches(docs):
-                add_batch(writer, batch)
+                writer.add_batch(batch)
                 advance(len(batch.table))
     return writer.changes
 

@@ -10,7 +10,6 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from textlode.api.indexing.adding import add_batch
 from textlode.api.indexing.gone_files import gone_files
 from textlode.api.indexing.id_claims import Claims, holders_in_index
 from textlode.api.indexing.ledger import ATTACHMENT, Ledger
@@ -230,7 +229,7 @@ class Run:
         self.outdated.clear()
         for batch in joined(self.waiting):
             self._retype(batch.ordered)
-            add_batch(self.writer, batch)
+            self.writer.add_batch(batch)
         self.waiting, self.waiting_bytes = [], 0
 
     def _retype(self, ordered: Mapping[str, str]) -> None:
