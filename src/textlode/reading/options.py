@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from textlode.core.errors import InputError, check_choice
+from textlode.core.errors import InputError, check_choice, check_number
+from textlode.reading.decoding import codec_named
 from textlode.reading.formats import READERS
 from textlode.reading.limits import Limits
 
 DEFAULT_PASSAGE_WORDS = 200
 OWN_CELLS = "_own_"  # starts the name of each copy that the option own_cells asks for
+_DELIMITERS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,9 @@ class ReadOptions:
     text: Sequence[str] = ()
     sheet: str | int | None = None
     format: str | None = None
+    encoding: str | None = None
+    delimiter: str | None = None
+    header_row: int | None = None
     dates: str | None = None
     decimal: str | None = None
     prefix_ids: bool = False
@@ -32,10 +37,14 @@ class ReadOptions:
         for name in ("text", "include", "exclude"):
             value = getattr(self, name) or ()
             object.__setattr__(self, name, (value,) if isinstance(value, str) else tuple(value))
-        if isinstance(self.passages, bool):
-            object.__setattr__(self, "passages", DEFAULT_PASSAGE_WORDS if self.passages else None)
-        if self.passages is not None and (not isinstance(self.passages, int) or self.passages < 1):
-            raise InputError(f"passages is the most words in a passage, from 1 up, not {self.passages!r}.")
+        for name in ("passages", "header_row"):
+            if getattr(self, name) is not None:
+                check_number(name, getattr(self, name), zero=True, whole=True)
+        object.__setattr__(self, "passages", DEFAULT_PASSAGE_WORDS if self.passages is True else self.passages or None)
+        if self.delimiter is not None:
+            object.__setattr__(self, "delimiter", _delimiter(self.delimiter))
+        if self.encoding is not None and not (isinstance(self.encoding, str) and codec_named(self.encoding)):
+            raise InputError(f"Unknown encoding {self.encoding!r}. Use a name such as utf-8, cp1252 or shift_jis.")
         for name, choices in (
             ("format", READERS),
             ("dates", ("dmy", "mdy")),
@@ -44,3 +53,11 @@ class ReadOptions:
         ):
             if getattr(self, name) is not None:
                 check_choice(name, getattr(self, name), choices)
+
+
+def _delimiter(given: object) -> str:
+    """The character that was given, or named."""
+    character = _DELIMITERS.get(str(given).lower(), given)
+    if not isinstance(character, str) or len(character) != 1 or character in '"\r\n\0':
+        raise InputError(f"delimiter is the one character between cells, such as ';' or tab, not {given!r}.")
+    return character

@@ -34,9 +34,12 @@ def read(*sources: Source | Iterable[Source], **options: Any) -> "Documents":
     id, text: a table's id column, and its text column or columns. Both are found if not given.
     sheet: the name or number (from 1) of the one sheet to read from workbooks. Default: all.
     format: the format of every file, such as "csv", when names and contents do not tell.
+    encoding: the encoding of text files and tables, such as "cp1252". Default: the declared or the detected one.
+    delimiter: the character between the cells of CSV and TSV files, or "tab". Default: found.
+    header_row: the row of a CSV file or sheet that names its columns, from 1, or 0 for none. Default: found.
     dates, decimal: "dmy" or "mdy", and "point" or "comma", for columns in which no cell settles it.
     prefix_ids: put each table's path before its ids, for tables that use the same ones.
-    passages: split documents into passages of at most this many words. True means 200.
+    passages: split documents into passages of at most this many words. True means 200, and 0 no passages.
     include, exclude: wildcards, such as "*.pdf", that choose among the files in folders.
     own_cells: also copy each column of a CSV file or sheet to ``_own_NAME``, to write the table out again: as it was
         "written", or "typed" as numbers and dates.
