@@ -13,6 +13,26 @@ _SIMPLE = {str, int, bool, type(None)}
 _JSON = [json.JSONEncoder(ensure_ascii=only, default=str).encode for only in (False, True)]
 
 
+class Written(str):
+    """A cell's text as it was written, such as ``$1,200.50``, with the number, date or flag that it stands for.
+
+    ``value`` is None for a text that stands for no value, such as ``n/a`` among numbers.
+    """
+
+    __slots__ = ("value",)
+    value: int | float | date | None
+
+    def __new__(cls, text: str, value: int | float | date | None = None) -> "Written":
+        written = super().__new__(cls, text)
+        written.value = value
+        return written
+
+
+def value_of(cell: Any) -> Any:
+    """What a cell stands for: the ``value`` of a ``Written``, and otherwise the cell itself."""
+    return cell.value if type(cell) is Written else cell
+
+
 def _plain(value: Any) -> Any:
     """A value that JSON can hold."""
     if type(value) in _SIMPLE:

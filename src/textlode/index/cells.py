@@ -1,4 +1,7 @@
-"""Field values as bytes. A string is its UTF-8; any other value starts with a byte that UTF-8 never uses."""
+"""Field values as bytes. A string is its UTF-8; any other value starts with a byte that UTF-8 never uses.
+
+A ``Written`` cell is that of its value, then ``ITEM_END``, then its text.
+"""
 
 import json
 import math
@@ -10,17 +13,22 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from textlode.core.strings import Strings, StringTable
+from textlode.core.values import Written
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
 ITEM_END, LIST, NUMBER, DATE, JSON, NULL, CELL_END = (bytes([tag]) for tag in range(0xF9, 0x100))
 FIRST_TAG = LIST[0]
+NO_VALUE = JSON + b"null"  # the value of a cell such as n/a
 
 
 def encode(value: Any) -> bytes:
     if isinstance(value, np.generic | np.ndarray):
         value = value.astype("datetime64[us]").tolist() if value.dtype.kind == "M" else value.tolist()
+    if isinstance(value, Written):
+        meaning = NO_VALUE if value.value is None else encode(value.value)
+        return meaning + ITEM_END + value.encode(errors="replace")
     if isinstance(value, str):
         return value.encode(errors="replace")
     if value is None or (isinstance(value, float | date) and value != value):
@@ -39,10 +47,13 @@ def decode(cell: bytes) -> Any:
     tag = cell[:1]
     if tag < LIST:
         return cell.decode()
-    if tag == NUMBER:
-        return int(cell[1:]) if cell[1:].lstrip(b"-").isdigit() else float(cell[1:])
     if tag == LIST:
         return [item.decode() for item in cell[1:].split(ITEM_END)[:-1]]
+    if ITEM_END in cell:
+        meaning, _, text = cell.partition(ITEM_END)
+        return Written(text.decode(), decode(meaning))
+    if tag == NUMBER:
+        return int(cell[1:]) if cell[1:].lstrip(b"-").isdigit() else float(cell[1:])
     if tag == DATE:
         return (date if len(cell) == len(b".2000-01-01") else datetime).fromisoformat(cell[1:].decode())
     return json.loads(cell[1:]) if tag == JSON else None
@@ -52,7 +63,33 @@ def as_text(cell: bytes) -> str:
     """The text that the analyser sees in a cell. A list has one item a line."""
     if cell[:1] < LIST:
         return cell.decode()
-    return cell[1:].removesuffix(ITEM_END).replace(ITEM_END, b"\n").decode()
+    if cell[:1] == LIST:
+        return cell[1:].removesuffix(ITEM_END).replace(ITEM_END, b"\n").decode()
+    return cell[1:].rpartition(ITEM_END)[2].decode()
+
+
+def value_ends(cells: Strings) -> np.ndarray:
+    """Where in ``cells.data`` each cell's value ends: before the text of a ``Written``, and otherwise with the cell."""
+    starts, stops = cells.offsets[:-1], cells.offsets[1:]
+    marks = np.flatnonzero(cells.data[cells.offsets[0] : cells.offsets[-1]] == ITEM_END[0]) + cells.offsets[0]
+    firsts = np.append(marks, cells.offsets[-1])[np.searchsorted(marks, starts)]
+    return np.where(first_bytes(cells) > LIST[0], np.minimum(firsts, stops), stops)
+
+
+def parts(cells: Strings, starts: np.ndarray, stops: np.ndarray) -> Strings:
+    """A part of each cell, given by its span in ``cells.data``."""
+    bounds = np.append(np.column_stack([starts, stops]), cells.offsets[-1])
+    return Strings(cells.data, bounds).take(2 * np.arange(len(cells)))
+
+
+def spellings(cells: Strings) -> Strings:
+    """Each number, date, flag or JSON value as the string that shows it. Strings, lists and nulls stay as they are."""
+    tags = first_bytes(cells)
+    tagged = (tags > LIST[0]) & (tags < NULL[0])
+    if not tagged.any():
+        return cells
+    ends, stops = value_ends(cells), cells.offsets[1:]
+    return parts(cells, np.where(ends < stops, ends + 1, cells.offsets[:-1] + tagged), stops)
 
 
 def encode_all(values: Iterable[Any]) -> Strings:
