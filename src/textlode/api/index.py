@@ -1,7 +1,6 @@
 """The index: add documents, search them, and take selections to mine."""
 
 import os
-import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -13,6 +12,7 @@ import numpy as np
 from textlode.analysis.analyzer import Analyzer, Synonyms
 from textlode.core.display import Records, Section, Shown, counted
 from textlode.core.errors import InputError, StorageError, check_number
+from textlode.core.threads import Mutex
 from textlode.index.columns import spelled
 from textlode.index.directory import Directory, Folder, Memory
 from textlode.index.manifest import FORMAT_VERSION, new_manifest
@@ -46,7 +46,7 @@ class Index(Shown):
             raise InputError("Open an index with Index.open(path), or make one with Index.create(path).")
         self.directory, self.cluster = directory, cluster
         self._servers: Servers | None = None
-        self._moving = threading.Lock()
+        self._moving = Mutex()
         self._show(Snapshot.latest(directory))
 
     @classmethod

@@ -3,9 +3,11 @@
 import atexit
 import hashlib
 import os
+import pickle
 import shutil
 import sys
 import tempfile
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
@@ -15,11 +17,21 @@ from typing import Any
 
 import numba
 from numba.core import event, types
+from numba.core.caching import IndexDataCacheFile
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.runtime import rtsys
 
+from textlode.core.errors import TextlodeError
 from textlode.core.progress import notice
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_CHECKSUM_MARK = b"\0textlode crc32 "
+
+if numba.config.DISABLE_JIT:
+    raise TextlodeError("NUMBA_DISABLE_JIT is set, and textlode runs only as compiled code. Unset it, or set it to 0.")
+if sys.platform != "win32":  # a fork waits for a kernel that is being loaded, or the child could never load one
+    _release = global_compiler_lock.release
+    os.register_at_fork(before=global_compiler_lock.acquire, after_in_parent=_release, after_in_child=_release)
 
 
 def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
@@ -36,8 +48,33 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     # Numba stamps its cache with the kernel's own file alone, and would run stale code after an upgrade
     # that changed only a helper or a constant elsewhere.
     dispatcher._cache._cache_file._source_stamp = _stamp(function.__module__)
+    dispatcher._cache._cache_file.__class__ = _CheckedCacheFile
     dispatcher._cache.load_overload = partial(_load_alone, dispatcher._cache)
     return dispatcher
+
+
+class _CheckedCacheFile(IndexDataCacheFile):
+    """Takes a damaged file in Numba's cache, such as a power cut leaves, for a missing one. It is then made again."""
+
+    def _dump(self, value: Any) -> bytes:
+        content = super()._dump(value)
+        return content + _CHECKSUM_MARK + b"%08x" % zlib.crc32(content)  # pickle ignores what follows its own end
+
+    def _load_index(self) -> Any:
+        try:
+            return super()._load_index()
+        except Exception:  # pickle raises nearly any kind
+            return {}
+
+    def _load_data(self, name: str) -> Any:
+        stored = Path(self._data_path(name)).read_bytes()
+        content, mark, checksum = stored.rpartition(_CHECKSUM_MARK)
+        if mark and checksum != b"%08x" % zlib.crc32(content):
+            return None
+        try:
+            return pickle.loads(stored)
+        except Exception:
+            return None
 
 
 @cache

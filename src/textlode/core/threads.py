@@ -23,6 +23,20 @@ def thread_count(threads: int | None = None) -> int:
     return int(asked)
 
 
+class Mutex:
+    """A re-entrant lock that is free in a forked child, where the thread that held it does not exist."""
+
+    def __init__(self) -> None:
+        self._by_process: dict[int, threading.RLock] = {}
+
+    def __enter__(self) -> None:
+        self._by_process.setdefault(os.getpid(), threading.RLock()).acquire()
+
+    def __exit__(self, *error: object) -> None:
+        if lock := self._by_process.get(os.getpid()):
+            lock.release()
+
+
 @cache
 def _pool(process: int) -> ThreadPoolExecutor:
     """One pool a process, because threads do not survive a fork. It starts threads only as they are needed."""

@@ -15,6 +15,7 @@ import numpy as np
 
 from textlode.core.errors import DamagedFileError, LockedError, StorageError
 from textlode.core.files import allow_more_files, patiently, replacing, sync_file, sync_folder, write_errors
+from textlode.core.threads import Mutex
 from textlode.index.array_file import ArrayFile, Contents, FileRef
 from textlode.index.manifest import FILE_NAME, Manifest
 
@@ -34,17 +35,18 @@ class Directory(ABC):
     is_swept = False  # whether this object has removed what a killed writer may have left
 
     def __init__(self) -> None:
-        self._thread_locks = {WRITER: threading.Lock(), COMMIT: threading.Lock()}
-        self._holders: dict[str, int] = {}
+        self._thread_locks = {WRITER: Mutex(), COMMIT: Mutex()}
+        self._holders: dict[str, tuple[int, int]] = {}  # each lock's process and thread
 
     @contextmanager
     def lock(self, name: str) -> Iterator[None]:
         """Hold a lock. Threads that share this object take turns; another process gets ``LockedError``."""
-        if self._holders.get(name) == threading.get_ident():
+        caller = os.getpid(), threading.get_ident()
+        if self._holders.get(name) == caller:
             raise LockedError("An index cannot be changed from inside a change to it. Collect the documents first.")
         with self._thread_locks[name], self._process_lock(name):
             try:
-                self._holders[name] = threading.get_ident()
+                self._holders[name] = caller
                 yield
             finally:
                 self._holders.pop(name, None)

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from textlode.core.lazy import on_demand
 from textlode.core.strings import Strings
 from textlode.index import cells
 from textlode.index.fields import ID, SOURCE
@@ -31,7 +31,7 @@ class Rows:
     def __getitem__(self, name: str) -> Strings:
         return self.columns[name] if name in self.columns else cells.nulls(len(self))
 
-    @cached_property
+    @on_demand
     def ends(self) -> np.ndarray:
         """The bytes that the documents take, as a running total from 0."""
         ends = np.arange(len(self) + 1) * len(self.columns)

@@ -4,13 +4,13 @@ import threading
 from bisect import bisect_right
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import zstandard
 
 from textlode.core.jit import kernel
+from textlode.core.lazy import on_demand
 from textlode.core.pointers import address, copy_bytes, pointer
 from textlode.core.strings import PADDING, Strings
 from textlode.core.threads import parallel_map
@@ -68,7 +68,7 @@ class StoreWriter:
         starts = [(run, range(0, len(run.data), size // _SAMPLES)) for run in runs if size >= _DICTIONARY_FROM]
         self._samples: list[Any] = [run.data[at : at + _BLOCK_BYTES].tobytes() for run, own in starts for at in own]
 
-    @cached_property
+    @on_demand
     def _dictionary(self) -> bytes:
         if self._samples:
             with suppress(zstandard.ZstdError):  # text with nothing to learn from is stored without a dictionary
@@ -111,7 +111,7 @@ class Store:
         self._starts = np.cumulative_sum(file.array("store.sizes"), include_initial=True) + file.offset("store")
         self._decompressor = _Decompressor(file.array("store.dictionary").tobytes())
 
-    @cached_property
+    @on_demand
     def _directory(self) -> tuple[list[int], list[int]]:
         return self._first_docs.tolist(), self._starts.tolist()
 
