@@ -3,7 +3,6 @@
 import re
 import threading
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -14,6 +13,7 @@ from textlode.analysis.stop_words import stop_list
 from textlode.analysis.stream import TokenStream, split_texts
 from textlode.analysis.tokenizer import word_spans
 from textlode.core.errors import InputError, check_choice
+from textlode.core.lazy import on_demand
 from textlode.core.model_file import Saveable
 from textlode.core.strings import Strings, StringTable
 from textlode.core.threads import chunks
@@ -103,7 +103,7 @@ class Analyzer(Saveable):
         stems = self.stem and self.language != "none"
         return f"rules {RULES_VERSION}" + (f", {snowball.RELEASE}" if stems else "")
 
-    @cached_property
+    @on_demand
     def stems_see_accents(self) -> bool:
         """Whether a word typed without its accents may get another term than the word itself."""
         return self.stem and self.fold_accents and self.language not in _FOLD_FIRST

@@ -1,7 +1,8 @@
 """Makes the different spellings of one word equal."""
 
 import re
-import unicodedata
+
+from textlode.core.unicode import normalized
 
 # Invisible characters vanish, and every apostrophe becomes the ASCII one.
 _INVISIBLE = dict.fromkeys([0xAD, 0x200C, 0x200D, 0x2060, *range(0xFE00, 0xFE10), *range(0x1F3FB, 0x1F400)])
@@ -16,13 +17,13 @@ def normalize(word: str) -> str:
     """Fold case and compatibility forms (ﬁ, full-width letters), and compose accents. The accents stay."""
     if word.isascii():
         return word.lower()
-    folded = unicodedata.normalize("NFKC", word.translate(_TYPOGRAPHY)).casefold().replace("i\u0307", "i")
-    return unicodedata.normalize("NFC", folded)
+    folded = normalized("NFKC", word.translate(_TYPOGRAPHY)).casefold().replace("i\u0307", "i")
+    return normalized("NFC", folded)
 
 
 def fold_accents(word: str) -> str:
     """Take the accents off a normalised word."""
     if word.isascii():
         return word
-    bare = _ACCENTS.sub("", unicodedata.normalize("NFD", word)).translate(_STROKED)
-    return unicodedata.normalize("NFC", bare) or word
+    bare = _ACCENTS.sub("", normalized("NFD", word)).translate(_STROKED)
+    return normalized("NFC", bare) or word

@@ -1,7 +1,6 @@
 """Analysed texts, as flat arrays."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from textlode.analysis.tokenizer import number_words
 from textlode.core.errors import InputError
 from textlode.core.jit import kernel
+from textlode.core.lazy import on_demand
 from textlode.core.strings import Strings, StringTable
 from textlode.core.threads import parallel_map, thread_count
 
@@ -34,12 +34,12 @@ class TokenStream:
     def __len__(self) -> int:
         return len(self.starts) - 1
 
-    @cached_property
+    @on_demand
     def term_ids(self) -> np.ndarray:
         """Each token's term (int32)."""
         return self.term_of_word.take(self.word_ids)
 
-    @cached_property
+    @on_demand
     def is_stop(self) -> np.ndarray:
         """For each word, whether it is a stop word."""
         return np.fromiter(map(self.stop_words.__contains__, self.words), np.bool_, len(self.words))

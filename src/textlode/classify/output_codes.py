@@ -10,14 +10,17 @@ import numpy as np
 
 from textlode.classify.base import MatrixClassifier, contrast
 from textlode.classify.learners import fit_copy, scores_of
+from textlode.classify.linear import MAX_DENSE_WEIGHTS, MAX_SPARSE_WEIGHTS, LinearClassifier
 from textlode.classify.linear_svm import LinearSVM
 from textlode.core.errors import InputError, check_number
 from textlode.core.estimator import random_state
+from textlode.core.lanes import LANES
 from textlode.core.sparse import SparseRows
-from textlode.core.threads import parallel_map
+from textlode.core.threads import chunks, parallel_map
 from textlode.vectors.targets import Targets
 
 MOST_PAIRED, _MOST_BITS = 200, 10_000  # there is a model for each pair of classes, or for each bit
+_OUTPUTS_AT_ONCE = 1 << 22
 
 
 class _Coded(MatrixClassifier):
@@ -30,7 +33,10 @@ class _Coded(MatrixClassifier):
         if targets.multilabel:
             raise InputError(f"{type(self).__name__} needs one label a document. Use one-against-all for several.")
         self.code_ = np.array([[-1], [1]]) if targets.binary else self._code(targets.count)
-        self.estimators_ = parallel_map(lambda code: self._fit_signs(rows, code[targets.members.indices]), self.code_.T)
+        self.estimators_ = self._fit_columns(rows, targets.members.indices)
+
+    def _fit_columns(self, rows: SparseRows, classes: np.ndarray) -> list[Any]:
+        return parallel_map(lambda code: self._fit_signs(rows, code[classes]), self.code_.T)
 
     def _fit_signs(self, rows: SparseRows, signs: np.ndarray) -> Any:
         """A fitted copy of the estimator, or the constant score of a problem that has only one side."""
@@ -50,9 +56,14 @@ class _Coded(MatrixClassifier):
 
     def scores(self, rows: SparseRows) -> np.ndarray:
         """The mean hinge loss of the outputs against each class's code, negated."""
-        outputs, code = self._outputs(rows), self.code_.T
-        losses = np.maximum(1 - outputs, 0) @ (code > 0) + np.maximum(1 + outputs, 0) @ (code < 0)
-        return contrast(-losses / np.maximum(np.abs(code).sum(axis=0), 1), False)
+        from scipy.sparse import csr_matrix
+
+        positive, negative = csr_matrix(self.code_ > 0), csr_matrix(self.code_ < 0)
+        losses = np.zeros((len(rows), len(self.code_)))
+        for start, stop in chunks(len(rows), 1 + _OUTPUTS_AT_ONCE // self.code_.shape[1]):
+            outputs = self._outputs(rows.take(np.arange(start, stop))).T
+            losses[start:stop] = (positive @ np.maximum(1 - outputs, 0) + negative @ np.maximum(1 + outputs, 0)).T
+        return contrast(-losses / np.maximum(np.count_nonzero(self.code_, axis=1), 1), False)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -75,7 +86,10 @@ class OneAgainstAll(_Coded):
 
 
 class AllPairs(_Coded):
-    """A copy of ``estimator`` for each pair of classes."""
+    """A copy of ``estimator`` for each pair of classes.
+
+    Where linear SVMs would take too much memory, ``estimators_`` holds one sparse model with a column for each pair.
+    """
 
     def __init__(self, estimator: Any = None) -> None:
         self.estimator = estimator
@@ -85,6 +99,35 @@ class AllPairs(_Coded):
             raise InputError(f"All pairs takes up to {MOST_PAIRED} classes, not {classes:,}. Use the default method.")
         one = np.eye(classes, dtype=np.int8)
         return np.column_stack([one[second] - one[first] for first, second in combinations(range(classes), 2)])
+
+    def _fit_columns(self, rows: SparseRows, classes: np.ndarray) -> list[Any]:
+        pairs = self.code_.shape[1]
+        if not isinstance(self.estimator, LinearSVM | None) or pairs * rows.n_columns * LANES <= MAX_DENSE_WEIGHTS:
+            return super()._fit_columns(rows, classes)
+        from scipy.sparse import csc_matrix
+
+        most = MAX_SPARSE_WEIGHTS // pairs
+        fitted = parallel_map(lambda code: self._fit_sparse(rows, code[classes], most), self.code_.T)
+        features, weights, intercepts = zip(*fitted, strict=True)
+        columns = np.concatenate(weights), np.concatenate(features), np.cumsum([0, *map(len, features)])
+        joint = LinearSVM()
+        joint._describe(rows.n_columns, np.arange(pairs), multilabel=True)
+        joint.weights_ = csc_matrix(columns, (rows.n_columns, pairs)).tocsr()
+        joint.intercept_ = np.array(intercepts, np.float32)
+        return [joint]
+
+    def _fit_sparse(self, rows: SparseRows, signs: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray, float]:
+        """Train one pair on the features that its rows have. Returns its heaviest features, their weights, its bias."""
+        used = np.flatnonzero(signs)
+        own = rows.take(used)
+        features, places = np.unique(own.indices, return_inverse=True)
+        narrow = SparseRows(own.indptr, places.astype(np.int32), own.data, max(len(features), 1))
+        fitted: LinearClassifier | float = self._fit_signs(narrow, signs[used])
+        if isinstance(fitted, float):
+            return features[:0], np.zeros(0, np.float32), fitted
+        weights = fitted.coef_[0, : len(features)]
+        kept = np.argpartition(-np.abs(weights), most)[:most] if len(weights) > most else np.flatnonzero(weights)
+        return features[kept], weights[kept], float(fitted.intercept_[0])
 
 
 class OutputCodes(_Coded):

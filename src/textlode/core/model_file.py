@@ -17,6 +17,7 @@ import xxhash
 
 from textlode.core.errors import DamagedFileError, InputError, StorageError
 from textlode.core.files import replacing
+from textlode.core.lazy import on_demand
 
 FORMAT_VERSION = 1
 _LAYOUT = "layout"  # the array that holds the JSON
@@ -190,7 +191,7 @@ def _rebuild(name: str, state: dict[str, Any]) -> Saveable:
     require(issubclass(kind, Saveable))
     for key in state:  # A file sets no cache, and replaces no method.
         shadowed = getattr(kind, key, None)
-        require(not (key.startswith("_") or callable(shadowed) or isinstance(shadowed, cached_property)))
+        require(not (key.startswith("_") or callable(shadowed) or isinstance(shadowed, cached_property | on_demand)))
     model: Saveable = object.__new__(kind)
     model._restore(state)
     if model._is_fitted:

@@ -1,6 +1,5 @@
 """Word lists. An entry matches the same tokens in any letter case, however they are spaced."""
 
-import unicodedata
 from collections.abc import Iterable
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from textlode.core.jit import helper, kernel
 from textlode.core.model_file import Saveable, require, require_array
 from textlode.core.pointers import Pointer, pointer
+from textlode.core.unicode import normalized
 from textlode.extract.keys import mix
 from textlode.extract.text import EDGE, MARK, SIGN, Text, inside_word
 
@@ -18,7 +18,7 @@ class Phrases(Saveable):
     """A hash table of every entry and of every run of tokens that an entry starts with."""
 
     def __init__(self, entries: Iterable[str]) -> None:
-        spellings = {unicodedata.normalize(form, entry) for entry in entries for form in ("NFC", "NFD")}
+        spellings = {normalized(form, entry) for entry in entries for form in ("NFC", "NFD")}
         text = Text(sorted(spellings))
         visible = text.kinds[text.symbols]
         tokens = np.count_nonzero((visible[1:] >= SIGN) & (visible[1:] != visible[:-1]) | (visible[1:] < MARK))

@@ -13,6 +13,7 @@ from textlode.analysis import tokenizer
 from textlode.core.jit import helper, kernel
 from textlode.core.pointers import Pointer
 from textlode.core.threads import thread_count
+from textlode.core.unicode import normalized
 
 # Kinds of character. Those from SIGN up make tokens; those from MARK up run together into words.
 EDGE, NEWLINE, SPACE, SIGN, SINGLE, MARK, DIGIT, UPPER, LOWER, CASELESS = range(10)
@@ -35,7 +36,7 @@ def describe(character: str) -> tuple[int, int]:
         kind = MARK
     else:
         kind = SINGLE if word_class == tokenizer.SINGLE else SIGN
-    folded = unicodedata.normalize("NFKC", character.translate(_PLAIN)).casefold()
+    folded = normalized("NFKC", character.translate(_PLAIN)).casefold()
     return kind, ord(folded if len(folded) == 1 else character.lower()[0])
 
 
@@ -79,7 +80,7 @@ class Text:
         dropped: list[int] = []
 
         def join(found: re.Match[str]) -> str:
-            joined = min(unicodedata.normalize("NFC", found[0]), found[0], key=len)
+            joined = min(normalized("NFC", found[0]), found[0], key=len)
             dropped.extend(range(found.start() + len(joined), found.end()))
             return joined
 

@@ -1,6 +1,5 @@
 """Labels as people give them, and back."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ import numpy as np
 from textlode.core.errors import InputError
 from textlode.core.progress import notice
 from textlode.core.sparse import SparseRows
+from textlode.core.unicode import normalized
 from textlode.vectors.targets import Targets
 
 _SEVERAL = (list, tuple, set, frozenset, np.ndarray)
@@ -95,7 +95,7 @@ def label_key(value: Any) -> str:
         return ""
     if isinstance(value, float | np.floating) and value.is_integer():
         value = int(value)
-    return " ".join(unicodedata.normalize("NFKC", str(value)).casefold().split())
+    return " ".join(normalized("NFKC", str(value)).casefold().split())
 
 
 def check_trainable(labels: Labels, documents: int) -> None:

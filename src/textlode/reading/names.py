@@ -6,12 +6,13 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 
 from textlode.core.errors import InputError
+from textlode.core.unicode import normalized
 
 
 @lru_cache(1 << 12)
 def field_name(heading: str) -> str:
     """A column's heading as a name that a query can use: `` Ticket ID`` gives ``ticket_id``."""
-    folded = unicodedata.normalize("NFKC", heading).lower()
+    folded = normalized("NFKC", heading).lower()
     kept = "".join(letter if unicodedata.category(letter)[0] in "LMN" else "_" for letter in folded)
     return re.sub("_+", "_", kept).strip("_")
 

@@ -1,13 +1,13 @@
 """Everything that searching one commit needs, built as it is first used."""
 
-import threading
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
 from textlode.core.errors import QueryError
+from textlode.core.lazy import on_demand
+from textlode.core.threads import Mutex
 from textlode.index import bitsets
 from textlode.index.directory import Directory, Memory
 from textlode.index.postings import Postings
@@ -41,7 +41,7 @@ class Filter:
         whole = bits is None and not any(part.deletions for part in snapshot.parts)
         self.address = 0 if whole else self.bits.ctypes.data
 
-    @cached_property
+    @on_demand
     def mask(self) -> np.ndarray:
         return bitsets.to_mask(self.bits)
 
@@ -50,18 +50,18 @@ class Searcher:
     def __init__(self, snapshot: Snapshot, directory: Directory | None = None) -> None:
         """Rankings keep their vectors in ``directory``, and hold ``building`` while they make them."""
         self.snapshot, self.directory = snapshot, directory or Memory(snapshot.manifest)
-        self.building = threading.RLock()
+        self.building = Mutex()
         self.wording = Wording(snapshot.analyzer, Vocabulary(snapshot))
         self._vectors: dict[Hashable, Any] = {}
         self._filters: dict[str, Filter] = {}
         self._rankings: dict[str | BM25, tuple[Strategy, PrunedBM25 | None]] = {}
         self._last: tuple[Strategy, Query, Ranking] | None = None
 
-    @cached_property
+    @on_demand
     def postings(self) -> Postings:
         return Postings(self.snapshot)
 
-    @cached_property
+    @on_demand
     def collection(self) -> CollectionStatistics:
         return CollectionStatistics(self.postings)
 
@@ -76,7 +76,7 @@ class Searcher:
     def request(self, k: int = 10, **options: Any) -> Request:
         return Request(self, k, **options)
 
-    @cached_property
+    @on_demand
     def _unfiltered(self) -> Filter:
         return Filter(self.snapshot)
 

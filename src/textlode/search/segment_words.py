@@ -1,12 +1,12 @@
 """One segment's words as they were written, and how often its live documents have each."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from textlode.analysis import folding
+from textlode.core.lazy import on_demand
 from textlode.core.strings import Strings, StringTable
 from textlode.index import bitsets
 from textlode.index.array_file import ArrayFile
@@ -24,19 +24,19 @@ class _Spellings:
         # A bit set of deleted documents, and the words' counts without them.
         self.discounted: tuple[np.ndarray, np.ndarray] | None = None
 
-    @cached_property
+    @on_demand
     def words(self) -> Strings:
         return self._file.strings("words")
 
-    @cached_property
+    @on_demand
     def counts(self) -> np.ndarray:
         return self._file.array("words.counts")
 
-    @cached_property
+    @on_demand
     def table(self) -> StringTable:
         return StringTable(self.words)
 
-    @cached_property
+    @on_demand
     def keys(self) -> WordList:
         """Each word with its case and accents folded."""
         if not len(self._unusual):
@@ -45,7 +45,7 @@ class _Spellings:
         choice[self._unusual] = len(self.words) + np.arange(len(self._unusual))
         return WordList(Strings.concatenate([self.words, self._folded]).take(choice))
 
-    @cached_property
+    @on_demand
     def unusual_keys(self) -> frozenset[str]:
         return frozenset(self._folded.tolist())
 

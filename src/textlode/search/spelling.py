@@ -3,11 +3,10 @@
 Each word has a four-byte sketch for each purpose. A scan of the sketches leaves few words to look at.
 """
 
-from functools import cached_property
-
 import numpy as np
 
 from textlode.core.jit import helper, kernel
+from textlode.core.lazy import on_demand
 from textlode.core.pointers import Pointer, address, int64, load64, pointer, trailing_zeros
 from textlode.core.strings import Strings, load_prefix, same_bytes
 
@@ -110,11 +109,11 @@ class WordList:
         _sketch(self.words.data, self.words.offsets, shapes, out := np.empty(len(self.words), np.uint32))
         return out
 
-    @cached_property
+    @on_demand
     def _heads(self) -> np.ndarray:
         return self._sketches(shapes=False)
 
-    @cached_property
+    @on_demand
     def _shapes(self) -> np.ndarray:
         return self._sketches(shapes=True)
 

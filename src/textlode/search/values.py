@@ -1,14 +1,15 @@
 """Looks up and orders a column's values as people write them. Plain ASCII strings are handled in bulk."""
 
-import unicodedata
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
 from textlode.analysis import folding
 from textlode.analysis.lines import unusual
+from textlode.core.lazy import on_demand
 from textlode.core.strings import Strings, StringTable
+from textlode.core.unicode import normalized
 from textlode.index import cells
 from textlode.index.columns import Column, spelled
 from textlode.search.spelling import WordList
@@ -42,11 +43,11 @@ class ValueIndex:
             self._items = Strings.concatenate([column.values.take(plain), listed])
             self._owners = np.concatenate([plain, np.repeat(tagged, list(map(len, held)))])
         # An accented letter is the same whether it is one character or, as in names of files on macOS, two.
-        self._spell: Callable[[str], str] = folding.normalize if ignore_case else partial(unicodedata.normalize, "NFC")
+        self._spell: Callable[[str], str] = folding.normalize if ignore_case else partial(normalized, "NFC")
         self._items = _respelled(self._items, lambda cell: self._spell(cell.decode()), ignore_case)
         self._list = WordList(self._items)
 
-    @cached_property
+    @on_demand
     def _numbered(self) -> tuple[StringTable, np.ndarray]:
         table = StringTable()
         return table, table.add(self._items)

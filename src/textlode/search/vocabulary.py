@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Callable
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
 from textlode.analysis import folding
+from textlode.core.lazy import on_demand
 from textlode.index import bitsets
 from textlode.index.postings import Postings
 from textlode.index.snapshot import Snapshot
@@ -29,7 +30,7 @@ class Vocabulary:
         self._fold: Callable[[str], str] = folding.fold_accents if self.analyzer.fold_accents else str
         self._variants: dict[str, list[str]] = {}
 
-    @cached_property
+    @on_demand
     def _segments(self) -> list[SegmentWords]:
         postings = cache(partial(Postings, self.snapshot))
         return [SegmentWords(part, partial(_holders, postings, span)) for span, part in self.snapshot.spans()]

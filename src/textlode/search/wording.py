@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
 from itertools import islice, pairwise, product
 
 from textlode.analysis import Analyzer, Token
 from textlode.analysis.tokenizer import is_unspaced
+from textlode.core.lazy import on_demand
 from textlode.search.query import AnyTerm, Boolean, Node, Words
 from textlode.search.vocabulary import Vocabulary
 
@@ -25,7 +25,7 @@ class Wording:
     def __init__(self, analyzer: Analyzer, vocabulary: Vocabulary) -> None:
         self.analyzer, self.vocabulary = analyzer, vocabulary
 
-    @cached_property
+    @on_demand
     def long_synonyms(self) -> list[list[Words]]:
         """The groups of synonyms that have an entry of several words. The analyser has merged the rest."""
         groups = [
