@@ -150,7 +150,7 @@ class Index(Shown):
             kind = partial(ClusterWriter, self.cluster)
         try:
             with writing(self.directory, self.snapshot, threads, tidy, kind) as writer:
-                writer.follower = AnchorKeeper(writer)
+                writer.hooks.append(AnchorKeeper(writer))
                 yield writer
         except BaseException:
             with suppress(StorageError):

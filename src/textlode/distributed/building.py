@@ -75,7 +75,7 @@ class Build:
         """Of the documents that still share an id, the last is kept."""
         writer, found, old = self.writer, self.collisions, len(self.writer.draft.parts)
         segments, docs = found.segments[found.later - 1], found.docs[found.later - 1]
-        writer.remove(segments[segments < old], docs[segments < old])
+        writer.remove_at(segments[segments < old], docs[segments < old])
         writer.delete_sources(self.outdated if old else ())
         built = [(file, staged.types) for staged in self.staged for file in staged.segments]
         order = np.lexsort((docs, segments))

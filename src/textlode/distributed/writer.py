@@ -37,9 +37,9 @@ class ClusterWriter(Writer):
         own = {"side_columns": texts, "attachments": {}, "fingerprint": self.draft.analyzer.fingerprint}
         return Shard(path, replace(manifest, segments=list(segments), **own))  # type: ignore[arg-type]
 
-    def remove(self, segments: np.ndarray, docs: np.ndarray) -> None:
+    def remove_at(self, segments: np.ndarray, docs: np.ndarray) -> None:
         """Delete documents, given by their segments' places and their numbers there."""
-        self._remove(np.array(self.draft.bases, np.int64)[segments] + docs)
+        self.remove(np.array(self.draft.bases, np.int64)[segments] + docs)
 
     def adopt(self, built: Sequence[tuple[FileRef, Mapping[str, str]]], dropped: Sequence[np.ndarray]) -> None:
         """Append segments, each with the types that it was built under and the documents of it to leave out.
@@ -69,21 +69,20 @@ class ClusterWriter(Writer):
         self._revise(segments=[*self.draft.manifest.segments, *entries])
 
     def _follow(self, entries: Sequence[SegmentRef]) -> list[Edits]:
-        """Show the follower the fields that it reads, and return the cells that it has changed in each segment."""
-        if not (self.follower and entries and (names := self.follower.reads())):
+        """Show the hooks the fields that they read, and return the cells that they have changed in each segment."""
+        if not (entries and (names := [name for hook in self.hooks for name in hook.reads()])):
             return [{}] * len(entries)
         given = list(self.cluster.map(_cells, (self.shard([entry]) for entry in entries), [fields.ID, *names]))
         pieces = [Rows(dict(own)) for own in given]
-        self.follower.arriving(pieces)
+        self._announce(pieces)
         edits: list[Edits] = []
         for piece, own in zip(pieces, given, strict=True):
             edits.append({name: piece[name] for name in piece.columns if not piece[name].equals(own[name]).all()})
-            self._meet_fields(piece, {})
         return edits
 
     def _merged(self, runs: Sequence[Run]) -> Iterator[SegmentRef]:
         merged = [self.draft.manifest.segments[start:stop] for start, stop in runs]
-        if self._change.values or sum(entry.file.size for run in merged for entry in run) < _SMALL_BYTES:
+        if sum(entry.file.size for run in merged for entry in run) < _SMALL_BYTES:
             return super()._merged(runs)
         return self._rebuilt([(self.shard(run), start, {}) for run, (start, _) in zip(merged, runs, strict=True)])
 

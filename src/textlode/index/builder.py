@@ -11,7 +11,7 @@ from textlode.analysis import Analyzer, folding
 from textlode.analysis.lines import unusual
 from textlode.core.strings import Strings
 from textlode.core.threads import parallel_map, thread_count
-from textlode.index import extents, fields
+from textlode.index import content, extents, fields
 from textlode.index.array_file import Contents
 from textlode.index.columns import Column
 from textlode.index.inversion import Share, invert
@@ -50,7 +50,7 @@ class SegmentBuilder:
         self.count = sum(map(len, rows))
         self.manifest, self.analyzer, self.older = manifest, analyzer, older
         names = dict.fromkeys(name for part in rows for name in part.columns)
-        self.stored = [name for name in names if name not in (fields.ID, fields.SOURCE)] or ["text"]
+        self.stored = [name for name in names if name not in (fields.ID, fields.SOURCE, fields.CONTENT)] or ["text"]
         self.weights = {
             name: manifest.weight(name)
             for name, kind in manifest.fields.items()
@@ -108,6 +108,8 @@ class SegmentBuilder:
         self.contents.put_strings("ids", ids)
         if self.older >= _SEGMENTS_WITHOUT_KEYS:
             self.contents.put("ids.keys", sorted_keys(ids))
+        if any(fields.CONTENT in piece.columns for piece in self.pieces):
+            self.contents.put("content", content.from_cells(joined(self.pieces, fields.CONTENT)))
 
     def _write_columns(self) -> None:
         names = [fields.SOURCE]

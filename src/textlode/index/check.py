@@ -95,6 +95,7 @@ def _check_fields(segment: Segment) -> None:
     file.require(
         "ids.keys" not in file.sections or file.array("ids.keys").tobytes() == sorted_keys(segment.ids).tobytes()
     )
+    file.require(segment.content_hashes.dtype == np.int64 and len(segment.content_hashes) == segment.count)
     file.require(store.names and all(isinstance(name, str) for name in [*store.names, *file.info["columns"]]))
     file.require({*segment.weights, *file.info["columns"]} <= set(segment.names))
     file.require(store.cell_counts() == (file.array("store.counts") * len(store.names)).tolist())

@@ -1,7 +1,7 @@
 """Publishing a change: the one step that replaces the manifest."""
 
 import gc
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from textlode.core.errors import StorageError
@@ -27,15 +27,22 @@ class Change:
     attachments: dict[str, Contents | None] = field(default_factory=dict)  # None removes one
 
 
-def commit(directory: Directory, change: Change, previous: Snapshot) -> Snapshot:
-    """Apply a change on top of the newest commit. A crash at any point leaves that commit or the new one."""
+def commit(
+    directory: Directory, change: Change, previous: Snapshot, revise: Callable[[Snapshot, Change], None] | None = None
+) -> Snapshot:
+    """Apply a change on top of the newest commit. A crash at any point leaves that commit or the new one.
+
+    ``revise`` is given that newest commit first, while no other can be made, and may alter the change or raise.
+    """
     with directory.lock(COMMIT):
         current = Snapshot.latest(directory, previous)
+        if revise:
+            revise(current, change)
         base = (change.draft or current).manifest
         types = dict(current.fields) | dict(base.fields)
         types |= {name: kind for name, kind in change.types.items() if name not in types}
         try:
-            side = _side_columns(current, change, types)
+            side = altered_side_columns(current, change, types, types)
             side_files = {name: directory.write("side", column.contents()).reference for name, column in side.items()}
             attachments = dict(current.manifest.attachments)
             for name, contents in change.attachments.items():
@@ -79,10 +86,14 @@ def _sweep(directory: Directory, kinds: Sequence[str]) -> list[str]:
     return directory.sweep({file.name for file in directory.read_manifest().files()}, kinds)
 
 
-def _side_columns(current: Snapshot, change: Change, types: Mapping[str, str]) -> dict[str, SideColumn]:
-    """The side columns that the change alters."""
+def altered_side_columns(
+    current: Snapshot, change: Change, types: Mapping[str, str], names: Collection[str]
+) -> dict[str, SideColumn]:
+    """Those of the named side columns that a change alters, as it leaves them."""
     altered: dict[str, SideColumn] = {}
     for name, file in current.side.items():
+        if name not in names:
+            continue
         if types.get(name) != current.fields.get(name):
             side = file.content
             altered[name] = SideColumn(side.ids, Column.of(side.column.cells(slice(None)), types[name]))
@@ -90,6 +101,7 @@ def _side_columns(current: Snapshot, change: Change, types: Mapping[str, str]) -
             if (kept := altered.get(name, file.content).without(ids)) is not file.content:
                 altered[name] = kept
     for name, ids, values in change.values:
-        before = altered.get(name) or (current.side[name].content if name in current.side else SideColumn.empty())
-        altered[name] = before.updated(ids, Column.of(values, types.get(name, fields.KEYWORD)))
+        if name in names:
+            before = altered.get(name) or (current.side[name].content if name in current.side else SideColumn.empty())
+            altered[name] = before.updated(ids, Column.of(values, types.get(name, fields.KEYWORD)))
     return altered

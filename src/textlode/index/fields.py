@@ -13,7 +13,8 @@ from textlode.core.strings import Strings
 from textlode.index import cells
 
 TEXT, KEYWORD, NUMBER, DATE, STORED = TYPES = ("text", "keyword", "number", "date", "stored")
-ID, SOURCE = "id", "_source"
+# A field that starts with an underscore and has no type is hidden: it is the package's own, and users never see it.
+ID, SOURCE, CONTENT = "id", "_source", "_content"
 MAX_FIELDS = 2000
 
 _BY_NAME = dict.fromkeys(["id", "path", "url", "label", "labels"], KEYWORD) | {"html": STORED}
@@ -30,7 +31,7 @@ def check_types(types: Mapping[str, str]) -> None:
 
 
 def check_count(names: Collection[str]) -> None:
-    if len(names) - (SOURCE in names) > MAX_FIELDS:
+    if sum(not name.startswith("_") for name in names) > MAX_FIELDS:
         raise InputError(f"An index holds at most {MAX_FIELDS:,} fields. Nest rarely used values under one field.")
 
 

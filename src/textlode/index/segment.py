@@ -6,7 +6,7 @@ import numpy as np
 
 from textlode.core.lazy import on_demand
 from textlode.core.strings import PADDING, Strings
-from textlode.index import bitsets, cells, extents, fields
+from textlode.index import bitsets, cells, content, extents, fields
 from textlode.index.array_file import ArrayFile, Contents
 from textlode.index.columns import Column
 from textlode.index.lexicon import MAX_DOCS, match_keys, sorted_keys
@@ -58,7 +58,13 @@ class Segment:
 
     @property
     def names(self) -> list[str]:
-        return [fields.ID, fields.SOURCE, *self.file.info["stored"]]
+        hashed = [fields.CONTENT] if "content" in self.file.sections else []
+        return [fields.ID, fields.SOURCE, *hashed, *self.file.info["stored"]]
+
+    @property
+    def content_hashes(self) -> np.ndarray:
+        """The hash of each document's content, or 0 for one that came from no file."""
+        return self.file.array("content") if "content" in self.file.sections else np.zeros(self.count, np.int64)
 
     def with_keys(self, keys: np.ndarray) -> np.ndarray:
         """A row (place, document) for each of some ``id_keys`` that a document has. Two ids may share a key."""
@@ -69,7 +75,7 @@ class Segment:
 
     def has_column(self, name: str) -> bool:
         """Whether ``column`` can answer without reading the stored fields."""
-        return name == fields.ID or name in self.file.info["columns"] or name not in self.names
+        return name in (fields.ID, fields.CONTENT) or name in self.file.info["columns"] or name not in self.names
 
     def column(self, name: str, kind: str | None = None) -> Column:
         if name == fields.ID:
@@ -89,6 +95,8 @@ class Segment:
         for name in names:
             if name == fields.ID:
                 found[name] = self.ids.take(docs)
+            elif name == fields.CONTENT:
+                found[name] = content.as_cells(self.content_hashes[docs])
             elif name not in found:
                 found[name] = self.column(name).cells(docs) if name in self.names else cells.nulls(len(docs))
         return {name: found[name] for name in names}

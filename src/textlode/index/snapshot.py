@@ -205,7 +205,11 @@ class Snapshot:
         identifier = self.id(doc)
         for name, side in self.side.items():
             row[name] = side.content.cell(id_strings(identifier), row.get(name, cells.NULL))
-        return {fields.ID: identifier} | {name: cells.decode(cell) for name, cell in row.items() if cell != cells.NULL}
+        shown = ((name, cell) for name, cell in row.items() if cell != cells.NULL and not self.is_hidden(name))
+        return {fields.ID: identifier} | {name: cells.decode(cell) for name, cell in shown}
+
+    def is_hidden(self, name: str) -> bool:
+        return name.startswith("_") and name not in self.fields
 
     def cells(self, docs: np.ndarray, names: Sequence[str]) -> dict[str, Strings]:
         """Some fields of documents, in the order given."""
@@ -225,7 +229,7 @@ class Snapshot:
     def names(self) -> list[str]:
         """The fields that users see, with ``id`` first."""
         stored = (name for part in self.parts for name in part.segment.names)
-        return [name for name in dict.fromkeys([fields.ID, *stored, *self.fields]) if name != fields.SOURCE]
+        return [name for name in dict.fromkeys([fields.ID, *stored, *self.fields]) if not self.is_hidden(name)]
 
     def table(self, docs: np.ndarray, names: Sequence[str] | None = None) -> "pa.Table":
         import pyarrow as pa

@@ -10,17 +10,15 @@ import numpy as np
 from textlode.core.errors import InputError, StorageError, check_choice
 from textlode.core.progress import notice, progress
 from textlode.core.strings import Strings, StringTable
-from textlode.index import fields, merge_policy
+from textlode.index import content, fields, merge_policy
 from textlode.index.array_file import Contents
 from textlode.index.builder import SegmentBuilder
-from textlode.index.columns import Column
-from textlode.index.commit import Change, clean_up, commit
+from textlode.index.commit import Change, altered_side_columns, clean_up, commit
 from textlode.index.directory import WRITER, Directory
 from textlode.index.lexicon import MAX_DOCS
 from textlode.index.manifest import SegmentRef
 from textlode.index.rows import Rows, joined
 from textlode.index.segment import LiveSegment
-from textlode.index.side_columns import SideColumn
 from textlode.index.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -40,17 +38,28 @@ class Changes:
     notes: list[str] = field(default_factory=list)
 
 
-class Follower(Protocol):
-    """Derives fields from other documents."""
+class WriterHook(Protocol):
+    """Is called at each step of a writer's work. A subclass overrides the steps that concern it."""
 
     def reads(self) -> list[str]:
-        """The fields, besides the id, that ``arriving`` looks at or sets. None, if it has nothing to do."""
+        """The fields, besides the id, that ``arriving`` looks at or sets. Empty if it has nothing to do."""
+        return []
 
     def arriving(self, pieces: list[Rows]) -> None:
         """May set fields on documents, with distinct ids, that are about to be indexed."""
 
-    def committing(self) -> None:
-        """May ``rewrite`` and ``attach``, after all else that the commit holds."""
+    def updating(self, name: str, ids: Strings, values: Strings) -> None:
+        """Called when ``set_values`` gives these documents new cells for a field."""
+
+    def committing(self, is_checkpoint: bool) -> None:
+        """May change the draft, after all else that the commit holds and before segments are merged."""
+
+    def publishing(self, current: Snapshot, change: Change) -> None:
+        """May add to the change. Called under the commit lock, so ``current`` has every value set until then."""
+
+
+class Postponed(Exception):
+    """Raised by a hook to call off a checkpoint."""
 
 
 @contextmanager
@@ -91,7 +100,7 @@ class Writer:
         self.committed = self.draft = snapshot
         self.changes = Changes()
         self.take_over = False  # whether a document may replace one that another source gave the same id
-        self.follower: Follower | None = None
+        self.hooks: list[WriterHook] = []
         self._change = Change()
         self._pending: list[Rows] = []
         self._pending_size = self._pending_count = 0
@@ -109,10 +118,13 @@ class Writer:
             return
         fields.check_types(types)
         self.flush()
-        stale = any(self.draft.fields.get(name, kind) != kind for name, kind in types.items())
+        stale = [name for name, kind in types.items() if self.draft.fields.get(name, kind) != kind]
         self._revise(fields=self.draft.fields | dict(types))
         if stale:
             self.rebuild()
+        for name in stale:
+            if name in self.draft.side and types[name] == fields.TEXT:
+                self.index_text_values(self.draft.side[name].content.ids.strings)
 
     def add(self, rows: Rows, suggested: Mapping[str, str] | None = None) -> None:
         """Add or replace documents. ``suggested`` gives types for fields that the index has not met."""
@@ -134,13 +146,18 @@ class Writer:
 
     def add_batch(self, batch: "Batch") -> None:
         """``add``, for what a reader gives."""
+        left_out = content.place_fields(batch.is_table, "parent" in batch.types)
         for part in filter(len, batch.table.to_batches()):
-            self.add(Rows.from_arrow(part), batch.types)
+            rows = Rows.from_arrow(part)
+            if rows[fields.SOURCE][0]:
+                rows = content.with_content(rows, left_out)
+            self._apply_text_values(rows)
+            self.add(rows, batch.types)
 
     def _meet_fields(self, rows: Rows, suggested: Mapping[str, str]) -> None:
         new = {}
-        for name in rows.columns.keys() - self.draft.fields.keys() - {fields.SOURCE}:
-            if kind := fields.infer_type(name, rows[name]):
+        for name in rows.columns.keys() - self.draft.fields.keys():
+            if not name.startswith("_") and (kind := fields.infer_type(name, rows[name])):
                 new[name] = suggested.get(name, kind)
                 check_choice("field type", new[name], fields.TYPES)
         fields.check_count(self.draft.fields.keys() | rows.columns.keys())
@@ -151,8 +168,8 @@ class Writer:
         """Delete documents, and the values that ``update`` gave them. Unknown ids are passed over."""
         self.flush()
         docs = self.draft.find(ids)
-        self.changes.deleted += self._remove(docs[docs >= 0])
-        if self.draft.side:
+        self.changes.deleted += self.remove(docs[docs >= 0])
+        if np.any(docs >= 0):
             self._change.forgotten.append(ids)
 
     def delete_sources(self, sources: Collection[str], but: Strings | None = None) -> None:
@@ -160,32 +177,40 @@ class Writer:
         if sources:
             self.flush()
             docs = self.draft.docs_from(sources)
-            self.changes.deleted += self._remove(docs[~np.isin(docs, self.draft.find(but))] if but else docs)
+            self.changes.deleted += self.remove(docs[~np.isin(docs, self.draft.find(but))] if but else docs)
 
     def set_values(self, change: Change) -> None:
         """Write side columns, and index again the documents whose text fields they change."""
         self.flush()
         self._change.values += change.values
+        self._change.forgotten += change.forgotten
         self._revise(fields=self.draft.fields | {k: v for k, v in change.types.items() if k not in self.draft.fields})
         texts = [ids for name, ids, _ in change.values if self.draft.fields[name] == fields.TEXT]
-        for segment, own, _ in self.draft.by_segment(np.unique(self.draft.find(Strings.concatenate(texts)))):
-            self.add(segment.rows(own))
+        self.index_text_values(Strings.concatenate(texts))
+        for hook in self.hooks:
+            for name, ids, values in change.values:
+                hook.updating(name, ids, values)
+
+    def index_text_values(self, ids: Strings) -> None:
+        """Index documents again with the values that ``update`` gave to their text fields."""
+        self.rewrite(np.unique(self.draft.find(ids)), lambda rows, _: self._apply_text_values(rows))
 
     def rewrite(self, docs: np.ndarray, edit: Callable[[Rows, np.ndarray], None]) -> None:
         """Index documents again after ``edit``, which gets some of them and their places in ``docs``."""
-        follower, self.follower, replaced = self.follower, None, self.changes.replaced
+        hooks, self.hooks = self.hooks, []
+        replaced = self.changes.replaced
         for segment, own, places in self.draft.by_segment(docs):
             rows = segment.rows(own)
             edit(rows, places)
             self.add(rows)
         self.flush()
-        self.follower, self.changes.replaced = follower, replaced
+        self.hooks, self.changes.replaced = hooks, replaced
 
     def attach(self, name: str, contents: Contents | None) -> None:
         """Store derived data with the next commit; readers find it in ``Snapshot.attachments``."""
         self._change.attachments[name] = contents
 
-    def _remove(self, docs: np.ndarray) -> int:
+    def remove(self, docs: np.ndarray) -> int:
         """Mark live documents as deleted, and return how many they were."""
         if not len(docs):
             return 0
@@ -224,16 +249,20 @@ class Writer:
         if len(known):
             held = self.draft.cells(old[known], [fields.SOURCE])[fields.SOURCE]
             self.check_sources(ids.take(known), held, sources.take(known))
-        if self.follower:
-            self.follower.arriving(pieces)
-            for piece in pieces:
-                self._meet_fields(piece, {})
+        self._announce(pieces)
         entry, misfits = self._build(pieces)
-        self._remove(old[known])
+        self.remove(old[known])
         self._revise(segments=[*self.draft.manifest.segments, entry])
         self.changes.added += len(ids) - len(known)
         self.changes.replaced += len(known)
         return misfits
+
+    def _announce(self, pieces: list[Rows]) -> None:
+        """Let the hooks set fields on documents that are about to be indexed."""
+        for hook in self.hooks:
+            hook.arriving(pieces)
+        for piece in pieces:
+            self._meet_fields(piece, {})
 
     def _without_repeats(self, pieces: list[Rows], ids: Strings, sources: Strings, numbers: np.ndarray) -> list[Rows]:
         """Keep the last document of each id, as if they had been added one by one."""
@@ -262,8 +291,6 @@ class Writer:
             )
 
     def _build(self, pieces: list[Rows]) -> tuple[SegmentRef, list[str]]:
-        for piece in pieces:
-            self._apply_text_values(piece)
         builder = SegmentBuilder(pieces, self.draft.manifest, self.draft.analyzer, self.threads, self._older_segments())
         return SegmentRef(self.directory.write("segment", builder.build()).reference), builder.notes
 
@@ -272,13 +299,10 @@ class Writer:
 
     def _apply_text_values(self, piece: Rows) -> None:
         """Put the values that ``update`` gave to text fields in place of the documents' own, to be indexed."""
-        layers = [
-            (name, side.content) for name, side in self.draft.side.items() if self.draft.fields[name] == fields.TEXT
-        ]
-        for name, ids, values in self._change.values:
-            if self.draft.fields[name] == fields.TEXT:
-                layers.append((name, SideColumn.empty().updated(ids, Column.of(values, None))))
-        for name, layer in layers:
+        names = [name for name, kind in self.draft.fields.items() if kind == fields.TEXT]
+        altered = altered_side_columns(self.draft, self._change, self.draft.fields, names)
+        layers = {name: side.content for name, side in self.draft.side.items() if name in names} | altered
+        for name, layer in layers.items():
             piece.columns[name] = layer.apply(Strings.concatenate([piece[fields.ID]]), piece[name])
 
     def _measures(self, part: LiveSegment) -> tuple[int, int, int]:
@@ -306,14 +330,23 @@ class Writer:
         self._merge([(n, n + 1) for n, part in enumerate(self.draft.parts) if part.deletions or not only_worn])
         self._revise(fingerprint=self.draft.analyzer.fingerprint)
 
-    def commit(self) -> None:
+    def checkpoint(self) -> None:
+        """Commit in the middle of a job, unless a hook says that this is no state to leave the index in."""
+        with suppress(Postponed):
+            self.commit(is_checkpoint=True)
+
+    def commit(self, is_checkpoint: bool = False) -> None:
         """Make everything done so far durable and visible, all at once. The writer can go on afterwards."""
         self.flush()
-        if self.follower:
-            self.follower.committing()
+        for hook in self.hooks:
+            hook.committing(is_checkpoint)
         while runs := merge_policy.next_merges(list(map(self._measures, self.draft.parts))):
             self._merge(runs)
         if self.draft.manifest != self.committed.manifest or self._change != Change():
             self._change.draft = self.draft
-            self.committed = self.draft = commit(self.directory, self._change, self.committed)
+            self.committed = self.draft = commit(self.directory, self._change, self.committed, self._publishing)
             self._change = Change()
+
+    def _publishing(self, current: Snapshot, change: Change) -> None:
+        for hook in self.hooks:
+            hook.publishing(current, change)

@@ -40,6 +40,11 @@ class Batch:
     metadata: dict[str, dict[str, str]] = field(default_factory=dict)
 
     @property
+    def is_table(self) -> bool:
+        """Whether the documents are rows of tables, which the reader shows by a dictionary-encoded ``_source``."""
+        return pa.types.is_dictionary(self.table.schema.field("_source").type)
+
+    @property
     def ordered(self) -> dict[str, str]:
         """The columns that hold dates or numbers: "date" or "number" for each."""
         kinds = {pa.int64(): "number", pa.float64(): "number"}

@@ -13,38 +13,30 @@ from textlode.index.fields import ID
 from textlode.index.lexicon import id_keys as digests
 from textlode.index.rows import Rows, joined
 from textlode.index.side_columns import SideColumn
+from textlode.index.writer import Writer, WriterHook
 
 if TYPE_CHECKING:
     from textlode.api.indexing.page_table import PageTable
-    from textlode.index.commit import Change
-    from textlode.index.writer import Writer
 
 ANCHORS, DISPLACED = "anchors", "anchors_2"
 
 
-def set_values(writer: "Writer", change: "Change") -> None:
-    """``Writer.set_values``, with the anchors following any ``url`` or ``links`` among the values."""
-    writer.set_values(change)
-    if isinstance(writer.follower, AnchorKeeper):
-        for name, ids, values in change.values:
-            if link_fields([name]):
-                writer.follower.updating(name, ids, values)
-
-
-class AnchorKeeper:
+class AnchorKeeper(WriterHook):
     """Follows a writer. It does nothing until a document has links with anchor text.
 
     New pages get their anchors before they are first indexed. Older ones whose anchors have changed are indexed again
     at the commit.
     """
 
-    def __init__(self, writer: "Writer") -> None:
+    def __init__(self, writer: Writer) -> None:
         self.writer: Writer = proxy(writer)  # a cycle would keep the files of old commits open
         self.seen = writer.draft.manifest.segments
         self.pages: PageTable | None = None
         self.updates: list[tuple[str, SideColumn]] = []  # values that the draft does not show before the commit
 
     def updating(self, name: str, ids: Strings, values: Strings) -> None:
+        if not link_fields([name]):
+            return
         self.updates.append((name, SideColumn.empty().updated(ids, Column.of(values, None))))
         draft = self.writer.draft
         docs = np.unique(draft.find(ids))
@@ -69,7 +61,7 @@ class AnchorKeeper:
             self._put(piece, anchors.slice(first, first + len(piece)), before[first : first + len(piece)])
             first += len(piece)
 
-    def committing(self) -> None:
+    def committing(self, is_checkpoint: bool) -> None:
         changed = self.updates or self.writer.draft.manifest.segments != self.seen
         if not changed or not (pages := self._table()):
             return

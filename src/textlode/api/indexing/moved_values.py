@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 import xxhash
 
-from textlode.api.indexing.anchors import set_values
 from textlode.core.strings import Strings
 from textlode.index.commit import Change
 from textlode.index.fields import ID, SOURCE
@@ -61,7 +60,7 @@ def carry_values(writer: Writer, before: Snapshot, sources: Collection[str]) -> 
             change.types[name] = latest.fields[name]
     if change.values:
         writer.delete(old)  # so that another file of the old name starts afresh
-        set_values(writer, change)
+        writer.set_values(change)
 
 
 def _only_in(snapshot: Snapshot, other: Snapshot, sources: Collection[str]) -> list[_Document]:

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from textlode.api.indexing.anchors import set_values
 from textlode.api.indexing.link_fields import link_fields
 from textlode.core.errors import InputError
 from textlode.core.strings import Strings
@@ -52,7 +51,7 @@ def update(index: "Index", ids: Ids, values: Mapping[str, Any]) -> None:
             change.types[name] = kind
     if link_fields(change.types) or fields.TEXT in change.types.values():
         with index.writing() as writer:
-            set_values(writer, change)
+            writer.set_values(change)
     elif change.values:
         commit(index.directory, change, snapshot)
 
