@@ -14,7 +14,7 @@ import pyarrow as pa
 from textlode.reading.batches import BATCH_BYTES, Batch
 from textlode.reading.columns import constant, repeated
 from textlode.reading.formats import explain
-from textlode.reading.formats.items import DOCUMENT, TABLE, Job, Piece, Table, file_type
+from textlode.reading.formats.items import DOCUMENT, NOTE, TABLE, Job, Piece, Table, file_type
 from textlode.reading.ids import DistinctIds
 from textlode.reading.options import ReadOptions
 from textlode.reading.pages import from_documents
@@ -61,6 +61,8 @@ class Gathering:
                 if self.documents:
                     yield self.flush(), []
                 yield from ((batch, []) for batch in self._rows(file, name, ids, Table(*content)))
+            elif kind == NOTE:
+                self.report.note(f"{'standard input' if file.is_stream else name}: {content}")
             else:
                 self.report.skip(file, name, *content)
         if ids and ids.repeats:
@@ -82,7 +84,7 @@ class Gathering:
             return None
         from textlode.reading.tables.json_rows import lone_record
 
-        return lone_record(source.path)
+        return lone_record(source.path, self.options.encoding, lambda text: self.report.note(f"{file.name}: {text}"))
 
     def _take_record(self, file: File, record: dict[str, Any]) -> Iterator[tuple[Batch, list[File]]]:
         if self.documents:

@@ -105,7 +105,7 @@ class Pool:
         return self._read_here(task.requests) if task.is_harmless else self._read_apart(task.requests, task.span)
 
     def _read_here(self, requests: list[Request]) -> Iterator[Answers]:
-        job = Job(self.options.limits, self.scratch)
+        job = Job(self.options.limits, self.scratch, encoding=self.options.encoding)
         answers: Answers = []
         for request in requests:
             pieces = list(read_file(*request, self.options.format, job))
@@ -154,7 +154,7 @@ class Pool:
         _widen(cast(IO[bytes], process.stdout))
         send(
             cast(IO[bytes], process.stdin),
-            (asdict(self.options.limits), self.scratch, self.options.format, self.options.sheet),
+            (asdict(self.options.limits), self.scratch, self.options.format, self.options.sheet, self.options.encoding),
         )
         return process
 

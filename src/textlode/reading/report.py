@@ -39,5 +39,5 @@ class Report:
         if len(paths) > _REASONS_SHOWN:
             lines.append(f"  and more, for {len(paths) - _REASONS_SHOWN:,} other reasons")
         if len(self.notes) > _NOTES_SHOWN:
-            lines.append(f"{len(self.notes) - _NOTES_SHOWN:,} more notes on tables were not shown.")
+            lines.append(f"{len(self.notes) - _NOTES_SHOWN:,} more notes were not shown.")
         return "\n".join(lines)

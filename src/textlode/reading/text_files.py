@@ -6,8 +6,10 @@ import zlib
 from pathlib import Path
 
 from textlode.core.errors import InputError
+from textlode.core.progress import notice
+from textlode.reading.decoding import OTHER_ENCODING, decode
 from textlode.reading.formats.items import UnreadableError
-from textlode.reading.formats.text import decode, unix_lines
+from textlode.reading.formats.text import unix_lines
 
 MAX_BYTES = 1 << 30
 
@@ -21,8 +23,12 @@ def read_text(path: str | os.PathLike[str], head: int | None = None) -> str:
         if len(data) > MAX_BYTES:
             raise InputError(f"{path} holds more than {MAX_BYTES >> 20:,} MB. Split it into several files.")
         if len(data) == head:
-            return unix_lines(decode(data.rstrip(bytes(range(128, 256))))).rsplit("\n", 1)[0]
-        return unix_lines(decode(data))
+            return unix_lines(decode(data)).rsplit("\n", 1)[0]
+        losses: list[str] = []
+        text = unix_lines(decode(data, note=losses.append))
+        if losses and not head:
+            notice(f"{path}: {losses[0].removesuffix(OTHER_ENCODING)}Save it as UTF-8.")
+        return text
     except (OSError, EOFError, zlib.error, UnreadableError) as error:
         raise InputError(f"Cannot read {path} as text: {getattr(error, 'strerror', None) or error}.") from error
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from textlode.reading.formats.detection import HEAD, detect, signature_of
 from textlode.reading.formats.items import (
+    NOTE,
     RISKY,
     SKIPPED,
     ExpansionError,
@@ -106,3 +107,7 @@ def read_file(path: str, name: str, file_name: str, format: str | None, job: Job
             yield from read_item(Item(name, file_name, stream, job, _url(path) if file_name else ""), format)
     except OSError as error:
         yield SKIPPED, name, explain(error)
+    if job.notes:
+        (where, message), *others = job.notes.items()
+        job.notes.clear()
+        yield NOTE, where, message + (f" The like holds for {len(others):,} more in the same file." if others else "")

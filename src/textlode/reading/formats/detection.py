@@ -1,6 +1,7 @@
 """Which format a file has."""
 
 import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from contextlib import suppress
 from pathlib import Path
 
@@ -63,11 +64,13 @@ def detect(head: bytes, file_name: str) -> str:
         raise UnreadableError(NOT_A_DOCUMENT if named == "asset" else "damaged: it does not start as an image does")
     if named not in (None, "office", "excel"):
         return str(named)
+    if head.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        head = head.decode("utf-16", "ignore").replace("\0", "").encode()
     if clue := re.match(_CLUES, head) or (not file_name and re.match(_STREAM_CLUES, head)):
         return str(clue.lastgroup)  # Word and Excel open web pages that are named as their own files.
     if named:
         return named
-    if not _is_text(head):
+    if b"\0" in head:
         raise UnreadableError(NOT_A_DOCUMENT)
     return "csv" if not file_name and _looks_delimited(head) else "text"
 
@@ -76,11 +79,6 @@ def is_mailbox(path: str, file_name: str) -> bool:
     with suppress(OSError, UnreadableError), Path(path).open("rb") as stream:
         return detect(stream.read(HEAD), file_name) == "mbox"
     return False
-
-
-def _is_text(head: bytes) -> bool:
-    """Whether a file whose name says nothing may be text: it has no zero bytes, or it is marked as UTF-16."""
-    return b"\0" not in head or head.startswith((b"\xff\xfe", b"\xfe\xff"))
 
 
 def _looks_delimited(head: bytes) -> bool:

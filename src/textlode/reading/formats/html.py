@@ -8,9 +8,10 @@ from json.encoder import encode_basestring
 from typing import Any
 from urllib.parse import quote, unquote, urljoin
 
+from textlode.reading.decoding import may_be_utf8
 from textlode.reading.formats.html_scanner import scan
 from textlode.reading.formats.items import Item, Pieces
-from textlode.reading.formats.text import decode, may_be_utf8
+from textlode.reading.formats.text import decoded
 
 # The way up or to the root, and a way down that needs no tidying.
 _LOCAL_PATH = re.compile(r"(/|(?:\.\./)*+)((?:[\w~-][\w.~-]*+/?)++)", re.ASCII)
@@ -24,10 +25,10 @@ def read_html(item: Item) -> Pieces:
     data = item.content(is_text=True)
     with item.job.untimed():  # The scanner cannot hang, and its first call may compile it.
         fields = None
-        if not item.charset and may_be_utf8(data):
+        if not (item.charset or item.job.encoding) and may_be_utf8(data):
             with suppress(UnicodeDecodeError):  # Decoding all the markup would take as long as scanning it.
                 fields = page_fields(data.removeprefix(BOM_UTF8), item.url)
-        fields = fields or page_fields(decode(data, item.charset).encode(errors="replace"), item.url)
+        fields = fields or page_fields(decoded(item, data, item.charset).encode(errors="replace"), item.url)
     yield item.document(**fields, url=item.url)
 
 

@@ -19,6 +19,7 @@ Pieces = Iterator[Piece]
 DOCUMENT = "document"  # a dict of fields
 TABLE = "table"  # the values of a Table
 SKIPPED = "skipped"  # (reason, whether to try again next time)
+NOTE = "note"  # a message for the user
 RISKY = "risky"  # None: the file is not what its name says, and must go to a parser process
 
 WHOLE = (0, 1 << 62)
@@ -58,13 +59,23 @@ class Job:
     """The state of reading one file on disk, with all that is nested in it."""
 
     def __init__(
-        self, limits: Limits, scratch: str, sheet: str | int | None = None, watch: Callable[[float], None] | None = None
+        self,
+        limits: Limits,
+        scratch: str,
+        sheet: str | int | None = None,
+        encoding: str | None = None,
+        watch: Callable[[float], None] | None = None,
     ) -> None:
         """A parser process has a ``watch``, which ends it after so many seconds unless called again, or with zero."""
         self.limits, self.scratch, self.sheet = limits, scratch, sheet
+        self.encoding = encoding
+        self.notes: dict[str, str] = {}  # the first for each member or message of the file
         self.is_isolated, self.watch = watch is not None, watch or (lambda seconds: None)
         self.may_unpack = limits.free_bytes
         self.span = WHOLE  # of a mailbox on disk: only messages that start within these bytes are read
+
+    def note(self, name: str, message: str) -> None:
+        self.notes.setdefault(name, message)
 
     def alive(self) -> None:
         """Start the time limit afresh, after each step of long work."""

@@ -29,14 +29,12 @@ from textlode.reading.formats.items import (
     Pieces,
     UnreadableError,
 )
-from textlode.reading.formats.text import decode, unix_lines
+from textlode.reading.formats.text import decoded, unix_lines
 
 _SEPARATOR = re.compile(rb"From \S+ .*(\d\d:\d\d|\d{4})")
 _QUOTED_FROM = re.compile(rb"\n>(?=>*From )")
 _PAGE_START = re.compile(rb"\s*<(!doctype html|html|body)\b", re.IGNORECASE)
 _PLUMBING = re.compile(r".*(signature|pgp-keys|ms-tnef|rfc822-headers|delivery-status)")
-# Programs that name these charsets write the wider ones.
-_SUPERSETS = {"iso-8859-1": "cp1252", "gb2312": "gb18030", "ks_c_5601-1987": "cp949", "shift_jis": "cp932"}
 
 
 def read_mbox(item: Item) -> Pieces:
@@ -81,8 +79,9 @@ def read_message(item: Item) -> Pieces:
     message = message_from_bytes(item.content().removeprefix(b"\xef\xbb\xbf").lstrip())
     body = _Body(item)
     body.add(message)
-    subject, sender = _header(message, "subject"), _header(message, "from")
-    address = next((address for _, address in getaddresses([_raw_header(message, "from")]) if "@" in address), "")
+    subject, sender = _header(item, message, "subject"), _header(item, message, "from")
+    addresses = getaddresses([_raw_header(item, message, "from")])
+    address = next((address for _, address in addresses if "@" in address), "")
     address = address or "".join(re.findall(r"@[\w.-]+", sender)[-1:])
     yield item.document(
         "\n\n".join(filter(None, map(str.strip, [subject, *body.texts]))),
@@ -91,8 +90,8 @@ def read_message(item: Item) -> Pieces:
         subject=subject,
         sender=sender,
         sender_domain=address.rpartition("@")[2].lower(),
-        to=", ".join(filter(None, (_header(message, "to"), _header(message, "cc")))),
-        date=_date(message),
+        to=", ".join(filter(None, (_header(item, message, "to"), _header(item, message, "cc")))),
+        date=_date(item, message),
         attachments=body.names,
     )
     yield from body.skipped
@@ -116,7 +115,7 @@ class _Body:
         else:
             for inner in part.get_payload():
                 if part.get_content_maintype() == "message":
-                    self.texts += [_header(inner, "subject"), _header(inner, "from")]
+                    self.texts += [_header(self.item, inner, "subject"), _header(self.item, inner, "from")]
                 self.add(inner)
 
     def _add_fullest(self, alternatives: list[Message]) -> None:
@@ -131,10 +130,9 @@ class _Body:
         self.texts += kept
 
     def _add_leaf(self, part: Any, media_type: str) -> None:
-        name = _words(_file_name(part))
+        name = _words(self.item, _file_name(part))
         data = part.get_payload(decode=True) or b""
         charset = part.get_content_charset()
-        charset = _SUPERSETS.get(charset, charset)
         self.names += [name] if name else []
         is_picture = media_type.startswith("image/") or format_by_name(name) == "image"  # Few hold any text to miss.
         if not data or (is_picture and part.get_content_disposition() != "attachment"):
@@ -148,7 +146,7 @@ class _Body:
                 self.texts += [content.get("title", "") if name else "", content["text"].replace("\f", "\n")]
             elif kind == TABLE:
                 with suppress(UnreadableError):
-                    self.texts.append(unix_lines(decode(Path(content[1]).read_bytes())))
+                    self.texts.append(unix_lines(decoded(inner, Path(content[1]).read_bytes(), inner.charset)))
                 Path(content[1]).unlink()
             elif content[1] or not (content[0] in (NOT_A_DOCUMENT, NO_TEXT) or is_picture):
                 self.skipped.append((SKIPPED, where, content))
@@ -161,39 +159,40 @@ def _file_name(part: Message) -> str:
         return ""
 
 
-def _text(data: bytes, charset: str | None = None) -> str:
+def _text(item: Item, data: bytes, charset: str | None = None) -> str:
+    """A header's bytes are text whatever they look like, so control characters that say otherwise are blanked."""
     try:
-        return decode(data, _SUPERSETS.get(charset or "", charset))
+        return decoded(item, data, charset)
     except UnreadableError:
-        return data.decode("latin-1")
+        return decoded(item, b" " + re.sub(rb"[\0-\x1f]", b" ", data), charset)
 
 
-def _raw_header(message: Message, name: str) -> str:
+def _raw_header(item: Item, message: Message, name: str) -> str:
     value = next((value for key, value in message.raw_items() if key.lower() == name), "")
-    return " ".join(_text(value.encode(errors="surrogateescape")).split())
+    return " ".join(_text(item, value.encode(errors="surrogateescape")).split())
 
 
-def _header(message: Message, name: str) -> str:
-    return _words(_raw_header(message, name))
+def _header(item: Item, message: Message, name: str) -> str:
+    return _words(item, _raw_header(item, message, name))
 
 
-def _words(value: str) -> str:
+def _words(item: Item, value: str) -> str:
     """A header with its encoded words decoded."""
 
-    def decoded(run: re.Match[str]) -> str:
+    def plain(run: re.Match[str]) -> str:
         try:
             parts = decode_header(run[0])
         except (HeaderParseError, ValueError):
             return run[0]
-        return "".join(part if isinstance(part, str) else _text(part, charset) for part, charset in parts)
+        return "".join(part if isinstance(part, str) else _text(item, part, charset) for part, charset in parts)
 
     word = r"=\?[^?\s]+\?[bBqQ]\?[^?]*\?="
-    return " ".join(re.sub(rf"{word}(\s*{word})*", decoded, value).split())
+    return " ".join(re.sub(rf"{word}(\s*{word})*", plain, value).split())
 
 
-def _date(message: Message) -> str | None:
+def _date(item: Item, message: Message) -> str | None:
     try:
-        moment = parsedate_to_datetime(_raw_header(message, "date"))
+        moment = parsedate_to_datetime(_raw_header(item, message, "date"))
         return (moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)).isoformat()
     except (ValueError, OverflowError):
         return None

@@ -1,34 +1,15 @@
 """Plain text and Markdown."""
 
 import re
+from functools import partial
 
-from textlode.reading.formats.items import NOT_A_DOCUMENT, Item, Pieces, UnreadableError
-
-
-def encoding_of(data: bytes) -> str | None:
-    """The encoding of some bytes, or None if they are not text."""
-    import chardet
-
-    era = chardet.EncodingEra.MODERN_WEB
-    return chardet.detect(data, max_bytes=max(len(data), 1), prefer_superset=True, encoding_era=era)["encoding"]
+from textlode.reading.decoding import decode
+from textlode.reading.formats.items import Item, Pieces
 
 
-def may_be_utf8(data: bytes) -> bool:
-    """Whether bytes are UTF-8 if they decode as it. UTF-16 and ISO-2022 can pass for it."""
-    return not (b"\0" in data or (b"\x1b" in data and b"\x1b$" in data))
-
-
-def decode(data: bytes, charset: str | None = None) -> str:
-    """Bytes as text, in the charset that came with them if that fits."""
-    if charset or may_be_utf8(data):
-        try:  # Loading the detector takes longer than reading a small folder.
-            return data.decode(charset or "utf-8").removeprefix("\ufeff")
-        except (ValueError, LookupError):
-            pass
-    encoding = encoding_of(data)
-    if encoding is None:
-        raise UnreadableError(NOT_A_DOCUMENT)
-    return data.decode(encoding, errors="replace").removeprefix("\ufeff")
+def decoded(item: Item, data: bytes, charset: str | None) -> str:
+    """Some of an item's bytes as text. The user's encoding serves where no ``charset`` came with them."""
+    return decode(data, charset, None if charset else item.job.encoding, partial(item.job.note, item.name))
 
 
 def unix_lines(text: str) -> str:
@@ -36,12 +17,12 @@ def unix_lines(text: str) -> str:
 
 
 def read_text(item: Item) -> Pieces:
-    yield item.document(unix_lines(decode(item.content(is_text=True), item.charset)))
+    yield item.document(unix_lines(decoded(item, item.content(is_text=True), item.charset)))
 
 
 def read_markdown(item: Item) -> Pieces:
     """The text stays as it was written. The title is that of the front matter, or a heading that opens the file."""
-    text = unix_lines(decode(item.content(is_text=True), item.charset))
+    text = unix_lines(decoded(item, item.content(is_text=True), item.charset))
     front = re.match(r"---\n(.*?\n)---\n", text[:10_000], re.DOTALL)
     title = re.search(r"^title: *(.+)", front[1], re.MULTILINE) if front else None
     title = title or re.match(r"\s*(?:# +|(?=.+\n==+\n))(.+)", text[front.end() if front else 0 :][:1000])

@@ -61,7 +61,7 @@ def main() -> None:
     gc.set_threshold(100_000)
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # What a parser prints must not pass for an answer.
-    settings, scratch, format, sheet = receive(sys.stdin.buffer)
+    settings, scratch, format, sheet, encoding = receive(sys.stdin.buffer)
     limits = Limits(**settings)
     if sys.platform == "linux":
         import resource
@@ -70,7 +70,7 @@ def main() -> None:
             resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
             resource.setrlimit(resource.RLIMIT_DATA, (limits.memory_bytes, limits.memory_bytes))
 
-    job = Job(limits, scratch, sheet, _watch)
+    job = Job(limits, scratch, sheet, encoding, _watch)
     with suppress(EOFError, BrokenPipeError):
         while True:
             requests, job.span = receive(sys.stdin.buffer)

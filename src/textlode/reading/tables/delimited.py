@@ -18,7 +18,7 @@ from textlode.reading.batches import BATCH_BYTES
 from textlode.reading.columns import MAX_FIELDS, array
 from textlode.reading.formats.items import UnreadableError
 from textlode.reading.names import distinct_names, field_name
-from textlode.reading.tables.encoding import skip_mark
+from textlode.reading.tables.encoding import mended, skip_mark
 from textlode.reading.tables.furniture import without_furniture
 from textlode.reading.tables.layout import Layout, find_layout
 from textlode.reading.tables.spans import Span
@@ -37,12 +37,13 @@ class DelimitedFile:
         with Path(path).open("rb") as stream:
             skip_mark(stream)
             self.start = stream.tell()
-            head = stream.read(_HEAD).decode(errors="ignore")
+            raw = stream.read(_HEAD)
+            head = raw.decode(errors="replace")
             self.is_whole = not stream.read(1)
         self.layout = find_layout(head, self.is_whole, separators)
         if len(self.layout.header) > MAX_FIELDS:
             raise UnreadableError(f"it has over {MAX_FIELDS:,} columns")
-        self.start += len("".join(islice(io.StringIO(head, newline=""), self.layout.lines_above)).encode())
+        self.start += sum(map(len, raw.splitlines(keepends=True)[: self.layout.lines_above]))
         self.has_returns = "\r" in head
         self.names = distinct_names(map(field_name, self.layout.header))
 
@@ -99,8 +100,10 @@ class DelimitedFile:
 
     def _open(self, of_path: Callable[[str], Any], of_bytes: Callable[[bytes], Any]) -> Any:
         """A stream at the first row to read."""
-        stream = of_bytes(self.span.read(self.path)) if self.span else of_path(self.path)
-        stream.seek(0 if self.span and self.span.start else self.start)
+        if self.span:
+            return of_bytes(mended(self.span.read(self.path)[0 if self.span.start else self.start :]))
+        stream = of_path(self.path)
+        stream.seek(self.start)
         return stream
 
     def _parse_any(self, done: int) -> Iterator[pa.Table]:

@@ -1,19 +1,27 @@
 """A table's file as UTF-8, which is what Arrow parses."""
 
 import codecs
-import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 import pyarrow as pa
 
-from textlode.reading.formats.items import NOT_A_DOCUMENT, Job, UnreadableError
-from textlode.reading.formats.text import encoding_of
+from textlode.reading.decoding import (
+    OTHER_ENCODING,
+    REPLACEMENT,
+    codec_named,
+    decode,
+    describe_loss,
+    encoding_of,
+    may_be_utf8,
+)
+from textlode.reading.formats.items import Job, UnreadableError
 from textlode.reading.tables.spans import Span
 
-_BLOCK = 1 << 20
+_BLOCK, _HEAD = 1 << 20, 1 << 16
 
 
 def line_blocks(stream: BinaryIO, size: int, limit: int) -> Iterator[bytes | memoryview]:
@@ -39,28 +47,46 @@ def _is_utf8(block: bytes | memoryview) -> bool:
     return True
 
 
-def as_utf8(path: str, job: Job, span: Span | None = None) -> str:
-    """The path itself, or that of a recoded copy. The encoding is told from the first block that is not UTF-8.
+def mended(data: bytes) -> bytes:
+    """The bytes of a span as valid UTF-8, just as ``as_utf8`` would have copied them."""
+    return data if _is_utf8(data) else data.decode(errors="replace").encode()
 
-    Of a file that is read in spans, the one span is checked. Such a file cannot be recoded.
+
+def as_utf8(path: str, job: Job, chosen: str | None, note: Callable[[str], None], span: Span | None = None) -> str:
+    """The path itself, or that of a recoded copy. ``chosen`` is the encoding that the user named.
+
+    Of a file that is read in spans, the one span is checked and nothing is copied. Only UTF-8 can be read so.
     """
     with Path(path).open("rb") as stream:
-        head = stream.read(4096)
-        stream.seek(0)
-        blocks = [span.read(path)] if span else line_blocks(stream, _BLOCK, job.limits.document_bytes)
-        foreign = head if b"\0" in head else next((bytes(block) for block in blocks if not _is_utf8(block)), None)
-    if foreign is None:
-        return path
-    if span:
+
+        def blocks() -> Iterator[bytes | memoryview]:
+            stream.seek(0)
+            return line_blocks(stream, _BLOCK, job.limits.document_bytes)
+
+        is_likely = codec_named(chosen) == "utf-8" if chosen else may_be_utf8(stream.read(_HEAD))
+        if is_likely and all(map(_is_utf8, [span.read(path)] if span else blocks())):
+            return path
+        encoding = encoding_of(map(bytes, blocks()), chosen=chosen)
+    if span and encoding != "utf-8":
         raise span.refuse()
-    if (encoding := encoding_of(foreign)) is None:
-        raise UnreadableError(NOT_A_DOCUMENT)
-    copy = job.scratch_path()
-    with (
-        Path(path).open(encoding=encoding, errors="replace", newline="") as source,
-        Path(copy).open("w", encoding="utf-8", newline="") as target,
-    ):
-        shutil.copyfileobj(source, target)
+    if span:
+        decode(span.read(path), chosen=encoding, note=note)
+        return path
+    if not chosen and not encoding.startswith("utf"):
+        note(f"it is not UTF-8, and was read as {encoding}. {OTHER_ENCODING}")
+    return _recoded(path, encoding, job.scratch_path(), note)
+
+
+def _recoded(path: str, encoding: str, copy: str, note: Callable[[str], None]) -> str:
+    lost = lines_before = 0
+    with Path(path).open(encoding=encoding, errors="replace", newline="") as source, Path(copy).open("wb") as target:
+        for text in iter(partial(source.read, _BLOCK), ""):
+            if not lost:
+                lines_before += text.partition(REPLACEMENT)[0].count("\n")
+            lost += text.count(REPLACEMENT)
+            target.write(text.encode(errors="replace"))
+    if lost:
+        note(describe_loss(lost, encoding, lines_before + 1))
     return copy
 
 

@@ -17,9 +17,10 @@ import pyarrow.json
 from textlode.core.threads import parallel_map, thread_count
 from textlode.reading.batches import BATCH_BYTES, slices
 from textlode.reading.columns import from_arrow, from_records, is_json
+from textlode.reading.decoding import decode
 from textlode.reading.formats.items import UnreadableError
 from textlode.reading.limits import Limits
-from textlode.reading.tables.encoding import line_blocks, skip_mark
+from textlode.reading.tables.encoding import line_blocks, mended, skip_mark
 from textlode.reading.tables.roles import as_text
 from textlode.reading.tables.spans import Span
 
@@ -36,7 +37,7 @@ def read_json(path: str, limits: Limits, skip: Callable[[str], None], span: Span
     size = Path(path).stat().st_size
     with Path(path).open("rb") as stream:
         skip_mark(stream)
-        lines = [line.strip() for line in stream.read(_HEAD).splitlines() if line.strip()][:200]
+        lines = [line.strip() for line in mended(stream.read(_HEAD)).splitlines() if line.strip()][:200]
         records, bad = _parse_lines(lines) if len(lines) > 1 else ([], [1])
         skip_mark(stream)
         if 1 in bad or lines[0].startswith((b"//", b"/*", b"```")):
@@ -53,16 +54,19 @@ def read_json(path: str, limits: Limits, skip: Callable[[str], None], span: Span
             elif opens_a_value:
                 raise UnreadableError("too large for one JSON value; write one document a line (JSON Lines)")
             skip_mark(stream)
-        rest = io.BytesIO(span.read(path).removeprefix(codecs.BOM_UTF8)) if span else stream
+        rest = io.BytesIO(mended(span.read(path)).removeprefix(codecs.BOM_UTF8)) if span else stream
         blocks = line_blocks(rest, min(BATCH_BYTES, size + 1), limits.text_bytes)
         yield from _read_lines(blocks, from_records(records), skip)
 
 
-def lone_record(path: str) -> dict[str, Any] | None:
-    """The object in a file of standard JSON in UTF-8, if that is all the file holds and is one document."""
-    with suppress(OSError, ValueError, RecursionError), open(path, "rb", buffering=0) as stream:  # noqa: PTH123
-        value = _DECODER.decode(stream.read().decode("utf-8-sig"))
+def lone_record(path: str, encoding: str | None, note: Callable[[str], None]) -> dict[str, Any] | None:
+    """The object in a file of standard JSON, if that is all the file holds and is one document."""
+    notes: list[str] = []
+    with suppress(OSError, ValueError, RecursionError, UnreadableError), open(path, "rb", buffering=0) as stream:  # noqa: PTH123
+        value = _DECODER.decode(decode(stream.read(), chosen=encoding, note=notes.append))
         if value and isinstance(value, dict) and any(row is value for row in _rows(value)[:1]):
+            for message in notes:
+                note(message)
             return value
     return None
 

@@ -94,7 +94,7 @@ class TableReader:
     def _open(self, format: str, path: str, sheet: str | None) -> tuple[Iterator[pa.Table], CellReader]:
         if format == "parquet":
             return _read_parquet(path, self.span), CellReader(self.options, self.note, typed=True, decimal=None)
-        path = as_utf8(path, self.job, self.span)
+        path = as_utf8(path, self.job, self.options.encoding if sheet is None else None, self.note, self.span)
         if format in ("json", "jsonl"):
             from textlode.reading.tables.json_rows import read_json
 
