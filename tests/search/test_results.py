@@ -182,7 +182,7 @@ def test_default_bm25_is_as_good_as_the_usual_one(data, name, baseline):
 
 def test_fields_with_many_values_are_matched_counted_and_sorted():
     rng, index = random.Random(0), tl.Index.create(types={"name": "keyword", "tags": "keyword"})
-    names = ["".join(rng.choices("aAbBéÉ z", k=rng.randint(1, 6))) for _ in range(3000)]
+    names = ["".join(rng.choices("aAbBéÉ-z", k=rng.randint(1, 6))) for _ in range(3000)]
     docs = [
         {"id": str(n), "text": f"w{n % 300}", "name": name, "tags": names[n : n + n % 3]}
         for n, name in enumerate(names)

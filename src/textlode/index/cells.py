@@ -77,9 +77,9 @@ def value_ends(cells: Strings) -> np.ndarray:
 
 
 def parts(cells: Strings, starts: np.ndarray, stops: np.ndarray) -> Strings:
-    """A part of each cell, given by its span in ``cells.data``."""
+    """Parts of cells, given by their spans in ``cells.data``."""
     bounds = np.append(np.column_stack([starts, stops]), cells.offsets[-1])
-    return Strings(cells.data, bounds).take(2 * np.arange(len(cells)))
+    return Strings(cells.data, bounds).take(2 * np.arange(len(starts)))
 
 
 def spellings(cells: Strings) -> Strings:

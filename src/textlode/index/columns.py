@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from textlode.core.strings import Strings, StringTable
-from textlode.index import cells, fields
+from textlode.index import cells, fields, magnitudes
 from textlode.index.array_file import ArrayFile, Contents
 
 
@@ -21,7 +21,7 @@ class Column:
     def __init__(self, values: Strings, codes: np.ndarray, magnitudes: np.ndarray | None = None) -> None:
         self.values = values
         self.codes = codes.astype(np.min_scalar_type(len(values)), copy=False)
-        self.magnitudes = magnitudes  # one a value, for number and date fields
+        self.magnitudes = magnitudes  # a row a value, for number and date fields
 
     @classmethod
     def of(cls, column: Strings, kind: str | None) -> "Column":
@@ -29,36 +29,38 @@ class Column:
         table = StringTable()
         codes = table.add(column)
         ordered = kind in (fields.NUMBER, fields.DATE)
-        return cls(table.strings, codes, fields.magnitudes(table.strings, kind) if kind and ordered else None)
+        return cls(table.strings, codes, magnitudes.of_cells(table.strings, kind) if kind and ordered else None)
 
     @classmethod
     def read(cls, file: ArrayFile, name: str) -> "Column":
-        magnitudes = file.array(f"{name}.magnitudes") if f"{name}.magnitudes" in file.sections else None
-        return cls(file.strings(f"{name}.values"), file.array(f"{name}.codes"), magnitudes)
+        column = cls(file.strings(f"{name}.values"), file.array(f"{name}.codes"))
+        if f"{name}.magnitudes" in file.sections:
+            column.magnitudes = magnitudes.unpacked(file.array(f"{name}.magnitudes"), len(column.values))
+        return column
 
     def write(self, contents: Contents, name: str) -> None:
         contents.put_strings(f"{name}.values", self.values)
         contents.put(f"{name}.codes", self.codes, compress=True)
         if self.magnitudes is not None:
-            contents.put(f"{name}.magnitudes", self.magnitudes, compress=True)
+            contents.put(f"{name}.magnitudes", magnitudes.packed(self.magnitudes), compress=True)
 
     @classmethod
     def overlay(cls, size: int, parts: Sequence[tuple[slice | np.ndarray, "Column"]]) -> "Column":
         """One column of ``size`` documents, where each part sets the documents named with it. Later parts win."""
         table, codes = StringTable(cells.nulls(1)), np.zeros(size, np.int32)
         renumbered = [table.add(part.values) for _, part in parts]
-        magnitudes = np.full(len(table), np.nan)
+        found = magnitudes.unknown(len(table)) if any(part.magnitudes is not None for _, part in parts) else None
         for (docs, part), numbers in zip(parts, renumbered, strict=True):
             codes[docs] = numbers.take(part.codes)
-            if part.magnitudes is not None:
-                magnitudes[numbers] = part.magnitudes
-        return cls(table.strings, codes, magnitudes)
+            if found is not None and part.magnitudes is not None:
+                found[numbers] = part.magnitudes
+        return cls(table.strings, codes, found)
 
     def misfits(self, name: str, kind: str | None) -> list[str]:
         """A note on the values that are not of a number or date field's type, if there are any."""
         if self.magnitudes is None:
             return []
-        codes = np.setdiff1d(np.flatnonzero(np.isnan(self.magnitudes)), self.missing())
+        codes = np.setdiff1d(np.flatnonzero(np.isnan(self.magnitudes[:, magnitudes.ROUNDED])), self.missing())
         if not len(codes):
             return []
         example = str(cells.decode(cells.split(self.values.take(codes[:1]))[0]))[:40]
@@ -78,10 +80,13 @@ class Column:
         return self.values.take(self.codes[docs])
 
     def missing(self) -> np.ndarray:
-        """The values that are none: null, the empty string and the empty list."""
+        """The values that are none: null, the empty string, the empty list, and marks such as n/a among numbers."""
         starts, lengths = self.values.offsets, np.diff(self.values.offsets)
-        short = np.flatnonzero(lengths <= 1)  # a tag alone is null or the empty list
-        return short[(lengths[short] == 0) | (self.values.data[starts[short]] >= cells.FIRST_TAG)]
+        tags = cells.first_bytes(self.values)
+        none = (lengths == 0) | ((lengths == 1) & (tags >= cells.FIRST_TAG))  # a tag alone is null or the empty list
+        others = np.flatnonzero((tags == cells.JSON[0]) & (lengths > 1))
+        none[others] = self.values.data[starts[others] + 1] == cells.NO_VALUE[1]  # no other JSON starts so
+        return np.flatnonzero(none)
 
     def having(self, codes: Sequence[int] | np.ndarray) -> np.ndarray:
         """A mask of the documents that have one of these values."""

@@ -1,18 +1,20 @@
 """Counts of a field's values among some documents."""
 
 from collections import Counter
-from datetime import UTC, datetime, timedelta
+from datetime import date, timedelta
 from heapq import nsmallest
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from textlode.core.errors import InputError, check_choice
-from textlode.index import cells, fields
+from textlode.core.values import Written, cell_text
+from textlode.index import cells, fields, magnitudes
 from textlode.index.columns import Column, spelled
 from textlode.index.snapshot import Snapshot
 from textlode.search.ordering import greatest
 from textlode.search.restrictions import resolve_field
+from textlode.search.values import is_tidy, tidy
 
 _PERIODS = {"year": len("2024"), "month": len("2024-03"), "day": len("2024-03-31")}
 
@@ -27,6 +29,11 @@ class Facet(NamedTuple):
 
 def in_order(totals: Counter[Any], top: int | None, by: str | None) -> dict[Any, int]:
     """Values with the most frequent first, or periods with the earliest first."""
+    if Written in set(map(type, totals)):  # 12 and "12" are then one value, whichever files they came from.
+        bare = [value for value in totals if not isinstance(value, str)]
+        totals = totals.copy()
+        for value in bare:
+            totals[Written(cell_text(value), value)] += totals.pop(value)
     return dict(sorted(totals.items()) if by else sorted(totals.items(), key=lambda own: (-own[1], str(own[0])))[:top])
 
 
@@ -47,19 +54,30 @@ def count_values(snapshot: Snapshot, docs: np.ndarray, field: str, top: int | No
     totals: Counter[Any] = Counter()
     if by is not None:
         check_choice("period", by, _PERIODS)
-        if snapshot.fields[name] != fields.DATE or column.magnitudes is None:
+        if snapshot.fields[name] != fields.DATE:
             raise InputError(f"Only dates are counted by {by}, and the field {name!r} holds none.")
-        dated = (counts > 0) & np.isfinite(column.magnitudes)
-        days, places = np.unique(column.magnitudes[dated] // 86400, return_inverse=True)
+        own = magnitudes.days(magnitudes.unknown(len(counts)) if column.magnitudes is None else column.magnitudes)
+        dated = (counts > 0) & np.isfinite(own)
+        days, places = np.unique(own[dated], return_inverse=True)
         for day, count in zip(days.tolist(), np.bincount(places, counts[dated]).tolist(), strict=True):
-            totals[(datetime.fromtimestamp(0, UTC) + timedelta(day)).isoformat()[: _PERIODS[by]]] += int(count)
+            totals[(date(1970, 1, 1) + timedelta(day)).isoformat()[: _PERIODS[by]]] += int(count)
         return in_order(totals, top, by)
     used = np.flatnonzero(counts > 0)
-    if top and top < len(used) and np.all(cells.first_bytes(column.values.take(used)) < cells.FIRST_TAG):
+    is_plain = snapshot.derived(("plain", name), lambda: _is_plain(column))
+    if top and top < len(used) and is_plain:
         used = _most_frequent(column, used, counts[used], top)
     for cell, count in zip(cells.split(column.values.take(used)), counts[used].tolist(), strict=True):
         value = cells.decode(cell)
-        items = value if isinstance(value, list) else [value]
-        for item in {spelled(item) if isinstance(item, list | dict) else item for item in items}:
+        for item in {value} if is_plain else set(map(_counted_as, value if isinstance(value, list) else [value])):
             totals[item] += count
     return in_order(totals, top, by)
+
+
+def _is_plain(column: Column) -> bool:
+    """Whether all values are strings, and no two of them can look alike."""
+    tags = cells.first_bytes(column.values)
+    return bool(np.all((tags < cells.FIRST_TAG) | (tags == cells.NULL[0]))) and is_tidy(column.values)
+
+
+def _counted_as(item: Any) -> Any:
+    return spelled(item) if isinstance(item, list | dict) else tidy(item) if type(item) is str else item

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from textlode.index import bitsets, cells, fields
+from textlode.index import bitsets, cells, fields, magnitudes
 from textlode.index.columns import Column, spelled
 from textlode.index.postings import Frequencies, Postings
 from textlode.search.collection import CollectionStatistics
@@ -102,16 +102,18 @@ class Matcher:
         """The values of a field that meet any of some conditions."""
         column, codes = self.snapshot.column(name), []
         items: dict[bool, list[str]] = {}
+        ranges: dict[bool, list[tuple[magnitudes.Point, magnitudes.Point]]] = {}
         for node in nodes:
             if isinstance(node, Between):
-                assert column.magnitudes is not None
-                codes.append(np.flatnonzero((column.magnitudes >= node.low) & (column.magnitudes <= node.high)))
+                ranges.setdefault(node.by_day, []).append((node.low, node.high))
             elif node.value is None:
                 codes.append(column.missing())
             elif node.prefix:
                 codes.append(self._values(name, node.ignore_case).starting_with(node.value))
             else:
                 items.setdefault(node.ignore_case, []).append(spelled(node.value))
+        found = magnitudes.unknown(0) if column.magnitudes is None else column.magnitudes
+        codes += [magnitudes.within(found, own, by_day) for by_day, own in ranges.items()]
         return np.concatenate(codes + [self._values(name, case).holding(own) for case, own in items.items()])
 
     def _values(self, name: str, ignore_case: bool) -> ValueIndex:

@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from textlode.index import bitsets, fields
+from textlode.core.strings import StringTable
+from textlode.index import bitsets, cells, fields, magnitudes
 from textlode.index.columns import Column
 from textlode.index.snapshot import Snapshot
 from textlode.search.candidates import LAST_DOC
 from textlode.search.restrictions import resolve_field
-from textlode.search.values import alphabetical_ranks
+from textlode.search.values import alphabetical_ranks, tidied
 
 if TYPE_CHECKING:
     from textlode.search.ranking import Selector
@@ -98,7 +99,7 @@ def directed(ranks: np.ndarray, key: str) -> np.ndarray:
 def value_ranks(column: Column, kind: str) -> np.ndarray:
     """A number for each of a column's values that puts them in ascending order, or NaN if it is none."""
     if kind in (fields.NUMBER, fields.DATE) and column.magnitudes is not None:
-        return column.magnitudes
+        return magnitudes.ranks(column.magnitudes)
     ranks = alphabetical_ranks(column.values)
     ranks[column.missing()] = np.nan
     return ranks
@@ -106,7 +107,9 @@ def value_ranks(column: Column, kind: str) -> np.ndarray:
 
 def first_of_each(column: Column, docs: np.ndarray) -> np.ndarray:
     """A mask of the first of the documents with each value, and of every one that has no value."""
-    codes = column.codes[docs]
-    kept = np.isin(codes, column.missing())
-    kept[np.unique(codes, return_index=True)[1]] = True
+    used, codes = np.unique(column.codes[docs], return_inverse=True)
+    own = Column(column.values.take(used), codes)
+    kept = np.isin(codes, own.missing())
+    alike = StringTable().add(tidied(cells.spellings(own.values)))
+    kept[np.unique(alike[codes], return_index=True)[1]] = True
     return kept

@@ -38,11 +38,15 @@ class Equals(NamedTuple):
 
 
 class Between(NamedTuple):
-    """A number, or a date in seconds, from ``low`` to ``high``, both included."""
+    """A number or an instant from ``low`` to ``high``, both included, as ``index.magnitudes`` compares them.
+
+    With ``by_day`` the two count days, and a date is on the day that it was written with, whatever its offset.
+    """
 
     field: str
-    low: float
-    high: float
+    low: tuple[float, float]
+    high: tuple[float, float]
+    by_day: bool = False
 
 
 @dataclass(frozen=True)

@@ -2,21 +2,27 @@
 
 import math
 import re
+from calendar import monthrange
 from collections.abc import Mapping
-from datetime import date, datetime, timedelta
+from contextlib import suppress
+from datetime import date
+from decimal import Decimal
 from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
 
 from textlode.core.errors import QueryError
-from textlode.index import fields
+from textlode.core.values import Written, value_of
+from textlode.index import fields, magnitudes
 from textlode.reading.names import fields_meant
 from textlode.search.query import NOTHING, Between, Boolean, Equals, Node
 
 _CASE_MATTERS = ("id", "path", "url")
 _COMPARISON = re.compile(r"([<>]=?)(.+)")
 _PERIOD = re.compile(r"(\d{4})(?:[-/](\d\d?)(?:[-/](\d\d?))?)?")
+_LEAST, _GREATEST = (-math.inf, -math.inf), (math.inf, math.inf)
+_EPOCH = date(1970, 1, 1)
 
 
 def resolve_field(name: str, types: Mapping[str, str], stored_too: bool = False) -> str:
@@ -32,22 +38,22 @@ def resolve_field(name: str, types: Mapping[str, str], stored_too: bool = False)
     return alike[0]
 
 
-def _period(value: Any, name: str, kind: str) -> tuple[float, float]:
-    """The least and greatest magnitude that a value stands for: 2024 as a date is the whole year."""
+def _period(value: Any, name: str, kind: str) -> Between:
+    """All that a value stands for: 2024 as a date is the whole year."""
+    text = str(value_of(value))
     try:
         if kind == fields.NUMBER:
-            if math.isnan(float(value)):
+            point = magnitudes.of_number(str(int(value)) if isinstance(value, bool | np.bool_) else text)[:2]
+            if math.isnan(point[0]):
                 raise ValueError
-            return float(value), float(value)
-        if not (period := _PERIOD.fullmatch(str(value))):
-            moment = fields.seconds(datetime.fromisoformat(str(value)))
-            return moment, moment
+            return Between(name, point, point)
+        if not (period := _PERIOD.fullmatch(text)):
+            point = magnitudes.of_date(text)[:2]
+            return Between(name, point, point)
         year, month, day = (int(part or 0) for part in period.groups())
-        first = datetime(year, month if period[2] else 1, day if period[3] else 1)
-        last = (
-            first if day else (first + timedelta(31)).replace(day=1) - timedelta(1) if month else datetime(year, 12, 31)
-        )
-        return fields.seconds(first), math.nextafter(fields.seconds(last) + 86400, -math.inf)
+        first = date(year, month if period[2] else 1, day if period[3] else 1)
+        last = first if day else date(year, month or 12, monthrange(year, month or 12)[1])
+        return Between(name, ((first - _EPOCH).days, 0), ((last - _EPOCH).days, 0), by_day=True)
     except (TypeError, ValueError, OverflowError):
         example = "12.5" if kind == fields.NUMBER else "2024-03-31, 2024-03 or 2024"
         raise QueryError(
@@ -58,28 +64,24 @@ def _period(value: Any, name: str, kind: str) -> tuple[float, float]:
 def compare(name: str, kind: str, operator: str, value: Any) -> Between:
     if kind not in (fields.NUMBER, fields.DATE):
         raise QueryError(f"Only numbers and dates have ranges, and the field {name!r} is of type {kind}.")
-    low, high = _period(value, name, kind)
+    _, low, high, by_day = _period(value, name, kind)
     ranges = {
-        ">=": (low, math.inf),
-        ">": (math.nextafter(high, math.inf), math.inf),
-        "<=": (-math.inf, high),
-        "<": (-math.inf, math.nextafter(low, -math.inf)),
+        ">=": (low, _GREATEST),
+        ">": ((high[0], math.nextafter(high[1], math.inf)), _GREATEST),
+        "<=": (_LEAST, high),
+        "<": (_LEAST, (low[0], math.nextafter(low[1], -math.inf))),
     }
     if operator not in ranges:
         raise QueryError(f"Unknown comparison {operator!r} for the field {name!r}. Use one of: {', '.join(ranges)}.")
-    return Between(name, *ranges[operator])
+    return Between(name, *ranges[operator], by_day)
 
 
 def equal_to(name: str, kind: str, value: Any) -> Node:
-    """A field has exactly this value. A value that is not of the field's type matches those spelled like it."""
-    if value is not None and kind in (fields.NUMBER, fields.DATE):
-        try:
-            low, high = _period(value, name, kind)
-        except QueryError:
-            return Equals(name, value)
-        if abs(low) < 2**53 or not str(value).lstrip("-").isdigit():  # past that, floats confuse whole numbers
-            return Between(name, low, high)
-    return Equals(name, value)
+    """A field has this value. A ``Written``, and a value that is not of the field's type, match cells spelled so."""
+    if value is not None and kind in (fields.NUMBER, fields.DATE) and not isinstance(value, Written):
+        with suppress(QueryError):
+            return _period(value, name, kind)
+    return Equals(name, value.isoformat() if isinstance(value, date) else value)
 
 
 def read_value(name: str, kind: str, text: str, quoted: bool) -> Node:
@@ -91,11 +93,11 @@ def read_value(name: str, kind: str, text: str, quoted: bool) -> Node:
         return compare(name, kind, *comparison.groups())
     low, dots, high = text.partition("..")
     if not dots:
-        _period(text, name, kind)
-        return equal_to(name, kind, text)
-    return Between(
-        name, _period(low, name, kind)[0] if low else -math.inf, _period(high, name, kind)[1] if high else math.inf
-    )
+        return _period(text, name, kind)
+    ends = [compare(name, kind, operator, end) for operator, end in ((">=", low), ("<=", high)) if end]
+    if len(ends) == 2 and ends[0].by_day != ends[1].by_day:
+        return Boolean(must=tuple(ends))
+    return ends[0]._replace(high=ends[-1].high) if ends else Between(name, _LEAST, _GREATEST)
 
 
 def read_conditions(conditions: Mapping[str, Any], types: Mapping[str, str]) -> Boolean:
@@ -108,7 +110,7 @@ def read_conditions(conditions: Mapping[str, Any], types: Mapping[str, str]) -> 
         elif isinstance(wanted, list | tuple | set | frozenset | range | np.ndarray):
             choices = tuple(equal_to(name, types[name], value) for value in wanted)
             clauses.append(Boolean(should=choices) if choices else NOTHING)
-        elif wanted is None or isinstance(wanted, str | int | float | date | np.generic):
+        elif wanted is None or isinstance(wanted, str | int | float | Decimal | date | np.generic):
             clauses.append(equal_to(name, types[name], wanted))
         else:
             raise QueryError(

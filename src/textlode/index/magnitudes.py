@@ -1,0 +1,125 @@
+"""The numbers and dates in cells, in a form that NumPy compares exactly.
+
+A magnitude is three floats. ``ROUNDED`` is the float nearest to a number, or a date's whole seconds since 1970.
+``REST`` is what that leaves out: some units of a long integer, or nanoseconds. Magnitudes are in order of the first and
+then of the second, so integers and floats compare exactly, to well over 64 bits. ``OFFSET`` is a date's seconds
+east of UTC, which give its day as it was written. A cell that has no value of the field's type is NaN in ``ROUNDED``.
+"""
+
+import math
+import re
+from datetime import UTC, datetime
+from itertools import chain
+
+import numpy as np
+
+from textlode.core.strings import Strings
+from textlode.index import cells, fields
+
+ROUNDED, REST, OFFSET = range(3)
+DAY = 86_400
+Magnitude = tuple[float, float, float]
+Point = tuple[float, float]  # a magnitude's first two parts
+
+_NONE = (math.nan, 0.0, 0.0)
+_EXACT = 2**53  # floats hold every integer up to here
+_EPOCH, _EPOCH_UTC = datetime(1970, 1, 1), datetime(1970, 1, 1, tzinfo=UTC)
+_NANOSECONDS = re.compile(r"[.,]\d{6}(\d{1,3})")
+
+
+def of_number(text: str | bytes) -> Magnitude:
+    """Raises ValueError if the text is no number."""
+    rounded = float(text)
+    try:
+        return rounded, (0.0 if abs(rounded) < _EXACT else float(int(text) - int(rounded))), 0.0
+    except (ValueError, OverflowError):  # It is no integer, or too long for a float.
+        return rounded, 0.0, 0.0
+
+
+def of_date(text: str, written: str = "") -> Magnitude:
+    """``text`` is in ISO 8601, and UTC if it has no offset. Raises ValueError if it is no date."""
+    moment = datetime.fromisoformat(text.strip())
+    offset = moment.utcoffset()
+    since = moment - (_EPOCH if offset is None else _EPOCH_UTC)
+    nanoseconds = 1000 * since.microseconds
+    if len(finest := written or text) > len("2024-01-31T10:00:00.123456") and (more := _NANOSECONDS.search(finest)):
+        nanoseconds += int(more[1].ljust(3, "0"))
+    return since.days * DAY + since.seconds, nanoseconds, offset.total_seconds() if offset else 0
+
+
+def of_cells(values: Strings, kind: str) -> np.ndarray:
+    """A magnitude for each cell of a number or date field."""
+    found = unknown(len(values))
+    if kind == fields.DATE:
+        parts = np.fromiter(chain.from_iterable(map(_date, cells.split(values))), np.float64, found.size)
+        found[:] = parts.reshape(-1, 3)
+        return found
+    starts = values.offsets[:-1] + (cells.first_bytes(values) == cells.NUMBER[0])
+    texts = cells.split(cells.parts(values, starts, cells.value_ends(values)))
+    found[:, ROUNDED] = np.fromiter(map(_rounded, texts), np.float64, len(texts))
+    long = np.flatnonzero(np.abs(found[:, ROUNDED]) >= _EXACT)
+    found[long, REST] = [of_number(texts[number])[REST] for number in long.tolist()]
+    return found
+
+
+def _rounded(text: bytes) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        return math.nan
+
+
+def _date(cell: bytes) -> Magnitude:
+    value, _, written = cell.removeprefix(cells.DATE).partition(cells.ITEM_END)
+    try:
+        return of_date(value.decode(), written.decode())
+    except (ValueError, OverflowError):
+        return _NONE
+
+
+def unknown(count: int) -> np.ndarray:
+    """The magnitudes of cells that have none. Each part lies together in memory, as a filter mostly reads one."""
+    found = np.zeros((count, 3), order="F")
+    found[:, ROUNDED] = np.nan
+    return found
+
+
+def packed(found: np.ndarray) -> np.ndarray:
+    """One part after another, without the last ones if they are all zero."""
+    parts = OFFSET + 1 if found[:, OFFSET].any() else REST + 1 if found[:, REST].any() else ROUNDED + 1
+    return found[:, :parts].ravel("F")
+
+
+def unpacked(parts: np.ndarray, count: int) -> np.ndarray:
+    return np.append(parts[: 3 * count], np.zeros(max(0, 3 * count - len(parts)))).reshape(3, count).T
+
+
+def days(found: np.ndarray) -> np.ndarray:
+    """Each date's own day, counted from 1970."""
+    return np.floor((found[:, ROUNDED] + found[:, OFFSET]) / DAY)
+
+
+def ranks(found: np.ndarray) -> np.ndarray:
+    """A float for each magnitude that puts them in order, or NaN."""
+    rounded, rest = found[:, ROUNDED], found[:, REST]
+    if not rest.any():
+        return rounded
+    coarse = np.unique(rounded, return_inverse=True)[1]
+    rests, fine = np.unique(rest, return_inverse=True)
+    return np.where(np.isnan(rounded), np.nan, coarse * len(rests) + fine)
+
+
+def within(found: np.ndarray, ranges: list[tuple[Point, Point]], by_day: bool) -> np.ndarray:
+    """Which magnitudes lie in any of some ranges, ends included. With ``by_day``, the ranges are of ``days``."""
+    ends = np.array(ranges, np.float64).view(np.complex128)[:, :, 0]  # NumPy orders these by one part, then the other.
+    lows, highs = ends[np.argsort(ends[:, 0])].T
+    highs = np.maximum.accumulate(highs)
+    rounded = days(found) if by_day else found[:, ROUNDED]
+    inside = (rounded >= lows[0].real) & (rounded <= highs[-1].real)
+    at_edge = inside if len(ranges) > 1 else (rounded == lows[0].real) | (rounded == highs[0].real)
+    doubtful = np.flatnonzero(at_edge)
+    points = rounded[doubtful].astype(np.complex128)
+    points.imag = 0 if by_day else found[doubtful, REST]
+    last = np.searchsorted(lows, points, "right") - 1
+    inside[doubtful] = (last >= 0) & (points <= highs[last])
+    return np.flatnonzero(inside)
