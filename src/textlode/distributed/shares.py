@@ -35,7 +35,7 @@ def divide(cluster: Cluster, files: Sequence[File], options: ReadOptions) -> lis
     room = 0
     for file in files:
         format = options.format or format_by_name(file.path)
-        if len(cuts := _cuts(cluster, file, format)) > 2:
+        if len(cuts := _cuts(cluster, file, format, options)) > 2:
             shares += (Share([file], Span(*span)) for span in pairwise(cuts))
             room = 0
             continue
@@ -48,7 +48,7 @@ def divide(cluster: Cluster, files: Sequence[File], options: ReadOptions) -> lis
     return shares
 
 
-def _cuts(cluster: Cluster, file: File, format: str | None) -> list[int]:
+def _cuts(cluster: Cluster, file: File, format: str | None, options: ReadOptions) -> list[int]:
     """Where a table's spans start, and its end. Any trouble with the file is left for its reader to report."""
     if format not in TABLES or file.size * (3 if format == "parquet" else 1) <= SHARE_BYTES:
         return []
@@ -58,7 +58,7 @@ def _cuts(cluster: Cluster, file: File, format: str | None) -> list[int]:
         if format == "parquet":
             return _row_groups(file.path)
         lines = sorted({0, *_line_starts(file), file.size})
-        return lines if format in ("json", "jsonl") else _row_starts(cluster, file, str(format), lines)
+        return lines if format in ("json", "jsonl") else _row_starts(cluster, file, str(format), lines, options)
     except (OSError, ValueError, UnreadableError):
         return []
 
@@ -72,17 +72,18 @@ def _line_starts(file: File) -> Iterator[int]:
                 yield min(stream.tell(), file.size)
 
 
-def _row_starts(cluster: Cluster, file: File, format: str, lines: list[int]) -> list[int]:
+def _row_starts(cluster: Cluster, file: File, format: str, lines: list[int], options: ReadOptions) -> list[int]:
     from textlode.reading.tables.delimited import SEPARATORS, DelimitedFile
     from textlode.reading.tables.row_starts import first_rows
 
-    table = DelimitedFile(file.path, SEPARATORS[format], print, guarded=True)
+    separators = options.delimiter or SEPARATORS[format]
+    table = DelimitedFile(file.path, separators, print, guarded=True, header_row=options.header_row)
     lines = [table.start, *(start for start in lines if start > table.start)]
-    if table.layout.spaced or not table.layout.separator.isascii():
+    if table.dialect.spaced or table.dialect.escaped or not table.dialect.separator.isascii():
         return []
-    if table.layout.quoted:
+    if table.dialect.quoted:
         chunks = [Span(*span) for span in pairwise(lines)]
-        lines = first_rows(cluster.map(_scan, chunks, file.path, table.layout.separator))
+        lines = first_rows(cluster.map(_scan, chunks, file.path, table.dialect.separator))
     return sorted({0, *lines[1:], file.size})
 
 

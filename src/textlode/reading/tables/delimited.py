@@ -1,10 +1,11 @@
 """CSV and TSV as columns of strings. Arrow parses them, and Python takes over at the first irregular row."""
 
-import csv
 import io
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from copy import copy
 from functools import partial
-from itertools import islice, zip_longest
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +20,8 @@ from textlode.reading.columns import MAX_FIELDS, array
 from textlode.reading.formats.items import UnreadableError
 from textlode.reading.names import distinct_names, field_name
 from textlode.reading.tables.encoding import mended, skip_mark
-from textlode.reading.tables.furniture import without_furniture
-from textlode.reading.tables.layout import Layout, find_layout
+from textlode.reading.tables.furniture import totals_label
+from textlode.reading.tables.layout import FENCE, find_layout
 from textlode.reading.tables.spans import Span
 
 SEPARATORS = {"csv": ",\t;|", "tsv": "\t,;|"}  # those to try, the likeliest first
@@ -31,31 +32,69 @@ class DelimitedFile:
     """A UTF-8 file with one of these separators. If ``guarded``, an apostrophe before a formula's sign is not text."""
 
     def __init__(
-        self, path: str, separators: str, note: Callable[[str], None], guarded: bool, span: Span | None = None
+        self,
+        path: str,
+        separators: str,
+        note: Callable[[str], None],
+        guarded: bool,
+        span: Span | None = None,
+        header_row: int | None = None,
     ) -> None:
         self.path, self.note, self.guarded, self.span = path, note, guarded, span
         with Path(path).open("rb") as stream:
             skip_mark(stream)
             self.start = stream.tell()
-            raw = stream.read(_HEAD)
-            head = raw.decode(errors="replace")
+            head = stream.read(_HEAD)
             self.is_whole = not stream.read(1)
-        self.layout = find_layout(head, self.is_whole, separators)
+        self.layout = find_layout(head.decode(errors="replace"), self.is_whole, separators, header_row)
         if len(self.layout.header) > MAX_FIELDS:
             raise UnreadableError(f"it has over {MAX_FIELDS:,} columns")
-        self.start += sum(map(len, raw.splitlines(keepends=True)[: self.layout.lines_above]))
-        self.has_returns = "\r" in head
+        self.dialect = self.layout.dialect
+        self.start += sum(map(len, head.splitlines(keepends=True)[: self.layout.lines_above]))
+        self.has_returns = b"\r" in head
+        self.is_header_named = header_row is not None
         self.names = distinct_names(map(field_name, self.layout.header))
 
     def tables(self) -> Iterator[pa.Table]:
         """Cells are trimmed, an empty one is null, and empty rows are left out."""
+        if not self.is_header_named:
+            self._note_layout()
+        last = None
+        for table in self._batches():
+            if last is not None:
+                yield last
+            last = table
+        if last is not None:
+            is_end = not self.span or self.span.stop == Path(self.path).stat().st_size
+            yield self._without_footer(last) if is_end else last
+
+    def _note_layout(self) -> None:
+        advice = "If that is wrong, give --header-row."
         if self.names and not any(self.layout.header):
-            self.note(f"its first row looks like data, so its columns are named {', '.join(self.names[:3])}.")
-        if titles := self.layout.titles:
-            more = f" and {counted(len(titles) - 1, 'more row')}" if len(titles) > 1 else ""
-            self.note(f"what stands above its header was left out: {titles[0][:60]!r}{more}.")
-        for number, table in enumerate(self._parse(), self.span.start if self.span else 0):
-            yield without_furniture(self._without_headers(self._tidy(table)), number == 0, self.note)
+            self.note(f"its first row looks like data, so its columns are named {', '.join(self.names[:3])}. {advice}")
+        if rival := self.layout.rival:
+            self.note(f"it was read as one column. If {rival!r} parts its cells, give --delimiter {rival!r}.")
+        for rows, what in (
+            (self.layout.titles, "what stands above its header was left out"),
+            (self.layout.subheaders, "what stands below its header describes the columns, and is no document"),
+        ):
+            if rows:
+                more = f" and {counted(len(rows) - 1, 'more row')}" if len(rows) > 1 else ""
+                self.note(f"{what}: {rows[0][:60]!r}{more}. {advice}")
+
+    def _batches(self) -> Iterator[pa.Table]:
+        return filter(len, (self._without_headers(self._tidy(table)) for table in self._parse()))
+
+    def _without_footer(self, last: pa.Table) -> pa.Table:
+        if [cell for column in last.columns if (cell := column[-1].as_py())] == [FENCE]:
+            return last.slice(0, len(last) - 1)
+        again = copy(self)
+        again.span = None
+        again.note = lambda message: None
+        if label := totals_label(last, again._batches):
+            self.note(f"its last row, {label!r}, holds totals and was left out.")
+            return last.slice(0, len(last) - 1)
+        return last
 
     def _without_headers(self, table: pa.Table) -> pa.Table:
         """Files that were joined end to end repeat their header. In a single column it could be a document."""
@@ -68,28 +107,41 @@ class DelimitedFile:
             repeats = same if repeats is None else pc.and_(repeats, same)
             if not pc.any(repeats).as_py():
                 return table
+        for name in set(table.column_names) - headings.keys():
+            repeats = pc.and_(repeats, pc.is_null(table[name]))
         self.note("rows that repeat its header were left out.")
         return table.filter(pc.invert(repeats))
 
     def _parse(self) -> Iterator[pa.Table]:
         done = 0
-        try:
-            if self.names and not self.is_whole and not self.layout.spaced:
+        with suppress(pa.ArrowInvalid):
+            if self.names and not self.is_whole and self._suits_arrow():
                 for table in self._parse_regular():
-                    if self.layout.separator == "\t" and any(map(_holds_rows, table.columns)):
+                    if self.dialect.separator == "\t" and any(map(_holds_rows, table.columns)):
                         raise pa.ArrowInvalid("a stray quotation mark")
                     done += len(table)
                     yield table
                 return
-        except pa.ArrowInvalid:
-            pass
         if self.names:
             yield from self._parse_any(done)
+
+    def _suits_arrow(self) -> bool:
+        """Arrow takes a stray quotation mark for the start or end of a cell, and so joins rows without a word."""
+        if self.dialect.spaced or self.dialect.escaped or not self.dialect.separator.isascii():
+            return False
+        with self._open(partial(open, mode="rb"), io.BytesIO) as stream:
+            blocks = iter(lambda: stream.read(_HEAD) + stream.readline(), b"")
+            quoted = (block for block in blocks if b'"' in block)
+            if not self.dialect.quoted or (first := next(quoted, None)) is None:
+                return True
+            from textlode.reading.tables.row_starts import quotes_pair_up  # This loads Numba.
+
+            return quotes_pair_up(chain([first], quoted), self.dialect.separator)
 
     def _parse_regular(self) -> Iterator[pa.Table]:
         reading = pyarrow.csv.ReadOptions(column_names=self.names, block_size=BATCH_BYTES)
         parsing = pyarrow.csv.ParseOptions(
-            delimiter=self.layout.separator, quote_char=self.layout.quoted and '"', newlines_in_values=True
+            delimiter=self.dialect.separator, quote_char=self.dialect.quoted and '"', newlines_in_values=True
         )
         converting = pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(self.names, pa.string()), check_utf8=False)
         with (
@@ -108,7 +160,7 @@ class DelimitedFile:
 
     def _parse_any(self, done: int) -> Iterator[pa.Table]:
         """Rows after the first ``done``. A short row is padded, and a long one keeps its extra cells in its last."""
-        width, layout = len(self.names), self.layout
+        width, separator = len(self.names), self.dialect.separator
         group, size, too_long = [], 0, []
         for line, row in islice(self._rows(), done, None):
             if len(row) > width:
@@ -117,7 +169,7 @@ class DelimitedFile:
                     del row[max(place for place, cell in enumerate(row) if cell.strip()) + 1 :]
                 elif width > 1:
                     del row[width:]
-                row[width - 1 :] = [layout.separator.join(row[width - 1 :])]
+                row[width - 1 :] = [separator.join(row[width - 1 :])]
             group.append(row)
             size += sum(map(len, row)) + 8 * width
             if size >= BATCH_BYTES:
@@ -127,37 +179,29 @@ class DelimitedFile:
         if too_long:
             self.note(
                 f"{len(too_long):,} rows have more cells than the header, first on line {too_long[0]:,}. The extra "
-                f"cells were added to {self.names[-1]!r}. A cell that holds {layout.separator!r} needs quotation marks."
+                f"cells were added to {self.names[-1]!r}. A cell that holds {separator!r} needs quotation marks. "
+                "If the table was misread, give --delimiter or --header-row."
             )
 
     def _rows(self) -> Iterator[tuple[int, list[str]]]:
-        """Each row with its line's number. A quotation mark that is never closed takes only its own line."""
+        """Each row with its line's number."""
+        number = 1 if self.span and self.span.start else self.layout.lines_above + 1
+        strays = []
         with self._open(partial(open, mode="rb"), io.BytesIO) as stream:
-            lines = _Lines(io.TextIOWrapper(stream, encoding="utf-8", newline=""))
-            number = 1 if self.span and self.span.start else self.layout.lines_above + 1
-            rows = self.layout.rows(lines, strict=True)
-            while True:
-                lines.taken.clear()
-                try:
-                    row = next(rows)
-                except StopIteration:
-                    return
-                except csv.Error:
-                    row = self._mend(lines, number)
-                if row:
-                    yield number, row
-                number += len(lines.taken)
-
-    def _mend(self, lines: "_Lines", number: int) -> list[str]:
-        if self.span:  # Its first row may not be one.
-            raise self.span.refuse()
-        first = lines.taken[0]
-        if len(lines.taken) > 1:
-            self.note(f"the quotation marks from line {number:,} on do not pair up. That line was read by itself.")
-            lines.give_back()
-        row = next(self.layout.rows([first.rstrip("\r\n")]))
-        bare = next(Layout(self.layout.separator, quoted=False).rows([first]))
-        return bare if len(bare) == len(self.names) else row
+            lines = io.TextIOWrapper(stream, encoding="utf-8", errors="replace", newline="")
+            for cells, taken, is_mended in self.dialect.records(lines, len(self.names)):
+                if is_mended and self.span:  # Its first row may not be one.
+                    raise self.span.refuse()
+                if is_mended:
+                    strays.append(number)
+                if cells:
+                    yield number, cells
+                number += len(taken)
+        if strays:
+            self.note(
+                f"the quotation marks of {counted(len(strays), 'line')}, from line {strays[0]:,} on, do not pair up. "
+                "Each was read as a row by itself."
+            )
 
     def _table(self, rows: list[list[str]]) -> pa.Table:
         columns = zip_longest(self.names, *rows, fillvalue="")
@@ -189,24 +233,4 @@ def _unguarded(column: pa.Array) -> pa.Array:
 
 
 def _holds_rows(column: pa.ChunkedArray) -> bool:
-    return bool(pc.any(pc.match_substring_regex(column, r"\n.*\t")).as_py())
-
-
-class _Lines:
-    """Lines that remember those of the current row, so that all but the first can be read again."""
-
-    def __init__(self, source: Iterator[str]) -> None:
-        self.source = source
-        self.taken: list[str] = []
-        self.returned: list[str] = []
-
-    def __iter__(self) -> "_Lines":
-        return self
-
-    def __next__(self) -> str:
-        self.taken.append(self.returned.pop() if self.returned else next(self.source))
-        return self.taken[-1]
-
-    def give_back(self) -> None:
-        self.returned += self.taken[:0:-1]
-        del self.taken[1:]
+    return bool(pc.any(pc.match_substring_regex(column, r"[\r\n].*\t")).as_py())

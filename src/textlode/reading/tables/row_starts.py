@@ -7,7 +7,7 @@ import numpy as np
 
 from textlode.core.jit import kernel
 
-_FIELD_START, _BARE, _QUOTED, _AFTER_QUOTE = range(4)
+_FIELD_START, _BARE, _QUOTED, _AFTER_QUOTE, _STRAY = range(5)
 _QUOTE, _NEWLINE, _RETURN = b'"\n\r'
 
 
@@ -32,6 +32,34 @@ def first_rows(chunks: Iterable[tuple[Chunk, Chunk]]) -> list[int]:
         start, quoted = readings[quoted]
         starts += [start] if start >= 0 else []
     return starts
+
+
+def quotes_pair_up(blocks: Iterable[bytes], separator: str) -> bool:
+    """Whether, in these runs of whole lines, every quoted cell is closed by a mark at its very end."""
+    state = _FIELD_START
+    for block in blocks:
+        state = _follow_quotes(np.frombuffer(block, np.uint8), ord(separator), state)
+        if state == _STRAY:
+            break
+    return state == _FIELD_START
+
+
+@kernel
+def _follow_quotes(data: np.ndarray, separator: int, state: int) -> int:
+    """The state after some whole lines: outside a quoted cell, inside one, or past a stray mark."""
+    closed = -2
+    for i in range(len(data)):
+        if data[i] != _QUOTE:
+            continue
+        if state == _QUOTED:
+            after = data[i + 1] if i + 1 < len(data) else _NEWLINE
+            if after != _QUOTE and after != separator and after != _NEWLINE and after != _RETURN:
+                return _STRAY
+            state = _FIELD_START
+            closed = i
+        elif i == 0 or i == closed + 1 or data[i - 1] == separator or data[i - 1] == _NEWLINE or data[i - 1] == _RETURN:
+            state = _QUOTED
+    return state
 
 
 @kernel

@@ -103,17 +103,17 @@ class TableReader:
             )
         from textlode.reading.tables.delimited import SEPARATORS, DelimitedFile
 
-        separators = "," if sheet is not None else SEPARATORS[format]
-        file = DelimitedFile(path, separators, self.note, guarded=sheet is None, span=self.span)
+        separators = "," if sheet is not None else self.options.delimiter or SEPARATORS[format]
+        file = DelimitedFile(path, separators, self.note, sheet is None, self.span, self.options.header_row)
         headings = zip(file.names, map(unguarded, file.layout.header), strict=True)
         self.metadata |= {
-            start + name: {"heading": heading, "separator": file.layout.separator}
+            start + name: {"heading": heading, "separator": file.dialect.separator}
             for name, heading in headings
             if heading
             for start in ("", OWN_CELLS)
         }
         return file.tables(), CellReader(
-            self.options, self.note, False, "point" if file.layout.separator == "," else None
+            self.options, self.note, False, "point" if file.dialect.separator == "," else None
         )
 
     def _with_own_names(self, table: pa.Table) -> pa.Table:
