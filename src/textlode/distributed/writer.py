@@ -1,6 +1,6 @@
 """A writer that takes in the segments of tasks, and has tasks do its merges."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -93,20 +93,14 @@ class ClusterWriter(Writer):
                 yield SegmentRef(file)
 
 
-def _live_rows(shard: Shard, names: Iterable[str] | None = None) -> tuple[Snapshot, list[Rows]]:
-    snapshot = shard.open()
-    return snapshot, [
-        Rows(part.segment.cells(np.flatnonzero(part.live), list(names or part.segment.names)))
-        for part in snapshot.parts
-    ]
-
-
 def _cells(shard: Shard, names: list[str]) -> dict[str, Strings]:
-    return _live_rows(shard, names)[1][0].columns
+    (part,) = shard.open().parts
+    return part.segment.cells(np.flatnonzero(part.live), names)
 
 
 def _rebuild(job: tuple[Shard, int, Edits]) -> FileRef:
     shard, place, edits = job
-    snapshot, pieces = _live_rows(shard)
+    snapshot = shard.open()
+    pieces = [part.segment.rows(np.flatnonzero(part.live)) for part in snapshot.parts]
     pieces[0].columns.update(edits)
     return SegmentWriter(Folder(shard.path), snapshot, place).rebuilt(pieces)

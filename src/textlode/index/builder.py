@@ -1,8 +1,8 @@
 """Builds one segment from documents, on all cores. Merging is building again, from the stored fields."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,9 @@ from textlode.core.threads import parallel_map, thread_count
 from textlode.index import content, extents, fields
 from textlode.index.array_file import Contents
 from textlode.index.columns import Column
-from textlode.index.inversion import Share, invert
+from textlode.index.filled import Filled
+from textlode.index.inversion import Share, Texts, invert
+from textlode.index.joined_text import kind_weights
 from textlode.index.lexicon import sorted_keys, write_terms
 from textlode.index.manifest import Manifest
 from textlode.index.postings_writer import write_postings
@@ -22,6 +24,7 @@ from textlode.index.rows import Rows, joined
 from textlode.index.store import Blocks, StoreWriter
 
 PIECE_BYTES = 2 << 20
+_BYTES_A_FIELD = 1 << 15  # of a piece, since each field of each piece costs some calls
 _BYTES_A_THREAD = 1 << 18
 # Finding ids takes eight bytes a document. A small index makes them in memory; a large one maps them from disk.
 _SEGMENTS_WITHOUT_KEYS = 8
@@ -35,6 +38,14 @@ def _cut(pieces: Sequence[Rows], parts: int) -> list[tuple[int, int]]:
     return list(pairwise(sorted({0, *cuts.tolist(), len(pieces)})))
 
 
+def _numbered(names: Iterable[str]) -> dict[str, int]:
+    return {name: number for number, name in enumerate(names)}
+
+
+def _narrowed(numbers: np.ndarray) -> np.ndarray:
+    return numbers.astype(np.min_scalar_type(numbers.max(initial=0)))
+
+
 class SegmentBuilder:
     def __init__(
         self, rows: list[Rows], manifest: Manifest, analyzer: Analyzer, threads: int | None, older: int
@@ -45,17 +56,18 @@ class SegmentBuilder:
         """
         self.size = sum(part.size for part in rows)
         self.threads = min(thread_count(threads), self.size // _BYTES_A_THREAD + 1)
-        piece_bytes = min(PIECE_BYTES, self.size // self.threads + 1)
+        names = dict.fromkeys(name for part in rows for name in part.columns)
+        piece_bytes = min(max(PIECE_BYTES, _BYTES_A_FIELD * len(names)), self.size // self.threads + 1)
         self.pieces = [piece for part in rows for piece in part.pieces(piece_bytes, len(part))]
         self.count = sum(map(len, rows))
         self.manifest, self.analyzer, self.older = manifest, analyzer, older
-        names = dict.fromkeys(name for part in rows for name in part.columns)
         self.stored = [name for name in names if name not in (fields.ID, fields.SOURCE, fields.CONTENT)] or ["text"]
         self.weights = {
             name: manifest.weight(name)
             for name, kind in manifest.fields.items()
             if kind == fields.TEXT and name in names
         }
+        self.copies = kind_weights(self.weights, self.weights).astype(np.int32)
         rows.clear()
         self.notes: list[str] = []
         self.contents = Contents({"count": self.count, "size": self.size, "stored": self.stored, "text": self.weights})
@@ -64,23 +76,25 @@ class SegmentBuilder:
         return parallel_map(lambda job: job(), jobs, self.threads)
 
     def build(self) -> Contents:
-        runs = [self.pieces[start:stop] for start, stop in _cut(self.pieces, self.threads)]
+        text_fields, stored = _numbered(self.weights), _numbered(self.stored)
+        texts = parallel_map(partial(Texts.of, text_fields=text_fields), self.pieces, self.threads)
+        runs = [texts[start:stop] for start, stop in _cut(self.pieces, self.threads)]
         made = self._run(
-            *(partial(Share, run, self.weights) for run in runs),
-            *(partial(Blocks, piece, self.stored) for piece in self.pieces),
+            *(partial(Share, run, self.copies) for run in runs),
+            *(partial(Blocks, piece, stored) for piece in self.pieces),
         )
         shares, store = made[: len(runs)], StoreWriter(made[len(runs) :])
         # Stemming holds the GIL, so it runs beside compression, which does not.
         compressions = [partial(store.compress, *run) for run in _cut(self.pieces, 2 * self.threads - 1)]
         lengths, *_ = self._run(
-            partial(self._write_lengths, shares),
+            partial(self._write_lengths, shares, texts),
             partial(self._find_terms, shares),
             *compressions,
             self._write_ids,
-            self._write_columns,
+            partial(self._write_columns, store.runs),
         )
         store.write(self.contents)
-        del made, store, runs, compressions
+        del made, store, texts, runs, compressions
         self.pieces.clear()
         occurrences, starts = invert(shares, self._terms_of_words, len(self._terms), self.threads)
         del shares
@@ -111,31 +125,41 @@ class SegmentBuilder:
         if any(fields.CONTENT in piece.columns for piece in self.pieces):
             self.contents.put("content", content.from_cells(joined(self.pieces, fields.CONTENT)))
 
-    def _write_columns(self) -> None:
-        names = [fields.SOURCE]
-        for name in self.stored:
+    def _write_columns(self, blocks: Sequence[Blocks]) -> None:
+        counts, sizes = sum(run.cell_counts for run in blocks), sum(run.cell_bytes for run in blocks)
+        names, unfilled = [fields.SOURCE], []
+        for name, count, size in zip(self.stored, np.asarray(counts).tolist(), np.asarray(sizes).tolist(), strict=True):
             kind = self.manifest.fields.get(name, fields.STORED)
-            size = sum(
-                int(np.ptp(piece.columns[name].offsets[[0, -1]])) for piece in self.pieces if name in piece.columns
-            )
-            if kind != fields.STORED and (kind != fields.TEXT or size <= _SHORT_TEXT * self.count):
+            if not count:
+                unfilled.append(name)
+            elif kind != fields.STORED and (kind != fields.TEXT or size <= _SHORT_TEXT * count):
                 names.append(name)
+        found: dict[str, list[tuple[int, Filled]]] = {name: [] for name in names}
+        for first, piece in zip(self._firsts(), self.pieces, strict=True):
+            for name in piece.columns.keys() & found.keys():
+                found[name].append((first, piece.filled(name)))
         for number, name in enumerate(names):
-            column = Column.of(joined(self.pieces, name), self.manifest.fields.get(name))
+            docs, cells = Filled.concatenate(found[name])
+            column = Column.of(cells, self.manifest.fields.get(name))
+            if len(docs) < self.count:
+                self.contents.put(f"column{number}.gaps", _narrowed(np.diff(docs, prepend=0)), compress=True)
             column.write(self.contents, f"column{number}")
             self.notes += column.misfits(name, self.manifest.fields.get(name))
-        self.contents.info["columns"] = names
+        self.contents.info.update(columns=names, unfilled=unfilled)
 
-    def _write_lengths(self, shares: list[Share]) -> np.ndarray:
-        """Write each field's and each document's length in tokens, and return the latter."""
-        lengths = np.zeros(self.count, np.int64)
-        by_field = []
-        for number, weight in enumerate(self.weights.values()):
-            own = np.concatenate([share.field_lengths(number) for share in shares])
-            by_field.append(own.astype(np.min_scalar_type(own.max())))
-            self.contents.put(f"lengths{number}", by_field[-1], compress=True)
-            lengths += weight * own
-        self._write_breaks(by_field)
+    def _firsts(self) -> list[int]:
+        """The number of each piece's first document."""
+        return [0, *accumulate(map(len, self.pieces[:-1]))]
+
+    def _write_lengths(self, shares: list[Share], texts: list[Texts]) -> np.ndarray:
+        """Write each extent's and each document's length in tokens, and return the latter."""
+        found = map(np.concatenate, zip(*(own for share in shares for own in share.extents()), strict=True))
+        counts, kinds, sizes = map(_narrowed, found)
+        for name, array in zip(extents.SECTIONS, (counts, kinds, sizes), strict=True):
+            self.contents.put(name, array, compress=True)
+        laid_out = extents.Extents(counts, kinds, sizes, self.copies)
+        lengths = laid_out.lengths(self.copies.astype(np.float32)).astype(np.int64)
+        self._write_breaks(laid_out, texts)
         # Under 2³¹ tokens cannot have 2¹⁶ different lengths, so two bytes a document are exact.
         present = np.bincount(lengths) > 0
         self.contents.put("lengths.values", np.flatnonzero(present))
@@ -143,13 +167,13 @@ class SegmentBuilder:
         self.contents.info["mean_length"] = float(lengths.mean())
         return lengths
 
-    def _write_breaks(self, lengths: list[np.ndarray]) -> None:
+    def _write_breaks(self, laid_out: extents.Extents, texts: list[Texts]) -> None:
         """Write where the items of lists part, if any text field holds lists."""
-        firsts, ends = np.cumsum([0, *map(len, self.pieces)]), []
-        for name in self.weights:
-            docs, words = zip(*(extents.item_ends(piece[name]) for piece in self.pieces), strict=True)
-            ends.append((np.concatenate(list(map(np.add, docs, firsts))), np.concatenate(words)))
-        if any(len(docs) for docs, _ in ends):
-            weights = list(self.weights.values())
-            starts = extents.field_starts(lengths, weights, self.count)
-            self.contents.put("breaks", extents.breaks_section(ends, starts, weights))
+        ends = []
+        for first, piece in zip(self._firsts(), texts, strict=True):
+            for kind, column in piece.kinds:
+                places, words = extents.item_ends(column.cells)
+                if len(places):
+                    ends.append((kind, column.docs[places] + first, words))
+        if ends:
+            self.contents.put("breaks", laid_out.breaks(ends))

@@ -8,11 +8,12 @@ import numpy as np
 from textlode.core.progress import progress
 from textlode.core.strings import Strings
 from textlode.core.threads import chunks
-from textlode.index import cells
+from textlode.index import cells, extents
 from textlode.index.array_file import ArrayFile
 from textlode.index.check_postings import postings_are_sound
 from textlode.index.columns import Column
 from textlode.index.directory import Directory
+from textlode.index.joined_text import kind_weights
 from textlode.index.lexicon import sorted_keys
 from textlode.index.manifest import MAX_WEIGHT
 from textlode.index.postings import Postings
@@ -57,11 +58,14 @@ def _check_lengths(segment: Segment) -> np.ndarray:
     file, codes, values = segment.file, segment.length_codes, segment.length_values
     file.require((codes.dtype, values.dtype, len(codes)) == ("u2", "i8", segment.count) and _within(values, 1 << 31))
     file.require(not file.sections["lengths.codes"][3])
-    lengths, gaps = np.zeros((2, segment.count), np.int64)
-    for number, weight in enumerate(segment.weights.values()):
-        own = file.array(f"lengths{number}")
-        file.require(len(own) == segment.count and _within(own, 1 << 31) and weight in range(1, MAX_WEIGHT + 1))
-        lengths, gaps = lengths + weight * own.astype(np.int64), gaps + weight * (own > 0)
+    file.require(all(weight in range(1, MAX_WEIGHT + 1) for weight in segment.weights.values()))
+    counts, kinds, sizes = map(file.array, extents.SECTIONS)
+    file.require(len(counts) == segment.count and _within(counts, 1 << 16) and counts.sum() == len(kinds) == len(sizes))
+    file.require(_within(kinds, 2 * len(segment.weights)) and _within(sizes, 1 << 28))
+    owners = np.repeat(np.arange(segment.count), counts.astype(np.int64))
+    copies = kind_weights(segment.weights, segment.weights).astype(np.int64)[kinds]
+    lengths = np.bincount(owners, copies * sizes, segment.count).astype(np.int64)
+    gaps = np.bincount(owners, copies, segment.count).astype(np.int64)
     file.require(np.array_equal(lengths, values[codes]) and file.info["size"] >= 0)
     file.require(round(file.info["mean_length"] * segment.count) == lengths.sum())
     if "breaks" in file.sections:
@@ -97,14 +101,18 @@ def _check_fields(segment: Segment) -> None:
     )
     file.require(segment.content_hashes.dtype == np.int64 and len(segment.content_hashes) == segment.count)
     file.require(store.names and all(isinstance(name, str) for name in [*store.names, *file.info["columns"]]))
+    file.require(len(set(segment.names)) == len(segment.names) and set(file.info["unfilled"]) <= set(store.names))
     file.require({*segment.weights, *file.info["columns"]} <= set(segment.names))
-    file.require(store.cell_counts() == (file.array("store.counts") * len(store.names)).tolist())
+    file.require(store.row_counts() == file.array("store.counts").tolist())
     for name in file.info["columns"]:
-        _check_column(file, segment.column(name), segment.count)
+        docs, column = segment.sparse_column(name)
+        file.require(docs is None or (_within(docs, segment.count) and np.all(docs[1:] > docs[:-1])))
+        _check_column(file, column, segment.count if docs is None else len(docs))
     segment.rows(np.arange(1))
     for span in chunks(segment.count, _DOCS_A_STEP):
-        for column in store.columns(np.arange(*span), store.names).values():
-            _decode(column)
+        for docs, cells_of_field in store.filled(np.arange(*span), store.names).values():
+            file.require(np.all(docs[1:] > docs[:-1]))
+            _decode(cells_of_field)
 
 
 def _check_column(file: ArrayFile, column: Column, count: int) -> None:

@@ -20,11 +20,11 @@ _ASCII, _NOT_ZERO = 0x7F7F7F7F7F7F7F7F, 1  # so that a hash's bytes are a valid 
 
 
 @kernel
-def _add_hashes(data: int, offsets: np.ndarray, seed: int, sums: np.ndarray) -> None:
+def _add_hashes(docs: np.ndarray, data: int, offsets: np.ndarray, seed: int, sums: np.ndarray) -> None:
     """Add each filled cell's hash to its document's sum. No byte past a cell is read, so it needs no padding."""
     content = pointer(data, np.uint8)
-    for doc in range(len(sums)):
-        start, stop = offsets[doc], offsets[doc + 1]
+    for place in range(len(docs)):
+        doc, start, stop = docs[place], offsets[place], offsets[place + 1]
         if start < stop and content[start] != _NULL:
             whole = (stop - start) & -8
             state = wide_hash(data + start, whole) ^ seed
@@ -44,10 +44,11 @@ def with_content(rows: Rows, left_out: set[str]) -> Rows:
     if cells.split(rows["path"].slice(0, 1)) == cells.split(rows[SOURCE].slice(0, 1)):
         left_out = left_out | {"path"}
     sums = np.zeros(len(rows), np.int64)
-    for name, column in rows.columns.items():
+    for name in rows.columns:
         if name not in left_out and not name.startswith("_"):
             seed = xxhash.xxh3_64_intdigest(name.encode(errors="replace")) >> 1
-            _add_hashes(column.data.ctypes.data, column.offsets, seed, sums)
+            docs, column = rows.filled(name)
+            _add_hashes(docs, column.data.ctypes.data, column.offsets, seed, sums)
     return Rows(rows.columns | {CONTENT: as_cells(sums & _ASCII | _NOT_ZERO)})
 
 

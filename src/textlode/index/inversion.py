@@ -6,6 +6,7 @@ A field of weight w is laid down w times, so its words count w times in both tf 
 """
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,58 +16,82 @@ from textlode.core.jit import kernel
 from textlode.core.pointers import address, int64, pointer, prefetch
 from textlode.core.strings import Strings
 from textlode.core.threads import parallel_map
+from textlode.index.filled import ADDRESS, FIELD, LENGTH, Filled, by_document
+from textlode.index.joined_text import indexed_cells
 from textlode.index.rows import Rows
+
+
+class Texts(NamedTuple):
+    """The cells of a run of documents that are split into words, by kind."""
+
+    documents: int
+    size: int  # in bytes
+    kinds: list[tuple[int, Filled]]
+
+    @classmethod
+    def of(cls, rows: Rows, text_fields: Mapping[str, int]) -> "Texts":
+        return cls(len(rows), rows.size, indexed_cells(rows, text_fields))
 
 
 @kernel
 def _scatter(
-    fields: np.ndarray, first_doc: int, docs: int, term_of_word: np.ndarray, cursors: np.ndarray, out: np.ndarray
+    firsts: np.ndarray,
+    extents: np.ndarray,
+    copies: np.ndarray,
+    first_doc: int,
+    term_of_word: np.ndarray,
+    cursors: np.ndarray,
+    out: np.ndarray,
 ) -> None:
-    """``fields`` holds, for each, the addresses of its word numbers and its documents' starts, and its weight."""
+    """``firsts`` and ``extents`` are ``by_document`` of the documents' word numbers."""
     terms, places, target = pointer(term_of_word, np.int32), pointer(cursors, np.int32), pointer(out, np.int64)
-    for doc in range(docs):
+    for doc in range(len(firsts) - 1):
         occurrence = (first_doc + doc) << 32
-        for field in range(len(fields)):
-            words, starts = pointer(fields[field, 0], np.int32), pointer(fields[field, 1], np.int64)
-            start, stop = starts[doc], starts[doc + 1]
-            for _ in range(fields[field, 2] if start < stop else 0):
-                for token in range(start, stop):
+        for extent in range(firsts[doc], firsts[doc + 1]):
+            words, length = pointer(extents[extent, ADDRESS], np.int32), extents[extent, LENGTH]
+            for _ in range(copies[extents[extent, FIELD]]):
+                for token in range(length):
                     term = terms[words[token]]
                     place = int64(places[term])
                     places[term] = place + 1
-                    target[place] = occurrence + token - start
+                    target[place] = occurrence + token
                     prefetch(address(target) + 8 * place + 64)
-                occurrence += stop - start + 1
+                occurrence += length + 1
 
 
 class Share:
     """The tokens of a run of documents, with words numbered by the one thread that split them."""
 
-    def __init__(self, pieces: Sequence[Rows], weights: Mapping[str, int]) -> None:
+    def __init__(self, pieces: Sequence[Texts], copies: np.ndarray) -> None:
+        """``copies`` says, in int32, how often each kind is laid down."""
         splitter = Splitter(sum(piece.size for piece in pieces), addresses=True)
 
-        def split(texts: Strings) -> tuple[np.ndarray, np.ndarray]:
-            words, starts = splitter.split(texts)
-            return words.copy(), starts  # they were given room for the worst case
+        def split(column: Filled) -> Filled:
+            words, starts = splitter.split(column.cells)
+            return Filled(column.docs, Strings(words.copy(), starts))  # they were given room for the worst case
 
-        self.words, self.weights = splitter.words, list(weights.values())
-        self.sizes = [len(piece) for piece in pieces]
-        self.tokens = [[split(piece[name]) for name in weights] for piece in pieces]
+        self.words, self.copies = splitter.words, copies
+        self.sizes = [piece.documents for piece in pieces]
+        self.tokens = [[(kind, split(column)) for kind, column in piece.kinds] for piece in pieces]
         self.counts = np.zeros(len(self.words), np.int64)
-        for fields in self.tokens:
-            for (words, _), weight in zip(fields, self.weights, strict=True):
-                count_words(words, weight, self.counts)
+        for kinds in self.tokens:
+            for kind, column in kinds:
+                count_words(column.cells.data, copies.item(kind), self.counts)
 
-    def field_lengths(self, field: int) -> np.ndarray:
-        return np.concatenate([np.diff(fields[field][1]) for fields in self.tokens])
+    def extents(self) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """For each piece: its documents' numbers of extents, and the extents' kinds and lengths."""
+        return [
+            (
+                np.diff(firsts).astype(np.uint16),
+                extents[:, FIELD].astype(np.uint16),
+                extents[:, LENGTH].astype(np.int32),
+            )
+            for firsts, extents in map(by_document, self.sizes, self.tokens)
+        ]
 
     def scatter(self, first_doc: int, term_of_word: np.ndarray, cursors: np.ndarray, out: np.ndarray) -> None:
-        for fields, size in zip(self.tokens, self.sizes, strict=True):
-            table = [
-                (words.ctypes.data, starts.ctypes.data, weight)
-                for (words, starts), weight in zip(fields, self.weights, strict=True)
-            ]
-            _scatter(np.array(table, np.int64).reshape(-1, 3), first_doc, size, term_of_word, cursors, out)
+        for size, kinds in zip(self.sizes, self.tokens, strict=True):
+            _scatter(*by_document(size, kinds), self.copies, first_doc, term_of_word, cursors, out)
             first_doc += size
 
 

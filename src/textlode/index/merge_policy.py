@@ -12,11 +12,6 @@ _MAX_DELETED = 0.25
 Run = tuple[int, int]  # of segments: start and stop
 
 
-def effective_size(size: int, documents: int, fields: int) -> int:
-    """While a segment is built, each document takes some memory for each field, whether it has a value or not."""
-    return size + 6 * documents * fields
-
-
 def next_merges(segments: Sequence[tuple[int, int, int]]) -> list[Run]:
     """Runs that do not overlap, so that they can be merged at once."""
     runs, done = [], 0

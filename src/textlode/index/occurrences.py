@@ -25,7 +25,7 @@ from textlode.index.cursors import (
     segment_at,
     sum_frequencies,
 )
-from textlode.index.extents import ABSENT, ALL, EXTENTS, EXTENTS_SIZE, first_copy
+from textlode.index.extents import EXTENTS, EXTENTS_SIZE, extent_number, extents_of
 from textlode.index.layout import BLOCK, BLOCK_BITS, bit_words
 from textlode.index.proximity import count_near, count_phrase
 from textlode.index.simd import lanes_at_most
@@ -84,10 +84,8 @@ def mark_terms(segments: int, numbers: np.ndarray, scratch: np.ndarray, bits: np
 
 
 @helper
-def _count_in_field(
-    cursor: Record, extents: Record, count: int, docs: Pointer, size: int, sums: Pointer, tfs: Pointer
-) -> None:
-    """Each posting's frequency in one field, for the block last summed. ``sums`` has room for its positions and 65."""
+def _count_in_fields(cursor: Record, extents: Record, docs: Pointer, size: int, sums: Pointer, out: Pointer) -> None:
+    """Each posting's weighted frequency, for the block last summed. ``sums`` has room for its positions and 65."""
     ends = pointer(cursor.sums, np.int32)
     total, at = int64(ends[size - 1]), address(sums) + 4
     source, bits = seek_group(cursor.widths, cursor.widest, total, 0)
@@ -95,14 +93,18 @@ def _count_in_field(
     for group in range((total + GROUP - 1) >> GROUP_BITS):  # running sums of gaps, over all the block's documents
         unpack_gaps(source, bits, GROUP, int64(sums[GROUP * group]), pointer(at + 4 * GROUP * group, np.int32))
         source, bits = source + bits, group_width(cursor.widths, cursor.widest, group + 1)
-    first = 0
+    first, weights = 0, pointer(extents.weights, np.float32)
     for slot in range(size):
-        start, stop = first_copy(extents, count, extents.field, int64(docs[slot]))
-        before, found = int64(sums[first]), 0
-        for lane in range(first, ends[slot], BLOCK):
-            inside = lanes_at_most(at + 4 * lane, before + stop) & ~lanes_at_most(at + 4 * lane, before + start)
-            found += popcount(inside & first_slots(min(ends[slot] - lane, BLOCK)))
-        tfs[slot], first = found, int64(ends[slot])
+        before, frequency = int64(sums[first]), np.float32(0)
+        low, high = extents_of(extents, int64(docs[slot]))
+        for number in range(low, high):
+            extent, found = extent_number(extents, number), 0
+            start, stop, weight = before + extent.start, before + extent.stop, weights[extent.kind]
+            for lane in range(first, int64(ends[slot]) if weight else 0, BLOCK):
+                inside = lanes_at_most(at + 4 * lane, stop) & ~lanes_at_most(at + 4 * lane, start)
+                found += popcount(inside & first_slots(min(ends[slot] - lane, BLOCK)))
+            frequency += weight * np.float32(found)
+        out[slot], first = frequency, int64(ends[slot])
 
 
 @kernel
@@ -112,11 +114,11 @@ def read_terms(
     """Write the terms' documents and frequencies, one term after another. The arrays need one spare place."""
     cursor, docs = record(scratch, CURSOR), pointer(address(scratch) + CURSOR_SIZE, np.int32)
     tfs, written = pointer(address(docs) + 4 * BLOCK, np.int32), 0
-    sums = np.empty(16 * BLOCK, np.int32)
+    weighted, sums = pointer(tfs, np.float32), np.empty(16 * BLOCK, np.int32)
     for i in range(numbers.shape[1]):
         for number in range(len(numbers)):
             segment, own = segment_at(segments, number), record(extents + EXTENTS_SIZE * number, EXTENTS)
-            if numbers[number, i] < 0 or (extents and own.field == ABSENT):
+            if numbers[number, i] < 0 or (extents and not own.extents):
                 continue
             open_list(cursor, segment, numbers[number, i])
             base, live = segment.base, segment.live
@@ -127,12 +129,13 @@ def read_terms(
                     room = int64(pointer(cursor.sums, np.int32)[size - 1]) + 2 * BLOCK
                     if room > len(sums):
                         sums = np.empty(2 * room, np.int32)
-                    _count_in_field(cursor, own, segment.docs, docs, size, pointer(sums, np.int32), tfs)
+                    _count_in_fields(cursor, own, docs, size, pointer(sums, np.int32), weighted)
                 else:
                     read_frequencies(cursor, block, tfs)
                 for slot in range(size):
-                    found[written], counts[written] = base + docs[slot], tfs[slot]
-                    written += (tfs[slot] > 0) & (has_bit(live, int64(docs[slot])) if live else 1)
+                    frequency = weighted[slot] if extents else np.float32(tfs[slot])
+                    found[written], counts[written] = base + docs[slot], frequency
+                    written += (frequency > 0) & (has_bit(live, int64(docs[slot])) if live else 1)
     sums[0] = 0  # keeps that memory alive to here
     return written
 
@@ -153,12 +156,12 @@ def read_phrase(
     docs = pointer(address(order) + 8 * terms, np.int32)
     for number in range(len(numbers)):
         segment, own = segment_at(segments, number), record(extents + EXTENTS_SIZE * number, EXTENTS)
-        field, opened = own.field if extents else ALL, 0
+        weights, opened = own.weights if extents else 0, 0
         while opened < terms and numbers[number, opened] >= 0:
             open_list(cursor_at(cursors, opened), segment, numbers[number, opened])
             cursor_at(cursors, opened).place, order[opened] = opened, address(cursor_at(cursors, opened))
             opened += 1
-        if opened < terms or field == ABSENT:
+        if opened < terms or (extents and not own.extents):
             continue
         sort_by_df(order, 0, terms)
         for block in range(record(order[0], CURSOR).blocks):
@@ -166,11 +169,19 @@ def read_phrase(
             while slots:
                 slot, slots = next_slot(slots)
                 doc = int64(docs[slot])
-                start, stop = (0, NO_MORE >> 1) if field == ALL else first_copy(own, segment.docs, field, doc)
-                if slop:
-                    times = count_near(cursors, terms, slot, start, stop, slop, segment, own, doc)
-                else:
-                    times = count_phrase(order, terms, slot, start, stop, segment, doc)
+                times = np.float32(0)
+                low, high = extents_of(own, doc) if weights else (0, 1)
+                for place in range(low, high):
+                    start, stop, weight = 0, NO_MORE >> 1, np.float32(1)
+                    if weights:
+                        extent = extent_number(own, place)
+                        start, stop = int64(extent.start), int64(extent.stop)
+                        weight = pointer(weights, np.float32)[extent.kind]
+                    if weight and slop:
+                        count = count_near(cursors, terms, slot, start, stop, slop, segment, own, doc)
+                    else:
+                        count = count_phrase(order, terms, slot, start, stop, segment, doc) if weight else 0
+                    times += weight * np.float32(count)
                 found[written], counts[written] = segment.base + doc, times
                 written += times > 0
     return written

@@ -1,13 +1,13 @@
 """A snapshot's posting lists, read into arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from textlode.analysis.lines import line_bytes
 from textlode.core.jit import helper, kernel
-from textlode.core.pointers import Record, address, pointer, record
+from textlode.core.pointers import Record, address, int64, pointer, record
 from textlode.core.strings import PADDING, Strings, hash_bytes
 from textlode.index.cursors import (
     CURSOR,
@@ -25,13 +25,15 @@ from textlode.index.cursors import (
     read_frequencies,
     segment_at,
 )
-from textlode.index.extents import EXTENTS, field_at, first_copy
+from textlode.index.extents import EXTENTS, extent_number, extents_of, number_at
+from textlode.index.joined_text import kind_weights
 from textlode.index.layout import BLOCK
 from textlode.index.lexicon import find_term
 from textlode.index.occurrences import mark_terms, read_phrase, read_terms, scratch_bytes
 from textlode.index.snapshot import Snapshot
 
 Frequencies = tuple[np.ndarray, np.ndarray]  # documents (int64), and a frequency for each (float32)
+Field = tuple[str, int, int]  # of a document: its name, 1 if it is a part of a joined text, and its first position
 _LINE_FEED, _PADDING = 10, b"\n" * PADDING
 
 
@@ -78,14 +80,15 @@ def _read_lists(segment: int, scratch: np.ndarray, out: np.ndarray, sizes: np.nd
 
 @kernel
 def _read_positions(segment_address: int, terms: np.ndarray, extents: int, doc: int, out: np.ndarray) -> int:
-    """Write where the terms stand in one document, then the fields that they are in. Returns the room that takes.
+    """Write where the terms stand in one document, then the extents that they are in. Returns the room that takes.
 
-    ``out[0]`` is where the fields start. A term is position << 32 | term, and a field is its number << 32 | its start.
+    ``out[0]`` is where the extents start. A term is position << 32 | term, and an extent is its kind << 32 | its start.
     """
     scratch = np.empty(CURSOR_SIZE // 4 + BLOCK, np.int32)
     cursor, docs = record(scratch, CURSOR), pointer(address(scratch) + CURSOR_SIZE, np.int32)
     segment, own = record(segment_address, SEGMENT), record(extents, EXTENTS)
-    hit, docs[0], size = np.zeros(own.fields, np.int64), doc, 1
+    first, stop = extents_of(own, doc)
+    hit, docs[0], size = np.zeros(stop - first, np.int64), doc, 1
     for i in range(len(terms)):
         if terms[i] >= 0:
             open_list(cursor, segment, terms[i])
@@ -93,12 +96,13 @@ def _read_positions(segment_address: int, terms: np.ndarray, extents: int, doc: 
                 open_positions(cursor, 0)
                 while cursor.position != NO_MORE:
                     out[min(size, len(out) - 1)], size = cursor.position << 32 | i, size + 1
-                    hit[field_at(own, segment.docs, doc, cursor.position)] = 1
+                    hit[number_at(own, doc, cursor.position) - first] = 1
                     advance_position(cursor, cursor.position + 1)
     out[0] = size
-    for field in range(own.fields):
-        if hit[field]:
-            out[min(size, len(out) - 1)], size = field << 32 | first_copy(own, segment.docs, field, doc)[0], size + 1
+    for number in range(first, stop):
+        if hit[number - first]:
+            extent = extent_number(own, number)
+            out[min(size, len(out) - 1)], size = int64(extent.kind) << 32 | extent.start, size + 1
     scratch[0] = 0  # keeps the scratch memory alive to here
     return size
 
@@ -113,12 +117,14 @@ def _room(size: int) -> Frequencies:
 
 
 class Postings:
-    """Live documents, in the snapshot's numbering. Frequencies count field weights, except within one ``field``."""
+    """Live documents, in the snapshot's numbering. Frequencies count each field by the index's weight for it.
+
+    ``weights`` takes the place of those, and leaves out the fields that it does not name.
+    """
 
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self.table = np.zeros(len(snapshot.parts), SEGMENT)
-        self._fields: dict[str | None, tuple[int, np.ndarray]] = {}
         for row, base, part in zip(self.table, snapshot.bases, snapshot.parts, strict=True):
             file = part.segment.file
             row["base"], row["docs"], row["mask"] = base, part.segment.count, len(file.array("terms.slots")) - 1
@@ -146,28 +152,43 @@ class Postings:
             self.check_wanted()
         return Lists(numbers, df)
 
-    def _extents(self, field: str | None) -> int:
-        if field not in self._fields:
-            table = np.array([part.segment.extents(field) for part in self.snapshot.parts], EXTENTS)
-            self._fields.setdefault(field, (table.ctypes.data, table))
-        return self._fields[field][0]
+    def _extents(self, weights: Mapping[str, float] | None) -> tuple[np.ndarray, list[np.ndarray]]:
+        """An ``EXTENTS`` record for each segment, and the memory that those point to."""
+
+        weights = {weights: 1} if isinstance(weights, str) else weights
+
+        def build() -> tuple[np.ndarray, list[np.ndarray]]:
+            table, held = np.zeros(len(self.table), EXTENTS), []
+            for number, part in enumerate(self.snapshot.parts):
+                if weights is None:
+                    table[number] = part.segment.extents.record(None)
+                elif (own := kind_weights(part.segment.weights, weights)).any():
+                    table[number] = part.segment.extents.record(own)
+                    held.append(own)
+            return table, held
+
+        return self.snapshot.recent(("extents", weights and tuple(weights.items())), build)
 
     def mark(self, terms: Sequence[str], bits: np.ndarray) -> None:
         """Add to a bit set the documents that have any of the terms, deleted ones too."""
         mark_terms(self.address, self.find(terms).numbers, np.empty(scratch_bytes(1), np.uint8), bits)
 
-    def of_terms(self, terms: Sequence[str], field: str | None = None) -> Frequencies:
+    def of_terms(self, terms: Sequence[str], weights: Mapping[str, float] | None = None) -> Frequencies:
         """Each term's documents and frequencies, one term after another."""
-        lists, extents = self.find(terms), self._extents(field) if field else 0
+        lists, extents = self.find(terms), self._extents(weights) if weights else None
         docs, counts = _room(sum(lists.df.tolist()))
-        size = read_terms(self.address, lists.numbers, extents, np.empty(scratch_bytes(1), np.uint8), docs, counts)
+        scratch = np.empty(scratch_bytes(1), np.uint8)
+        size = read_terms(self.address, lists.numbers, extents[0].ctypes.data if extents else 0, scratch, docs, counts)
         return docs[:size], counts[:size]
 
-    def of_phrase(self, terms: Sequence[str], slop: int = 0, field: str | None = None) -> Frequencies:
-        lists, extents = self.find(sorted(terms) if slop else terms), self._extents(field) if field or slop else 0
+    def of_phrase(self, terms: Sequence[str], slop: int = 0, weights: Mapping[str, float] | None = None) -> Frequencies:
+        lists, extents = (
+            self.find(sorted(terms) if slop else terms),
+            self._extents(weights) if weights or slop else None,
+        )
         docs, counts = _room(min(lists.df.tolist()))
-        scratch = np.empty(scratch_bytes(len(terms)), np.uint8)
-        size = read_phrase(self.address, lists.numbers, slop, extents, scratch, docs, counts)
+        scratch, table = np.empty(scratch_bytes(len(terms)), np.uint8), extents[0].ctypes.data if extents else 0
+        size = read_phrase(self.address, lists.numbers, slop, table, scratch, docs, counts)
         return docs[:size], counts[:size]
 
     def of_segment(self, number: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -182,14 +203,14 @@ class Postings:
         _read_lists(self._segment(number), np.empty(CURSOR_SIZE, np.uint8), out, sizes)
         return out[0, : sizes.sum()], out[1, : sizes.sum()], sizes
 
-    def positions(self, lists: Lists, number: int, doc: int, room: int = 100) -> tuple[np.ndarray, dict[str, int]]:
+    def positions(self, lists: Lists, number: int, doc: int, room: int = 100) -> tuple[np.ndarray, list[Field]]:
         """Where the terms stand in one of a segment's documents, each as position << 32 | the term's place.
 
-        With that comes the first position of each field that has any.
+        With that come the fields that have any.
         """
         out, segment = np.empty(room, np.int64), self.snapshot.parts[number].segment
         size = _read_positions(self._segment(number), lists.numbers[number], segment.all_extents[0], doc, out)
         if size > room:
             return self.positions(lists, number, doc, size)
         stop, names = out.item(0), segment.text_fields
-        return out[1:stop], {names[field >> 32]: field & 0xFFFFFFFF for field in out[stop:size].tolist()}
+        return out[1:stop], [(names[key >> 33], key >> 32 & 1, key & 0xFFFFFFFF) for key in out[stop:size].tolist()]

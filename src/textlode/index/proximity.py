@@ -51,6 +51,6 @@ def count_near(
             first, last, before = min(first, position), max(last, position), cursor.term
         if last >= stop:
             return count
-        if last - first < terms + slop and in_one_copy(extents, segment.docs, doc, first, last):
+        if last - first < terms + slop and in_one_copy(extents, doc, first, last):
             count += not segment.breaks or in_one_item(segment.breaks, doc, first, last)
         start = first + 1

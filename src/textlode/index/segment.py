@@ -1,17 +1,23 @@
 """A segment: an immutable run of documents, and which of them have since been deleted."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from textlode.core.lazy import on_demand
 from textlode.core.strings import PADDING, Strings
-from textlode.index import bitsets, cells, content, extents, fields
+from textlode.index import bitsets, content, fields
 from textlode.index.array_file import ArrayFile, Contents
 from textlode.index.columns import Column
+from textlode.index.extents import EXTENTS, SECTIONS, Extents
+from textlode.index.filled import Filled, common
+from textlode.index.joined_text import kind_weights
 from textlode.index.lexicon import MAX_DOCS, match_keys, sorted_keys
 from textlode.index.rows import Rows
 from textlode.index.store import Store
+
+_NOT_STORED = (fields.ID, fields.SOURCE, fields.CONTENT)
+_FEW_FIELDS = 32  # for more than these, the rows of a few documents are read sooner than the columns
 
 
 class Segment:
@@ -24,7 +30,7 @@ class Segment:
             self.weights: dict[str, int] = file.info["text"]  # the text fields, in the order of their positions
             file.require(type(self.count) is int and 0 < self.count <= MAX_DOCS and isinstance(self.weights, dict))
         self.text_fields = list(self.weights)
-        self._columns: dict[str, Column] = {}
+        self._columns: dict[str, tuple[np.ndarray | None, Column]] = {}
 
     @on_demand
     def store(self) -> Store:
@@ -56,7 +62,7 @@ class Segment:
         text = self.file.read(start, start + length + PADDING).copy()
         return Strings(text, self.file.array("terms.entries")[::2].astype(np.int64))
 
-    @property
+    @on_demand
     def names(self) -> list[str]:
         hashed = [fields.CONTENT] if "content" in self.file.sections else []
         return [fields.ID, fields.SOURCE, *hashed, *self.file.info["stored"]]
@@ -73,61 +79,85 @@ class Segment:
             pairs = np.empty((size, 2), np.int64)
         return pairs[:size]
 
-    def has_column(self, name: str) -> bool:
-        """Whether ``column`` can answer without reading the stored fields."""
-        return name in (fields.ID, fields.CONTENT) or name in self.file.info["columns"] or name not in self.names
+    @on_demand
+    def filled_names(self) -> set[str]:
+        """The fields in which some document has a value."""
+        return set(self.names) - set(self.file.info["unfilled"])
 
-    def column(self, name: str, kind: str | None = None) -> Column:
+    @on_demand
+    def _column_sections(self) -> dict[str, str]:
+        return {name: f"column{number}" for number, name in enumerate(self.file.info["columns"])}
+
+    def has_column(self, name: str) -> bool:
+        """Whether a field's cells are known without reading the stored fields."""
+        return name in (fields.ID, fields.CONTENT) or name in self._column_sections or name not in self.filled_names
+
+    def sparse_column(self, name: str, kind: str | None = None) -> tuple[np.ndarray | None, Column]:
+        """The documents that may have a field, or None for all, and a column of just those."""
         if name == fields.ID:
-            return Column(self.ids, np.arange(self.count))
+            return None, Column(self.ids, np.arange(self.count))
         if name not in self._columns:
-            saved = self.file.info["columns"]
-            if name in saved:
-                self._columns[name] = Column.read(self.file, f"column{saved.index(name)}")
+            if section := self._column_sections.get(name):
+                gaps = self.file.array(f"{section}.gaps") if f"{section}.gaps" in self.file.sections else None
+                docs = None if gaps is None else np.cumsum(gaps, dtype=np.int64)
+                self._columns[name] = docs, Column.read(self.file, section)
             else:
-                self._columns[name] = Column.of(self.cells(np.arange(self.count), [name])[name], kind)
+                docs, cells = self.filled(np.arange(self.count), [name])[name]
+                self._columns[name] = docs, Column.of(cells, kind)
         return self._columns[name]
 
+    def column(self, name: str, kind: str | None = None) -> Column:
+        docs, column = self.sparse_column(name, kind)
+        return column if docs is None else Column.overlay(self.count, [(docs, column)])
+
+    def filled(self, docs: np.ndarray, names: Sequence[str]) -> dict[str, Filled]:
+        """Distinct fields of ascending, distinct documents, each of which is known by its place in ``docs``."""
+        from_store = not all(map(self.has_column, names)) or len(names) > len(docs) + _FEW_FIELDS
+        stored = [name for name in names if name in self.filled_names and name not in _NOT_STORED]
+        found = self.store.filled(docs, stored) if from_store else {}
+        return {name: found[name] if name in found else self._from_column(docs, name) for name in names}
+
+    def _from_column(self, docs: np.ndarray, name: str) -> Filled:
+        if name == fields.ID:
+            return Filled.of(self.ids.take(docs))
+        if name == fields.CONTENT:
+            return Filled.of(content.as_cells(self.content_hashes[docs]))
+        if name not in self.filled_names:
+            return Filled.of(Strings.of([]))
+        holders, column = self.sparse_column(name)
+        places, own = (np.arange(len(docs)), docs) if holders is None else common(docs, holders)
+        return Filled(places, column.cells(own)).without_nulls()
+
     def cells(self, docs: np.ndarray, names: Sequence[str]) -> dict[str, Strings]:
-        """Some fields of documents, which are in ascending order."""
-        stored = [name for name in names if not self.has_column(name)]
-        found = self.store.columns(docs, stored) if stored else {}
-        for name in names:
-            if name == fields.ID:
-                found[name] = self.ids.take(docs)
-            elif name == fields.CONTENT:
-                found[name] = content.as_cells(self.content_hashes[docs])
-            elif name not in found:
-                found[name] = self.column(name).cells(docs) if name in self.names else cells.nulls(len(docs))
-        return {name: found[name] for name in names}
+        """Some fields of ascending, distinct documents."""
+        return {name: column.dense(len(docs)) for name, column in self.filled(docs, list(dict.fromkeys(names))).items()}
 
     def rows(self, docs: np.ndarray) -> Rows:
-        return Rows(self.cells(docs, self.names))
-
-    def field_lengths(self, name: str) -> np.ndarray:
-        """Each document's tokens in a text field."""
-        return self.file.array(f"lengths{self.text_fields.index(name)}")
-
-    @on_demand
-    def field_starts(self) -> np.ndarray:
-        return extents.field_starts(map(self.field_lengths, self.weights), list(self.weights.values()), self.count)
+        """Ascending, distinct documents, without the fields that only others have."""
+        columns: dict[str, Strings | Filled] = {}
+        for name, column in self.filled(docs, self.names).items():
+            if len(column.docs) or name not in self.filled_names:
+                columns[name] = column.cells if len(column.docs) == len(docs) else column
+        return Rows(columns)
 
     @on_demand
-    def _field_weights(self) -> np.ndarray:
-        return np.array(list(self.weights.values()), np.int32)
+    def field_numbers(self) -> dict[str, int]:
+        return {name: number for number, name in enumerate(self.weights)}
+
+    @on_demand
+    def extents(self) -> Extents:
+        counts, kinds, lengths = map(self.file.array, SECTIONS)
+        return Extents(counts, kinds, lengths, kind_weights(self.weights, self.weights))
 
     @on_demand
     def all_extents(self) -> tuple[int, np.ndarray]:
-        """The address of ``extents(None)`` as a record, and its memory."""
-        own = np.array([self.extents(None)], extents.EXTENTS)
+        """The address of the ``EXTENTS`` record for all fields, and its memory."""
+        own = np.array([self.extents.record(None)], EXTENTS)
         return own.ctypes.data, own
 
-    def extents(self, name: str | None) -> tuple[int, int, int, int]:
-        """The ``EXTENTS`` record for searching one field, or all."""
-        if name is not None and name not in self.weights:
-            return 0, 0, 0, extents.ABSENT
-        field = extents.ALL if name is None else self.text_fields.index(name)
-        return self.field_starts.ctypes.data, self._field_weights.ctypes.data, len(self.weights), field
+    def lengths(self, weights: Mapping[str, float]) -> np.ndarray:
+        """Each document's tokens in some text fields, each counted by its weight."""
+        return self.extents.lengths(kind_weights(self.weights, weights))
 
 
 class LiveSegment:

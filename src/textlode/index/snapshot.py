@@ -14,6 +14,8 @@ from textlode.index import bitsets, cells, fields
 from textlode.index.array_file import ArrayFile, FileRef
 from textlode.index.columns import Column, spelled
 from textlode.index.directory import Directory
+from textlode.index.filled import Filled
+from textlode.index.joined_text import OWN_TEXT, TEXT
 from textlode.index.lexicon import addresses, confirm_ids, id_keys
 from textlode.index.manifest import Manifest, SegmentRef
 from textlode.index.segment import LiveSegment, Segment
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
 
 Ids: TypeAlias = str | int | Iterable[str | int] | Strings
 Derived = TypeVar("Derived")
+_MOST_RECENT = 100
 
 
 def id_strings(ids: Ids) -> Strings:
@@ -71,6 +74,7 @@ class Snapshot:
         self.size = self.bases.pop()
         self.count = sum(part.live_count for part in self.parts)
         self._derived: dict[Hashable, Any] = {}
+        self._recent: dict[Hashable, Any] = {}
 
     def _analyzer(self) -> Analyzer:
         try:
@@ -120,6 +124,14 @@ class Snapshot:
             self._derived[key] = build()
         return self._derived[key]
 
+    def recent(self, key: Hashable, build: Callable[[], Derived]) -> Derived:
+        """``derived`` for what any number of fields may each need. Only so many of those are kept."""
+        if (found := self._recent.get(key)) is None:
+            if len(self._recent) >= _MOST_RECENT:
+                self._recent = {}
+            found = self._recent[key] = build()
+        return cast(Derived, found)
+
     def lengths(self, weights: Mapping[str, float] | None = None) -> np.ndarray:
         """Each live document's length in tokens (float32): over the fields given, or else by the index's weights."""
 
@@ -128,13 +140,11 @@ class Snapshot:
             for span, part in self.spans():
                 if weights is None:
                     lengths[span] = part.segment.length_values[part.segment.length_codes]
-                for name in part.segment.weights.keys() & (weights or {}):
-                    lengths[span] += np.float32((weights or {})[name]) * part.segment.field_lengths(name)
+                else:
+                    lengths[span] = part.segment.lengths(weights)
             return lengths * self.live
 
-        return (
-            measure() if weights and len(weights) > 1 else self.derived(("lengths", *(weights or {}).items()), measure)
-        )
+        return self.recent(("lengths", *weights.items()), measure) if weights else self.derived("lengths", measure)
 
     def spans(self) -> Iterator[tuple[slice, LiveSegment]]:
         """Each segment, with its documents' place in the numbering."""
@@ -195,9 +205,21 @@ class Snapshot:
         return self.parts[number].segment.ids[local]
 
     def row(self, doc: int) -> dict[str, bytes]:
-        """A document's cells as they were indexed."""
+        """A document's cells as they were indexed, without the missing ones."""
         number, local = self.locate(doc)
         return self.parts[number].segment.store.row(local)
+
+    def texts(self, doc: int) -> list[tuple[str, int]]:
+        """The texts whose words a document was indexed by, each with its weight."""
+        number, local = self.locate(doc)
+        segment = self.parts[number].segment
+        row = segment.store.row(local)
+        if OWN_TEXT in row:
+            row[TEXT] = row[OWN_TEXT]
+        names, extents = segment.text_fields, segment.extents
+        return [
+            (cells.as_text(row.get(names[kind >> 1], b"")), extents.copies.item(kind)) for kind in extents.kinds(local)
+        ]
 
     def document(self, doc: int, row: dict[str, bytes] | None = None) -> dict[str, Any]:
         """A document's fields, without the missing ones. Pass its ``row`` if that is at hand."""
@@ -213,17 +235,24 @@ class Snapshot:
 
     def cells(self, docs: np.ndarray, names: Sequence[str]) -> dict[str, Strings]:
         """Some fields of documents, in the order given."""
+        return dict(self._each_field(docs, names))
+
+    def _each_field(self, docs: np.ndarray, names: Sequence[str]) -> Iterator[tuple[str, Strings]]:
+        """``cells``, a field at a time, so that only one has its missing cells in memory."""
+        distinct, places = np.unique(docs, return_inverse=True) if np.any(docs[1:] <= docs[:-1]) else (docs, None)
         wanted = list(dict.fromkeys([fields.ID, *names]))
-        parts = [segment.cells(own, wanted) for segment, own, _ in self.by_segment(docs)]
-        found = (
-            parts[0] if len(parts) == 1 else {name: Strings.concatenate(own[name] for own in parts) for name in wanted}
-        )
-        if np.any(docs[1:] < docs[:-1]):
-            ranks = np.argsort(np.argsort(docs, kind="stable"))
-            found = {name: column.take(ranks) for name, column in found.items()}
-        for name in self.side.keys() & found:
-            found[name] = self.side[name].content.apply(found[fields.ID], found[name])
-        return {name: found[name] for name in names}
+        parts = [(int(at[0]), segment.filled(own, wanted)) for segment, own, at in self.by_segment(distinct)]
+
+        def whole(name: str) -> Strings:
+            found = parts[0][1][name] if len(parts) == 1 else Filled.concatenate((at, own[name]) for at, own in parts)
+            return found.dense(len(distinct))
+
+        ids = whole(fields.ID)
+        for name in dict.fromkeys(names):
+            column = ids if name == fields.ID else whole(name)
+            if name in self.side:
+                column = self.side[name].content.apply(ids, column)
+            yield name, column if places is None else column.take(places)
 
     @property
     def names(self) -> list[str]:
@@ -234,18 +263,20 @@ class Snapshot:
     def table(self, docs: np.ndarray, names: Sequence[str] | None = None) -> "pa.Table":
         import pyarrow as pa
 
-        found = self.cells(docs, self.names if names is None else names)
-        return pa.table({name: cells.to_arrow(column) for name, column in found.items()})
+        found = self._each_field(docs, self.names if names is None else names)
+        return pa.table({name: cells.to_arrow(column) for name, column in found})
 
     def column(self, name: str) -> Column:
         """A field's values for all documents, side column included. Deleted documents keep theirs."""
-        return self.derived(("column", name), lambda: self._overlay(name))
+        return self.recent(("column", name), lambda: self._overlay(name))
 
     def _overlay(self, name: str) -> Column:
         kind = self.fields.get(name)
-        parts: list[tuple[slice | np.ndarray, Column]] = [
-            (span, part.segment.column(name, kind)) for span, part in self.spans() if name in part.segment.names
-        ]
+        parts: list[tuple[slice | np.ndarray, Column]] = [(slice(0), Column.of(Strings.of([]), kind))]
+        for span, part in self.spans():
+            if name in part.segment.filled_names:
+                holders, column = part.segment.sparse_column(name, kind)
+                parts.append((span if holders is None else holders + span.start, column))
         if name in self.side:
             side = self.side[name].content
             docs = self.find(side.ids.strings)

@@ -1,21 +1,25 @@
-"""Stored fields: documents' cells, row by row, in small Zstandard blocks that share a dictionary."""
+"""Stored fields: documents' cells, row by row, in small Zstandard blocks that share a dictionary.
+
+A row holds only the cells that have a value. One whose field does not follow that of the cell before starts with a
+jump, which gives the field's number.
+"""
 
 import threading
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import zstandard
 
-from textlode.core.jit import kernel
+from textlode.core.jit import helper, kernel
 from textlode.core.lazy import on_demand
-from textlode.core.pointers import address, copy_bytes, pointer
+from textlode.core.pointers import address, copy_bytes, int64
 from textlode.core.strings import PADDING, Strings
 from textlode.core.threads import parallel_map
-from textlode.index import cells
 from textlode.index.array_file import ArrayFile, Contents
+from textlode.index.filled import ADDRESS, FIELD, LENGTH, Filled, by_document
 from textlode.index.rows import Rows
 
 _BLOCK_BYTES = 2500  # showing one hit unpacks one block
@@ -24,32 +28,70 @@ _DICTIONARY_BYTES = 110_000
 _DICTIONARY_FROM = 4 << 20  # below this a dictionary costs more than it saves
 _SAMPLES = 450
 _BLOCKS_A_JOB = 1024
-_CELL_END = cells.CELL_END[0]
+# UTF-8 never uses these bytes, and no cell with a value holds them. A row's last cell has the row's end for its own.
+_JUMP, _ROW_END, _CELL_END = 0xC0, 0xFE, 0xFF
+_ROW_MARK, _CELL_MARK = bytes([_ROW_END]), bytes([_CELL_END])
+_JUMP_BYTES = 4  # the mark, then seven bits a byte, lowest first
+_NO_FIELD = (1 << 21) - 1  # a row without values has one cell, of this field
+
+
+@helper(forceinline=True)
+def _write_jump(out: np.ndarray, at: int, field: int) -> int:
+    out[at], out[at + 1], out[at + 2], out[at + 3] = _JUMP, field & 127, field >> 7 & 127, field >> 14
+    return at + _JUMP_BYTES
 
 
 @kernel
-def _interleave(columns: np.ndarray, count: int, out: np.ndarray, row_ends: np.ndarray) -> None:
-    """Lay cells out row by row. ``columns`` holds the addresses of each column's data and offsets."""
+def _write_rows(firsts: np.ndarray, cells: np.ndarray, out: np.ndarray, row_ends: np.ndarray) -> None:
+    """``firsts`` and ``cells`` are from ``by_document``."""
     size = 0
-    for row in range(count):
-        for column in range(len(columns)):
-            offsets = pointer(columns[column, 1], np.int64)
-            length = offsets[row + 1] - offsets[row]
-            copy_bytes(address(out) + size, columns[column, 0] + offsets[row], length)
-            out[size + length] = _CELL_END
-            size += length + 1
-        row_ends[row + 1] = size
+    for row in range(len(firsts) - 1):
+        expected = 0
+        for cell in range(firsts[row], firsts[row + 1]):
+            if cells[cell, FIELD] != expected:
+                size = _write_jump(out, size, cells[cell, FIELD])
+            copy_bytes(address(out) + size, cells[cell, ADDRESS], cells[cell, LENGTH])
+            size += cells[cell, LENGTH] + 1
+            out[size - 1], expected = _CELL_END, cells[cell, FIELD] + 1
+        if not expected:
+            size = _write_jump(out, size, _NO_FIELD) + 1
+        out[size - 1], row_ends[row + 1] = _ROW_END, size
+
+
+@kernel
+def _find_cells(data: np.ndarray, ends: np.ndarray, rows: np.ndarray, fields: np.ndarray, out: np.ndarray) -> int:
+    """Write the row, field, start and stop of the cells that are wanted, and return how many they are.
+
+    ``ends`` has where each cell ends. ``rows`` and ``fields`` give the number to write for each, or -1 if not wanted.
+    """
+    count = row = field = start = 0
+    for stop in ends:
+        if data[start] == _JUMP and stop - start >= _JUMP_BYTES:
+            field = int64(data[start + 1]) | int64(data[start + 2]) << 7 | int64(data[start + 3]) << 14
+            start += _JUMP_BYTES
+        if row < len(rows) and field < len(fields) and rows[row] >= 0 and fields[field] >= 0:
+            out[0, count], out[1, count], out[2, count], out[3, count] = rows[row], fields[field], start, stop
+            count += 1
+        row, field = (row + 1, 0) if data[stop] == _ROW_END else (row, field + 1)
+        start = stop + 1
+    return count
 
 
 class Blocks:
     """A run of documents laid out for the store, and cut into blocks between rows."""
 
-    def __init__(self, rows: Rows, names: Sequence[str]) -> None:
-        columns = [rows[name] for name in names]
-        size = sum(int(column.offsets[-1] - column.offsets[0]) + len(rows) for column in columns)
-        self.data, ends = np.empty(size, np.uint8), np.zeros(len(rows) + 1, np.int64)
-        addresses = np.array([(column.data.ctypes.data, column.offsets.ctypes.data) for column in columns], np.int64)
-        _interleave(addresses.reshape(-1, 2), len(rows), self.data, ends)
+    def __init__(self, rows: Rows, numbers: Mapping[str, int]) -> None:
+        """``numbers`` numbers the fields to store."""
+        names = sorted(rows.columns.keys() & numbers.keys(), key=numbers.__getitem__)
+        fields = [(numbers[name], rows.filled(name)) for name in names]
+        firsts, cells = by_document(len(rows), fields)
+        self.cell_counts = np.bincount(cells[:, FIELD], minlength=len(numbers))
+        self.cell_bytes = np.bincount(cells[:, FIELD], cells[:, LENGTH], len(numbers))
+        room = int(self.cell_bytes.sum()) + (_JUMP_BYTES + 1) * (len(cells) + len(rows))
+        data, ends = np.empty(room, np.uint8), np.zeros(len(rows) + 1, np.int64)
+        _write_rows(firsts, cells, data, ends)
+        size = ends.item(-1)
+        self.data = data[:size]
         first_rows = np.flatnonzero(np.diff(ends[:-1] // _BLOCK_BYTES, prepend=-1))
         self.counts = np.diff(first_rows, append=len(rows))
         self.spans = np.column_stack([ends[first_rows], np.diff(ends[first_rows], append=size)]).astype(np.uint64)
@@ -107,6 +149,7 @@ class Store:
     def __init__(self, file: ArrayFile) -> None:
         self._file = file
         self.names: list[str] = file.info["stored"]
+        self._numbers = {name: number for number, name in enumerate(self.names)}
         self._first_docs = np.cumulative_sum(file.array("store.counts"), include_initial=True)
         self._starts = np.cumulative_sum(file.array("store.sizes"), include_initial=True) + file.offset("store")
         self._decompressor = _Decompressor(file.array("store.dictionary").tobytes())
@@ -119,31 +162,57 @@ class Store:
         starts = self._directory[1]
         return self._decompressor.decompress(self._file.read(starts[block], starts[block + 1]).data)
 
-    def cell_counts(self) -> list[int]:
-        """How many cells each block holds."""
-        return [self._block(block).count(cells.CELL_END) for block in range(len(self._starts) - 1)]
+    def row_counts(self) -> list[int]:
+        """How many rows each block holds, or -1 if it ends within one."""
+        blocks = map(self._block, range(len(self._starts) - 1))
+        return [block.count(_ROW_MARK) if block.endswith(_ROW_MARK) else -1 for block in blocks]
 
     def row(self, doc: int) -> dict[str, bytes]:
+        """A document's cells that have a value."""
         first_docs = self._directory[0]
         block = bisect_right(first_docs, doc) - 1
-        start = (doc - first_docs[block]) * len(self.names)
-        row = self._block(block).split(cells.CELL_END, start + len(self.names))[start:]
-        return dict(zip(self.names, row, strict=False))
+        place = doc - first_docs[block]
+        row = self._block(block).split(_ROW_MARK, place + 1)[place]
+        if _JUMP not in row:
+            return dict(zip(self.names, row.split(_CELL_MARK), strict=False))
+        found, field = {}, 0
+        for cell in row.split(_CELL_MARK):
+            if len(cell) >= _JUMP_BYTES and cell[0] == _JUMP:
+                field, cell = cell[1] | cell[2] << 7 | cell[3] << 14, cell[_JUMP_BYTES:]
+            if field < len(self.names):
+                found[self.names[field]] = cell
+            field += 1
+        return found
 
-    def columns(self, docs: np.ndarray, names: Sequence[str]) -> dict[str, Strings]:
-        """The cells of documents, which are in ascending order."""
+    def filled(self, docs: np.ndarray, names: Sequence[str]) -> dict[str, Filled]:
+        """Distinct fields of ascending, distinct documents, each of which is known by its place in ``docs``."""
         blocks = np.searchsorted(self._first_docs, docs, "right") - 1
         firsts = np.flatnonzero(np.diff(blocks, prepend=-1))[::_BLOCKS_A_JOB].tolist()
+        fields = np.full(len(self.names), -1)
+        fields[[self._numbers[name] for name in names]] = np.arange(len(names))
 
-        def read(span: tuple[int, int]) -> list[Strings]:
+        def read(span: tuple[int, int]) -> tuple[np.ndarray, Filled]:
+            """The cells by field, and where each field's start."""
             needed, place = np.unique(blocks[span[0] : span[1]], return_inverse=True)
             data = np.frombuffer(b"".join([*map(self._block, needed.tolist()), bytes(PADDING)]), np.uint8)
-            ends = np.flatnonzero(data == _CELL_END)
-            # Odd strings of this layout are the separators, and even ones the cells.
-            layout = Strings(data, np.concatenate([[0], np.column_stack([ends, ends + 1]).ravel()]))
-            rows_before = np.cumulative_sum(np.diff(self._first_docs)[needed], include_initial=True)
-            rows = rows_before[place] + docs[span[0] : span[1]] - self._first_docs[needed][place]
-            return [layout.take(2 * (rows * len(self.names) + self.names.index(name))) for name in names]
+            rows_before = np.cumulative_sum(
+                self._first_docs[needed + 1] - self._first_docs[needed], include_initial=True
+            )
+            rows = np.full(rows_before[-1], -1)
+            rows[rows_before[place] + docs[span[0] : span[1]] - self._first_docs[needed][place]] = np.arange(*span)
+            ends = np.flatnonzero(data >= _ROW_END)
+            found = np.empty((4, len(ends)), np.int64)
+            owners, own_fields, starts, stops = found[:, : _find_cells(data, ends, rows, fields, found)]
+            order = np.argsort(own_fields.astype(np.min_scalar_type(len(names))), kind="stable")
+            # Even strings of this layout are the cells, and odd ones what lies between them.
+            cells = Strings(data, np.column_stack([starts, stops]).ravel()).take(2 * order)
+            bounds = np.cumulative_sum(np.bincount(own_fields, minlength=len(names)), include_initial=True)
+            return bounds, Filled(owners[order], cells)
+
+        def of_field(number: int) -> Iterator[tuple[int, Filled]]:
+            for bounds, (owners, cells) in parts:
+                start, stop = bounds[number : number + 2].tolist()
+                yield 0, Filled(owners[start:stop], cells.slice(start, stop))
 
         parts = parallel_map(read, zip(firsts, [*firsts[1:], len(docs)], strict=False)) if names else []
-        return {name: Strings.concatenate(part[number] for part in parts) for number, name in enumerate(names)}
+        return {name: Filled.concatenate(of_field(number)) for number, name in enumerate(names)}

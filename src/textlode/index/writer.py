@@ -15,6 +15,7 @@ from textlode.index.array_file import Contents
 from textlode.index.builder import SegmentBuilder
 from textlode.index.commit import Change, altered_side_columns, clean_up, commit
 from textlode.index.directory import WRITER, Directory
+from textlode.index.joined_text import mark_joined
 from textlode.index.lexicon import MAX_DOCS
 from textlode.index.manifest import SegmentRef
 from textlode.index.rows import Rows, joined
@@ -137,8 +138,7 @@ class Writer:
         self._meet_fields(rows, suggested or {})
         for piece in rows.pieces(merge_policy.SEGMENT_BYTES // 16, MAX_DOCS // 16):
             count = self._pending_count + len(piece)
-            size = merge_policy.effective_size(self._pending_size + piece.size, count, len(self.draft.fields))
-            if size > merge_policy.SEGMENT_BYTES or count > MAX_DOCS:
+            if self._pending_size + piece.size > merge_policy.SEGMENT_BYTES or count > MAX_DOCS:
                 self.flush()
             self._pending.append(piece)
             self._pending_size += piece.size
@@ -149,6 +149,8 @@ class Writer:
         left_out = content.place_fields(batch.is_table, "parent" in batch.types)
         for part in filter(len, batch.table.to_batches()):
             rows = Rows.from_arrow(part)
+            if batch.is_table or not rows[fields.SOURCE][0]:
+                mark_joined(rows)
             if rows[fields.SOURCE][0]:
                 rows = content.with_content(rows, left_out)
             self._apply_text_values(rows)
@@ -157,7 +159,7 @@ class Writer:
     def _meet_fields(self, rows: Rows, suggested: Mapping[str, str]) -> None:
         new = {}
         for name in rows.columns.keys() - self.draft.fields.keys():
-            if not name.startswith("_") and (kind := fields.infer_type(name, rows[name])):
+            if not name.startswith("_") and (kind := fields.infer_type(name, rows.filled(name).cells)):
                 new[name] = suggested.get(name, kind)
                 check_choice("field type", new[name], fields.TYPES)
         fields.check_count(self.draft.fields.keys() | rows.columns.keys())
@@ -306,8 +308,7 @@ class Writer:
             piece.columns[name] = layer.apply(Strings.concatenate([piece[fields.ID]]), piece[name])
 
     def _measures(self, part: LiveSegment) -> tuple[int, int, int]:
-        size, count = part.segment.file.info["size"], part.segment.count
-        return merge_policy.effective_size(size, count, len(self.draft.fields)), count, part.live_count
+        return part.segment.file.info["size"], part.segment.count, part.live_count
 
     def _merge(self, runs: Sequence[merge_policy.Run]) -> None:
         entries, shift = list(self.draft.manifest.segments), 0

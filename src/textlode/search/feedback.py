@@ -8,7 +8,6 @@ import numpy as np
 
 from textlode.analysis import TokenStream
 from textlode.core.errors import check_number
-from textlode.index import cells
 from textlode.index.snapshot import Ids, Snapshot, id_strings
 from textlode.search import ordering
 from textlode.search.bm25 import BM25
@@ -64,9 +63,8 @@ def _term_counts(snapshot: Snapshot, docs: np.ndarray) -> tuple[TokenStream, np.
     """Analyse documents again: their tokens, and (which document, term, count) for each term but stop words."""
     texts, owners, repeats = [], [], []
     for place, doc in enumerate(docs.tolist()):
-        row = snapshot.row(doc)
-        for name, weight in snapshot.parts[snapshot.locate(doc)[0]].segment.weights.items():
-            texts.append(cells.as_text(row[name])[:_MOST_CHARACTERS])
+        for text, weight in snapshot.texts(doc):
+            texts.append(text[:_MOST_CHARACTERS])
             owners.append(place)
             repeats.append(weight)
     stream = snapshot.analyzer.analyze(texts, threads=1)

@@ -10,7 +10,7 @@ from textlode.core.lazy import on_demand
 from textlode.core.strings import Strings, StringTable
 from textlode.index import bitsets
 from textlode.index.array_file import ArrayFile
-from textlode.index.inversion import Share
+from textlode.index.inversion import Share, Texts
 from textlode.index.segment import LiveSegment, Segment
 from textlode.search.spelling import WordList
 
@@ -68,7 +68,8 @@ class SegmentWords:
         segment, live, known = self._part.segment, self._part.live_bits, self._all.discounted
         done, counts = known if known and not (known[0] & live).any() else (np.zeros_like(live), self._all.counts)
         if (due := self._holders(words) & ~(live | done)).any():
-            gone, counts = Share([segment.rows(bitsets.members(due))], segment.weights), counts.copy()
+            texts = Texts.of(segment.rows(bitsets.members(due)), segment.field_numbers)
+            gone, counts = Share([texts], segment.extents.copies), counts.copy()
             counts[self._all.table.find(gone.words.strings)] -= gone.counts
             self._all.discounted = done | due, counts
         return counts

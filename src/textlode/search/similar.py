@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from textlode.index import cells
 from textlode.search.query import NOTHING, Boolean, Equals, Query, Words
 from textlode.search.searcher import Searcher
 
@@ -12,10 +11,7 @@ _TERMS = 25
 def like(searcher: Searcher, doc: int) -> Query:
     """A query of the document's terms with the highest (1 + ln tf) · idf, weighted by 1 + ln tf, without itself."""
     snapshot = searcher.snapshot
-    row, weights = snapshot.row(doc), snapshot.parts[snapshot.locate(doc)[0]].segment.weights
-    stream = snapshot.analyzer.analyze(
-        [cells.as_text(row[name]) for name, weight in weights.items() for _ in range(weight)]
-    )
+    stream = snapshot.analyzer.analyze([text for text, weight in snapshot.texts(doc) for _ in range(weight)])
     content = stream.term_ids[~stream.is_stop[stream.word_ids]]
     tf = np.bincount(content if len(content) else stream.term_ids, minlength=len(stream.terms))
     df = searcher.collection.df(stream.terms.strings)

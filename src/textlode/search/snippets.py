@@ -6,7 +6,8 @@ import numpy as np
 
 from textlode.analysis.tokenizer import word_spans
 from textlode.index import cells
-from textlode.index.postings import Postings
+from textlode.index.joined_text import OWN_TEXT, TEXT
+from textlode.index.postings import Field, Postings
 from textlode.search.passage import ANY, find_passage
 from textlode.search.query import Leaf, Words
 
@@ -49,22 +50,26 @@ class Highlighter:
         self._numbers = dict(zip(terms, range(len(terms)), strict=True))
         self._lists = postings.find(list(terms))
         self._has_address = "<" in "".join(terms)
-        self._patterns: dict[str, np.ndarray] = {}
+        self._patterns: dict[tuple[str, int], np.ndarray] = {}
 
-    def _pattern(self, field: str) -> np.ndarray:
-        if field not in self._patterns:
+    def _pattern(self, field: str, is_part: int) -> np.ndarray:
+        if (field, is_part) not in self._patterns:
             pattern = []
             for leaf in self.leaves:
-                if leaf.field in (None, field):
+                if leaf.field in (None, field) or (is_part and leaf.field == TEXT):
                     slop = leaf.slop if isinstance(leaf, Words) else ANY
                     pattern += [len(leaf.terms), slop, *map(self._numbers.__getitem__, leaf.terms)]
-            self._patterns[field] = np.array(pattern, np.int64)
-        return self._patterns[field]
+            self._patterns[field, is_part] = np.array(pattern, np.int64)
+        return self._patterns[field, is_part]
 
-    def _passage(self, field: str, cell: bytes, keys: np.ndarray, base: int, length: int) -> tuple[int, Snippet]:
-        text = cells.as_text(cell)
-        spans, words = word_spans(text, self._has_address)
-        found = find_passage(keys, base, self._pattern(field), len(self._numbers), spans, words, len(text), length)
+    def _passage(self, place: Field, row: dict[str, bytes], keys: np.ndarray, length: int) -> tuple[int, Snippet]:
+        field, is_part, base = place
+        text = indexed = cells.as_text(row.get(field, b""))
+        if OWN_TEXT in row and field == TEXT and len(keys):
+            indexed = cells.as_text(row[OWN_TEXT])
+        spans, words = word_spans(indexed, self._has_address)
+        pattern = self._pattern(field, is_part)
+        found = find_passage(keys, base, pattern, len(self._numbers), spans, words, len(text), length)
         shown, start, stop, *edges = found.tolist()
         snippet = Snippet(text[start:stop])
         snippet.field, snippet.offset, snippet._edges = field, start, edges
@@ -72,24 +77,24 @@ class Highlighter:
 
     def passages(self, doc: int, row: dict[str, bytes]) -> Iterator[Snippet]:
         """The whole of each field that has a match."""
-        keys, bases = self.postings.positions(self._lists, *self.postings.snapshot.locate(doc))
-        passages = (self._passage(field, row[field], keys, base, _WHOLE) for field, base in bases.items())
+        keys, fields = self.postings.positions(self._lists, *self.postings.snapshot.locate(doc))
+        passages = (self._passage(field, row, keys, _WHOLE) for field in fields)
         return (whole for shown, whole in passages if shown)
 
     def snippet(self, doc: int, row: dict[str, bytes], length: int = SNIPPET_LENGTH) -> Snippet:
         """The passage with the most different matches and then the longest, or else the start of the longest field."""
-        keys, bases = self.postings.positions(self._lists, *self.postings.snapshot.locate(doc))
+        keys, fields = self.postings.positions(self._lists, *self.postings.snapshot.locate(doc))
         best, most = _NONE, (0, 0)
         for last_resort in (False, True):
-            for field, base in bases.items():
-                if (field in _LAST_RESORTS) == last_resort:
-                    shown, passage = self._passage(field, row[field], keys, base, length)
+            for field in fields:
+                if (field[0] in _LAST_RESORTS) == last_resort:
+                    shown, passage = self._passage(field, row, keys, length)
                     if (shown, len(passage)) > most:
                         best, most = passage, (shown, len(passage))
             if most[0]:
                 return best
         snapshot = self.postings.snapshot
-        names = snapshot.parts[snapshot.locate(doc)[0]].segment.text_fields
-        filled = [name for name in names if cells.as_text(row[name])]
-        field = max(filled, key=lambda name: (name not in _LAST_RESORTS, len(row[name])), default="")
-        return self._passage(field, row[field], keys[:0], 0, length)[1] if field else Snippet()
+        names = snapshot.parts[snapshot.locate(doc)[0]].segment.weights
+        filled = [name for name, cell in row.items() if name in names and cells.as_text(cell)]
+        longest = max(filled, key=lambda name: (name not in _LAST_RESORTS, len(row[name])), default="")
+        return self._passage((longest, 0, 0), row, keys[:0], length)[1] if longest else Snippet()

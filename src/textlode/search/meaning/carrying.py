@@ -18,11 +18,12 @@ EMBEDDINGS = f"{PREFIX}embeddings"
 def text_cells(segment: Segment, docs: np.ndarray) -> list[dict[str, bytes]]:
     """The text fields that each of some ascending documents has, in the order of their names."""
     names = sorted(segment.weights.keys() - {"anchors"})  # those are other documents' words, and change with them
-    columns = {name: cells.split(column) for name, column in segment.cells(docs, names).items()}
-    return [
-        {name: column[row] for name, column in columns.items() if column[row] not in (b"", cells.NULL)}
-        for row in range(len(docs))
-    ]
+    texts: list[dict[str, bytes]] = [{} for _ in docs]
+    for name, column in segment.filled(docs, names).items():
+        for place, cell in zip(column.docs.tolist(), cells.split(column.cells), strict=True):
+            if cell:
+                texts[place][name] = cell
+    return texts
 
 
 def text_keys(segment: Segment, docs: np.ndarray, texts: list[dict[str, bytes]] | None = None) -> np.ndarray:

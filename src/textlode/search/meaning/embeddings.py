@@ -16,6 +16,7 @@ from textlode.embed import DEFAULT_MODEL, SentenceModel
 from textlode.index import cells
 from textlode.index.array_file import Contents
 from textlode.index.directory import Directory
+from textlode.index.joined_text import without_parts
 from textlode.search.meaning.attachments import new_header, segment_name
 from textlode.search.meaning.carrying import EMBEDDINGS, carried, missing, text_cells, text_keys
 from textlode.search.meaning.points import Cloud, Points, unit
@@ -123,9 +124,12 @@ class Embeddings:
         row = int(np.argmax(points.scales > 0))
         docs = np.searchsorted(points.starts, [row], "right") - 1
         place = row - int(points.starts[docs[0]])
-        vector = self._run(function, [_passages(text_cells(part.segment, docs)[0])[place]])[0]
+        fields = text_cells(part.segment, docs)[0]
+        # A vector that came from an index of format 1 was made from a joined text and its parts as well.
+        texts = [text for own in (without_parts(fields), fields) for text in _passages(own)[place : place + 1]]
         stored = points.vectors(docs[0])[place, : self.info["dimensions"]]
-        return len(vector) == len(stored) and bool(np.linalg.norm(unit(vector) - stored) < _SAME_MODEL)
+        vectors = self._run(function, list(dict.fromkeys(texts)))
+        return any(len(own) == len(stored) and np.linalg.norm(unit(own) - stored) < _SAME_MODEL for own in vectors)
 
     @staticmethod
     def _run(function: Function, texts: list[str]) -> np.ndarray:
@@ -174,7 +178,7 @@ class Embeddings:
         try:
             for start, stop in chunks(len(docs), _BATCH):
                 texts = text_cells(segment, docs[start:stop])
-                pieces = list(map(_passages, texts))
+                pieces = [_passages(without_parts(own)) for own in texts]
                 vectors = self.embed(function, [passage for own in pieces for passage in own])
                 done.append(
                     Points.of(vectors, np.array([*map(len, pieces)]), text_keys(segment, docs[start:stop], texts))

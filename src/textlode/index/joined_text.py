@@ -1,0 +1,161 @@
+"""Documents whose ``text`` was joined from their other fields, with a blank line between them.
+
+Such a document is indexed by those fields, its *parts*, so that each word counts once. It has the hidden field
+``_own_text``, which is indexed in place of ``text``: what no text field holds, at the same character offsets. That is
+mostly nothing. It is something where a part is a keyword field, or has been changed by ``update``.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+
+import numpy as np
+
+from textlode.core.jit import helper, kernel
+from textlode.core.pointers import pointer
+from textlode.core.strings import Strings
+from textlode.index import cells
+from textlode.index.filled import ADDRESS, FIELD, LENGTH, PLACE, Filled, by_document
+from textlode.index.rows import Rows
+
+TEXT, OWN_TEXT, JOINED = "text", "_own_text", "_joined"
+_TITLE = "title"
+_OF_A_PAGE = ("html", "headings", "th", "anchors")  # these repeat a page's text on purpose
+_NEWLINE, _ITEM_END, _LIST = b"\n"[0], cells.ITEM_END[0], cells.LIST[0]
+_SEPARATOR = 2  # bytes
+
+
+@helper
+def _matched(text: int, room: int, cell: int, size: int) -> int:
+    """The length of a cell's text if whole paragraphs that start at the address ``text`` are just that, or else 0."""
+    if size and pointer(cell, np.uint8)[0] >= _LIST:
+        size -= 2 if pointer(cell, np.uint8)[0] == _LIST else 1
+        cell += 1
+    left, right = pointer(text, np.uint8), pointer(cell, np.uint8)
+    if size <= 0 or not (size == room or (size + _SEPARATOR <= room and left[size] == left[size + 1] == _NEWLINE)):
+        return 0
+    for at in range(size):
+        if left[at] != right[at] and not (right[at] == _ITEM_END and left[at] == _NEWLINE):
+            return 0
+    return size
+
+
+@kernel
+def _find_parts(firsts: np.ndarray, rows: np.ndarray, thorough: np.ndarray, spans: np.ndarray) -> None:
+    """For each cell that is a part, write its start and length in the text, which is field 0. The longest fit wins.
+
+    The span of the text's own row gets the number of parts, and how many bytes none of them explains. Unless it is
+    ``thorough``, a document is given up at the first such byte.
+    """
+    for doc in range(len(thorough)):
+        first, stop = firsts[doc], firsts[doc + 1]
+        if first == stop or rows[first, FIELD] != 0:
+            continue
+        text, size, at = rows[first, ADDRESS], rows[first, LENGTH], 0
+        content = pointer(text, np.uint8)
+        while at < size and (thorough[doc] or not spans[first, 1]):
+            best = longest = 0
+            if at == 0 or (at >= _SEPARATOR and content[at - 1] == content[at - 2] == _NEWLINE):
+                for row in range(first + 1, stop):
+                    if not spans[row, 1]:
+                        length = _matched(text + at, size - at, rows[row, ADDRESS], rows[row, LENGTH])
+                        if length > longest:
+                            best, longest = row, length
+            if longest:
+                spans[best, 0], spans[best, 1] = at, longest
+            spans[first, 0 if longest else 1] += 1
+            at += longest + _SEPARATOR if longest else 1
+
+
+def _parts(rows: Rows, names: Sequence[str], thorough: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """``by_document`` for some fields, of which ``text`` is the first, and the spans of ``_find_parts``."""
+    fields = list(enumerate(map(rows.filled, names)))
+    firsts, found = by_document(len(rows), fields)
+    spans = np.zeros((len(found), 2), np.int64)
+    _find_parts(firsts, found, thorough, spans)
+    return firsts, found, spans
+
+
+def mark_joined(rows: Rows) -> None:
+    """Give ``_own_text`` to new documents: to all if a reader says so, or else to those whose text is all parts.
+
+    So a table that was read, exported and read again is indexed as it was the first time.
+    """
+    names = [TEXT, *(name for name in rows.columns if name != TEXT and name[:1] != "_" and name not in _OF_A_PAGE)]
+    docs = rows.filled(TEXT).docs
+    if rows.columns.pop(JOINED, None) is None:
+        firsts, found, spans = _parts(rows, names, np.zeros(len(rows), np.bool_))
+        texts = np.flatnonzero((found[:, FIELD] == 0) & (spans[:, 0] > 0) & (spans[:, 1] == 0))
+        if not len(texts):
+            return
+        docs = np.searchsorted(firsts, texts, "right") - 1
+        # A short document may be its own title by chance. Only where most are is one column a copy of the other.
+        if _TITLE in names and 2 * len(docs) <= max(len(rows), 2):
+            titles = np.flatnonzero((found[:, FIELD] == names.index(_TITLE)) & (spans[:, 1] > 0))
+            docs = docs[(spans[texts, 0] > 1) | ~np.isin(docs, np.searchsorted(firsts, titles, "right") - 1)]
+    if len(docs):
+        rows.columns[OWN_TEXT] = Filled(docs, _blanks(len(docs)))
+
+
+def _blanks(count: int) -> Strings:
+    return Strings.of([""]).take(np.zeros(count, np.int64))
+
+
+def _without(text: bytes, spans: np.ndarray) -> bytes:
+    """A text with a space for each character in some spans."""
+    kept = bytearray(text)
+    for start, length in sorted(spans.tolist(), reverse=True):
+        kept[start : start + length] = b" " * len(text[start : start + length].decode())
+    return bytes(kept)
+
+
+def indexed_cells(rows: Rows, text_fields: Mapping[str, int]) -> list[tuple[int, Filled]]:
+    """What to split into words, by *kind*: twice a field's number in ``text_fields``, plus one for a part.
+
+    Sets ``_own_text`` as well, since it depends on which fields are text.
+    """
+    names = sorted(rows.columns.keys() & text_fields.keys(), key=text_fields.__getitem__)
+    columns = {name: rows.filled(name) for name in names}
+    if OWN_TEXT not in rows.columns or TEXT not in columns:
+        return [(2 * text_fields[name], column) for name, column in columns.items()]
+    names = [TEXT, *(name for name in names if name != TEXT)]
+    is_joined = np.zeros(len(rows), np.bool_)
+    is_joined[rows.filled(OWN_TEXT).without_nulls().docs] = True
+    firsts, found, spans = _parts(rows, names, is_joined)
+    owners = np.repeat(np.arange(len(rows)), np.diff(firsts))
+    explained = is_joined[owners] & (spans[:, 1] > 0)
+
+    text, unfinished = columns[TEXT], np.flatnonzero(explained & (found[:, FIELD] == 0))
+    rests = [
+        _without(cell, spans[row + 1 : firsts[owners[row] + 1]])
+        for row, cell in zip(unfinished, cells.split(text.cells.take(found[unfinished, PLACE])), strict=True)
+    ]
+    own = Strings.from_bytes([*rests, b""])
+    choice = np.full(len(rows), len(rests))
+    choice[owners[unfinished]] = np.arange(len(rests))
+    rows.columns[OWN_TEXT] = Filled(np.flatnonzero(is_joined), own.take(choice[is_joined]))
+
+    kinds = [(2 * text_fields[TEXT], text.where(~is_joined[text.docs]))]
+    kinds.append((2 * text_fields[TEXT], Filled(owners[unfinished], own.slice(0, len(rests)))))
+    parts = found[explained]
+    parts = parts[np.argsort(parts[:, FIELD], kind="stable")]
+    places = np.split(parts[:, PLACE], np.searchsorted(parts[:, FIELD], np.arange(1, len(names))))
+    for name, own_places in zip(names[1:], places[1:], strict=True):
+        is_part = np.zeros(len(columns[name].docs), np.bool_)
+        is_part[own_places] = True
+        kinds += [(2 * text_fields[name] + odd, columns[name].where(is_part == odd)) for odd in (0, 1)]
+    return sorted(((kind, column) for kind, column in kinds if len(column.docs)), key=lambda pair: pair[0])
+
+
+def kind_weights(text_fields: Collection[str], weights: Mapping[str, float]) -> np.ndarray:
+    """How much each kind counts, given the fields' weights. A part counts by its own or by that of ``text``."""
+    own = np.array([weights.get(name, 0) for name in text_fields], np.float32)
+    return np.column_stack([own, np.maximum(own, weights.get(TEXT, 0))]).ravel().astype(np.float32)
+
+
+def without_parts(row: Mapping[str, bytes]) -> dict[str, bytes]:
+    """Some fields of a document, without those, besides its title, that stand in its ``text`` as whole paragraphs."""
+    text = f"\n\n{cells.as_text(row.get(TEXT, b''))}\n\n"
+    return {
+        name: cell
+        for name, cell in row.items()
+        if name in (TEXT, _TITLE) or f"\n\n{cells.as_text(cell)}\n\n" not in text
+    }

@@ -1,0 +1,181 @@
+"""Tables with many fields that few rows have, at a cost that follows their values.
+
+An Arrow column takes memory for each of its nulls. So the *rare* fields of a batch are packed into a few columns, one
+for each type, in which a row has a list of names and values. Those columns stay with their rows through any slicing,
+filtering or taking.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from textlode.reading import columns
+from textlode.reading.names import distinct_names, field_name
+
+_RARE = 8  # a field is rare if under one row in so many has it
+MANY_FIELDS = 32  # with no more than these, empty cells cost too little to matter
+_MEMBERS = ["_field", "_value"]
+# The package reads or adds these by name, so they always have their own columns.
+_KNOWN = re.compile(
+    r"(id|text|title|labels?|url|path|html|date|source|links|headings|th|margins|anchors|folder|filetype|sheet"
+    r"|parent|start|end|pages?)(_\d)?"
+)
+
+
+class Field(NamedTuple):
+    """A field's values, and the ascending rows that have them. ``rows`` is None if there is a value for each."""
+
+    name: str
+    rows: np.ndarray | None
+    values: Any
+
+
+def from_records(records: Sequence[dict[Any, Any]], clean: Callable[[str], str] = str) -> pa.Table:
+    """``columns.from_records``, with rare fields packed. If there are any, names go through ``distinct_names``."""
+    if len(set().union(*records)) <= MANY_FIELDS:
+        return columns.from_records(records)
+    counts = Counter(chain.from_iterable(records))
+    rare: dict[Any, tuple[list[int], list[Any]]] = {
+        key: ([], [])
+        for key, count in counts.items()
+        if count * _RARE < len(records) and not _KNOWN.fullmatch(field_name(str(key)))
+    }
+    if len(rare) <= MANY_FIELDS or len(counts) > columns.MAX_FIELDS:
+        return columns.from_records(records)
+    for row, record in enumerate(records):
+        for key, value in record.items():
+            if key in rare:
+                rare[key][0].append(row)
+                rare[key][1].append(value)
+    named = [key for key in counts if key != "_source"]
+    names = dict(zip(named, distinct_names(clean(str(key)) for key in named), strict=True))
+    common = {
+        names.get(key, key): columns.from_values([record.get(key) for record in records])
+        for key in counts
+        if key not in rare
+    }
+    packed = [Field(names[key], np.array(rows), columns.from_values(values)) for key, (rows, values) in rare.items()]
+    return pa.table(common | _packed(packed, len(records)))
+
+
+def _integers(numbers: np.ndarray, present: np.ndarray | None = None) -> pa.Array:
+    """``pa.array`` would import pandas."""
+    bits = None if present is None else pa.py_buffer(np.packbits(present, bitorder="little"))
+    return pa.Array.from_buffers(pa.int64(), len(numbers), [bits, pa.py_buffer(numbers.astype(np.int64))])
+
+
+def _whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+
+
+def _packed(rare: Sequence[Field], count: int) -> dict[str, pa.Array]:
+    by_type: dict[pa.DataType, list[Field]] = {}
+    for field in rare:
+        by_type.setdefault(field.values.type, []).append(field)
+    packed = {}
+    for number, fields in enumerate(by_type.values()):
+        names, each, values = zip(*fields, strict=True)
+        rows = np.concatenate(each)
+        order = np.argsort(rows, kind="stable")
+        owners = np.repeat(np.arange(len(fields)), list(map(len, each)))[order]
+        members = [
+            columns.array(names, pa.string()).take(_integers(owners)),
+            pa.concat_arrays(list(map(_whole, values))).take(_integers(order)),
+        ]
+        offsets = _integers(np.searchsorted(rows[order], np.arange(count + 1)))
+        packed[f"_rare{number}"] = pa.LargeListArray.from_arrays(offsets, pa.StructArray.from_arrays(members, _MEMBERS))
+    return packed
+
+
+def pack(table: pa.Table, rare: Sequence[Field]) -> pa.Table:
+    """The table with some rare fields as well."""
+    for name, column in _packed(rare, len(table)).items():
+        table = table.append_column(name, column)
+    return table
+
+
+def is_packed(column: pa.Array | pa.ChunkedArray | pa.Field) -> bool:
+    kind = column.type
+    return pa.types.is_large_list(kind) and pa.types.is_struct(kind.value_type) and kind.value_type.names == _MEMBERS
+
+
+def _unpacked(column: pa.Array | pa.ChunkedArray) -> Iterator[Field]:
+    lists = _whole(column)
+    names, values = lists.flatten().flatten()
+    coded = names.dictionary_encode()
+    codes = coded.indices.to_numpy()
+    order = np.argsort(codes, kind="stable")
+    rows = np.repeat(np.arange(len(lists)), np.diff(lists.offsets.to_numpy()))[order]
+    values, start = values.take(_integers(order)), 0
+    for name, stop in zip(coded.dictionary.to_pylist(), np.bincount(codes).cumsum().tolist(), strict=True):
+        yield Field(name, rows[start:stop], values[start:stop])
+        start = stop
+
+
+def unpack(table: pa.Table) -> tuple[pa.Table, list[Field]]:
+    """A table without its rare fields, and those."""
+    packed = [column.name for column in table.schema if is_packed(column)]
+    if not packed:
+        return table, []
+    return table.drop_columns(packed), [field for name in packed for field in _unpacked(table[name])]
+
+
+def filled_columns(table: pa.Table | pa.RecordBatch) -> Iterator[Field]:
+    """Every field. A column that is nearly all nulls comes without them."""
+    for name, column in zip(table.schema.names, table.columns, strict=True):
+        if is_packed(column):
+            yield from _unpacked(column)
+        elif (len(column) - column.null_count) * _RARE < len(column):
+            yield Field(name, np.flatnonzero(column.is_valid().to_numpy(zero_copy_only=False)), column.drop_null())
+        else:
+            yield Field(name, None, column)
+
+
+def field_names(table: pa.Table) -> list[str]:
+    """``column_names``, with the rare fields in place of the columns that they are packed in."""
+    table, rare = unpack(table)
+    return [*table.column_names, *(field.name for field in rare)]
+
+
+def widened(table: pa.Table, names: Callable[[str], object] = bool) -> pa.Table:
+    """The table with a column for each rare field, or for those whose names pass a test."""
+    table, rare = unpack(table)
+    if not rare:
+        return table
+    wide = [field for field in rare if names(field.name)]
+    added = []
+    for field in wide:
+        places = np.full(len(table), -1)
+        places[field.rows] = np.arange(len(field.values))
+        added.append(field.values.take(_integers(places, places >= 0)))
+    whole = (
+        pa.table([*table.columns, *added], [*table.column_names, *(field.name for field in wide)]) if wide else table
+    )
+    return pack(whole, [field for field in rare if not names(field.name)])
+
+
+def by_row(fields: Sequence[Field], count: int) -> Iterable[Sequence[Any]]:
+    """Each row's values, in the order of the fields, whose values are lists here."""
+    if fields and all(field.rows is None for field in fields):
+        return zip(*(field.values for field in fields), strict=True)
+    found: list[list[Any]] = [[] for _ in range(count)]
+    for _, rows, values in fields:
+        for row, value in zip(range(count) if rows is None else rows.tolist(), values, strict=True):
+            found[row].append(value)
+    return found
+
+
+def to_records(table: pa.Table) -> list[dict[str, Any]]:
+    """``columns.to_records``, with the rare fields."""
+    common, rare = unpack(table)
+    records = columns.to_records(common)
+    for name, rows, values in rare:
+        for row, value in zip(np.asarray(rows).tolist(), columns.to_values(values), strict=True):
+            if value is not None:
+                records[row][name] = value
+    return records
