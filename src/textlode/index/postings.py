@@ -155,8 +155,6 @@ class Postings:
     def _extents(self, weights: Mapping[str, float] | None) -> tuple[np.ndarray, list[np.ndarray]]:
         """An ``EXTENTS`` record for each segment, and the memory that those point to."""
 
-        weights = {weights: 1} if isinstance(weights, str) else weights
-
         def build() -> tuple[np.ndarray, list[np.ndarray]]:
             table, held = np.zeros(len(self.table), EXTENTS), []
             for number, part in enumerate(self.snapshot.parts):

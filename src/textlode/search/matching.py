@@ -24,28 +24,16 @@ class Matcher:
         """The live documents that have a leaf, ascending, and how often. ``weights`` replaces the index's own."""
         key = (type(leaf), leaf.terms, leaf.field, getattr(leaf, "slop", 0), weights and tuple(weights.items()))
         if key not in self._read:
-            if leaf.field or weights is None:
-                found, distinct = self._occurrences(leaf, leaf.field), isinstance(leaf, Words) or len(leaf.terms) < 2
+            counted = {leaf.field: 1.0} if leaf.field else weights
+            if is_phrase(leaf):
+                found = self.postings.of_phrase(leaf.terms, leaf.slop, counted)
             else:
-                found, distinct = self._weighted(leaf, weights), False
-            if not distinct:
+                found = self.postings.of_terms(leaf.terms, counted)
+            if not isinstance(leaf, Words) and len(leaf.terms) > 1:
                 docs, sums = bitsets.summed(*found, self.snapshot.size)
                 found = docs, sums.astype(np.float32)
             self._read[key] = found
         return self._read[key]
-
-    def _occurrences(self, leaf: Leaf, field: str | None) -> Frequencies:
-        if is_phrase(leaf):
-            return self.postings.of_phrase(leaf.terms, leaf.slop, field)
-        return self.postings.of_terms(leaf.terms, field)
-
-    def _weighted(self, leaf: Leaf, weights: Mapping[str, float]) -> Frequencies:
-        docs, counts = [np.zeros(0, np.int64)], [np.zeros(0, np.float32)]
-        for field in filter(weights.get, weights):
-            own = self._occurrences(leaf, field)
-            docs.append(own[0])
-            counts.append(np.float32(weights[field]) * own[1])
-        return np.concatenate(docs), np.concatenate(counts)
 
     def bits(self, node: Node) -> np.ndarray:
         """The bit set of the live documents that match."""
