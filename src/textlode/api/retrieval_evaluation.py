@@ -6,14 +6,15 @@ from typing import Any
 
 from textlode.api.index import Index
 from textlode.api.io.list_files import PathLike, read_judgements, read_queries
+from textlode.api.judgements import Judgements, judged_documents, judged_texts
 from textlode.core.display import Section, Shown, counted
 from textlode.core.errors import InputError
 from textlode.core.files import replacing
-from textlode.core.progress import notice
+from textlode.core.overwriting import writing_to
 from textlode.evaluate.retrieval import measure_ranking
+from textlode.index.columns import spelled
+from textlode.index.own_files import protect_files
 from textlode.search.hits import Hits
-
-Judgements = Mapping[str, Mapping[str, int]]
 
 
 @dataclass
@@ -35,7 +36,7 @@ class RetrievalReport(Shown):
 
 def evaluate_search(
     index: Index,
-    queries: Mapping[str, str] | PathLike,
+    queries: Mapping[Any, str] | PathLike,
     judgements: Judgements | PathLike,
     k: int = 10,
     depth: int = 1000,
@@ -46,31 +47,46 @@ def evaluate_search(
     """Search for each judged query, and measure the first ``depth`` hits; precision, recall, F and nDCG at ``k``.
 
     Takes ``search``'s options, but reads queries as plain words unless ``plain=False``. ``run`` saves a TREC run.
+    A judged query with no text scores 0. If whole documents are judged, each is ranked by its best passage.
     """
-    texts = queries if isinstance(queries, Mapping) else read_queries(queries)
-    grades = judgements if isinstance(judgements, Mapping) else read_judgements(judgements)
-    judged = [query for query in texts if query in grades]
-    if k < 1 or not judged:
-        raise InputError("k must be 1 or more." if judged else "No query has a judgement. Check that their ids agree.")
-    if len(judged) < max(len(texts), len(grades)):
-        notice(
-            f"{len(texts):,} queries have a text and {len(grades):,} are judged. Measuring the {len(judged):,} in both."
-        )
-    hits = index.search_many([texts[query] for query in judged], max(depth, k), **({"plain": True} | options))
-    results = dict(zip(judged, hits, strict=True))
+    if k < 1:
+        raise InputError("k must be 1 or more.")
+    with writing_to(run):
+        protect_files(index.snapshot)
+        texts = queries if isinstance(queries, Mapping) else read_queries(queries, allow_empty=True)
+        given = judgements if isinstance(judgements, Mapping) else read_judgements(judgements)
+    texts = judged_texts(texts, given)
+    grades, by_parent = judged_documents(index.snapshot, given)
+    options = {"plain": True, "collapse": by_parent} | options
+    results = dict(zip(texts, index.search_many(texts.values(), max(depth, k), **options), strict=True))
     if run:
-        write_run(results, run)
-    scores = {query: dict(zip(own.ids, own.scores, strict=True)) for query, own in results.items()}
-    return RetrievalReport({query: measure_ranking(scores[query], grades[query], k, beta) for query in judged}, k)
+        write_run(results, run, by_parent)
+    scores = {query: _scores(hits, by_parent) for query, hits in results.items()}
+    measures = {query: measure_ranking(scores.get(query, {}), grades[query], k, beta) for query in scores | grades}
+    return RetrievalReport(measures, k)
 
 
-def write_run(results: Mapping[str, Hits], path: PathLike) -> None:
-    """Save hits by query id as a TREC run: query, Q0, document, rank, score, name."""
-    with replacing(path) as file:
+def _scores(hits: Hits, by_parent: bool) -> dict[str, float]:
+    """Each document's best score, best first."""
+    parents = hits.to_arrow(["parent"])["parent"].to_pylist() if by_parent else [None] * len(hits)
+    scores: dict[str, float] = {}
+    for id, parent, score in zip(hits.ids, parents, hits.scores, strict=True):
+        scores.setdefault(id if parent is None else spelled(parent), score)
+    return scores
+
+
+def write_run(results: Mapping[str, Hits], path: PathLike, by_parent: bool = False) -> None:
+    """Save hits by query id as a TREC run: query, Q0, document, rank, score, name.
+
+    With ``by_parent``, a passage is given the id of its document.
+    """
+    with writing_to(path), replacing(path) as file:
+        for snapshot in {hits.request.snapshot for hits in results.values()}:
+            protect_files(snapshot)
         for query, hits in results.items():
             if hits.request.sort:
                 raise InputError("A TREC run is ordered by score, so it cannot be sorted by a field.")
-            for rank, (id, score) in enumerate(zip(hits.ids, hits.scores, strict=True), 1):
+            for rank, (id, score) in enumerate(_scores(hits, by_parent).items(), 1):
                 if len(f"{query} {id}".split()) != 2:
                     raise InputError(f"A TREC run cannot hold an id with a space: query {query!r}, document {id!r}.")
                 file.write(f"{query} Q0 {id} {rank} {score:.9g} textlode\n".encode())

@@ -1,6 +1,7 @@
 """Small files that steer a job: queries, relevance judgements, stop words and synonyms."""
 
 import csv
+import html
 import os
 import re
 from pathlib import Path
@@ -13,6 +14,7 @@ PathLike = str | os.PathLike[str]
 _TABLES = (".jsonl", ".ndjson", ".json", ".csv", ".xlsx", ".parquet")
 _QUERY_IDS = ("_id", "qid", "query_id", "queryid", "topic", "id")
 _QUERY_TEXTS = ("query", "question", "text", "title")
+_CAPTION = re.compile(r"^\s*(?:Number|Topic|Description):", re.IGNORECASE)
 _ROLES = re.compile("(qid|query|topic)|(doc|corpus|pid|id)|(rel|grade|score|label|judg)")
 
 
@@ -38,15 +40,18 @@ def read_synonyms(path: PathLike) -> list[list[str]]:
     return groups
 
 
-def read_queries(path: PathLike) -> dict[str, str]:
-    """Queries by id, from a table with the columns ``id`` and ``text`` (or ``query``), or from lines of text.
+def read_queries(path: PathLike, allow_empty: bool = False) -> dict[str, str]:
+    """Queries by id, from a table with the columns ``id`` and ``text`` (or ``query``), TREC's topics, or lines.
 
     Each line is an id, a tab and the query, or else each is a query alone, numbered from 1.
     """
     name = Path(path).name.lower().removesuffix(".gz")
-    lines = [] if name.endswith(_TABLES) else [line for _, line in _lines(path)]
+    content = "" if name.endswith(_TABLES) else read_text(path)
+    lines = _query_lines(content)
     headings = ({*re.split(r'["\s]*[\t,;]["\s]*', line.lower().strip('" '))} for line in lines[:10])
-    if name.endswith(_TABLES) or any(row & {*_QUERY_IDS} and row & {*_QUERY_TEXTS} for row in headings):
+    if topics := _topics(content):
+        pairs = topics
+    elif name.endswith(_TABLES) or any(row & {*_QUERY_IDS} and row & {*_QUERY_TEXTS} for row in headings):
         pairs = _table_queries(path, None if name.endswith(_TABLES) else "tsv")
     elif all(line.count("\t") == 1 for line in lines):
         pairs = [(id.strip('" '), text.strip()) for id, text in (line.split("\t") for line in lines)]
@@ -56,9 +61,30 @@ def read_queries(path: PathLike) -> dict[str, str]:
         pairs = [(str(number), line.strip()) for number, line in enumerate(lines, 1)]
     if len(dict(pairs)) < len(pairs) or not pairs:
         raise InputError(f"{path} must hold at least one query, and each must have its own id.")
-    if empty := [id for id, text in pairs if not text]:
+    empty = [id for id, text in pairs if not text]
+    if len(empty) == len(pairs) or (empty and not allow_empty):
         raise InputError(f"The query {empty[0]!r} in {path} has no text. Put it in a column named text or query.")
     return dict(pairs)
+
+
+def _query_lines(content: str) -> list[str]:
+    """A comment starts with ``#`` and a space. Among lines with ids, so does any line with ``#`` at its start."""
+    lines = [line for line in content.split("\n") if line.strip(' \t,;"') and not re.match(r"\s*#+(?: |$)", line)]
+    others = [line for line in lines if not line.lstrip().startswith("#")]
+    return others if any("\t" in line.strip() for line in others) else lines
+
+
+def _topics(content: str) -> list[tuple[str, str]]:
+    """TREC's topics, in SGML or XML: each one's number, and its title, its query or else its description."""
+    pairs = []
+    for place, topic in enumerate(re.split(r"<top(?:ic)?(?=[\s>])", content, flags=re.IGNORECASE)[1:], 1):
+        # CLEF puts a language before each tag, as in <EN-title>.
+        tags = re.findall(r"<(?:\w\w-)?(\w++)[^<>]*>([^<]*)", topic)
+        parts = {tag.lower(): " ".join(_CAPTION.sub("", html.unescape(text)).split()) for tag, text in reversed(tags)}
+        attribute = re.match(r"""[^>]*?\b(?:number|num|id)\s*=\s*["']?([^"'\s>]+)""", topic)
+        number = parts.get("num") or (attribute[1] if attribute else str(place))
+        pairs.append((number, next(filter(None, map(parts.get, ("title", "query", "desc", "description"))), "")))
+    return pairs if content.lstrip().startswith("<") else []
 
 
 def _table_queries(path: PathLike, format: str | None) -> list[tuple[str, str]]:
