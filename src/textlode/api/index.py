@@ -16,6 +16,7 @@ from textlode.core.threads import Mutex
 from textlode.index.columns import spelled
 from textlode.index.directory import Directory, Folder, Memory
 from textlode.index.manifest import FORMAT_VERSION, new_manifest
+from textlode.index.own_files import protect_files
 from textlode.index.snapshot import Ids, Snapshot, id_strings
 from textlode.search.concordance import Line
 from textlode.search.hits import Hits
@@ -48,6 +49,7 @@ class Index(Shown):
         self._servers: Servers | None = None
         self._moving = Mutex()
         self._show(Snapshot.latest(directory))
+        protect_files(self.snapshot)
 
     @classmethod
     def create(
@@ -179,8 +181,13 @@ class Index(Shown):
 
         return sync(self, documents, **options)
 
-    def delete(self, ids: Ids | None = None, *, where: Where = None) -> int:
-        """Delete documents by id, or those that match a filter, and commit. Returns how many there were."""
+    def delete(self, ids: Any = None, *, where: Where = None) -> int:
+        """Delete some documents, or those that match a filter, and commit. Returns how many there were.
+
+        ``ids`` is an id, a hit or a record, several of those, or a table with an ``id`` column.
+        """
+        from textlode.api.ids import ids_of
+
         if (ids is None) == (not where.strip() if isinstance(where, str) else not where):
             raise InputError("Say what to delete: either ids or a filter. The filter * matches every document.")
         with self.writing() as writer:
@@ -188,18 +195,21 @@ class Index(Shown):
                 docs = np.flatnonzero(Searcher(writer.draft).filter(where).mask)
                 writer.delete(writer.draft.cells(docs, ["id"])["id"])
             else:
-                writer.delete(id_strings(ids))
+                writer.delete(id_strings(ids_of(ids)))
         return writer.changes.deleted
 
-    def update(self, ids: Ids, /, **values: Any) -> None:
+    def update(self, ids: Any, /, **values: Any) -> None:
         """Set fields, and commit. Each is one value for every id, or a sequence with a value an id.
+
+        ``ids`` is as for ``delete``.
 
         The values outlive merges and the replacement of their documents. New fields of strings are keywords.
         """
+        from textlode.api.ids import ids_of
         from textlode.api.indexing.updating import update
 
         self.refresh()
-        update(self, ids, values)
+        update(self, ids_of(ids), values)
         self.refresh()
 
     def compact(self) -> None:

@@ -19,7 +19,7 @@ from textlode.core.parts import ByRow
 from textlode.evaluate.clustering import score_clusters
 from textlode.index.directory import is_index
 from textlode.models.clusterer import Clusterer
-from textlode.models.documents import DEFAULT_FIELDS, Fields, field_weights, read_texts
+from textlode.models.documents import DEFAULT_FIELDS, Fields, field_weights, language_of, read_texts
 from textlode.models.duplicates import THRESHOLD, find_duplicates
 from textlode.models.topic_model import TopicModel
 from textlode.reading.batches import to_table
@@ -44,7 +44,7 @@ class Collection:
             return cls._made(source.shards(where), source, language, fields)
         if where is not None:
             raise InputError("where picks documents from an Index. Add these documents to one first.")
-        return cls._made(to_table(source), None, language, fields)
+        return cls._made(to_table(source), None, language_of(source, language), fields)
 
     @classmethod
     def read(
@@ -61,7 +61,9 @@ class Collection:
         return cls._made(load_documents(paths, where, **reading), index, language, fields)
 
     @classmethod
-    def _made(cls, table: pa.Table, index: Index | None, language: str | None, fields: Fields) -> "Collection":
+    def _made(
+        cls, table: pa.Table, index: Index | None, language: str | Analyzer | None, fields: Fields
+    ) -> "Collection":
         if not len(table):
             raise InputError("There are no documents to mine.")
         if "id" not in table.column_names:
@@ -70,7 +72,7 @@ class Collection:
             fields = {find_field(table.column_names, name): weight for name, weight in field_weights(fields).items()}
         elif index is not None and "text" not in table.column_names:
             fields = [name for name in table.column_names if index.fields.get(name) == "text"] or DEFAULT_FIELDS
-        return cls(table, language or ("english" if index is None else index.analyzer), fields or None, index)
+        return cls(table, language_of(table if index is None else index, language), fields or None, index)
 
     def topics(self, n_topics: int | None = None, **options: Any) -> "Findings":
         """Fit a ``TopicModel``, which takes the ``options``."""
@@ -199,10 +201,11 @@ class Findings(Shown):
             for node, parent, branch in tree.walk()
         )
 
-    def related_terms(self, word: str, count: int = 10) -> list[Record]:
+    def related_terms(self, word: str, count: int | None = 10) -> list[Record]:
+        """The ``count`` words that are closest to this one or, with None, all."""
         if not isinstance(self.model, TopicModel):
             raise InputError("Related terms come from topics, not from clusters.")
-        related = self.model.related_terms(word, count)
+        related = self.model.related_terms(word, len(self.model.term_weights_) if count is None else count)
         return Records({"word": other, "score": round(score, 4)} for other, score in related)
 
     def score(self, field: str) -> Record:

@@ -13,6 +13,7 @@ import typer
 
 from textlode import __version__
 from textlode.cli.terminal import NoticeHandler, prepare_output, progress_bar, tell
+from textlode.cli.writing import guarding_outputs
 from textlode.core.errors import TextlodeError
 from textlode.core.progress import logger, showing_progress
 
@@ -67,7 +68,7 @@ def build_app() -> typer.Typer:
     )
     app.callback(epilog=_FIRST_STEPS)(_textlode)
     for name, module in COMMANDS.items():
-        app.command(name)(getattr(import_module(f"textlode.cli.{module}"), name))
+        app.command(name)(guarding_outputs(getattr(import_module(f"textlode.cli.{module}"), name)))
     return app
 
 

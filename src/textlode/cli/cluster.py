@@ -62,7 +62,7 @@ def cluster(
     collection = Collection.read(
         sources, where, language=language, fields=fields, ray=ray, own_cells=own_cells(output), **reading
     )
-    view.check(collection, edits, sources)
+    view.check(collection, edits)
     if duplicates:
         found = collection.duplicates() if threshold is None else collection.duplicates(threshold)
         if write:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from textlode.cli.classifying import Beta, Label, Mistakes, show_assessment
-from textlode.cli.options import Json, Output, Plot, Where, check_outputs
+from textlode.cli.options import RUN, Json, Output, Plot, Where
 from textlode.cli.output import show, show_sections
 from textlode.cli.reading import Reading, reads_files
 from textlode.cli.tagging import show_tagging
@@ -27,7 +27,7 @@ def evaluate(
     k: Annotated[int, typer.Option("-k", min=1, help="Search: the rank of precision, recall and nDCG.")] = 10,
     depth: Annotated[int, typer.Option(min=1, help="Search: how many hits to judge.")] = 1000,
     ranking: Annotated[str, typer.Option(help="Search: the ranking to measure.")] = "bm25",
-    run: Annotated[Path | None, typer.Option(help="Search: also write the hits as a TREC run.")] = None,
+    run: Annotated[Path | None, typer.Option(help="Search: also write the hits as a TREC run."), RUN] = None,
     per_query: Annotated[bool, typer.Option("--per-query", help="Search: a row for each query.")] = False,
     json: Json = False,
     output: Output = None,
@@ -35,7 +35,6 @@ def evaluate(
     reading: Reading,
 ) -> None:
     """Measure a model on labelled documents, or an index's search on judged queries."""
-    check_outputs(output, plot, sources)
     if path.expanduser().is_dir():
         from textlode.api.index import Index
         from textlode.api.retrieval_evaluation import evaluate_search

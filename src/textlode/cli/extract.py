@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from textlode.cli.options import Json, Output, Ray, Sources, Threads, Where, check_outputs
+from textlode.cli.options import Json, Output, Ray, Sources, Threads, Where
 from textlode.cli.output import show
 from textlode.cli.reading import Reading, reads_files
 from textlode.cli.terminal import tell
@@ -46,7 +46,6 @@ def extract(
     from textlode.index.directory import is_index
     from textlode.reading.batches import stack
 
-    check_outputs(output, None, sources)
     if write and (len(sources) > 1 or not is_index(sources[0])):
         raise typer.BadParameter("--write needs one index as the source. Make it with textlode index.")
     extractor, docs = load_extractor(name), spool_documents(sources, where, ray=ray, **reading)

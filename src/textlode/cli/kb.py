@@ -5,15 +5,25 @@ from typing import Annotated
 
 import typer
 
-from textlode.cli.options import Json, Output, Sources, Where, check_outputs
+from textlode.cli.options import Json, Output, Sources, Where
 from textlode.cli.output import show
 from textlode.cli.reading import Reading, reads_files
 from textlode.cli.terminal import tell
+from textlode.cli.writing import Written
+
+
+def _check_database_path(path: Path) -> None:
+    from textlode.knowledge import check_database_path
+
+    check_database_path(path)
+
+
+_DATABASE = Written(_check_database_path, own_kind_only=True)
 
 
 @reads_files
 def kb(
-    database: Annotated[Path, typer.Argument(metavar="DATABASE", help="The SQLite file to write.")],
+    database: Annotated[Path, typer.Argument(metavar="DATABASE", help="The SQLite file to write."), _DATABASE],
     ontology: Annotated[Path, typer.Argument(metavar="ONTOLOGY", help="A TOML file of classes and relations.")],
     sources: Sources,
     where: Where = None,
@@ -27,10 +37,8 @@ def kb(
     -o also writes a table with a row for each entity.
     """
     from textlode.api.io.sources import load_documents
-    from textlode.knowledge import Ontology, build_knowledge_base, check_database_path, entity_table
+    from textlode.knowledge import Ontology, build_knowledge_base, entity_table
 
-    check_database_path(database)
-    check_outputs(output, None, [*sources, str(database)])
     summary = build_knowledge_base(database, Ontology.read(ontology), load_documents(sources, where, **reading))
     tell(f"Wrote {database}.")
     if output:

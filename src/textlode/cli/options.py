@@ -1,25 +1,28 @@
 """Arguments and options that several commands share, and their checks."""
 
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from textlode.api.io.export import format_of
-from textlode.core.errors import InputError
+from textlode.api.io.export import check_folder, format_of
+from textlode.cli.writing import Written
 from textlode.evaluate.plots import plot_format
 
 if TYPE_CHECKING:
     from textlode.api.index import Index
 
 
-def _writable(path: Path | None) -> Path | None:
-    if path:
-        format_of(path)
-    return path
+def _check_model_path(path: Path) -> None:
+    from textlode.api.io.model_files import check_model_path
 
+    check_model_path(path)
+
+
+MODEL = Written(_check_model_path, own_kind_only=True)
+RUN = Written(check_folder)
+FOR_MORE = "Raise -k for more; -o with no -k writes all."
 
 IndexPath = Annotated[Path, typer.Argument(metavar="INDEX", help="The index's folder.")]
 Sources = Annotated[list[str], typer.Argument(metavar="SOURCE", help="Files, folders, tables or an index.")]
@@ -27,13 +30,16 @@ Where = Annotated[str | None, typer.Option("--where", metavar="QUERY", help="Onl
 Json = Annotated[bool, typer.Option("--json", help="Print JSON Lines in place of a table.")]
 Output = Annotated[
     Path | None,
-    typer.Option("-o", "--output", callback=_writable, help="Write a .csv, .tsv, .xlsx, .jsonl or .parquet."),
+    typer.Option("-o", "--output", help="Write a .csv, .tsv, .xlsx, .jsonl or .parquet."),
+    Written(format_of),
 ]
 Language = Annotated[str | None, typer.Option(help="The language of the text. Default: the index's, or english.")]
 TextFields = Annotated[
     list[str] | None, typer.Option("--field", metavar="NAME", help="A field to read. Default: title and text.")
 ]
-Plot = Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the curves in a .png, .svg or .pdf.")]
+Plot = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Draw the curves in a .png, .svg or .pdf."), Written(plot_format)
+]
 EmbeddingModel = Annotated[str | None, typer.Option(metavar="NAME|FOLDER", help="The embedding model for hybrid.")]
 Ray = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Work on this Ray cluster; local starts one on this machine.")
@@ -43,7 +49,9 @@ Threads = Annotated[int | None, typer.Option(min=1, help="Threads to use. Defaul
 
 def known_id(index: "Index", id: str) -> str:
     """An id as the index has it. A file's id is its real path, which tables show from the working folder."""
-    return real if id and id not in index and (real := os.path.realpath(id)) in index else id
+    from textlode.search.filters import real_path
+
+    return real if id not in index and (real := real_path(id)) in index else id
 
 
 def known_ids(index: "Index", ids: list[str] | None) -> list[str] | None:
@@ -56,18 +64,6 @@ def assignments(pairs: list[str] | None, convert: Callable[[str], Any]) -> dict[
         return {name: convert(value) for name, value in (pair.split("=", 1) for pair in pairs)} if pairs else None
     except ValueError:
         raise typer.BadParameter(f"Write each as FIELD=VALUE, not as in: {' '.join(pairs or [])}") from None
-
-
-def is_among(path: Path, sources: list[str]) -> bool:
-    return path.expanduser().resolve() in [Path(source).expanduser().resolve() for source in sources]
-
-
-def check_outputs(output: Path | None, plot: Path | None, sources: list[str]) -> None:
-    """Refuse, before long work, files that cannot or must not be written."""
-    if output and is_among(output, sources):
-        raise InputError(f"{output} is also a source, and writing would replace it. Choose another name.")
-    if plot:
-        plot_format(plot)
 
 
 def own_cells(output: Path | None) -> str | None:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from textlode.cli.options import Json, Output, Ray, Sources, Where, check_outputs, layout_for, own_cells
+from textlode.cli.options import Json, Output, Ray, Sources, Where, layout_for, own_cells
 from textlode.cli.output import show
 from textlode.cli.reading import Reading, reads_files
 
@@ -26,7 +26,6 @@ def predict(
     from textlode.api.io.sources import spool_documents
     from textlode.api.predicting import load_predictor, predict_parts
 
-    check_outputs(output, None, sources)
     model, docs = load_predictor(path), spool_documents(sources, where, ray=ray, own_cells=own_cells(output), **reading)
     layout = layout_for(json, output)
     show(predict_parts(model, docs, text=reading.get("text", ()), words=5 * explain, layout=layout), json, output)

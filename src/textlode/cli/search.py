@@ -1,20 +1,24 @@
 """The commands that find documents."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from textlode.cli.options import EmbeddingModel, IndexPath, Json, Output, Ray, Where, known_id, known_ids
+from textlode.cli.options import FOR_MORE, RUN, EmbeddingModel, IndexPath, Json, Output, Ray, Where, known_id, known_ids
 from textlode.cli.output import show
 from textlode.cli.terminal import tell
+from textlode.core.display import Records, counted
 
 if TYPE_CHECKING:
     from textlode.search.hits import Hits
 
 _MAIN_FIELDS, _FEW_FIELDS = ("id", "title", "date", "text"), 6
+_SHOWN, _CLUSTERED, _IN_A_RUN = 10, 100, 1000
+_ALL = sys.maxsize - 1
 
-K = Annotated[int, typer.Option("-k", min=0, help="How many hits to show.")]
+K = Annotated[int | None, typer.Option("-k", min=0, help="How many hits. Default: 10, or all with -o.")]
 Fields = Annotated[
     list[str] | None,
     typer.Option("--field", "-f", metavar="NAME", help="Show this field too; * for all. May be repeated."),
@@ -24,10 +28,37 @@ Plain = Annotated[bool, typer.Option("--plain", help="Read the query as words al
 KeepStopWords = Annotated[bool, typer.Option("--keep-stop-words", help="Score stop words too.")]
 
 
-def _rows(hits: "Hits", fields: list[str] | None, explain: bool = False) -> list[dict[str, Any]]:
-    from textlode.api.io.hit_records import hit_records
+def _limit(k: int | None, output: Path | None, shown: int = _SHOWN) -> int:
+    """A file holds every result, unless ``-k`` was given."""
+    return k if k is not None else _ALL if output else shown
 
-    return hit_records(hits, fields or (), explain)
+
+def _show_hits(hits: "Hits", fields: list[str] | None, explain: bool, json: bool, output: Path | None) -> None:
+    from textlode.api.io.hit_records import hit_steps, joined_records
+
+    show(joined_records(hit_steps(hits, fields or (), explain)), json, output)
+
+
+def _tell_share(hits: "Hits", k: int | None, json: bool, output: Path | None) -> None:
+    if not json or len(hits) < hits.total:
+        tell(f"{len(hits):,} of {hits.total:,} matches." if hits.total else "No document matches.")
+    if output and k is None and len(hits) >= hits.request.snapshot.count - 1 > _SHOWN:
+        tell("This search ranks every document, however little it has to do with it. -k keeps only the best.")
+
+
+def _cut(results: dict[str, "Hits"], k: int) -> dict[str, "Hits"]:
+    """The first ``k`` hits of each query."""
+    if more := sum(len(hits) > k for hits in results.values()):
+        tell(f"{more:,} of the {len(results):,} queries match more than the {k:,} documents given. Raise -k for more.")
+    return {id: hits[:k] for id, hits in results.items()}
+
+
+def _facet_rows(hits: "Hits", name: str, k: int, by: str | None) -> list[dict[str, Any]]:
+    counts = list(hits.facets(name, None if k == _ALL else k + 1, by).items())
+    if len(counts) > k and not by:
+        tell(f"{name} has more than {counted(k, 'value')}. {FOR_MORE}")
+        del counts[k:]
+    return [{"field": name, "value": value, "count": count} for value, count in counts]
 
 
 def _query(words: list[str]) -> str:
@@ -39,7 +70,7 @@ def _query(words: list[str]) -> str:
 def search(
     path: IndexPath,
     words: Annotated[list[str] | None, typer.Argument(metavar="QUERY", help="Words, phrases and operators.")] = None,
-    k: Annotated[int | None, typer.Option("-k", min=0, help="How many hits. Default: 10, or 1000 in a run.")] = None,
+    k: K = None,
     where: Where = None,
     ranking: Ranking = "bm25",
     plain: Plain = False,
@@ -59,9 +90,9 @@ def search(
         list[str] | None, typer.Option(metavar="FIELD", help="Count a field's values among the matches.")
     ] = None,
     by: Annotated[str | None, typer.Option(help="Count a date facet by year, month or day.")] = None,
-    concordance: Annotated[bool, typer.Option("--concordance", help="Show k matches, each in its context.")] = False,
+    concordance: Annotated[bool, typer.Option("--concordance", help="Show each match in its context.")] = False,
     queries: Annotated[Path | None, typer.Option(help="A file of queries to run in place of QUERY.")] = None,
-    run: Annotated[Path | None, typer.Option(help="Write the hits as a TREC run.")] = None,
+    run: Annotated[Path | None, typer.Option(help="Write a TREC run, by default of 1000 hits a query."), RUN] = None,
     ray: Ray = None,
     json: Json = False,
     output: Output = None,
@@ -71,6 +102,7 @@ def search(
     Put -- before a query that starts with a minus sign.
     """
     from textlode.api.index import Index
+    from textlode.api.io.hit_records import hit_records, hit_steps, joined_records, line_records
 
     query = _query(words) if words else None
     if (query is None) == (queries is None):
@@ -78,8 +110,6 @@ def search(
     if sum(map(bool, (queries or run, count, facet, cluster, concordance))) > 1:
         raise typer.BadParameter("Choose one of --queries or --run, --count, --facet, --cluster and --concordance.")
     index = Index.open(path, ray=ray)
-    if k is None:
-        k = 1000 if run else 100 if cluster else 10
     options: dict[str, Any] = {"where": where, "ranking": ranking, "plain": plain, "keep_stop_words": keep_stop_words}
     options |= {"offset": offset, "sort": sort or (), "collapse": one_per or collapse, "embed": model}
     options |= {"relevant": known_ids(index, relevant), "not_relevant": known_ids(index, not_relevant)}
@@ -88,39 +118,43 @@ def search(
         from textlode.api.retrieval_evaluation import write_run
 
         texts = read_queries(queries) if queries else {"1": query or ""}
-        results = dict(zip(texts, index.search_many(texts.values(), k, **options), strict=True))
+        in_run, in_rows = _limit(k, None, _IN_A_RUN), _limit(k, output, _IN_A_RUN if run else _SHOWN)
+        results = dict(zip(texts, index.search_many(texts.values(), in_rows + 1, **options), strict=True))
         if run:
-            write_run(results, run)
+            write_run(_cut(results, in_run), run)
         if not run or json or output:
-            show(
-                [{"query": id} | row for id, hits in results.items() for row in _rows(hits, fields, explain)],
-                json,
-                output,
-            )
+            each = _cut(results, in_rows).items()
+            steps = (step for id, hits in each for step in hit_steps(hits, fields or (), explain, query=id))
+            show(joined_records(steps), json, output)
         return
-    hits = index.search(query or "", k, **options)
+    most = _limit(k, output, _CLUSTERED if cluster else _SHOWN)
+    if cluster and k is None:
+        from textlode.api.result_clusters import MOST_RESULTS
+
+        most = min(most, MOST_RESULTS)
+    hits = index.search(query or "", _SHOWN if count or facet or concordance else most, **options)
     for note in hits.notes:
         tell(note)
     if count:
         show([{"count": hits.total}], json, output) if json or output else print(hits.total)
     elif facet:
-        counts = ((name, hits.facets(name, None if by else k, by)) for name in facet)
-        show(
-            [{"field": name, "value": value, "count": n} for name, own in counts for value, n in own.items()],
-            json,
-            output,
-        )
+        rows = (row for name in facet for row in _facet_rows(hits, name, most, by))
+        show(Records(rows, ["field", "value", "count"]), json, output)
     elif cluster:
         from textlode.api.result_clusters import cluster_results
 
-        rows, groups = _rows(hits, fields, explain), cluster_results(hits, query or "", language=index.analyzer)
-        show([{"cluster": group.label} | rows[place] for group in groups for place in group.positions], json, output)
+        found = hit_records(hits, fields or (), explain)
+        groups = cluster_results(hits, query or "", language=index.analyzer)
+        show([{"cluster": group.label} | found[place] for group in groups for place in group.positions], json, output)
+        _tell_share(hits, k, json, output)
     elif concordance:
-        show(index.concordance(query or "", k, **options), json, output)
+        lines = index.concordance(query or "", most + 1, **options)
+        show(line_records(index.snapshot, lines[:most], fields or ()), json, output)
+        if len(lines) > most:
+            tell(f"There are more than {counted(most, 'line')}. {FOR_MORE}")
     else:
-        show(_rows(hits, fields, explain), json, output)
-        if not json:
-            tell(f"{len(hits):,} of {hits.total:,} matches." if hits.total else "No document matches.")
+        _show_hits(hits, fields, explain, json, output)
+        _tell_share(hits, k, json, output)
     if hits.did_you_mean:
         tell(f"Did you mean: {hits.did_you_mean}")
 
@@ -128,7 +162,7 @@ def search(
 def similar(
     path: IndexPath,
     id: Annotated[str, typer.Argument(metavar="ID", help="A document's id.")],
-    k: K = 10,
+    k: K = None,
     where: Where = None,
     ranking: Ranking = "bm25",
     fields: Fields = None,
@@ -140,7 +174,9 @@ def similar(
     from textlode.api.index import Index
 
     index = Index.open(path, ray=ray)
-    show(_rows(index.similar(known_id(index, id), k, where=where, ranking=ranking), fields), json, output)
+    hits = index.similar(known_id(index, id), _limit(k, output), where=where, ranking=ranking)
+    _show_hits(hits, fields, False, json, output)
+    _tell_share(hits, k, json, output)
 
 
 def select(

@@ -1,13 +1,17 @@
 """The command that counts words."""
 
+import sys
 from typing import Annotated
 
 import typer
 
-from textlode.cli.options import Json, Language, Output, Plot, Ray, Sources, TextFields, Where, check_outputs
+from textlode.cli.options import FOR_MORE, Json, Language, Output, Plot, Ray, Sources, TextFields, Where
 from textlode.cli.output import draw, show
 from textlode.cli.reading import Reading, reads_files
+from textlode.cli.terminal import tell
+from textlode.core.display import counted
 
+_ROWS_SHOWN = 15
 _TITLES = {
     "summary": "Summary",
     "words": "Frequent words",
@@ -22,7 +26,7 @@ _TITLES = {
 def stats(
     sources: Sources,
     where: Where = None,
-    k: Annotated[int, typer.Option("-k", min=1, help="How many rows a table has.")] = 15,
+    k: Annotated[int | None, typer.Option("-k", min=1, help="Rows in a table. Default: 15, or all with -o.")] = None,
     table: Annotated[list[str] | None, typer.Option(metavar="NAME", help=f"Show only: {', '.join(_TITLES)}.")] = None,
     ngram: Annotated[int, typer.Option(help="How many words an n-gram has.")] = 2,
     after: Annotated[str | None, typer.Option(metavar="WORDS", help="Show what follows these words.")] = None,
@@ -41,7 +45,6 @@ def stats(
     from textlode.api.corpus_statistics import selection_statistics, statistics_charts, statistics_tables
     from textlode.api.io.sources import source_language
 
-    check_outputs(output, plot, sources)
     names = table or (["ngrams"] if after else ["keywords" if where else "words"] if output else [])
     if output and len(names) > 1:
         raise typer.BadParameter("A file holds one table. Give --table once.", param_hint="-o")
@@ -53,10 +56,16 @@ def stats(
         stem=stem,
         fields=field or None,
     )
-    tables = statistics_tables(chosen, whole, names, k=k, size=ngram, after=after, stop_words=stop_words)
+    k = k or (sys.maxsize - 1 if output else _ROWS_SHOWN)
+    tables = statistics_tables(chosen, whole, names, k=k + 1, size=ngram, after=after, stop_words=stop_words)
+    cut = [name for name, rows in tables.items() if len(rows) > k and name != "frequencies"]
     for place, (name, rows) in enumerate(tables.items()):
+        if name in cut:
+            del rows[k:]
         if place and not json:
             print()
         show([{"table": name} | row for row in rows] if json else rows, json, output, _TITLES[name])
+    if cut:
+        tell(f"These tables have more than {counted(k, 'row')}: {', '.join(cut)}. {FOR_MORE}")
     if plot:
         draw(statistics_charts(chosen), plot)

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from textlode.cli.classifying import Label, Separator
-from textlode.cli.options import Json, Language, Output, TextFields, Where, check_outputs, layout_for
+from textlode.cli.options import Json, Language, Output, TextFields, Where, layout_for
 from textlode.cli.output import show
 from textlode.cli.reading import Reading, reads_files
 
@@ -32,7 +32,6 @@ def suggest(
     from textlode.api.io.sources import load_documents, source_language
     from textlode.api.suggesting import suggest_records
 
-    check_outputs(output, None, sources)
     model, rest = leading_model(sources)
     records = suggest_records(
         load_documents(rest, where, **reading),

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from textlode.cli.options import assignments, check_outputs, is_among
+from textlode.cli.options import MODEL, assignments
 from textlode.cli.output import show, show_sections
 from textlode.cli.terminal import tell
 
@@ -26,7 +26,7 @@ Tree = Annotated[bool, typer.Option("--tree", help="Show them joined into a hier
 Score = Annotated[str | None, typer.Option(metavar="FIELD", help="Show NMI, ARI and purity against known classes.")]
 Write = Annotated[str | None, typer.Option(metavar="FIELD", help="Store each document's result in the index.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Let --write replace a field's values.")]
-Save = Annotated[Path | None, typer.Option(metavar="MODEL", help="Save the model.")]
+Save = Annotated[Path | None, typer.Option(metavar="MODEL", help="Save the model."), MODEL]
 
 
 @dataclass
@@ -75,15 +75,8 @@ class View:
         if self.by and not self.trend:
             raise typer.BadParameter("--by goes with --trend FIELD.")
 
-    def check(self, collection: "Collection", edits: Edits, sources: list[str]) -> None:
-        """Refuse a wrong field, or a file that must not be replaced, before the long work."""
-        from textlode.api.io.model_files import check_model_path
-
-        check_outputs(self.output, None, sources)
-        if edits.save and is_among(edits.save, sources):
-            raise typer.BadParameter(f"{edits.save} is also a source. Save the model under another name.")
-        if edits.save:
-            check_model_path(edits.save)
+    def check(self, collection: "Collection", edits: Edits) -> None:
+        """Refuse a wrong field before the long work."""
         if field := self.trend or self.score:
             collection.values(field)
         if edits.write:

@@ -8,6 +8,9 @@ from textlode.cli import themes
 from textlode.cli.options import Json, Language, Output, Ray, Sources, TextFields, Where, own_cells
 from textlode.cli.output import show
 from textlode.cli.reading import Reading, reads_files
+from textlode.cli.terminal import tell
+
+_RELATED = 10
 
 
 @reads_files
@@ -48,10 +51,12 @@ def topics(
     collection = Collection.read(
         sources, where, language=language, fields=fields, ray=ray, own_cells=own_cells(output), **reading
     )
-    view.check(collection, edits, sources)
+    view.check(collection, edits)
     findings = collection.topics(k, method=method, ignore=ignore or (), random_state=seed)
     edits.apply(findings)
     if related:
-        show(findings.related_terms(related), json, output)
+        show(findings.related_terms(related, None if output else _RELATED), json, output)
+        if not output:
+            tell(f"Only the {_RELATED} closest words are shown. -o writes them all.")
     else:
         view.show(findings)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from textlode.cli.classifying import Beta, Label, Mistakes, Separator, show_assessment
-from textlode.cli.options import Json, Language, Output, Plot, Ray, Sources, Where, check_outputs
+from textlode.cli.options import MODEL, Json, Language, Output, Plot, Ray, Sources, Where
 from textlode.cli.reading import Reading, reads_files
 from textlode.cli.tagging import PlainText, WordLists, train_on_tags
 from textlode.cli.terminal import tell
@@ -25,7 +25,7 @@ def _weighted(items: Many, option: str) -> dict[str, float] | None:
 
 @reads_files
 def train(
-    path: Annotated[Path, typer.Argument(metavar="MODEL", help="The file to save the model in.")],
+    path: Annotated[Path, typer.Argument(metavar="MODEL", help="The file to save the model in."), MODEL],
     sources: Sources,
     label: Label = None,
     where: Where = None,
@@ -68,12 +68,9 @@ def train(
     The report says how it does on held-out ones.
     """
     from textlode.api.classification import train_classifier
-    from textlode.api.io.model_files import check_model_path
     from textlode.api.io.sources import load_documents, source_language
     from textlode.api.tagging import is_tagging
 
-    check_model_path(path)
-    check_outputs(output, plot, sources)
     if word_list or untagged or is_tagging(sources, method, label):
         if ray:
             raise typer.BadParameter("A tagger is trained on one machine. Drop --ray here; extract takes it.")

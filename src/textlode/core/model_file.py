@@ -16,8 +16,9 @@ import numpy as np
 import xxhash
 
 from textlode.core.errors import DamagedFileError, InputError, StorageError
-from textlode.core.files import replacing
+from textlode.core.files import replacing, write_errors
 from textlode.core.lazy import on_demand
+from textlode.core.overwriting import check_inputs, check_outside_index
 
 FORMAT_VERSION = 1
 _LAYOUT = "layout"  # the array that holds the JSON
@@ -52,11 +53,23 @@ class Saveable:
         """Write the model to one file, which ``textlode.load`` reads."""
         from safetensors.numpy import save
 
+        check_replaceable(path)
         arrays: dict[str, np.ndarray] = {}
         arrays[_LAYOUT] = np.frombuffer(json.dumps(_encode(self, arrays)).encode(), np.uint8)
         content = save(arrays, {"textlode": str(FORMAT_VERSION), "checksum": _checksum(arrays)})
         with replacing(path) as file:
             file.write(content)
+
+
+def check_replaceable(path: str | os.PathLike[str]) -> None:
+    """A model replaces only an earlier model, so it never takes the place of what it was made from."""
+    check_outside_index(path)
+    target = Path(path).expanduser()
+    if target.is_file():
+        with write_errors(path), target.open("rb") as file:
+            head = file.read(256)
+        if head and not (head.startswith(b'{"__metadata__"', 8) and b'"textlode"' in head):
+            raise InputError(f"{path} exists and is not a model; perhaps it is also a source. Choose a new name.")
 
 
 def require(condition: object) -> None:
@@ -91,6 +104,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     location = Path(path).expanduser()
     if not location.is_file():
         raise StorageError(f"There is no model file at {path}. Check the name, or train a model first.")
+    check_inputs([location])
     try:
         with safe_open(location, "numpy") as file:
             header = file.metadata() or {}

@@ -11,6 +11,7 @@ from typing import Any
 from textlode.core.display import Records
 from textlode.core.errors import InputError
 from textlode.core.files import replacing
+from textlode.core.overwriting import check_outside_index
 
 _APPLICATION_ID = b"Lode"
 _APPLICATION_ID_AT = 68  # in SQLite's header
@@ -71,6 +72,7 @@ def check_database_path(path: str | os.PathLike[str]) -> None:
     target = Path(path).expanduser()
     if target.is_dir() or not target.resolve().parent.is_dir():
         raise InputError(f"Cannot write a database as {path}. Name a file in a folder that exists.")
+    check_outside_index(path)
     if target.is_file() and target.stat().st_size:
         with target.open("rb") as file:
             if not file.read(100).startswith(_APPLICATION_ID, _APPLICATION_ID_AT):

@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from textlode.analysis import Analyzer
 from textlode.core.errors import InputError
+from textlode.core.origin import analyzer_settings
 from textlode.core.parts import Parts
 from textlode.core.strings import PADDING, Strings
 from textlode.core.threads import chunks
@@ -14,8 +16,6 @@ from textlode.vectors.batch import Texts
 
 if TYPE_CHECKING:
     import pyarrow as pa
-
-    from textlode.analysis import Analyzer
 
 Documents = Any  # strings, dicts, a table, or what ``textlode.read`` gives
 Fields = str | Sequence[str] | Mapping[str, float] | None
@@ -44,10 +44,15 @@ def in_parts(docs: Documents) -> Parts | None:
     return docs.shards() if type(docs).__module__.startswith("textlode.") and getattr(docs, "cluster", None) else None
 
 
-def language_of(docs: Documents, given: "str | Analyzer | None") -> "str | Analyzer":
-    """The language given, or else that of the index that the documents are or were found in, or else English."""
+def language_of(docs: Documents, given: str | Analyzer | None) -> str | Analyzer:
+    """The language given, or else that of the index that the documents are or came from, or else English."""
     if given is not None:
         return given
+    if not isinstance(docs, str | list | tuple):  # which need no Arrow
+        import pyarrow as pa
+
+        if isinstance(docs, pa.Table | pa.RecordBatch) and (settings := analyzer_settings(docs.schema)):
+            return Analyzer(**settings)
     return getattr(docs, "analyzer", "english") if type(docs).__module__.startswith("textlode.") else "english"
 
 

@@ -14,6 +14,7 @@ import pyarrow as pa
 
 from textlode.core.display import counted
 from textlode.core.errors import InputError, check_choice
+from textlode.core.overwriting import check_inputs
 from textlode.core.progress import notice, progress
 from textlode.reading.batches import Batch, BatchSource, to_table
 from textlode.reading.columns import to_records
@@ -26,6 +27,8 @@ from textlode.reading.tables.spans import Span
 from textlode.reading.walk import STANDARD_INPUT, File, Skipped, list_files
 
 Source = str | os.PathLike[str]
+
+_STDIN = 0  # its file descriptor
 
 
 def read(*sources: Source | Iterable[Source], **options: Any) -> "Documents":
@@ -86,6 +89,7 @@ class Documents(BatchSource):
         return f"<Documents of {counted(len(self.listing.files), 'file')}>"
 
     def batches(self) -> Iterator[Batch]:
+        check_inputs(_STDIN if file.path == STANDARD_INPUT else file.path for file in self.listing.files)
         found = False
         with closing(self.read_files(self.listing.files)) as batches:
             for batch, _ in batches:

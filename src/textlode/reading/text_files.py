@@ -6,6 +6,7 @@ import zlib
 from pathlib import Path
 
 from textlode.core.errors import InputError
+from textlode.core.overwriting import check_inputs
 from textlode.core.progress import notice
 from textlode.reading.decoding import OTHER_ENCODING, decode
 from textlode.reading.formats.items import UnreadableError
@@ -16,6 +17,7 @@ MAX_BYTES = 1 << 30
 
 def read_text(path: str | os.PathLike[str], head: int | None = None) -> str:
     """A file's text, or the whole lines of its first ``head`` bytes. It may be compressed with gzip."""
+    check_inputs([path])
     try:
         with Path(path).expanduser().open("rb") as file:
             stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file

@@ -1,12 +1,14 @@
 """Everything that searching one commit needs, built as it is first used."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 import numpy as np
 
+from textlode.core import origin
 from textlode.core.errors import QueryError
 from textlode.core.lazy import on_demand
+from textlode.core.progress import notice
 from textlode.core.threads import Mutex
 from textlode.index import bitsets
 from textlode.index.directory import Directory, Memory
@@ -14,6 +16,7 @@ from textlode.index.postings import Postings
 from textlode.index.snapshot import Derived, Snapshot
 from textlode.search.bm25 import BM25
 from textlode.search.collection import CollectionStatistics
+from textlode.search.filters import several_values, with_real_paths
 from textlode.search.matching import Matcher
 from textlode.search.parser import Parser
 from textlode.search.pruning import PrunedBM25
@@ -82,16 +85,23 @@ class Searcher:
 
     def parse(self, text: str, plain: bool = False, keep_stop_words: bool = False, strict: bool = False) -> Query:
         parser = Parser(text, self.wording, self.snapshot.fields, keep_stop_words, strict)
-        return parser.plain() if plain else parser.parse()
+        query = parser.plain() if plain else parser.parse()
+        if ":" in text:
+            query.root = with_real_paths(query.root, self.snapshot, folders=True)
+        return query
 
     def restriction(self, where: Where) -> Boolean:
         """A ``where``, read."""
         if where is None or (isinstance(where, str) and not where.strip()):
             return EVERYTHING
         if isinstance(where, str):
-            return Boolean(must=(self.parse(where, strict=True).root,))
+            root = self.parse(where, strict=True).root
+            for sentence in several_values(Matcher(self.postings), root):
+                notice(sentence)
+            return Boolean(must=(root,))
         if isinstance(where, Mapping):
-            return read_conditions(where, self.snapshot.fields)
+            conditions = with_real_paths(read_conditions(where, self.snapshot.fields), self.snapshot, folders=False)
+            return cast(Boolean, conditions)
         if isinstance(where, Boolean):
             return where
         raise QueryError(f"A filter is a query string or a dict, not {type(where).__name__}.")
@@ -137,7 +147,12 @@ class Searcher:
     def table(self, docs: np.ndarray, fields: Sequence[str] | None) -> "pa.Table":
         known = dict.fromkeys(self.snapshot.names, "") | self.snapshot.fields
         names = [fields] if isinstance(fields, str) else fields
-        return self.snapshot.table(docs, names and [resolve_field(name, known, stored_too=True) for name in names])
+        table = self.snapshot.table(docs, names and [resolve_field(name, known, stored_too=True) for name in names])
+        return table.replace_schema_metadata(self._origin)
+
+    @on_demand
+    def _origin(self) -> dict[bytes, bytes]:
+        return origin.describe(self.snapshot.analyzer.settings, self.directory.path)
 
     def correct(self, query: Query) -> str | None:
         """The query's text, with each word that no document has changed to the nearest frequent word that one has."""

@@ -15,9 +15,12 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from textlode.core.display import as_record
+from textlode.core import origin
+from textlode.core.display import as_record, counted
 from textlode.core.errors import InputError
 from textlode.core.files import replacing
+from textlode.core.overwriting import is_replacing, writing_to
+from textlode.core.progress import notice
 from textlode.core.values import cell_text, guarded, json_line
 
 Results = Any  # an Arrow table, a ``Spool`` of them, or records
@@ -25,18 +28,24 @@ Results = Any  # an Arrow table, a ``Spool`` of them, or records
 FORMATS = ("csv", "tsv", "xlsx", "jsonl", "parquet")
 _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS, _EXCEL_DIGITS = 1_048_575, 16_384, 32_767, 15
 _ROWS_PER_STEP, _IN_MEMORY = 10_000, 1 << 24
+_CUTS_NAMED = 10
 _MEASURED_ROWS, _WIDEST_COLUMN = 200, 60  # columns are as wide as their first cells, up to so many characters
 
 
 def format_of(path: str | os.PathLike[str]) -> str:
     """The format that a file's name asks for. Call it before long work, to refuse a bad name at once."""
-    target = Path(path).expanduser()
-    kind = target.suffix.lower().lstrip(".")
+    kind = Path(path).suffix.lower().lstrip(".")
     if kind not in FORMATS:
         raise InputError(f"Cannot tell what to write to {path}. End its name in one of: .{', .'.join(FORMATS)}.")
+    check_folder(path)
+    return kind
+
+
+def check_folder(path: str | os.PathLike[str]) -> None:
+    """Refuse a file whose folder does not exist."""
+    target = Path(path).expanduser()
     if not target.resolve().parent.is_dir():
         raise InputError(f"Cannot write {path}: there is no folder {target.parent}. Make it first.")
-    return kind
 
 
 def records(results: Results) -> Iterator[Mapping[str, Any]]:
@@ -82,7 +91,7 @@ def write_stream(results: Results, file: BinaryIO, kind: str) -> None:
         from textlode.reading.columns import from_records
 
         results = from_records(list(map(dict, records(results)))) if isinstance(results, list) else results
-        with pyarrow.parquet.ParquetWriter(file, results.schema) as writer:
+        with pyarrow.parquet.ParquetWriter(file, origin.without_origin(results.schema)) as writer:
             for table in _tables(results):
                 writer.write_table(table)
     elif kind == "xlsx":
@@ -99,8 +108,24 @@ def write(results: Results, path: str | os.PathLike[str]) -> None:
         from textlode.api.io.spool import Spool
 
         results = Spool(results)
-    with replacing(path) as file:
-        write_stream(results, file, kind)
+    with writing_to(path):
+        if is_replacing():
+            _protect_origin(results)
+        with replacing(path) as file:
+            write_stream(results, file, kind)
+
+
+def _protect_origin(results: Results) -> None:
+    """Refuse to write an index's documents over one of its sources."""
+    import pyarrow as pa
+
+    if isinstance(results, pa.Table) and (folder := origin.index_folder(results.schema)):
+        from textlode.index.directory import Folder, is_index
+        from textlode.index.own_files import protect_files
+        from textlode.index.snapshot import Snapshot
+
+        if is_index(folder):
+            protect_files(Snapshot.latest(Folder(folder)))
 
 
 def _write_delimited(results: Results, separator: str, file: BinaryIO) -> None:
@@ -150,6 +175,7 @@ def _write_excel(results: Results, file: BinaryIO) -> None:
     names, first = column_names(results), list(islice(records(results), _MEASURED_ROWS))
     if len(results) > _EXCEL_ROWS or len(names) > _EXCEL_COLUMNS:
         raise InputError(f"A sheet holds {_EXCEL_ROWS:,} rows of {_EXCEL_COLUMNS:,} columns. Write .csv or .parquet.")
+    cut: list[str] = []
     with _workbook(file) as book:
         sheet = book.add_worksheet()
         day, moment = (book.add_format({"num_format": form}) for form in ("yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"))
@@ -171,10 +197,20 @@ def _write_excel(results: Results, file: BinaryIO) -> None:
                 elif isinstance(value, date) and value.year > 1900:
                     timed = isinstance(value, datetime) and value.time() != time()
                     sheet.write_datetime(number, column, value, moment if timed else day)
-                elif len(text := cell_text(value)) > _EXCEL_CHARACTERS:
-                    raise InputError(
-                        f"Row {number:,} has {len(text):,} characters in {name!r}, and an Excel cell holds "
-                        f"{_EXCEL_CHARACTERS:,}. Write .csv, .jsonl or .parquet."
-                    )
-                elif text:
-                    sheet.write_string(number, column, text)
+                elif text := cell_text(value):
+                    if (fitting := _fitted(text)) is not text:
+                        cut.append(f"row {number + 1:,} of {name!r}")
+                    sheet.write_string(number, column, fitting)
+    if cut:
+        notice(
+            f"An Excel cell holds {_EXCEL_CHARACTERS:,} characters, so {counted(len(cut), 'cell was', 'cells were')} "
+            f"cut short: {', '.join(cut[:_CUTS_NAMED])}{' and others' * (len(cut) > _CUTS_NAMED)}. "
+            "A .csv, .jsonl or .parquet file keeps them whole."
+        )
+
+
+def _fitted(text: str) -> str:
+    """As much of a text as a cell holds, with an ellipsis if that is not all. Excel counts an emoji as two."""
+    if 2 * len(text) <= _EXCEL_CHARACTERS or len(units := text.encode("utf-16-le", "replace")) <= 2 * _EXCEL_CHARACTERS:
+        return text
+    return units[: 2 * (_EXCEL_CHARACTERS - 1)].decode("utf-16-le", "ignore") + "…"

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from textlode.core.errors import DamagedFileError, InputError
-from textlode.core.model_file import load
+from textlode.core.model_file import check_replaceable, load
 from textlode.models.classifier import Classifier
 
 
@@ -16,11 +16,7 @@ def check_model_path(path: str | os.PathLike[str]) -> None:
     target = Path(path).expanduser()
     if target.is_dir() or not target.resolve().parent.is_dir():
         raise InputError(f"Cannot save a model as {path}. Name a file in a folder that exists.")
-    if target.is_file() and target.stat().st_size:
-        try:
-            load(target)
-        except DamagedFileError as error:
-            raise InputError(f"{path} exists and is not a model. Save the model under a new name.") from error
+    check_replaceable(path)
 
 
 def not_a_classifier(path: str | os.PathLike[str], model: object) -> InputError:

@@ -1,0 +1,59 @@
+"""Documents' ids from whatever stands for them: ids, hits, records, columns and tables."""
+
+import os
+from collections.abc import Iterable, Mapping
+from datetime import date
+from decimal import Decimal
+from numbers import Real
+from typing import Any, Protocol, runtime_checkable
+from uuid import UUID
+
+import numpy as np
+import pyarrow as pa
+
+from textlode.core.errors import InputError
+from textlode.index.columns import spelled
+from textlode.index.fields import ID
+from textlode.reading.batches import BatchSource, to_table
+from textlode.reading.columns import to_values
+from textlode.reading.table_parts import TableParts
+from textlode.search.concordance import Line
+from textlode.search.hits import Hit, Hits
+
+
+@runtime_checkable
+class _Table(Protocol):
+    """A table of Arrow, pandas or polars."""
+
+    columns: Any
+
+
+def ids_of(given: Any) -> "str | list[str] | pa.Array | pa.ChunkedArray":
+    """One id as a string, or many as a sequence of strings. Anything that is no id is an error."""
+    if isinstance(given, Hits):
+        return given.ids
+    if isinstance(given, TableParts | BatchSource | _Table):
+        table = given if isinstance(given, pa.Table | TableParts) else to_table(given)
+        if ID not in table.column_names:
+            raise InputError("The table has no column named id. Select that field too, or pass the column of the ids.")
+        given = table[ID]
+    if isinstance(given, pa.Array | pa.ChunkedArray):
+        if given.type in (pa.string(), pa.large_string()) and not given.null_count:
+            return given
+        given = to_values(given)
+    if isinstance(given, str | bytes | bytearray | Mapping | Line) or not isinstance(given, Iterable):
+        return _one_id(given)
+    return [item if type(item) is str else _one_id(item) for item in given]
+
+
+def _one_id(item: Any) -> str:
+    if isinstance(item, Hit | Line):
+        return item.id
+    value = item.get(ID, item) if isinstance(item, Mapping) else item
+    value = value.as_py() if isinstance(value, pa.Scalar) else value.item() if isinstance(value, np.generic) else value
+    if isinstance(value, os.PathLike):
+        return os.fsdecode(value)
+    if isinstance(value, str | Real | Decimal | UUID | date) and not isinstance(value, bool) and value == value:
+        return spelled(value)
+    advice = "A filter goes in where=." if isinstance(item, Mapping) else "Pass ids, hits, or a table with ids."
+    raise InputError(f"{repr(item)[:100]} is not a document's id. {advice}")
