@@ -9,6 +9,7 @@ import numpy as np
 
 from textlode.core.errors import InputError
 from textlode.evaluate.tagging import OUTSIDE, distinct_tags
+from textlode.extract.offsets import recounted
 from textlode.extract.spans import Found, Span
 from textlode.extract.tokens import Tokenizer, Tokens
 
@@ -77,7 +78,7 @@ class Examples:
                         number + 1, f"it has {len(tokens)} tokens but {len(tags)} tags. Give one for each."
                     )
         else:
-            self.tokens = Tokenizer().split(inputs)
+            self.tokens, answers = Tokenizer().split(inputs), recounted(inputs, answers)
             spans = [(number, *span) for number, given in enumerate(answers) for span in self._checked(number, given)]
             self.tags = self._tags(spans)
 

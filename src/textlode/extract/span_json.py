@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from textlode.extract.examples import ExampleError
+from textlode.extract.offsets import UNITS, in_characters
 
 _TEXT = ("text", "data", "content", "sentence")
 _SPANS = ("spans", "entities", "label", "labels", "annotations")
@@ -95,10 +96,12 @@ def _span(span: Any, text: str, line: int) -> Any:
     span = {key.strip().lower(): value for key, value in span.items()}
     start, end, name, value = _first(span, _START), _first(span, _END), _first(span, _FIELD), span.get("text")
     if isinstance(start, int) and isinstance(end, int) and isinstance(value, str) and _differ(text[start:end], value):
-        units = text.encode("utf-16-le", "surrogatepass")  # JavaScript counts an emoji as two characters
-        start, end = (len(units[: 2 * at].decode("utf-16-le", "replace")) for at in (start, end))
-        if _differ(text[start:end], value):
+        readings = (in_characters(text, (start, end), unit) for unit in UNITS)
+        if not (
+            found := next((own for own in readings if min(own) >= 0 and not _differ(text[slice(*own)], value)), None)
+        ):
             raise ExampleError(line, f"the offsets of {value[:60]!r} give {text[start:end][:60]!r}. Export them again.")
+        start, end = found
     return start, end, name[0] if isinstance(name, list) and len(name) == 1 else name
 
 

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 from textlode.core.errors import InputError
 from textlode.extract.columns import TAGGED_ROW, read_columns
 from textlode.extract.examples import ExampleError, Examples
+from textlode.extract.offsets import recounted
 from textlode.extract.span_json import has_spans, read_span_json
 from textlode.reading.text_files import read_text
 
@@ -35,7 +36,7 @@ def read_examples(*sources: Source) -> TaggedExamples:
     """The examples in some files, or in those of a folder. A fault is reported with its file and line."""
     examples, places = TaggedExamples(), []
     for path in _files(sources):
-        text = read_text(path)
+        text, first = read_text(path), len(places)
         try:
             for line, given, answer in (_reader(path, text) or _unknown)(text):
                 if examples.inputs and type(given) is not type(examples.inputs[0]):
@@ -45,6 +46,7 @@ def read_examples(*sources: Source) -> TaggedExamples:
                 places.append((path, line))
         except ExampleError as error:
             raise InputError(f"{path}, line {error.place}: {error.problem}") from None
+        examples.answers[first:] = recounted(examples.inputs[first:], examples.answers[first:])  # tools differ
     if not places:
         raise InputError(f"Found no tagged examples in {', '.join(map(str, sources))}.")
     try:
