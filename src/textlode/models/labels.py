@@ -12,6 +12,7 @@ from textlode.core.errors import InputError
 from textlode.core.progress import notice
 from textlode.core.sparse import SparseRows
 from textlode.core.unicode import normalized
+from textlode.models.label_cells import unpacked
 from textlode.vectors.targets import Targets
 
 _SEVERAL = (list, tuple, set, frozenset, np.ndarray)
@@ -75,7 +76,7 @@ def read_labels(labels: Any, known: np.ndarray | None = None) -> Labels:
 
 
 def label_values(labels: Any) -> list[Any]:
-    """A column of labels from any library, as a list."""
+    """A column of labels from any library, as a list. A cell such as ``"['a', 'b']"`` becomes a list itself."""
     if isinstance(labels, str | bytes | Mapping) or not isinstance(labels, Iterable):
         raise InputError(f"Expected a list with a label for each document, not {type(labels).__name__}.")
     column: Any = labels
@@ -85,8 +86,8 @@ def label_values(labels: Any) -> list[Any]:
         column = column[:, 0] if column.shape[1] == 1 else column
     for convert in ("to_pylist", "to_list", "tolist"):
         if hasattr(column, convert):
-            return getattr(column, convert)()
-    return list(column)
+            return unpacked(getattr(column, convert)())
+    return unpacked(list(column))
 
 
 def label_key(value: Any) -> str:

@@ -9,13 +9,14 @@ import pyarrow as pa
 
 from textlode.core.errors import InputError
 from textlode.core.progress import notice
+from textlode.models.label_cells import unpacked
 from textlode.models.labels import label_key
 from textlode.reading.columns import to_values
 from textlode.reading.names import field_name, find_field
 from textlode.reading.table_parts import TableParts
 from textlode.reading.tables.roles import joined_text, text_columns
 
-_USUAL_NAMES = ("label", "labels", "class", "category")
+_USUAL_NAMES = ("label", "labels", "class", "category", "accept", "cats")
 _UNDECIDED = re.compile(r"\?+|#?n/a|n\.a\.|tbd|[-–—]+")
 
 
@@ -33,14 +34,14 @@ def label_field(table: pa.Table, wanted: str | None) -> str:
 def find_separator(values: list[Any]) -> str:
     """What parts several labels in one cell, or "" if nothing seems to.
 
-    A semicolon or bar does if most of the parts also occur in another kind of cell. Names often hold commas, so a
-    comma does only if most of its parts also stand alone.
+    A semicolon, bar or ``#`` does if most of the parts also occur in another kind of cell. Names often hold commas,
+    so a comma does only if most of its parts also stand alone.
     """
     cells = {label_key(value) for value in values if isinstance(value, str)}
-    for separator in ";|,":
+    for separator in ";|#,":
         parts = Counter(part.strip() for cell in cells if separator in cell for part in set(cell.split(separator)))
         again = sum(part in cells or (count > 1 and separator != ",") for part, count in parts.items())
-        if 2 * again > len(parts):
+        if 2 * again > len(parts) and not (separator == "#" and "" in parts):  # as in C# or #soil
             notice(f"Reading {separator!r} as parting several labels in a cell. To keep cells whole: --separator ''")
             return separator
     return ""
@@ -48,7 +49,7 @@ def find_separator(values: list[Any]) -> str:
 
 def split_labels(table: pa.Table, name: str, separator: str | None) -> tuple[list[Any], str]:
     """A column's labels, and the separator that was used. None finds one if there is one."""
-    values = to_values(table[name])
+    values = _without_refused(table, name, unpacked(to_values(table[name])))
     if undecided := undecided_labels(values):
         notice(f"Taking {', '.join(map(repr, sorted(undecided)))} to mean no label. To learn such a class, rename it.")
         values = [None if isinstance(value, str) and value in undecided else value for value in values]
@@ -56,6 +57,17 @@ def split_labels(table: pa.Table, name: str, separator: str | None) -> tuple[lis
     if separator:
         values = [value.split(separator) if isinstance(value, str) else value for value in values]
     return values, separator
+
+
+def _without_refused(table: pa.Table, name: str, values: list[Any]) -> list[Any]:
+    """Prodigy exports what its annotator rejected or skipped too, and says so in the column ``answer``."""
+    if name == "answer" or "answer" not in table.column_names:
+        return values
+    answers = to_values(table["answer"])
+    if not all(answer in ("accept", "reject", "ignore") for answer in answers) or set(answers) == {"accept"}:
+        return values
+    notice("Rows whose answer is reject or ignore count as unlabelled.")
+    return [value if answer == "accept" else None for value, answer in zip(values, answers, strict=True)]
 
 
 def undecided_labels(values: Iterable[Any]) -> set[str]:
