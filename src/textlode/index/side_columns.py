@@ -2,10 +2,10 @@
 
 from copy import deepcopy
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from textlode.core.lazy import on_demand
 from textlode.core.strings import Strings, StringTable
 from textlode.index.array_file import ArrayFile, Contents
 from textlode.index.columns import Column
@@ -65,6 +65,6 @@ class SideFile:
     def __init__(self, file: ArrayFile) -> None:
         self.file = file
 
-    @cached_property
+    @on_demand
     def content(self) -> SideColumn:
         return SideColumn(StringTable(self.file.strings("ids")), Column.read(self.file, "column"))
