@@ -135,6 +135,13 @@ def test_a_real_row_is_never_left_out(write, content, texts):
     assert found == (texts or [line.partition(",")[2] for line in content.splitlines()])
 
 
+def test_comments_above_one_column(write):
+    assert column(write("t.csv", "# Exported: today\nComplaint\nLate\n# 1: again\n"), "complaint") == [
+        "Late",
+        "# 1: again",
+    ]
+
+
 def test_joined_files_with_unusual_names(write):
     assert column(write("t.csv", "Vorname,Ort\nAnna,Köln\nVorname,Ort\nJan,Ulm\n"), "ort") == ["Köln", "Ulm"]
 

@@ -75,7 +75,7 @@ def _holds_units(row: Row, body: Sequence[Row]) -> bool:
     if len(body) < 2 or sum(map(bool, row)) >= sum(map(bool, body[0])):
         return False
     units = [pair for pair in zip(row, usual_kinds(body, len(row)), strict=True) if pair[0] not in ("", "-")]
-    return bool(units) and all(
+    return all(
         _UNIT.fullmatch(cell) and kind_of(cell) == "text" and usual in ("number", "date") for cell, usual in units
     )
 

@@ -12,6 +12,7 @@ from textlode.reading.tables.spellings import kind_of
 _MOST_TITLES = 30
 _RIVALS = 5  # rows below the first wide one that may yet be the header
 _YEAR = re.compile(r"(19|20)\d\d")
+_COMMENT = re.compile(r"# [^:]{1,30}: ")  # as in "# Exported: 2024-06-01"
 _KNOWN = frozenset(OWN_NAMES + PROSE_NAMES)
 
 
@@ -48,7 +49,8 @@ def find_header(rows: Sequence[Sequence[str]], after_gap: Sequence[bool]) -> int
     filled = list(map(_filled, rows))
     usual = sorted(filled)[len(filled) * 3 // 4]
     enough = min(usual, max(2, 0.6 * usual))
-    wide = [number for number, count in enumerate(filled[:_MOST_TITLES]) if count >= enough]
+    comments = next((number for number, row in enumerate(rows) if filled[number] > 1 or not _COMMENT.match(row[0])), 0)
+    wide = [number for number in range(comments, min(len(rows), _MOST_TITLES)) if filled[number] >= enough]
     if not wide or _is_short_header(rows[0], [rows[number] for number in wide if number]):
         return 0
     candidates = []

@@ -164,7 +164,8 @@ def _takes_quotes_as_text(rows: list[_Row]) -> bool:
 
 def _first_rows(dialect: Dialect, head: str, count: int) -> list[_Row]:
     lines = filter(str.strip, head.split("\n", count)[:count])
-    width = mode([line.count("\t") + 1 for line in lines] or [1]) if dialect.separator == "\t" else 0
+    may_be_bare = dialect.separator == "\t" and not re.match(r'"[^"\t]*"\t"', head)
+    width = mode([line.count("\t") + 1 for line in lines] or [1]) if may_be_bare else 0
     rows: list[_Row] = []
     end = 0
     for number, record in enumerate(islice(dialect.records(io.StringIO(head, newline=""), width), 50 * count), 1):
