@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 import pytest
 
 import textlode as tl
+from textlode.api.corpus_statistics import corpus_statistics
 from textlode.api.mining import Collection
 
 PARTIES = ["Republican", "Democratic-Republican", "Republican", "Whig"]
@@ -109,4 +110,5 @@ def test_a_selection_is_read_as_its_index_reads():
         for vectorizer in vectorizers:
             assert vectorizer.space_.analyzer.settings == index.analyzer.settings
         assert Collection.of(table).language.settings == index.analyzer.settings
+    assert "garten" not in [row["word"] for row in corpus_statistics(whole).frequent_words(20, False)]
     assert tl.Vectorizer(language="french").fit(whole).space_.analyzer.language == "french"

@@ -20,7 +20,8 @@ def corpus_statistics(
 ) -> CorpusStatistics:
     """Count the words of documents. With ``stem``, the forms of a word count as one."""
     found = language_of(docs, language)
-    analyzer = Analyzer(found.language if isinstance(found, Analyzer) else found, stem=stem)
+    settings = found.settings if isinstance(found, Analyzer) else {"language": found, "stop_words": None}
+    analyzer = Analyzer(settings["language"], stem=stem, stop_words=settings["stop_words"])
     return CorpusStatistics(texts_in_parts(docs, fields), analyzer)
 
 

@@ -12,6 +12,7 @@ from textlode.analysis import Analyzer
 from textlode.cluster.suffix_tree import BREAK, Phrase, group_texts, name_clusters
 from textlode.core.display import Records, Section
 from textlode.core.errors import InputError, check_number
+from textlode.models.documents import language_of
 
 MOST_RESULTS = 1000
 OTHER = "Other"
@@ -47,7 +48,7 @@ class _Clusters(Records[ResultCluster]):
 
 
 def cluster_results(
-    hits: Iterable[Any], query: str = "", *, language: str | Analyzer = "english", most: int = 20
+    hits: Iterable[Any], query: str = "", *, language: str | Analyzer | None = None, most: int = 20
 ) -> list[ResultCluster]:
     """Group search results by their titles and snippets, the largest group first and "Other" last.
 
@@ -56,7 +57,7 @@ def cluster_results(
     Args:
         hits: what ``Index.search`` gave, or strings, or dicts with a ``title`` and a ``snippet`` or ``text``.
         query: what was searched for. Its words tell no results apart, so they make no group.
-        language: a language's name, or an ``Analyzer``.
+        language: a language's name, or an ``Analyzer``. Default: the index's, or English.
         most: the most groups, besides "Other".
     """
     results = list(hits)
@@ -67,7 +68,7 @@ def cluster_results(
         return []
     texts = [_text(result) for result in results]
     order = np.array(sorted(range(len(texts)), key=texts.__getitem__))
-    pieces = _Pieces([texts[number] for number in order], language)
+    pieces = _Pieces([texts[number] for number in order], language_of(hits, language))
     labels, phrases = group_texts(
         pieces.terms, pieces.owners, pieces.stop, pieces.terms_of(f"{query} {_FURNITURE}"), most
     )

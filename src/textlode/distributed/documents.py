@@ -25,7 +25,9 @@ def tables(cluster: Cluster, snapshot: Snapshot, where: Boolean, names: Sequence
     else:
         sizes = list(cluster.map(_count, shards, where))
     filled = [shard for shard, size in zip(shards, sizes, strict=True) if size] or [Shard.of(snapshot, 0, 0)]
-    return TableParts(Stored(cluster, filled), list(filter(None, sizes)) or [0], names).map(_table, where, names)
+    parts = TableParts(Stored(cluster, filled), list(filter(None, sizes)) or [0], names).map(_table, where, names)
+    parts.analyzer = snapshot.analyzer
+    return parts
 
 
 def _matches(snapshot: Snapshot, where: Boolean) -> np.ndarray:

@@ -15,11 +15,12 @@ import numpy as np
 
 from textlode.core.errors import DamagedFileError, LockedError, StorageError
 from textlode.core.files import allow_more_files, patiently, replacing, sync_file, sync_folder, write_errors
+from textlode.core.overwriting import INDEX_MANIFEST
 from textlode.core.threads import Mutex
 from textlode.index.array_file import ArrayFile, Contents, FileRef
 from textlode.index.manifest import FILE_NAME, Manifest
 
-MANIFEST = "textlode.manifest"
+MANIFEST = INDEX_MANIFEST
 STAGING = "building"  # a folder where a cluster's tasks keep their work until it is committed
 # The writer's lock covers segments and deletions, for as long as a job runs. The commit lock covers the manifest,
 # side columns and attachments, for a moment.

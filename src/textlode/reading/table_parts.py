@@ -12,7 +12,9 @@ from textlode.reading.numbers import take_rows
 
 
 class TableParts(Parts):
-    """Each part is an Arrow table with the same columns."""
+    """Each part is an Arrow table with the same columns. If they are an index's, ``analyzer`` is its analyser."""
+
+    analyzer: Any = "english"
 
     def __init__(self, holder: Holder, sizes: Sequence[int], column_names: Sequence[str] = ()) -> None:
         super().__init__(holder, sizes)

@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from textlode.core.errors import InputError
+from textlode.core.overwriting import INDEX_MANIFEST
 from textlode.reading.formats.items import is_hidden
 
 STANDARD_INPUT = "-"
-INDEX_MANIFEST = "textlode.manifest"
 
 
 class File(NamedTuple):

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -32,21 +31,36 @@ def with_real_paths(node: Node, snapshot: Snapshot, folders: bool) -> Node:
     """
     if "path" not in snapshot.fields:
         return node
+
+    def each(nodes: tuple[Node, ...]) -> tuple[Node, ...]:
+        return tuple(with_real_paths(child, snapshot, folders) for child in nodes)
+
+    def any_of(nodes: tuple[Node, ...]) -> tuple[Node, ...]:
+        """Alternatives stay side by side, since a long list of them is matched in one pass."""
+        return tuple(own for child in nodes for own in _readings(child, snapshot, folders))
+
+    if not isinstance(node, Boolean):
+        readings = _readings(node, snapshot, folders)
+        return Boolean(should=readings) if readings[1:] else node
+    changed = Boolean(each(node.must), any_of(node.should), any_of(node.must_not), node.optional)
+    return node if changed == node else changed
+
+
+def _readings(node: Node, snapshot: Snapshot, folders: bool) -> tuple[Node, ...]:
     if isinstance(node, Boolean):
-        old = {name: getattr(node, name) for name in ("must", "should", "must_not", "optional")}
-        new = {name: tuple(with_real_paths(child, snapshot, folders) for child in own) for name, own in old.items()}
-        return node if new == old else replace(node, **new)
+        return (with_real_paths(node, snapshot, folders),)
     if not (isinstance(node, Equals) and node.field in _PATH_FIELDS and isinstance(node.value, str) and node.value):
-        return node
+        return (node,)
     if node.prefix:  # its star stays on for the while, so that a closing slash does too
         meant = node._replace(value=real_path(f"{node.value}*").removesuffix("*"))
     elif node.field == "id" and snapshot.find(id_strings(node.value))[0] >= 0:
-        return node
+        meant = node
     else:
-        meant = node._replace(value=real_path(node.value))
-        if folders and node.field == "path" and (node.value[-1] in ("/", os.sep) or os.path.isdir(meant.value)):  # noqa: PTH112
-            meant = node._replace(value=meant.value.rstrip(os.sep) + os.sep, prefix=True)
-    return node if meant == node else Boolean(should=(node, meant))
+        path = real_path(node.value)
+        meant = node._replace(value=path)
+        if folders and node.field == "path" and (node.value[-1] in ("/", os.sep) or os.path.isdir(path)):  # noqa: PTH112
+            meant = node._replace(value=path.rstrip(os.sep) + os.sep, prefix=True)
+    return (node,) if meant == node else (node, meant)
 
 
 def several_values(matcher: Matcher, node: Node) -> Iterator[str]:
