@@ -107,6 +107,9 @@ MONKEY = [
     [
         (QUALTRICS, "q2", ["The staff were kind", "It took far too long"]),
         (QUALTRICS[:2] + QUALTRICS[3:], "responseid", ["R_1", "R_2"]),
+        ([[row[1], "Finished" if row in QUALTRICS[:2] else row[2]] for row in QUALTRICS[:4]], "responseid", ["R_1"]),
+        ([["V1", "Q1"], ["ResponseID", "Your age"], ["R_1", "41"], ["R_2", "7"]], "v1", ["R_1", "R_2"]),
+        ([["ham", "web", "Hi"], ["ham", "web", "Ok"], ["spam", "fax", "Win"]], "column_3", ["Hi", "Ok", "Win"]),
         (MONKEY, "why", ["The staff were kind", "It took far too long"]),
         (MONKEY, "which_do_you_use_bus", ["Bus", None]),
         ([["id", "Name", ""], ["", "First", "Last"], ["a", "Kim", "Lee"], ["b", "Jo", "Ng"]], "id", ["a", "b"]),

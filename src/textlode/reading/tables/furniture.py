@@ -60,10 +60,13 @@ def _restates(header: Row, row: Row, body: Sequence[Row]) -> bool:
     if row == header or not all(cell and kind_of(cell) == "text" for cell in row):
         return False
     pairs = list(zip(header, row, strict=True))
-    alike = sum(_letters(heading) == _letters(cell) != "" for heading, cell in pairs if len(cell) < 100)
-    asks = any(_QUESTION_CODE.fullmatch(heading) and cell.endswith("?") for heading, cell in pairs)
+    alike = [
+        heading != cell for heading, cell in pairs if len(cell) < 100 and _letters(heading) == _letters(cell) != ""
+    ]
+    asks = any(_QUESTION_CODE.fullmatch(heading) and cell.endswith(("?", "ResponseID")) for heading, cell in pairs)
     is_out_of_kind = bool({"number", "date"} & set(usual_kinds(body, len(row))))
-    return alike + asks + is_out_of_kind > 1
+    # Two rows of data may share some cells, so that alone shows nothing.
+    return len(alike) + asks + is_out_of_kind > 1 and (any(alike) or asks or is_out_of_kind)
 
 
 def _letters(heading: str) -> str:

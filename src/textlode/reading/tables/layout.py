@@ -76,14 +76,14 @@ def _try(separator: str, head: str, header_row: int | None, is_one_column: bool 
     top = _top(rows, header_row)
     header, below = cells[top], cells[top + 1 :]
     regularity = sum(len(row) == len(header) for row in cells[top:]) / len(cells[top:])
-    if header_row == 0 or (header_row is None and is_data(header, below)):
+    headings, extra = whole_header(header, below, is_named=header_row is not None)
+    if header_row == 0 or (header_row is None and is_data(header, below[extra:])):
         width, count = Counter(map(len, cells)).most_common(1)[0]
         if regularity <= 0.8 and count <= 0.8 * len(cells):  # The separators are punctuation, unless they are tabs.
             width = max(map(len, cells)) if separator == "\t" and len(cells[0]) > 1 else 1
         layout = Layout(dialect, ("",) * width, rows[0].end - len(rows[0].record.lines))
         is_plausible, known = top == 0 or width > 1, 0
     else:
-        headings, extra = whole_header(header, below, is_named=header_row is not None)
         shown = tuple(" ".join(filter(None, row)) for row in cells[: top + 1 + extra])
         layout = Layout(dialect, tuple(headings), rows[top + extra].end, shown[:top], shown[top + 1 :])
         is_plausible = header_row is not None or _has_titles(rows, top, regularity)
