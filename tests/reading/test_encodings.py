@@ -142,3 +142,12 @@ def test_stray_bytes_never_touch_other_characters(seed):
     strays = {place: bytes([rng.randrange(128, 256)]) for place in rng.sample(range(200), 3)}
     data = b" ".join(strays.get(place, word.encode()) for place, word in enumerate(words))
     assert decode(data).split(" ") == ["\ufffd" if place in strays else word for place, word in enumerate(words)]
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding", "stray"),
+    [(FRENCH, "cp1252", b"\x81"), (RUSSIAN, "cp1251", b"\x98"), (JAPANESE, "cp932", b"\x82")],
+)
+def test_a_bad_byte_does_not_mislead_the_detector(text, encoding, stray):
+    lines = f"{text}\n" * 10
+    assert decode(lines.encode(encoding) + stray + b"\n" + lines.encode(encoding)) == f"{lines}\ufffd\n{lines}"

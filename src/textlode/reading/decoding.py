@@ -12,6 +12,7 @@ from textlode.reading.formats.items import NOT_A_DOCUMENT, UnreadableError
 REPLACEMENT = "\ufffd"
 OTHER_ENCODING = "If its letters look wrong, name its encoding with --encoding."
 _SAMPLE_BYTES, _CONTEXT_BYTES, _HEAD_BYTES = 1 << 16, 40, 4096
+_FEW_LINES = 8  # With fewer, an invalid byte says more than the rest do.
 _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF8: "utf-8",
     codecs.BOM_UTF32_LE: "utf-32-le",
@@ -31,8 +32,9 @@ _CANDIDATES = (
     *("cp852", "cp866", "cp874", "cp932", "cp949", "gb18030", "big5hkscs", "euc_jis_2004", "iso2022_jp_2", "ascii"),
     *("iso2022_jp_2004", "iso2022_jp_ext", "iso2022_kr"),
 )
-# Added to the detector's scores, which say little about text with a few accents or curly quotes.
-_PRIOR = {"cp1252": 0.02, "mac-roman": 0.016}
+# Scores say little about text with a few accents or curly quotes, so a guess must lead Windows-1252 by so much.
+# Mac Roman has the same letters, so it is never ahead by chance of language, and needs less.
+_LEAD, _MAC_ROMAN_LEAD = 0.02, 0.004
 
 
 def decode(
@@ -106,7 +108,11 @@ def encoding_of(blocks: Iterable[bytes], declared: str | None = None, chosen: st
         is_declared = codec != "utf-8" or claims.count("utf-8") > 1
         if bad <= max(len(valid) - len(valid.encode("ascii", "ignore")), is_declared):
             fitting[codec] = bad
-    return min(fitting, key=fitting.__getitem__) if fitting else _detect(sample)
+    return (
+        min(fitting, key=fitting.__getitem__)
+        if fitting
+        else _detect(sample if sample is head else _without_strays(sample))
+    )
 
 
 def _declared_in(head: bytes) -> str | None:
@@ -127,11 +133,26 @@ def _sample(blocks: Iterable[bytes]) -> bytes:
     return bytes(sample)
 
 
+def _without_strays(sample: bytes) -> bytes:
+    """The detector rules out an encoding for one invalid byte, so it is not shown a lone line that would do that."""
+    lines = sample.split(b"\n")
+    foreign = sum(not line.isascii() for line in lines)
+    strays: set[int] = set()
+    for codec in _CANDIDATES if foreign >= _FEW_LINES else ():
+        text = sample.decode(codec, "replace")
+        if 0 < text.count(REPLACEMENT) <= 1 + foreign // 100 and not codec.startswith("utf"):
+            strays |= {number for number, line in enumerate(text.split("\n")) if REPLACEMENT in line}
+    return b"\n".join(line for number, line in enumerate(lines) if number not in strays)
+
+
 def _detect(sample: bytes) -> str:
     import chardet
 
     guesses = chardet.detect_all(sample, ignore_threshold=True, compat_names=False, include_encodings=_CANDIDATES)
-    best = max(guesses, key=lambda guess: guess["confidence"] + _PRIOR.get(guess["encoding"] or "", 0))["encoding"]
+    scores = {guess["encoding"]: guess["confidence"] for guess in guesses}
+    best = guesses[0]["encoding"]
     if best is None:
         raise UnreadableError(NOT_A_DOCUMENT)
+    if scores[best] - scores.get("cp1252", -1) < (_MAC_ROMAN_LEAD if best == "mac-roman" else _LEAD):
+        return "cp1252"
     return "utf-8" if best == "ascii" else best
