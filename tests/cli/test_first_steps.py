@@ -87,7 +87,7 @@ def test_a_sheet_comes_back_as_its_owner_can_open_it(here, cli):
 
     cli("predict", "t.model", "new-tickets.csv", "-o", "out.xlsx")
     sheet = openpyxl.load_workbook("out.xlsx").active
-    assert (sheet["B2"].value, sheet["B2"].number_format) == (datetime(2024, 6, 17), "yyyy-mm-dd")
+    assert (sheet["B2"].value, sheet["B2"].number_format) == (datetime(2024, 6, 17), r'dd\.mm\.yyyy""')
     assert sheet.auto_filter.ref == "A1:F7" and sheet.column_dimensions["D"].width > 50
 
 

@@ -53,7 +53,7 @@ def test_an_endless_iterable_is_read_lazily():
 def test_missing_values_dates_and_our_own_names():
     frame = pd.DataFrame({"_id": [1, 2], "x": [0.5, None], "day": [date(2024, 1, 2), datetime(2024, 1, 3, 4)]})
     assert to_records(next(to_batches(frame)).table) == [
-        {"id": "1", "x": 0.5, "day": datetime(2024, 1, 2)},
+        {"id": "1", "x": 0.5, "day": date(2024, 1, 2)},
         {"id": "2", "day": datetime(2024, 1, 3, 4)},
     ]
 

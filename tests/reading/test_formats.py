@@ -102,7 +102,7 @@ def test_a_message_with_attachments(write):
     (record,) = documents
     assert record["text"].split() == ["Grüße", "See", "these.", "Cranes", '"Harbour"']
     assert (record["subject"], record["sender"]) == ("Grüße", "Kim Müller <kim@Acme.example>")
-    assert (record["sender_domain"], record["date"]) == ("acme.example", "2024-01-15T09:00:00+00:00")
+    assert (record["sender_domain"], record["date"]) == ("acme.example", "2024-01-15T10:00:00+01:00")
     assert record["attachments"] == list(attachments) and not documents.skipped
 
 

@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from sample_files import workbook
 
 import textlode as tl
+from textlode.core.values import value_of
 from textlode.reading.batches import to_table
 from textlode.reading.tables.spellings import read_date, read_number
 
@@ -25,7 +26,7 @@ ROWS = [
 
 
 def column(path, name, **options):
-    return [record.get(name) for record in tl.read(path, **options)]
+    return [value_of(record.get(name)) for record in tl.read(path, **options)]
 
 
 @pytest.mark.parametrize(
@@ -43,7 +44,7 @@ def column(path, name, **options):
     ],
 )
 def test_a_table_as_people_save_it(write, content):
-    assert list(tl.read(write("t.csv", content))) == ROWS
+    assert tl.read(write("t.csv", content)).to_arrow(typed=True).to_pylist() == ROWS
 
 
 def test_the_other_table_formats(write, tmp_path):
@@ -163,7 +164,7 @@ def test_numbers(cell, mark, value):
     assert read_number(cell)[mark == "comma"] == value
 
 
-@given(st.datetimes(datetime(1970, 1, 1), datetime(2060, 1, 1)))
+@given(st.datetimes(datetime(date.today().year - 79, 1, 1), datetime(date.today().year + 20, 12, 31)))
 def test_dates_as_strftime_writes_them(moment):
     moment = moment.replace(second=0, microsecond=0)
     for day in ("%d/%m/%Y", "%d.%m.%y", "%Y/%m/%d", "%d-%b-%y", "%A, %B %d, %Y", "%Y年%m月%d日"):
@@ -249,11 +250,3 @@ def test_json_as_people_type_it(write, content):
 
 def test_two_spellings_stay_apart_where_a_row_has_both(write):
     assert column(write("t.jsonl", '{"text": "a", "Text": "b"}\n{"text": "c"}'), "Text") == ["b", None]
-
-
-def test_a_sheet_of_notes_is_not_data(write, tmp_path, caplog):
-    notes = [["Fill in one row a story."], ["Ask the editor if unsure."]]
-    path = write("t.xlsx", workbook(Stories=[["text", "desk"], ["Rain at last", "weather"]], Notes=notes))
-    assert column(path, "text") == ["Rain at last"] and "--sheet 'Notes'" in caplog.text
-    assert column(path, "text", sheet="Notes") == column(tmp_path, "text")[1:] == [text for (text,) in notes]
-    assert len(column(write("t.xlsx", workbook(Notes=notes)), "text")) == 2

@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -86,6 +87,12 @@ def title_of(row: Mapping[str, bytes]) -> str | None:
     return next((cells.as_text(row[name]) for name in _TITLES if row.get(name, cells.NULL) != cells.NULL), None)
 
 
+def _for_page(value: Any) -> Any:
+    """A number that JavaScript would round, or print in another way, goes as a string."""
+    is_unsafe = (type(value) is int and abs(value) > 2**53) or (type(value) is float and "e" in repr(value))
+    return repr(value) if is_unsafe else value
+
+
 def _brief(hit: Hit, fields: Sequence[str]) -> Record:
     snippet = hit.snippet
     return {
@@ -99,7 +106,7 @@ def _brief(hit: Hit, fields: Sequence[str]) -> Record:
         .rstrip()
         .endswith(snippet[-60:].rstrip().encode()),
         "page": hit.page,
-        "fields": {name: hit.fields[name] for name in fields if name in hit.fields},
+        "fields": {name: _for_page(hit.fields[name]) for name in fields if name in hit.fields},
     }
 
 
@@ -115,7 +122,9 @@ def overview(selection: Selection) -> Record:
     counts = hits.request.facets(hits.query, facets)
     return {
         "facets": [
-            {"field": name, "counts": list(own.items())} for name, own in zip(names, counts, strict=False) if own
+            {"field": name, "counts": [(_for_page(value), count) for value, count in own.items()]}
+            for name, own in zip(names, counts, strict=False)
+            if own
         ],
         "histogram": dated and histogram(dated, counts[-1]),
         "notes": hits.notes,
@@ -167,7 +176,7 @@ def exported(selection: Selection, view: str = "list") -> Results:
             return lines
     elif (total := selection.hits(0).total) <= MOST_EXPORTED:
         hits = selection.hits(total)
-        return hits.to_arrow() if view == "documents" else hit_records(hits, fields)
+        return hits.stored_table() if view == "documents" else hit_records(hits, fields)
     raise InputError(f"A download holds up to {MOST_EXPORTED:,} rows. Narrow the search, or use textlode select -o.")
 
 
@@ -176,7 +185,7 @@ def document_view(selection: Selection, id: str) -> Record:
     snapshot = selection.snapshot
     hits, doc = selection.hits(0), int(snapshot.require([id])[0])
     hit = hits.hit_type(hits, doc, 0.0)
-    fields = {name: value for name, value in hit.fields.items() if name[0] != "_" and name != "links"}
+    fields = {name: _for_page(own) for name, own in hit.fields.items() if name[0] != "_" and name != "links"}
     long = [name for name, value in fields.items() if isinstance(value, str) and len(value) > _MOST_SHOWN]
     links = selection.index.links(id) if "links" in snapshot.fields else {"in": [], "out": []}
     return {

@@ -24,6 +24,7 @@ from textlode.reading.names import distinct_names, field_name, find_field
 from textlode.reading.numbers import from_numbers, ids_or_places, take_rows
 from textlode.reading.table_parts import TableParts, rows_of
 from textlode.reading.tables.roles import joined_text
+from textlode.reading.written import public
 
 _DOCUMENTS_PER_STEP = 20_000
 
@@ -116,7 +117,7 @@ def predict_labels(
     """
     table = docs if isinstance(docs, pa.Table) else to_table(docs)
     read = table if text else as_trained(model, table)
-    return laid_out(table, read, model.fields, label_columns(model, read, words), layout)
+    return public(laid_out(table, read, model.fields, label_columns(model, read, words), layout))
 
 
 def label_columns(model: Classifier, table: pa.Table, words: int = 0) -> dict[str, pa.Array]:

@@ -19,6 +19,7 @@ from textlode.reading.names import distinct_names, field_name, find_field
 from textlode.reading.numbers import from_numbers, ids_or_places
 from textlode.reading.table_parts import TableParts
 from textlode.reading.tables.roles import joined_text
+from textlode.reading.written import public
 
 if TYPE_CHECKING:
     from textlode.api.index import Index
@@ -83,7 +84,7 @@ def _with_kept(found: pa.Table, kept: pa.Table) -> pa.Table:
     names = distinct_names([*found.column_names, *kept.column_names])[found.num_columns :]
     for place, (name, column) in enumerate(zip(names, kept.columns, strict=True), 1):
         found = found.add_column(place, name, column)
-    return found
+    return public(found)
 
 
 def write_extractions(

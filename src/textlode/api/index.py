@@ -278,8 +278,18 @@ class Index(Shown):
         """How many documents match. Takes ``search``'s options."""
         return self.searcher.request(**options).count(query)
 
-    def select(self, where: Where = None, fields: Sequence[str] | None = None) -> "pa.Table":
-        """The documents that match a filter, or all, as a table in the order in which they were added."""
+    def select(self, where: Where = None, fields: Sequence[str] | None = None, *, typed: bool = False) -> "pa.Table":
+        """The documents that match a filter, or all, as a table in the order in which they were added.
+
+        A column such as ``$1.10`` or ``31/01/2024`` has its cells as they were written, as strings. With ``typed`` it
+        has their numbers or dates, and null for a cell that has none.
+        """
+        from textlode.reading.written import public
+
+        return public(self.stored_table(where, fields), typed)
+
+    def stored_table(self, where: Where = None, fields: Sequence[str] | None = None) -> "pa.Table":
+        """``select`` in the package's own column types, which keep each cell's text and its value."""
         searcher = self.searcher
         return searcher.table(np.flatnonzero(searcher.filter(where).mask), fields)
 
@@ -293,9 +303,9 @@ class Index(Shown):
         names = searcher.table(np.zeros(0, np.int64), fields).column_names
         return tables(self.cluster, searcher.snapshot, searcher.restriction(where), names)
 
-    def to_arrow(self) -> "pa.Table":
-        """All the documents. Whatever takes documents calls this, so it takes an index too."""
-        return self.select()
+    def to_arrow(self, *, typed: bool = False) -> "pa.Table":
+        """All the documents, as ``select`` gives them."""
+        return self.select(typed=typed)
 
     def similar(self, id: str | int, k: int = 10, **options: Any) -> Hits:
         """The documents most like this one. Takes ``search``'s options."""

@@ -26,6 +26,7 @@ from textlode.reading.batches import to_table
 from textlode.reading.columns import from_values, to_values, with_column
 from textlode.reading.names import find_field
 from textlode.reading.table_parts import TableParts, rows_of
+from textlode.reading.written import public
 
 
 @dataclass
@@ -175,7 +176,7 @@ class Findings(Shown):
         if all_fields and isinstance(table, TableParts):
             return Spool(table.each(_with_answers, ByRow(pa.table(columns))))
         if all_fields:
-            return as_sheet(table, columns)
+            return public(as_sheet(table, columns))
         title = {"title": table["title"]} if "title" in table.column_names else {}
         return pa.table({"id": table["id"]} | columns | title)
 

@@ -9,7 +9,7 @@ from typing import Any
 from textlode.api.io import export
 from textlode.cli.terminal import harmless, shortened, tell
 from textlode.core.display import Section, brief_text, is_numeric
-from textlode.core.values import json_line
+from textlode.core.values import Written, json_line
 from textlode.evaluate.plots import Chart, save_charts
 
 _PATH_COLUMNS = ("id", "document", "path", "parent", "duplicate_of")
@@ -17,8 +17,17 @@ _NARROWEST = 10  # characters that a column of longer cells needs
 _BOXED_ROWS = 200  # past this, rows are printed as they come, a line each
 
 
-def show(results: export.Results, json: bool = False, output: Path | None = None, title: str | None = None) -> None:
-    """Show an Arrow table or records. A string with ``matches`` (a snippet) has them highlighted in a terminal."""
+def show(
+    results: export.Results,
+    json: bool = False,
+    output: Path | None = None,
+    title: str | None = None,
+    in_full: bool = False,
+) -> None:
+    """Show an Arrow table or records. A string with ``matches`` (a snippet) has them highlighted in a terminal.
+
+    A table for people rounds its floats. With ``in_full`` they are documents' own values, and only a score is rounded.
+    """
     if output:
         export.write(results, output)
         tell(f"Wrote {output}.")
@@ -29,7 +38,7 @@ def show(results: export.Results, json: bool = False, output: Path | None = None
             safe = (line.isascii() and "\x7f" not in line) or harmless(line) == line  # JSON escapes the other controls
             sys.stdout.write(f"{line if safe else json_line(record, ascii_only=True)}\n")
     elif not output:
-        _print_table(results if hasattr(results, "schema") else list(results), title)
+        _print_table(results if hasattr(results, "schema") else list(results), title, in_full)
 
 
 def say(summary: str, record: dict[str, Any], json: bool) -> None:
@@ -55,16 +64,22 @@ def _text(value: Any, column: str = "") -> str:
     return re.sub(r"\s", " ", text).encode(encoding, "replace").decode(encoding)
 
 
-def _print_table(results: export.Results, title: str | None) -> None:
+def _unrounded(row: Mapping[str, Any]) -> Mapping[str, Any]:
+    floats = {name: value for name, value in row.items() if type(value) is float and name != "score"}
+    return {**row, **{name: Written(repr(value), value) for name, value in floats.items()}}
+
+
+def _print_table(results: export.Results, title: str | None, in_full: bool) -> None:
     names = export.column_names(results)
+    rows = map(_unrounded, export.records(results)) if in_full else export.records(results)
     if title:
         print(_text(title))
     if len(results) > _BOXED_ROWS:
         print("\t".join(map(_text, names)))
-        for row in export.records(results):
+        for row in rows:
             print("\t".join(_text(row.get(name), name) for name in names))
     elif len(results):
-        _print_boxed(names, list(export.records(results)))
+        _print_boxed(names, list(rows))
 
 
 def _print_boxed(names: list[str], rows: list[Mapping[str, Any]]) -> None:

@@ -36,7 +36,7 @@ def _limit(k: int | None, output: Path | None, shown: int = _SHOWN) -> int:
 def _show_hits(hits: "Hits", fields: list[str] | None, explain: bool, json: bool, output: Path | None) -> None:
     from textlode.api.io.hit_records import hit_steps, joined_records
 
-    show(joined_records(hit_steps(hits, fields or (), explain)), json, output)
+    show(joined_records(hit_steps(hits, fields or (), explain)), json, output, in_full=True)
 
 
 def _tell_share(hits: "Hits", k: int | None, json: bool, output: Path | None) -> None:
@@ -125,7 +125,7 @@ def search(
         if not run or json or output:
             each = _cut(results, in_rows).items()
             steps = (step for id, hits in each for step in hit_steps(hits, fields or (), explain, query=id))
-            show(joined_records(steps), json, output)
+            show(joined_records(steps), json, output, in_full=True)
         return
     most = _limit(k, output, _CLUSTERED if cluster else _SHOWN)
     if cluster and k is None:
@@ -139,7 +139,7 @@ def search(
         show([{"count": hits.total}], json, output) if json or output else print(hits.total)
     elif facet:
         rows = (row for name in facet for row in _facet_rows(hits, name, most, by))
-        show(Records(rows, ["field", "value", "count"]), json, output)
+        show(Records(rows, ["field", "value", "count"]), json, output, in_full=True)
     elif cluster:
         from textlode.api.result_clusters import cluster_results
 
@@ -149,7 +149,7 @@ def search(
         _tell_share(hits, k, json, output)
     elif concordance:
         lines = index.concordance(query or "", most + 1, **options)
-        show(line_records(index.snapshot, lines[:most], fields or ()), json, output)
+        show(line_records(index.snapshot, lines[:most], fields or ()), json, output, in_full=True)
         if len(lines) > most:
             tell(f"There are more than {counted(most, 'line')}. {FOR_MORE}")
     else:
@@ -191,9 +191,9 @@ def select(
     """List or export the documents that match a filter, or all of them."""
     from textlode.api.index import Index
 
-    table = Index.open(path).select(where, fields)
+    table = Index.open(path).stored_table(where, fields)
     others = [name for name in table.column_names if name not in _MAIN_FIELDS]
     if not (fields or json or output) and len(others) > _FEW_FIELDS and "text" in table.column_names:
         table = table.drop_columns(others)
         tell(f"{len(others):,} more fields are not shown. Name some with -f, or use --json or -o.")
-    show(table, json, output)
+    show(table, json, output, in_full=True)

@@ -5,7 +5,7 @@ from dataclasses import is_dataclass
 from html import escape
 from typing import Any, TypeVar
 
-from textlode.core.values import cell_text
+from textlode.core.values import cell_text, value_of
 
 Item = TypeVar("Item")
 Record = dict[str, Any]
@@ -55,7 +55,7 @@ def brief_text(value: Any) -> str:
 
 
 def is_numeric(rows: Iterable[Mapping[str, Any]], name: str) -> bool:
-    return all(isinstance(row.get(name), int | float | None) for row in rows)
+    return all(isinstance(value_of(row.get(name)), int | float | None) for row in rows)
 
 
 def _html(value: Any) -> str:

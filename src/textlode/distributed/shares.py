@@ -77,7 +77,7 @@ def _row_starts(cluster: Cluster, file: File, format: str, lines: list[int], opt
     from textlode.reading.tables.row_starts import first_rows
 
     separators = options.delimiter or SEPARATORS[format]
-    table = DelimitedFile(file.path, separators, print, guarded=True, header_row=options.header_row)
+    table = DelimitedFile(file.path, separators, print, header_row=options.header_row)
     lines = [table.start, *(start for start in lines if start > table.start)]
     if table.dialect.spaced or table.dialect.escaped or not table.dialect.separator.isascii():
         return []

@@ -4,16 +4,15 @@ A ``Written`` cell is that of its value, then ``ITEM_END``, then its text.
 """
 
 import json
-import math
 from collections.abc import Iterable
-from datetime import date, datetime
+from datetime import date
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from textlode.core.strings import Strings, StringTable
-from textlode.core.values import Written
+from textlode.core.values import Written, from_iso
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -55,7 +54,7 @@ def decode(cell: bytes) -> Any:
     if tag == NUMBER:
         return int(cell[1:]) if cell[1:].lstrip(b"-").isdigit() else float(cell[1:])
     if tag == DATE:
-        return (date if len(cell) == len(b".2000-01-01") else datetime).fromisoformat(cell[1:].decode())
+        return from_iso(cell[1:].decode())
     return json.loads(cell[1:]) if tag == JSON else None
 
 
@@ -131,6 +130,9 @@ def from_arrow(column: "pa.Array") -> Strings:
     import pyarrow as pa
     import pyarrow.compute as pc
 
+    from textlode.reading.columns import CELLS
+    from textlode.reading.written import float_texts
+
     if pa.types.is_dictionary(column.type):
         column = column.dictionary_decode()
     kind = column.type
@@ -140,18 +142,25 @@ def from_arrow(column: "pa.Array") -> Strings:
 
     if isinstance(kind, pa.JsonType):
         return Strings.from_bytes(list(map(_from_json, column.storage.cast(pa.large_binary()).to_pylist())))
-    if pa.types.is_integer(kind) or pa.types.is_float64(kind):
-        if pa.types.is_floating(kind):
-            column = pc.if_else(pc.is_nan(column), pa.nulls(len(column), kind), column)
+    if kind == CELLS:
+        written, kinds, values = column.flatten()
+        tags = Strings.from_bytes([NUMBER, DATE, JSON, JSON]).to_arrow().view(pa.large_binary()).take(kinds)
+        meanings = pc.binary_join_element_wise(tags, values.cast(pa.large_binary()), _scalar(b""))
+        written = written.cast(pa.large_binary())
+        column = pc.coalesce(pc.binary_join_element_wise(meanings, written, _scalar(ITEM_END)), meanings, written)
+    elif pa.types.is_integer(kind):
         column = tagged(NUMBER, column.cast(pa.large_string()))
+    elif pa.types.is_float64(kind):
+        column = tagged(NUMBER, float_texts(pc.if_else(pc.is_nan(column), pa.nulls(len(column), kind), column)))
     elif kind in (pa.bool_(), pa.date32()):
         column = tagged(JSON if kind == pa.bool_() else DATE, column.cast(pa.large_string()))
     elif pa.types.is_timestamp(kind):
         column = column.cast(pa.timestamp("us", kind.tz), safe=False)
-        if kind.tz:
+        if kind.tz not in (None, "UTC"):
             return encode_all(column.to_pylist())
-        texts = pc.replace_substring(column.cast(pa.large_string()), " ", "T")
+        texts = pc.replace_substring(column.cast(pa.timestamp("us")).cast(pa.large_string()), " ", "T")
         column = tagged(DATE, pc.replace_substring(texts, ".000000", ""))
+        column = pc.binary_join_element_wise(column, _scalar(b"+00:00"), _scalar(b"")) if kind.tz else column
     elif kind == pa.list_(pa.string()) and not column.flatten().null_count:
         joined = pc.binary_join(column.cast(pa.list_(pa.large_binary())), _scalar(ITEM_END))
         has_items = pc.list_value_length(column).cast(pa.bool_())
@@ -164,8 +173,11 @@ def from_arrow(column: "pa.Array") -> Strings:
 
 
 def to_arrow(cells: Strings) -> "pa.Array":
-    """A column for cells. Values that no one Arrow type can hold together come back as JSON."""
+    """A column for cells, of one of the types of ``reading.columns``."""
     import pyarrow as pa
+
+    from textlode.reading.columns import from_values
+    from textlode.reading.numbers import take_rows
 
     tags = first_bytes(cells)
     missing = tags == NULL[0]
@@ -176,20 +188,4 @@ def to_arrow(cells: Strings) -> "pa.Array":
         return strings.cast(pa.string()) if strings.nbytes < 1 << 31 else strings
     distinct = StringTable()
     codes = distinct.add(cells)
-    values = [decode(cell) for cell in split(distinct.strings)]
-    kinds = {type(value) for value in values} - {type(None)}
-    if kinds == {date, datetime}:
-        values = [datetime(*value.timetuple()[:3]) if type(value) is date else value for value in values]
-    elif not _fit_one_type(values, kinds):
-        texts = [None if value is None else json.dumps(value, ensure_ascii=False, default=str) for value in values]
-        return pa.array(texts, pa.json_()).take(codes)
-    return pa.array(values, pa.list_(pa.string()) if kinds == {list} else None).take(codes)
-
-
-def _fit_one_type(values: list[Any], kinds: set[type]) -> bool:
-    if kinds <= {int, float}:
-        limit = math.ldexp(1, 53 if float in kinds else 63)
-        return all(abs(value) < limit for value in values if type(value) is int)
-    if kinds == {list}:
-        return all(isinstance(item, str) for value in values for item in value or ())
-    return kinds in ({bool}, {date}, {datetime})
+    return take_rows(from_values([decode(cell) for cell in split(distinct.strings)]), codes)

@@ -48,6 +48,7 @@ def with_content(rows: Rows, left_out: set[str]) -> Rows:
         if name not in left_out and not name.startswith("_"):
             seed = xxhash.xxh3_64_intdigest(name.encode(errors="replace")) >> 1
             docs, column = rows.filled(name)
+            column = cells.spellings(column)  # 12 is the same whether or not its column also holds an n/a
             _add_hashes(docs, column.data.ctypes.data, column.offsets, seed, sums)
     return Rows(rows.columns | {CONTENT: as_cells(sums & _ASCII | _NOT_ZERO)})
 

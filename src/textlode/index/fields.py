@@ -1,10 +1,8 @@
-"""Field types: how they are inferred, and how numbers and dates are read for filters."""
+"""Field types, and how they are inferred."""
 
-import math
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping
-from datetime import UTC, datetime
 
 import numpy as np
 
@@ -54,29 +52,14 @@ def infer_type(name: str, values: Strings, strings_are: str = TEXT) -> str | Non
     votes.update({kind: np.count_nonzero(tags[sample] == tag[0]) for tag, kind in _BY_TAG.items()})
     votes[TEXT] += len(sample) - votes.total()
     kind = max(TYPES, key=votes.__getitem__)
+    if not votes[kind]:  # There are only marks such as n/a.
+        return None
     return strings_are if kind == TEXT else kind
 
 
-def _type_of(cell: bytes) -> str:
+def _type_of(cell: bytes) -> str | None:
+    if cell.startswith(cells.NO_VALUE):
+        return None
     if cell[:1] == cells.JSON:
-        return KEYWORD if cell[1:] in (b"true", b"false") else STORED
+        return KEYWORD if cell[1:].startswith((b"true", b"false")) else STORED
     return DATE if _ISO_DATE.fullmatch(cell) else TEXT
-
-
-def seconds(moment: datetime) -> float:
-    """Seconds since 1970. A time with no zone is read as UTC."""
-    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-
-
-def magnitudes(values: Strings, kind: str) -> np.ndarray:
-    """Each cell of a number or date field as a float, or NaN where it is missing or of another type."""
-    tag = cells.NUMBER if kind == NUMBER else cells.DATE
-
-    def read(cell: bytes) -> float:
-        try:
-            text = cell.removeprefix(tag)
-            return float(text) if kind == NUMBER else seconds(datetime.fromisoformat(text.decode().strip()))
-        except (ValueError, OverflowError):
-            return math.nan
-
-    return np.fromiter(map(read, cells.split(values)), np.float64, len(values))

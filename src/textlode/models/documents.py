@@ -74,6 +74,7 @@ def read_texts(docs: Documents | Texts, fields: Fields = None, metadata: Sequenc
     if isinstance(table, list):
         return Texts(_encoded(table), _ONE_FIELD)
 
+    from textlode.reading.columns import to_values
     from textlode.reading.names import field_name
 
     weights = field_weights(fields)
@@ -93,7 +94,7 @@ def read_texts(docs: Documents | Texts, fields: Fields = None, metadata: Sequenc
     return Texts(
         columns[0] if len(columns) == 1 else Strings.concatenate(columns),
         np.array(list(present.values()), np.float32),
-        {name: table[found[name]].to_pylist() for name in metadata if found[name]},
+        {name: to_values(table[found[name]]) for name in metadata if found[name]},
     )
 
 
@@ -135,6 +136,12 @@ def _encoded(texts: list[str]) -> Strings:
 def _strings(column: "pa.ChunkedArray") -> Strings:
     import pyarrow as pa
 
+    from textlode.reading.columns import CELLS
+
+    if column.type == CELLS:
+        from textlode.reading.written import as_strings
+
+        return Strings.of(as_strings(column))
     if pa.types.is_nested(column.type):
         parts = [value.values() if isinstance(value, dict) else value or () for value in column.to_pylist()]
         return Strings.of(["\n".join(str(item) for item in items if item is not None) for items in parts])

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from textlode.core.errors import InputError, check_choice
+from textlode.core.values import tidy, value_of
 
 PERIODS = ("year", "quarter", "month", "week", "day")
 MOST_GROUPS = 10_000
@@ -25,14 +26,17 @@ def group_values(values: Iterable[Any], by: str | None = None) -> dict[Any, list
         (_plain(item), number)
         for number, value in enumerate(values)
         for item in (value if isinstance(value, list | tuple | np.ndarray) else [value])
-        if item is not None and item == item and str(item).strip()
+        if value_of(item) is not None and item == item and str(item).strip()
     ]
     distinct = {value for value, _ in held}
     dates = {value for value in distinct if isinstance(value, datetime.date)}
     if by is not None:
         check_choice("period", by, PERIODS)
         if not dates:
-            raise InputError(f"Only dates can be grouped by {by}, and these values are not dates.")
+            raise InputError(
+                f"Only dates can be grouped by {by}, and these values are not dates. "
+                "For a table's dates as dates, give select or to_arrow typed=True."
+            )
     if dates:
         days = (max(dates) - min(dates)).days
         by = by or ("year" if days > 3 * 365 else "month" if days > 62 else "day")
@@ -50,6 +54,7 @@ def group_values(values: Iterable[Any], by: str | None = None) -> dict[Any, list
 
 
 def _plain(value: Any) -> Any:
+    value = value_of(value)
     if isinstance(value, np.generic):
         value = (value.astype("datetime64[D]") if isinstance(value, np.datetime64) else value).item()
     if isinstance(value, str) and _ISO_DATE.match(value):
@@ -59,7 +64,9 @@ def _plain(value: Any) -> Any:
             return value
     if isinstance(value, datetime.datetime):
         return value.date()
-    return value if isinstance(value, str | int | float | datetime.date) else str(value)
+    if isinstance(value, str):
+        return tidy(value)
+    return value if isinstance(value, int | float | datetime.date) else str(value)
 
 
 def _period(day: datetime.date, by: str) -> str:

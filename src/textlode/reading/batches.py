@@ -14,7 +14,17 @@ import xxhash
 
 from textlode.core.errors import InputError
 from textlode.core.parts import Parts
-from textlode.reading.columns import concatenate, from_arrow, from_records, from_values, is_string, repeated, to_values
+from textlode.reading.columns import (
+    CELLS,
+    HOLDS,
+    concatenate,
+    from_arrow,
+    from_records,
+    from_values,
+    is_string,
+    repeated,
+    to_values,
+)
 from textlode.reading.ids import fresh_ids, with_ids
 from textlode.reading.names import distinct_names
 from textlode.reading.pages import with_pages
@@ -47,11 +57,16 @@ class Batch:
     @property
     def ordered(self) -> dict[str, str]:
         """The columns that hold dates or numbers: "date" or "number" for each."""
-        kinds = {pa.int64(): "number", pa.float64(): "number"}
-        found = {
-            own.name: "date" if pa.types.is_temporal(own.type) else kinds.get(own.type) for own in self.table.schema
-        }
-        return {name: kind for name, kind in found.items() if kind}
+        found = dict(zip(self.table.column_names, map(_kind_of, self.table.columns), strict=True))
+        return {name: kind for name, kind in found.items() if kind in ("date", "number")}
+
+
+def _kind_of(column: pa.ChunkedArray) -> Any:
+    if column.type == CELLS:
+        from textlode.reading.written import kind_of_cells
+
+        return kind_of_cells(column)
+    return "date" if pa.types.is_temporal(column.type) else column.type in (pa.int64(), pa.float64()) and "number"
 
 
 class BatchSource(ABC):
@@ -146,8 +161,8 @@ def _tables_as_named(docs: Any) -> Iterator[pa.Table]:
     if isinstance(docs, Parts):
         yield from chain.from_iterable(map(_tables_as_named, docs))
         return
-    if type(docs).__module__.startswith("textlode.") and hasattr(docs, "to_arrow"):  # an index, or hits
-        docs = docs.to_arrow()
+    if type(docs).__module__.startswith("textlode.") and hasattr(docs, "stored_table"):  # an index, or hits
+        docs = docs.stored_table()
     if type(docs).__module__.partition(".")[0] == "pandas":
         if docs.ndim == 2:
             yield from slices(_from_pandas(docs))
@@ -179,7 +194,11 @@ def _from_arrow(source: Any) -> pa.Table:
             if not is_string(column):
                 return _from_items(to_values(column))
             return pa.table({"text": column})
-        source = pa.table(column.flatten(), [member.name for member in column.type])
+        source = pa.table(column.flatten(), list(column.type.names))
+    if any(HOLDS in (own.metadata or ()) for own in source.schema):
+        from textlode.reading.written import restored
+
+        source = restored(source)
     return pa.table([from_arrow(column) for column in source.columns], source.column_names)
 
 

@@ -1,7 +1,7 @@
 """Any values to the few Arrow types that the rest of the package handles.
 
-These are strings, integers, floats, booleans, dates, timestamps and lists of strings. Anything else, and a
-column of mixed types, becomes ``pa.json_()`` with each value as JSON text, so that nothing is lost.
+These are strings, integers, floats, booleans, dates, timestamps, lists of strings and ``CELLS``. Anything else, and
+a column of mixed types, becomes ``pa.json_()`` with each value as JSON text, so that nothing is lost.
 """
 
 import datetime
@@ -15,22 +15,31 @@ from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
 from itertools import accumulate, chain, compress, repeat
-from operator import is_not, itemgetter
+from operator import is_not, itemgetter, methodcaller
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from textlode.core.errors import InputError
+from textlode.core.values import Written, from_iso, value_of
 from textlode.reading.names import distinct_names
 
 MAX_FIELDS = 10_000
 STRINGS = pa.list_(pa.string())
+# Numbers, dates and flags that no type of Arrow's holds as they are: those with a spelling of their own, times with
+# offsets, integers among floats. ``kind`` is a place in ``KINDS``, and ``value`` is JSON or ISO 8601. A ``Written`` has
+# all three parts, a bare value has no ``written``, and a string has only that. ``reading.written`` has more on them.
+CELLS = pa.struct({"written": pa.string(), "kind": pa.int8(), "value": pa.string()})
+KINDS = ("number", "date", "flag", "blank")
+HOLDS = b"holds"  # in the metadata of a column that stands for one of ``CELLS``: the kind of its values
 _NUMPY = {pa.int64(): "i8", pa.float64(): "f8", pa.bool_(): "?", pa.date32(): "i4", pa.timestamp("us"): "i8"}
 _EPOCH = datetime.datetime(1970, 1, 1)
+_EPOCH_UTC = _EPOCH.replace(tzinfo=datetime.UTC)
 _SPARSE = 8  # records are sparse if they fill under one cell in so many
 _NONE = type(None)
-_PLAIN = {str, int, bool, dict, datetime.date, datetime.datetime}  # values that need no conversion
+_PLAIN = {str, Written, int, bool, dict, datetime.date, datetime.datetime}  # values that need no conversion
+_KIND = {int: 0, float: 0, datetime.date: 1, datetime.datetime: 1, bool: 2, _NONE: 3}  # places in KINDS
 _SIMPLE = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_(), datetime.date: pa.date32()}
 _ENCODER = json.JSONEncoder(
     ensure_ascii=False, default=lambda item: item.isoformat() if isinstance(item, datetime.date) else _plain(item)
@@ -47,8 +56,36 @@ def is_json(column: pa.Array | pa.ChunkedArray) -> bool:
 
 def to_values(column: pa.Array | pa.ChunkedArray) -> list[Any]:
     """A column's Python values, with JSON text parsed."""
+    if column.type == CELLS:
+        chunks = column.chunks if isinstance(column, pa.ChunkedArray) else [column]
+        return [cell for chunk in chunks for cell in map(_from_cell, *(part.to_pylist() for part in chunk.flatten()))]
     values = column.to_pylist()
     return [None if value is None else json.loads(value) for value in values] if is_json(column) else values
+
+
+def _from_cell(written: str | None, kind: int | None, text: str) -> Any:
+    if kind is None:
+        return written
+    if KINDS[kind] == "number":
+        value: Any = int(text) if text.lstrip("-").isdigit() else float(text)
+    elif KINDS[kind] == "date":
+        value = from_iso(text)
+    else:
+        value = json.loads(text)
+    return value if written is None else Written(written, value)
+
+
+def as_cells(cells: Sequence[Any]) -> pa.Array:
+    """A ``CELLS`` column."""
+    values = list(map(value_of, cells))
+    kinds = [None if cell is None else _KIND.get(type(value)) for cell, value in zip(cells, values, strict=True)]
+    writers = (repr, methodcaller("isoformat"), json.dumps, json.dumps)
+    parts = [
+        array([cell if isinstance(cell, str) else None for cell in cells], pa.string()),
+        array(kinds, pa.int64()).cast(pa.int8()),
+        array([None if at is None else writers[at](own) for at, own in zip(kinds, values, strict=True)], pa.string()),
+    ]
+    return pa.StructArray.from_arrays(parts, fields=list(CELLS), mask=array([c is None for c in cells], pa.bool_()))
 
 
 def to_records(table: pa.Table) -> list[dict[str, Any]]:
@@ -63,7 +100,7 @@ def from_records(records: Sequence[dict[Any, Any]]) -> pa.Table:
     first = records[0] if records else {}
     if 0 < len(first) <= MAX_FIELDS and sum(map(len, records)) == len(records) * len(first):
         # Most records have the same keys, and often only strings, which Arrow converts in one pass.
-        if _pandas_costs_nothing() and set(map(type, [*first, *first.values()])) == {str}:
+        if _pandas_costs_nothing() and set(map(type, [*first, *first.values()])) == {str} and _none_written(records):
             with suppress(pa.ArrowException, UnicodeEncodeError):
                 columns = pa.array(records, pa.struct(dict.fromkeys(first, pa.string()))).flatten()
                 if not any(column.null_count for column in columns):
@@ -78,6 +115,10 @@ def from_records(records: Sequence[dict[Any, Any]]) -> pa.Table:
     if sum(map(len, records)) * _SPARSE < len(records) * len(keys):
         return pa.table(_sparse_columns(records, keys), list(map(str, keys)))
     return pa.table([from_values(list(map(dict.get, records, repeat(key)))) for key in keys], list(map(str, keys)))
+
+
+def _none_written(records: Sequence[dict[Any, Any]]) -> bool:
+    return Written not in set(map(type, chain.from_iterable(map(dict.values, records))))
 
 
 def _sparse_columns(records: Sequence[dict[Any, Any]], keys: Iterable[Any]) -> list[pa.Array]:
@@ -117,7 +158,7 @@ def array(values: Sequence[Any], kind: pa.DataType) -> pa.Array:
     if kind == pa.date32():  # NumPy takes far longer over a date than over a number.
         present = [day.toordinal() - _EPOCH.toordinal() for day in present]
     elif kind == pa.timestamp("us"):
-        present = [(moment - _EPOCH) // datetime.datetime.resolution for moment in present]
+        present = [(own - (_EPOCH_UTC if own.tzinfo else _EPOCH)) // datetime.datetime.resolution for own in present]
     numbers[mask] = np.array(present, _NUMPY[kind])
     data = numbers.view(np.uint8)
     return pa.Array.from_buffers(
@@ -151,11 +192,10 @@ def json_array(texts: Sequence[str | None]) -> pa.Array:
 
 def from_values(values: Sequence[Any]) -> pa.Array:
     """A column from Python values."""
-    with suppress(TypeError, UnicodeEncodeError, pa.ArrowException):  # Most columns hold only strings.
-        if values and type(values[0]) is str and _pandas_costs_nothing():
-            return pa.array(values, pa.string())
-        return _from_parts(values, pa.string())
     kinds = set(map(type, values)) - {_NONE}
+    if kinds == {str}:
+        with suppress(UnicodeEncodeError, pa.ArrowException):
+            return pa.array(values, pa.string()) if _pandas_costs_nothing() else array(values, pa.string())
     if not (kinds <= _PLAIN or _are_string_lists(values, kinds)):
         try:
             values = list(map(_plain, values))
@@ -165,18 +205,22 @@ def from_values(values: Sequence[Any]) -> pa.Array:
     try:
         if not kinds:
             return pa.nulls(len(values), pa.string())
-        if kinds == {int, float} and all(abs(value) < 1 << 53 for value in values if type(value) is int):
-            return array(values, pa.float64())
         if _are_string_lists(values, kinds):
             return array(values, STRINGS)
         if len(kinds) == 1 and (kind := next(iter(kinds))) in _SIMPLE:
-            return array(values, _SIMPLE[kind])
-        if kinds <= {datetime.datetime, datetime.date}:
-            return array([value and _moment(value) for value in values], pa.timestamp("us"))
+            with suppress(OverflowError):  # An integer that 64 bits cannot hold.
+                return array(values, _SIMPLE[kind])
+        if kinds == {datetime.datetime} and not any(value and value.tzinfo for value in values):
+            return array(values, pa.timestamp("us"))
+        is_one_kind = kinds <= {int, float} or kinds <= {datetime.datetime, datetime.date}
+        if is_one_kind or (Written in kinds and kinds <= {str, Written, *_KIND}):
+            return as_cells(values)
     except UnicodeEncodeError:
         return from_values(json.loads(_json_text(values)))
-    except OverflowError:
-        pass  # A number that 64 bits cannot hold exactly.
+    return json_column(values)
+
+
+def json_column(values: Sequence[Any]) -> pa.Array:
     return json_array([None if value is None else _json_text(value) for value in values])
 
 
@@ -186,7 +230,7 @@ def _are_string_lists(values: Sequence[Any], kinds: set[type]) -> bool:
 
 def _plain(value: Any) -> Any:
     """The built-in value that stands for a NumPy, pandas or other one. NaN and its like are None."""
-    if value is None or type(value) in (str, int, bool, dict):
+    if value is None or type(value) in (str, Written, int, bool, dict):
         return value
     if isinstance(value, np.datetime64):
         return value.astype("datetime64[us]").item()
@@ -195,7 +239,7 @@ def _plain(value: Any) -> Any:
     if isinstance(value, float | decimal.Decimal):
         return float(value) if value == value else None
     if isinstance(value, list | tuple):
-        return list(map(_plain, value))
+        return [str(item) if type(item) is Written else _plain(item) for item in value]
     if isinstance(value, set | frozenset):
         return sorted(map(_plain, value), key=str)
     if type(value).__name__ in ("NAType", "NaTType"):
@@ -215,13 +259,6 @@ def _plain(value: Any) -> Any:
     return os.fspath(value) if isinstance(value, os.PathLike) else str(value)
 
 
-def _moment(value: datetime.date) -> datetime.datetime:
-    """A date or time as UTC, with no zone."""
-    if not isinstance(value, datetime.datetime):
-        return datetime.datetime.combine(value, datetime.time())
-    return value.astimezone(datetime.UTC).replace(tzinfo=None) if value.tzinfo else value
-
-
 def _json_text(value: Any) -> str:
     try:
         return _ENCODER.encode(value).encode(errors="replace").decode()
@@ -236,7 +273,7 @@ def _unstorable(cause: Exception) -> InputError:
 def from_arrow(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
     """A column from one of any Arrow type."""
     kind, types = column.type, pa.types
-    if is_string(column) or is_json(column) or kind in (pa.int64(), pa.bool_(), pa.date32(), STRINGS):
+    if is_string(column) or is_json(column) or kind in (pa.int64(), pa.bool_(), pa.date32(), STRINGS, CELLS):
         return column
     if types.is_dictionary(kind):
         values = pa.large_string() if types.is_string_view(kind.value_type) else kind.value_type
@@ -251,7 +288,7 @@ def from_arrow(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray
         column = column.cast(pa.float64())
         return pc.if_else(pc.is_nan(column), pa.nulls(len(column), pa.float64()), column)
     if types.is_timestamp(kind):
-        return column.cast(pa.timestamp("us"), safe=False)
+        return column.cast(pa.timestamp("us", kind.tz), safe=False)
     return from_values(column.to_pylist())
 
 

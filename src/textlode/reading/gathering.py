@@ -122,14 +122,11 @@ class Gathering:
         def skip(reason: str) -> None:
             self.report.skip(file, name, placed(reason))
 
-        reader = TableReader(name, self.options, self.job, ids, note, skip, self.span)
+        reader = TableReader(name, self.options, self.job, ids, note, skip, self.span, source.typed or {})
         # A table that was named is read as it stands; one among many says where it is.
         is_named = file.folder is None
         origin = {} if is_named else {"path": file.name, "folder": file.folder, "filetype": source.filetype}
         try:
-            if source.is_notes and is_named:
-                note(f"it looks like notes on the other sheets, and was left out. --sheet {source.sheet!r} reads it.")
-                return
             for table in reader.read(source.format, source.path, source.sheet):
                 for field, value in origin.items():
                     if value and field not in table.column_names:

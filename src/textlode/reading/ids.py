@@ -5,7 +5,8 @@ import math
 import secrets
 from collections import Counter
 from collections.abc import Callable, Mapping
-from datetime import date
+from contextlib import suppress
+from datetime import UTC, date, datetime
 from itertools import compress
 from json.encoder import encode_basestring_ascii
 from typing import TYPE_CHECKING, Any
@@ -14,7 +15,8 @@ import numpy as np
 import pyarrow as pa
 import xxhash
 
-from textlode.reading.columns import array, is_string, to_values
+from textlode.core.values import value_of
+from textlode.reading.columns import CELLS, array, is_string, to_values
 
 if TYPE_CHECKING:
     from textlode.core.strings import StringTable
@@ -98,11 +100,15 @@ class ContentIds:
 def _members(name: str, column: pa.ChunkedArray) -> list[str]:
     """Each cell as a member of a JSON object, or "" if it is null. Stored ids depend on this very spelling."""
     key, write = f"{encode_basestring_ascii(name)}: ", _WRITERS.get(column.type, _as_json)
-    return ["" if value is None else key + write(value) for value in to_values(column)]
+    values = map(value_of, to_values(column)) if column.type == CELLS else to_values(column)
+    return ["" if value is None else key + write(value) for value in values]
 
 
 def _as_json(value: Any) -> str:
     """One row with a fraction turns its whole column into floats, so 7.0 is written as 7."""
+    if isinstance(value, datetime) and value.tzinfo:
+        with suppress(OverflowError):
+            value = value.astimezone(UTC).replace(tzinfo=None)
     if type(value) is float and math.isfinite(value):
         return repr(int(value) if value.is_integer() else value)
     return f'"{value}"' if isinstance(value, date) else _ENCODER.encode(value)

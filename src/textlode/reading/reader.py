@@ -81,9 +81,11 @@ class Documents(BatchSource):
                 record.setdefault("text", "")
                 yield record
 
-    def to_arrow(self) -> pa.Table:
-        """All the documents in one table, which reads the files once."""
-        return to_table(self)
+    def to_arrow(self, *, typed: bool = False) -> pa.Table:
+        """All the documents in one table, which reads the files once. ``typed`` is as for ``Index.select``."""
+        from textlode.reading.written import public
+
+        return public(to_table(self), typed)
 
     def __repr__(self) -> str:
         return f"<Documents of {counted(len(self.listing.files), 'file')}>"

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from textlode.core.errors import InputError, check_choice
-from textlode.core.values import Written, cell_text
+from textlode.core.values import Written, cell_text, tidy
 from textlode.index import cells, fields, magnitudes
 from textlode.index.columns import Column, spelled
 from textlode.index.snapshot import Snapshot
 from textlode.search.ordering import greatest
 from textlode.search.restrictions import resolve_field
-from textlode.search.values import is_tidy, tidy
+from textlode.search.values import is_tidy
 
 _PERIODS = {"year": len("2024"), "month": len("2024-03"), "day": len("2024-03-31")}
 

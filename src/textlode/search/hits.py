@@ -149,8 +149,14 @@ class Hits(Shown, Sequence[Hit]):
         """How many of all the matches have each value of a field. Dates may be counted ``by`` year, month or day."""
         return self.request.facets(self.query, [Facet(field, top, by)])[0]
 
-    def to_arrow(self, fields: Sequence[str] | None = None) -> "pa.Table":
-        """The hits' fields as a table, a row a hit."""
+    def to_arrow(self, fields: Sequence[str] | None = None, *, typed: bool = False) -> "pa.Table":
+        """The hits' fields as a table, a row a hit. ``typed`` is as for ``Index.select``."""
+        from textlode.reading.written import public
+
+        return public(self.stored_table(fields), typed)
+
+    def stored_table(self, fields: Sequence[str] | None = None) -> "pa.Table":
+        """``to_arrow`` in the package's own column types, which keep each cell's text and its value."""
         return self.request.searcher.table(from_keys(self.ranked)[0], fields)
 
     def sections(self) -> Iterator[Section]:

@@ -9,17 +9,10 @@ from textlode.analysis.lines import unusual
 from textlode.core.lazy import on_demand
 from textlode.core.strings import Strings, StringTable
 from textlode.core.unicode import normalized
-from textlode.core.values import value_of
+from textlode.core.values import tidy, value_of
 from textlode.index import cells
 from textlode.index.columns import Column, spelled
 from textlode.search.spelling import WordList
-
-_PADDING = " \t\r\n\xa0"
-
-
-def tidy(text: str) -> str:
-    """One spelling for values that look alike: no spaces around, and an accented letter as one character."""
-    return normalized("NFC", text.strip(_PADDING))
 
 
 def is_tidy(values: Strings) -> bool:

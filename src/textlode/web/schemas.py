@@ -1,6 +1,6 @@
 """The shapes and limits of requests, and the shapes of the main answers."""
 
-from collections.abc import Collection
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -9,6 +9,8 @@ from textlode.api.browsing import rankings
 from textlode.api.index import Index
 from textlode.api.selection import Selection
 from textlode.core.errors import InputError
+from textlode.core.values import Written
+from textlode.index.fields import NUMBER
 from textlode.search.ranking import RANKINGS
 
 Id = Annotated[str, Field(min_length=1, max_length=4096, description="A document's id.")]
@@ -50,10 +52,11 @@ class Scope(Strict):
         )
 
 
-def _condition(text: str, fields: Collection[str]) -> dict[str, str]:
-    """FIELD=VALUE, where both may hold an equals sign."""
+def _condition(text: str, fields: Mapping[str, str]) -> dict[str, str]:
+    """FIELD=VALUE, where both may hold an equals sign. A number is meant as it is spelled, as facets count it."""
     name = max((name for name in fields if text.startswith(f"{name}=")), key=len, default=text.partition("=")[0])
-    return {name: text[len(name) + 1 :]}
+    value = text[len(name) + 1 :]
+    return {name: Written(value) if fields.get(name) == NUMBER else value}
 
 
 class Listing(Scope):

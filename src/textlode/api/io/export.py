@@ -8,12 +8,12 @@ import os
 import shutil
 import tempfile
 import traceback
-from collections.abc import Iterable, Iterator, Mapping, Sized
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from contextlib import contextmanager
 from datetime import date, datetime, time
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import IO, Any, BinaryIO
 
 from textlode.core import origin
 from textlode.core.display import as_record, counted
@@ -21,7 +21,8 @@ from textlode.core.errors import InputError
 from textlode.core.files import replacing
 from textlode.core.overwriting import is_replacing, writing_to
 from textlode.core.progress import notice
-from textlode.core.values import cell_text, guarded, json_line
+from textlode.core.values import Written, cell_text, guarded, is_formula, json_line, marked_header, value_of
+from textlode.reading.number_formats import date_format, number_format
 
 Results = Any  # an Arrow table, a ``Spool`` of them, or records
 
@@ -29,6 +30,7 @@ FORMATS = ("csv", "tsv", "xlsx", "jsonl", "parquet")
 _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS, _EXCEL_DIGITS = 1_048_575, 16_384, 32_767, 15
 _ROWS_PER_STEP, _IN_MEMORY = 10_000, 1 << 24
 _CUTS_NAMED = 10
+_EXCEL_FORMATS = 200  # number formats, in some of its versions
 _MEASURED_ROWS, _WIDEST_COLUMN = 200, 60  # columns are as wide as their first cells, up to so many characters
 
 
@@ -83,17 +85,14 @@ def column_names(results: Results) -> list[str]:
 def write_stream(results: Results, file: BinaryIO, kind: str) -> None:
     """Write a table or records to an open file, in one of ``FORMATS``."""
     results = results if isinstance(results, Sized) else list(results)
+    if hasattr(results, "to_batches") and kind != "parquet":
+        from textlode.reading.written import restored
+
+        results = restored(results)
     if kind == "jsonl":
         file.writelines(f"{json_line(record)}\n".encode(errors="replace") for record in records(results))
     elif kind == "parquet":
-        import pyarrow.parquet
-
-        from textlode.reading.columns import from_records
-
-        results = from_records(list(map(dict, records(results)))) if isinstance(results, list) else results
-        with pyarrow.parquet.ParquetWriter(file, origin.without_origin(results.schema)) as writer:
-            for table in _tables(results):
-                writer.write_table(table)
+        _write_parquet(results, file)
     elif kind == "xlsx":
         _write_excel(results, file)
     else:
@@ -128,31 +127,84 @@ def _protect_origin(results: Results) -> None:
             protect_files(Snapshot.latest(Folder(folder)))
 
 
+def _write_parquet(results: Results, file: BinaryIO) -> None:
+    """Whether a column needs its spellings depends on all of its rows, so those columns are converted at once."""
+    import pyarrow as pa
+    import pyarrow.parquet
+
+    from textlode.reading.columns import CELLS, from_records
+    from textlode.reading.written import public
+
+    results = from_records(list(map(dict, records(results)))) if isinstance(results, list) else results
+    names = [field.name for field in results.schema if field.type == CELLS]
+    shown = public(pa.concat_tables(table.select(names) for table in _tables(results))) if names else pa.table({})
+    fields = [shown.field(field.name) if field.name in names else field for field in results.schema]
+    schema, done = origin.without_origin(pa.schema(fields, results.schema.metadata)), 0
+    with pyarrow.parquet.ParquetWriter(file, schema) as writer:
+        for table in _tables(results):
+            columns = [shown[name].slice(done, len(table)) if name in names else table[name] for name in schema.names]
+            writer.write_table(pa.Table.from_arrays(columns, schema=schema))
+            done += len(table)
+
+
+class _Guard:
+    """Makes the cells of a CSV file safe in a spreadsheet, and notes whether any needed it."""
+
+    def __init__(self) -> None:
+        self.has_changed = self.has_formulas = False
+
+    def __call__(self, text: str) -> str:
+        if (safe := guarded(text)) is not text:
+            self.has_changed = True
+            self.has_formulas |= is_formula(text)
+        return safe
+
+
 def _write_delimited(results: Results, separator: str, file: BinaryIO) -> None:
-    """Spreadsheets save CSV with semicolons where the decimal mark is a comma, and expect both back."""
+    """A file with no formula needs no guard, and has all its cells as they are, even those such as ``'@bob``."""
+    names, guard = column_names(results), _Guard()
+    headings = list(map(guard, names))
+    with tempfile.SpooledTemporaryFile(_IN_MEMORY) as body:
+        is_ascii = _write_rows(results, separator, guard, body)
+        if guard.has_formulas:
+            header = marked_header(headings, separator)
+        else:
+            header = _lines([names] if names else [], separator)
+            if guard.has_changed:
+                body.seek(0)
+                body.truncate()
+                _write_rows(results, separator, str, body)
+        # Excel reads UTF-8 as the local code page unless a byte-order mark goes first.
+        file.write((b"" if is_ascii and header.isascii() else codecs.BOM_UTF8) + header.encode(errors="replace"))
+        body.seek(0)
+        shutil.copyfileobj(body, file)
+
+
+def _lines(rows: Iterable[Iterable[Any]], separator: str) -> str:
+    csv.writer(buffer := io.StringIO(), delimiter=separator).writerows(rows)
+    return buffer.getvalue()
+
+
+def _write_rows(results: Results, separator: str, guard: Callable[[str], str], file: IO[bytes]) -> bool:
+    """Returns whether all was ASCII. Spreadsheets use semicolons where the decimal mark is a comma, and expect both."""
 
     def inert(value: Any) -> str:
         text = cell_text(value)
         if isinstance(value, int | float):
             return text.replace(".", ",") if separator == ";" else text
-        return guarded(text)
+        return guard(text)
 
     def cells(values: list[Any]) -> Iterable[Any]:
         kinds = set(map(type, values))
         if kinds == {int} or (kinds == {float} and separator != ";" and math.isfinite(sum(values))):
             return values
-        return map(guarded if kinds == {str} else inert, values)
+        return map(guard if kinds == {str} else inert, values)
 
-    names, plain = column_names(results), True
-    with tempfile.SpooledTemporaryFile(_IN_MEMORY) as body:
-        for columns in chain([[[name] for name in names]], _columns(results, names)):
-            csv.writer(buffer := io.StringIO(), delimiter=separator).writerows(zip(*map(cells, columns), strict=True))
-            plain &= (text := buffer.getvalue()).isascii()
-            body.write(text.encode(errors="replace"))
-        # Excel reads UTF-8 as the local code page unless a byte-order mark goes first.
-        file.write(b"" if plain else codecs.BOM_UTF8)
-        body.seek(0)
-        shutil.copyfileobj(body, file)
+    is_ascii = True
+    for columns in _columns(results, column_names(results)):
+        is_ascii &= (text := _lines(zip(*map(cells, columns), strict=True), separator)).isascii()
+        file.write(text.encode(errors="replace"))
+    return is_ascii
 
 
 @contextmanager
@@ -178,7 +230,7 @@ def _write_excel(results: Results, file: BinaryIO) -> None:
     cut: list[str] = []
     with _workbook(file) as book:
         sheet = book.add_worksheet()
-        day, moment = (book.add_format({"num_format": form}) for form in ("yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"))
+        formats: dict[str, Any] = {"": None}
         bold = book.add_format({"bold": True})
         sheet.freeze_panes(1, 0)
         if names:
@@ -190,13 +242,11 @@ def _write_excel(results: Results, file: BinaryIO) -> None:
         for number, row in enumerate(records(results), 1):
             for column, name in enumerate(names):
                 value: Any = row.get(name)
-                if isinstance(value, bool):
-                    sheet.write_boolean(number, column, value)
-                elif isinstance(value, int | float) and abs(value) < 10**_EXCEL_DIGITS:
-                    sheet.write_number(number, column, value)
-                elif isinstance(value, date) and value.year > 1900:
-                    timed = isinstance(value, datetime) and value.time() != time()
-                    sheet.write_datetime(number, column, value, moment if timed else day)
+                typed, code = _typed(value)
+                if code not in formats and len(formats) < _EXCEL_FORMATS:
+                    formats[code] = book.add_format({"num_format": code})
+                if typed is not None and code in formats:
+                    sheet.write(number, column, typed, formats[code])
                 elif text := cell_text(value):
                     if (fitting := _fitted(text)) is not text:
                         cut.append(f"row {number + 1:,} of {name!r}")
@@ -207,6 +257,23 @@ def _write_excel(results: Results, file: BinaryIO) -> None:
             f"cut short: {', '.join(cut[:_CUTS_NAMED])}{' and others' * (len(cut) > _CUTS_NAMED)}. "
             "A .csv, .jsonl or .parquet file keeps them whole."
         )
+
+
+def _typed(cell: Any) -> tuple[float | date | None, str]:
+    """A cell's number, date or flag, and a number format that shows it as written. None if only text can."""
+    value = value_of(cell)
+    is_spelled = isinstance(cell, Written) and cell != cell_text(value)
+    if isinstance(value, bool):
+        return None if is_spelled else value, ""
+    if isinstance(value, int | float) and abs(value) < 10**_EXCEL_DIGITS:
+        return (number_format(cell, value) or (None, "")) if is_spelled else (value, "")
+    if not isinstance(value, date) or value.year <= 1900:
+        return None, ""
+    if isinstance(value, datetime) and (value.utcoffset() or value.microsecond % 1000):
+        return None, ""
+    if is_spelled:
+        return (value, code) if (code := date_format(cell, value)) else (None, "")
+    return value, "yyyy-mm-dd hh:mm:ss" if isinstance(value, datetime) and value.time() != time() else "yyyy-mm-dd"
 
 
 def _fitted(text: str) -> str:

@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 
 from textlode.core.errors import InputError
+from textlode.reading.columns import to_values
 from textlode.reading.text_files import read_text
 
 PathLike = str | os.PathLike[str]
@@ -96,8 +97,8 @@ def _table_queries(path: PathLike, format: str | None) -> list[tuple[str, str]]:
     ids, texts = ([name for name in names if name in own] for names in (_QUERY_IDS, _QUERY_TEXTS))
     if not texts:
         raise InputError(f"{path} has no column named text or query. Give it a header, such as: id,text")
-    numbers = table[ids[0]].to_pylist() if ids else range(1, len(table) + 1)
-    return [(str(id), str(text or "").strip()) for id, text in zip(numbers, table[texts[0]].to_pylist(), strict=True)]
+    numbers = to_values(table[ids[0]]) if ids else range(1, len(table) + 1)
+    return [(str(id), str(text or "").strip()) for id, text in zip(numbers, to_values(table[texts[0]]), strict=True)]
 
 
 def read_judgements(path: PathLike) -> dict[str, dict[str, int]]:

@@ -8,16 +8,15 @@ from contextlib import suppress
 from typing import IO, Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from textlode.core.errors import StorageError
 from textlode.core.values import json_line
 from textlode.reading.batches import BATCH_BYTES, stack
-from textlode.reading.columns import json_array, to_values
+from textlode.reading.columns import CELLS, STRINGS, as_cells, json_array, to_values
 
 _IN_MEMORY = 2 * BATCH_BYTES
-_WIDENINGS = (pa.string(), pa.large_string()), (pa.int64(), pa.float64()), (pa.date32(), pa.timestamp("us"))
-_LONG = "integers that a float cannot hold"
+_SCALARS = {pa.int64(), pa.float64(), pa.date32()}
+_STRINGS = {pa.string(), pa.large_string()}
 
 
 class Spool:
@@ -36,7 +35,7 @@ class Spool:
             self._length += len(table)
             schemas.append(pa.Table.from_batches([], table.schema))
             for name, column in zip(table.column_names, table.columns, strict=True):
-                kinds[name] |= _kinds(column)
+                kinds[name] |= {column.type} if column.null_count < len(column) else set()
             if self._places or (self._held and sum(held.nbytes for held in self._held) + table.nbytes > _IN_MEMORY):
                 self._store(table)
             else:
@@ -81,17 +80,13 @@ def _close(file: IO[bytes]) -> None:
         file.close()
 
 
-def _kinds(column: pa.ChunkedArray) -> set[Any]:
-    if column.null_count == len(column):
-        return set()
-    long = column.type == pa.int64() and max(map(abs, pc.min_max(column).as_py().values())) > 1 << 53
-    return {column.type, _LONG} if long else {column.type}
-
-
-def _common_type(kinds: set[Any]) -> pa.DataType:
-    if len(kinds - {_LONG}) == 1:
-        return next(iter(kinds - {_LONG}))
-    return next((wide for narrow, wide in _WIDENINGS if kinds == {narrow, wide}), pa.json_())
+def _common_type(kinds: set[pa.DataType]) -> pa.DataType:
+    if len(kinds) == 1:
+        return next(iter(kinds))
+    if kinds == _STRINGS:
+        return pa.large_string()
+    is_scalar = all(kind in _SCALARS or pa.types.is_timestamp(kind) for kind in kinds)
+    return CELLS if is_scalar or (CELLS in kinds and not kinds & {pa.json_(), STRINGS}) else pa.json_()
 
 
 def _converted(column: pa.ChunkedArray | None, kind: pa.DataType, length: int) -> Any:
@@ -101,4 +96,4 @@ def _converted(column: pa.ChunkedArray | None, kind: pa.DataType, length: int) -
         return pa.nulls(length, kind)
     if kind == pa.json_():
         return json_array([None if value is None else json_line(value) for value in to_values(column)])
-    return column.cast(kind)
+    return as_cells(to_values(column)) if kind == CELLS else column.cast(kind)

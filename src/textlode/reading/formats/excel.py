@@ -1,26 +1,31 @@
-"""Excel and OpenDocument workbooks, by calamine. Each sheet goes on as a CSV file, so all tables are read alike."""
+"""Excel and OpenDocument workbooks, by calamine.
 
-import re
+Each sheet goes on as a CSV file, so that all tables are laid out alike. Where the text of a typed cell could be read
+as another value, as ``1.125`` could, its value goes with it.
+"""
+
 import zipfile
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from datetime import date, timedelta
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import python_calamine as calamine
 
-from textlode.reading.formats.items import Item, Job, Pieces, UnreadableError
+from textlode.reading.formats.items import Item, Job, Pieces, TypedCells, UnreadableError
+from textlode.reading.formats.sheet_looks import Looks, ods_looks, xls_looks, xlsx_looks
+from textlode.reading.number_formats import EXACT, number_text, sections, show_date, show_number
 
 _ROWS_AT_ONCE = 1000
-_NOTES_ROWS, _NOTES_COLUMNS = 60, 3
-_NOTES_NAME = re.compile(
-    r"(?i)notes?|read ?me|about|info(rmation)?|instructions?|how to.*|help|guid(e|ance|elines)|legend|key|cover|"
-    r"contents|metadata|codebook|data dictionary|lists?|lookups?|hinweise?|notizen|anleitung|legende|notas|说明"
-)
 
 
 def read_workbook(item: Item) -> Pieces:
-    with suppress(zipfile.BadZipFile), zipfile.ZipFile(item.stream) as package:
+    package = None
+    with suppress(zipfile.BadZipFile):
+        package = zipfile.ZipFile(item.stream)
         item.job.unpacked(sum(member.file_size for member in package.infolist()))
     item.stream.seek(0)
     try:
@@ -28,32 +33,89 @@ def read_workbook(item: Item) -> Pieces:
     except calamine.PasswordError as error:
         raise UnreadableError("it needs a password") from error
     names = [sheet.name for sheet in workbook.sheets_metadata if sheet.typ == calamine.SheetTypeEnum.WorkSheet]
-    sheets = []
+    looks_of, is_binary = _looks(item, package)
+    tables = []
     for name in _chosen(names, item.job.sheet):
         item.job.alive()
-        sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=is_binary)
         if sheet.height:
-            sheets.append((name, _as_csv(sheet, item.job), _is_like_notes(sheet)))
-    has_data = not all(like_notes for *_, like_notes in sheets)
-    yield from (item.table("csv", path, name, like_notes and has_data) for name, path, like_notes in sheets)
+            looks = looks_of(name)
+            for (first, column), (last, _) in (sheet.merged_cell_ranges or ()) if is_binary else ():
+                looks.merged[first].append((column, last))
+            path, typed = _as_csv(sheet, looks, item.job)
+            tables.append(item.table("csv", path, name, typed))
+    yield from tables
 
 
-def _as_csv(sheet: Any, job: Job) -> str:
+def _looks(item: Item, package: zipfile.ZipFile | None) -> tuple[Callable[[str], Looks], bool]:
+    """What gives each sheet's looks, and whether the file is binary. Only then does calamine find merged cells fast."""
+    members = {name.lower() for name in package.namelist()} if package else set()
+    if package and "content.xml" in members:
+        return ods_looks(package), False
+    if package and "xl/workbook.bin" not in members:
+        return xlsx_looks(package), False
+    if not package:
+        with suppress(Exception):  # xlrd refuses some files that calamine reads.
+            return xls_looks(item.content()), True
+    return lambda name: Looks(), True
+
+
+def _as_csv(sheet: Any, looks: Looks, job: Job) -> tuple[str, TypedCells]:
     path = job.scratch_path()
+    typed: TypedCells = defaultdict(dict)
+    rows = sheet.iter_rows(preserve_errors=True)
+    if looks.formats or looks.merged:
+        rows = _as_shown(rows, sheet.start[1], looks, typed)
     with Path(path).open("w", encoding="utf-8", newline="") as file:
-        rows = sheet.iter_rows()
         while some := list(islice(rows, _ROWS_AT_ONCE)):
-            cells = ([cell.replace('"', '""') if type(cell) is str else _as_text(cell) for cell in row] for row in some)
-            file.write("".join(f'"{line}"\n' for line in map('","'.join, cells)))
+            columns = [_texts(cells, typed[place]) for place, cells in enumerate(zip(*some, strict=True))]
+            file.write('"' + '"\n"'.join(map('","'.join, zip(*columns, strict=True))) + '"\n')
             job.alive()
-    return path
+    return path, dict(typed)
 
 
-def _is_like_notes(sheet: Any) -> bool:
-    """Whether a sheet is short and narrow, is named as notes are, and has no header that says it holds documents."""
-    if sheet.height > _NOTES_ROWS or sheet.width > _NOTES_COLUMNS or not _NOTES_NAME.fullmatch(sheet.name.strip()):
-        return False
-    return not {str(cell).strip().lower() for cell in next(sheet.iter_rows())} & {"id", "text"}
+def _as_shown(rows: Iterator[list[Any]], left: int, looks: Looks, typed: TypedCells) -> Iterator[list[Any]]:
+    """Rows with their formats applied, and with a merged cell in each row that it spans and that has cells of its own.
+
+    The rows start with the sheet's first, and their cells with the column ``left``.
+    """
+    spanning: dict[int, tuple[int, Any]] = {}  # by place in the row: the last row, and the cell
+    for number, row in enumerate(rows):
+        for column, code in looks.formats.get(number, ()):
+            if 0 <= (place := column - left) < len(row):
+                row[place] = _formatted(row[place], code, typed[place])
+        spanning = {place: own for place, own in spanning.items() if own[0] >= number}
+        if spanning and row.count("") < len(row):
+            for place, (_, cell) in spanning.items():
+                row[place] = cell if row[place] == "" else row[place]
+        for column, last in looks.merged.get(number, ()):
+            if 0 <= (place := column - left) < len(row):
+                spanning[place] = last, row[place]
+        yield row
+
+
+def _formatted(cell: Any, code: str, typed: dict[str, Any]) -> Any:
+    if isinstance(cell, date) and code.endswith(EXACT):
+        typed[text := show_date(cell, code)] = cell.isoformat()
+    elif type(cell) in (int, float) and sections(code):
+        text, value = show_number(float(cell), code)
+        if not sections(code)[0].is_padded:  # A code with leading zeros is text.
+            typed[text] = value
+    else:
+        return cell
+    return text
+
+
+def _texts(cells: tuple[Any, ...], typed: dict[str, Any]) -> list[str]:
+    """Some of a column's cells, ready to be put in quotation marks. ``typed`` gets those that could be misread."""
+    kinds = set(map(type, cells))
+    if kinds == {str}:
+        return [cell.replace('"', '""') for cell in cells]
+    texts = list(map(number_text if kinds == {float} else _as_text, cells))
+    if float in kinds:
+        pairs = zip(texts, cells, strict=True)
+        typed |= {text: float(text) for text, cell in pairs if text[-4:-3] == "." and type(cell) is float}
+    return texts
 
 
 def _chosen(names: list[str], wanted: str | int | None) -> list[str]:
@@ -67,7 +129,11 @@ def _chosen(names: list[str], wanted: str | int | None) -> list[str]:
 
 
 def _as_text(cell: Any) -> str:
-    """A cell as Excel shows it, to 15 digits. All its numbers are floats."""
+    if type(cell) is str:
+        return cell.replace('"', '""')
     if isinstance(cell, float):
-        return str(int(cell)) if cell.is_integer() and abs(cell) < 1e18 else f"{cell:.15g}"
-    return str(cell)
+        return number_text(cell)
+    if isinstance(cell, timedelta):  # in hours, as a sheet shows it
+        minutes, seconds = divmod(round(abs(cell.total_seconds())), 60)
+        return f"{'-' if cell.days < 0 else ''}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+    return cell.isoformat() if isinstance(cell, date) else str(cell)

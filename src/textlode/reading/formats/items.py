@@ -29,14 +29,18 @@ PAGE_BREAK = "\f"  # between the pages in the text of a document that has the fi
 _HOUSEKEEPING = {"CVS", "_darcs", "__pycache__", "__MACOSX", "Thumbs.db", "desktop.ini", "$RECYCLE.BIN", "lost+found"}
 
 
+# For a sheet's columns, by place: the values of some typed cells, by their text. A date is in ISO 8601.
+TypedCells = dict[int, dict[str, float | str]]
+
+
 class Table(NamedTuple):
-    """A file that holds a table. ``is_notes`` marks a sheet that only explains the others in its workbook."""
+    """A file that holds a table."""
 
     format: str
     path: str
     filetype: str
     sheet: str | None = None
-    is_notes: bool = False
+    typed: TypedCells | None = None
 
 
 class UnreadableError(Exception):
@@ -129,9 +133,9 @@ class Item(NamedTuple):
         fields = {"filetype": file_type(self.file_name)} | fields
         return DOCUMENT, self.name, {"id": self.name, "text": text} | dict(filter(itemgetter(1), fields.items()))
 
-    def table(self, format: str, path: str, sheet: str | None = None, is_notes: bool = False) -> Piece:
+    def table(self, format: str, path: str, sheet: str | None = None, typed: TypedCells | None = None) -> Piece:
         name = self.name if sheet is None else f"{self.name}#{sheet}"
-        return TABLE, name, tuple(Table(format, path, file_type(self.file_name), sheet, is_notes))
+        return TABLE, name, tuple(Table(format, path, file_type(self.file_name), sheet, typed))
 
 
 def file_type(file_name: str) -> str:

@@ -193,6 +193,6 @@ def _words(item: Item, value: str) -> str:
 def _date(item: Item, message: Message) -> str | None:
     try:
         moment = parsedate_to_datetime(_raw_header(item, message, "date"))
-        return (moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)).isoformat()
+        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).isoformat()
     except (ValueError, OverflowError):
         return None

@@ -1,35 +1,38 @@
-"""Turns columns of strings into numbers, dates and flags, where that is what they hold."""
+"""Finds the numbers, dates and flags in columns of strings.
+
+A column whose cells all print back from their values becomes those values. Any other keeps its text beside them.
+"""
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from datetime import date
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from textlode.core.progress import notice
+from textlode.core.values import Written, cell_text
 from textlode.reading.columns import array, from_values, is_string, with_column
 from textlode.reading.options import ReadOptions
-from textlode.reading.tables.spellings import BLANK, kind_of, read_date, read_day_number, read_number
+from textlode.reading.tables.spellings import BLANK, CONVENTIONS, READERS, Readings, kind_of, read_day_number
+from textlode.reading.written import Column, cells_of, float_texts
 
 _SAMPLE = 100
-_SHORT = 48  # mean bytes of a column of names or categories
 _VERBATIM = ("id", "text", "html", "path", "url")
 _MAJORITY = 0.75
 _AS_WRITTEN = re.compile(r"id|text|title|labels?|url|path|html|(.*_)?(zip|zipcode|postcode|phone|isbn|version)(_.*)?")
 _DATE_NAME = re.compile(r"(.*_)?(date|datum|fecha)(_.*)?|(creat|updat|modifi|open|clos|publish|receiv)ed(_at|_on)?")
-_CODE = r"^(0\d+|\d{16,})$"
-_WHOLE, _DECIMAL = r"^-?(0|[1-9]\d{0,14})$", r"^-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]\d\d?)?$"
+_BIRTH_NAME = re.compile(r"(?i).*(birth|geburt|naissance|nacimiento).*|(.*_)?(dob|d_o_b|born|geboren)(_.*)?")
+_CODE_NAME = re.compile(r"(?i).*(id|no|nr|num|number|code|ref|reference|key|card|account|order|serial|tracking)")
+_CODE, _LONG_CODE = r"^(0\d+|\d{21,})$", r"^(0\d+|\d{16,})$"
+_WHOLE, _DECIMAL = r"^(0|-?[1-9]\d*)$", r"^-?(0|[1-9]\d{0,18})(\.\d+)?([eE][-+]\d\d?)?$"
+_FRACTION = r"^(0|-?[1-9]\d{0,14}|-?(0|[1-9]\d{0,14})\.\d+)$"
 _ISO = r"^\d{4}-\d\d-\d\d([T ]\d\d:\d\d.{0,20})?$"
-Readings = tuple[Any, Any]  # a cell's value under each of its kind's two conventions, or None
-_READ: dict[str, Callable[[str], Readings]] = {
-    "number": read_number,
-    "date": read_date,
-    "day number": lambda cell: (read_day_number(cell),) * 2,
-    "flag": lambda cell: ({"true": True, "false": False}.get(cell.lower()),) * 2,
-}
-_CONVENTIONS = {"number": ("point", "comma"), "date": ("dmy", "mdy"), "day number": ("", ""), "flag": ("", "")}
+_ISO_DAY = r"^[1-9]\d{3}-\d\d-\d\d$"
+_ISO_TIME = r"^[1-9]\d{3}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d{3}|\.\d{6})?(Z|[-+]\d\d:\d\d)?$"
 _ADVICE = {
     "number": "--decimal point or --decimal comma (decimal= in Python)",
     "date": "--dates dmy or --dates mdy (dates= in Python)",
@@ -61,17 +64,62 @@ def quoted_numbers(table: pa.Table) -> list[str]:
     ]
 
 
-def _tidy_values(column: pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
-    """One spelling for values that look the same: no padding, and accents composed."""
-    column = pc.utf8_trim_whitespace(column)
-    return column if pc.all(pc.string_is_ascii(column)).as_py() else pc.utf8_normalize(column, "NFC")
+def _same(one: Column, other: Column) -> bool:
+    return bool(pc.all(pc.equal(one, other)).as_py())
+
+
+def _fractions(column: pa.ChunkedArray) -> Column:
+    """Numbers with and without a decimal point."""
+    floats = column.cast(pa.float64())
+    printed = float_texts(floats)
+    if _same(printed, column):
+        return floats
+    values = pc.if_else(pc.match_substring(column, "."), printed, column)
+    is_bare = _same(values, column) and not pc.any(pc.ends_with(column, ".0")).as_py()
+    return cells_of(None if is_bare else column, "number", values)
+
+
+def _times(column: pa.ChunkedArray) -> Column:
+    """Times in ISO 8601. Raises ArrowInvalid if one is impossible, or if only some have an offset."""
+    values = pc.replace_substring(pc.replace_substring(column, " ", "T"), "Z", "+00:00")
+    if pc.any(pc.match_substring(values, ".")).as_py():
+        values = pc.replace_substring(pc.replace_substring_regex(values, r"(\.\d{3})\b", r"\1000"), ".000000", "")
+    is_zoned = _all_match(values, r"[-+]\d\d:\d\d$")
+    times = values.cast(pa.timestamp("us", "UTC" if is_zoned else None))
+    if not _same(values, column):
+        return cells_of(column, "date", values)
+    return cells_of(None, "date", values) if is_zoned else times
+
+
+def _as_written(cells: list[str], values: list[Any]) -> list[Any]:
+    """The values if they tell how all the distinct cells were written, and otherwise the cells with their values."""
+    pairs = list(zip(cells, values, strict=True))
+    if all(type(value) is not str and cell_text(value) == cell for cell, value in pairs):
+        return values if len(set(values)) == len(values) else [Written(*pair) for pair in pairs]
+    return [cell if type(value) is str else Written(cell, value) for cell, value in pairs]
+
+
+def _as_birth(cell: str, value: Any) -> Any:
+    """A year of two digits does not put a birth in the future."""
+    is_ahead = isinstance(value, date) and value.toordinal() > date.today().toordinal()
+    return value.replace(year=value.year - 100) if is_ahead and str(value.year) not in cell else value
+
+
+def read_again(name: str, column: pa.ChunkedArray, kind: str, convention: str) -> Column:
+    """Strings that are known to hold numbers, dates or flags, in a known convention."""
+    reader = CellReader(ReadOptions(), notice, False, None)
+    is_counted = kind == "date" and all(map(read_day_number, sample(column)))
+    reader.kinds[name] = "day number" if is_counted else kind
+    reader.conventions |= {name: convention} if convention else {}
+    return reader(pa.table({name: column}), [])[name]
 
 
 class CellReader:
     """Reads the parts of one table alike. A convention is settled by the first cells that allow only one.
 
     ``typed`` says that the format has numbers of its own, so that only dates are looked for in its strings.
-    ``decimal`` is the mark to assume when no cell settles it.
+    ``decimal`` is the mark to assume when no cell settles it. ``known`` has, for a sheet's columns, the values of
+    typed cells by their text. Those are never guessed.
     """
 
     def __init__(self, options: ReadOptions, note: Callable[[str], None], typed: bool, decimal: str | None) -> None:
@@ -80,6 +128,7 @@ class CellReader:
         self.usual = {"number": decimal}
         self.kinds: dict[str, str] = {}
         self.conventions: dict[str, str] = {}
+        self.known: Mapping[str, Mapping[str, Any]] = {}
 
     def __call__(self, table: pa.Table, keep: list[str]) -> pa.Table:
         """Convert all but the columns named in ``keep``."""
@@ -90,58 +139,63 @@ class CellReader:
             if name not in self.kinds:
                 self.kinds[name] = self._kind(name, column)
             if self.kinds[name] == "text":
-                if column.nbytes < _SHORT * len(column):
-                    table = with_column(table, name, _tidy_values(column))
                 continue
             if (plain := self._plain(name, column)) is not None:
                 table = with_column(table, name, plain)
             else:
                 coded = column.combine_chunks().dictionary_encode()
                 cells = coded.dictionary.to_pylist()
-                distinct[name] = coded.indices, cells, list(map(_READ[self.kinds[name]], cells))
+                read, known = READERS[self.kinds[name]], self.known.get(name, {})
+                distinct[name] = coded.indices, cells, [(known[c],) * 2 if c in known else read(c) for c in cells]
                 self._settle(name, distinct[name][2])
         for name, (codes, cells, readings) in distinct.items():
             if (values := self._choose(name, cells, readings)) is not None:
-                table = with_column(table, name, from_values(values).take(codes))
+                values = list(map(_as_birth, cells, values)) if _BIRTH_NAME.fullmatch(name) else values
+                table = with_column(table, name, from_values(_as_written(cells, values)).take(codes))
         return table
 
     def _kind(self, name: str, column: pa.ChunkedArray) -> str:
         if _AS_WRITTEN.fullmatch(name.lower()):
             return "text"
-        votes = Counter(kind_of(cell) for cell in sample(column) if not BLANK.fullmatch(cell))
+        known = self.known.get(name, {})
+        cells = [cell for cell in sample(column) if not BLANK.fullmatch(cell)]
+        votes = Counter(kind_of(cell_text(known.get(cell, cell))) for cell in cells)
         kind, count = votes.most_common(1)[0] if votes else ("text", 0)
         if count < _MAJORITY * votes.total() or (self.typed and kind != "date"):
             return "text"
         if kind == "number" and _DATE_NAME.fullmatch(name) and all(map(read_day_number, sample(column))):
             return "day number"
-        return "text" if kind == "number" and pc.any(pc.match_substring_regex(column, _CODE)).as_py() else kind
+        code = _LONG_CODE if _CODE_NAME.fullmatch(name) else _CODE
+        return "text" if kind == "number" and pc.any(pc.match_substring_regex(column, code)).as_py() else kind
 
-    def _plain(self, name: str, column: pa.ChunkedArray) -> pa.ChunkedArray | None:
+    def _plain(self, name: str, column: pa.ChunkedArray) -> Column | None:
         """The column as Arrow itself reads it, if it is spelled as programs spell it."""
-        if self.kinds[name] == "number":
-            if _all_match(column, _WHOLE):
-                return column.cast(pa.int64())
-            if _all_match(column, _DECIMAL) and not _all_match(column, r"^-?([1-9]\d?\d?\.\d{3}|\d+)$"):
-                self.conventions.setdefault(name, "point")
-                return column.cast(pa.float64())
-        elif self.kinds[name] == "date" and _all_match(column, _ISO):
-            if self.typed:
-                return column
-            for kind in (pa.date32(), pa.timestamp("us"), pa.timestamp("us", "UTC")):
-                with suppress(pa.ArrowInvalid):
-                    return column.cast(kind) if kind == pa.date32() else column.cast(kind).cast(pa.timestamp("us"))
+        if self.kinds[name] == "date" and self.typed and _all_match(column, _ISO):
+            return column
+        with suppress(pa.ArrowInvalid):
+            if self.kinds[name] == "number":
+                if _all_match(column, _WHOLE):
+                    return column.cast(pa.int64())
+                if _all_match(column, _FRACTION) and not _all_match(column, r"^-?([1-9]\d?\d?\.\d{3}|\d+)$"):
+                    self.conventions.setdefault(name, "point")
+                    return _fractions(column)
+            elif self.kinds[name] == "date":
+                if _all_match(column, _ISO_DAY):
+                    return column.cast(pa.date32())
+                if _all_match(column, _ISO_TIME):
+                    return _times(column)
         return None
 
     def _settle(self, name: str, readings: list[Readings]) -> None:
         if name not in self.conventions:
-            conventions = _CONVENTIONS[self.kinds[name]]
+            conventions = CONVENTIONS[self.kinds[name]]
             if proofs := {conventions[one is None] for one, other in readings if (one is None) != (other is None)}:
                 self.conventions[name] = proofs.pop() if len(proofs) == 1 else "mixed"
 
     def _choose(self, name: str, cells: list[str], readings: list[Readings]) -> list[Any] | None:
         """The value of each cell, or None if the column is ambiguous. A cell of another kind stays as it is."""
         kind = self.kinds[name]
-        first, second = _CONVENTIONS[kind]
+        first, second = CONVENTIONS[kind]
         others = {convention for other, convention in self.conventions.items() if self.kinds[other] == kind}
         own, given = self.conventions.get(name), self.given.get(kind)
         if own == "mixed":

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from textlode.core.display import counted
-from textlode.core.values import unguarded
+from textlode.core.values import is_marked, unguarded
 from textlode.reading.batches import BATCH_BYTES
 from textlode.reading.columns import MAX_FIELDS, array
 from textlode.reading.formats.items import UnreadableError
@@ -29,24 +29,25 @@ _HEAD = 1 << 20
 
 
 class DelimitedFile:
-    """A UTF-8 file with one of these separators. If ``guarded``, an apostrophe before a formula's sign is not text."""
+    """A UTF-8 file with one of these separators. In one that we wrote ``guarded``, those apostrophes are not text."""
 
     def __init__(
         self,
         path: str,
         separators: str,
         note: Callable[[str], None],
-        guarded: bool,
         span: Span | None = None,
         header_row: int | None = None,
     ) -> None:
-        self.path, self.note, self.guarded, self.span = path, note, guarded, span
+        self.path, self.note, self.span = path, note, span
         with Path(path).open("rb") as stream:
             skip_mark(stream)
             self.start = stream.tell()
             head = stream.read(_HEAD)
             self.is_whole = not stream.read(1)
-        self.layout = find_layout(head.decode(errors="replace"), self.is_whole, separators, header_row)
+        text = head.decode(errors="replace")
+        self.guarded = is_marked(text)
+        self.layout = find_layout(text, self.is_whole, separators, header_row)
         if len(self.layout.header) > MAX_FIELDS:
             raise UnreadableError(f"it has over {MAX_FIELDS:,} columns")
         self.dialect = self.layout.dialect

@@ -16,13 +16,14 @@ import pyarrow.json
 
 from textlode.core.threads import parallel_map, thread_count
 from textlode.reading.batches import BATCH_BYTES, slices
-from textlode.reading.columns import from_arrow, from_records, is_json
+from textlode.reading.columns import CELLS, from_arrow, from_records, is_json
 from textlode.reading.decoding import decode
 from textlode.reading.formats.items import UnreadableError
 from textlode.reading.limits import Limits
 from textlode.reading.tables.encoding import line_blocks, mended, skip_mark
 from textlode.reading.tables.roles import as_text
 from textlode.reading.tables.spans import Span
+from textlode.reading.written import may_be_rounded, mixed_numbers
 
 _HEAD = 1 << 18
 _VALUE_START = re.compile(r"\S")
@@ -165,9 +166,13 @@ def _read_lines(blocks: Iterator[Any], like: pa.Table, skip: Callable[[str], Non
 def _parse_block(like: pa.Table, block: bytes) -> pa.Table | None:
     if len(like) and not any(map(is_json, like.columns)) and len(block) < 1 << 30:
         reading = pyarrow.json.ReadOptions(use_threads=False, block_size=len(block) + 1)
-        parsing = pyarrow.json.ParseOptions(explicit_schema=like.schema, unexpected_field_behavior="error")
+        mixed = [own.name for own in like.schema if own.type == CELLS]  # integers among floats
+        schema = pa.schema(own.with_type(pa.float64()) if own.type == CELLS else own for own in like.schema)
+        parsing = pyarrow.json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="error")
         with suppress(pa.ArrowException):
             table = pyarrow.json.read_json(pa.BufferReader(block), reading, parsing)
             table.validate(full=True)
-            return pa.table([from_arrow(column) for column in table.columns], table.column_names)
+            if not any(map(may_be_rounded, table.columns)):
+                columns = [(mixed_numbers if name in mixed else from_arrow)(table[name]) for name in schema.names]
+                return pa.table(columns, schema.names)
     return None

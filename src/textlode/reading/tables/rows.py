@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from textlode.core.errors import InputError
-from textlode.core.values import unguarded
+from textlode.core.values import from_iso, unguarded
 from textlode.reading.batches import BATCH_BYTES
 from textlode.reading.columns import (
     array,
@@ -19,7 +19,7 @@ from textlode.reading.columns import (
     to_values,
     with_column,
 )
-from textlode.reading.formats.items import Job, UnreadableError
+from textlode.reading.formats.items import Job, TypedCells, UnreadableError
 from textlode.reading.ids import ContentIds, DistinctIds, with_ids
 from textlode.reading.names import distinct_names, field_name, find_field
 from textlode.reading.options import OWN_CELLS, ReadOptions
@@ -41,6 +41,7 @@ class TableReader:
     note: Callable[[str], None]
     skip: Callable[[str], None]
     span: Span | None = None  # the part to read, if not all
+    typed: TypedCells = field(default_factory=dict)  # of a sheet
     metadata: dict[str, dict[str, str]] = field(default_factory=dict)  # as in a Batch
     types: dict[str, str] = field(default_factory=dict)  # likewise
 
@@ -104,17 +105,21 @@ class TableReader:
         from textlode.reading.tables.delimited import SEPARATORS, DelimitedFile
 
         separators = "," if sheet is not None else self.options.delimiter or SEPARATORS[format]
-        file = DelimitedFile(path, separators, self.note, sheet is None, self.span, self.options.header_row)
-        headings = zip(file.names, map(unguarded, file.layout.header), strict=True)
+        file = DelimitedFile(path, separators, self.note, self.span, self.options.header_row)
+        headings = zip(file.names, map(unguarded if file.guarded else str, file.layout.header), strict=True)
         self.metadata |= {
             start + name: {"heading": heading, "separator": file.dialect.separator}
             for name, heading in headings
             if heading
             for start in ("", OWN_CELLS)
         }
-        return file.tables(), CellReader(
-            self.options, self.note, False, "point" if file.dialect.separator == "," else None
-        )
+        cells = CellReader(self.options, self.note, False, "point" if file.dialect.separator == "," else None)
+        cells.known = {
+            name: {text: from_iso(value) if type(value) is str else value for text, value in self.typed[place].items()}
+            for place, name in enumerate(file.names)
+            if place in self.typed
+        }
+        return file.tables(), cells
 
     def _with_own_names(self, table: pa.Table) -> pa.Table:
         """Call the id ``id``, and spell ``Text`` and its like as the package does."""

@@ -1,10 +1,12 @@
 """Numbers and dates as people and spreadsheets write them."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
-from datetime import UTC, date, datetime, timedelta, timezone
+from datetime import date, datetime, time, timedelta, timezone
 from functools import lru_cache
 from itertools import permutations
+from typing import Any
 from unicodedata import normalize
 
 # What stands for no value in a column of numbers or dates.
@@ -16,8 +18,8 @@ _NUMBER = re.compile(
 )
 _DIGITS = {
     mark: re.compile(
-        rf"(?=.*\d)(?P<whole>0?|[1-9]\d{{0,14}}|[1-9]\d{{0,2}}(?P<gap>[{group}'’ \xa0\u202f])"
-        rf"(?:(?:\d{{3}}(?P=gap)){{0,3}}|(?:\d\d,){{1,5}})\d{{3}})(?:[{point}](?P<part>\d+))?"
+        rf"(?=.*\d)(?P<whole>0?|[1-9]\d{{0,19}}|[1-9]\d{{0,2}}(?P<gap>[{group}'’ \xa0\u202f])"
+        rf"(?:(?:\d{{3}}(?P=gap)){{0,5}}|(?:\d\d,){{1,5}})\d{{3}})(?:[{point}](?P<part>\d+))?"
     )
     for mark, point, group in (("point", ".", ","), ("comma", ",", "."))
 }
@@ -65,9 +67,9 @@ _MONTHS = {
 _DAY, _WORD, _YEAR = r"(?P<d>\d\d?)(?:st|nd|rd|th|er|\.)?", r"(?P<m>[^\W\d]{3,10})\.?", r"(?P<y>\d{4}|\d\d)"
 _CLOCK = re.compile(r"(?:t|,? +(?:at )?)(?=\d\d?:)")  # what parts a day from its time
 _TIME = re.compile(
-    r"(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?\s?(?:([ap])\.?m\.?)?\s?(?:z|utc|gmt)?([-+]\d\d(?::?\d\d)?)?"
+    r"(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?\s?(?:([ap])\.?m\.?)?\s?(z|utc|gmt)?([-+]\d\d(?::?\d\d)?)?"
 )
-_MIDNIGHT = datetime.min.time()
+_YEARS_AHEAD = 20  # how far in the future a year of two digits may lie
 _DATES = [
     re.compile(rf"(?:[^\W\d]{{2,10}}\.?,? )??{form}")
     for form in (
@@ -82,18 +84,16 @@ _DATES = [
 
 
 def read_date(cell: str) -> tuple[date | None, date | None]:
-    """A cell's date if 01/02/2024 has the day first, and if it has the month first. A time with a zone becomes UTC."""
+    """A cell's date if 01/02/2024 has the day first, and if it has the month first. A time keeps its offset."""
     day, *clock = _CLOCK.split(normalize("NFKC", cell).lower() if len(cell) < 64 else "", 1)
     first, second = _read_day(day)
     if not (clock and (first or second)):
         return first, second
     try:
-        time = _read_time(clock[0])
-        return first and datetime.combine(first, _MIDNIGHT) + time, second and datetime.combine(
-            second, _MIDNIGHT
-        ) + time
-    except (ValueError, OverflowError):
+        hour = _read_time(clock[0])
+    except ValueError:
         return None, None
+    return first and datetime.combine(first, hour), second and datetime.combine(second, hour)
 
 
 @lru_cache(1 << 16)
@@ -104,7 +104,8 @@ def _read_day(text: str) -> tuple[date | None, date | None]:
     parts = match.groupdict()
     year = int(parts["y"])
     if len(parts["y"]) == 2:
-        year += 2000 if year < 69 else 1900
+        latest = date.today().year + _YEARS_AHEAD
+        year = latest - (latest - year) % 100
     if "first" not in parts:
         day = _day(year, int(parts["m"]) if parts["m"].isdecimal() else _MONTHS.get(parts["m"], 0), int(parts["d"]))
         return day, day
@@ -119,16 +120,16 @@ def _day(year: int, month: int, day: int) -> date | None:
 
 
 @lru_cache(1 << 17)
-def _read_time(text: str) -> timedelta:
-    """The time since midnight UTC. Raises ValueError if the text is no time."""
+def _read_time(text: str) -> time:
+    """Raises ValueError if the text is no time."""
     if not (match := _TIME.fullmatch(text)):
         raise ValueError(text)
-    hours, minutes, seconds, fraction, half, zone = match.groups("")
+    hours, minutes, seconds, fraction, half, utc, zone = match.groups("")
     hour = int(hours) % 12 + 12 * (half == "p") if half else int(hours)
-    zone = (zone or "+00").replace(":", "")
-    offset = timezone(int(f"{zone[0]}1") * timedelta(hours=int(zone[1:3]), minutes=int(zone[3:] or 0)))
-    clock = hour, int(minutes), int(seconds or 0), int(fraction[:6].ljust(6, "0"))
-    return datetime(2000, 1, 1, *clock, offset) - datetime(2000, 1, 1, tzinfo=UTC)
+    digits = (zone or "+00").replace(":", "")
+    offset = int(f"{digits[0]}1") * timedelta(hours=int(digits[1:3]), minutes=int(digits[3:] or 0))
+    microseconds = int(fraction[:6].ljust(6, "0"))
+    return time(hour, int(minutes), int(seconds or 0), microseconds, timezone(offset) if utc or zone else None)
 
 
 def read_day_number(cell: str) -> date | None:
@@ -139,6 +140,16 @@ def read_day_number(cell: str) -> date | None:
         return None
     moment = datetime(1899, 12, 30) + timedelta(seconds=round(float(cell.replace(",", ".")) * 86400))
     return moment.date() if cell.isdecimal() else moment
+
+
+Readings = tuple[Any, Any]  # a cell's value under each of its kind's two conventions, or None
+READERS: dict[str, Callable[[str], Readings]] = {
+    "number": read_number,
+    "date": read_date,
+    "day number": lambda cell: (read_day_number(cell),) * 2,
+    "flag": lambda cell: ({"true": True, "false": False}.get(cell.lower()),) * 2,
+}
+CONVENTIONS = {"number": ("point", "comma"), "date": ("dmy", "mdy"), "day number": ("", ""), "flag": ("", "")}
 
 
 def kind_of(cell: str) -> str:
