@@ -11,6 +11,7 @@ import pytest
 from numba.core.compiler_lock import global_compiler_lock
 
 import textlode as tl
+from textlode.core.errors import import_extra
 
 forks = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks by default")
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
@@ -74,6 +75,19 @@ def test_a_child_forked_while_a_thread_loads_a_kernel_can_load_one():
     tl.Index.create()
     with held_by_a_thread(lambda: global_compiler_lock, seconds=0.2) as leave:
         assert exit_code_of_child(global_compiler_lock.acquire, leave) == 0
+
+
+@forks
+def test_a_child_forked_while_a_thread_imports_for_textlode_can_import_the_same(tmp_path, monkeypatch):
+    tl.Index.create()
+    (tmp_path / "slow_extra.py").write_text("import time\ntime.sleep(0.3)\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    thread = threading.Thread(target=import_extra, args=("slow_extra", "any"))
+    thread.start()
+    while "slow_extra" not in sys.modules:
+        thread.join(0.001)
+    assert exit_code_of_child(lambda: import_extra("slow_extra", "any"), threading.Event()) == 0
+    thread.join()
 
 
 def test_a_damaged_file_in_the_cache_is_compiled_again(tmp_path):

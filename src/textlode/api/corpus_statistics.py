@@ -20,8 +20,8 @@ def corpus_statistics(
 ) -> CorpusStatistics:
     """Count the words of documents. With ``stem``, the forms of a word count as one."""
     found = language_of(docs, language)
-    settings = found.settings if isinstance(found, Analyzer) else {"language": found, "stop_words": None}
-    analyzer = Analyzer(settings["language"], stem=stem, stop_words=settings["stop_words"])
+    own = found if isinstance(found, Analyzer) else Analyzer(found)
+    analyzer = Analyzer(own.language, stem=stem, stop_words=own.settings["stop_words"])
     return CorpusStatistics(texts_in_parts(docs, fields), analyzer)
 
 

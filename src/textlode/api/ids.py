@@ -9,14 +9,10 @@ from typing import Any, Protocol, runtime_checkable
 from uuid import UUID
 
 import numpy as np
-import pyarrow as pa
 
 from textlode.core.errors import InputError
 from textlode.index.columns import spelled
 from textlode.index.fields import ID
-from textlode.reading.batches import BatchSource, to_table
-from textlode.reading.columns import to_values
-from textlode.reading.table_parts import TableParts
 from textlode.search.concordance import Line
 from textlode.search.hits import Hit, Hits
 
@@ -28,10 +24,31 @@ class _Table(Protocol):
     columns: Any
 
 
-def ids_of(given: Any) -> "str | list[str] | pa.Array | pa.ChunkedArray":
-    """One id as a string, or many as a sequence of strings. Anything that is no id is an error."""
+@runtime_checkable
+class _Scalar(Protocol):
+    """One value of an Arrow column."""
+
+    def as_py(self) -> Any: ...
+
+
+def ids_of(given: Any) -> Any:
+    """One id as a string, or many as a list or an Arrow column of strings. Anything that is no id is an error."""
     if isinstance(given, Hits):
         return given.ids
+    if isinstance(given, str | bytes | bytearray | int | Mapping | Hit | Line):
+        return _one_id(given)
+    if isinstance(given, list | tuple):
+        return [str(item) if type(item) in (str, int) else _one_id(item) for item in given]
+    return _ids_in_column(given)
+
+
+def _ids_in_column(given: Any) -> Any:
+    import pyarrow as pa
+
+    from textlode.reading.batches import BatchSource, to_table
+    from textlode.reading.columns import to_values
+    from textlode.reading.table_parts import TableParts
+
     if isinstance(given, TableParts | BatchSource | _Table):
         table = given if isinstance(given, pa.Table | TableParts) else to_table(given)
         if ID not in table.column_names:
@@ -41,16 +58,14 @@ def ids_of(given: Any) -> "str | list[str] | pa.Array | pa.ChunkedArray":
         if given.type in (pa.string(), pa.large_string()) and not given.null_count:
             return given
         given = to_values(given)
-    if isinstance(given, str | bytes | bytearray | Mapping | Line) or not isinstance(given, Iterable):
-        return _one_id(given)
-    return [item if type(item) is str else _one_id(item) for item in given]
+    return ids_of(list(given)) if isinstance(given, Iterable) else _one_id(given)
 
 
 def _one_id(item: Any) -> str:
     if isinstance(item, Hit | Line):
         return item.id
     value = item.get(ID, item) if isinstance(item, Mapping) else item
-    value = value.as_py() if isinstance(value, pa.Scalar) else value.item() if isinstance(value, np.generic) else value
+    value = value.as_py() if isinstance(value, _Scalar) else value.item() if isinstance(value, np.generic) else value
     if isinstance(value, os.PathLike):
         return os.fsdecode(value)
     if isinstance(value, str | Real | Decimal | UUID | date) and not isinstance(value, bool) and value == value:

@@ -18,10 +18,10 @@ from typing import Any
 import numba
 from numba.core import event, types
 from numba.core.caching import IndexDataCacheFile
-from numba.core.compiler_lock import global_compiler_lock
 from numba.core.runtime import rtsys
 
 from textlode.core.errors import TextlodeError
+from textlode.core.forking import make_forks_wait
 from textlode.core.progress import notice
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -29,9 +29,7 @@ _CHECKSUM_MARK = b"\0textlode crc32 "
 
 if numba.config.DISABLE_JIT:
     raise TextlodeError("NUMBA_DISABLE_JIT is set, and textlode runs only as compiled code. Unset it, or set it to 0.")
-if sys.platform != "win32":  # a fork waits for a kernel that is being loaded, or the child could never load one
-    _release = global_compiler_lock.release
-    os.register_at_fork(before=global_compiler_lock.acquire, after_in_parent=_release, after_in_child=_release)
+make_forks_wait()
 
 
 def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:

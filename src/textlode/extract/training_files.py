@@ -34,7 +34,8 @@ class TaggedExamples:
 
 def read_examples(*sources: Source) -> TaggedExamples:
     """The examples in some files, or in those of a folder. A fault is reported with its file and line."""
-    examples, places = TaggedExamples(), []
+    examples = TaggedExamples()
+    places: list[tuple[Path, int]] = []
     for path in _files(sources):
         text, first = read_text(path), len(places)
         try:
