@@ -14,11 +14,11 @@ import xxhash
 
 from textlode.core.errors import InputError
 from textlode.core.parts import Parts
+from textlode.reading.arrow_types import from_arrow
 from textlode.reading.columns import (
     CELLS,
     HOLDS,
     concatenate,
-    from_arrow,
     from_records,
     from_values,
     is_string,

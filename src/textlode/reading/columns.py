@@ -23,6 +23,7 @@ import pyarrow as pa
 
 from textlode.core.errors import InputError
 from textlode.core.values import Written, from_iso, value_of
+from textlode.reading.exact_values import from_bytes, from_decimal
 from textlode.reading.names import distinct_names
 
 MAX_FIELDS = 10_000
@@ -234,9 +235,13 @@ def _plain(value: Any) -> Any:
         return value
     if isinstance(value, np.datetime64):
         return value.astype("datetime64[us]").item()
+    if isinstance(value, np.float32 | np.float16):  # the shortest decimal that gives it: 19.99, not 19.9899997
+        return _plain(float(str(value)))
     if isinstance(value, np.generic | np.ndarray):
         return _plain(value.tolist())
-    if isinstance(value, float | decimal.Decimal):
+    if isinstance(value, decimal.Decimal):
+        return from_decimal(value)
+    if isinstance(value, float):
         return float(value) if value == value else None
     if isinstance(value, list | tuple):
         return [str(item) if type(item) is Written else _plain(item) for item in value]
@@ -251,7 +256,7 @@ def _plain(value: Any) -> Any:
     if isinstance(value, Mapping):
         return dict(value)
     if isinstance(value, bytes | bytearray):
-        return value.decode(errors="replace")
+        return from_bytes(bytes(value))
     if isinstance(value, str):
         return str.__str__(value)
     if isinstance(value, int):
@@ -268,28 +273,6 @@ def _json_text(value: Any) -> str:
 
 def _unstorable(cause: Exception) -> InputError:
     return InputError(f"A field holds a value that cannot be stored ({cause}). Give it as a string.")
-
-
-def from_arrow(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
-    """A column from one of any Arrow type."""
-    kind, types = column.type, pa.types
-    if is_string(column) or is_json(column) or kind in (pa.int64(), pa.bool_(), pa.date32(), STRINGS, CELLS):
-        return column
-    if types.is_dictionary(kind):
-        values = pa.large_string() if types.is_string_view(kind.value_type) else kind.value_type
-        return from_arrow(column.cast(pa.dictionary(kind.index_type, values)).cast(values))
-    if types.is_null(kind) or types.is_string_view(kind):
-        return column.cast(pa.large_string())
-    if types.is_integer(kind) and kind != pa.uint64():
-        return column.cast(pa.int64())
-    if types.is_floating(kind):
-        import pyarrow.compute as pc
-
-        column = column.cast(pa.float64())
-        return pc.if_else(pc.is_nan(column), pa.nulls(len(column), pa.float64()), column)
-    if types.is_timestamp(kind):
-        return column.cast(pa.timestamp("us", kind.tz), safe=False)
-    return from_values(column.to_pylist())
 
 
 def concatenate(tables: Iterable[pa.Table]) -> pa.Table:

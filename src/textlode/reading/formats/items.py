@@ -27,6 +27,8 @@ NOT_A_DOCUMENT = "not a kind of file that holds documents"
 NO_TEXT = "no text in it"
 PAGE_BREAK = "\f"  # between the pages in the text of a document that has the field ``pages``
 _HOUSEKEEPING = {"CVS", "_darcs", "__pycache__", "__MACOSX", "Thumbs.db", "desktop.ini", "$RECYCLE.BIN", "lost+found"}
+_HOUSEKEEPING |= {"_SUCCESS", "_metadata", "_common_metadata", "_temporary", "_delta_log", "_spark_metadata"}
+_HOUSEKEEPING_STARTS = (".", "~$", "_committed_", "_started_")
 
 
 # For a sheet's columns, by place: the values of some typed cells, by their text. A date is in ISO 8601.
@@ -145,5 +147,5 @@ def file_type(file_name: str) -> str:
 
 
 def is_hidden(name: str) -> bool:
-    """Whether a file or folder is housekeeping: hidden, version control, or an editor's lock or backup."""
-    return name.startswith((".", "~$")) or name.endswith("~") or name in _HOUSEKEEPING
+    """Whether a file or folder is housekeeping: hidden, version control's, Spark's, or an editor's lock or backup."""
+    return name.startswith(_HOUSEKEEPING_STARTS) or name.endswith("~") or name in _HOUSEKEEPING

@@ -15,8 +15,9 @@ import pyarrow as pa
 import pyarrow.json
 
 from textlode.core.threads import parallel_map, thread_count
+from textlode.reading.arrow_types import from_arrow
 from textlode.reading.batches import BATCH_BYTES, slices
-from textlode.reading.columns import CELLS, from_arrow, from_records, is_json
+from textlode.reading.columns import CELLS, from_records, is_json
 from textlode.reading.decoding import decode
 from textlode.reading.formats.items import UnreadableError
 from textlode.reading.limits import Limits

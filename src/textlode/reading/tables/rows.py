@@ -8,12 +8,10 @@ import pyarrow as pa
 
 from textlode.core.errors import InputError
 from textlode.core.values import from_iso, unguarded
-from textlode.reading.batches import BATCH_BYTES
 from textlode.reading.columns import (
     array,
     constant,
     displace,
-    from_arrow,
     from_records,
     from_values,
     to_values,
@@ -26,6 +24,7 @@ from textlode.reading.options import OWN_CELLS, ReadOptions
 from textlode.reading.pages import with_pages
 from textlode.reading.tables.cells import CellReader, quoted_numbers
 from textlode.reading.tables.encoding import as_utf8
+from textlode.reading.tables.partitions import partition_values, with_partitions
 from textlode.reading.tables.roles import OWN_NAMES, text_columns, with_text
 from textlode.reading.tables.spans import Habits, Span
 
@@ -46,7 +45,10 @@ class TableReader:
     types: dict[str, str] = field(default_factory=dict)  # likewise
 
     def read(self, format: str, path: str, sheet: str | None) -> Iterator[pa.Table]:
-        return self._documents(*self._open(format, path, sheet), sheet)
+        parts, cells = self._open(format, path, sheet)
+        if sheet is None and (values := partition_values(self.name, cells.typed)):
+            parts = (with_partitions(part, values) for part in parts)
+        return self._documents(parts, cells, sheet)
 
     def read_records(self, records: list[dict[str, Any]]) -> pa.Table:
         """A row for each of these objects from JSON."""
@@ -94,7 +96,9 @@ class TableReader:
 
     def _open(self, format: str, path: str, sheet: str | None) -> tuple[Iterator[pa.Table], CellReader]:
         if format == "parquet":
-            return _read_parquet(path, self.span), CellReader(self.options, self.note, typed=True, decimal=None)
+            from textlode.reading.tables.parquet import read_parquet
+
+            return read_parquet(path, self.span), CellReader(self.options, self.note, typed=True, decimal=None)
         path = as_utf8(path, self.job, self.options.encoding if sheet is None else None, self.note, self.span)
         if format in ("json", "jsonl"):
             from textlode.reading.tables.json_rows import read_json
@@ -152,14 +156,3 @@ def _with_spellings_merged(table: pa.Table) -> pa.Table:
                 merged = from_values([other if one is None else one for one, other in pairs])
                 table = with_column(table.drop_columns(name), own, merged)
     return table
-
-
-def _read_parquet(path: str, span: Span | None) -> Iterator[pa.Table]:
-    import pyarrow.parquet
-
-    with pyarrow.parquet.ParquetFile(path) as file:
-        size = sum(file.metadata.row_group(number).total_byte_size for number in range(file.num_row_groups))
-        rows = min(max(1, file.metadata.num_rows * BATCH_BYTES // (size + 1)), 1 << 16)
-        for batch in file.iter_batches(rows, span and list(range(span.start, span.stop))):
-            names = [name for name in batch.schema.names if not name.startswith("__index_level_")]
-            yield pa.table([from_arrow(batch[name]) for name in names], names)

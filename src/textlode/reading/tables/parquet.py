@@ -1,0 +1,60 @@
+"""Parquet files, in batches."""
+
+from collections.abc import Iterator
+from itertools import repeat
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet
+
+from textlode.reading.arrow_types import Column, from_arrow, with_nanoseconds
+from textlode.reading.batches import BATCH_BYTES
+from textlode.reading.columns import array
+from textlode.reading.tables.spans import Span
+
+_MOST_ROWS = 1 << 16
+_UNNAMED_INDEX = "__index_level_"  # pandas's name for the index of a frame
+
+
+def read_parquet(path: str, span: Span | None) -> Iterator[pa.Table]:
+    """The rows of a file, or of the row groups in ``span``."""
+    # Spark's INT96 times count nanoseconds up to any year. Arrow can give the years or the nanoseconds, not both.
+    with (
+        pyarrow.parquet.ParquetFile(path, coerce_int96_timestamp_unit="us") as file,
+        pyarrow.parquet.ParquetFile(path, metadata=file.metadata, coerce_int96_timestamp_unit="ns") as fine,
+    ):
+        groups = [file.metadata.row_group(number) for number in range(file.num_row_groups)]
+        chosen = range(span.start, span.stop) if span else range(len(groups))
+        size = sum(group.total_byte_size for group in groups)
+        rows = min(max(1, file.metadata.num_rows * BATCH_BYTES // (size + 1)), _MOST_ROWS)
+        int96 = [leaf.name for leaf in file.schema if leaf.physical_type == "INT96" and leaf.path == leaf.name]
+        fine_batches = fine.iter_batches(rows, chosen, int96) if int96 else repeat(None)
+        counters = _named_ranges(file.schema_arrow)
+        first = sum(group.num_rows for group in groups[: chosen.start])
+        for batch in file.iter_batches(rows, chosen):
+            names, columns = list(counters), [array(own[first:][: len(batch)], pa.int64()) for own in counters.values()]
+            fine_batch = next(fine_batches)
+            for name, column in zip(batch.schema.names, batch.columns, strict=True):
+                if not (name.startswith(_UNNAMED_INDEX) and pa.types.is_integer(column.type)):  # mere row numbers
+                    names.append("index" if name.startswith(_UNNAMED_INDEX) else name)
+                    columns.append(_int96(column, fine_batch[name]) if name in int96 else from_arrow(column))
+            first += len(batch)
+            yield pa.table(columns, names)
+
+
+def _int96(coarse: pa.Array, fine: pa.Array) -> Column:
+    """``fine`` has wrapped round if its year is far off, but so does the same sum made from ``coarse``."""
+    rounded = pc.multiply(coarse.cast(pa.int64()), array([1000], pa.int64())[0])
+    times = from_arrow(coarse)
+    nanoseconds = pc.subtract(fine.cast(pa.int64()), rounded)
+    return with_nanoseconds(times, nanoseconds) if times.type == coarse.type else times
+
+
+def _named_ranges(schema: pa.Schema) -> dict[str, range]:
+    """pandas stores an index that counts evenly, such as the ids 1, 2, 3, only in the file's metadata."""
+    indexes = (schema.pandas_metadata or {}).get("index_columns", [])
+    return {
+        index["name"]: range(index["start"], index["stop"], index["step"])
+        for index in indexes
+        if isinstance(index, dict) and isinstance(index["name"], str) and index["name"] not in schema.names
+    }
