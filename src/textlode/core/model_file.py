@@ -53,7 +53,8 @@ class Saveable:
         """Write the model to one file, which ``textlode.load`` reads."""
         from safetensors.numpy import save
 
-        check_replaceable(path)
+        # No source is named .model, and a damaged model must be replaceable.
+        check_replaceable(path, any_content=Path(path).suffix == ".model")
         arrays: dict[str, np.ndarray] = {}
         arrays[_LAYOUT] = np.frombuffer(json.dumps(_encode(self, arrays)).encode(), np.uint8)
         content = save(arrays, {"textlode": str(FORMAT_VERSION), "checksum": _checksum(arrays)})
@@ -61,11 +62,11 @@ class Saveable:
             file.write(content)
 
 
-def check_replaceable(path: str | os.PathLike[str]) -> None:
+def check_replaceable(path: str | os.PathLike[str], any_content: bool = False) -> None:
     """A model replaces only an earlier model, so it never takes the place of what it was made from."""
     check_outside_index(path)
     target = Path(path).expanduser()
-    if target.is_file():
+    if target.is_file() and not any_content:
         with write_errors(path), target.open("rb") as file:
             head = file.read(256)
         if head and not (head.startswith(b'{"__metadata__"', 8) and b'"textlode"' in head):
