@@ -2,14 +2,14 @@
 
 from datetime import datetime
 from itertools import islice
-from typing import Any
+from typing import Any, TypeAlias
 
 import pyarrow as pa
 
 from textlode.core.values import Written
 from textlode.reading.columns import CELLS, STRINGS, array, from_values, is_json, is_string, to_values
 
-Column = pa.Array | pa.ChunkedArray
+Column: TypeAlias = pa.Array | pa.ChunkedArray
 _PER_DAY = {"s": 86_400, "ms": 86_400_000, "us": 86_400_000_000}
 _FIRST_DAY, _LAST_DAY = -719_162, 2_932_896  # Python's dates, in days from 1970
 

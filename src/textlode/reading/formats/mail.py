@@ -27,6 +27,7 @@ from textlode.reading.formats.items import (
     Item,
     Piece,
     Pieces,
+    Table,
     UnreadableError,
 )
 from textlode.reading.formats.text import decoded, unix_lines
@@ -145,8 +146,9 @@ class _Body:
             if kind == DOCUMENT:
                 self.texts += [content.get("title", "") if name else "", content["text"].replace("\f", "\n")]
             elif kind == TABLE:
+                written_in = inner.charset if Table(*content).sheet is None else "utf-8"
                 with suppress(UnreadableError):
-                    self.texts.append(unix_lines(decoded(inner, Path(content[1]).read_bytes(), inner.charset)))
+                    self.texts.append(unix_lines(decoded(inner, Path(content[1]).read_bytes(), written_in)))
                 Path(content[1]).unlink()
             elif content[1] or not (content[0] in (NOT_A_DOCUMENT, NO_TEXT) or is_picture):
                 self.skipped.append((SKIPPED, where, content))

@@ -36,7 +36,7 @@ def whole_header(header: Row, below: Sequence[Row], is_named: bool = False) -> t
         return header, 0
     row = [*below[0], *[""] * (len(header) - len(below[0]))]
     if _names_parts(header, row, below[1:]):
-        groups = accumulate(header, lambda group, heading: heading or group)
+        groups: Iterable[str] = accumulate(header, lambda group, heading: heading or group)
         return [_heading(*each) for each in zip(header, groups, row, strict=True)], 1
     return header, int(_restates(header, row, below[1:]) or _holds_units(row, below[1:]))
 

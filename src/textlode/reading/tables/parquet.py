@@ -28,7 +28,7 @@ def read_parquet(path: str, span: Span | None) -> Iterator[pa.Table]:
         size = sum(group.total_byte_size for group in groups)
         rows = min(max(1, file.metadata.num_rows * BATCH_BYTES // (size + 1)), _MOST_ROWS)
         int96 = [leaf.name for leaf in file.schema if leaf.physical_type == "INT96" and leaf.path == leaf.name]
-        fine_batches = fine.iter_batches(rows, chosen, int96) if int96 else repeat(None)
+        fine_batches = fine.iter_batches(rows, chosen, int96) if int96 else repeat({})
         counters = _named_ranges(file.schema_arrow)
         first = sum(group.num_rows for group in groups[: chosen.start])
         for batch in file.iter_batches(rows, chosen):
