@@ -10,6 +10,7 @@ from random_articles import articles, in_segments
 
 import textlode as tl
 from textlode.core.errors import ClusterError, InputError, QueryError
+from textlode.core.values import Written, value_of
 from textlode.search import BM25, RM3, TfIdf
 
 QUERIES = [
@@ -166,3 +167,14 @@ def test_the_workbench_and_the_commands_work_on_top(cluster, pair, cli):
         assert sharded.status_code == 200 and sharded.json() == local.json()
     for command in (["search", pair[0].path, "moon -goal"], ["similar", pair[0].path, "d4"]):
         assert cli(*command, "--json", "--ray", cluster.address).rows() == cli(*command, "--json").rows() != []
+
+
+def test_long_integers_and_spellings_are_exact_across_shards(cluster, tmp_path):
+    numbers = [2**62 + number * 7 % 100 for number in range(100)] + [float(2**62), 12, Written("12", 12), 0.5]
+    documents = [{"id": f"d{place}", "text": "word", "n": n} for place, n in enumerate(numbers * 2)]
+    local = in_segments(tmp_path / "numbers.lode", documents)
+    sharded = tl.Index.open(local.path, ray=cluster.address)
+    wanted, found = (index.search("word", k=300, sort="-n", where=f"n:<={2**62 + 9}") for index in (local, sharded))
+    values = [value_of(hit.fields["n"]) for hit in found]
+    assert values == sorted(values, reverse=True) and values[0] == 2**62 + 9
+    assert (found.ids, found.facets("n")) == (wanted.ids, wanted.facets("n"))

@@ -12,6 +12,7 @@ import pyarrow.parquet
 import pytest
 
 import textlode as tl
+from textlode.api.io.labelled import split_labels
 from textlode.api.io.sources import load_documents
 from textlode.api.io.spool import Spool
 from textlode.core.values import cell_text, value_of
@@ -97,8 +98,8 @@ def test_typed_tables_have_the_values(path, index):
 def test_exports_are_read_back_as_written(index, tmp_path, kind):
     tl.write(index.select(), out := tmp_path / f"out.{kind}")
     found, expected = texts(tl.read(out)), dict(COLUMNS)
-    for name in {"xlsx": ["points"], "parquet": ["mixed"]}.get(kind, []):  # Their numbers have no spelling.
-        assert list(map(float, found.pop(name))) == list(map(float, expected.pop(name)))
+    if kind == "parquet":  # Its floats have no spelling.
+        assert list(map(float, found.pop("mixed"))) == list(map(float, expected.pop("mixed")))
     assert found == expected
 
 
@@ -232,3 +233,8 @@ def test_a_value_does_not_depend_on_how_its_column_is_parsed(write, seed):
     for name in ("n", "at"):
         assert [cell_text(row[name]) for row in regular] == [row[name] for row in other] == columns[name]
         assert [repr(value_of(row[name])) for row in regular] == [repr(row[name].value) for row in other]
+
+
+def test_labels_that_are_numbers(write):
+    table = to_table(tl.read(write("t.csv", "text,stars\na,1\nb,1.0\nc,NULL\nd,1.10\ne,1.1\n")))
+    assert split_labels(table, "stars", "")[0] == [1, 1, None, "1.10", "1.1"]

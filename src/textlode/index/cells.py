@@ -5,6 +5,7 @@ A ``Written`` cell is that of its value, then ``ITEM_END``, then its text.
 
 import json
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import date
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
@@ -186,6 +187,47 @@ def to_arrow(cells: Strings) -> "pa.Array":
         strings = cells.take(np.flatnonzero(~missing)).to_arrow() if missing.any() else cells.to_arrow()
         strings = strings.take(pa.array(rows, mask=missing)) if missing.any() else strings
         return strings.cast(pa.string()) if strings.nbytes < 1 << 31 else strings
+    if (scalars := _scalars(cells, tags)) is not None:
+        return scalars
     distinct = StringTable()
     codes = distinct.add(cells)
     return take_rows(from_values([decode(cell) for cell in split(distinct.strings)]), codes)
+
+
+def _scalars(cells: Strings, tags: np.ndarray) -> "pa.Array | None":
+    """``to_arrow`` with no Python values, for numbers and for cells that have spellings. None for others."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    from textlode.reading.columns import CELLS, KINDS
+
+    starts, ends, stops = cells.offsets[:-1], value_ends(cells), cells.offsets[1:]
+    is_written, is_string, is_null = ends < stops, tags < FIRST_TAG, tags == NULL[0]
+    are_numbers = np.all(is_null | (tags == NUMBER[0]))
+    if not (are_numbers or is_written.any()) or np.any((tags == LIST[0]) | ((tags == JSON[0]) & ~is_written)):
+        return None
+
+    def having(column: "pa.Array", present: np.ndarray) -> "pa.Array":
+        bits = pa.py_buffer(np.packbits(present, bitorder="little"))
+        return pa.Array.from_buffers(column.type, len(column), [bits, *column.buffers()[1:]])
+
+    def strings(firsts: np.ndarray, lasts: np.ndarray, present: np.ndarray) -> "pa.Array":
+        return having(parts(cells, np.where(present, firsts, lasts), lasts).to_arrow().cast(pa.string()), present)
+
+    has_value = ~is_string & ~is_null
+    values = strings(starts + 1, ends, has_value)
+    if not is_written.any():
+        integers = pc.ascii_is_decimal(pc.ascii_ltrim(values, "-"))
+        if not (integers.true_count and integers.false_count):
+            with suppress(pa.ArrowInvalid):  # An integer that 64 bits cannot hold.
+                return values.cast(pa.int64() if integers.true_count else pa.float64())
+    kinds = (tags - NUMBER[0]).astype(np.int8)  # NUMBER, DATE and JSON are in the order of KINDS
+    others = np.flatnonzero(tags == JSON[0])
+    kinds[others[cells.data[starts[others] + 1] == NO_VALUE[1]]] = KINDS.index("blank")
+    members = [
+        strings(np.where(is_string, starts, ends + 1), stops, is_written | is_string),
+        having(pa.Array.from_buffers(pa.int8(), len(kinds), [None, pa.py_buffer(kinds)]), has_value),
+        values,
+    ]
+    bits = pa.py_buffer(np.packbits(~is_null, bitorder="little"))
+    return pa.Array.from_buffers(CELLS, len(cells), [bits], children=members)

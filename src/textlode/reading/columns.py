@@ -76,16 +76,22 @@ def _from_cell(written: str | None, kind: int | None, text: str) -> Any:
     return value if written is None else Written(written, value)
 
 
+def kinds_and_texts(values: Sequence[Any]) -> list[pa.Array]:
+    """The parts ``kind`` and ``value`` of a ``CELLS`` column. A string has neither."""
+    kinds = list(map(_KIND.get, map(type, values)))
+    writers = (repr, methodcaller("isoformat"), json.dumps, json.dumps)
+    if len(set(kinds)) == 1 and kinds[0] is not None:
+        texts = _from_parts(list(map(writers[kinds[0]], values)), pa.string())
+    else:
+        pairs = zip(kinds, values, strict=True)
+        texts = array([None if kind is None else writers[kind](value) for kind, value in pairs], pa.string())
+    return [array(kinds, pa.int64()).cast(pa.int8()), texts]
+
+
 def as_cells(cells: Sequence[Any]) -> pa.Array:
     """A ``CELLS`` column."""
-    values = list(map(value_of, cells))
-    kinds = [None if cell is None else _KIND.get(type(value)) for cell, value in zip(cells, values, strict=True)]
-    writers = (repr, methodcaller("isoformat"), json.dumps, json.dumps)
-    parts = [
-        array([cell if isinstance(cell, str) else None for cell in cells], pa.string()),
-        array(kinds, pa.int64()).cast(pa.int8()),
-        array([None if at is None else writers[at](own) for at, own in zip(kinds, values, strict=True)], pa.string()),
-    ]
+    written = array([cell if isinstance(cell, str) else None for cell in cells], pa.string())
+    parts = [written, *kinds_and_texts(["" if cell is None else value_of(cell) for cell in cells])]
     return pa.StructArray.from_arrays(parts, fields=list(CELLS), mask=array([c is None for c in cells], pa.bool_()))
 
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 # An empty literal, which shows nothing. It ends the formats that we write, and says that the spelling matters.
 EXACT = '""'
 # A format has no say in the marks, which follow the reader's region. These tags record the ones that were written.
-_MARKS = {"": ",.", "[$-407]": ".,", "[$-40C]": " ,", "[$-807]": "'."}
+_MARKS = {"": (",", "."), "[$-407]": (".", ","), "[$-40C]": (" ", ","), "[$-807]": ("'", ".")}
 _TOKEN = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]|,*[#0?.][#0?.,]*|[eE][-+]|AM/PM|General|y+|m+|d+|h+|s+|.', re.DOTALL)
 _CURRENCY = re.compile(r"[$¢-¥₠-₿]|\b(?:[A-Z]{3}|kr|zł|Kč|Ft|Fr)\b")
 _NUMBER = re.compile(r"(\D*?)(\d(?:[\d.,' ]*\d)?)(\D*)")
@@ -68,6 +68,7 @@ def number_text(number: float) -> str:
     return rounded if len(text) > 16 and len(rounded := f"{number:.15g}") < 15 else text
 
 
+@lru_cache(1 << 16)
 def show_number(number: float, code: str) -> tuple[str, int | float]:
     """The text of a number under a format that has ``sections``, and what that text says: 7.5 for ``7.5%``.
 
@@ -79,9 +80,9 @@ def show_number(number: float, code: str) -> tuple[str, int | float]:
     if form.is_percent or "e" in size:
         size = f"{Decimal(f'{abs(number):.15g}').scaleb(2 * form.is_percent):f}"
     whole, _, part = size.partition(".")
-    value = float(size) if part else int(whole)
     pattern, _, decimals = form.digits.partition(".")
-    group, point = _MARKS.get(code[: code.find("]") + 1], ",.") if code.endswith(EXACT) else ",."
+    value = float(size) if part or "0" in decimals else int(whole)
+    group, point = _MARKS.get(code[: code.find("]") + 1] if code.endswith(EXACT) else "", _MARKS[""])
     whole = whole.zfill(pattern.count("0"))
     if "," in pattern:
         whole = f"{int(whole):,}".replace(",", group)

@@ -263,10 +263,11 @@ def _typed(cell: Any) -> tuple[float | date | None, str]:
     """A cell's number, date or flag, and a number format that shows it as written. None if only text can."""
     value = value_of(cell)
     is_spelled = isinstance(cell, Written) and cell != cell_text(value)
+    is_spelled |= isinstance(value, float) and value.is_integer()  # A sheet would not tell 2.0 from 2.
     if isinstance(value, bool):
         return None if is_spelled else value, ""
     if isinstance(value, int | float) and abs(value) < 10**_EXCEL_DIGITS:
-        return (number_format(cell, value) or (None, "")) if is_spelled else (value, "")
+        return (number_format(cell_text(cell), value) or (None, "")) if is_spelled else (value, "")
     if not isinstance(value, date) or value.year <= 1900:
         return None, ""
     if isinstance(value, datetime) and (value.utcoffset() or value.microsecond % 1000):

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from textlode.core.errors import InputError
 from textlode.core.progress import notice
+from textlode.core.values import Written
 from textlode.models.label_cells import unpacked
 from textlode.models.labels import label_key
 from textlode.reading.columns import to_values
@@ -17,6 +18,7 @@ from textlode.reading.table_parts import TableParts
 from textlode.reading.tables.roles import joined_text, text_columns
 
 _USUAL_NAMES = ("label", "labels", "class", "category", "accept", "cats")
+_WHOLE = re.compile(r"-?\d+(\.0+)?")
 _UNDECIDED = re.compile(r"\?+|#?n/a|n\.a\.|tbd|[-–—]+")
 
 
@@ -49,7 +51,7 @@ def find_separator(values: list[Any]) -> str:
 
 def split_labels(table: pa.Table, name: str, separator: str | None) -> tuple[list[Any], str]:
     """A column's labels, and the separator that was used. None finds one if there is one."""
-    values = _without_refused(table, name, unpacked(to_values(table[name])))
+    values = _without_refused(table, name, unpacked(list(map(_as_label, to_values(table[name])))))
     if undecided := undecided_labels(values):
         notice(f"Taking {', '.join(map(repr, sorted(undecided)))} to mean no label. To learn such a class, rename it.")
         values = [None if isinstance(value, str) and value in undecided else value for value in values]
@@ -57,6 +59,15 @@ def split_labels(table: pa.Table, name: str, separator: str | None) -> tuple[lis
     if separator:
         values = [value.split(separator) if isinstance(value, str) else value for value in values]
     return values, separator
+
+
+def _as_label(cell: Any) -> Any:
+    """Among numbers, ``n/a`` is no label and ``1.0`` is the label 1. ``1.10`` and ``1.1`` stay two."""
+    if not isinstance(cell, Written):
+        return cell
+    if cell.value is None:
+        return None
+    return int(cell.value) if isinstance(cell.value, int | float) and _WHOLE.fullmatch(cell) else str(cell)
 
 
 def _without_refused(table: pa.Table, name: str, values: list[Any]) -> list[Any]:

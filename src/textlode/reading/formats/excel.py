@@ -6,9 +6,9 @@ as another value, as ``1.125`` could, its value goes with it.
 
 import zipfile
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -84,8 +84,8 @@ def _as_shown(rows: Iterator[list[Any]], left: int, looks: Looks, typed: TypedCe
         for column, code in looks.formats.get(number, ()):
             if 0 <= (place := column - left) < len(row):
                 row[place] = _formatted(row[place], code, typed[place])
-        spanning = {place: own for place, own in spanning.items() if own[0] >= number}
         if spanning and row.count("") < len(row):
+            spanning = {place: own for place, own in spanning.items() if own[0] >= number}
             for place, (_, cell) in spanning.items():
                 row[place] = cell if row[place] == "" else row[place]
         for column, last in looks.merged.get(number, ()):
@@ -106,11 +106,13 @@ def _formatted(cell: Any, code: str, typed: dict[str, Any]) -> Any:
     return text
 
 
-def _texts(cells: tuple[Any, ...], typed: dict[str, Any]) -> list[str]:
+def _texts(cells: tuple[Any, ...], typed: dict[str, Any]) -> Sequence[str]:
     """Some of a column's cells, ready to be put in quotation marks. ``typed`` gets those that could be misread."""
     kinds = set(map(type, cells))
     if kinds == {str}:
-        return [cell.replace('"', '""') for cell in cells]
+        return [cell.replace('"', '""') for cell in cells] if '"' in "".join(cells) else cells
+    if kinds <= {date, datetime}:
+        return [cell.isoformat() for cell in cells]
     texts = list(map(number_text if kinds == {float} else _as_text, cells))
     if float in kinds:
         pairs = zip(texts, cells, strict=True)

@@ -14,8 +14,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from textlode.core.progress import notice
-from textlode.core.values import Written, cell_text
-from textlode.reading.columns import array, from_values, is_string, with_column
+from textlode.core.values import cell_text
+from textlode.reading.columns import CELLS, array, from_values, is_string, kinds_and_texts, with_column
 from textlode.reading.options import ReadOptions
 from textlode.reading.tables.spellings import BLANK, CONVENTIONS, READERS, Readings, kind_of, read_day_number
 from textlode.reading.written import Column, cells_of, float_texts
@@ -84,19 +84,20 @@ def _times(column: pa.ChunkedArray) -> Column:
     values = pc.replace_substring(pc.replace_substring(column, " ", "T"), "Z", "+00:00")
     if pc.any(pc.match_substring(values, ".")).as_py():
         values = pc.replace_substring(pc.replace_substring_regex(values, r"(\.\d{3})\b", r"\1000"), ".000000", "")
-    is_zoned = _all_match(values, r"[-+]\d\d:\d\d$")
+    is_zoned = values.drop_null()[0].as_py()[-6] in "+-"
     times = values.cast(pa.timestamp("us", "UTC" if is_zoned else None))
     if not _same(values, column):
         return cells_of(column, "date", values)
     return cells_of(None, "date", values) if is_zoned else times
 
 
-def _as_written(cells: list[str], values: list[Any]) -> list[Any]:
+def _as_written(cells: pa.Array, values: list[Any]) -> pa.Array:
     """The values if they tell how all the distinct cells were written, and otherwise the cells with their values."""
-    pairs = list(zip(cells, values, strict=True))
-    if all(type(value) is not str and cell_text(value) == cell for cell, value in pairs):
-        return values if len(set(values)) == len(values) else [Written(*pair) for pair in pairs]
-    return [cell if type(value) is str else Written(cell, value) for cell, value in pairs]
+    pairs = zip(cells, values, strict=True)
+    prints_back = all(type(value) is not str and cell_text(value) == cell.as_py() for cell, value in pairs)
+    if prints_back and len(set(values)) == len(values):
+        return from_values(values)
+    return pa.StructArray.from_arrays([cells.cast(pa.string()), *kinds_and_texts(values)], fields=list(CELLS))
 
 
 def _as_birth(cell: str, value: Any) -> Any:
@@ -146,12 +147,12 @@ class CellReader:
                 coded = column.combine_chunks().dictionary_encode()
                 cells = coded.dictionary.to_pylist()
                 read, known = READERS[self.kinds[name]], self.known.get(name, {})
-                distinct[name] = coded.indices, cells, [(known[c],) * 2 if c in known else read(c) for c in cells]
+                distinct[name] = coded, cells, [(known[c],) * 2 if c in known else read(c) for c in cells]
                 self._settle(name, distinct[name][2])
-        for name, (codes, cells, readings) in distinct.items():
+        for name, (coded, cells, readings) in distinct.items():
             if (values := self._choose(name, cells, readings)) is not None:
                 values = list(map(_as_birth, cells, values)) if _BIRTH_NAME.fullmatch(name) else values
-                table = with_column(table, name, from_values(_as_written(cells, values)).take(codes))
+                table = with_column(table, name, _as_written(coded.dictionary, values).take(coded.indices))
         return table
 
     def _kind(self, name: str, column: pa.ChunkedArray) -> str:
