@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import accumulate, pairwise
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -153,11 +154,12 @@ class SegmentBuilder:
 
     def _write_lengths(self, shares: list[Share], texts: list[Texts]) -> np.ndarray:
         """Write each extent's and each document's length in tokens, and return the latter."""
-        found = map(np.concatenate, zip(*(own for share in shares for own in share.extents()), strict=True))
-        counts, kinds, sizes = map(_narrowed, found)
-        for name, array in zip(extents.SECTIONS, (counts, kinds, sizes), strict=True):
-            self.contents.put(name, array, compress=True)
-        laid_out = extents.Extents(counts, kinds, sizes, self.copies)
+        pieces = zip(self._firsts(), (kinds for share in shares for kinds in share.tokens), strict=True)
+        runs = [(kind, docs + first, np.diff(words.offsets)) for first, own in pieces for kind, (docs, words) in own]
+        sections = extents.by_kind(sorted(runs, key=itemgetter(0)), len(self.copies))
+        for name, section in zip(extents.SECTIONS, sections, strict=True):
+            self.contents.put(name, _narrowed(section), compress=True)
+        laid_out = extents.Extents(self.count, sections, self.copies)
         lengths = laid_out.lengths(self.copies.astype(np.float32)).astype(np.int64)
         self._write_breaks(laid_out, texts)
         # Under 2³¹ tokens cannot have 2¹⁶ different lengths, so two bytes a document are exact.

@@ -16,28 +16,55 @@ from textlode.index import cells
 
 # ``kind`` is as in ``joined_text.indexed_cells``. The positions are those of the first copy, with the hole after it.
 EXTENT = np.dtype([("kind", np.int32), ("start", np.int32), ("stop", np.int32)])
+# The extents of some fields. Each document's first, which may be empty, is in the place of its number, so that most
+# postings cost one load. ``next`` is the place of another, or 0.
+CHOSEN = np.dtype([("start", np.int32), ("stop", np.int32), ("weight", np.float32), ("next", np.int32)])
 # A segment's extents, as kernels know them.
 EXTENTS = np.dtype(
     [
         ("firsts", np.int64),  # the address of an int32 a document: its first extent
         ("extents", np.int64),  # 0 if the segment has none of the fields that are searched
-        ("weights", np.int64),  # the address of a float32 a kind, or 0 to search all positions
+        ("chosen", np.int64),  # the address of the ``CHOSEN`` to search, or 0 to search all positions
     ]
 )
-SECTIONS = ("extents.counts", "extents.kinds", "extents.lengths")  # of a segment: the arguments of ``Extents``
-EXTENT_SIZE, EXTENTS_SIZE = EXTENT.itemsize, EXTENTS.itemsize
+SECTIONS = ("extents.counts", "extents.gaps", "extents.lengths")  # of a segment: what ``by_kind`` returns
+EXTENT_SIZE, CHOSEN_SIZE, EXTENTS_SIZE = EXTENT.itemsize, CHOSEN.itemsize, EXTENTS.itemsize
+
+
+@helper(forceinline=True)
+def _item(numbers: tuple[int, int], place: int) -> int:
+    """``numbers`` has the address of unsigned integers and their size, so that one kernel reads any that are stored."""
+    at, size = numbers
+    if size == 1:
+        return int64(pointer(at, np.uint8)[place])
+    return int64(pointer(at, np.uint16)[place]) if size == 2 else int64(pointer(at + size * place, np.uint32)[0])
 
 
 @kernel
-def _lay_out(firsts: np.ndarray, copies: np.ndarray, table: np.ndarray) -> None:
-    """Turn each extent's length, which is in its ``stop``, into its positions."""
-    for doc in range(len(firsts) - 1):
-        position = 0
-        for number in range(firsts[doc], firsts[doc + 1]):
-            extent = table[number]
-            size = extent.stop + 1
-            extent.start, extent.stop = position, position + size
-            position += size * copies[extent.kind]
+def _lay_out(
+    counts: np.ndarray,
+    gaps: tuple[int, int],
+    lengths: tuple[int, int],
+    copies: np.ndarray,
+    firsts: np.ndarray,
+    table: np.ndarray,
+) -> None:
+    """Sort extents by document, and give them their positions. ``firsts`` has one spare place."""
+    positions = np.zeros(len(firsts), np.int32)
+    for placing in range(2):
+        first = 0
+        for kind in range(len(counts)):
+            doc = 0
+            for number in range(first, first + counts[kind]):
+                doc += _item(gaps, number)
+                if placing:
+                    extent, size = table[firsts[doc + 1]], _item(lengths, number) + 1
+                    extent.kind, extent.start, extent.stop = kind, positions[doc], positions[doc] + size
+                    positions[doc] += size * copies[kind]
+                firsts[doc + 2 - placing] += 1
+            first += counts[kind]
+        for doc in range(0 if placing else len(firsts) - 1):
+            firsts[doc + 1] += firsts[doc]
 
 
 @kernel
@@ -50,16 +77,49 @@ def _weighted_lengths(firsts: np.ndarray, table: np.ndarray, weights: np.ndarray
         out[doc] = total
 
 
+@kernel
+def _choose(firsts: np.ndarray, table: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
+    used = len(firsts) - 1
+    for doc in range(len(firsts) - 1):
+        chosen = out[doc]
+        for number in range(firsts[doc], firsts[doc + 1]):
+            extent = table[number]
+            if weights[extent.kind]:
+                if chosen.weight:
+                    chosen.next = used
+                    chosen = out[used]
+                    used += 1
+                chosen.start, chosen.stop, chosen.weight = extent.start, extent.stop, weights[extent.kind]
+
+
+def by_kind(runs: Sequence[tuple[int, np.ndarray, np.ndarray]], kinds: int) -> list[np.ndarray]:
+    """Extents as they are stored, from runs of one kind, each with some documents and their lengths.
+
+    The arrays are the number of extents of each kind and then, a kind at a time, the gaps between their documents and
+    their lengths. They compress to nearly nothing for a field that all documents have, or that few have.
+    """
+    none = np.zeros(0, np.int64)
+    keys = np.concatenate([none, *(kind << 32 | docs for kind, docs, _ in runs)])
+    lengths = np.concatenate([none, *(lengths for _, _, lengths in runs)])
+    order = np.argsort(keys, kind="stable")
+    order = order[lengths[order] > 0]
+    keys = keys[order]
+    docs = keys & 0xFFFFFFFF
+    gaps = np.minimum(np.diff(keys, prepend=0), docs)  # the first of a kind counts from 0
+    return [np.bincount(keys >> 32, minlength=kinds), gaps, lengths[order]]
+
+
 class Extents:
     """Those of a run of documents."""
 
-    def __init__(self, counts: np.ndarray, kinds: np.ndarray, lengths: np.ndarray, copies: np.ndarray) -> None:
-        """``counts`` has each document's number of extents, and ``copies`` how often each kind is laid down."""
-        self.copies = copies.astype(np.int32)
-        self.firsts = np.cumulative_sum(counts, dtype=np.int32, include_initial=True)
-        self.table = np.empty(len(kinds), EXTENT)
-        self.table["kind"], self.table["stop"] = kinds, lengths
-        _lay_out(self.firsts, self.copies, self.table)
+    def __init__(self, documents: int, sections: Sequence[np.ndarray], copies: np.ndarray) -> None:
+        """``sections`` are those of ``by_kind``. ``copies`` says how often each kind is laid down."""
+        counts = sections[0].astype(np.int64)
+        gaps, lengths = ((section.ctypes.data, section.itemsize) for section in sections[1:])
+        self.copies, self.table = copies.astype(np.int32), np.empty(counts.sum(), EXTENT)
+        firsts = np.zeros(documents + 2, np.int32)
+        _lay_out(counts, gaps, lengths, self.copies, firsts, self.table)
+        self.firsts, self._counts = firsts[:-1], counts
 
     def lengths(self, weights: np.ndarray) -> np.ndarray:
         """Each document's tokens, given a float32 weight for each kind."""
@@ -70,9 +130,15 @@ class Extents:
     def kinds(self, doc: int) -> list[int]:
         return list(self.table["kind"][self.firsts[doc] : self.firsts[doc + 1]].tolist())
 
-    def record(self, weights: np.ndarray | None) -> tuple[int, int, int]:
-        """The ``EXTENTS`` record for searching kinds by some weights, which the caller keeps alive, or all."""
-        return self.firsts.ctypes.data, self.table.ctypes.data, 0 if weights is None else weights.ctypes.data
+    def chosen(self, weights: np.ndarray) -> np.ndarray:
+        """The ``CHOSEN`` extents: those whose kinds have a float32 weight other than 0."""
+        chosen = np.zeros(len(self.firsts) + self._counts[weights > 0].sum(), CHOSEN)  # pages never used cost nothing
+        _choose(self.firsts, self.table, weights, chosen)
+        return chosen
+
+    def record(self, chosen: np.ndarray | None = None) -> tuple[int, int, int]:
+        """The ``EXTENTS`` record for searching all extents, or some that the caller keeps alive."""
+        return self.firsts.ctypes.data, self.table.ctypes.data, 0 if chosen is None else chosen.ctypes.data
 
     def breaks(self, ends: Sequence[tuple[int, np.ndarray, np.ndarray]]) -> np.ndarray:
         """The positions at which new items start, from kinds with the documents and words of their ``item_ends``.
@@ -128,6 +194,11 @@ def extents_of(extents: Record, doc: int) -> tuple[int, int]:
 @helper(forceinline=True)
 def extent_number(extents: Record, number: int) -> Record:
     return record(extents.extents + EXTENT_SIZE * number, EXTENT)
+
+
+@helper(forceinline=True)
+def chosen_at(extents: Record, place: int) -> Record:
+    return record(extents.chosen + CHOSEN_SIZE * place, CHOSEN)
 
 
 @helper

@@ -78,17 +78,6 @@ class Share:
             for kind, column in kinds:
                 count_words(column.cells.data, copies.item(kind), self.counts)
 
-    def extents(self) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        """For each piece: its documents' numbers of extents, and the extents' kinds and lengths."""
-        return [
-            (
-                np.diff(firsts).astype(np.uint16),
-                extents[:, FIELD].astype(np.uint16),
-                extents[:, LENGTH].astype(np.int32),
-            )
-            for firsts, extents in map(by_document, self.sizes, self.tokens)
-        ]
-
     def scatter(self, first_doc: int, term_of_word: np.ndarray, cursors: np.ndarray, out: np.ndarray) -> None:
         for size, kinds in zip(self.sizes, self.tokens, strict=True):
             _scatter(*by_document(size, kinds), self.copies, first_doc, term_of_word, cursors, out)

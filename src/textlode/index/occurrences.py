@@ -7,7 +7,7 @@
 import numpy as np
 
 from textlode.core.jit import helper, kernel
-from textlode.core.pointers import Pointer, Record, address, int64, pointer, popcount, record
+from textlode.core.pointers import Pointer, Record, address, int64, pointer, popcount, prefetch, record
 from textlode.index.codecs import GROUP, GROUP_BITS, group_width, seek_group, unpack_gaps
 from textlode.index.cursors import (
     CURSOR,
@@ -25,7 +25,7 @@ from textlode.index.cursors import (
     segment_at,
     sum_frequencies,
 )
-from textlode.index.extents import EXTENTS, EXTENTS_SIZE, extent_number, extents_of
+from textlode.index.extents import EXTENTS, EXTENTS_SIZE, chosen_at, extent_number, extents_of
 from textlode.index.layout import BLOCK, BLOCK_BITS, bit_words
 from textlode.index.proximity import count_near, count_phrase
 from textlode.index.simd import lanes_at_most
@@ -93,17 +93,18 @@ def _count_in_fields(cursor: Record, extents: Record, docs: Pointer, size: int, 
     for group in range((total + GROUP - 1) >> GROUP_BITS):  # running sums of gaps, over all the block's documents
         unpack_gaps(source, bits, GROUP, int64(sums[GROUP * group]), pointer(at + 4 * GROUP * group, np.int32))
         source, bits = source + bits, group_width(cursor.widths, cursor.widest, group + 1)
-    first, weights = 0, pointer(extents.weights, np.float32)
+    first = 0
     for slot in range(size):
-        before, frequency = int64(sums[first]), np.float32(0)
-        low, high = extents_of(extents, int64(docs[slot]))
-        for number in range(low, high):
-            extent, found = extent_number(extents, number), 0
-            start, stop, weight = before + extent.start, before + extent.stop, weights[extent.kind]
-            for lane in range(first, int64(ends[slot]) if weight else 0, BLOCK):
+        before, frequency, chosen = int64(sums[first]), np.float32(0), chosen_at(extents, int64(docs[slot]))
+        while True:
+            start, stop, found = before + chosen.start, before + chosen.stop, 0
+            for lane in range(first, ends[slot], BLOCK):
                 inside = lanes_at_most(at + 4 * lane, stop) & ~lanes_at_most(at + 4 * lane, start)
                 found += popcount(inside & first_slots(min(ends[slot] - lane, BLOCK)))
-            frequency += weight * np.float32(found)
+            frequency += chosen.weight * np.float32(found)
+            if not chosen.next:
+                break
+            chosen = chosen_at(extents, int64(chosen.next))
         out[slot], first = frequency, int64(ends[slot])
 
 
@@ -156,7 +157,7 @@ def read_phrase(
     docs = pointer(address(order) + 8 * terms, np.int32)
     for number in range(len(numbers)):
         segment, own = segment_at(segments, number), record(extents + EXTENTS_SIZE * number, EXTENTS)
-        weights, opened = own.weights if extents else 0, 0
+        in_fields, opened = extents != 0 and own.chosen != 0, 0
         while opened < terms and numbers[number, opened] >= 0:
             open_list(cursor_at(cursors, opened), segment, numbers[number, opened])
             cursor_at(cursors, opened).place, order[opened] = opened, address(cursor_at(cursors, opened))
@@ -169,19 +170,23 @@ def read_phrase(
             while slots:
                 slot, slots = next_slot(slots)
                 doc = int64(docs[slot])
-                times = np.float32(0)
-                low, high = extents_of(own, doc) if weights else (0, 1)
-                for place in range(low, high):
-                    start, stop, weight = 0, NO_MORE >> 1, np.float32(1)
-                    if weights:
-                        extent = extent_number(own, place)
-                        start, stop = int64(extent.start), int64(extent.stop)
-                        weight = pointer(weights, np.float32)[extent.kind]
-                    if weight and slop:
+                if slop:
+                    prefetch(address(extent_number(own, extents_of(own, doc)[0])))
+                times, place = np.float32(0), doc
+                start, stop, weight, following = 0, NO_MORE >> 1, np.float32(1), 0
+                while True:
+                    if in_fields:
+                        chosen = chosen_at(own, place)
+                        start, stop, following = int64(chosen.start), int64(chosen.stop), int64(chosen.next)
+                        weight = chosen.weight
+                    if slop:
                         count = count_near(cursors, terms, slot, start, stop, slop, segment, own, doc)
                     else:
-                        count = count_phrase(order, terms, slot, start, stop, segment, doc) if weight else 0
+                        count = count_phrase(order, terms, slot, start, stop, segment, doc)
                     times += weight * np.float32(count)
+                    if not following:
+                        break
+                    place = following
                 found[written], counts[written] = segment.base + doc, times
                 written += times > 0
     return written

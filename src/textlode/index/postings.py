@@ -159,10 +159,10 @@ class Postings:
             table, held = np.zeros(len(self.table), EXTENTS), []
             for number, part in enumerate(self.snapshot.parts):
                 if weights is None:
-                    table[number] = part.segment.extents.record(None)
+                    table[number] = part.segment.extents.record()
                 elif (own := kind_weights(part.segment.weights, weights)).any():
-                    table[number] = part.segment.extents.record(own)
-                    held.append(own)
+                    held.append(part.segment.extents.chosen(own))
+                    table[number] = part.segment.extents.record(held[-1])
             return table, held
 
         return self.snapshot.recent(("extents", weights and tuple(weights.items())), build)

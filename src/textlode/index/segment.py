@@ -146,13 +146,12 @@ class Segment:
 
     @on_demand
     def extents(self) -> Extents:
-        counts, kinds, lengths = map(self.file.array, SECTIONS)
-        return Extents(counts, kinds, lengths, kind_weights(self.weights, self.weights))
+        return Extents(self.count, list(map(self.file.array, SECTIONS)), kind_weights(self.weights, self.weights))
 
     @on_demand
     def all_extents(self) -> tuple[int, np.ndarray]:
         """The address of the ``EXTENTS`` record for all fields, and its memory."""
-        own = np.array([self.extents.record(None)], EXTENTS)
+        own = np.array([self.extents.record()], EXTENTS)
         return own.ctypes.data, own
 
     def lengths(self, weights: Mapping[str, float]) -> np.ndarray:

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 Ids: TypeAlias = str | int | Iterable[str | int] | Strings
 Derived = TypeVar("Derived")
-_MOST_RECENT = 100
+_MOST_RECENT = 64
 
 
 def id_strings(ids: Ids) -> Strings:
@@ -227,8 +227,13 @@ class Snapshot:
         identifier = self.id(doc)
         for name, side in self.side.items():
             row[name] = side.content.cell(id_strings(identifier), row.get(name, cells.NULL))
-        shown = ((name, cell) for name, cell in row.items() if cell != cells.NULL and not self.is_hidden(name))
-        return {fields.ID: identifier} | {name: cells.decode(cell) for name, cell in shown}
+        for name in row.keys() & self._hidden:
+            del row[name]
+        return {fields.ID: identifier} | {name: cells.decode(cell) for name, cell in row.items() if cell != cells.NULL}
+
+    @on_demand
+    def _hidden(self) -> set[str]:
+        return set(filter(self.is_hidden, {*self.side, *(name for part in self.parts for name in part.segment.names)}))
 
     def is_hidden(self, name: str) -> bool:
         return name.startswith("_") and name not in self.fields

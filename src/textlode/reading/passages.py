@@ -3,9 +3,11 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 
+import numpy as np
 import pyarrow as pa
 
-from textlode.reading.columns import array, displace, with_column
+from textlode.reading import sparse
+from textlode.reading.columns import array, displace, is_string, with_column
 from textlode.reading.formats.items import PAGE_BREAK
 from textlode.reading.sentences import find_sentences
 
@@ -29,12 +31,61 @@ def spans(text: str, size: int) -> Iterator[tuple[int, int]]:
         first, done = earliest if cut_short else starts[bisect_left(starts, earliest)], stop
 
 
+def _parts(table: pa.Table, texts: list[str]) -> Iterator[tuple[str, list[tuple[int, int, int]]]]:
+    """The fields that ``text`` was joined from, each with its row, start and end wherever it has a value."""
+    padded, taken = [f"\n\n{text}\n\n" for text in texts], set()
+    for name, rows, values in sparse.filled_columns(table):
+        if name in ("id", "text", "title", *WHOLE_DOCUMENT_FIELDS) or not is_string(values):
+            continue
+        found = []
+        for row, value in zip(range(len(table)) if rows is None else rows.tolist(), values.to_pylist(), strict=True):
+            if value:
+                start = padded[row].find(f"\n\n{value}\n\n")
+                while (row, start) in taken:  # by a field with the same value
+                    start = padded[row].find(f"\n\n{value}\n\n", start + 1)
+                if start < 0:
+                    break
+                found.append((row, start, start + len(value)))
+        else:
+            taken.update((row, start) for row, start, _ in found)
+            if found:
+                yield name, found
+
+
+def _cut(name: str, part: list[tuple[int, int, int]], texts: list[str], spans: list[list[int]]) -> sparse.Field:
+    """What each passage has of a part. ``spans`` has the passages' rows, starts and ends."""
+    rows, starts, ends = spans
+    passages, values = [], []
+    for row, start, end in part:
+        for passage in range(bisect_left(rows, row), bisect_right(rows, row)):
+            if value := texts[row][max(start, starts[passage]) : min(end, ends[passage])]:
+                passages.append(passage)
+                values.append(value)
+    return sparse.Field(name, np.array(passages, np.int64), array(values, pa.string()))
+
+
+def _repeated(table: pa.Table, rows: list[int], parts: dict[str, sparse.Field]) -> pa.Table:
+    """The fields that each passage takes from its document, with ``parts`` in place of their whole values."""
+    table, rare = sparse.unpack(table)
+    names = [name for name in table.column_names if name not in ("text", *WHOLE_DOCUMENT_FIELDS)]
+    whole = table.select([name for name in names if name not in parts])
+    whole = sparse.pack(whole, [field for field in rare if field.name not in parts])
+    whole, repeated = sparse.unpack(whole.take(array(rows, pa.int64())))
+    repeated += [parts[field.name] for field in rare if field.name in parts]
+    columns = [sparse.spread(parts[name], len(rows)) if name in parts else whole[name] for name in names]
+    return sparse.pack(pa.table(columns, names), repeated)
+
+
 def split_passages(table: pa.Table, size: int) -> pa.Table:
-    """One row a passage, with its document's fields, ``parent``, ``start``, ``end`` and, if it has pages, ``page``."""
+    """One row a passage, with its document's fields, ``parent``, ``start``, ``end`` and, if it has pages, ``page``.
+
+    Of a field that ``text`` was joined from, a passage has only what its own text holds.
+    """
+    wholes = [text or "" for text in table["text"].to_pylist()]
     rows, ids, texts, starts, ends, pages = [], [], [], [], [], []
     paged = table["pages"].to_pylist() if "pages" in table.column_names else [None] * len(table)
-    for row, (parent, text) in enumerate(zip(table["id"].to_pylist(), table["text"].to_pylist(), strict=True)):
-        text, page, counted = text or "", 1, 0
+    for row, (parent, text) in enumerate(zip(table["id"].to_pylist(), wholes, strict=True)):
+        page, counted = 1, 0
         for number, (start, end) in enumerate(list(spans(text, size)) or [(0, 0)], 1):
             page, counted = page + text.count(PAGE_BREAK, counted, start), start
             rows.append(row)
@@ -43,8 +94,8 @@ def split_passages(table: pa.Table, size: int) -> pa.Table:
             starts.append(start)
             ends.append(end)
             pages.append(page if paged[row] else None)
-    kept = [name for name in table.column_names if name not in ("text", *WHOLE_DOCUMENT_FIELDS)]
-    passages = table.select(kept).take(array(rows, pa.int64()))
+    parts = {name: _cut(name, part, wholes, [rows, starts, ends]) for name, part in _parts(table, wholes)}
+    passages = _repeated(table, rows, parts)
     added = {"parent": passages["id"], "start": array(starts, pa.int64()), "end": array(ends, pa.int64())}
     if any(paged):
         added["page"] = array(pages, pa.int64())

@@ -142,21 +142,28 @@ def field_names(table: pa.Table) -> list[str]:
     return [*table.column_names, *(field.name for field in rare)]
 
 
-def widened(table: pa.Table, names: Callable[[str], object] = bool) -> pa.Table:
+def spread(field: Field, count: int) -> Any:
+    """A field's column, with a null for each of ``count`` rows that lacks it."""
+    if field.rows is None:
+        return field.values
+    places = np.full(count, -1)
+    places[field.rows] = np.arange(len(field.rows))
+    return field.values.take(_integers(places, places >= 0))
+
+
+def widened(table: pa.Table, is_wanted: Callable[[str], object] = bool) -> pa.Table:
     """The table with a column for each rare field, or for those whose names pass a test."""
     table, rare = unpack(table)
-    if not rare:
-        return table
-    wide = [field for field in rare if names(field.name)]
-    added = []
-    for field in wide:
-        places = np.full(len(table), -1)
-        places[field.rows] = np.arange(len(field.values))
-        added.append(field.values.take(_integers(places, places >= 0)))
-    whole = (
-        pa.table([*table.columns, *added], [*table.column_names, *(field.name for field in wide)]) if wide else table
-    )
-    return pack(whole, [field for field in rare if not names(field.name)])
+    if wide := [field for field in rare if is_wanted(field.name)]:
+        names = [*table.column_names, *(field.name for field in wide)]
+        table = pa.table([*table.columns, *(spread(field, len(table)) for field in wide)], names)
+    return pack(table, [field for field in rare if not is_wanted(field.name)])
+
+
+def with_rare_converted(table: pa.Table, convert: Callable[[pa.Table], pa.Table]) -> pa.Table:
+    """The table after each rare field's values, as a table of one column, have gone through a function."""
+    table, rare = unpack(table)
+    return pack(table, [Field(name, rows, convert(pa.table({name: values}))[name]) for name, rows, values in rare])
 
 
 def by_row(fields: Sequence[Field], count: int) -> Iterable[Sequence[Any]]:

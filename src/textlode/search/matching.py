@@ -110,8 +110,9 @@ class Matcher:
 
     def _equal_texts(self, node: Equals) -> np.ndarray:
         """Long text has no column: find the documents that have the value's words, then compare what is stored."""
-        terms = tuple(token.term for token in self.snapshot.analyzer.tokens(spelled(node.value or "")))
-        if terms:
+        # A joined text is indexed in parts, which no phrase spans. A paragraph is within one.
+        paragraphs = map(self.snapshot.analyzer.tokens, spelled(node.value or "").split("\n\n"))
+        if terms := tuple(token.term for token in next(filter(None, paragraphs), ()) if token.word[0] != "<"):
             docs = self.frequencies(Words(terms, "", node.field))[0]
         else:
             docs = np.flatnonzero(self.snapshot.live & (self.snapshot.lengths({node.field: 1}) == 0))
