@@ -6,9 +6,9 @@ import random
 
 import numpy as np
 import pytest
+from naive_search import random_words
 
 import textlode as tl
-from naive_search import random_words
 from textlode.api.io.export import write as export
 from textlode.search import BM25
 
@@ -162,8 +162,10 @@ def test_a_part_counts_by_its_own_weight_or_by_that_of_the_text(tickets, rows, w
 
 
 def test_a_title_that_is_the_only_prose_counts_as_a_title(tmp_path, rows):
-    path = table(tmp_path / "a.csv", ["id", "title"], [(id, message) for id, _, message in rows])
-    expected = indexed([{"id": id, "title": message} for id, _, message in rows])
+    path = table(
+        tmp_path / "a.csv", ["id", "title", "label", "place"], [(id, message, "a", "b") for id, _, message in rows]
+    )
+    expected = indexed([{"id": id, "title": message, "place": "b"} for id, _, message in rows])
     for index in (indexed(tl.read(path)), indexed(list(tl.read(path)))):
         assert scores(index, "oil cat") == scores(expected, "oil cat")
         assert scores(index, "text:oil") == scores(expected, "title:oil")

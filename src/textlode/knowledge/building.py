@@ -19,6 +19,7 @@ from textlode.knowledge.relations import Site
 from textlode.reading.batches import to_batches
 from textlode.reading.columns import concatenate, to_values
 from textlode.reading.names import field_name, find_field
+from textlode.reading.sparse import widened
 from textlode.reading.tables.roles import joined_text
 
 _HOME_PAGE = re.compile(
@@ -38,7 +39,7 @@ def build_knowledge_base(
     """Write what the pages say to a new SQLite file, and return the count of each class, attribute and relation."""
     check_database_path(path)
     ontology = ontology if isinstance(ontology, Ontology) else Ontology.read(ontology)
-    pages = _Pages(concatenate(batch.table for batch in to_batches(docs)), ontology)
+    pages = _Pages(concatenate(widened(batch.table) for batch in to_batches(docs)), ontology)
     placed = [page for page, place in enumerate(pages.placed) if place.kind]
     values = {page: list(pages.attributes(page)) for page in placed}
     mentions = [pages.mention(page, values[page]) for page in placed]

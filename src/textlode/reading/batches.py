@@ -14,12 +14,12 @@ import xxhash
 
 from textlode.core.errors import InputError
 from textlode.core.parts import Parts
+from textlode.reading import sparse
 from textlode.reading.arrow_types import from_arrow
 from textlode.reading.columns import (
     CELLS,
     HOLDS,
     concatenate,
-    from_records,
     from_values,
     is_string,
     repeated,
@@ -30,6 +30,7 @@ from textlode.reading.names import distinct_names
 from textlode.reading.pages import with_pages
 
 BATCH_BYTES = 16 << 20
+JOINED = "_joined"  # a column of nulls, which says that ``text`` was made from other columns
 _FEW_ROWS = 100
 _SAMPLE = 32  # Python values are weighed by one in so many
 
@@ -39,7 +40,8 @@ class Batch:
     """Some documents. ``table`` has the column types of ``reading.columns``, and always two string columns:
 
     ``id``, never null, and ``_source``, the real absolute path of the row's file ("" for Python values), which may
-    be dictionary-encoded. Names that start with ``_`` are the package's own. ``types`` suggests a field type
+    be dictionary-encoded. Names that start with ``_`` are the package's own, and rare fields may be packed
+    (see ``reading.sparse``). ``types`` suggests a field type
     (text, keyword, number, date or stored) for columns whose Arrow type would suggest another. ``metadata``
     has, for a column of a table's file, its "heading" as it was written and the file's "separator", and "made" for an
     id or text that it lacked.
@@ -98,10 +100,11 @@ def to_table(docs: Any) -> pa.Table:
 def to_tables(docs: Any) -> Iterator[pa.Table]:
     """The parts of ``to_table``, made as they are asked for."""
     if not isinstance(docs, BatchSource):
-        yield from _tables(docs)
+        yield from map(sparse.widened, _tables(docs))
         return
     for batch in docs.batches():
-        yield _described(batch.table.drop_columns("_source"), batch.metadata)
+        own = [name for name in ("_source", JOINED) if name in batch.table.column_names]
+        yield _described(sparse.widened(batch.table.drop_columns(own)), batch.metadata)
 
 
 def stack(tables: Iterable[pa.Table]) -> pa.Table:
@@ -220,7 +223,7 @@ def _from_items(items: list[Any]) -> pa.Table:
     kinds = set(map(type, items))
     if kinds == {str}:
         return pa.table({"text": from_values(items)})
-    return from_records(items if kinds == {dict} else list(map(_as_record, items)))
+    return sparse.from_records(items if kinds == {dict} else list(map(_as_record, items)))
 
 
 def _as_record(item: Any) -> dict[Any, Any]:

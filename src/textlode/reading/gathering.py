@@ -19,6 +19,7 @@ from textlode.reading.ids import DistinctIds
 from textlode.reading.options import ReadOptions
 from textlode.reading.pages import from_documents
 from textlode.reading.report import Report
+from textlode.reading.sparse import field_names
 from textlode.reading.tables.spans import Span
 from textlode.reading.walk import File
 
@@ -153,7 +154,8 @@ class Gathering:
             from textlode.reading.passages import split_passages
 
             table, types = split_passages(table, self.options.passages), types | {"parent": "keyword"}
-        return Batch(table, {name: kind for name, kind in types.items() if name in table.schema.names})
+        names = set(field_names(table))
+        return Batch(table, {name: kind for name, kind in types.items() if name in names})
 
 
 def _source_of(file: File) -> str:

@@ -17,6 +17,7 @@ import xxhash
 
 from textlode.core.values import value_of
 from textlode.reading.columns import CELLS, array, is_string, to_values
+from textlode.reading.sparse import Field, by_row, filled_columns
 
 if TYPE_CHECKING:
     from textlode.core.strings import StringTable
@@ -88,9 +89,9 @@ class ContentIds:
         return {id: count - self.earlier.get(id, 1) for id, count in counts.items()}
 
     def __call__(self, rows: pa.Table) -> pa.Array:
-        names = sorted(name for name in rows.column_names if not name.startswith("_"))
+        fields = sorted(field for field in filled_columns(rows) if not field.name.startswith("_"))
         ids = []
-        for members in zip(*(_members(name, rows[name]) for name in names), strict=True):
+        for members in by_row([Field(name, own, _members(name, values)) for name, own, values in fields], len(rows)):
             digest = xxhash.xxh3_64_hexdigest(f"{{{', '.join(filter(None, members))}}}".encode())
             count = self.seen[digest] = self.seen.get(digest, 0) + 1
             ids.append(f"{self.source}#{digest}-{count}" if count > 1 else f"{self.source}#{digest}")

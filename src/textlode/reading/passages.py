@@ -35,7 +35,7 @@ def _parts(table: pa.Table, texts: list[str]) -> Iterator[tuple[str, list[tuple[
     """The fields that ``text`` was joined from, each with its row, start and end wherever it has a value."""
     padded, taken = [f"\n\n{text}\n\n" for text in texts], set()
     for name, rows, values in sparse.filled_columns(table):
-        if name in ("id", "text", "title", *WHOLE_DOCUMENT_FIELDS) or not is_string(values):
+        if name in ("id", "text", "title", *WHOLE_DOCUMENT_FIELDS) or name[:1] == "_" or not is_string(values):
             continue
         found = []
         for row, value in zip(range(len(table)) if rows is None else rows.tolist(), values.to_pylist(), strict=True):

@@ -17,12 +17,12 @@ from textlode.core.errors import InputError, check_choice
 from textlode.core.overwriting import check_inputs
 from textlode.core.progress import notice, progress
 from textlode.reading.batches import Batch, BatchSource, to_table
-from textlode.reading.columns import to_records
 from textlode.reading.formats.items import Job
 from textlode.reading.gathering import Gathering
 from textlode.reading.options import ReadOptions
 from textlode.reading.pool import Pool
 from textlode.reading.report import Report
+from textlode.reading.sparse import to_records
 from textlode.reading.tables.spans import Span
 from textlode.reading.walk import STANDARD_INPUT, File, Skipped, list_files
 

@@ -117,29 +117,38 @@ def _unpacked(column: pa.Array | pa.ChunkedArray) -> Iterator[Field]:
         start = stop
 
 
+def _rare_fields(packed: Iterable[pa.Array | pa.ChunkedArray]) -> list[Field]:
+    """In the order in which the rows first have them."""
+    return sorted(chain.from_iterable(map(_unpacked, packed)), key=lambda field: np.asarray(field.rows)[0])
+
+
 def unpack(table: pa.Table) -> tuple[pa.Table, list[Field]]:
     """A table without its rare fields, and those."""
     packed = [column.name for column in table.schema if is_packed(column)]
     if not packed:
         return table, []
-    return table.drop_columns(packed), [field for name in packed for field in _unpacked(table[name])]
+    return table.drop_columns(packed), _rare_fields(map(table.column, packed))
 
 
 def filled_columns(table: pa.Table | pa.RecordBatch) -> Iterator[Field]:
     """Every field. A column that is nearly all nulls comes without them."""
     for name, column in zip(table.schema.names, table.columns, strict=True):
         if is_packed(column):
-            yield from _unpacked(column)
-        elif (len(column) - column.null_count) * _RARE < len(column):
+            continue
+        if (len(column) - column.null_count) * _RARE < len(column):
             yield Field(name, np.flatnonzero(column.is_valid().to_numpy(zero_copy_only=False)), column.drop_null())
         else:
             yield Field(name, None, column)
+    yield from _rare_fields(filter(is_packed, table.columns))
 
 
 def field_names(table: pa.Table) -> list[str]:
     """``column_names``, with the rare fields in place of the columns that they are packed in."""
-    table, rare = unpack(table)
-    return [*table.column_names, *(field.name for field in rare)]
+    names = [column.name for column in table.schema if not is_packed(column)]
+    for column in table.schema:
+        if is_packed(column):
+            names += _whole(table[column.name]).flatten().field(0).unique().to_pylist()
+    return names
 
 
 def spread(field: Field, count: int) -> Any:

@@ -11,13 +11,15 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.json
 
 from textlode.core.threads import parallel_map, thread_count
+from textlode.reading import sparse
 from textlode.reading.arrow_types import from_arrow
 from textlode.reading.batches import BATCH_BYTES, slices
-from textlode.reading.columns import CELLS, from_records, is_json
+from textlode.reading.columns import CELLS, is_json
 from textlode.reading.decoding import decode
 from textlode.reading.formats.items import UnreadableError
 from textlode.reading.limits import Limits
@@ -59,6 +61,10 @@ def read_json(path: str, limits: Limits, skip: Callable[[str], None], span: Span
         rest = io.BytesIO(mended(span.read(path)).removeprefix(codecs.BOM_UTF8)) if span else stream
         blocks = line_blocks(rest, min(BATCH_BYTES, size + 1), limits.text_bytes)
         yield from _read_lines(blocks, from_records(records), skip)
+
+
+def from_records(records: list[dict[str, Any]]) -> pa.Table:
+    return sparse.from_records(records, str.strip)
 
 
 def lone_record(path: str, encoding: str | None, note: Callable[[str], None]) -> dict[str, Any] | None:
@@ -164,8 +170,16 @@ def _read_lines(blocks: Iterator[Any], like: pa.Table, skip: Callable[[str], Non
         skip(f"line {bad_lines[0]:,} is not a JSON object{more}; the other lines were read")
 
 
+def _is_sparse(like: pa.Table, block: bytes) -> bool:
+    """Whether the last rows had rare fields, or a block would have more cells in their columns than it has bytes."""
+    lines = (
+        np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")) if like.num_columns > sparse.MANY_FIELDS else 0
+    )
+    return bool(lines * like.num_columns > len(block)) or any(map(sparse.is_packed, like.schema))
+
+
 def _parse_block(like: pa.Table, block: bytes) -> pa.Table | None:
-    if len(like) and not any(map(is_json, like.columns)) and len(block) < 1 << 30:
+    if len(like) and not any(map(is_json, like.columns)) and len(block) < 1 << 30 and not _is_sparse(like, block):
         reading = pyarrow.json.ReadOptions(use_threads=False, block_size=len(block) + 1)
         mixed = [own.name for own in like.schema if own.type == CELLS]  # integers among floats
         schema = pa.schema(own.with_type(pa.float64()) if own.type == CELLS else own for own in like.schema)

@@ -7,6 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from textlode.reading.columns import STRINGS, array, displace, is_json, is_string, to_values, with_column
+from textlode.reading.sparse import Field, by_row, filled_columns
 from textlode.reading.tables.cells import sample
 
 OWN_NAMES = ("id", "text", "title", "label", "labels", "url", "path", "html", "date")
@@ -24,7 +25,8 @@ def text_columns(table: pa.Table) -> list[str]:
     may be asked to predict, so it must not be part of the text.
     """
     words, prose = {}, []
-    for name, column in zip(table.column_names, table.columns, strict=True):
+    columns = {name: values for name, _, values in filled_columns(table)}
+    for name, column in columns.items():
         if name not in OWN_NAMES and (is_string(column) or column.type == STRINGS) and (values := sample(column)):
             cells = [as_text(value) or "" for value in values]
             words[name] = fmean(map(_length, cells))
@@ -32,7 +34,7 @@ def text_columns(table: pa.Table) -> list[str]:
             if name.lower() in PROSE_NAMES or (words[name] >= _PROSE_WORDS and varied):
                 prose.append(name)
     if not words:
-        return [name for name in table.column_names if name not in OWN_NAMES and is_json(table[name])]
+        return [name for name, column in columns.items() if name not in OWN_NAMES and is_json(column)]
     wordiest = max(words, key=lambda name: words[name])
     if wordiest not in prose and words[wordiest] >= 3 * _PROSE_WORDS:
         prose.append(wordiest)
@@ -58,9 +60,12 @@ def with_text(table: pa.Table, chosen: list[str]) -> pa.Table:
 
 def joined_text(table: pa.Table, names: list[str]) -> pa.Array | pa.ChunkedArray:
     """One string a row, with a blank line between the columns' values."""
-    if len(names) == 1 and is_string(table[names[0]]):
+    if len(names) == 1 and names[0] in table.column_names and is_string(table[names[0]]):
         return table[names[0]]
-    rows = zip(*(to_values(table[name]) for name in names), strict=True) if names else [()] * len(table)
+    fields = {field.name: field for field in filled_columns(table)}
+    rows = by_row(
+        [Field(name, own, to_values(values)) for name, own, values in map(fields.__getitem__, names)], len(table)
+    )
     return array(["\n\n".join(filter(None, map(as_text, row))) for row in rows], pa.string())
 
 

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
 
 from textlode.core.errors import InputError
 from textlode.core.values import from_iso, unguarded
+from textlode.reading import sparse
+from textlode.reading.batches import JOINED
 from textlode.reading.columns import (
     array,
     constant,
@@ -19,7 +22,7 @@ from textlode.reading.columns import (
 )
 from textlode.reading.formats.items import Job, TypedCells, UnreadableError
 from textlode.reading.ids import ContentIds, DistinctIds, with_ids
-from textlode.reading.names import distinct_names, field_name, find_field
+from textlode.reading.names import distinct_names, field_name, fields_meant, find_field
 from textlode.reading.options import OWN_CELLS, ReadOptions
 from textlode.reading.pages import with_pages
 from textlode.reading.tables.cells import CellReader, quoted_numbers
@@ -27,6 +30,8 @@ from textlode.reading.tables.encoding import as_utf8
 from textlode.reading.tables.partitions import partition_values, with_partitions
 from textlode.reading.tables.roles import OWN_NAMES, text_columns, with_text
 from textlode.reading.tables.spans import Habits, Span
+
+_NAMES_TOLD = 12
 
 
 @dataclass
@@ -60,16 +65,19 @@ class TableReader:
         cells.kinds, cells.conventions, found = habits.kinds, habits.conventions, habits.text
         rows = texts = 0
         for written in filter(len, parts):
-            table = self._with_own_names(written)
+            table = self._with_own_names(sparse.widened(written, self._is_named))
             chosen = [self._find(table, name) for name in self.options.text]
             table = with_pages(typed := cells(table, keep=chosen))
             if cells.typed:
-                self.types = dict.fromkeys(quoted_numbers(table), "number")
+                table = sparse.with_rare_converted(table, partial(cells, keep=[]))
+                rare = (pa.table({name: values}) for name, _, values in sparse.unpack(table)[1])
+                self.types = {name: "number" for own in (table, *rare) for name in quoted_numbers(own)}
             if not chosen and "text" not in table.column_names:
                 if not found and (found := text_columns(table)) and sheet is None:
-                    self.note(f"its text is taken from {', '.join(found)}. Choose other columns with --text.")
+                    self.note(f"its text is taken from {_listed(found)}. Choose other columns with --text.")
                 habits.text = found
-                chosen = [name for name in found if name in table.column_names]
+                present = set(sparse.field_names(table))
+                chosen = [name for name in found if name in present]
             if "text" not in table.column_names:
                 self.metadata["text"] = {"made": "yes"}
             table = with_text(table, chosen)
@@ -87,6 +95,8 @@ class TableReader:
                 own = written if self.options.own_cells == "written" else typed
                 for name, column in zip(written.column_names, own.columns, strict=False):
                     table = table.append_column(OWN_CELLS + name, column)
+            if set(chosen) - {"text"}:
+                table = table.append_column(JOINED, pa.nulls(len(table)))
             rows, texts = rows + len(table), texts + len(table) - table["text"].null_count
             yield table
         if self.span:
@@ -125,6 +135,10 @@ class TableReader:
         }
         return file.tables(), cells
 
+    def _is_named(self, name: str) -> bool:
+        """Whether an option names a column."""
+        return any(fields_meant([name], wanted) for wanted in (self.options.id, *self.options.text) if wanted)
+
     def _with_own_names(self, table: pa.Table) -> pa.Table:
         """Call the id ``id``, and spell ``Text`` and its like as the package does."""
         names = [name.strip() for name in table.column_names]
@@ -145,6 +159,11 @@ class TableReader:
     def _with_prefix(self, table: pa.Table) -> pa.Table:
         ids = with_ids(table, lambda rows: pa.nulls(len(rows), pa.string()))["id"].to_pylist()
         return with_column(table, "id", array([own and f"{self.name}#{own}" for own in ids], pa.string()))
+
+
+def _listed(names: list[str]) -> str:
+    more = len(names) - _NAMES_TOLD
+    return ", ".join(names[:_NAMES_TOLD]) + (f" and {more:,} more" if more > 0 else "")
 
 
 def _with_spellings_merged(table: pa.Table) -> pa.Table:
