@@ -102,6 +102,14 @@ def test_a_table_that_cannot_be_split_is_read_whole(both, tmp_path, caplog, trou
     assert "one task reads all of it" in caplog.text
 
 
+def test_a_bad_byte_does_not_keep_a_table_from_being_split(both, tmp_path, caplog):
+    path = write_csv(tmp_path / "table.csv", [["id", "text"], *([own["id"], own["text"] + " für"] for own in RECORDS)])
+    path.write_bytes(b"f\xfcr".join(path.read_bytes().rsplit("für".encode(), 1)))
+    assert sync(both, path).added == 500
+    assert "after byte" in caplog.text and "could not be read as utf-8" in caplog.text
+    assert "one task reads all of it" not in caplog.text
+
+
 def test_a_span_that_lacks_a_named_column_costs_no_row(both, tmp_path):
     records = [{"id": n, "body": own["text"]} | ({"more": "oven"} if n > 400 else {}) for n, own in enumerate(RECORDS)]
     assert sync(both, write_lines(tmp_path / "rows.jsonl", records), text=["body", "more"]).added == 500
