@@ -97,10 +97,7 @@ def test_typed_tables_have_the_values(path, index):
 @pytest.mark.parametrize("kind", ["csv", "tsv", "xlsx", "jsonl", "parquet"])
 def test_exports_are_read_back_as_written(index, tmp_path, kind):
     tl.write(index.select(), out := tmp_path / f"out.{kind}")
-    found, expected = texts(tl.read(out)), dict(COLUMNS)
-    if kind == "parquet":  # Its floats have no spelling.
-        assert list(map(float, found.pop("mixed"))) == list(map(float, expected.pop("mixed")))
-    assert found == expected
+    assert texts(tl.read(out)) == COLUMNS
 
 
 def test_a_csv_export_has_the_very_cells(index, tmp_path):

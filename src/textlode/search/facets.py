@@ -33,7 +33,8 @@ def in_order(totals: Counter[Any], top: int | None, by: str | None) -> dict[Any,
         bare = [value for value in totals if not isinstance(value, str)]
         totals = totals.copy()
         for value in bare:
-            totals[Written(cell_text(value), value)] += totals.pop(value)
+            text = spelled(value) if isinstance(value, float) else cell_text(value)
+            totals[Written(text, value)] += totals.pop(value)
     return dict(sorted(totals.items()) if by else sorted(totals.items(), key=lambda own: (-own[1], str(own[0])))[:top])
 
 

@@ -149,7 +149,7 @@ class DelimitedFile:
             self._open(pa.OSFile, pa.BufferReader) as stream,
             pyarrow.csv.open_csv(stream, reading, parsing, converting) as reader,
         ):
-            yield from map(pa.table, reader)
+            yield from (pa.Table.from_batches([batch]) for batch in reader)  # pa.table would import pandas
 
     def _open(self, of_path: Callable[[str], Any], of_bytes: Callable[[bytes], Any]) -> Any:
         """A stream at the first row to read."""

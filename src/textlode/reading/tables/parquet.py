@@ -9,8 +9,9 @@ import pyarrow.parquet
 
 from textlode.reading.arrow_types import Column, from_arrow, with_nanoseconds
 from textlode.reading.batches import BATCH_BYTES
-from textlode.reading.columns import array
+from textlode.reading.columns import HOLDS, array
 from textlode.reading.tables.spans import Span
+from textlode.reading.written import restored
 
 _MOST_ROWS = 1 << 16
 _UNNAMED_INDEX = "__index_level_"  # pandas's name for the index of a frame
@@ -39,7 +40,16 @@ def read_parquet(path: str, span: Span | None) -> Iterator[pa.Table]:
                     names.append("index" if name.startswith(_UNNAMED_INDEX) else name)
                     columns.append(_int96(column, fine_batch[name]) if name in int96 else from_arrow(column))
             first += len(batch)
-            yield pa.table(columns, names)
+            yield _as_exported(pa.table(columns, names), batch.schema)
+
+
+def _as_exported(table: pa.Table, schema: pa.Schema) -> pa.Table:
+    """A file that we wrote says which of its strings stand for numbers or dates."""
+    metadata = {field.name: field.metadata for field in schema if HOLDS in (field.metadata or ())}
+    if not metadata:
+        return table
+    fields = [field.with_metadata(metadata.get(field.name, {})) for field in table.schema]
+    return restored(pa.Table.from_arrays(table.columns, schema=pa.schema(fields)))
 
 
 def _int96(coarse: pa.Array, fine: pa.Array) -> Column:
