@@ -12,10 +12,10 @@ import pytest
 from fixtures.answers import embed
 
 import textlode as tl
-from textlode.api.indexing import sync_run
 from textlode.core.errors import LockedError, StorageError
 from textlode.core.files import replacing
 from textlode.index.directory import MANIFEST
+from textlode.ingest import sync_run
 
 PAGES = [{"id": n, "url": f"http://a.example/{n}", "text": f"page {n}", "links": [["/1", f"to{n}"]]} for n in range(9)]
 JOBS = {

@@ -7,11 +7,10 @@ import pytest
 from fixtures.answers import archives, ask_index, ask_model, embed, recorded, stored_classes, unpack
 
 import textlode as tl
-from textlode.api.indexing.ledger import Ledger
 from textlode.core import model_file
 from textlode.core.errors import StorageError
 from textlode.index import manifest
-from textlode.reading.options import ReadOptions
+from textlode.ingest.ledger import Ledger
 
 
 def cases(kind):
@@ -45,7 +44,7 @@ def test_an_old_index_gives_its_answers(archive, name, known, tmp_path):
     index = tl.Index.open(unpack(archive, tmp_path) / name)
     index.check()
     assert index.fields == known["fields"]
-    assert sorted(Ledger(index.snapshot, ReadOptions()).entries) == known["files"]
+    assert sorted(Ledger(index.snapshot).entries) == known["files"]
     assert index.embed(embed) == 0
     for question, answer in known["answers"]:
         assert ask_index(index, question) == roughly(answer), question

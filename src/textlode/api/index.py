@@ -27,10 +27,10 @@ from textlode.search.similar import like
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from textlode.api.indexing.sync_run import SyncResult
     from textlode.distributed.cluster import Cluster
     from textlode.distributed.coordinator import Servers
     from textlode.index.writer import Changes, Writer
+    from textlode.ingest.sync_run import SyncResult
     from textlode.reading.reader import Documents
     from textlode.reading.table_parts import TableParts
 
@@ -88,8 +88,12 @@ class Index(Shown):
     @classmethod
     def open(cls, path: str | os.PathLike[str], *, ray: str | None = None) -> Self:
         """With ``ray``, the address of a Ray cluster or "local", that cluster reads files, searches and mines."""
-        (folder := Folder(path)).read_manifest()
-        return cls(folder, _cluster(ray))
+        directory: Directory = Folder(path)
+        if directory.read_manifest().version < FORMAT_VERSION:
+            from textlode.ingest.migration import migrated
+
+            directory = migrated(directory, may_copy=ray is None)
+        return cls(directory, _cluster(ray))
 
     @property
     def snapshot(self) -> Snapshot:
@@ -141,8 +145,8 @@ class Index(Shown):
     @contextmanager
     def writing(self, threads: int | None = None) -> Iterator["Writer"]:
         """Hold the writer for a job of several steps, which is committed at its end."""
-        from textlode.api.indexing.anchors import AnchorKeeper
         from textlode.index.writer import writing
+        from textlode.ingest.anchors import AnchorKeeper
         from textlode.search.meaning.upkeep import tidy
 
         kind = None
@@ -172,14 +176,58 @@ class Index(Shown):
 
         return add_documents(self, docs, types or {}, replace, threads)
 
-    def sync(self, documents: "Documents", **options: Any) -> "SyncResult":
-        """Bring the index up to date with ``textlode.read(...)``: read new and changed files, and drop those gone.
+    def sync(
+        self,
+        documents: "Documents | None" = None,
+        *,
+        types: Mapping[str, str] | None = None,
+        replace: bool = False,
+        reread: bool = False,
+        allow_empty: bool = False,
+        reset_options: bool = False,
+        threads: int | None = None,
+    ) -> "SyncResult":
+        """Bring the index up to date with files: read new and changed ones, and drop those that are gone.
 
-        A long run commits in batches, so an interrupted one resumes. Takes ``add``'s options.
+        Values set by ``update``, and vectors, follow their documents. A long run commits in batches, so an
+        interrupted one resumes.
+
+        Args:
+            documents: ``textlode.read(...)``, or None for every source that the index was ever synced with. Reading
+                options that are not given are those that each source had last time.
+            types, replace: as for ``add``.
+            reread: read unchanged files too.
+            allow_empty: drop the documents of a folder that is now empty or missing.
+            reset_options: forget the reading options that these sources were given before.
         """
-        from textlode.api.indexing.sync import sync
+        from textlode.ingest.sync import sync
+        from textlode.ingest.sync_run import Run, SyncOptions
 
-        return sync(self, documents, **options)
+        kind = Run
+        if self.cluster:
+            from textlode.ingest.cluster_sync import ClusterRun
+
+            kind = ClusterRun
+        options = SyncOptions(types or {}, replace, reread, allow_empty, reset_options)
+        return sync(partial(self.writing, threads), documents, options, kind)
+
+    def orphans(self) -> "pa.Table":
+        """The values set by ``update`` whose documents a sync has lost, a row for each such document.
+
+        A row has the ``id``, ``source`` and ``excerpt`` that the document had, and a column for each field.
+        """
+        from textlode.ingest.orphans import Orphans
+
+        return Orphans.stored(self.snapshot).to_arrow()
+
+    def clear_orphans(self) -> int:
+        """Discard the ``orphans``, and commit. Returns how many there were."""
+        from textlode.ingest import orphans
+
+        with self.writing() as writer:
+            if count := orphans.count(writer.draft):
+                writer.attach(orphans.ATTACHMENT, None)
+        return count
 
     def delete(self, ids: Any = None, *, where: Where = None) -> int:
         """Delete some documents, or those that match a filter, and commit. Returns how many there were.
@@ -208,16 +256,18 @@ class Index(Shown):
         from textlode.api.ids import ids_of
         from textlode.api.indexing.updating import update
 
-        self.refresh()
         update(self, ids_of(ids), values)
         self.refresh()
 
     def compact(self) -> None:
         """Rewrite the segments that hold deleted documents, so that none of their text is left on disk."""
         from textlode.index.commit import erase_old_files
+        from textlode.ingest import orphans
 
         with self.writing() as writer:
             writer.rebuild(only_worn=True)
+            if orphans.count(writer.draft):
+                writer.attach(orphans.ATTACHMENT, orphans.Orphans.stored(writer.draft).without_text().contents())
         del writer  # Windows removes no file that is still mapped
         erase_old_files(self.directory)
 
@@ -316,7 +366,7 @@ class Index(Shown):
 
     def links(self, id: str | int) -> dict[str, list[dict[str, Any]]]:
         """A page's links, ``in`` and ``out``, each with its anchor text and the other page's id, title and url."""
-        from textlode.api.indexing.page_table import page_links
+        from textlode.ingest.page_table import page_links
 
         return page_links(self.snapshot, id)
 
@@ -332,11 +382,14 @@ class Index(Shown):
         return Records(self.searcher.request(**options).concordance(query, limit, width))
 
     def info(self) -> dict[str, Any]:
+        from textlode.ingest import orphans
+
         snapshot = self.snapshot
         manifest = snapshot.manifest
         return {
             "documents": snapshot.count,
             "deleted": sum(part.segment.count - part.live_count for part in snapshot.parts),
+            "orphans": orphans.count(snapshot),
             "segments": len(snapshot.parts),
             "bytes": sum(file.size for file in manifest.files()),
             "commits": manifest.generation,

@@ -36,6 +36,7 @@ COMMANDS = {
     "serve": "serve",
     "update": "manage",
     "delete": "manage",
+    "orphans": "manage",
     "info": "manage",
     "check": "manage",
 }

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from textlode.cli.options import IndexPath, Json, Ray, Sources, Threads, assignments
+from textlode.cli.options import IndexPath, Json, Ray, Threads, assignments
 from textlode.cli.output import say
 from textlode.cli.reading import Reading, reads_files
 
@@ -13,7 +13,9 @@ from textlode.cli.reading import Reading, reads_files
 @reads_files
 def index(
     path: IndexPath,
-    sources: Sources,
+    sources: Annotated[
+        list[str] | None, typer.Argument(metavar="SOURCE", help="Files, folders or tables. Default: all that it has.")
+    ] = None,
     language: Annotated[str | None, typer.Option(help="A new index's language. Default: english.")] = None,
     stop_words: Annotated[Path | None, typer.Option(help="A file of stop words, in place of the language's.")] = None,
     synonyms: Annotated[Path | None, typer.Option(help="A file with a comma-separated group on each line.")] = None,
@@ -29,7 +31,10 @@ def index(
     ] = False,
     reread: Annotated[bool, typer.Option("--reread", help="Read unchanged files too.")] = False,
     allow_empty: Annotated[
-        bool, typer.Option("--allow-empty", help="Drop the documents of a folder that is now empty.")
+        bool, typer.Option("--allow-empty", help="Drop the documents of a folder that is now empty or missing.")
+    ] = False,
+    reset_options: Annotated[
+        bool, typer.Option("--reset-options", help="Forget the reading options that these sources were given before.")
     ] = False,
     threads: Threads = None,
     ray: Ray = None,
@@ -39,16 +44,19 @@ def index(
 ) -> None:
     """Add files to an index, or bring it up to date with them.
 
-    The index is made if need be.
+    The index is made if need be. Each source remembers its reading options.
     """
     from textlode.api.io.list_files import read_stop_words, read_synonyms
     from textlode.api.io.opening import open_or_create
     from textlode.index.directory import is_index
-    from textlode.reading.reader import read
+    from textlode.reading.options import ReadOptions
+    from textlode.reading.reader import Documents
 
-    if is_index(sources[-1]) and not is_index(path):
+    if not sources and not is_index(path):
+        raise typer.BadParameter(f"{path} is no index yet. Name the index first, and then the files to add to it.")
+    if sources and is_index(sources[-1]) and not is_index(path):
         raise typer.BadParameter(f"{sources[-1]} is an index. Name the index first, and then the files to add to it.")
-    documents = read(*sources, **reading)
+    documents = Documents(sources or [], ReadOptions(**reading), reading)
     opened = open_or_create(
         path,
         ray,
@@ -58,8 +66,15 @@ def index(
         weights=assignments(weights, int),
         codec=codec,
     )
-    options = {"replace": replace, "reread": reread, "allow_empty": allow_empty}
-    result = opened.sync(documents, types=assignments(types, str), threads=threads, **options)
+    result = opened.sync(
+        documents,
+        types=assignments(types, str),
+        replace=replace,
+        reread=reread,
+        allow_empty=allow_empty,
+        reset_options=reset_options,
+        threads=threads,
+    )
     skipped = [{"path": each.path, "reason": each.reason} for each in result.skipped]
     files = f"Files: {result.read:,} read, {result.unchanged:,} unchanged, {result.gone:,} gone."
     changes = f"Documents: {result.added:,} added, {result.replaced:,} replaced, {result.deleted:,} deleted."

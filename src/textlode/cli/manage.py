@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from textlode.cli.options import IndexPath, Json, Ray, Where, assignments, known_ids
+from textlode.cli.options import IndexPath, Json, Output, Ray, Where, assignments, known_ids
 from textlode.cli.output import say, show, show_sections
 from textlode.cli.terminal import tell
-from textlode.core.display import Shown
+from textlode.core.display import Shown, counted
 
 Ids = Annotated[list[str] | None, typer.Argument(metavar="ID", help="Documents' ids.")]
 
@@ -51,6 +51,23 @@ def update(
     given = assignments(values, str) or {}
     index.update(chosen, **{name: typed_value(text, index.fields.get(name)) for name, text in given.items()})
     print(f"Updated {len(chosen):,}.")
+
+
+def orphans(
+    path: IndexPath,
+    clear: Annotated[bool, typer.Option("--clear", help="Then discard them.")] = False,
+    json: Json = False,
+    output: Output = None,
+) -> None:
+    """List or export the labels and other set values whose documents are gone."""
+    from textlode.api.index import Index
+
+    index = Index.open(path)
+    show(table := index.orphans(), json, output)
+    if not len(table):
+        tell("Every value that was set has its document.")
+    elif clear:
+        tell(f"Discarded those of {counted(index.clear_orphans(), 'document')}.")
 
 
 def info(

@@ -23,7 +23,7 @@ from textlode.distributed.writer import ClusterWriter
 from textlode.index import fields
 from textlode.index.directory import STAGING
 from textlode.index.manifest import SegmentRef
-from textlode.reading.reader import Documents
+from textlode.reading.options import ReadOptions
 from textlode.reading.report import Report
 from textlode.reading.tables.spans import Habits
 from textlode.reading.walk import File, Skipped
@@ -34,13 +34,13 @@ _PATHS_CHECKED = 20
 class Build:
     """``settle`` stages the files and finds the ids that are held twice. ``finish`` puts them in the writer's draft."""
 
-    def __init__(self, writer: ClusterWriter, documents: Documents, files: Sequence[File]) -> None:
+    def __init__(self, writer: ClusterWriter, options: ReadOptions, files: Sequence[File]) -> None:
         if any(file.is_stream for file in files):
             raise InputError("A cluster cannot read a pipe. Save it as a file that every node can see.")
-        self.writer, self.documents, self.cluster = writer, documents, writer.cluster
+        self.writer, self.options, self.cluster = writer, options, writer.cluster
         self.blank = writer.shard()
         self.cluster.require_shared([file.path for file in files[:: len(files) // _PATHS_CHECKED + 1]])
-        self.shares = divide(self.cluster, files, documents.options)
+        self.shares = divide(self.cluster, files, options)
         self.staged: list[Staged] = []
         self._done: dict[Path, Staged] = {}
 
@@ -57,8 +57,7 @@ class Build:
         while True:
             self._stage()
             if not self._mend_readings():
-                self.outdated = self._sources_read() if replacing else set()
-                self.collisions = self._collide(self.outdated)
+                self.collisions = self._collide(self._sources_read() if replacing else set())
                 if not self._mend_repeats(self.collisions):
                     return self.collisions
 
@@ -71,12 +70,11 @@ class Build:
         """Whether one of the collisions is a document of this build."""
         return bool(self.collisions.segments[place] >= len(self.writer.draft.parts))
 
-    def finish(self) -> None:
-        """Of the documents that still share an id, the last is kept."""
+    def finish(self, report: Report) -> None:
+        """Of the documents that still share an id, the last is kept. The caller deletes those of outdated files."""
         writer, found, old = self.writer, self.collisions, len(self.writer.draft.parts)
         segments, docs = found.segments[found.later - 1], found.docs[found.later - 1]
         writer.remove_at(segments[segments < old], docs[segments < old])
-        writer.delete_sources(self.outdated if old else ())
         built = [(file, staged.types) for staged in self.staged for file in staged.segments]
         order = np.lexsort((docs, segments))
         dropped = np.split(docs[order], np.searchsorted(segments[order], np.arange(old, old + len(built))))[1:]
@@ -84,7 +82,6 @@ class Build:
         writer.adopt(built, dropped)
         writer.changes.added += self.counts.total() - len(docs)
         writer.changes.replaced += len(docs)
-        report = self.documents.report = Report(list(self.documents.listing.skipped))
         for own in self._by_file():
             for name, skipped in _skipped([staged for _, staged in own]).items():
                 report.skipped += skipped
@@ -98,7 +95,7 @@ class Build:
 
     def _stage(self) -> None:
         """Stage the shares that this run or an interrupted one has not, and give the index their files."""
-        folder, options, first = self.blank.path / STAGING, self.documents.options, len(self.writer.draft.parts)
+        folder, options, first = self.blank.path / STAGING, self.options, len(self.writer.draft.parts)
         records = [record_path(share, self.blank, options) for share in self.shares]
         found = {path: staged for path in records if path not in self._done and (staged := Staged.read(path))}
         if found:
@@ -150,7 +147,7 @@ class Build:
         for staged in self.staged:
             each = sum(staged.counts.values()) // (len(staged.segments) or 1)
             segments += [Candidates(writer.shard([SegmentRef(file)]), each, False) for file in staged.segments]
-        rows = "parent" if self.documents.options.passages else fields.ID
+        rows = "parent" if self.options.passages else fields.ID
         return find_collisions(self.cluster, segments, outdated if draft.parts else (), rows)
 
     def _mend_repeats(self, found: Collisions) -> bool:
@@ -184,7 +181,7 @@ def _skipped(parts: Sequence[Staged]) -> dict[str, list[Skipped]]:
     (name,) = troubled[0]
     first, *_ = entries = [entry for own in troubled for entry in own[name]]
     reason = f"{first.reason} (rows were left out in {len(troubled):,} of its {len(parts):,} parts)"
-    return {name: [Skipped(first.path, reason, any(entry.retry for entry in entries))]}
+    return {name: [Skipped(first.path, reason, any(entry.retry for entry in entries), first.is_partial)]}
 
 
 def _link(staged: Path, target: Path) -> None:

@@ -33,8 +33,7 @@ class ClusterWriter(Writer):
         """Some segments, with what a task needs to build more like them."""
         manifest, path = self.draft.manifest, self.directory.path
         assert path
-        texts = {name: file for name, file in manifest.side_columns.items() if manifest.fields[name] == fields.TEXT}
-        own = {"side_columns": texts, "attachments": {}, "fingerprint": self.draft.analyzer.fingerprint}
+        own = {"side_columns": {}, "attachments": {}, "fingerprint": self.draft.analyzer.fingerprint}
         return Shard(path, replace(manifest, segments=list(segments), **own))  # type: ignore[arg-type]
 
     def remove_at(self, segments: np.ndarray, docs: np.ndarray) -> None:

@@ -1,5 +1,7 @@
 """A hash of what a document from a file holds. It stays the same when the document is renamed or moved."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import xxhash
 
@@ -16,7 +18,8 @@ _PLACE_OF_FILE = {"date", "url", "links"}
 _PLACE_OF_PASSAGE = {"parent", "start", "end", "page"}
 _NULL = cells.NULL[0]
 _MIX = 0x2545F4914F6CDD1D
-_ASCII, _NOT_ZERO = 0x7F7F7F7F7F7F7F7F, 1  # so that a hash's bytes are a valid cell, and 0 can mean none
+_ASCII = 0x7F7F7F7F7F7F7F7F  # so that a hash's bytes are a valid cell
+EMPTY = 1  # the hash of a document that holds nothing. Every hash has this bit, so 0 can mean none.
 
 
 @kernel
@@ -43,14 +46,18 @@ def with_content(rows: Rows, left_out: set[str]) -> Rows:
     """The documents with the hidden field ``_content``. The order of their fields does not change it."""
     if cells.split(rows["path"].slice(0, 1)) == cells.split(rows[SOURCE].slice(0, 1)):
         left_out = left_out | {"path"}
+    names = [name for name in rows.columns if name not in left_out and not name.startswith("_")]
+    return Rows(rows.columns | {CONTENT: as_cells(hashes(rows, names) & _ASCII | EMPTY)})
+
+
+def hashes(rows: Rows, names: Iterable[str]) -> np.ndarray:
+    """A hash of each document's cells in some fields, as they are written, or 0 if they are all empty."""
     sums = np.zeros(len(rows), np.int64)
-    for name in rows.columns:
-        if name not in left_out and not name.startswith("_"):
-            seed = xxhash.xxh3_64_intdigest(name.encode(errors="replace")) >> 1
-            docs, column = rows.filled(name)
-            column = cells.spellings(column)  # 12 is the same whether or not its column also holds an n/a
-            _add_hashes(docs, column.data.ctypes.data, column.offsets, seed, sums)
-    return Rows(rows.columns | {CONTENT: as_cells(sums & _ASCII | _NOT_ZERO)})
+    for name in names:
+        docs, column = rows.filled(name)
+        written, seed = cells.spellings(column), xxhash.xxh3_64_intdigest(name.encode(errors="replace")) >> 1
+        _add_hashes(docs, written.data.ctypes.data, written.offsets, seed, sums)
+    return sums
 
 
 def as_cells(hashes: np.ndarray) -> Strings:

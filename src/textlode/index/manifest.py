@@ -14,7 +14,7 @@ from textlode.index import fields
 from textlode.index.array_file import FileRef
 from textlode.index.codecs import CODECS
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_WEIGHT = 7
 DEFAULT_WEIGHTS = {"title": 2}
 KINDS = ("segment", "deleted", "side", "attachment")
@@ -39,6 +39,7 @@ class Manifest:
     segments: list[SegmentRef] = field(default_factory=list)  # oldest first
     side_columns: dict[str, FileRef] = field(default_factory=dict)
     attachments: dict[str, FileRef] = field(default_factory=dict)
+    version: int = FORMAT_VERSION  # of the format
 
     def weight(self, name: str) -> int:
         return self.weights.get(name.lower(), 1)
@@ -59,7 +60,7 @@ class Manifest:
             raise StorageError(f"{where} was written by a newer textlode (format {int(header[1])}). Upgrade textlode.")
         if header and int(header[1]) and header[2].decode() == xxhash.xxh3_64_hexdigest(body):
             with suppress(ValueError, TypeError, KeyError, AttributeError, RecursionError):
-                if (manifest := cls._from_json(json.loads(body)))._is_sound():
+                if (manifest := cls._from_json(json.loads(body) | {"version": int(header[1])}))._is_sound():
                     return manifest
         raise DamagedFileError(f"{where} is damaged. Restore it from a backup, or index again into a new folder.")
 

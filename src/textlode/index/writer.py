@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -39,7 +39,7 @@ class Changes:
     notes: list[str] = field(default_factory=list)
 
 
-class WriterHook(Protocol):
+class WriterHook:
     """Is called at each step of a writer's work. A subclass overrides the steps that concern it."""
 
     def reads(self) -> list[str]:
@@ -91,6 +91,16 @@ def writing(
             with suppress(StorageError):
                 clean_up(directory)
             raise
+
+
+def rows_of(batch: "Batch") -> Iterator[Rows]:
+    """What a reader gives, with the hidden fields that an index needs."""
+    left_out = content.place_fields(batch.is_table, "parent" in batch.types)
+    for part in filter(len, batch.table.to_batches()):
+        rows = Rows.from_arrow(part)
+        if batch.is_table or not rows[fields.SOURCE][0]:
+            mark_joined(rows)
+        yield content.with_content(rows, left_out) if rows[fields.SOURCE][0] else rows
 
 
 class Writer:
@@ -146,14 +156,7 @@ class Writer:
 
     def add_batch(self, batch: "Batch") -> None:
         """``add``, for what a reader gives."""
-        left_out = content.place_fields(batch.is_table, "parent" in batch.types)
-        for part in filter(len, batch.table.to_batches()):
-            rows = Rows.from_arrow(part)
-            if batch.is_table or not rows[fields.SOURCE][0]:
-                mark_joined(rows)
-            if rows[fields.SOURCE][0]:
-                rows = content.with_content(rows, left_out)
-            self._apply_text_values(rows)
+        for rows in rows_of(batch):
             self.add(rows, batch.types)
 
     def _meet_fields(self, rows: Rows, suggested: Mapping[str, str]) -> None:
@@ -174,12 +177,11 @@ class Writer:
         if np.any(docs >= 0):
             self._change.forgotten.append(ids)
 
-    def delete_sources(self, sources: Collection[str], but: Strings | None = None) -> None:
-        """Delete these sources' documents, ``but`` for some ids. Values set by ``update`` wait for ids to return."""
+    def delete_sources(self, sources: Collection[str]) -> None:
+        """Delete these sources' documents. What becomes of their values from ``update`` is left to a hook."""
         if sources:
             self.flush()
-            docs = self.draft.docs_from(sources)
-            self.changes.deleted += self.remove(docs[~np.isin(docs, self.draft.find(but))] if but else docs)
+            self.changes.deleted += self.remove(self.draft.docs_from(sources))
 
     def set_values(self, change: Change) -> None:
         """Write side columns, and index again the documents whose text fields they change."""

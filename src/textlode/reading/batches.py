@@ -31,6 +31,7 @@ from textlode.reading.pages import with_pages
 
 BATCH_BYTES = 16 << 20
 JOINED = "_joined"  # a column of nulls, which says that ``text`` was made from other columns
+PART = "_part"  # the member or sheet that a row came from, where its id does not say
 _FEW_ROWS = 100
 _SAMPLE = 32  # Python values are weighed by one in so many
 
@@ -103,7 +104,7 @@ def to_tables(docs: Any) -> Iterator[pa.Table]:
         yield from map(sparse.widened, _tables(docs))
         return
     for batch in docs.batches():
-        own = [name for name in ("_source", JOINED) if name in batch.table.column_names]
+        own = [name for name in ("_source", JOINED, PART) if name in batch.table.column_names]
         yield _described(sparse.widened(batch.table.drop_columns(own)), batch.metadata)
 
 

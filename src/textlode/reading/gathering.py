@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from textlode.reading.batches import BATCH_BYTES, Batch
+from textlode.reading.batches import BATCH_BYTES, PART, Batch
 from textlode.reading.columns import constant, repeated
 from textlode.reading.formats import explain
 from textlode.reading.formats.items import DOCUMENT, NOTE, TABLE, Job, Piece, Table, file_type
@@ -121,7 +121,7 @@ class Gathering:
             self.report.note(f"{shown}: {placed(message)}")
 
         def skip(reason: str) -> None:
-            self.report.skip(file, name, placed(reason))
+            self.report.skip(file, name, placed(reason), is_partial=True)
 
         reader = TableReader(name, self.options, self.job, ids, note, skip, self.span, source.typed or {})
         # A table that was named is read as it stands; one among many says where it is.
@@ -132,6 +132,8 @@ class Gathering:
                 for field, value in origin.items():
                     if value and field not in table.column_names:
                         table = table.append_column(field, constant(value, len(table)))
+                if name != file.name and not file.is_stream and "made" not in reader.metadata.get("id", ()):
+                    table = table.append_column(PART, repeated(name, len(table)))
                 table = table.append_column("_source", repeated(_source_of(file), len(table)))
                 batch = self._batch(table, {"sheet": "keyword"} if source.sheet else reader.types)
                 yield batch if self.options.passages else replace(batch, metadata=reader.metadata)

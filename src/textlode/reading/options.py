@@ -1,7 +1,9 @@
 """What a user may say about how files are read."""
 
+import json
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
+from typing import Self
 
 from textlode.core.errors import InputError, check_choice, check_number
 from textlode.reading.decoding import codec_named
@@ -53,6 +55,16 @@ class ReadOptions:
         ):
             if getattr(self, name) is not None:
                 check_choice(name, getattr(self, name), choices)
+
+    def to_json(self) -> str:
+        """Those that differ from their defaults. Equal options give the same text."""
+        defaults = asdict(ReadOptions())
+        return json.dumps({name: value for name, value in asdict(self).items() if value != defaults[name]})
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        values = json.loads(text or "{}")
+        return cls(**values | {"limits": Limits(**values.get("limits", {}))})
 
 
 def _delimiter(given: object) -> str:

@@ -4,9 +4,9 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, nullcontext
-from dataclasses import fields
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
@@ -53,7 +53,7 @@ def read(*sources: Source | Iterable[Source], **options: Any) -> "Documents":
     paths = [path for source in sources for path in (source if _is_many(source) else [source])]  # type: ignore[union-attr]
     if not sources or not all(isinstance(path, str | os.PathLike) for path in paths):
         raise InputError("read takes the paths of files or folders. Strings, dicts and tables need no reading.")
-    return Documents([os.fspath(path) for path in paths], ReadOptions(**options))  # type: ignore[arg-type]
+    return Documents([os.fspath(path) for path in paths], ReadOptions(**options), options)  # type: ignore[arg-type]
 
 
 def _is_many(source: object) -> bool:
@@ -63,8 +63,12 @@ def _is_many(source: object) -> bool:
 class Documents(BatchSource):
     """Iterating gives dicts, and reads the files again each time. Afterwards ``skipped`` says what was left out."""
 
-    def __init__(self, sources: Sequence[str], options: ReadOptions) -> None:
-        self.options = options
+    def __init__(self, sources: Sequence[str], options: ReadOptions, given: Mapping[str, Any] | None = None) -> None:
+        """``given`` has the options as the caller gave them. For the others, a sync uses what it remembers."""
+        self.sources, self.options = sources, options
+        self.given_options = {
+            name: value for name, value in asdict(options).items() if (given or {}).get(name) is not None
+        }
         self.listing = list_files(sources, options.include, options.exclude)
         self.report = Report()
         self._streams: dict[str, str] = {}
@@ -92,7 +96,7 @@ class Documents(BatchSource):
 
     def batches(self) -> Iterator[Batch]:
         check_inputs(_STDIN if file.path == STANDARD_INPUT else file.path for file in self.listing.files)
-        found = False
+        found, self.report = False, Report(list(self.listing.skipped))
         with closing(self.read_files(self.listing.files)) as batches:
             for batch, _ in batches:
                 if len(batch.table):
@@ -111,13 +115,17 @@ class Documents(BatchSource):
             notice(summary)
 
     def read_files(
-        self, files: Sequence[File], threads: int | None = None, span: Span | None = None
+        self,
+        files: Sequence[File],
+        threads: int | None = None,
+        span: Span | None = None,
+        options: ReadOptions | None = None,
     ) -> Generator[tuple[Batch, list[File]], None, None]:
         """Batches, which may be empty. Those that end between two files come with the files newly finished.
 
         With a ``span``, there is one file, a table, and only that part of it is read.
         """
-        self.report = Report(list(self.listing.skipped))
+        options = options or self.options
         requests = [
             (self._copy_of(file), _name(file), "")
             if file.is_stream
@@ -126,10 +134,10 @@ class Documents(BatchSource):
         ]
         with (
             tempfile.TemporaryDirectory(prefix="textlode-") as scratch,
-            closing(Pool(self.options, scratch, threads).read(requests, [file.size for file in files])) as pieces,
+            closing(Pool(options, scratch, threads).read(requests, [file.size for file in files])) as pieces,
             progress("Reading files", len(files)) as advance,
         ):
-            gathering = Gathering(self.options, self.report, Job(self.options.limits, scratch), span)
+            gathering = Gathering(options, self.report, Job(options.limits, scratch), span)
             for file in files:
                 yield from gathering.take(file, iter(pieces.__next__, None))
                 advance(1)

@@ -6,7 +6,7 @@ import stat
 import sys
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from fnmatch import fnmatch
 from itertools import chain
 from pathlib import Path
@@ -38,21 +38,35 @@ class File(NamedTuple):
 
 
 class Skipped(NamedTuple):
-    """A file, or a part of one, that was not read. ``retry`` says that the cause lies outside the file."""
+    """A file, or a part of one, that was not read.
+
+    ``retry`` says that the cause lies outside the file, and ``is_partial`` that only some lines were passed over.
+    """
 
     path: str
     reason: str
     retry: bool = False
+    is_partial: bool = False
 
 
 @dataclass
 class Listing:
-    """The files of some sources, the folders and wildcards that were named, and what could not be listed."""
+    """The files of some sources, the folders and wildcards that were named, and what could not be listed.
+
+    ``sources`` has the real path of each source as it was named, but for pipes.
+    """
 
     files: list[File] = field(default_factory=list)
     folders: list[str] = field(default_factory=list)
     wildcards: list[str] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
+    sources: list[str] = field(default_factory=list)
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["Listing"]) -> "Listing":
+        whole = cls(*([item for part in parts for item in getattr(part, own.name)] for own in fields(cls)))
+        whole.files = list({file.path: file for file in whole.files}.values())
+        return whole
 
 
 def printable(path: str) -> str:
@@ -89,8 +103,11 @@ def _expand(source: str, listing: Listing) -> list[str]:
         )
     source = os.path.expanduser(source)  # noqa: PTH111
     if source == STANDARD_INPUT or os.path.lexists(source):
+        if source != STANDARD_INPUT and (os.path.isfile(source) or os.path.isdir(source)):  # noqa: PTH112, PTH113
+            listing.sources.append(os.path.realpath(source))
         return [source]
-    listing.wildcards.append(printable(os.path.realpath(source)))
+    listing.sources.append(os.path.realpath(source))
+    listing.wildcards.append(printable(listing.sources[-1]))
     return sorted(glob.glob(source, recursive=True)) or [source]  # noqa: PTH207
 
 

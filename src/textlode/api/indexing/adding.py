@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 from textlode.core.progress import notice, progress
 from textlode.index.writer import Changes, Writer
+from textlode.ingest.carrying import ValueCarrier
 from textlode.reading.batches import to_batches
 from textlode.reading.reader import Documents
+from textlode.reading.report import Report
 
 if TYPE_CHECKING:
     from textlode.api.index import Index
@@ -20,12 +22,14 @@ def add_documents(index: "Index", docs: Any, types: Mapping[str, str], replace: 
     with progress("Indexing documents", total) as advance, index.writing(threads) as writer:
         writer.take_over = replace
         writer.set_types(types)
+        carrier = ValueCarrier(writer)
         if index.cluster and isinstance(docs, Documents):
             _add_on_cluster(writer, docs)
         else:
             for batch in to_batches(docs):
                 writer.add_batch(batch)
                 advance(len(batch.table))
+    carrier.report()
     return writer.changes
 
 
@@ -34,9 +38,10 @@ def _add_on_cluster(writer: Writer, documents: Documents) -> None:
     from textlode.distributed.writer import ClusterWriter
 
     assert isinstance(writer, ClusterWriter)
-    build = Build(writer, documents, documents.listing.files)
+    build = Build(writer, documents.options, documents.listing.files)
     found = build.settle(replacing=False)
     later = found.later
     writer.check_sources(found.ids.take(later), found.sources.take(later - 1), found.sources.take(later))
-    build.finish()
+    documents.report = Report(list(documents.listing.skipped))
+    build.finish(documents.report)
     documents.conclude(bool(build.counts))

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from textlode.api.indexing.link_fields import link_fields
 from textlode.core.errors import InputError
 from textlode.core.strings import Strings
 from textlode.index import cells, fields
 from textlode.index.commit import Change, commit
-from textlode.index.snapshot import Ids, id_strings
+from textlode.index.snapshot import Ids, Snapshot, id_strings
+from textlode.ingest.carrying import followed
+from textlode.ingest.link_fields import link_fields
 from textlode.reading.names import same_fields
 
 if TYPE_CHECKING:
@@ -31,13 +32,20 @@ def _cells(name: str, value: Any, count: int, one_id: bool) -> Strings:
 
 
 def update(index: "Index", ids: Ids, values: Mapping[str, Any]) -> None:
-    """Only a text field, ``url`` and ``links`` need the writer's lock, because documents are indexed again."""
-    snapshot, strings, change = index.snapshot, id_strings(ids), Change()
+    """Only a text field, ``url`` and ``links`` need the writer's lock, because documents are indexed again.
+
+    The ids mean the documents that the index shows, wherever a later commit has moved them.
+    """
+    shown, strings, change = index.snapshot, id_strings(ids), Change()
+    index.refresh()
+    snapshot = index.snapshot
+    if np.any(shown.find(strings) < 0):
+        shown = snapshot
     values = {next(iter(same_fields(snapshot.names, name)), name): value for name, value in values.items()}
     if not values or values.keys() & {fields.ID, fields.SOURCE, ""}:
         raise InputError("Name the fields to set, as in update(ids, topic=values). An id cannot be changed.")
     fields.check_count(snapshot.fields.keys() | values.keys())
-    snapshot.require(strings)
+    shown.require(strings)
     for name, value in values.items():
         try:
             column = _cells(name, value, len(strings), not isinstance(ids, Iterable) or isinstance(ids, str))
@@ -49,11 +57,17 @@ def update(index: "Index", ids: Ids, values: Mapping[str, Any]) -> None:
         if kind and len(strings):
             change.values.append((name, strings, column))
             change.types[name] = kind
+
+    def follow(current: Snapshot, change: Change) -> None:
+        now = followed(shown, current, strings)
+        change.values = [(name, now, column) for name, _, column in change.values]
+
     if link_fields(change.types) or fields.TEXT in change.types.values():
         with index.writing() as writer:
+            follow(writer.draft, change)
             writer.set_values(change)
     elif change.values:
-        commit(index.directory, change, snapshot)
+        commit(index.directory, change, snapshot, follow)
 
 
 def typed_value(text: str, kind: str | None) -> Any:

@@ -21,7 +21,7 @@ from textlode.reading.formats.items import (
     UnreadableError,
 )
 
-READERS_VERSION = 1  # Raise it when files would give other documents, so that indexes read them again.
+READERS_VERSION = 2  # Raise it when files would give other documents, so that indexes read them again.
 TABLES = ("csv", "tsv", "json", "jsonl", "parquet")
 HARMLESS = ("text", "markdown", "html", "asset", *TABLES)  # Their readers cannot crash or hang, so need no process.
 READERS = {

@@ -5,7 +5,6 @@ from weakref import proxy
 
 import numpy as np
 
-from textlode.api.indexing.link_fields import ATTACHMENT, LINKS, URL, choose_cells, link_fields, page_cells
 from textlode.core.strings import Strings
 from textlode.index import cells
 from textlode.index.columns import Column
@@ -14,9 +13,10 @@ from textlode.index.lexicon import id_keys as digests
 from textlode.index.rows import Rows, joined
 from textlode.index.side_columns import SideColumn
 from textlode.index.writer import Writer, WriterHook
+from textlode.ingest.link_fields import ATTACHMENT, LINKS, URL, choose_cells, link_fields, page_cells
 
 if TYPE_CHECKING:
-    from textlode.api.indexing.page_table import PageTable
+    from textlode.ingest.page_table import PageTable
 
 ANCHORS, DISPLACED = "anchors", "anchors_2"
 
@@ -82,7 +82,7 @@ class AnchorKeeper(WriterHook):
 
     def _table(self, start: bool = False) -> "PageTable | None":
         if self.pages is None and (start or ATTACHMENT in self.writer.draft.attachments):
-            from textlode.api.indexing.page_table import PageTable
+            from textlode.ingest.page_table import PageTable
 
             self.pages = PageTable.of(self.writer.draft)
         return self.pages

@@ -4,34 +4,37 @@ from collections import Counter
 
 import numpy as np
 
-from textlode.api.indexing.sync_run import Run
 from textlode.distributed.building import Build
 from textlode.distributed.writer import ClusterWriter
+from textlode.ingest.admission import clash
+from textlode.ingest.sync_run import Run
+from textlode.reading.options import ReadOptions
 from textlode.reading.walk import File
 
 
 class ClusterRun(Run):
     """It commits once, at its end. If it is stopped before, the next run finds what its tasks have staged."""
 
-    def _read(self, files: list[File]) -> None:
+    def _read(self, files: list[File], options: str) -> None:
         assert isinstance(self.writer, ClusterWriter)
-        build, reasons = Build(self.writer, self.documents, files), dict[str, str]()
+        reading, by_name = ReadOptions.from_json(options), {file.name: file for file in files}
+        build = Build(self.writer, reading, files)
         found = build.settle(replacing=True)
-        while not self.replace and (refused := self._refusals(build)):
+        while not self.options.replace and (refused := self._refusals(build)):
             build.leave_out(refused)
-            found, reasons = build.settle(replacing=True), reasons | refused
-        losers = found.later - 1
-        lost = Counter(found.sources.take(losers).tolist())
-        build.finish()
-        for name, reason in reasons.items():
-            self.documents.report.skip(self.files[name], name, reason, retry=True)
+            self.options.refused.update(refused)
+            found = build.settle(replacing=True)
+        lost = Counter(found.sources.take(found.later - 1).tolist())
+        build.finish(self.documents.report)
+        for name in by_name.keys() & self.options.refused:
+            self.documents.report.skip(by_name[name], name, self.options.refused[name], retry=True)
         self.counts.update(build.counts)
-        self.replacing.update(build.outdated)  # The build has deleted their older documents.
         for file in files:
-            self._finish(file)
+            self._finish(file, options)
         for source, count in lost.items():
             self.ledger.lose(source, count)
-        self._retype({name: kind for staged in build.staged for name, kind in staged.ordered.items()})
+        self._settle({name: kind for staged in build.staged for name, kind in staged.ordered.items()}, reading)
+        self._stage()
 
     def _refusals(self, build: Build) -> dict[str, str]:
         """The tables to leave out, with the reasons. The later source gives way, unless the id is its own path."""
@@ -43,6 +46,6 @@ class ClusterRun(Run):
                 if not build.is_new(place - 1):
                     continue
                 source, holder = holder, source
-            if source not in refused and holder not in refused:
-                refused[source] = self._clash(source, id, holder)
+            if source not in refused and holder not in refused and not self.admission.may_borrow(holder, source, id):
+                refused[source] = clash(id, holder)
         return refused

@@ -5,9 +5,9 @@ import shutil
 import pytest
 
 import textlode as tl
-from textlode.api.indexing import sync_run
 from textlode.api.io.sources import load_documents
 from textlode.index.writer import Writer
+from textlode.ingest import sync_run
 from textlode.reading import gathering
 
 
@@ -90,7 +90,7 @@ def test_an_interrupted_run_resumes(index, docs, monkeypatch):
     monkeypatch.setattr(gathering, "_BATCH_SECONDS", 0)
     monkeypatch.setattr(sync_run, "FIRST_COMMIT_SECONDS", 0)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(sync_run.Run, "_admit", lambda *_: (_ for _ in ()).throw(KeyboardInterrupt))
+        patch.setattr(sync_run.Run, "_takes_rows", lambda *_: (_ for _ in ()).throw(KeyboardInterrupt))
         sync(index, docs)
     assert texts(tl.Index.open(index.path)) == ["apple", "banana"]
     assert sync(index, docs) == (1, 2, 0) and len(index) == 4
@@ -132,7 +132,7 @@ def test_the_command(cli, docs, write):
     (row,) = result.rows()
     assert (result.code, row["added"], row["skipped"][0]["path"]) == (0, 3, str(docs / "bad.pdf"))
     assert "Skipped 1 file" in result.err
-    assert "1 read, 3 unchanged" in cli("index", docs / "own.lode", docs).out
+    assert "1 read, 3 unchanged" in cli("index", docs / "own.lode", docs, "--reset-options").out
     assert cli("index", docs / "own.lode", docs / "absent").code == 1
 
 
@@ -172,7 +172,7 @@ def test_set_fields_follow_files_that_are_renamed_or_moved(index, docs, write, l
     assert topics(index) == labels | {"grape": None}
 
 
-def test_set_fields_outlast_a_new_column_but_are_never_guessed(index, write):
+def test_set_fields_outlast_a_new_column(index, write):
     path = write("t.csv", "text,n\nelder,1\nsame,2\nsame,3\n")
     sync(index, path)
     ids = index.select()["id"].to_pylist()
@@ -180,14 +180,14 @@ def test_set_fields_outlast_a_new_column_but_are_never_guessed(index, write):
     sync(index, write("t.csv", "text,n\nelder,1\nsame,2\nsame,3\nfig,0.5\n"))
     assert index.select()["id"].to_pylist()[:3] == ids
     sync(index, write("t.csv", "text,n,m\nelder,1,x\nsame,3,x\nsame,2,x\n"))
-    assert index.select()["topic"].to_pylist() == ["a", None, None]
+    assert index.select()["topic"].to_pylist() == ["a", "c", "b"]
 
 
-def test_a_copy_is_not_a_move(index, docs):
+def test_a_copy_takes_the_place_of_a_source_that_is_gone(index, docs):
     sync(index, docs / "sub")
     shutil.copytree(docs / "sub", docs / "copy")
     shutil.rmtree(docs / "sub")
-    assert sync(index, docs / "copy") == (1, 0, 0) and len(index) == 2
+    assert sync(index, docs / "copy") == (1, 0, 1) and len(index) == 1
 
 
 def test_a_wildcard_drops_only_what_it_would_find(index, docs, write):

@@ -1,0 +1,199 @@
+"""What an index remembers of its sources and their files. It is committed together with their documents."""
+
+import json
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+import xxhash
+
+from textlode.index.array_file import Contents
+from textlode.index.fields import SOURCE
+from textlode.index.snapshot import Snapshot
+from textlode.reading.formats import READERS_VERSION, TABLES
+from textlode.reading.formats.detection import format_by_name
+from textlode.reading.limits import Limits
+from textlode.reading.options import ReadOptions
+from textlode.reading.walk import File, Skipped, fits_wildcard, printable
+
+ATTACHMENT = "files"
+UNKNOWN = ""  # in place of options that were not recorded
+_MAY_HOLD_TABLES = (*TABLES, "excel", "zip", None)
+
+
+class Source(NamedTuple):
+    """A file, folder or wildcard that was named to a sync.
+
+    options: the reading options for its new files, as ``ReadOptions.to_json`` gives them.
+    home: where the index was at the time, so that the source can be found again when both have moved.
+    is_guessed: it comes from an index of format 1, and its options may not be all that were given.
+    """
+
+    options: str
+    home: str
+    is_wildcard: bool = False
+    is_guessed: bool = False
+
+
+class Entry(NamedTuple):
+    """A file as it was last read.
+
+    state: its size and times, and a digest of the options that matter to it.
+    identity: what stays the same when it is renamed.
+    batches: a digest of each batch of rows that a large table's file began with.
+    """
+
+    state: str
+    documents: int
+    skipped: list[Skipped]
+    device: int
+    identity: str
+    options: str
+    read_ns: int
+    batches: Sequence[str] = ()
+
+    @property
+    def size(self) -> int:
+        return int(self.state.partition(" ")[0])
+
+    @property
+    def inode(self) -> int:
+        return int(self.identity.partition(" ")[0])
+
+    def describes(self, status: os.stat_result) -> bool:
+        return self.state.startswith(f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} ")
+
+
+class Ledger:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.folders: set[str] = set()  # all that were ever named, each with a separator at its end
+        self.sources: dict[str, Source] = {}
+        self.entries: dict[str, Entry] = {}
+        if stored := snapshot.attachments.get(ATTACHMENT):
+            with stored.parsing():
+                folders, sources, rows = json.loads(stored.array("entries").tobytes())
+                self.folders = set(folders)
+                self.sources = {path: Source(*source) for path, source in sources.items()}
+                self.entries = {
+                    name: Entry(state, documents, skipped and [Skipped(*each) for each in skipped], *others)
+                    for name, (state, documents, skipped, *others) in rows.items()
+                }
+        self.held = source_sizes(snapshot)
+        self.altered = False
+
+    def remember(self, path: str, source: Source) -> None:
+        self.altered |= self.sources.get(path) != source
+        self.sources[path] = source
+
+    def place(self, files: Iterable[File], folders: Iterable[str]) -> list[File]:
+        """The files, each with its sub-folder of the outermost folder that was ever named.
+
+        So indexing a part of a folder by itself changes no label.
+        """
+        named = set(map(as_prefix, folders))
+        self.altered |= not named <= self.folders
+        self.folders |= named
+        outermost_first = sorted(self.folders, key=len)
+
+        def placed(file: File) -> File:
+            root = next(filter((name := file.name).startswith, outermost_first), None)
+            if root is None:
+                return file
+            folder = name[len(root) : max(name.find(os.sep, len(root)), 0)]
+            return file if folder == file.folder else file._replace(folder=folder)
+
+        return list(map(placed, files))
+
+    def is_current(self, file: File, options: str) -> bool:
+        """Whether reading the file with these options would give the documents that the index has of it."""
+        entry = self.entries.get(name := file.name)
+        if not entry or entry.state != _state(file, options, bool(entry.skipped)):
+            return False
+        if entry.options != options:  # They differ in nothing that matters to it today.
+            self.entries[name], self.altered = entry._replace(options=options), True
+        is_settled = not (entry.skipped and any(skipped.retry for skipped in entry.skipped))
+        return is_settled and entry.documents == self.held.get(name, 0)
+
+    def record(self, file: File, options: str, skipped: list[Skipped], batches: list[str], read_ns: int) -> None:
+        """Note a file that has been read. ``held`` must have its number of documents."""
+        name, state = file.name, _state(file, options, bool(skipped))
+        entry = Entry(state, self.held.get(name, 0), skipped, file.device, identity(file), options, read_ns, batches)
+        if name not in self.entries or entry != self.entries[name]._replace(read_ns=read_ns):
+            self.entries[name], self.altered = entry, True
+
+    def intact_batches(self, name: str) -> Sequence[str]:
+        """The file's ``Entry.batches``, if the index still has all its documents."""
+        entry = self.entries.get(name)
+        return entry.batches if entry and entry.documents == self.held.get(name, 0) else ()
+
+    def lose(self, source: str, documents: int) -> None:
+        """Note that another source has taken over some of this one's ids."""
+        self.held[source] = self.held.get(source, 0) - documents
+        if source in self.entries:
+            self.entries[source] = self.entries[source]._replace(documents=self.held[source], batches=())
+
+    def known_under(self, folder: str) -> list[str]:
+        prefix = as_prefix(folder)
+        return [name for name in self.entries.keys() | self.held.keys() if name.startswith(prefix)]
+
+    def is_folder(self, path: str) -> bool:
+        return as_prefix(path) in self.folders
+
+    def files_of(self, path: str) -> list[str]:
+        """The known files of a source."""
+        name = printable(path)
+        if self.sources[path].is_wildcard:
+            return [file for file in self.entries if fits_wildcard(file, name)]
+        return self.known_under(path) if self.is_folder(path) else [name] * (name in self.entries)
+
+    def forget(self, name: str) -> None:
+        """Drop a file, or a source, that is gone."""
+        known = [self.entries.pop(name, None), self.sources.pop(name, None)]
+        self.altered |= any(known)
+        self.held.pop(name, None)
+
+    def contents(self) -> Contents:
+        return as_contents(self.folders, self.sources, self.entries)
+
+
+def as_contents(folders: Iterable[str], sources: dict[str, Source], entries: dict[str, Entry]) -> Contents:
+    contents = Contents()
+    data = json.dumps([sorted(folders), sources, entries]).encode()
+    contents.put("entries", np.frombuffer(data, np.uint8), compress=True)
+    return contents
+
+
+def as_prefix(folder: str) -> str:
+    return printable(folder).rstrip(os.sep) + os.sep
+
+
+def identity(file: File) -> str:
+    return f"{file.inode} {file.size} {file.modified_ns}"
+
+
+def _state(file: File, options: str, had_trouble: bool) -> str:
+    for_tables, for_others, limits = _digests(options, READERS_VERSION)
+    digest = for_tables if format_by_name(file.path) in _MAY_HOLD_TABLES else for_others
+    return f"{file.size} {file.modified_ns} {file.changed_ns} {digest} {limits * had_trouble} {file.folder!r}"
+
+
+@lru_cache(256)
+def _digests(options: str, version: int) -> list[str]:
+    """Of the options that matter to a table, to any other file, and to a file that could not be read whole."""
+    own = ReadOptions.from_json(options)
+    for_others = ReadOptions(format=own.format, passages=own.passages, encoding=own.encoding)
+    parts = replace(own, limits=Limits()), for_others, ReadOptions(limits=own.limits)
+    return [xxhash.xxh32_hexdigest(f"{version} {part.to_json()}".encode()) for part in parts]
+
+
+def source_sizes(snapshot: Snapshot) -> dict[str, int]:
+    """How many documents each file has in the index."""
+    if not snapshot.count:
+        return {}
+    column = snapshot.column(SOURCE)
+    counts = np.bincount(column.codes[snapshot.live], minlength=len(column.values))
+    used = np.flatnonzero(counts)
+    return dict(zip(column.values.take(used).tolist(), counts[used].tolist(), strict=True))
