@@ -112,6 +112,17 @@ def test_packed_fields_are_read_as_columns_are(tmp_path, monkeypatch, options):
     assert packed == results()
 
 
+def test_json_lines_have_only_the_rare_fields_that_a_document_has(tmp_path, cli):
+    docs = documents(random.Random(7), 600, 120)
+    index = tl.Index.create(tmp_path / "a.lode")
+    index.add(docs[:400])
+    index.add(docs[400:])
+    index.update("3", label="seen")
+    cli("select", index.path, "-o", tmp_path / "out.jsonl")
+    written = list(map(json.loads, (tmp_path / "out.jsonl").read_text().splitlines()))
+    assert written == [doc | {"label": "seen" if doc["id"] == "3" else None} for doc in docs]
+
+
 def peak_bytes(job):
     """Python's peak, and all that Arrow allocates."""
     usual = pa.default_memory_pool()

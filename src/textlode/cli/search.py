@@ -190,10 +190,14 @@ def select(
 ) -> None:
     """List or export the documents that match a filter, or all of them."""
     from textlode.api.index import Index
+    from textlode.api.io import export
 
-    table = Index.open(path).stored_table(where, fields)
-    others = [name for name in table.column_names if name not in _MAIN_FIELDS]
-    if not (fields or json or output) and len(others) > _FEW_FIELDS and "text" in table.column_names:
-        table = table.drop_columns(others)
+    index = Index.open(path)
+    names = index.snapshot.names
+    others = [name for name in names if name not in _MAIN_FIELDS]
+    if not (fields or json or output) and len(others) > _FEW_FIELDS and "text" in names:
+        fields = [name for name in names if name in _MAIN_FIELDS]
         tell(f"{len(others):,} more fields are not shown. Name some with -f, or use --json or -o.")
+    as_lines = export.format_of(output) == "jsonl" if output else json
+    table = index.searcher.packed_table(where) if as_lines and not fields else index.stored_table(where, fields)
     show(table, json, output, in_full=True)

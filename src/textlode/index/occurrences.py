@@ -136,7 +136,7 @@ def read_terms(
                 for slot in range(size):
                     frequency = weighted[slot] if extents else np.float32(tfs[slot])
                     found[written], counts[written] = base + docs[slot], frequency
-                    written += (frequency > 0) & (has_bit(live, int64(docs[slot])) if live else 1)
+                    written += int64(frequency > 0) & (has_bit(live, int64(docs[slot])) if live else 1)
     sums[0] = 0  # keeps that memory alive to here
     return written
 
@@ -188,5 +188,5 @@ def read_phrase(
                         break
                     place = following
                 found[written], counts[written] = segment.base + doc, times
-                written += times > 0
+                written += int64(times > 0)
     return written

@@ -242,19 +242,20 @@ class Snapshot:
         """Some fields of documents, in the order given."""
         return dict(self._each_field(docs, names))
 
+    def _filled(self, docs: np.ndarray, names: Sequence[str]) -> dict[str, Filled]:
+        """``Segment.filled``, across segments."""
+        parts = [(int(places[0]), segment.filled(own, names)) for segment, own, places in self.by_segment(docs)]
+        if len(parts) == 1:
+            return parts[0][1]
+        return {name: Filled.concatenate((first, own.pop(name)) for first, own in parts) for name in names}
+
     def _each_field(self, docs: np.ndarray, names: Sequence[str]) -> Iterator[tuple[str, Strings]]:
         """``cells``, a field at a time, so that only one has its missing cells in memory."""
         distinct, places = np.unique(docs, return_inverse=True) if np.any(docs[1:] <= docs[:-1]) else (docs, None)
-        wanted = list(dict.fromkeys([fields.ID, *names]))
-        parts = [(int(at[0]), segment.filled(own, wanted)) for segment, own, at in self.by_segment(distinct)]
-
-        def whole(name: str) -> Strings:
-            found = parts[0][1][name] if len(parts) == 1 else Filled.concatenate((at, own[name]) for at, own in parts)
-            return found.dense(len(distinct))
-
-        ids = whole(fields.ID)
+        found = self._filled(distinct, list(dict.fromkeys([fields.ID, *names])))
+        ids = found[fields.ID].cells
         for name in dict.fromkeys(names):
-            column = ids if name == fields.ID else whole(name)
+            column = found.pop(name).dense(len(distinct))
             if name in self.side:
                 column = self.side[name].content.apply(ids, column)
             yield name, column if places is None else column.take(places)
@@ -270,6 +271,19 @@ class Snapshot:
 
         found = self._each_field(docs, self.names if names is None else names)
         return pa.table({name: cells.to_arrow(column) for name, column in found})
+
+    def packed_table(self, docs: np.ndarray) -> "pa.Table":
+        """All fields of ascending, distinct documents, with the rare ones packed as ``reading.sparse`` does."""
+        from textlode.reading import sparse
+
+        names = self.names
+        if len(names) <= sparse.MANY_FIELDS:
+            return self.table(docs)
+        found = self._filled(docs, [name for name in names if name not in self.side])
+        rare = sparse.rare_names({name: len(column.docs) for name, column in found.items()}, len(docs))
+        packed = [sparse.Field(name, found[name].docs, cells.to_arrow(found[name].cells)) for name in rare]
+        left_out = set(rare)
+        return sparse.pack(self.table(docs, [name for name in names if name not in left_out]), packed)
 
     def column(self, name: str) -> Column:
         """A field's values for all documents, side column included. Deleted documents keep theirs."""

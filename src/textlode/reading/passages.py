@@ -33,7 +33,8 @@ def spans(text: str, size: int) -> Iterator[tuple[int, int]]:
 
 def _parts(table: pa.Table, texts: list[str]) -> Iterator[tuple[str, list[tuple[int, int, int]]]]:
     """The fields that ``text`` was joined from, each with its row, start and end wherever it has a value."""
-    padded, taken = [f"\n\n{text}\n\n" for text in texts], set()
+    padded = [f"\n\n{text}\n\n" for text in texts]
+    taken: set[tuple[int, int]] = set()
     for name, rows, values in sparse.filled_columns(table):
         if name in ("id", "text", "title", *WHOLE_DOCUMENT_FIELDS) or name[:1] == "_" or not is_string(values):
             continue

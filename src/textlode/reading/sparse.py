@@ -7,7 +7,7 @@ filtering or taking.
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -35,17 +35,19 @@ class Field(NamedTuple):
     values: Any
 
 
+def rare_names(counts: Mapping[Any, int], rows: int) -> list[Any]:
+    """The fields to pack, given how many rows have each. There are none unless there are many."""
+    rare = [key for key, count in counts.items() if count * _RARE < rows and not _KNOWN.fullmatch(field_name(str(key)))]
+    return rare if len(rare) > MANY_FIELDS else []
+
+
 def from_records(records: Sequence[dict[Any, Any]], clean: Callable[[str], str] = str) -> pa.Table:
     """``columns.from_records``, with rare fields packed. If there are any, names go through ``distinct_names``."""
     if len(set().union(*records)) <= MANY_FIELDS:
         return columns.from_records(records)
     counts = Counter(chain.from_iterable(records))
-    rare: dict[Any, tuple[list[int], list[Any]]] = {
-        key: ([], [])
-        for key, count in counts.items()
-        if count * _RARE < len(records) and not _KNOWN.fullmatch(field_name(str(key)))
-    }
-    if len(rare) <= MANY_FIELDS or len(counts) > columns.MAX_FIELDS:
+    rare: dict[Any, tuple[list[int], list[Any]]] = {key: ([], []) for key in rare_names(counts, len(records))}
+    if not rare or len(counts) > columns.MAX_FIELDS:
         return columns.from_records(records)
     for row, record in enumerate(records):
         for key, value in record.items():
@@ -189,7 +191,11 @@ def by_row(fields: Sequence[Field], count: int) -> Iterable[Sequence[Any]]:
 def to_records(table: pa.Table) -> list[dict[str, Any]]:
     """``columns.to_records``, with the rare fields."""
     common, rare = unpack(table)
-    records = columns.to_records(common)
+    return with_rare_values(columns.to_records(common), rare)
+
+
+def with_rare_values(records: list[dict[str, Any]], rare: Iterable[Field]) -> list[dict[str, Any]]:
+    """The records of a table's rows, each with the rare fields that it has."""
     for name, rows, values in rare:
         for row, value in zip(np.asarray(rows).tolist(), columns.to_values(values), strict=True):
             if value is not None:

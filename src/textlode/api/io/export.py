@@ -52,9 +52,15 @@ def check_folder(path: str | os.PathLike[str]) -> None:
 
 def records(results: Results) -> Iterator[Mapping[str, Any]]:
     if hasattr(results, "schema"):
-        names = results.column_names
-        for columns in _columns(results, names):
-            yield from (dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True))
+        from textlode.reading.sparse import unpack, with_rare_values
+
+        for table in _tables(results):
+            for start in range(0, len(table), _ROWS_PER_STEP):
+                common, rare = unpack(table.slice(start, _ROWS_PER_STEP))
+                names = common.column_names
+                for columns in _columns(common, names):
+                    rows = [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
+                    yield from with_rare_values(rows, rare)
     else:
         yield from map(as_record, results)
 
