@@ -172,7 +172,7 @@ def test_damage_is_named_and_never_gives_wrong_hits(tmp_path):
 
 def test_a_newer_format_is_refused(index):
     manifest = index.path / directory.MANIFEST
-    manifest.write_bytes(manifest.read_bytes().replace(b"textlode index 1", b"textlode index 99"))
+    manifest.write_bytes(manifest.read_bytes().replace(b"textlode index ", b"textlode index 9", 1))
     with pytest.raises(StorageError, match="newer textlode"):
         tl.Index.open(index.path)
 

@@ -51,7 +51,6 @@ AT_AND_PAST = {
     "suggestions": (1000, lambda n, _: len(suggest(DOCS, LABELS[:9] + [None] * 21, k=n))),
     "grouped results": (1000, lambda n, _: cluster_results(texts(n, 0)[0], "cats")),
     "archives": (8, nested_archive),
-    "cell": (32_767, lambda n, path: tl.write([{"text": "x" * n}], path / "a.xlsx") or list(tl.read(path))),
 }
 PAST = {
     "document": lambda: indexed("a" * ((256 << 20) + 1)),

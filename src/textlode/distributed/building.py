@@ -181,7 +181,7 @@ def _skipped(parts: Sequence[Staged]) -> dict[str, list[Skipped]]:
     (name,) = troubled[0]
     first, *_ = entries = [entry for own in troubled for entry in own[name]]
     reason = f"{first.reason} (rows were left out in {len(troubled):,} of its {len(parts):,} parts)"
-    return {name: [Skipped(first.path, reason, any(entry.retry for entry in entries), first.is_partial)]}
+    return {name: [Skipped(first.path, reason, any(entry.retry for entry in entries))]}
 
 
 def _link(staged: Path, target: Path) -> None:

@@ -121,7 +121,7 @@ class Gathering:
             self.report.note(f"{shown}: {placed(message)}")
 
         def skip(reason: str) -> None:
-            self.report.skip(file, name, placed(reason), is_partial=True)
+            self.report.skip(file, name, placed(reason))
 
         reader = TableReader(name, self.options, self.job, ids, note, skip, self.span, source.typed or {})
         # A table that was named is read as it stands; one among many says where it is.

@@ -16,8 +16,8 @@ class Report:
     notes: list[str] = field(default_factory=list)
     by_file: dict[str, list[Skipped]] = field(default_factory=dict)
 
-    def skip(self, file: File, name: str, reason: str, retry: bool = False, is_partial: bool = False) -> None:
-        self.skipped.append(Skipped("standard input" if file.is_stream else name, reason, retry, is_partial))
+    def skip(self, file: File, name: str, reason: str, retry: bool = False) -> None:
+        self.skipped.append(Skipped("standard input" if file.is_stream else name, reason, retry))
         self.by_file.setdefault(file.name, []).append(self.skipped[-1])
 
     def note(self, message: str) -> None:

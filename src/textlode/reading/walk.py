@@ -17,6 +17,7 @@ from textlode.core.overwriting import INDEX_MANIFEST
 from textlode.reading.formats.items import is_hidden
 
 STANDARD_INPUT = "-"
+OTHER_LINES_READ = "the other lines were read"
 
 
 class File(NamedTuple):
@@ -38,15 +39,16 @@ class File(NamedTuple):
 
 
 class Skipped(NamedTuple):
-    """A file, or a part of one, that was not read.
-
-    ``retry`` says that the cause lies outside the file, and ``is_partial`` that only some lines were passed over.
-    """
+    """A file, or a part of one, that was not read. ``retry`` says that the cause lies outside the file."""
 
     path: str
     reason: str
     retry: bool = False
-    is_partial: bool = False
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether only some lines were passed over, and reading went on to the end."""
+        return OTHER_LINES_READ in self.reason
 
 
 @dataclass

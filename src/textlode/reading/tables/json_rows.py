@@ -26,6 +26,7 @@ from textlode.reading.limits import Limits
 from textlode.reading.tables.encoding import line_blocks, mended, skip_mark
 from textlode.reading.tables.roles import as_text
 from textlode.reading.tables.spans import Span
+from textlode.reading.walk import OTHER_LINES_READ
 from textlode.reading.written import may_be_rounded, mixed_numbers
 
 _HEAD = 1 << 18
@@ -167,7 +168,7 @@ def _read_lines(blocks: Iterator[Any], like: pa.Table, skip: Callable[[str], Non
             yield table
     if bad_lines:
         more = f" ({len(bad_lines):,} lines in all are not)" if len(bad_lines) > 1 else ""
-        skip(f"line {bad_lines[0]:,} is not a JSON object{more}; the other lines were read")
+        skip(f"line {bad_lines[0]:,} is not a JSON object{more}; {OTHER_LINES_READ}")
 
 
 def _is_sparse(like: pa.Table, block: bytes) -> bool:
