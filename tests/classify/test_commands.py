@@ -81,10 +81,12 @@ def test_predict_keeps_cells_as_written(cli, model, messy, tmp_path, options, fi
     assert out == [list(row.items()) for row in read(messy)[first:]]
 
 
-def test_predict_gives_typed_formats_real_values(cli, model, messy, tmp_path):
+def test_predict_gives_typed_formats_cells_as_written(cli, model, messy, tmp_path):
     cli("predict", model, messy, "-o", tmp_path / "out.parquet")
     out = pyarrow.parquet.read_table(tmp_path / "out.parquet").to_pydict()
-    assert (out["ID"], out["Cost"], out["Opened"][1]) == (["7", "7", None], [1200.5, None, 3.1], date(2024, 3, 2))
+    assert (out["ID"], out["Cost"]) == (["7", "7", None], ["1,200.50", "n/a", "3.10"])
+    out = tl.read(tmp_path / "out.parquet").to_arrow(typed=True).to_pydict()
+    assert (out["Cost"], out["Opened"][1]) == ([1200.5, None, 3.1], date(2024, 3, 2))
 
 
 def test_predict_loses_no_cell_of_mixed_sources(cli, model, messy, tmp_path):

@@ -152,6 +152,7 @@ def test_a_number_field_that_is_text_is_indexed_by_its_spelling(path):
     index = tl.Index.create(types={"size": "text", "price": "keyword", "day": "text"})
     index.add(tl.read(path))
     assert (ids(index, "size:1.10"), ids(index, "price:$12"), ids(index, "day:february")) == ("a", "a", "b")
+    assert ids(index, "day:02") == "d"
 
 
 def test_files_are_filtered_and_grouped_by_value(path):
@@ -235,3 +236,9 @@ def test_a_value_does_not_depend_on_how_its_column_is_parsed(write, seed):
 def test_labels_that_are_numbers(write):
     table = to_table(tl.read(write("t.csv", "text,stars\na,1\nb,1.0\nc,NULL\nd,1.10\ne,1.1\n")))
     assert split_labels(table, "stars", "")[0] == [1, 1, None, "1.10", "1.1"]
+
+
+def test_the_select_command(cli, write, tmp_path):
+    cli("index", tmp_path / "i.lode", write("t.csv", "id,text,price,weight\na,tea,$1.10,123.456\n"))
+    assert "$1.10" in (shown := cli("select", tmp_path / "i.lode").out) and "123.456" in shown
+    assert cli("select", tmp_path / "i.lode", "-f", "price", "--typed", "--json").rows() == [{"price": 1.1}]

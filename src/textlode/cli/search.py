@@ -185,6 +185,7 @@ def select(
     fields: Annotated[
         list[str] | None, typer.Option("--field", "-f", metavar="NAME", help="Only this field. May be repeated.")
     ] = None,
+    typed: Annotated[bool, typer.Option("--typed", help="Give numbers and dates, not cells as written.")] = False,
     json: Json = False,
     output: Output = None,
 ) -> None:
@@ -199,5 +200,10 @@ def select(
         fields = [name for name in names if name in _MAIN_FIELDS]
         tell(f"{len(others):,} more fields are not shown. Name some with -f, or use --json or -o.")
     as_lines = export.format_of(output) == "jsonl" if output else json
-    table = index.searcher.packed_table(where) if as_lines and not fields else index.stored_table(where, fields)
+    if typed:
+        table = index.select(where, fields, typed=True)
+    elif as_lines and not fields:
+        table = index.searcher.packed_table(where)
+    else:
+        table = index.stored_table(where, fields)
     show(table, json, output, in_full=True)

@@ -16,6 +16,7 @@ from textlode.core.jit import kernel
 from textlode.core.pointers import address, int64, pointer, prefetch
 from textlode.core.strings import Strings
 from textlode.core.threads import parallel_map
+from textlode.index.cells import spellings
 from textlode.index.filled import ADDRESS, FIELD, LENGTH, Filled, by_document
 from textlode.index.joined_text import indexed_cells
 from textlode.index.rows import Rows
@@ -67,7 +68,7 @@ class Share:
         splitter = Splitter(sum(piece.size for piece in pieces), addresses=True)
 
         def split(column: Filled) -> Filled:
-            words, starts = splitter.split(column.cells)
+            words, starts = splitter.split(spellings(column.cells))
             return Filled(column.docs, Strings(words.copy(), starts))  # they were given room for the worst case
 
         self.words, self.copies = splitter.words, copies
