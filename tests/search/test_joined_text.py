@@ -47,7 +47,10 @@ def joined(*parts):
 def assert_alike(index, expected, queries=QUERIES):
     for query in [*queries, *(f"text:{word}" for word in ("oil", "pri*", "cart~1"))]:
         assert scores(index, query) == scores(expected, query), query
-        lines = [sorted((line.id, line.match) for line in own.concordance(query, None)) for own in (index, expected)]
+        lines = [
+            sorted((line.id, line.field, line.match) for line in own.concordance(query, None))
+            for own in (index, expected)
+        ]
         assert lines[0] == lines[1], query
 
 
@@ -79,7 +82,7 @@ def test_a_table_scores_alike_whatever_its_column_is_called(tmp_path, rows):
     assert index.select().column_names == ["id", "message", "text"]
     for query in ("oil", "text:oil"):
         hit, other = index.search(query)[0], expected.search(query)[0]
-        assert list(hit.highlights.values()) == list(other.highlights.values())
+        assert hit.highlights == other.highlights
         assert (hit.snippet, hit.snippet.matches) == (other.snippet, other.snippet.matches)
 
 
@@ -102,6 +105,19 @@ def test_a_joined_text_counts_once_however_it_comes(tickets, plain, rows, way):
     apart = indexed([{"id": id, "subject": subject, "message": message} for id, subject, message in rows])
     for query in ("subject:oil", "message:oil", 'message:"the of"', 'message:"of the"~2', '"the of"', "subject:pri*"):
         assert scores(index, query) == scores(apart, query), query
+
+
+def test_a_match_is_shown_in_the_text_unless_the_query_names_its_field(tickets, plain):
+    index = indexed(tl.read(tickets))
+    assert index.concordance("the oil", None, keep_stop_words=True) == plain.concordance(
+        "the oil", None, keep_stop_words=True
+    )
+    for hit in index.search("oil cat", 100):
+        assert hit.snippet.field == "text"
+        assert hit.fields["text"][hit.snippet.offset :].startswith(hit.snippet)
+    assert {line.field for line in index.concordance("message:oil")} == {"message"}
+    twice = indexed({"id": "a", "subject": "Hi", "message": "Hi\n\nyou", "text": "Hi\n\nyou\n\nHi"})
+    assert twice.search("hi")[0].highlights == {"text": [(0, 2), (9, 11)]}
 
 
 def test_text_reaches_the_parts_of_joined_documents_alone(tickets, rows):
@@ -148,7 +164,7 @@ def test_updates_leave_each_field_exact():
     index.update("b", text="green frog")
     found = {query: index.search(query).ids for query in ("text:fox", "message:fox", "text:whale", "text:café", "frog")}
     assert found == {"text:fox": ["a"], "message:fox": ["b"], "text:whale": [], "text:café": ["a"], "frog": ["b"]}
-    assert [(line.id, line.field) for line in index.concordance("café")] == [("a", "subject"), ("b", "subject")]
+    assert [(line.id, line.field) for line in index.concordance("café")] == [("a", "text"), ("b", "subject")]
     assert index.search("text:fox")[0].highlights == {"text": [(16, 19)]}
 
 

@@ -123,6 +123,18 @@ def test_json_lines_have_only_the_rare_fields_that_a_document_has(tmp_path, cli)
     assert written == [doc | {"label": "seen" if doc["id"] == "3" else None} for doc in docs]
 
 
+def test_an_index_and_its_hits_are_copied_with_their_rare_fields():
+    docs, index = documents(random.Random(8), 600, 120), tl.Index.create()
+    index.add(docs)
+    hits = index.search("*", 500, sort="-id")
+    for source, ids in ((index, [doc["id"] for doc in docs]), (hits, hits.ids)):
+        assert source.packed_table().num_columns < 32
+        copy = tl.Index.create()
+        copy.add(source)
+        assert copy.select(None, ["id"])["id"].to_pylist() == ids
+        assert [copy.get(id) for id in ids] == [docs[int(id)] for id in ids]
+
+
 def peak_bytes(job):
     """Python's peak, and all that Arrow allocates."""
     usual = pa.default_memory_pool()

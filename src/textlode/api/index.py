@@ -343,6 +343,11 @@ class Index(Shown):
         searcher = self.searcher
         return searcher.table(np.flatnonzero(searcher.filter(where).mask), fields)
 
+    def packed_table(self, where: Where = None) -> "pa.Table":
+        """``stored_table`` of all fields, with the rare ones packed so that they cost no more than their values."""
+        searcher = self.searcher
+        return searcher.packed_table(np.flatnonzero(searcher.filter(where).mask))
+
     def shards(self, where: Where = None, fields: Sequence[str] | None = None) -> "TableParts | pa.Table":
         """``select``, but the documents stay on the cluster, if there is one. Models take them as they take a table."""
         if self.cluster is None:

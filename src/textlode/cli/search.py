@@ -203,7 +203,7 @@ def select(
     if typed:
         table = index.select(where, fields, typed=True)
     elif as_lines and not fields:
-        table = index.searcher.packed_table(where)
+        table = index.packed_table(where)
     else:
         table = index.stored_table(where, fields)
     show(table, json, output, in_full=True)

@@ -5,7 +5,7 @@ Such a document is indexed by those fields, its *parts*, so that each word count
 mostly nothing. It is something where a part is a keyword field, or has been changed by ``update``.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -149,6 +149,17 @@ def kind_weights(text_fields: Collection[str], weights: Mapping[str, float]) -> 
     """How much each kind counts, given the fields' weights. A part counts by its own or by that of ``text``."""
     own = np.array([weights.get(name, 0) for name in text_fields], np.float32)
     return np.column_stack([own, np.maximum(own, weights.get(TEXT, 0))]).ravel().astype(np.float32)
+
+
+def part_offsets(row: Mapping[str, bytes], names: Iterable[str]) -> dict[str, int]:
+    """The character at which each of some parts starts in a document's ``text``."""
+    text, offsets = f"\n\n{cells.as_text(row.get(TEXT, b''))}\n\n", {}
+    parts = {name: cells.as_text(row.get(name, b"")) for name in names}
+    for name in sorted(parts, key=lambda name: -len(parts[name])):  # a short one may be a paragraph of a long one too
+        if (start := text.find(f"\n\n{parts[name]}\n\n")) >= 0:
+            offsets[name] = start
+            text = text[: start + 2] + "\0" * len(parts[name]) + text[start + 2 + len(parts[name]) :]
+    return offsets
 
 
 def without_parts(row: Mapping[str, bytes]) -> dict[str, bytes]:

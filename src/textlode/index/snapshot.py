@@ -273,17 +273,17 @@ class Snapshot:
         return pa.table({name: cells.to_arrow(column) for name, column in found})
 
     def packed_table(self, docs: np.ndarray) -> "pa.Table":
-        """All fields of ascending, distinct documents, with the rare ones packed as ``reading.sparse`` does."""
+        """All fields of distinct documents, with the rare ones packed as ``reading.sparse`` does."""
         from textlode.reading import sparse
 
-        names = self.names
+        names, order = self.names, np.argsort(docs, kind="stable")
         if len(names) <= sparse.MANY_FIELDS:
             return self.table(docs)
-        found = self._filled(docs, [name for name in names if name not in self.side])
+        found = self._filled(docs[order], [name for name in names if name not in self.side])
         rare = sparse.rare_names({name: len(column.docs) for name, column in found.items()}, len(docs))
-        packed = [sparse.Field(name, found[name].docs, cells.to_arrow(found[name].cells)) for name in rare]
-        left_out = set(rare)
-        return sparse.pack(self.table(docs, [name for name in names if name not in left_out]), packed)
+        columns = {name: found[name].renumbered(order) for name in rare}
+        packed = [sparse.Field(name, own.docs, cells.to_arrow(own.cells)) for name, own in columns.items()]
+        return sparse.pack(self.table(docs, [name for name in names if name not in columns]), packed)
 
     def column(self, name: str) -> Column:
         """A field's values for all documents, side column included. Deleted documents keep theirs."""

@@ -165,8 +165,8 @@ def _tables_as_named(docs: Any) -> Iterator[pa.Table]:
     if isinstance(docs, Parts):
         yield from chain.from_iterable(map(_tables_as_named, docs))
         return
-    if type(docs).__module__.startswith("textlode.") and hasattr(docs, "stored_table"):  # an index, or hits
-        docs = docs.stored_table()
+    if type(docs).__module__.startswith("textlode.") and hasattr(docs, "packed_table"):  # an index, or hits
+        docs = docs.packed_table()
     if type(docs).__module__.partition(".")[0] == "pandas":
         if docs.ndim == 2:
             yield from slices(_from_pandas(docs))
@@ -203,7 +203,8 @@ def _from_arrow(source: Any) -> pa.Table:
         from textlode.reading.written import restored
 
         source = restored(source)
-    return pa.table([from_arrow(column) for column in source.columns], source.column_names)
+    columns = [column if sparse.is_packed(column) else from_arrow(column) for column in source.columns]
+    return pa.table(columns, source.column_names)
 
 
 def _groups(items: Iterable[Any]) -> Iterator[list[Any]]:

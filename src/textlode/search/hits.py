@@ -159,6 +159,10 @@ class Hits(Shown, Sequence[Hit]):
         """``to_arrow`` in the package's own column types, which keep each cell's text and its value."""
         return self.request.searcher.table(from_keys(self.ranked)[0], fields)
 
+    def packed_table(self) -> "pa.Table":
+        """``stored_table`` of all fields, with the rare ones packed so that they cost no more than their values."""
+        return self.request.searcher.packed_table(from_keys(self.ranked)[0])
+
     def sections(self) -> Iterator[Section]:
         lines = [hit._line() for hit in self[:MOST_ROWS]]
         names = [name for name in ("id", "score", "title", "page", "snippet") if any(name in line for line in lines)]

@@ -150,10 +150,8 @@ class Searcher:
         table = self.snapshot.table(docs, names and [resolve_field(name, known, stored_too=True) for name in names])
         return table.replace_schema_metadata(self._origin)
 
-    def packed_table(self, where: Where) -> "pa.Table":
-        """The documents that match a filter, at a cost that follows their values."""
-        table = self.snapshot.packed_table(np.flatnonzero(self.filter(where).mask))
-        return table.replace_schema_metadata(self._origin)
+    def packed_table(self, docs: np.ndarray) -> "pa.Table":
+        return self.snapshot.packed_table(docs).replace_schema_metadata(self._origin)
 
     @on_demand
     def _origin(self) -> dict[bytes, bytes]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from textlode.analysis.tokenizer import word_spans
 from textlode.index import cells
-from textlode.index.joined_text import OWN_TEXT, TEXT
+from textlode.index.joined_text import OWN_TEXT, TEXT, part_offsets
 from textlode.index.postings import Field, Postings
 from textlode.search.passage import ANY, find_passage
 from textlode.search.query import Leaf, Words
@@ -75,11 +75,27 @@ class Highlighter:
         snippet.field, snippet.offset, snippet._edges = field, start, edges
         return shown, snippet
 
+    def _in_text(self, row: dict[str, bytes], fields: list[Field]) -> dict[str, int]:
+        """The parts of a joined text whose matches are shown in it, and where they start. A query may name others."""
+        if OWN_TEXT not in row:
+            return {}
+        named = {"title", *(leaf.field for leaf in self.leaves)}
+        return part_offsets(row, (name for name, is_part, _ in fields if is_part and name not in named))
+
     def passages(self, doc: int, row: dict[str, bytes]) -> Iterator[Snippet]:
         """The whole of each field that has a match."""
         keys, fields = self.postings.positions(self._lists, *self.postings.snapshot.locate(doc))
-        passages = (self._passage(field, row, keys, _WHOLE) for field in fields)
-        return (whole for shown, whole in passages if shown)
+        offsets = self._in_text(row, fields)
+        edges: dict[str, list[int]] = {}
+        for field in fields:
+            shown, whole = self._passage(field, row, keys, _WHOLE)
+            if shown:
+                name, start = (TEXT, offsets[field[0]]) if field[0] in offsets else (field[0], 0)
+                edges.setdefault(name, []).extend(edge + start for edge in whole._edges)
+        for name, own in edges.items():
+            whole = Snippet(cells.as_text(row.get(name, b"")))
+            whole.field, whole._edges = name, own
+            yield whole
 
     def snippet(self, doc: int, row: dict[str, bytes], length: int = SNIPPET_LENGTH) -> Snippet:
         """The passage with the most different matches and then the longest, or else the start of the longest field."""
@@ -92,6 +108,8 @@ class Highlighter:
                     if (shown, len(passage)) > most:
                         best, most = passage, (shown, len(passage))
             if most[0]:
+                if (start := self._in_text(row, fields).get(best.field or "")) is not None:
+                    best.field, best.offset = TEXT, best.offset + start
                 return best
         snapshot = self.postings.snapshot
         names = snapshot.parts[snapshot.locate(doc)[0]].segment.weights
