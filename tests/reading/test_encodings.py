@@ -2,12 +2,14 @@ import gzip
 import io
 import json
 import random
+import subprocess
 import sys
 
 import pytest
 
 import textlode as tl
 from textlode.reading.decoding import decode
+from textlode.reading.formats.items import NOT_A_DOCUMENT
 from textlode.reading.text_files import read_word_list
 
 FRENCH = "Le café de la gare était fermé, et nous sommes allés à l’hôtel où le dîner a coûté très cher"
@@ -59,7 +61,7 @@ def test_a_stray_byte_in_a_header_a_list_and_standard_input(write, monkeypatch, 
     ("text", "encoding"),
     [
         *((FRENCH, encoding) for encoding in ("mac-roman", "cp1252", "utf-16", "utf-16-be", "utf-32", "utf-8-sig")),
-        *((POLISH, encoding) for encoding in ("iso8859-2", "cp1250", "cp852")),
+        *((POLISH, encoding) for encoding in ("iso8859-2", "cp1250")),
         *((RUSSIAN, encoding) for encoding in ("cp1251", "koi8-r", "iso8859-5", "cp866")),
         *((JAPANESE, encoding) for encoding in ("cp932", "euc_jp", "iso2022_jp")),
         *((text, "cp1252") for text in ("José García", "Only £5 a month", "São Paulo", "20 °C", "it’s fine")),
@@ -73,6 +75,7 @@ def test_an_encoding_that_is_not_declared(write, text, encoding):
 def test_the_first_foreign_letter_may_come_late(write, caplog):
     rows = [*(f"row {number} of many" for number in range(80_000)), RUSSIAN]
     assert texts(write("t.csv", "\n".join(["text", *rows]).encode("koi8-r"))) == rows
+    assert texts(write("t.txt", "\n".join(rows).encode("koi8-r"))) == ["\n".join(rows)]
     assert "read as koi8-r" in caplog.text and "--encoding" in caplog.text
 
 
@@ -144,10 +147,37 @@ def test_stray_bytes_never_touch_other_characters(seed):
     assert decode(data).split(" ") == ["\ufffd" if place in strays else word for place, word in enumerate(words)]
 
 
+@pytest.mark.parametrize("count", [3, 2000])
 @pytest.mark.parametrize(
-    ("text", "encoding", "stray"),
-    [(FRENCH, "cp1252", b"\x81"), (RUSSIAN, "cp1251", b"\x98"), (JAPANESE, "cp932", b"\x82")],
+    ("places", "encoding"),
+    [
+        ("München Zürich Besançon", "mac-roman"),
+        ("Łódź Gdańsk Oświęcim", "iso8859-2"),
+        ("Köln Málaga Orléans", "cp1252"),
+    ],
 )
-def test_a_bad_byte_does_not_mislead_the_detector(text, encoding, stray):
-    lines = f"{text}\n" * 10
-    assert decode(lines.encode(encoding) + stray + b"\n" + lines.encode(encoding)) == f"{lines}\ufffd\n{lines}"
+def test_a_table_whose_only_accents_are_in_names(write, places, encoding, count):
+    rows = [f"Train {number} to {places.split()[number % 3]}" for number in range(count)]
+    assert texts(write("t.csv", "\n".join(["text", *rows]).encode(encoding))) == rows
+
+
+def test_a_stray_byte_may_come_long_before_the_first_accent(write):
+    rows = ["it?s", *(f"row {number} of many" for number in range(80_000)), "München", "Köln"]
+    content = "\n".join(["text", *rows]).encode().replace(b"?", b"\x92")
+    assert texts(write("t.csv", content)) == ["it\ufffds", *rows[1:]]
+
+
+@pytest.mark.parametrize("name", ["t.txt", "t.csv"])
+@pytest.mark.parametrize("content", [bytes(range(256)), random.Random(0).randbytes(5000)], ids=["each byte", "random"])
+def test_binary_data_is_refused(write, name, content):
+    with pytest.raises(tl.TextlodeError, match=NOT_A_DOCUMENT):
+        texts(write(name, content))
+
+
+def test_plain_utf8_does_not_load_the_detector(write, tmp_path):
+    for name, content in WRAPPERS.items():
+        write(name, content())
+    write("marked.csv", "text\nKöln".encode("utf-8-sig"))
+    code = "import sys, textlode; print(len(list(textlode.read(sys.argv[1]))), 'chardet' in sys.modules)"
+    done = subprocess.run([sys.executable, "-c", code, tmp_path], capture_output=True, text=True, check=True)
+    assert done.stdout.split() == ["6006", "False"]

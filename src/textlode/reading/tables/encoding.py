@@ -3,6 +3,7 @@
 import codecs
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
@@ -66,7 +67,8 @@ def as_utf8(path: str, job: Job, chosen: str | None, note: Callable[[str], None]
         is_likely = codec_named(chosen) == "utf-8" if chosen else may_be_utf8(stream.read(_HEAD))
         if is_likely and all(map(_is_utf8, [span.read(path)] if span else blocks())):
             return path
-        encoding = encoding_of(map(bytes, blocks()), chosen=chosen)
+        telling = (block for block in map(bytes, blocks()) if not (block.isascii() and may_be_utf8(block)))
+        encoding = encoding_of(b"".join(islice(telling, 4)), chosen=chosen)  # The same for every span.
     if span and encoding != "utf-8":
         raise span.refuse()
     if span:
