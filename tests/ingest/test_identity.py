@@ -161,6 +161,15 @@ def test_a_row_that_goes_does_not_label_a_like_one_that_comes(index, write):
     assert labels(index) == {text: before.get(text) for (text,) in rows[10:]}
 
 
+def test_labels_stay_off_the_paraphrases_in_a_rolling_export(index, write, data):
+    questions = list(dict.fromkeys(row["text"].strip() for row in tl.read(data / "banking77/train.jsonl.gz")))
+    rows = [[text] for text in questions[:1200] if text.isprintable() and '"' not in text]
+    index.sync(tl.read(write("t.csv", csv("text", rows[:800]))))
+    before = label_all(index)
+    index.sync(tl.read(write("t.csv", csv("text", rows[400:]))))
+    assert labels(index) == {text: before.get(text) for (text,) in rows[400:]}
+
+
 def test_rows_with_the_same_text_are_told_apart_by_their_other_cells(index, write):
     rows = [("OK", "Ann", "Oslo"), ("OK", "Bob", "Lima"), (TEXTS[0], "Cy", "Rome")]
     index.sync(tl.read(write("t.csv", csv("text,name,city", rows))))

@@ -97,7 +97,12 @@ class World:
         path = self.random.choice(sorted(self.tables))
         kind, rows = self.tables.pop(path)
         place = self.random.randrange(len(rows))
-        match self.random.choice(["edit", "sort", "insert", "delete", "rename"]):
+        action = self.random.choice(["edit", "sort", "insert", "delete", "rename"])
+        # A new row under the number of one that has just gone cannot be told from that row written anew.
+        if kind == "numbered" and action in ("insert", "delete"):
+            action = "edit" if kind in self.edited else action
+            self.edited.add(kind)
+        match action:
             case "edit":
                 rows[place] = rows[place][0], self.version(rows[place][1])
             case "sort":

@@ -11,7 +11,7 @@ from textlode.core.lazy import on_demand
 from textlode.core.strings import Strings
 from textlode.index import cells, content, fields
 from textlode.index.commit import Change, altered_side_columns
-from textlode.index.fields import CONTENT, ID, SOURCE
+from textlode.index.fields import CONTENT
 from textlode.index.side_columns import SideColumn
 from textlode.index.snapshot import Snapshot
 from textlode.index.writer import Postponed, Writer, WriterHook
@@ -143,8 +143,8 @@ class _Succession:
         lost = self._orphan(current, change, ranks[successors < 0])
         returned = self.new.docs[np.isin(self.new.contents, waiting.hashes)] if len(waiting) else ranks[:0]
         if len(lost) or len(returned):
-            self._adopt(current, change, lost, with_content(self.after, lost.hashes))
-            self._adopt(current, change, waiting, returned)
+            self._adopt(current, change, lost, with_content(self.after, lost.hashes), are_new=False)
+            self._adopt(current, change, waiting, returned, are_new=True)
             change.attachments[orphans.ATTACHMENT] = Orphans.concatenate([waiting, lost]).compact().contents()
         return change, len(lost.compact())
 
@@ -169,11 +169,11 @@ class _Succession:
                 values[VECTORS] = vectors.as_cells(current, vectors.points_of(current, self.before, docs))
         return Orphans.of(self.before, docs, values).compact()
 
-    def _adopt(self, current: Snapshot, change: Change, waiting: Orphans, docs: np.ndarray) -> None:
+    def _adopt(self, current: Snapshot, change: Change, waiting: Orphans, docs: np.ndarray, are_new: bool) -> None:
         """Give orphans to those of ``docs`` that have their content, in each field where these have no value."""
         if not (len(waiting) and len(docs)):
             return
-        rows, ids = _heirs(waiting, Versions(self.after, docs))
+        rows, ids = waiting.heirs(Versions(self.after, docs), are_new)
         sides = {name: side.content for name, side in current.side.items()}
         sides |= altered_side_columns(current, change, current.fields, waiting.fields)
         for name in waiting.fields:
@@ -196,29 +196,6 @@ class _Succession:
                 ids = self.new.ids.take(rows)
                 restated.values.append((name, ids, side.apply(ids, cells.nulls(len(ids)))))
         return restated
-
-
-def _heirs(waiting: Orphans, candidates: Versions) -> tuple[np.ndarray, Strings]:
-    """Rows of the orphans, and for each the id of a document with its content. One of the same name is preferred."""
-    hashes = waiting.hashes
-    wanted = np.flatnonzero(np.isin(hashes, candidates.contents) & (hashes != 0) & (hashes != content.EMPTY))[::-1]
-    names = zip(waiting[ID].take(wanted).tolist(), waiting[SOURCE].take(wanted).tolist(), strict=True)
-    lost = [Version(row, *name, int(hashes[row])) for row, name in zip(wanted.tolist(), names, strict=True)]
-    free, heirs = candidates.all, dict[int, str]()
-    keys: list[Callable[[Version], object]] = [
-        lambda version: version.id,
-        lambda version: (version.key, version.last_parts(1)),
-        lambda version: version.key,
-    ]
-    for key in keys:
-        taken, groups = set(heirs.values()), dict[object, list[str]]()
-        for version in reversed(free):
-            if version.id not in taken:
-                groups.setdefault((version.content, key(version)), []).append(version.id)
-        for version in lost:
-            if version.rank not in heirs and (group := groups.get((version.content, key(version)))):
-                heirs[version.rank] = group.pop()
-    return np.array(list(heirs), np.int64), Strings.of(list(heirs.values()))
 
 
 def followed(shown: Snapshot, current: Snapshot, ids: Strings) -> Strings:

@@ -14,6 +14,9 @@ from textlode.ingest.versions import Version, Versions
 # The least likeness for an edit of a document that has kept its name or its place among rows, for one that has not, and
 # for a passage of the same document, whose bounds shift.
 ALIKE_IN_PLACE, ALIKE_ANYWHERE, ALIKE_PASSAGE = 0.5, 0.8, 0.35
+ALIKE_BUT_FOR_SPELLING = 0.97  # the least for a text of fewer words than _SHORT, in a turnover
+_SHORT = 50
+_EDITED_SHARE = 0.3
 _MARGIN = 0.05  # by which the best must lead. A document's own name or place counts for twice this.
 _CANDIDATES = 8
 _QUERY_WORDS = 32
@@ -33,7 +36,7 @@ class _Side:
         """A few that may be like a document."""
         if len(self.free) <= _CANDIDATES:
             return list(self.free.values())
-        rarest = sorted(dict.fromkeys(_words(fields, fields)), key=likeness.idf, reverse=True)[:_QUERY_WORDS]
+        rarest = sorted(dict.fromkeys(_words(fields)), key=likeness.idf, reverse=True)[:_QUERY_WORDS]
         return [self.free[rank] for rank in self.versions.search(rarest, self._filter, _CANDIDATES)]
 
 
@@ -80,8 +83,9 @@ class Edits:
         is_ambiguous = not best and any(scores.values()) and not scores.get(namesake or old)
         if not namesake or is_ambiguous or self._predecessor(namesake, old) not in (None, old):
             return None
-        is_named_so = self._continues(old.source) and not is_elsewhere((old, namesake))
-        return namesake if is_named_so and (not old.is_passage or self._is_alone(old)) else None
+        if old.source in self._renumbered or (old.is_passage and not self._is_alone(old)):
+            return None  # Its name is only its place.
+        return namesake if self._continues(old.source) and not is_elsewhere((old, namesake)) else None
 
     def _predecessor(self, new: Version, old: Version) -> Version | None:
         """The old document that is clearly the most like a new one. ``old`` is among those tried."""
@@ -100,7 +104,21 @@ class Edits:
             return likeness * 1000 if likeness >= ALIKE_PASSAGE else 0.0  # so that any lead is clear
         if is_heir and (old.name == new.name or new in self._in_place(old)):
             return likeness + 2 * _MARGIN if likeness >= ALIKE_IN_PLACE else 0.0
+        if ALIKE_ANYWHERE <= likeness < ALIKE_BUT_FOR_SPELLING and len(_words(self._old.versions.fields(old))) < _SHORT:
+            return 0.0 if self._is_turnover else likeness
         return likeness if likeness >= ALIKE_ANYWHERE else 0.0
+
+    @on_demand
+    def _is_turnover(self) -> bool:
+        """Whether many documents have gone and many unlike ones have come. Some short ones are then alike by chance."""
+        olds, fewer = list(self._old.free.values()), min(len(self._old.free), len(self._new.free))
+        if fewer <= _CANDIDATES:
+            return False
+        sample, edited = olds[:: len(olds) // _SAMPLED_ROWS + 1], 0
+        for old in sample:
+            near = self._new.near(self._old.versions.fields(old), self._likeness)
+            edited += any(self._likeness_of(old, new) >= ALIKE_ANYWHERE for new in near)
+        return edited * len(olds) / len(sample) < _EDITED_SHARE * fewer
 
     def _likeness_of(self, old: Version, new: Version) -> float:
         if (pair := (old.rank, new.rank)) not in self._scores:
@@ -120,7 +138,7 @@ class Edits:
             doc = int(versions.docs[version.rank])
             siblings |= dict.fromkeys(range(max(doc - reach, 0), min(doc + reach + 1, len(live))), version)
         found = (versions.read_fields(doc, like, _SIBLING_CHARACTERS) for doc, like in siblings.items() if live[doc])
-        return Likeness(_words(fields, fields) for fields in found)
+        return Likeness(_words(fields) for fields in found)
 
     def _namesake(self, old: Version) -> Version | None:
         return self._by_name.get((self._lineage.get(old.source, ""), old.name))
@@ -190,8 +208,8 @@ class Edits:
         return self._is_same_file[source]
 
 
-def _words(fields: Mapping[str, Words], names: Iterable[str]) -> Words:
-    return [word for name in names for word in fields.get(name, ())]
+def _words(fields: Mapping[str, Words], names: Iterable[str] = ()) -> Words:
+    return [word for name in names or fields for word in fields.get(name, ())]
 
 
 def _leader(scores: Mapping[Version, float]) -> Version | None:

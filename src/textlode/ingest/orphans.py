@@ -1,6 +1,7 @@
 """Values set by ``update`` whose documents are gone. They wait here, for export or for that content to return."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,7 @@ from textlode.index.columns import Column
 from textlode.index.fields import CONTENT, ID, SOURCE
 from textlode.index.side_columns import SideColumn
 from textlode.index.snapshot import Snapshot
+from textlode.ingest.versions import Version, Versions
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -77,6 +79,37 @@ class Orphans:
     def filled(self, name: str) -> np.ndarray:
         """A mask of the rows that have a value in a field."""
         return cells.first_bytes(self[name]) != cells.NULL[0]
+
+    def heirs(self, candidates: Versions, are_new: bool) -> tuple[np.ndarray, Strings]:
+        """Some rows, and for each the id of a document with its content. One of the same name is preferred.
+
+        A row with an id of its own keeps it, unless the candidates ``are_new`` in its table or its successor.
+        """
+        hashes = self.hashes
+        rows = np.flatnonzero(np.isin(hashes, candidates.contents) & (hashes > content.EMPTY))[::-1]  # the last first
+        facts = rows.tolist(), self[ID].take(rows).tolist(), self[SOURCE].take(rows).tolist(), hashes[rows].tolist()
+        lost = list(map(Version, *facts))
+        sources = {version.content: version.source for version in candidates.all}
+        votes = Counter((version.source, sources[version.content]) for version in lost)
+        tables = {old: new for (old, new), count in votes.items() if are_new and (count > 1 or old == new)}
+        keys: list[Callable[[Version, str | None], Hashable]] = [
+            lambda version, _: version.id,
+            lambda version, _: (version.key, version.last_parts(1)),
+            lambda version, _: version.key,
+            lambda _, table: table,
+        ]
+        heirs: dict[int, str] = {}
+        for key in keys:
+            taken, groups = set(heirs.values()), defaultdict(list)
+            for version in reversed(candidates.all):
+                if version.id not in taken:
+                    groups[version.content, key(version, version.source)].append(version.id)
+            for version in lost:
+                if version.rank not in heirs and (
+                    ids := groups[version.content, key(version, tables.get(version.source))]
+                ):
+                    heirs[version.rank] = ids.pop()
+        return np.array(list(heirs), np.int64), Strings.of(list(heirs.values()))
 
     def clear(self, name: str, rows: np.ndarray) -> None:
         choice = np.arange(len(self))
