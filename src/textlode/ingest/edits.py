@@ -73,7 +73,7 @@ class Edits:
 
     def _find(self, old: Version, is_elsewhere: Callable[[tuple[Version, Version]], bool]) -> Version | None:
         namesake = self._namesake(old)
-        if namesake and old.key and not old.is_passage and not self._may_change_key(old, namesake):
+        if namesake and old.key and not old.is_passage and self._has_sure_key(old, namesake):
             return namesake if self._continues(old.source) else None
         expected = [namesake, self._by_id.get(old.id), *self._in_place(old)]
         near = self._new.near(self._old.versions.fields(old), self._likeness)
@@ -95,7 +95,7 @@ class Edits:
     def _score(self, old: Version, new: Version) -> float:
         """Their likeness, with more for the same name or place, or 0 if they cannot be the same document."""
         is_heir = self._lineage.get(old.source) == new.source
-        if not (old.may_be(new) or (is_heir and old.source in self._renumbered)):
+        if not (old.may_be(new) or (is_heir and self._may_be_renumbered(old, new))):
             return 0.0
         if not (is_heir or old.is_file or self._may_leave(old)):
             return 0.0
@@ -143,12 +143,22 @@ class Edits:
     def _namesake(self, old: Version) -> Version | None:
         return self._by_name.get((self._lineage.get(old.source, ""), old.name))
 
-    def _may_change_key(self, old: Version, namesake: Version) -> bool:
-        """Whether a row's own id is no sure guide: the table was numbered again, or it has that id several times."""
-        return old.source in self._renumbered or self._keys[namesake.source, old.key] > 1
+    def _has_sure_key(self, old: Version, namesake: Version) -> bool:
+        """Whether a row's own id settles it: it is the only such id, no row was numbered again, and they are alike."""
+        is_fixed = old.source not in self._renumbered and self._new_keys[namesake.source, old.key] == 1
+        return is_fixed and self._likeness_of(old, namesake) >= ALIKE_IN_PLACE
+
+    def _may_be_renumbered(self, old: Version, new: Version) -> bool:
+        """If one id has gone and the other is new, they are two rows, unless other rows were numbered again."""
+        is_reused = self._new_keys[new.source, old.key] or self._old_keys[old.source, new.key]
+        return bool(is_reused) or old.source in self._renumbered
 
     @on_demand
-    def _keys(self) -> Counter[tuple[str, str | None]]:
+    def _old_keys(self) -> Counter[tuple[str, str | None]]:
+        return Counter((version.source, version.key) for version in self._olds)
+
+    @on_demand
+    def _new_keys(self) -> Counter[tuple[str, str | None]]:
         return Counter((version.source, version.key) for version in self._news)
 
     def _in_place(self, old: Version) -> list[Version]:
