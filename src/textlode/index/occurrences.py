@@ -86,6 +86,8 @@ def mark_terms(segments: int, numbers: np.ndarray, scratch: np.ndarray, bits: np
 @helper
 def _count_in_fields(cursor: Record, extents: Record, docs: Pointer, size: int, sums: Pointer, out: Pointer) -> None:
     """Each posting's weighted frequency, for the block last summed. ``sums`` has room for its positions and 65."""
+    for slot in range(size):
+        prefetch(address(chosen_at(extents, int64(docs[slot]))))
     ends = pointer(cursor.sums, np.int32)
     total, at = int64(ends[size - 1]), address(sums) + 4
     source, bits = seek_group(cursor.widths, cursor.widest, total, 0)
@@ -167,6 +169,10 @@ def read_phrase(
         sort_by_df(order, 0, terms)
         for block in range(record(order[0], CURSOR).blocks):
             slots = allowed_slots(segment.live, docs, intersect_block(order, terms, block, docs))
+            ahead = slots if in_fields else 0
+            while ahead:
+                slot, ahead = next_slot(ahead)
+                prefetch(address(chosen_at(own, int64(docs[slot]))))
             while slots:
                 slot, slots = next_slot(slots)
                 doc = int64(docs[slot])
