@@ -2,6 +2,7 @@
 
 import importlib.util
 import os
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -32,3 +33,48 @@ def test_compiled_code_is_kept_only_where_no_one_else_can_write(tmp_path, monkey
     usual.chmod(0o700)
     usual.symlink_to(usual.rename(tmp_path / "elsewhere"))
     assert find() != str(usual)
+
+
+KERNEL = """
+from textlode.core.jit import helper, kernel
+from constants import FACTOR
+
+@helper
+def times(value, factor):
+    return value * factor
+
+@kernel
+def scaled(value):
+    return times(value, FACTOR)
+"""
+
+
+OTHER_NUMBAS = {
+    "as it is": "",
+    "a renamed method": """
+Cache = numba.core.caching.Cache
+Cache._read = Cache._load_overload
+del Cache._load_overload
+Cache.load_overload = lambda self, signature, context: context.refresh() or self._read(signature, context)
+""",
+    "moved modules": """
+numba.njit(lambda: 0)()
+hidden = {name: sys.modules[name] for name in ("numba.core.runtime", "numba.core.compiler_lock")}
+sys.modules.update(dict.fromkeys(hidden))
+import textlode.core.jit
+sys.modules.update(hidden)
+""",
+}
+
+
+@pytest.mark.parametrize("numba", OTHER_NUMBAS)
+def test_kernels_are_cached_and_never_stale_whatever_numbas_private_names(numba, tmp_path):
+    (tmp_path / "kernels.py").write_text(KERNEL)
+    script = f"import sys, numba\n{OTHER_NUMBAS[numba]}\nfrom kernels import scaled\n"
+    script += "print(scaled(5), len(scaled.stats.cache_hits))"
+    environment = os.environ | dict.fromkeys(["TMPDIR", "TEMP"], str(tmp_path))
+    for factor, expected in (2, "10 0"), (2, "10 1"), (30, "150 0"):
+        (tmp_path / "constants.py").write_text(f"FACTOR = {factor}")
+        printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=environment, text=True)
+        assert printed.strip() == expected
+    assert any(tmp_path.glob("textlode-kernels-*/*")) == (numba != "as it is")

@@ -11,7 +11,10 @@ import threading
 import time
 from traceback import walk_stack
 
-from numba.core.compiler_lock import global_compiler_lock
+try:
+    from numba.core.compiler_lock import global_compiler_lock
+except ImportError:  # The name is private. Without it, a fork waits only for imports.
+    global_compiler_lock = threading.RLock()
 
 _PATIENCE, _PAUSE = 30, 0.002  # seconds
 

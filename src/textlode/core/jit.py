@@ -11,19 +11,26 @@ import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
+from operator import attrgetter
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 import numba
-from numba.core import event, types
-from numba.core.caching import IndexDataCacheFile
-from numba.core.runtime import rtsys
+from numba.core import event
+from numba.extending import intrinsic, is_jitted
 
 from textlode.core.errors import TextlodeError
 from textlode.core.forking import make_forks_wait
 from textlode.core.progress import notice
 
+try:
+    from numba.core.caching import IndexDataCacheFile
+    from numba.core.runtime import rtsys
+except ImportError:  # ``kernel`` then leaves Numba's cache as it is
+    IndexDataCacheFile, rtsys = object, None
+
+_Intrinsic = type(intrinsic(lambda typing: None))
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _CHECKSUM_MARK = b"\0textlode crc32 "
 
@@ -36,19 +43,36 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     """Compile on first use and keep the machine code on disk. Kernels check no bounds and hold no GIL."""
     if function is None:
         return partial(kernel, **options)
-    dispatcher = numba.njit(**_OPTIONS, **options)(function)
-    try:
-        dispatcher.enable_caching()
-    except RuntimeError:  # neither the package's folder nor the user's home can be written
-        chosen, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _spare_cache()
-        dispatcher.enable_caching()
-        numba.config.CACHE_DIR = chosen
+    cached = numba.njit(cache=True, **_OPTIONS, **options)
     # Numba stamps its cache with the kernel's own file alone, and would run stale code after an upgrade
     # that changed only a helper or a constant elsewhere.
-    dispatcher._cache._cache_file._source_stamp = _stamp(function.__module__)
-    dispatcher._cache._cache_file.__class__ = _CheckedCacheFile
-    dispatcher._cache.load_overload = partial(_load_alone, dispatcher._cache)
+    stamp = _stamp(function.__module__)
+    try:
+        dispatcher = cached(function)
+    except RuntimeError:  # neither the package's folder nor the user's home can be written
+        dispatcher = _cached_in(_spare_cache(), cached, function)
+    try:
+        _adapt_cache(dispatcher._cache, stamp)
+    except AttributeError:  # This Numba has other private names. A folder for each stamp is as safe from stale code.
+        return _cached_in(str(Path(_spare_cache(), stamp.hex())), cached, function)
     return dispatcher
+
+
+def _cached_in(folder: str, cached: Callable[..., Any], function: Callable[..., Any]) -> Any:
+    chosen, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
+    try:
+        return cached(function)
+    finally:
+        numba.config.CACHE_DIR = chosen
+
+
+def _adapt_cache(cache: Any, stamp: bytes) -> None:
+    """Stamp, check and load a kernel's cache in our own way. Raises AttributeError if Numba lacks a name for that."""
+    attrgetter("load_overload", "_load_overload", "_guard_against_spurious_io_errors")(cache)
+    attrgetter("_source_stamp", "_dump", "_load_index", "_load_data", "_data_path")(cache._cache_file)
+    cache.load_overload = partial(_load_alone, rtsys.initialize, cache)
+    cache._cache_file._source_stamp = stamp
+    cache._cache_file.__class__ = _CheckedCacheFile
 
 
 class _CheckedCacheFile(IndexDataCacheFile):
@@ -91,12 +115,12 @@ def _spare_cache() -> str:
     return passing
 
 
-def _load_alone(cache: Any, signature: Any, context: Any) -> Any:
+def _load_alone(start_runtime: Callable[[Any], None], cache: Any, signature: Any, context: Any) -> Any:
     """Load machine code without first importing the rest of the compiler and SciPy, which takes 0.35 s.
 
     That is safe for kernels that use only arrays and arithmetic: no dicts, sets, strings or linear algebra.
     """
-    rtsys.initialize(context)
+    start_runtime(context)
     with cache._guard_against_spurious_io_errors():
         return cache._load_overload(signature, context)
 
@@ -106,9 +130,9 @@ def helper(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     if function is None:
         return partial(helper, **options)
     dispatcher = numba.njit(no_cpython_wrapper=True, **_OPTIONS, **options)(function)
-    resolve = dispatcher.get_call_template
-    # Numba would otherwise compile it again for each constant that it is called with.
-    dispatcher.get_call_template = lambda args, keywords: resolve(tuple(map(types.unliteral, args)), keywords)
+    with suppress(AttributeError):  # Without these names, Numba compiles it again for each constant that it is given.
+        resolve, unliteral = dispatcher.get_call_template, numba.types.unliteral
+        dispatcher.get_call_template = lambda args, keywords: resolve(tuple(map(unliteral, args)), keywords)
     return dispatcher
 
 
@@ -118,8 +142,8 @@ def _stamp(module_name: str) -> bytes:
     module = sys.modules[module_name]
     digest = hashlib.sha256(Path(str(module.__file__)).read_bytes())
     for name, value in list(vars(module).items()):
-        compiled = getattr(value, "py_func", None) or getattr(value, "_defn", None)
-        home = value.__name__ if isinstance(value, ModuleType) else getattr(compiled, "__module__", "")
+        compiled = is_jitted(value) or isinstance(value, _Intrinsic)
+        home = value.__name__ if isinstance(value, ModuleType) else value.__module__ if compiled else ""
         if home.startswith("textlode.") and home != module_name:
             digest.update(_stamp(home))
         elif isinstance(value, int | float):

@@ -8,7 +8,7 @@ import socket
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from itertools import islice
 from logging.handlers import BufferingHandler
@@ -47,7 +47,8 @@ class Cluster:
         self._told: set[str] = set()
 
     def _join(self, address: str) -> None:
-        _keep_off_stdout(self.ray._private.worker)
+        with suppress(AttributeError):  # These names are private. Without them, Ray prints where it likes.
+            _keep_off_stdout(self.ray._private.worker)
         os.environ["RAY_IGNORE_UNHANDLED_ERRORS"] = "1"  # When many workers are lost, we report the first.
         quiet = {"log_to_driver": False, "logging_level": logging.ERROR}
         try:
@@ -64,6 +65,8 @@ class Cluster:
                     raise ValueError("an address is local, auto or HOST:PORT")
                 socket.create_connection((place.hostname, place.port), _PATIENCE).close()
             self.ray.init(address, **quiet)
+        except ClusterError:
+            raise
         except self.ray.exceptions.AuthenticationError as error:
             raise ClusterError(
                 f"The Ray cluster {address!r} wants its token. Set RAY_AUTH_MODE=token, and RAY_AUTH_TOKEN to the "
