@@ -2,8 +2,9 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -41,10 +42,8 @@ class SentenceModel:
         options.intra_op_num_threads, options.log_severity_level = 1, 4
         try:
             self._session = runtime.InferenceSession(network, options, ["CPUExecutionProvider"])
-            tokenizer = tokenizers.Tokenizer.from_file(str(folder / _TOKENIZER))
             positions = _settings(folder / _CONFIG).get("max_position_embeddings", _MAX_TOKENS)
-            tokenizer.padding, tokenizer.truncation = None, tokenizers.Truncation(min(positions, _MAX_TOKENS))
-            self._tokenizer = tokenizer.compile()
+            self._encode = _encoder(tokenizers, folder / _TOKENIZER, min(positions, _MAX_TOKENS))
             self._first_token = bool(_settings(folder / _POOLING).get("pooling_mode_cls_token"))
             self._inputs = [given.name for given in self._session.get_inputs()]
             outputs = [output.name for output in self._session.get_outputs()]
@@ -58,7 +57,7 @@ class SentenceModel:
         return np.array(parallel_map(self._embed, texts, threads), np.float32).reshape(len(texts), self.dimensions)
 
     def _embed(self, text: str) -> np.ndarray:
-        encoding = self._tokenizer.encode(text.encode(errors="replace").decode(), encode_special_tokens=True)
+        encoding = self._encode(text.encode(errors="replace").decode())
         ids = np.array([encoding.ids], np.int64)
         given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         vectors = self._session.run([self._output], {name: given[name] for name in self._inputs})[0][0]
@@ -66,6 +65,18 @@ class SentenceModel:
 
     def __repr__(self) -> str:
         return f"SentenceModel({self.source!r})"
+
+
+def _encoder(tokenizers: Any, path: Path, length: int) -> Callable[[str], Any]:
+    """Encodes up to ``length`` tokens of a text without padding, and takes ``[SEP]`` in it for plain text."""
+    tokenizer = tokenizers.Tokenizer.from_file(str(path))
+    if tokenizers.__version__.startswith("0."):  # the interface before 1.0, which transformers requires
+        tokenizer.no_padding()
+        tokenizer.enable_truncation(length)
+        tokenizer.encode_special_tokens = True
+        return tokenizer.encode
+    tokenizer.padding, tokenizer.truncation = None, tokenizers.Truncation(length)
+    return partial(tokenizer.compile().encode, encode_special_tokens=True)
 
 
 def _settings(path: Path) -> dict[str, Any]:
