@@ -13,11 +13,11 @@ if TYPE_CHECKING:
     from textlode.api.index import Index as Index
     from textlode.api.io.export import write as write
     from textlode.core.errors import TextlodeError as TextlodeError
-    from textlode.core.model_file import load as load
     from textlode.extract.rules import Rules as Rules
     from textlode.knowledge import build_knowledge_base as build_knowledge_base
     from textlode.models.classifier import Classifier as Classifier
     from textlode.models.clusterer import Clusterer as Clusterer
+    from textlode.models.model_file import load as load
     from textlode.models.tagger import Tagger as Tagger
     from textlode.models.topic_model import TopicModel as TopicModel
     from textlode.models.vectorizer import Vectorizer as Vectorizer
@@ -38,7 +38,7 @@ _EXPORTS = {
     "build_knowledge_base": ".knowledge",
     "evaluate_classifier": ".api.classification",
     "extract_table": ".api.extraction",
-    "load": ".core.model_file",
+    "load": ".models.model_file",
     "predict_labels": ".api.classification",
     "read": ".reading.reader",
     "train_classifier": ".api.classification",

@@ -84,12 +84,15 @@ def check_and_use(path, name):
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("name", KNOWN)
 def test_an_index_that_passes_the_check_is_safe_to_use(name, indexes, tmp_path):
+    worked = 0
     for rng in rounds(20, name):
         forgery = Forgery(indexes / name, tmp_path / "forged")
         case = forgery.mutate(rng)
         # The check does not know what attachments mean. Their readers keep kernels safe, but may raise other errors.
         with works_or_refuses(case), suppress(*[LookupError, TypeError, ValueError] * (case[0] == "attachment")):
             check_and_use(forgery.save(), name)
+            worked += 1
+    assert worked, "Every forgery was refused, so none was put to use."
 
 
 @pytest.mark.parametrize("name", KNOWN)

@@ -10,8 +10,8 @@ from safetensors.numpy import load_file, save_file
 from sturdy.fuzzing import mutate_place, mutated_array, mutated_bytes, places, rounds, works_or_refuses
 
 import textlode as tl
-from textlode.core import model_file
 from textlode.core.errors import DamagedFileError, StorageError
+from textlode.models import model_file
 
 KNOWN = recorded(archives("models")[-1])
 
@@ -64,12 +64,15 @@ class Forgery:
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("name", KNOWN)
 def test_a_model_whose_parts_disagree_is_refused_or_works(name, models, tmp_path):
+    worked = 0
     for rng in rounds(12, name):
         forgery = Forgery(models / name)
         with works_or_refuses(forgery.mutate(rng)):
             model = tl.load(forgery.save(tmp_path / "forged"))
             for question, _ in KNOWN[name]["answers"]:
                 ask_model(model, question, KNOWN[name]["inputs"])
+            worked += 1
+    assert worked, "Every forgery was refused, so none was put to use."
 
 
 def test_a_damaged_model_is_refused_or_unchanged(models, tmp_path):
@@ -115,7 +118,7 @@ def test_a_file_sets_no_cache_and_replaces_no_method(attribute, models, tmp_path
 
 
 @pytest.mark.parametrize(
-    ("kind", "message"), [("models.Oracle", "newer textlode"), ("cli.main", "damaged"), ("os.system", "damaged")]
+    ("kind", "message"), [("models.Oracle", "newer textlode"), ("os.system", "newer textlode"), (7, "damaged")]
 )
 def test_only_known_models_are_made(kind, message, models, tmp_path):
     forgery = Forgery(models / "vectorizer")

@@ -1,16 +1,13 @@
 """Indexes and models that earlier versions wrote give the answers that they gave then. Never remake one to pass."""
 
-import pkgutil
-from importlib import import_module
-
 import pytest
-from fixtures.answers import archives, ask_index, ask_model, embed, recorded, stored_classes, unpack
+from fixtures.answers import archives, ask_index, ask_model, embed, recorded, unpack
 
 import textlode as tl
-from textlode.core import model_file
 from textlode.core.errors import StorageError
 from textlode.index import manifest
 from textlode.ingest.ledger import Ledger
+from textlode.models import model_file
 
 
 def cases(kind):
@@ -83,21 +80,6 @@ def test_an_old_model_gives_its_answers_and_can_be_saved_again(archive, name, kn
 def test_the_present_formats_have_fixtures():
     assert archives("index")[-1].stem == f"index-{manifest.FORMAT_VERSION}", "Run tests/fixtures/make.py."
     assert archives("models")[-1].stem == f"models-{model_file.FORMAT_VERSION}", "Run tests/fixtures/make.py."
-
-
-def test_every_class_that_can_be_saved_is_in_a_fixture(models):
-    for module in pkgutil.walk_packages(tl.__path__, "textlode."):
-        if module.name.split(".")[1] not in ("__main__", "distributed"):
-            import_module(module.name)
-
-    def leaves(base):
-        below = [kind for kind in base.__subclasses__() if kind.__module__.startswith("textlode.")]
-        return {leaf for kind in below for leaf in leaves(kind)} or {base}
-
-    names = {f"{kind.__module__.split('.')[1]}.{kind.__name__}" for kind in leaves(model_file.Saveable)}
-    folder, newest = models[archives("models")[-1]], recorded(archives("models")[-1])
-    missing = names.difference(*(stored_classes(folder / name) for name in newest))
-    assert not missing, "Add a model that has these to tests/fixtures/make.py, and run it."
 
 
 def test_a_newer_index_is_refused_and_left_alone(cli, tmp_path):

@@ -14,7 +14,7 @@ from textlode.analysis.stream import TokenStream, split_texts
 from textlode.analysis.tokenizer import word_spans
 from textlode.core.errors import InputError, check_choice
 from textlode.core.lazy import on_demand
-from textlode.core.model_file import Saveable
+from textlode.core.saveable import Saveable
 from textlode.core.strings import Strings, StringTable
 from textlode.core.threads import chunks
 

@@ -10,9 +10,9 @@ import pyarrow as pa
 
 from textlode.core.errors import InputError, check_choice
 from textlode.core.progress import progress
-from textlode.extract.loading import load_extractor
 from textlode.extract.spans import Extractor, Found
 from textlode.models.documents import in_parts
+from textlode.models.extractors import load_extractor
 from textlode.reading.batches import slices, stack, to_table
 from textlode.reading.columns import STRINGS, array, to_values
 from textlode.reading.names import distinct_names, field_name, find_field

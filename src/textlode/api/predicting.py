@@ -13,9 +13,9 @@ from textlode.api.io.sheets import as_sheet, sheet_columns
 from textlode.api.io.sources import map_documents
 from textlode.api.io.spool import Spool
 from textlode.core.errors import InputError
-from textlode.core.model_file import load
 from textlode.models.classifier import Classifier
 from textlode.models.clusterer import Clusterer
+from textlode.models.model_file import load
 from textlode.models.topic_model import TopicModel
 from textlode.reading.batches import stack
 from textlode.reading.numbers import from_numbers

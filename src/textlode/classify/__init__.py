@@ -5,7 +5,6 @@ from textlode.core.lazy import lazy_exports
 _EXPORTS = {
     "AllPairs": ".output_codes",
     "BoostedTrees": ".trees",
-    "Calibration": ".calibration",
     "CoTraining": ".co_training",
     "DecisionTree": ".trees",
     "ExpectationMaximization": ".em",
@@ -18,7 +17,6 @@ _EXPORTS = {
     "OneAgainstAll": ".output_codes",
     "OutputCodes": ".output_codes",
     "Perceptron": ".perceptron",
-    "Products": ".products",
     "Rocchio": ".rocchio",
     "TransductiveSVM": ".transductive",
 }

@@ -6,8 +6,8 @@ import numpy as np
 
 from textlode.core.errors import InputError
 from textlode.core.estimator import Estimator, Matrix
-from textlode.core.model_file import require, require_array
 from textlode.core.row_parts import RowParts
+from textlode.core.saveable import require, require_array
 from textlode.core.sparse import SparseRows
 from textlode.vectors.targets import Targets
 

@@ -16,9 +16,9 @@ from typing import Any
 
 import numpy as np
 
-from textlode.core.model_file import Saveable
 from textlode.core.probabilities import log_sum_exp, logit, sigmoid, softmax
 from textlode.core.progress import notice
+from textlode.core.saveable import Saveable
 from textlode.vectors.targets import Targets
 
 _USUAL_SLOPE = 2.0  # in log-odds for one standard deviation of the scores

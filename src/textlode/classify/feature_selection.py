@@ -10,7 +10,7 @@ from textlode.classify.base import MatrixClassifier
 from textlode.classify.learners import fit_copy, scores_of
 from textlode.classify.linear_svm import LinearSVM
 from textlode.core.errors import check_choice, check_number
-from textlode.core.model_file import require_array
+from textlode.core.saveable import require_array
 from textlode.core.sparse import SparseRows
 from textlode.evaluate.splitting import assign_folds, duplicate_groups
 from textlode.vectors.selection import MAX_BLANKET_FEATURES, chi_square, information_gain, markov_blanket

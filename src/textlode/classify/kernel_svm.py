@@ -7,7 +7,7 @@ from sklearn.svm import SVC
 from textlode.classify.base import MatrixClassifier
 from textlode.classify.products import Products, squared_lengths
 from textlode.core.errors import InputError, check_choice, check_number
-from textlode.core.model_file import require
+from textlode.core.saveable import require
 from textlode.core.sparse import SparseRows
 from textlode.core.threads import parallel_map
 from textlode.vectors.targets import Targets

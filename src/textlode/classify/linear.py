@@ -12,9 +12,9 @@ import numpy as np
 from textlode.classify.base import MatrixClassifier
 from textlode.core.jit import helper, kernel
 from textlode.core.lanes import LANES, load, padded, padded_zeros, spread, store
-from textlode.core.model_file import require, require_array
 from textlode.core.pointers import Pointer, int64, pointer
 from textlode.core.progress import progress
+from textlode.core.saveable import require, require_array
 from textlode.core.sparse import SparseRows, multiply_rows
 from textlode.core.threads import chunks, parallel_map
 from textlode.vectors.targets import Targets

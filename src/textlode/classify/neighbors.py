@@ -8,7 +8,7 @@ from textlode.classify.products import Products, squared_lengths
 from textlode.core.errors import check_choice, check_number
 from textlode.core.estimator import Matrix
 from textlode.core.jit import kernel
-from textlode.core.model_file import require
+from textlode.core.saveable import require
 from textlode.core.sparse import SparseRows, inverse
 from textlode.vectors.targets import Targets
 

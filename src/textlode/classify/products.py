@@ -7,8 +7,8 @@ import numpy as np
 
 from textlode.core.jit import kernel
 from textlode.core.lanes import LANES, load, padded_zeros, store
-from textlode.core.model_file import Saveable, require_array
 from textlode.core.pointers import int64, pointer
+from textlode.core.saveable import Saveable, require_array
 from textlode.core.sparse import SparseRows
 from textlode.core.threads import chunks, parallel_map
 

@@ -11,7 +11,7 @@ from textlode.classify.base import MatrixClassifier, contrast
 from textlode.core.errors import InputError, check_number
 from textlode.core.estimator import random_state
 from textlode.core.jit import kernel
-from textlode.core.model_file import require, require_array, require_offsets
+from textlode.core.saveable import require, require_array, require_offsets
 from textlode.core.sparse import SparseRows
 from textlode.core.threads import parallel_map
 from textlode.vectors.targets import Targets

@@ -54,9 +54,9 @@ def evaluate(
     from textlode.api.classification import evaluate_classifier
     from textlode.api.io.model_files import not_a_classifier
     from textlode.api.io.sources import load_documents
-    from textlode.core.model_file import load
     from textlode.extract.training_files import read_examples
     from textlode.models.classifier import Classifier
+    from textlode.models.model_file import load
     from textlode.models.tagger import Tagger
 
     if isinstance(model := load(path), Tagger):

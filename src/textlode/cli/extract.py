@@ -42,8 +42,8 @@ def extract(
     """Find fields in documents, by rules or with a trained tagger."""
     from textlode.api.extraction import extract_table, write_extractions
     from textlode.api.io.sources import map_documents, spool_documents
-    from textlode.extract.loading import load_extractor
     from textlode.index.directory import is_index
+    from textlode.models.extractors import load_extractor
     from textlode.reading.batches import stack
 
     if write and (len(sources) > 1 or not is_index(sources[0])):

@@ -76,7 +76,7 @@ def info(
 ) -> None:
     """Show an index's size, settings and fields, or what a model has learnt."""
     from textlode.api.index import Index
-    from textlode.core.model_file import load
+    from textlode.models.model_file import load
 
     if path.expanduser().is_file():
         model = load(path)

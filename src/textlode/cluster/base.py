@@ -8,9 +8,9 @@ from textlode.cluster.canopies import find_canopies
 from textlode.core.errors import InputError, check_number
 from textlode.core.estimator import Matrix, MatrixEstimator
 from textlode.core.lanes import padded
-from textlode.core.model_file import require, require_array
 from textlode.core.progress import notice
 from textlode.core.row_parts import RowParts
+from textlode.core.saveable import require, require_array
 from textlode.core.sparse import SparseRows
 from textlode.core.threads import chunks
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from textlode.cluster.information import join_costs
-from textlode.core.model_file import Saveable
+from textlode.core.saveable import Saveable
 from textlode.core.sparse import SparseRows, column_totals
 
 

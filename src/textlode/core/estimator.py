@@ -13,8 +13,8 @@ from typing import Any, Self
 import numpy as np
 
 from textlode.core.errors import InputError
-from textlode.core.model_file import Saveable
 from textlode.core.row_parts import RowParts
+from textlode.core.saveable import Saveable
 from textlode.core.sparse import SparseRows
 
 Matrix = Any  # scipy sparse, numpy, ``SparseRows`` or, to learn from, ``RowParts``

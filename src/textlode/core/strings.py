@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from textlode.core.jit import helper, kernel
-from textlode.core.model_file import Saveable, require_array, require_offsets
 from textlode.core.pointers import Pointer, address, copy_bytes, load64, pointer, prefetch, shift_right
+from textlode.core.saveable import Saveable, require_array, require_offsets
 
 if TYPE_CHECKING:
     import pyarrow as pa

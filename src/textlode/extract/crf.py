@@ -15,9 +15,9 @@ import numpy as np
 
 from textlode.core.jit import helper, kernel
 from textlode.core.lanes import LANES, load, padded, padded_zeros, spread, store
-from textlode.core.model_file import Saveable, require_array
 from textlode.core.pointers import pointer, shift_right
 from textlode.core.progress import progress
+from textlode.core.saveable import Saveable, require_array
 from textlode.core.sparse import multiply_rows
 from textlode.core.threads import chunks, parallel_map, thread_count
 from textlode.extract.chain import forward_backward, score_width

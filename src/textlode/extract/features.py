@@ -13,8 +13,8 @@ from pathlib import Path
 import numpy as np
 
 from textlode.core.jit import kernel
-from textlode.core.model_file import Saveable, require_array
 from textlode.core.pointers import bit_length
+from textlode.core.saveable import Saveable, require_array
 from textlode.core.sparse import SparseRows
 from textlode.extract.keys import KeyTable, mix
 from textlode.extract.phrases import Phrases

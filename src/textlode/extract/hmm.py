@@ -9,8 +9,8 @@ from typing import Self
 import numpy as np
 
 from textlode.core.lanes import padded
-from textlode.core.model_file import Saveable, require_array
 from textlode.core.progress import progress
+from textlode.core.saveable import Saveable, require_array
 from textlode.core.sparse import SparseRows
 from textlode.core.threads import parallel_map
 from textlode.extract import chain

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from textlode.core.jit import helper, kernel
-from textlode.core.model_file import Saveable, require_array
 from textlode.core.pointers import address, pointer, prefetch, shift_right
+from textlode.core.saveable import Saveable, require_array
 
 _MIX = 0x2545F4914F6CDD1D
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from textlode.core.jit import helper, kernel
-from textlode.core.model_file import Saveable, require, require_array
 from textlode.core.pointers import Pointer, pointer
+from textlode.core.saveable import Saveable, require, require_array
 from textlode.core.unicode import normalized
 from textlode.extract.keys import mix
 from textlode.extract.text import EDGE, MARK, SIGN, Text, inside_word

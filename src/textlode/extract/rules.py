@@ -10,7 +10,7 @@ import numpy as np
 
 from textlode.core.display import Section, Shown
 from textlode.core.errors import InputError
-from textlode.core.model_file import Saveable
+from textlode.core.saveable import Saveable
 from textlode.extract.machine import token_starts
 from textlode.extract.program import Program
 from textlode.extract.rule_file import RuleParser, Stage

@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from textlode.core.errors import InputError
-from textlode.core.model_file import Saveable, require, require_array
+from textlode.core.saveable import Saveable, require, require_array
 from textlode.evaluate.tagging import OUTSIDE, distinct_tags, split_tag, tag_spans
 
 ONLY, FIRST, MIDDLE, LAST = range(4)  # a token's role in its span

@@ -10,8 +10,8 @@ import numpy as np
 
 from textlode.core.errors import InputError
 from textlode.core.jit import helper, kernel
-from textlode.core.model_file import Saveable, require_array
 from textlode.core.pointers import Pointer, pointer
+from textlode.core.saveable import Saveable, require_array
 from textlode.extract.text import EDGE, LOWER, MARK, NEWLINE, SIGN, SINGLE, UPPER, Text, inside_word
 
 TOUCHING, SPACED, NEW_LINE, NEW_PARAGRAPH = range(4)  # what lies before a token

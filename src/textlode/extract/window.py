@@ -7,7 +7,7 @@ import numpy as np
 
 from textlode.classify.learners import fit_copy, scores_of
 from textlode.core.lanes import padded_zeros
-from textlode.core.model_file import Saveable, require_array
+from textlode.core.saveable import Saveable, require_array
 from textlode.extract.features import Features
 from textlode.extract.tags import ROLES
 from textlode.extract.tokens import Tokens

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any, Self
 
 from textlode.core.errors import InputError, check_choice
-from textlode.core.model_file import load
-from textlode.extract.loading import load_extractor
 from textlode.extract.spans import Extractor
 from textlode.models.classifier import Classifier
+from textlode.models.extractors import load_extractor
+from textlode.models.model_file import load
 from textlode.reading.text_files import read_text
 
 _TOP = {"classifier": str, "label": str, "extractors": list, "classes": dict, "relations": dict}

@@ -6,13 +6,8 @@ _EXPORTS = {
     "FOIL": ".foil",
     "PHITS": ".phits",
     "Citations": ".phits",
-    "Combiner": ".combiner",
-    "IterativeClassification": ".collective",
     "LinkGraph": ".graph",
-    "MarkovNetwork": ".markov",
-    "PageMemory": ".memory",
     "Predicates": ".relations",
-    "Rule": ".relations",
     "link_views": ".relations",
     "page_views": ".relations",
 }

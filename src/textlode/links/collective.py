@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from textlode.core.model_file import Saveable
+from textlode.core.saveable import Saveable
 from textlode.core.sparse import SparseRows
 from textlode.links.combiner import Combiner
 from textlode.links.graph import LinkGraph

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from textlode.core.model_file import Saveable, require_array
 from textlode.core.probabilities import log_sum_exp, sigmoid, softmax
+from textlode.core.saveable import Saveable, require_array
 
 _PULL_ON_TRUST, _PULL_ON_REST = 0.2, 1.0
 _MOST_SCORES = 100_000  # of pages × classes: more are not needed to fit so few weights

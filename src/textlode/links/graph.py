@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from textlode.core.model_file import Saveable, require_array, require_offsets, require_text
+from textlode.core.saveable import Saveable, require_array, require_offsets, require_text
 from textlode.core.sparse import SparseRows
 from textlode.core.strings import Strings, StringTable
 from textlode.links.addresses import address, is_relative, resolve

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from textlode.core.errors import InputError
-from textlode.core.model_file import Saveable, require_array
+from textlode.core.saveable import Saveable, require_array
 from textlode.links.graph import LinkGraph
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textlode.core.model_file import Saveable, require
+from textlode.core.saveable import Saveable, require
 from textlode.core.sparse import SparseRows
 from textlode.links.graph import LinkGraph
 

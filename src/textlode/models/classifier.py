@@ -11,8 +11,8 @@ from textlode.classify.calibration import Calibration
 from textlode.classify.feature_selection import FeatureSelection
 from textlode.core.display import Records, Section, counted
 from textlode.core.errors import InputError
-from textlode.core.model_file import require, require_array
 from textlode.core.progress import notice
+from textlode.core.saveable import require, require_array
 from textlode.models.base import SAMPLE, TextModel
 from textlode.models.documents import Documents, Fields, held, in_parts, language_of
 from textlode.models.labels import Labels, check_trainable, label_key, label_values, listed, read_labels

@@ -16,9 +16,9 @@ from textlode.core.display import Records
 from textlode.core.errors import InputError, check_choice, check_number
 from textlode.core.estimator import clone
 from textlode.core.lanes import padded
-from textlode.core.model_file import require, require_array
 from textlode.core.parts import ByRow
 from textlode.core.row_parts import RowParts
+from textlode.core.saveable import require, require_array
 from textlode.core.sparse import SparseRows, inverse
 from textlode.links.phits import PHITS
 from textlode.models.base import SAMPLE

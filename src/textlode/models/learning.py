@@ -9,9 +9,9 @@ import numpy as np
 
 from textlode.classify.contributions import contributions
 from textlode.classify.learners import fit_copy, scores_of
-from textlode.core.model_file import Saveable
 from textlode.core.progress import notice
 from textlode.core.row_parts import RowParts
+from textlode.core.saveable import Saveable
 from textlode.core.sparse import SparseRows
 from textlode.evaluate.splitting import assign_folds, duplicate_groups
 from textlode.models.documents import Documents

@@ -10,9 +10,9 @@ from textlode.classify.naive_bayes import NaiveBayes
 from textlode.classify.semi_supervised import for_each_class
 from textlode.classify.stacking import beside
 from textlode.core.estimator import clone
-from textlode.core.model_file import require
 from textlode.core.probabilities import logit
 from textlode.core.row_parts import stacked
+from textlode.core.saveable import require
 from textlode.core.sparse import SparseRows
 from textlode.core.threads import parallel_map
 from textlode.evaluate.splitting import assign_folds, duplicate_groups

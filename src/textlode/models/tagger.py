@@ -8,7 +8,7 @@ import numpy as np
 
 from textlode.core.display import Section
 from textlode.core.errors import InputError, check_choice, check_number
-from textlode.core.model_file import require_array
+from textlode.core.saveable import require_array
 from textlode.core.threads import parallel_map
 from textlode.evaluate.tagging import TaggingScores, tagging_scores
 from textlode.extract.crf import CRF

@@ -15,9 +15,9 @@ from textlode.core.display import Section, counted
 from textlode.core.errors import InputError
 from textlode.core.estimator import MatrixEstimator
 from textlode.core.lanes import padded
-from textlode.core.model_file import Saveable, require_array
 from textlode.core.parts import Parts
 from textlode.core.row_parts import RowParts
+from textlode.core.saveable import Saveable, require_array
 from textlode.core.sparse import SparseRows
 from textlode.evaluate.coherence import npmi
 from textlode.models.base import TextModel

@@ -10,9 +10,9 @@ from textlode.cluster.bottleneck import natural_count
 from textlode.core.display import Records
 from textlode.core.errors import InputError, check_choice, check_number
 from textlode.core.estimator import MatrixEstimator, clone
-from textlode.core.model_file import require_array
 from textlode.core.progress import notice
 from textlode.core.row_parts import RowParts
+from textlode.core.saveable import require_array
 from textlode.core.sparse import SparseRows, inverse
 from textlode.links.phits import PHITS
 from textlode.models.base import SAMPLE

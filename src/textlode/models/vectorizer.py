@@ -10,9 +10,9 @@ import numpy as np
 from textlode.analysis import Analyzer
 from textlode.core.display import Section, counted
 from textlode.core.errors import InputError
-from textlode.core.model_file import require
 from textlode.core.parts import Parts
 from textlode.core.row_parts import RowParts
+from textlode.core.saveable import require
 from textlode.core.sparse import SparseRows
 from textlode.models.base import SAMPLE, TextModel
 from textlode.models.documents import (

@@ -6,7 +6,7 @@ import numpy as np
 
 from textlode.core.estimator import Matrix, MatrixEstimator
 from textlode.core.lanes import TAGS, padded_zeros
-from textlode.core.model_file import require, require_array
+from textlode.core.saveable import require, require_array
 from textlode.core.sparse import column_totals, inverse, scale_columns
 from textlode.topics.mixtures import fold_in
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from textlode.analysis import Analyzer
 from textlode.core.jit import kernel
-from textlode.core.model_file import Saveable, require, require_array, require_text
+from textlode.core.saveable import Saveable, require, require_array, require_text
 from textlode.core.strings import PADDING, Strings
 from textlode.vectors.batch import Batch
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from textlode.analysis import Analyzer, TokenStream
 from textlode.core.jit import kernel
-from textlode.core.model_file import Saveable, require, require_array
 from textlode.core.parts import Parts
+from textlode.core.saveable import Saveable, require, require_array
 from textlode.core.sparse import SparseRows
 from textlode.core.strings import StringTable
 from textlode.core.threads import parallel_map, thread_count

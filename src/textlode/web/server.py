@@ -17,8 +17,8 @@ from textlode.api.jobs import Job
 from textlode.api.selection import Selection
 from textlode.api.teaching import Teacher
 from textlode.core.errors import InputError
-from textlode.extract.loading import load_extractor
 from textlode.extract.spans import Extractor
+from textlode.models.extractors import load_extractor
 from textlode.web.app import create_app
 from textlode.web.guard import MAX_ADDRESS, Access, is_loopback
 

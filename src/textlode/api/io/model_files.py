@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from textlode.core.errors import DamagedFileError, InputError
-from textlode.core.model_file import check_replaceable, load
 from textlode.models.classifier import Classifier
+from textlode.models.model_file import check_replaceable, load
 
 
 def check_model_path(path: str | os.PathLike[str]) -> None:

@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 
 from textlode.core.errors import InputError
-from textlode.core.model_file import load
 from textlode.extract.rules import BUILT_IN, Rules
 from textlode.extract.spans import Extractor
+from textlode.models.model_file import load
 
 
 def load_extractor(name: Extractor | str | os.PathLike[str]) -> Extractor:

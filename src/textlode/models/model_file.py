@@ -7,59 +7,53 @@ and then the whole is tried on a sample.
 import json
 import os
 import sys
-from functools import cached_property
+import tomllib
+from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import xxhash
 
 from textlode.core.errors import DamagedFileError, InputError, StorageError
 from textlode.core.files import replacing, write_errors
-from textlode.core.lazy import on_demand
 from textlode.core.overwriting import check_inputs, check_outside_index
+from textlode.core.saveable import Saveable, require, require_offsets
 
 FORMAT_VERSION = 1
 _LAYOUT = "layout"  # the array that holds the JSON
 
 
-class Saveable:
-    """A model, or a part of one, that ``save`` and ``textlode.load`` can store.
+class _Tag(NamedTuple):
+    """A line of ``model_tags.toml``."""
 
-    The state may hold None, numbers, strings, lists, tuples, dicts, numpy arrays, scipy sparse matrices and
-    other ``Saveable`` objects. A class is stored as ``package.Class``, so its package must export it.
-    """
+    name: str
+    class_path: str
+    attributes: dict[str, str]  # by their keys in the file
 
-    def _state(self) -> dict[str, Any]:
-        """What to store. Attributes that start with an underscore are caches, and are left out."""
-        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
 
-    def _restore(self, state: dict[str, Any]) -> None:
-        """Set up an object, made without ``__init__``, from what ``_state`` gave."""
-        vars(self).update(state)
+@cache
+def _tags() -> dict[str, _Tag]:
+    table = tomllib.loads(Path(__file__).with_name("model_tags.toml").read_text("utf-8"))
+    tags = {}
+    for name, (class_path, *lines) in table.items():
+        entries = (entry.partition("=") for entry in " ".join(lines).split())
+        tags[name] = _Tag(name, class_path, {key: attribute or key for key, _, attribute in entries})
+    return tags
 
-    @property
-    def _is_fitted(self) -> bool:
-        return True
 
-    def _verify(self) -> None:
-        """Once loaded, ``require`` what kernels and look-ups take for granted. The parts have been verified."""
+def save(model: Saveable, path: str | os.PathLike[str]) -> None:
+    """Write a model to one file, which ``load`` reads."""
+    import safetensors.numpy
 
-    def _try_out(self) -> None:
-        """Once loaded, answer for a sample, so that parts that do not fit together fail now and not later."""
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model to one file, which ``textlode.load`` reads."""
-        from safetensors.numpy import save
-
-        # No source is named .model, and a damaged model must be replaceable.
-        check_replaceable(path, any_content=Path(path).suffix == ".model")
-        arrays: dict[str, np.ndarray] = {}
-        arrays[_LAYOUT] = np.frombuffer(json.dumps(_encode(self, arrays)).encode(), np.uint8)
-        content = save(arrays, {"textlode": str(FORMAT_VERSION), "checksum": _checksum(arrays)})
-        with replacing(path) as file:
-            file.write(content)
+    # No source is named .model, and a damaged model must be replaceable.
+    check_replaceable(path, any_content=Path(path).suffix == ".model")
+    arrays: dict[str, np.ndarray] = {}
+    arrays[_LAYOUT] = np.frombuffer(json.dumps(_encode(model, arrays)).encode(), np.uint8)
+    content = safetensors.numpy.save(arrays, {"textlode": str(FORMAT_VERSION), "checksum": _checksum(arrays)})
+    with replacing(path) as file:
+        file.write(content)
 
 
 def check_replaceable(path: str | os.PathLike[str], any_content: bool = False) -> None:
@@ -71,31 +65,6 @@ def check_replaceable(path: str | os.PathLike[str], any_content: bool = False) -
             head = file.read(256)
         if head and not (head.startswith(b'{"__metadata__"', 8) and b'"textlode"' in head):
             raise InputError(f"{path} exists and is not a model; perhaps it is also a source. Choose a new name.")
-
-
-def require(condition: object) -> None:
-    """Refuse the model that is being loaded, unless this holds."""
-    if not condition:
-        raise ValueError("The parts of the model disagree.")
-
-
-def require_array(array: Any, dtype: Any, *shape: int | None, within: range | None = None) -> None:
-    """Refuse the model unless an array has this type, this shape (None is any length), and values in this range."""
-    require(isinstance(array, np.ndarray) and np.issubdtype(array.dtype, dtype) and array.ndim == len(shape))
-    require(all(wanted in (None, length) for wanted, length in zip(shape, array.shape, strict=True)))
-    require(within is None or not array.size or (within.start <= array.min() and array.max() < within.stop))
-
-
-def require_offsets(offsets: Any, end: int) -> None:
-    """Refuse the model unless these run from 0 to ``end`` and never fall."""
-    require(offsets.ndim == 1 and offsets.dtype.kind == "i")
-    require(offsets[0] == 0 and offsets[-1] == end and (offsets[:-1] <= offsets[1:]).all())
-
-
-def require_text(strings: Any) -> None:
-    """Refuse the model unless each of some ``Strings`` is UTF-8."""
-    str(strings.data[: strings.offsets[-1]].data, "utf-8")
-    require((strings.data[strings.offsets[:-1]] & 0xC0 != 0x80).all())  # none starts inside a character
 
 
 def load(path: str | os.PathLike[str]) -> Any:
@@ -165,13 +134,24 @@ def _encode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
         matrix = value if value.format == "csc" else value.tocsr()
         parts = _encode([matrix.data, matrix.indices, matrix.indptr], arrays)
         return {"sparse": type(matrix).__name__, "parts": parts, "shape": _encode(matrix.shape, arrays)}
-    if isinstance(value, Saveable) and type(value).__module__.startswith("textlode."):
-        package = type(value).__module__.split(".")[1]
-        return {"model": f"{package}.{type(value).__name__}", "state": _encode(value._state(), arrays)}
+    class_path = f"{type(value).__module__}.{type(value).__qualname__}"
+    if tag := next((tag for tag in _tags().values() if tag.class_path == class_path), None):
+        return {"model": tag.name, "state": _encode(_by_keys(value, tag), arrays)}
     raise InputError(
         f"This model cannot be saved: it is built on your own {type(value).__name__}, and a model file holds only "
         "arrays and JSON. Choose one of textlode's methods by name, or store the model with your own tools."
     )
+
+
+def _by_keys(model: Saveable, tag: _Tag) -> dict[str, Any]:
+    state = model._state()
+    keys = {attribute: key for key, attribute in tag.attributes.items()}
+    if unknown := state.keys() - keys.keys():
+        raise InputError(
+            f"This model cannot be saved: a model file has no place for {type(model).__name__}.{min(unknown)}. "
+            "Delete that attribute first."
+        )
+    return {keys[attribute]: value for attribute, value in state.items()}
 
 
 def _decode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
@@ -193,22 +173,18 @@ def _decode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
             matrix = build((data, indices, indptr), _decode(value["shape"], arrays))
             matrix.check_format()
             return matrix
-        case {"model": name, "state": state}:
+        case {"model": str(name), "state": state}:
             return _rebuild(name, _decode(state, arrays))
     return value
 
 
 def _rebuild(name: str, state: dict[str, Any]) -> Saveable:
-    package, class_name = name.split(".")
-    kind = getattr(import_module(f"textlode.{package}"), class_name, None)
-    if kind is None:
+    """The file chooses only among the classes and attributes in the table of tags."""
+    if not (tag := _tags().get(name)):
         raise _NewerError
-    require(issubclass(kind, Saveable))
-    for key in state:  # A file sets no cache, and replaces no method.
-        shadowed = getattr(kind, key, None)
-        require(not (key.startswith("_") or callable(shadowed) or isinstance(shadowed, cached_property | on_demand)))
-    model: Saveable = object.__new__(kind)
-    model._restore(state)
+    module, _, class_name = tag.class_path.rpartition(".")
+    model: Saveable = object.__new__(getattr(import_module(module), class_name))
+    model._restore({tag.attributes[key]: value for key, value in state.items()})
     if model._is_fitted:
         model._verify()
     return model
