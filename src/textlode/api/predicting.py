@@ -54,7 +54,7 @@ def _answer(
 
 
 def _theme_answers(model: TopicModel | Clusterer, table: pa.Table, in_full: bool) -> dict[str, pa.Array]:
-    scores = model.transform(table)
+    scores = model.scores(table)
     if isinstance(model, TopicModel):
         added = theme_columns(model, model.main_topics(scores), scores.max(axis=1))
         return added | (mixture_columns(scores) if in_full else {})

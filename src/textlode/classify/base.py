@@ -9,7 +9,7 @@ from textlode.core.estimator import Estimator, Matrix
 from textlode.core.row_parts import RowParts
 from textlode.core.saveable import require, require_array
 from textlode.core.sparse import SparseRows
-from textlode.vectors.targets import Targets
+from textlode.vectors.targets import Targets, read_weights
 
 
 class MatrixClassifier(Estimator):
@@ -19,6 +19,9 @@ class MatrixClassifier(Estimator):
     by_parts = False  # whether ``_fit`` takes ``RowParts`` too
 
     def fit(self, X: Matrix, y: Any) -> Self:
+        return self._fit_weighted(X, y, None)
+
+    def _fit_weighted(self, X: Matrix, y: Any, sample_weight: Any) -> Self:
         self._check_seed()
         X = X.whole() if isinstance(X, RowParts) and not self.by_parts else X
         rows: Matrix = X if isinstance(X, SparseRows | RowParts) else self._rows(X, reset=True)
@@ -28,6 +31,10 @@ class MatrixClassifier(Estimator):
             classes, targets = self._targets(y)
         if len(rows) != len(targets):
             raise InputError(f"There are {len(rows)} rows but {len(targets)} labels. Give one label for each row.")
+        if sample_weight is not None:
+            weights = read_weights(sample_weight, len(rows))
+            kept, present, targets = targets.with_weights(weights)
+            rows, classes = rows if len(kept) == len(rows) else rows.take(kept), classes[present]
         self._describe(rows.n_columns, classes, targets.multilabel)
         self._fit(rows, targets)
         return self

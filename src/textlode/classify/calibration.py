@@ -42,9 +42,9 @@ class Calibration(Saveable):
         self.thresholds = np.zeros(scores.shape[1], np.float32)  # in log-odds
         self.least_probability = 0.0  # below it, no class of several that exclude each other is chosen
         if self.exclusive:
-            self.weights = _temperature(scores / self.unit, truth.members.indices, doubt)
+            self.weights = _temperature(scores / self.unit, truth.members.indices, _shares(truth), doubt)
         else:
-            self.weights = self._fit_logistic(scores, truth.indicators(truth.problems), doubt)
+            self.weights = self._fit_logistic(scores, truth.indicators(truth.problems), _shares(truth), doubt)
         if self.multilabel:
             # F1 is highest when a label is given above half the F1 that it can reach (Lipton et al. 2014), which is
             # low for a label with few examples among many documents. New documents tend to score lower than held-out
@@ -73,15 +73,16 @@ class Calibration(Saveable):
 
     def aim_at_precision(self, precision: float, scores: np.ndarray, truth: Targets, positive: int = 1) -> None:
         """Choose thresholds that reach this precision with the most recall. Of two classes, it is ``positive``'s."""
+        shares = _shares(truth)
         if self.exclusive:
             probabilities = self.probabilities(scores)
             right = probabilities.argmax(axis=1) == truth.members.indices
-            self.least_probability, reached = _threshold(probabilities.max(axis=1), right, precision, precision)
+            self.least_probability, reached = _threshold(probabilities.max(axis=1), right, shares, precision, precision)
         else:
             sign = -1 if truth.binary and positive == 0 else 1
             odds, members = sign * self.log_odds(scores), truth.indicators(truth.problems) == (sign > 0)
             pairs = zip(odds.T, members.T, strict=True)
-            found = [_threshold(*pair, precision, logit(min(precision, 1 - 1e-6))) for pair in pairs]
+            found = [_threshold(*pair, shares, precision, logit(min(precision, 1 - 1e-6))) for pair in pairs]
             self.thresholds[:] = [sign * max(threshold, 0) for threshold, _ in found]
             reached = any(shown for _, shown in found)
         if not reached:
@@ -95,12 +96,12 @@ class Calibration(Saveable):
         lead = scores - np.where(scores == best, second, best)
         return [scores, 1, np.tanh(lead), scores * self.rarity, 5 * (self.rarity - self.rarity.mean())]
 
-    def _fit_logistic(self, scores: np.ndarray, members: np.ndarray, doubt: float) -> list[float]:
+    def _fit_logistic(self, scores: np.ndarray, members: np.ndarray, shares: np.ndarray, doubt: float) -> list[float]:
         # Of many pairs, all the members and high scores count, and a sample stands in for the rest.
         step = 1 + scores.size // _FIT_PAIRS
         important = members | (scores >= np.quantile(scores.ravel()[::step], 1 - 1 / step)) if step > 1 else True
         chosen = np.nonzero(important | (np.random.default_rng(0).random(scores.shape, np.float32) * step < 1))
-        counts = np.where(np.broadcast_to(important, scores.shape)[chosen], 1.0, step)
+        counts = np.where(np.broadcast_to(important, scores.shape)[chosen], 1.0, step) * shares[chosen[0]]
         inputs = np.array([np.broadcast_to(input, scores.shape)[chosen] for input in self._inputs(scores)], float)
         usual = _USUAL_SLOPE * np.eye(len(inputs))[0]
         signs = np.where(members[chosen], 1.0, -1.0)
@@ -115,7 +116,12 @@ class Calibration(Saveable):
         return _newton(loss, usual, _LEAST_WEIGHTS[: len(usual)]).tolist()
 
 
-def _temperature(scores: np.ndarray, classes: np.ndarray, doubt: float) -> list[float]:
+def _shares(truth: Targets) -> np.ndarray:
+    """The rows' weights, scaled to a mean of one: a weight makes a row matter more, but adds no evidence."""
+    return np.ones(len(truth)) if truth.weights is None or not len(truth) else truth.weights / truth.weights.mean()
+
+
+def _temperature(scores: np.ndarray, classes: np.ndarray, shares: np.ndarray, doubt: float) -> list[float]:
     right = scores[np.arange(len(scores)), classes]
     others = (scores.sum(axis=1) - right) / max(scores.shape[1] - 1, 1)
     scores = scores - (right + np.float32(doubt) * (others - right))[:, None]
@@ -125,9 +131,9 @@ def _temperature(scores: np.ndarray, classes: np.ndarray, doubt: float) -> list[
         normalizers = log_sum_exp(odds)
         weighted = np.exp(odds - normalizers) * odds
         means = weighted.sum(axis=1, dtype=float)
-        spread = (weighted * odds).sum(dtype=float) - means @ means
-        value = normalizers.sum(dtype=float) + 2 * log_ratio[0] ** 2
-        return value, means.sum() + 4 * log_ratio, np.full((1, 1), spread + abs(means.sum()) + 4)
+        spread = shares @ ((weighted * odds).sum(axis=1, dtype=float) - means**2)
+        value, slope = shares @ normalizers.ravel() + 2 * log_ratio[0] ** 2, shares @ means
+        return value, slope + 4 * log_ratio, np.full((1, 1), spread + abs(slope) + 4)
 
     return (_USUAL_SLOPE * np.exp(_newton(loss, np.zeros(1), np.full(1, -5.0)))).tolist()
 
@@ -146,10 +152,13 @@ def _newton(loss: Callable[[np.ndarray], tuple[Any, Any, Any]], point: np.ndarra
     return point
 
 
-def _threshold(values: np.ndarray, right: np.ndarray, precision: float, fallback: float) -> tuple[float, bool]:
+def _threshold(
+    values: np.ndarray, right: np.ndarray, shares: np.ndarray, precision: float, fallback: float
+) -> tuple[float, bool]:
     """The lowest value above which the precision holds with a standard error to spare, and whether there is one."""
     order = np.argsort(-values, kind="stable")
-    values, counts = values[order], np.arange(1, len(order) + 1)
-    wrong = np.cumsum(~right[order])
-    holds = (wrong + np.sqrt(wrong + 1) <= (1 - precision) * counts) & np.append(values[:-1] > values[1:], True)
+    values, counts = values[order], np.cumsum(shares[order])
+    wrong = np.cumsum((shares * ~right)[order])
+    error = np.sqrt(np.cumsum((shares**2 * ~right)[order]) + 1)
+    holds = (wrong + error <= (1 - precision) * counts) & np.append(values[:-1] > values[1:], True)
     return (float(values[holds][-1]), True) if holds.any() else (float(fallback), False)

@@ -20,7 +20,8 @@ def solve(
     """The weights and intercepts of all classes, and the number of sweeps."""
     weights, intercept = padded_zeros(rows.n_columns, targets.count), np.zeros(targets.count)
     alpha, order = np.zeros((len(rows), targets.count)), np.arange(len(rows))
-    settings = float(cost), float(tol), int(max_sweeps), int(seed)
+    costs = np.full(len(rows), float(cost)) * (1 if targets.weights is None else targets.weights)
+    settings = costs, float(tol), int(max_sweeps), int(seed)
     sweeps = _descend(*rows.arrays, targets.members.indices, order, *settings, alpha, weights, intercept)
     return weights[:, : targets.count], intercept, sweeps
 
@@ -32,7 +33,7 @@ def _descend(
     data: np.ndarray,
     labels: np.ndarray,
     order: np.ndarray,
-    cost: float,
+    costs: np.ndarray,
     tol: float,
     max_sweeps: int,
     state: int,
@@ -45,7 +46,7 @@ def _descend(
     for sweep in range(max_sweeps):
         state, gap, objective = shuffle(order, len(order), state), 0.0, 0.0
         for i in order:
-            norm, label = 1.0, labels[i]
+            norm, label, cost = 1.0, labels[i], costs[i]
             for entry in range(indptr[i], indptr[i + 1]):
                 norm += data[entry] * data[entry]
             for first in range(0, width, LANES):

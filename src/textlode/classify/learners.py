@@ -1,5 +1,6 @@
 """One way to train and score any estimator, ours or a user's own."""
 
+import inspect
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,14 @@ def fit_copy(estimator: Any, rows: Matrix, targets: Targets) -> Any:
         from textlode.classify.output_codes import OneAgainstAll
 
         return OneAgainstAll(estimator).fit(rows, targets)
-    return clone(estimator).fit(RowParts.of(rows).whole().to_scipy(), targets.members.indices)
+    weights = {} if targets.weights is None else {"sample_weight": targets.weights}
+    return clone(estimator).fit(RowParts.of(rows).whole().to_scipy(), targets.members.indices, **weights)
+
+
+def takes_weights(estimator: Any, targets: Targets) -> bool:
+    """Whether ``fit_copy`` heeds the weights of such targets."""
+    direct = isinstance(estimator, MatrixClassifier) or not targets.multilabel
+    return direct and "sample_weight" in inspect.signature(estimator.fit).parameters
 
 
 def scores_of(fitted: Any, rows: SparseRows, classes: int, multilabel: bool) -> np.ndarray:

@@ -5,11 +5,12 @@ feature's weights fill one cache line and one pass over a document serves the wh
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from textlode.classify.base import MatrixClassifier
+from textlode.core.estimator import Matrix
 from textlode.core.jit import helper, kernel
 from textlode.core.lanes import LANES, load, padded, padded_zeros, spread, store
 from textlode.core.pointers import Pointer, int64, pointer
@@ -36,6 +37,10 @@ class LinearClassifier(MatrixClassifier):
     @property
     def coef_(self) -> Any:
         return self.weights_[:, : len(self.intercept_)].T
+
+    def fit(self, X: Matrix, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from the rows of ``X`` and their labels. A row counts ``sample_weight`` times."""
+        return self._fit_weighted(X, y, sample_weight)
 
     def scores(self, rows: SparseRows) -> np.ndarray:
         rows = self.inputs(rows)
@@ -123,9 +128,11 @@ def block_zeros(rows: int, classes: int) -> np.ndarray:
 
 
 def block_signs(targets: Targets, classes: np.ndarray) -> np.ndarray:
-    """+1 for a member of each class and −1 for the rest, with zeros in the spare columns."""
+    """+1 for a member of each class and −1 for the rest, times the row's weight, with zeros in the spare columns."""
     signs = block_zeros(len(targets), len(classes))
     signs[:, : len(classes)] = np.where(targets.indicators(classes), 1, -1)
+    if targets.weights is not None:
+        signs *= targets.weights[:, None]
     return signs
 
 

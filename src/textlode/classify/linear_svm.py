@@ -66,12 +66,12 @@ class LinearSVM(LinearClassifier):
         sweeps, totals = [], None
         if self.ratio_smoothing is not None:
             check_number("ratio_smoothing", self.ratio_smoothing)
-            everything = Targets.of(np.zeros(len(rows), int), 1)
-            totals = everything.sums(SparseRows.of(rows, non_negative=True))
+            totals = targets.pooled().sums(SparseRows.of(rows, non_negative=True))
 
         def train(classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            costs, sizes = block_signs(targets, classes), np.maximum(targets.sizes[classes], 1)
-            extra = np.maximum((len(rows) - sizes) / sizes, 1 / len(rows)) ** self.balance
+            costs, sizes = block_signs(targets, classes), targets.weighted_sizes[classes]
+            sizes, total = np.where(sizes, sizes, 1), targets.total_weight
+            extra = np.maximum((total - sizes) / sizes, 1 / max(total, len(rows))) ** self.balance
             own = costs[:, : len(classes)]
             own *= self.C * np.where(own > 0, extra, 1)
             scales = NO_SCALES if totals is None else self._log_count_ratios(rows, targets, classes, totals)

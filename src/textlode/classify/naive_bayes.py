@@ -51,7 +51,7 @@ class NaiveBayes(LinearClassifier):
         if rows.data.min(initial=0) < 0:
             raise InputError("Negative values in data: Naive Bayes needs counts or weights from zero up.")
         if isinstance(memberships, Targets):
-            return ClassCounts(memberships.sums(rows), memberships.sizes)
+            return ClassCounts(memberships.sums(rows), memberships.weighted_sizes)
         return ClassCounts(rows.transposed.dot(memberships), memberships.sum(axis=0, dtype=float))
 
     def update(self, counts: ClassCounts) -> Self:
@@ -81,12 +81,12 @@ class NaiveBayes(LinearClassifier):
         if not targets.multilabel:
             self.update(parts.sum(self.accumulate, ByRow(targets)))
             return
-        whole = parts.sum(self.accumulate, ByRow(Targets.of(np.zeros(len(rows), int), 1)))
+        whole = parts.sum(self.accumulate, ByRow(targets.pooled()))
         inputs = parts.map(self.inputs).map(_with_targets, ByRow(targets)).keep()
 
         def train(classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            inside = ClassCounts(inputs.sum(_class_sums, classes), targets.sizes[classes])
-            rest = ClassCounts(np.maximum(whole.features - inside.features, 0), len(rows) - inside.documents)
+            inside = ClassCounts(inputs.sum(_class_sums, classes), targets.weighted_sizes[classes])
+            rest = ClassCounts(np.maximum(whole.features - inside.features, 0), whole.documents - inside.documents)
             yes, no = self._log_terms(inside), self._log_terms(rest)
             return yes[0] - no[0], yes[1] - no[1]
 

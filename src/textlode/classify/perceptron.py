@@ -13,7 +13,7 @@ from textlode.vectors.targets import Targets
 
 
 class Perceptron(LinearClassifier):
-    """For each class against the rest: whenever y (w·x + b) ≤ 0, add y x to w and y to b.
+    """For each class against the rest: whenever y (w·x + b) ≤ 0, add y x to w and y to b, times the row's weight.
 
     It stops after a pass without a mistake, or after ``max_iter`` passes. With ``average`` the model is the mean of
     the weights over all the steps of ``max_iter`` passes, which generalises better than the last ones.

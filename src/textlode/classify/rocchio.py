@@ -27,11 +27,11 @@ class Rocchio(LinearClassifier):
     def _fit(self, rows: SparseRows, targets: Targets) -> None:
         check_number("beta", self.beta, zero=True)
         rows = self.inputs(rows)
-        totals, floor = rows.column_sums()[:, None], 0 if rows.data.min(initial=0) >= 0 else -np.inf
+        totals, floor = targets.weighted(rows).column_sums()[:, None], 0 if rows.data.min(initial=0) >= 0 else -np.inf
 
         def train(classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            sums, sizes = targets.sums(rows, classes), targets.sizes[classes]
-            inside, rest = sums * inverse(sizes), (totals - sums) * inverse(len(rows) - sizes)
+            sums, sizes = targets.sums(rows, classes), targets.weighted_sizes[classes]
+            inside, rest = sums * inverse(sizes), (totals - sums) * inverse(targets.total_weight - sizes)
             prototypes = np.maximum(inside - self.beta * rest, floor)
             prototypes *= inverse(np.linalg.norm(prototypes, axis=0))
             return prototypes, -0.5 * targets.multilabel * (prototypes * (inside + rest)).sum(axis=0)

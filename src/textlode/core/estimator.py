@@ -5,9 +5,11 @@ to check a user's own matrix, to copy a user's own estimator, and to answer its 
 """
 
 import inspect
+from collections.abc import Mapping
 from copy import deepcopy
 from functools import cache
 from numbers import Integral
+from types import MappingProxyType
 from typing import Any, Self
 
 import numpy as np
@@ -18,13 +20,18 @@ from textlode.core.saveable import Saveable
 from textlode.core.sparse import SparseRows
 
 Matrix = Any  # scipy sparse, numpy, ``SparseRows`` or, to learn from, ``RowParts``
+Request = bool | str | None  # whether a method wants some metadata, or the name under which it is passed
+_ROUTED = ("fit", "transform", "score")
+_DATA = ("X", "y", "docs", "labels")  # the parameters that are not metadata
 
 
 class Estimator(Saveable):
     """Its settings are the arguments of ``__init__``, kept as they are. What ``fit`` learns ends in an underscore."""
 
     _kind: str | None = None  # "classifier" or "clusterer"
-    _transforms = False
+    # What scikit-learn's users may set beside the settings. Copies keep these, and model files do not.
+    _requests: Mapping[tuple[str, str], Request] = MappingProxyType({})  # by method and parameter
+    _output: str | None = None
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The settings. With ``deep``, also those of an estimator among them, as ``method__C``."""
@@ -45,20 +52,53 @@ class Estimator(Saveable):
                 setattr(self, name, settings[key])
         return self
 
+    def set_fit_request(self, **requests: Request) -> Self:
+        """With scikit-learn's metadata routing on, ask for arguments of ``fit``, as with ``sample_weight=True``."""
+        return self._request("fit", requests)
+
+    def set_score_request(self, **requests: Request) -> Self:
+        """As ``set_fit_request``, for ``score``."""
+        return self._request("score", requests)
+
+    def get_metadata_routing(self) -> Any:
+        """Tells scikit-learn which metadata each method takes, and which of it has been asked for."""
+        from sklearn.utils.metadata_routing import MetadataRequest
+
+        routing = MetadataRequest(owner=type(self).__name__)
+        for method in _ROUTED:
+            for name in self._metadata(method):
+                getattr(routing, method).add_request(param=name, alias=self._requests.get((method, name)))
+        return routing
+
+    def _request(self, method: str, requests: dict[str, Request]) -> Self:
+        if unknown := requests.keys() - self._metadata(method):
+            raise InputError(f"{type(self).__name__}.{method} takes no {min(unknown)}, so it cannot ask for it.")
+        self._requests = {**self._requests, **{(method, name): request for name, request in requests.items()}}
+        return self
+
+    def _metadata(self, method: str) -> list[str]:
+        function = getattr(self, method, None)
+        return [name for name in inspect.signature(function).parameters if name not in _DATA] if function else []
+
+    def __sklearn_clone__(self) -> Self:
+        settings = self.get_params(deep=False).items()
+        copy = type(self)(**{name: (clone if _is_estimator(value) else deepcopy)(value) for name, value in settings})
+        vars(copy).update({name: vars(self)[name] for name in ("_requests", "_output") if name in vars(self)})
+        return copy
+
     def __repr__(self) -> str:
         shown = {name: repr(value) for name, value in self.get_params(deep=False).items()}
         changed = (f"{name}={text}" for name, text in shown.items() if text != repr(self._defaults()[name]))
         return f"{type(self).__name__}({', '.join(changed)})"
 
     def __sklearn_tags__(self) -> Any:
-        from sklearn.utils import ClassifierTags, Tags, TargetTags, TransformerTags
+        from sklearn.utils import ClassifierTags, Tags, TargetTags
 
         classifies = self._kind == "classifier"
         return Tags(
             estimator_type=self._kind,
             target_tags=TargetTags(required=classifies),
             classifier_tags=ClassifierTags() if classifies else None,
-            transformer_tags=TransformerTags(preserves_dtype=["float32"]) if self._transforms else None,
         )
 
     @classmethod
@@ -101,12 +141,11 @@ def _is_estimator(value: Any) -> bool:
 
 def clone(estimator: Any) -> Any:
     """A copy with the same settings that has learnt nothing."""
-    if not isinstance(estimator, Estimator):
-        from sklearn import base
+    if isinstance(estimator, Estimator):
+        return estimator.__sklearn_clone__()
+    from sklearn import base
 
-        return base.clone(estimator)
-    settings = estimator.get_params(deep=False).items()
-    return type(estimator)(**{name: (clone if _is_estimator(value) else deepcopy)(value) for name, value in settings})
+    return base.clone(estimator)
 
 
 class MatrixEstimator(Estimator):

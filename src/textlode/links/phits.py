@@ -82,19 +82,18 @@ class PHITS(PLSA):
         self.n_words_, self.n_citations_ = words.n_columns, cited.n_columns
         odds = self.link_weight / (1 - self.link_weight)
         self.lambda_ = float(odds * words.data.sum(dtype=float) / max(cited.data.sum(dtype=float), 1))
-        return super().fit_transform(self._joined(words, cited))
+        return self._as_output(super().fit_transform(self._joined(words, cited)), X)
 
     def fit_predict(self, X: Matrix, y: Any = None, links: Matrix | None = None) -> np.ndarray:
         """Each page's main topic."""
-        return self.fit(X, links=links).transform(X, links).argmax(axis=1)
+        return np.asarray(self.fit(X, links=links).transform(X, links)).argmax(axis=1)
 
     def transform(self, X: Matrix, links: Matrix | None = None) -> np.ndarray:
         self._check_fitted("term_vectors_")
         words = SparseRows.of(X, self.n_words_)
         none = SparseRows(np.zeros(len(words) + 1, np.int64), words.indices[:0], words.data[:0], self.n_citations_)
-        return super().transform(
-            self._joined(words, none if links is None else SparseRows.of(links, self.n_citations_))
-        )
+        cited = none if links is None else SparseRows.of(links, self.n_citations_)
+        return self._as_output(super().transform(self._joined(words, cited)), X)
 
     @property
     def components_(self) -> np.ndarray:

@@ -9,6 +9,7 @@ import numpy as np
 from textlode.analysis import Analyzer
 from textlode.classify.calibration import Calibration
 from textlode.classify.feature_selection import FeatureSelection
+from textlode.classify.learners import takes_weights
 from textlode.core.display import Records, Section, counted
 from textlode.core.errors import InputError
 from textlode.core.progress import notice
@@ -59,14 +60,18 @@ class Classifier(TextModel):
         self.select, self.n_features, self.precision, self.positive = select, n_features, precision, positive
         self.random_state = random_state
 
-    def fit(self, docs: Documents, labels: Any, unlabeled: Documents | None = None) -> Self:
-        """Learn from a label, or a list of labels, for each document. A null or blank label means unlabelled."""
+    def fit(self, docs: Documents, labels: Any, unlabeled: Documents | None = None, sample_weight: Any = None) -> Self:
+        """Learn from a label, or a list of labels, for each document. A null or blank label means unlabelled.
+
+        A document counts ``sample_weight`` times, with the linear methods that learn from labelled text alone.
+        """
         self._check_seed()
         if self.precision is not None and not (isinstance(self.precision, Real) and 0 < self.precision <= 1):
             raise InputError(f"precision is a share above 0 and up to 1, such as 0.99, not {self.precision!r}.")
         method, known, language = find_method(self.method), read_labels(labels), language_of(docs, self.language)
         docs, unlabeled = method.held(docs), None if unlabeled is None else method.held(unlabeled)
         check_trainable(known, len(docs))
+        known = known if sample_weight is None else known.weighted(sample_weight)
         targets, positive = known.targets, self._positive(known)
         if lone := known.classes[targets.sizes == 1].tolist():
             names = ", ".join(map(str, lone[:5])) + (f" and {len(lone) - 5} more" if len(lone) > 5 else "")
@@ -75,6 +80,11 @@ class Classifier(TextModel):
         if self.select is not None or self.n_features is not None:
             estimator = FeatureSelection(
                 estimator, measure=self.select or "information-gain", n_features=self.n_features
+            )
+        if sample_weight is not None and not (method.weighs and takes_weights(estimator, targets)):
+            raise InputError(
+                f"{self!r} cannot use sample_weight. Choose auto, svm, hinge-svm, crammer-singer, perceptron, "
+                "naive-bayes, bernoulli, poisson or rocchio, without select and n_features."
             )
         plain = self.method == "auto" and targets.count > 2 and len(targets) == len(docs) and unlabeled is None
         training = Training(

@@ -113,6 +113,9 @@ class Clusterer(ThemeModel):
     def fit_predict(self, docs: Documents, y: Any = None) -> np.ndarray:
         return self.fit(docs).labels_
 
+    def fit_transform(self, docs: Documents, y: Any = None) -> np.ndarray:
+        return self.fit(docs).transform(docs)
+
     def predict(self, docs: Documents) -> np.ndarray:
         """Each document's cluster, or -1 if it has no known word."""
         if (parts := self._spread(docs)) is not None:
@@ -128,10 +131,10 @@ class Clusterer(ThemeModel):
             labels = weights.best_columns(self._centres(), self.n_clusters_)[0]
         return np.where(counts.lengths > 0, labels, -1)
 
-    def transform(self, docs: Documents) -> np.ndarray:
+    def scores(self, docs: Documents) -> np.ndarray:
         """Documents × clusters: each document's cosine to each centre."""
         if (parts := self._spread(docs)) is not None:
-            return parts.joined(self._for_workers().transform)
+            return parts.joined(self._for_workers().scores)
         return self._weights(self._counted(docs)).dot(self._centres())[:, : self.n_clusters_]
 
     def _check(self) -> None:

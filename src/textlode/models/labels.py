@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, pairwise
 from typing import Any
 
@@ -13,7 +13,7 @@ from textlode.core.progress import notice
 from textlode.core.sparse import SparseRows
 from textlode.core.unicode import normalized
 from textlode.models.label_cells import unpacked
-from textlode.vectors.targets import Targets
+from textlode.vectors.targets import Targets, read_weights
 
 _SEVERAL = (list, tuple, set, frozenset, np.ndarray)
 _SHOWN = 5
@@ -28,6 +28,11 @@ class Labels:
     rows: np.ndarray
     total: int
     form: str  # how they were given: "single", "list" or "matrix"
+
+    def weighted(self, sample_weight: Any) -> "Labels":
+        """With a weight for each document. One of weight zero loses its label."""
+        rows, classes, targets = self.targets.with_weights(read_weights(sample_weight, self.total)[self.rows])
+        return replace(self, classes=self.classes[classes], targets=targets, rows=self.rows[rows])
 
 
 def read_labels(labels: Any, known: np.ndarray | None = None) -> Labels:

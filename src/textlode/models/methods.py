@@ -22,6 +22,11 @@ class Method:
     learn: Callable[[Training], tuple[Scorer, HeldOut]] = learn_supervised
     by_parts: bool = False  # whether ``learn`` leaves documents that are in parts where they are
 
+    @property
+    def weighs(self) -> bool:
+        """Whether ``learn`` heeds the documents' weights, if the estimator does."""
+        return self.learn in (learn_supervised, _SAFELY)
+
     def held(self, docs: Documents) -> Documents:
         parts = in_parts(docs) if self.by_parts else None
         return held(docs) if parts is None else parts
@@ -51,6 +56,7 @@ def _foil(targets: Targets) -> Any:
     return links.FOIL()
 
 
+_SAFELY = _learner("unlabeled", "learn_safely")
 _WITH_UNLABELED = _learner("unlabeled", "learn_with_unlabeled")
 _PAGES = {"weighting": "sublinear", "features": ["words", "words:2"], "fields": FIELDS | {"headings": 2.0}}
 _PRESENCE = {"weighting": "boolean", "stop_words": True}
@@ -59,7 +65,7 @@ _TOPICAL = {"weighting": "sublinear", "stop_words": True}
 _COUNTS = {"weighting": "count", "stop_words": True}
 
 METHODS = {
-    "auto": Method(_tuned_svm, _RICH, _learner("unlabeled", "learn_safely")),
+    "auto": Method(_tuned_svm, _RICH, _SAFELY),
     "svm": Method(lambda _: classify.LinearSVM(tol=0.01)),
     "hinge-svm": Method(lambda _: classify.LinearSVM(loss="hinge", tol=0.01)),
     "crammer-singer": Method(lambda _: classify.LinearSVM(loss="crammer_singer", tol=0.01)),

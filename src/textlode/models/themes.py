@@ -19,6 +19,7 @@ from textlode.core.parts import Parts
 from textlode.core.row_parts import RowParts
 from textlode.core.saveable import Saveable, require_array
 from textlode.core.sparse import SparseRows
+from textlode.core.transformer import Transformer
 from textlode.evaluate.coherence import npmi
 from textlode.models.base import TextModel
 from textlode.models.documents import Documents, Fields, held, in_parts
@@ -54,7 +55,7 @@ class Trend:
     shares: list[float]  # one a theme
 
 
-class ThemeModel(TextModel):
+class ThemeModel(TextModel, Transformer):
     """A subclass sets ``labels_``, ``term_weights_`` (terms × themes) and ``groups_``, and calls ``_describe``.
 
     ``groups_`` gives the theme of each of the estimator's own components, and follows merges.
@@ -78,6 +79,18 @@ class ThemeModel(TextModel):
         """Each theme's name."""
         self._check_fitted("themes_")
         return [theme.name for theme in self.themes_]
+
+    def scores(self, docs: Documents) -> np.ndarray:
+        """``transform``, always as an array."""
+        raise NotImplementedError
+
+    def transform(self, docs: Documents) -> np.ndarray:
+        """Documents × themes: each document's mixture of topics, or its cosine to each cluster's centre."""
+        return self._as_output(self.scores(docs), docs)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """``names_``, as the names of the columns that ``transform`` gives."""
+        return np.array(self.names_, object)
 
     def rename(self, theme: int | str, name: str) -> Self:
         """Give a topic or cluster, known by its number or name, a name of your own."""

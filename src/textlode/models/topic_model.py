@@ -48,7 +48,6 @@ class TopicModel(ThemeModel):
     """
 
     kind = "topic"
-    _transforms = True
 
     def __init__(
         self,
@@ -105,26 +104,23 @@ class TopicModel(ThemeModel):
         return self
 
     def fit_transform(self, docs: Documents, y: Any = None) -> np.ndarray:
-        return self.fit(docs).mixtures_.copy()
+        return self._as_output(self.fit(docs).mixtures_.copy(), docs)
 
-    def transform(self, docs: Documents) -> np.ndarray:
+    def scores(self, docs: Documents) -> np.ndarray:
         """Documents × topics. Each row sums to one, unless the document has no known word."""
         if (parts := self._spread(docs)) is not None:
-            return parts.joined(self._for_workers().transform)
+            return parts.joined(self._for_workers().scores)
         counts = self._counted(docs := self._held(docs))
         return self._mixtures(counts, self._links(docs, counts))
 
     def predict(self, docs: Documents) -> np.ndarray:
         """Each document's main topic, or -1 if it has no known word."""
-        return self.main_topics(self.transform(docs))
+        return self.main_topics(self.scores(docs))
 
     @staticmethod
     def main_topics(mixtures: np.ndarray) -> np.ndarray:
         """``predict``, from the result of ``transform``."""
         return np.where(mixtures.any(axis=1), mixtures.argmax(axis=1), -1)
-
-    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        return np.array(self.names_, object)
 
     def related_terms(self, word: str, count: int = 10) -> list[tuple[str, float]]:
         """The words that are spread over the topics most as this one is, with scores up to 1. Rare ones score less."""
@@ -175,4 +171,4 @@ class TopicModel(ThemeModel):
         return self.term_weights_ if self.signed_ else super()._term_scores()
 
     def _try_out(self) -> None:
-        require_array(self.mixtures_, np.floating, len(self.labels_), self.transform(SAMPLE).shape[1])
+        require_array(self.mixtures_, np.floating, len(self.labels_), self.scores(SAMPLE).shape[1])

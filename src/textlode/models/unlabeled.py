@@ -143,6 +143,9 @@ def learn_safely(training: Training) -> tuple[Scorer, HeldOut]:
     supervised, held_out = learn_supervised(replace(training, unlabeled=None))
     targets = training.labels.targets
     spare = len(training.docs) - len(targets) + (0 if training.unlabeled is None else len(training.unlabeled))
+    if spare and targets.weights is not None:
+        notice("With sample_weight, documents that have no label or no weight are not used.")
+        return supervised, held_out
     if spare < max(_FEWEST_UNLABELED, len(targets)) or len(held_out.rows) < 2:
         if spare:
             notice(

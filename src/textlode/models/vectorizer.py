@@ -14,6 +14,7 @@ from textlode.core.parts import Parts
 from textlode.core.row_parts import RowParts
 from textlode.core.saveable import require
 from textlode.core.sparse import SparseRows
+from textlode.core.transformer import Transformer
 from textlode.models.base import SAMPLE, TextModel
 from textlode.models.documents import (
     Documents,
@@ -36,7 +37,7 @@ if TYPE_CHECKING:
 _OWN_WEIGHT = 0.3  # among unit-length blocks, where one matched phrase would otherwise outweigh all the words
 
 
-class Vectorizer(TextModel):
+class Vectorizer(TextModel, Transformer):
     """Turns documents into the rows of a float32 ``scipy.sparse.csr_matrix``.
 
     Args:
@@ -54,8 +55,6 @@ class Vectorizer(TextModel):
         phrases, patterns, metadata: your own features: phrases, regular expressions (a list, or a mapping from
             names), and fields whose values are features as they stand.
     """
-
-    _transforms = True
 
     def __init__(
         self,
@@ -84,10 +83,10 @@ class Vectorizer(TextModel):
         return self
 
     def fit_transform(self, docs: Documents, y: Any = None) -> "csr_matrix":
-        return _matrix(self.fit_rows(docs))
+        return self._as_output(_matrix(self.fit_rows(docs)), docs)
 
     def transform(self, docs: Documents) -> "csr_matrix":
-        return _matrix(self.rows(docs))
+        return self._as_output(_matrix(self.rows(docs)), docs)
 
     def fit_rows(self, docs: Documents) -> SparseRows:
         """``fit_transform``, in the form that textlode's own estimators take without checking."""

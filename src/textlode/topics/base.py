@@ -8,15 +8,15 @@ from textlode.core.estimator import Matrix, MatrixEstimator
 from textlode.core.lanes import TAGS, padded_zeros
 from textlode.core.saveable import require, require_array
 from textlode.core.sparse import column_totals, inverse, scale_columns
+from textlode.core.transformer import Transformer
 from textlode.topics.mixtures import fold_in
 
 MOST_TOPICS = TAGS
 
 
-class LatentSpace(MatrixEstimator):
+class LatentSpace(MatrixEstimator, Transformer):
     """A model that gives each term a vector."""
 
-    _transforms = True
     term_vectors_: np.ndarray  # float32, terms × components
 
     @property
@@ -32,6 +32,17 @@ class LatentSpace(MatrixEstimator):
 
     def fit_transform(self, X: Matrix, y: Any = None) -> np.ndarray:
         return self.fit(X).transform(X)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """A name for each component, such as ``lda0``."""
+        from sklearn.base import ClassNamePrefixFeaturesOutMixin
+
+        self._check_fitted("term_vectors_")
+        return ClassNamePrefixFeaturesOutMixin.get_feature_names_out(self, input_features)
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.term_vectors_.shape[1]
 
     def _verify(self) -> None:
         require_array(self.term_vectors_, np.float32, self.n_features_in_, None)
@@ -49,7 +60,7 @@ class MixedMembership(LatentSpace):
 
     def transform(self, X: Matrix) -> np.ndarray:
         """p(topic | document), found by EM with the topics held fixed. Each row sums to one."""
-        return fold_in(self._rows(X), self.term_vectors_, self.prior_, self.beta_, self.threads)
+        return self._as_output(fold_in(self._rows(X), self.term_vectors_, self.prior_, self.beta_, self.threads), X)
 
     def _set_topics(self, term_counts: np.ndarray, smoothing: float) -> None:
         """Turn a padded terms × topics matrix of counts into p(term | topic)."""

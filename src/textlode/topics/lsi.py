@@ -39,7 +39,7 @@ class LSI(LatentSpace):
         return self
 
     def transform(self, X: Matrix) -> np.ndarray:
-        return self._rows(X).dot(self.term_vectors_, self.threads)
+        return self._as_output(self._rows(X).dot(self.term_vectors_, self.threads), X)
 
     def inverse_transform(self, X: np.ndarray) -> np.ndarray:
         """Points of the latent space as weights of terms. For the documents of ``fit``, that is U Σ Vᵀ."""

@@ -92,7 +92,7 @@ class PLSA(MixedMembership):
 
     def fit_transform(self, X: Matrix, y: Any = None) -> np.ndarray:
         """Fit, and return p(topic | document) for the training documents."""
-        return self._fit(X).joined(self._mixtures)
+        return self._as_output(self._fit(X).joined(self._mixtures), X)
 
     def _fit(self, X: Matrix) -> Parts:
         check_number("n_components", self.n_components, whole=True, most=MOST_TOPICS)

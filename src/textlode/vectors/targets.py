@@ -1,13 +1,16 @@
 """Which classes each row of a matrix belongs to."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from textlode.core.errors import InputError
 from textlode.core.jit import kernel
 from textlode.core.sparse import SparseRows
+
+_MOST_WEIGHT = 1e15  # so that sums and squares fit float32
 
 
 @dataclass(eq=False)
@@ -16,6 +19,7 @@ class Targets:
 
     members: SparseRows
     multilabel: bool
+    weights: np.ndarray | None = None  # how many times each row counts, if not once; all are above zero
 
     @classmethod
     def of(cls, classes: np.ndarray, count: int) -> "Targets":
@@ -53,8 +57,35 @@ class Targets:
     def sizes(self) -> np.ndarray:
         return np.bincount(self.members.indices, minlength=self.count)
 
+    @cached_property
+    def weighted_sizes(self) -> np.ndarray:
+        return self.sizes if self.weights is None else self.weighted(self.members).column_sums()
+
+    @property
+    def total_weight(self) -> float:
+        return len(self) if self.weights is None else float(self.weights.sum())
+
+    def weighted(self, rows: SparseRows) -> SparseRows:
+        """Each of the rows times its weight."""
+        return rows if self.weights is None else rows.scale_rows(self.weights)
+
+    def with_weights(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray, "Targets"]:
+        """The rows that have weight, the classes that remain, and their weighted targets."""
+        rows = np.flatnonzero(weights.astype(np.float32))
+        kept, classes = self.take(rows), np.arange(self.count)
+        if not kept.has_enough_classes:
+            raise InputError("The weights above zero leave fewer than two classes. Give weight to another class.")
+        if not self.multilabel:
+            classes, numbers = np.unique(kept.members.indices, return_inverse=True)
+            kept = Targets.of(numbers, len(classes))
+        return rows, classes, replace(kept, weights=weights[rows])
+
+    def pooled(self) -> "Targets":
+        """The same rows, all in one class."""
+        return replace(Targets.of(np.zeros(len(self), int), 1), weights=self.weights)
+
     def take(self, rows: np.ndarray) -> "Targets":
-        return Targets(self.members.take(rows), self.multilabel)
+        return Targets(self.members.take(rows), self.multilabel, None if self.weights is None else self.weights[rows])
 
     def rows_of(self, number: int) -> np.ndarray:
         by_class = self.members.transposed
@@ -72,12 +103,25 @@ class Targets:
         """Add the rows of each of these classes to its column of ``sums``, a float32 features × classes matrix."""
         column_of = np.full(self.count, -1, np.int64)
         column_of[classes] = np.arange(len(classes))
-        _add_rows(*rows.arrays, self.members.indptr, column_of[self.members.indices], sums)
+        _add_rows(*self.weighted(rows).arrays, self.members.indptr, column_of[self.members.indices], sums)
         return sums
 
     def sums(self, rows: SparseRows, classes: np.ndarray | None = None) -> np.ndarray:
         classes = np.arange(self.count) if classes is None else classes
         return self.add_rows(rows, classes, np.zeros((rows.n_columns, len(classes)), np.float32))
+
+
+def read_weights(sample_weight: Any, rows: int) -> np.ndarray:
+    """A user's weights for so many rows, checked."""
+    try:
+        weights = np.asarray(sample_weight, float)
+    except (TypeError, ValueError) as error:
+        raise InputError("sample_weight takes a number for each document.") from error
+    if weights.shape != (rows,):
+        raise InputError(f"sample_weight has the shape {weights.shape}. Give a number for each of {rows:,} documents.")
+    if not ((weights >= 0) & (weights <= _MOST_WEIGHT)).all() or not weights.any():
+        raise InputError(f"Each sample_weight must be from 0 to {_MOST_WEIGHT:g}, and not all weights zero.")
+    return weights
 
 
 @kernel
