@@ -4,6 +4,9 @@ from types import SimpleNamespace
 
 import pytest
 
+import textlode as tl
+from textlode.distributed import collisions, shares, writer
+
 
 @pytest.fixture(scope="module")
 def cluster():
@@ -27,3 +30,16 @@ def cluster():
     finally:
         ray.shutdown()
         nodes.shutdown()
+
+
+@pytest.fixture
+def small_shares(monkeypatch):
+    monkeypatch.setattr(shares, "SHARE_BYTES", 16_000)
+    monkeypatch.setattr(shares, "_FILE_BYTES", 3000)
+    monkeypatch.setattr(collisions, "BUCKET_IDS", 200)
+    monkeypatch.setattr(writer, "_SMALL_BYTES", 0)
+
+
+@pytest.fixture
+def both(cluster, tmp_path):
+    return tl.Index.create(tmp_path / "local.lode"), tl.Index.create(tmp_path / "ray.lode", ray=cluster.address)

@@ -1,6 +1,5 @@
 """An index that a cluster has built equals one that one machine has."""
 
-import csv
 import errno
 import json
 import os
@@ -14,56 +13,16 @@ from unittest.mock import patch
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
+from both_ways import assert_equal, sync, write_csv, write_lines
 from random_articles import articles
 
 import textlode as tl
 from textlode.core.errors import ClusterError, InputError, StorageError
-from textlode.distributed import building, collisions, shares, writer
+from textlode.distributed import building, shares
+
+pytestmark = pytest.mark.usefixtures("small_shares")
 
 RECORDS = articles(500)
-
-
-@pytest.fixture(autouse=True)
-def small_shares(monkeypatch):
-    monkeypatch.setattr(shares, "SHARE_BYTES", 16_000)
-    monkeypatch.setattr(shares, "_FILE_BYTES", 3000)
-    monkeypatch.setattr(collisions, "BUCKET_IDS", 200)
-    monkeypatch.setattr(writer, "_SMALL_BYTES", 0)
-
-
-@pytest.fixture
-def both(cluster, tmp_path):
-    return tl.Index.create(tmp_path / "local.lode"), tl.Index.create(tmp_path / "ray.lode", ray=cluster.address)
-
-
-def write_lines(path, records):
-    path.write_text("".join(json.dumps(record) + "\n" for record in records), "utf-8")
-    return path
-
-
-def write_csv(path, rows, encoding="utf-8", **dialect):
-    with path.open("w", encoding=encoding, newline="") as file:
-        csv.writer(file, **dialect).writerows(rows)
-    return path
-
-
-def assert_equal(local, built):
-    """The built one is opened as an ordinary index."""
-    built = tl.Index.open(built.path)
-    built.check()
-    assert built.fields == local.fields
-    assert built.select().to_pylist() == local.select().to_pylist()
-    for query in ('rocket "of the" title:oven', "course student", "year:2018..2020"):
-        found, wanted = built.search(query, 50), local.search(query, 50)
-        assert found.ids == wanted.ids and found.scores == pytest.approx(wanted.scores)
-    assert not (built.path / "building").exists()
-
-
-def sync(both, *sources, replace=False, **options):
-    results = [index.sync(tl.read(*sources, **options), replace=replace) for index in both]
-    assert results[1] == results[0]
-    assert_equal(*both)
-    return results[1]
 
 
 def staged_shares(monkeypatch):
@@ -106,7 +65,8 @@ def test_a_bad_byte_does_not_keep_a_table_from_being_split(both, tmp_path, caplo
     path = write_csv(tmp_path / "table.csv", [["id", "text"], *([own["id"], own["text"] + " für"] for own in RECORDS)])
     path.write_bytes(b"f\xfcr".join(path.read_bytes().rsplit("für".encode(), 1)))
     assert sync(both, path).added == 500
-    assert "after byte" in caplog.text and "could not be read as utf-8" in caplog.text
+    line = path.read_bytes().count(b"\n")
+    assert caplog.text.count(f"1 character on line {line:,} could not be read as utf-8") == 2
     assert "one task reads all of it" not in caplog.text
 
 
@@ -117,11 +77,11 @@ def test_a_span_that_lacks_a_named_column_costs_no_row(both, tmp_path):
 
 def test_a_table_s_troubles_are_told_once(both, tmp_path, caplog):
     path = write_lines(
-        tmp_path / "rows.jsonl", [7 if n % 200 == 99 else own | {"text": None} for n, own in enumerate(RECORDS)]
+        tmp_path / "rows.jsonl", [7 if n % 200 == 199 else own | {"text": None} for n, own in enumerate(RECORDS)]
     )
-    (skipped,) = both[1].sync(tl.read(path)).skipped
-    assert skipped.reason.startswith("line 100 is not") and "left out in 3 of its" in skipped.reason
-    assert len(both[1]) == 497 and caplog.text.count("its text column is empty") == 1
+    (skipped,) = sync(both, path).skipped
+    assert skipped.reason.startswith("line 200 is not a JSON object (2 lines in all")
+    assert len(both[1]) == 498 and caplog.text.count("its text column is empty") == 2
     with pytest.raises(InputError, match=r"^Cannot read .*other\.jsonl: there is no field 'key'"):
         both[1].sync(tl.read(write_lines(tmp_path / "other.jsonl", RECORDS), id="key"))
 
@@ -134,11 +94,17 @@ def test_ids_that_repeat_across_spans_are_numbered_as_by_one_reader(both, tmp_pa
     assert len(both[1]) >= 1000
 
 
-def test_an_id_that_looks_numbered_costs_no_row(both, tmp_path):
-    records = [own | {"id": {3: "7#2", 480: "7#3"}.get(n, n % 170)} for n, own in enumerate(RECORDS)]
-    both[1].sync(tl.read(write_lines(tmp_path / "rows.jsonl", records)))
-    found = both[1].select()
-    assert found["text"].to_pylist() == [own["text"] for own in RECORDS] and len(found["id"].unique()) == 500
+@pytest.mark.parametrize("ids", [{3: "7#2", 480: "7#3", 300: 7, 490: 7}, {8: 7, 480: "7#2"}, {3: "7#2", 480: 7}])
+def test_repeats_among_ids_that_look_numbered(both, tmp_path, ids):
+    records = [own | {"id": ids.get(n, n)} for n, own in enumerate(RECORDS)]
+    assert sync(both, write_lines(tmp_path / "rows.jsonl", records)).added == len(both[1]) == 500
+
+
+@pytest.mark.parametrize(("last", "kind"), [("25/03/2021", "date"), ("02/03/2021", "text")])
+def test_the_last_row_settles_the_first_spans(both, tmp_path, caplog, last, kind):
+    rows = [[own["text"], f"0{n % 9 + 1}/11/2021" if n < 499 else last] for n, own in enumerate(RECORDS)]
+    sync(both, write_csv(tmp_path / "dates.csv", [["text", "sent"], *rows]))
+    assert both[1].fields["sent"] == kind and caplog.text.count("Say which with --dates") == 2 * (kind == "text")
 
 
 def test_later_spans_follow_what_the_first_rows_settled(both, tmp_path):
@@ -197,6 +163,20 @@ def test_an_id_belongs_to_one_source(both, tmp_path):
     assert_equal(*both)
     sync(both, *paths, replace=True)
     assert len(both[1]) == 400
+
+
+def test_a_table_is_left_out_if_files_together_have_too_many_fields(both, tmp_path, monkeypatch):
+    monkeypatch.setattr(shares, "SHARE_BYTES", 60_000)  # The first three are one share.
+    paths = [
+        write_lines(
+            tmp_path / f"{name}.jsonl", [{"id": name, "text": "wide"} | {f"{name}{n}": n for n in range(width)}]
+        )
+        for name, width in {"a": 1100, "b": 1100, "c": 5, "d": 2100, "e": 900}.items()
+    ]
+    with pytest.raises(InputError, match="at most 2,000 fields"):
+        both[1].add(tl.read(*paths[:2]))
+    result = sync(both, *paths)
+    assert [each.path for each in result.skipped] == [str(paths[n]) for n in (1, 3, 4)] and result.added == 2
 
 
 def test_add_is_all_or_none_and_replaces_by_id(both, tmp_path):
@@ -280,4 +260,10 @@ def test_a_cluster_that_wants_its_token_says_so(cluster, tmp_path, token):
 def test_the_command(cluster, cli, tmp_path):
     source = write_lines(tmp_path / "rows.jsonl", RECORDS)
     assert cli("index", tmp_path / "a", source, "--ray", cluster.address, "--json").rows()[0]["documents"] == 500
+    table = write_csv(tmp_path / "keyed.csv", [["key", "text"], ["k1", "moon"]])
+    cli("index", tmp_path / "a", table, "--id", "key", "--ray", cluster.address)
+    write_csv(table, [["key", "text"], ["k2", "comet"]])
+    write_lines(source, RECORDS[:9])
+    assert cli("index", tmp_path / "a", "--ray", cluster.address, "--json").rows()[0]["documents"] == 10
+    assert tl.Index.open(tmp_path / "a").get("k2")["text"] == "comet"
     assert "cannot read a pipe" in cli("index", tmp_path / "a", "-", "--ray", cluster.address).err

@@ -9,6 +9,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from textlode.distributed.cluster import Cluster
+from textlode.reading.batches import BATCH_BYTES
 from textlode.reading.formats import TABLES
 from textlode.reading.formats.detection import format_by_name, signature_of
 from textlode.reading.formats.items import UnreadableError
@@ -46,6 +47,11 @@ def divide(cluster: Cluster, files: Sequence[File], options: ReadOptions) -> lis
         shares[-1].files.append(file)
         room -= work
     return shares
+
+
+def first_batch_end(spans: Sequence[Span]) -> int:
+    """The end of as many of a table's spans as hold its first batch of rows."""
+    return spans[: -(-2 * BATCH_BYTES // SHARE_BYTES)][-1].stop
 
 
 def _cuts(cluster: Cluster, file: File, format: str | None, options: ReadOptions) -> list[int]:

@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from contextlib import closing
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Self
@@ -11,14 +12,17 @@ import xxhash
 from textlode.core.files import replacing
 from textlode.distributed.shards import Shard
 from textlode.distributed.shares import Share
+from textlode.index import fields
 from textlode.index.array_file import FileRef
 from textlode.index.directory import STAGING, Folder
 from textlode.index.rows import Rows
 from textlode.index.snapshot import Snapshot
 from textlode.index.writer import Writer
+from textlode.reading.batches import Batch
 from textlode.reading.formats import READERS_VERSION
 from textlode.reading.options import ReadOptions
 from textlode.reading.reader import Documents
+from textlode.reading.sparse import field_names
 from textlode.reading.tables.spans import Habits, Span
 from textlode.reading.walk import Skipped
 
@@ -32,6 +36,8 @@ class Staged:
     ordered: dict[str, str] = field(default_factory=dict)  # as ``Batch.ordered``
     counts: dict[str, int] = field(default_factory=dict)  # of documents, by source
     skipped: dict[str, list[Skipped]] = field(default_factory=dict)  # likewise
+    tables: list[tuple[list[str], list[str]]] = field(default_factory=list)  # each batch of rows: sources, columns
+    unfitted: list[str] = field(default_factory=list)  # fields beyond the limit, whose rows are staged as bare ids
     notes: list[str] = field(default_factory=list)
     span: Span | None = None  # as the reader left it
 
@@ -56,6 +62,15 @@ def record_path(share: Share, blank: Shard, options: ReadOptions) -> Path:
     return blank.path / STAGING / f"{xxhash.xxh3_128_hexdigest(ascii((files, share.span, settings)).encode())}.json"
 
 
+def first_habits(share: Share, options: ReadOptions) -> tuple[Habits, list[str]]:
+    """What the first batch of a table settles for all its spans, and the notes on that. ``share`` holds the batch."""
+    assert share.span
+    documents = Documents([], options)
+    with closing(documents.read_files(share.files, span=share.span)) as batches:
+        next(batches)
+    return share.span.habits, documents.report.notes
+
+
 def stage(job: tuple[Share, Path, int], blank: Shard, options: ReadOptions) -> Staged:
     """``job`` has the share, where its record goes, and about how many segments will come before its own."""
     share, record, place = job
@@ -63,8 +78,15 @@ def stage(job: tuple[Share, Path, int], blank: Shard, options: ReadOptions) -> S
     staged, counts = Staged(span=share.span), Counter[str]()
     for batch, _ in documents.read_files(share.files, span=share.span):
         if len(batch.table):
-            counts.update({own["values"]: own["counts"] for own in batch.table["_source"].value_counts().to_pylist()})
+            given = {own["values"]: own["counts"] for own in batch.table[fields.SOURCE].value_counts().to_pylist()}
+            counts.update(given)
+            names = field_names(batch.table)
+            if batch.is_table:
+                staged.tables.append((list(given), names))
             staged.ordered |= batch.ordered
+            if not fields.fit(writer.draft.fields.keys() | names):
+                staged.unfitted += names
+                batch = Batch(batch.table.select([fields.ID, fields.SOURCE]))
             writer.add_batch(batch)
     if not (share.span and share.span.is_refused):
         staged.segments, staged.types = writer.finish(), writer.draft.fields

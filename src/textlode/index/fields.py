@@ -28,8 +28,13 @@ def check_types(types: Mapping[str, str]) -> None:
         check_choice(f"type for the field {name!r}:", kind, [KEYWORD] if name == ID else TYPES)
 
 
+def fit(names: Collection[str]) -> bool:
+    """Whether an index can hold all these fields."""
+    return sum(not name.startswith("_") for name in names) <= MAX_FIELDS
+
+
 def check_count(names: Collection[str]) -> None:
-    if sum(not name.startswith("_") for name in names) > MAX_FIELDS:
+    if not fit(names):
         raise InputError(f"An index holds at most {MAX_FIELDS:,} fields. Nest rarely used values under one field.")
 
 

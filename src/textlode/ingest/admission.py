@@ -1,8 +1,7 @@
 """Whether a table's fields and ids fit into the index. A table that does not is left out whole."""
 
 import os
-from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from itertools import compress
 
@@ -12,7 +11,7 @@ from textlode.core.lazy import on_demand
 from textlode.core.strings import Strings, StringTable
 from textlode.index import fields
 from textlode.index.writer import Writer
-from textlode.ingest.ledger import Ledger
+from textlode.ingest.ledger import Ledger, source_sizes
 from textlode.reading.walk import File
 
 MOST_FIELDS = fields.MAX_FIELDS - 100  # The rest are kept for documents and for ``update``.
@@ -38,7 +37,10 @@ def is_clash(reason: str) -> bool:
 
 
 class Admission:
-    """``rereading`` has the files of this run, which give up their old ids unless they cannot be read.
+    """The files of a run ask in turn, and the first to have an id keeps it. ``replace`` gives it to the last.
+
+    ``rereading`` has the files of this run. Others may take their old ids, but give them back if the file has them
+    again or cannot be read.
 
     ``borrowed`` has files that are not in this run, and have changed or gone since they were read. A table may take
     their ids, but is refused, for the reason given here, unless it proves to be that file in another place.
@@ -48,8 +50,11 @@ class Admission:
         self.writer, self.ledger, self.replace = writer, ledger, replace
         self.rereading = {file.name for file in files if not file.is_stream}
         self.borrowed: dict[str, dict[str, str]] = {}
+        self._in_run = frozenset(self.rereading)
+        self._unfinished = set(self.rereading)
+        self._taken: dict[str, dict[str, str]] = {}  # as ``borrowed``, for the old ids of unfinished files
         self._names = set(writer.draft.fields)
-        self._claimants = [] if replace else list(self.rereading)
+        self._claimants = list(self.rereading)
         self._has_rivals = len(files) > 1
 
     @on_demand
@@ -57,32 +62,67 @@ class Admission:
         """The ids of this run. Each file holds its own path from the start, which an export has as an id."""
         return StringTable(self._claimants)
 
+    @property
+    def is_provisional(self) -> bool:
+        """Whether a table that was let in may yet be refused, so that nothing must be committed."""
+        return bool(self.borrowed or self._taken)
+
     def refusal(self, ids: Strings, names: Collection[str], source: str) -> str | None:
         """Why some rows of one file, with these fields, cannot be added. If they can, their ids are claimed."""
-        if len(self._names.union(names)) > MOST_FIELDS:
+        if not self._has_room(names):
             return TOO_MANY_FIELDS
-        holders = {row: holder for row, holder in sorted(self._holders(ids).items()) if holder != source}
-        firsts: dict[str, int] = {}
-        for row, holder in holders.items():
-            firsts.setdefault(holder, row)
-        for holder, row in () if self.replace else firsts.items():
-            if not self.may_borrow(holder, source, ids[row]):
-                return clash(ids[row], holder)
-        for holder, count in Counter(holders.values()).items():
-            self.ledger.lose(holder, count)
-        self._admit(ids, names, [source] * len(ids) if self._has_rivals else [])
+        if len(ids) and not self.replace:
+            held, claimed = self._holders(ids, source)
+            released = {row: holder for row, holder in held.items() if holder in self.rereading and row not in claimed}
+            kept = {row: holder for row, holder in (held | claimed).items() if row not in released}
+            for holder, id in _first_ids(ids, kept).items():
+                if taken := self._taken.get(source, {}).get(holder):
+                    raise Refused({holder: taken})
+                if not self._may_borrow(holder, source, id):
+                    return clash(id, holder)
+            for holder, id in _first_ids(ids, released).items():
+                if holder in self._unfinished:
+                    self._taken.setdefault(holder, {}).setdefault(source, clash(id, holder))
+            self._claim(ids, [source] * len(ids) if self._has_rivals else [])
+        self._names.update(names)
         return None
 
     def admits_together(self, ids: Strings, names: Collection[str], sources: list[str]) -> bool:
         """Whether the rows of several files all fit. If not, each file must be admitted by itself."""
-        is_free = all(holder == sources[row] for row, holder in self._holders(ids).items())
-        if fits := is_free and len(self._names.union(names)) <= MOST_FIELDS:
-            self._admit(ids, names, sources)
-        return fits
+        if not self._has_room(names):
+            return False
+        if not self.replace:
+            held, claimed = self._holders(ids, None)
+            if any(holder != sources[row] for row, holder in (held | claimed).items()):
+                return False
+            self._claim(ids, sources)
+        self._names.update(names)
+        return True
 
-    def may_borrow(self, holder: str, source: str, id: str) -> bool:
+    def finish(self, source: str, keeps_old: bool) -> None:
+        """A file has been read. One that gave nothing keeps its old documents, and so their ids."""
+        self._unfinished.discard(source)
+        takers = self._taken.pop(source, {})
+        if keeps_old:
+            self.rereading.discard(source)
+            if takers:
+                raise Refused(takers)
+
+    def record_losses(self) -> None:
+        """Tell the ledger of the documents that sources have lost to others. No outdated ones must be left."""
+        if self.replace or self.borrowed:
+            self.writer.flush()
+            sizes = source_sizes(self.writer.draft)
+            for source, count in list(self.ledger.held.items()):
+                if source not in self._unfinished and (lost := count - sizes.get(source, 0)) > 0:
+                    self.ledger.lose(source, lost)
+
+    def _has_room(self, names: Collection[str]) -> bool:
+        return len(self._names) + len(set(names) - self._names) <= MOST_FIELDS
+
+    def _may_borrow(self, holder: str, source: str, id: str) -> bool:
         entry = self.ledger.entries.get(holder)
-        if not entry or holder in self.rereading or not source:
+        if not entry or holder in self._in_run or not source:
             return False
         with suppress(OSError):
             if entry.describes(os.stat(holder)):  # noqa: PTH116
@@ -90,22 +130,30 @@ class Admission:
         self.borrowed.setdefault(holder, {}).setdefault(source, clash(id, holder))
         return True
 
-    def _holders(self, ids: Strings) -> dict[int, str]:
-        """The source of each id that is held, by its place in ``ids``."""
-        holders: dict[int, str] = {}
+    def _holders(self, ids: Strings, but: str | None) -> tuple[dict[int, str], dict[int, str]]:
+        """By places in ``ids``, the sources that have them in the index, and those that claimed them in this run."""
+        held: dict[int, str] = {}
+        claimed: dict[int, str] = {}
         if (snapshot := self.writer.draft).count:
             docs, column = snapshot.find(ids), snapshot.column(fields.SOURCE)
             rows = np.flatnonzero(docs >= 0)
-            codes = column.codes[docs[rows]]
-            for code in np.unique(codes).tolist():
-                if (holder := column.values[code]) not in self.rereading:
-                    holders |= dict.fromkeys(rows[codes == code].tolist(), holder)
+            codes, places = np.unique(column.codes[docs[rows]], return_inverse=True)
+            sources = np.array(column.values.take(codes).tolist(), object)
+            is_other = (sources != but)[places]
+            held = dict(zip(rows[is_other].tolist(), sources[places[is_other]].tolist(), strict=True))
         if self._has_rivals:
             numbers = self._claimed.find(ids)
-            holders |= {row: self._claimants[numbers[row]] for row in np.flatnonzero(numbers >= 0).tolist()}
-        return holders
+            claimed = {row: self._claimants[numbers[row]] for row in np.flatnonzero(numbers >= 0).tolist()}
+        return held, {row: holder for row, holder in claimed.items() if holder != but}
 
-    def _admit(self, ids: Strings, names: Collection[str], sources: list[str]) -> None:
-        self._names.update(names)
+    def _claim(self, ids: Strings, sources: list[str]) -> None:
         if sources:
             self._claimants += compress(sources, (self._claimed.add(ids) >= len(self._claimants)).tolist())
+
+
+def _first_ids(ids: Strings, holders: Mapping[int, str]) -> dict[str, str]:
+    """The first id of each of the holders of some rows, in the order of the rows."""
+    rows: dict[str, int] = {}
+    for row, holder in sorted(holders.items()):
+        rows.setdefault(holder, row)
+    return {holder: ids[row] for holder, row in rows.items()}

@@ -134,6 +134,7 @@ class Ledger:
         self.held[source] = self.held.get(source, 0) - documents
         if source in self.entries:
             self.entries[source] = self.entries[source]._replace(documents=self.held[source], batches=())
+            self.altered = True
 
     def known_under(self, folder: str) -> list[str]:
         prefix = as_prefix(folder)

@@ -153,7 +153,7 @@ class Run:
 
     def _checkpoint(self) -> None:
         """Commit, unless a source seems to have moved: its old documents must go in the commit that adds the new."""
-        if not (self.plan.expects_moves or self.admission.borrowed or self._settled):
+        if not (self.plan.expects_moves or self.admission.is_provisional or self._settled):
             self._stage()
             self.writer.checkpoint()
             self.replacement = Replacement(self.writer)
@@ -207,9 +207,8 @@ class Run:
         name = file.name
         old, new = self.ledger.held.get(name, 0), self.counts[name]
         skipped = self.documents.report.by_file.get(name, [])
-        if skipped and not new:  # What was read from it before stays, and so do its ids.
-            self.admission.rereading.discard(name)
-        else:
+        keeps_old = bool(skipped and not new)
+        if not keeps_old:
             if old:
                 self.replacement.outdate(name)
                 if parts := [each.path for each in skipped if not each.is_partial]:
@@ -220,6 +219,7 @@ class Run:
             self.result.replaced += min(new, old)
             self.result.deleted += max(old - new, 0)
         self.ledger.record(file, options, skipped, self._digests.pop(name, []), self._started_ns)
+        self.admission.finish(name, keeps_old)
 
     def _add_waiting(self) -> None:
         for batch in joined(self._waiting):
@@ -236,6 +236,7 @@ class Run:
     def _stage(self) -> None:
         self._add_waiting()
         self.replacement.apply()
+        self.admission.record_losses()
         if self.ledger.altered:
             self.writer.attach(ATTACHMENT, self.ledger.contents())
             self.ledger.altered = False

@@ -24,10 +24,10 @@ from textlode.reading.tables.spans import Span
 from textlode.reading.walk import File
 
 if TYPE_CHECKING:
+    from textlode.reading.tables.json_folders import JsonFolder
     from textlode.reading.tables.record_files import RecordFiles
 
 _BATCH_SECONDS = 1.0  # so that slow files, too, reach the consumer as they are read
-_RECORD_BYTES = 1 << 20
 _TYPES = {"sender_domain": "keyword", "attachments": "text"}
 
 
@@ -36,6 +36,7 @@ class Gathering:
         self.options, self.report, self.job, self.span = options, report, job, span
         self.documents: list[dict[str, Any]] = []
         self.records: RecordFiles | None = None
+        self.folders: dict[str, JsonFolder] = {}
         self.size = 0
         self.finished: list[File] = []
         self.due = time.monotonic() + _BATCH_SECONDS
@@ -80,21 +81,26 @@ class Gathering:
 
     def _lone_record(self, file: File, source: Table) -> dict[str, Any] | None:
         """The one document of a small JSON file that was found in a folder, unless an option sets its id."""
-        is_candidate = source.format == "json" and source.path == file.path and file.size <= _RECORD_BYTES
+        is_candidate = source.format == "json" and source.path == file.path
         if not is_candidate or file.folder is None or self.options.id is not None or self.options.prefix_ids:
             return None
-        from textlode.reading.tables.json_rows import lone_record
+        from textlode.reading.tables.json_rows import RECORD_BYTES, lone_record
 
+        if file.size > RECORD_BYTES:
+            return None
         return lone_record(source.path, self.options.encoding, lambda text: self.report.note(f"{file.name}: {text}"))
 
     def _take_record(self, file: File, record: dict[str, Any]) -> Iterator[tuple[Batch, list[File]]]:
         if self.documents:
             yield self.flush(), []
         if not (self.records and self.records.take(file, record)):
+            from textlode.reading.tables.json_folders import JsonFolder, root_of
             from textlode.reading.tables.record_files import RecordFiles
 
             yield from self.flush_records()
-            self.records = RecordFiles()
+            if (root := root_of(file)) not in self.folders:
+                self.folders[root] = JsonFolder(root, self.options, self.job, self.report.note)
+            self.records = RecordFiles(self.folders[root])
             self.records.take(file, record)
 
     def flush_records(self) -> Iterator[tuple[Batch, list[File]]]:
@@ -115,13 +121,12 @@ class Gathering:
         from textlode.reading.tables.rows import TableReader
 
         shown = "standard input" if file.is_stream else name
-        placed = self.span.placed if self.span else str
 
         def note(message: str) -> None:
-            self.report.note(f"{shown}: {placed(message)}")
+            self.report.note(f"{shown}: {message}")
 
         def skip(reason: str) -> None:
-            self.report.skip(file, name, placed(reason))
+            self.report.skip(file, name, reason)
 
         reader = TableReader(name, self.options, self.job, ids, note, skip, self.span, source.typed or {})
         # A table that was named is read as it stands; one among many says where it is.

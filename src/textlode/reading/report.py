@@ -1,6 +1,7 @@
 """What a run of the reader has to say: the files that it skipped, and the choices that it made."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from textlode.core.progress import notice
@@ -24,6 +25,14 @@ class Report:
         self.notes.append(message)
         if len(self.notes) <= _NOTES_SHOWN:
             notice(message)
+
+    def extend(self, by_file: Mapping[str, list[Skipped]], notes: Iterable[str]) -> None:
+        """Take in what was reported elsewhere."""
+        for name, skipped in by_file.items():
+            self.skipped += skipped
+            self.by_file.setdefault(name, []).extend(skipped)
+        for message in notes:
+            self.note(message)
 
     def summary(self) -> str:
         """A few lines for a person, with the files grouped by reason."""

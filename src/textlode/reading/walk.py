@@ -136,7 +136,7 @@ def _files_of(source: str, listing: Listing, include: Sequence[str], exclude: Se
         raise InputError(f"{source} is an index, not a file to read. Take its documents with select.")
     else:
         listing.folders.append(path)
-        yield from _walk(path, listing.skipped, include, exclude)
+        yield from walk(path, listing.skipped, include, exclude)
 
 
 def _file(path: str, status: os.stat_result, folder: str | None) -> File:
@@ -145,7 +145,8 @@ def _file(path: str, status: os.stat_result, folder: str | None) -> File:
     )
 
 
-def _walk(root: str, skipped: list[Skipped], include: Sequence[str], exclude: Sequence[str]) -> Iterator[File]:
+def walk(root: str, skipped: list[Skipped], include: Sequence[str], exclude: Sequence[str]) -> Iterator[File]:
+    """The files beneath a folder, in the order of names. What cannot be listed is added to ``skipped``."""
     prefix = root.rstrip(os.sep) + os.sep
 
     def matches(entry: os.DirEntry[str], patterns: Sequence[str]) -> bool:

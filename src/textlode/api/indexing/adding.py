@@ -39,9 +39,10 @@ def _add_on_cluster(writer: Writer, documents: Documents) -> None:
 
     assert isinstance(writer, ClusterWriter)
     build = Build(writer, documents.options, documents.listing.files)
-    found = build.settle(replacing=False)
+    found = build.settle()
     later = found.later
     writer.check_sources(found.ids.take(later), found.sources.take(later - 1), found.sources.take(later))
     documents.report = Report(list(documents.listing.skipped))
-    build.finish(documents.report)
+    documents.report.extend(*build.report())
+    build.finish()
     documents.conclude(bool(build.counts))

@@ -5,10 +5,10 @@ A column whose cells all print back from their values becomes those values. Any 
 
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from datetime import date
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -17,6 +17,7 @@ from textlode.core.progress import notice
 from textlode.core.values import cell_text
 from textlode.reading.columns import CELLS, array, from_values, is_string, kinds_and_texts, with_column
 from textlode.reading.options import ReadOptions
+from textlode.reading.sparse import filled_columns
 from textlode.reading.tables.spellings import BLANK, CONVENTIONS, READERS, Readings, kind_of, read_day_number
 from textlode.reading.written import Column, cells_of, float_texts
 
@@ -115,12 +116,21 @@ def read_again(name: str, column: pa.ChunkedArray, kind: str, convention: str) -
     return reader(pa.table({name: column}), [])[name]
 
 
+class _Distinct(NamedTuple):
+    """A column as a dictionary of its cells, with what each of those may mean."""
+
+    coded: pa.Array
+    cells: list[str]
+    readings: list[Readings]
+
+
 class CellReader:
     """Reads the parts of one table alike. A convention is settled by the first cells that allow only one.
 
     ``typed`` says that the format has numbers of its own, so that only dates are looked for in its strings.
     ``decimal`` is the mark to assume when no cell settles it. ``known`` has, for a sheet's columns, the values of
-    typed cells by their text. Those are never guessed.
+    typed cells by their text. Those are never guessed. ``ahead`` has all the table's parts, which are searched for
+    such cells before a column is given up as ambiguous.
     """
 
     def __init__(self, options: ReadOptions, note: Callable[[str], None], typed: bool, decimal: str | None) -> None:
@@ -130,10 +140,21 @@ class CellReader:
         self.kinds: dict[str, str] = {}
         self.conventions: dict[str, str] = {}
         self.known: Mapping[str, Mapping[str, Any]] = {}
+        self.ahead: Iterator[pa.Table] = iter(())
 
     def __call__(self, table: pa.Table, keep: list[str]) -> pa.Table:
         """Convert all but the columns named in ``keep``."""
-        distinct: dict[str, tuple[pa.Array, list[str], list[Readings]]] = {}
+        table, distinct = self._survey(table, keep)
+        self._look_ahead([name for name, own in distinct.items() if self._is_open(name, own.readings)], keep)
+        for name, (coded, cells, readings) in distinct.items():
+            if (values := self._choose(name, cells, readings)) is not None:
+                values = list(map(_as_birth, cells, values)) if _BIRTH_NAME.fullmatch(name) else values
+                table = with_column(table, name, _as_written(coded.dictionary, values).take(coded.indices))
+        return table
+
+    def _survey(self, table: pa.Table, keep: list[str]) -> tuple[pa.Table, dict[str, _Distinct]]:
+        """Settle what these rows can. Returns the table with its plain columns converted, and the others' cells."""
+        distinct: dict[str, _Distinct] = {}
         for name, column in zip(table.column_names, table.columns, strict=True):
             if name in keep or name in _VERBATIM or not is_string(column) or column.null_count == len(column):
                 continue
@@ -147,13 +168,20 @@ class CellReader:
                 coded = column.combine_chunks().dictionary_encode()
                 cells = coded.dictionary.to_pylist()
                 read, known = READERS[self.kinds[name]], self.known.get(name, {})
-                distinct[name] = coded, cells, [(known[c],) * 2 if c in known else read(c) for c in cells]
-                self._settle(name, distinct[name][2])
-        for name, (coded, cells, readings) in distinct.items():
-            if (values := self._choose(name, cells, readings)) is not None:
-                values = list(map(_as_birth, cells, values)) if _BIRTH_NAME.fullmatch(name) else values
-                table = with_column(table, name, _as_written(coded.dictionary, values).take(coded.indices))
-        return table
+                distinct[name] = _Distinct(coded, cells, [(known[c],) * 2 if c in known else read(c) for c in cells])
+                self._settle(name, distinct[name].readings)
+        return table, distinct
+
+    def _is_open(self, name: str, readings: list[Readings]) -> bool:
+        """Whether a column has an ambiguous cell, which later rows may yet settle."""
+        is_unsettled = name not in self.conventions and not self._convention(name)
+        return is_unsettled and any(None not in pair and pair[0] != pair[1] for pair in readings)
+
+    def _look_ahead(self, names: list[str], keep: list[str]) -> None:
+        while not self.conventions.keys() >= set(names) and (part := next(self.ahead, None)) is not None:
+            for name, _, values in filled_columns(part):
+                if name not in self.conventions:
+                    self._survey(pa.table({name: values}), keep)
 
     def _kind(self, name: str, column: pa.ChunkedArray) -> str:
         if _AS_WRITTEN.fullmatch(name.lower()):
@@ -193,16 +221,19 @@ class CellReader:
             if proofs := {conventions[one is None] for one, other in readings if (one is None) != (other is None)}:
                 self.conventions[name] = proofs.pop() if len(proofs) == 1 else "mixed"
 
-    def _choose(self, name: str, cells: list[str], readings: list[Readings]) -> list[Any] | None:
-        """The value of each cell, or None if the column is ambiguous. A cell of another kind stays as it is."""
+    def _convention(self, name: str) -> str | None:
+        """The one for a column's ambiguous cells: its own, the user's, that of the other columns, or the usual."""
         kind = self.kinds[name]
         first, second = CONVENTIONS[kind]
         others = {convention for other, convention in self.conventions.items() if self.kinds[other] == kind}
         own, given = self.conventions.get(name), self.given.get(kind)
         if own == "mixed":
-            convention = given
-        else:
-            convention = own or given or (others.pop() if others in ({first}, {second}) else self.usual.get(kind))
+            return given
+        return own or given or (others.pop() if others in ({first}, {second}) else self.usual.get(kind))
+
+    def _choose(self, name: str, cells: list[str], readings: list[Readings]) -> list[Any] | None:
+        """The value of each cell, or None if the column is ambiguous. A cell of another kind stays as it is."""
+        kind, convention = self.kinds[name], self._convention(name)
         values = []
         for cell, (one, other) in zip(cells, readings, strict=True):
             if one is None and other is None:
@@ -210,7 +241,7 @@ class CellReader:
             elif one is None or other is None or one == other:
                 values.append(other if one is None else one)
             elif convention:
-                values.append(other if convention == second else one)
+                values.append(other if convention == CONVENTIONS[kind][1] else one)
             else:
                 self.kinds[name] = "text"
                 self.conventions.pop(name, None)

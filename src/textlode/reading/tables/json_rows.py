@@ -29,6 +29,7 @@ from textlode.reading.tables.spans import Span
 from textlode.reading.walk import OTHER_LINES_READ
 from textlode.reading.written import may_be_rounded, mixed_numbers
 
+RECORD_BYTES = 1 << 20  # the largest file that is taken for a ``lone_record``
 _HEAD = 1 << 18
 _VALUE_START = re.compile(r"\S")
 # A string, which stays; a comment, or a fence of Markdown; a comma before a closing bracket.
@@ -61,7 +62,7 @@ def read_json(path: str, limits: Limits, skip: Callable[[str], None], span: Span
             skip_mark(stream)
         rest = io.BytesIO(mended(span.read(path)).removeprefix(codecs.BOM_UTF8)) if span else stream
         blocks = line_blocks(rest, min(BATCH_BYTES, size + 1), limits.text_bytes)
-        yield from _read_lines(blocks, from_records(records), skip)
+        yield from _read_lines(blocks, from_records(records), skip, span)
 
 
 def from_records(records: list[dict[str, Any]]) -> pa.Table:
@@ -152,7 +153,9 @@ def _parse_lines(lines: list[bytes]) -> tuple[list[dict[str, Any]], list[int]]:
     return records, bad
 
 
-def _read_lines(blocks: Iterator[Any], like: pa.Table, skip: Callable[[str], None]) -> Iterator[pa.Table]:
+def _read_lines(
+    blocks: Iterator[Any], like: pa.Table, skip: Callable[[str], None], span: Span | None
+) -> Iterator[pa.Table]:
     """Arrow parses the blocks whose fields are those of the last one, and Python the others."""
     bad_lines: list[int] = []
     lines_before = 0  # exact unless a block that Arrow parsed had blank lines
@@ -167,8 +170,14 @@ def _read_lines(blocks: Iterator[Any], like: pa.Table, skip: Callable[[str], Non
             lines_before += len(table)
             yield table
     if bad_lines:
-        more = f" ({len(bad_lines):,} lines in all are not)" if len(bad_lines) > 1 else ""
-        skip(f"line {bad_lines[0]:,} is not a JSON object{more}; {OTHER_LINES_READ}")
+        skip(describe_bad_lines(bad_lines[0], len(bad_lines)))
+        if span:
+            span.bad_lines = len(bad_lines)
+
+
+def describe_bad_lines(first: int, count: int) -> str:
+    more = f" ({count:,} lines in all are not)" if count > 1 else ""
+    return f"line {first:,} is not a JSON object{more}; {OTHER_LINES_READ}"
 
 
 def _is_sparse(like: pa.Table, block: bytes) -> bool:

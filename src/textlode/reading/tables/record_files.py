@@ -12,6 +12,7 @@ from textlode.reading.formats.items import Job, file_type
 from textlode.reading.ids import DistinctIds
 from textlode.reading.names import field_name
 from textlode.reading.options import ReadOptions
+from textlode.reading.tables.json_folders import JsonFolder, root_of
 from textlode.reading.tables.rows import TableReader
 from textlode.reading.walk import File
 
@@ -19,24 +20,29 @@ _MOST_FILES = 2000
 
 
 class RecordFiles:
-    """Files whose objects have the same keys and different ids. One that has no id gets its path, as files do."""
+    """Files of one folder whose objects have the same keys and different ids. One that has no id gets its path."""
 
-    def __init__(self) -> None:
+    def __init__(self, folder: JsonFolder) -> None:
+        self.folder = folder
         self.files: list[File] = []
         self.records: list[dict[str, Any]] = []
+        self.rows: list[dict[str, Any]] = []  # the records, each with an id
         self.ids: set[str] = set()
         self.size = 0
 
     def take(self, file: File, record: dict[str, Any]) -> bool:
         """Add a file, unless it must start another table."""
         key = next((key for key in ("id", *record) if key in record and field_name(key) == "id"), "id")
-        record = record | {key: file.name} if record.get(key) in (None, "") else record
-        is_full = len(self.files) == _MOST_FILES or self.size > BATCH_BYTES
-        if self.files and (is_full or record.keys() != self.records[0].keys() or str(record[key]) in self.ids):
-            return False
+        id = file.name if record.get(key) in (None, "") else record[key]
+        if self.files:
+            is_full = len(self.files) == _MOST_FILES or self.size > BATCH_BYTES
+            is_alike = record.keys() == self.records[0].keys() and root_of(file) == self.folder.root
+            if is_full or not is_alike or str(id) in self.ids:
+                return False
         self.files.append(file)
         self.records.append(record)
-        self.ids.add(str(record[key]))
+        self.rows.append(record | {key: id})
+        self.ids.add(str(id))
         self.size += file.size
         return True
 
@@ -45,7 +51,8 @@ class RecordFiles:
         names = [file.name for file in self.files]
         shown = names[0] + (f" and {counted(len(names) - 1, 'more file')}" if names[1:] else "")
         reader = TableReader(shown, options, job, DistinctIds({}), lambda message: note(f"{shown}: {message}"), note)
-        table, folders = reader.read_records(self.records), [file.folder or None for file in self.files]
+        table = reader.read_records(self.rows, self.folder.habits(self.records))
+        folders = [file.folder or None for file in self.files]
         origin: dict[str, list[Any]] = {"path": names, "folder": folders, "filetype": list(map(file_type, names))}
         for field, values in origin.items():
             if any(values) and field not in table.column_names:

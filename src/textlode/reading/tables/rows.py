@@ -1,11 +1,13 @@
 """From a table's file to documents."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from textlode.core.errors import InputError
 from textlode.core.values import from_iso, unguarded
@@ -21,7 +23,7 @@ from textlode.reading.columns import (
     with_column,
 )
 from textlode.reading.formats.items import Job, TypedCells, UnreadableError
-from textlode.reading.ids import ContentIds, DistinctIds, with_ids
+from textlode.reading.ids import ContentIds, DistinctIds, as_ids, with_ids
 from textlode.reading.names import distinct_names, field_name, fields_meant, find_field
 from textlode.reading.options import OWN_CELLS, ReadOptions
 from textlode.reading.pages import with_pages
@@ -53,15 +55,26 @@ class TableReader:
         parts, cells = self._open(format, path, sheet)
         if sheet is None and (values := partition_values(self.name, cells.typed)):
             parts = (with_partitions(part, values) for part in parts)
-        return self._documents(parts, cells, sheet)
+        cells.ahead = self._all_parts(format, path, sheet)
+        return self._documents(parts, cells, self.span.habits if self.span else Habits(), sheet)
 
-    def read_records(self, records: list[dict[str, Any]]) -> pa.Table:
-        """A row for each of these objects from JSON."""
-        (table,) = self._documents([from_records(records)], CellReader(self.options, self.note, True, None), None)
+    def read_records(self, records: list[dict[str, Any]], habits: Habits) -> pa.Table:
+        """A row for each of these objects from JSON. It starts from ``habits``, and updates them."""
+        cells = CellReader(self.options, self.note, True, None)
+        (table,) = self._documents([from_records(records)], cells, habits, None)
         return table
 
-    def _documents(self, parts: Iterable[pa.Table], cells: CellReader, sheet: str | None) -> Iterator[pa.Table]:
-        make_ids, habits = ContentIds(self.name, self.distinct.earlier), self.span.habits if self.span else Habits()
+    def _all_parts(self, format: str, path: str, sheet: str | None) -> Iterator[pa.Table]:
+        """The cells of the whole table once more, without messages. A fault is left for the first reading to meet."""
+        quiet = replace(self, note=lambda _: None, skip=lambda _: None, span=None, metadata={})
+        with suppress(UnreadableError, pa.ArrowException):
+            for part in filter(len, quiet._open(format, path, sheet)[0]):
+                yield self._with_own_names(sparse.widened(part, self._is_named))
+
+    def _documents(
+        self, parts: Iterable[pa.Table], cells: CellReader, habits: Habits, sheet: str | None
+    ) -> Iterator[pa.Table]:
+        make_ids = ContentIds(self.name, self.distinct.earlier)
         cells.kinds, cells.conventions, found = habits.kinds, habits.conventions, habits.text
         rows = texts = 0
         for written in filter(len, parts):
@@ -82,6 +95,10 @@ class TableReader:
                 self.metadata["text"] = {"made": "yes"}
             table = with_text(table, chosen)
             own_ids = "id" in table.column_names
+            if own_ids and self.span and not pa.types.is_integer(table["id"].type):
+                self.span.has_numbered_ids |= bool(
+                    pc.any(pc.match_substring_regex(as_ids(table["id"]), r"#\d+$")).as_py()
+                )
             if own_ids and self.options.prefix_ids:
                 table = self._with_prefix(table)
             table = with_ids(table, make_ids)

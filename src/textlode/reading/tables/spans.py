@@ -36,6 +36,7 @@ class Span:
     """Whole rows, from one byte of a file to another; in Parquet, from one row group to another.
 
     The reader starts from ``habits`` and updates them. ``earlier`` counts the rows before the span that have some ids.
+    Messages count lines from the span's start.
     """
 
     start: int
@@ -43,6 +44,8 @@ class Span:
     habits: Habits = field(default_factory=Habits)
     earlier: dict[str, int] = field(default_factory=dict)
     repeats: dict[str, int] = field(default_factory=dict)  # for an id of several of its rows, how many follow the first
+    has_numbered_ids: bool = False  # whether some of its own ids end as ``7#2`` does
+    bad_lines: int = 0  # how many were passed over
     is_refused: bool = False
 
     def read(self, path: str) -> bytes:
@@ -54,7 +57,3 @@ class Span:
         """Note that the file must be read whole, as one in another encoding or with stray quotation marks must."""
         self.is_refused = True
         return UnreadableError("it cannot be read in parts")
-
-    def placed(self, message: str) -> str:
-        """A message about its rows, whose lines are counted from its start."""
-        return f"after byte {self.start:,}, {message}" if self.start and "line " in message else message

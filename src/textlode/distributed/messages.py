@@ -1,0 +1,49 @@
+"""Puts together what the spans of one table have reported, as one reader would have said it."""
+
+import re
+from collections.abc import Sequence
+from itertools import accumulate
+
+from textlode.distributed.cluster import Cluster
+from textlode.distributed.staging import Staged
+from textlode.reading.tables.json_rows import describe_bad_lines
+from textlode.reading.tables.spans import Span
+from textlode.reading.walk import File, Skipped
+
+LINE = re.compile(r"(?:^|(?<= on ))line (\d+(?:,\d{3})*)")
+
+
+def messages(cluster: Cluster, file: File, parts: Sequence[Staged]) -> tuple[dict[str, list[Skipped]], list[str]]:
+    """What was skipped, by file, and the notes. ``parts`` is one share, or the spans of ``file``."""
+    if len(parts) == 1:
+        return parts[0].skipped, parts[0].notes
+    spans = [part.span for part in parts if part.span]
+    skipped = [part.skipped.get(file.name, []) for part in parts]
+    last = max((n for n, part in enumerate(parts) if skipped[n] or any(map(LINE.search, part.notes))), default=0)
+    offsets = list(accumulate(cluster.map(_count_lines, spans[:last], file.path), initial=0))
+    offsets += [0] * (len(parts) - len(offsets))
+    notes = [_shifted(note, offset) for part, offset in zip(parts, offsets, strict=True) for note in part.notes]
+    entries = [
+        entry._replace(reason=_shifted(entry.reason, offset))
+        for own, offset in zip(skipped, offsets, strict=True)
+        for entry in own
+    ]
+    merged = [entry for entry in entries if not entry.is_partial][:1]
+    if partial := [entry for entry in entries if entry.is_partial]:
+        first = LINE.match(partial[0].reason)
+        assert first
+        reason = describe_bad_lines(_number(first), sum(span.bad_lines for span in spans))
+        merged.append(partial[0]._replace(reason=reason))
+    return {file.name: merged} if merged else {}, notes
+
+
+def _count_lines(span: Span, path: str) -> int:
+    return span.read(path).count(b"\n")
+
+
+def _number(line: re.Match[str]) -> int:
+    return int(line[1].replace(",", ""))
+
+
+def _shifted(message: str, lines: int) -> str:
+    return LINE.sub(lambda line: f"line {_number(line) + lines:,}", message)

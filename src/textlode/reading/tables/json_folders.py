@@ -1,0 +1,93 @@
+"""What the small JSON files of a folder have in common: the keys that hold their text, and the order of day and month.
+
+It is taken from the folder on disk, so a file gives the same document whichever others are read with it.
+"""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from copy import deepcopy
+from typing import Any
+
+from textlode.reading.formats.detection import format_by_name
+from textlode.reading.formats.items import Job
+from textlode.reading.ids import DistinctIds
+from textlode.reading.options import ReadOptions
+from textlode.reading.tables.json_rows import RECORD_BYTES, lone_record
+from textlode.reading.tables.rows import TableReader
+from textlode.reading.tables.spans import Habits
+from textlode.reading.tables.spellings import read_date
+from textlode.reading.walk import File, printable, walk
+
+Record = dict[str, Any]
+
+_SAMPLE = 100
+_DAY_AND_MONTH = re.compile(r"(?:[^\W\d]{2,10}\.?,? )?\d\d?[-/]\d\d?[-/]\d\d")
+
+
+def root_of(file: File) -> str:
+    """The folder in which a file was found, at any depth."""
+    above = file.path.rpartition(f"{os.sep}{file.folder}{os.sep}")[0] if file.folder else ""
+    return above or file.path.rpartition(os.sep)[0] or os.sep
+
+
+class JsonFolder:
+    """The folder is read once, and only as far as needed. Files with a ``text`` and plain dates need none of it."""
+
+    def __init__(self, root: str, options: ReadOptions, job: Job, note: Callable[[str], None]) -> None:
+        self.root, self.options, self.job, self.note = root, options, job, note
+        self._steps = self._scan()
+        self._first_files: dict[frozenset[str], list[str]] = defaultdict(list)  # by their keys
+        self._dates: dict[str, dict[tuple[bool, ...], str]] = defaultdict(dict)  # by key, a cell of each sort
+        self._habits: dict[tuple[frozenset[str], bool], Habits] = {}
+
+    def habits(self, records: Sequence[Record]) -> Habits:
+        """How to read some of its records, which all have the same keys."""
+        keys = frozenset(records[0])
+        has_dates = any(True for record in records for _ in _dates_in(record))
+        if not has_dates and (self.options.text or "text" in keys):
+            return Habits()
+        if (keys, has_dates) not in self._habits:
+            self._habits[keys, has_dates] = self._settle(keys, has_dates)
+        return deepcopy(self._habits[keys, has_dates])
+
+    def _settle(self, keys: frozenset[str], has_dates: bool) -> Habits:
+        """The habits of a table of the first files with these keys, and of each sort of date that the folder has."""
+        paths = self._first_files[keys]
+        while len(paths) < _SAMPLE and next(self._steps, None):
+            pass
+        rows = list(filter(None, map(self._record, paths)))
+        if has_dates or any(True for row in rows for _ in _dates_in(row)):
+            list(self._steps)
+            rows += [{key: cell} for key in sorted(keys) for cell in self._dates[key].values()]
+        habits, name = Habits(), printable(self.root)
+        if rows:
+            reader = TableReader(name, self.options, self.job, DistinctIds({}), self._note, self._note)
+            reader.read_records(rows, habits)
+        return habits
+
+    def _note(self, message: str) -> None:
+        self.note(f"the table of the small JSON files in {printable(self.root)}: {message}")
+
+    def _scan(self) -> Iterator[bool]:
+        """Takes in one more file at each step."""
+        with suppress(OSError):
+            for file in walk(self.root, [], (), ()):
+                is_json = (self.options.format or format_by_name(file.path)) == "json"
+                if is_json and file.size <= RECORD_BYTES and (record := self._record(file.path)):
+                    if len(paths := self._first_files[frozenset(record)]) < _SAMPLE:
+                        paths.append(file.path)
+                    for key, cell in _dates_in(record):
+                        one, other = read_date(cell)
+                        self._dates[key].setdefault((one is None, other is None, one == other), cell)
+                    yield True
+
+    def _record(self, path: str) -> Record | None:
+        return lone_record(path, self.options.encoding, lambda _: None)
+
+
+def _dates_in(record: Record) -> Iterator[tuple[str, str]]:
+    """The keys and cells that may be dates in which the order of day and month matters."""
+    return ((key, cell) for key, cell in record.items() if type(cell) is str and _DAY_AND_MONTH.match(cell))
