@@ -72,7 +72,9 @@ def test_classifiers(method, field, every):
     assert_same_classifier(method, field, every, TABLE, cut())
 
 
-def test_labelled_records_beside_unlabelled_parts():
+@pytest.mark.parametrize("most", [1000, 150])
+def test_labelled_records_beside_unlabelled_parts(monkeypatch, most):
+    monkeypatch.setattr("textlode.models.unlabeled.MOST_UNLABELED", most)
     known, labels = TABLE.slice(0, 30), TABLE["label"][:30]
     found = tl.Classifier("em").fit(known, labels, unlabeled=cut()).predict_proba(TABLE)
     assert np.allclose(found, tl.Classifier("em").fit(known, labels, unlabeled=TABLE).predict_proba(TABLE), atol=1e-3)

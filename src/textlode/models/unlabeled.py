@@ -90,14 +90,15 @@ def learn_with_unlabeled(training: Training) -> tuple[Scorer, HeldOut]:
 
 
 def _learn_in_parts(training: Training) -> tuple[Scorer, HeldOut]:
-    """The labelled rows and a sample for the trials come here. All the unlabelled ones are learnt from in place."""
+    """The chosen rows come here for the trials. The unlabelled ones among them are then learnt from in place."""
     vectorizer, labels = training.vectorizer, training.labels
     texts = vectorizer.text_parts(training.docs)
     if training.unlabeled is not None:
         texts += vectorizer.text_parts(training.unlabeled)
-    rows = sized(vectorizer, len(texts)).fit_parts(texts)
-    rest = rows.take(np.delete(np.arange(len(rows)), labels.rows))
-    fitted, held_out = fit_with_unlabeled(training, rows.gathered(chosen_rows(training, len(rows))), rest)
+    chosen, places = np.unique(chosen_rows(training, len(texts)), return_inverse=True)
+    rows = sized(vectorizer, len(chosen)).fit_parts(texts.take(chosen))
+    rest = rows.take(np.sort(places[len(labels.rows) :]))
+    fitted, held_out = fit_with_unlabeled(training, rows.gathered(places), rest)
     return Scorer(vectorizer, fitted, labels.targets), held_out
 
 
