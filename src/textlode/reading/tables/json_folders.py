@@ -40,27 +40,29 @@ class JsonFolder:
         self.root, self.options, self.job, self.note = root, options, job, note
         self._steps = self._scan()
         self._first_files: dict[frozenset[str], list[str]] = defaultdict(list)  # by their keys
-        self._dates: dict[str, dict[tuple[bool, ...], str]] = defaultdict(dict)  # by key, a cell of each sort
-        self._habits: dict[tuple[frozenset[str], bool], Habits] = {}
+        self._dates: dict[str, dict[str, str]] = defaultdict(dict)  # by key, a cell of each sort
+        self._habits: dict[tuple[frozenset[str], frozenset[str]], Habits] = {}
+        self._noted: set[str] = set()
 
     def habits(self, records: Sequence[Record]) -> Habits:
         """How to read some of its records, which all have the same keys."""
         keys = frozenset(records[0])
-        has_dates = any(True for record in records for _ in _dates_in(record))
-        if not has_dates and (self.options.text or "text" in keys):
+        dated = _dated_keys(records)
+        if not dated and (self.options.text or "text" in keys):
             return Habits()
-        if (keys, has_dates) not in self._habits:
-            self._habits[keys, has_dates] = self._settle(keys, has_dates)
-        return deepcopy(self._habits[keys, has_dates])
+        if (keys, dated) not in self._habits:
+            self._habits[keys, dated] = self._settle(keys, dated)
+        return deepcopy(self._habits[keys, dated])
 
-    def _settle(self, keys: frozenset[str], has_dates: bool) -> Habits:
+    def _settle(self, keys: frozenset[str], dated: frozenset[str]) -> Habits:
         """The habits of a table of the first files with these keys, and of each sort of date that the folder has."""
         paths = self._first_files[keys]
         while len(paths) < _SAMPLE and next(self._steps, None):
             pass
         rows = list(filter(None, map(self._record, paths)))
-        if has_dates or any(True for row in rows for _ in _dates_in(row)):
-            list(self._steps)
+        if dated := dated | _dated_keys(rows):
+            while not all(map(self._bears_out_option, dated)) and next(self._steps, None):
+                pass
             rows += [{key: cell} for key in sorted(keys) for cell in self._dates[key].values()]
         habits, name = Habits(), printable(self.root)
         if rows:
@@ -68,8 +70,14 @@ class JsonFolder:
             reader.read_records(rows, habits)
         return habits
 
+    def _bears_out_option(self, key: str) -> bool:
+        """Whether a cell allows only the order that the user gave. No other cell can then overrule it."""
+        return self.options.dates in self._dates[key]
+
     def _note(self, message: str) -> None:
-        self.note(f"the table of the small JSON files in {printable(self.root)}: {message}")
+        if message not in self._noted:
+            self._noted.add(message)
+            self.note(f"the table of the small JSON files in {printable(self.root)}: {message}")
 
     def _scan(self) -> Iterator[bool]:
         """Takes in one more file at each step."""
@@ -80,12 +88,23 @@ class JsonFolder:
                     if len(paths := self._first_files[frozenset(record)]) < _SAMPLE:
                         paths.append(file.path)
                     for key, cell in _dates_in(record):
-                        one, other = read_date(cell)
-                        self._dates[key].setdefault((one is None, other is None, one == other), cell)
+                        self._dates[key].setdefault(_sort_of(cell), cell)
                     yield True
 
     def _record(self, path: str) -> Record | None:
         return lone_record(path, self.options.encoding, lambda _: None)
+
+
+def _sort_of(cell: str) -> str:
+    """The one order of day and month that a cell allows, or else whether the order matters to it."""
+    one, other = read_date(cell)
+    if one == other:
+        return "indifferent"
+    return "ambiguous" if one and other else "dmy" if one else "mdy"
+
+
+def _dated_keys(records: Sequence[Record]) -> frozenset[str]:
+    return frozenset(key for record in records for key, _ in _dates_in(record))
 
 
 def _dates_in(record: Record) -> Iterator[tuple[str, str]]:
