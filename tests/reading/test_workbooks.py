@@ -1,6 +1,7 @@
 """Workbooks: typed cells keep their values, and formats and merged cells say what a person sees."""
 
 import re
+import struct
 import zipfile
 from datetime import date, datetime, time, timedelta
 from pathlib import Path
@@ -84,7 +85,7 @@ def test_other_formats(tmp_path):
         "done": [True, False],
     }
     assert values(tmp_path / "t.xlsx", "money") == [12, 1200]
-    assert cells(formatted(tmp_path / "t.xlsx", {"money": columns["money"][:1]}), "money") == [12]
+    assert cells(formatted(tmp_path / "t.xlsx", {"money": columns["money"][:1]}), "money") == ["$12.00"]
 
 
 @pytest.mark.parametrize(
@@ -153,3 +154,39 @@ def test_a_sheet_named_notes_is_read(write):
     notes = [["note", "by"], ["Call the plumber", "Ann"], ["Paint the fence", "Bo"]]
     path = write("t.xlsx", workbook(Stories=[["text", "desk"], ["Rain at last", "weather"]], Notes=notes))
     assert cells(path, "text") == ["Rain at last", "Call the plumber", "Paint the fence"]
+
+
+def record(kind, body=b""):
+    """One record of a binary workbook, of under 128 bytes."""
+    return bytes([kind] if kind < 128 else [kind % 128 + 128, kind // 128]) + bytes([len(body)]) + body
+
+
+def wide(text):
+    return struct.pack("<I", len(text)) + text.encode("utf-16-le")
+
+
+def test_a_binary_workbook_has_its_formats_and_merged_cells(tmp_path):
+    rows = [["text", "label", "rate", "price"], ["a", "spam", 0.075, 12.0], ["b", "", 0.5, 1.125]]
+    sheet = record(129) + record(148, struct.pack("<4I", 0, 2, 0, 3)) + record(145)
+    for number, row in enumerate(rows):
+        sheet += record(0, struct.pack("<I13x", number))
+        for column, cell in enumerate(row):
+            is_text = isinstance(cell, str)
+            place = struct.pack("<2I", column, 0 if is_text else column - 1)
+            sheet += record(6, place + wide(cell)) if is_text else record(5, place + struct.pack("<d", cell))
+    sheet += record(146) + record(176, struct.pack("<4I", 1, 2, 1, 1)) + record(130)
+    styles = record(615, struct.pack("<I", 1)) + record(44, struct.pack("<H", 164) + wide('"$"0.00')) + record(616)
+    styles += record(626, struct.pack("<I", 1)) + record(47, bytes(16)) + record(627)
+    styles += record(617, struct.pack("<I", 3))
+    styles += b"".join(record(47, struct.pack("<2H12x", 0, code)) for code in (0, 10, 164)) + record(618)
+    book = record(131) + record(143) + record(156, bytes(8) + wide("rId1") + wide("Data")) + record(144) + record(132)
+    kind = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+    relations = '<Relationships><Relationship Id="rId1" Type="{}" Target="{}"/></Relationships>'.format
+    with zipfile.ZipFile(path := tmp_path / "t.xlsb", "w") as package:
+        package.writestr("_rels/.rels", relations(f"{kind}/officeDocument", "xl/workbook.bin"))
+        package.writestr("xl/_rels/workbook.bin.rels", relations(f"{kind}/worksheet", "worksheets/sheet1.bin"))
+        package.writestr("xl/workbook.bin", book)
+        package.writestr("xl/styles.bin", styles)
+        package.writestr("xl/worksheets/sheet1.bin", sheet)
+    found = [cells(path, name) for name in ("label", "rate", "price")]
+    assert found == [["spam", "spam"], ["7.50%", "50.00%"], ["$12.00", "$1.125"]]

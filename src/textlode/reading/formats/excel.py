@@ -17,6 +17,7 @@ import python_calamine as calamine
 
 from textlode.reading.formats.items import Item, Job, Pieces, TypedCells, UnreadableError
 from textlode.reading.formats.sheet_looks import Looks, ods_looks, xls_looks, xlsx_looks
+from textlode.reading.formats.xlsb_looks import xlsb_looks
 from textlode.reading.number_formats import EXACT, number_text, sections, show_date, show_number
 
 _ROWS_AT_ONCE = 1000
@@ -33,14 +34,14 @@ def read_workbook(item: Item) -> Pieces:
     except calamine.PasswordError as error:
         raise UnreadableError("it needs a password") from error
     names = [sheet.name for sheet in workbook.sheets_metadata if sheet.typ == calamine.SheetTypeEnum.WorkSheet]
-    looks_of, is_binary = _looks(item, package)
+    looks_of, is_xls = _looks(item, package)
     tables = []
     for name in _chosen(names, item.job.sheet):
         item.job.alive()
-        sheet = workbook.get_sheet_by_name(name, load_merged_cells=is_binary)
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=is_xls)
         if sheet.height:
             looks = looks_of(name)
-            for (first, column), (last, _) in (sheet.merged_cell_ranges or ()) if is_binary else ():
+            for (first, column), (last, _) in (sheet.merged_cell_ranges or ()) if is_xls else ():
                 looks.merged[first].append((column, last))
             path, typed = _as_csv(sheet, looks, item.job)
             tables.append(item.table("csv", path, name, typed))
@@ -48,15 +49,14 @@ def read_workbook(item: Item) -> Pieces:
 
 
 def _looks(item: Item, package: zipfile.ZipFile | None) -> tuple[Callable[[str], Looks], bool]:
-    """What gives each sheet's looks, and whether the file is binary. Only then does calamine find merged cells fast."""
+    """What gives each sheet's looks, and whether it is an .xls. Only then does calamine find merged cells fast."""
     members = {name.lower() for name in package.namelist()} if package else set()
     if package and "content.xml" in members:
         return ods_looks(package), False
-    if package and "xl/workbook.bin" not in members:
-        return xlsx_looks(package), False
-    if not package:
-        with suppress(Exception):  # xlrd refuses some files that calamine reads.
-            return xls_looks(item.content()), True
+    if package:
+        return (xlsb_looks if "xl/workbook.bin" in members else xlsx_looks)(package), False
+    with suppress(Exception):  # xlrd refuses some files that calamine reads.
+        return xls_looks(item.content()), True
     return lambda name: Looks(), True
 
 

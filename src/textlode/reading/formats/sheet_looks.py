@@ -16,7 +16,7 @@ from xml.etree import ElementTree
 
 from textlode.reading.number_formats import EXACT, sections
 
-_BUILT_IN = {"9": "0%", "10": "0.00%"}
+BUILT_IN = {"9": "0%", "10": "0.00%"}
 _CHUNK = 1 << 22
 _MERGED = re.compile(rb"""mergeCell\s+ref=["']([A-Z]+)(\d+):[A-Z]+(\d+)""")
 _TABLE, _OFFICE = (f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}" for name in ("table", "office"))
@@ -32,15 +32,10 @@ class Looks:
     merged: dict[int, list[tuple[int, int]]] = field(default_factory=lambda: defaultdict(list))  # column, last row
 
 
-def _that_matter(codes: Mapping[int, str]) -> dict[int, str]:
-    """The formats that make a percentage, add leading zeros, tell currencies apart, or that we wrote ourselves."""
+def that_matter(codes: Mapping[int, str]) -> dict[int, str]:
+    """The formats that make a percentage, add leading zeros or a currency, or that we wrote ourselves."""
     forms = {style: sections(code)[0] for style, code in codes.items() if sections(code)}
-    currencies = {form.currency for form in forms.values()} - {""}
-    chosen = {
-        style
-        for style, form in forms.items()
-        if form.is_percent or form.is_padded or (form.currency and len(currencies) > 1)
-    }
+    chosen = {style for style, form in forms.items() if form.is_percent or form.is_padded or form.currency}
     return {style: code for style, code in codes.items() if style in chosen or code.endswith(EXACT)}
 
 
@@ -58,21 +53,35 @@ def _column(letters: bytes) -> int:
     return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters))) - 1
 
 
+def members_of(package: zipfile.ZipFile) -> dict[str, str]:
+    """A package's members by their usual names. Some programs write them in capitals, or with backslashes."""
+    return {name.lower().replace("\\", "/"): name for name in package.namelist()}
+
+
+def _parsed(package: zipfile.ZipFile, name: str) -> ElementTree.Element:
+    member = members_of(package).get(name)
+    return ElementTree.fromstring(package.read(member) if member else "<none/>")
+
+
+def targets_of(package: zipfile.ZipFile, relations: str) -> dict[str, str]:
+    """The usual names of a workbook's parts, by their ids."""
+    return {
+        own.get("Id", ""): posixpath.normpath(posixpath.join("/xl", own.get("Target", "")))[1:].lower()
+        for own in _parsed(package, relations)
+    }
+
+
 def xlsx_looks(package: zipfile.ZipFile) -> Callable[[str], Looks]:
     """A function that gives a sheet's looks by its name."""
-    members = {name.lower().replace("\\", "/"): name for name in package.namelist()}
-
-    def parsed(name: str) -> ElementTree.Element:
-        return ElementTree.fromstring(package.read(members[name]) if name in members else "<none/>")
-
-    styles = parsed("xl/styles.xml")
-    codes = _BUILT_IN | {own.get("numFmtId"): own.get("formatCode", "") for own in styles.iterfind("{*}numFmts/*")}
+    members = members_of(package)
+    styles = _parsed(package, "xl/styles.xml")
+    codes = BUILT_IN | {own.get("numFmtId"): own.get("formatCode", "") for own in styles.iterfind("{*}numFmts/*")}
     used = [codes.get(own.get("numFmtId", ""), "") for own in styles.iterfind("{*}cellXfs/*")]
-    wanted = _that_matter(dict(enumerate(used)))
-    targets = {own.get("Id"): own.get("Target", "") for own in parsed("xl/_rels/workbook.xml.rels")}
+    wanted = that_matter(dict(enumerate(used)))
+    targets = targets_of(package, "xl/_rels/workbook.xml.rels")
     paths = {
-        sheet.get("name"): posixpath.normpath(posixpath.join("/xl", targets.get(value, "")))[1:].lower()
-        for sheet in parsed("xl/workbook.xml").iterfind("{*}sheets/*")
+        sheet.get("name"): targets.get(value, "")
+        for sheet in _parsed(package, "xl/workbook.xml").iterfind("{*}sheets/*")
         for key, value in sheet.items()
         if key.endswith("}id")
     }
@@ -121,7 +130,7 @@ def xls_looks(content: bytes) -> Callable[[str], Looks]:
 
     book = xlrd.open_workbook(file_contents=content, formatting_info=True, on_demand=True, logfile=io.StringIO())
     codes = {own.xf_index: book.format_map[own.format_key].format_str for own in book.xf_list if not own.is_style}
-    wanted = _that_matter({style: code for style, code in codes.items() if code})
+    wanted = that_matter({style: code for style, code in codes.items() if code})
 
     def looks_of(name: str) -> Looks:
         looks = Looks()
@@ -154,7 +163,7 @@ def ods_looks(package: zipfile.ZipFile) -> Callable[[str], Looks]:
             elif element.tag == f"{_TABLE}table":
                 sheets[element.get(f"{_TABLE}name", "")], looks, row = looks, Looks(), 0
     codes = {code for own in sheets.values() for cells in own.formats.values() for _, code in cells}
-    wanted = set(_that_matter(dict(enumerate(codes))).values())
+    wanted = set(that_matter(dict(enumerate(codes))).values())
     for own in sheets.values():
         own.formats = {row: [cell for cell in cells if cell[1] in wanted] for row, cells in own.formats.items()}
     return sheets.__getitem__
