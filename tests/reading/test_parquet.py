@@ -1,3 +1,5 @@
+import csv
+import json
 import uuid
 from datetime import date, datetime
 from decimal import Decimal
@@ -10,6 +12,7 @@ import pytest
 
 import textlode as tl
 from textlode.core.values import cell_text
+from textlode.reading.tables.parquet import _column
 
 KEY = uuid.UUID("12345678-90ab-4def-9234-567890abcdef")
 MOMENT = 1_700_000_000_123_456_789
@@ -151,3 +154,38 @@ def test_a_partition_keeps_its_spelling_and_yields_to_the_file(write):
     path = write("month=01/text=no/t.jsonl", '{"text": "yes"}')
     (record,) = tl.read(path)
     assert (record["month"], record["month"].value, record["text"]) == ("01", 1, "yes")
+
+
+@pytest.mark.parametrize("frequency", ["Y", "Q", "Q-MAR", "M", "W", "W-WED", "D", "h"])
+def test_periods_of_pandas_are_not_their_numbers(frequency, tmp_path):
+    pd = pytest.importorskip("pandas")
+    periods = pd.period_range("1969-11-01", periods=3, freq=frequency)
+    frame = pd.DataFrame({"text": list("abc"), "period": periods})
+    frame.to_parquet(tmp_path / "t.parquet")
+    names = [str(period).partition("/")[0].replace(" ", "T").removesuffix(":00") for period in periods]
+    for docs in (frame, tl.read(tmp_path / "t.parquet")):
+        index = tl.Index.create()
+        index.add(docs)
+        assert index.select()["period"].to_pylist() == names
+
+
+def test_a_period_that_arrow_knows_only_as_metadata():
+    metadata = {"ARROW:extension:name": "pandas.period", "ARROW:extension:metadata": '{"freq": "M"}'}
+    column = _column(pa.array([648, None]), pa.field("month", pa.int64(), metadata=metadata))
+    assert column.to_pylist() == ["2024-01", None]
+
+
+def test_a_frame_with_bins():
+    pd = pytest.importorskip("pandas")
+    index = tl.Index.create()
+    index.add(pd.DataFrame({"id": ["a"], "text": ["words"], "age": pd.cut([30], [18, 65])}))
+    assert index.get("a")["age"] == {"left": 18, "right": 65}
+
+
+def test_infinity_and_labels_with_semicolons_are_exported(index_of, tmp_path):
+    table = index_of(ratio=[-np.inf, 1.5], labels=[["a; b", "c"], ["a", "c"]]).select()
+    tl.write(table, tmp_path / "out.csv")
+    tl.write(table, tmp_path / "out.jsonl")
+    rows = list(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))
+    assert [(row["ratio"], row["labels"]) for row in rows] == [("-inf", '["a; b", "c"]'), ("1.5", "a; c")]
+    assert json.loads((tmp_path / "out.jsonl").read_text().splitlines()[0])["ratio"] == "-inf"

@@ -53,7 +53,7 @@ def from_iso(text: str) -> date:
 
 
 def _plain(value: Any) -> Any:
-    """A value that JSON can hold."""
+    """A value that JSON can hold. NaN is a missing value, and infinity is text."""
     if type(value) in _SIMPLE:
         return value
     if isinstance(value, Mapping):
@@ -61,7 +61,7 @@ def _plain(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return list(map(_plain, value))
     if isinstance(value, float):
-        return value if math.isfinite(value) else None
+        return value if math.isfinite(value) else None if math.isnan(value) else str(value)
     if isinstance(value, date):
         return value.isoformat()
     return _plain(value.tolist()) if hasattr(value, "tolist") else value
@@ -72,11 +72,11 @@ def json_line(record: Any, ascii_only: bool = False) -> str:
 
 
 def cell_text(value: Any) -> str:
-    """A value in one cell. A list of labels is joined with "; "."""
+    """A value in one cell. A list of labels is joined with "; ", or is JSON if one of them holds that."""
     if type(value) is str:
         return value
     plain = _plain(value)
-    if isinstance(plain, list) and all(isinstance(item, str | int) for item in plain):
+    if isinstance(plain, list) and all(isinstance(item, str | int) and "; " not in str(item) for item in plain):
         return "; ".join(map(str, plain))
     return "" if plain is None else json_line(plain) if isinstance(plain, list | dict) else str(plain)
 

@@ -4,12 +4,17 @@ from datetime import datetime
 from itertools import islice
 from typing import Any, TypeAlias
 
+import numpy as np
 import pyarrow as pa
 
+from textlode.core.errors import InputError
 from textlode.core.values import Written
 from textlode.reading.columns import CELLS, STRINGS, array, from_values, is_json, is_string, to_values
 
 Column: TypeAlias = pa.Array | pa.ChunkedArray
+PERIOD = "pandas.period"
+_PERIOD_UNITS = {"A": "Y", "H": "h", "T": "m", "min": "m", "S": "s"}  # where NumPy has other names than pandas
+_WEEK = ("SUN", "MON", "TUE", "WED", "THU", "FRI", "SAT")
 _PER_DAY = {"s": 86_400, "ms": 86_400_000, "us": 86_400_000_000}
 _FIRST_DAY, _LAST_DAY = -719_162, 2_932_896  # Python's dates, in days from 1970
 
@@ -19,6 +24,10 @@ def from_arrow(column: Column) -> Column:
     kind, types = column.type, pa.types
     if is_string(column) or is_json(column) or kind in (pa.int64(), pa.bool_(), STRINGS, CELLS):
         return column
+    if isinstance(kind, pa.ExtensionType) and kind.extension_name == PERIOD:
+        return from_periods(column.cast(pa.int64()), kind.freq)
+    if types.is_dictionary(kind) and isinstance(kind.value_type, pa.ExtensionType):  # which Arrow cannot cast
+        return from_values(column.to_pylist())
     if types.is_dictionary(kind):
         values = pa.large_string() if types.is_string_view(kind.value_type) else kind.value_type
         return from_arrow(column.cast(pa.dictionary(kind.index_type, values)).cast(values))
@@ -34,6 +43,23 @@ def from_arrow(column: Column) -> Column:
     if types.is_timestamp(kind):
         return _timestamps(column)
     return from_values(_values(column))
+
+
+def from_periods(ordinals: Column, frequency: str) -> Column:
+    """pandas stores a period as its number, counted from 1970. This gives its name, or a week's first day."""
+    unit, _, end = frequency.partition("-")
+
+    def name(ordinal: int) -> str:
+        if unit == "Q":
+            return f"{1970 + ordinal // 4}Q{ordinal % 4 + 1}"
+        if unit == "W":
+            return str(np.datetime64(7 * ordinal - 10 + _WEEK.index(end), "D"))
+        return str(np.datetime64(ordinal, _PERIOD_UNITS.get(unit, unit)))  # type: ignore[call-overload]
+
+    try:
+        return from_values([None if ordinal is None else name(ordinal) for ordinal in ordinals.to_pylist()])
+    except TypeError:
+        raise InputError(f"Periods of the frequency {frequency} cannot be read. Save them as dates or text.") from None
 
 
 def _lies_within(integers: Column, least: int, most: int) -> bool:

@@ -1,5 +1,6 @@
 """Parquet files, in batches."""
 
+import json
 from collections.abc import Iterator
 from itertools import repeat
 
@@ -7,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet
 
-from textlode.reading.arrow_types import Column, from_arrow, with_nanoseconds
+from textlode.reading.arrow_types import PERIOD, Column, from_arrow, from_periods, with_nanoseconds
 from textlode.reading.batches import BATCH_BYTES
 from textlode.reading.columns import HOLDS, array
 from textlode.reading.tables.spans import Span
@@ -35,12 +36,21 @@ def read_parquet(path: str, span: Span | None) -> Iterator[pa.Table]:
         for batch in file.iter_batches(rows, chosen):
             names, columns = list(counters), [array(own[first:][: len(batch)], pa.int64()) for own in counters.values()]
             fine_batch = next(fine_batches)
-            for name, column in zip(batch.schema.names, batch.columns, strict=True):
+            for field, column in zip(batch.schema, batch.columns, strict=True):
+                name = field.name
                 if not (name.startswith(_UNNAMED_INDEX) and pa.types.is_integer(column.type)):  # mere row numbers
                     names.append("index" if name.startswith(_UNNAMED_INDEX) else name)
-                    columns.append(_int96(column, fine_batch[name]) if name in int96 else from_arrow(column))
+                    columns.append(_int96(column, fine_batch[name]) if name in int96 else _column(column, field))
             first += len(batch)
             yield _as_exported(pa.table(columns, names), batch.schema)
+
+
+def _column(column: pa.Array, field: pa.Field) -> Column:
+    """Unless pandas is loaded, Arrow knows its types only as metadata."""
+    metadata = field.metadata or {}
+    if metadata.get(b"ARROW:extension:name") == PERIOD.encode():
+        return from_periods(column, json.loads(metadata[b"ARROW:extension:metadata"])["freq"])
+    return from_arrow(column)
 
 
 def _as_exported(table: pa.Table, schema: pa.Schema) -> pa.Table:
