@@ -56,7 +56,7 @@ RESULTS = {
     "hit": (lambda index: index.search("rain")[0], f"{MARKUP} rain"),
     "explanation": (lambda index: index.search("rain")[0].explain(), f"{MARKUP}0 scores"),
     "concordance": (lambda index: index.concordance("rain"), MARKUP),
-    "search report": (lambda index: evaluate_search(index, {"q": "rain"}, {"q": {"x": 1}}), "1 query"),
+    "search report": (lambda index: evaluate_search(index, {"q": "rain"}, {"q": {f"{MARKUP}0": 1}}), "1 query"),
     "classifier": (lambda index: tl.train_classifier(index, folds=0)[0], f"{MARKUP} rain"),
     "untrained": (lambda index: tl.Classifier(), "not trained"),
     "reasons": (lambda index: tl.train_classifier(index, folds=0)[0].explain(["rain"]), "rain ("),

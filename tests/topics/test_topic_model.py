@@ -9,6 +9,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.pipeline import make_pipeline
 
 import textlode as tl
+from textlode.api.mining import Collection
 from textlode.core.errors import InputError
 from textlode.models.trends import group_values
 
@@ -75,6 +76,16 @@ def test_trends(model):
     assert early.shares[space] > 0.8 and late.shares[space] < 0.2
     with pytest.raises(InputError, match="each of the 60"):
         model.trends([1, 2])
+
+
+def test_dates_as_written_are_grouped_as_dates(tmp_path):
+    (tmp_path / "t.csv").write_text("text,created\ntea pot,25/03/2024\njam jar,01/04/2024\ntea jar,02/07/2024\n")
+    index = tl.Index.create()
+    index.add(tl.read(tmp_path / "t.csv"))
+    trends = tl.TopicModel(2).fit(index).trends(index.select()["created"], by="quarter")
+    assert [trend.value for trend in trends] == ["2024-Q1", "2024-Q2", "2024-Q3"]
+    findings = Collection.of(index, "created:2024-04..").topics(2)  # By themselves, these two could be read either way.
+    assert [row["created"] for row in findings.trends("created")] == ["2024-04", "2024-07"]
 
 
 def test_values_are_grouped():

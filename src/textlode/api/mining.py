@@ -26,7 +26,7 @@ from textlode.reading.batches import to_table
 from textlode.reading.columns import from_values, to_values, with_column
 from textlode.reading.names import find_field
 from textlode.reading.table_parts import TableParts, rows_of
-from textlode.reading.written import public
+from textlode.reading.written import public, restored
 
 
 @dataclass
@@ -105,7 +105,9 @@ class Collection:
 
     def values(self, field: str) -> list[Any]:
         """One field of every document."""
-        return to_values(self.table[find_field(self.table.column_names, field)])
+        name = find_field(self.table.column_names, field)
+        table = restored(self.table.select([name])) if isinstance(self.table, pa.Table) else self.table
+        return to_values(table[name])
 
     def captions(self, rows: list[int]) -> list[str]:
         """The start of each of these documents: its title, or else its first words."""

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from textlode.core.errors import InputError, check_choice
+from textlode.core.progress import notice
 from textlode.core.values import tidy, value_of
 
 PERIODS = ("year", "quarter", "month", "week", "day")
@@ -24,7 +25,7 @@ def group_values(values: Iterable[Any], by: str | None = None) -> dict[Any, list
     """
     held = [
         (_plain(item), number)
-        for number, value in enumerate(values)
+        for number, value in enumerate(_with_dates(list(values)))
         for item in (value if isinstance(value, list | tuple | np.ndarray) else [value])
         if value_of(item) is not None and item == item and str(item).strip()
     ]
@@ -33,10 +34,7 @@ def group_values(values: Iterable[Any], by: str | None = None) -> dict[Any, list
     if by is not None:
         check_choice("period", by, PERIODS)
         if not dates:
-            raise InputError(
-                f"Only dates can be grouped by {by}, and these values are not dates. "
-                "For a table's dates as dates, give select or to_arrow typed=True."
-            )
+            raise InputError(f"Only dates can be grouped by {by}, and these values are not dates.")
     if dates:
         days = (max(dates) - min(dates)).days
         by = by or ("year" if days > 3 * 365 else "month" if days > 62 else "day")
@@ -51,6 +49,20 @@ def group_values(values: Iterable[Any], by: str | None = None) -> dict[Any, list
     for value, number in held:
         members[groups[value]].append(number)
     return members
+
+
+def _with_dates(values: list[Any]) -> list[Any]:
+    """Strings such as ``31/01/2024``, which is how a table gives its dates, are read as they were in the table."""
+    if set(map(type, values)) - {type(None)} != {str}:
+        return values
+    import pyarrow as pa
+
+    from textlode.reading.columns import from_values, to_values
+    from textlode.reading.options import ReadOptions
+    from textlode.reading.tables.cells import CellReader
+
+    reader = CellReader(ReadOptions(), notice, typed=True, decimal=None)
+    return to_values(reader(pa.table({"values": from_values(values)}), keep=[])["values"])
 
 
 def _plain(value: Any) -> Any:
