@@ -1,6 +1,7 @@
 """Values set by ``update`` follow their documents, and never pass to others."""
 
 import os
+import re
 import shutil
 import threading
 import zipfile
@@ -168,6 +169,35 @@ def test_labels_stay_off_the_paraphrases_in_a_rolling_export(index, write, data)
     before = label_all(index)
     index.sync(tl.read(write("t.csv", csv("text", rows[400:]))))
     assert labels(index) == {text: before.get(text) for (text,) in rows[400:]}
+
+
+def test_labels_stay_off_the_paraphrases_that_take_their_places(index, write, data):
+    questions = list(dict.fromkeys(row["text"].strip() for row in tl.read(data / "banking77/train.jsonl.gz")))
+    rows = [[text] for text in questions[:1600] if text.isprintable() and '"' not in text]
+    index.sync(tl.read(write("t.csv", csv("text", rows[::2]))))
+    label_all(index)
+    index.sync(tl.read(write("t.csv", csv("text", rows[1::2]))))
+    for text, label in labels(index).items():
+        assert label is None or re.findall(r"\w+", label.lower())[1:] == re.findall(r"\w+", text.lower())
+
+
+def test_rows_that_repeat_each_other_keep_their_own_ids(index, write):
+    rows = [[number, ["open", "closed"][number % 2], "Ann"] for number in range(8)]
+    index.sync(tl.read(write("t.csv", csv("id,text,owner", rows))))
+    index.update(ids := list(map(str, range(8))), label=ids)
+    rows[0][1], rows[1][1], rows[2][0] = "closed", "open", 8
+    index.sync(tl.read(write("t.csv", csv("id,text,owner", rows))))
+    assert [row["label"] for row in index.select().to_pylist()] == ["0", "1", None, *ids[3:]]
+
+
+def test_a_table_is_renamed_and_gets_a_column(index, write, tmp_path):
+    path = write("docs/old.csv", csv("text", ([text] for text in TEXTS)))
+    index.sync(tl.read(path.parent))
+    before = label_all(index)
+    path.unlink()
+    write("docs/new.csv", csv("text,seen", ([text, "yes"] for text in TEXTS[::-1])))
+    index.sync()
+    assert labels(index) == before
 
 
 def test_rows_with_the_same_text_are_told_apart_by_their_other_cells(index, write):

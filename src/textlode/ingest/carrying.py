@@ -118,11 +118,14 @@ class _Succession:
         return bool(len(ranks)) and bool(np.any(self.matching.in_place(ranks) < 0))
 
     def moved_vectors(self, current: Snapshot) -> list[vectors.Given]:
-        """The vectors of the documents from files whose text is the same, with the ids that those have now."""
+        """The vectors of the documents from files whose text is the same, with the ids that those have now.
+
+        The user's own cannot be made again, so they also stay with a document that only reads differently.
+        """
         ranks = self._with_vectors(current)
         if not len(ranks := ranks[self.old.contents[ranks] != 0]):
             return []
-        successors = self.matching.unchanged(ranks)
+        successors = (self.matching.unedited if vectors.are_own(current) else self.matching.unchanged)(ranks)
         ranks, successors = ranks[successors >= 0], successors[successors >= 0]
         return [(self.new.ids.take(successors), vectors.points_of(current, self.before, self.old.docs[ranks]))]
 
@@ -133,7 +136,8 @@ class _Succession:
 
         def is_elsewhere(pair: Pair) -> bool:
             old, new = pair
-            return new.content in awaited or new.content in self._held_before or self.has_moved(old)
+            is_known = new.content in awaited or new.content in self._held_before
+            return (is_known and not old.key) or self.has_moved(old)  # A row may well come to repeat another.
 
         ranks = self._with_values(current)
         if vectors.are_own(current):

@@ -102,11 +102,16 @@ class Edits:
         likeness = self._likeness_of(old, new)
         if is_heir and old.is_passage and old.parent == new.parent:
             return likeness * 1000 if likeness >= ALIKE_PASSAGE else 0.0  # so that any lead is clear
-        if is_heir and (old.name == new.name or new in self._in_place(old)):
+        if is_heir and (old.name == new.name or (new in self._in_place(old) and self._has_sure_place(old))):
             return likeness + 2 * _MARGIN if likeness >= ALIKE_IN_PLACE else 0.0
         if ALIKE_ANYWHERE <= likeness < ALIKE_BUT_FOR_SPELLING and len(_words(self._old.versions.fields(old))) < _SHORT:
             return 0.0 if self._is_turnover else likeness
         return likeness if likeness >= ALIKE_ANYWHERE else 0.0
+
+    def _has_sure_place(self, old: Version) -> bool:
+        """Among rows that were all replaced, some new one stands in each one's place."""
+        neighbours = self._matched[max(old.rank - 1, 0) : old.rank + 2]
+        return np.count_nonzero(neighbours < 0) == 1 or not self._is_turnover
 
     @on_demand
     def _is_turnover(self) -> bool:
@@ -117,7 +122,8 @@ class Edits:
         sample, edited = olds[:: len(olds) // _SAMPLED_ROWS + 1], 0
         for old in sample:
             near = self._new.near(self._old.versions.fields(old), self._likeness)
-            edited += any(self._likeness_of(old, new) >= ALIKE_ANYWHERE for new in near)
+            is_in_place = any(self._likeness_of(old, new) >= ALIKE_IN_PLACE for new in self._in_place(old))
+            edited += is_in_place or any(self._likeness_of(old, new) >= ALIKE_ANYWHERE for new in near)
         return edited * len(olds) / len(sample) < _EDITED_SHARE * fewer
 
     def _likeness_of(self, old: Version, new: Version) -> float:
@@ -151,7 +157,8 @@ class Edits:
     def _may_be_renumbered(self, old: Version, new: Version) -> bool:
         """If one id has gone and the other is new, they are two rows, unless other rows were numbered again."""
         is_reused = self._new_keys[new.source, old.key] or self._old_keys[old.source, new.key]
-        return bool(is_reused) or old.source in self._renumbered
+        is_twin = old.content == new.content  # Rows that repeat each other are known only by their ids.
+        return (bool(is_reused) and not is_twin) or old.source in self._renumbered
 
     @on_demand
     def _old_keys(self) -> Counter[tuple[str, str | None]]:

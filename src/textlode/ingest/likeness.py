@@ -3,9 +3,10 @@
 import math
 from collections import Counter
 from collections.abc import Iterable
-from itertools import pairwise
+from itertools import pairwise, repeat
 
 from rapidfuzz.distance import OSA
+from rapidfuzz.process import extractOne
 
 Words = list[str]
 
@@ -18,8 +19,9 @@ class Likeness:
 
     def __init__(self, siblings: Iterable[Words]) -> None:
         distinct = list(map(set, siblings))
-        self._count = len(distinct)
-        self._df = Counter(word for words in distinct for word in words)
+        counts = Counter(word for words in distinct for word in words)
+        self._idf = {word: math.log((len(distinct) + 2) / (count + 0.5)) for word, count in counts.items()}
+        self._highest_idf = math.log((len(distinct) + 2) / 1.5)
 
     def __call__(self, one: Words, other: Words) -> float:
         """From 0 to 1: the lower of Dice's coefficients for words weighted by idf, and for words with their pairs.
@@ -37,20 +39,18 @@ class Likeness:
         return min(weighted, 2 * (len(shared) + len(pairs & other_pairs)) / features)
 
     def idf(self, word: str) -> float:
-        return math.log((self._count + 2) / (self._df.get(word, 1) + 0.5))
+        return self._idf.get(word, self._highest_idf)
 
     def _weight(self, words: set[str]) -> float:
-        return math.fsum(map(self.idf, words))
+        return math.fsum(map(self._idf.get, words, repeat(self._highest_idf)))
 
 
 def _respellings(removed: set[str], added: set[str]) -> dict[str, str]:
     """Removed words with the added ones that are a slip away. Numbers and codes that differ are other ones."""
     if max(len(removed), len(added)) > _MOST_RESPELLED:
         return {}
-    return {
-        old: new
-        for old in removed
-        for new in sorted(added)
-        if (old + new).isalpha() and min(len(old), len(new)) > 2
-        if OSA.distance(old, new) <= 1 + (len(old) >= _LETTERS_AN_EDIT)
-    }
+    olds, news = (sorted(word for word in words if len(word) > 2 and word.isalpha()) for words in (removed, added))
+    nearest = (
+        extractOne(old, news, scorer=OSA.distance, score_cutoff=1 + (len(old) >= _LETTERS_AN_EDIT)) for old in olds
+    )
+    return {old: found[0] for old, found in zip(olds, nearest, strict=True) if found}

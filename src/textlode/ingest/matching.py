@@ -13,7 +13,8 @@ import numpy as np
 from textlode.core.lazy import on_demand
 from textlode.ingest.edits import Edits
 from textlode.ingest.ledger import as_prefix
-from textlode.ingest.versions import Version, Versions
+from textlode.ingest.rereading import reread_pairs
+from textlode.ingest.versions import Version, Versions, only_pairs
 
 Pair = tuple[Version, Version]
 Key = Callable[[Version, str], Hashable]  # of a version, given the source that it is or would be in
@@ -41,27 +42,41 @@ class Matching:
             self._match_content()
         return self._successors[ranks]
 
+    def unedited(self, ranks: np.ndarray) -> np.ndarray:
+        """As ``unchanged``, and also for documents that only read differently now."""
+        found = self.unchanged(ranks)
+        return self._with_reread[ranks] if len(self.new) and np.any(found < 0) else found
+
     def successors(self, ranks: np.ndarray, is_elsewhere: Callable[[Pair], bool] = lambda _: False) -> np.ndarray:
         """The rank of the successor of each old document, edited or not, or -1.
 
         ``is_elsewhere`` is asked about a pair that has nothing in common but its name: whether one of the two is known
         to belong with a document outside this matching.
         """
-        found = self.unchanged(ranks)
+        found = self.unedited(ranks)
         for place in np.flatnonzero(found < 0).tolist() if len(self.new) else ():
             if successor := self._edits.successor(int(ranks[place]), is_elsewhere):
                 found[place] = successor.rank
         return found
 
     @on_demand
+    def _with_reread(self) -> np.ndarray:
+        successors, (olds, news) = self._successors.copy(), self._unmatched()
+        for old, new in reread_pairs(self.old, olds, self.new, news, self._lineage):
+            successors[old.rank] = new.rank
+        return successors
+
+    @on_demand
     def _edits(self) -> Edits:
-        return Edits(self.old, self.new, self._successors, self._lineage)
+        return Edits(self.old, self.new, self._with_reread, self._lineage)
 
     def _match_content(self) -> None:
         self._is_matched_by_content = True
         self._taken = set(self._successors.tolist())
-        unique = _only_pairs(*self._unmatched(), _content, _content)
+        unique = only_pairs(*self._unmatched(), _content, _content)
+        in_place = set(self.old.contents[self._in_place >= 0].tolist())
         self._lineage = _lineage([*self._pairs(), *unique], self.old.all, self.new.all)
+        self._renumbered = {old.source for old, new in unique if old.key != new.key and old.content not in in_place}
         for key in _TIE_BREAKERS:
             self._match_groups(key)
         self._match_texts()
@@ -80,7 +95,10 @@ class Matching:
         self._taken.add(new.rank)
 
     def _match_groups(self, key: Key) -> None:
-        """Pair documents with the same content and key, in their order. Rows keep their own ids between tables."""
+        """Pair documents with the same content and key, in their order.
+
+        Rows keep their own ids, unless a row whose content is unique shows that their table was numbered again.
+        """
         olds, news = self._unmatched()
         wanted, groups = set(map(_content, olds)), defaultdict(list)
         for new in reversed(news):
@@ -89,7 +107,7 @@ class Matching:
         for old in olds:
             source = self._lineage.get(old.source, "")
             group = groups.get((old.content, key(old, source)))
-            if group and (group[-1].source == source or old.may_be(group[-1])):
+            if group and (old.may_be(group[-1]) or (group[-1].source == source and old.source in self._renumbered)):
                 self._join(old, group.pop())
 
     def _match_texts(self) -> None:
@@ -99,11 +117,18 @@ class Matching:
             return
         old_texts = self.old.text_hashes()
         new_texts = self.new.text_hashes()
+        if any(old.source not in self._lineage for old in olds):  # A renamed table may have other columns too.
+            same_text = only_pairs(
+                self.old.all, self.new.all, lambda old: old_texts[old.rank], lambda new: new_texts[new.rank]
+            )
+            taken = set(self._lineage.values())
+            found = _lineage([pair for pair in same_text if pair[0].may_be(pair[1])], olds, self.new.all)
+            self._lineage = {old: new for old, new in found.items() if new not in taken} | self._lineage
 
         def key(version: Version, source: str, text: int) -> Hashable:
             return text and (text, None if version.is_file else source)
 
-        pairs = _only_pairs(
+        pairs = only_pairs(
             self.old.all,
             self.new.all,
             lambda old: key(old, self._lineage.get(old.source, ""), old_texts[old.rank]),
@@ -133,24 +158,7 @@ _TIE_BREAKERS: tuple[Key, ...] = (
 )
 
 
-def _only_pairs(
-    olds: Sequence[Version],
-    news: Sequence[Version],
-    old_key: Callable[[Version], Hashable],
-    new_key: Callable[[Version], Hashable],
-) -> list[Pair]:
-    """The old and new documents that are alone on each side in having some key other than 0."""
-    sides = []
-    for versions, key in (olds, old_key), (news, new_key):
-        alone: dict[Hashable, Version | None] = {}
-        for version in versions:
-            value = key(version)
-            alone[value] = None if value in alone else version
-        sides.append(alone)
-    return [(old, new) for value, old in sides[0].items() if value and old and (new := sides[1].get(value))]
-
-
-def _lineage(pairs: Sequence[Pair], olds: Sequence[Version], news: Sequence[Version]) -> Mapping[str, str]:
+def _lineage(pairs: Sequence[Pair], olds: Sequence[Version], news: Sequence[Version]) -> dict[str, str]:
     """The file that each old file has become: the one that took most of its documents, or else that of its name.
 
     A file's name moves with its folder, if other files show that the folder was renamed.
@@ -165,18 +173,23 @@ def _lineage(pairs: Sequence[Pair], olds: Sequence[Version], news: Sequence[Vers
     taken = set(lineage.values())
     folders = _renamed_folders(lineage)
     for old in old_sizes.keys() - lineage.keys():
-        moved = (new + old.removeprefix(folder) for folder, new in folders if old.startswith(folder))
+        above = (as_prefix(str(folder)) for folder in (Path(old).parents if folders else ()))
+        moved = (new + old.removeprefix(folder) for folder in above for new in folders.get(folder, ()))
         if name := next((name for name in (old, *moved) if name in new_sizes and name not in taken), None):
             lineage[old] = name
     return lineage
 
 
-def _renamed_folders(lineage: Mapping[str, str]) -> list[tuple[str, str]]:
-    """The old and new paths of folders whose files have moved, and that are no longer there."""
+def _renamed_folders(lineage: Mapping[str, str]) -> dict[str, list[str]]:
+    """For folders that are no longer there, those that their files have moved to."""
     folders: dict[tuple[Path, Path], None] = {}
     for old, new in lineage.items():
         one, other = Path(old), Path(new)
         while one != other and one.name and one.name == other.name:
             one, other = one.parent, other.parent
             folders[one, other] = None
-    return [(as_prefix(str(old)), as_prefix(str(new))) for old, new in folders if not old.is_dir()]
+    renamed = defaultdict(list)
+    for before, after in folders:
+        if not before.is_dir():
+            renamed[as_prefix(str(before))].append(as_prefix(str(after)))
+    return renamed

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -86,6 +86,28 @@ def with_content(snapshot: Snapshot, hashes: np.ndarray) -> np.ndarray:
     return np.concatenate([np.zeros(0, np.int64), *found])
 
 
+def only_pairs(
+    olds: Sequence[Version],
+    news: Sequence[Version],
+    old_key: Callable[[Version], Hashable],
+    new_key: Callable[[Version], Hashable],
+) -> list[tuple[Version, Version]]:
+    """The old and new documents that are alone on each side in having some key other than 0."""
+    sides = []
+    for versions, key in (olds, old_key), (news, new_key):
+        alone: dict[Hashable, Version | None] = {}
+        for version in versions:
+            value = key(version)
+            alone[value] = None if value in alone else version
+        sides.append(alone)
+    return [(old, new) for value, old in sides[0].items() if value and old and (new := sides[1].get(value))]
+
+
+def value_of(cell: bytes) -> bytes:
+    """A cell without the way in which its number, date or flag was written."""
+    return cell.partition(cells.ITEM_END)[0] if cell[:1] > cells.LIST else cell
+
+
 class Versions:
     """Some documents of a snapshot, in ascending order. Each fact about them is read when it is first needed."""
 
@@ -126,7 +148,7 @@ class Versions:
         left_out = content.place_fields(not like.is_file, like.is_passage) | {"path"}
         tokens = self.snapshot.analyzer.tokens
         return {
-            name: [token.word for token in tokens(cells.as_text(cell)[:characters])]
+            name: [token.word for token in tokens(cells.as_text(value_of(cell))[:characters])]
             for name, cell in self.snapshot.row(doc).items()
             if name not in left_out and not name.startswith("_")
         }
