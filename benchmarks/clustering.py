@@ -1,6 +1,6 @@
-"""Clustering of documents and of search results, beside scikit-learn and sib-clustering.
+"""Clustering of documents and of search results, beside scikit-learn.
 
-python benchmarks/clustering.py DATA [--only quality,methods,sib,kmeans,results] [--seeds 3]
+python benchmarks/clustering.py DATA [--only quality,methods,results] [--seeds 3]
 """
 
 import random
@@ -9,12 +9,10 @@ from collections import Counter, defaultdict
 import numpy as np
 from harness import arguments, best_time, print_table, read_jsonl
 from sklearn.cluster import KMeans
-from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+from sklearn.feature_extraction.text import TfidfVectorizer
 
 import textlode as tl
 from textlode.api.result_clusters import cluster_results
-from textlode.cluster import SphericalKMeans
-from textlode.core.threads import thread_count
 from textlode.evaluate.clustering import score_clusters
 
 
@@ -71,35 +69,6 @@ def methods(options):
     print_table(["20 Newsgroups, k = 20", "seconds", "NMI"], rows)
 
 
-def sib(options):
-    """Our time runs from text to named clusters. The peer's is its fit alone, on its 10,000 commonest words."""
-    from sib import SIB
-
-    docs = labelled(options.data, "20newsgroups")
-    tl.Clusterer(20).fit(docs[:100])
-    ours, labels = best_time(lambda: tl.Clusterer(20).fit_predict(docs), 1)
-    vectorizer = CountVectorizer(stop_words="english", max_df=0.5, max_features=10_000)
-    counts, peer = (
-        vectorizer.fit_transform([doc["text"] for doc in docs]),
-        SIB(20, random_state=0, n_jobs=thread_count()),
-    )
-    theirs, _ = best_time(lambda: peer.fit(counts), 1)
-    rows = [["textlode", ours, nmi(docs, labels)], ["sib-clustering", theirs, nmi(docs, peer.labels_)]]
-    print_table(["20 Newsgroups, k = 20", "seconds", "NMI"], rows)
-
-
-def kmeans(options):
-    """One start each on the same float32 tf-idf matrix; means over the seeds."""
-    docs, rows = labelled(options.data, "20newsgroups"), []
-    matrix = tl.Vectorizer("sublinear", stop_words=True, min_df=3).fit_transform(docs)
-    SphericalKMeans(20).fit(matrix[:100])
-    for kind in SphericalKMeans, KMeans:
-        models = [kind(20, n_init=1, random_state=seed) for seed in range(options.seeds)]
-        runs = [(best_time(lambda m=m: m.fit(matrix), 1)[0], m.n_iter_, nmi(docs, m.labels_)) for m in models]
-        rows.append([kind.__name__, *np.mean(runs, axis=0)])
-    print_table(["20 Newsgroups, k = 20", "seconds", "steps", "NMI"], rows)
-
-
 def results(options):
     """All 100 results of a query are grouped; those with one subtopic are scored. "Other" counts as a cluster."""
     queries, scores, stable = defaultdict(list), [], 0
@@ -128,7 +97,7 @@ def results(options):
 
 
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (quality, methods, sib, kmeans, results)}
+    jobs = {job.__name__: job for job in (quality, methods, results)}
     options = arguments(__doc__, "data", only=",".join(jobs), seeds=3)
     for name in options.only.split(","):
         jobs[name](options)

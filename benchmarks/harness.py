@@ -10,6 +10,12 @@ import time
 from pathlib import Path
 
 PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
+SUMMARY_ROWS = {  # each row of the page's summary, in order, and the module that has a function of its name
+    **dict.fromkeys(["index", "top10", "soup", "pages", "pdf", "office", "tiny"], "summary_search"),
+    **dict.fromkeys(
+        ["vectors", "svm", "classifier", "lsi", "lda", "plsa", "cluster", "kmeans", "crf"], "summary_mining"
+    ),
+}
 
 
 def arguments(description, *folders, **options):

@@ -1,13 +1,14 @@
-"""The peers of reading.py: python benchmarks/reading_peers.py READER SOURCE [INDEX]
+"""The peers of reading.py: python benchmarks/reading_peers.py READER SOURCE INDEX POOL
 
-A reader takes the texts out of each file, and tantivy-py indexes and stores them on all cores. With no INDEX they are
-dropped. Each reader imports only its own library, since the whole process is timed.
+A reader takes the texts out of each file, in the POOL (none, threads or processes), and tantivy-py indexes and stores
+them on all cores. Each reader imports only its own library, since the whole process is timed.
 """
 
 # pathlib would slow the peers.
 # ruff: noqa: PTH102, PTH118, PTH123
 import os
 import sys
+from functools import partial
 from itertools import chain
 
 
@@ -92,17 +93,22 @@ def index(texts, folder):
     writer.wait_merging_threads()
 
 
-def main(reader, source, folder=None):
+def texts_of(read, path):
+    return list(read(path))
+
+
+def main(reader, source, folder, pool):
     paths = [os.path.join(parent, name) for parent, _, names in os.walk(source) for name in sorted(names)] or [source]
     paths = [path for path in paths if reader not in ("soup", "pages") or path.endswith(".html")]
     read = globals()[f"read_{reader}"]
-    if reader == "soup":  # the one peer that is given all cores for reading too
-        from multiprocessing import Pool
+    if pool == "none":
+        index(chain.from_iterable(map(read, paths)), folder)
+        return
+    from multiprocessing.pool import Pool, ThreadPool
 
-        with Pool() as pool:
-            return index(chain.from_iterable(pool.imap(read, paths, 16)), folder)
-    texts = chain.from_iterable(map(read, paths))
-    return index(texts, folder) if folder else sum(map(len, texts))
+    with {"threads": ThreadPool, "processes": Pool}[pool]() as workers:
+        chunk = len(paths) // 256 + 1
+        index(chain.from_iterable(workers.imap_unordered(partial(texts_of, read), paths, chunk)), folder)
 
 
 if __name__ == "__main__":

@@ -9,11 +9,12 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from harness import PAGE, print_table
+from harness import PAGE, SUMMARY_ROWS, print_table
 
 FOLDER = Path(__file__).parent
-NOT_BENCHMARKS = {"chart", "harness", "reading_peers", "run", "tantivy_peer"}
-COMMAND = re.compile(r"^python benchmarks/(\w+)\.py(.*?)(?: \[(.*)\])?( +# summary)?$", re.MULTILINE)
+NOT_BENCHMARKS = {"chart", "contest", "harness", "make_scale_corpus", "reading_peers", "run", "tantivy_peer"}
+NOT_BENCHMARKS |= set(SUMMARY_ROWS.values())
+COMMAND = re.compile(r"^python benchmarks/(\w+)\.py(.*?)(?: \[(.*)\])?$", re.MULTILINE)
 MISSING = re.compile(r"(?:ModuleNotFoundError|FileNotFoundError): (.*)")
 
 
@@ -21,7 +22,7 @@ class Command(NamedTuple):
     script: str
     arguments: str
     optional: str = ""  # arguments to leave out when they name a missing file
-    groups: tuple[str, ...] = ()  # its section of the page, and "summary" if it is behind that table
+    section: str = ""  # of the page
 
     def __str__(self):
         return f"{self.script}.py {self.arguments}"
@@ -33,8 +34,8 @@ def find_commands(page, folder):
     for section in re.split(r"^## ", page, flags=re.MULTILINE):
         area = section.partition("\n")[0].lower().replace(" ", "-")
         commands += [
-            Command(script, arguments.strip(), optional, (area, "summary") if summary else (area,))
-            for script, arguments, optional, summary in COMMAND.findall(section)
+            Command(script, arguments.strip(), optional, area)
+            for script, arguments, optional in COMMAND.findall(section)
             if script not in NOT_BENCHMARKS
         ]
     unnamed = {path.stem for path in folder.glob("*.py")} - NOT_BENCHMARKS - {command.script for command in commands}
@@ -47,7 +48,7 @@ def expand(arguments, places):
     for word in shlex.split(arguments):
         place, _, rest = word.partition("/")
         words.append(str(places[place] / rest) if place in places else word)
-        if place in places and not Path(words[-1]).exists():
+        if place in places and not Path(words[-1].removesuffix("*")).exists():  # Java expands a final * itself
             missing.append(words[-1])
     return words, missing
 
@@ -73,18 +74,18 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, metavar="DATA", help="the folder of public data sets")
     parser.add_argument("corpus", type=Path, metavar="CORPUS", help="the folder of the large corpus")
-    parser.add_argument("--only", default="", help="summary, sections of the page or scripts, with commas between")
+    parser.add_argument("--only", default="", help="sections of the page or scripts, with commas between")
     parser.add_argument("--list", action="store_true", help="show the commands, and run none")
     options = parser.parse_args()
     commands = find_commands(PAGE.read_text(encoding="utf-8"), FOLDER)
     if options.only:
         wanted = set(options.only.split(","))
-        known = {name for command in commands for name in (command.script, *command.groups)}
+        known = {name for command in commands for name in (command.script, command.section)}
         if wanted - known:
             parser.error(f"--only takes {', '.join(sorted(known))}")
-        commands = [command for command in commands if wanted & {command.script, *command.groups}]
+        commands = [command for command in commands if wanted & {command.script, command.section}]
     if options.list:
-        print_table(["command", "in"], [[command, ", ".join(command.groups)] for command in commands])
+        print_table(["command", "in"], [[command, command.section] for command in commands])
         return
     rows = []
     for command in commands:

@@ -1,9 +1,8 @@
-"""Indexing and search against tantivy-py and bm25s.
+"""Several kinds of search against tantivy-py, and the codecs.
 
-    python benchmarks/search.py CORPUS QUERIES [--scifact FOLDER] [--lucene FILE] [--parts index,top10,other]
+    python benchmarks/search.py CORPUS QUERIES [--scifact FOLDER] [--parts other,codecs]
 
-CORPUS is JSON Lines with an id and a text. QUERIES is a folder of query sets, one query a line. FILE holds Lucene's
-times on the same corpus and queries, as lines of a set's name and its microseconds a query.
+CORPUS is JSON Lines with an id and a text. QUERIES is a folder of query sets, one query a line.
 """
 
 import shutil
@@ -52,23 +51,6 @@ def micros(work, queries):
     return best_time(work, max(1, min(30, int(0.3 / first))))[0] / len(queries) * 1e6
 
 
-def time_bm25s(docs, sets):
-    import bm25s
-    import Stemmer
-
-    def tokenize(texts, **options):
-        return bm25s.tokenize(texts, stopwords=None, stemmer=stemmer, show_progress=False, **options)
-
-    stemmer, model = Stemmer.Stemmer("english"), bm25s.BM25(backend="numba")
-    model.index(tokenize([doc["text"] for doc in docs]), show_progress=False)
-
-    def run(queries):
-        return lambda: model.retrieve(tokenize(queries, return_ids=False), k=10, n_threads=1, show_progress=False)
-
-    run(sets["or"])()
-    return {name: micros(run(sets[name]), sets[name]) for name in ("web-or", "or", "long")}
-
-
 class Race:
     """The same work for both engines, on one thread, from query strings."""
 
@@ -80,9 +62,6 @@ class Race:
 
     def _each(self, ours, theirs):
         return [micros(lambda run=run: [run(query) for query in self.queries], self.queries) for run in (ours, theirs)]
-
-    def batch(self):
-        return micros(lambda: self.ours.search_many(self.queries, threads=1, keep_stop_words=True), self.queries)
 
     def top(self, k=10):
         return self._each(
@@ -121,18 +100,13 @@ class Race:
         )
 
 
-def compare_top10(races, peers):
-    rows = []
-    for name, race in races.items():
-        batch, (single, tantivy_time) = race.batch(), race.top()
-        times = [tantivy_time, *(peer.get(name, "") for peer in peers.values())]
-        fastest = min(time for time in times if time)
-        rows.append([name, batch, single, *times, fastest / batch, fastest / single])
-    print_table(["µs a query", "search_many", "search", "tantivy-py", *peers, "ratio, batch", "ratio, single"], rows)
-
-
 def compare_other_work(races, value):
-    work = {"k = 1000": lambda race: race.top(1000), "count": Race.count, "snippets": Race.snippets}
+    work = {
+        "top ten": Race.top,
+        "k = 1000": lambda race: race.top(1000),
+        "count": Race.count,
+        "snippets": Race.snippets,
+    }
     work["filter"] = lambda race: race.filtered(value)
     rows = [[task, *("{:,.0f} / {:,.0f}".format(*run(race)) for race in races.values())] for task, run in work.items()]
     print_table(["µs a query, textlode / tantivy-py", *races], rows)
@@ -166,28 +140,18 @@ def compare_small(scifact, folder):
 
 
 def main():
-    given = arguments(
-        __doc__, "corpus", "queries", scifact="", lucene="", parts="index,top10,other,bm25s,codecs", repeats=2
-    )
+    given = arguments(__doc__, "corpus", "queries", scifact="", parts="other,codecs")
     parts, docs = given.parts.split(","), read_jsonl(given.corpus)
     sets = {name: (given.queries / f"{name}.txt").read_text().splitlines() for name in SETS}
     with tempfile.TemporaryDirectory() as scratch:
         folder, built, rows = Path(scratch), [], []
         build_textlode(docs[:20_000], folder / "warm").search("compile the kernels")
         for name, build in (("textlode", build_textlode), ("tantivy-py", build_tantivy)):
-            seconds, index = best_time(
-                lambda build=build, name=name: build(docs, folder / name), given.repeats if "index" in parts else 1
-            )
+            seconds, index = best_time(lambda build=build, name=name: build(docs, folder / name), 1)
             built.append(index)
             rows.append([name, seconds, folder_megabytes(folder / name)])
         print_table([f"{len(docs):,} documents", "seconds", "MB"], rows)
         races = {name: Race(*built, queries) for name, queries in sets.items()}
-        if "top10" in parts:
-            peers = {"bm25s": time_bm25s(docs, sets)} if "bm25s" in parts else {}
-            if given.lucene:
-                lines = map(str.split, Path(given.lucene).read_text().splitlines())
-                peers["Lucene"] = {line[0]: float(line[1]) for line in lines if len(line) == 2}
-            compare_top10(races, peers)
         if "other" in parts:
             compare_other_work(races, docs[0][FILTER_FIELD])
         if "codecs" in parts:

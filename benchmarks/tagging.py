@@ -1,7 +1,7 @@
-"""Accuracy and speed of the taggers, and of python-crfsuite. Both are timed from lists of tokens to lists of tags.
+"""Accuracy and speed of the taggers, from lists of tokens to lists of tags, and the accuracy of python-crfsuite.
 
 --peer standard gives python-crfsuite the features of its tutorial, and --peer same gives it textlode's, written in
-Python. --peer none leaves it out. --seeds N also gives the CRF's mean accuracy over N seeds.
+Python. --peer none leaves it out. --seeds N also gives the CRF's mean accuracy over N seeds. summary.py times the peer.
 """
 
 import gzip
@@ -88,20 +88,25 @@ def same_features(training):
 
 
 class Crfsuite:
-    def __init__(self, templates):
-        self.templates = templates
+    """python-crfsuite in two steps, so that its training can be timed without the making of features."""
 
-    def fit(self, token_lists, tag_lists):
+    def __init__(self, templates):
+        self.templates, self.folder = templates, tempfile.TemporaryDirectory()
+
+    def load(self, token_lists, tag_lists):
         import pycrfsuite
 
         self.features = self.templates(token_lists)
-        trainer = pycrfsuite.Trainer(verbose=False)
-        trainer.set_params({"c1": 0.1, "c2": 0.1, "max_iterations": 100, "feature.possible_transitions": True})
+        self.trainer, self.tagger = pycrfsuite.Trainer(verbose=False), pycrfsuite.Tagger()
         for tokens, tags in zip(token_lists, tag_lists, strict=True):
-            trainer.append(self.features(tokens), tags)
-        self.folder = tempfile.TemporaryDirectory()
-        trainer.train(f"{self.folder.name}/model")
-        self.tagger = pycrfsuite.Tagger()
+            self.trainer.append(self.features(tokens), tags)
+        return self
+
+    def train(self, algorithm="lbfgs", passes=100):
+        penalties = {"lbfgs": {"c1": 0.1, "c2": 0.1}, "l2sgd": {"c2": 0.1}}.get(algorithm, {})
+        self.trainer.select(algorithm)
+        self.trainer.set_params(penalties | {"max_iterations": passes, "feature.possible_transitions": True})
+        self.trainer.train(f"{self.folder.name}/model")
         self.tagger.open(f"{self.folder.name}/model")
         return self
 
@@ -145,7 +150,8 @@ def main():
             rows.append([name, method, *measure(tl.Tagger(method), train, test, 2)])
         if options.peer != "none":
             peer = Crfsuite({"standard": standard_features, "same": same_features}[options.peer])
-            rows.append([name, f"python-crfsuite, {options.peer} features", *measure(peer, train, test, 1)])
+            scores = tagging_scores(test.answers, peer.load(train.inputs, train.answers).train().predict(test.inputs))
+            rows.append([name, f"python-crfsuite, {options.peer} features", *percentages([scores]), "", ""])
         if options.seeds:
             models = (tl.Tagger(seed=seed).fit(train.inputs, train.answers) for seed in range(options.seeds))
             scores = [model.evaluate(test.inputs, test.answers) for model in models]

@@ -23,7 +23,7 @@ def test_the_chart_shows_the_summary_table(script):
 
 def test_the_page_has_a_command_for_every_script_and_no_other(script):
     commands = script("run").find_commands(PAGE, FOLDER)
-    assert [command.script for command in commands if not command.groups] == []
+    assert [command.script for command in commands if not command.section] == []
     assert [command.script for command in commands if not (FOLDER / f"{command.script}.py").exists()] == []
 
 
@@ -32,13 +32,13 @@ def test_each_outcome_is_reported(script, tmp_path, capfd):
     for name, code in scripts.items():
         (tmp_path / f"{name}.py").write_text(code)
     page = """## An area
-python benchmarks/echo.py DATA --methods "" [--times DATA/absent]  # summary
+python benchmarks/echo.py DATA --methods "" [--times DATA/absent]
 python benchmarks/echo.py DATA/absent
 python benchmarks/peer.py DATA
 """
     runner = script("run")
     commands = runner.find_commands(page, tmp_path)
-    assert [command.groups for command in commands] == [("an-area", "summary"), ("an-area",), ("an-area",), ()]
+    assert [command.section for command in commands] == ["an-area", "an-area", "an-area", ""]
     assert [runner.run(command, tmp_path, {"DATA": tmp_path}) for command in commands] == [
         f"ran without {tmp_path / 'absent'}",
         f"skipped: there is no {tmp_path / 'absent'}",
