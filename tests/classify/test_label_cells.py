@@ -61,6 +61,26 @@ def test_json_exports_of_label_studio_and_prodigy(tmp_path):
         assert sorted(model.predict(["billing login"])[0]) == ["billing", "login"]
 
 
+@pytest.mark.parametrize("name", ["t.json", "t.jsonl"])
+@pytest.mark.parametrize("key", ["text", "my_text"])
+def test_a_whole_task_of_label_studio_is_read_with_no_options(tmp_path, name, key):
+    tasks = [
+        {"id": number, "created_at": "2024-03-09T21:52:49Z", "file_upload": "tickets.csv"}
+        | {"data": {key: f"{text} as it was sent", "category": "imported"}, "annotations": studio(own)}
+        for number, (text, own) in enumerate(zip(TEXTS, LABELS, strict=True))
+    ]
+    (tmp_path / name).write_text(json.dumps(tasks) if name == "t.json" else "\n".join(map(json.dumps, tasks)))
+    assert [record["text"] for record in tl.read(tmp_path / name)] == [task["data"][key] for task in tasks]
+    model, _ = tl.train_classifier(tl.read(tmp_path / name), folds=0)
+    assert model.classes_.tolist() == ["billing", "can't pay, sadly", "login"]
+
+
+def test_the_fields_of_an_argilla_record_are_its_own(tmp_path):
+    record = {"status": "completed", "fields": {"text": "Wrong bill"}, "responses": {"label": [{"value": "billing"}]}}
+    (tmp_path / "t.json").write_text(json.dumps([record]))
+    assert [record["text"] for record in tl.read(tmp_path / "t.json")] == ["Wrong bill"]
+
+
 @pytest.mark.parametrize(
     ("cells", "labels"),
     [

@@ -190,3 +190,10 @@ def test_a_binary_workbook_has_its_formats_and_merged_cells(tmp_path):
         package.writestr("xl/worksheets/sheet1.bin", sheet)
     found = [cells(path, name) for name in ("label", "rate", "price")]
     assert found == [["spam", "spam"], ["7.50%", "50.00%"], ["$12.00", "$1.125"]]
+
+
+def test_the_encoding_of_a_sheet_is_not_guessed(tmp_path, caplog):
+    texts = ["a\0b\x1b[0m", "http://x.example/" + "a" * 300]
+    tl.write([{"text": text} for text in texts], tmp_path / "t.xlsx")
+    assert cells(tmp_path / "t.xlsx", "text") == texts
+    assert "not UTF-8" not in caplog.text

@@ -25,6 +25,8 @@ _UNDECIDED = re.compile(r"\?+|#?n/a|n\.a\.|tbd|[-–—]+")
 def label_field(table: pa.Table, wanted: str | None) -> str:
     if wanted is not None:
         return find_field(table.column_names, wanted)
+    if {"annotations", "data"} <= set(table.column_names):  # Label Studio's answers outrank any label in its data.
+        return "annotations"
     for name in _USUAL_NAMES:
         if name in map(field_name, table.column_names):
             return find_field(table.column_names, name)

@@ -35,6 +35,7 @@ _VALUE_START = re.compile(r"\S")
 # A string, which stays; a comment, or a fence of Markdown; a comma before a closing bracket.
 _COMMENT = r"(?://|```).*+|/\*(?s:.*?)(?:\*/|\Z)"
 _RELAXED = [re.compile(rf'("(?:[^"\\]++|\\[\s\S]?)*+"?)|{extra}') for extra in (_COMMENT, r",(?=\s*+[\]}])")]
+_ANNOTATED = (("annotations", "data"), ("responses", "fields"))  # in Label Studio, in Argilla
 _DECODER = json.JSONDecoder(strict=False)
 
 
@@ -66,7 +67,15 @@ def read_json(path: str, limits: Limits, skip: Callable[[str], None], span: Span
 
 
 def from_records(records: list[dict[str, Any]]) -> pa.Table:
-    return sparse.from_records(records, str.strip)
+    return sparse.from_records(list(map(_with_annotated, records)), str.strip)
+
+
+def _with_annotated(record: dict[str, Any]) -> dict[str, Any]:
+    """Annotation tools put a document's own fields a level down, beside the annotators' answers."""
+    for answers, document in _ANNOTATED:
+        if answers in record and isinstance(record.get(document), dict):
+            return record[document] | record
+    return record
 
 
 def lone_record(path: str, encoding: str | None, note: Callable[[str], None]) -> dict[str, Any] | None:

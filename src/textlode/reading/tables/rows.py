@@ -126,7 +126,7 @@ class TableReader:
             from textlode.reading.tables.parquet import read_parquet
 
             return read_parquet(path, self.span), CellReader(self.options, self.note, typed=True, decimal=None)
-        path = as_utf8(path, self.job, self.options.encoding if sheet is None else None, self.note, self.span)
+        path = as_utf8(path, self.job, self.options.encoding if sheet is None else "utf-8", self.note, self.span)
         if format in ("json", "jsonl"):
             from textlode.reading.tables.json_rows import read_json
 
