@@ -420,3 +420,15 @@ def test_a_table_whose_later_rows_clash_is_left_out_whole(index, write, tmp_path
     with pytest.raises(tl.TextlodeError, match=r"z\.zip was left out"):
         index.sync(tl.read(tmp_path / "z.zip", write("zz.csv", csv("id,text", [(2, TEXTS[3])]))))
     assert list(labels(index)) == [TEXTS[0], TEXTS[3]]
+
+
+def test_many_named_folders_are_renamed_and_keep_their_options(index, write, tmp_path):
+    names = ["a", "a b", "a0"]  # These sort just before and just after the files of the first.
+    for name, text in zip(names, TEXTS, strict=False):
+        write(f"old/{name}/{len(text)}.txt", text)
+    for name, words in zip(names, [5, 0, 8], strict=True):
+        index.sync(tl.read(tmp_path / "old" / name, passages=words))
+    before = label_all(index)
+    copy_and_remove(tmp_path / "old", tmp_path / "new")
+    index.sync(tl.read([tmp_path / "new" / name for name in names]))
+    assert labels(index) == before and index.sync().unchanged == 3

@@ -2,14 +2,16 @@
 
 import json
 import os
-from collections.abc import Iterable, Sequence
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 import xxhash
 
+from textlode.core.lazy import on_demand
 from textlode.index.array_file import Contents
 from textlode.index.fields import SOURCE
 from textlode.index.snapshot import Snapshot
@@ -96,10 +98,14 @@ class Ledger:
         named = set(map(as_prefix, folders))
         self.altered |= not named <= self.folders
         self.folders |= named
-        outermost_first = sorted(self.folders, key=len)
+
+        @cache
+        def outermost(parent: str) -> str | None:
+            return next(filter(self.folders.__contains__, prefixes(parent)), None)
 
         def placed(file: File) -> File:
-            root = next(filter((name := file.name).startswith, outermost_first), None)
+            name = file.name
+            root = outermost(name[: name.rfind(os.sep) + 1])
             if root is None:
                 return file
             folder = name[len(root) : max(name.find(os.sep, len(root)), 0)]
@@ -137,8 +143,13 @@ class Ledger:
             self.altered = True
 
     def known_under(self, folder: str) -> list[str]:
-        prefix = as_prefix(folder)
-        return [name for name in self.entries.keys() | self.held.keys() if name.startswith(prefix)]
+        """The files in a folder, at any depth. Ask before any file is recorded or forgotten."""
+        prefix, names = as_prefix(folder), self._sorted_names
+        return names[bisect_left(names, prefix) : bisect_left(names, prefix[:-1] + chr(ord(os.sep) + 1))]
+
+    @on_demand
+    def _sorted_names(self) -> list[str]:
+        return sorted(self.entries | self.held)
 
     def is_folder(self, path: str) -> bool:
         return as_prefix(path) in self.folders
@@ -169,6 +180,13 @@ def as_contents(folders: Iterable[str], sources: dict[str, Source], entries: dic
 
 def as_prefix(folder: str) -> str:
     return printable(folder).rstrip(os.sep) + os.sep
+
+
+def prefixes(name: str) -> Iterator[str]:
+    """The folders that hold a path, each with a separator at its end, the outermost first."""
+    end = 0
+    while end := name.find(os.sep, end) + 1:
+        yield name[:end]
 
 
 def identity(file: File) -> str:

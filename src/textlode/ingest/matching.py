@@ -12,7 +12,7 @@ import numpy as np
 
 from textlode.core.lazy import on_demand
 from textlode.ingest.edits import Edits
-from textlode.ingest.ledger import as_prefix
+from textlode.ingest.ledger import as_prefix, prefixes
 from textlode.ingest.rereading import reread_pairs
 from textlode.ingest.versions import Version, Versions, only_pairs
 
@@ -173,8 +173,7 @@ def _lineage(pairs: Sequence[Pair], olds: Sequence[Version], news: Sequence[Vers
     taken = set(lineage.values())
     folders = _renamed_folders(lineage)
     for old in old_sizes.keys() - lineage.keys():
-        above = (as_prefix(str(folder)) for folder in (Path(old).parents if folders else ()))
-        moved = (new + old.removeprefix(folder) for folder in above for new in folders.get(folder, ()))
+        moved = (new + old.removeprefix(folder) for folder in prefixes(old) for new in folders.get(folder, ()))
         if name := next((name for name in (old, *moved) if name in new_sizes and name not in taken), None):
             lineage[old] = name
     return lineage

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence, Set
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from textlode.index import content
 from textlode.index.fields import CONTENT
 from textlode.index.snapshot import Snapshot
 from textlode.index.writer import rows_of
-from textlode.ingest.ledger import Ledger, as_prefix
+from textlode.ingest.ledger import Ledger, as_prefix, prefixes
 from textlode.ingest.matching import Matching
 from textlode.ingest.versions import Version, Versions
 from textlode.reading.options import ReadOptions
@@ -58,20 +58,24 @@ def vanished(ledger: Ledger) -> list[str]:
     ]
 
 
-def predecessors(
-    ledger: Ledger, missing: Mapping[str, list[str]], new: Sequence[str], listing: Listing
-) -> dict[str, str]:
+def predecessors(ledger: Ledger, missing: Mapping[str, list[str]], new: Set[str], listing: Listing) -> dict[str, str]:
     """For ``missing`` sources, given with their files, the new ones that look like them before they are read."""
     files = [file for file in listing.files if file.folder is None and file.name not in ledger.entries]
     by_name = {Path(file.path).name: file.path for file in files}
     by_inode = {(file.inode, Path(file.path).suffix): file.path for file in files}
-    found, folders = {}, [path for path in listing.folders if path in new]
+    folders = {as_prefix(path): path for path in listing.folders if path in new}
+    holders = defaultdict(list)  # the new folders, under the names that files have within them
+    for file in listing.files if missing else ():
+        for prefix in filter(folders.__contains__, prefixes(file.name)):
+            holders[file.name.removeprefix(prefix)].append(folders[prefix])
+    found = {}
     for old, known in missing.items():
         if entry := ledger.entries.get(old):
             found[old] = by_name.get(Path(old).name) or by_inode.get((entry.inode, Path(old).suffix))
         else:
             inner = [name.removeprefix(as_prefix(old)) for name in _sample(known)]
-            found[old] = next((path for path in folders if _most_exist([as_prefix(path) + n for n in inner])), None)
+            likely = (path for name in inner for path in holders[name][:_SAMPLE])
+            found[old] = next((path for path in likely if _most_exist([as_prefix(path) + n for n in inner])), None)
     return {old: path for old, path in found.items() if path and path in new}
 
 

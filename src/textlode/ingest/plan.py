@@ -11,7 +11,7 @@ from pathlib import Path
 
 from textlode.core.progress import notice
 from textlode.ingest.gone_files import gone_files
-from textlode.ingest.ledger import Ledger, Source, as_prefix
+from textlode.ingest.ledger import Ledger, Source, as_prefix, prefixes
 from textlode.ingest.moved_sources import moved_with_index, predecessors, vanished
 from textlode.reading.options import ReadOptions
 from textlode.reading.reader import Documents
@@ -41,12 +41,12 @@ class Plan:
         self.failures: list[str] = []
         named, moves = documents.listing.sources, moved_with_index(ledger, self._home)
         if documents.sources:
-            moves = {old: new for old, new in moves.items() if any(_overlap(new, path) for path in named)}
+            moves = moves and _overlapping(moves, named)
         else:
             named = self._present([path for path in ledger.sources if path not in moves], allow_empty)
         self._follow(moves)
         paths = list(dict.fromkeys([*named, *moves.values()]))
-        self._find_predecessors([path for path in paths if path not in ledger.sources], documents.listing)
+        self._find_predecessors(set(paths) - ledger.sources.keys(), documents.listing)
         self._remember(paths, documents.listing)
         self.listing = self._list(paths, documents)
         self.files = ledger.place(self.listing.files, self.listing.folders)
@@ -119,7 +119,7 @@ class Plan:
             old, new = map(printable, next(iter(moves.items())))
             notice(f"The index has moved with its sources, so {new} takes the place of {old}.")
 
-    def _find_predecessors(self, new: list[str], listing: Listing) -> None:
+    def _find_predecessors(self, new: set[str], listing: Listing) -> None:
         ledger = self._ledger
         if new:
             self.vanished = {path: ledger.files_of(path) for path in vanished(ledger) if path not in self.gone}
@@ -160,5 +160,12 @@ class Plan:
         return Listing.concatenate([streams, *(list_files(own, *patterns) for patterns, own in groups.items())])
 
 
-def _overlap(one: str, other: str) -> bool:
-    return as_prefix(one).startswith(as_prefix(other)) or as_prefix(other).startswith(as_prefix(one))
+def _overlapping(moves: Mapping[str, str], named: Iterable[str]) -> dict[str, str]:
+    """The moves that end at a named path, inside one, or at a folder that holds one."""
+    paths = set(map(as_prefix, named))
+    holders = {prefix for path in paths for prefix in prefixes(path)}
+    return {
+        old: new
+        for old, new in moves.items()
+        if as_prefix(new) in holders or not paths.isdisjoint(prefixes(as_prefix(new)))
+    }
