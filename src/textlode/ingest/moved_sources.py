@@ -4,6 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence, Set
 from contextlib import closing, suppress
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -68,13 +69,13 @@ def predecessors(ledger: Ledger, missing: Mapping[str, list[str]], new: Set[str]
     for file in listing.files if missing else ():
         for prefix in filter(folders.__contains__, prefixes(file.name)):
             holders[file.name.removeprefix(prefix)].append(folders[prefix])
-    found = {}
+    found, namesakes = {}, {Path(path).name: [path] for path in folders.values()}
     for old, known in missing.items():
         if entry := ledger.entries.get(old):
             found[old] = by_name.get(Path(old).name) or by_inode.get((entry.inode, Path(old).suffix))
         else:
             inner = [name.removeprefix(as_prefix(old)) for name in _sample(known)]
-            likely = (path for name in inner for path in holders[name][:_SAMPLE])
+            likely = chain(namesakes.get(Path(old).name, ()), *(holders[name][:_SAMPLE] for name in inner))
             found[old] = next((path for path in likely if _most_exist([as_prefix(path) + n for n in inner])), None)
     return {old: path for old, path in found.items() if path and path in new}
 
