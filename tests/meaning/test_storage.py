@@ -1,5 +1,8 @@
 """Latent spaces and embeddings through adds, deletes, merges, reopening and read-only folders."""
 
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from meaning.themes import Embedder, build, documents, options, scores
@@ -8,18 +11,25 @@ import textlode as tl
 from textlode.core.errors import StorageError
 from textlode.index.directory import Folder
 from textlode.index.snapshot import id_strings
+from textlode.index.vector_store.cache import VectorCache
+from textlode.index.vector_store.names import PREFIX, in_space
+from textlode.index.vector_store.quantized import QuantizedVectors
 from textlode.search import LSI
 from textlode.search.meaning import spaces
-from textlode.search.meaning.points import Points
+
+
+def committed(index):
+    return in_space(tl.Index.open(index.path).snapshot.attachments, PREFIX)
 
 
 def stored(index):
-    attachments = tl.Index.open(index.path).snapshot.attachments
-    return {name: file for name, file in attachments.items() if name.startswith("meaning/")}
+    return committed(index) | VectorCache(Folder(index.path)).read()
 
 
 def stored_rows(index, space):
-    return sum(len(Points.read(file).codes) for name, file in stored(index).items() if name.startswith(f"{space}/"))
+    return sum(
+        len(QuantizedVectors.read(file).codes) for name, file in stored(index).items() if name.startswith(f"{space}/")
+    )
 
 
 @pytest.fixture
@@ -86,7 +96,7 @@ def test_nothing_of_a_deleted_document_outlives_its_text(tmp_path):
     tl.Index.open(tmp_path).compact()
     assert stored_rows(index, "meaning/embeddings") == 36
     assert not any(name.startswith("meaning/lsi") for name in stored(index))
-    assert len(list(tmp_path.glob("*.attachment"))) == 2
+    assert len(list(tmp_path.rglob("*.attachment"))) == 2
 
 
 def test_a_stale_reader_brings_no_deleted_vector_back(tmp_path):
@@ -188,3 +198,71 @@ def test_vectors_in_memory_give_way_to_ones_stored_later(tmp_path, monkeypatch):
     owner.embed(vectors=[[0, 1]] + [[1, 0]] * 35)
     reader.refresh()
     assert reader.search("", ranking="hybrid", vector=[0, 1]).ids[:1] == ["car0"]
+
+
+@pytest.mark.parametrize("ranking", ["lsi", "plsa", "blend", "hybrid"])
+def test_a_search_commits_nothing_and_its_cache_can_be_thrown_away(tmp_path, ranking):
+    def files():
+        return {path: path.read_bytes() for path in tmp_path.iterdir() if path.is_file()}
+
+    index = build(path=tmp_path)
+    before = files()
+    hits = index.search("ship", **options(ranking))
+    assert files() == before and stored(index)
+    shutil.rmtree(tmp_path / "cache")
+    assert tl.Index.open(tmp_path).search("ship", **options(ranking)) == hits
+
+
+@pytest.mark.parametrize("damage", ["flip", "cut", "remove"])
+def test_a_damaged_cache_is_made_again(tmp_path, damage):
+    hits = build(path=tmp_path / "i").search("ship", **options("hybrid"))
+    for path in (tmp_path / "i" / "cache").iterdir():
+        copy = shutil.copytree(tmp_path / "i", tmp_path / path.name)
+        content, victim = path.read_bytes(), copy / "cache" / path.name
+        victim.write_bytes(content[:-9] if damage == "cut" else bytes([content[0] ^ 1]) + content[1:])
+        if damage == "remove":
+            victim.unlink()
+        index, embedder = tl.Index.open(copy), Embedder()
+        index.check()
+        assert index.search("ship", **options("hybrid")) == hits
+        assert tl.Index.open(copy).search("ship", ranking="hybrid", embed=embedder) == hits
+        assert len(embedder.seen) == 2  # the trial of the function, and the query
+        assert len(list((copy / "cache").glob("*.attachment"))) == 4
+
+
+def test_compact_erases_a_cache_that_it_cannot_read(tmp_path):
+    index = build(path=tmp_path)
+    index.delete(["sea0"])
+    index.search("ship", **options("hybrid"))
+    (tmp_path / "cache" / "textlode.manifest").write_text("cut short")
+    tl.Index.open(tmp_path).compact()
+    assert not list(tmp_path.rglob("*.attachment"))
+
+
+def test_embed_commits_what_searches_cached(tmp_path):
+    index = build(path=tmp_path)
+    index.search("ship", **options("hybrid"))
+    assert index.embed() == 0
+    assert not any(name.startswith("meaning/embeddings") for name in VectorCache(Folder(tmp_path)).read())
+    assert stored_rows(index, "meaning/embeddings") == 36
+
+
+def test_cached_embeddings_follow_a_renamed_file(tmp_path):
+    notes, index, embedder = tmp_path / "notes", tl.Index.create(tmp_path / "i"), Embedder()
+    notes.mkdir()
+    (notes / "a.txt").write_text("sailor anchor harbour")
+    index.sync(tl.read(notes))
+    index.search("ship", ranking="hybrid", embed=embedder)
+    (notes / "a.txt").rename(notes / "b.txt")
+    index.sync()
+    assert index.embed(embedder) == 0
+
+
+def test_searches_that_fill_the_cache_at_once_agree(tmp_path):
+    def search(_):
+        return tl.Index.open(tmp_path).search("ship", **options("hybrid"))
+
+    index = build(path=tmp_path)
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(search, range(8))) == [build().search("ship", **options("hybrid"))] * 8
+    assert len(stored(index)) == len(list((tmp_path / "cache").glob("*.attachment"))) == 4

@@ -14,7 +14,7 @@ from fixtures.answers import embed
 import textlode as tl
 from textlode.core.errors import LockedError, StorageError
 from textlode.core.files import replacing
-from textlode.index.directory import MANIFEST
+from textlode.index.directory import CACHE, MANIFEST, Folder, is_index
 from textlode.ingest import sync_run
 
 PAGES = [{"id": n, "url": f"http://a.example/{n}", "text": f"page {n}", "links": [["/1", f"to{n}"]]} for n in range(9)]
@@ -58,8 +58,11 @@ def state(path):
 
 
 def leftovers(path):
-    named = {file.name for file in tl.Index.open(path).snapshot.manifest.files()} | {MANIFEST}
-    return {file.name for file in path.iterdir() if file.suffix != ".lock"} - named
+    """What no manifest names, in an index or in its cache."""
+    files = Folder(path).read_manifest().files() if is_index(path) else []
+    named = {file.name for file in files} | {MANIFEST, CACHE}
+    found = {file.name for file in path.glob("*") if file.suffix != ".lock"} - named
+    return found | leftovers(path / CACHE) if (path / CACHE).exists() else found
 
 
 @contextmanager
@@ -90,7 +93,7 @@ def recover(path, job, start, states):
     JOBS[job](index, start[1])
     assert state(path) == states[-1]
     index.compact()
-    assert not leftovers(path)
+    assert not leftovers(path) and not (path / CACHE).exists()
     assert index.embed(embed) <= 4  # the others' vectors were kept
 
 

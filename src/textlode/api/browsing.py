@@ -18,9 +18,10 @@ from textlode.core.errors import InputError
 from textlode.index import cells
 from textlode.index.fields import DATE, KEYWORD, NUMBER, SOURCE, STORED, TEXT
 from textlode.index.snapshot import Snapshot
+from textlode.index.vector_store.names import EMBEDDINGS
+from textlode.index.vector_store.store import VectorStore
 from textlode.search.facets import Facet
 from textlode.search.hits import Hit, Hits
-from textlode.search.meaning.carrying import EMBEDDINGS
 from textlode.search.ranking import RANKINGS
 
 MOST_EXPORTED = 100_000
@@ -48,8 +49,8 @@ def describe(index: Index) -> Record:
 
 def rankings(snapshot: Snapshot) -> list[str]:
     """The rankings that need no network: ``hybrid`` fetches a model, unless the index has been embedded already."""
-    embedded = EMBEDDINGS in snapshot.attachments and snapshot.attachments[EMBEDDINGS].info.get("model")
-    return [name for name in RANKINGS if name != "hybrid" or embedded]
+    header = VectorStore(snapshot.directory, snapshot, EMBEDDINGS).header
+    return [name for name in RANKINGS if name != "hybrid" or (header and header.info.get("model"))]
 
 
 def date_field(snapshot: Snapshot) -> str | None:

@@ -147,7 +147,6 @@ class Index(Shown):
         """Hold the writer for a job of several steps, which is committed at its end."""
         from textlode.index.writer import writing
         from textlode.ingest.anchors import AnchorKeeper
-        from textlode.search.meaning.upkeep import tidy
 
         kind = None
         if self.cluster:
@@ -155,7 +154,7 @@ class Index(Shown):
 
             kind = partial(ClusterWriter, self.cluster)
         try:
-            with writing(self.directory, self.snapshot, threads, tidy, kind) as writer:
+            with writing(self.directory, self.snapshot, threads, kind) as writer:
                 writer.hooks.append(AnchorKeeper(writer))
                 yield writer
         except BaseException:
@@ -261,7 +260,7 @@ class Index(Shown):
 
     def compact(self) -> None:
         """Rewrite the segments that hold deleted documents, so that none of their text is left on disk."""
-        from textlode.index.commit import erase_old_files
+        from textlode.index.erasure import erase_old_files
         from textlode.ingest import orphans
 
         with self.writing() as writer:

@@ -62,6 +62,11 @@ class Contents:
         reference = FileRef(name, size + len(footer), size, xxhash.xxh3_64_hexdigest(footer))
         return reference, [*pieces, np.frombuffer(footer, np.uint8)]
 
+    def in_memory(self) -> "ArrayFile":
+        """The file, readable without having been stored."""
+        reference, pieces = self.serialize("")
+        return ArrayFile(reference, np.concatenate(pieces), "A file in memory")
+
 
 def _page_checksums(pieces: list[np.ndarray]) -> Iterator[int]:
     digest, room = xxhash.xxh3_64(), 1 << PAGE_BITS
@@ -143,6 +148,12 @@ class ArrayFile:
             return np.frombuffer(bytearray(zstandard.decompress(content.data)) if compressed else content, dtype)
         except (KeyError, TypeError, ValueError, zstandard.ZstdError) as error:
             raise self._damaged(f"its {name} cannot be read") from error
+
+    def contents(self) -> Contents:
+        """What writes a copy of this file."""
+        sections = self.sections.items()
+        copies = {name: (dtype, packed, [self.read(at, at + size)]) for name, (at, size, dtype, packed) in sections}
+        return Contents(self.info, dict(copies))
 
     def strings(self, name: str) -> Strings:
         text, lengths = self.array(f"{name}.text"), self.array(f"{name}.lengths")

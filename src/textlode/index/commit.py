@@ -1,15 +1,13 @@
 """Publishing a change: the one step that replaces the manifest."""
 
-import gc
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from textlode.core.errors import StorageError
 from textlode.core.strings import Strings
 from textlode.index import fields
 from textlode.index.array_file import Contents
 from textlode.index.columns import Column
-from textlode.index.directory import COMMIT, WRITER, Directory
+from textlode.index.directory import COMMIT, Directory
 from textlode.index.manifest import KINDS
 from textlode.index.side_columns import SideColumn
 from textlode.index.snapshot import Snapshot
@@ -67,18 +65,6 @@ def clean_up(directory: Directory) -> list[str]:
     with directory.lock(COMMIT):
         stuck, directory.is_swept = _sweep(directory, KINDS), True
     return stuck
-
-
-def erase_old_files(directory: Directory) -> None:
-    """Make sure that no file of an earlier commit is left, or say why one is."""
-    with directory.lock(WRITER):
-        if clean_up(directory):
-            gc.collect()  # lets go of the files that this process has mapped and no longer uses
-            if stuck := clean_up(directory):
-                raise StorageError(
-                    f"Deleted text is still in {', '.join(stuck)}, which cannot be removed from {directory.path}. "
-                    "Close the programs and search results that have the index open, and compact it again."
-                )
 
 
 def _sweep(directory: Directory, kinds: Sequence[str]) -> list[str]:

@@ -21,9 +21,10 @@ from textlode.index.array_file import ArrayFile, Contents, FileRef
 from textlode.index.manifest import FILE_NAME, Manifest
 
 MANIFEST = INDEX_MANIFEST
+CACHE = "cache"  # a folder for what searches make
 STAGING = "building"  # a folder where a cluster's tasks keep their work until it is committed
 # The writer's lock covers segments and deletions, for as long as a job runs. The commit lock covers the manifest,
-# side columns and attachments, for a moment.
+# side columns, attachments and the cache, for a moment.
 WRITER, COMMIT = "writer", "commit"
 _READ_WHOLE = 1 << 16  # bytes; a larger file is mapped
 _PATIENCE = {WRITER: 2, COMMIT: 120}  # seconds to wait for another process

@@ -21,6 +21,7 @@ from textlode.index.manifest import SegmentRef
 from textlode.index.rows import Rows, joined
 from textlode.index.segment import LiveSegment
 from textlode.index.snapshot import Snapshot
+from textlode.index.vector_store.store import commit_vectors, has_cached_embeddings
 
 if TYPE_CHECKING:
     from textlode.reading.batches import Batch
@@ -68,13 +69,9 @@ def writing(
     directory: Directory,
     previous: Snapshot | None = None,
     threads: int | None = None,
-    upkeep: Callable[[Directory, Snapshot], Snapshot] | None = None,
     kind: Callable[[Directory, Snapshot, int | None], "Writer"] | None = None,
 ) -> Iterator["Writer"]:
-    """Hold the writer's lock. What the block did is committed if it ends without an error, and dropped if not.
-
-    ``upkeep`` may then bring attachments into line with that commit, before another writer starts.
-    """
+    """Hold the writer's lock. What the block did is committed if it ends without an error, and dropped if not."""
     with directory.lock(WRITER):
         writer = (kind or Writer)(directory, Snapshot.latest(directory, previous), threads)
         try:
@@ -85,8 +82,7 @@ def writing(
             yield writer
             writer.commit()
             directory.drop_staging()
-            if upkeep:
-                writer.committed = upkeep(directory, writer.committed)
+            writer.committed = commit_vectors(directory, writer.committed)
         except BaseException:
             with suppress(StorageError):
                 clean_up(directory)
@@ -341,6 +337,8 @@ class Writer:
     def commit(self, is_checkpoint: bool = False) -> None:
         """Make everything done so far durable and visible, all at once. The writer can go on afterwards."""
         self.flush()
+        if has_cached_embeddings(self.directory):  # the hooks move only committed ones
+            commit_vectors(self.directory, self.committed)
         for hook in self.hooks:
             hook.committing(is_checkpoint)
         while runs := merge_policy.next_merges(list(map(self._measures, self.draft.parts))):

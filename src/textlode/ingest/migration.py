@@ -14,7 +14,7 @@ from textlode.core.errors import DamagedFileError, LockedError, StorageError
 from textlode.core.progress import notice, progress
 from textlode.core.strings import Strings
 from textlode.index import cells, content
-from textlode.index.array_file import ArrayFile, Contents, FileRef
+from textlode.index.array_file import Contents, FileRef
 from textlode.index.builder import SegmentBuilder
 from textlode.index.columns import Column
 from textlode.index.directory import COMMIT, WRITER, Directory, Memory
@@ -137,15 +137,9 @@ def _attachments(folder: Directory, old: Manifest, new: Manifest) -> Iterator[tu
         if name == ledger.ATTACHMENT:
             yield name, format_1.ledger(file, os.path.realpath(folder.path or ""))
         else:
-            yield _renamed(name, names), _copy(file, names)
+            info = json.loads(_renamed(json.dumps(file.info), names))
+            yield _renamed(name, names), replace(file.contents(), info=info)
 
 
 def _renamed(text: str, names: Mapping[str, str]) -> str:
     return re.sub(FILE_NAME, lambda found: names.get(found[0], found[0]), text)
-
-
-def _copy(file: ArrayFile, names: Mapping[str, str]) -> Contents:
-    contents = Contents(json.loads(_renamed(json.dumps(file.info), names)))
-    for section, (*_, is_compressed) in file.sections.items():
-        contents.put(section, file.array(section), compress=is_compressed)
-    return contents

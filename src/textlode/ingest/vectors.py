@@ -1,6 +1,6 @@
 """Moves embeddings to their documents' successors, in the same commit that brings those."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,17 +9,16 @@ from textlode.core.strings import Strings
 from textlode.index import cells
 from textlode.index.array_file import ArrayFile, Contents
 from textlode.index.snapshot import Snapshot
-from textlode.search.meaning import carrying
-from textlode.search.meaning.attachments import points_name, stored_points
-from textlode.search.meaning.carrying import EMBEDDINGS
-from textlode.search.meaning.points import Points
+from textlode.index.vector_store import merge
+from textlode.index.vector_store.names import EMBEDDINGS, segment_files, vectors_name
+from textlode.index.vector_store.quantized import QuantizedVectors
 
-Given = tuple[Strings, Points]  # some documents' ids, and their vectors
+Given = tuple[Strings, QuantizedVectors]  # some documents' ids, and their vectors
 
 
 def stored(snapshot: Snapshot) -> dict[str, ArrayFile]:
     """The file of embeddings for each segment that has one."""
-    return stored_points(snapshot.attachments, EMBEDDINGS)
+    return segment_files(snapshot.attachments, EMBEDDINGS)
 
 
 def are_own(snapshot: Snapshot) -> bool:
@@ -36,18 +35,14 @@ def embedded(current: Snapshot, snapshot: Snapshot, docs: np.ndarray) -> np.ndar
     return found
 
 
-def points_of(current: Snapshot, snapshot: Snapshot, docs: np.ndarray) -> Points:
+def points_of(current: Snapshot, snapshot: Snapshot, docs: np.ndarray) -> QuantizedVectors:
     """The vectors that some ascending documents of ``snapshot`` have in ``current``."""
     files = stored(current)
-    parts = [_points(files, own.file.reference.name, own.count).take(at) for own, at, _ in snapshot.by_segment(docs)]
-    return Points.concatenate(parts or [Points.blank(0)])
+    pieces = [QuantizedVectors.stored(files, own).take(at) for own, at, _ in snapshot.by_segment(docs)]
+    return QuantizedVectors.concatenate(pieces or [QuantizedVectors.blank(0)])
 
 
-def _points(files: Mapping[str, ArrayFile], name: str, count: int) -> Points:
-    return Points.read(files[name], count) if name in files else Points.blank(count)
-
-
-def as_cells(current: Snapshot, points: Points) -> Strings:
+def as_cells(current: Snapshot, points: QuantizedVectors) -> Strings:
     """Each document's vectors as JSON: a list of them, in whole numbers. Only their directions matter."""
     codes = points.codes[:, : current.attachments[EMBEDDINGS].info["dimensions"]]
     return cells.encode_all(own.tolist() or None for own in np.split(codes, points.starts[1:])[:-1])
@@ -59,7 +54,7 @@ def from_cells(current: Snapshot, ids: Strings, column: Strings) -> list[Given]:
     dimensions = are_own(current) and current.attachments[EMBEDDINGS].info["dimensions"]
     if any(matrix.shape[1] != dimensions for matrix in matrices):
         return []
-    return [(ids, Points.of(np.concatenate(matrices), np.array(list(map(len, matrices)))))]
+    return [(ids, QuantizedVectors.of(np.concatenate(matrices), np.array(list(map(len, matrices)))))]
 
 
 def attachments(current: Snapshot, draft: Snapshot, given: Sequence[Given]) -> dict[str, Contents | None]:
@@ -67,11 +62,11 @@ def attachments(current: Snapshot, draft: Snapshot, given: Sequence[Given]) -> d
     if not any(len(ids) for ids, _ in given):
         return {}
     files = stored(current)
-    changed = carrying.carried(draft, files)
+    changed = merge.merged(draft, files)
     for ids, points in given:
         for segment, own, places in draft.by_segment(draft.find(ids)):
             name = segment.file.reference.name
-            new = replace(points.take(places), keys=carrying.text_keys(segment, own))
-            changed[name] = (changed.get(name) or _points(files, name, segment.count)).replaced(own, new)
+            new = replace(points.take(places), keys=merge.text_keys(segment, own))
+            changed[name] = (changed.get(name) or QuantizedVectors.stored(files, segment)).replaced(own, new)
     header = current.attachments[EMBEDDINGS]
-    return {points_name(EMBEDDINGS, header, name): points.contents() for name, points in changed.items()}
+    return {vectors_name(EMBEDDINGS, header, name): points.contents() for name, points in changed.items()}

@@ -2,20 +2,22 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from textlode.core.errors import InputError
+from textlode.core.errors import InputError, LockedError
 from textlode.embed import DEFAULT_MODEL
 from textlode.index import cells
+from textlode.index.directory import WRITER
 from textlode.index.snapshot import Ids, Snapshot
-from textlode.search.meaning.carrying import text_keys
+from textlode.index.vector_store.merge import text_keys
+from textlode.index.vector_store.quantized import QuantizedVectors
+from textlode.index.vector_store.store import commit_vectors, has_cached_embeddings
 from textlode.search.meaning.embeddings import Embeddings, Model, as_function, as_vectors, describe
-from textlode.search.meaning.points import Points
 from textlode.search.restrictions import resolve_field
-from textlode.search.searcher import Searcher
 
 if TYPE_CHECKING:
     from textlode.api.index import Index
@@ -31,12 +33,14 @@ def embed(index: "Index", model: Model | None, vectors: Any, ids: Ids | None, re
         docs, rows = _own_vectors(index.snapshot, vectors, ids)
         owners = index.snapshot.cells(docs, ["id"])["id"]
         with index.writing() as writer:
-            embeddings = Embeddings(Searcher(writer.draft, index.directory))
+            embeddings = Embeddings(writer.draft, index.directory)
             count = _supply(embeddings, writer.draft.require(owners), rows, function, replace)
+            for name, contents in embeddings.attachments().items():
+                writer.attach(name, contents)
     index.refresh()
     try:
         if vectors is None or function:
-            embeddings = Embeddings(index.searcher)
+            embeddings = Embeddings(index.snapshot, index.directory)
             if vectors is None and replace:
                 function = function or as_function(embeddings.info.get("model") or DEFAULT_MODEL)
                 embeddings.restart(function)
@@ -46,6 +50,10 @@ def embed(index: "Index", model: Model | None, vectors: Any, ids: Ids | None, re
             elif (known := describe(function))["model"] not in (None, embeddings.info["model"]):
                 embeddings.revise(**known)
             count += embeddings.fill(function, strict=True)
+            # The slow work went to the cache and kept no writer waiting. If one is at work, it commits that work.
+            if has_cached_embeddings(index.directory):
+                with suppress(LockedError), index.directory.lock(WRITER):
+                    commit_vectors(index.directory, index.snapshot)
     finally:
         index.refresh()
     return count
@@ -83,6 +91,5 @@ def _supply(embeddings: Embeddings, docs: np.ndarray, vectors: np.ndarray, funct
             rows = rows[np.argsort(docs[rows], kind="stable")]
             own, counts = np.unique(docs[rows] - span.start, return_counts=True)
             embeddings.disown(keys := text_keys(part.segment, own))
-            embeddings.put(number, own, Points.of(vectors[rows], counts, keys))
-    embeddings.save(strict=True)
+            embeddings.put(number, own, QuantizedVectors.of(vectors[rows], counts, keys))
     return len(np.unique(docs))

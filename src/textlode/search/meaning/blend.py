@@ -61,8 +61,8 @@ class Blend(Learning):
         if self.lsi and (len(examples.docs) or scores.any()):
             space = LsiSpace.of(searcher)
             vector = space.locate(words)[0]
-            vector = moved(vector, space.cloud.centre(*examples, len(vector)))
-            fusion.add_cosines("[lsi]", space.cloud.cosines(vector), self.lsi)
+            vector = moved(vector, space.vector_index.centre(*examples, len(vector)))
+            fusion.add_cosines("[lsi]", space.vector_index.cosines(vector), self.lsi)
         return examples
 
 

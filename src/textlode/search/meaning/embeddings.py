@@ -17,11 +17,11 @@ from textlode.index import cells
 from textlode.index.array_file import Contents
 from textlode.index.directory import Directory
 from textlode.index.joined_text import without_parts
-from textlode.search.meaning.attachments import new_header, segment_name
-from textlode.search.meaning.carrying import EMBEDDINGS, carried, missing, text_cells, text_keys
-from textlode.search.meaning.points import Cloud, Points, unit
-from textlode.search.meaning.shelf import Shelf
-from textlode.search.searcher import Searcher
+from textlode.index.snapshot import Snapshot
+from textlode.index.vector_store.merge import merged, missing, text_cells, text_keys
+from textlode.index.vector_store.names import EMBEDDINGS, new_header, segment_name
+from textlode.index.vector_store.quantized import QuantizedVectors, VectorIndex, unit
+from textlode.index.vector_store.store import VectorStore
 
 Function: TypeAlias = Callable[[list[str]], Any]
 Model: TypeAlias = str | os.PathLike[str] | Function
@@ -67,30 +67,32 @@ class Embeddings:
     any are the user's ``own``. It is empty until there are vectors.
     """
 
-    def __init__(self, searcher: Searcher) -> None:
-        self.snapshot, self._shelf = searcher.snapshot, Shelf(searcher.directory, searcher.snapshot, EMBEDDINGS)
-        self.info: dict[str, Any] = self._shelf.header.info if self._shelf.header else {}
+    def __init__(self, snapshot: Snapshot, directory: Directory) -> None:
+        self.snapshot = snapshot
+        self._store = VectorStore(directory, snapshot, EMBEDDINGS)
+        self.info: dict[str, Any] = self._store.header.info if self._store.header else {}
         self._header: Contents | None = None  # a new one, until it is saved
-        self._names, files = list(map(segment_name, self.snapshot.parts)), self._shelf.points
-        self._changed = carried(self.snapshot, files)
-        sizes = zip(self._names, (part.segment.count for part in self.snapshot.parts), strict=True)
-        points = {name: Points.read(files[name], count) for name, count in sizes if name in files} | self._changed
-        self.cloud = Cloud(self.snapshot, [Points.blank(part.segment.count) for part in self.snapshot.parts])
-        self.cloud.parts = [points.get(name, blank) for name, blank in zip(self._names, self.cloud.parts, strict=True)]
+        self._names = list(map(segment_name, snapshot.parts))
+        self._changed = merged(snapshot, self._store.segments)
+        vectors = [
+            self._changed.get(name) or QuantizedVectors.stored(self._store.segments, live.segment)
+            for name, live in zip(self._names, snapshot.parts, strict=True)
+        ]
+        self.vector_index = VectorIndex(snapshot, vectors)
         self.complete = False
         self._told = False
 
     def function(self, model: Model | None) -> Function | None:
         """What embeds texts for this index: ``model``, which must suit the vectors, or else what made those."""
-        if not self._shelf.header:  # forget a model that failed before it made anything
+        if not self._store.header:  # forget a model that failed before it made anything
             self.info = {}
-        token, accepted = _ACCEPTED.get(self._shelf.directory, ("", None))
+        token, accepted = _ACCEPTED.get(self._store.directory, ("", None))
         accepted = accepted if token == self.info.get("token") else None
         if model is None and (accepted or (self.info and not self.info["model"])):
             return accepted
         function = as_function(model if model is not None else self.info.get("model", DEFAULT_MODEL))
         if function != accepted:
-            if not any(points.scales.any() for points in self.cloud.parts) and not self._made_by(function):
+            if not any(points.scales.any() for points in self.vector_index.segments) and not self._made_by(function):
                 self.restart(function)
             elif not self._suits(function):
                 raise InputError(
@@ -103,13 +105,13 @@ class Embeddings:
 
     def accept(self, function: Function) -> None:
         """Use a function for as long as the index is open, without being given it again."""
-        _ACCEPTED[self._shelf.directory] = self.info["token"], function
+        _ACCEPTED[self._store.directory] = self.info["token"], function
 
     def restart(self, function: Function | None, own: bool = False) -> None:
         """Drop all the vectors, to make way for another model's. The stored ones go when the first are saved."""
         self._header = new_header(**describe(function), own=own)
         self.info, self._changed, self.complete = self._header.info, {}, False
-        self.cloud.parts = [Points.blank(len(points)) for points in self.cloud.parts]
+        self.vector_index.segments = [QuantizedVectors.blank(len(points)) for points in self.vector_index.segments]
 
     def _made_by(self, function: Function) -> bool:
         return isinstance(function, SentenceModel) and function.fingerprint == self.info.get("fingerprint")
@@ -119,7 +121,7 @@ class Embeddings:
         if self._made_by(function) or self.info["own"]:
             return describe(function)["dimensions"] in (0, self.info["dimensions"])
         part, points = next(
-            pair for pair in zip(self.snapshot.parts, self.cloud.parts, strict=True) if pair[1].scales.any()
+            pair for pair in zip(self.snapshot.parts, self.vector_index.segments, strict=True) if pair[1].scales.any()
         )
         row = int(np.argmax(points.scales > 0))
         docs = np.searchsorted(points.starts, [row], "right") - 1
@@ -147,14 +149,14 @@ class Embeddings:
         return vectors
 
     def embed(self, function: Function, texts: list[str]) -> np.ndarray:
-        parts = [self.check(self._run(function, texts[start:stop])) for start, stop in chunks(len(texts), _BATCH)]
-        return np.concatenate(parts) if parts else np.zeros((0, 0), np.float32)
+        batches = [self.check(self._run(function, texts[start:stop])) for start, stop in chunks(len(texts), _BATCH)]
+        return np.concatenate(batches) if batches else np.zeros((0, 0), np.float32)
 
     def fill(self, function: Function | None, strict: bool = False) -> int:
         """Embed the documents that have no vectors, and return how many. The work is saved as it goes."""
         if self.complete or (self._told and not function):
             return 0
-        waiting = [missing(*pair) for pair in zip(self.snapshot.parts, self.cloud.parts, strict=True)]
+        waiting = [missing(*pair) for pair in zip(self.snapshot.parts, self.vector_index.segments, strict=True)]
         count = sum(map(len, waiting))
         if count and not function:
             notice(f"{count:,} documents have no vector, so only their words rank them. Give vectors with index.embed.")
@@ -180,36 +182,37 @@ class Embeddings:
                 texts = text_cells(segment, docs[start:stop])
                 pieces = [_passages(without_parts(own)) for own in texts]
                 vectors = self.embed(function, [passage for own in pieces for passage in own])
-                done.append(
-                    Points.of(vectors, np.array([*map(len, pieces)]), text_keys(segment, docs[start:stop], texts))
-                )
+                keys = text_keys(segment, docs[start:stop], texts)
+                done.append(QuantizedVectors.of(vectors, np.array([*map(len, pieces)]), keys))
                 advance(stop - start)
                 if time.monotonic() > deadline:
                     break
         finally:
             if done:
-                self.put(number, docs[: sum(map(len, done))], Points.concatenate(done))
+                self.put(number, docs[: sum(map(len, done))], QuantizedVectors.concatenate(done))
                 self.save(strict)
         return docs[sum(map(len, done)) :]
 
-    def put(self, number: int, docs: np.ndarray, points: Points) -> None:
-        """Set the points of some documents of a segment."""
-        self.cloud.parts[number] = self._changed[self._names[number]] = self.cloud.parts[number].replaced(docs, points)
+    def put(self, number: int, docs: np.ndarray, points: QuantizedVectors) -> None:
+        """Set the vectors of some documents of a segment."""
+        segments = self.vector_index.segments
+        segments[number] = self._changed[self._names[number]] = segments[number].replaced(docs, points)
 
     def disown(self, keys: np.ndarray) -> None:
-        """Drop the points that deleted copies of some documents have, so that those are never carried forward."""
-        for number, (part, points) in enumerate(zip(self.snapshot.parts, self.cloud.parts, strict=True)):
+        """Drop the vectors that deleted copies of some documents have, so that those are never carried forward."""
+        for number, (part, points) in enumerate(zip(self.snapshot.parts, self.vector_index.segments, strict=True)):
             if len(docs := np.flatnonzero(~part.live & np.isin(points.keys, keys))):
-                self.put(number, docs, Points.blank(len(docs)))
+                self.put(number, docs, QuantizedVectors.blank(len(docs)))
 
     def save(self, strict: bool) -> None:
-        """Store what is new. Unless ``strict``, an index that cannot be written keeps it in memory."""
-        if strict and self._shelf.has_unsaved:
-            self._changed = dict(zip(self._names, self.cloud.parts, strict=True))
-            self.revise()
+        """Cache what is new. Unless ``strict``, an index that cannot be written keeps it in memory."""
         if self._changed or (self._header and strict):
-            (self._shelf.store if strict else self._shelf.keep)(self._changed, self._header)
+            self._store.cache(self._changed, self._header, strict)
             self._changed, self._header = {}, None
+
+    def attachments(self) -> dict[str, Contents]:
+        """What is new, as files for a writer to commit."""
+        return self._store.attachments(self._changed, self._header)
 
     def revise(self, **info: Any) -> None:
         """Change ``info``, and keep the vectors."""

@@ -43,18 +43,19 @@ class Hybrid(Blend):
             self._fuse(searcher, query, fusion)
             return fusion
         embeddings, vector = self._embedded(searcher, text)
-        cosines = None if self.relevant else embeddings.cloud.cosines(vector)
+        cosines = None if self.relevant else embeddings.vector_index.cosines(vector)
         examples = self._fuse(searcher, query, fusion, cosines)
         if cosines is None or len(examples.docs):
-            centre = embeddings.cloud.centre(*examples, len(vector))
-            cosines = embeddings.cloud.cosines(moved(vector, centre, EXAMPLES_SHARE if self.relevant else _HITS_SHARE))
+            centre = embeddings.vector_index.centre(*examples, len(vector))
+            share = EXAMPLES_SHARE if self.relevant else _HITS_SHARE
+            cosines = embeddings.vector_index.cosines(moved(vector, centre, share))
         fusion.add_cosines("[embedding]", cosines, self.embeddings)
         return fusion
 
     def _embedded(self, searcher: Searcher, text: str) -> tuple[Embeddings, np.ndarray]:
         """The documents' vectors, with none missing that can be made, and the query's."""
         with searcher.building:
-            embeddings = searcher.vectors(Embeddings, lambda: Embeddings(searcher))
+            embeddings = searcher.vectors(Embeddings, lambda: Embeddings(searcher.snapshot, searcher.directory))
             if self.vector is not None and self.embed is None and not embeddings.info:
                 raise InputError("The index has no vectors to compare with. Give them first, with index.embed.")
             function = embeddings.function(self.embed)

@@ -6,10 +6,10 @@ from typing import ClassVar
 import numpy as np
 
 from textlode.core.errors import check_number
+from textlode.index.vector_store.quantized import unit
 from textlode.search.feedback import Learning, idf
 from textlode.search.matching import Matcher
 from textlode.search.meaning.fusion import Fusion
-from textlode.search.meaning.points import unit
 from textlode.search.meaning.spaces import LsiSpace, PlsaSpace, Space
 from textlode.search.query import Leaf, Query, leaves
 from textlode.search.ranking import Ranking
@@ -41,10 +41,10 @@ class _Latent(Learning):
         if searcher.snapshot.count and (words or len(examples.docs)):
             space = self._space.of(searcher, self.dimensions)
             vector, unknown = space.locate(words)
-            vector = moved(vector, space.cloud.centre(*examples, len(vector)))
+            vector = moved(vector, space.vector_index.centre(*examples, len(vector)))
             share = _squares(matcher, unknown) / (_squares(matcher, words) or 1) if unknown else 0
             share *= 1 - EXAMPLES_SHARE if self.relevant and vector.any() else 1
-            fusion.add_cosines(f"[{space.name}]", space.cloud.cosines(vector), 1 - share, scaled=False)
+            fusion.add_cosines(f"[{space.name}]", space.vector_index.cosines(vector), 1 - share, scaled=False)
             fusion.add_words(unknown, share)
         return fusion
 

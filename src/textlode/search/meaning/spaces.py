@@ -1,4 +1,4 @@
-"""Latent spaces of an index: fitted when first needed, stored with it, and fitted again when it has changed enough."""
+"""Latent spaces of an index: fitted when first needed, cached, and fitted again when it has changed enough."""
 
 import math
 from abc import ABC, abstractmethod
@@ -12,10 +12,10 @@ from textlode.core.sparse import SparseRows
 from textlode.core.strings import StringTable
 from textlode.index.array_file import ArrayFile, Contents
 from textlode.index.snapshot import Snapshot
+from textlode.index.vector_store.names import PREFIX, new_header, segment_name
+from textlode.index.vector_store.quantized import QuantizedVectors, VectorIndex
+from textlode.index.vector_store.store import VectorStore
 from textlode.search.feedback import idf
-from textlode.search.meaning.attachments import PREFIX, new_header, segment_name
-from textlode.search.meaning.points import Cloud, Points
-from textlode.search.meaning.shelf import Shelf
 from textlode.search.meaning.term_counts import segment_counts, training_counts
 from textlode.search.query import AnyTerm, Leaf
 from textlode.search.searcher import Searcher
@@ -35,18 +35,20 @@ class Space(ABC):
 
     def __init__(self, searcher: Searcher, dimensions: int | None) -> None:
         snapshot, self._postings = searcher.snapshot, searcher.postings
-        shelf = Shelf(searcher.directory, snapshot, f"{PREFIX}{self.name}{dimensions or ''}")
-        fresh = shelf.header and _still_fits(shelf.header.info["fitted"], snapshot)
+        store = VectorStore(searcher.directory, snapshot, f"{PREFIX}{self.name}{dimensions or ''}")
+        fresh = store.header and _still_fits(store.header.info["fitted"], snapshot)
         header = None if fresh else self._fit(snapshot, dimensions)
-        if shelf.header and fresh:
-            self._read(shelf.header)
-        stored = shelf.points if fresh else {}
+        if store.header and fresh:
+            self._read(store.header)
+        stored = store.segments if fresh else {}
         names = list(map(segment_name, snapshot.parts))
         made = {name: self._fold_segment(number) for number, name in enumerate(names) if name not in stored}
-        if made:
-            shelf.keep(made, header, share=shelf.is_current)
-        sizes = zip(names, (part.segment.count for part in snapshot.parts), strict=True)
-        self.cloud = Cloud(snapshot, [made.get(name) or Points.read(stored[name], count) for name, count in sizes])
+        if made and store.is_current:
+            store.cache(made, header)
+        vectors = [
+            made.get(segment_name(live)) or QuantizedVectors.stored(stored, live.segment) for live in snapshot.parts
+        ]
+        self.vector_index = VectorIndex(snapshot, vectors)
 
     @classmethod
     def of(cls, searcher: Searcher, dimensions: int | None = None) -> Self:
@@ -84,12 +86,12 @@ class Space(ABC):
             self.beta = float(header.info["beta"])
             header.require(len(self.terms) == len(self.idf) == len(self.term_vectors) and self.term_vectors.ndim == 2)
 
-    def _fold_segment(self, number: int) -> Points:
+    def _fold_segment(self, number: int) -> QuantizedVectors:
         counts = segment_counts(self._postings, number, self.terms)
         counts = counts.keep(self._inside(slice(None))[counts.indices])
         filled = counts.lengths > 0
         vectors = self._fold(counts)[filled] if filled.any() else self.term_vectors[:0]
-        return Points.of(vectors, filled)
+        return QuantizedVectors.of(vectors, filled)
 
     def _inside(self, columns: np.ndarray | slice) -> np.ndarray:
         return np.linalg.norm(self.term_vectors[columns], axis=1) > 0

@@ -1,6 +1,6 @@
 """Documents as unit vectors, a byte a dimension, and their cosines with a query."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +14,7 @@ from textlode.core.lanes import WIDE, Lanes, load_wide, spread_wide, total
 from textlode.core.pointers import pointer, prefetch
 from textlode.core.sparse import inverse
 from textlode.index.array_file import ArrayFile, Contents
+from textlode.index.segment import Segment
 from textlode.index.snapshot import Snapshot
 
 _READ_AHEAD = 2048  # bytes
@@ -25,7 +26,7 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 
 
 @dataclass
-class Points:
+class QuantizedVectors:
     """Some documents' vectors: none, one, or one a passage. Row ``i`` stands for ``codes[i] * scales[i]``."""
 
     starts: np.ndarray  # int64: each document's first row, and the number of rows
@@ -34,8 +35,8 @@ class Points:
     keys: np.ndarray  # uint64 a document: a hash of what was embedded, or 0
 
     @classmethod
-    def of(cls, vectors: np.ndarray, counts: np.ndarray, keys: np.ndarray | None = None) -> "Points":
-        """Round vectors, of which each document in turn has so many."""
+    def of(cls, vectors: np.ndarray, counts: np.ndarray, keys: np.ndarray | None = None) -> "QuantizedVectors":
+        """Quantize the rows of ``vectors``. Document ``i`` owns the next ``counts[i]`` of them."""
         steps = np.rint(vectors * (127 * inverse(np.abs(vectors).max(axis=1, keepdims=True, initial=0))))
         codes = np.pad(steps.astype(np.int8), [(0, 0), (0, -vectors.shape[1] % WIDE)])
         starts = np.append(0, np.cumsum(counts, dtype=np.int64))
@@ -43,32 +44,32 @@ class Points:
         return cls(starts, codes, scales, np.zeros(len(counts), np.uint64) if keys is None else keys)
 
     @classmethod
-    def blank(cls, count: int) -> "Points":
+    def blank(cls, count: int) -> "QuantizedVectors":
         return cls.of(np.zeros((0, 0), np.float32), np.zeros(count, np.int64))
 
     @classmethod
-    def concatenate(cls, parts: Sequence["Points"]) -> "Points":
+    def concatenate(cls, pieces: Sequence["QuantizedVectors"]) -> "QuantizedVectors":
         return cls(
-            np.append(0, np.cumsum(np.concatenate([np.diff(part.starts) for part in parts]))),
-            np.concatenate([part.codes for part in parts if len(part.codes)] or [parts[0].codes]),
-            np.concatenate([part.scales for part in parts]),
-            np.concatenate([part.keys for part in parts]),
+            np.append(0, np.cumsum(np.concatenate([np.diff(piece.starts) for piece in pieces]))),
+            np.concatenate([piece.codes for piece in pieces if len(piece.codes)] or [pieces[0].codes]),
+            np.concatenate([piece.scales for piece in pieces]),
+            np.concatenate([piece.keys for piece in pieces]),
         )
 
     def __len__(self) -> int:
         return len(self.keys)
 
-    def take(self, docs: np.ndarray) -> "Points":
+    def take(self, docs: np.ndarray) -> "QuantizedVectors":
         counts = self.starts[docs + 1] - self.starts[docs]
         starts = np.append(0, counts.cumsum())
         rows = np.repeat(self.starts[docs] - starts[:-1], counts) + np.arange(starts[-1])
-        return Points(starts, self.codes[rows], self.scales[rows], self.keys[docs])
+        return QuantizedVectors(starts, self.codes[rows], self.scales[rows], self.keys[docs])
 
-    def replaced(self, docs: np.ndarray, others: "Points") -> "Points":
-        """These points, with ``others`` in the places of ``docs``."""
+    def replaced(self, docs: np.ndarray, others: "QuantizedVectors") -> "QuantizedVectors":
+        """These vectors, with ``others`` in the places of ``docs``."""
         sources = np.arange(len(self))
         sources[docs] = len(self) + np.arange(len(docs))
-        return Points.concatenate([self, others]).take(sources)
+        return QuantizedVectors.concatenate([self, others]).take(sources)
 
     def vectors(self, doc: int) -> np.ndarray:
         rows = slice(self.starts[doc], self.starts[doc + 1])
@@ -83,8 +84,8 @@ class Points:
         return contents
 
     @classmethod
-    def read(cls, file: ArrayFile, count: int | None = None) -> "Points":
-        """``count`` is the documents of their segment, if that is known."""
+    def read(cls, file: ArrayFile, count: int | None = None) -> "QuantizedVectors":
+        """Read and check a file. ``count`` is the number of documents that it must have, if that is known."""
         with file.parsing():
             counts, scales, keys = map(file.array, ("counts", "scales", "keys"))
             starts, codes = np.append(0, counts.cumsum(dtype=np.int64)), file.array("codes").reshape(file.info["shape"])
@@ -93,24 +94,30 @@ class Points:
             file.require(codes.shape[1] % WIDE == 0 and starts[-1] == len(codes) == len(scales))
         return cls(starts, codes, scales, keys)
 
+    @classmethod
+    def stored(cls, files: Mapping[str, ArrayFile], segment: Segment) -> "QuantizedVectors":
+        """A segment's vectors, from files by segment name. Blank if it has no file."""
+        file = files.get(segment.file.reference.name)
+        return cls.read(file, segment.count) if file else cls.blank(segment.count)
+
 
 @dataclass
-class Cloud:
-    """The points of a whole snapshot, a ``Points`` for each segment."""
+class VectorIndex:
+    """The vectors of all of a snapshot's segments, searched by a full scan."""
 
     snapshot: Snapshot
-    parts: list[Points]
+    segments: list[QuantizedVectors]
 
     def cosines(self, vector: np.ndarray) -> np.ndarray:
         """For each live document, the cosine of its nearest vector with this one, or 0 if that is more (float32)."""
         out, direction = np.zeros(self.snapshot.size, np.float32), unit(vector)
-        for (span, part), points in zip(self.snapshot.spans(), self.parts, strict=True):
-            if len(points.codes) and direction.any():
-                query = np.zeros(points.codes.shape[1], np.float32)
+        for (span, live), vectors in zip(self.snapshot.spans(), self.segments, strict=True):
+            if len(vectors.codes) and direction.any():
+                query = np.zeros(vectors.codes.shape[1], np.float32)
                 query[: len(direction)] = direction
-                _nearest(points.starts, points.codes.ctypes.data, points.scales.ctypes.data, query, out[span])
-                if part.deletions:
-                    out[span] *= part.live
+                _nearest(vectors.starts, vectors.codes.ctypes.data, vectors.scales.ctypes.data, query, out[span])
+                if live.deletions:
+                    out[span] *= live.live
         return out
 
     def centre(self, docs: np.ndarray, weights: np.ndarray, dimensions: int) -> np.ndarray:
@@ -118,7 +125,7 @@ class Cloud:
         centre = np.zeros(dimensions, np.float32)
         for doc, weight in zip(docs.tolist(), weights.tolist(), strict=True):
             number, local = self.snapshot.locate(doc)
-            if len(vectors := self.parts[number].vectors(local)):
+            if len(vectors := self.segments[number].vectors(local)):
                 centre += weight * unit(vectors.sum(axis=0)[:dimensions])
         return centre
 
