@@ -80,6 +80,18 @@ def test_a_deleted_files_label_waits_for_its_content_and_not_for_its_name(index,
     assert labels(index) == before | {TEXTS[4]: None} and not len(index.orphans())
 
 
+def test_files_with_no_text_are_known_by_their_names(index, write, tmp_path):
+    paths = [write(f"docs/{name}.html", f'<img src="{name}.png">') for name in "ab"]
+    index.sync(tl.read(tmp_path / "docs"))
+    index.update(list(map(str, paths)), label=["a", "b"])
+    paths[0].unlink()
+    write("docs/c.html", '<img src="c.png">')
+    write("docs/moved/b.html", paths[1].read_text())
+    paths[1].unlink()
+    index.sync()
+    assert {row["id"][-6:]: row["label"] for row in index.select().to_pylist()} == {"b.html": "b", "c.html": None}
+
+
 def test_orphans_are_exported_and_cleared(index, docs, before, cli, tmp_path):
     (docs / "1.txt").unlink()
     index.sync(tl.read(docs))

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from textlode.core.lazy import on_demand
+from textlode.index.content import EMPTY
 from textlode.ingest.edits import Edits
 from textlode.ingest.ledger import as_prefix, prefixes
 from textlode.ingest.rereading import reread_pairs
@@ -102,11 +103,11 @@ class Matching:
         olds, news = self._unmatched()
         wanted, groups = set(map(_content, olds)), defaultdict(list)
         for new in reversed(news):
-            if new.content in wanted:
-                groups[new.content, key(new, new.source)].append(new)
+            if _content(new) in wanted:
+                groups[_content(new), key(new, new.source)].append(new)
         for old in olds:
             source = self._lineage.get(old.source, "")
-            group = groups.get((old.content, key(old, source)))
+            group = groups.get((_content(old), key(old, source)))
             if group and (old.may_be(group[-1]) or (group[-1].source == source and old.source in self._renumbered)):
                 self._join(old, group.pop())
 
@@ -141,8 +142,9 @@ class Matching:
                 self._join(old, new)
 
 
-def _content(version: Version) -> int:
-    return version.content
+def _content(version: Version) -> Hashable:
+    """Files that hold nothing, such as pages with only a picture, are told apart by their names alone."""
+    return version.last_parts(1) if version.content == EMPTY and version.is_file else version.content
 
 
 # Documents with the same content are told apart by these, the surest first.
