@@ -18,7 +18,8 @@ def xlsb_looks(package: zipfile.ZipFile) -> Callable[[str], Looks]:
     def content(name: str) -> bytes:
         return package.read(members[name]) if name in members else b""
 
-    codes, used = dict(BUILT_IN), []
+    codes = dict(BUILT_IN)
+    used: list[str] = []
     for kind, body in _records(content("xl/styles.bin")):
         if kind == _FORMAT:
             codes[str(_integer(body[:2]))] = _string(body[2:])[0]
