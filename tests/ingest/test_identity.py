@@ -13,6 +13,7 @@ from labelling import TEXTS, csv, label_all, labels
 import textlode as tl
 from textlode.index.writer import Writer
 from textlode.ingest import sync_run
+from textlode.ingest.versions import Versions
 from textlode.reading import gathering
 
 
@@ -164,6 +165,15 @@ def test_a_typo_is_mended_in_a_table_without_ids(index, write, old, new, is_sort
     index.sync(tl.read(write("t.csv", csv("text,n", rows))))
     before[new] = before.pop(old)
     assert labels(index) == before
+
+
+def test_every_row_is_tidied_in_its_place_and_no_search_is_needed(index, write, monkeypatch):
+    texts = [f"{TEXTS[number % 6]} Case {number}." for number in range(300)]
+    index.sync(tl.read(write("t.csv", csv("text", ([text.upper()] for text in texts)))))
+    before, searches, search = label_all(index), [], Versions.search
+    monkeypatch.setattr(Versions, "search", lambda *arguments: searches.append(1) or search(*arguments))
+    index.sync(tl.read(write("t.csv", csv("text", ([text] for text in texts)))))
+    assert labels(index) == {text: before[text.upper()] for text in texts} and len(searches) < 100
 
 
 def test_a_row_that_goes_does_not_label_a_like_one_that_comes(index, write):

@@ -76,6 +76,9 @@ class Edits:
         if namesake and old.key and not old.is_passage and self._has_sure_key(old, namesake):
             return namesake if self._continues(old.source) else None
         expected = [namesake, self._by_id.get(old.id), *self._in_place(old)]
+        distinct = list({new for new in expected if new})
+        if len(distinct) == 1 and not old.is_passage and self._score(old, distinct[0]) >= 1 + _MARGIN:
+            return distinct[0]  # No search could find a rival.
         near = self._new.near(self._old.versions.fields(old), self._likeness)
         scores = {new: self._score(old, new) for new in [*expected, *near] if new and new not in self._claimed}
         if (best := _leader(scores)) and (old.is_passage or self._predecessor(best, old) is old):
