@@ -59,6 +59,10 @@ class Analyzer(Saveable):
         synonyms: groups of words that mean the same, or a mapping from a word to its synonyms. The single words
             of a group share one term. Entries of several words are matched when a query is read.
         fold_accents: False keeps é apart from e.
+
+    Example:
+        >>> [token.term for token in tl.Analyzer().tokens("Baking loaves")]
+        ['bake', 'loav']
     """
 
     def __init__(
@@ -109,7 +113,7 @@ class Analyzer(Saveable):
         return self.stem and self.fold_accents and self.language not in _FOLD_FIRST
 
     def terms(self, words: list[str]) -> list[str]:
-        """The term of each normalised word. Accents come off after stemming wherever the stemmer needs them."""
+        """The term of each of some normalised ``words``. Accents come off after a stemmer that needs them."""
         fold = self.fold_accents and not "".join(words).isascii()
         if fold and self.language in _FOLD_FIRST:
             words, fold = _folded(words), False
@@ -123,7 +127,10 @@ class Analyzer(Saveable):
         return list(map(self._same.get, terms, terms)) if self._same else terms
 
     def tokens(self, text: str, addresses: bool = False, offset: int = 0) -> list[Token]:
-        """One text's tokens with their character offsets, from ``offset``. Use ``analyze`` for many or long texts."""
+        """The tokens of one ``text``, with character offsets from ``offset``. Use ``analyze`` for many or long texts.
+
+        With ``addresses``, each e-mail or web address is also a token as a whole.
+        """
         if text.isascii() and text.isalnum():  # most parts of a query are one plain word
             return [Token(self.terms([text.lower()])[0], text.lower(), offset, offset + len(text))]
         found, count = word_spans(text, addresses)
@@ -136,7 +143,7 @@ class Analyzer(Saveable):
     def analyze(
         self, texts: "Strings | Sequence[str] | pa.Array | pa.ChunkedArray", threads: int | None = None
     ) -> TokenStream:
-        """Analyse many texts on all cores. The result is the same at any thread count."""
+        """The tokens of many ``texts``, as arrays. The result is the same at any thread count."""
         return self.stream(*split_texts(Strings.of(texts), threads=threads))
 
     def vocabulary(self, spellings: StringTable) -> tuple[list[str], StringTable, np.ndarray]:

@@ -1,7 +1,7 @@
 """Trains, applies and evaluates classifiers on tables of documents."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal, Unpack
 
 import numpy as np
 import pyarrow as pa
@@ -10,12 +10,13 @@ from textlode.api import validation
 from textlode.api.assessment import Assessment
 from textlode.api.io.labelled import label_field, split_labels, text_sources
 from textlode.api.io.sheets import as_sheet
-from textlode.core.errors import InputError, check_choice
+from textlode.core.errors import InputError, check_choice, checks_options
 from textlode.core.progress import notice, progress
+from textlode.core.protocols import DocumentsLike
 from textlode.core.threads import chunks
 from textlode.evaluate.classification import ClassificationReport
-from textlode.models.classifier import Classifier
-from textlode.models.documents import Documents, Fields, field_weights, language_of, read_texts
+from textlode.models.classifier import Classifier, ClassifierOptions
+from textlode.models.documents import Fields, field_weights, language_of, read_texts
 from textlode.models.labels import listed
 from textlode.models.methods import FIELDS, find_method
 from textlode.reading.batches import to_table
@@ -29,8 +30,9 @@ from textlode.reading.written import public
 _DOCUMENTS_PER_STEP = 20_000
 
 
+@checks_options(*ClassifierOptions.__annotations__)
 def train_classifier(
-    docs: Documents,
+    docs: DocumentsLike,
     label: str | None = None,
     *,
     text: Sequence[str] = (),
@@ -39,12 +41,23 @@ def train_classifier(
     learning_curve: bool = False,
     mistakes: int = 0,
     beta: float = 1.0,
-    **options: Any,
+    **options: Unpack[ClassifierOptions],
 ) -> tuple[Classifier, Assessment]:
-    """Train on all the records, and measure copies of the model on held-out ones. ``folds=0`` measures nothing.
+    """Train on all the records, and measure copies of the model on held-out ones. Returns the model and the figures.
 
-    ``label`` names the field of the labels, and ``separator`` parts several in one cell. ``text`` names the columns
-    that the reader was told to take the text from. The model remembers all three. ``options`` are ``Classifier``'s.
+    Args:
+        label, separator: the field of the labels, and what parts several in one cell. Default: found.
+        text: the columns that the reader was told to take the text from. The model remembers these three options.
+        folds: how many to cross-validate with. 0 measures nothing.
+        learning_curve: also measure after training on a half, a quarter and so on.
+        mistakes: how many of the worst mistakes to list.
+        beta: how many times more recall counts than precision in the F score.
+        options: those of ``Classifier``.
+
+    Example:
+        >>> model, assessment = tl.train_classifier(tl.read("examples/tickets.csv"), "team")
+        >>> "predicted" in tl.predict_labels(model, tl.read("examples/new-tickets.csv")).column_names
+        True
     """
     options["language"] = language_of(docs, options.get("language"))
     model = Classifier(**options)
@@ -87,14 +100,17 @@ def train_classifier(
 
 def evaluate_classifier(
     model: Classifier,
-    docs: Documents,
+    docs: DocumentsLike,
     label: str | None = None,
     *,
     text: Sequence[str] = (),
     mistakes: int = 10,
     beta: float = 1.0,
 ) -> Assessment:
-    """Measure a model on labelled records. ``label`` is by default the field that it was trained on."""
+    """Measure a ``model`` on labelled records.
+
+    ``label``, ``text``, ``mistakes`` and ``beta`` are as for ``train_classifier``; the first two default to the model's.
+    """
     table, trained = to_table(docs), getattr(model, "columns_", {})
     label = label_field(table, label or trained.get("label"))
     labels, _ = split_labels(table, label, trained.get("separator") or (None if model.multilabel_ else ""))
@@ -108,12 +124,20 @@ def evaluate_classifier(
 
 
 def predict_labels(
-    model: Classifier, docs: Documents, *, text: Sequence[str] = (), words: int = 0, layout: str = "sheet"
+    model: Classifier,
+    docs: DocumentsLike,
+    *,
+    text: Sequence[str] = (),
+    words: int = 0,
+    layout: Literal["sheet", "records", "brief"] = "sheet",
 ) -> pa.Table:
-    """The documents' own rows and columns, with ``predicted``, ``probability`` and, if asked for, ``words`` added.
+    """The documents' own rows and columns, with the ``model``'s ``predicted`` and ``probability``. No text, no label.
 
-    A document with no text gets no label. The ``layout`` ``sheet`` has the columns of the user's file under their own
-    headings; ``records`` has the reader's field names and ids; ``brief`` has only ids and the start of each text.
+    Args:
+        text: as for ``train_classifier``. Default: the model's.
+        words: add a column with so many of the words that speak most for each label.
+        layout: ``sheet`` has the columns of the user's file under their own headings; ``records`` has the reader's
+            field names and ids; ``brief`` has only ids and the start of each text.
     """
     table = docs if isinstance(docs, pa.Table) else to_table(docs)
     read = table if text else as_trained(model, table)

@@ -7,18 +7,19 @@ from typing import Any
 from textlode.analysis import Analyzer
 from textlode.api.io.sources import load_documents, matching
 from textlode.core.errors import InputError, check_choice
+from textlode.core.protocols import DocumentsLike
 from textlode.evaluate.plots import Chart
 from textlode.index.directory import is_index
-from textlode.models.documents import Documents, Fields, language_of, texts_in_parts
+from textlode.models.documents import Fields, language_of, texts_in_parts
 from textlode.vectors.statistics import CorpusStatistics, Table
 
 TABLES = ("summary", "words", "frequencies", "ngrams", "collocations", "keywords")
 
 
 def corpus_statistics(
-    docs: Documents, language: str | Analyzer | None = None, *, stem: bool = False, fields: Fields = None
+    docs: DocumentsLike, language: str | Analyzer | None = None, *, stem: bool = False, fields: Fields = None
 ) -> CorpusStatistics:
-    """Count the words of documents. With ``stem``, the forms of a word count as one."""
+    """Count the words in the documents' ``fields``. With ``stem``, the forms of a word count as one."""
     found = language_of(docs, language)
     own = found if isinstance(found, Analyzer) else Analyzer(found)
     analyzer = Analyzer(own.language, stem=stem, stop_words=own.settings["stop_words"])

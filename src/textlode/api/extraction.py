@@ -1,6 +1,5 @@
 """Turns documents into a table of what rules or a tagger find in them."""
 
-import os
 from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -10,6 +9,7 @@ import pyarrow as pa
 
 from textlode.core.errors import InputError, check_choice
 from textlode.core.progress import progress
+from textlode.core.protocols import DocumentsLike, StrPath
 from textlode.extract.spans import Extractor, Found
 from textlode.models.documents import in_parts
 from textlode.models.extractors import load_extractor
@@ -26,8 +26,8 @@ if TYPE_CHECKING:
 
 
 def extract_table(
-    extractor: Extractor | str | os.PathLike[str],
-    docs: Any,
+    extractor: Extractor | StrPath,
+    docs: DocumentsLike,
     *,
     by_document: bool = False,
     fields: Sequence[str] = (),
@@ -37,12 +37,18 @@ def extract_table(
 ) -> pa.Table:
     """A row for each span in the documents' ``text``: document, field, value, start, end and confidence.
 
+    ``document`` is a record's id or, with no ids, its place from 0.
+
     Args:
         extractor: ``Rules`` or a ``Tagger``, the file of either, or built-in rules by name: ``"email,date"``.
-        docs: anything that ``Index.add`` takes. ``document`` is a record's id or, with no ids, its place from 0.
         by_document: give a row for each document, with a list of the distinct values of each field.
         fields: the only fields wanted.
         keep: the documents' own fields to copy into each row. Default: with ``by_document``, the title.
+        min_confidence: leave out the spans that a tagger is less sure of.
+
+    Example:
+        >>> tl.extract_table("email", ["Write to ann@example.org"])["value"].to_pylist()
+        ['ann@example.org']
     """
     finder = load_extractor(extractor)
     if (parts := in_parts(docs)) is not None:
@@ -89,21 +95,26 @@ def _with_kept(found: pa.Table, kept: pa.Table) -> pa.Table:
 
 def write_extractions(
     index: "Index",
-    extractor: Extractor | str | os.PathLike[str],
-    docs: Any = None,
+    extractor: Extractor | StrPath,
+    docs: DocumentsLike | None = None,
     *,
     prefix: str = "",
     overwrite: bool = False,
-    **options: Any,
+    fields: Sequence[str] = (),
+    min_confidence: float = 0.0,
+    threads: int | None = None,
 ) -> pa.Table:
-    """Store what is found as keyword fields of an index's documents, and return it with a row for each document.
+    """Store what is found as keyword fields of an ``index``'s documents, and return it with a row for each document.
 
-    ``docs`` is a selection from the index, by default all of it. Each field's name gets ``prefix`` before it. A field
-    that has values already is refused without ``overwrite``. ``options`` are those of ``extract_table``.
+    Args:
+        extractor, fields, min_confidence: as for ``extract_table``.
+        docs: a selection from the index. Default: all of it.
+        prefix: goes before each field's name.
+        overwrite: replace the values of a field that has some already, which is otherwise an error.
     """
     finder, table = load_extractor(extractor), index.shards() if docs is None else docs
     table = table if isinstance(table, TableParts) else to_table(table)
-    found = distinct_names(["document", *_field_names(finder, options.get("fields", ()))])[1:]
+    found = distinct_names(["document", *_field_names(finder, fields)])[1:]
     names = distinct_names(field_name(prefix + name) for name in found)
     stored = table if docs is None or isinstance(table, TableParts) else _stored(index, table, names)
     for name in names:
@@ -111,7 +122,9 @@ def write_extractions(
         if name in ("id", "text", "title") or (held and not overwrite):
             replace = "" if name in ("id", "text", "title") else ", or --overwrite to replace its values"
             raise InputError(f"The field {name!r} is taken. Use --prefix found_ to store it as found_{name}{replace}.")
-    result = extract_table(finder, table, by_document=True, keep=(), **options)
+    result = extract_table(
+        finder, table, by_document=True, fields=fields, keep=(), min_confidence=min_confidence, threads=threads
+    )
     columns = dict(zip(names, map(to_values, result.columns[1:]), strict=True))
     index.update(to_values(result["document"]), **columns)
     return result.rename_columns(["document", *names])

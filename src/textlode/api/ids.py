@@ -5,16 +5,20 @@ from collections.abc import Iterable, Mapping
 from datetime import date
 from decimal import Decimal
 from numbers import Real
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol, TypeAlias, runtime_checkable
 from uuid import UUID
 
 import numpy as np
 
 from textlode.core.errors import InputError
+from textlode.core.protocols import TableLike
 from textlode.index.columns import spelled
 from textlode.index.fields import ID
 from textlode.search.concordance import Line
 from textlode.search.hits import Hit, Hits
+
+Id: TypeAlias = str | int | os.PathLike[str] | UUID | date | Hit | Line | Mapping[str, Any]
+IdsLike: TypeAlias = Id | Iterable[object] | TableLike
 
 
 @runtime_checkable
@@ -31,7 +35,7 @@ class _Scalar(Protocol):
     def as_py(self) -> Any: ...
 
 
-def ids_of(given: Any) -> Any:
+def ids_of(given: object) -> Any:
     """One id as a string, or many as a list or an Arrow column of strings. Anything that is no id is an error."""
     if isinstance(given, Hits):
         return given.ids

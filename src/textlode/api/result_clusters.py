@@ -48,7 +48,7 @@ class _Clusters(Records[ResultCluster]):
 
 
 def cluster_results(
-    hits: Iterable[Any], query: str = "", *, language: str | Analyzer | None = None, most: int = 20
+    hits: Iterable[object], query: str = "", *, language: str | Analyzer | None = None, most: int = 20
 ) -> list[ResultCluster]:
     """Group search results by their titles and snippets, the largest group first and "Other" last.
 

@@ -12,6 +12,7 @@ from textlode.api.io.labelled import label_field, split_labels
 from textlode.core.errors import InputError, check_number
 from textlode.core.estimator import check_seed
 from textlode.core.progress import notice
+from textlode.core.protocols import DocumentsLike, LabelsLike
 from textlode.models.classifier import Classifier
 from textlode.models.documents import Documents, Fields, language_of, read_texts
 from textlode.models.labels import read_labels
@@ -26,8 +27,8 @@ _MOST_COMPARED = 2000  # labelled documents
 
 
 def suggest(
-    docs: Documents,
-    labels: Any = None,
+    docs: DocumentsLike,
+    labels: LabelsLike | None = None,
     k: int = 10,
     *,
     model: Classifier | None = None,
@@ -39,6 +40,7 @@ def suggest(
 
     ``labels`` has one for each document, null or blank where there is none yet. ``model`` is a trained classifier;
     without one, one is trained here. Until two classes have labels, the most typical documents are chosen.
+    ``fields`` is as for ``Classifier``.
     """
     check_number("k", k, whole=True, most=MOST_SUGGESTIONS)
     check_seed(random_state)

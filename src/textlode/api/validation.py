@@ -11,6 +11,7 @@ import numpy as np
 from textlode.core.errors import InputError
 from textlode.core.estimator import clone
 from textlode.core.progress import logger, progress
+from textlode.core.protocols import DocumentsLike, LabelsLike
 from textlode.evaluate.classification import ClassificationReport
 from textlode.evaluate.splitting import assign_folds, duplicate_groups
 from textlode.models.classifier import Classifier
@@ -25,9 +26,9 @@ _ENOUGH = 1500  # held-out documents; accuracy is then known to about a point
 
 
 def measure(
-    model: Classifier, docs: Documents, labels: Any, beta: float = 1.0
+    model: Classifier, docs: DocumentsLike, labels: LabelsLike, beta: float = 1.0
 ) -> tuple[ClassificationReport, np.ndarray]:
-    """A fitted model's report on the documents that have labels, and their numbers."""
+    """A fitted ``model``'s report, with F at ``beta``, on the documents that have labels, and their places."""
     docs, truth = find_method(model.method).held(docs), read_labels(labels, model.classes_)
     if truth.total != len(docs) or not len(truth.rows):
         raise InputError(f"There are {len(docs):,} documents but {len(truth.rows):,} labels to compare with.")
@@ -40,12 +41,12 @@ def measure(
 
 
 def cross_validate(
-    model: Classifier, docs: Documents, labels: Any, folds: int | None = None, beta: float = 1.0
+    model: Classifier, docs: DocumentsLike, labels: LabelsLike, folds: int | None = None, beta: float = 1.0
 ) -> tuple[ClassificationReport | None, np.ndarray]:
-    """A report from copies of a model that are each trained without one fold, and the documents that it covers.
+    """A report from copies of a ``model`` that are each trained without one fold, and the documents that it covers.
 
-    Duplicates of a text share a fold. By default there are five folds, and only as many are run as it takes to
-    cover 1,500 documents. The report is None if there are too few documents to hold any out.
+    Duplicates of a text share a fold. By default there are five ``folds``, and only as many are run as it takes to
+    cover 1,500 documents. The report is None if there are too few documents to hold any out. F is at ``beta``.
     """
     if folds is not None and folds < 2:
         raise InputError(f"Cross-validation needs 2 folds or more, not {folds}.")
@@ -66,8 +67,8 @@ def cross_validate(
     return report, known.rows[tested]
 
 
-def learning_curve(model: Classifier, docs: Documents, labels: Any, points: int = 6) -> list[dict[str, Any]]:
-    """Scores on one held-out fifth, after training on all the rest, on half of it, on a quarter and so on."""
+def learning_curve(model: Classifier, docs: DocumentsLike, labels: LabelsLike, points: int = 6) -> list[dict[str, Any]]:
+    """A ``model``'s scores on one held-out fifth, at up to ``points`` sizes: all the rest, half of it and so on."""
     docs, values, known, fold_of = _split(model, docs, labels, _FOLDS)
     test, rest = np.flatnonzero(fold_of == 0), np.flatnonzero(fold_of != 0)
     rest, curve = np.random.default_rng(model.random_state).permutation(rest), []

@@ -20,6 +20,7 @@ class Shown:
     """A result with a summary for people."""
 
     def sections(self) -> Iterable[Section]:
+        """The summary, as titled tables."""
         raise NotImplementedError
 
     def _repr_html_(self) -> str:

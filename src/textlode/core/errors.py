@@ -1,11 +1,17 @@
 """The errors that users are meant to see. Each message names the cause and says what to do."""
 
+import inspect
 import math
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from difflib import get_close_matches
+from functools import wraps
 from importlib import import_module
 from numbers import Integral, Real
 from types import ModuleType
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
+
+Parameters = ParamSpec("Parameters")
+Result = TypeVar("Result")
 
 
 class TextlodeError(Exception):
@@ -14,6 +20,10 @@ class TextlodeError(Exception):
 
 class InputError(TextlodeError, ValueError):
     """Documents, labels or options that cannot be used as given."""
+
+
+class OptionError(InputError, TypeError):
+    """A keyword that a call does not take."""
 
 
 class QueryError(InputError):
@@ -54,11 +64,34 @@ def check_number(name: str, value: Any, zero: bool = False, whole: bool = False,
         raise InputError(f"{name} must be {kind} {'from zero up' if zero else 'above zero'}{limit}, not {value!r}.")
 
 
-def import_extra(module: str, extra: str) -> ModuleType:
-    """Import a module that comes with an optional extra, or say how to install it."""
+def checks_options(*shared: str) -> Callable[[Callable[Parameters, Result]], Callable[Parameters, Result]]:
+    """Make a call answer a mistyped keyword with the nearest one. ``shared`` are those that its ``**options`` takes."""
+
+    def decorate(call: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
+        @wraps(call)
+        def checked(*arguments: Parameters.args, **options: Parameters.kwargs) -> Result:
+            try:
+                return call(*arguments, **options)
+            except TypeError:  # so that a right call pays nothing for the check
+                own = inspect.signature(call).parameters.values()
+                named = [each.name for each in own if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)]
+                known = [name for name in (*named, *shared) if name != "self"]
+                for name in sorted(options.keys() - known):
+                    near = get_close_matches(name, known, 1)
+                    advice = f"Did you mean {near[0]!r}?" if near else f"It takes: {', '.join(known)}."
+                    raise OptionError(f"Unknown option {name!r} for {call.__qualname__}. {advice}") from None
+                raise
+
+        return checked
+
+    return decorate
+
+
+def import_extra(module: str, extra: str | None = None) -> ModuleType:
+    """Import an optional module, or say how to install it: with one of textlode's extras, or else alone."""
     try:
         return import_module(module)
     except ImportError as error:
-        raise MissingDependencyError(
-            f"This needs {module}. Install textlode's '{extra}' extra: in its folder, run pip install \".[{extra}]\""
-        ) from error
+        advice = f"Install textlode's '{extra}' extra: in its folder, run pip install \".[{extra}]\""
+        advice = advice if extra else f"Run pip install {module}"
+        raise MissingDependencyError(f"This needs {module}. {advice}") from error

@@ -42,6 +42,7 @@ class Estimator(Saveable):
         return settings
 
     def set_params(self, **settings: Any) -> Self:
+        """Change some ``settings``, named as ``get_params`` names them. Returns the model."""
         for key in sorted(settings, key=lambda key: "__" in key):
             name, _, inner = key.partition("__")
             if name not in (known := self._defaults()) or (inner and not _is_estimator(getattr(self, name))):
@@ -53,11 +54,11 @@ class Estimator(Saveable):
         return self
 
     def set_fit_request(self, **requests: Request) -> Self:
-        """With scikit-learn's metadata routing on, ask for arguments of ``fit``, as with ``sample_weight=True``."""
+        """With scikit-learn's metadata routing on, make ``requests`` for ``fit``, such as ``sample_weight=True``."""
         return self._request("fit", requests)
 
     def set_score_request(self, **requests: Request) -> Self:
-        """As ``set_fit_request``, for ``score``."""
+        """As ``set_fit_request``, with ``requests`` for ``score``."""
         return self._request("score", requests)
 
     def get_metadata_routing(self) -> Any:

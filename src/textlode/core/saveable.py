@@ -1,9 +1,10 @@
 """The base of all that a model file can hold, and the checks that such an object makes as it is loaded."""
 
-import os
 from typing import Any
 
 import numpy as np
+
+from textlode.core.protocols import StrPath
 
 
 class Saveable:
@@ -31,8 +32,8 @@ class Saveable:
     def _try_out(self) -> None:
         """Once loaded, answer for a sample, so that parts that do not fit together fail now and not later."""
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model to one file, which ``textlode.load`` reads."""
+    def save(self, path: StrPath) -> None:
+        """Write the model to one file at ``path``, which ``textlode.load`` reads."""
         from textlode.models.model_file import save
 
         save(self, path)

@@ -1,12 +1,11 @@
 """Estimators whose ``transform`` gives named columns, as an array or as a data frame."""
 
 import sys
-from importlib import import_module
 from typing import Any, Literal, Self
 
 import numpy as np
 
-from textlode.core.errors import MissingDependencyError, check_choice
+from textlode.core.errors import check_choice, import_extra
 from textlode.core.estimator import Estimator, Request
 from textlode.core.row_parts import RowParts
 from textlode.core.sparse import SparseRows
@@ -27,7 +26,7 @@ class Transformer(Estimator):
         return self
 
     def set_transform_request(self, **requests: Request) -> Self:
-        """As ``set_fit_request``, for ``transform``."""
+        """As ``set_fit_request``, with ``requests`` for ``transform``."""
         return self._request("transform", requests)
 
     def _as_output(self, matrix: Any, given: Any) -> Any:
@@ -36,10 +35,7 @@ class Transformer(Estimator):
         output = self._output or (sklearn.get_config()["transform_output"] if sklearn else "default")
         if output == "default" or isinstance(given, SparseRows | RowParts):
             return matrix
-        try:
-            library = import_module(output)
-        except ImportError as error:
-            raise MissingDependencyError(f"This output needs {output}. Run pip install {output}") from error
+        library = import_extra(output)
         names, dense = self.get_feature_names_out().tolist(), isinstance(matrix, np.ndarray)
         if output == "polars":
             return library.DataFrame(matrix if dense else matrix.toarray(), names, orient="row")

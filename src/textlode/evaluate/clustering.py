@@ -8,8 +8,8 @@ import numpy as np
 from textlode.core.errors import InputError
 
 
-def score_clusters(classes: Iterable[Any], clusters: Iterable[Hashable]) -> dict[str, float]:
-    """``nmi``, ``ari`` and ``purity``, over the ``documents`` that have exactly one class.
+def score_clusters(classes: Iterable[object], clusters: Iterable[Hashable]) -> dict[str, float]:
+    """``nmi``, ``ari`` and ``purity`` of ``clusters``, over the ``documents`` with exactly one of ``classes``.
 
     NMI is the mutual information over the mean of the two entropies. ARI is the adjusted Rand index: 0 for chance
     and 1 for a perfect match. Purity is the share of documents that are of their cluster's commonest class.

@@ -10,7 +10,7 @@ from textlode.core.sparse import SparseRows
 
 
 def npmi(topics: Iterable[Sequence[int] | np.ndarray], counts: Any) -> np.ndarray:
-    """For each list of columns, the mean over its pairs of ln(p(a, b) / p(a) p(b)) / −ln p(a, b).
+    """For each list of columns in ``topics``, the mean over its pairs of ln(p(a, b) / p(a) p(b)) / −ln p(a, b).
 
     Probabilities are shares of the rows of ``counts``, a documents × terms matrix. A pair that never occurs
     together scores −1, as does a pair with a term that the documents lack, which may be given as -1.

@@ -1,6 +1,5 @@
 """A cascade of finite-state rules, after FASTUS (Hobbs, Appelt and others, 1997)."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -10,6 +9,7 @@ import numpy as np
 
 from textlode.core.display import Section, Shown
 from textlode.core.errors import InputError
+from textlode.core.protocols import StrPath
 from textlode.core.saveable import Saveable
 from textlode.extract.machine import token_starts
 from textlode.extract.program import Program
@@ -30,16 +30,22 @@ def _built_in_stages() -> list[Stage]:
 
 
 class Rules(Extractor, Saveable, Shown):
-    """Finds fields with no training. ``source`` is the text of a rule file; without it, the built-in rules run.
+    """Finds fields with no training. Each rule goes over the text once, and can match what those above it found.
 
-    Each rule goes over the text once, and can match what the rules above it found. ``origin`` names the source in
-    error messages. ``file(...)`` lists are read from ``folder``; without one, the rules can open no file.
-    ``save`` writes the rules and their lists as one model file.
+    Args:
+        source: the text of a rule file. Default: the built-in rules.
+        folder: where ``file(...)`` lists are read from. Without one, the rules can open no file.
+        origin: what error messages call the source.
+
+    Raises:
+        InputError: a rule has a fault. The message gives its line.
+
+    Example:
+        >>> [(span.field, span.value) for span in tl.Rules().extract("Write to ann@example.org")]
+        [('email', 'ann@example.org')]
     """
 
-    def __init__(
-        self, source: str | None = None, folder: str | os.PathLike[str] | None = None, origin: str = "Rules"
-    ) -> None:
+    def __init__(self, source: str | None = None, folder: StrPath | None = None, origin: str = "Rules") -> None:
         if not isinstance(source, str | None):
             raise InputError("Rules takes the text of the rules. To read a file, use Rules.read(path).")
         self.source, self.origin = f"use {' '.join(BUILT_IN)}" if source is None else source, origin
@@ -65,8 +71,8 @@ class Rules(Extractor, Saveable, Shown):
                 self._needed |= self._stages[number].needs
 
     @classmethod
-    def read(cls, path: str | os.PathLike[str]) -> Self:
-        """The rules of a file. Its word lists are found beside it."""
+    def read(cls, path: StrPath) -> Self:
+        """The rules of the file at ``path``. Its word lists are found beside it."""
         return cls(read_text(path), Path(path).expanduser().parent, str(path))
 
     def field_names(self) -> list[str]:

@@ -75,7 +75,7 @@ class Extractor:
         raise NotImplementedError
 
     def extract(self, text: str) -> list[Span]:
-        """The spans of one text, from first to last."""
+        """The spans of one ``text``, from first to last."""
         if not isinstance(text, str):
             raise InputError(f"extract takes one string, not {type(text).__name__}. For many, use extract_table.")
         return self._find([text]).spans()

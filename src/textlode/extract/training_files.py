@@ -33,7 +33,7 @@ class TaggedExamples:
 
 
 def read_examples(*sources: Source) -> TaggedExamples:
-    """The examples in some files, or in those of a folder. A fault is reported with its file and line."""
+    """The examples in ``sources``, which are files or folders. A fault is reported with its file and line."""
     examples = TaggedExamples()
     places: list[tuple[Path, int]] = []
     for path in _files(sources):

@@ -1,6 +1,5 @@
 """Classifies pages, reads their attributes, finds relations, merges entities and writes the database."""
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ import pyarrow as pa
 
 from textlode.core.errors import InputError
 from textlode.core.progress import notice
+from textlode.core.protocols import DocumentsLike, StrPath
 from textlode.extract.spans import Span
 from textlode.knowledge.database import check_database_path, write_database
 from textlode.knowledge.merging import Mention, merge
@@ -34,9 +34,12 @@ class _Placed(NamedTuple):
 
 
 def build_knowledge_base(
-    path: str | os.PathLike[str], ontology: Ontology | str | os.PathLike[str], docs: Any
-) -> list[dict[str, Any]]:
-    """Write what the pages say to a new SQLite file, and return the count of each class, attribute and relation."""
+    path: StrPath, ontology: Ontology | StrPath, docs: DocumentsLike
+) -> list[dict[str, str | int]]:
+    """Write what the pages say to a new SQLite file, and return the count of each class, attribute and relation.
+
+    ``path`` names that file, and ``ontology`` the TOML file that says what to look for.
+    """
     check_database_path(path)
     ontology = ontology if isinstance(ontology, Ontology) else Ontology.read(ontology)
     pages = _Pages(concatenate(widened(batch.table) for batch in to_batches(docs)), ontology)

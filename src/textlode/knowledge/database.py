@@ -126,7 +126,7 @@ def write_database(path: str | os.PathLike[str], tables: Mapping[str, Iterable[A
 
 
 def entity_table(path: str | os.PathLike[str]) -> Records[dict[str, Any]]:
-    """A row for each entity: its name and class, a list for each attribute and relation, and its pages."""
+    """A row for each entity in the database at ``path``: its name, class, attributes, relations and pages."""
     with closing(_opened(Path(path).expanduser())) as database:
         entities = database.execute("SELECT id, name, class FROM entities ORDER BY class, name, id")
         rows = {id: {"name": name, "class": kind} for id, name, kind in entities}

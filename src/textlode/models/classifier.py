@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from numbers import Real
-from typing import Any, Self
+from typing import Any, Literal, Self, TypedDict
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from textlode.analysis import Analyzer
 from textlode.classify.calibration import Calibration
@@ -13,31 +14,55 @@ from textlode.classify.learners import takes_weights
 from textlode.core.display import Records, Section, counted
 from textlode.core.errors import InputError
 from textlode.core.progress import notice
+from textlode.core.protocols import DocumentsLike, EstimatorLike, LabelsLike
 from textlode.core.saveable import require, require_array
 from textlode.models.base import SAMPLE, TextModel
-from textlode.models.documents import Documents, Fields, held, in_parts, language_of
+from textlode.models.documents import Fields, held, in_parts, language_of
 from textlode.models.labels import Labels, check_trainable, label_key, label_values, listed, read_labels
 from textlode.models.learning import Training
-from textlode.models.methods import find_method
+from textlode.models.methods import MethodName, find_method
 from textlode.models.vectorizer import Vectorizer
 
 # Held-out documents that are enough to fit a temperature; to set a threshold or weigh unlabelled text; to set many.
 _HELD_OUT = 400, 1500, 8000
+Measure = Literal["information-gain", "chi-square", "markov-blanket"]
+
+
+class ClassifierOptions(TypedDict, total=False):
+    """The arguments of ``Classifier``, for the calls that pass them on."""
+
+    method: MethodName | EstimatorLike
+    language: str | Analyzer | None
+    fields: Fields
+    vectors: Mapping[str, object] | None
+    select: Measure | None
+    n_features: int | Sequence[int] | None
+    precision: float | None
+    positive: object
+    random_state: int
 
 
 class Classifier(TextModel):
     """Learns to label documents. It needs no tuning, and its probabilities are calibrated on held-out documents.
 
     Args:
-        method: a name from ``models.methods.METHODS``, or a scikit-learn classifier.
-        language: a language's name, or an ``Analyzer``. Default: that of an index, or English.
+        method: a name, or a scikit-learn classifier.
         fields: the fields of a record to read, or a mapping from them to how much their words count.
             Default: ``title`` three times, and ``text``.
         vectors: options of ``Vectorizer`` to use in place of the method's, such as ``{"phrases": ["free money"]}``.
-        select: train on the best features by ``information-gain``, ``chi-square`` or ``markov-blanket``.
+        select: train on the best features by this measure.
         n_features: how many to select, or a list of numbers to try. Default: chosen by cross-validation.
         precision: the share of its answers that should be right. Of two classes it holds for ``positive``, by
             default the rarer; of more, a document gets None when no class is sure enough; of several labels, for each.
+
+    Attributes:
+        classes_: the labels, in the order of the columns of ``predict_proba``.
+
+    Example:
+        >>> texts = ["refund my money", "money back please", "parcel is late", "late delivery"]
+        >>> model = tl.Classifier().fit(texts, ["billing", "billing", "shipping", "shipping"])
+        >>> model.predict(["my parcel came late"]).tolist()
+        ['shipping']
     """
 
     _kind = "classifier"
@@ -45,25 +70,36 @@ class Classifier(TextModel):
 
     def __init__(
         self,
-        method: Any = "auto",
+        method: MethodName | EstimatorLike = "auto",
         *,
         language: str | Analyzer | None = None,
         fields: Fields = None,
-        vectors: Mapping[str, Any] | None = None,
-        select: str | None = None,
+        vectors: Mapping[str, object] | None = None,
+        select: Measure | None = None,
         n_features: int | Sequence[int] | None = None,
         precision: float | None = None,
-        positive: Any = None,
+        positive: object = None,
         random_state: int = 0,
     ) -> None:
         self.method, self.language, self.fields, self.vectors = method, language, fields, vectors
         self.select, self.n_features, self.precision, self.positive = select, n_features, precision, positive
         self.random_state = random_state
 
-    def fit(self, docs: Documents, labels: Any, unlabeled: Documents | None = None, sample_weight: Any = None) -> Self:
-        """Learn from a label, or a list of labels, for each document. A null or blank label means unlabelled.
+    def fit(
+        self,
+        docs: DocumentsLike,
+        labels: LabelsLike,
+        unlabeled: DocumentsLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
+        """Learn from ``docs`` and their ``labels``, and return the model.
 
-        A document counts ``sample_weight`` times, with the linear methods that learn from labelled text alone.
+        Args:
+            unlabeled: more documents, for the methods that learn from unlabelled text.
+            sample_weight: how many times each document counts, for the linear methods that learn from labels alone.
+
+        Raises:
+            InputError: there are fewer than two classes, or not as many labels as documents.
         """
         self._check_seed()
         if self.precision is not None and not (isinstance(self.precision, Real) and 0 < self.precision <= 1):
@@ -116,23 +152,23 @@ class Classifier(TextModel):
         """Whether each document that ``fit`` held out got exactly its labels. A loaded model does not keep this."""
         return (self.chosen(self._held_out.scores) == self._held_out.truth.indicators()).all(axis=1)
 
-    def predict(self, docs: Documents) -> Any:
+    def predict(self, docs: DocumentsLike) -> Any:
         """Labels in the form that ``fit`` was given: an array, lists with the likeliest first, or a 0/1 matrix."""
         return self.labels_from(self.scores(docs))
 
-    def predict_proba(self, docs: Documents) -> np.ndarray:
+    def predict_proba(self, docs: DocumentsLike) -> np.ndarray:
         """A column for each of ``classes_``. Rows sum to one, unless a document may have several labels."""
         scores = self.scores(docs)
         return self.calibration_.probabilities(scores)
 
-    def decision_function(self, docs: Documents) -> np.ndarray:
+    def decision_function(self, docs: DocumentsLike) -> np.ndarray:
         """Log-odds less the threshold: a column for each class, or one value a document for the second of two."""
         scores = self.scores(docs)
         decisions = self.calibration_.decisions(scores).astype(float)
         return decisions[:, 0] if decisions.shape[1] == 1 and not self.multilabel_ else decisions
 
-    def explain(self, docs: Documents, labels: Any = None, k: int = 5) -> list[list[tuple[str, float]]]:
-        """For each document, the ``k`` words that speak most for its predicted label, or for the label given for it."""
+    def explain(self, docs: DocumentsLike, labels: object = None, k: int = 5) -> list[list[tuple[str, float]]]:
+        """For each document, the ``k`` words and weights that speak most for its predicted label, or its ``labels``."""
         docs = held(docs)
         self._check_fitted("scorer_")
         numbers: list[int | None]
@@ -147,8 +183,8 @@ class Classifier(TextModel):
         ranked = (sorted(credit.items(), key=lambda pair: -pair[1]) for credit in self.scorer_.words(docs, numbers))
         return _Reasons([pair for pair in pairs[:k] if pair[1] > 0] for pairs in ranked)
 
-    def score(self, docs: Documents, labels: Any, sample_weight: Any = None) -> float:
-        """The share of the labelled documents whose labels are predicted exactly."""
+    def score(self, docs: DocumentsLike, labels: LabelsLike, sample_weight: ArrayLike | None = None) -> float:
+        """The share of the labelled documents, by ``sample_weight``, whose labels are predicted exactly."""
         chosen = self.chosen(self.scores(docs))
         truth = read_labels(labels, self.classes_)
         if truth.total != len(chosen) or not len(truth.rows):
@@ -157,7 +193,7 @@ class Classifier(TextModel):
         weights = None if sample_weight is None else np.asarray(sample_weight)[truth.rows]
         return float(np.average((chosen == truth.targets.indicators()).all(axis=1), weights=weights))
 
-    def scores(self, docs: Documents) -> np.ndarray:
+    def scores(self, docs: DocumentsLike) -> np.ndarray:
         """Scores before calibration. The methods below start from them, so that documents are read once."""
         self._check_fitted("scorer_")
         parts = None if self.scorer_.reads_links else in_parts(docs)
@@ -178,6 +214,7 @@ class Classifier(TextModel):
         return self.best_classes(scores)[:, None] == np.arange(len(self.classes_))
 
     def labels_from(self, scores: np.ndarray) -> Any:
+        """``predict``, from the scores."""
         if self.form_ == "matrix":
             return self.chosen(scores).astype(int)
         if self.multilabel_:
@@ -196,7 +233,8 @@ class Classifier(TextModel):
         options |= {} if self.fields is None else {"fields": self.fields}
         if unknown := set(self.vectors or ()) - set(Vectorizer().get_params()):
             raise InputError(f"vectors takes the options of Vectorizer, and {min(unknown)!r} is not one of them.")
-        return Vectorizer(**options | dict(self.vectors or {}))
+        options.update(self.vectors or {})
+        return Vectorizer(**options)
 
     def _positive(self, labels: Labels) -> int:
         if self.positive is None:

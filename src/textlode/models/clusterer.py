@@ -1,7 +1,7 @@
 """Documents to clusters."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any, Literal, Self, get_args
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from textlode.core.errors import InputError, check_choice, check_number
 from textlode.core.estimator import clone
 from textlode.core.lanes import padded
 from textlode.core.parts import ByRow
+from textlode.core.protocols import ClustererLike, DocumentsLike
 from textlode.core.row_parts import RowParts
 from textlode.core.saveable import require, require_array
 from textlode.core.sparse import SparseRows, inverse
@@ -27,7 +28,8 @@ from textlode.models.themes import Theme, ThemeModel, add_columns
 from textlode.topics.lsi import LSI
 
 FLAT = {"sib": InformationBottleneck, "kmeans": SphericalKMeans, "em": MultinomialMixture}
-METHODS = ("auto", *FLAT, "phits", "agglomerative", *LINKS)
+MethodName = Literal["auto", "sib", "kmeans", "em", "phits", "agglomerative", "average", "complete", "single", "ward"]
+METHODS = get_args(MethodName)
 
 
 class Clusterer(ThemeModel):
@@ -39,7 +41,6 @@ class Clusterer(ThemeModel):
             ``phits`` (each page's main topic in a model of words and links),
             ``agglomerative``, one of its links (``average``, ``complete``, ``single``, ``ward``), or your own
             clusterer of tf-idf vectors.
-        language: a language's name, or an ``Analyzer``. Default: that of an index, or English.
         fields: the fields of a record to read. Default: ``title`` and ``text``.
         ignore: words to leave out, besides the language's stop words.
         lsi: cluster in an LSI space of so many dimensions. There ``auto`` takes ``kmeans``.
@@ -48,9 +49,13 @@ class Clusterer(ThemeModel):
         canopies: group near neighbours cheaply first. It is faster for many documents, and a little less exact.
 
     Attributes:
-        clusters_: a ``Theme`` for each cluster, the largest first.
         labels_: each training document's cluster, or -1 if it has no known word.
         scores_: each training document's cosine to the centre of its cluster, from 0 to 1.
+
+    Example:
+        >>> model = tl.Clusterer(3).fit(tl.read("examples/articles.jsonl"))
+        >>> len(model.names_)
+        3
     """
 
     kind = "cluster"
@@ -61,12 +66,12 @@ class Clusterer(ThemeModel):
         self,
         n_clusters: int | None = None,
         *,
-        method: Any = "auto",
+        method: MethodName | ClustererLike = "auto",
         language: str | Analyzer | None = None,
         fields: Fields = None,
         ignore: Sequence[str] = (),
         lsi: int | None = None,
-        distance: Distance | str | None = None,
+        distance: Distance | Literal["html"] | None = None,
         canopies: bool = False,
         random_state: int | None = 0,
     ) -> None:
@@ -76,14 +81,17 @@ class Clusterer(ThemeModel):
 
     @property
     def clusters_(self) -> list[Theme]:
+        """Each cluster's description, the largest first."""
         self._check_fitted("themes_")
         return Records(self.themes_)
 
     @property
     def n_clusters_(self) -> int:
+        """How many clusters there are."""
         return len(self.clusters_)
 
-    def fit(self, docs: Documents, y: Any = None) -> Self:
+    def fit(self, docs: DocumentsLike, y: object = None) -> Self:
+        """Find the clusters of ``docs``, and return the model."""
         self._check()
         language, items = language_of(docs, self.language), None
         if self.distance:
@@ -110,13 +118,15 @@ class Clusterer(ThemeModel):
         self._describe()
         return self
 
-    def fit_predict(self, docs: Documents, y: Any = None) -> np.ndarray:
+    def fit_predict(self, docs: DocumentsLike, y: object = None) -> np.ndarray:
+        """``fit``, and return ``labels_``."""
         return self.fit(docs).labels_
 
-    def fit_transform(self, docs: Documents, y: Any = None) -> np.ndarray:
+    def fit_transform(self, docs: DocumentsLike, y: object = None) -> np.ndarray:
+        """``fit``, then ``transform`` the same documents."""
         return self.fit(docs).transform(docs)
 
-    def predict(self, docs: Documents) -> np.ndarray:
+    def predict(self, docs: DocumentsLike) -> np.ndarray:
         """Each document's cluster, or -1 if it has no known word."""
         if (parts := self._spread(docs)) is not None:
             return parts.joined(self._for_workers().predict)
@@ -131,7 +141,7 @@ class Clusterer(ThemeModel):
             labels = weights.best_columns(self._centres(), self.n_clusters_)[0]
         return np.where(counts.lengths > 0, labels, -1)
 
-    def scores(self, docs: Documents) -> np.ndarray:
+    def scores(self, docs: DocumentsLike) -> np.ndarray:
         """Documents × clusters: each document's cosine to each centre."""
         if (parts := self._spread(docs)) is not None:
             return parts.joined(self._for_workers().scores)
@@ -140,13 +150,13 @@ class Clusterer(ThemeModel):
     def _check(self) -> None:
         for name, value in ("n_clusters", self.n_clusters), ("lsi", self.lsi):
             check_number(name, 1 if value is None else value, whole=True)
-        if not hasattr(self.method, "fit_predict"):
+        if not isinstance(self.method, ClustererLike):
             check_choice("method", self.method, METHODS)
         if self.distance and self.method not in ("auto", "agglomerative", *LINKS):
             raise InputError(f"A distance is for agglomerative clustering, so the method cannot be {self.method}.")
 
     def _new_estimator(self, counts: RowParts) -> Any:
-        if hasattr(self.method, "fit_predict"):
+        if isinstance(self.method, ClustererLike):
             own = clone(self.method)
             return own if self.n_clusters is None else own.set_params(n_clusters=self.n_clusters)
         count = self.n_clusters or natural_count(counts, self.random_state)

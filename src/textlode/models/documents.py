@@ -10,6 +10,7 @@ from textlode.analysis import Analyzer
 from textlode.core.errors import InputError
 from textlode.core.origin import analyzer_settings
 from textlode.core.parts import Parts
+from textlode.core.protocols import DocumentSource, Partitioned
 from textlode.core.strings import PADDING, Strings
 from textlode.core.threads import chunks
 from textlode.vectors.batch import Texts
@@ -17,7 +18,7 @@ from textlode.vectors.batch import Texts
 if TYPE_CHECKING:
     import pyarrow as pa
 
-Documents = Any  # strings, dicts, a table, or what ``textlode.read`` gives
+Documents = Any  # a ``DocumentsLike``, or what ``held``, ``in_parts`` or ``read_texts`` made of one
 Fields = str | Sequence[str] | Mapping[str, float] | None
 
 DEFAULT_FIELDS = {"title": 1.0, "text": 1.0}
@@ -41,19 +42,24 @@ def in_parts(docs: Documents) -> Parts | None:
     """Documents that are to be worked on where they are: ``Parts``, or an index that was opened on a cluster."""
     if isinstance(docs, Parts):
         return docs
-    return docs.shards() if type(docs).__module__.startswith("textlode.") and getattr(docs, "cluster", None) else None
+    if isinstance(docs, str | list | tuple):  # the usual case, which a protocol would take microseconds to rule out
+        return None
+    return docs.shards() if isinstance(docs, Partitioned) and docs.cluster else None
 
 
 def language_of(docs: Documents, given: str | Analyzer | None) -> str | Analyzer:
     """The language given, or else that of the index that the documents are or came from, or else English."""
     if given is not None:
         return given
-    if not isinstance(docs, str | list | tuple):  # which need no Arrow
-        import pyarrow as pa
+    if isinstance(docs, str | list | tuple):  # which need no Arrow
+        return "english"
+    import pyarrow as pa
 
-        if isinstance(docs, pa.Table | pa.RecordBatch) and (settings := analyzer_settings(docs.schema)):
-            return Analyzer(**settings)
-    return getattr(docs, "analyzer", "english") if type(docs).__module__.startswith("textlode.") else "english"
+    from textlode.reading.table_parts import TableParts
+
+    if isinstance(docs, pa.Table | pa.RecordBatch) and (settings := analyzer_settings(docs.schema)):
+        return Analyzer(**settings)
+    return docs.analyzer if isinstance(docs, TableParts | DocumentSource) else "english"
 
 
 def take_documents(docs: Documents, rows: np.ndarray) -> Documents:

@@ -1,5 +1,6 @@
 """Labels as people give them, and back."""
 
+import sys
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -41,8 +42,8 @@ def read_labels(labels: Any, known: np.ndarray | None = None) -> Labels:
     Null and blank labels mean unlabelled. Labels that differ only in case or spacing are one class, spelled in the
     most common way. Classes are sorted; if some are ``known``, those come first, as they are.
     """
-    if hasattr(labels, "tocsr") or _is_zero_one(labels):
-        targets = Targets.of_matrix(labels if hasattr(labels, "tocsr") else np.asarray(labels, bool))
+    if _is_sparse(labels) or _is_zero_one(labels):
+        targets = Targets.of_matrix(labels if _is_sparse(labels) else np.asarray(labels, bool))
         return Labels(np.arange(targets.count), targets, np.arange(len(targets)), len(targets), "matrix")
     values = label_values(labels)
     several = any(issubclass(kind, _SEVERAL) for kind in set(map(type, values)))
@@ -85,7 +86,7 @@ def label_values(labels: Any) -> list[Any]:
     if isinstance(labels, str | bytes | Mapping) or not isinstance(labels, Iterable):
         raise InputError(f"Expected a list with a label for each document, not {type(labels).__name__}.")
     column: Any = labels
-    column = column.toarray() if hasattr(column, "tocsr") else column
+    column = column.toarray() if _is_sparse(column) else column
     if getattr(column, "ndim", 1) == 2:
         column = np.asarray(column)
         column = column[:, 0] if column.shape[1] == 1 else column
@@ -131,3 +132,8 @@ def _is_zero_one(labels: Any) -> bool:
         return False
     matrix = np.asarray(labels, object)
     return matrix.ndim == 2 and matrix.shape[1] > 1 and bool(((matrix == 0) | (matrix == 1)).all())
+
+
+def _is_sparse(labels: object) -> bool:
+    sparse = sys.modules.get("scipy.sparse")  # whoever has such a matrix has imported it
+    return bool(sparse and sparse.issparse(labels))

@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from importlib import import_module
-from typing import Any
+from typing import Any, Literal
 
 from textlode import classify, links
 from textlode.core.errors import InputError, check_choice
+from textlode.core.protocols import EstimatorLike
 from textlode.models.documents import Documents, held, in_parts
 from textlode.models.learning import HeldOut, Scorer, Training, learn_supervised
 from textlode.vectors.targets import Targets
@@ -64,6 +65,11 @@ _RICH = {"weighting": "sublinear", "features": {"words": 1.0, "words:2": 1.0, "c
 _TOPICAL = {"weighting": "sublinear", "stop_words": True}
 _COUNTS = {"weighting": "count", "stop_words": True}
 
+MethodName = Literal[
+    "auto", "svm", "hinge-svm", "crammer-singer", "all-pairs", "output-codes", "polynomial-svm", "rbf-svm",
+    "perceptron", "naive-bayes", "bernoulli", "poisson", "rocchio", "knn", "tree", "boosting", "em", "tsvm", "lsi",
+    "co-training", "collective", "markov-network", "phits", "foil", "foil-bayes",
+]  # fmt: skip
 METHODS = {
     "auto": Method(_tuned_svm, _RICH, _SAFELY),
     "svm": Method(lambda _: classify.LinearSVM(tol=0.01)),
@@ -105,6 +111,6 @@ def find_method(method: Any) -> Method:
         name = method.strip().lower().replace("_", "-")
         check_choice("method", name, METHODS)
         return METHODS[name]
-    if not (hasattr(method, "fit") and hasattr(method, "get_params")):
+    if not isinstance(method, EstimatorLike):
         raise InputError(f"method is a name or a scikit-learn classifier, not {method!r}. Try 'auto'.")
     return Method(lambda _: method)

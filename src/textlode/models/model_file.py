@@ -5,7 +5,6 @@ and then the whole is tried on a sample.
 """
 
 import json
-import os
 import sys
 import tomllib
 from functools import cache
@@ -19,6 +18,7 @@ import xxhash
 from textlode.core.errors import DamagedFileError, InputError, StorageError
 from textlode.core.files import replacing, write_errors
 from textlode.core.overwriting import check_inputs, check_outside_index
+from textlode.core.protocols import StrPath
 from textlode.core.saveable import Saveable, require, require_offsets
 
 FORMAT_VERSION = 1
@@ -43,7 +43,7 @@ def _tags() -> dict[str, _Tag]:
     return tags
 
 
-def save(model: Saveable, path: str | os.PathLike[str]) -> None:
+def save(model: Saveable, path: StrPath) -> None:
     """Write a model to one file, which ``load`` reads."""
     import safetensors.numpy
 
@@ -56,7 +56,7 @@ def save(model: Saveable, path: str | os.PathLike[str]) -> None:
         file.write(content)
 
 
-def check_replaceable(path: str | os.PathLike[str], any_content: bool = False) -> None:
+def check_replaceable(path: StrPath, any_content: bool = False) -> None:
     """A model replaces only an earlier model, so it never takes the place of what it was made from."""
     check_outside_index(path)
     target = Path(path).expanduser()
@@ -67,8 +67,17 @@ def check_replaceable(path: str | os.PathLike[str], any_content: bool = False) -
             raise InputError(f"{path} exists and is not a model; perhaps it is also a source. Choose a new name.")
 
 
-def load(path: str | os.PathLike[str]) -> Any:
-    """Read a model that ``save`` wrote."""
+def load(path: StrPath) -> Any:
+    """The model that ``save`` wrote to ``path``. Loading runs no code from the file.
+
+    Raises:
+        StorageError: the file is missing, damaged, or from a newer textlode.
+
+    Example:
+        >>> tl.Rules().save("rules.model")
+        >>> tl.load("rules.model").field_names()[0]
+        'email'
+    """
     from safetensors import safe_open
 
     location = Path(path).expanduser()

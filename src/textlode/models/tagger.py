@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain as concatenated
-from typing import Any, Self
+from typing import Any, Literal, Self, get_args
 
 import numpy as np
 
 from textlode.core.display import Section
 from textlode.core.errors import InputError, check_choice, check_number
+from textlode.core.protocols import EstimatorLike
 from textlode.core.saveable import require_array
 from textlode.core.threads import parallel_map
 from textlode.evaluate.tagging import TaggingScores, tagging_scores
@@ -21,30 +22,43 @@ from textlode.extract.text import batches
 from textlode.extract.tokens import Tokenizer, Tokens
 from textlode.models.base import SAMPLE, TextModel
 
-METHODS = ("crf", "hmm", "window")
+MethodName = Literal["crf", "hmm", "window"]
+METHODS = get_args(MethodName)
+Texts = Iterable[str | Sequence[str]]
+Tags = Iterable[Iterable[object]]
 _BATCH = 1 << 15  # tokens
 
 
 class Tagger(Extractor, TextModel):
     """Tags sequences of tokens, and finds the same fields in raw text.
 
-    ``method`` is ``"crf"``, ``"hmm"``, ``"window"`` (a linear SVM over a sliding window), or a classifier to slide.
-    ``word_lists`` maps names to lists of words and phrases, such as your products, for the CRF and the window to use.
+    Args:
+        method: a name, or a classifier to slide over the tokens. ``window`` slides a linear SVM.
+        word_lists: names with lists of words and phrases, such as your products, for the CRF and the window to use.
+        seed: the same seed gives the same model.
+
+    Example:
+        >>> tagger = tl.Tagger().fit(["Fly to Oslo", "Go to Rome"] * 5, [[(7, 11, "city")], [(6, 10, "city")]] * 5)
+        >>> [span.value for span in tagger.extract("Go to Oslo")]
+        ['Oslo']
     """
 
     def __init__(
         self,
-        method: Any = "crf",
+        method: MethodName | EstimatorLike = "crf",
         word_lists: Mapping[str, Iterable[str]] | None = None,
         seed: int = 0,
         threads: int | None = None,
     ) -> None:
         self.method, self.word_lists, self.seed, self.threads = method, word_lists, seed, threads
 
-    def fit(self, X: Iterable[Any], y: Iterable[Any], unlabeled: Iterable[Any] | None = None) -> Self:
-        """Learn from lists of tokens and their lists of tags, or from strings and their (start, end, field) spans.
+    def fit(self, X: Texts, y: Tags, unlabeled: Texts | None = None) -> Self:
+        """Learn from tagged examples, and return the model.
 
-        Tags are BIO, BIOES, BILOU or bare names, with ``O`` outside. The HMM also learns from ``unlabeled``.
+        Args:
+            X, y: lists of tokens and their lists of tags, or strings and their (start, end, field) spans. Tags are
+                BIO, BIOES, BILOU or bare names, with ``O`` outside.
+            unlabeled: more strings or lists of tokens, which only the HMM learns from.
         """
         model, examples = self._new_model(), Examples(X, y)
         scheme, tokenizer = TagScheme.of(examples.tags), Tokenizer().imitate(examples.tokens)
@@ -61,26 +75,26 @@ class Tagger(Extractor, TextModel):
         return self
 
     def predict(self, X: Iterable[Sequence[str]]) -> list[list[str]]:
-        """A list of tags for each list of tokens, in the scheme of the examples and always well formed."""
+        """A list of tags for each list of tokens in ``X``, in the scheme of the examples and always well formed."""
         self._check_fitted("model_")
         token_lists = check_token_lists(X)
         runs = batches(np.fromiter(map(len, token_lists), np.int64, len(token_lists)), _BATCH, self.threads)
         tagged = parallel_map(lambda run: self._tag(Tokens.of(token_lists[run[0] : run[1]])), runs, self.threads)
         return list(concatenated.from_iterable(tagged))
 
-    def evaluate(self, X: Iterable[Any], y: Iterable[Any]) -> TaggingScores:
-        """Token accuracy, and scores by field and by exact span, on examples in either form that ``fit`` takes."""
+    def evaluate(self, X: Texts, y: Tags) -> TaggingScores:
+        """Token accuracy, and scores by field and by exact span, on ``X`` and ``y`` as ``fit`` takes them."""
         return tagging_scores(*self.compare(X, y))
 
-    def compare(self, X: Iterable[Any], y: Iterable[Any]) -> tuple[list[Any], list[list[str]]]:
+    def compare(self, X: Texts, y: Tags) -> tuple[list[Any], list[list[str]]]:
         """The true tags of some examples, and the predicted ones."""
         examples = Examples(X, y, self.field_names())
         if examples.texts is None:
             return examples.tags, self.predict(examples.token_lists)
         return examples.tags, examples.tags_of(self.find(examples.texts))
 
-    def score(self, X: Iterable[Any], y: Iterable[Any]) -> float:
-        """The F1 of exact spans."""
+    def score(self, X: Texts, y: Tags) -> float:
+        """The F1 of exact spans, on ``X`` and ``y`` as ``fit`` takes them."""
         return self.evaluate(X, y).span_f1
 
     def field_names(self) -> list[str]:
@@ -97,7 +111,7 @@ class Tagger(Extractor, TextModel):
         lists = {name: list(entries) for name, entries in lists.items()}
         if not all(isinstance(entry, str) for entries in lists.values() for entry in entries):
             raise InputError("Each entry of a word list must be a string. Remove the blanks, and quote the numbers.")
-        if not hasattr(self.method, "fit"):
+        if not isinstance(self.method, EstimatorLike):
             check_choice("tagging method", self.method, METHODS)
         check_number("The seed", self.seed, zero=True, whole=True)
         if self.method == "crf":

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from textlode.core.errors import InputError
 from textlode.core.estimator import MatrixEstimator
 from textlode.core.lanes import padded
 from textlode.core.parts import Parts
+from textlode.core.protocols import DocumentsLike
 from textlode.core.row_parts import RowParts
 from textlode.core.saveable import Saveable, require_array
 from textlode.core.sparse import SparseRows
@@ -84,16 +85,16 @@ class ThemeModel(TextModel, Transformer):
         """``transform``, always as an array."""
         raise NotImplementedError
 
-    def transform(self, docs: Documents) -> np.ndarray:
+    def transform(self, docs: DocumentsLike) -> np.ndarray:
         """Documents × themes: each document's mixture of topics, or its cosine to each cluster's centre."""
         return self._as_output(self.scores(docs), docs)
 
-    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+    def get_feature_names_out(self, input_features: object = None) -> np.ndarray:
         """``names_``, as the names of the columns that ``transform`` gives."""
         return np.array(self.names_, object)
 
     def rename(self, theme: int | str, name: str) -> Self:
-        """Give a topic or cluster, known by its number or name, a name of your own."""
+        """Give a ``theme``, known by its number or name, a ``name`` of your own. Returns the model."""
         number, name = self._number(theme), str(name).strip()
         if not name:
             raise InputError(f"A {self.kind}'s name cannot be blank.")
@@ -103,8 +104,10 @@ class ThemeModel(TextModel, Transformer):
         return self
 
     def merge(self, *groups: Iterable[int | str]) -> Self:
-        """Join topics or clusters: ``merge([3, 7], [1, 2, 5])``. Each group takes its lowest number and the first
-        name of your own in it, and the numbers close up."""
+        """Join ``groups`` of topics or clusters, as in ``merge([3, 7], [1, 2, 5])``, and return the model.
+
+        Each group takes its lowest number and the first name of your own in it, and the numbers close up.
+        """
         lowest = np.arange(len(self.names_))
         for group in groups:
             numbers = [self._number(theme) for theme in group] if not isinstance(group, str | Integral) else []
@@ -118,7 +121,9 @@ class ThemeModel(TextModel, Transformer):
         self._describe()
         return self
 
-    def trends(self, values: Iterable[Any], by: str | None = None) -> list[Trend]:
+    def trends(
+        self, values: Iterable[object], by: Literal["year", "quarter", "month", "week", "day"] | None = None
+    ) -> list[Trend]:
         """Each theme's share among the training documents that have each value.
 
         Args:
@@ -184,9 +189,9 @@ class ThemeModel(TextModel, Transformer):
         light = copy(self)
         for name in ("_counts", "labels_", "mixtures_", "lengths_", "scores_"):
             vars(light).pop(name, None)
-        if hasattr(getattr(self, "estimator_", None), "labels_") and isinstance(self.estimator_, MatrixEstimator):
+        if isinstance(vars(self).get("estimator_"), MatrixEstimator):
             light.estimator_ = copy(self.estimator_)
-            vars(light.estimator_).pop("labels_")
+            vars(light.estimator_).pop("labels_", None)
         return light
 
     def _spread(self, docs: Documents) -> Parts | None:

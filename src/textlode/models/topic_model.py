@@ -1,7 +1,7 @@
 """Documents to topics."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -11,12 +11,13 @@ from textlode.core.display import Records
 from textlode.core.errors import InputError, check_choice, check_number
 from textlode.core.estimator import MatrixEstimator, clone
 from textlode.core.progress import notice
+from textlode.core.protocols import DocumentsLike, EstimatorLike
 from textlode.core.row_parts import RowParts
 from textlode.core.saveable import require_array
 from textlode.core.sparse import SparseRows, inverse
 from textlode.links.phits import PHITS
 from textlode.models.base import SAMPLE
-from textlode.models.documents import Documents, Fields, language_of
+from textlode.models.documents import Fields, language_of
 from textlode.models.themes import Theme, ThemeModel, add_columns
 from textlode.models.word_counts import top_terms
 from textlode.topics.base import MOST_TOPICS
@@ -34,17 +35,19 @@ class TopicModel(ThemeModel):
 
     Args:
         n_topics: how many. Default: chosen from the documents.
-        method: ``lda``, ``plsa``, ``lsi``, ``phits`` (PLSA of words and links), or your own transformer of word counts
-            that has ``components_``.
-            With ``lsi`` a document gets signed coordinates in place of a mixture.
-        language: a language's name, or an ``Analyzer``. Default: that of an index, or English.
+        method: a name, or your own transformer of word counts that has ``components_``. ``phits`` is PLSA of words and
+            links. With ``lsi`` a document gets signed coordinates in place of a mixture.
         fields: the fields of a record to read. Default: ``title`` and ``text``.
         ignore: words to leave out, besides the language's stop words.
 
     Attributes:
-        topics_: a ``Theme`` for each topic, the largest first.
         mixtures_: training documents × topics. A document with no known word has zeros.
         labels_: each training document's main topic, or -1.
+
+    Example:
+        >>> model = tl.TopicModel(3).fit(tl.read("examples/articles.jsonl"))
+        >>> model.transform(["flour and water"]).shape
+        (1, 3)
     """
 
     kind = "topic"
@@ -53,7 +56,7 @@ class TopicModel(ThemeModel):
         self,
         n_topics: int | None = None,
         *,
-        method: Any = "lda",
+        method: Literal["lda", "plsa", "lsi", "phits"] | EstimatorLike = "lda",
         language: str | Analyzer | None = None,
         fields: Fields = None,
         ignore: Sequence[str] = (),
@@ -64,11 +67,13 @@ class TopicModel(ThemeModel):
 
     @property
     def topics_(self) -> list[Theme]:
+        """Each topic's description, the largest first."""
         self._check_fitted("themes_")
         return Records(self.themes_)
 
     @property
     def n_topics_(self) -> int:
+        """How many topics there are."""
         return len(self.topics_)
 
     @property
@@ -77,10 +82,11 @@ class TopicModel(ThemeModel):
         self._check_fitted("themes_")
         return self.term_weights_.T if self.signed_ else proportions(self.term_weights_.T)
 
-    def fit(self, docs: Documents, y: Any = None) -> Self:
+    def fit(self, docs: DocumentsLike, y: object = None) -> Self:
+        """Find the topics of ``docs``, and return the model."""
         if self.n_topics is not None:
             check_number("n_topics", self.n_topics, whole=True, most=MOST_TOPICS)
-        if not hasattr(self.method, "fit"):
+        if not isinstance(self.method, EstimatorLike):
             check_choice("method", self.method, METHODS)
         language = language_of(docs, self.language)
         counts = self._count(docs := self._held(docs), language)
@@ -103,17 +109,18 @@ class TopicModel(ThemeModel):
         self._describe()
         return self
 
-    def fit_transform(self, docs: Documents, y: Any = None) -> np.ndarray:
+    def fit_transform(self, docs: DocumentsLike, y: object = None) -> np.ndarray:
+        """``fit``, and return ``mixtures_``."""
         return self._as_output(self.fit(docs).mixtures_.copy(), docs)
 
-    def scores(self, docs: Documents) -> np.ndarray:
+    def scores(self, docs: DocumentsLike) -> np.ndarray:
         """Documents × topics. Each row sums to one, unless the document has no known word."""
         if (parts := self._spread(docs)) is not None:
             return parts.joined(self._for_workers().scores)
         counts = self._counted(docs := self._held(docs))
         return self._mixtures(counts, self._links(docs, counts))
 
-    def predict(self, docs: Documents) -> np.ndarray:
+    def predict(self, docs: DocumentsLike) -> np.ndarray:
         """Each document's main topic, or -1 if it has no known word."""
         return self.main_topics(self.scores(docs))
 
@@ -123,7 +130,7 @@ class TopicModel(ThemeModel):
         return np.where(mixtures.any(axis=1), mixtures.argmax(axis=1), -1)
 
     def related_terms(self, word: str, count: int = 10) -> list[tuple[str, float]]:
-        """The words that are spread over the topics most as this one is, with scores up to 1. Rare ones score less."""
+        """The ``count`` words that are spread over the topics most as ``word`` is, with scores up to 1."""
         check_number("count", count, whole=True)
         terms = self._counted([word]).indices
         if not len(terms):
@@ -136,7 +143,7 @@ class TopicModel(ThemeModel):
         return [(words[term], float(scores[term])) for term in top_terms(scores, count, fit)]
 
     def _new_estimator(self, counts: RowParts) -> Any:
-        if hasattr(self.method, "fit"):
+        if isinstance(self.method, EstimatorLike):
             own = clone(self.method)
             return own if self.n_topics is None else own.set_params(n_components=self.n_topics)
         count = self.n_topics or natural_count(counts, self.random_state)

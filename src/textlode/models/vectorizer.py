@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from numbers import Integral
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from textlode.analysis import Analyzer
 from textlode.core.display import Section, counted
 from textlode.core.errors import InputError
 from textlode.core.parts import Parts
+from textlode.core.protocols import DocumentsLike
 from textlode.core.row_parts import RowParts
 from textlode.core.saveable import require
 from textlode.core.sparse import SparseRows
@@ -41,10 +42,9 @@ class Vectorizer(TextModel, Transformer):
     """Turns documents into the rows of a float32 ``scipy.sparse.csr_matrix``.
 
     Args:
-        weighting: ``boolean``, ``count``, ``tf``, ``tfidf``, ``tfidf-max``, ``sublinear``, ``bm25`` or ``conditional``.
+        weighting: how a feature's count becomes its value.
         features: ``"words"``, ``"words:2"`` for pairs, ``"chars:4"`` for runs of four characters, and so on. Give
             one, a list, or a mapping to weights.
-        language: a language's name, or an ``Analyzer``. Default: that of an index, or English.
         fields: the fields of a record to read, or a mapping from them to how much their words count.
             Default: ``title`` and ``text``.
         stop_words: True drops the language's stop words; a list drops those words.
@@ -54,11 +54,17 @@ class Vectorizer(TextModel, Transformer):
         unit_length: scale rows to length 1. Default: for ``tfidf`` and ``sublinear``.
         phrases, patterns, metadata: your own features: phrases, regular expressions (a list, or a mapping from
             names), and fields whose values are features as they stand.
+
+    Example:
+        >>> tl.Vectorizer("count").fit_transform(["rye bread", "bread, more bread"]).sum(axis=1).tolist()
+        [[2.0], [3.0]]
     """
 
     def __init__(
         self,
-        weighting: str = "tfidf",
+        weighting: Literal[
+            "boolean", "count", "tf", "tfidf", "tfidf-max", "sublinear", "bm25", "conditional"
+        ] = "tfidf",
         *,
         features: str | Sequence[str] | Mapping[str, float] = "words",
         language: str | Analyzer | None = None,
@@ -67,7 +73,7 @@ class Vectorizer(TextModel, Transformer):
         min_df: float = 1,
         max_df: float = 1.0,
         max_features: int | None = None,
-        idf: str | None = None,
+        idf: Literal["smooth", "log", "ratio", "bm25", "none"] | None = None,
         unit_length: bool | None = None,
         phrases: Sequence[str] = (),
         patterns: Sequence[str] | Mapping[str, str] = (),
@@ -78,14 +84,17 @@ class Vectorizer(TextModel, Transformer):
         self.idf, self.unit_length = idf, unit_length
         self.phrases, self.patterns, self.metadata = phrases, patterns, metadata
 
-    def fit(self, docs: Documents, y: Any = None) -> Self:
+    def fit(self, docs: DocumentsLike, y: object = None) -> Self:
+        """Learn the features of ``docs`` and their frequencies, and return the model."""
         self.fit_parts(docs)
         return self
 
-    def fit_transform(self, docs: Documents, y: Any = None) -> "csr_matrix":
+    def fit_transform(self, docs: DocumentsLike, y: object = None) -> "csr_matrix":
+        """``fit``, and return the documents' rows."""
         return self._as_output(_matrix(self.fit_rows(docs)), docs)
 
-    def transform(self, docs: Documents) -> "csr_matrix":
+    def transform(self, docs: DocumentsLike) -> "csr_matrix":
+        """A row for each document. Features that ``fit`` did not see are left out."""
         return self._as_output(_matrix(self.rows(docs)), docs)
 
     def fit_rows(self, docs: Documents) -> SparseRows:
@@ -115,19 +124,22 @@ class Vectorizer(TextModel, Transformer):
         return read_texts(docs, self.fields, _listed(self.metadata))
 
     def text_parts(self, docs: Documents) -> Parts:
+        """``texts``, left where the documents are."""
         return texts_in_parts(docs, self.fields, _listed(self.metadata))
 
-    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+    def get_feature_names_out(self, input_features: object = None) -> np.ndarray:
         """Each column's name. A term is shown as its most frequent word, never as a stem."""
         self._check_fitted("space_")
         return np.array(self.space_.names(), object)
 
     @property
     def document_frequencies_(self) -> np.ndarray:
+        """For each column, how many training documents have its feature."""
         return np.concatenate([block.frequencies for block in self.space_.blocks])
 
     @property
     def idf_(self) -> np.ndarray:
+        """Each column's inverse document frequency."""
         return np.concatenate([block.idf for block in self.space_.blocks])
 
     def _learnt(self) -> Iterator[Section]:

@@ -1,6 +1,7 @@
 """Anything that stands for documents, as Arrow tables with one row a document."""
 
 import os
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ import xxhash
 
 from textlode.core.errors import InputError
 from textlode.core.parts import Parts
+from textlode.core.protocols import ArrowArrayLike, DocumentSource, TableLike
 from textlode.reading import sparse
 from textlode.reading.arrow_types import from_arrow
 from textlode.reading.columns import (
@@ -165,14 +167,17 @@ def _tables_as_named(docs: Any) -> Iterator[pa.Table]:
     if isinstance(docs, Parts):
         yield from chain.from_iterable(map(_tables_as_named, docs))
         return
-    if type(docs).__module__.startswith("textlode.") and hasattr(docs, "packed_table"):  # an index, or hits
+    if isinstance(docs, DocumentSource):
         docs = docs.packed_table()
-    if type(docs).__module__.partition(".")[0] == "pandas":
+    pandas = sys.modules.get("pandas")  # whoever has a frame has imported it
+    if pandas and isinstance(
+        docs, pandas.DataFrame | pandas.Series | pandas.Index | pandas.api.extensions.ExtensionArray
+    ):
         if docs.ndim == 2:
             yield from slices(_from_pandas(docs))
             return
         docs = _from_series(docs)
-    if hasattr(docs, "__arrow_c_stream__") or hasattr(docs, "__arrow_c_array__"):
+    if isinstance(docs, TableLike | ArrowArrayLike):
         yield from slices(_from_arrow(docs))
     elif isinstance(docs, Iterable) and not isinstance(docs, bytes | bytearray):
         yield from map(_from_items, _groups(docs.tolist() if isinstance(docs, np.ndarray) else docs))
@@ -192,7 +197,7 @@ def _from_series(series: Any) -> pa.Array | pa.ChunkedArray:
 
 def _from_arrow(source: Any) -> pa.Table:
     if not isinstance(source, pa.Table):
-        column = pa.chunked_array(source if hasattr(source, "__arrow_c_stream__") else [pa.array(source)])
+        column = pa.chunked_array(source if isinstance(source, TableLike) else [pa.array(source)])
         if not pa.types.is_struct(column.type):
             column = from_arrow(column)
             if not is_string(column):

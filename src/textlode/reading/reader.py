@@ -6,19 +6,23 @@ import sys
 import tempfile
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, nullcontext
-from dataclasses import asdict, fields
+from dataclasses import asdict
+from io import IOBase
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import pyarrow as pa
 
 from textlode.core.display import counted
-from textlode.core.errors import InputError, check_choice
+from textlode.core.errors import InputError, checks_options
 from textlode.core.overwriting import check_inputs
 from textlode.core.progress import notice, progress
+from textlode.core.protocols import StrPath
 from textlode.reading.batches import Batch, BatchSource, to_table
+from textlode.reading.formats import Format
 from textlode.reading.formats.items import Job
 from textlode.reading.gathering import Gathering
+from textlode.reading.limits import Limits
 from textlode.reading.options import ReadOptions
 from textlode.reading.pool import Pool
 from textlode.reading.report import Report
@@ -26,38 +30,62 @@ from textlode.reading.sparse import to_records
 from textlode.reading.tables.spans import Span
 from textlode.reading.walk import STANDARD_INPUT, File, Skipped, list_files
 
-Source = str | os.PathLike[str]
-
 _STDIN = 0  # its file descriptor
 
 
-def read(*sources: Source | Iterable[Source], **options: Any) -> "Documents":
-    """The documents in files, folders, wildcards or "-" (standard input). Nothing is parsed until they are used.
+@checks_options()
+def read(
+    *sources: StrPath | Iterable[StrPath],
+    id: str | None = None,
+    text: str | Sequence[str] | None = None,
+    sheet: str | int | None = None,
+    format: Format | None = None,
+    encoding: str | None = None,
+    delimiter: str | None = None,
+    header_row: int | None = None,
+    dates: Literal["dmy", "mdy"] | None = None,
+    decimal: Literal["point", "comma"] | None = None,
+    prefix_ids: bool | None = None,
+    passages: int | None = None,
+    include: str | Sequence[str] | None = None,
+    exclude: str | Sequence[str] | None = None,
+    own_cells: Literal["written", "typed"] | None = None,
+    limits: Limits | None = None,
+) -> "Documents":
+    """The documents in some files. Nothing is parsed until they are used.
 
-    id, text: a table's id column, and its text column or columns. Both are found if not given.
-    sheet: the name or number (from 1) of the one sheet to read from workbooks. Default: all.
-    format: the format of every file, such as "csv", when names and contents do not tell.
-    encoding: the encoding of text files and tables, such as "cp1252". Default: the declared or the detected one.
-    delimiter: the character between the cells of CSV and TSV files, or "tab". Default: found.
-    header_row: the row of a CSV file or sheet that names its columns, from 1, or 0 for none. Default: found.
-    dates, decimal: "dmy" or "mdy", and "point" or "comma", for columns in which no cell settles it.
-    prefix_ids: put each table's path before its ids, for tables that use the same ones.
-    passages: split documents into passages of at most this many words. True means 200, and 0 no passages.
-    include, exclude: wildcards, such as "*.pdf", that choose among the files in folders.
-    own_cells: also copy each column of a CSV file or sheet to ``_own_NAME``, to write the table out again: as it was
-        "written", or "typed" as numbers and dates.
-    limits: a ``textlode.reading.limits.Limits``.
+    An option that is None is found from each file or, by ``Index.sync``, is the one that the source had last time.
+
+    Args:
+        sources: files, folders, wildcards or "-" (standard input), or lists of those.
+        id, text: a table's id column, and its text column or columns.
+        sheet: the name or number (from 1) of the one sheet to read from workbooks. Default: all.
+        format: the format of every file, when names and contents do not tell.
+        encoding: the encoding of text files and tables, such as "cp1252".
+        delimiter: the character between the cells of CSV and TSV files, or "tab".
+        header_row: the row of a CSV file or sheet that names its columns, from 1, or 0 for none.
+        dates, decimal: the order of day and month, and the decimal mark, for columns in which no cell settles it.
+        prefix_ids: put each table's path before its ids, for tables that use the same ones.
+        passages: split documents into passages of at most this many words. True means 200, and 0 no passages.
+        include, exclude: wildcards, such as "*.pdf", that choose among the files in folders.
+        own_cells: also copy each column of a CSV file or sheet to ``_own_NAME``, to write the table out again.
+        limits: bounds on the size of a document and on the work that a file may cause.
+
+    Raises:
+        InputError: a source does not exist or, once they are read, the files named give no document.
+
+    Example:
+        >>> docs = tl.read("examples/tickets.csv")
+        >>> "text" in next(iter(docs)), docs.skipped
+        (True, [])
     """
-    for name in options:
-        check_choice("option", name, [option.name for option in fields(ReadOptions)])
-    paths = [path for source in sources for path in (source if _is_many(source) else [source])]  # type: ignore[union-attr]
+    given = {name: value for name, value in locals().items() if name != "sources" and value is not None}
+    paths: list[Any] = []
+    for source in sources:
+        paths += source if isinstance(source, Iterable) and not isinstance(source, str | bytes | IOBase) else [source]
     if not sources or not all(isinstance(path, str | os.PathLike) for path in paths):
         raise InputError("read takes the paths of files or folders. Strings, dicts and tables need no reading.")
-    return Documents([os.fspath(path) for path in paths], ReadOptions(**options), options)  # type: ignore[arg-type]
-
-
-def _is_many(source: object) -> bool:
-    return isinstance(source, Iterable) and not isinstance(source, str | bytes) and not hasattr(source, "read")
+    return Documents([os.fspath(path) for path in paths], ReadOptions(**given), given)
 
 
 class Documents(BatchSource):
@@ -95,6 +123,7 @@ class Documents(BatchSource):
         return f"<Documents of {counted(len(self.listing.files), 'file')}>"
 
     def batches(self) -> Iterator[Batch]:
+        """The documents as Arrow tables, read as they are asked for."""
         check_inputs(_STDIN if file.path == STANDARD_INPUT else file.path for file in self.listing.files)
         found, self.report = False, Report(list(self.listing.skipped))
         with closing(self.read_files(self.listing.files)) as batches:

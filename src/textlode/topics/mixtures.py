@@ -86,7 +86,10 @@ def log_likelihood(counts: SparseRows, mixtures: np.ndarray, words: np.ndarray, 
 
 
 def perplexity(counts: Any, words: np.ndarray, prior: float | np.ndarray, threads: int | None = None) -> float:
-    """Perplexity by document completion: a random half of each document is folded in, and predicts the rest."""
+    """Perplexity by document completion: a random half of each document is folded in, and predicts the rest.
+
+    ``counts`` is documents × terms, ``words`` is p(term | topic) as terms × topics, and ``prior`` is Dirichlet's α.
+    """
     seen, unseen = split_counts(SparseRows.of(counts, len(words), non_negative=True), 0.5, 0)
     likelihood = log_likelihood(unseen, fold_in(seen, words, prior, threads=threads), words, threads)
     return float(np.exp(-likelihood / max(unseen.data.sum(dtype=float), 1)))

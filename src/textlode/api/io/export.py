@@ -4,7 +4,6 @@ import codecs
 import csv
 import io
 import math
-import os
 import shutil
 import tempfile
 import traceback
@@ -20,7 +19,9 @@ from textlode.core.display import as_record, counted
 from textlode.core.errors import InputError
 from textlode.core.files import replacing
 from textlode.core.overwriting import is_replacing, writing_to
+from textlode.core.parts import Parts
 from textlode.core.progress import notice
+from textlode.core.protocols import DocumentSource, StrPath, TableLike
 from textlode.core.values import Written, cell_text, guarded, is_formula, json_line, marked_header, value_of
 from textlode.reading.number_formats import date_format, number_format
 
@@ -34,7 +35,7 @@ _EXCEL_FORMATS = 200  # number formats, in some of its versions
 _MEASURED_ROWS, _WIDEST_COLUMN = 200, 60  # columns are as wide as their first cells, up to so many characters
 
 
-def format_of(path: str | os.PathLike[str]) -> str:
+def format_of(path: StrPath) -> str:
     """The format that a file's name asks for. Call it before long work, to refuse a bad name at once."""
     kind = Path(path).suffix.lower().lstrip(".")
     if kind not in FORMATS:
@@ -43,7 +44,7 @@ def format_of(path: str | os.PathLike[str]) -> str:
     return kind
 
 
-def check_folder(path: str | os.PathLike[str]) -> None:
+def check_folder(path: StrPath) -> None:
     """Refuse a file whose folder does not exist."""
     target = Path(path).expanduser()
     if not target.resolve().parent.is_dir():
@@ -106,10 +107,21 @@ def write_stream(results: Results, file: BinaryIO, kind: str) -> None:
         _write_delimited(results, "\t" if kind == "tsv" else ";" if semicolons else ",", file)
 
 
-def write(results: Results, path: str | os.PathLike[str]) -> None:
-    """Write an Arrow table or records to a .csv, .tsv, .xlsx, .jsonl or .parquet file, whole or not at all."""
+def write(results: TableLike | DocumentSource | Iterable[object], path: StrPath) -> None:
+    """Write ``results`` to a .csv, .tsv, .xlsx, .jsonl or .parquet file at ``path``, whole or not at all.
+
+    They are an Arrow table, an index, hits, or records: dicts, named tuples or dataclasses.
+
+    Raises:
+        InputError: the name has another ending, or the file is one that the results were read from.
+
+    Example:
+        >>> tl.write([{"id": 1, "text": "rye bread"}], "bread.xlsx")
+    """
     kind = format_of(path)
-    if hasattr(results, "heading"):  # from ``Index.shards``
+    if isinstance(results, DocumentSource):
+        results = results.to_arrow()
+    if isinstance(results, Parts):  # from ``Index.shards``
         from textlode.api.io.spool import Spool
 
         results = Spool(results)

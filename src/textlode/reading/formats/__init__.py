@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 from pathlib import Path
+from typing import Literal
 
 from textlode.reading.formats.detection import HEAD, detect, signature_of
 from textlode.reading.formats.items import (
@@ -24,6 +25,10 @@ from textlode.reading.formats.items import (
 READERS_VERSION = 2  # Raise it when files would give other documents, so that indexes read them again.
 TABLES = ("csv", "tsv", "json", "jsonl", "parquet")
 HARMLESS = ("text", "markdown", "html", "asset", *TABLES)  # Their readers cannot crash or hang, so need no process.
+Format = Literal[
+    "text", "markdown", "html", "pdf", "postscript", "image", "office", "excel", "mail", "mbox", "warc", "zip", "tar",
+    "compressed", "csv", "tsv", "json", "jsonl", "parquet",
+]  # fmt: skip
 READERS = {
     "text": "text.read_text",
     "markdown": "text.read_markdown",
