@@ -1,7 +1,7 @@
 """Trains, applies and evaluates classifiers on tables of documents."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, Unpack
+from typing import Any, Literal, Unpack, get_args
 
 import numpy as np
 import pyarrow as pa
@@ -26,6 +26,8 @@ from textlode.reading.numbers import from_numbers, ids_or_places, take_rows
 from textlode.reading.table_parts import TableParts, rows_of
 from textlode.reading.tables.roles import joined_text
 from textlode.reading.written import public
+
+Layout = Literal["sheet", "records", "brief"]
 
 _DOCUMENTS_PER_STEP = 20_000
 
@@ -109,7 +111,7 @@ def evaluate_classifier(
 ) -> Assessment:
     """Measure a ``model`` on labelled records.
 
-    ``label``, ``text``, ``mistakes`` and ``beta`` are as for ``train_classifier``; the first two default to the model's.
+    ``label``, ``text``, ``mistakes`` and ``beta`` are as for ``train_classifier``. The model recalls the first two.
     """
     table, trained = to_table(docs), getattr(model, "columns_", {})
     label = label_field(table, label or trained.get("label"))
@@ -129,7 +131,7 @@ def predict_labels(
     *,
     text: Sequence[str] = (),
     words: int = 0,
-    layout: Literal["sheet", "records", "brief"] = "sheet",
+    layout: Layout = "sheet",
 ) -> pa.Table:
     """The documents' own rows and columns, with the ``model``'s ``predicted`` and ``probability``. No text, no label.
 
@@ -176,7 +178,7 @@ def named(numbers: Any, names: list[Any]) -> pa.Array:
 
 def laid_out(table: pa.Table, read: pa.Table, fields: Fields, added: dict[str, pa.Array], layout: str) -> pa.Table:
     """A table with some columns added, in one of the layouts of ``predict_labels``. ``read`` has its text."""
-    check_choice("layout", layout, ("sheet", "records", "brief"))
+    check_choice("layout", layout, get_args(Layout))
     if layout == "sheet":
         return as_sheet(table, added)
     if layout == "brief":

@@ -5,13 +5,16 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from textlode.analysis.analyzer import Analyzer, Synonyms
+from textlode.api.search_options import RankingName, SearchOptions, takes_search_options
 from textlode.core.display import Records, Section, Shown, counted
-from textlode.core.errors import InputError, StorageError, check_number
+from textlode.core.errors import InputError, StorageError, check_number, checks_options
+from textlode.core.protocols import DocumentsLike, Embedder, StrPath
 from textlode.core.threads import Mutex
 from textlode.index.columns import spelled
 from textlode.index.directory import Directory, Folder, Memory
@@ -20,13 +23,14 @@ from textlode.index.own_files import protect_files
 from textlode.index.snapshot import Ids, Snapshot, id_strings
 from textlode.search.concordance import Line
 from textlode.search.hits import Hits
-from textlode.search.ranking import Explanation
+from textlode.search.ranking import Explanation, Strategy
 from textlode.search.searcher import Searcher, Where
 from textlode.search.similar import like
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from textlode.api.ids import IdsLike
     from textlode.distributed.cluster import Cluster
     from textlode.distributed.coordinator import Servers
     from textlode.index.writer import Changes, Writer
@@ -34,12 +38,22 @@ if TYPE_CHECKING:
     from textlode.reading.reader import Documents
     from textlode.reading.table_parts import TableParts
 
+FieldTypes = Mapping[str, Literal["text", "keyword", "number", "date", "stored"]]
+
 
 class Index(Shown):
     """A collection of documents that can be searched. Make one with ``create``, or ``open`` one.
 
     An Index shows one commit: its own latest, or the one that ``open`` or ``refresh`` found. Any number of threads
-    and processes may search while one writes.
+    and processes may search while one writes. Another process, as in a pool, can be given an index on disk: it opens
+    the newest commit, without a cluster. A call that writes raises ``LockedError`` if another writer holds the index.
+
+    Example:
+        >>> index = tl.Index.create()
+        >>> index.add([{"id": "a", "text": "Rye bread"}, {"id": "b", "text": "Pea soup"}]).added
+        2
+        >>> index.search("breads").ids
+        ['a']
     """
 
     def __init__(self, directory: Directory, cluster: "Cluster | None" = None) -> None:
@@ -54,26 +68,29 @@ class Index(Shown):
     @classmethod
     def create(
         cls,
-        path: str | os.PathLike[str] | None = None,
+        path: StrPath | None = None,
         language: str = "english",
         *,
         stop_words: Iterable[str] | None = None,
         synonyms: Synonyms | None = None,
         stem: bool = True,
         fold_accents: bool = True,
-        types: Mapping[str, str] | None = None,
+        types: FieldTypes | None = None,
         weights: Mapping[str, int] | None = None,
-        codec: str = "packed",
+        codec: Literal["packed", "gamma"] = "packed",
         ray: str | None = None,
     ) -> Self:
-        """Make an index in a new or empty folder or, with no path, in memory.
+        """Make an index in a new or empty folder or, with no ``path``, in memory.
 
         Args:
             language, stop_words, synonyms, stem, fold_accents: see ``textlode.Analyzer``.
-            types: fields' types (text, keyword, number, date or stored), where they should not be inferred.
+            types: fields' types, where they should not be inferred.
             weights: how many times a text field's words count, from 1 to 7. The title's count twice by default.
             codec: how gaps between documents are stored: "packed", or "gamma" for Elias γ.
             ray: see ``open``.
+
+        Raises:
+            StorageError: the folder holds something already.
         """
         analyzer = Analyzer(language, stem=stem, stop_words=stop_words, synonyms=synonyms, fold_accents=fold_accents)
         manifest = new_manifest(analyzer.settings, analyzer.fingerprint, codec, weights or {}, types or {})
@@ -86,8 +103,15 @@ class Index(Shown):
         return cls(folder, cluster)
 
     @classmethod
-    def open(cls, path: str | os.PathLike[str], *, ray: str | None = None) -> Self:
-        """With ``ray``, the address of a Ray cluster or "local", that cluster reads files, searches and mines."""
+    def open(cls, path: StrPath, *, ray: str | None = None) -> Self:
+        """Open the index at ``path``.
+
+        Args:
+            ray: the address of a Ray cluster, or "local". That cluster then reads files, searches and mines.
+
+        Raises:
+            StorageError: there is no index there, or it is damaged.
+        """
         directory: Directory = Folder(path)
         if directory.read_manifest().version < FORMAT_VERSION:
             from textlode.ingest.migration import migrated
@@ -97,14 +121,17 @@ class Index(Shown):
 
     @property
     def snapshot(self) -> Snapshot:
+        """The commit that this index shows."""
         return self.searcher.snapshot
 
     @property
     def path(self) -> Path | None:
+        """The index's folder, or None if it is in memory."""
         return self.directory.path
 
     @property
     def analyzer(self) -> Analyzer:
+        """What turns the documents and the queries into terms."""
         return self.snapshot.analyzer
 
     @property
@@ -164,12 +191,15 @@ class Index(Shown):
         self._move(writer.committed)
 
     def add(
-        self, docs: Any, *, types: Mapping[str, str] | None = None, replace: bool = False, threads: int | None = None
+        self, docs: DocumentsLike, *, types: FieldTypes | None = None, replace: bool = False, threads: int | None = None
     ) -> "Changes":
-        """Add documents, all or none, and commit.
+        """Add documents, all or none, and commit. Returns the numbers ``added`` and ``replaced``.
 
-        ``docs`` is ``textlode.read(...)``, dicts, strings, or an Arrow, pandas or polars table. A known id from the
-        same source replaces its document. One that another source holds is an error, unless ``replace`` is true.
+        A known id from the same source replaces its document.
+
+        Args:
+            types: the types of new fields, where they should not be inferred.
+            replace: also replace a document whose id another source holds, which is otherwise an error.
         """
         from textlode.api.indexing.adding import add_documents
 
@@ -179,7 +209,7 @@ class Index(Shown):
         self,
         documents: "Documents | None" = None,
         *,
-        types: Mapping[str, str] | None = None,
+        types: FieldTypes | None = None,
         replace: bool = False,
         reread: bool = False,
         allow_empty: bool = False,
@@ -189,7 +219,7 @@ class Index(Shown):
         """Bring the index up to date with files: read new and changed ones, and drop those that are gone.
 
         Values set by ``update``, and vectors, follow their documents. A long run commits in batches, so an
-        interrupted one resumes.
+        interrupted one resumes. Returns counts of the documents and files, and what was ``skipped``.
 
         Args:
             documents: ``textlode.read(...)``, or None for every source that the index was ever synced with. Reading
@@ -228,7 +258,7 @@ class Index(Shown):
                 writer.attach(orphans.ATTACHMENT, None)
         return count
 
-    def delete(self, ids: Any = None, *, where: Where = None) -> int:
+    def delete(self, ids: "IdsLike | None" = None, *, where: Where = None) -> int:
         """Delete some documents, or those that match a filter, and commit. Returns how many there were.
 
         ``ids`` is an id, a hit or a record, several of those, or a table with an ``id`` column.
@@ -245,12 +275,11 @@ class Index(Shown):
                 writer.delete(id_strings(ids_of(ids)))
         return writer.changes.deleted
 
-    def update(self, ids: Any, /, **values: Any) -> None:
-        """Set fields, and commit. Each is one value for every id, or a sequence with a value an id.
+    def update(self, ids: "IdsLike", /, **values: object) -> None:
+        """Set fields of the documents with these ``ids``, which are as for ``delete`` and must exist, and commit.
 
-        ``ids`` is as for ``delete``.
-
-        The values outlive merges and the replacement of their documents. New fields of strings are keywords.
+        Each of the ``values`` is one for every id, or a sequence with a value an id. They outlive merges and the
+        replacement of their documents. New fields of strings are keywords.
         """
         from textlode.api.ids import ids_of
         from textlode.api.indexing.updating import update
@@ -270,7 +299,14 @@ class Index(Shown):
         del writer  # Windows removes no file that is still mapped
         erase_old_files(self.directory)
 
-    def embed(self, model: Any = None, *, vectors: Any = None, ids: Ids | None = None, replace: bool = False) -> int:
+    def embed(
+        self,
+        model: StrPath | Embedder | None = None,
+        *,
+        vectors: ArrayLike | Mapping[str, ArrayLike] | None = None,
+        ids: Ids | None = None,
+        replace: bool = False,
+    ) -> int:
         """Store vectors for the ranking ``hybrid``, which otherwise makes them when it is first used.
 
         Returns how many documents got theirs.
@@ -293,18 +329,33 @@ class Index(Shown):
         return bool(self.snapshot.find(id_strings(spelled(id)))[0] >= 0)
 
     def get(self, id: str | int) -> dict[str, Any] | None:
-        """A document's fields, or None if there is no such id."""
+        """The fields of the document with this ``id``, or None if there is none."""
         snapshot = self.snapshot
         doc = int(snapshot.find(id_strings(spelled(id)))[0])
         return snapshot.document(doc) if doc >= 0 else None
 
-    def search(self, query: str, k: int = 10, **options: Any) -> Hits:
-        """The best ``k`` documents for a query, best first.
+    @checks_options()
+    def search(
+        self,
+        query: str,
+        k: int = 10,
+        *,
+        where: Where = None,
+        ranking: RankingName | Strategy = "bm25",
+        plain: bool = False,
+        keep_stop_words: bool = False,
+        offset: int = 0,
+        sort: str | Sequence[str] = (),
+        collapse: str | bool = False,
+        relevant: Ids | None = None,
+        not_relevant: Ids | None = None,
+        embed: StrPath | Embedder | None = None,
+        vector: ArrayLike | None = None,
+    ) -> Hits:
+        """The best ``k`` documents for a ``query``, best first. What cannot be read as an operator is read as words.
 
         Args:
-            where: an unscored filter: a query string, or a dict of fields and values.
-            ranking: bm25, tfidf, bir, rm3, lsi, plsa, blend or hybrid;
-                or an object from ``textlode.search`` such as ``BM25(k1=0.9, b=0.4)``.
+            ranking: a name, or an object from ``textlode.search`` such as ``BM25(k1=0.9, b=0.4)``.
             plain: read the query as words alone, with no operators.
             keep_stop_words: score bare stop words too.
             offset: skip this many hits, for paging.
@@ -312,26 +363,46 @@ class Index(Shown):
             collapse: keep only the best hit for each value of this field; True keeps one passage a document.
             relevant, not_relevant: ids of documents to find more like, and of some to leave out and steer away from.
             embed, vector: for ``hybrid``, a model or a function to embed with, and the query's own vector.
-        """
-        return self.searcher.request(k, **options).search(query)
 
+        Example:
+            >>> index = tl.Index.create()
+            >>> _ = index.add([{"text": "Rye bread", "year": 2023}, {"text": "Bread and butter", "year": 2024}])
+            >>> [hit.snippet for hit in index.search("bread", where="year:2024")]
+            ['Bread and butter']
+        """
+        return self.searcher.request(
+            k,
+            where=where,
+            ranking=ranking,
+            plain=plain,
+            keep_stop_words=keep_stop_words,
+            offset=offset,
+            sort=sort,
+            collapse=collapse,
+            relevant=relevant,
+            not_relevant=not_relevant,
+            embed=embed,
+            vector=vector,
+        ).search(query)
+
+    @takes_search_options
     def search_many(
-        self, queries: Iterable[str], k: int = 10, *, threads: int | None = None, **options: Any
+        self, queries: Iterable[str], k: int = 10, *, threads: int | None = None, **options: Unpack[SearchOptions]
     ) -> list[Hits]:
-        """One ``Hits`` a query, on all cores unless ``threads`` says otherwise. Takes ``search``'s options."""
+        """The best ``k`` hits for each of the ``queries``. Takes ``search``'s ``options``."""
         if isinstance(queries, str):
             raise InputError("search_many takes a list of queries. For one query, use search.")
         return self.searcher.request(k, **options).search_many(list(queries), threads)
 
-    def count(self, query: str = "*", **options: Any) -> int:
-        """How many documents match. Takes ``search``'s options."""
+    @takes_search_options
+    def count(self, query: str = "*", **options: Unpack[SearchOptions]) -> int:
+        """How many documents match a ``query``. Takes ``search``'s ``options``."""
         return self.searcher.request(**options).count(query)
 
     def select(self, where: Where = None, fields: Sequence[str] | None = None, *, typed: bool = False) -> "pa.Table":
         """The documents that match a filter, or all, as a table in the order in which they were added.
 
-        A column such as ``$1.10`` or ``31/01/2024`` has its cells as they were written, as strings. With ``typed`` it
-        has their numbers or dates, and null for a cell that has none.
+        ``fields`` names its columns, which are by default all.
         """
         from textlode.reading.written import public
 
@@ -348,7 +419,7 @@ class Index(Shown):
         return searcher.packed_table(np.flatnonzero(searcher.filter(where).mask))
 
     def shards(self, where: Where = None, fields: Sequence[str] | None = None) -> "TableParts | pa.Table":
-        """``select``, but the documents stay on the cluster, if there is one. Models take them as they take a table."""
+        """``select`` of some ``fields``, left on the cluster if there is one. Models take it as they take a table."""
         if self.cluster is None:
             return self.select(where, fields)
         from textlode.distributed.documents import tables
@@ -361,31 +432,37 @@ class Index(Shown):
         """All the documents, as ``select`` gives them."""
         return self.select(typed=typed)
 
-    def similar(self, id: str | int, k: int = 10, **options: Any) -> Hits:
-        """The documents most like this one. Takes ``search``'s options."""
+    @takes_search_options
+    def similar(self, id: str | int, k: int = 10, **options: Unpack[SearchOptions]) -> Hits:
+        """The ``k`` documents most like the one with this ``id``, which must exist. Takes ``search``'s ``options``."""
         searcher = self.searcher
         request, doc = searcher.request(k, **options), int(searcher.snapshot.require([id])[0])
         request.ranking = request.ranking.like(searcher.snapshot.id(doc))
         return request.search(like(searcher, doc))
 
     def links(self, id: str | int) -> dict[str, list[dict[str, Any]]]:
-        """A page's links, ``in`` and ``out``, each with its anchor text and the other page's id, title and url."""
+        """The links ``in`` and ``out`` of the page ``id``, with anchor text and the other page's id, title and url."""
         from textlode.ingest.page_table import page_links
 
         return page_links(self.snapshot, id)
 
-    def explain(self, query: str, id: str | int, **options: Any) -> Explanation:
-        """What each part of a query adds to a document's score. Takes ``search``'s options."""
+    @takes_search_options
+    def explain(self, query: str, id: str | int, **options: Unpack[SearchOptions]) -> Explanation:
+        """What each part of a ``query`` adds to the score of the document ``id``. Takes ``search``'s ``options``."""
         request = self.searcher.request(**options)
         return request.explain(request.parse(query), int(request.snapshot.require([id])[0]))
 
-    def concordance(self, query: str, limit: int | None = 100, width: int = 40, **options: Any) -> list[Line]:
-        """The first ``limit`` matches, each with ``width`` characters on either side. Takes ``search``'s options."""
+    @takes_search_options
+    def concordance(
+        self, query: str, limit: int | None = 100, width: int = 40, **options: Unpack[SearchOptions]
+    ) -> list[Line]:
+        """A ``query``'s first ``limit`` matches, amid ``width`` characters a side. Takes ``search``'s ``options``."""
         check_number("limit", 0 if limit is None else limit, zero=True, whole=True)
         check_number("width", width, zero=True, whole=True)
         return Records(self.searcher.request(**options).concordance(query, limit, width))
 
     def info(self) -> dict[str, Any]:
+        """Counts of documents, segments, bytes and commits, with the settings and the fields."""
         from textlode.ingest import orphans
 
         snapshot = self.snapshot
@@ -415,6 +492,16 @@ class Index(Shown):
         from textlode.index.check import check
 
         check(self.directory)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The path, and whatever a subclass has added."""
+        if self.path is None:
+            raise InputError("An index in memory cannot be pickled or copied. Make it with Index.create(path).")
+        opened = ("directory", "cluster", "searcher", "_servers", "_moving", "_stored")
+        return {name: value for name, value in vars(self).items() if name not in opened} | {"directory": self.path}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state | vars(Index.open(state["directory"])))
 
     def __repr__(self) -> str:
         return f"<Index of {counted(len(self), 'document')} {f'at {self.path}' if self.path else 'in memory'}>"

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import pyarrow as pa
 
@@ -184,7 +184,10 @@ class Findings(Shown):
 
     def trends(self, field: str, by: str | None = None) -> list[Record]:
         """For each value or period of a field: its number of documents, and each theme's share under its name."""
-        trends, key = self.model.trends(self.collection.values(field), by), "value" if field == "documents" else field
+        trends, key = (
+            self.model.trends(self.collection.values(field), cast(Any, by)),
+            "value" if field == "documents" else field,
+        )
         names = [f"{name} ({self.model.kind})" if name in (key, "documents") else name for name in self.model.names_]
         return Records(
             {key: trend.value, "documents": trend.documents}

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Unpack
 
 from textlode.api.index import Index
 from textlode.api.io.list_files import PathLike, read_judgements, read_queries
 from textlode.api.judgements import Judgements, judged_documents, judged_texts
+from textlode.api.search_options import SearchOptions, takes_search_options
 from textlode.core.display import Section, Shown, counted
 from textlode.core.errors import InputError
 from textlode.core.files import replacing
@@ -34,6 +35,7 @@ class RetrievalReport(Shown):
         yield counted(len(self.queries), "query", "queries"), means
 
 
+@takes_search_options
 def evaluate_search(
     index: Index,
     queries: Mapping[Any, str] | PathLike,
@@ -42,12 +44,17 @@ def evaluate_search(
     depth: int = 1000,
     beta: float = 1.0,
     run: PathLike | None = None,
-    **options: Any,
+    **options: Unpack[SearchOptions],
 ) -> RetrievalReport:
-    """Search for each judged query, and measure the first ``depth`` hits; precision, recall, F and nDCG at ``k``.
+    """Search an ``index`` for each judged query, and measure the hits.
 
-    Takes ``search``'s options, but reads queries as plain words unless ``plain=False``. ``run`` saves a TREC run.
     A judged query with no text scores 0. If whole documents are judged, each is ranked by its best passage.
+
+    Args:
+        queries, judgements: each query's text, and its documents' grades, by its id; or their files.
+        k, depth: precision, recall, F at ``beta`` and nDCG are of the first ``k`` hits, MAP and MRR of ``depth``.
+        run: a file to save a TREC run in.
+        options: those of ``Index.search``, but ``plain`` is true by default.
     """
     if k < 1:
         raise InputError("k must be 1 or more.")

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from textlode.analysis import Analyzer
-from textlode.api.classification import as_trained, laid_out, predict_labels, train_classifier
+from textlode.api.classification import Layout, as_trained, laid_out, predict_labels, train_classifier
 from textlode.api.io.labelled import label_field, split_labels
 from textlode.core.errors import InputError, check_number
 from textlode.core.estimator import check_seed
@@ -54,7 +54,7 @@ def suggest(
     rest = random.permutation(np.delete(np.arange(len(table)), known.rows))[:_MOST_SCORED]
     if not len(rest):
         return []
-    if model is None and known.targets.has_enough_classes:
+    if model is None and labels is not None and known.targets.has_enough_classes:
         model = Classifier(language=language, fields=fields, random_state=random_state).fit(table, labels)
     weights, count = np.ones(len(rest)), candidate_count(MOST_SUGGESTIONS if model is None else k)
     texts = read_texts(table, fields if model is None else model.fields)
@@ -80,7 +80,7 @@ def suggest_records(
     model: Classifier | None = None,
     text: Sequence[str] = (),
     separator: str | None = None,
-    layout: str = "records",
+    layout: Layout = "records",
     **options: Any,
 ) -> pa.Table:
     """The suggested records, as ``predict_labels`` gives them. ``label`` names the field of the labels so far.

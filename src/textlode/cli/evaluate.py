@@ -1,7 +1,7 @@
 """The command that measures a model or an index's search."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, cast
 
 import typer
 
@@ -42,7 +42,7 @@ def evaluate(
         if len(sources) != 2:
             raise typer.BadParameter("To measure a search, write: textlode evaluate INDEX QUERIES QRELS")
         report = evaluate_search(
-            Index.open(path), sources[0], sources[1], k, depth, beta, run, ranking=ranking, where=where
+            Index.open(path), sources[0], sources[1], k, depth, beta, run, ranking=cast(Any, ranking), where=where
         )
         rows = [{"query": query} | measures for query, measures in report.queries.items()]
         if per_query or json or output:

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
@@ -174,7 +174,7 @@ def similar(
     from textlode.api.index import Index
 
     index = Index.open(path, ray=ray)
-    hits = index.similar(known_id(index, id), _limit(k, output), where=where, ranking=ranking)
+    hits = index.similar(known_id(index, id), _limit(k, output), where=where, ranking=cast(Any, ranking))
     _show_hits(hits, fields, False, json, output)
     _tell_share(hits, k, json, output)
 

@@ -1,7 +1,7 @@
 """The command that trains a model."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, cast
 
 import typer
 
@@ -92,11 +92,11 @@ def train(
         learning_curve=learning_curve,
         mistakes=mistakes,
         beta=beta,
-        method=method,
+        method=cast(Any, method),
         language=language or source_language(sources),
         fields=_weighted(field, "--field"),
         vectors={name: value for name, value in vectors.items() if value} or None,
-        select=select,
+        select=cast(Any, select),
         n_features=n_features or None,
         precision=precision,
         positive=positive,

@@ -66,7 +66,7 @@ class Tagger(Extractor, TextModel):
         if unlabeled is None:
             model.fit(*training)
         elif isinstance(model, HMM):
-            more = [unlabeled] if isinstance(unlabeled, str) else list(unlabeled)
+            more: list[Any] = [unlabeled] if isinstance(unlabeled, str) else list(unlabeled)
             raw = all(isinstance(item, str) for item in more)
             model.fit(*training, tokenizer.split(more) if raw else Tokens.of(check_token_lists(more)))
         else:

@@ -5,6 +5,7 @@ import html
 import os
 import re
 from pathlib import Path
+from typing import Literal
 
 from textlode.core.errors import InputError
 from textlode.reading.columns import to_values
@@ -88,7 +89,7 @@ def _topics(content: str) -> list[tuple[str, str]]:
     return pairs if content.lstrip().startswith("<") else []
 
 
-def _table_queries(path: PathLike, format: str | None) -> list[tuple[str, str]]:
+def _table_queries(path: PathLike, format: Literal["jsonl", "json", "csv", "tsv"] | None) -> list[tuple[str, str]]:
     from textlode.reading.batches import to_table
     from textlode.reading.reader import read
 
