@@ -1,6 +1,5 @@
 """Topics, clusters and duplicates of files, tables or an index, as records that lead back to the documents."""
 
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, cast
@@ -16,6 +15,7 @@ from textlode.api.predicting import mixture_columns, theme_columns
 from textlode.core.display import Record, Records, Section, Shown
 from textlode.core.errors import InputError
 from textlode.core.parts import ByRow
+from textlode.core.protocols import DocumentsLike, StrPath
 from textlode.evaluate.clustering import score_clusters
 from textlode.index.directory import is_index
 from textlode.models.clusterer import Clusterer
@@ -27,6 +27,7 @@ from textlode.reading.columns import from_values, to_values, with_column
 from textlode.reading.names import find_field
 from textlode.reading.table_parts import TableParts, rows_of
 from textlode.reading.written import public, restored
+from textlode.search.searcher import Where
 
 
 @dataclass
@@ -39,8 +40,10 @@ class Collection:
     index: Index | None = None
 
     @classmethod
-    def of(cls, source: Any, where: Any = None, *, language: str | None = None, fields: Fields = None) -> "Collection":
-        """The documents of an ``Index`` that match ``where``, or anything that ``Index.add`` takes."""
+    def of(
+        cls, source: DocumentsLike, where: Where = None, *, language: str | None = None, fields: Fields = None
+    ) -> "Collection":
+        """The ``fields`` of a ``source``: an index's documents that match ``where``, or any other documents."""
         if isinstance(source, Index):
             return cls._made(source.shards(where), source, language, fields)
         if where is not None:
@@ -50,14 +53,14 @@ class Collection:
     @classmethod
     def read(
         cls,
-        paths: Sequence[str | os.PathLike[str]],
+        paths: Sequence[StrPath],
         where: str | None = None,
         *,
         language: str | None = None,
         fields: Fields = None,
         **reading: Any,
     ) -> "Collection":
-        """The documents of files, folders or indexes. ``reading`` is as for ``load_documents``."""
+        """The ``fields`` of the files, folders or indexes at ``paths``. ``reading`` has options of ``read``."""
         index = Index.open(paths[0]) if len(paths) == 1 and is_index(paths[0]) else None
         return cls._made(load_documents(paths, where, **reading), index, language, fields)
 
@@ -76,17 +79,20 @@ class Collection:
         return cls(table, language_of(table if index is None else index, language), fields or None, index)
 
     def topics(self, n_topics: int | None = None, **options: Any) -> "Findings":
-        """Fit a ``TopicModel``, which takes the ``options``."""
+        """Fit a ``TopicModel``, which takes ``n_topics`` and the ``options``."""
         model = TopicModel(n_topics, language=self.language, fields=self.fields, **options)
         return Findings(self, model.fit(self.table))
 
     def clusters(self, n_clusters: int | None = None, **options: Any) -> "Findings":
-        """Fit a ``Clusterer``, which takes the ``options``."""
+        """Fit a ``Clusterer``, which takes ``n_clusters`` and the ``options``."""
         model = Clusterer(n_clusters, language=self.language, fields=self.fields, **options)
         return Findings(self, model.fit(self.table))
 
     def duplicates(self, threshold: float = THRESHOLD) -> list[Record]:
-        """A record for each document in a group of near-duplicates, the earliest of each group first."""
+        """A record for each document in a group of near-duplicates, the earliest of each group first.
+
+        ``threshold`` is how alike two must be, from 0 to 1.
+        """
         groups = find_duplicates(self.table, threshold, language=self.language, fields=self.fields)
         captions, ids = iter(self.captions([row for group in groups for row in group.documents])), self.values("id")
         records: Records[Record] = Records(column_names=["group", "id", "duplicate_of", "similarity", "title"])
@@ -104,7 +110,7 @@ class Collection:
         return records
 
     def values(self, field: str) -> list[Any]:
-        """One field of every document."""
+        """One ``field`` of every document."""
         name = find_field(self.table.column_names, field)
         table = restored(self.table.select([name])) if isinstance(self.table, pa.Table) else self.table
         return to_values(table[name])
@@ -124,7 +130,7 @@ class Collection:
         return self.index
 
     def write(self, field: str, values: list[Any], overwrite: bool = False) -> None:
-        """Set a keyword field of the index, with a value for each document."""
+        """Set a keyword ``field`` of the index to ``values``, one a document. One in use needs ``overwrite``."""
         self.check_writable(field, overwrite).update(self.values("id"), **{field: values})
 
     def write_duplicates(self, field: str, duplicates: list[Record], overwrite: bool = False) -> None:
