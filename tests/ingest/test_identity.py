@@ -406,6 +406,19 @@ def test_vectors_follow_their_documents(index, docs, write, own):
     assert nearest() == TEXTS[:3] and not len(index.orphans())
 
 
+@pytest.mark.parametrize("name", ["1.eml", "3.eml"])
+def test_messages_that_differ_only_in_their_headers_are_not_one(index, write, name):
+    def message(day):
+        return f"Message-ID: <{day}@example.org>\nDate: {day} May 2024 03:00 +0000\nSubject: Backup\n\nAll is well."
+
+    first = write("mail/1.eml", message(1))
+    index.sync(tl.read(first.parent))
+    index.update(str(first), label="checked")
+    first.unlink()
+    write(f"mail/{name}", message(3))
+    assert index.sync(tl.read(first.parent)).orphaned == 1 and not index.count("label:*")
+
+
 def write_zip(path, members):
     with zipfile.ZipFile(path, "w") as archive:
         for name, text in members.items():

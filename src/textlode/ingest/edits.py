@@ -84,7 +84,11 @@ class Edits:
         if (best := _leader(scores)) and (old.is_passage or self._predecessor(best, old) is old):
             return best
         is_ambiguous = not best and any(scores.values()) and not scores.get(namesake or old)
-        if not namesake or is_ambiguous or self._predecessor(namesake, old) not in (None, old):
+        if (
+            not (namesake and old.may_be(namesake))
+            or is_ambiguous
+            or self._predecessor(namesake, old) not in (None, old)
+        ):
             return None
         if old.source in self._renumbered or (old.is_passage and not self._is_alone(old)):
             return None  # Its name is only its place.
@@ -98,7 +102,7 @@ class Edits:
     def _score(self, old: Version, new: Version) -> float:
         """Their likeness, with more for the same name or place, or 0 if they cannot be the same document."""
         is_heir = self._lineage.get(old.source) == new.source
-        if not (old.may_be(new) or (is_heir and self._may_be_renumbered(old, new))):
+        if not (old.may_be(new) or (is_heir and old.key and self._may_be_renumbered(old, new))):
             return 0.0
         if not (is_heir or old.is_file or self._may_leave(old)):
             return 0.0

@@ -138,7 +138,8 @@ class Matching:
         ids = {new.id for new in self.new.all}
         for old, new in pairs:
             is_free = self._successors[old.rank] < 0 and new.rank not in self._taken
-            if is_free and (old.may_be(new) or old.id in ids):  # Its id is another row's: they were numbered again.
+            is_renumbered = old.key and old.id in ids  # Its id is another row's now.
+            if is_free and (old.may_be(new) or is_renumbered):
                 self._join(old, new)
 
 

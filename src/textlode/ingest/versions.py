@@ -31,6 +31,7 @@ class Version:
     id: str
     source: str
     content: int
+    message_id: bytes = cells.NULL
 
     @property
     def name(self) -> str:
@@ -64,6 +65,8 @@ class Version:
 
     def may_be(self, other: "Version") -> bool:
         """Whether their own ids, if both have one, let them be the same document."""
+        if cells.NULL not in (self.message_id, other.message_id) and self.message_id != other.message_id:
+            return False
         return self.key is None or other.key in (None, self.key)
 
 
@@ -127,8 +130,9 @@ class Versions:
 
     @on_demand
     def all(self) -> list[Version]:
-        sources = self.snapshot.cells(self.docs, [SOURCE])[SOURCE].tolist()
-        return list(map(Version, range(len(self)), self.ids.tolist(), sources, self.contents.tolist()))
+        found = self.snapshot.cells(self.docs, [SOURCE, "message_id"])
+        facts = self.ids.tolist(), found[SOURCE].tolist(), self.contents.tolist(), cells.split(found["message_id"])
+        return list(map(Version, range(len(self)), *facts))
 
     def text_hashes(self) -> list[int]:
         """A hash of each one's ``text``, or 0 if that is empty."""

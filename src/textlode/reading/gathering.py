@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from textlode.reading.tables.record_files import RecordFiles
 
 _BATCH_SECONDS = 1.0  # so that slow files, too, reach the consumer as they are read
-_TYPES = {"sender_domain": "keyword", "attachments": "text"}
+_TYPES = {"sender_domain": "keyword", "message_id": "keyword", "attachments": "text"}
 
 
 class Gathering:

@@ -93,6 +93,7 @@ def read_message(item: Item) -> Pieces:
         sender_domain=address.rpartition("@")[2].lower(),
         to=", ".join(filter(None, (_header(item, message, "to"), _header(item, message, "cc")))),
         date=_date(item, message),
+        message_id=_header(item, message, "message-id").strip("<> "),
         attachments=body.names,
     )
     yield from body.skipped
