@@ -15,7 +15,7 @@ from textlode.index.vector_store.cache import VectorCache
 from textlode.index.vector_store.names import PREFIX, in_space
 from textlode.index.vector_store.quantized import QuantizedVectors
 from textlode.search import LSI
-from textlode.search.meaning import spaces
+from textlode.search.rankings.meaning import spaces
 
 
 def committed(index):

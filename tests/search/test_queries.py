@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 import textlode as tl
 from textlode.core.errors import InputError, QueryError
 from textlode.search import BIR, BM25, TfIdf
-from textlode.search.flat import simple_line, tree_line
+from textlode.search.execution.flat import simple_line, tree_line
 
 
 def index_of(*texts, **settings):
@@ -133,7 +133,7 @@ def test_no_query_raises(news, query, plain):
 )
 def test_the_shortcut_for_simple_queries_agrees_with_the_parser(news, words, shape, plain, keep):
     text = shape.format((" +" if shape[0] == "+" else " ").join(words))
-    if line := simple_line(text, news.searcher.wording, plain, keep):
+    if line := simple_line(text, news.searcher.builder, plain, keep):
         parsed = tree_line(news.searcher.parse(text, plain, keep).root)[0]
         assert line == parsed or (line[1] == "\t" and line[1:] == parsed[1:])  # one word has any role
 

@@ -5,7 +5,7 @@ from naive_search import edit_distance
 
 import textlode as tl
 from textlode.core.strings import Strings
-from textlode.search.spelling import WordList
+from textlode.search.query.spelling import WordList
 
 
 @pytest.mark.parametrize(("letters", "lengths"), [("abc", (1, 7)), ("aéя漢{", (1, 6)), ("ab", (61, 66))])
@@ -28,8 +28,8 @@ def test_each_commit_knows_only_its_own_live_words():
     texts = ["running", "runs runner", "run", "running", *["other"] * 30]
     index.add([{"id": number, "text": text} for number, text in enumerate(texts)])
     index.delete(0)
-    early = index.searcher.wording.vocabulary
+    early = index.searcher.builder.vocabulary
     index.delete([1, 3])
-    assert index.searcher.wording.vocabulary.starting_with("run") == ["run"]
+    assert index.searcher.builder.vocabulary.starting_with("run") == ["run"]
     assert early.near("runnin", 1) == [("running", 1, 1)]
     assert index.search("runn*") == []

@@ -20,9 +20,9 @@ from textlode.index.fields import DATE, KEYWORD, NUMBER, SOURCE, STORED, TEXT
 from textlode.index.snapshot import Snapshot
 from textlode.index.vector_store.names import EMBEDDINGS
 from textlode.index.vector_store.store import VectorStore
-from textlode.search.facets import Facet
-from textlode.search.hits import Hit, Hits
-from textlode.search.ranking import RANKINGS
+from textlode.search.rankings.registry import RANKINGS
+from textlode.search.results.facets import Facet
+from textlode.search.results.hits import Hit, Hits
 
 MOST_EXPORTED = 100_000
 GROUPED = 200  # hits

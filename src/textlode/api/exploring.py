@@ -17,7 +17,7 @@ from textlode.core.display import Record
 from textlode.core.progress import progress
 from textlode.models.documents import read_texts
 from textlode.models.word_counts import count_words, readable
-from textlode.search.restrictions import resolve_field
+from textlode.search.query.restrictions import resolve_field
 from textlode.topics.start import damped_weights
 from textlode.topics.svd import truncated_svd
 from textlode.vectors.statistics import CorpusStatistics

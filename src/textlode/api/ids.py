@@ -14,8 +14,8 @@ from textlode.core.errors import InputError
 from textlode.core.protocols import TableLike
 from textlode.index.columns import spelled
 from textlode.index.fields import ID
-from textlode.search.concordance import Line
-from textlode.search.hits import Hit, Hits
+from textlode.search.results.concordance import Line
+from textlode.search.results.hits import Hit, Hits
 
 Id: TypeAlias = str | int | os.PathLike[str] | UUID | date | Hit | Line | Mapping[str, Any]
 IdsLike: TypeAlias = Id | Iterable[object] | TableLike

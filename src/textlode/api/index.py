@@ -21,18 +21,20 @@ from textlode.index.directory import Directory, Folder, Memory
 from textlode.index.manifest import FORMAT_VERSION, new_manifest
 from textlode.index.own_files import protect_files
 from textlode.index.snapshot import Ids, Snapshot, id_strings
-from textlode.search.concordance import Line
-from textlode.search.hits import Hits
-from textlode.search.ranking import Explanation, Strategy
-from textlode.search.searcher import Searcher, Where
-from textlode.search.similar import like
+from textlode.search.context import Where
+from textlode.search.rankings.base import Strategy
+from textlode.search.rankings.similar import like
+from textlode.search.results.concordance import Line
+from textlode.search.results.explanation import Explanation
+from textlode.search.results.hits import Hits
+from textlode.search.searcher import Searcher
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
     from textlode.api.ids import IdsLike
     from textlode.distributed.cluster import Cluster
-    from textlode.distributed.coordinator import Servers
+    from textlode.distributed.shard_client import Servers
     from textlode.index.writer import Changes, Writer
     from textlode.ingest.sync_run import SyncResult
     from textlode.reading.reader import Documents
@@ -152,7 +154,8 @@ class Index(Shown):
             return
         if snapshot.directory is not self.directory:
             raise StorageError(f"{self.path} must be rebuilt for this stemmer. Open it once where it can be written.")
-        from textlode.distributed.coordinator import Coordinator, Servers
+        from textlode.distributed.coordinator import Coordinator
+        from textlode.distributed.shard_client import Servers
 
         self._servers = self._servers or Servers(self.cluster, self.directory)
         self.searcher = Coordinator(snapshot, self._servers) if snapshot.parts else Searcher(snapshot, self.directory)

@@ -11,8 +11,8 @@ from textlode.core.errors import InputError
 from textlode.core.progress import notice
 from textlode.index.columns import spelled
 from textlode.index.snapshot import Snapshot, id_strings
-from textlode.search.facets import count_values
-from textlode.search.filters import real_path
+from textlode.search.query.paths import real_path
+from textlode.search.results.facets import count_values
 
 Judgements = Mapping[Any, Mapping[Any, int]]
 

@@ -27,7 +27,7 @@ from textlode.reading.columns import from_values, to_values, with_column
 from textlode.reading.names import find_field
 from textlode.reading.table_parts import TableParts, rows_of
 from textlode.reading.written import public, restored
-from textlode.search.searcher import Where
+from textlode.search.context import Where
 
 
 @dataclass

@@ -15,7 +15,7 @@ from textlode.core.overwriting import writing_to
 from textlode.evaluate.retrieval import measure_ranking
 from textlode.index.columns import spelled
 from textlode.index.own_files import protect_files
-from textlode.search.hits import Hits
+from textlode.search.results.hits import Hits
 
 
 @dataclass

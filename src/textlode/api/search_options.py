@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from textlode.core.errors import checks_options
 from textlode.core.protocols import Embedder, StrPath
 from textlode.index.snapshot import Ids
-from textlode.search.ranking import Strategy
-from textlode.search.searcher import Where
+from textlode.search.context import Where
+from textlode.search.rankings.base import Strategy
 
 RankingName = Literal["bm25", "tfidf", "bir", "rm3", "lsi", "plsa", "blend", "hybrid"]
 

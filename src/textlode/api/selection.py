@@ -9,10 +9,10 @@ from textlode.api.index import Index
 from textlode.core.errors import InputError
 from textlode.core.threads import chunks
 from textlode.index.fields import ID, TEXT
-from textlode.search.hits import Hits
-from textlode.search.query import Boolean, with_ids
+from textlode.search.context import Where
+from textlode.search.query.tree import Boolean, with_ids
 from textlode.search.request import Request
-from textlode.search.searcher import Where
+from textlode.search.results.hits import Hits
 
 if TYPE_CHECKING:
     import pyarrow as pa

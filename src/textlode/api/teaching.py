@@ -25,7 +25,7 @@ from textlode.models.classifier import Classifier
 from textlode.models.labels import label_key, read_labels
 from textlode.models.methods import FIELDS
 from textlode.reading.columns import to_values
-from textlode.search.facets import count_values
+from textlode.search.results.facets import count_values
 from textlode.search.searcher import Searcher
 
 POOL = 2_000, 250_000  # the most unlabelled documents, and the most words, that a round looks at

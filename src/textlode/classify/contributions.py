@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from textlode.classify.learners import scores_of
+from textlode.classify.adapters import scores_of
 from textlode.classify.linear import LinearClassifier
 from textlode.core.sparse import SparseRows
 

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from textlode.classify.adapters import scores_of
 from textlode.classify.base import MatrixClassifier
-from textlode.classify.learners import fit_copy, scores_of
+from textlode.classify.learners import fit_copy
 from textlode.classify.linear_svm import LinearSVM
 from textlode.core.errors import check_choice, check_number
 from textlode.core.saveable import require_array

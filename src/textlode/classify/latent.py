@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from textlode.classify.learners import fit_copy, scores_of
+from textlode.classify.adapters import scores_of
+from textlode.classify.learners import fit_copy
 from textlode.classify.linear_svm import LinearSVM
 from textlode.classify.semi_supervised import SemiSupervised
 from textlode.classify.stacking import beside

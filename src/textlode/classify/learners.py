@@ -1,51 +1,23 @@
-"""One way to train and score any estimator, ours or a user's own."""
+"""One way to train any estimator, ours or a user's own."""
 
 import inspect
 from typing import Any
 
-import numpy as np
-
-from textlode.classify.base import MatrixClassifier, contrast
-from textlode.core.estimator import Matrix, clone
-from textlode.core.row_parts import RowParts
-from textlode.core.sparse import SparseRows
+from textlode.classify.adapters import fit_single
+from textlode.classify.base import MatrixClassifier
+from textlode.classify.output_codes import OneAgainstAll
+from textlode.core.estimator import Matrix
 from textlode.vectors.targets import Targets
-
-_TINY = 1e-9
 
 
 def fit_copy(estimator: Any, rows: Matrix, targets: Targets) -> Any:
-    """A fitted copy. A foreign estimator gets a scipy matrix and class numbers, and only one label a row."""
-    if isinstance(estimator, MatrixClassifier):
-        return clone(estimator).fit(rows, targets)
-    if targets.multilabel:
-        from textlode.classify.output_codes import OneAgainstAll
-
+    """A fitted copy. With several labels a row, a foreign estimator is copied for each class."""
+    if targets.multilabel and not isinstance(estimator, MatrixClassifier):
         return OneAgainstAll(estimator).fit(rows, targets)
-    weights = {} if targets.weights is None else {"sample_weight": targets.weights}
-    return clone(estimator).fit(RowParts.of(rows).whole().to_scipy(), targets.members.indices, **weights)
+    return fit_single(estimator, rows, targets)
 
 
 def takes_weights(estimator: Any, targets: Targets) -> bool:
     """Whether ``fit_copy`` heeds the weights of such targets."""
     direct = isinstance(estimator, MatrixClassifier) or not targets.multilabel
     return direct and "sample_weight" in inspect.signature(estimator.fit).parameters
-
-
-def scores_of(fitted: Any, rows: SparseRows, classes: int, multilabel: bool) -> np.ndarray:
-    """Scores in the form of ``MatrixClassifier.scores``, from what ``fit_copy`` gave."""
-    if isinstance(fitted, MatrixClassifier):
-        return fitted.scores(SparseRows.of(rows, fitted.n_features_in_))
-    if not len(rows):
-        return contrast(np.zeros((0, classes)), multilabel)
-    matrix = rows.to_scipy()
-    if hasattr(fitted, "decision_function"):
-        known = fitted.decision_function(matrix)
-        known = np.column_stack([-known, known]) / 2 if known.ndim == 1 else known
-    elif hasattr(fitted, "predict_proba"):
-        known = np.log(np.maximum(fitted.predict_proba(matrix), _TINY))
-    else:
-        known = (fitted.predict(matrix)[:, None] == fitted.classes_).astype(float)
-    scores = np.repeat(known.min(axis=1, keepdims=True) - 1, classes, axis=1)  # for classes that it never saw
-    scores[:, fitted.classes_] = known
-    return contrast(scores, multilabel)

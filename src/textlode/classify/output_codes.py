@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from textlode.classify.adapters import fit_single, scores_of
 from textlode.classify.base import MatrixClassifier, contrast
-from textlode.classify.learners import fit_copy, scores_of
 from textlode.classify.linear import MAX_DENSE_WEIGHTS, MAX_SPARSE_WEIGHTS, LinearClassifier
 from textlode.classify.linear_svm import LinearSVM
 from textlode.core.errors import InputError, check_number
@@ -44,7 +44,7 @@ class _Coded(MatrixClassifier):
         if len(np.unique(signs[used])) < 2:
             return float(np.sign(signs.sum()))
         estimator = LinearSVM() if self.estimator is None else self.estimator
-        return fit_copy(estimator, rows if signs.all() else rows.take(used), Targets.of(signs[used] > 0, 2))
+        return fit_single(estimator, rows if signs.all() else rows.take(used), Targets.of(signs[used] > 0, 2))
 
     def _outputs(self, rows: SparseRows) -> np.ndarray:
         return np.column_stack(

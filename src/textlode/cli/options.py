@@ -49,7 +49,7 @@ Threads = Annotated[int | None, typer.Option(min=1, help="Threads to use. Defaul
 
 def known_id(index: "Index", id: str) -> str:
     """An id as the index has it. A file's id is its real path, which tables show from the working folder."""
-    from textlode.search.filters import real_path
+    from textlode.search.query.paths import real_path
 
     return real if id not in index and (real := real_path(id)) in index else id
 

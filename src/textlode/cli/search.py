@@ -12,7 +12,7 @@ from textlode.cli.terminal import tell
 from textlode.core.display import Records, counted
 
 if TYPE_CHECKING:
-    from textlode.search.hits import Hits
+    from textlode.search.results.hits import Hits
 
 _MAIN_FIELDS, _FEW_FIELDS = ("id", "title", "date", "text"), 6
 _SHOWN, _CLUSTERED, _IN_A_RUN = 10, 100, 1000

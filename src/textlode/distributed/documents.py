@@ -10,7 +10,7 @@ from textlode.distributed.holders import Stored
 from textlode.distributed.shards import Shard, each_segment
 from textlode.index.snapshot import Snapshot
 from textlode.reading.table_parts import TableParts
-from textlode.search.query import EVERYTHING, Boolean
+from textlode.search.query.tree import EVERYTHING, Boolean
 from textlode.search.searcher import Searcher
 
 if TYPE_CHECKING:

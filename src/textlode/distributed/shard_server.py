@@ -18,12 +18,12 @@ from textlode.distributed.cluster import one_core
 from textlode.distributed.shards import Shard
 from textlode.index.postings import Postings
 from textlode.index.snapshot import Snapshot
-from textlode.search import ordering
-from textlode.search.collection import CollectionStatistics, Total
-from textlode.search.hits import Hit, Hits
-from textlode.search.matching import Matcher
-from textlode.search.query import Query
-from textlode.search.ranking import Ranking, Strategy
+from textlode.search.execution import ordering
+from textlode.search.execution.collection import CollectionStatistics, FrequencySource, Total
+from textlode.search.execution.matching import Matcher
+from textlode.search.query.tree import Query
+from textlode.search.rankings.base import Ranking, Strategy
+from textlode.search.results.hits import Hit, Hits
 from textlode.search.searcher import Searcher
 
 _COMMITS_KEPT = 3
@@ -76,7 +76,7 @@ class _ToldStatistics(CollectionStatistics):
         listed = terms.tolist() if isinstance(terms, Strings) else terms
         return np.array(list(map(self.totals(matcher, listed).__getitem__, listed)), np.int64)
 
-    def totals(self, matcher: Matcher, wanted: Sequence[Total]) -> dict[Total, Any]:
+    def totals(self, matcher: FrequencySource, wanted: Sequence[Total]) -> dict[Total, Any]:
         if unknown := [total for total in wanted if total not in self.sums]:
             raise Lacking(self.own.totals(matcher, unknown))
         return self.sums
@@ -138,7 +138,7 @@ def df_of(searcher: ShardSearcher, terms: Sequence[str]) -> np.ndarray:
 
 
 def words(searcher: ShardSearcher, question: Callable[..., list[Any]], arguments: tuple[Any, ...]) -> list[Any]:
-    return searcher.wording.vocabulary.gather(question, *arguments)
+    return searcher.builder.vocabulary.gather(question, *arguments)
 
 
 def best(

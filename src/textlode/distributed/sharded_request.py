@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -10,18 +10,17 @@ from textlode.core.lazy import on_demand
 from textlode.core.strings import Strings
 from textlode.core.threads import chunks
 from textlode.distributed import shard_server
+from textlode.distributed.shard_client import Shards
 from textlode.distributed.shard_server import Found
 from textlode.index.columns import Column
-from textlode.search import ordering
-from textlode.search.concordance import Line
-from textlode.search.facets import Facet, in_order
-from textlode.search.hits import Hit, Hits
-from textlode.search.query import Query
-from textlode.search.ranking import Explanation
+from textlode.search.execution import ordering
+from textlode.search.query.tree import Query
 from textlode.search.request import Request
-
-if TYPE_CHECKING:
-    from textlode.distributed.coordinator import Coordinator
+from textlode.search.results.concordance import Line
+from textlode.search.results.explanation import Explanation
+from textlode.search.results.facets import Facet, in_order
+from textlode.search.results.hits import Hit, Hits
+from textlode.search.searcher import Searcher
 
 _HITS_A_ROUND = 50_000  # from each shard, for a batch of queries
 _SHOWN_TOGETHER = 100  # hits
@@ -29,12 +28,10 @@ _SHOWN = ("id", "cells", "fields", "snippet")
 
 
 class ShardedRequest(Request):
-    searcher: "Coordinator"
-
-    @on_demand
-    def ids(self) -> dict[int, str]:
-        """Those of the hits so far."""
-        return {}
+    def __init__(self, searcher: Searcher, shards: Shards, k: int, **options: Any) -> None:
+        super().__init__(searcher, k, **options)
+        self._shards = shards
+        self.ids: dict[int, str] = {}  # of the hits so far
 
     @on_demand
     def _options(self) -> dict[str, Any]:
@@ -52,19 +49,14 @@ class ShardedRequest(Request):
         asked = [(Query(query.root), self.searcher.settle(self.ranking, query)) for query in parsed]
         options = self._options | {"k": self.depth, "sort": self.sort, "collapse": self.collapse or False}
         fields = [ordering.sort_field(self.snapshot, key) for key in self.sort or ()]
-        answers = self.searcher.shards.ask_all(
-            shard_server.best, options, asked, [*fields, *filter(None, [self.collapse])]
-        )
+        answers = self._shards.ask_all(shard_server.best, options, asked, [*fields, *filter(None, [self.collapse])])
         merged = map(self._merge, zip(*answers, strict=True))
         return [ShardedHits(self, query, ranked) for query, ranked in zip(parsed, merged, strict=True)]
 
     def _merge(self, found: Sequence[Found]) -> np.ndarray:
         """A hit that is among the best of all is among the best of its shard, when collapsed too."""
         ranked = np.concatenate(
-            [
-                np.frombuffer(own.ranked, np.int64) - base
-                for own, base in zip(found, self.searcher.shards.bases, strict=True)
-            ]
+            [np.frombuffer(own.ranked, np.int64) - base for own, base in zip(found, self._shards.bases, strict=True)]
         )
         docs, scores = ordering.from_keys(ranked)
         self.ids.update(zip(docs.tolist(), (id for own in found for id in own.ids), strict=True))
@@ -91,7 +83,7 @@ class ShardedRequest(Request):
         return options, method, Query(parsed.root), *more
 
     def _on_all(self, method: str, query: str | Query, *more: Any) -> list[Any]:
-        return self.searcher.shards.ask_all(shard_server.request_method, *self._arguments(method, query, *more))
+        return self._shards.ask_all(shard_server.request_method, *self._arguments(method, query, *more))
 
     def count(self, query: str | Query) -> int:
         return sum(self._on_all("count", query))
@@ -108,13 +100,13 @@ class ShardedRequest(Request):
         return [line for own in self._on_all("concordance", query, limit, width) for line in own][:limit]
 
     def explain(self, query: Query, doc: int) -> Explanation:
-        number, own = self.searcher.shards.locate(doc)
+        number, own = self._shards.locate(doc)
         asked = {number: self._arguments("explain", query, own)}
-        return self.searcher.shards.ask(shard_server.request_method, asked)[number]
+        return self._shards.ask(shard_server.request_method, asked)[number]
 
     def hit_parts(self, query: Query, docs: Sequence[int], names: Sequence[str]) -> dict[int, dict[str, Any]]:
         """Some attributes of documents as hits, from the shards that hold them."""
-        shards, places = self.searcher.shards, defaultdict(list)
+        shards, places = self._shards, defaultdict(list)
         for number, own in map(shards.locate, docs):
             places[number].append(own)
         answers = shards.ask(shard_server.hit_parts, {n: (Query(query.root), names, own) for n, own in places.items()})

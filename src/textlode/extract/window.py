@@ -5,7 +5,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from textlode.classify.learners import fit_copy, scores_of
+from textlode.classify.adapters import scores_of
+from textlode.classify.learners import fit_copy
 from textlode.core.lanes import padded_zeros
 from textlode.core.saveable import Saveable, require_array
 from textlode.extract.features import Features

@@ -14,7 +14,8 @@ from textlode.index.fields import CONTENT, ID, SOURCE
 from textlode.index.rows import Rows
 from textlode.index.snapshot import Snapshot
 from textlode.ingest.likeness import Words
-from textlode.search.searcher import Filter, Searcher
+from textlode.search.context import Filter
+from textlode.search.searcher import Searcher
 
 _PASSAGE = re.compile(r"#p\d+\Z")
 _MADE_ROW_ID = re.compile(r"#[0-9a-f]{16}(-\d+)?\Z")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from textlode.classify.learners import scores_of
+from textlode.classify.adapters import scores_of
 from textlode.classify.stacking import beside
 from textlode.core.estimator import clone
 from textlode.core.progress import notice

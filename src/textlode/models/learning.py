@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from textlode.classify.adapters import scores_of
 from textlode.classify.contributions import contributions
-from textlode.classify.learners import fit_copy, scores_of
+from textlode.classify.learners import fit_copy
 from textlode.core.progress import notice
 from textlode.core.row_parts import RowParts
 from textlode.core.saveable import Saveable

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from textlode.classify.learners import fit_copy, scores_of
+from textlode.classify.adapters import scores_of
+from textlode.classify.learners import fit_copy
 from textlode.classify.stacking import beside
 from textlode.core.estimator import clone
 from textlode.core.sparse import SparseRows

@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from textlode.classify.adapters import scores_of
 from textlode.classify.base import contrast
-from textlode.classify.learners import fit_copy, scores_of
+from textlode.classify.learners import fit_copy
 from textlode.classify.semi_supervised import for_each_class
 from textlode.core.errors import InputError
 from textlode.core.estimator import clone

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable, Sequence
 from itertools import islice
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -11,34 +11,34 @@ from textlode.core.errors import check_number
 from textlode.core.lazy import on_demand
 from textlode.core.threads import chunks, parallel_map
 from textlode.index import bitsets
-from textlode.search import ordering
-from textlode.search.concordance import Line, concordance
-from textlode.search.counting import count_matches
-from textlode.search.facets import Facet, count_values
-from textlode.search.flat import line_leaves, simple_line, tree_line
-from textlode.search.hits import Hits
-from textlode.search.matching import Matcher
-from textlode.search.program import END, NOT_RUN
-from textlode.search.query import EVERYTHING, NOTHING, Leaf, Query, leaves
-from textlode.search.ranking import Explanation, Strategy
-from textlode.search.restrictions import resolve_field
-
-if TYPE_CHECKING:
-    from textlode.search.searcher import Filter, Searcher, Where
+from textlode.search.context import Filter, SearchContext, Where
+from textlode.search.execution import ordering
+from textlode.search.execution.counting import count_matches
+from textlode.search.execution.flat import line_leaves, simple_line, tree_line
+from textlode.search.execution.matching import Matcher
+from textlode.search.execution.program import END, NOT_RUN
+from textlode.search.query.restrictions import resolve_field
+from textlode.search.query.tree import EVERYTHING, NOTHING, Leaf, Query, leaves
+from textlode.search.rankings.base import Strategy
+from textlode.search.rankings.feedback import with_options
+from textlode.search.results.concordance import Line, concordance
+from textlode.search.results.explanation import Explanation
+from textlode.search.results.facets import Facet, count_values
+from textlode.search.results.hits import Hits
 
 _QUERIES_A_JOB = 64
 
 # A query's program line and the documents that it may find or, if it is not flat, its tree.
-Plan: TypeAlias = "tuple[str, Filter] | Query"
+Plan: TypeAlias = tuple[str, Filter] | Query
 
 
 class Request:
     def __init__(
         self,
-        searcher: "Searcher",
+        searcher: SearchContext,
         k: int = 10,
         *,
-        where: "Where" = None,
+        where: Where = None,
         ranking: str | Strategy = "bm25",
         plain: bool = False,
         keep_stop_words: bool = False,
@@ -60,16 +60,16 @@ class Request:
         self.filtered = where is not None and relevant is None
         self.ranking, self.pruned = searcher.ranking(ranking, relevant)
         if not_relevant is not None or embed is not None or vector is not None:
-            self.ranking = self.ranking.with_options(not_relevant=not_relevant, embed=embed, vector=vector)
+            self.ranking = with_options(self.ranking, not_relevant=not_relevant, embed=embed, vector=vector)
             self.pruned = None
         self._simple_lines: dict[object, str] = {}  # kept for the hits' snippets
-        self.sort = [sort] if isinstance(sort, str) else sort
+        self.sort: Sequence[str] = [sort] if isinstance(sort, str) else sort
         self._takes_lines = bool(self.pruned and self.depth and not self.sort)
         group = collapse if isinstance(collapse, str) else collapse and "parent" in self.snapshot.fields and "parent"
         self.collapse = resolve_field(group, self.snapshot.fields) if group else None
 
     @on_demand
-    def filter(self) -> "Filter":
+    def filter(self) -> Filter:
         return self.searcher.filter(self.where)
 
     def parse(self, query: str | Query) -> Query:
@@ -87,7 +87,7 @@ class Request:
 
     def _flatten(self, query: str | Query) -> Plan:
         if line := isinstance(query, str) and simple_line(
-            query, self.searcher.wording, self.plain, self.keep_stop_words
+            query, self.searcher.builder, self.plain, self.keep_stop_words
         ):
             self._simple_lines[query] = line
             return line, self.filter
@@ -135,7 +135,7 @@ class Request:
                 for row, query in enumerate(own)
             ]
 
-        return [hits for part in parallel_map(run, chunks(len(queries), _QUERIES_A_JOB), threads) for hits in part]
+        return [hits for batch in parallel_map(run, chunks(len(queries), _QUERIES_A_JOB), threads) for hits in batch]
 
     def _best(self, plan: Plan, depth: int) -> np.ndarray:
         if type(plan) is tuple and self.pruned:

@@ -11,7 +11,7 @@ from textlode.api.selection import Selection
 from textlode.core.errors import InputError
 from textlode.core.values import Written
 from textlode.index.fields import NUMBER
-from textlode.search.ranking import RANKINGS
+from textlode.search.rankings.registry import RANKINGS
 
 Id = Annotated[str, Field(min_length=1, max_length=4096, description="A document's id.")]
 Name = Annotated[str, Field(min_length=1, max_length=256)]

@@ -16,8 +16,8 @@ from textlode.index.snapshot import Ids, Snapshot
 from textlode.index.vector_store.merge import text_keys
 from textlode.index.vector_store.quantized import QuantizedVectors
 from textlode.index.vector_store.store import commit_vectors, has_cached_embeddings
-from textlode.search.meaning.embeddings import Embeddings, Model, as_function, as_vectors, describe
-from textlode.search.restrictions import resolve_field
+from textlode.search.query.restrictions import resolve_field
+from textlode.search.rankings.meaning.embeddings import Embeddings, Model, as_function, as_vectors, describe
 
 if TYPE_CHECKING:
     from textlode.api.index import Index

@@ -9,9 +9,9 @@ from textlode.api.io.export import Results
 from textlode.core.display import Records
 from textlode.core.threads import chunks
 from textlode.index.snapshot import Snapshot
-from textlode.search.concordance import Line
-from textlode.search.hits import Hits
-from textlode.search.restrictions import resolve_field
+from textlode.search.query.restrictions import resolve_field
+from textlode.search.results.concordance import Line
+from textlode.search.results.hits import Hits
 
 _ROWS_AT_ONCE = 20_000
 

@@ -1,0 +1,175 @@
+"""What the searches of one commit share: its postings, statistics, filters and vectors, each built on first use."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
+
+import numpy as np
+
+from textlode.core import origin
+from textlode.core.errors import QueryError
+from textlode.core.lazy import on_demand
+from textlode.core.progress import notice
+from textlode.core.threads import Mutex
+from textlode.index import bitsets
+from textlode.index.directory import Directory, Memory
+from textlode.index.postings import Postings
+from textlode.index.snapshot import Derived, Snapshot
+from textlode.search.execution.collection import CollectionStatistics
+from textlode.search.execution.matching import Matcher
+from textlode.search.execution.pruning import PrunedBM25
+from textlode.search.query.builder import QueryBuilder
+from textlode.search.query.parser import Parser
+from textlode.search.query.paths import with_real_paths
+from textlode.search.query.restrictions import read_conditions, resolve_field
+from textlode.search.query.tree import EVERYTHING, Boolean, Node, Query
+from textlode.search.query.vocabulary import Vocabulary
+from textlode.search.rankings.base import Ranking, Strategy
+from textlode.search.rankings.bm25 import BM25
+from textlode.search.rankings.feedback import taking_feedback
+from textlode.search.rankings.registry import ranking_class
+from textlode.search.results.ambiguity import several_values
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+Where: TypeAlias = str | Mapping[str, Any] | Boolean | None
+
+_FILTERS_KEPT = 16
+_MAX_CORRECTIONS = 8  # each scans the vocabulary
+
+
+class Filter:
+    """The documents that a search may find. ``address`` is their bit set for the kernels, or 0 if that is all."""
+
+    def __init__(self, snapshot: Snapshot, bits: np.ndarray | None = None) -> None:
+        self.bits = snapshot.live_bits if bits is None else bits
+        whole = bits is None and not any(live.deletions for live in snapshot.parts)
+        self.address = 0 if whole else self.bits.ctypes.data
+
+    @on_demand
+    def mask(self) -> np.ndarray:
+        return bitsets.to_mask(self.bits)
+
+
+class SearchContext(ABC):
+    def __init__(self, snapshot: Snapshot, directory: Directory | None = None) -> None:
+        """Rankings cache their vectors in ``directory``, and hold ``building`` while they make them."""
+        self.snapshot, self.directory = snapshot, directory or Memory(snapshot.manifest)
+        self.building = Mutex()
+        self.builder = QueryBuilder(snapshot.analyzer, Vocabulary(snapshot))
+        self._vectors: dict[Hashable, Any] = {}
+        self._filters: dict[str, Filter] = {}
+        self._rankings: dict[str | BM25, tuple[Strategy, PrunedBM25 | None]] = {}
+        self._last: tuple[Strategy, Query, Ranking] | None = None
+
+    @on_demand
+    def postings(self) -> Postings:
+        return Postings(self.snapshot)
+
+    @on_demand
+    def collection(self) -> CollectionStatistics:
+        return CollectionStatistics(self.postings)
+
+    def vectors(self, key: Hashable, build: Callable[[], Derived]) -> Derived:
+        """A ranking's vectors, built once. In ``snapshot.derived`` they would form a reference cycle."""
+        with self.building:
+            return self._vectors[key] if key in self._vectors else self._vectors.setdefault(key, build())
+
+    def matcher(self) -> Matcher:
+        return Matcher(self.postings, self.collection)
+
+    @abstractmethod
+    def best(self, ranking: Ranking, query: Query, k: int) -> np.ndarray:
+        """The keys of a query's best ``k`` hits."""
+
+    @on_demand
+    def _unfiltered(self) -> Filter:
+        return Filter(self.snapshot)
+
+    def parse(self, text: str, plain: bool = False, keep_stop_words: bool = False, strict: bool = False) -> Query:
+        parser = Parser(text, self.builder, self.snapshot.fields, keep_stop_words, strict)
+        query = parser.plain() if plain else parser.parse()
+        if ":" in text:
+            query.root = with_real_paths(query.root, self.snapshot, folders=True)
+        return query
+
+    def restriction(self, where: Where) -> Boolean:
+        """Parse a ``where`` into a query tree."""
+        if where is None or (isinstance(where, str) and not where.strip()):
+            return EVERYTHING
+        if isinstance(where, str):
+            root = self.parse(where, strict=True).root
+            for sentence in several_values(Matcher(self.postings), root):
+                notice(sentence)
+            return Boolean(must=(root,))
+        if isinstance(where, Mapping):
+            conditions = with_real_paths(read_conditions(where, self.snapshot.fields), self.snapshot, folders=False)
+            return cast(Boolean, conditions)
+        if isinstance(where, Boolean):
+            return where
+        raise QueryError(f"A filter is a query string or a dict, not {type(where).__name__}.")
+
+    def filter(self, where: Where) -> Filter:
+        """The documents that a ``where`` allows. The last few are kept, since paging and typing repeat them."""
+        if where is None or (isinstance(where, str) and not where.strip()):
+            return self._unfiltered
+        plain = isinstance(where, Mapping) and all(type(value) in (str, int, float, bool) for value in where.values())
+        key = repr(where if isinstance(where, str) or (plain and type(where) is dict) else self.restriction(where))
+        if not (found := self._filters.get(key)):
+            found = self.narrow(self._unfiltered, self.restriction(where))
+            self._filters = dict([*self._filters.items(), (key, found)][-_FILTERS_KEPT:])
+        return found
+
+    def narrow(self, allowed: Filter, node: Node) -> Filter:
+        return Filter(self.snapshot, Matcher(self.postings).bits(node) & allowed.bits)
+
+    def ranking(self, ranking: str | Strategy, relevant: Iterable[str] | None) -> tuple[Strategy, PrunedBM25 | None]:
+        """A ranking, and what the top-k kernel needs if it can serve that ranking."""
+        if relevant is not None:
+            ranking = ranking if isinstance(ranking, Strategy) else ranking_class(ranking)()
+            return taking_feedback(ranking).with_relevant(relevant), None
+        key = ranking if isinstance(ranking, str) or (type(ranking) is BM25 and ranking.weights is None) else None
+        if key is None or not (found := self._rankings.get(key)):
+            made = ranking if isinstance(ranking, Strategy) else ranking_class(ranking)()
+            found = made, self._pruned(made) if type(made) is BM25 and made.prunes else None
+            if key:
+                self._rankings = dict([*self._rankings.items(), (key, found)][-_FILTERS_KEPT:])
+        return found
+
+    def _pruned(self, ranking: BM25) -> PrunedBM25 | None:
+        return PrunedBM25(ranking.k1, ranking.b, ranking.norms, self.postings, self.collection)
+
+    def settle(self, strategy: Strategy, query: Query) -> Ranking:
+        """The ranking that a strategy chooses for a query. The last is kept, since facets and paging ask again."""
+        if isinstance(strategy, Ranking):
+            return strategy.for_query(self, query)
+        if not (last := self._last) or last[0] is not strategy or last[1] != query:
+            last = self._last = strategy, query, strategy.for_query(self, query)
+        return last[2]
+
+    def table(self, docs: np.ndarray, fields: Sequence[str] | None) -> "pa.Table":
+        known = dict.fromkeys(self.snapshot.names, "") | self.snapshot.fields
+        names = [fields] if isinstance(fields, str) else fields
+        table = self.snapshot.table(docs, names and [resolve_field(name, known, stored_too=True) for name in names])
+        return table.replace_schema_metadata(self._origin)
+
+    def packed_table(self, docs: np.ndarray) -> "pa.Table":
+        return self.snapshot.packed_table(docs).replace_schema_metadata(self._origin)
+
+    @on_demand
+    def _origin(self) -> dict[bytes, bytes]:
+        return origin.describe(self.snapshot.analyzer.settings, self.directory.path)
+
+    def correct(self, query: Query) -> str | None:
+        """The query's text, with each word that no document has changed to the nearest frequent word that one has."""
+        tokens = [token for token in query.tokens if token.word.isalpha()]
+        known = self.collection.df(
+            [self.builder.vocabulary.accent_variants(token.word, token.term)[0] for token in tokens]
+        )
+        unknown = [token for token, df in zip(tokens, known.tolist(), strict=True) if not df][:_MAX_CORRECTIONS]
+        text = query.text
+        for token in sorted(set(unknown), key=lambda token: -token.start):
+            if near := self.builder.vocabulary.near(token.word):
+                text = text[: token.start] + near[0][0] + text[token.stop :]
+        return text if text != query.text else None

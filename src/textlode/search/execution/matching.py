@@ -1,0 +1,121 @@
+"""Evaluates any query tree over all of a snapshot's documents."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from textlode.index import bitsets, cells, fields, magnitudes
+from textlode.index.columns import Column, spelled
+from textlode.index.postings import Frequencies, Postings
+from textlode.search.execution.collection import CollectionStatistics
+from textlode.search.execution.values import ValueIndex
+from textlode.search.query.tree import Between, Boolean, Equals, Leaf, Node, Words, is_phrase
+
+
+class Matcher:
+    """Serves one query: it keeps the postings that it has read, since matching and scoring both need them."""
+
+    def __init__(self, postings: Postings, collection: CollectionStatistics | None = None) -> None:
+        self.postings, self.snapshot = postings, postings.snapshot
+        self.collection = collection or CollectionStatistics(postings)
+        self._read: dict[tuple[object, ...], Frequencies] = {}
+
+    def frequencies(self, leaf: Leaf, weights: Mapping[str, float] | None = None) -> Frequencies:
+        """The live documents that have a leaf, ascending, and how often. ``weights`` replaces the index's own."""
+        key = (type(leaf), leaf.terms, leaf.field, getattr(leaf, "slop", 0), weights and tuple(weights.items()))
+        if key not in self._read:
+            counted = {leaf.field: 1.0} if leaf.field else weights
+            if is_phrase(leaf):
+                found = self.postings.of_phrase(leaf.terms, leaf.slop, counted)
+            else:
+                found = self.postings.of_terms(leaf.terms, counted)
+            if not isinstance(leaf, Words) and len(leaf.terms) > 1:
+                docs, sums = bitsets.summed(*found, self.snapshot.size)
+                found = docs, sums.astype(np.float32)
+            self._read[key] = found
+        return self._read[key]
+
+    def bits(self, node: Node) -> np.ndarray:
+        """The bit set of the live documents that match."""
+        bits = self._any((node,))
+        return np.bitwise_and(bits, self.snapshot.live_bits, out=bits)
+
+    def mask(self, node: Node) -> np.ndarray:
+        return bitsets.to_mask(self.bits(node))
+
+    def _all(self, node: Boolean) -> np.ndarray:
+        bits = self._any(node.should) if node.should else self.snapshot.live_bits.copy()
+        for child in node.must:
+            bits &= self._any((child,))
+        if node.must_not:
+            bits &= ~self._any(node.must_not)
+        return bits
+
+    def _any(self, nodes: tuple[Node, ...]) -> np.ndarray:
+        """The union of some nodes. Plain terms share one pass, and so do the values of each field."""
+        if len(nodes) == 1 and isinstance(nodes[0], Boolean):
+            return self._all(nodes[0])
+        bits = bitsets.empty(self.snapshot.size)
+        values: dict[str, list[Equals | Between]] = {}
+        ids: list[str] = []
+        terms: list[str] = []
+        for node in nodes:
+            if isinstance(node, Boolean):
+                bits |= self._all(node)
+            elif isinstance(node, Leaf):
+                if node.field or is_phrase(node):
+                    bitsets.include(bits, self.frequencies(node)[0])
+                else:
+                    terms += node.terms
+            elif isinstance(node, Equals) and not self._has_column(node):
+                bitsets.include(bits, self._equal_texts(node))
+            elif isinstance(node, Equals) and node.field == fields.ID and not (node.prefix or node.value is None):
+                ids.append(spelled(node.value))
+            else:
+                values.setdefault(node.field, []).append(node)
+        if terms:
+            self.postings.mark(terms, bits)
+        if ids:
+            docs = self.snapshot.find(cells.encode_all(ids))
+            bitsets.include(bits, docs[docs >= 0])
+        for name, wanted in values.items():
+            bits |= bitsets.from_mask(self.snapshot.column(name).having(self._codes(name, wanted)))
+        return bits
+
+    def _has_column(self, node: Equals) -> bool:
+        text = self.snapshot.fields[node.field] == fields.TEXT
+        return not text or all(live.segment.has_column(node.field) for live in self.snapshot.parts)
+
+    def _codes(self, name: str, nodes: list[Equals | Between]) -> np.ndarray:
+        """The values of a field that meet any of some conditions."""
+        column, codes = self.snapshot.column(name), []
+        items: dict[bool, list[str]] = {}
+        ranges: dict[bool, list[tuple[magnitudes.Point, magnitudes.Point]]] = {}
+        for node in nodes:
+            if isinstance(node, Between):
+                ranges.setdefault(node.by_day, []).append((node.low, node.high))
+            elif node.value is None:
+                codes.append(column.missing())
+            elif node.prefix:
+                codes.append(self._values(name, node.ignore_case).starting_with(node.value))
+            else:
+                items.setdefault(node.ignore_case, []).append(spelled(node.value))
+        found = magnitudes.unknown(0) if column.magnitudes is None else column.magnitudes
+        codes += [magnitudes.within(found, own, by_day) for by_day, own in ranges.items()]
+        return np.concatenate(codes + [self._values(name, case).holding(own) for case, own in items.items()])
+
+    def _values(self, name: str, ignore_case: bool) -> ValueIndex:
+        snapshot = self.snapshot
+        return snapshot.derived((ValueIndex, name, ignore_case), lambda: ValueIndex(snapshot.column(name), ignore_case))
+
+    def _equal_texts(self, node: Equals) -> np.ndarray:
+        """Long text has no column: find the documents that have the value's words, then compare what is stored."""
+        # A joined text is indexed in parts, which no phrase spans. A paragraph is within one.
+        paragraphs = map(self.snapshot.analyzer.tokens, spelled(node.value or "").split("\n\n"))
+        if terms := tuple(token.term for token in next(filter(None, paragraphs), ()) if token.word[0] != "<"):
+            docs = self.frequencies(Words(terms, "", node.field))[0]
+        else:
+            docs = np.flatnonzero(self.snapshot.live & (self.snapshot.lengths({node.field: 1}) == 0))
+        column = Column.of(self.snapshot.cells(docs, [node.field])[node.field], fields.TEXT)
+        wanted = column.missing() if node.value is None else ValueIndex(column, False).holding([spelled(node.value)])
+        return docs[column.having(wanted)]

@@ -1,0 +1,109 @@
+"""A parsed query: a tree of words, which score, and restrictions, which do not."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeAlias, TypeGuard
+
+from textlode.analysis import Token
+
+
+@dataclass(unsafe_hash=True, slots=True)  # never changed, but a frozen one takes three times as long to make
+class Words:
+    """One term, or a phrase. With ``slop``, its words in any order with at most that many others among them."""
+
+    terms: tuple[str, ...]
+    label: str  # as the user would recognise it
+    field: str | None = None
+    slop: int = 0
+    weight: float = 1.0
+
+
+@dataclass(frozen=True)
+class AnyTerm:
+    """Several terms that score as one: what a prefix or a fuzzy word stands for."""
+
+    terms: tuple[str, ...]
+    label: str
+    field: str | None = None
+    weight: float = 1.0
+
+
+class Equals(NamedTuple):
+    """A field has this value, or a list holds it. None stands for no value."""
+
+    field: str
+    value: Any
+    ignore_case: bool = False
+    prefix: bool = False
+
+
+class Between(NamedTuple):
+    """A number or an instant from ``low`` to ``high``, both included, as ``index.magnitudes`` compares them.
+
+    With ``by_day`` the two count days, and a date is on the day that it was written with, whatever its offset.
+    """
+
+    field: str
+    low: tuple[float, float]
+    high: tuple[float, float]
+    by_day: bool = False
+
+
+@dataclass(frozen=True)
+class Boolean:
+    """Matches all of ``must``, none of ``must_not`` and, if there are any, one of ``should``.
+
+    ``optional`` only adds to the score. With no clause at all it matches every document.
+    """
+
+    must: tuple["Node", ...] = ()
+    should: tuple["Node", ...] = ()
+    must_not: tuple["Node", ...] = ()
+    optional: tuple["Node", ...] = ()
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        """The two constants stay themselves when they are sent to another process."""
+        return "NOTHING" if self is NOTHING else "EVERYTHING" if self is EVERYTHING else super().__reduce_ex__(protocol)
+
+
+Leaf: TypeAlias = Words | AnyTerm
+Node: TypeAlias = Words | AnyTerm | Equals | Between | Boolean
+
+EVERYTHING = Boolean()
+NOTHING = Boolean(must_not=(EVERYTHING,))
+
+
+@dataclass
+class Query:
+    root: Node
+    text: str = ""
+    notes: list[str] = field(default_factory=list)  # what looked like an operator but was read as words
+    tokens: list[Token] = field(default_factory=list)  # the words as typed, with their offsets in ``text``
+    quoted: list[Node] = field(default_factory=list)  # the clauses that stood in quotation marks
+
+
+def is_phrase(leaf: Leaf) -> TypeGuard[Words]:
+    return type(leaf) is Words and len(leaf.terms) > 1
+
+
+def is_plain(leaf: Leaf) -> bool:
+    """Whether a leaf is one term in any field, so that its posting list says all about it."""
+    return len(leaf.terms) == 1 and not leaf.field
+
+
+def with_ids(ids: Iterable[str]) -> Boolean:
+    """Matches the documents that have these ids."""
+    return Boolean(should=choices) if (choices := tuple(Equals("id", id) for id in ids)) else NOTHING
+
+
+def leaves(node: Node) -> list[Leaf]:
+    """The words that score: all but those that are excluded."""
+    if isinstance(node, Boolean):
+        return [leaf for child in (*node.must, *node.should, *node.optional) for leaf in leaves(child)]
+    return [node] if isinstance(node, Leaf) else []
+
+
+def scores(node: Node) -> bool:
+    if isinstance(node, Boolean):
+        return any(map(scores, (*node.must, *node.should, *node.optional)))
+    return isinstance(node, Leaf)

@@ -1,0 +1,1 @@
+"""How matches are scored, one ranking a file."""

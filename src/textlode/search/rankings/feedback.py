@@ -1,0 +1,265 @@
+"""Relevance feedback: a query gains the words of documents that are marked as relevant, or that rank first."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self, cast
+
+import numpy as np
+
+from textlode.analysis import TokenStream
+from textlode.core.errors import InputError, check_number
+from textlode.index.snapshot import Ids, Snapshot, id_strings
+from textlode.search.execution import ordering
+from textlode.search.execution.matching import Matcher
+from textlode.search.execution.ordering import Selector
+from textlode.search.query.tree import EVERYTHING, NOTHING, AnyTerm, Boolean, Leaf, Node, Query, Words, leaves, with_ids
+from textlode.search.rankings.base import (
+    Contribution,
+    Ranking,
+    RankingContext,
+    Strategy,
+    TakesFeedback,
+    marked_documents,
+)
+from textlode.search.rankings.bm25 import BM25
+
+MARKED_WEIGHT = 2.0  # of the words from documents that are marked as relevant, beside 1 for the query's
+MOST = 1000  # for any setting: documents, terms or a weight
+_REJECTED_WEIGHT = 0.25  # of the centre of the documents that are not relevant, beside 1 for the others'
+_NEGLIGIBLE = 0.01  # of the best example's weight
+_MOST_CHARACTERS = 100_000  # that are read from a field of an example
+_COMMON_DOCUMENTS, _COMMON_SHARE = 10_000, 0.05  # a term in more than both tells little, and is slow to score
+
+
+def idf(df: np.ndarray, documents: int) -> np.ndarray:
+    """BM25's idf, for many terms at once."""
+    return np.log1p((documents - df + 0.5) / (df + 0.5))
+
+
+class Examples(NamedTuple):
+    """Documents to learn from. The weights of the good ones add up to 1. The others are left out of the hits."""
+
+    docs: np.ndarray
+    weights: np.ndarray
+
+    @property
+    def rejected(self) -> np.ndarray:
+        return self.docs[self.weights <= 0]
+
+    def joined(self, others: "Examples") -> "Examples":
+        return Examples(np.append(self.docs, others.docs), np.append(self.weights, others.weights))
+
+
+def top_examples(scores: np.ndarray, allowed: np.ndarray, count: int, sharpness: float) -> Examples:
+    """The best documents that a mask allows, weighted by their scores to the power of ``sharpness``."""
+    docs = np.flatnonzero(allowed & (scores > 0))
+    return _weighted(ordering.best(docs, scores[docs], count), sharpness)
+
+
+def _weighted(keys: np.ndarray, sharpness: float) -> Examples:
+    docs, scores = ordering.from_keys(keys)
+    docs, best = docs[scores > 0], scores[scores > 0]
+    weights = (best / best.max(initial=0)) ** sharpness
+    kept = weights > _NEGLIGIBLE
+    return Examples(docs[kept], weights[kept] / weights[kept].sum())
+
+
+def _term_counts(snapshot: Snapshot, docs: np.ndarray) -> tuple[TokenStream, np.ndarray, np.ndarray, np.ndarray]:
+    """Analyse documents again: their tokens, and (which document, term, count) for each term but stop words."""
+    texts, owners, repeats = [], [], []
+    for place, doc in enumerate(docs.tolist()):
+        for text, weight in snapshot.texts(doc):
+            texts.append(text[:_MOST_CHARACTERS])
+            owners.append(place)
+            repeats.append(weight)
+    stream = snapshot.analyzer.analyze(texts, threads=1)
+    content = ~stream.is_stop[stream.word_ids]
+    text_of_token = np.repeat(np.arange(len(texts)), np.diff(stream.starts))[content]
+    pairs, places = np.unique(
+        np.array(owners, int)[text_of_token] << 32 | stream.term_ids[content], return_inverse=True
+    )
+    return stream, pairs >> 32, pairs & 0xFFFFFFFF, np.bincount(places, np.array(repeats)[text_of_token])
+
+
+def expansion(
+    searcher: RankingContext,
+    examples: Examples,
+    words: Sequence[Leaf],
+    count: int,
+    weight: float = 1,
+    by_idf: bool = True,
+) -> list[Leaf]:
+    """The ``count`` strongest terms of the examples, which together weigh ``weight`` times the query's ``words``.
+
+    A term's strength is the examples' weighted sum of its ln(1 + tf) · idf in unit vectors or, if not ``by_idf``, of
+    its share of their tokens. Very common terms are passed over, and so are those that no other document has.
+    """
+    if not (count and weight and examples.weights.max(initial=0) > 0):
+        return []
+    stream, owners, terms, tf = _term_counts(searcher.snapshot, examples.docs)
+    df = searcher.collection.df(stream.terms.strings)
+    values = np.log1p(tf) * idf(df, searcher.snapshot.count)[terms] if by_idf else tf
+    lengths = np.sqrt(np.bincount(owners, values * values)) if by_idf else np.bincount(owners, values)
+    useful = (df > 1) & (df <= max(_COMMON_DOCUMENTS, _COMMON_SHARE * searcher.snapshot.count))
+    strengths = np.bincount(terms, examples.weights[owners] * values / lengths[owners], len(df)) * useful
+    chosen = np.argsort(-strengths, kind="stable")[: min(count, np.count_nonzero(strengths > 0))]
+    shares = strengths[chosen] / strengths[chosen].sum() * weight * (sum(leaf.weight for leaf in words) or 1)
+    spellings, labels = stream.terms.strings.take(chosen).tolist(), stream.display_words()
+    return [
+        Words((term,), f"[{labels[number]}]", weight=share)
+        for term, number, share in zip(spellings, chosen.tolist(), shares.tolist(), strict=True)
+    ]
+
+
+def has_rules(node: Node) -> bool:
+    """Whether a clause, or any of its alternatives, requires or excludes something."""
+    return isinstance(node, Boolean) and bool(node.must or node.must_not or any(map(has_rules, node.should)))
+
+
+def loosened(query: Query) -> Node:
+    """What a document must still match when its meaning may stand in for the query's bare words.
+
+    Required and excluded words and restrictions stay, and so do alternatives that are all quoted or tied to fields.
+    Alternatives also stay if one has rules of its own, or a document that breaks those would come in by another.
+    """
+    quoted = set(map(id, query.quoted))
+
+    def loosen(node: Node) -> Node:
+        if id(node) in quoted:
+            return node
+        if isinstance(node, Boolean):
+            ruled = len(node.should) > 1 and any(map(has_rules, node.should))
+            should = node.should if ruled else tuple(map(loosen, node.should))
+            return Boolean(node.must, () if EVERYTHING in should else should, node.must_not)
+        return EVERYTHING if isinstance(node, Words | AnyTerm) and not node.field else node
+
+    return EVERYTHING if query.root is NOTHING else loosen(query.root)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Learning(TakesFeedback):
+    """Learns from the ids of documents that are ``relevant``, and of some that are not, which it leaves out."""
+
+    relevant: Sequence[str] = ()
+    not_relevant: Sequence[str] = ()
+    left_out: Sequence[str] = field(default=(), repr=False)  # never found, whether or not they are learnt from
+
+    def __post_init__(self) -> None:
+        for name in ("relevant", "not_relevant"):
+            object.__setattr__(self, name, tuple(id_strings(getattr(self, name)).tolist()))
+
+    def with_relevant(self, ids: Ids) -> Self:
+        return replace(self, relevant=id_strings(ids).tolist())
+
+    def like(self, id: str) -> Self:
+        return replace(self, relevant=[id, *self.relevant], left_out=[id])
+
+    @property
+    def rejected(self) -> Node:
+        return with_ids([*self.not_relevant, *self.left_out])
+
+    def marked(self, snapshot: Snapshot) -> Examples:
+        if not self.relevant and not self.not_relevant:
+            return Examples(np.zeros(0, np.int64), np.zeros(0))
+        good, bad = marked_documents(snapshot, self.relevant, self.not_relevant)
+        weights = np.repeat([1 / (len(good) or 1), -_REJECTED_WEIGHT / (len(bad) or 1)], [len(good), len(bad)])
+        left_out = snapshot.require(self.left_out)
+        return Examples(np.append(good, bad), weights).joined(Examples(left_out, np.zeros(len(left_out))))
+
+
+@dataclass(frozen=True)
+class Rocchio(Learning):
+    """The query, plus the centre of the relevant documents, less a quarter of that of the others (Rocchio 1971).
+
+    That sum's ``terms`` strongest words are added, with ``weight`` times the query's weight in all. ``base`` scores
+    the new query. ``search(query, relevant=ids)`` does this under the rankings bm25 and tfidf.
+    """
+
+    terms: int = 40
+    weight: float = MARKED_WEIGHT
+    base: Ranking = field(default_factory=BM25)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_number("terms", self.terms, zero=True, whole=True, most=MOST)
+        check_number("weight", self.weight, zero=True, most=MOST)
+
+    @property
+    def by_shard(self) -> bool:
+        return self.base.by_shard
+
+    def for_query(self, searcher: RankingContext, query: Query) -> Ranking:
+        examples = self.marked(searcher.snapshot)
+        related = expansion(searcher, examples, leaves(query.root), self.terms, self.weight)
+        return _Expanded(self.base, query, related, self.rejected)
+
+
+def taking_feedback(strategy: Strategy) -> TakesFeedback:
+    return strategy if isinstance(strategy, TakesFeedback) else Rocchio(base=cast(Ranking, strategy))
+
+
+def with_options(strategy: Strategy, **options: Any) -> Strategy:
+    """A strategy with those of a search's options that only some strategies have, where they are not None."""
+    given = {name: value for name, value in options.items() if value is not None}
+    own: Any = taking_feedback(strategy) if "not_relevant" in given else strategy
+    for name in given.keys() - vars(own):
+        raise InputError(f"{type(strategy).__name__} has no use for {name}. Choose the ranking 'hybrid'.")
+    return replace(own, **given)
+
+
+@dataclass(frozen=True)
+class RM3(Learning):
+    """The query, mixed with a relevance model of its best hits (Lavrenko and Croft 2001; Abdul-Jaleel et al. 2004).
+
+    p(w | R) ∝ Σ score(d)⁸ · tf(w, d) / length(d), over the best ``documents``, or over the ``relevant`` ones alike.
+    Its ``terms`` likeliest words get 1 − ``original`` of the weight. ``base`` scores both queries.
+    """
+
+    documents: int = 10
+    terms: int = 30
+    original: float = 0.6
+    base: Ranking = field(default_factory=BM25)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_number("documents", self.documents, zero=True, whole=True, most=MOST)
+        check_number("terms", self.terms, zero=True, whole=True, most=MOST)
+        check_number("original", self.original, most=1)
+
+    @property
+    def by_shard(self) -> bool:
+        return self.base.by_shard
+
+    def for_query(self, searcher: RankingContext, query: Query) -> Ranking:
+        examples = self.marked(searcher.snapshot)
+        if not self.relevant:
+            first = searcher.best(_Expanded(self.base, query, [], self.rejected), query, self.documents)
+            examples = _weighted(first, 8).joined(examples)
+        words, weight = leaves(query.root), 1 / self.original - 1
+        related = expansion(searcher, examples, words, self.terms, weight, by_idf=False)
+        return _Expanded(self.base, query, related, self.rejected)
+
+
+@dataclass
+class _Expanded(Ranking):
+    """One query with words added. Those find documents too, within the query's rules."""
+
+    base: Ranking
+    query: Query
+    related: list[Leaf]
+    rejected: Node
+
+    @property
+    def by_shard(self) -> bool:
+        return self.base.by_shard
+
+    def matches(self, matcher: Matcher, query: Node) -> np.ndarray:
+        if self.related:
+            query = Boolean(should=(query, Boolean((loosened(self.query),), tuple(self.related))))
+        return matcher.bits(query if self.rejected == NOTHING else Boolean((query,), must_not=(self.rejected,)))
+
+    def selector(self, searcher: RankingContext, matcher: Matcher, query: Node) -> Selector:
+        return self.base.selector(searcher, matcher, Boolean(should=(query, *self.related)))
+
+    def contributions(self, matcher: Matcher, query: Node) -> Iterator[Contribution]:
+        return self.base.contributions(matcher, Boolean(should=(query, *self.related)))

@@ -1,0 +1,202 @@
+"""Search results. Whatever takes reading the index is loaded when it is asked for."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import repeat
+from typing import TYPE_CHECKING, Any, Protocol, overload
+
+import numpy as np
+
+from textlode.analysis.analyzer import Analyzer
+from textlode.core.display import MOST_ROWS, Section, Shown, counted
+from textlode.core.lazy import on_demand
+from textlode.index.postings import Postings
+from textlode.index.snapshot import Snapshot
+from textlode.search.execution.ordering import from_keys, listed_keys
+from textlode.search.query.tree import Leaf, Query
+from textlode.search.results.explanation import Explanation
+from textlode.search.results.facets import Facet
+from textlode.search.results.snippets import Highlighter, Snippet
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+class HitReader(Protocol):
+    """What hits use of the ``SearchContext`` that they came from."""
+
+    @property
+    def postings(self) -> Postings: ...
+    def correct(self, query: Query) -> str | None: ...
+    def table(self, docs: np.ndarray, fields: Sequence[str] | None) -> "pa.Table": ...
+    def packed_table(self, docs: np.ndarray) -> "pa.Table": ...
+
+
+class HitSource(Protocol):
+    """What hits use of the ``Request`` that found them."""
+
+    snapshot: Snapshot
+    sort: Sequence[str]
+
+    @property
+    def searcher(self) -> HitReader: ...
+    def parse(self, query: str | Query) -> Query: ...
+    def leaves(self, query: str | Query) -> Iterable[Leaf]: ...
+    def count(self, query: str | Query) -> int: ...
+    def facets(self, query: str | Query, facets: Sequence[Facet]) -> list[dict[Any, int]]: ...
+    def explain(self, query: Query, doc: int) -> Explanation: ...
+
+
+class Hit(Shown):
+    """One document found: its ``id``, ``score``, ``fields`` and ``snippet``."""
+
+    def __init__(self, hits: "Hits", doc: int, score: float) -> None:
+        self._hits, self.doc, self.score = hits, doc, score
+
+    @property
+    def id(self) -> str:
+        return self._hits.request.snapshot.id(self.doc)
+
+    @on_demand
+    def cells(self) -> dict[str, bytes]:
+        """The fields as they are stored."""
+        return self._hits.request.snapshot.row(self.doc)
+
+    @on_demand
+    def fields(self) -> dict[str, Any]:
+        return self._hits.request.snapshot.document(self.doc, self.cells)
+
+    @on_demand
+    def snippet(self) -> Snippet:
+        return self._hits.highlighter.snippet(self.doc, self.cells)
+
+    @property
+    def highlights(self) -> dict[str, list[tuple[int, int]]]:
+        """For each field with a match, the (start, stop) character offsets of them all."""
+        return {str(whole.field): whole.matches for whole in self._hits.highlighter.passages(self.doc, self.cells)}
+
+    @property
+    def page(self) -> int | None:
+        """The page that the snippet's first match is on, if the document has pages."""
+        if "pages" not in self.cells and "page" not in self.cells:
+            return None
+        first, snippet = self.fields.get("page", 1 if "pages" in self.fields else None), self.snippet
+        if not isinstance(first, int) or snippet.field != "text":
+            return first if isinstance(first, int) else None
+        offset = snippet.offset + (snippet.matches[0][0] if snippet.matches else 0)
+        return first + str(self.fields["text"]).count("\f", 0, offset)  # a form feed separates pages
+
+    def explain(self) -> Explanation:
+        return self._hits.request.explain(self._hits.query, self.doc)
+
+    def _line(self) -> dict[str, Any]:
+        known = {"id": self.id, "score": self.score, "title": self.fields.get("title"), "page": self.page}
+        return {name: value for name, value in known.items() if value is not None} | {"snippet": self.snippet}
+
+    def sections(self) -> Iterator[Section]:
+        yield "", [self._line()]
+        yield "", [{"field": name, "value": value} for name, value in self.fields.items()]
+
+    def __repr__(self) -> str:
+        return f"Hit(id={self.id!r}, score={self.score:.4f})"
+
+
+class Hits(Shown, Sequence[Hit]):
+    """The hits of one query, best first. They keep the commit that they came from."""
+
+    hit_type = Hit
+
+    def __init__(self, request: HitSource, query: str | Query, keys: np.ndarray) -> None:
+        self.request, self._query, self.ranked = request, query, keys
+
+    @property
+    def analyzer(self) -> Analyzer:
+        """The index's, which a model reads these documents with."""
+        return self.request.snapshot.analyzer
+
+    @on_demand
+    def query(self) -> Query:
+        return self.request.parse(self._query)
+
+    @on_demand
+    def highlighter(self) -> Highlighter:
+        return Highlighter(self.request.searcher.postings, self.request.leaves(self._query))
+
+    def __len__(self) -> int:
+        return len(self.ranked)
+
+    @overload
+    def __getitem__(self, place: int) -> Hit: ...
+    @overload
+    def __getitem__(self, place: slice) -> "Hits": ...
+    def __getitem__(self, place: int | slice) -> "Hit | Hits":
+        if isinstance(place, slice):
+            return type(self)(self.request, self._query, self.ranked[place].copy())
+        docs, scores = self._decoded
+        return self.hit_type(self, docs[place], scores[place])
+
+    def __iter__(self) -> Iterator[Hit]:
+        return map(self.hit_type, repeat(self), *self._decoded)
+
+    def __eq__(self, other: object) -> bool:
+        """Hits are equal if they have the same ids and scores. No hits also equal an empty list."""
+        if isinstance(other, Hits):
+            return self.ids == other.ids and self.scores == other.scores
+        return not self and other == []
+
+    @on_demand
+    def _decoded(self) -> tuple[list[int], list[float]]:
+        return listed_keys(self.ranked)
+
+    @property
+    def ids(self) -> list[str]:
+        return list(map(self.request.snapshot.id, self._decoded[0]))
+
+    @property
+    def scores(self) -> list[float]:
+        return list(self._decoded[1])
+
+    @property
+    def notes(self) -> list[str]:
+        """What looked like an operator but was read as words."""
+        return self.query.notes
+
+    @on_demand
+    def total(self) -> int:
+        """How many documents match in all."""
+        return self.request.count(self._query)
+
+    @on_demand
+    def did_you_mean(self) -> str | None:
+        """The query with its unknown words corrected, if there are any that can be."""
+        return self.request.searcher.correct(self.query)
+
+    def facets(self, field: str, top: int | None = None, by: str | None = None) -> dict[Any, int]:
+        """How many of all the matches have each value of a field. Dates may be counted ``by`` year, month or day."""
+        return self.request.facets(self.query, [Facet(field, top, by)])[0]
+
+    def to_arrow(self, fields: Sequence[str] | None = None, *, typed: bool = False) -> "pa.Table":
+        """The hits' fields as a table, a row a hit. ``typed`` is as for ``Index.select``."""
+        from textlode.reading.written import public
+
+        return public(self.stored_table(fields), typed)
+
+    def stored_table(self, fields: Sequence[str] | None = None) -> "pa.Table":
+        """``to_arrow`` in the package's own column types, which keep each cell's text and its value."""
+        return self.request.searcher.table(from_keys(self.ranked)[0], fields)
+
+    def packed_table(self) -> "pa.Table":
+        """``stored_table`` of all fields, with the rare ones packed so that they cost no more than their values."""
+        return self.request.searcher.packed_table(from_keys(self.ranked)[0])
+
+    def sections(self) -> Iterator[Section]:
+        lines = [hit._line() for hit in self[:MOST_ROWS]]
+        names = [name for name in ("id", "score", "title", "page", "snippet") if any(name in line for line in lines)]
+        title = f"{len(lines):,} of {counted(self.total, 'match', 'matches')}" if self.total else "No document matches"
+        yield title, [{name: line.get(name) for name in names} for line in lines]
+        yield from ((note, []) for note in self.notes)
+        if self.did_you_mean:
+            yield f"Did you mean: {self.did_you_mean}", []
+
+    def __repr__(self) -> str:
+        shown = ", ".join([*map(repr, self[:10]), *(["..."] if len(self) > 10 else [])])
+        return f"Hits([{shown}])"

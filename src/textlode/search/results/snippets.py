@@ -1,0 +1,118 @@
+"""Where a query's words stand in a document, and the passage that shows them best."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+
+from textlode.analysis.tokenizer import word_spans
+from textlode.index import cells
+from textlode.index.joined_text import OWN_TEXT, TEXT, part_offsets
+from textlode.index.postings import Field, Postings
+from textlode.search.query.tree import Leaf, Words
+from textlode.search.results.passage import ANY, find_passage
+
+SNIPPET_LENGTH = 200  # characters
+_LAST_RESORTS = ("title", "anchors")  # one is shown anyway, and the other is what other pages say
+_WHOLE = 1 << 40
+
+
+class Snippet(str):
+    """A passage of one field, exactly as stored. ``snippet[start:stop]`` is a match for each pair in ``matches``.
+
+    ``offset`` is where the passage starts in the text of ``field``.
+    """
+
+    field: str | None = None
+    offset: int = 0
+    _edges: Sequence[int] = ()
+
+    @property
+    def matches(self) -> list[tuple[int, int]]:
+        """In order, and with those that overlap joined."""
+        joined: list[tuple[int, int]] = []
+        for start, stop in sorted(zip(self._edges[::2], self._edges[1::2], strict=True)):
+            if joined and start < joined[-1][1]:
+                joined[-1] = joined[-1][0], max(stop, joined[-1][1])
+            else:
+                joined.append((start, stop))
+        return joined
+
+
+_NONE = Snippet()
+
+
+class Highlighter:
+    """Finds one query's matches in documents, from the positions in the index."""
+
+    def __init__(self, postings: Postings, leaves: Iterable[Leaf]) -> None:
+        self.postings, self.leaves = postings, list(leaves)
+        terms = dict.fromkeys([term for leaf in self.leaves for term in leaf.terms])
+        self._numbers = dict(zip(terms, range(len(terms)), strict=True))
+        self._lists = postings.find(list(terms))
+        self._has_address = "<" in "".join(terms)
+        self._patterns: dict[tuple[str, int], np.ndarray] = {}
+
+    def _pattern(self, field: str, is_part: int) -> np.ndarray:
+        if (field, is_part) not in self._patterns:
+            pattern = []
+            for leaf in self.leaves:
+                if leaf.field in (None, field) or (is_part and leaf.field == TEXT):
+                    slop = leaf.slop if isinstance(leaf, Words) else ANY
+                    pattern += [len(leaf.terms), slop, *map(self._numbers.__getitem__, leaf.terms)]
+            self._patterns[field, is_part] = np.array(pattern, np.int64)
+        return self._patterns[field, is_part]
+
+    def _passage(self, place: Field, row: dict[str, bytes], keys: np.ndarray, length: int) -> tuple[int, Snippet]:
+        field, is_part, base = place
+        text = indexed = cells.as_text(row.get(field, b""))
+        if OWN_TEXT in row and field == TEXT and len(keys):
+            indexed = cells.as_text(row[OWN_TEXT])
+        spans, words = word_spans(indexed, self._has_address)
+        pattern = self._pattern(field, is_part)
+        found = find_passage(keys, base, pattern, len(self._numbers), spans, words, len(text), length)
+        shown, start, stop, *edges = found.tolist()
+        snippet = Snippet(text[start:stop])
+        snippet.field, snippet.offset, snippet._edges = field, start, edges
+        return shown, snippet
+
+    def _in_text(self, row: dict[str, bytes], fields: list[Field]) -> dict[str, int]:
+        """The parts of a joined text whose matches are shown in it, and where they start. A query may name others."""
+        if OWN_TEXT not in row:
+            return {}
+        named = {"title", *(leaf.field for leaf in self.leaves)}
+        return part_offsets(row, (name for name, is_part, _ in fields if is_part and name not in named))
+
+    def passages(self, doc: int, row: dict[str, bytes]) -> Iterator[Snippet]:
+        """The whole of each field that has a match."""
+        keys, fields = self.postings.positions(self._lists, *self.postings.snapshot.locate(doc))
+        offsets = self._in_text(row, fields)
+        edges: dict[str, list[int]] = {}
+        for field in fields:
+            shown, whole = self._passage(field, row, keys, _WHOLE)
+            if shown:
+                name, start = (TEXT, offsets[field[0]]) if field[0] in offsets else (field[0], 0)
+                edges.setdefault(name, []).extend(edge + start for edge in whole._edges)
+        for name, own in edges.items():
+            whole = Snippet(cells.as_text(row.get(name, b"")))
+            whole.field, whole._edges = name, own
+            yield whole
+
+    def snippet(self, doc: int, row: dict[str, bytes], length: int = SNIPPET_LENGTH) -> Snippet:
+        """The passage with the most different matches and then the longest, or else the start of the longest field."""
+        keys, fields = self.postings.positions(self._lists, *self.postings.snapshot.locate(doc))
+        best, most = _NONE, (0, 0)
+        for last_resort in (False, True):
+            for field in fields:
+                if (field[0] in _LAST_RESORTS) == last_resort:
+                    shown, passage = self._passage(field, row, keys, length)
+                    if (shown, len(passage)) > most:
+                        best, most = passage, (shown, len(passage))
+            if most[0]:
+                if (start := self._in_text(row, fields).get(best.field or "")) is not None:
+                    best.field, best.offset = TEXT, best.offset + start
+                return best
+        snapshot = self.postings.snapshot
+        names = snapshot.parts[snapshot.locate(doc)[0]].segment.weights
+        filled = [name for name, cell in row.items() if name in names and cells.as_text(cell)]
+        longest = max(filled, key=lambda name: (name not in _LAST_RESORTS, len(row[name])), default="")
+        return self._passage((longest, 0, 0), row, keys[:0], length)[1] if longest else Snippet()
