@@ -100,6 +100,20 @@ def test_spellings_are_told_apart_only_when_asked():
     assert index.search("word").facets("v") == {"12": 2, "1.1": 1, "1.10": 1}
 
 
+def test_an_exact_date_in_iso_8601_is_its_period():
+    index = index_of([date(2024, 3, 5), Written("25/03/2024 11:00", datetime(2024, 3, 25, 11)), date(2023, 3, 5)])
+    assert found(index, "v:=2024") == found(index, "v:=2024-03") == found(index, "-v:=2023") == [0, 1]
+    assert found(index, "v:=2024-03-25") == found(index, 'v:="25/03/2024 11:00"') == [1]
+    assert index.search("word v:=2023-03").ids == ["2"]
+
+
+def test_a_filter_says_when_it_misses_a_number_by_its_spelling(caplog):
+    index = index_of([2024, Written("$12", 12)])
+    assert (found(index, "v:=2024"), found(index, "v:=13"), caplog.text) == ([0], [], "")
+    assert found(index, "v:=12") == found(index, "v:=2024.0") == []
+    assert "v:12 finds that number" in caplog.text and "v:2024.0 finds that number" in caplog.text
+
+
 def test_values_that_look_alike_count_as_one():
     index = index_of(["Zürich", "Zu\u0308rich", " Zürich\xa0", "Bern", "Bern "])
     assert index.search("word").facets("v", top=1) == {"Zürich": 3}

@@ -28,7 +28,7 @@ from textlode.search.rankings.base import Ranking, Strategy
 from textlode.search.rankings.bm25 import BM25
 from textlode.search.rankings.feedback import taking_feedback
 from textlode.search.rankings.registry import ranking_class
-from textlode.search.results.ambiguity import several_values
+from textlode.search.results.ambiguity import other_spellings, several_values
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -100,7 +100,8 @@ class SearchContext(ABC):
             return EVERYTHING
         if isinstance(where, str):
             root = self.parse(where, strict=True).root
-            for sentence in several_values(Matcher(self.postings), root):
+            matcher = Matcher(self.postings)
+            for sentence in (*several_values(matcher, root), *other_spellings(matcher, root)):
                 notice(sentence)
             return Boolean(must=(root,))
         if isinstance(where, Mapping):

@@ -10,7 +10,7 @@ from textlode.core.errors import QueryError
 from textlode.index import fields
 from textlode.reading.names import same_fields
 from textlode.search.query.builder import QueryBuilder
-from textlode.search.query.restrictions import read_value, resolve_field
+from textlode.search.query.restrictions import read_exact, read_value, resolve_field
 from textlode.search.query.tree import EVERYTHING, NOTHING, Boolean, Equals, Node, Query, leaves, scores
 
 MAX_DEPTH = 50
@@ -183,7 +183,7 @@ class Parser:
         stop = piece.end("quoted" if quoted else "word")
         text = self.query.text[start:stop]
         if name and piece["exact"]:
-            return _Clause(Equals(name, text))
+            return _Clause(read_exact(name, self.types[name], text))
         if text == "*" and not quoted:
             return _Clause(Boolean(must_not=(Equals(name, None),)) if name else EVERYTHING)
         if name and self.types[name] != fields.TEXT:

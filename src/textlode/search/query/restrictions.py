@@ -84,6 +84,14 @@ def equal_to(name: str, kind: str, value: Any) -> Node:
     return Equals(name, value.isoformat() if isinstance(value, date) else value)
 
 
+def read_exact(name: str, kind: str, text: str) -> Node:
+    """What ``field:=text`` means: the cells spelled so and, for a date in ISO 8601, all that fall in it."""
+    if kind == fields.DATE:
+        with suppress(QueryError):
+            return Boolean(should=(Equals(name, text), _period(text, name, kind)))
+    return Equals(name, text)
+
+
 def read_value(name: str, kind: str, text: str, quoted: bool) -> Node:
     """What ``field:text`` means for a keyword, number or date field."""
     if kind == fields.KEYWORD:

@@ -1,14 +1,16 @@
-"""Warns of a filter whose words match several values of a field, since the user may have meant one."""
+"""Warns of a filter that may not mean what it seems to: words that several values have, a number's spelling."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
 from textlode.core.display import counted
-from textlode.index import cells
+from textlode.index import cells, fields
 from textlode.index.snapshot import Snapshot
 from textlode.search.execution.matching import Matcher
-from textlode.search.query.tree import Boolean, Node, Words
+from textlode.search.query.restrictions import equal_to
+from textlode.search.query.tree import Boolean, Equals, Node, Words
 from textlode.search.results.facets import count_values
 
 _VALUES_SHOWN, _FEW_VALUES = 5, 20
@@ -17,7 +19,7 @@ _VALUES_SHOWN, _FEW_VALUES = 5, 20
 def several_values(matcher: Matcher, node: Node) -> Iterator[str]:
     """A sentence for each clause such as ``party:Republican`` whose words are in several values of a short field."""
     snapshot = matcher.snapshot
-    for leaf in dict.fromkeys(_fielded(node)):
+    for leaf in dict.fromkeys(own for own in _clauses(node) if isinstance(own, Words) and own.field):
         name = str(leaf.field)
         if name == "text" or not all(live.segment.has_column(name) for live in snapshot.parts):
             continue
@@ -36,11 +38,21 @@ def several_values(matcher: Matcher, node: Node) -> Iterator[str]:
             )
 
 
-def _fielded(node: Node) -> Iterator[Words]:
+def other_spellings(matcher: Matcher, node: Node) -> Iterator[str]:
+    """A sentence for each of the first few clauses such as ``price:=12`` that miss a number by its spelling."""
+    types = matcher.snapshot.fields
+    exact = (own for own in _clauses(node) if isinstance(own, Equals) and types[own.field] == fields.NUMBER)
+    for leaf in islice(exact, _VALUES_SHOWN):
+        name, text = leaf.field, leaf.value
+        if text and not matcher.mask(leaf).any() and matcher.mask(equal_to(name, fields.NUMBER, text)).any():
+            yield f"No {name} is spelled {text!r}. {name}:{text} finds that number in any spelling."
+
+
+def _clauses(node: Node) -> Iterator[Node]:
     if isinstance(node, Boolean):
         for child in (*node.must, *node.should, *node.must_not):
-            yield from _fielded(child)
-    elif isinstance(node, Words) and node.field:
+            yield from _clauses(child)
+    else:
         yield node
 
 
