@@ -14,7 +14,7 @@ from pathlib import Path
 from harness import PAGE, SUMMARY_ROWS
 
 CHART = PAGE.parent / "images" / "speed.svg"
-WIDTH, LEFT, RIGHT, TOP, ROW, BAR = 760, 250, 80, 62, 36, 16
+WIDTH, LEFT, RIGHT, TOP, ROW, BAR = 780, 270, 80, 62, 36, 16
 TICKS = (0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 200)
 TABLE = re.compile(r"(^## Summary\n[^|]*)((?:\|.*\n)+)", re.MULTILINE)
 HEADER = ["Job", "Peer", "Peer's setting", "textlode", "Peer's time", "Times as fast", "Results, textlode / peer"]

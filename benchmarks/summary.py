@@ -22,6 +22,11 @@ from harness import SUMMARY_ROWS
 from joblib.externals.loky import get_reusable_executor
 
 
+def shown(trial):
+    print(f"  {trial.seconds:9.4g} s {trial.quality:10.5g}  {trial.setting}", flush=True)
+    return trial
+
+
 def measure(row, options):
     """A dict for each of a row's contests."""
     logging.disable()
@@ -31,15 +36,13 @@ def measure(row, options):
         for contest in getattr(import_module(SUMMARY_ROWS[row]), row)(options, Path(scratch)):
             line = {"job": contest.job, "peer": contest.peer, "measure": contest.measure}
             line["ours"] = contest.ours._asdict()
-            trials = [contest.ours]
-            if not options.alone:
-                chosen, tried = climb(contest.ladders, contest.ours.quality, contest.sign)
-                line |= {"theirs": chosen._asdict(), "tried": [trial._asdict() for trial in tried]}
-                trials += tried
             print(contest.job)
-            for trial in trials:
-                mark = "*" if trial._asdict() == line.get("theirs") else " "
-                print(f"  {mark} {trial.seconds:9.4g} s {trial.quality:10.5g}  {trial.setting}", flush=True)
+            shown(contest.ours)
+            if not options.alone:
+                ladders = (map(shown, ladder) for ladder in contest.ladders)
+                chosen, tried = climb(ladders, contest.ours.quality, contest.sign)
+                line |= {"theirs": chosen._asdict(), "tried": [trial._asdict() for trial in tried]}
+                print(f"  {chosen.seconds / contest.ours.seconds:.2f} times as fast as {chosen.setting}")
             lines.append(line)
     get_reusable_executor().shutdown()  # or this process would wait minutes for the peers' idle workers
     return lines

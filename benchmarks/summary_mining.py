@@ -180,10 +180,10 @@ def plsa(options, _):
         return float(perplexity(counts.tocoo(), normalize(weights * topics.sum(axis=1), "l1"), normalize(topics, "l1")))
 
     def steps():
-        """One run of multiplicative updates, scored as it goes."""
-        peer = NMF(20, beta_loss="kullback-leibler", solver="mu", max_iter=2, tol=0, random_state=0)
+        """One run of multiplicative updates, scored every ten steps, as NMF does itself by default."""
+        peer = NMF(20, beta_loss="kullback-leibler", solver="mu", max_iter=10, tol=0, random_state=0)
         factors, seconds = {}, 0.0
-        for total in range(2, 151, 2):
+        for total in range(10, 151, 10):
             more, weights = best_time(partial(peer.fit_transform, counts, **factors), 1)
             seconds += more
             yield Trial(f"{total} steps", seconds, score(weights, peer.components_))
