@@ -36,6 +36,7 @@ class Assessment(Shown):
         yield from ((title, rows) for title, rows in tables.items() if rows)
 
     def as_record(self) -> dict[str, Any]:
+        """All the figures, as one dict that JSON can hold."""
         record: dict[str, Any] = {"documents": 0}
         if report := self.report:
             record = report.summary | {"classes": report.per_class, "mistakes": self.mistakes}

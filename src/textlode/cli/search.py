@@ -54,7 +54,7 @@ def _cut(results: dict[str, "Hits"], k: int) -> dict[str, "Hits"]:
 
 
 def _facet_rows(hits: "Hits", name: str, k: int, by: str | None) -> list[dict[str, Any]]:
-    counts = list(hits.facets(name, None if k == _ALL else k + 1, by).items())
+    counts = list(hits.facets(name, None if k == _ALL else k + 1, cast(Any, by)).items())
     if len(counts) > k and not by:
         tell(f"{name} has more than {counted(k, 'value')}. {FOR_MORE}")
         del counts[k:]

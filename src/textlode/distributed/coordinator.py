@@ -34,11 +34,11 @@ class Coordinator(Searcher):
     def _pruned(self, ranking: BM25) -> None:
         return None
 
-    def request(self, k: int = 10, **options: Any) -> Request:
-        request = ShardedRequest(self, self.shards, k, **options)
+    def request(self, k: int = 10, *in_order: Any, **options: Any) -> Request:
+        request = ShardedRequest(self, self.shards, k, *in_order, **options)
         ranking = request.ranking
         ours = all(type(own).__module__.startswith("textlode.") for own in (ranking, getattr(ranking, "base", ranking)))
-        return request if ours and ranking.by_shard else self._alone.request(k, **options)
+        return request if ours and ranking.by_shard else self._alone.request(k, *in_order, **options)
 
     @cached_property
     def _alone(self) -> Searcher:

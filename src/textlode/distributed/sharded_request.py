@@ -28,8 +28,8 @@ _SHOWN = ("id", "cells", "fields", "snippet")
 
 
 class ShardedRequest(Request):
-    def __init__(self, searcher: Searcher, shards: Shards, k: int, **options: Any) -> None:
-        super().__init__(searcher, k, **options)
+    def __init__(self, searcher: Searcher, shards: Shards, k: int, *in_order: Any, **options: Any) -> None:
+        super().__init__(searcher, k, *in_order, **options)
         self._shards = shards
         self.ids: dict[int, str] = {}  # of the hits so far
 

@@ -37,7 +37,6 @@ class Request:
         self,
         searcher: SearchContext,
         k: int = 10,
-        *,
         where: Where = None,
         ranking: str | Strategy = "bm25",
         plain: bool = False,

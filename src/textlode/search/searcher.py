@@ -11,8 +11,8 @@ from textlode.search.request import Request
 
 
 class Searcher(SearchContext):
-    def request(self, k: int = 10, **options: Any) -> Request:
-        return Request(self, k, **options)
+    def request(self, k: int = 10, *in_order: Any, **options: Any) -> Request:
+        return Request(self, k, *in_order, **options)
 
     def best(self, ranking: Ranking, query: Query, k: int) -> np.ndarray:
         return self.request(k, ranking=ranking).search(query).ranked

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import repeat
-from typing import TYPE_CHECKING, Any, Protocol, overload
+from operator import getitem
+from typing import TYPE_CHECKING, Any, Literal, NoReturn, Protocol, overload
 
 import numpy as np
 
 from textlode.analysis.analyzer import Analyzer
 from textlode.core.display import MOST_ROWS, Section, Shown, counted
+from textlode.core.errors import InputError, import_extra
 from textlode.core.lazy import on_demand
 from textlode.index.postings import Postings
 from textlode.index.snapshot import Snapshot
@@ -18,6 +20,8 @@ from textlode.search.results.facets import Facet
 from textlode.search.results.snippets import Highlighter, Snippet
 
 if TYPE_CHECKING:
+    import pandas
+    import polars
     import pyarrow as pa
 
 
@@ -46,14 +50,53 @@ class HitSource(Protocol):
     def explain(self, query: Query, doc: int) -> Explanation: ...
 
 
-class Hit(Shown):
-    """One document found: its ``id``, ``score``, ``fields`` and ``snippet``."""
+class _Tabular(Shown):
+    """What one hit and many can be turned into."""
+
+    def _as_hits(self) -> "Hits":
+        raise NotImplementedError
+
+    def to_dicts(self) -> list[dict[str, Any]]:
+        """Each hit's fields and its ``score``, which is named ``_score`` if a field has that name."""
+        hits = self._as_hits()
+        name = hits._score_name
+        return [hit.fields | {name: hit.score} for hit in hits]
+
+    def to_arrow(self, fields: Sequence[str] | None = None, *, typed: bool = False) -> "pa.Table":
+        """A table with a row for each hit. Its columns are as in ``to_dicts``, or only these ``fields`` of them."""
+        import pyarrow as pa
+
+        from textlode.reading.written import public
+
+        hits = self._as_hits()
+        name, scores = hits._score_name, pa.array(hits.scores, pa.float64())
+        if not fields:
+            return public(hits.stored_table(fields), typed).append_column(name, scores)
+        names = [fields] if isinstance(fields, str) else list(fields)
+        if not (stored := [other for other in names if other != name]):
+            return pa.table({name: scores})
+        table = public(hits.stored_table(stored), typed)
+        return table.add_column(names.index(name), name, scores) if name in names else table
+
+    def to_pandas(self, fields: Sequence[str] | None = None, *, typed: bool = False) -> "pandas.DataFrame":
+        """``to_arrow`` of these ``fields``, as a pandas frame."""
+        import_extra("pandas")
+        return self.to_arrow(fields, typed=typed).to_pandas()
+
+    def to_polars(self, fields: Sequence[str] | None = None, *, typed: bool = False) -> "polars.DataFrame":
+        """``to_arrow`` of these ``fields``, as a polars frame."""
+        return import_extra("polars").DataFrame(self.to_arrow(fields, typed=typed))
+
+
+class Hit(_Tabular):
+    """One document found, with its ``score``. Its other parts are read when they are asked for."""
 
     def __init__(self, hits: "Hits", doc: int, score: float) -> None:
         self._hits, self.doc, self.score = hits, doc, score
 
     @property
     def id(self) -> str:
+        """The document's id."""
         return self._hits.request.snapshot.id(self.doc)
 
     @on_demand
@@ -63,10 +106,12 @@ class Hit(Shown):
 
     @on_demand
     def fields(self) -> dict[str, Any]:
+        """The document's fields, as ``Index.get`` gives them."""
         return self._hits.request.snapshot.document(self.doc, self.cells)
 
     @on_demand
     def snippet(self) -> Snippet:
+        """The passage that best matches the query."""
         return self._hits.highlighter.snippet(self.doc, self.cells)
 
     @property
@@ -86,7 +131,15 @@ class Hit(Shown):
         return first + str(self.fields["text"]).count("\f", 0, offset)  # a form feed separates pages
 
     def explain(self) -> Explanation:
+        """What each part of the query adds to the score."""
         return self._hits.request.explain(self._hits.query, self.doc)
+
+    def _as_hits(self) -> "Hits":
+        place = self._hits._decoded[0].index(self.doc)
+        return self._hits[place : place + 1]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return getitem, (self._as_hits(), 0)
 
     def _line(self) -> dict[str, Any]:
         known = {"id": self.id, "score": self.score, "title": self.fields.get("title"), "page": self.page}
@@ -100,8 +153,17 @@ class Hit(Shown):
         return f"Hit(id={self.id!r}, score={self.score:.4f})"
 
 
-class Hits(Shown, Sequence[Hit]):
-    """The hits of one query, best first. They keep the commit that they came from."""
+class Hits(_Tabular, Sequence[Hit]):
+    """The hits of one query, best first: a sequence of ``Hit``. They keep the commit that they came from.
+
+    Pickled hits carry their documents and snippets, and need no index. Only ``facets`` and ``explain`` then fail.
+
+    Example:
+        >>> index = tl.Index.create()
+        >>> _ = index.add({"id": "a", "text": "Rye bread"})
+        >>> index.search("rye").to_arrow().column_names
+        ['id', 'text', 'score']
+    """
 
     hit_type = Hit
 
@@ -115,10 +177,12 @@ class Hits(Shown, Sequence[Hit]):
 
     @on_demand
     def query(self) -> Query:
+        """The query, parsed."""
         return self.request.parse(self._query)
 
     @on_demand
     def highlighter(self) -> Highlighter:
+        """Finds the query's words in a hit."""
         return Highlighter(self.request.searcher.postings, self.request.leaves(self._query))
 
     def __len__(self) -> int:
@@ -130,9 +194,27 @@ class Hits(Shown, Sequence[Hit]):
     def __getitem__(self, place: slice) -> "Hits": ...
     def __getitem__(self, place: int | slice) -> "Hit | Hits":
         if isinstance(place, slice):
-            return type(self)(self.request, self._query, self.ranked[place].copy())
+            return self._only(self.ranked[place].copy())
         docs, scores = self._decoded
         return self.hit_type(self, docs[place], scores[place])
+
+    def _only(self, keys: np.ndarray) -> "Hits":
+        return type(self)(self.request, self._query, keys)
+
+    def _as_hits(self) -> "Hits":
+        return self
+
+    @on_demand
+    def _score_name(self) -> str:
+        return "_score" if "score" in self.request.snapshot.names else "score"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        facts = {name: getattr(self, name) for name in ("analyzer", "total", "notes", "did_you_mean", "_score_name")}
+        kept = {
+            hit.doc: {name: getattr(hit, name) for name in ("id", "fields", "snippet", "highlights", "page")}
+            for hit in self
+        }
+        return _DetachedHits, (self.ranked, kept, self.stored_table(), facts)
 
     def __iter__(self) -> Iterator[Hit]:
         return map(self.hit_type, repeat(self), *self._decoded)
@@ -149,10 +231,12 @@ class Hits(Shown, Sequence[Hit]):
 
     @property
     def ids(self) -> list[str]:
+        """Each hit's id."""
         return list(map(self.request.snapshot.id, self._decoded[0]))
 
     @property
     def scores(self) -> list[float]:
+        """Each hit's score."""
         return list(self._decoded[1])
 
     @property
@@ -170,15 +254,14 @@ class Hits(Shown, Sequence[Hit]):
         """The query with its unknown words corrected, if there are any that can be."""
         return self.request.searcher.correct(self.query)
 
-    def facets(self, field: str, top: int | None = None, by: str | None = None) -> dict[Any, int]:
-        """How many of all the matches have each value of a field. Dates may be counted ``by`` year, month or day."""
+    def facets(
+        self, field: str, top: int | None = None, by: Literal["year", "month", "day"] | None = None
+    ) -> dict[Any, int]:
+        """How many of all the matches have each value of a ``field``, or each of its ``top`` commonest.
+
+        Dates may be counted ``by`` period.
+        """
         return self.request.facets(self.query, [Facet(field, top, by)])[0]
-
-    def to_arrow(self, fields: Sequence[str] | None = None, *, typed: bool = False) -> "pa.Table":
-        """The hits' fields as a table, a row a hit. ``typed`` is as for ``Index.select``."""
-        from textlode.reading.written import public
-
-        return public(self.stored_table(fields), typed)
 
     def stored_table(self, fields: Sequence[str] | None = None) -> "pa.Table":
         """``to_arrow`` in the package's own column types, which keep each cell's text and its value."""
@@ -200,3 +283,46 @@ class Hits(Shown, Sequence[Hit]):
     def __repr__(self) -> str:
         shown = ", ".join([*map(repr, self[:10]), *(["..."] if len(self) > 10 else [])])
         return f"Hits([{shown}])"
+
+
+class _DetachedHit(Hit):
+    id: Any = None
+    highlights: Any = None
+    page: Any = None
+
+    def __init__(self, hits: Any, doc: int, score: float) -> None:
+        super().__init__(hits, doc, score)
+        vars(self).update(hits.kept[doc])
+
+
+class _DetachedHits(Hits):
+    """Hits that were pickled. ``kept`` has each document's values, in the order of the rows of ``table``."""
+
+    hit_type = _DetachedHit
+    analyzer: Any = None
+    notes: Any = None
+
+    def __init__(self, keys: np.ndarray, kept: dict[int, Any], table: "pa.Table", facts: dict[str, Any]) -> None:
+        vars(self).update(facts, ranked=keys)
+        self.kept, self._table, self._facts = kept, table, facts
+
+    @on_demand
+    def request(self) -> NoReturn:  # type: ignore[override]
+        raise InputError("Hits that were pickled have no index to ask. Ask before you pickle them, or search again.")
+
+    @property
+    def ids(self) -> list[str]:
+        return [hit.id for hit in self]
+
+    def _only(self, keys: np.ndarray) -> Hits:
+        return _DetachedHits(keys, self.kept, self._table, self._facts)
+
+    def stored_table(self, fields: Sequence[str] | None = None) -> "pa.Table":
+        from textlode.reading.names import find_field
+
+        row_of = {doc: row for row, doc in enumerate(self.kept)}
+        table = self._table.take(np.array([row_of[doc] for doc in self._decoded[0]], np.int64))
+        return table if fields is None else table.select([find_field(table.column_names, name) for name in fields])
+
+    def packed_table(self) -> "pa.Table":
+        return self.stored_table()
