@@ -27,6 +27,16 @@ RESULTS = [
     "textlode.models.themes.Trend",
     "textlode.extract.spans.Span",
     "textlode.api.assessment.Assessment",
+    "textlode.evaluate.classification.ClassificationReport",
+    "textlode.evaluate.tagging.TaggingScores",
+    "textlode.search.results.explanation.Explanation",
+    "textlode.reading.walk.Skipped",
+    "textlode.analysis.analyzer.Token",
+    "textlode.cluster.hierarchy.Hierarchy",
+    "textlode.api.mining.Findings",
+    "textlode.api.result_clusters.ResultCluster",
+    "textlode.api.retrieval_evaluation.RetrievalReport",
+    "textlode.vectors.statistics.CorpusStatistics",
 ]
 OTHERS = [
     "textlode.api.corpus_statistics.corpus_statistics",

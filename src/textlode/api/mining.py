@@ -147,7 +147,7 @@ class Findings(Shown):
     model: TopicModel | Clusterer
 
     def summary(self, examples: int = 3) -> list[Record]:
-        """A record for each topic or cluster, with the ids and titles of its most typical documents."""
+        """A record for each topic or cluster, with the ids and titles of so many typical ``examples``."""
         ids, best = self.collection.values("id"), [theme.documents[:examples] for theme in self.model.themes_]
         captions = iter(self.collection.captions([row for rows in best for row in rows]))
         return Records(
@@ -189,7 +189,7 @@ class Findings(Shown):
         return pa.table({"id": table["id"]} | columns | title)
 
     def trends(self, field: str, by: str | None = None) -> list[Record]:
-        """For each value or period of a field: its number of documents, and each theme's share under its name."""
+        """For each value of a ``field``, or ``by`` period: its documents, and each theme's share under its name."""
         trends, key = (
             self.model.trends(self.collection.values(field), cast(Any, by)),
             "value" if field == "documents" else field,
@@ -214,18 +214,18 @@ class Findings(Shown):
         )
 
     def related_terms(self, word: str, count: int | None = 10) -> list[Record]:
-        """The ``count`` words that are closest to this one or, with None, all."""
+        """The ``count`` words that are closest to ``word`` or, with None, all."""
         if not isinstance(self.model, TopicModel):
             raise InputError("Related terms come from topics, not from clusters.")
         related = self.model.related_terms(word, len(self.model.term_weights_) if count is None else count)
         return Records({"word": other, "score": round(score, 4)} for other, score in related)
 
     def score(self, field: str) -> Record:
-        """NMI, ARI and purity against the known classes in a field."""
+        """NMI, ARI and purity against the known classes in a ``field``."""
         return score_clusters(self.collection.values(field), self.model.labels_.tolist())
 
     def write(self, field: str, overwrite: bool = False) -> None:
-        """Store the name of each document's cluster or main topic in the index, to filter and facet on."""
+        """Store each document's cluster or main topic in a ``field`` of the index. One in use needs ``overwrite``."""
         self.collection.write(field, self._names(), overwrite)
 
     def _names(self) -> list[str | None]:

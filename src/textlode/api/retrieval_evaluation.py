@@ -27,6 +27,7 @@ class RetrievalReport(Shown):
 
     @property
     def means(self) -> dict[str, float]:
+        """Each measure's mean over the queries."""
         rows = list(self.queries.values())
         return {name: sum(row[name] for row in rows) / len(rows) for name in rows[0]}
 

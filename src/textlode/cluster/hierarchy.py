@@ -22,6 +22,7 @@ class Hierarchy(Saveable):
 
     @property
     def children(self) -> list[list[int]]:
+        """The two nodes that each merge joins."""
         return self.linkage[:, :2].astype(int).tolist()
 
     def cut(self, count: int) -> np.ndarray:
@@ -43,7 +44,7 @@ class Hierarchy(Saveable):
         return nodes
 
     def draw(self, names: list[str]) -> str:
-        """The tree as text, given a name for each leaf or for each node. A node with no name shows its height."""
+        """The tree as text, given ``names`` for the leaves or for all nodes. A node with no name shows its height."""
         names = [*names, *(f"{height:.3g}" for height in self.linkage[len(names) - len(self) :, 2])]
         return "\n".join(branch + names[node] for node, _, branch in self.walk())
 

@@ -41,6 +41,20 @@ class ArrowArrayLike(Protocol):
 
 
 @runtime_checkable
+class ArrowColumn(Protocol):
+    """A column of pyarrow, whose items are not Python's values."""
+
+    def to_pylist(self) -> list[Any]: ...
+
+
+@runtime_checkable
+class SeriesLike(Protocol):
+    """A column of pandas or polars."""
+
+    def to_list(self) -> list[Any]: ...
+
+
+@runtime_checkable
 class EstimatorLike(Protocol):
     """An estimator with scikit-learn's interface."""
 

@@ -106,20 +106,20 @@ class ClassificationReport(Shown):
         return counts
 
     def worst_mistakes(self, count: int) -> np.ndarray:
-        """The numbers of the wrongly labelled documents whose probabilities are farthest from the truth."""
+        """The places of the ``count`` wrongly labelled documents whose probabilities are farthest from the truth."""
         wrong = np.flatnonzero((self.truth != self.chosen).any(axis=1))
         errors = np.square(self.truth[wrong] - self.probabilities[wrong]).sum(axis=1)
         return wrong[np.argsort(-errors, kind="stable")[:count]]
 
     def precision_recall_curve(self, number: int) -> Curve:
-        """Recall and precision at each threshold, for one class."""
+        """Recall and precision at each threshold, for the class with this ``number``."""
         from sklearn import metrics
 
         precision, recall, _ = metrics.precision_recall_curve(self.truth[:, number], self.probabilities[:, number])
         return recall, precision
 
     def roc_curve(self, number: int) -> Curve:
-        """False and true positive rates at each threshold, for one class."""
+        """False and true positive rates at each threshold, for the class with this ``number``."""
         from sklearn import metrics
 
         return metrics.roc_curve(self.truth[:, number], self.probabilities[:, number])[:2]

@@ -5,12 +5,13 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from itertools import chain, pairwise
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
 from textlode.core.errors import InputError
 from textlode.core.progress import notice
+from textlode.core.protocols import ArrowColumn, SeriesLike
 from textlode.core.sparse import SparseRows
 from textlode.core.unicode import normalized
 from textlode.models.label_cells import unpacked
@@ -18,6 +19,13 @@ from textlode.vectors.targets import Targets, read_weights
 
 _SEVERAL = (list, tuple, set, frozenset, np.ndarray)
 _SHOWN = 5
+
+
+@runtime_checkable
+class _Array(Protocol):
+    """An array of NumPy, PyTorch or the like."""
+
+    def tolist(self) -> Any: ...
 
 
 @dataclass
@@ -90,10 +98,11 @@ def label_values(labels: Any) -> list[Any]:
     if getattr(column, "ndim", 1) == 2:
         column = np.asarray(column)
         column = column[:, 0] if column.shape[1] == 1 else column
-    for convert in ("to_pylist", "to_list", "tolist"):
-        if hasattr(column, convert):
-            return unpacked(getattr(column, convert)())
-    return unpacked(list(column))
+    if isinstance(column, ArrowColumn):
+        return unpacked(column.to_pylist())
+    if isinstance(column, SeriesLike):
+        return unpacked(column.to_list())
+    return unpacked(column.tolist() if isinstance(column, _Array) else list(column))
 
 
 def label_key(value: Any) -> str:

@@ -16,7 +16,7 @@ from textlode.core.errors import InputError
 from textlode.core.estimator import MatrixEstimator
 from textlode.core.lanes import padded
 from textlode.core.parts import Parts
-from textlode.core.protocols import DocumentsLike
+from textlode.core.protocols import ArrowColumn, DocumentsLike
 from textlode.core.row_parts import RowParts
 from textlode.core.saveable import Saveable, require_array
 from textlode.core.sparse import SparseRows
@@ -131,8 +131,8 @@ class ThemeModel(TextModel, Transformer):
             by: for dates, ``year``, ``quarter``, ``month``, ``week`` or ``day``. Default: as suits their span.
         """
         self._check_fitted("themes_")
-        listed = [] if isinstance(values, str) else getattr(values, "to_pylist", lambda: list(values))()
-        if len(listed) != len(self.labels_):
+        listed = values.to_pylist() if isinstance(values, ArrowColumn) else list(values)
+        if isinstance(values, str) or len(listed) != len(self.labels_):
             raise InputError(f"Give one value for each of the {len(self.labels_):,} training documents.")
         groups = group_values(listed, by)
         return [Trend(value, len(rows), self._shares(np.array(rows)).tolist()) for value, rows in groups.items()]

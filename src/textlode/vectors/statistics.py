@@ -35,6 +35,8 @@ class PowerLaw(NamedTuple):
 
 
 class CorpusStatistics(Shown):
+    """The words of a collection, counted. A table has at most ``k`` rows."""
+
     def __init__(self, texts: Texts | Parts, analyzer: Analyzer) -> None:
         self.analyzer, self.documents = analyzer, len(texts)
         batches = Parts.of(texts).map(_analyzed, analyzer).keep()
@@ -50,6 +52,7 @@ class CorpusStatistics(Shown):
         self._first_places = vocabulary.first_places[np.unique(terms, return_index=True)[1]]
 
     def summary(self) -> dict[str, Any]:
+        """The numbers of documents, tokens and words, with the fits of Zipf's and Heaps' laws."""
         sizes = {"documents": self.documents, "tokens": self.tokens, "distinct": len(self.counts)}
         result: dict[str, Any] = sizes | {"seen_once": int((self.counts == 1).sum())}
         if zipf := self.zipf():
@@ -64,6 +67,7 @@ class CorpusStatistics(Shown):
         yield "Collocations", self.collocations(10)
 
     def frequent_words(self, k: int = 20, stop_words: bool = True) -> Table:
+        """The ``k`` commonest words, with or without ``stop_words``."""
         ranked, tokens = np.argsort(-self.counts, kind="stable"), self.tokens
         places = np.flatnonzero(stop_words | ~self.is_stop[ranked])[:k]
         return Records(
@@ -95,9 +99,9 @@ class CorpusStatistics(Shown):
         return _fit(read, np.searchsorted(self._first_places, read))
 
     def ngrams(self, size: int = 2, k: int = 20, after: str | None = None, stop_words: bool = True) -> Table:
-        """The most frequent runs of words, with the probability of the last word given the others.
+        """The ``k`` commonest runs of ``size`` words, with the probability of the last word given the others.
 
-        ``after`` keeps the runs that go on from these words, and so sets ``size``.
+        ``after`` keeps the runs that go on from these words, and so sets ``size``. ``stop_words`` allows those.
         """
         context = [token.term for token in self.analyzer.tokens(after or "")]
         size = len(context) + 1 if after else size
@@ -113,7 +117,7 @@ class CorpusStatistics(Shown):
         )
 
     def collocations(self, k: int = 20) -> Table:
-        """Pairs that occur together more than chance allows, by the G² of Dunning (1993). Stop words are left out."""
+        """The ``k`` pairs that most exceed chance, by the G² of Dunning (1993). Stop words are left out."""
         terms, counts, firsts = self._pairs
         kept = np.flatnonzero((counts > 1) & ~self.is_stop[terms].any(axis=1))
         seconds, total = np.bincount(terms[:, 1], counts)[terms[kept, 1]], counts.sum()
@@ -126,7 +130,7 @@ class CorpusStatistics(Shown):
         )
 
     def keywords(self, whole: "CorpusStatistics", k: int = 20) -> Table:
-        """The words that set these documents apart from the rest of ``whole``, by G². Stop words are left out."""
+        """The ``k`` words, bar stop words, that set these documents apart from the rest of ``whole``, by G²."""
         everywhere = whole.counts[whole.terms.find(self.terms.strings)]
         here, total = self.counts.sum(), whole.counts.sum()
         scores, elsewhere = log_likelihood_ratio(self.counts, everywhere, here, total), everywhere - self.counts
