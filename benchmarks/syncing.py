@@ -16,15 +16,14 @@ import textlode as tl
 
 
 def measure(index, source, change, repeats):
-    """The least seconds of a sync through the API and of a command, each after ``change``, and the latter's peak MB."""
+    """The least seconds of a sync through the API and of a command, each after ``change``."""
     calls, commands = [], []
     for _ in range(repeats):
         change()
         calls.append(best_time(lambda: tl.Index.open(index).sync(tl.read(source)), 1)[0])
         change()
-        commands.append(run_textlode("index", index, source))
-    seconds, memory, _ = min(commands)
-    return min(calls), seconds, memory / 2**20
+        commands.append(run_textlode("index", index, source)[0])
+    return min(calls), min(commands)
 
 
 def unchanged_folder(docs, scratch, repeats):
@@ -65,4 +64,4 @@ if __name__ == "__main__":
             *unchanged_folder(docs[: given.files], Path(scratch), given.repeats),
             *growing_table(docs[: given.rows], Path(scratch), given.repeats),
         ]
-    print_table(["a second run", "`sync`, s", "`textlode index`, s", "its peak MB"], rows)
+    print_table(["a second run", "`sync`, s", "`textlode index`, s"], rows)
