@@ -80,12 +80,16 @@ def test_pickled_hits_are_documents_but_cannot_ask_the_index():
 
 
 @pytest.mark.parametrize("convert", ["to_arrow", "to_pandas", "to_polars"])
-def test_tables_of_hits_have_their_scores(convert):
+def test_tables_of_hits_have_their_scores(convert, tmp_path):
     pytest.importorskip({"to_arrow": "pyarrow"}.get(convert, convert[3:]))
     hits = filled().search("butter")
     for some, scores in (hits, hits.scores), (hits[1], hits.scores[1:2]), (hits[:0], []):
         assert getattr(some, convert)()["score"].to_numpy().tolist() == scores
     assert tl.Vectorizer().fit_transform(getattr(hits, convert)()).shape[0] == 3
+    tl.write(getattr(hits, convert)(), tmp_path / "hits.csv")
+    assert [(doc["id"], float(doc["score"])) for doc in tl.read(tmp_path / "hits.csv")] == [
+        (hit.id, hit.score) for hit in hits
+    ]
 
 
 def test_columns_of_hits_can_be_chosen_and_a_field_keeps_the_name_score():

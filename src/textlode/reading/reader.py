@@ -7,9 +7,8 @@ import tempfile
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, nullcontext
 from dataclasses import asdict
-from io import IOBase
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Protocol, runtime_checkable
 
 import pyarrow as pa
 
@@ -31,6 +30,13 @@ from textlode.reading.tables.spans import Span
 from textlode.reading.walk import STANDARD_INPUT, File, Skipped, list_files
 
 _STDIN = 0  # its file descriptor
+
+
+@runtime_checkable
+class _File(Protocol):
+    """An open file, whose lines are not paths."""
+
+    def read(self) -> Any: ...
 
 
 @checks_options()
@@ -82,7 +88,7 @@ def read(
     given = {name: value for name, value in locals().items() if name != "sources" and value is not None}
     paths: list[Any] = []
     for source in sources:
-        paths += source if isinstance(source, Iterable) and not isinstance(source, str | bytes | IOBase) else [source]
+        paths += source if isinstance(source, Iterable) and not isinstance(source, str | bytes | _File) else [source]
     if not sources or not all(isinstance(path, str | os.PathLike) for path in paths):
         raise InputError("read takes the paths of files or folders. Strings, dicts and tables need no reading.")
     return Documents([os.fspath(path) for path in paths], ReadOptions(**given), given)

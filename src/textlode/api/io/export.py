@@ -110,7 +110,7 @@ def write_stream(results: Results, file: BinaryIO, kind: str) -> None:
 def write(results: TableLike | DocumentSource | Iterable[object], path: StrPath) -> None:
     """Write ``results`` to a .csv, .tsv, .xlsx, .jsonl or .parquet file at ``path``, whole or not at all.
 
-    They are an Arrow table, an index, hits, or records: dicts, named tuples or dataclasses.
+    They are a table of Arrow, pandas or polars, an index, hits, or records: dicts, named tuples or dataclasses.
 
     Raises:
         InputError: the name has another ending, or the file is one that the results were read from.
@@ -121,6 +121,8 @@ def write(results: TableLike | DocumentSource | Iterable[object], path: StrPath)
     kind = format_of(path)
     if isinstance(results, DocumentSource):
         results = results.to_arrow()
+    elif isinstance(results, TableLike):
+        results = _as_arrow(results)
     if isinstance(results, Parts):  # from ``Index.shards``
         from textlode.api.io.spool import Spool
 
@@ -130,6 +132,14 @@ def write(results: TableLike | DocumentSource | Iterable[object], path: StrPath)
             _protect_origin(results)
         with replacing(path) as file:
             write_stream(results, file, kind)
+
+
+def _as_arrow(table: TableLike) -> Results:
+    import pyarrow as pa
+
+    from textlode.reading.batches import to_table
+
+    return table if isinstance(table, pa.Table) else to_table(table)
 
 
 def _protect_origin(results: Results) -> None:
