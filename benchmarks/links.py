@@ -12,7 +12,7 @@ from harness import arguments, best_time, print_table
 from sklearn.metrics import normalized_mutual_info_score, precision_recall_fscore_support
 
 import textlode as tl
-from textlode.reading.batches import to_table
+from textlode.documents.batches import to_table
 
 SITES = ["cornell", "texas", "washington", "wisconsin"]
 FOUR = ["course", "faculty", "project", "student"]

@@ -14,7 +14,7 @@ from harness import arguments, best_time, print_table, read_jsonl
 
 import textlode as tl
 from textlode.api.retrieval_evaluation import evaluate_search
-from textlode.embed import DEFAULT_MODEL, SentenceModel
+from textlode.encoders import DEFAULT_MODEL, SentenceModel
 
 COLLECTIONS = ("cranfield", "med", "npl", "scifact")
 QUERY_SETS = ("web-or", "long")

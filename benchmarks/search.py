@@ -116,7 +116,7 @@ def compare_codecs(docs, folder, sets):
     rows = []
     for codec in ("packed", "gamma"):
         seconds, index = best_time(lambda codec=codec: build_textlode(docs, folder, codec=codec), 1)
-        postings = sum(part.segment.file.sections["postings"][1] for part in index.snapshot.parts) / 1e6
+        postings = sum(reader.segment.file.sections["postings"][1] for reader in index.snapshot.segments) / 1e6
         times = [
             micros(lambda own=own, index=index: index.search_many(own, threads=1, keep_stop_words=True), own)
             for own in sets.values()

@@ -14,7 +14,7 @@ from harness import arguments, best_time, print_table, read_jsonl
 import textlode as tl
 from textlode.api.suggesting import suggest
 from textlode.classify import ExpectationMaximization, LinearSVM, NaiveBayes, TransductiveSVM
-from textlode.reading.batches import to_table
+from textlode.documents.batches import to_table
 
 FOUR = ["course", "faculty", "project", "student"]
 

@@ -23,7 +23,7 @@ from harness import arguments, best_time, print_table, read_jsonl
 import textlode as tl
 from textlode.api.corpus_statistics import corpus_statistics, statistics_tables
 from textlode.api.extraction import extract_table
-from textlode.models.duplicates import find_duplicates
+from textlode.models.themes.duplicates import find_duplicates
 
 THEMES = 10
 PEER_PROCESS = """

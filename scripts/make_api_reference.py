@@ -23,8 +23,8 @@ RESULTS = [
     "textlode.reading.reader.Documents",
     "textlode.index.writer.Changes",
     "textlode.ingest.sync_run.SyncResult",
-    "textlode.models.themes.Theme",
-    "textlode.models.themes.Trend",
+    "textlode.models.themes.themes.Theme",
+    "textlode.models.themes.themes.Trend",
     "textlode.extract.spans.Span",
     "textlode.api.assessment.Assessment",
     "textlode.evaluate.classification.ClassificationReport",
@@ -58,7 +58,7 @@ CHAPTERS = {"Main calls": MAIN, "Results": RESULTS, "Other calls": OTHERS}
 
 # Members that the package's own modules call. They need a docstring, but are left out of the reference.
 INTERNAL = """
-    batches best_classes captions cells check_writable chosen compare conclude find fingerprint fit_parts fit_rows
+    batches best_classes captions cells check_writable chosen compare conclude find fingerprint fit_partitions fit_rows
     get_metadata_routing highlighter labels_from main_topics packed_table query read_files rows sections snapshot
     stems_see_accents stored_table stream text_parts texts vocabulary writing write_duplicates
 """.split()  # noqa: SIM905

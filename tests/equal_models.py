@@ -8,7 +8,7 @@ import pytest
 
 import textlode as tl
 from textlode.api.corpus_statistics import statistics_tables
-from textlode.core.estimator import clone
+from textlode.vectors.estimator import clone
 
 # A method, the field of its labels, and one in how many documents has them.
 CLASSIFIERS = [("naive-bayes", "label", 2), ("bernoulli", "labels", 1), ("em", "label", 15)]

@@ -11,15 +11,15 @@ if TYPE_CHECKING:
     from textlode.api.classification import train_classifier as train_classifier
     from textlode.api.extraction import extract_table as extract_table
     from textlode.api.index import Index as Index
-    from textlode.api.io.export import write as write
+    from textlode.api.writing import write as write
     from textlode.core.errors import TextlodeError as TextlodeError
     from textlode.extract.rules import Rules as Rules
     from textlode.knowledge import build_knowledge_base as build_knowledge_base
-    from textlode.models.classifier import Classifier as Classifier
-    from textlode.models.clusterer import Clusterer as Clusterer
+    from textlode.models.classifier.classifier import Classifier as Classifier
     from textlode.models.model_file import load as load
     from textlode.models.tagger import Tagger as Tagger
-    from textlode.models.topic_model import TopicModel as TopicModel
+    from textlode.models.themes.clusterer import Clusterer as Clusterer
+    from textlode.models.themes.topic_model import TopicModel as TopicModel
     from textlode.models.vectorizer import Vectorizer as Vectorizer
     from textlode.reading.reader import read as read
 
@@ -27,13 +27,13 @@ __version__ = "0.1.0"
 
 _EXPORTS = {
     "Analyzer": ".analysis",
-    "Classifier": ".models.classifier",
-    "Clusterer": ".models.clusterer",
+    "Classifier": ".models.classifier.classifier",
+    "Clusterer": ".models.themes.clusterer",
     "Index": ".api.index",
     "Rules": ".extract.rules",
     "Tagger": ".models.tagger",
     "TextlodeError": ".core.errors",
-    "TopicModel": ".models.topic_model",
+    "TopicModel": ".models.themes.topic_model",
     "Vectorizer": ".models.vectorizer",
     "build_knowledge_base": ".knowledge",
     "evaluate_classifier": ".api.classification",
@@ -42,7 +42,7 @@ _EXPORTS = {
     "predict_labels": ".api.classification",
     "read": ".reading.reader",
     "train_classifier": ".api.classification",
-    "write": ".api.io.export",
+    "write": ".api.writing",
 }
 __all__ = list(_EXPORTS)
 __getattr__ = lazy_exports(__name__, _EXPORTS)

@@ -11,7 +11,7 @@ import textlode as tl
 from textlode.analysis import LANGUAGES, folding
 from textlode.analysis.stream import split_texts
 from textlode.analysis.tokenizer import LETTER, MARK, SEPARATOR, SINGLE, TABLES, word_spans
-from textlode.core.strings import Strings
+from textlode.kernels.strings import Strings
 
 
 def terms(text, language="english", **settings):

@@ -18,7 +18,7 @@ import textlode as tl
 from textlode.api.search_options import RankingName, SearchOptions
 from textlode.classify.feature_selection import MEASURES
 from textlode.core.errors import InputError
-from textlode.models import classifier, methods
+from textlode.models.classifier import classifier, methods
 from textlode.reading import formats
 from textlode.reading.options import ReadOptions
 from textlode.search.rankings.registry import RANKINGS

@@ -13,7 +13,7 @@ from textlode import classify
 from textlode.classify import linear
 from textlode.classify.dual_descent import solve
 from textlode.core.errors import InputError
-from textlode.core.sparse import SparseRows
+from textlode.kernels.sparse import SparseRows
 from textlode.vectors.selection import chi_square, information_gain, markov_blanket
 from textlode.vectors.targets import Targets
 

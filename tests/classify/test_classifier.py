@@ -13,8 +13,8 @@ import textlode as tl
 from textlode.api.validation import cross_validate
 from textlode.classify import LinearSVM
 from textlode.core.errors import InputError
-from textlode.models.learning import learn_supervised
-from textlode.models.methods import METHODS
+from textlode.models.classifier.learning import learn_supervised
+from textlode.models.classifier.methods import METHODS
 
 TEXTS, LABELS = labelled()
 NEW = ["a recipe for garlic pasta sauce", "rockets launched into orbit", "the coach and referee of the league match"]

@@ -8,8 +8,8 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import textlode as tl
 from textlode import classify, cluster, topics
-from textlode.core import estimator as ours
 from textlode.core.errors import InputError
+from textlode.vectors import estimator as ours
 
 ESTIMATORS = [
     classify.LinearSVM(),

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import textlode as tl
-from textlode.models.label_cells import unpacked
+from textlode.models.classifier.label_cells import unpacked
 
 LABELS = [["billing", "login"], ["billing"], ["login"], ["can't pay, sadly"]] * 3
 TEXTS = [" ".join(labels) + f" ticket {number}" for number, labels in enumerate(LABELS)]

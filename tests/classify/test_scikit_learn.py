@@ -18,7 +18,7 @@ from sklearn.utils import estimator_checks
 import textlode as tl
 from textlode import classify, cluster, links, topics
 from textlode.core.errors import InputError
-from textlode.models.methods import METHODS
+from textlode.models.classifier.methods import METHODS
 
 TEXTS, LABELS = map(np.array, labelled(90, topical=1))
 WEIGHTS = np.random.default_rng(0).integers(0, 5, 90)

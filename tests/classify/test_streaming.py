@@ -11,8 +11,9 @@ import pytest
 from classify.examples import labelled
 
 import textlode as tl
-from textlode.api.io import export, sources, spool
-from textlode.reading.columns import concatenate, from_records, to_records
+from textlode.api import sources
+from textlode.documents import spool
+from textlode.documents.columns import concatenate, from_records, to_records
 
 
 @pytest.fixture
@@ -31,9 +32,9 @@ def test_parts_come_back_with_the_same_columns(monkeypatch, tmp_path):
     parts = spool.Spool(tables)
     assert [part.schema for part in parts] == [parts.schema] * 3 and len(parts) == 4
     assert to_records(pa.concat_tables(parts)) == to_records(concatenate(tables))
-    export.write(parts, tmp_path / "out.parquet")
+    tl.write(parts, tmp_path / "out.parquet")
     assert pyarrow.parquet.read_table(tmp_path / "out.parquet")["n"].to_pylist() == [1, None, 1.5, None]
-    export.write(parts, tmp_path / "out.csv")
+    tl.write(parts, tmp_path / "out.csv")
     assert (tmp_path / "out.csv").read_bytes().startswith(b"\xef\xbb\xbfn,long")
     assert (tmp_path / "out.csv").read_bytes().endswith(",,,,,é,True\r\n".encode())
 
@@ -64,7 +65,7 @@ def test_results_do_not_depend_on_the_parts(cli, model, monkeypatch, tmp_path, k
 def test_a_large_input_is_scored_in_steps(model, monkeypatch):
     model, texts = tl.load(model), labelled()[0]
     at_once = model.predict_proba(texts)
-    monkeypatch.setattr("textlode.models.learning._BYTES_PER_STEP", 500)
+    monkeypatch.setattr("textlode.models.classifier.learning._BYTES_PER_STEP", 500)
     assert model.predict_proba(texts) == pytest.approx(at_once, abs=1e-6)
 
 

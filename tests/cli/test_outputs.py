@@ -12,8 +12,8 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 import textlode as tl
-from textlode.api.io import hit_records
 from textlode.api.retrieval_evaluation import evaluate_search
+from textlode.search.results import records as hit_records
 
 ROWS = 40
 WORDS = [f"{first}{second}" for first in ("ka", "lo", "mi", "nu", "po") for second in ("bat", "dor", "fen", "gul")]

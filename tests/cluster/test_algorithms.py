@@ -22,9 +22,9 @@ from textlode.cluster.bottleneck import natural_count
 from textlode.cluster.hierarchy import merge_groups
 from textlode.cluster.information import information_lost, join_costs, sweep
 from textlode.core.errors import InputError
-from textlode.core.lanes import padded
-from textlode.core.sparse import SparseRows, column_totals
 from textlode.evaluate.clustering import score_clusters
+from textlode.kernels.simd import padded
+from textlode.kernels.sparse import SparseRows, column_totals
 
 each_kind = pytest.mark.parametrize("kind", [SphericalKMeans, MultinomialMixture, InformationBottleneck, Agglomerative])
 

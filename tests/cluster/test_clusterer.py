@@ -9,8 +9,8 @@ from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
 import textlode as tl
 from textlode.core.errors import InputError
-from textlode.models.clusterer import METHODS
-from textlode.models.duplicates import find_duplicates
+from textlode.models.themes.clusterer import METHODS
+from textlode.models.themes.duplicates import find_duplicates
 
 DOCS = planted.records()
 THEMES = [doc["theme"] for doc in DOCS]

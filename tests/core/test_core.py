@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 import textlode as tl
 from textlode.core.errors import DamagedFileError, InputError, StorageError
-from textlode.core.strings import Strings, StringTable
 from textlode.core.threads import parallel_map
+from textlode.kernels.strings import Strings, StringTable
 from textlode.models import model_file
 
 WORDS = st.lists(st.text("ab\0é", max_size=10), max_size=60)

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from textlode.analysis import snowball
-from textlode.core import jit
+from textlode.kernels import jit
 
 
 def test_without_pystemmer_the_same_stems_come_from_python(monkeypatch):
@@ -36,7 +36,7 @@ def test_compiled_code_is_kept_only_where_no_one_else_can_write(tmp_path, monkey
 
 
 KERNEL = """
-from textlode.core.jit import helper, kernel
+from textlode.kernels.jit import helper, kernel
 from constants import FACTOR
 
 @helper
@@ -61,7 +61,7 @@ Cache.load_overload = lambda self, signature, context: context.refresh() or self
 numba.njit(lambda: 0)()
 hidden = {name: sys.modules[name] for name in ("numba.core.runtime", "numba.core.compiler_lock")}
 sys.modules.update(dict.fromkeys(hidden))
-import textlode.core.jit
+import textlode.kernels.jit
 sys.modules.update(hidden)
 """,
 }

@@ -10,9 +10,9 @@ from random_articles import articles
 
 import textlode as tl
 from textlode.api.corpus_statistics import corpus_statistics
-from textlode.core.parts import ByPart, ByRow, Parts
-from textlode.core.row_parts import RowParts, stacked
-from textlode.core.sparse import SparseRows
+from textlode.documents.partitions import ByPartition, ByRow, Partitions
+from textlode.documents.row_partitions import RowPartitions, stacked
+from textlode.kernels.sparse import SparseRows
 from textlode.topics.mixtures import split_counts
 
 FIELDS = ["id", "title", "text", "label", "labels"]
@@ -20,15 +20,15 @@ TABLE = pa.table({name: [record.get(name) for record in articles(400)] for name 
 
 
 def cut(table=TABLE):
-    return Parts.of(table.slice(0, 1), table.slice(1, 149), table.slice(150, 0), table.slice(150))
+    return Partitions.of(table.slice(0, 1), table.slice(1, 149), table.slice(150, 0), table.slice(150))
 
 
 @given(st.lists(st.integers(0, 6), min_size=1, max_size=5), st.randoms())
 def test_steps_see_their_own_rows(sizes, random):
     whole = np.arange(sum(sizes))
-    parts = Parts.of(*np.split(whole, np.cumsum(sizes)[:-1]))
+    parts = Partitions.of(*np.split(whole, np.cumsum(sizes)[:-1]))
     rows = np.array([row for row in range(2 * len(whole)) if random.random() < 0.6], int)
-    taken = (parts.map(np.add, ByRow(whole)) + parts.map(np.multiply, ByPart(sizes)).keep()).take(rows)
+    taken = (parts.map(np.add, ByRow(whole)) + parts.map(np.multiply, ByPartition(sizes)).keep()).take(rows)
     wanted = np.append(2 * whole, whole * np.repeat(sizes, sizes))[rows]
     assert taken.joined(np.negative).tolist() == (-wanted).tolist()
     assert taken.keep().sum(lambda part: (len(part), part.sum())) == (len(wanted), wanted.sum())
@@ -36,9 +36,9 @@ def test_steps_see_their_own_rows(sizes, random):
 
 def test_rows_are_gathered_in_the_order_asked_for():
     dense = np.random.default_rng(0).poisson(1, (30, 7))
-    parts = RowParts.of(SparseRows.of(dense[:11]), SparseRows.of(dense[11:]))
+    parts = RowPartitions.of(SparseRows.of(dense[:11]), SparseRows.of(dense[11:]))
     assert (parts.gathered(np.array([29, 0, 12, 3])).to_scipy().toarray() == dense[[29, 0, 12, 3]]).all()
-    assert (parts.sample(8, 1).to_scipy() != RowParts.of(SparseRows.of(dense)).sample(8, 1).to_scipy()).nnz == 0
+    assert (parts.sample(8, 1).to_scipy() != RowPartitions.of(SparseRows.of(dense)).sample(8, 1).to_scipy()).nnz == 0
 
 
 def test_held_out_words_are_binomial_and_the_same_in_parts():
@@ -74,7 +74,7 @@ def test_classifiers(method, field, every):
 
 @pytest.mark.parametrize("most", [1000, 150])
 def test_labelled_records_beside_unlabelled_parts(monkeypatch, most):
-    monkeypatch.setattr("textlode.models.unlabeled.MOST_UNLABELED", most)
+    monkeypatch.setattr("textlode.models.classifier.unlabeled.MOST_UNLABELED", most)
     known, labels = TABLE.slice(0, 30), TABLE["label"][:30]
     found = tl.Classifier("em").fit(known, labels, unlabeled=cut()).predict_proba(TABLE)
     assert np.allclose(found, tl.Classifier("em").fit(known, labels, unlabeled=TABLE).predict_proba(TABLE), atol=1e-3)

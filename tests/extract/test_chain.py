@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from scipy.special import logsumexp
 
-from textlode.core.jit import kernel
-from textlode.core.lanes import padded
 from textlode.extract import chain
 from textlode.extract.crf import _pieces, loss_gradient
 from textlode.extract.tags import FIRST, LAST, MIDDLE, ONLY, segments
+from textlode.kernels.jit import kernel
+from textlode.kernels.simd import padded
 
 FIELDS = 3
 

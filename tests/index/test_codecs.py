@@ -2,10 +2,10 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from textlode.core.jit import kernel
-from textlode.core.pointers import address, pointer
 from textlode.index import codecs
 from textlode.index.codecs import pack, pack_groups, packed_value, read_gamma_gaps, seek_group, unpack_gaps, write_gamma
+from textlode.kernels.jit import kernel
+from textlode.kernels.pointers import address, pointer
 
 
 @kernel

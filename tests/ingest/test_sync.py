@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 import textlode as tl
-from textlode.api.io.sources import load_documents
+from textlode.api.sources import load_documents
 from textlode.index.writer import Writer
 from textlode.ingest import sync_run
 from textlode.reading import gathering

@@ -141,7 +141,7 @@ def test_commands(training, tmp_path, cli):
 
 
 def test_webkb_beats_its_words(data):
-    from textlode.reading.batches import to_table
+    from textlode.documents.batches import to_table
 
     pages = to_table(tl.read(data / "webkb" / "pages.jsonl.gz"))
     sites, four = np.array(pages["site"].to_pylist()), {"course", "faculty", "project", "student"}

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import textlode as tl
-from textlode.core.sparse import SparseRows
+from textlode.kernels.sparse import SparseRows
 from textlode.links import FOIL, LinkGraph, Predicates, link_views, page_views
 from textlode.links.foil import _count
 

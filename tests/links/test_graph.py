@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import textlode as tl
 from textlode.core.errors import InputError
-from textlode.core.strings import Strings
+from textlode.kernels.strings import Strings
 from textlode.links import LinkGraph
 from textlode.links.addresses import address, path_words, site
 from textlode.links.parsing import parse

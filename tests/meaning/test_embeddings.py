@@ -7,9 +7,9 @@ from meaning.themes import Embedder, build, documents, options, scores
 
 import textlode as tl
 from textlode.core.errors import InputError, MissingDependencyError
-from textlode.embed import DEFAULT_MODEL, SentenceModel
-from textlode.embed.model import _fetch
-from textlode.embed.passages import document_passages
+from textlode.encoders import DEFAULT_MODEL, SentenceModel
+from textlode.encoders.model import _fetch
+from textlode.encoders.passages import document_passages
 from textlode.search import Hybrid
 
 VECTORS_ALONE = Hybrid(documents=0, lsi=0, embeddings=1)

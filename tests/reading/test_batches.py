@@ -11,9 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from textlode.core.errors import InputError
+from textlode.documents.batches import to_batches, to_table
+from textlode.documents.columns import concatenate, from_records, to_records
 from textlode.index import cells
-from textlode.reading.batches import to_batches, to_table
-from textlode.reading.columns import concatenate, from_records, to_records
 
 TEXTS = ["one", "twö"]
 

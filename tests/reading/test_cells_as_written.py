@@ -12,14 +12,14 @@ import pyarrow.parquet
 import pytest
 
 import textlode as tl
-from textlode.api.io.labelled import split_labels
-from textlode.api.io.sources import load_documents
-from textlode.api.io.spool import Spool
+from textlode.api.sources import load_documents
 from textlode.core.values import cell_text, value_of
-from textlode.models.trends import group_values
-from textlode.reading.batches import to_table
-from textlode.reading.columns import to_values
-from textlode.reading.written import float_texts
+from textlode.documents.batches import to_table
+from textlode.documents.columns import to_values
+from textlode.documents.spool import Spool
+from textlode.documents.written import float_texts
+from textlode.models.classifier.label_columns import split_labels
+from textlode.models.themes.trends import group_values
 
 COLUMNS = {
     "id": ["a", "b", "c", "d"],

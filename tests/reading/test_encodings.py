@@ -8,8 +8,8 @@ import sys
 import pytest
 
 import textlode as tl
-from textlode.reading.decoding import decode
-from textlode.reading.formats.items import NOT_A_DOCUMENT
+from textlode.core.decoding import decode
+from textlode.core.errors import NOT_A_DOCUMENT
 from textlode.reading.text_files import read_word_list
 
 FRENCH = "Le café de la gare était fermé, et nous sommes allés à l’hôtel où le dîner a coûté très cher"

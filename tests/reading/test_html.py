@@ -15,10 +15,10 @@ from hypothesis import strategies as st
 from resiliparse.extract.html2text import extract_plain_text
 
 import textlode as tl
-from textlode.reading.batches import to_table
-from textlode.reading.columns import to_records
-from textlode.reading.formats.html import page_fields
-from textlode.reading.formats.html_scanner import scan
+from textlode.documents.batches import to_table
+from textlode.documents.columns import to_records
+from textlode.documents.html.fields import page_fields
+from textlode.documents.html.scanner import scan
 
 PAGE = """<title>Famine &amp; drought</title><style>p {color: red}</style>
 <script>s = "<a href='no.html'>x</a>"</script>

@@ -7,7 +7,7 @@ from sample_files import workbook
 
 import textlode as tl
 from textlode.reading.tables import delimited
-from textlode.reading.tables.spans import Span
+from textlode.reading.tables.ranges import TableRange
 
 
 def column(path, name, **options):
@@ -154,7 +154,7 @@ def test_only_the_last_row_of_all_can_hold_totals(write):
     cut = len(content)
     path = write("t.csv", content + "b,Rome,1\nTotal,,7\n")
     documents = tl.read(path)
-    spans = [Span(0, cut), Span(cut, path.stat().st_size)]
+    spans = [TableRange(0, cut), TableRange(cut, path.stat().st_size)]
     batches = [batch for span in spans for batch, _ in documents.read_files(documents.listing.files, span=span)]
     texts = [text for batch in batches if len(batch.table) for text in batch.table["text"].to_pylist()]
     assert texts == column(path, "text") == ["a", "a", "a", "Total", "b"]
@@ -167,7 +167,7 @@ def test_spans_of_a_table_with_a_bad_byte(write, caplog, name):
     path = write(name, b"n\xe9ch".join(content.rsplit(b"nch", 1)))
     documents = tl.read(path)
     cut = content.index(b"\n", 300) + 1
-    spans = [Span(0, cut), Span(cut, path.stat().st_size)]
+    spans = [TableRange(0, cut), TableRange(cut, path.stat().st_size)]
     batches = [batch for span in spans for batch, _ in documents.read_files(documents.listing.files, span=span)]
     assert not any(span.is_refused for span in spans) and "could not be read as utf-8" in caplog.text
     texts = [text for batch in batches if len(batch.table) for text in batch.table["text"].to_pylist()]

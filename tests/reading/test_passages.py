@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import textlode as tl
-from textlode.reading.passages import spans
-from textlode.reading.sentences import find_sentences
+from textlode.documents.passages import spans
+from textlode.documents.sentences import find_sentences
 
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]{{1,2}}[。！？、，」』）]*|[^\s{_UNSPACED}]{{1,200}}")

@@ -15,8 +15,8 @@ from sample_files import workbook
 
 import textlode as tl
 from textlode.core.values import value_of
-from textlode.reading.batches import to_table
-from textlode.reading.tables.spellings import read_date, read_number
+from textlode.documents.batches import to_table
+from textlode.documents.spellings import read_date, read_number
 
 CLEAN = 'id,day,amount,text\n007,2024-01-15,1234.5,"Café, ""fine"""\n7,2024-02-03,0.25,NA\n'
 ROWS = [

@@ -12,7 +12,7 @@ from sample_files import workbook
 
 import textlode as tl
 from textlode.core.values import value_of
-from textlode.reading.number_formats import show_number
+from textlode.documents.number_formats import show_number
 
 
 def formatted(path, columns, corner=(0, 0)):

@@ -9,7 +9,7 @@ import pytest
 from naive_search import random_words
 
 import textlode as tl
-from textlode.api.io.export import write as export
+from textlode.api.writing import write as export
 from textlode.search import BM25
 
 QUERIES = ["oil", "price rise", "pri*", "cart~1", "+the +gas", "runner -cat"]

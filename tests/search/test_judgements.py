@@ -3,8 +3,8 @@
 import pytest
 
 import textlode as tl
-from textlode.api.io.list_files import read_queries
 from textlode.api.retrieval_evaluation import evaluate_search
+from textlode.reading.list_files import read_queries
 
 
 @pytest.fixture(scope="module")

@@ -8,9 +8,9 @@ import pytrec_eval
 from naive_search import random_document
 
 import textlode as tl
-from textlode.api.io.list_files import read_judgements, read_queries, read_stop_words, read_synonyms
 from textlode.api.retrieval_evaluation import evaluate_search
 from textlode.core.errors import InputError
+from textlode.reading.list_files import read_judgements, read_queries, read_stop_words, read_synonyms
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,7 @@ import pytest
 from naive_search import random_words
 
 import textlode as tl
-from textlode.reading import sparse
+from textlode.documents import sparse
 from textlode.search import BM25
 
 

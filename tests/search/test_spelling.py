@@ -4,7 +4,7 @@ import pytest
 from naive_search import edit_distance
 
 import textlode as tl
-from textlode.core.strings import Strings
+from textlode.kernels.strings import Strings
 from textlode.search.query.spelling import WordList
 
 

@@ -11,9 +11,9 @@ from fixtures.answers import archives, recorded, unpack
 from sturdy.fuzzing import ODD_VALUES, mutate_place, mutated_bytes, places, rounds, works_or_refuses
 
 import textlode as tl
-from textlode.api.io import list_files
 from textlode.core.errors import InputError
 from textlode.extract import read_examples
+from textlode.reading import list_files
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 SIGNS = [

@@ -95,7 +95,7 @@ def test_a_damaged_file_in_the_cache_is_compiled_again(tmp_path):
         """
 import sys
 from pathlib import Path
-from textlode.core.jit import kernel
+from textlode.kernels.jit import kernel
 
 def double(number):
     return 2 * number

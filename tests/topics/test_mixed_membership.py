@@ -6,9 +6,9 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import textlode as tl
 from textlode.core.errors import InputError
-from textlode.core.lanes import padded
-from textlode.core.sparse import SparseRows
 from textlode.evaluate.coherence import npmi
+from textlode.kernels.simd import padded
+from textlode.kernels.sparse import SparseRows
 from textlode.topics import LDA, LSI, PLSA
 from textlode.topics.gibbs import NOISE, resample
 from textlode.topics.mixtures import fold_in, log_likelihood, perplexity

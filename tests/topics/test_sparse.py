@@ -3,8 +3,8 @@ import pytest
 from scipy import sparse
 
 from textlode.core.errors import InputError
-from textlode.core.lanes import padded
-from textlode.core.sparse import SparseRows, column_totals
+from textlode.kernels.simd import padded
+from textlode.kernels.sparse import SparseRows, column_totals
 
 
 @pytest.fixture(params=range(3))

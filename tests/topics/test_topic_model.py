@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 import textlode as tl
 from textlode.api.mining import Collection
 from textlode.core.errors import InputError
-from textlode.models.trends import group_values
+from textlode.models.themes.trends import group_values
 
 DOCS = planted.records()
 THEMES = [doc["theme"] for doc in DOCS]

@@ -15,8 +15,8 @@ from textlode.analysis.tokenizer import word_spans
 from textlode.core.errors import InputError, check_choice
 from textlode.core.lazy import on_demand
 from textlode.core.saveable import Saveable
-from textlode.core.strings import Strings, StringTable
 from textlode.core.threads import chunks
+from textlode.kernels.strings import Strings, StringTable
 
 if TYPE_CHECKING:
     import pyarrow as pa

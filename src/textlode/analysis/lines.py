@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from textlode.core.jit import kernel
-from textlode.core.strings import PADDING, Strings
+from textlode.kernels.jit import kernel
+from textlode.kernels.strings import PADDING, Strings
 
 _LINE_FEED = 10
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from textlode.analysis.tokenizer import number_words
 from textlode.core.errors import InputError
-from textlode.core.jit import kernel
 from textlode.core.lazy import on_demand
-from textlode.core.strings import Strings, StringTable
 from textlode.core.threads import parallel_map, thread_count
+from textlode.kernels.jit import kernel
+from textlode.kernels.strings import Strings, StringTable
 
 MAX_TEXT_BYTES = 1 << 29
 _BYTES_PER_THREAD = 1 << 18

@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 
 from textlode.analysis.scanning import scan_bytes
-from textlode.core.jit import helper, kernel
-from textlode.core.pointers import Pointer, address, copy_bytes, int64, load64, pointer, shift_right, trailing_zeros
-from textlode.core.strings import Strings, StringTable, hash_bytes, number_string
+from textlode.kernels.jit import helper, kernel
+from textlode.kernels.pointers import Pointer, address, copy_bytes, int64, load64, pointer, shift_right, trailing_zeros
+from textlode.kernels.strings import Strings, StringTable, hash_bytes, number_string
 
 SEPARATOR, LETTER, MARK, SINGLE = 0, 1, 2, 3
 ADDRESS_OPEN, ADDRESS_CLOSE = ord("<"), ord(">")  # wrap a whole address, so that no stemmer cuts its end

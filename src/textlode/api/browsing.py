@@ -9,12 +9,11 @@ from typing import Any
 import numpy as np
 
 from textlode.api.index import Index
-from textlode.api.io.export import Results
-from textlode.api.io.hit_records import hit_records
 from textlode.api.result_clusters import cluster_results
 from textlode.api.selection import Selection
 from textlode.core.display import Record
 from textlode.core.errors import InputError
+from textlode.documents.export import Results
 from textlode.index import cells
 from textlode.index.fields import DATE, KEYWORD, NUMBER, SOURCE, STORED, TEXT
 from textlode.index.snapshot import Snapshot
@@ -23,6 +22,7 @@ from textlode.index.vector_store.store import VectorStore
 from textlode.search.rankings.registry import RANKINGS
 from textlode.search.results.facets import Facet
 from textlode.search.results.hits import Hit, Hits
+from textlode.search.results.records import hit_records
 
 MOST_EXPORTED = 100_000
 GROUPED = 200  # hits

@@ -8,24 +8,24 @@ import pyarrow as pa
 
 from textlode.api import validation
 from textlode.api.assessment import Assessment
-from textlode.api.io.labelled import label_field, split_labels, text_sources
-from textlode.api.io.sheets import as_sheet
 from textlode.core.errors import InputError, check_choice, checks_options
 from textlode.core.progress import notice, progress
 from textlode.core.protocols import DocumentsLike
 from textlode.core.threads import chunks
+from textlode.documents.batches import to_table
+from textlode.documents.columns import STRINGS, array, from_values, with_column
+from textlode.documents.names import distinct_names, field_name, find_field
+from textlode.documents.numbers import from_numbers, ids_or_places, take_rows
+from textlode.documents.roles import joined_text
+from textlode.documents.sheets import as_sheet
+from textlode.documents.table_partitions import TablePartitions, rows_of
+from textlode.documents.written import public
 from textlode.evaluate.classification import ClassificationReport
-from textlode.models.classifier import Classifier, ClassifierOptions
+from textlode.models.classifier.classifier import Classifier, ClassifierOptions
+from textlode.models.classifier.label_columns import label_field, split_labels, text_sources
+from textlode.models.classifier.labels import listed
+from textlode.models.classifier.methods import FIELDS, find_method
 from textlode.models.documents import Fields, field_weights, language_of, read_texts
-from textlode.models.labels import listed
-from textlode.models.methods import FIELDS, find_method
-from textlode.reading.batches import to_table
-from textlode.reading.columns import STRINGS, array, from_values, with_column
-from textlode.reading.names import distinct_names, field_name, find_field
-from textlode.reading.numbers import from_numbers, ids_or_places, take_rows
-from textlode.reading.table_parts import TableParts, rows_of
-from textlode.reading.tables.roles import joined_text
-from textlode.reading.written import public
 
 Layout = Literal["sheet", "records", "brief"]
 
@@ -63,7 +63,7 @@ def train_classifier(
     """
     options["language"] = language_of(docs, options.get("language"))
     model = Classifier(**options)
-    table = parts if isinstance(parts := find_method(model.method).held(docs), TableParts) else to_table(parts)
+    table = parts if isinstance(parts := find_method(model.method).held(docs), TablePartitions) else to_table(parts)
     label = label_field(table, label)
     labels, separator = split_labels(table, label, separator)
     sources = text_sources(table, text)
@@ -194,7 +194,7 @@ def as_trained(model: Classifier, table: pa.Table) -> pa.Table:
     if not wanted or not set(map(field_name, wanted)) <= set(map(field_name, table.column_names)):
         return table
     names = [find_field(table.column_names, name) for name in wanted]
-    return table.changed(_with_text, names) if isinstance(table, TableParts) else _with_text(table, names)
+    return table.changed(_with_text, names) if isinstance(table, TablePartitions) else _with_text(table, names)
 
 
 def _with_text(table: pa.Table, names: list[str]) -> pa.Table:

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from textlode.analysis import Analyzer
-from textlode.api.io.sources import load_documents, matching
+from textlode.api.sources import load_documents, matching
 from textlode.core.errors import InputError, check_choice
 from textlode.core.protocols import DocumentsLike
 from textlode.evaluate.plots import Chart
 from textlode.index.directory import is_index
-from textlode.models.documents import Fields, language_of, texts_in_parts
+from textlode.models.documents import Fields, language_of, partitioned_texts
 from textlode.vectors.statistics import CorpusStatistics, Table
 
 TABLES = ("summary", "words", "frequencies", "ngrams", "collocations", "keywords")
@@ -23,7 +23,7 @@ def corpus_statistics(
     found = language_of(docs, language)
     own = found if isinstance(found, Analyzer) else Analyzer(found)
     analyzer = Analyzer(own.language, stem=stem, stop_words=own.settings["stop_words"])
-    return CorpusStatistics(texts_in_parts(docs, fields), analyzer)
+    return CorpusStatistics(partitioned_texts(docs, fields), analyzer)
 
 
 def selection_statistics(

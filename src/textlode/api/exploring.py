@@ -9,14 +9,14 @@ import numpy as np
 from textlode.analysis import Analyzer
 from textlode.api.browsing import date_field, facet_fields
 from textlode.api.corpus_statistics import statistics_charts, statistics_tables
-from textlode.api.io.export import Results
 from textlode.api.mining import Collection, Findings
 from textlode.api.selection import Selection
 from textlode.cluster.layout import plane_layout
 from textlode.core.display import Record
 from textlode.core.progress import progress
+from textlode.documents.export import Results
 from textlode.models.documents import read_texts
-from textlode.models.word_counts import count_words, readable
+from textlode.models.themes.word_counts import count_words, readable
 from textlode.search.query.restrictions import resolve_field
 from textlode.topics.start import damped_weights
 from textlode.topics.svd import truncated_svd

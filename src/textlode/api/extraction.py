@@ -10,16 +10,16 @@ import pyarrow as pa
 from textlode.core.errors import InputError, check_choice
 from textlode.core.progress import progress
 from textlode.core.protocols import DocumentsLike, StrPath
+from textlode.documents.batches import slices, stack, to_table
+from textlode.documents.columns import STRINGS, array, to_values
+from textlode.documents.names import distinct_names, field_name, find_field
+from textlode.documents.numbers import from_numbers, ids_or_places
+from textlode.documents.roles import joined_text
+from textlode.documents.table_partitions import TablePartitions
+from textlode.documents.written import public
 from textlode.extract.spans import Extractor, Found
-from textlode.models.documents import in_parts
+from textlode.models.documents import partitioned
 from textlode.models.extractors import load_extractor
-from textlode.reading.batches import slices, stack, to_table
-from textlode.reading.columns import STRINGS, array, to_values
-from textlode.reading.names import distinct_names, field_name, find_field
-from textlode.reading.numbers import from_numbers, ids_or_places
-from textlode.reading.table_parts import TableParts
-from textlode.reading.tables.roles import joined_text
-from textlode.reading.written import public
 
 if TYPE_CHECKING:
     from textlode.api.index import Index
@@ -51,7 +51,7 @@ def extract_table(
         ['ann@example.org']
     """
     finder = load_extractor(extractor)
-    if (parts := in_parts(docs)) is not None:
+    if (parts := partitioned(docs)) is not None:
         options: dict[str, Any] = {"by_document": by_document, "keep": keep, "min_confidence": min_confidence}
         return stack(parts.each(partial(extract_table, finder, fields=fields, **options)))
     table = to_table(docs)
@@ -113,10 +113,10 @@ def write_extractions(
         overwrite: replace the values of a field that has some already, which is otherwise an error.
     """
     finder, table = load_extractor(extractor), index.shards() if docs is None else docs
-    table = table if isinstance(table, TableParts) else to_table(table)
+    table = table if isinstance(table, TablePartitions) else to_table(table)
     found = distinct_names(["document", *_field_names(finder, fields)])[1:]
     names = distinct_names(field_name(prefix + name) for name in found)
-    stored = table if docs is None or isinstance(table, TableParts) else _stored(index, table, names)
+    stored = table if docs is None or isinstance(table, TablePartitions) else _stored(index, table, names)
     for name in names:
         held = name in stored.column_names and stored[name].null_count < len(stored)
         if name in ("id", "text", "title") or (held and not overwrite):

@@ -32,13 +32,13 @@ from textlode.search.searcher import Searcher
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from textlode.api.ids import IdsLike
     from textlode.distributed.cluster import Cluster
     from textlode.distributed.shard_client import Servers
+    from textlode.documents.table_partitions import TablePartitions
     from textlode.index.writer import Changes, Writer
     from textlode.ingest.sync_run import SyncResult
     from textlode.reading.reader import Documents
-    from textlode.reading.table_parts import TableParts
+    from textlode.search.results.ids import IdsLike
 
 FieldTypes = Mapping[str, Literal["text", "keyword", "number", "date", "stored"]]
 
@@ -158,7 +158,9 @@ class Index(Shown):
         from textlode.distributed.shard_client import Servers
 
         self._servers = self._servers or Servers(self.cluster, self.directory)
-        self.searcher = Coordinator(snapshot, self._servers) if snapshot.parts else Searcher(snapshot, self.directory)
+        self.searcher = (
+            Coordinator(snapshot, self._servers) if snapshot.segments else Searcher(snapshot, self.directory)
+        )
 
     def _move(self, known: Snapshot | None = None) -> bool:
         with self._moving:
@@ -204,9 +206,9 @@ class Index(Shown):
             types: the types of new fields, where they should not be inferred.
             replace: also replace a document whose id another source holds, which is otherwise an error.
         """
-        from textlode.api.indexing.adding import add_documents
+        from textlode.ingest.adding import add_documents
 
-        return add_documents(self, docs, types or {}, replace, threads)
+        return add_documents(partial(self.writing, threads), docs, types or {}, replace, bool(self.cluster))
 
     def sync(
         self,
@@ -266,7 +268,7 @@ class Index(Shown):
 
         ``ids`` is an id, a hit or a record, several of those, or a table with an ``id`` column.
         """
-        from textlode.api.ids import ids_of
+        from textlode.search.results.ids import ids_of
 
         if (ids is None) == (not where.strip() if isinstance(where, str) else not where):
             raise InputError("Say what to delete: either ids or a filter. The filter * matches every document.")
@@ -284,11 +286,13 @@ class Index(Shown):
         Each of the ``values`` is one for every id, or a sequence with a value an id. They outlive merges and the
         replacement of their documents. New fields of strings are keywords.
         """
-        from textlode.api.ids import ids_of
-        from textlode.api.indexing.updating import update
+        from textlode.ingest.updating import update
+        from textlode.search.results.ids import ids_of
 
-        update(self, ids_of(ids), values)
-        self.refresh()
+        try:
+            update(self.directory, self.snapshot, self.writing, ids_of(ids), values)
+        finally:
+            self.refresh()
 
     def compact(self) -> None:
         """Rewrite the segments that hold deleted documents, so that none of their text is left on disk."""
@@ -296,7 +300,7 @@ class Index(Shown):
         from textlode.ingest import orphans
 
         with self.writing() as writer:
-            writer.rebuild(only_worn=True)
+            writer.rebuild(only_with_deletions=True)
             if orphans.count(writer.draft):
                 writer.attach(orphans.ATTACHMENT, orphans.Orphans.stored(writer.draft).without_text().contents())
         del writer  # Windows removes no file that is still mapped
@@ -321,9 +325,18 @@ class Index(Shown):
                 a mapping from ids, or the name of a field. An id may be repeated, once for each passage.
             replace: first drop the vectors that are there, as a change of model requires.
         """
-        from textlode.api.indexing.embedding import embed
+        from textlode.ingest.embedding import make_vectors, store_vectors
 
-        return embed(self, model, vectors, ids, replace)
+        if ids is not None and (vectors is None or isinstance(vectors, str | Mapping)):
+            raise InputError("ids name the rows of a matrix of vectors. Give that too, or leave them out.")
+        count = 0 if vectors is None else store_vectors(self.snapshot, self.writing, model, vectors, ids, replace)
+        self.refresh()
+        try:
+            if vectors is None or model is not None:
+                count += make_vectors(self.directory, self.snapshot, model, replace and vectors is None)
+        finally:
+            self.refresh()
+        return count
 
     def __len__(self) -> int:
         return self.snapshot.count
@@ -396,7 +409,7 @@ class Index(Shown):
 
         ``fields`` names its columns, which are by default all.
         """
-        from textlode.reading.written import public
+        from textlode.documents.written import public
 
         return public(self.stored_table(where, fields), typed)
 
@@ -410,7 +423,7 @@ class Index(Shown):
         searcher = self.searcher
         return searcher.packed_table(np.flatnonzero(searcher.filter(where).mask))
 
-    def shards(self, where: Where = None, fields: Sequence[str] | None = None) -> "TableParts | pa.Table":
+    def shards(self, where: Where = None, fields: Sequence[str] | None = None) -> "TablePartitions | pa.Table":
         """``select`` of some ``fields``, left on the cluster if there is one. Models take it as they take a table."""
         if self.cluster is None:
             return self.select(where, fields)
@@ -461,9 +474,9 @@ class Index(Shown):
         manifest = snapshot.manifest
         return {
             "documents": snapshot.count,
-            "deleted": sum(part.segment.count - part.live_count for part in snapshot.parts),
+            "deleted": sum(reader.segment.count - reader.live_count for reader in snapshot.segments),
             "orphans": orphans.count(snapshot),
-            "segments": len(snapshot.parts),
+            "segments": len(snapshot.segments),
             "bytes": sum(file.size for file in manifest.files()),
             "commits": manifest.generation,
             "format": FORMAT_VERSION,

@@ -8,25 +8,26 @@ import pyarrow as pa
 
 from textlode.analysis import Analyzer
 from textlode.api.index import Index
-from textlode.api.io.sheets import as_sheet
-from textlode.api.io.sources import load_documents
-from textlode.api.io.spool import Spool
 from textlode.api.predicting import mixture_columns, theme_columns
+from textlode.api.sources import load_documents
 from textlode.core.display import Record, Records, Section, Shown
 from textlode.core.errors import InputError
-from textlode.core.parts import ByRow
 from textlode.core.protocols import DocumentsLike, StrPath
+from textlode.documents.batches import to_table
+from textlode.documents.cells import restored
+from textlode.documents.columns import from_values, to_values, with_column
+from textlode.documents.names import find_field
+from textlode.documents.partitions import ByRow
+from textlode.documents.sheets import as_sheet
+from textlode.documents.spool import Spool
+from textlode.documents.table_partitions import TablePartitions, rows_of
+from textlode.documents.written import public
 from textlode.evaluate.clustering import score_clusters
 from textlode.index.directory import is_index
-from textlode.models.clusterer import Clusterer
 from textlode.models.documents import DEFAULT_FIELDS, Fields, field_weights, language_of, read_texts
-from textlode.models.duplicates import THRESHOLD, find_duplicates
-from textlode.models.topic_model import TopicModel
-from textlode.reading.batches import to_table
-from textlode.reading.columns import from_values, to_values, with_column
-from textlode.reading.names import find_field
-from textlode.reading.table_parts import TableParts, rows_of
-from textlode.reading.written import public, restored
+from textlode.models.themes.clusterer import Clusterer
+from textlode.models.themes.duplicates import THRESHOLD, find_duplicates
+from textlode.models.themes.topic_model import TopicModel
 from textlode.search.context import Where
 
 
@@ -34,7 +35,7 @@ from textlode.search.context import Where
 class Collection:
     """Documents to mine, and the index that they came from, if any. Missing ids are positions, from 0."""
 
-    table: pa.Table | TableParts
+    table: pa.Table | TablePartitions
     language: str | Analyzer = "english"
     fields: Fields = None
     index: Index | None = None
@@ -181,7 +182,7 @@ class Findings(Shown):
         else:
             columns = theme_columns(model, model.labels_, model.mixtures_.max(axis=1))
             columns |= mixture_columns(model.mixtures_)
-        if all_fields and isinstance(table, TableParts):
+        if all_fields and isinstance(table, TablePartitions):
             return Spool(table.each(_with_answers, ByRow(pa.table(columns))))
         if all_fields:
             return public(as_sheet(table, columns))

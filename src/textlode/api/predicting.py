@@ -8,18 +8,18 @@ import numpy as np
 import pyarrow as pa
 
 from textlode.api.classification import as_trained, label_columns, laid_out, named
-from textlode.api.io.model_files import not_a_classifier
-from textlode.api.io.sheets import as_sheet, sheet_columns
-from textlode.api.io.sources import map_documents
-from textlode.api.io.spool import Spool
+from textlode.api.sources import map_documents
 from textlode.core.errors import InputError
-from textlode.models.classifier import Classifier
-from textlode.models.clusterer import Clusterer
+from textlode.documents.batches import stack
+from textlode.documents.numbers import from_numbers
+from textlode.documents.sheets import as_sheet, sheet_columns
+from textlode.documents.spool import Spool
+from textlode.documents.table_partitions import TablePartitions
+from textlode.models.classifier.classifier import Classifier
 from textlode.models.model_file import load
-from textlode.models.topic_model import TopicModel
-from textlode.reading.batches import stack
-from textlode.reading.numbers import from_numbers
-from textlode.reading.table_parts import TableParts
+from textlode.models.paths import not_a_classifier
+from textlode.models.themes.clusterer import Clusterer
+from textlode.models.themes.topic_model import TopicModel
 
 Predictor = Classifier | TopicModel | Clusterer
 
@@ -31,14 +31,14 @@ def load_predictor(path: str | os.PathLike[str]) -> Predictor:
     return model
 
 
-def predict_parts(
-    model: Predictor, docs: Spool | TableParts, *, text: Sequence[str] = (), words: int = 0, layout: str = "sheet"
+def predict_partitions(
+    model: Predictor, docs: Spool | TablePartitions, *, text: Sequence[str] = (), words: int = 0, layout: str = "sheet"
 ) -> Spool:
     """The documents with their labels, topics or clusters. The options are those of ``predict_labels``."""
     if words and not isinstance(model, Classifier):
         raise InputError(f"Only a classifier explains its answers, and this model has {model.kind}s. Drop --explain.")
     together = model.scorer_.reads_links if isinstance(model, Classifier) else model.method == "phits"
-    names = sheet_columns([docs.heading] if isinstance(docs, TableParts) else docs) if layout == "sheet" else None
+    names = sheet_columns([docs.heading] if isinstance(docs, TablePartitions) else docs) if layout == "sheet" else None
     answer = partial(_answer, model, bool(text), words, layout, names)
     return Spool([answer(stack(docs))]) if together else map_documents(docs, answer)
 

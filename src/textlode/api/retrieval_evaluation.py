@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from typing import Any, Unpack
 
 from textlode.api.index import Index
-from textlode.api.io.list_files import PathLike, read_judgements, read_queries
-from textlode.api.judgements import Judgements, judged_documents, judged_texts
 from textlode.api.search_options import SearchOptions, takes_search_options
 from textlode.core.display import Section, Shown, counted
 from textlode.core.errors import InputError
@@ -15,7 +13,9 @@ from textlode.core.overwriting import writing_to
 from textlode.evaluate.retrieval import measure_ranking
 from textlode.index.columns import spelled
 from textlode.index.own_files import protect_files
+from textlode.reading.list_files import PathLike, read_judgements, read_queries
 from textlode.search.results.hits import Hits
+from textlode.search.results.judgements import Judgements, judged_documents, judged_texts
 
 
 @dataclass

@@ -10,8 +10,8 @@ from textlode.api.extraction import extract_table
 from textlode.api.selection import Selection
 from textlode.core.errors import InputError
 from textlode.core.progress import progress
+from textlode.documents.columns import concatenate, with_column
 from textlode.extract.spans import Extractor
-from textlode.reading.columns import concatenate, with_column
 
 MOST_SPANS = 1_000_000
 _VALUES_SHOWN, _DOCUMENTS_SHOWN = 15, 40

@@ -8,18 +8,18 @@ import pyarrow as pa
 
 from textlode.analysis import Analyzer
 from textlode.api.classification import Layout, as_trained, laid_out, predict_labels, train_classifier
-from textlode.api.io.labelled import label_field, split_labels
 from textlode.core.errors import InputError, check_number
-from textlode.core.estimator import check_seed
 from textlode.core.progress import notice
 from textlode.core.protocols import DocumentsLike, LabelsLike
-from textlode.models.classifier import Classifier
+from textlode.documents.batches import to_table
+from textlode.documents.numbers import take_rows
+from textlode.models.classifier.classifier import Classifier
+from textlode.models.classifier.label_columns import label_field, split_labels
+from textlode.models.classifier.labels import read_labels
+from textlode.models.classifier.suggestions import candidate_count, doubts, most_useful
 from textlode.models.documents import Documents, Fields, language_of, read_texts
-from textlode.models.labels import read_labels
-from textlode.models.suggestions import candidate_count, doubts, most_useful
 from textlode.models.vectorizer import Vectorizer
-from textlode.reading.batches import to_table
-from textlode.reading.numbers import take_rows
+from textlode.vectors.estimator import check_seed
 
 MOST_SUGGESTIONS = 1000
 _MOST_SCORED = 10_000  # of more unlabelled documents, a random sample is looked at

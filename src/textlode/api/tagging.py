@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from textlode.api.io.sources import load_documents
+from textlode.api.sources import load_documents
 from textlode.core.errors import InputError
 from textlode.core.progress import notice
 from textlode.evaluate.tagging import OUTSIDE, TaggingScores, tagging_scores

@@ -12,19 +12,19 @@ import pyarrow as pa
 from textlode.api.browsing import facet_fields
 from textlode.api.classification import predict_labels
 from textlode.api.index import Index
-from textlode.api.io.labelled import undecided_labels
 from textlode.api.selection import Selection
 from textlode.api.suggesting import suggest
 from textlode.core.errors import InputError
 from textlode.core.progress import progress
+from textlode.documents.columns import to_values
 from textlode.index import cells
 from textlode.index.commit import Change, commit
 from textlode.index.fields import KEYWORD, TEXT
 from textlode.index.snapshot import Snapshot, id_strings
-from textlode.models.classifier import Classifier
-from textlode.models.labels import label_key, read_labels
-from textlode.models.methods import FIELDS
-from textlode.reading.columns import to_values
+from textlode.models.classifier.classifier import Classifier
+from textlode.models.classifier.label_columns import undecided_labels
+from textlode.models.classifier.labels import label_key, read_labels
+from textlode.models.classifier.methods import FIELDS
 from textlode.search.results.facets import count_values
 from textlode.search.searcher import Searcher
 
@@ -137,7 +137,10 @@ class Teacher:
         """Commit a prediction for each selected document to ``predicted_field``, and return how many they were."""
         selection = selection or Selection(self.index)
         snapshot, name = selection.snapshot, self.predicted_field
-        if any(name in part.segment.names for part in snapshot.parts) or snapshot.fields.get(name, KEYWORD) != KEYWORD:
+        if (
+            any(name in reader.segment.names for reader in snapshot.segments)
+            or snapshot.fields.get(name, KEYWORD) != KEYWORD
+        ):
             raise InputError(f"The documents have a field {name!r} of their own. Teach under another name.")
         model, docs = self.model(selection), selection.docs()
         ids, predicted = [], []

@@ -9,17 +9,17 @@ from typing import Any
 import numpy as np
 
 from textlode.core.errors import InputError
-from textlode.core.estimator import clone
 from textlode.core.progress import logger, progress
 from textlode.core.protocols import DocumentsLike, LabelsLike
 from textlode.evaluate.classification import ClassificationReport
 from textlode.evaluate.splitting import assign_folds, duplicate_groups
-from textlode.models.classifier import Classifier
-from textlode.models.documents import Documents, take_documents, texts_in_parts
-from textlode.models.labels import Labels, check_trainable, label_key, label_values, read_labels
-from textlode.models.methods import find_method
+from textlode.models.classifier.classifier import Classifier
+from textlode.models.classifier.labels import Labels, check_trainable, label_key, label_values, read_labels
+from textlode.models.classifier.methods import find_method
+from textlode.models.documents import Documents, partitioned_texts, take_documents
 from textlode.models.vectorizer import Vectorizer
 from textlode.vectors.batch import Texts
+from textlode.vectors.estimator import clone
 
 _FOLDS = 5
 _ENOUGH = 1500  # held-out documents; accuracy is then known to about a point
@@ -85,8 +85,8 @@ def _split(model: Classifier, docs: Documents, labels: Any, folds: int) -> tuple
     with _quietly():
         known = read_labels(values)
     check_trainable(known, len(docs))
-    mains = texts_in_parts(docs, model.fields).take(known.rows).map(_longest_fields)
-    groups = Vectorizer("boolean", language="none").fit_parts(mains).joined(duplicate_groups)
+    mains = partitioned_texts(docs, model.fields).take(known.rows).map(_longest_fields)
+    groups = Vectorizer("boolean", language="none").fit_partitions(mains).joined(duplicate_groups)
     return docs, values, known, assign_folds(known.targets.members, folds, model.random_state or 0, groups)
 
 

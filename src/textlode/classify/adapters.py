@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from textlode.classify.base import MatrixClassifier, contrast
-from textlode.core.estimator import Matrix, clone
-from textlode.core.row_parts import RowParts
-from textlode.core.sparse import SparseRows
+from textlode.documents.row_partitions import RowPartitions
+from textlode.kernels.sparse import SparseRows
+from textlode.vectors.estimator import Matrix, clone
 from textlode.vectors.targets import Targets
 
 _TINY = 1e-9
@@ -18,7 +18,7 @@ def fit_single(estimator: Any, rows: Matrix, targets: Targets) -> Any:
     if isinstance(estimator, MatrixClassifier):
         return clone(estimator).fit(rows, targets)
     weights = {} if targets.weights is None else {"sample_weight": targets.weights}
-    return clone(estimator).fit(RowParts.of(rows).whole().to_scipy(), targets.members.indices, **weights)
+    return clone(estimator).fit(RowPartitions.of(rows).whole().to_scipy(), targets.members.indices, **weights)
 
 
 def scores_of(fitted: Any, rows: SparseRows, classes: int, multilabel: bool) -> np.ndarray:

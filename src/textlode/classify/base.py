@@ -5,10 +5,10 @@ from typing import Any, Self
 import numpy as np
 
 from textlode.core.errors import InputError
-from textlode.core.estimator import Estimator, Matrix
-from textlode.core.row_parts import RowParts
 from textlode.core.saveable import require, require_array
-from textlode.core.sparse import SparseRows
+from textlode.documents.row_partitions import RowPartitions
+from textlode.kernels.sparse import SparseRows
+from textlode.vectors.estimator import Estimator, Matrix
 from textlode.vectors.targets import Targets, read_weights
 
 
@@ -16,15 +16,15 @@ class MatrixClassifier(Estimator):
     """A subclass supplies ``_fit`` and ``scores``."""
 
     _kind = "classifier"
-    by_parts = False  # whether ``_fit`` takes ``RowParts`` too
+    by_parts = False  # whether ``_fit`` takes ``RowPartitions`` too
 
     def fit(self, X: Matrix, y: Any) -> Self:
         return self._fit_weighted(X, y, None)
 
     def _fit_weighted(self, X: Matrix, y: Any, sample_weight: Any) -> Self:
         self._check_seed()
-        X = X.whole() if isinstance(X, RowParts) and not self.by_parts else X
-        rows: Matrix = X if isinstance(X, SparseRows | RowParts) else self._rows(X, reset=True)
+        X = X.whole() if isinstance(X, RowPartitions) and not self.by_parts else X
+        rows: Matrix = X if isinstance(X, SparseRows | RowPartitions) else self._rows(X, reset=True)
         if isinstance(y, Targets):
             classes, targets = np.arange(y.count), y
         else:

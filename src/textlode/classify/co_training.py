@@ -8,8 +8,8 @@ from textlode.classify.naive_bayes import NaiveBayes
 from textlode.classify.semi_supervised import SemiSupervised, for_each_class, memberships, with_guesses
 from textlode.classify.stacking import columns
 from textlode.core.errors import InputError, check_number
-from textlode.core.row_parts import stacked
-from textlode.core.sparse import SparseRows
+from textlode.documents.row_partitions import stacked
+from textlode.kernels.sparse import SparseRows
 from textlode.vectors.targets import Targets
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from textlode.classify.adapters import scores_of
 from textlode.classify.linear import LinearClassifier
-from textlode.core.sparse import SparseRows
+from textlode.kernels.sparse import SparseRows
 
 _MOST_TRIED = 200
 

@@ -8,9 +8,9 @@ The intercept is the weight of a last feature of 1.
 import numpy as np
 
 from textlode.classify.linear import shuffle
-from textlode.core.jit import kernel
-from textlode.core.lanes import LANES, load, padded_zeros, spread, store
-from textlode.core.sparse import SparseRows
+from textlode.kernels.jit import kernel
+from textlode.kernels.simd import LANES, load, padded_zeros, spread, store
+from textlode.kernels.sparse import SparseRows
 from textlode.vectors.targets import Targets
 
 

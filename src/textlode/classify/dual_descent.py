@@ -16,9 +16,9 @@ from typing import NamedTuple
 import numpy as np
 
 from textlode.classify.linear import add_row, block_zeros, row_products, shuffle
-from textlode.core.jit import helper, kernel
-from textlode.core.pointers import address, pointer, prefetch
-from textlode.core.sparse import SparseRows
+from textlode.kernels.jit import helper, kernel
+from textlode.kernels.pointers import address, pointer, prefetch
+from textlode.kernels.sparse import SparseRows
 
 NO_SCALES = np.empty((0, 1), np.float32)
 _PULL = 0.1  # ρ

@@ -18,9 +18,9 @@ from textlode.classify.linear_svm import LinearSVM
 from textlode.classify.naive_bayes import ClassCounts, NaiveBayes
 from textlode.classify.semi_supervised import SemiSupervised, for_each_class, memberships, with_guesses
 from textlode.core.errors import InputError, check_number
-from textlode.core.parts import Parts
-from textlode.core.row_parts import RowParts, stacked
-from textlode.core.sparse import SparseRows
+from textlode.documents.partitions import Partitions
+from textlode.documents.row_partitions import RowPartitions, stacked
+from textlode.kernels.sparse import SparseRows
 from textlode.vectors.targets import Targets
 
 _BALANCING_STEPS = 5
@@ -57,7 +57,7 @@ class ExpectationMaximization(SemiSupervised, LinearClassifier):
         self.rounds, self.scale, self.alpha, self.annealing = rounds, scale, alpha, annealing
         self.label_weight, self.proportions, self.svm_cost = label_weight, proportions, svm_cost
 
-    def _learn_by_parts(self, rows: SparseRows, targets: Targets, rest: RowParts) -> None:
+    def _learn_by_parts(self, rows: SparseRows, targets: Targets, rest: RowPartitions) -> None:
         check_number("rounds", self.rounds, zero=True, whole=True)
         check_number("scale", self.scale)
         check_number("alpha", self.alpha)
@@ -125,7 +125,7 @@ class _Unlabeled:
         return NaiveBayes().accumulate(self.rows, self.posteriors(weights))
 
 
-def _class_weights(shards: Parts, classes: int, shares: np.ndarray | None) -> np.ndarray:
+def _class_weights(shards: Partitions, classes: int, shares: np.ndarray | None) -> np.ndarray:
     """Weights under which the classes get their shares of the rows."""
     weights = np.ones(classes, np.float32)
     if shares is not None and len(shards):

@@ -12,8 +12,8 @@ from textlode.classify.learners import fit_copy
 from textlode.classify.linear_svm import LinearSVM
 from textlode.core.errors import check_choice, check_number
 from textlode.core.saveable import require_array
-from textlode.core.sparse import SparseRows
 from textlode.evaluate.splitting import assign_folds, duplicate_groups
+from textlode.kernels.sparse import SparseRows
 from textlode.vectors.selection import MAX_BLANKET_FEATURES, chi_square, information_gain, markov_blanket
 from textlode.vectors.targets import Targets
 

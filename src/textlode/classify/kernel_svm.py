@@ -8,8 +8,8 @@ from textlode.classify.base import MatrixClassifier
 from textlode.classify.products import Products, squared_lengths
 from textlode.core.errors import InputError, check_choice, check_number
 from textlode.core.saveable import require
-from textlode.core.sparse import SparseRows
 from textlode.core.threads import parallel_map
+from textlode.kernels.sparse import SparseRows
 from textlode.vectors.targets import Targets
 
 MAX_ROWS = 25_000  # the kernel matrix then takes 5 GB

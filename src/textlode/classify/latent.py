@@ -10,9 +10,9 @@ from textlode.classify.linear_svm import LinearSVM
 from textlode.classify.semi_supervised import SemiSupervised
 from textlode.classify.stacking import beside
 from textlode.core.errors import check_number
-from textlode.core.row_parts import stacked
 from textlode.core.saveable import require_array
-from textlode.core.sparse import SparseRows
+from textlode.documents.row_partitions import stacked
+from textlode.kernels.sparse import SparseRows
 from textlode.topics.svd import truncated_svd
 from textlode.vectors.targets import Targets
 

@@ -6,7 +6,7 @@ from typing import Any
 from textlode.classify.adapters import fit_single
 from textlode.classify.base import MatrixClassifier
 from textlode.classify.output_codes import OneAgainstAll
-from textlode.core.estimator import Matrix
+from textlode.vectors.estimator import Matrix
 from textlode.vectors.targets import Targets
 
 

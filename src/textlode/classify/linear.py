@@ -10,14 +10,14 @@ from typing import Any, Self
 import numpy as np
 
 from textlode.classify.base import MatrixClassifier
-from textlode.core.estimator import Matrix
-from textlode.core.jit import helper, kernel
-from textlode.core.lanes import LANES, load, padded, padded_zeros, spread, store
-from textlode.core.pointers import Pointer, int64, pointer
 from textlode.core.progress import progress
 from textlode.core.saveable import require, require_array
-from textlode.core.sparse import SparseRows, multiply_rows
 from textlode.core.threads import chunks, parallel_map
+from textlode.kernels.jit import helper, kernel
+from textlode.kernels.pointers import Pointer, int64, pointer
+from textlode.kernels.simd import LANES, load, padded, padded_zeros, spread, store
+from textlode.kernels.sparse import SparseRows, multiply_rows
+from textlode.vectors.estimator import Matrix
 from textlode.vectors.targets import Targets
 
 BLOCK = 2 * LANES

@@ -7,11 +7,11 @@ from textlode.classify.base import contrast
 from textlode.classify.dual_descent import NO_SCALES, solve
 from textlode.classify.linear import LinearClassifier, block_signs, block_zeros
 from textlode.core.errors import InputError, check_choice, check_number
-from textlode.core.estimator import random_state
-from textlode.core.jit import kernel
-from textlode.core.lanes import LANES, at_least, load, log, store
 from textlode.core.progress import notice
-from textlode.core.sparse import SparseRows
+from textlode.kernels.jit import kernel
+from textlode.kernels.simd import LANES, at_least, load, log, store
+from textlode.kernels.sparse import SparseRows
+from textlode.vectors.estimator import random_state
 from textlode.vectors.targets import Targets
 
 LOSSES = ("squared_hinge", "hinge", "crammer_singer")

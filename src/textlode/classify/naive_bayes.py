@@ -8,11 +8,11 @@ import numpy as np
 from textlode.classify.base import contrast
 from textlode.classify.linear import LinearClassifier
 from textlode.core.errors import InputError, check_choice, check_number
-from textlode.core.estimator import Matrix
-from textlode.core.parts import ByRow
 from textlode.core.probabilities import sigmoid, softmax
-from textlode.core.row_parts import RowParts
-from textlode.core.sparse import SparseRows
+from textlode.documents.partitions import ByRow
+from textlode.documents.row_partitions import RowPartitions
+from textlode.kernels.sparse import SparseRows
+from textlode.vectors.estimator import Matrix
 from textlode.vectors.targets import Targets
 
 EVENT_MODELS = ("multinomial", "bernoulli", "poisson")
@@ -76,8 +76,8 @@ class NaiveBayes(LinearClassifier):
     def inputs(self, rows: SparseRows) -> SparseRows:
         return rows.with_data(np.sign(rows.data)) if self.event_model == "bernoulli" else rows
 
-    def _fit(self, rows: SparseRows | RowParts, targets: Targets) -> None:
-        parts = RowParts.of(rows)
+    def _fit(self, rows: SparseRows | RowPartitions, targets: Targets) -> None:
+        parts = RowPartitions.of(rows)
         if not targets.multilabel:
             self.update(parts.sum(self.accumulate, ByRow(targets)))
             return

@@ -6,10 +6,10 @@ from scipy.sparse import csr_matrix
 from textlode.classify.base import MatrixClassifier, contrast
 from textlode.classify.products import Products, squared_lengths
 from textlode.core.errors import check_choice, check_number
-from textlode.core.estimator import Matrix
-from textlode.core.jit import kernel
 from textlode.core.saveable import require
-from textlode.core.sparse import SparseRows, inverse
+from textlode.kernels.jit import kernel
+from textlode.kernels.sparse import SparseRows, inverse
+from textlode.vectors.estimator import Matrix
 from textlode.vectors.targets import Targets
 
 

@@ -13,10 +13,10 @@ from textlode.classify.base import MatrixClassifier, contrast
 from textlode.classify.linear import MAX_DENSE_WEIGHTS, MAX_SPARSE_WEIGHTS, LinearClassifier
 from textlode.classify.linear_svm import LinearSVM
 from textlode.core.errors import InputError, check_number
-from textlode.core.estimator import random_state
-from textlode.core.lanes import LANES
-from textlode.core.sparse import SparseRows
 from textlode.core.threads import chunks, parallel_map
+from textlode.kernels.simd import LANES
+from textlode.kernels.sparse import SparseRows
+from textlode.vectors.estimator import random_state
 from textlode.vectors.targets import Targets
 
 MOST_PAIRED, _MOST_BITS = 200, 10_000  # there is a model for each pair of classes, or for each bit

@@ -5,10 +5,10 @@ import numpy as np
 from textlode.classify.dual_descent import NO_SCALES
 from textlode.classify.linear import LinearClassifier, add_row, block_signs, block_zeros, row_products, shuffle
 from textlode.core.errors import check_number
-from textlode.core.estimator import random_state
-from textlode.core.jit import kernel
-from textlode.core.pointers import pointer
-from textlode.core.sparse import SparseRows
+from textlode.kernels.jit import kernel
+from textlode.kernels.pointers import pointer
+from textlode.kernels.sparse import SparseRows
+from textlode.vectors.estimator import random_state
 from textlode.vectors.targets import Targets
 
 

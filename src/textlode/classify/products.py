@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from textlode.core.jit import kernel
-from textlode.core.lanes import LANES, load, padded_zeros, store
-from textlode.core.pointers import int64, pointer
 from textlode.core.saveable import Saveable, require_array
-from textlode.core.sparse import SparseRows
 from textlode.core.threads import chunks, parallel_map
+from textlode.kernels.jit import kernel
+from textlode.kernels.pointers import int64, pointer
+from textlode.kernels.simd import LANES, load, padded_zeros, store
+from textlode.kernels.sparse import SparseRows
 
 _COMMON = 1 / 8  # a feature in this share of the stored rows is faster to add as a dense row
 _VALUES_PER_CHUNK = 1 << 18

@@ -7,7 +7,7 @@ import numpy as np
 from textlode.classify.base import contrast
 from textlode.classify.linear import LinearClassifier
 from textlode.core.errors import check_number
-from textlode.core.sparse import SparseRows, inverse
+from textlode.kernels.sparse import SparseRows, inverse
 from textlode.vectors.targets import Targets
 
 

@@ -5,9 +5,9 @@ from typing import Any, Self
 import numpy as np
 
 from textlode.classify.base import MatrixClassifier
-from textlode.core.estimator import Matrix
-from textlode.core.row_parts import RowParts, stacked
-from textlode.core.sparse import SparseRows
+from textlode.documents.row_partitions import RowPartitions, stacked
+from textlode.kernels.sparse import SparseRows
+from textlode.vectors.estimator import Matrix
 from textlode.vectors.targets import Targets
 
 
@@ -24,11 +24,11 @@ class SemiSupervised(MatrixClassifier):
 
     def _fit(self, rows: SparseRows, targets: Targets) -> None:
         given = self._unlabeled
-        if not isinstance(given, RowParts):
-            given = RowParts.of(rows.slice(0, 0) if given is None else SparseRows.of(given, rows.n_columns))
+        if not isinstance(given, RowPartitions):
+            given = RowPartitions.of(rows.slice(0, 0) if given is None else SparseRows.of(given, rows.n_columns))
         self._learn_by_parts(rows, targets, given.take(np.flatnonzero(given.filled)).keep())
 
-    def _learn_by_parts(self, rows: SparseRows, targets: Targets, rest: RowParts) -> None:
+    def _learn_by_parts(self, rows: SparseRows, targets: Targets, rest: RowPartitions) -> None:
         self._learn(rows, targets, rest.whole())
 
     def _learn(self, rows: SparseRows, targets: Targets, rest: SparseRows) -> None:

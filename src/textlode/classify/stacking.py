@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from textlode.core.sparse import SparseRows
+from textlode.kernels.sparse import SparseRows
 
 
 def beside(left: SparseRows, right: SparseRows) -> SparseRows:

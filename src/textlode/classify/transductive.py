@@ -15,8 +15,8 @@ from textlode.classify.dual_descent import solve
 from textlode.classify.linear import LinearClassifier, block_signs, block_zeros
 from textlode.classify.semi_supervised import SemiSupervised
 from textlode.core.errors import check_number
-from textlode.core.row_parts import stacked
-from textlode.core.sparse import SparseRows
+from textlode.documents.row_partitions import stacked
+from textlode.kernels.sparse import SparseRows
 from textlode.vectors.targets import Targets
 
 _TRUSTED = 0.12, 0.25, 0.5  # the share of the rarer side's guesses that count, in each round

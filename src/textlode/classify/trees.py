@@ -9,11 +9,11 @@ from sklearn.tree import DecisionTreeClassifier
 
 from textlode.classify.base import MatrixClassifier, contrast
 from textlode.core.errors import InputError, check_number
-from textlode.core.estimator import random_state
-from textlode.core.jit import kernel
 from textlode.core.saveable import require, require_array, require_offsets
-from textlode.core.sparse import SparseRows
 from textlode.core.threads import parallel_map
+from textlode.kernels.jit import kernel
+from textlode.kernels.sparse import SparseRows
+from textlode.vectors.estimator import random_state
 from textlode.vectors.targets import Targets
 
 Voters = list[tuple[Any, np.ndarray]]  # scikit-learn's trees, each with what its nodes add to each class's score

@@ -52,11 +52,11 @@ def evaluate(
         return
 
     from textlode.api.classification import evaluate_classifier
-    from textlode.api.io.model_files import not_a_classifier
-    from textlode.api.io.sources import load_documents
+    from textlode.api.sources import load_documents
     from textlode.extract.training_files import read_examples
-    from textlode.models.classifier import Classifier
+    from textlode.models.classifier.classifier import Classifier
     from textlode.models.model_file import load
+    from textlode.models.paths import not_a_classifier
     from textlode.models.tagger import Tagger
 
     if isinstance(model := load(path), Tagger):

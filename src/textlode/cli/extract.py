@@ -41,10 +41,10 @@ def extract(
 ) -> None:
     """Find fields in documents, by rules or with a trained tagger."""
     from textlode.api.extraction import extract_table, write_extractions
-    from textlode.api.io.sources import map_documents, spool_documents
+    from textlode.api.sources import map_documents, spool_documents
+    from textlode.documents.batches import stack
     from textlode.index.directory import is_index
     from textlode.models.extractors import load_extractor
-    from textlode.reading.batches import stack
 
     if write and (len(sources) > 1 or not is_index(sources[0])):
         raise typer.BadParameter("--write needs one index as the source. Make it with textlode index.")

@@ -46,9 +46,9 @@ def index(
 
     The index is made if need be. Each source remembers its reading options.
     """
-    from textlode.api.io.list_files import read_stop_words, read_synonyms
-    from textlode.api.io.opening import open_or_create
+    from textlode.cli.opening import open_or_create
     from textlode.index.directory import is_index
+    from textlode.reading.list_files import read_stop_words, read_synonyms
     from textlode.reading.options import ReadOptions
     from textlode.reading.reader import Documents
 

@@ -36,7 +36,7 @@ def kb(
 
     -o also writes a table with a row for each entity.
     """
-    from textlode.api.io.sources import load_documents
+    from textlode.api.sources import load_documents
     from textlode.knowledge import Ontology, build_knowledge_base, entity_table
 
     summary = build_knowledge_base(database, Ontology.read(ontology), load_documents(sources, where, **reading))

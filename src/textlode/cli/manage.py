@@ -42,7 +42,7 @@ def update(
 ) -> None:
     """Set fields on documents, by id or by --where, without touching their text."""
     from textlode.api.index import Index
-    from textlode.api.indexing.updating import typed_value
+    from textlode.ingest.updating import typed_value
 
     if bool(ids) == bool(where):
         raise typer.BadParameter("Give either ids or --where.")

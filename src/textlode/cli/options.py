@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from textlode.api.io.export import check_folder, format_of
 from textlode.cli.writing import Written
+from textlode.documents.export import check_folder, format_of
 from textlode.evaluate.plots import plot_format
 
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def _check_model_path(path: Path) -> None:
-    from textlode.api.io.model_files import check_model_path
+    from textlode.models.paths import check_model_path
 
     check_model_path(path)
 

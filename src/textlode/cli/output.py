@@ -6,10 +6,11 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from textlode.api.io import export
+from textlode.api.writing import write
 from textlode.cli.terminal import harmless, shortened, tell
 from textlode.core.display import Section, brief_text, is_numeric
 from textlode.core.values import Written, json_line
+from textlode.documents import export
 from textlode.evaluate.plots import Chart, save_charts
 
 _PATH_COLUMNS = ("id", "document", "path", "parent", "duplicate_of")
@@ -29,7 +30,7 @@ def show(
     A table for people rounds its floats. With ``in_full`` they are documents' own values, and only a score is rounded.
     """
     if output:
-        export.write(results, output)
+        write(results, output)
         tell(f"Wrote {output}.")
     if json:
         ascii_only = "utf" not in (sys.stdout.encoding or "").lower()

@@ -23,9 +23,9 @@ def predict(
     reading: Reading,
 ) -> None:
     """Give documents labels, topics or clusters. With -o or --json, each row keeps all of its own columns."""
-    from textlode.api.io.sources import spool_documents
-    from textlode.api.predicting import load_predictor, predict_parts
+    from textlode.api.predicting import load_predictor, predict_partitions
+    from textlode.api.sources import spool_documents
 
     model, docs = load_predictor(path), spool_documents(sources, where, ray=ray, own_cells=own_cells(output), **reading)
     layout = layout_for(json, output)
-    show(predict_parts(model, docs, text=reading.get("text", ()), words=5 * explain, layout=layout), json, output)
+    show(predict_partitions(model, docs, text=reading.get("text", ()), words=5 * explain, layout=layout), json, output)

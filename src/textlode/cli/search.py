@@ -34,7 +34,7 @@ def _limit(k: int | None, output: Path | None, shown: int = _SHOWN) -> int:
 
 
 def _show_hits(hits: "Hits", fields: list[str] | None, explain: bool, json: bool, output: Path | None) -> None:
-    from textlode.api.io.hit_records import hit_steps, joined_records
+    from textlode.search.results.records import hit_steps, joined_records
 
     show(joined_records(hit_steps(hits, fields or (), explain)), json, output, in_full=True)
 
@@ -102,7 +102,7 @@ def search(
     Put -- before a query that starts with a minus sign.
     """
     from textlode.api.index import Index
-    from textlode.api.io.hit_records import hit_records, hit_steps, joined_records, line_records
+    from textlode.search.results.records import hit_records, hit_steps, joined_records, line_records
 
     query = _query(words) if words else None
     if (query is None) == (queries is None):
@@ -114,8 +114,8 @@ def search(
     options |= {"offset": offset, "sort": sort or (), "collapse": one_per or collapse, "embed": model}
     options |= {"relevant": known_ids(index, relevant), "not_relevant": known_ids(index, not_relevant)}
     if queries or run:
-        from textlode.api.io.list_files import read_queries
         from textlode.api.retrieval_evaluation import write_run
+        from textlode.reading.list_files import read_queries
 
         texts = read_queries(queries) if queries else {"1": query or ""}
         in_run, in_rows = _limit(k, None, _IN_A_RUN), _limit(k, output, _IN_A_RUN if run else _SHOWN)
@@ -191,7 +191,7 @@ def select(
 ) -> None:
     """List or export the documents that match a filter, or all of them."""
     from textlode.api.index import Index
-    from textlode.api.io import export
+    from textlode.documents import export
 
     index = Index.open(path)
     names = index.snapshot.names

@@ -43,7 +43,7 @@ def stats(
 ) -> None:
     """Count words, n-grams and collocations, and fit Zipf's and Heaps's laws. --where also finds keywords."""
     from textlode.api.corpus_statistics import selection_statistics, statistics_charts, statistics_tables
-    from textlode.api.io.sources import source_language
+    from textlode.api.sources import source_language
 
     names = table or (["ngrams"] if after else ["keywords" if where else "words"] if output else [])
     if output and len(names) > 1:

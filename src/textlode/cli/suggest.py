@@ -28,9 +28,9 @@ def suggest(
     reading: Reading,
 ) -> None:
     """List the unlabelled documents that are most worth labelling next."""
-    from textlode.api.io.model_files import leading_model
-    from textlode.api.io.sources import load_documents, source_language
+    from textlode.api.sources import load_documents, source_language
     from textlode.api.suggesting import suggest_records
+    from textlode.models.paths import leading_model
 
     model, rest = leading_model(sources)
     records = suggest_records(

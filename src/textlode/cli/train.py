@@ -68,7 +68,7 @@ def train(
     The report says how it does on held-out ones.
     """
     from textlode.api.classification import train_classifier
-    from textlode.api.io.sources import load_documents, source_language
+    from textlode.api.sources import load_documents, source_language
     from textlode.api.tagging import is_tagging
 
     if word_list or untagged or is_tagging(sources, method, label):

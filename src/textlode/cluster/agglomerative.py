@@ -10,12 +10,12 @@ from textlode.cluster.canopies import find_canopies
 from textlode.cluster.hierarchy import Hierarchy
 from textlode.cluster.structure import structure_distance
 from textlode.core.errors import InputError, check_choice
-from textlode.core.estimator import Matrix
-from textlode.core.lanes import WIDE
 from textlode.core.progress import notice, progress
-from textlode.core.row_parts import RowParts
-from textlode.core.sparse import SparseRows, column_totals, inverse
 from textlode.core.threads import chunks, parallel_map
+from textlode.documents.row_partitions import RowPartitions
+from textlode.kernels.simd import WIDE
+from textlode.kernels.sparse import SparseRows, column_totals, inverse
+from textlode.vectors.estimator import Matrix
 
 LINKS = ("average", "complete", "single", "ward")
 MOST_LEAVES = 10_000  # their distances take 400 MB, and scipy copies them
@@ -58,7 +58,7 @@ class Agglomerative(MatrixClusterer):
         """``items``, one for each row, are what ``distance`` is called with."""
         check_choice("link", self.link, LINKS)
         rows = self._weigh(self._training_rows(X))
-        count = self._possible_count(RowParts.of(rows))
+        count = self._possible_count(RowPartitions.of(rows))
         if self.distance:
             if items is None or len(items) != len(rows):
                 raise InputError("With your own distance, give fit one item for each row: fit(X, items=...).")

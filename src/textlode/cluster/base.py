@@ -6,13 +6,13 @@ import numpy as np
 
 from textlode.cluster.canopies import find_canopies
 from textlode.core.errors import InputError, check_number
-from textlode.core.estimator import Matrix, MatrixEstimator
-from textlode.core.lanes import padded
 from textlode.core.progress import notice
-from textlode.core.row_parts import RowParts
 from textlode.core.saveable import require, require_array
-from textlode.core.sparse import SparseRows
 from textlode.core.threads import chunks
+from textlode.documents.row_partitions import RowPartitions
+from textlode.kernels.simd import padded
+from textlode.kernels.sparse import SparseRows
+from textlode.vectors.estimator import Matrix, MatrixEstimator
 
 MOST_CLUSTERS = 5000
 MOST_CELLS = 1 << 28  # terms × clusters: 1 GB
@@ -42,7 +42,7 @@ class MatrixClusterer(MatrixEstimator):
         count, filled = self._possible_count(rows), rows.filled
         training = rows.take(np.flatnonzero(filled)).keep()
         if self.canopies and len(training) > (most := max(CANOPIES, 4 * count)):
-            training = RowParts.of(summarize(training.whole(), most, self.random_state)[0])
+            training = RowPartitions.of(summarize(training.whole(), most, self.random_state)[0])
         self._fit(training, min(count, len(training)))
         self._number(rows.joined(self._nearest))
         if self.n_clusters_ < count:
@@ -62,7 +62,7 @@ class MatrixClusterer(MatrixEstimator):
         """The rows in the form in which adding them up makes a cluster."""
         raise NotImplementedError
 
-    def _fit(self, rows: RowParts, count: int) -> None:
+    def _fit(self, rows: RowPartitions, count: int) -> None:
         raise NotImplementedError
 
     def _affinities(self, rows: SparseRows) -> np.ndarray:
@@ -83,7 +83,7 @@ class MatrixClusterer(MatrixEstimator):
         self.labels_, clusters = by_size(labels)
         self._keep(clusters)
 
-    def _possible_count(self, rows: RowParts) -> int:
+    def _possible_count(self, rows: RowPartitions) -> int:
         check_number("n_clusters", self.n_clusters, whole=True)
         count = min(self.n_clusters, len(rows))
         if count > MOST_CLUSTERS or count * rows.n_columns > MOST_CELLS:

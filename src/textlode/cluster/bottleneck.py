@@ -7,9 +7,9 @@ from textlode.cluster.hierarchy import merge_groups
 from textlode.cluster.information import information_lost, join_costs, sweep
 from textlode.core.errors import check_number
 from textlode.core.progress import progress
-from textlode.core.row_parts import RowParts
-from textlode.core.sparse import SparseRows, column_totals, inverse
 from textlode.core.threads import chunks, parallel_map
+from textlode.documents.row_partitions import RowPartitions
+from textlode.kernels.sparse import SparseRows, column_totals, inverse
 
 _WORK_FOR_RESTARTS = 3e8
 _SPARE = 24, 50  # the least and most groups that a start has beyond those wanted
@@ -55,7 +55,7 @@ class InformationBottleneck(MatrixClusterer):
     def _weigh(self, rows: SparseRows) -> SparseRows:
         return masses(rows)
 
-    def _fit(self, parts: RowParts, count: int) -> None:
+    def _fit(self, parts: RowPartitions, count: int) -> None:
         rows = parts.whole()
         check_number("imbalance", self.imbalance, zero=True, most=0.5)
         check_number("max_iter", self.max_iter, whole=True)
@@ -87,7 +87,7 @@ def masses(counts: SparseRows) -> SparseRows:
     return damped.scale_rows(inverse(np.sqrt(damped.row_sums())))
 
 
-def natural_count(counts: SparseRows | RowParts, seed: int | None = 0) -> int:
+def natural_count(counts: SparseRows | RowPartitions, seed: int | None = 0) -> int:
     """How many groups a matrix of counts falls into.
 
     A sample is sorted into many small groups, which are merged. If the last merges each lose three times as much
@@ -95,7 +95,7 @@ def natural_count(counts: SparseRows | RowParts, seed: int | None = 0) -> int:
     is at the knee of the curve: the last point where one more group adds more information than the average does.
     """
     random = np.random.default_rng(seed)
-    rows = masses(RowParts.of(counts).gathered(random.permutation(np.flatnonzero(counts.filled))[:_SAMPLE]))
+    rows = masses(RowPartitions.of(counts).gathered(random.permutation(np.flatnonzero(counts.filled))[:_SAMPLE]))
     finest = min(len(rows), int(np.clip(2 * np.sqrt(len(rows)), 8, _FINEST)))
     if finest < 3:
         return 1

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from textlode.core.errors import InputError
-from textlode.core.jit import kernel
 from textlode.core.progress import progress
-from textlode.core.sparse import SparseRows
 from textlode.core.threads import parallel_map
+from textlode.kernels.jit import kernel
+from textlode.kernels.sparse import SparseRows
 
 MOST_PAIRS = 50_000_000
 _SLACK = 1e-5  # rounding must not part rows that are exactly as similar as a threshold

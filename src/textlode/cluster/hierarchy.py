@@ -4,7 +4,7 @@ import numpy as np
 
 from textlode.cluster.information import join_costs
 from textlode.core.saveable import Saveable
-from textlode.core.sparse import SparseRows, column_totals
+from textlode.kernels.sparse import SparseRows, column_totals
 
 
 class Hierarchy(Saveable):

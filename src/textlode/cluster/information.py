@@ -14,11 +14,11 @@ from typing import Any
 
 import numpy as np
 
-from textlode.core.jit import helper, kernel
-from textlode.core.lanes import LANES, at_least, load, log, padded_zeros, store
-from textlode.core.pointers import address, prefetch
-from textlode.core.sparse import SparseRows, column_totals
 from textlode.core.threads import parallel_map
+from textlode.kernels.jit import helper, kernel
+from textlode.kernels.pointers import address, prefetch
+from textlode.kernels.simd import LANES, at_least, load, log, padded_zeros, store
+from textlode.kernels.sparse import SparseRows, column_totals
 
 _TINY = 1e-20
 

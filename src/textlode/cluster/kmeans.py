@@ -6,11 +6,11 @@ import numpy as np
 
 from textlode.cluster.base import MatrixClusterer, effort, restarts
 from textlode.core.errors import check_number
-from textlode.core.lanes import LANES, padded_zeros
-from textlode.core.parts import ByRow, Parts
 from textlode.core.progress import Advance, progress
-from textlode.core.row_parts import RowParts
-from textlode.core.sparse import SparseRows, column_totals, inverse, move_rows, scale_columns
+from textlode.documents.partitions import ByRow, Partitions
+from textlode.documents.row_partitions import RowPartitions
+from textlode.kernels.simd import LANES, padded_zeros
+from textlode.kernels.sparse import SparseRows, column_totals, inverse, move_rows, scale_columns
 
 _SEEDING_SAMPLE = 1000
 _WORK_FOR_RESTARTS = 4e7
@@ -57,10 +57,10 @@ class SphericalKMeans(MatrixClusterer):
     def cluster_centers_(self) -> np.ndarray:
         return self.centres_[:, : self.n_clusters_].T
 
-    def start(self, rows: SparseRows | RowParts, count: int, random: np.random.Generator) -> None:
+    def start(self, rows: SparseRows | RowPartitions, count: int, random: np.random.Generator) -> None:
         """Choose first centres among a sample of the rows: each the best of several, drawn far from those before."""
         drawn = random.permutation(len(rows))[: max(_SEEDING_SAMPLE, 4 * count)]
-        sample = RowParts.of(rows).gathered(drawn).unit_rows()
+        sample = RowPartitions.of(rows).gathered(drawn).unit_rows()
         seeds, nearest = np.full(len(sample), -1), np.zeros(len(sample))
         for cluster in range(count):
             odds = np.where(seeds < 0, np.maximum(1 - nearest, 1e-9), 0)
@@ -91,7 +91,7 @@ class SphericalKMeans(MatrixClusterer):
     def _weigh(self, rows: SparseRows) -> SparseRows:
         return rows.unit_rows()
 
-    def _fit(self, rows: RowParts, count: int) -> None:
+    def _fit(self, rows: RowPartitions, count: int) -> None:
         check_number("max_iter", self.max_iter, whole=True)
         check_number("tol", self.tol, zero=True, most=1)
         random = np.random.default_rng(self.random_state)
@@ -101,7 +101,7 @@ class SphericalKMeans(MatrixClusterer):
             self.objective_, self.centres_, self.n_iter_ = max(runs, key=lambda run: run[0])
 
     def _run(
-        self, rows: RowParts, count: int, random: np.random.Generator, advance: Advance
+        self, rows: RowPartitions, count: int, random: np.random.Generator, advance: Advance
     ) -> tuple[float, np.ndarray, int]:
         self.start(rows, count, random)
         shards, steps, moved = rows.map(self.shard).keep(), 0, np.inf
@@ -122,7 +122,7 @@ def _relabel(shard: KMeansShard, labels: np.ndarray) -> tuple[np.ndarray, int]:
     return shard.sums, int(moved)
 
 
-def _fill_empty(shards: Parts, empty: np.ndarray) -> tuple[np.ndarray, int]:
+def _fill_empty(shards: Partitions, empty: np.ndarray) -> tuple[np.ndarray, int]:
     """Give each empty cluster one of the rows that fit their own worst."""
     labels = shards.joined(getattr, "labels").copy()
     labels[np.argsort(shards.joined(getattr, "cosines"), kind="stable")[: len(empty)]] = empty

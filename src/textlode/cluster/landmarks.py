@@ -5,9 +5,9 @@ Signed coordinates make poor words. So each point is described by the landmarks 
 
 import numpy as np
 
-from textlode.core.row_parts import stacked
-from textlode.core.sparse import SparseRows, inverse
 from textlode.core.threads import chunks
+from textlode.documents.row_partitions import stacked
+from textlode.kernels.sparse import SparseRows, inverse
 from textlode.topics.start import turned
 
 _LANDMARKS, _LANDMARKS_A_CLUSTER, MOST_NEAREST = 300, 4, 30

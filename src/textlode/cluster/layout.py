@@ -6,9 +6,9 @@ nearest-neighbour graph, plus γ Σ ln(1 − f) over random pairs, where γ is t
 
 import numpy as np
 
-from textlode.core.jit import kernel
 from textlode.core.progress import progress
-from textlode.core.sparse import inverse
+from textlode.kernels.jit import kernel
+from textlode.kernels.sparse import inverse
 
 _NEIGHBOURS, _STRANGERS = 8, 6  # for each point, and for each edge
 _ROUNDS, _ROUNDS_A_STEP = 200, 20

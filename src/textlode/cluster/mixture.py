@@ -4,13 +4,13 @@ import numpy as np
 
 from textlode.cluster.base import MatrixClusterer
 from textlode.core.errors import check_number
-from textlode.core.estimator import Matrix
-from textlode.core.lanes import padded
 from textlode.core.probabilities import softmax
 from textlode.core.progress import progress
-from textlode.core.row_parts import RowParts, total
-from textlode.core.sparse import SparseRows, column_totals, inverse, scale_columns
+from textlode.documents.row_partitions import RowPartitions, total
+from textlode.kernels.simd import padded
+from textlode.kernels.sparse import SparseRows, column_totals, inverse, scale_columns
 from textlode.topics.start import MOST_DOCUMENTS, spectral_groups
+from textlode.vectors.estimator import Matrix
 
 
 class MultinomialMixture(MatrixClusterer):
@@ -76,7 +76,7 @@ class MultinomialMixture(MatrixClusterer):
     def _weigh(self, rows: SparseRows) -> SparseRows:
         return rows
 
-    def _fit(self, rows: RowParts, count: int) -> None:
+    def _fit(self, rows: RowPartitions, count: int) -> None:
         check_number("smoothing", self.smoothing)
         check_number("max_iter", self.max_iter, whole=True)
         check_number("tol", self.tol, zero=True)

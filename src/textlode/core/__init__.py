@@ -1,1 +1,1 @@
-"""What every layer shares: errors, threads, progress, kernels' plumbing and the bases of models."""
+"""What every layer shares: errors, threads, progress, files, display and protocols."""

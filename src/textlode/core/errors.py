@@ -13,6 +13,8 @@ from typing import Any, ParamSpec, TypeVar
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
 
+NOT_A_DOCUMENT = "not a kind of file that holds documents"
+
 
 class TextlodeError(Exception):
     """Base of every expected failure. The command line prints it without a traceback."""
@@ -95,3 +97,11 @@ def import_extra(module: str, extra: str | None = None) -> ModuleType:
         advice = f"Install textlode's '{extra}' extra: in its folder, run pip install \".[{extra}]\""
         advice = advice if extra else f"Run pip install {module}"
         raise MissingDependencyError(f"This needs {module}. {advice}") from error
+
+
+class UnreadableError(Exception):
+    """Why a file cannot be read. ``retry`` says that the cause lies outside it, such as a missing program."""
+
+    def __init__(self, reason: str, retry: bool = False) -> None:
+        super().__init__(reason)
+        self.retry = retry

@@ -18,6 +18,7 @@ _MARKED = re.compile(
     rf"(?:{_CELL}[,;\t])*?(?:[^\W\d]|')"  # and a heading with no quotes
     rf'|"\w+"\r\n(?:{_CELL}\r\n)*?(?!NA\r)[^"\d\r\n+-]'  # or, in the only column, a text with none
 )
+PAGE_BREAK = "\f"  # between the pages in the text of a document that has the field ``pages``
 _SIMPLE = {str, int, bool, type(None)}
 _JSON = [json.JSONEncoder(ensure_ascii=only, default=str).encode for only in (False, True)]
 

@@ -16,7 +16,6 @@ import numpy as np
 from textlode.core.errors import InputError
 from textlode.core.files import sync_folder, write_errors
 from textlode.core.progress import notice, progress
-from textlode.core.strings import Strings
 from textlode.distributed.collisions import Candidates, Collisions, find_collisions
 from textlode.distributed.messages import LINE, messages
 from textlode.distributed.shares import Share, divide, first_batch_end
@@ -25,8 +24,9 @@ from textlode.distributed.writer import ClusterWriter
 from textlode.index import fields
 from textlode.index.directory import STAGING
 from textlode.index.manifest import SegmentRef
+from textlode.kernels.strings import Strings
 from textlode.reading.options import ReadOptions
-from textlode.reading.tables.spans import Habits, Span
+from textlode.reading.tables.ranges import InferredSchema, TableRange
 from textlode.reading.walk import File, Skipped
 
 _PATHS_CHECKED = 20
@@ -81,7 +81,7 @@ class Build:
         """For each file of this build, its ids among the collisions, in the order of its documents."""
         found = self.collisions
         places = np.lexsort((found.docs, found.segments))
-        places = places[found.segments[places] >= len(self.writer.draft.parts)]
+        places = places[found.segments[places] >= len(self.writer.draft.segments)]
         by_source: dict[str, list[int]] = {}
         for place, source in zip(places.tolist(), found.sources.take(places).tolist(), strict=True):
             by_source.setdefault(source, []).append(place)
@@ -103,7 +103,7 @@ class Build:
 
     def finish(self) -> None:
         """Of the documents that still share an id, the last is kept. The caller deletes those of outdated files."""
-        writer, found, old = self.writer, self.collisions, len(self.writer.draft.parts)
+        writer, found, old = self.writer, self.collisions, len(self.writer.draft.segments)
         for staged in self.staged:
             fields.check_count(staged.types.keys() | staged.unfitted)
         segments, docs = found.segments[found.later - 1], found.docs[found.later - 1]
@@ -121,21 +121,22 @@ class Build:
         spans = (share for share in self.shares if share.span)
         tables = [list(own) for _, own in groupby(spans, lambda share: share.files)]
         heads = [
-            Share(own[0].files, Span(0, first_batch_end([share.span for share in own if share.span]))) for own in tables
+            Share(own[0].files, TableRange(0, first_batch_end([share.span for share in own if share.span])))
+            for own in tables
         ]
         notes = []
-        for own, (habits, said) in zip(
+        for own, (schema, said) in zip(
             tables, self.cluster.map(first_habits, heads, self.options, quiet=True), strict=True
         ):
             notes += [note for note in said if not LINE.search(note)]  # The spans count their own lines.
             for share in own:
                 assert share.span
-                share.span.habits = deepcopy(habits)
+                share.span.schema = deepcopy(schema)
         return notes
 
     def _stage(self) -> None:
         """Stage the shares that this run or an interrupted one has not, and give the index their files."""
-        folder, options, first = self.blank.path / STAGING, self.options, len(self.writer.draft.parts)
+        folder, options, first = self.blank.path / STAGING, self.options, len(self.writer.draft.segments)
         records = [record_path(share, self.blank, options) for share in self.shares]
         found = {path: staged for path in records if path not in self._done and (staged := Staged.read(path))}
         if found and not self._is_restart:
@@ -168,21 +169,21 @@ class Build:
             if any(staged.span and staged.span.is_refused for _, staged in own):
                 shares.append(_whole(own[0][0]))
                 continue
-            habits = Habits()
+            schema = InferredSchema()
             for share, staged in own:
                 shares.append(share := deepcopy(share) if share.span else share)
                 if share.span and staged.span:
-                    if staged.span.habits.fits(habits, share.span.habits):
-                        habits = staged.span.habits.after(habits)
+                    if staged.span.schema.fits(schema, share.span.schema):
+                        schema = staged.span.schema.after(schema)
                     else:
-                        share.span.habits = habits
+                        share.span.schema = schema
         changed, self.shares = shares != self.shares, shares
         return changed
 
     def _collide(self, outdated: Collection[str]) -> Collisions:
         writer, draft = self.writer, self.writer.draft
-        old = zip(draft.manifest.segments, draft.parts, strict=True) if self.counts else ()
-        segments = [Candidates(writer.shard([entry]), part.live_count, True) for entry, part in old]
+        old = zip(draft.manifest.segments, draft.segments, strict=True) if self.counts else ()
+        segments = [Candidates(writer.shard([entry]), reader.live_count, True) for entry, reader in old]
         for staged in self.staged:
             each = sum(staged.counts.values()) // (len(staged.segments) or 1)
             segments += [Candidates(writer.shard([SegmentRef(file)]), each, False) for file in staged.segments]
@@ -194,7 +195,7 @@ class Build:
 
         Where the ids that this makes could be the table's own, as ``7#2`` may, one task reads all of the table.
         """
-        owners = [-1] * len(self.writer.draft.parts)
+        owners = [-1] * len(self.writer.draft.segments)
         owners += [number for number, staged in enumerate(self.staged) for _ in staged.segments]
         numbers = np.array(owners, int)[found.segments]
         spans = [staged.span for staged in self.staged]

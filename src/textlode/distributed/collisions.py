@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textlode.core.strings import Strings, StringTable
 from textlode.core.threads import chunks
 from textlode.distributed.cluster import Cluster
 from textlode.distributed.shards import Shard
 from textlode.index.fields import ID, SOURCE
 from textlode.index.lexicon import DOC_BITS, MAX_DOCS, id_keys
+from textlode.kernels.strings import Strings, StringTable
 
 BUCKET_IDS = 8_000_000  # a task takes about 70 bytes for each
 _SEGMENTS_A_TASK = 32
@@ -79,11 +79,11 @@ def _hashes(job: tuple[int, Sequence[Candidates], int], outdated: list[str]) -> 
         paths = id_keys(Strings.of(outdated))
         found.append(np.stack([paths, np.full(len(paths), -1), paths + 1]))
     for number, (shard, _, is_old) in enumerate(segments, first):
-        part = shard.open().parts[0]
-        sources, docs = part.segment.column(SOURCE), np.flatnonzero(part.live)
+        reader = shard.open().segments[0]
+        sources, docs = reader.segment.column(SOURCE), np.flatnonzero(reader.live)
         owners = id_keys(sources.values) + ((without.find(sources.values) >= 0) & is_old)
         found.append(
-            np.stack([id_keys(part.segment.ids)[docs], number << DOC_BITS | docs, owners[sources.codes[docs]]])
+            np.stack([id_keys(reader.segment.ids)[docs], number << DOC_BITS | docs, owners[sources.codes[docs]]])
         )
     rows = np.concatenate(found, axis=1)
     bucket = (rows[0] >> DOC_BITS) % buckets
@@ -104,4 +104,4 @@ def _repeated(*parts: np.ndarray) -> np.ndarray:
 
 def _cells(job: tuple[Shard, np.ndarray], names: list[str]) -> dict[str, Strings]:
     shard, docs = job
-    return shard.open().parts[0].segment.cells(np.array(docs), list(dict.fromkeys(names)))
+    return shard.open().segments[0].segment.cells(np.array(docs), list(dict.fromkeys(names)))

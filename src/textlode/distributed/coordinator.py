@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from textlode.core.strings import Strings
 from textlode.distributed import shard_server
 from textlode.distributed.shard_client import Servers, Shards
 from textlode.distributed.sharded_request import ShardedRequest
 from textlode.index.snapshot import Snapshot
+from textlode.kernels.strings import Strings
 from textlode.search.execution.collection import CollectionStatistics
 from textlode.search.query.builder import QueryBuilder
 from textlode.search.query.vocabulary import Vocabulary

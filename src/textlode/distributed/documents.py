@@ -1,4 +1,4 @@
-"""An index's documents as parts, a table for each segment."""
+"""An index's documents as partitions, a table for each segment."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from textlode.distributed.cluster import Cluster
-from textlode.distributed.holders import Stored
+from textlode.distributed.executors import Stored
 from textlode.distributed.shards import Shard, each_segment
+from textlode.documents.table_partitions import TablePartitions
 from textlode.index.snapshot import Snapshot
-from textlode.reading.table_parts import TableParts
 from textlode.search.query.tree import EVERYTHING, Boolean
 from textlode.search.searcher import Searcher
 
@@ -17,17 +17,19 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 
-def tables(cluster: Cluster, snapshot: Snapshot, where: Boolean, names: Sequence[str]) -> TableParts:
-    """The fields ``names`` of the documents that match. Nothing is read until the parts are used."""
+def tables(cluster: Cluster, snapshot: Snapshot, where: Boolean, names: Sequence[str]) -> TablePartitions:
+    """The fields ``names`` of the documents that match. Nothing is read until the partitions are used."""
     shards = each_segment(snapshot)
     if where == EVERYTHING:
-        sizes = [part.live_count for part in snapshot.parts]
+        sizes = [reader.live_count for reader in snapshot.segments]
     else:
         sizes = list(cluster.map(_count, shards, where))
     filled = [shard for shard, size in zip(shards, sizes, strict=True) if size] or [Shard.of(snapshot, 0, 0)]
-    parts = TableParts(Stored(cluster, filled), list(filter(None, sizes)) or [0], names).map(_table, where, names)
-    parts.analyzer = snapshot.analyzer
-    return parts
+    readers = TablePartitions(Stored(cluster, filled), list(filter(None, sizes)) or [0], names).map(
+        _table, where, names
+    )
+    readers.analyzer = snapshot.analyzer
+    return readers
 
 
 def _matches(snapshot: Snapshot, where: Boolean) -> np.ndarray:

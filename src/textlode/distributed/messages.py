@@ -7,7 +7,7 @@ from itertools import accumulate
 from textlode.distributed.cluster import Cluster
 from textlode.distributed.staging import Staged
 from textlode.reading.tables.json_rows import describe_bad_lines
-from textlode.reading.tables.spans import Span
+from textlode.reading.tables.ranges import TableRange
 from textlode.reading.walk import File, Skipped
 
 LINE = re.compile(r"(?:^|(?<= on ))line (\d+(?:,\d{3})*)")
@@ -37,7 +37,7 @@ def messages(cluster: Cluster, file: File, parts: Sequence[Staged]) -> tuple[dic
     return {file.name: merged} if merged else {}, notes
 
 
-def _count_lines(span: Span, path: str) -> int:
+def _count_lines(span: TableRange, path: str) -> int:
     return span.read(path).count(b"\n")
 
 

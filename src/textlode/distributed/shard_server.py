@@ -13,11 +13,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from textlode.core.errors import TextlodeError
-from textlode.core.strings import Strings
 from textlode.distributed.cluster import one_core
 from textlode.distributed.shards import Shard
 from textlode.index.postings import Postings
 from textlode.index.snapshot import Snapshot
+from textlode.kernels.strings import Strings
 from textlode.search.execution import ordering
 from textlode.search.execution.collection import CollectionStatistics, FrequencySource, Total
 from textlode.search.execution.matching import Matcher

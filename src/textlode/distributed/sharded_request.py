@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from textlode.core.lazy import on_demand
-from textlode.core.strings import Strings
 from textlode.core.threads import chunks
 from textlode.distributed import shard_server
 from textlode.distributed.shard_client import Shards
 from textlode.distributed.shard_server import Found
 from textlode.index.columns import Column
+from textlode.kernels.strings import Strings
 from textlode.search.execution import ordering
 from textlode.search.query.tree import Query
 from textlode.search.request import Request

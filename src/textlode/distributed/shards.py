@@ -50,4 +50,4 @@ def cut(snapshot: Snapshot, most: int) -> list[Shard]:
 
 
 def each_segment(snapshot: Snapshot) -> list[Shard]:
-    return [Shard.of(snapshot, number, number + 1) for number in range(len(snapshot.parts))]
+    return [Shard.of(snapshot, number, number + 1) for number in range(len(snapshot.segments))]

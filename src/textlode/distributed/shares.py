@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
+from textlode.core.errors import UnreadableError
 from textlode.distributed.cluster import Cluster
-from textlode.reading.batches import BATCH_BYTES
+from textlode.documents.batches import BATCH_BYTES
 from textlode.reading.formats import TABLES
 from textlode.reading.formats.detection import format_by_name, signature_of
-from textlode.reading.formats.items import UnreadableError
 from textlode.reading.options import ReadOptions
-from textlode.reading.tables.spans import Span
+from textlode.reading.tables.ranges import TableRange
 from textlode.reading.walk import File
 
 SHARE_BYTES = 112 << 20
@@ -28,7 +28,7 @@ class Share:
     """One task's input: some files, or a span of one."""
 
     files: list[File]
-    span: Span | None = None
+    span: TableRange | None = None
 
 
 def divide(cluster: Cluster, files: Sequence[File], options: ReadOptions) -> list[Share]:
@@ -37,7 +37,7 @@ def divide(cluster: Cluster, files: Sequence[File], options: ReadOptions) -> lis
     for file in files:
         format = options.format or format_by_name(file.path)
         if len(cuts := _cuts(cluster, file, format, options)) > 2:
-            shares += (Share([file], Span(*span)) for span in pairwise(cuts))
+            shares += (Share([file], TableRange(*span)) for span in pairwise(cuts))
             room = 0
             continue
         work = _FILE_BYTES + file.size * (1 if format in ("text", "markdown", *TABLES) else _PARSED)
@@ -49,7 +49,7 @@ def divide(cluster: Cluster, files: Sequence[File], options: ReadOptions) -> lis
     return shares
 
 
-def first_batch_end(spans: Sequence[Span]) -> int:
+def first_batch_end(spans: Sequence[TableRange]) -> int:
     """The end of as many of a table's spans as hold its first batch of rows."""
     return spans[: -(-2 * BATCH_BYTES // SHARE_BYTES)][-1].stop
 
@@ -59,7 +59,7 @@ def _cuts(cluster: Cluster, file: File, format: str | None, options: ReadOptions
     if format not in TABLES or file.size * (3 if format == "parquet" else 1) <= SHARE_BYTES:
         return []
     try:
-        if signature_of(Span(0, 512).read(file.path)) != (format if format == "parquet" else None):
+        if signature_of(TableRange(0, 512).read(file.path)) != (format if format == "parquet" else None):
             return []  # It is not what its name says.
         if format == "parquet":
             return _row_groups(file.path)
@@ -88,12 +88,12 @@ def _row_starts(cluster: Cluster, file: File, format: str, lines: list[int], opt
     if table.dialect.spaced or table.dialect.escaped or not table.dialect.separator.isascii():
         return []
     if table.dialect.quoted:
-        chunks = [Span(*span) for span in pairwise(lines)]
+        chunks = [TableRange(*span) for span in pairwise(lines)]
         lines = first_rows(cluster.map(_scan, chunks, file.path, table.dialect.separator))
     return sorted({0, *lines[1:], file.size})
 
 
-def _scan(chunk: Span, path: str, separator: str) -> tuple:
+def _scan(chunk: TableRange, path: str, separator: str) -> tuple:
     from textlode.reading.tables.row_starts import both_readings
 
     return both_readings(chunk.read(path), chunk.start, separator)

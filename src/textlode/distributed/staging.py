@@ -12,18 +12,18 @@ import xxhash
 from textlode.core.files import replacing
 from textlode.distributed.shards import Shard
 from textlode.distributed.shares import Share
+from textlode.documents.batches import Batch
+from textlode.documents.sparse import field_names
 from textlode.index import fields
 from textlode.index.array_file import FileRef
 from textlode.index.directory import STAGING, Folder
 from textlode.index.rows import Rows
 from textlode.index.snapshot import Snapshot
 from textlode.index.writer import Writer
-from textlode.reading.batches import Batch
 from textlode.reading.formats import READERS_VERSION
 from textlode.reading.options import ReadOptions
 from textlode.reading.reader import Documents
-from textlode.reading.sparse import field_names
-from textlode.reading.tables.spans import Habits, Span
+from textlode.reading.tables.ranges import InferredSchema, TableRange
 from textlode.reading.walk import Skipped
 
 
@@ -39,7 +39,7 @@ class Staged:
     tables: list[tuple[list[str], list[str]]] = field(default_factory=list)  # each batch of rows: sources, columns
     unfitted: list[str] = field(default_factory=list)  # fields beyond the limit, whose rows are staged as bare ids
     notes: list[str] = field(default_factory=list)
-    span: Span | None = None  # as the reader left it
+    span: TableRange | None = None  # as the reader left it
 
     @classmethod
     def read(cls, path: Path) -> Self | None:
@@ -51,7 +51,7 @@ class Staged:
             return None
         staged.segments = [FileRef(**file) for file in stored["segments"]]
         staged.skipped = {name: [Skipped(*each) for each in own] for name, own in stored["skipped"].items()}
-        staged.span = (span := stored["span"]) and Span(**span | {"habits": Habits(**span["habits"])})
+        staged.span = (span := stored["span"]) and TableRange(**span | {"schema": InferredSchema(**span["schema"])})
         return staged if all((path.parent / file.name).is_file() for file in staged.segments) else None
 
 
@@ -62,13 +62,13 @@ def record_path(share: Share, blank: Shard, options: ReadOptions) -> Path:
     return blank.path / STAGING / f"{xxhash.xxh3_128_hexdigest(ascii((files, share.span, settings)).encode())}.json"
 
 
-def first_habits(share: Share, options: ReadOptions) -> tuple[Habits, list[str]]:
+def first_habits(share: Share, options: ReadOptions) -> tuple[InferredSchema, list[str]]:
     """What the first batch of a table settles for all its spans, and the notes on that. ``share`` holds the batch."""
     assert share.span
     documents = Documents([], options)
     with closing(documents.read_files(share.files, span=share.span)) as batches:
         next(batches)
-    return share.span.habits, documents.report.notes
+    return share.span.schema, documents.report.notes
 
 
 def stage(job: tuple[Share, Path, int], blank: Shard, options: ReadOptions) -> Staged:

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from textlode.core.progress import progress
-from textlode.core.strings import Strings
 from textlode.distributed.cluster import Cluster
 from textlode.distributed.shards import Shard
 from textlode.distributed.staging import SegmentWriter
@@ -18,6 +17,7 @@ from textlode.index.merge_policy import Run
 from textlode.index.rows import Rows
 from textlode.index.snapshot import Snapshot
 from textlode.index.writer import Writer
+from textlode.kernels.strings import Strings
 
 _SMALL_BYTES = 4 << 20  # of segments: a task would cost more than merging them here
 
@@ -54,13 +54,13 @@ class ClusterWriter(Writer):
         for (file, own), gone in zip(built, dropped, strict=True):
             entry = SegmentRef(file)
             if len(gone):
-                part = self.shard([entry]).open().parts[0]
-                if len(gone) == part.live_count:
+                reader = self.shard([entry]).open().segments[0]
+                if len(gone) == reader.live_count:
                     continue
-                entry = SegmentRef(file, self.directory.write("deleted", part.deleting(gone)).reference)
+                entry = SegmentRef(file, self.directory.write("deleted", reader.deleting(gone)).reference)
             stale.append(any(types[name] != kind for name, kind in own.items()))
             entries.append(entry)
-        edits, first = self._follow(entries), len(self.draft.parts)
+        edits, first = self._follow(entries), len(self.draft.segments)
         again = [number for number, entry in enumerate(entries) if stale[number] or edits[number] or entry.deleted]
         jobs = [(self.shard([entries[number]]), first + number, edits[number]) for number in again]
         for number, entry in zip(again, self._rebuilt(jobs), strict=True):
@@ -93,13 +93,13 @@ class ClusterWriter(Writer):
 
 
 def _cells(shard: Shard, names: list[str]) -> dict[str, Strings]:
-    (part,) = shard.open().parts
-    return part.segment.cells(np.flatnonzero(part.live), names)
+    (reader,) = shard.open().segments
+    return reader.segment.cells(np.flatnonzero(reader.live), names)
 
 
 def _rebuild(job: tuple[Shard, int, Edits]) -> FileRef:
     shard, place, edits = job
     snapshot = shard.open()
-    pieces = [part.segment.rows(np.flatnonzero(part.live)) for part in snapshot.parts]
+    pieces = [reader.segment.rows(np.flatnonzero(reader.live)) for reader in snapshot.segments]
     pieces[0].columns.update(edits)
     return SegmentWriter(Folder(shard.path), snapshot, place).rebuilt(pieces)

@@ -9,7 +9,7 @@ import numpy as np
 
 from textlode.core.display import Section, Shown
 from textlode.core.errors import InputError
-from textlode.core.sparse import inverse
+from textlode.kernels.sparse import inverse
 
 Curve = tuple[np.ndarray, np.ndarray]
 

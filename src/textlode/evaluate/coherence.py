@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from textlode.core.row_parts import RowParts
-from textlode.core.sparse import SparseRows
+from textlode.documents.row_partitions import RowPartitions
+from textlode.kernels.sparse import SparseRows
 
 
 def npmi(topics: Iterable[Sequence[int] | np.ndarray], counts: Any) -> np.ndarray:
@@ -17,7 +17,7 @@ def npmi(topics: Iterable[Sequence[int] | np.ndarray], counts: Any) -> np.ndarra
     """
     listed, rows = (
         list(map(np.asarray, topics)),
-        RowParts.of(counts if isinstance(counts, RowParts) else SparseRows.of(counts)),
+        RowPartitions.of(counts if isinstance(counts, RowPartitions) else SparseRows.of(counts)),
     )
     together = rows.sum(_together, listed)
     return np.array([_mean_npmi(own / max(len(rows), 1)) if len(own) > 1 else 0.0 for own in together])

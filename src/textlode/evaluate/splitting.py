@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from textlode.core.jit import kernel
-from textlode.core.sparse import SparseRows
+from textlode.kernels.jit import kernel
+from textlode.kernels.sparse import SparseRows
 
 _MIX = 0x2545F4914F6CDD1D
 

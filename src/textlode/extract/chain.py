@@ -4,15 +4,15 @@ A path gives each token a state (see ``tags``). Its score is the sum of ``scores
 span ends and the next begins, of ``transitions[field, next field]``. The last row and column of ``transitions``
 stand for the start and the end of the sequence. Inside a span the field cannot change, so a step costs
 fields² and not states², and a path that is not well formed does not exist. ``scores`` is a padded float32
-matrix (see ``core.lanes``).
+matrix (see ``kernels.simd``).
 """
 
 import numpy as np
 
-from textlode.core.jit import helper, kernel
-from textlode.core.lanes import LANES, at_least, load, padded, spread, store
-from textlode.core.pointers import address, pointer
 from textlode.extract.tags import FIRST, LAST, MIDDLE, ONLY, ROLES, segments
+from textlode.kernels.jit import helper, kernel
+from textlode.kernels.pointers import address, pointer
+from textlode.kernels.simd import LANES, at_least, load, padded, spread, store
 
 _FLOOR = 60.0  # how far below a token's best score the others may lie; it keeps the sums from underflowing
 

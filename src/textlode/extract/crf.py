@@ -13,17 +13,17 @@ from typing import Any, Self
 
 import numpy as np
 
-from textlode.core.jit import helper, kernel
-from textlode.core.lanes import LANES, load, padded, padded_zeros, spread, store
-from textlode.core.pointers import pointer, shift_right
 from textlode.core.progress import progress
 from textlode.core.saveable import Saveable, require_array
-from textlode.core.sparse import multiply_rows
 from textlode.core.threads import chunks, parallel_map, thread_count
 from textlode.extract.chain import forward_backward, score_width
 from textlode.extract.features import BLOCKS, Design, Features, blocks_of
 from textlode.extract.tags import FIRST, LAST, MIDDLE, ONLY, ROLES, segments
 from textlode.extract.tokens import Tokens
+from textlode.kernels.jit import helper, kernel
+from textlode.kernels.pointers import pointer, shift_right
+from textlode.kernels.simd import LANES, load, padded, padded_zeros, spread, store
+from textlode.kernels.sparse import multiply_rows
 
 RUNS = 4
 _TOKENS_A_RUN = 600_000  # a run goes round the examples until it has seen about so many, within _ROUNDS

@@ -12,14 +12,14 @@ from pathlib import Path
 
 import numpy as np
 
-from textlode.core.jit import kernel
-from textlode.core.pointers import bit_length
 from textlode.core.saveable import Saveable, require_array
-from textlode.core.sparse import SparseRows
 from textlode.extract.keys import KeyTable, mix
 from textlode.extract.phrases import Phrases
 from textlode.extract.tokens import NEW_LINE, SPACED, Tokens
 from textlode.extract.words import BARE, CAPITAL, CLASS, ENDING, FAMILIARITY, LAST_SIGN, SHAPE, TRAITS, Words
+from textlode.kernels.jit import kernel
+from textlode.kernels.pointers import bit_length
+from textlode.kernels.sparse import SparseRows
 
 BLOCKS = 16  # the training text is cut into so many; a word that is in few of them is likely to be new elsewhere
 

@@ -8,10 +8,8 @@ from typing import Self
 
 import numpy as np
 
-from textlode.core.lanes import padded
 from textlode.core.progress import progress
 from textlode.core.saveable import Saveable, require_array
-from textlode.core.sparse import SparseRows
 from textlode.core.threads import parallel_map
 from textlode.extract import chain
 from textlode.extract.keys import KeyTable
@@ -19,6 +17,8 @@ from textlode.extract.tags import FIRST, LAST, MIDDLE, ONLY, ROLES
 from textlode.extract.text import batches
 from textlode.extract.tokens import Tokens
 from textlode.extract.words import BARE, SHAPE, Words
+from textlode.kernels.simd import padded
+from textlode.kernels.sparse import SparseRows
 
 ROUNDS = 2  # the likelihood goes on rising, but accuracy soon falls (Merialdo, 1994)
 UNLABELLED_SHARE = 0.5  # unlabelled text weighs at most this much of the labelled, or its topics take the states over

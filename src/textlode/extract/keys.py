@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from textlode.core.jit import helper, kernel
-from textlode.core.pointers import address, pointer, prefetch, shift_right
 from textlode.core.saveable import Saveable, require_array
+from textlode.kernels.jit import helper, kernel
+from textlode.kernels.pointers import address, pointer, prefetch, shift_right
 
 _MIX = 0x2545F4914F6CDD1D
 

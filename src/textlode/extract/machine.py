@@ -6,9 +6,9 @@ from a later start. So all the matches in a text together cost at most its lengt
 
 import numpy as np
 
-from textlode.core.jit import helper, kernel
-from textlode.core.pointers import Pointer, pointer
 from textlode.extract.text import EDGE_SYMBOL, NEWLINE, SIGN, SPACE, inside_word
+from textlode.kernels.jit import helper, kernel
+from textlode.kernels.pointers import Pointer, pointer
 
 # An instruction is (operation, next instruction, a, b).
 MATCH = 0

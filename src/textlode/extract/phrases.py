@@ -4,12 +4,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from textlode.core.jit import helper, kernel
-from textlode.core.pointers import Pointer, pointer
 from textlode.core.saveable import Saveable, require, require_array
 from textlode.core.unicode import normalized
 from textlode.extract.keys import mix
 from textlode.extract.text import EDGE, MARK, SIGN, Text, inside_word
+from textlode.kernels.jit import helper, kernel
+from textlode.kernels.pointers import Pointer, pointer
 
 _PREFIX, _WHOLE = 1, 3  # the low bits of a slot
 

@@ -10,10 +10,10 @@ from itertools import pairwise
 import numpy as np
 
 from textlode.analysis import tokenizer
-from textlode.core.jit import helper, kernel
-from textlode.core.pointers import Pointer
 from textlode.core.threads import thread_count
 from textlode.core.unicode import normalized
+from textlode.kernels.jit import helper, kernel
+from textlode.kernels.pointers import Pointer
 
 # Kinds of character. Those from SIGN up make tokens; those from MARK up run together into words.
 EDGE, NEWLINE, SPACE, SIGN, SINGLE, MARK, DIGIT, UPPER, LOWER, CASELESS = range(10)

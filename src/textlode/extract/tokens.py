@@ -9,10 +9,10 @@ from typing import Self
 import numpy as np
 
 from textlode.core.errors import InputError
-from textlode.core.jit import helper, kernel
-from textlode.core.pointers import Pointer, pointer
 from textlode.core.saveable import Saveable, require_array
 from textlode.extract.text import EDGE, LOWER, MARK, NEWLINE, SIGN, SINGLE, UPPER, Text, inside_word
+from textlode.kernels.jit import helper, kernel
+from textlode.kernels.pointers import Pointer, pointer
 
 TOUCHING, SPACED, NEW_LINE, NEW_PARAGRAPH = range(4)  # what lies before a token
 _LEADING, _INNER, _TRAILING, _CLITIC = 1, 2, 4, 8  # where a sign stays with its word; the last splits off 's

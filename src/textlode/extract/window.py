@@ -7,11 +7,11 @@ import numpy as np
 
 from textlode.classify.adapters import scores_of
 from textlode.classify.learners import fit_copy
-from textlode.core.lanes import padded_zeros
 from textlode.core.saveable import Saveable, require_array
 from textlode.extract.features import Features
 from textlode.extract.tags import ROLES
 from textlode.extract.tokens import Tokens
+from textlode.kernels.simd import padded_zeros
 from textlode.vectors.targets import Targets
 
 _SHARPNESS = 6.0  # turns a margin into something like a log-probability

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from textlode.core.jit import kernel
 from textlode.extract.keys import KeyTable, mix
 from textlode.extract.text import DIGIT, SINGLE, UPPER
 from textlode.extract.tokens import Tokens
+from textlode.kernels.jit import kernel
 
 # BARE is the word in lower case, without the signs at its ends and with its digits made alike. The SHAPE of
 # "McGraw-07" is XxXx-0, and its LONG_SHAPE XxXxxx-00. CAPITAL is 0 or 1.

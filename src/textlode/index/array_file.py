@@ -11,7 +11,7 @@ import xxhash
 import zstandard
 
 from textlode.core.errors import DamagedFileError, TextlodeError
-from textlode.core.strings import PADDING, Strings
+from textlode.kernels.strings import PADDING, Strings
 
 PAGE_BITS = 16
 UNCHECKED, CHECKED, WANTED = 0, 1, 2  # what is known of a page; kernels mark the ones that they need as WANTED

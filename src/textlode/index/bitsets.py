@@ -4,8 +4,8 @@ import sys
 
 import numpy as np
 
-from textlode.core.jit import kernel
-from textlode.core.pointers import pointer, popcount, trailing_zeros
+from textlode.kernels.jit import kernel
+from textlode.kernels.pointers import pointer, popcount, trailing_zeros
 
 
 def empty(size: int) -> np.ndarray:

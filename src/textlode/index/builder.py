@@ -10,19 +10,19 @@ import numpy as np
 
 from textlode.analysis import Analyzer, folding
 from textlode.analysis.lines import unusual
-from textlode.core.strings import Strings
 from textlode.core.threads import parallel_map, thread_count
 from textlode.index import content, extents, fields
 from textlode.index.array_file import Contents
 from textlode.index.columns import Column
 from textlode.index.filled import Filled
-from textlode.index.inversion import Share, Texts, invert
+from textlode.index.inversion import Texts, TokenRun, invert
 from textlode.index.joined_text import kind_weights
 from textlode.index.lexicon import sorted_keys, write_terms
 from textlode.index.manifest import Manifest
 from textlode.index.postings_writer import write_postings
 from textlode.index.rows import Rows, joined
 from textlode.index.store import Blocks, StoreWriter
+from textlode.kernels.strings import Strings
 
 PIECE_BYTES = 2 << 20
 _BYTES_A_FIELD = 1 << 15  # of a piece, since each field of each piece costs some calls
@@ -81,7 +81,7 @@ class SegmentBuilder:
         texts = parallel_map(partial(Texts.of, text_fields=text_fields), self.pieces, self.threads)
         runs = [texts[start:stop] for start, stop in _cut(self.pieces, self.threads)]
         made = self._run(
-            *(partial(Share, run, self.copies) for run in runs),
+            *(partial(TokenRun, run, self.copies) for run in runs),
             *(partial(Blocks, piece, stored) for piece in self.pieces),
         )
         shares, store = made[: len(runs)], StoreWriter(made[len(runs) :])
@@ -104,7 +104,7 @@ class SegmentBuilder:
         write_terms(self.contents, self._terms, offsets)
         return self.contents
 
-    def _find_terms(self, shares: list[Share]) -> None:
+    def _find_terms(self, shares: list[TokenRun]) -> None:
         """Stem each distinct word, and keep the words too: prefixes and misspellings match words, not stems."""
         spellings = shares[0].words
         numbers = [np.arange(len(spellings)), *(spellings.add(share.words.strings) for share in shares[1:])]
@@ -152,7 +152,7 @@ class SegmentBuilder:
         """The number of each piece's first document."""
         return [0, *accumulate(map(len, self.pieces[:-1]))]
 
-    def _write_lengths(self, shares: list[Share], texts: list[Texts]) -> np.ndarray:
+    def _write_lengths(self, shares: list[TokenRun], texts: list[Texts]) -> np.ndarray:
         """Write each extent's and each document's length in tokens, and return the latter."""
         pieces = zip(self._firsts(), (kinds for share in shares for kinds in share.tokens), strict=True)
         runs = [(kind, docs + first, np.diff(words.offsets)) for first, own in pieces for kind, (docs, words) in own]

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from textlode.core.strings import Strings, StringTable
 from textlode.core.values import Written, from_iso
+from textlode.kernels.strings import Strings, StringTable
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -131,8 +131,8 @@ def from_arrow(column: "pa.Array") -> Strings:
     import pyarrow as pa
     import pyarrow.compute as pc
 
-    from textlode.reading.columns import CELLS
-    from textlode.reading.written import float_texts
+    from textlode.documents.columns import CELLS
+    from textlode.documents.written import float_texts
 
     if pa.types.is_dictionary(column.type):
         column = column.dictionary_decode()
@@ -174,11 +174,11 @@ def from_arrow(column: "pa.Array") -> Strings:
 
 
 def to_arrow(cells: Strings) -> "pa.Array":
-    """A column for cells, of one of the types of ``reading.columns``."""
+    """A column for cells, of one of the types of ``documents.columns``."""
     import pyarrow as pa
 
-    from textlode.reading.columns import from_values
-    from textlode.reading.numbers import take_rows
+    from textlode.documents.columns import from_values
+    from textlode.documents.numbers import take_rows
 
     tags = first_bytes(cells)
     missing = tags == NULL[0]
@@ -199,7 +199,7 @@ def _scalars(cells: Strings, tags: np.ndarray) -> "pa.Array | None":
     import pyarrow as pa
     import pyarrow.compute as pc
 
-    from textlode.reading.columns import CELLS, KINDS
+    from textlode.documents.columns import CELLS, KINDS
 
     starts, ends, stops = cells.offsets[:-1], value_ends(cells), cells.offsets[1:]
     is_written, is_string, is_null = ends < stops, tags < FIRST_TAG, tags == NULL[0]

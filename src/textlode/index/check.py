@@ -6,7 +6,6 @@ A search trusts a file whose checksums fit. This trusts nothing, so it is safe t
 import numpy as np
 
 from textlode.core.progress import progress
-from textlode.core.strings import Strings
 from textlode.core.threads import chunks
 from textlode.index import cells, extents
 from textlode.index.array_file import ArrayFile
@@ -17,8 +16,9 @@ from textlode.index.joined_text import kind_weights
 from textlode.index.lexicon import sorted_keys
 from textlode.index.manifest import MAX_WEIGHT
 from textlode.index.postings import Postings
-from textlode.index.segment import LiveSegment, Segment
+from textlode.index.segment import Segment, SegmentReader
 from textlode.index.snapshot import Snapshot
+from textlode.kernels.strings import Strings
 
 _DOCS_A_STEP = 1 << 14
 
@@ -33,18 +33,18 @@ def check(directory: Directory) -> None:
             side.file.read(0, side.file.reference.footer)
             side.content.ids.strings.tolist()
             _check_column(side.file, side.content.column, len(side.content.ids))
-    with progress("Checking", len(snapshot.parts)) as advance:
-        for part in snapshot.parts:
-            with part.segment.file.parsing():
-                part.segment.file.read(0, part.segment.file.reference.footer)
-                _check_terms(part.segment, _check_lengths(part.segment))
-                _check_words(part.segment.file)
-                _check_fields(part.segment)
-            _check_deletions(part)
+    with progress("Checking", len(snapshot.segments)) as advance:
+        for reader in snapshot.segments:
+            with reader.segment.file.parsing():
+                reader.segment.file.read(0, reader.segment.file.reference.footer)
+                _check_terms(reader.segment, _check_lengths(reader.segment))
+                _check_words(reader.segment.file)
+                _check_fields(reader.segment)
+            _check_deletions(reader)
             advance(1)
     postings = Postings(snapshot)  # from here on, the kernels of a search are safe
-    for number, (span, part) in enumerate(snapshot.spans()):
-        segment, live = part.segment, np.flatnonzero(part.live)
+    for number, (span, reader) in enumerate(snapshot.spans()):
+        segment, live = reader.segment, np.flatnonzero(reader.live)
         segment.file.require(np.array_equal(snapshot.find(segment.ids.take(live)), live + span.start))
         segment.file.require(np.array_equal(postings.find(segment.terms).numbers[number], range(segment.term_count)))
 
@@ -129,9 +129,9 @@ def _decode(column: Strings) -> None:
         cells.decode(cell)
 
 
-def _check_deletions(part: LiveSegment) -> None:
-    if file := part.deletions:
+def _check_deletions(reader: SegmentReader) -> None:
+    if file := reader.deletions:
         with file.parsing():
             file.read(0, file.reference.footer)
-            lengths = part.segment.length_values[part.segment.length_codes][part.live]
-            file.require((len(lengths), lengths.sum()) == (part.live_count, part.total_length))
+            lengths = reader.segment.length_values[reader.segment.length_codes][reader.live]
+            file.require((len(lengths), lengths.sum()) == (reader.live_count, reader.total_length))

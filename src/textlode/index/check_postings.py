@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from textlode.core.jit import helper, kernel
-from textlode.core.pointers import Pointer, Record, address, bit_length, int64, pointer, popcount, record
 from textlode.index import layout
 from textlode.index.codecs import GROUP, GROUP_BITS, group_width, packed_value, read_gamma_gaps
 from textlode.index.layout import BLOCK, BLOCK_BITS, PARTS, aligned, bit_words, locate_parts
+from textlode.kernels.jit import helper, kernel
+from textlode.kernels.pointers import Pointer, Record, address, bit_length, int64, pointer, popcount, record
 
 _SPARE = 4096  # bytes after the lists: more than a block's gaps and frequencies can take, whatever its header says
 _WIDEST = 31  # bits

@@ -5,9 +5,9 @@ Writers and readers may touch up to 32 bytes past the data.
 
 import numpy as np
 
-from textlode.core.jit import helper
-from textlode.core.pointers import Pointer, address, bit_length, int64, load64, pointer, shift_right, store64
 from textlode.index.simd import MAX_VECTOR_BITS, unpack_eight, unpack_eight_sums
+from textlode.kernels.jit import helper
+from textlode.kernels.pointers import Pointer, address, bit_length, int64, load64, pointer, shift_right, store64
 
 CODECS = ("packed", "gamma")
 GROUP_BITS = 3

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from textlode.core.strings import Strings, StringTable
 from textlode.index import cells, fields, magnitudes
 from textlode.index.array_file import ArrayFile, Contents
+from textlode.kernels.strings import Strings, StringTable
 
 
 def spelled(value: Any) -> str:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from textlode.core.strings import Strings
 from textlode.index import fields
 from textlode.index.array_file import Contents
 from textlode.index.columns import Column
@@ -11,6 +10,7 @@ from textlode.index.directory import COMMIT, Directory
 from textlode.index.manifest import KINDS
 from textlode.index.side_columns import SideColumn
 from textlode.index.snapshot import Snapshot
+from textlode.kernels.strings import Strings
 
 
 @dataclass

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 import numpy as np
 import xxhash
 
-from textlode.core.jit import kernel
-from textlode.core.pointers import pointer, shift_right
-from textlode.core.strings import PADDING, Strings, wide_hash
 from textlode.index import cells
 from textlode.index.fields import CONTENT, ID, SOURCE
 from textlode.index.rows import Rows
+from textlode.kernels.jit import kernel
+from textlode.kernels.pointers import pointer, shift_right
+from textlode.kernels.strings import PADDING, Strings, wide_hash
 
 # Fields that say where a document is, and not what it holds.
 _PLACE = {ID, "folder", "filetype", "sheet", "anchors"}

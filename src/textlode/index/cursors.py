@@ -2,18 +2,6 @@
 
 import numpy as np
 
-from textlode.core.jit import helper
-from textlode.core.pointers import (
-    Pointer,
-    Record,
-    address,
-    int64,
-    pointer,
-    popcount,
-    record,
-    shift_right,
-    trailing_zeros,
-)
 from textlode.index import layout
 from textlode.index.array_file import CHECKED, PAGE_BITS, WANTED
 from textlode.index.codecs import (
@@ -28,6 +16,18 @@ from textlode.index.codecs import (
 )
 from textlode.index.layout import BLOCK, BLOCK_BITS, PARTS, aligned, bit_words, locate_parts
 from textlode.index.simd import lanes_at_most, lanes_equal
+from textlode.kernels.jit import helper
+from textlode.kernels.pointers import (
+    Pointer,
+    Record,
+    address,
+    int64,
+    pointer,
+    popcount,
+    record,
+    shift_right,
+    trailing_zeros,
+)
 
 # What kernels know of a segment. All but ``base``, ``docs``, ``mask``, ``offset`` and ``slack`` are addresses.
 SEGMENT = np.dtype(

@@ -9,10 +9,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from textlode.analysis.tokenizer import number_words
-from textlode.core.jit import helper, kernel
-from textlode.core.pointers import Record, int64, pointer, record
-from textlode.core.strings import Strings
 from textlode.index import cells
+from textlode.kernels.jit import helper, kernel
+from textlode.kernels.pointers import Record, int64, pointer, record
+from textlode.kernels.strings import Strings
 
 # ``kind`` is as in ``joined_text.indexed_cells``. The positions are those of the first copy, with the hole after it.
 EXTENT = np.dtype([("kind", np.int32), ("start", np.int32), ("stop", np.int32)])

@@ -7,8 +7,8 @@ from collections.abc import Collection, Mapping
 import numpy as np
 
 from textlode.core.errors import InputError, check_choice
-from textlode.core.strings import Strings
 from textlode.index import cells
+from textlode.kernels.strings import Strings
 
 TEXT, KEYWORD, NUMBER, DATE, STORED = TYPES = ("text", "keyword", "number", "date", "stored")
 # A field that starts with an underscore and has no type is hidden: it is the package's own, and users never see it.

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textlode.core.jit import kernel
-from textlode.core.pointers import pointer
-from textlode.core.strings import Strings
 from textlode.index.cells import NULL, first_bytes, nulls
+from textlode.kernels.jit import kernel
+from textlode.kernels.pointers import pointer
+from textlode.kernels.strings import Strings
 
 FIELD, ADDRESS, LENGTH, PLACE = range(4)  # the columns of what ``by_document`` returns
 _NULL = NULL[0]

@@ -12,14 +12,14 @@ import numpy as np
 
 from textlode.analysis.stream import count_words
 from textlode.analysis.tokenizer import Splitter
-from textlode.core.jit import kernel
-from textlode.core.pointers import address, int64, pointer, prefetch
-from textlode.core.strings import Strings
 from textlode.core.threads import parallel_map
 from textlode.index.cells import spellings
 from textlode.index.filled import ADDRESS, FIELD, LENGTH, Filled, by_document
 from textlode.index.joined_text import indexed_cells
 from textlode.index.rows import Rows
+from textlode.kernels.jit import kernel
+from textlode.kernels.pointers import address, int64, pointer, prefetch
+from textlode.kernels.strings import Strings
 
 
 class Texts(NamedTuple):
@@ -60,7 +60,7 @@ def _scatter(
                 occurrence += length + 1
 
 
-class Share:
+class TokenRun:
     """The tokens of a run of documents, with words numbered by the one thread that split them."""
 
     def __init__(self, pieces: Sequence[Texts], copies: np.ndarray) -> None:
@@ -86,7 +86,7 @@ class Share:
 
 
 def invert(
-    shares: Sequence[Share], terms_of_words: Sequence[np.ndarray], terms: int, threads: int | None
+    shares: Sequence[TokenRun], terms_of_words: Sequence[np.ndarray], terms: int, threads: int | None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Every occurrence as document << 32 | position, sorted by term, and where each term's start."""
     counts = [np.bincount(own, share.counts, terms) for share, own in zip(shares, terms_of_words, strict=True)]

@@ -9,12 +9,12 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 
-from textlode.core.jit import helper, kernel
-from textlode.core.pointers import pointer
-from textlode.core.strings import Strings
 from textlode.index import cells
 from textlode.index.filled import ADDRESS, FIELD, LENGTH, PLACE, Filled, by_document
 from textlode.index.rows import Rows
+from textlode.kernels.jit import helper, kernel
+from textlode.kernels.pointers import pointer
+from textlode.kernels.strings import Strings
 
 TEXT, OWN_TEXT, JOINED = "text", "_own_text", "_joined"
 _TITLE = "title"

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from textlode.core.jit import helper
-from textlode.core.pointers import Record, pointer
+from textlode.kernels.jit import helper
+from textlode.kernels.pointers import Record, pointer
 
 BLOCK_BITS = 6
 BLOCK = 1 << BLOCK_BITS  # postings in a block

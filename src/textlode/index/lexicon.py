@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from textlode.core.jit import helper, kernel
-from textlode.core.pointers import Pointer, int64, pointer
-from textlode.core.strings import Strings, StringTable, same_bytes, wide_hash
 from textlode.index.array_file import Contents
+from textlode.kernels.jit import helper, kernel
+from textlode.kernels.pointers import Pointer, int64, pointer
+from textlode.kernels.strings import Strings, StringTable, same_bytes, wide_hash
 
 DOC_BITS = 20  # a segment holds at most 2²⁰ documents
 MAX_DOCS = 1 << DOC_BITS

@@ -13,8 +13,8 @@ from itertools import chain
 
 import numpy as np
 
-from textlode.core.strings import Strings
 from textlode.index import cells, fields
+from textlode.kernels.strings import Strings
 
 ROUNDED, REST, OFFSET = range(3)
 DAY = 86_400

@@ -38,5 +38,5 @@ def next_merge(segments: Sequence[tuple[int, int, int]]) -> Run | None:
                 best = start, stop
         if best:
             return best
-    worn = (number for number, (_, count, live) in enumerate(segments) if count - live > _MAX_DELETED * count)
-    return next(((number, number + 1) for number in worn), None)
+    has_deletions = (number for number, (_, count, live) in enumerate(segments) if count - live > _MAX_DELETED * count)
+    return next(((number, number + 1) for number in has_deletions), None)

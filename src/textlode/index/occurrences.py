@@ -6,8 +6,6 @@
 
 import numpy as np
 
-from textlode.core.jit import helper, kernel
-from textlode.core.pointers import Pointer, Record, address, int64, pointer, popcount, prefetch, record
 from textlode.index.codecs import GROUP, GROUP_BITS, group_width, seek_group, unpack_gaps
 from textlode.index.cursors import (
     CURSOR,
@@ -29,6 +27,8 @@ from textlode.index.extents import EXTENTS, EXTENTS_SIZE, chosen_at, extent_numb
 from textlode.index.layout import BLOCK, BLOCK_BITS, bit_words
 from textlode.index.proximity import count_near, count_phrase
 from textlode.index.simd import lanes_at_most
+from textlode.kernels.jit import helper, kernel
+from textlode.kernels.pointers import Pointer, Record, address, int64, pointer, popcount, prefetch, record
 
 
 def scratch_bytes(cursors: int) -> int:

@@ -6,9 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from textlode.analysis.lines import line_bytes
-from textlode.core.jit import helper, kernel
-from textlode.core.pointers import Record, address, int64, pointer, record
-from textlode.core.strings import PADDING, Strings, hash_bytes
 from textlode.index.cursors import (
     CURSOR,
     CURSOR_SIZE,
@@ -31,6 +28,9 @@ from textlode.index.layout import BLOCK
 from textlode.index.lexicon import find_term
 from textlode.index.occurrences import mark_terms, read_phrase, read_terms, scratch_bytes
 from textlode.index.snapshot import Snapshot
+from textlode.kernels.jit import helper, kernel
+from textlode.kernels.pointers import Record, address, int64, pointer, record
+from textlode.kernels.strings import PADDING, Strings, hash_bytes
 
 Frequencies = tuple[np.ndarray, np.ndarray]  # documents (int64), and a frequency for each (float32)
 Field = tuple[str, int, int]  # of a document: its name, 1 if it is a part of a joined text, and its first position
@@ -124,26 +124,26 @@ class Postings:
 
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
-        self.table = np.zeros(len(snapshot.parts), SEGMENT)
-        for row, base, part in zip(self.table, snapshot.bases, snapshot.parts, strict=True):
-            file = part.segment.file
-            row["base"], row["docs"], row["mask"] = base, part.segment.count, len(file.array("terms.slots")) - 1
+        self.table = np.zeros(len(snapshot.segments), SEGMENT)
+        for row, base, reader in zip(self.table, snapshot.bases, snapshot.segments, strict=True):
+            file = reader.segment.file
+            row["base"], row["docs"], row["mask"] = base, reader.segment.count, len(file.array("terms.slots")) - 1
             for name in ("slots", "entries", "text"):
                 row[name] = file.array(f"terms.{name}").ctypes.data
             row["offset"], row["pages"] = file.offset("postings"), file.pages.ctypes.data
             row["postings"] = file.data.ctypes.data + file.offset("postings")
-            row["length_codes"] = part.segment.length_codes.ctypes.data
+            row["length_codes"] = reader.segment.length_codes.ctypes.data
             row["breaks"] = file.array("breaks").ctypes.data if "breaks" in file.sections else 0
-            if part.deletions:
-                row["live"], row["live_df"] = part.live_bits.ctypes.data, part.live_df.ctypes.data
+            if reader.deletions:
+                row["live"], row["live_df"] = reader.live_bits.ctypes.data, reader.live_df.ctypes.data
         self.address: int = self.table.ctypes.data
 
     def _segment(self, number: int) -> int:
         return self.address + SEGMENT_SIZE * number
 
     def check_wanted(self) -> None:
-        for part in self.snapshot.parts:
-            part.segment.file.check_wanted()
+        for reader in self.snapshot.segments:
+            reader.segment.file.check_wanted()
 
     def find(self, terms: Sequence[str] | Strings) -> Lists:
         lines = line_bytes(terms).tobytes() if isinstance(terms, Strings) else "\n".join(terms).encode(errors="replace")
@@ -157,12 +157,12 @@ class Postings:
 
         def build() -> tuple[np.ndarray, list[np.ndarray]]:
             table, held = np.zeros(len(self.table), EXTENTS), []
-            for number, part in enumerate(self.snapshot.parts):
+            for number, reader in enumerate(self.snapshot.segments):
                 if weights is None:
-                    table[number] = part.segment.extents.record()
-                elif (own := kind_weights(part.segment.weights, weights)).any():
-                    held.append(part.segment.extents.chosen(own))
-                    table[number] = part.segment.extents.record(held[-1])
+                    table[number] = reader.segment.extents.record()
+                elif (own := kind_weights(reader.segment.weights, weights)).any():
+                    held.append(reader.segment.extents.chosen(own))
+                    table[number] = reader.segment.extents.record(held[-1])
             return table, held
 
         return self.snapshot.recent(("extents", weights and tuple(weights.items())), build)
@@ -194,7 +194,7 @@ class Postings:
 
         Gives the documents in the segment's own numbering, their frequencies, and the lists' lengths.
         """
-        segment = self.snapshot.parts[number].segment
+        segment = self.snapshot.segments[number].segment
         segment.file.array("postings")  # checks every page
         tokens = round(segment.file.info["mean_length"] * segment.count)
         out, sizes = np.empty((2, tokens + BLOCK), np.int32), np.empty(segment.term_count, np.int64)
@@ -206,7 +206,7 @@ class Postings:
 
         With that come the fields that have any.
         """
-        out, segment = np.empty(room, np.int64), self.snapshot.parts[number].segment
+        out, segment = np.empty(room, np.int64), self.snapshot.segments[number].segment
         size = _read_positions(self._segment(number), lists.numbers[number], segment.all_extents[0], doc, out)
         if size > room:
             return self.positions(lists, number, doc, size)

@@ -4,12 +4,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from textlode.core.jit import helper, kernel
-from textlode.core.pointers import Pointer, Record, address, int64, pointer, popcount, record
 from textlode.core.threads import parallel_map, thread_count
 from textlode.index import layout
 from textlode.index.codecs import pack, pack_groups, write_gamma
 from textlode.index.layout import BLOCK, BLOCK_BITS, PARTS, RANGE_BITS, aligned, bit_words, locate_parts
+from textlode.kernels.jit import helper, kernel
+from textlode.kernels.pointers import Pointer, Record, address, int64, pointer, popcount, record
 
 _POSITION_MASK = 0xFFFFFFFF
 _OCCURRENCES_A_JOB = 1 << 18

@@ -1,9 +1,9 @@
 """Counts where the words of a phrase stand together in one document."""
 
-from textlode.core.jit import helper
-from textlode.core.pointers import Pointer, Record, record
 from textlode.index.cursors import CURSOR, NO_MORE, advance_position, cursor_at, open_positions
 from textlode.index.extents import in_one_copy, in_one_item
+from textlode.kernels.jit import helper
+from textlode.kernels.pointers import Pointer, Record, record
 
 
 @helper

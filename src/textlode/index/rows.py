@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from textlode.core.lazy import on_demand
-from textlode.core.strings import Strings
 from textlode.index import cells
 from textlode.index.fields import ID, SOURCE
 from textlode.index.filled import Filled
+from textlode.kernels.strings import Strings
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -28,7 +28,7 @@ class Rows:
 
     @classmethod
     def from_arrow(cls, batch: "pa.RecordBatch") -> "Rows":
-        from textlode.reading.sparse import filled_columns
+        from textlode.documents.sparse import filled_columns
 
         columns: dict[str, Strings | Filled] = {}
         for name, docs, values in filled_columns(batch):

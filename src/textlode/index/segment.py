@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from textlode.core.lazy import on_demand
-from textlode.core.strings import PADDING, Strings
 from textlode.index import bitsets, content, fields
 from textlode.index.array_file import ArrayFile, Contents
 from textlode.index.columns import Column
@@ -15,6 +14,7 @@ from textlode.index.joined_text import kind_weights
 from textlode.index.lexicon import MAX_DOCS, match_keys, sorted_keys
 from textlode.index.rows import Rows
 from textlode.index.store import Store
+from textlode.kernels.strings import PADDING, Strings
 
 _NOT_STORED = (fields.ID, fields.SOURCE, fields.CONTENT)
 _FEW_FIELDS = 32  # for more than these, the rows of a few documents are read sooner than the columns
@@ -159,7 +159,7 @@ class Segment:
         return self.extents.lengths(kind_weights(self.weights, weights))
 
 
-class LiveSegment:
+class SegmentReader:
     """A segment as one commit sees it."""
 
     def __init__(self, segment: Segment, deletions: ArrayFile | None = None) -> None:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from textlode.core.lazy import on_demand
-from textlode.core.strings import Strings, StringTable
 from textlode.index.array_file import ArrayFile, Contents
 from textlode.index.columns import Column
+from textlode.kernels.strings import Strings, StringTable
 
 
 @dataclass

@@ -9,7 +9,6 @@ import numpy as np
 from textlode.analysis import Analyzer
 from textlode.core.errors import DamagedFileError, InputError, StorageError
 from textlode.core.lazy import on_demand
-from textlode.core.strings import PADDING, Strings, StringTable
 from textlode.index import bitsets, cells, fields
 from textlode.index.array_file import ArrayFile, FileRef
 from textlode.index.columns import Column, spelled
@@ -18,8 +17,9 @@ from textlode.index.filled import Filled
 from textlode.index.joined_text import OWN_TEXT, TEXT
 from textlode.index.lexicon import addresses, confirm_ids, id_keys
 from textlode.index.manifest import Manifest, SegmentRef
-from textlode.index.segment import LiveSegment, Segment
+from textlode.index.segment import Segment, SegmentReader
 from textlode.index.side_columns import SideFile
+from textlode.kernels.strings import PADDING, Strings, StringTable
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -63,16 +63,16 @@ class Snapshot:
         self.manifest, self.directory = manifest, directory
         self._opened: dict[Hashable, Any] = {}
         self._known = {key: value for other in earlier if other for key, value in other._opened.items()}
-        self.parts = [self._part(entry) for entry in manifest.segments]
+        self.segments = [self._reader(entry) for entry in manifest.segments]
         self.side = {name: self._open(file, SideFile) for name, file in manifest.side_columns.items()}
         self.attachments = {name: self._open(file, lambda own: own) for name, file in manifest.attachments.items()}
         self.analyzer = self._shared(repr(manifest.analyzer), self._analyzer)
         self._known.clear()
         self.bases = [0]
-        for part in self.parts:
-            self.bases.append(self.bases[-1] + (part.segment.count + 63 & -64))
+        for reader in self.segments:
+            self.bases.append(self.bases[-1] + (reader.segment.count + 63 & -64))
         self.size = self.bases.pop()
-        self.count = sum(part.live_count for part in self.parts)
+        self.count = sum(reader.live_count for reader in self.segments)
         self._derived: dict[Hashable, Any] = {}
         self._recent: dict[Hashable, Any] = {}
 
@@ -89,9 +89,9 @@ class Snapshot:
     def _open(self, file: FileRef, reader: Callable[[ArrayFile], Derived]) -> Derived:
         return self._shared(file, lambda: reader(self.directory.open(file)))
 
-    def _part(self, entry: SegmentRef) -> LiveSegment:
+    def _reader(self, entry: SegmentRef) -> SegmentReader:
         segment, deleted = self._open(entry.file, Segment), entry.deleted
-        return self._shared(entry, lambda: LiveSegment(segment, self.directory.open(deleted) if deleted else None))
+        return self._shared(entry, lambda: SegmentReader(segment, self.directory.open(deleted) if deleted else None))
 
     @classmethod
     def latest(cls, directory: Directory, previous: "Snapshot | None" = None) -> "Snapshot":
@@ -116,7 +116,7 @@ class Snapshot:
 
     @on_demand
     def mean_length(self) -> float:
-        return sum(part.total_length for part in self.parts) / (self.count or 1)
+        return sum(reader.total_length for reader in self.segments) / (self.count or 1)
 
     def derived(self, key: Hashable, build: Callable[[], Derived]) -> Derived:
         """Something computed from this commit, kept for as long as the commit is held."""
@@ -137,33 +137,33 @@ class Snapshot:
 
         def measure() -> np.ndarray:
             lengths = np.zeros(self.size, np.float32)
-            for span, part in self.spans():
+            for span, reader in self.spans():
                 if weights is None:
-                    lengths[span] = part.segment.length_values[part.segment.length_codes]
+                    lengths[span] = reader.segment.length_values[reader.segment.length_codes]
                 else:
-                    lengths[span] = part.segment.lengths(weights)
+                    lengths[span] = reader.segment.lengths(weights)
             return lengths * self.live
 
         return self.recent(("lengths", *weights.items()), measure) if weights else self.derived("lengths", measure)
 
-    def spans(self) -> Iterator[tuple[slice, LiveSegment]]:
+    def spans(self) -> Iterator[tuple[slice, SegmentReader]]:
         """Each segment, with its documents' place in the numbering."""
-        for base, part in zip(self.bases, self.parts, strict=True):
-            yield slice(base, base + part.segment.count), part
+        for base, reader in zip(self.bases, self.segments, strict=True):
+            yield slice(base, base + reader.segment.count), reader
 
     def by_segment(self, docs: np.ndarray) -> Iterator[tuple[Segment, np.ndarray, np.ndarray]]:
         """For each segment that has some of the documents: their own numbers there, ascending, and their places."""
         order = np.argsort(docs, kind="stable")
         ascending = docs[order]
-        for span, part in self.spans():
+        for span, reader in self.spans():
             first, stop = np.searchsorted(ascending, [span.start, span.stop])
             if first < stop:
-                yield part.segment, ascending[first:stop] - span.start, order[first:stop]
+                yield reader.segment, ascending[first:stop] - span.start, order[first:stop]
 
     @on_demand
     def live_bits(self) -> np.ndarray:
         """The bit set of the documents that exist."""
-        return np.concatenate([np.zeros(0, np.uint8), *(part.live_bits for part in self.parts)])
+        return np.concatenate([np.zeros(0, np.uint8), *(reader.live_bits for reader in self.segments)])
 
     @on_demand
     def live(self) -> np.ndarray:
@@ -180,9 +180,9 @@ class Snapshot:
     def find(self, ids: Strings) -> np.ndarray:
         """Each id's document, or -1."""
         keys, docs = id_keys(ids), np.full(len(ids), -1)
-        for base, part in zip(self.bases, self.parts, strict=True):
-            if len(pairs := part.segment.with_keys(keys)):
-                confirm_ids(pairs, addresses(ids), addresses(part.segment.ids), part.live_bits, base, docs)
+        for base, reader in zip(self.bases, self.segments, strict=True):
+            if len(pairs := reader.segment.with_keys(keys)):
+                confirm_ids(pairs, addresses(ids), addresses(reader.segment.ids), reader.live_bits, base, docs)
         return docs
 
     def docs_from(self, sources: Iterable[str]) -> np.ndarray:
@@ -202,17 +202,17 @@ class Snapshot:
 
     def id(self, doc: int) -> str:
         number, local = self.locate(doc)
-        return self.parts[number].segment.ids[local]
+        return self.segments[number].segment.ids[local]
 
     def row(self, doc: int) -> dict[str, bytes]:
         """A document's cells as they were indexed, without the missing ones."""
         number, local = self.locate(doc)
-        return self.parts[number].segment.store.row(local)
+        return self.segments[number].segment.store.row(local)
 
     def texts(self, doc: int) -> list[tuple[str, int]]:
         """The texts whose words a document was indexed by, each with its weight."""
         number, local = self.locate(doc)
-        segment = self.parts[number].segment
+        segment = self.segments[number].segment
         row = segment.store.row(local)
         if OWN_TEXT in row:
             row[TEXT] = row[OWN_TEXT]
@@ -233,7 +233,9 @@ class Snapshot:
 
     @on_demand
     def _hidden(self) -> set[str]:
-        return set(filter(self.is_hidden, {*self.side, *(name for part in self.parts for name in part.segment.names)}))
+        return set(
+            filter(self.is_hidden, {*self.side, *(name for reader in self.segments for name in reader.segment.names)})
+        )
 
     def is_hidden(self, name: str) -> bool:
         return name.startswith("_") and name not in self.fields
@@ -263,7 +265,7 @@ class Snapshot:
     @property
     def names(self) -> list[str]:
         """The fields that users see, with ``id`` first."""
-        stored = (name for part in self.parts for name in part.segment.names)
+        stored = (name for reader in self.segments for name in reader.segment.names)
         return [name for name in dict.fromkeys([fields.ID, *stored, *self.fields]) if not self.is_hidden(name)]
 
     def table(self, docs: np.ndarray, names: Sequence[str] | None = None) -> "pa.Table":
@@ -273,8 +275,8 @@ class Snapshot:
         return pa.table({name: cells.to_arrow(column) for name, column in found})
 
     def packed_table(self, docs: np.ndarray) -> "pa.Table":
-        """All fields of distinct documents, with the rare ones packed as ``reading.sparse`` does."""
-        from textlode.reading import sparse
+        """All fields of distinct documents, with the rare ones packed as ``documents.sparse`` does."""
+        from textlode.documents import sparse
 
         names, order = self.names, np.argsort(docs, kind="stable")
         if len(names) <= sparse.MANY_FIELDS:
@@ -291,13 +293,13 @@ class Snapshot:
 
     def _overlay(self, name: str) -> Column:
         kind = self.fields.get(name)
-        parts: list[tuple[slice | np.ndarray, Column]] = [(slice(0), Column.of(Strings.of([]), kind))]
-        for span, part in self.spans():
-            if name in part.segment.filled_names:
-                holders, column = part.segment.sparse_column(name, kind)
-                parts.append((span if holders is None else holders + span.start, column))
+        readers: list[tuple[slice | np.ndarray, Column]] = [(slice(0), Column.of(Strings.of([]), kind))]
+        for span, reader in self.spans():
+            if name in reader.segment.filled_names:
+                holders, column = reader.segment.sparse_column(name, kind)
+                readers.append((span if holders is None else holders + span.start, column))
         if name in self.side:
             side = self.side[name].content
             docs = self.find(side.ids.strings)
-            parts.append((docs[docs >= 0], side.column.take(np.flatnonzero(docs >= 0))))
-        return Column.overlay(self.size, parts)
+            readers.append((docs[docs >= 0], side.column.take(np.flatnonzero(docs >= 0))))
+        return Column.overlay(self.size, readers)

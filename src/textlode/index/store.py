@@ -13,14 +13,14 @@ from typing import Any
 import numpy as np
 import zstandard
 
-from textlode.core.jit import helper, kernel
 from textlode.core.lazy import on_demand
-from textlode.core.pointers import address, copy_bytes, int64
-from textlode.core.strings import PADDING, Strings
 from textlode.core.threads import parallel_map
 from textlode.index.array_file import ArrayFile, Contents
 from textlode.index.filled import ADDRESS, FIELD, LENGTH, Filled, by_document
 from textlode.index.rows import Rows
+from textlode.kernels.jit import helper, kernel
+from textlode.kernels.pointers import address, copy_bytes, int64
+from textlode.kernels.strings import PADDING, Strings
 
 _BLOCK_BYTES = 2500  # showing one hit unpacks one block
 _LEVEL = 2

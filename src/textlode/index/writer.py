@@ -1,15 +1,14 @@
 """The one writer of an index: adds and deletes documents, merges segments, and commits."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
 from textlode.core.errors import InputError, StorageError, check_choice
 from textlode.core.progress import notice, progress
-from textlode.core.strings import Strings, StringTable
 from textlode.index import content, fields, merge_policy
 from textlode.index.array_file import Contents
 from textlode.index.builder import SegmentBuilder
@@ -19,12 +18,13 @@ from textlode.index.joined_text import mark_joined
 from textlode.index.lexicon import MAX_DOCS
 from textlode.index.manifest import SegmentRef
 from textlode.index.rows import Rows, joined
-from textlode.index.segment import LiveSegment
+from textlode.index.segment import SegmentReader
 from textlode.index.snapshot import Snapshot
 from textlode.index.vector_store.store import commit_vectors, has_cached_embeddings
+from textlode.kernels.strings import Strings, StringTable
 
 if TYPE_CHECKING:
-    from textlode.reading.batches import Batch
+    from textlode.documents.batches import Batch
 
 MAX_DOCUMENT_BYTES = 256 << 20
 _MISFITS_TOLD = 3
@@ -97,6 +97,9 @@ def rows_of(batch: "Batch") -> Iterator[Rows]:
         if batch.is_table or not rows[fields.SOURCE][0]:
             mark_joined(rows)
         yield content.with_content(rows, left_out) if rows[fields.SOURCE][0] else rows
+
+
+Writing: TypeAlias = Callable[[], AbstractContextManager["Writer"]]  # opens a job, as ``writing`` does
 
 
 class Writer:
@@ -216,11 +219,11 @@ class Writer:
             return 0
         before, entries = self.draft.count, []
         gone = {segment: own for segment, own, _ in self.draft.by_segment(np.unique(docs))}
-        for entry, part in zip(self.draft.manifest.segments, self.draft.parts, strict=True):
-            if part.segment not in gone:
+        for entry, reader in zip(self.draft.manifest.segments, self.draft.segments, strict=True):
+            if reader.segment not in gone:
                 entries.append(entry)
-            elif len(gone[part.segment]) < part.live_count:
-                file = self.directory.write("deleted", part.deleting(gone[part.segment]))
+            elif len(gone[reader.segment]) < reader.live_count:
+                file = self.directory.write("deleted", reader.deleting(gone[reader.segment]))
                 entries.append(SegmentRef(entry.file, file.reference))
         self._revise(segments=entries)
         return before - self.draft.count
@@ -295,7 +298,7 @@ class Writer:
         return SegmentRef(self.directory.write("segment", builder.build()).reference), builder.notes
 
     def _older_segments(self) -> int:
-        return len(self.draft.parts)
+        return len(self.draft.segments)
 
     def _apply_text_values(self, piece: Rows) -> None:
         """Put the values that ``update`` gave to text fields in place of the documents' own, to be indexed."""
@@ -305,8 +308,8 @@ class Writer:
         for name, layer in layers.items():
             piece.columns[name] = layer.apply(Strings.concatenate([piece[fields.ID]]), piece[name])
 
-    def _measures(self, part: LiveSegment) -> tuple[int, int, int]:
-        return part.segment.file.info["size"], part.segment.count, part.live_count
+    def _measures(self, reader: SegmentReader) -> tuple[int, int, int]:
+        return reader.segment.file.info["size"], reader.segment.count, reader.live_count
 
     def _merge(self, runs: Sequence[merge_policy.Run]) -> None:
         entries, shift = list(self.draft.manifest.segments), 0
@@ -317,16 +320,20 @@ class Writer:
 
     def _merged(self, runs: Sequence[merge_policy.Run]) -> Iterator[SegmentRef]:
         """A segment of the live documents of each run."""
-        parts = self.draft.parts
+        readers = self.draft.segments
         with progress("Rebuilding", len(runs)) as advance:
             for start, stop in runs:
-                yield self._build([part.segment.rows(np.flatnonzero(part.live)) for part in parts[start:stop]])[0]
+                yield self._build([reader.segment.rows(np.flatnonzero(reader.live)) for reader in readers[start:stop]])[
+                    0
+                ]
                 advance(1)
 
-    def rebuild(self, only_worn: bool = False) -> None:
+    def rebuild(self, only_with_deletions: bool = False) -> None:
         """Build the segments again from their stored fields: all of them, or those that hold deleted documents."""
         self.flush()
-        self._merge([(n, n + 1) for n, part in enumerate(self.draft.parts) if part.deletions or not only_worn])
+        self._merge(
+            [(n, n + 1) for n, reader in enumerate(self.draft.segments) if reader.deletions or not only_with_deletions]
+        )
         self._revise(fingerprint=self.draft.analyzer.fingerprint)
 
     def checkpoint(self) -> None:
@@ -341,7 +348,7 @@ class Writer:
             commit_vectors(self.directory, self.committed)
         for hook in self.hooks:
             hook.committing(is_checkpoint)
-        while runs := merge_policy.next_merges(list(map(self._measures, self.draft.parts))):
+        while runs := merge_policy.next_merges(list(map(self._measures, self.draft.segments))):
             self._merge(runs)
         if self.draft.manifest != self.committed.manifest or self._change != Change():
             self._change.draft = self.draft

@@ -8,10 +8,10 @@ from itertools import compress
 import numpy as np
 
 from textlode.core.lazy import on_demand
-from textlode.core.strings import Strings, StringTable
 from textlode.index import fields
 from textlode.index.writer import Writer
 from textlode.ingest.ledger import Ledger, source_sizes
+from textlode.kernels.strings import Strings, StringTable
 from textlode.reading.walk import File
 
 MOST_FIELDS = fields.MAX_FIELDS - 100  # The rest are kept for documents and for ``update``.

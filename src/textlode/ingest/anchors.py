@@ -5,7 +5,6 @@ from weakref import proxy
 
 import numpy as np
 
-from textlode.core.strings import Strings
 from textlode.index import cells
 from textlode.index.columns import Column
 from textlode.index.fields import ID
@@ -14,6 +13,7 @@ from textlode.index.rows import Rows, joined
 from textlode.index.side_columns import SideColumn
 from textlode.index.writer import Writer, WriterHook
 from textlode.ingest.link_fields import ATTACHMENT, LINKS, URL, choose_cells, link_fields, page_cells
+from textlode.kernels.strings import Strings
 
 if TYPE_CHECKING:
     from textlode.ingest.page_table import PageTable

@@ -8,7 +8,6 @@ import numpy as np
 from textlode.core.display import counted
 from textlode.core.errors import InputError
 from textlode.core.lazy import on_demand
-from textlode.core.strings import Strings
 from textlode.index import cells, content, fields
 from textlode.index.commit import Change, altered_side_columns
 from textlode.index.fields import CONTENT
@@ -20,6 +19,7 @@ from textlode.ingest.link_fields import link_fields
 from textlode.ingest.matching import Matching, Pair
 from textlode.ingest.orphans import VECTORS, Orphans
 from textlode.ingest.versions import Version, Versions, only_in, with_content
+from textlode.kernels.strings import Strings
 
 
 class ValueCarrier(WriterHook):

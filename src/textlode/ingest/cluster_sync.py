@@ -2,10 +2,10 @@
 
 from itertools import chain
 
-from textlode.core.strings import Strings
 from textlode.distributed.building import Build
 from textlode.distributed.writer import ClusterWriter
 from textlode.ingest.sync_run import Run
+from textlode.kernels.strings import Strings
 from textlode.reading.options import ReadOptions
 from textlode.reading.walk import File, Skipped
 

@@ -9,13 +9,13 @@ import numpy as np
 import xxhash
 import zstandard
 
-from textlode.core.strings import PADDING, Strings
 from textlode.index import cells
 from textlode.index.array_file import ArrayFile, Contents
 from textlode.index.fields import ID, SOURCE
 from textlode.index.filled import Filled
 from textlode.index.rows import Rows
 from textlode.ingest.ledger import UNKNOWN, Entry, Source, as_contents
+from textlode.kernels.strings import PADDING, Strings
 from textlode.reading.options import ReadOptions
 
 _MOST_PASSAGE_WORDS = 2000

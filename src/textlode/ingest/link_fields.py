@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from textlode.core.strings import Strings
 from textlode.index import cells
 from textlode.index.fields import ID
+from textlode.kernels.strings import Strings
 
 LINKS, URL = "links", "url"
 ATTACHMENT = "links"  # where a commit keeps its ``PageTable``

@@ -12,7 +12,6 @@ import numpy as np
 from textlode.analysis import Analyzer
 from textlode.core.errors import DamagedFileError, LockedError, StorageError
 from textlode.core.progress import notice, progress
-from textlode.core.strings import Strings
 from textlode.index import cells, content
 from textlode.index.array_file import Contents, FileRef
 from textlode.index.builder import SegmentBuilder
@@ -21,12 +20,13 @@ from textlode.index.directory import COMMIT, WRITER, Directory, Memory
 from textlode.index.fields import CONTENT, ID, SOURCE
 from textlode.index.manifest import FILE_NAME, FORMAT_VERSION, KINDS, Manifest, SegmentRef
 from textlode.index.rows import Rows
-from textlode.index.segment import LiveSegment, Segment
+from textlode.index.segment import Segment, SegmentReader
 from textlode.index.side_columns import SideColumn
 from textlode.index.snapshot import Snapshot
 from textlode.ingest import format_1, ledger, orphans
 from textlode.ingest.orphans import Orphans
 from textlode.ingest.versions import Version
+from textlode.kernels.strings import Strings
 
 
 class ReadOnlyCopy(Memory):
@@ -109,7 +109,7 @@ def _segment(folder: Directory, old: SegmentRef, new: Manifest, analyzer: Analyz
     deletions: FileRef | None = None
     if old.deleted:
         docs = format_1.deleted_docs(folder.open(old.deleted), file.info["count"])
-        deletions = target.write("deleted", LiveSegment(Segment(file)).deleting(docs)).reference
+        deletions = target.write("deleted", SegmentReader(Segment(file)).deleting(docs)).reference
     return SegmentRef(file.reference, deletions)
 
 

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from textlode.core.strings import Strings, StringTable
 from textlode.index import cells, content
 from textlode.index.array_file import Contents
 from textlode.index.columns import Column
@@ -15,6 +14,7 @@ from textlode.index.fields import CONTENT, ID, SOURCE
 from textlode.index.side_columns import SideColumn
 from textlode.index.snapshot import Snapshot
 from textlode.ingest.versions import Version, Versions
+from textlode.kernels.strings import Strings, StringTable
 
 if TYPE_CHECKING:
     import pyarrow as pa

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from textlode.core.strings import PADDING, Strings, StringTable
 from textlode.index import cells
 from textlode.index.array_file import Contents
 from textlode.index.fields import ID
 from textlode.index.lexicon import id_keys as digests
 from textlode.index.snapshot import Snapshot
 from textlode.ingest.link_fields import ATTACHMENT, URL, link_fields, page_cells
+from textlode.kernels.strings import PADDING, Strings, StringTable
 from textlode.links.graph import LinkGraph
 from textlode.links.parsing import as_json, parse, replaced
 

@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from textlode.core.strings import Strings
+from textlode.documents.batches import PART
 from textlode.index import cells
 from textlode.index.fields import ID
 from textlode.index.snapshot import Snapshot
 from textlode.index.writer import Writer
-from textlode.reading.batches import PART
+from textlode.kernels.strings import Strings
 
 
 class Replacement:
@@ -50,10 +50,10 @@ class Replacement:
 
     def _old_docs(self, sources: Sequence[str]) -> np.ndarray:
         """Those that no new document has replaced, and that are not to be kept."""
-        draft, old = self.writer.draft, {part.segment for part in self._before.parts}
+        draft, old = self.writer.draft, {reader.segment for reader in self._before.segments}
         is_old = np.zeros(draft.size + 1, bool)  # The last place takes the ids that are not found.
-        for span, part in draft.spans():
-            is_old[span] = part.segment in old
+        for span, reader in draft.spans():
+            is_old[span] = reader.segment in old
         is_old[draft.find(Strings.concatenate(self._kept))] = False
         docs = draft.docs_from(sources)
         return docs[is_old[docs]]

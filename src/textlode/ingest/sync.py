@@ -1,10 +1,7 @@
 """Keeps an index up to date with files: reads the new and changed ones, and drops those that are gone."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
-
 from textlode.core.errors import InputError
-from textlode.index.writer import Writer
+from textlode.index.writer import Writing
 from textlode.ingest.admission import Refused, is_clash
 from textlode.ingest.carrying import ValueCarrier
 from textlode.ingest.moved_sources import OtherSources
@@ -14,7 +11,7 @@ from textlode.reading.reader import Documents
 
 
 def sync(
-    writing: Callable[[], AbstractContextManager[Writer]],
+    writing: Writing,
     documents: Documents | None,
     options: SyncOptions,
     kind: type[Run],

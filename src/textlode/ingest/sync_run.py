@@ -9,7 +9,9 @@ from itertools import groupby
 
 import numpy as np
 
-from textlode.core.strings import Strings
+from textlode.documents.batches import Batch, digest_of, joined
+from textlode.documents.columns import repeated, with_column
+from textlode.documents.sparse import field_names
 from textlode.index import fields
 from textlode.index.snapshot import Snapshot
 from textlode.index.writer import Writer
@@ -18,12 +20,10 @@ from textlode.ingest.ledger import ATTACHMENT, Ledger
 from textlode.ingest.moved_sources import turned_up
 from textlode.ingest.plan import Plan
 from textlode.ingest.replacing import Replacement
-from textlode.reading.batches import Batch, digest_of, joined
-from textlode.reading.columns import repeated, with_column
+from textlode.kernels.strings import Strings
 from textlode.reading.options import ReadOptions
 from textlode.reading.reader import Documents
 from textlode.reading.report import Report
-from textlode.reading.sparse import field_names
 from textlode.reading.walk import File, Skipped
 
 # The first commit comes soon, so that a run that is stopped early has something to resume from.

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from textlode.core.strings import Strings
 from textlode.index import cells
 from textlode.index.array_file import ArrayFile, Contents
 from textlode.index.snapshot import Snapshot
 from textlode.index.vector_store import merge
 from textlode.index.vector_store.names import EMBEDDINGS, segment_files, vectors_name
 from textlode.index.vector_store.quantized import QuantizedVectors
+from textlode.kernels.strings import Strings
 
 Given = tuple[Strings, QuantizedVectors]  # some documents' ids, and their vectors
 

@@ -73,19 +73,19 @@ class Version:
 
 def only_in(snapshot: Snapshot, other: Snapshot) -> np.ndarray:
     """The documents that ``other`` lacks, or holds in another segment."""
-    known = {part.segment.file.reference: part for part in other.parts}
+    known = {reader.segment.file.reference: reader for reader in other.segments}
     found = [np.zeros(0, np.int64)]
-    for span, part in snapshot.spans():
-        if (twin := known.get(part.segment.file.reference)) is not part:
-            found.append(span.start + np.flatnonzero(part.live & ~twin.live if twin else part.live))
+    for span, reader in snapshot.spans():
+        if (twin := known.get(reader.segment.file.reference)) is not reader:
+            found.append(span.start + np.flatnonzero(reader.live & ~twin.live if twin else reader.live))
     return np.concatenate(found)
 
 
 def with_content(snapshot: Snapshot, hashes: np.ndarray) -> np.ndarray:
     """The documents whose content has one of these hashes."""
     found = (
-        span.start + np.flatnonzero(np.isin(part.segment.content_hashes, hashes) & part.live)
-        for span, part in snapshot.spans()
+        span.start + np.flatnonzero(np.isin(reader.segment.content_hashes, hashes) & reader.live)
+        for span, reader in snapshot.spans()
     )
     return np.concatenate([np.zeros(0, np.int64), *found])
 

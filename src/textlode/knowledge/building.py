@@ -11,16 +11,16 @@ import pyarrow as pa
 from textlode.core.errors import InputError
 from textlode.core.progress import notice
 from textlode.core.protocols import DocumentsLike, StrPath
+from textlode.documents.batches import to_batches
+from textlode.documents.columns import concatenate, to_values
+from textlode.documents.names import field_name, find_field
+from textlode.documents.roles import joined_text
+from textlode.documents.sparse import widened
 from textlode.extract.spans import Span
 from textlode.knowledge.database import check_database_path, write_database
 from textlode.knowledge.merging import Mention, merge
 from textlode.knowledge.ontology import Attribute, Ontology
 from textlode.knowledge.relations import Site
-from textlode.reading.batches import to_batches
-from textlode.reading.columns import concatenate, to_values
-from textlode.reading.names import field_name, find_field
-from textlode.reading.sparse import widened
-from textlode.reading.tables.roles import joined_text
 
 _HOME_PAGE = re.compile(
     r"^(welcome to )?(the )?(home ?page (of|for) )?|(?<=\w)(?:['’]s?)?[ :,-]{1,4}(home|web) ?page$", re.IGNORECASE

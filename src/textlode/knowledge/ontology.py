@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from textlode.core.errors import InputError, check_choice
 from textlode.extract.spans import Extractor
-from textlode.models.classifier import Classifier
+from textlode.models.classifier.classifier import Classifier
 from textlode.models.extractors import load_extractor
 from textlode.models.model_file import load
 from textlode.reading.text_files import read_text

@@ -11,9 +11,9 @@ from scipy.sparse import csr_matrix, hstack
 
 from textlode.core.errors import InputError
 from textlode.core.progress import notice
-from textlode.core.sparse import SparseRows
 from textlode.extract.phrases import Phrases
 from textlode.extract.text import Text
+from textlode.kernels.sparse import SparseRows
 from textlode.knowledge.ontology import Relation
 from textlode.links.addresses import address
 from textlode.links.foil import FOIL

@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from textlode.core.saveable import Saveable
-from textlode.core.sparse import SparseRows
+from textlode.kernels.sparse import SparseRows
 from textlode.links.combiner import Combiner
 from textlode.links.graph import LinkGraph
 

@@ -12,9 +12,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from textlode.core.errors import InputError, check_number
-from textlode.core.estimator import Estimator
-from textlode.core.jit import helper, kernel
+from textlode.kernels.jit import helper, kernel
 from textlode.links.relations import Branch, Rule, View, written
+from textlode.vectors.estimator import Estimator
 
 _M = 2.0
 _SIGNIFICANT = 6.0  # half a likelihood-ratio statistic: a literal below it is taken for chance

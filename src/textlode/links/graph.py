@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from textlode.core.saveable import Saveable, require_array, require_offsets, require_text
-from textlode.core.sparse import SparseRows
-from textlode.core.strings import Strings, StringTable
+from textlode.kernels.sparse import SparseRows
+from textlode.kernels.strings import Strings, StringTable
 from textlode.links.addresses import address, is_relative, resolve
 from textlode.links.parsing import as_json, parse
 
@@ -37,9 +37,9 @@ class LinkGraph(Saveable):
     @classmethod
     def of(cls, docs: Any) -> "LinkGraph":
         """From records with ``links``, and a ``url`` or else an ``id``. HTML pages from ``read`` have both."""
-        from textlode.reading.batches import to_table
-        from textlode.reading.columns import is_json, to_values
-        from textlode.reading.ids import as_ids
+        from textlode.documents.batches import to_table
+        from textlode.documents.columns import is_json, to_values
+        from textlode.documents.ids import as_ids
 
         table = to_table(docs)
         named = {name.casefold(): table[name] for name in reversed(table.column_names)}

@@ -12,9 +12,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from textlode.core.errors import InputError
-from textlode.core.jit import kernel
 from textlode.core.probabilities import log_sum_exp
 from textlode.core.saveable import Saveable, require_array
+from textlode.kernels.jit import kernel
 from textlode.links.collective import Evidence, Known, usual_trust
 from textlode.links.combiner import Combiner
 from textlode.links.graph import LinkGraph

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from textlode.core.jit import kernel
-from textlode.core.strings import Strings, StringTable
+from textlode.kernels.jit import kernel
+from textlode.kernels.strings import Strings, StringTable
 
 _QUOTE, _BACKSLASH, _OPEN, _CLOSE, _COMMA, _SPACE = b'"\\[], '
 

@@ -11,12 +11,12 @@ import numpy as np
 
 from textlode.classify.stacking import beside, columns
 from textlode.core.errors import InputError, check_number
-from textlode.core.estimator import Matrix
 from textlode.core.saveable import Saveable, require_array
-from textlode.core.sparse import SparseRows, inverse
+from textlode.kernels.sparse import SparseRows, inverse
 from textlode.links.graph import LinkGraph
 from textlode.links.memory import PageMemory
 from textlode.topics.plsa import PLSA
+from textlode.vectors.estimator import Matrix
 
 
 class Citations(Saveable):

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from textlode.core.saveable import Saveable, require
-from textlode.core.sparse import SparseRows
+from textlode.kernels.sparse import SparseRows
 from textlode.links.graph import LinkGraph
 
 

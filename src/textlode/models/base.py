@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from textlode.core.display import Section, Shown
-from textlode.core.estimator import Estimator
+from textlode.vectors.estimator import Estimator
 
 SAMPLE = ["A model that has been loaded", "is tried on these."]
 

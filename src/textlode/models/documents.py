@@ -8,17 +8,17 @@ import numpy as np
 
 from textlode.analysis import Analyzer
 from textlode.core.errors import InputError
-from textlode.core.origin import analyzer_settings
-from textlode.core.parts import Parts
 from textlode.core.protocols import DocumentSource, Partitioned
-from textlode.core.strings import PADDING, Strings
 from textlode.core.threads import chunks
+from textlode.documents.origin import analyzer_settings
+from textlode.documents.partitions import Partitions
+from textlode.kernels.strings import PADDING, Strings
 from textlode.vectors.batch import Texts
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-Documents = Any  # a ``DocumentsLike``, or what ``held``, ``in_parts`` or ``read_texts`` made of one
+Documents = Any  # a ``DocumentsLike``, or what ``held``, ``partitioned`` or ``read_texts`` made of one
 Fields = str | Sequence[str] | Mapping[str, float] | None
 
 DEFAULT_FIELDS = {"title": 1.0, "text": 1.0}
@@ -33,14 +33,14 @@ def held(docs: Documents) -> "list[str] | pa.Table":
     if isinstance(docs, (list, tuple)) and set(map(type, docs)) <= {str}:
         return list(docs)
 
-    from textlode.reading.batches import to_table
+    from textlode.documents.batches import to_table
 
     return to_table(docs)
 
 
-def in_parts(docs: Documents) -> Parts | None:
-    """Documents that are to be worked on where they are: ``Parts``, or an index that was opened on a cluster."""
-    if isinstance(docs, Parts):
+def partitioned(docs: Documents) -> Partitions | None:
+    """Documents that are to be worked on where they are: ``Partitions``, or an index that was opened on a cluster."""
+    if isinstance(docs, Partitions):
         return docs
     if isinstance(docs, str | list | tuple):  # the usual case, which a protocol would take microseconds to rule out
         return None
@@ -55,11 +55,11 @@ def language_of(docs: Documents, given: str | Analyzer | None) -> str | Analyzer
         return "english"
     import pyarrow as pa
 
-    from textlode.reading.table_parts import TableParts
+    from textlode.documents.table_partitions import TablePartitions
 
     if isinstance(docs, pa.Table | pa.RecordBatch) and (settings := analyzer_settings(docs.schema)):
         return Analyzer(**settings)
-    return docs.analyzer if isinstance(docs, TableParts | DocumentSource) else "english"
+    return docs.analyzer if isinstance(docs, TablePartitions | DocumentSource) else "english"
 
 
 def take_documents(docs: Documents, rows: np.ndarray) -> Documents:
@@ -67,9 +67,9 @@ def take_documents(docs: Documents, rows: np.ndarray) -> Documents:
     if isinstance(docs, list):
         return [docs[row] for row in rows.tolist()]
 
-    from textlode.reading.numbers import take_rows
+    from textlode.documents.numbers import take_rows
 
-    return docs.take(rows) if isinstance(docs, Parts) else take_rows(docs, rows)
+    return docs.take(rows) if isinstance(docs, Partitions) else take_rows(docs, rows)
 
 
 def read_texts(docs: Documents | Texts, fields: Fields = None, metadata: Sequence[str] = ()) -> Texts:
@@ -80,8 +80,8 @@ def read_texts(docs: Documents | Texts, fields: Fields = None, metadata: Sequenc
     if isinstance(table, list):
         return Texts(_encoded(table), _ONE_FIELD)
 
-    from textlode.reading.columns import to_values
-    from textlode.reading.names import field_name
+    from textlode.documents.columns import to_values
+    from textlode.documents.names import field_name
 
     weights = field_weights(fields)
     if not table.num_rows:
@@ -104,10 +104,12 @@ def read_texts(docs: Documents | Texts, fields: Fields = None, metadata: Sequenc
     )
 
 
-def texts_in_parts(docs: Documents, fields: Fields = None, metadata: Sequence[str] = ()) -> Parts:
+def partitioned_texts(docs: Documents, fields: Fields = None, metadata: Sequence[str] = ()) -> Partitions:
     """``read_texts`` for each part of the documents. Documents that are not in parts make one."""
-    parts = in_parts(docs)
-    return Parts.of(read_texts(docs, fields, metadata)) if parts is None else parts.map(read_texts, fields, metadata)
+    parts = partitioned(docs)
+    return (
+        Partitions.of(read_texts(docs, fields, metadata)) if parts is None else parts.map(read_texts, fields, metadata)
+    )
 
 
 def field_weights(fields: Fields) -> dict[str, float]:
@@ -142,10 +144,10 @@ def _encoded(texts: list[str]) -> Strings:
 def _strings(column: "pa.ChunkedArray") -> Strings:
     import pyarrow as pa
 
-    from textlode.reading.columns import CELLS
+    from textlode.documents.columns import CELLS
 
     if column.type == CELLS:
-        from textlode.reading.written import as_strings
+        from textlode.documents.written import as_strings
 
         return Strings.of(as_strings(column))
     if pa.types.is_nested(column.type):

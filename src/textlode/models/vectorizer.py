@@ -10,26 +10,26 @@ import numpy as np
 from textlode.analysis import Analyzer
 from textlode.core.display import Section, counted
 from textlode.core.errors import InputError
-from textlode.core.parts import Parts
 from textlode.core.protocols import DocumentsLike
-from textlode.core.row_parts import RowParts
 from textlode.core.saveable import require
-from textlode.core.sparse import SparseRows
-from textlode.core.transformer import Transformer
+from textlode.documents.partitions import Partitions
+from textlode.documents.row_partitions import RowPartitions
+from textlode.kernels.sparse import SparseRows
 from textlode.models.base import SAMPLE, TextModel
 from textlode.models.documents import (
     Documents,
     Fields,
     field_weights,
     language_of,
+    partitioned_texts,
     positive_weights,
     read_texts,
-    texts_in_parts,
 )
 from textlode.vectors.batch import Texts
 from textlode.vectors.features import CharacterGrams, Features, WordGrams
 from textlode.vectors.own_features import Metadata, Patterns, Phrases
 from textlode.vectors.space import Block, VectorSpace
+from textlode.vectors.transformer import Transformer
 from textlode.vectors.weighting import Weighting
 
 if TYPE_CHECKING:
@@ -86,7 +86,7 @@ class Vectorizer(TextModel, Transformer):
 
     def fit(self, docs: DocumentsLike, y: object = None) -> Self:
         """Learn the features of ``docs`` and their frequencies, and return the model."""
-        self.fit_parts(docs)
+        self.fit_partitions(docs)
         return self
 
     def fit_transform(self, docs: DocumentsLike, y: object = None) -> "csr_matrix":
@@ -99,20 +99,20 @@ class Vectorizer(TextModel, Transformer):
 
     def fit_rows(self, docs: Documents) -> SparseRows:
         """``fit_transform``, in the form that textlode's own estimators take without checking."""
-        return self.fit_parts(docs).whole()
+        return self.fit_partitions(docs).whole()
 
-    def fit_parts(self, docs: Documents) -> RowParts:
+    def fit_partitions(self, docs: Documents) -> RowPartitions:
         """``fit_rows``, with the rows left where the documents are."""
         space, texts = self._new_space(language_of(docs, self.language)), self.text_parts(docs)
         if not len(texts):
             raise InputError("There are no documents to learn from.")
         texts = texts.map(_with_metadata, _listed(self.metadata))
-        rows = Parts.of(space.fit_transform(next(iter(texts)))) if texts.is_whole else space.fit_parts(texts)
+        rows = Partitions.of(space.fit_transform(next(iter(texts)))) if texts.is_whole else space.fit_partitions(texts)
         if not len(space):
             cause = "stop words and cut-offs leave none" if len(space.terms) else "check which field holds the text"
             raise InputError(f"The documents have no words to learn from: {cause}.")
         self.space_ = space
-        return RowParts.cast(rows, len(space))
+        return RowPartitions.cast(rows, len(space))
 
     def rows(self, docs: Documents) -> SparseRows:
         """``transform``, in that same form."""
@@ -123,9 +123,9 @@ class Vectorizer(TextModel, Transformer):
         """The parts of the documents that this reads. The result can stand in for them, and be cut with ``take``."""
         return read_texts(docs, self.fields, _listed(self.metadata))
 
-    def text_parts(self, docs: Documents) -> Parts:
+    def text_parts(self, docs: Documents) -> Partitions:
         """``texts``, left where the documents are."""
-        return texts_in_parts(docs, self.fields, _listed(self.metadata))
+        return partitioned_texts(docs, self.fields, _listed(self.metadata))
 
     def get_feature_names_out(self, input_features: object = None) -> np.ndarray:
         """Each column's name. A term is shown as its most frequent word, never as a stem."""

@@ -11,16 +11,16 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from textlode.reading.batches import BATCH_BYTES, PART, Batch
-from textlode.reading.columns import constant, repeated
+from textlode.documents.batches import BATCH_BYTES, PART, Batch
+from textlode.documents.columns import constant, repeated
+from textlode.documents.ids import DistinctIds
+from textlode.documents.pages import from_documents
+from textlode.documents.sparse import field_names
 from textlode.reading.formats import explain
-from textlode.reading.formats.items import DOCUMENT, NOTE, TABLE, Job, Piece, Table, file_type
-from textlode.reading.ids import DistinctIds
+from textlode.reading.formats.items import DOCUMENT, NOTE, TABLE, FileReading, Piece, Table, file_type
 from textlode.reading.options import ReadOptions
-from textlode.reading.pages import from_documents
 from textlode.reading.report import Report
-from textlode.reading.sparse import field_names
-from textlode.reading.tables.spans import Span
+from textlode.reading.tables.ranges import TableRange
 from textlode.reading.walk import File
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ _TYPES = {"sender_domain": "keyword", "message_id": "keyword", "attachments": "t
 
 
 class Gathering:
-    def __init__(self, options: ReadOptions, report: Report, job: Job, span: Span | None) -> None:
+    def __init__(self, options: ReadOptions, report: Report, job: FileReading, span: TableRange | None) -> None:
         self.options, self.report, self.job, self.span = options, report, job, span
         self.documents: list[dict[str, Any]] = []
         self.records: RecordFiles | None = None
@@ -158,7 +158,7 @@ class Gathering:
     def _batch(self, table: pa.Table, types: dict[str, str]) -> Batch:
         types = {"folder": "keyword", "filetype": "keyword"} | types
         if self.options.passages and len(table):
-            from textlode.reading.passages import split_passages
+            from textlode.documents.passages import split_passages
 
             table, types = split_passages(table, self.options.passages), types | {"parent": "keyword"}
         names = set(field_names(table))

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Self
 
+from textlode.core.decoding import codec_named
 from textlode.core.errors import InputError, check_choice, check_number
-from textlode.reading.decoding import codec_named
 from textlode.reading.formats import READERS
 from textlode.reading.limits import Limits
 
 DEFAULT_PASSAGE_WORDS = 200
-OWN_CELLS = "_own_"  # starts the name of each copy that the option own_cells asks for
 _DELIMITERS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
 
 
@@ -55,6 +54,10 @@ class ReadOptions:
         ):
             if getattr(self, name) is not None:
                 check_choice(name, getattr(self, name), choices)
+
+    @property
+    def conventions(self) -> dict[str, str | None]:
+        return {"number": self.decimal, "date": self.dates}
 
     def to_json(self) -> str:
         """Those that differ from their defaults. Equal options give the same text."""

@@ -19,7 +19,7 @@ from typing import IO, Any, cast
 from textlode.core.threads import thread_count
 from textlode.reading.formats import HARMLESS, read_file
 from textlode.reading.formats.detection import format_by_name, is_mailbox
-from textlode.reading.formats.items import RISKY, SKIPPED, WHOLE, Job, Piece
+from textlode.reading.formats.items import RISKY, SKIPPED, WHOLE, FileReading, Piece
 from textlode.reading.formats.worker import TIMED_OUT, receive_waiting, send
 from textlode.reading.options import ReadOptions
 
@@ -105,7 +105,7 @@ class Pool:
         return self._read_here(task.requests) if task.is_harmless else self._read_apart(task.requests, task.span)
 
     def _read_here(self, requests: list[Request]) -> Iterator[Answers]:
-        job = Job(self.options.limits, self.scratch, encoding=self.options.encoding)
+        job = FileReading(self.options.limits, self.scratch, encoding=self.options.encoding)
         answers: Answers = []
         for request in requests:
             pieces = list(read_file(*request, self.options.format, job))

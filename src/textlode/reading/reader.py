@@ -17,16 +17,16 @@ from textlode.core.errors import InputError, checks_options
 from textlode.core.overwriting import check_inputs
 from textlode.core.progress import notice, progress
 from textlode.core.protocols import StrPath
-from textlode.reading.batches import Batch, BatchSource, to_table
+from textlode.documents.batches import Batch, BatchSource, to_table
+from textlode.documents.sparse import to_records
 from textlode.reading.formats import Format
-from textlode.reading.formats.items import Job
+from textlode.reading.formats.items import FileReading
 from textlode.reading.gathering import Gathering
 from textlode.reading.limits import Limits
 from textlode.reading.options import ReadOptions
 from textlode.reading.pool import Pool
 from textlode.reading.report import Report
-from textlode.reading.sparse import to_records
-from textlode.reading.tables.spans import Span
+from textlode.reading.tables.ranges import TableRange
 from textlode.reading.walk import STANDARD_INPUT, File, Skipped, list_files
 
 _STDIN = 0  # its file descriptor
@@ -121,7 +121,7 @@ class Documents(BatchSource):
 
     def to_arrow(self, *, typed: bool = False) -> pa.Table:
         """All the documents in one table, which reads the files once. ``typed`` is as for ``Index.select``."""
-        from textlode.reading.written import public
+        from textlode.documents.written import public
 
         return public(to_table(self), typed)
 
@@ -153,7 +153,7 @@ class Documents(BatchSource):
         self,
         files: Sequence[File],
         threads: int | None = None,
-        span: Span | None = None,
+        span: TableRange | None = None,
         options: ReadOptions | None = None,
     ) -> Generator[tuple[Batch, list[File]], None, None]:
         """Batches, which may be empty. Those that end between two files come with the files newly finished.
@@ -172,7 +172,7 @@ class Documents(BatchSource):
             closing(Pool(options, scratch, threads).read(requests, [file.size for file in files])) as pieces,
             progress("Reading files", len(files)) as advance,
         ):
-            gathering = Gathering(options, self.report, Job(options.limits, scratch), span)
+            gathering = Gathering(options, self.report, FileReading(options.limits, scratch), span)
             for file in files:
                 yield from gathering.take(file, iter(pieces.__next__, None))
                 advance(1)

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
+from textlode.core.errors import NOT_A_DOCUMENT
 from textlode.core.progress import notice
-from textlode.reading.formats.items import NOT_A_DOCUMENT
 from textlode.reading.walk import File, Skipped
 
 _NOTES_SHOWN, _REASONS_SHOWN, _PATHS_SHOWN = 20, 30, 5

@@ -5,11 +5,10 @@ import os
 import zlib
 from pathlib import Path
 
-from textlode.core.errors import InputError
+from textlode.core.decoding import OTHER_ENCODING, decode
+from textlode.core.errors import InputError, UnreadableError
 from textlode.core.overwriting import check_inputs
 from textlode.core.progress import notice
-from textlode.reading.decoding import OTHER_ENCODING, decode
-from textlode.reading.formats.items import UnreadableError
 from textlode.reading.formats.text import unix_lines
 
 MAX_BYTES = 1 << 30

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 import numpy as np
 
-from textlode.core import origin
 from textlode.core.errors import QueryError
 from textlode.core.lazy import on_demand
 from textlode.core.progress import notice
 from textlode.core.threads import Mutex
+from textlode.documents import origin
 from textlode.index import bitsets
 from textlode.index.directory import Directory, Memory
 from textlode.index.postings import Postings
@@ -44,7 +44,7 @@ class Filter:
 
     def __init__(self, snapshot: Snapshot, bits: np.ndarray | None = None) -> None:
         self.bits = snapshot.live_bits if bits is None else bits
-        whole = bits is None and not any(live.deletions for live in snapshot.parts)
+        whole = bits is None and not any(live.deletions for live in snapshot.segments)
         self.address = 0 if whole else self.bits.ctypes.data
 
     @on_demand

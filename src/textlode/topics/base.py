@@ -4,12 +4,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from textlode.core.estimator import Matrix, MatrixEstimator
-from textlode.core.lanes import TAGS, padded_zeros
 from textlode.core.saveable import require, require_array
-from textlode.core.sparse import column_totals, inverse, scale_columns
-from textlode.core.transformer import Transformer
+from textlode.kernels.simd import TAGS, padded_zeros
+from textlode.kernels.sparse import column_totals, inverse, scale_columns
 from textlode.topics.mixtures import fold_in
+from textlode.vectors.estimator import Matrix, MatrixEstimator
+from textlode.vectors.transformer import Transformer
 
 MOST_TOPICS = TAGS
 

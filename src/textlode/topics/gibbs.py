@@ -11,9 +11,9 @@ sum and so fits vector registers.
 
 import numpy as np
 
-from textlode.core.jit import kernel
-from textlode.core.lanes import LANES, at_least, greatest_tag, load, spread, store, tagged
-from textlode.core.pointers import address, prefetch, shift_right
+from textlode.kernels.jit import kernel
+from textlode.kernels.pointers import address, prefetch, shift_right
+from textlode.kernels.simd import LANES, at_least, greatest_tag, load, spread, store, tagged
 
 NOISE = 1 << 13  # variates drawn for each span of documents; every token reads a random stretch of them
 LONGEST = 256  # counts above this share the last bin of a histogram

@@ -6,14 +6,14 @@ from typing import Any, Self
 import numpy as np
 
 from textlode.core.errors import InputError, check_number
-from textlode.core.estimator import Matrix
-from textlode.core.lanes import padded, padded_zeros
 from textlode.core.progress import progress
-from textlode.core.sparse import SparseRows, column_totals
 from textlode.core.threads import parallel_map
+from textlode.kernels.simd import padded, padded_zeros
+from textlode.kernels.sparse import SparseRows, column_totals
 from textlode.topics.base import MOST_TOPICS, MixedMembership
 from textlode.topics.gibbs import LONGEST, NOISE, recount, resample
 from textlode.topics.start import spectral_groups
+from textlode.vectors.estimator import Matrix
 
 _MOST_TOKENS = 1 << 31
 _TOKENS_PER_SPAN = 1 << 16

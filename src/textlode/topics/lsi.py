@@ -5,9 +5,9 @@ from typing import Any, Self
 import numpy as np
 
 from textlode.core.errors import check_number
-from textlode.core.estimator import Matrix
 from textlode.topics.base import LatentSpace
 from textlode.topics.svd import truncated_svd
+from textlode.vectors.estimator import Matrix
 
 MOST_COMPONENTS = 5000
 

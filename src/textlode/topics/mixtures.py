@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from textlode.core.jit import kernel
-from textlode.core.lanes import LANES, at_least, load, padded, padded_zeros, spread, store, total
-from textlode.core.sparse import SparseRows, inverse
 from textlode.core.threads import chunks, parallel_map
+from textlode.kernels.jit import kernel
+from textlode.kernels.simd import LANES, at_least, load, padded, padded_zeros, spread, store, total
+from textlode.kernels.sparse import SparseRows, inverse
 
 TINY = 1e-12  # a floor under every probability: products of two stay clear of float32's slow subnormal range
 _FOLDING_ROUNDS = 40

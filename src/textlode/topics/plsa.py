@@ -6,15 +6,15 @@ from typing import Any, Self
 import numpy as np
 
 from textlode.core.errors import check_number
-from textlode.core.estimator import Matrix
-from textlode.core.lanes import padded_zeros
-from textlode.core.parts import ByPart, Parts
 from textlode.core.progress import Advance, progress
-from textlode.core.row_parts import RowParts, total
-from textlode.core.sparse import SparseRows
+from textlode.documents.partitions import ByPartition, Partitions
+from textlode.documents.row_partitions import RowPartitions, total
+from textlode.kernels.simd import padded_zeros
+from textlode.kernels.sparse import SparseRows
 from textlode.topics.base import MOST_TOPICS, MixedMembership
 from textlode.topics.mixtures import TINY, expect, log_likelihood, proportions, split_counts, tempered
 from textlode.topics.start import MOST_DOCUMENTS, spectral_topics
+from textlode.vectors.estimator import Matrix
 
 _COOLING = 0.9
 _PATIENCE = 4  # times that β may fall in vain
@@ -94,7 +94,7 @@ class PLSA(MixedMembership):
         """Fit, and return p(topic | document) for the training documents."""
         return self._as_output(self._fit(X).joined(self._mixtures), X)
 
-    def _fit(self, X: Matrix) -> Parts:
+    def _fit(self, X: Matrix) -> Partitions:
         check_number("n_components", self.n_components, whole=True, most=MOST_TOPICS)
         check_number("held_out", self.held_out, zero=True, most=0.5)
         check_number("max_iter", self.max_iter, whole=True)
@@ -104,7 +104,7 @@ class PLSA(MixedMembership):
         held = self._hold_out(shards, rows.entries) if self.held_out else 0
         words = held or shards.sum(TopicShard.use_all)
         self.start(
-            RowParts.cast(shards.map(getattr, "counts"), rows.n_columns).sample(MOST_DOCUMENTS, self.random_state)
+            RowPartitions.cast(shards.map(getattr, "counts"), rows.n_columns).sample(MOST_DOCUMENTS, self.random_state)
         )
         with progress("Fitting topics") as advance:
             self._climb(shards, words, bool(held and self.tempered), advance)
@@ -115,10 +115,10 @@ class PLSA(MixedMembership):
         self.log_likelihood_ = shards.sum(self._likelihood)
         return shards
 
-    def _hold_out(self, shards: Parts, entries: list[int]) -> float:
+    def _hold_out(self, shards: Partitions, entries: list[int]) -> float:
         """Set words aside in each shard. Returns how many of them can judge the model: those of terms that it sees."""
         seed = int(np.random.default_rng(self.random_state).integers(1 << 62))
-        left = shards.sum(TopicShard.hold_out, self.held_out, seed, ByPart(np.cumsum([0, *entries[:-1]]).tolist()))
+        left = shards.sum(TopicShard.hold_out, self.held_out, seed, ByPartition(np.cumsum([0, *entries[:-1]]).tolist()))
         return shards.sum(TopicShard.judge_only, left > 0)
 
     def start(self, counts: SparseRows) -> None:
@@ -144,7 +144,7 @@ class PLSA(MixedMembership):
         self._set_topics(term_counts, TINY)
         self.n_iter_ += 1
 
-    def _climb(self, shards: Parts, words: float, cool: bool, advance: Advance) -> None:
+    def _climb(self, shards: Partitions, words: float, cool: bool, advance: Advance) -> None:
         """Run EM while the likelihood of the judged ``words`` rises, and leave the model and shards at their best."""
         best = last = -np.inf
         kept, idle = (self._padded, self.beta_), 0

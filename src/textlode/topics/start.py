@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from textlode.core.lanes import padded_zeros
-from textlode.core.sparse import SparseRows, inverse
+from textlode.kernels.simd import padded_zeros
+from textlode.kernels.sparse import SparseRows, inverse
 from textlode.topics.svd import truncated_svd
 
 MOST_DOCUMENTS = 50_000  # to start EM from; of more, a sample serves as well

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from textlode.core.jit import kernel
-from textlode.core.lanes import WIDE, load_wide, padded_zeros, spread_wide, store
 from textlode.core.progress import progress
-from textlode.core.sparse import SparseRows, inverse
 from textlode.core.threads import parallel_map
+from textlode.kernels.jit import kernel
+from textlode.kernels.simd import WIDE, load_wide, padded_zeros, spread_wide, store
+from textlode.kernels.sparse import SparseRows, inverse
 
 _SPARE_COLUMNS = 12
 _NOISE = 1e-7  # an eigenvalue of A below this share of the largest is rounding error

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from textlode.analysis import TokenStream
-from textlode.core.strings import Strings
+from textlode.kernels.strings import Strings
 
 _OPENING = 80  # characters
 
@@ -45,7 +45,7 @@ class Texts:
 
 
 @dataclass
-class Batch:
+class AnalyzedTexts:
     """Analysed texts. ``word_ids`` and ``starts`` are the stream's, less any stop words that were dropped."""
 
     texts: Texts

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textlode.core.jit import helper, kernel
-from textlode.core.pointers import Pointer, int64, pointer
+from textlode.kernels.jit import helper, kernel
+from textlode.kernels.pointers import Pointer, int64, pointer
 from textlode.vectors.features import Occurrences
 
 

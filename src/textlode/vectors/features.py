@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from textlode.analysis import Analyzer
-from textlode.core.jit import kernel
 from textlode.core.saveable import Saveable, require, require_array, require_text
-from textlode.core.strings import PADDING, Strings
-from textlode.vectors.batch import Batch
+from textlode.kernels.jit import kernel
+from textlode.kernels.strings import PADDING, Strings
+from textlode.vectors.batch import AnalyzedTexts
 
 NO_UNITS, NO_SPANS = np.empty(0, np.int32), np.empty(0, np.int64)
 _ID_BYTES = 4
@@ -30,7 +30,7 @@ class Occurrences(NamedTuple):
 class Features(Saveable):
     """A kind of feature."""
 
-    def occurrences(self, batch: Batch, analyzer: Analyzer) -> Occurrences:
+    def occurrences(self, batch: AnalyzedTexts, analyzer: Analyzer) -> Occurrences:
         raise NotImplementedError
 
     def names(self, keys: Strings, words: list[str]) -> list[str]:
@@ -45,7 +45,7 @@ class Features(Saveable):
         """For each key, what its probability is conditional on."""
         return Strings.of([""] * len(keys))
 
-    def sources(self, batch: Batch, found: Occurrences) -> np.ndarray | None:
+    def sources(self, batch: AnalyzedTexts, found: Occurrences) -> np.ndarray | None:
         """The terms that each key came from, one row a key, if it came from terms."""
         return None
 
@@ -56,7 +56,7 @@ class WordGrams(Features):
     def __init__(self, size: int) -> None:
         self.size = size
 
-    def occurrences(self, batch: Batch, analyzer: Analyzer) -> Occurrences:
+    def occurrences(self, batch: AnalyzedTexts, analyzer: Analyzer) -> Occurrences:
         if self.size == 1:
             return Occurrences(_packed(batch.term_of_word, len(batch.term_of_word), 1), batch.starts, batch.word_ids)
         data, starts = _windows(batch.word_ids, batch.term_of_word, batch.starts, self.size)
@@ -75,7 +75,7 @@ class WordGrams(Features):
             return super().contexts(keys)
         return _packed(self.terms(keys)[:, :-1].ravel(), len(keys), self.size - 1)
 
-    def sources(self, batch: Batch, found: Occurrences) -> np.ndarray:
+    def sources(self, batch: AnalyzedTexts, found: Occurrences) -> np.ndarray:
         return self.terms(found.keys)
 
     def _verify(self) -> None:
@@ -91,7 +91,7 @@ class CharacterGrams(Features):
     def __init__(self, size: int) -> None:
         self.size = size
 
-    def occurrences(self, batch: Batch, analyzer: Analyzer) -> Occurrences:
+    def occurrences(self, batch: AnalyzedTexts, analyzer: Analyzer) -> Occurrences:
         spaced = bytearray("  ".join(["", *batch.stream.words, ""]), "utf-8")
         data, offsets, spans = _character_runs(np.frombuffer(spaced, np.uint8), len(batch.stream.words), self.size)
         return Occurrences(Strings(data, offsets), batch.starts, batch.word_ids, spans)
@@ -102,7 +102,7 @@ class CharacterGrams(Features):
     def contexts(self, keys: Strings) -> Strings:
         return Strings.of([run[:-1] for run in keys.tolist()])
 
-    def sources(self, batch: Batch, found: Occurrences) -> np.ndarray:
+    def sources(self, batch: AnalyzedTexts, found: Occurrences) -> np.ndarray:
         return np.repeat(batch.term_of_word, np.diff(found.spans))[:, None]
 
     def _verify(self) -> None:

@@ -8,8 +8,8 @@ import re2
 
 from textlode.analysis import Analyzer
 from textlode.core.errors import InputError
-from textlode.core.strings import Strings
-from textlode.vectors.batch import Batch
+from textlode.kernels.strings import Strings
+from textlode.vectors.batch import AnalyzedTexts
 from textlode.vectors.features import Features, Occurrences
 
 
@@ -19,7 +19,7 @@ class Phrases(Features):
     def __init__(self, phrases: Iterable[str]) -> None:
         self.phrases = list(dict.fromkeys(phrases))
 
-    def occurrences(self, batch: Batch, analyzer: Analyzer) -> Occurrences:
+    def occurrences(self, batch: AnalyzedTexts, analyzer: Analyzer) -> Occurrences:
         stream, found = batch.stream, []
         for phrase in self.phrases:
             terms = stream.terms.find([token.term for token in analyzer.tokens(phrase)])
@@ -40,7 +40,7 @@ class Patterns(Features):
     def __init__(self, patterns: Iterable[str] | Mapping[str, str]) -> None:
         self.patterns = dict(patterns) if isinstance(patterns, Mapping) else {each: each for each in patterns}
 
-    def occurrences(self, batch: Batch, analyzer: Analyzer) -> Occurrences:
+    def occurrences(self, batch: AnalyzedTexts, analyzer: Analyzer) -> Occurrences:
         texts, found = batch.texts.strings.tolist(), []
         for pattern in self.patterns.values():
             matches = _compile(pattern).findall
@@ -51,7 +51,7 @@ class Patterns(Features):
 class Metadata(Features):
     """One feature, ``field=value``, for each value of the given fields. Case and outer spaces do not count."""
 
-    def occurrences(self, batch: Batch, analyzer: Analyzer) -> Occurrences:
+    def occurrences(self, batch: AnalyzedTexts, analyzer: Analyzer) -> Occurrences:
         keys: list[str] = []
         starts = np.zeros(len(batch.stream) + 1, np.int64)
         first = len(batch.stream) - len(batch.texts)  # the values go with the last field

@@ -6,8 +6,8 @@ import numpy as np
 
 from textlode.core.errors import InputError
 from textlode.core.probabilities import x_log_y
-from textlode.core.sparse import SparseRows, inverse
 from textlode.core.threads import chunks
+from textlode.kernels.sparse import SparseRows, inverse
 from textlode.vectors.targets import Targets
 
 MAX_BLANKET_FEATURES = 5000

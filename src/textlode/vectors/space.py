@@ -8,13 +8,13 @@ from operator import itemgetter
 import numpy as np
 
 from textlode.analysis import Analyzer, TokenStream
-from textlode.core.jit import kernel
-from textlode.core.parts import Parts
 from textlode.core.saveable import Saveable, require, require_array
-from textlode.core.sparse import SparseRows
-from textlode.core.strings import StringTable
 from textlode.core.threads import parallel_map, thread_count
-from textlode.vectors.batch import Batch, Texts
+from textlode.documents.partitions import Partitions
+from textlode.kernels.jit import kernel
+from textlode.kernels.sparse import SparseRows
+from textlode.kernels.strings import StringTable
+from textlode.vectors.batch import AnalyzedTexts, Texts
 from textlode.vectors.counting import Counts, add_frequencies, count, renumber
 from textlode.vectors.features import Features, Occurrences, WordGrams
 from textlode.vectors.vocabulary import Vocabulary, counted_keys
@@ -60,7 +60,7 @@ class Block(Saveable):
         self.mean_length = mean_length or 1.0
         return kept
 
-    def condition(self, found: Occurrences, columns: np.ndarray, batch: Batch, part: Counts) -> None:
+    def condition(self, found: Occurrences, columns: np.ndarray, batch: AnalyzedTexts, part: Counts) -> None:
         """Divide each count by that of its context in the same document."""
         table, width = StringTable(), len(self.keys)
         contexts = table.add(self.features.contexts(found.keys))
@@ -106,7 +106,7 @@ class VectorSpace(Saveable):
         self.terms, self.spellings, self.shown = stream.terms, stream.words, stream.display_numbers()
         return self.rows(self._batch(texts, stream, stream.term_of_word), learn=True)
 
-    def fit_parts(self, texts: Parts) -> Parts:
+    def fit_partitions(self, texts: Partitions) -> Partitions:
         """``fit_transform`` for texts in parts. Only their vocabularies and frequencies leave them."""
         batches = texts.map(self.analyze).keep()
         vocabulary = Vocabulary.of(batches)
@@ -126,19 +126,19 @@ class VectorSpace(Saveable):
     def transform(self, texts: Texts) -> SparseRows:
         return self.rows(self.analyze(texts))
 
-    def analyze(self, texts: Texts) -> Batch:
+    def analyze(self, texts: Texts) -> AnalyzedTexts:
         stream = self.analyzer.analyze(texts.strings)
         known = self.terms.find(stream.terms.strings)
         return self._batch(texts, stream, _own_terms(stream.term_of_word, known, self.terms.count))
 
-    def _batch(self, texts: Texts, stream: TokenStream, term_of_word: np.ndarray) -> Batch:
+    def _batch(self, texts: Texts, stream: TokenStream, term_of_word: np.ndarray) -> AnalyzedTexts:
         word_ids, starts = stream.word_ids, stream.starts
         if self.drop_stop_words:
             kept = np.flatnonzero((~stream.is_stop).take(word_ids))
             word_ids, starts = word_ids.take(kept), np.searchsorted(kept, starts)
-        return Batch(texts, stream, word_ids, starts, term_of_word)
+        return AnalyzedTexts(texts, stream, word_ids, starts, term_of_word)
 
-    def rows(self, batch: Batch, learn: bool = False) -> SparseRows:
+    def rows(self, batch: AnalyzedTexts, learn: bool = False) -> SparseRows:
         documents, threads = len(batch.texts), len(batch.word_ids) // _TOKENS_PER_THREAD
         if threads < 2 or self.weighting.scheme == "conditional":
             shares = [(0, documents)]
@@ -186,7 +186,7 @@ class VectorSpace(Saveable):
         if unit_length and (len(parts) > 1 or self.blocks[0].weight != 1):
             to_unit_length(indptr, rows.data)
 
-    def _count(self, block: Block, batch: Batch, shares: Shares, learn: bool) -> list[Counts]:
+    def _count(self, block: Block, batch: AnalyzedTexts, shares: Shares, learn: bool) -> list[Counts]:
         found = block.features.occurrences(batch, self.analyzer)
         columns = block.keys.add(found.keys) if learn else block.keys.find(found.keys)
         count_share = partial(count, found, columns, block.keys.count, batch.texts.weights)
@@ -205,12 +205,12 @@ class VectorSpace(Saveable):
             block.features.verify_keys(block.keys.strings, len(self.terms))
 
 
-def renumbered(batch: Batch, terms: StringTable) -> Batch:
+def renumbered(batch: AnalyzedTexts, terms: StringTable) -> AnalyzedTexts:
     """The batch, with its terms numbered by a table that has them all."""
     return replace(batch, term_of_word=terms.find(batch.stream.terms.strings)[batch.stream.term_of_word])
 
 
-def _frequencies(batch: Batch, features: Features, analyzer: Analyzer) -> tuple[StringTable, np.ndarray, float]:
+def _frequencies(batch: AnalyzedTexts, features: Features, analyzer: Analyzer) -> tuple[StringTable, np.ndarray, float]:
     """A part's keys, the documents that have each, and the sum of the documents' lengths."""
     found, keys = features.occurrences(batch, analyzer), StringTable()
     counts = count(found, keys.add(found.keys), len(keys), batch.texts.weights, (0, len(batch.texts)))

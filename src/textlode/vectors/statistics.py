@@ -9,11 +9,11 @@ import numpy as np
 from textlode.analysis import Analyzer
 from textlode.core.display import Records, Section, Shown
 from textlode.core.errors import InputError
-from textlode.core.parts import Parts
 from textlode.core.probabilities import x_log_y
-from textlode.core.sparse import inverse
-from textlode.core.strings import StringTable
-from textlode.vectors.batch import Batch, Texts
+from textlode.documents.partitions import Partitions
+from textlode.kernels.sparse import inverse
+from textlode.kernels.strings import StringTable
+from textlode.vectors.batch import AnalyzedTexts, Texts
 from textlode.vectors.features import WordGrams
 from textlode.vectors.space import renumbered
 from textlode.vectors.vocabulary import Vocabulary, counted_keys
@@ -37,9 +37,9 @@ class PowerLaw(NamedTuple):
 class CorpusStatistics(Shown):
     """The words of a collection, counted. A table has at most ``k`` rows."""
 
-    def __init__(self, texts: Texts | Parts, analyzer: Analyzer) -> None:
+    def __init__(self, texts: Texts | Partitions, analyzer: Analyzer) -> None:
         self.analyzer, self.documents = analyzer, len(texts)
-        batches = Parts.of(texts).map(_analyzed, analyzer).keep()
+        batches = Partitions.of(texts).map(_analyzed, analyzer).keep()
         vocabulary = Vocabulary.of(batches)
         self.terms, self.tokens = vocabulary.terms, int(vocabulary.word_counts.sum())
         if not self.tokens:
@@ -156,12 +156,12 @@ class CorpusStatistics(Shown):
         return " ".join(self.words[term] for term in terms)
 
 
-def _analyzed(texts: Texts, analyzer: Analyzer) -> Batch:
+def _analyzed(texts: Texts, analyzer: Analyzer) -> AnalyzedTexts:
     stream = analyzer.analyze(texts.strings)
-    return Batch(texts, stream, stream.word_ids, stream.starts, stream.term_of_word)
+    return AnalyzedTexts(texts, stream, stream.word_ids, stream.starts, stream.term_of_word)
 
 
-def _count_runs(batch: Batch, features: WordGrams, analyzer: Analyzer) -> tuple[StringTable, np.ndarray]:
+def _count_runs(batch: AnalyzedTexts, features: WordGrams, analyzer: Analyzer) -> tuple[StringTable, np.ndarray]:
     table = StringTable()
     numbers = table.add(features.occurrences(batch, analyzer).keys)
     return table, np.bincount(numbers, minlength=len(table))

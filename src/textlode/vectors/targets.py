@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from textlode.core.errors import InputError
-from textlode.core.jit import kernel
-from textlode.core.sparse import SparseRows
+from textlode.kernels.jit import kernel
+from textlode.kernels.sparse import SparseRows
 
 _MOST_WEIGHT = 1e15  # so that sums and squares fit float32
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from textlode.analysis.stream import most_frequent_words
-from textlode.core.parts import ByPart, Parts
-from textlode.core.strings import Strings, StringTable
-from textlode.vectors.batch import Batch
+from textlode.documents.partitions import ByPartition, Partitions
+from textlode.kernels.strings import Strings, StringTable
+from textlode.vectors.batch import AnalyzedTexts
 
 
 class _Survey(NamedTuple):
@@ -32,14 +32,14 @@ class Vocabulary:
     terms: StringTable
 
     @classmethod
-    def of(cls, batches: Parts) -> "Vocabulary":
-        """The parts are each a ``Batch``."""
+    def of(cls, batches: Partitions) -> "Vocabulary":
+        """The parts are each a ``AnalyzedTexts``."""
         own = list(batches.each(_tokens_by_field))
         tokens = np.zeros((max(map(len, own)), len(own)), np.int64)
         for part, sizes in enumerate(own):
             tokens[: len(sizes), part] = sizes
         starts = (tokens.cumsum() - tokens.ravel()).reshape(tokens.shape)
-        return cls._merged(batches.each(_survey, ByPart(list(starts.T))))
+        return cls._merged(batches.each(_survey, ByPartition(list(starts.T))))
 
     @classmethod
     def _merged(cls, surveys: Iterable[_Survey]) -> "Vocabulary":
@@ -60,15 +60,15 @@ class Vocabulary:
         return most_frequent_words(self.term_of_word, self.word_counts, len(self.terms))
 
 
-def _field_starts(batch: Batch) -> np.ndarray:
+def _field_starts(batch: AnalyzedTexts) -> np.ndarray:
     return batch.stream.starts[np.arange(len(batch.texts.weights) + 1) * len(batch.texts)]
 
 
-def _tokens_by_field(batch: Batch) -> np.ndarray:
+def _tokens_by_field(batch: AnalyzedTexts) -> np.ndarray:
     return np.diff(_field_starts(batch))
 
 
-def _survey(batch: Batch, starts: np.ndarray) -> _Survey:
+def _survey(batch: AnalyzedTexts, starts: np.ndarray) -> _Survey:
     """``starts`` has the place of this part's first token in each field."""
     stream, own = batch.stream, _field_starts(batch)
     firsts = np.searchsorted(np.maximum.accumulate(stream.word_ids), np.arange(len(stream.words), dtype=np.int32))

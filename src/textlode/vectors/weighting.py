@@ -17,8 +17,8 @@ import math
 import numpy as np
 
 from textlode.core.errors import check_choice
-from textlode.core.jit import kernel
 from textlode.core.saveable import Saveable
+from textlode.kernels.jit import kernel
 
 SCHEMES = ("boolean", "count", "tf", "tfidf", "tfidf-max", "sublinear", "bm25", "conditional")
 _BOOLEAN, _COUNT, _TF, _TFIDF, _TFIDF_MAX, _SUBLINEAR, _BM25, _CONDITIONAL = range(len(SCHEMES))

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic_core import PydanticSerializationError, to_json
 from starlette.responses import FileResponse, Response
 
-from textlode.api.io import export
+from textlode.documents import export
 
 # A browser's PDF viewer does not run in a sandbox, so a PDF gets a policy that allows that viewer and nothing else.
 _PDF_POLICY = "default-src 'none'; object-src 'self'; style-src 'unsafe-inline'; frame-ancestors 'none'"

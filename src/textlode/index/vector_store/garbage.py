@@ -10,7 +10,7 @@ def live_files(snapshot: Snapshot, files: Files) -> Files:
 
     A latent space goes with any segment that it was fitted on, since it holds that segment's words.
     """
-    segments = set(map(segment_name, snapshot.parts))
+    segments = set(map(segment_name, snapshot.segments))
     spaces = [name for name in filter(is_header, files) if segments.issuperset(files[name].info.get("fitted", ()))]
     wanted = {*spaces, *(vectors_name(space, files[space], segment) for space in spaces for segment in segments)}
     kept = {name: file for name, file in files.items() if name in wanted}

@@ -7,7 +7,7 @@ import xxhash
 
 from textlode.index import cells
 from textlode.index.array_file import ArrayFile
-from textlode.index.segment import LiveSegment, Segment
+from textlode.index.segment import Segment, SegmentReader
 from textlode.index.snapshot import Snapshot
 from textlode.index.vector_store.names import Files, is_header, segment_name
 from textlode.index.vector_store.quantized import QuantizedVectors
@@ -31,7 +31,7 @@ def text_keys(segment: Segment, docs: np.ndarray, texts: list[dict[str, bytes]] 
     return np.fromiter(map(xxhash.xxh3_64_intdigest, joined), np.uint64, len(docs)) | np.uint64(1)
 
 
-def missing(live: LiveSegment, vectors: QuantizedVectors) -> np.ndarray:
+def missing(live: SegmentReader, vectors: QuantizedVectors) -> np.ndarray:
     """The live documents of a segment that have not been embedded."""
     return np.flatnonzero(live.live & (vectors.keys == 0))
 
@@ -41,7 +41,7 @@ def merged(snapshot: Snapshot, files: Mapping[str, ArrayFile]) -> dict[str, Quan
 
     ``files`` and the result are by segment name. A document is recognised by its ``text_keys``.
     """
-    segments = {segment_name(live): live for live in snapshot.parts}
+    segments = {segment_name(live): live for live in snapshot.segments}
     gone = files.keys() - segments.keys()
     donors = [name for name in files if name in gone or segments[name].deletions]
     result: dict[str, QuantizedVectors] = {}

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from typing import Any, TypeAlias, TypeVar
 
 from textlode.index.array_file import ArrayFile, Contents
-from textlode.index.segment import LiveSegment
+from textlode.index.segment import SegmentReader
 
 PREFIX = "meaning/"
 EMBEDDINGS = f"{PREFIX}embeddings"
@@ -28,7 +28,7 @@ def in_space(files: Mapping[str, File], space: str) -> dict[str, File]:
     return {name: file for name, file in files.items() if name == space or name.startswith(start)}
 
 
-def segment_name(live: LiveSegment) -> str:
+def segment_name(live: SegmentReader) -> str:
     return live.segment.file.reference.name
 
 

@@ -9,13 +9,13 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from textlode.core.jit import kernel
-from textlode.core.lanes import WIDE, Lanes, load_wide, spread_wide, total
-from textlode.core.pointers import pointer, prefetch
-from textlode.core.sparse import inverse
 from textlode.index.array_file import ArrayFile, Contents
 from textlode.index.segment import Segment
 from textlode.index.snapshot import Snapshot
+from textlode.kernels.jit import kernel
+from textlode.kernels.pointers import pointer, prefetch
+from textlode.kernels.simd import WIDE, Lanes, load_wide, spread_wide, total
+from textlode.kernels.sparse import inverse
 
 _READ_AHEAD = 2048  # bytes
 

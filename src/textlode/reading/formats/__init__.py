@@ -10,17 +10,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import Literal
 
+from textlode.core.errors import UnreadableError
 from textlode.reading.formats.detection import HEAD, detect, signature_of
-from textlode.reading.formats.items import (
-    NOTE,
-    RISKY,
-    SKIPPED,
-    ExpansionError,
-    Item,
-    Job,
-    Pieces,
-    UnreadableError,
-)
+from textlode.reading.formats.items import NOTE, RISKY, SKIPPED, ExpansionError, FileReading, Item, Pieces
 
 READERS_VERSION = 2  # Raise it when files would give other documents, so that indexes read them again.
 TABLES = ("csv", "tsv", "json", "jsonl", "parquet")
@@ -101,7 +93,7 @@ def _url(path: str) -> str:
     return f"file://{path}" if _PLAIN_PATH.fullmatch(path) else Path(path).as_uri()
 
 
-def read_file(path: str, name: str, file_name: str, format: str | None, job: Job) -> Pieces:
+def read_file(path: str, name: str, file_name: str, format: str | None, job: FileReading) -> Pieces:
     """The pieces of a file on disk."""
     try:
         with open(path, "rb", buffering=0) as raw:  # noqa: PTH123

@@ -11,17 +11,9 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any, BinaryIO
 
+from textlode.core.errors import UnreadableError
 from textlode.reading.formats import explain, read_item
-from textlode.reading.formats.items import (
-    DOCUMENT,
-    SKIPPED,
-    ExpansionError,
-    Item,
-    Job,
-    Pieces,
-    UnreadableError,
-    is_hidden,
-)
+from textlode.reading.formats.items import DOCUMENT, SKIPPED, ExpansionError, FileReading, Item, Pieces, is_hidden
 
 _CHUNK = 4 << 20
 _OPENERS: dict[bytes, Callable[[BinaryIO], Any]] = {b"\x1f": gzip.open, b"B": bz2.open, b"\xfd": lzma.open}
@@ -42,7 +34,7 @@ def hand_over_table(item: Item, format: str) -> Pieces:
 
 
 @contextmanager
-def _unpacked(source: IO[bytes], job: Job) -> Iterator[BinaryIO]:
+def _unpacked(source: IO[bytes], job: FileReading) -> Iterator[BinaryIO]:
     """A copy that can seek: in memory if it is small."""
     chunk = source.read(_CHUNK)
     job.unpacked(len(chunk))

@@ -5,7 +5,7 @@ from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from contextlib import suppress
 from pathlib import Path
 
-from textlode.reading.formats.items import NOT_A_DOCUMENT, UnreadableError
+from textlode.core.errors import NOT_A_DOCUMENT, UnreadableError
 
 _SUFFIX_LISTS = {
     "text": "txt text rst log tex",

@@ -15,10 +15,11 @@ from typing import Any
 
 import python_calamine as calamine
 
-from textlode.reading.formats.items import Item, Job, Pieces, TypedCells, UnreadableError
+from textlode.core.errors import UnreadableError
+from textlode.documents.number_formats import EXACT, number_text, sections, show_date, show_number
+from textlode.reading.formats.items import FileReading, Item, Pieces, TypedCells
 from textlode.reading.formats.sheet_looks import Looks, ods_looks, xls_looks, xlsx_looks
 from textlode.reading.formats.xlsb_looks import xlsb_looks
-from textlode.reading.number_formats import EXACT, number_text, sections, show_date, show_number
 
 _ROWS_AT_ONCE = 1000
 
@@ -60,7 +61,7 @@ def _looks(item: Item, package: zipfile.ZipFile | None) -> tuple[Callable[[str],
     return lambda name: Looks(), True
 
 
-def _as_csv(sheet: Any, looks: Looks, job: Job) -> tuple[str, TypedCells]:
+def _as_csv(sheet: Any, looks: Looks, job: FileReading) -> tuple[str, TypedCells]:
     path = job.scratch_path()
     typed: TypedCells = defaultdict(dict)
     rows = sheet.iter_rows(preserve_errors=True)

@@ -1,24 +1,12 @@
-"""Web pages: the visible text, and the title, headings, table headers and links as fields of their own."""
+"""Web pages."""
 
-import re
 from codecs import BOM_UTF8
 from contextlib import suppress
-from functools import lru_cache
-from json.encoder import encode_basestring
-from typing import Any
-from urllib.parse import quote, unquote, urljoin
 
-from textlode.reading.decoding import may_be_utf8
-from textlode.reading.formats.html_scanner import scan
+from textlode.core.decoding import may_be_utf8
+from textlode.documents.html.fields import page_fields
 from textlode.reading.formats.items import Item, Pieces
 from textlode.reading.formats.text import decoded
-
-# The way up or to the root, and a way down that needs no tidying.
-_LOCAL_PATH = re.compile(r"(/|(?:\.\./)*+)((?:[\w~-][\w.~-]*+/?)++)", re.ASCII)
-_WEB_PATH = re.compile(r"(/|(?![^/]*:)(?:\.\./)*+)((?:[^./\s?;][^/\s?;]*+/?)++(?:\?\S++)?)")
-_WEB_ADDRESS = re.compile(r"https?://[\w.:-]++(?:/[^./\s][^/\s]*+)*+/?")
-_NOT_A_PLACE = re.compile("javascript:|data:", re.IGNORECASE)
-_ANCHOR_LENGTH = 300
 
 
 def read_html(item: Item) -> Pieces:
@@ -30,59 +18,3 @@ def read_html(item: Item) -> Pieces:
                 fields = page_fields(data.removeprefix(BOM_UTF8), item.url)
         fields = fields or page_fields(decoded(item, data, item.charset).encode(errors="replace"), item.url)
     yield item.document(**fields, url=item.url)
-
-
-def page_fields(page: bytes, url: str) -> dict[str, Any]:
-    """The fields of a page in UTF-8.
-
-    ``links`` is the JSON text of a list of [URL, anchor text], each pair once, without links within the page.
-    """
-    links, headings, headers, title, base, text = scan(page)
-    fields = {
-        "title": _one_line(title),
-        "headings": list(filter(None, map(_one_line, headings.split("\n")))),
-        "th": list(filter(None, map(_one_line, headers.split("\n")))),
-        "links": _links(links.split("\n")[:-1], (base and _resolve(url, base.strip())) or url),
-    }
-    return {"text": text.replace("\xad", "").strip()} | {name: value for name, value in fields.items() if value}
-
-
-def _one_line(text: str) -> str:
-    return " ".join(text.replace("\xad", "").split())
-
-
-def _links(lines: list[str], base: str) -> str:
-    folder = base.rpartition("/")[0] + "/" if "?" not in base and base.count("/") > 2 else base
-    links = dict.fromkeys([_link(base if line[0] == "?" else folder, line) for line in lines])
-    links.pop("", None)
-    return f"[{', '.join(links)}]" if links else ""
-
-
-@lru_cache(1 << 15)
-def _link(base: str, line: str) -> str:
-    """A link as JSON text, or "" if it leads to no other page. Menus bring the same ones again on every page."""
-    href, _, anchor = line.partition("\t")
-    if not (target := _resolve(base, href.rstrip())):
-        return ""
-    return f"[{encode_basestring(target)}, {encode_basestring(_one_line(anchor)[:_ANCHOR_LENGTH])}]"
-
-
-def _resolve(base: str, href: str) -> str:
-    """An absolute URL, or "" for one that leads nowhere. urljoin is slow, so the usual kinds go round it."""
-    plain = (_WEB_PATH if base.startswith("http") else _LOCAL_PATH).fullmatch(href)
-    if plain and base.count("/") > 2:
-        return _join(base, plain[1] or ".") + plain[2]
-    return href if _WEB_ADDRESS.fullmatch(href) else _join(base, href)
-
-
-@lru_cache(1 << 12)
-def _join(base: str, href: str) -> str:
-    """A local URL is spelled as its file's own is."""
-    try:
-        target = "" if _NOT_A_PLACE.match(href) else urljoin(base, href)
-    except ValueError:
-        return ""
-    if not target.startswith("file:///"):
-        return target
-    path = unquote(target[7:].partition("?")[0], errors="surrogateescape")
-    return "file://" + quote(path, errors="surrogateescape")

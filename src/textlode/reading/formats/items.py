@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from operator import itemgetter
 from typing import Any, BinaryIO, NamedTuple
 
+from textlode.core.errors import UnreadableError
 from textlode.reading.limits import Limits
 
 # A piece is (kind, name, content), of built-in types only, so that it can pass between processes.
@@ -23,9 +24,7 @@ NOTE = "note"  # a message for the user
 RISKY = "risky"  # None: the file is not what its name says, and must go to a parser process
 
 WHOLE = (0, 1 << 62)
-NOT_A_DOCUMENT = "not a kind of file that holds documents"
 NO_TEXT = "no text in it"
-PAGE_BREAK = "\f"  # between the pages in the text of a document that has the field ``pages``
 _HOUSEKEEPING = {"CVS", "_darcs", "__pycache__", "__MACOSX", "Thumbs.db", "desktop.ini", "$RECYCLE.BIN", "lost+found"}
 _HOUSEKEEPING |= {"_SUCCESS", "_metadata", "_common_metadata", "_temporary", "_delta_log", "_spark_metadata"}
 _HOUSEKEEPING_STARTS = (".", "~$", "_committed_", "_started_")
@@ -45,14 +44,6 @@ class Table(NamedTuple):
     typed: TypedCells | None = None
 
 
-class UnreadableError(Exception):
-    """Why a file cannot be read. ``retry`` says that the cause lies outside it, such as a missing program."""
-
-    def __init__(self, reason: str, retry: bool = False) -> None:
-        super().__init__(reason)
-        self.retry = retry
-
-
 def too_large(limit: int) -> UnreadableError:
     return UnreadableError(f"larger than the limit of {limit / 2**20:,.4g} MB for one document")
 
@@ -61,7 +52,7 @@ class ExpansionError(Exception):
     """An archive that unpacks to too much. It ends the outermost file, not only the member."""
 
 
-class Job:
+class FileReading:
     """The state of reading one file on disk, with all that is nested in it."""
 
     def __init__(
@@ -110,7 +101,7 @@ class Item(NamedTuple):
     name: str
     file_name: str
     stream: BinaryIO
-    job: Job
+    job: FileReading
     url: str = ""
     depth: int = 0
     charset: str | None = None

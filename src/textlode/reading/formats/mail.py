@@ -15,21 +15,10 @@ from typing import Any, BinaryIO
 
 import xxhash
 
+from textlode.core.errors import NOT_A_DOCUMENT, UnreadableError
 from textlode.reading.formats import read_item
 from textlode.reading.formats.detection import format_by_name
-from textlode.reading.formats.items import (
-    DOCUMENT,
-    NO_TEXT,
-    NOT_A_DOCUMENT,
-    SKIPPED,
-    TABLE,
-    WHOLE,
-    Item,
-    Piece,
-    Pieces,
-    Table,
-    UnreadableError,
-)
+from textlode.reading.formats.items import DOCUMENT, NO_TEXT, SKIPPED, TABLE, WHOLE, Item, Piece, Pieces, Table
 from textlode.reading.formats.text import decoded, unix_lines
 
 _SEPARATOR = re.compile(rb"From \S+ .*(\d\d:\d\d|\d{4})")

@@ -2,13 +2,15 @@
 
 import os
 
+from textlode.core.errors import UnreadableError
+from textlode.core.values import PAGE_BREAK
 from textlode.reading.formats.detection import signature_of
-from textlode.reading.formats.items import NO_TEXT, PAGE_BREAK, Item, Job, Pieces, UnreadableError
+from textlode.reading.formats.items import NO_TEXT, FileReading, Item, Pieces
 from textlode.reading.formats.page_text import join_pages
 from textlode.reading.formats.programs import TESSERACT, run_program
 
 
-def recognize(image: bytes, job: Job, dpi: int | None = None) -> str:
+def recognize(image: bytes, job: FileReading, dpi: int | None = None) -> str:
     """The text in an image file, with a page break between its frames."""
     arguments = ["stdin", "stdout", "-l", os.environ.get("TEXTLODE_OCR_LANGUAGE", "eng")]
     arguments += ["--dpi", str(dpi)] if dpi else []

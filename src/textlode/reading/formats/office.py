@@ -12,8 +12,9 @@ from typing import Any
 
 import anydoc
 
+from textlode.core.errors import NOT_A_DOCUMENT, UnreadableError
 from textlode.reading.formats import read_item
-from textlode.reading.formats.items import NO_TEXT, NOT_A_DOCUMENT, Item, Pieces, UnreadableError
+from textlode.reading.formats.items import NO_TEXT, Item, Pieces
 
 _DETAILS = {"title": "dc:title", "author": "dc:creator", "date": "dcterms:created|meta:creation-date|dc:date"}
 

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 
-from textlode.reading.formats.items import PAGE_BREAK
+from textlode.core.values import PAGE_BREAK
 
 _BREAK = "\x02"  # a hyphen at the end of a line, together with the line's end
 _LIGATURES = {chr(code): unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}

@@ -6,8 +6,9 @@ from typing import Any
 
 import pypdfium2 as pdfium
 
+from textlode.core.errors import UnreadableError
 from textlode.reading.formats.glyphs import page_text
-from textlode.reading.formats.items import NO_TEXT, SKIPPED, Item, Pieces, UnreadableError
+from textlode.reading.formats.items import NO_TEXT, SKIPPED, Item, Pieces
 from textlode.reading.formats.ocr import recognize
 from textlode.reading.formats.page_text import join_pages
 

@@ -7,7 +7,8 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from textlode.reading.formats.items import Job, UnreadableError
+from textlode.core.errors import UnreadableError
+from textlode.reading.formats.items import FileReading
 
 TESSERACT, GHOSTSCRIPT = "Tesseract", "Ghostscript"
 _COMMANDS = {TESSERACT: "tesseract", GHOSTSCRIPT: "gs"}
@@ -34,7 +35,9 @@ def missing(program: str, need: str) -> UnreadableError:
     return UnreadableError(f"{need} needs {program}, which is not installed ({how})", retry=True)
 
 
-def run_program(program: str, need: str, arguments: Sequence[str], data: bytes, job: Job, **environment: str) -> bytes:
+def run_program(
+    program: str, need: str, arguments: Sequence[str], data: bytes, job: FileReading, **environment: str
+) -> bytes:
     """What a program prints for this input. It is stopped a little before the parser process itself would be."""
     if (command := find_program(program)) is None:
         raise missing(program, need)

@@ -14,7 +14,7 @@ from functools import lru_cache
 from typing import IO
 from xml.etree import ElementTree
 
-from textlode.reading.number_formats import EXACT, sections
+from textlode.documents.number_formats import EXACT, sections
 
 BUILT_IN = {"9": "0%", "10": "0.00%"}
 _CHUNK = 1 << 22

@@ -3,7 +3,7 @@
 import re
 from functools import partial
 
-from textlode.reading.decoding import decode
+from textlode.core.decoding import decode
 from textlode.reading.formats.items import Item, Pieces
 
 

@@ -4,9 +4,10 @@ from urllib.parse import urlsplit
 
 from fastwarc.warc import ArchiveIterator, WarcRecordType
 
+from textlode.core.errors import NOT_A_DOCUMENT
 from textlode.reading.formats import read_item
 from textlode.reading.formats.detection import format_by_name
-from textlode.reading.formats.items import DOCUMENT, NOT_A_DOCUMENT, SKIPPED, Item, Pieces
+from textlode.reading.formats.items import DOCUMENT, SKIPPED, Item, Pieces
 
 _SUFFIXES = {"text/html": "html", "application/xhtml+xml": "html", "text/plain": "txt", "application/pdf": "pdf"}
 _KINDS = WarcRecordType.response | WarcRecordType.resource | WarcRecordType.conversion

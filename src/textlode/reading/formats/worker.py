@@ -11,7 +11,7 @@ from io import BufferedReader
 from typing import IO, Any
 
 from textlode.reading.formats import read_file
-from textlode.reading.formats.items import Job
+from textlode.reading.formats.items import FileReading
 from textlode.reading.limits import Limits
 
 if sys.platform == "win32":
@@ -70,7 +70,7 @@ def main() -> None:
             resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
             resource.setrlimit(resource.RLIMIT_DATA, (limits.memory_bytes, limits.memory_bytes))
 
-    job = Job(limits, scratch, sheet, encoding, _watch)
+    job = FileReading(limits, scratch, sheet, encoding, _watch)
     with suppress(EOFError, BrokenPipeError):
         while True:
             requests, job.span = receive(sys.stdin.buffer)

@@ -14,15 +14,15 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from textlode.core.display import counted
+from textlode.core.errors import UnreadableError
 from textlode.core.values import is_marked, unguarded
-from textlode.reading.batches import BATCH_BYTES
-from textlode.reading.columns import MAX_FIELDS, array
-from textlode.reading.formats.items import UnreadableError
-from textlode.reading.names import distinct_names, field_name
+from textlode.documents.batches import BATCH_BYTES
+from textlode.documents.columns import MAX_FIELDS, array
+from textlode.documents.names import distinct_names, field_name
 from textlode.reading.tables.encoding import mended, skip_mark
-from textlode.reading.tables.furniture import totals_label
 from textlode.reading.tables.layout import FENCE, find_layout
-from textlode.reading.tables.spans import Span
+from textlode.reading.tables.ranges import TableRange
+from textlode.reading.tables.summary_rows import totals_label
 
 SEPARATORS = {"csv": ",\t;|", "tsv": "\t,;|"}  # those to try, the likeliest first
 _HEAD = 1 << 20
@@ -36,7 +36,7 @@ class DelimitedFile:
         path: str,
         separators: str,
         note: Callable[[str], None],
-        span: Span | None = None,
+        span: TableRange | None = None,
         header_row: int | None = None,
     ) -> None:
         self.path, self.note, self.span = path, note, span

@@ -10,7 +10,7 @@ from typing import BinaryIO
 import numpy as np
 import pyarrow as pa
 
-from textlode.reading.decoding import (
+from textlode.core.decoding import (
     OTHER_ENCODING,
     REPLACEMENT,
     codec_named,
@@ -19,8 +19,9 @@ from textlode.reading.decoding import (
     encoding_of,
     may_be_utf8,
 )
-from textlode.reading.formats.items import Job, UnreadableError
-from textlode.reading.tables.spans import Span
+from textlode.core.errors import UnreadableError
+from textlode.reading.formats.items import FileReading
+from textlode.reading.tables.ranges import TableRange
 
 _BLOCK, _HEAD = 1 << 20, 1 << 16
 
@@ -53,7 +54,9 @@ def mended(data: bytes) -> bytes:
     return data if _is_utf8(data) else data.decode(errors="replace").encode()
 
 
-def as_utf8(path: str, job: Job, chosen: str | None, note: Callable[[str], None], span: Span | None = None) -> str:
+def as_utf8(
+    path: str, job: FileReading, chosen: str | None, note: Callable[[str], None], span: TableRange | None = None
+) -> str:
     """The path itself, or that of a recoded copy. ``chosen`` is the encoding that the user named.
 
     Of a file that is read in spans, the one span is checked and nothing is copied. Only UTF-8 can be read so.

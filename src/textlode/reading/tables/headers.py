@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from textlode.reading.names import field_name
-from textlode.reading.tables.roles import OWN_NAMES, PROSE_NAMES
-from textlode.reading.tables.spellings import kind_of
+from textlode.documents.names import field_name
+from textlode.documents.roles import OWN_NAMES, PROSE_NAMES
+from textlode.documents.spellings import kind_of
 
 _MOST_TITLES = 30
 _RIVALS = 5  # rows below the first wide one that may yet be the header

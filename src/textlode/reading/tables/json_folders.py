@@ -11,14 +11,14 @@ from contextlib import suppress
 from copy import deepcopy
 from typing import Any
 
+from textlode.documents.ids import DistinctIds
+from textlode.documents.spellings import read_date
 from textlode.reading.formats.detection import format_by_name
-from textlode.reading.formats.items import Job
-from textlode.reading.ids import DistinctIds
+from textlode.reading.formats.items import FileReading
 from textlode.reading.options import ReadOptions
 from textlode.reading.tables.json_rows import RECORD_BYTES, lone_record
+from textlode.reading.tables.ranges import InferredSchema
 from textlode.reading.tables.rows import TableReader
-from textlode.reading.tables.spans import Habits
-from textlode.reading.tables.spellings import read_date
 from textlode.reading.walk import File, printable, walk
 
 Record = dict[str, Any]
@@ -36,26 +36,26 @@ def root_of(file: File) -> str:
 class JsonFolder:
     """The folder is read once, and only as far as needed. Files with a ``text`` and plain dates need none of it."""
 
-    def __init__(self, root: str, options: ReadOptions, job: Job, note: Callable[[str], None]) -> None:
+    def __init__(self, root: str, options: ReadOptions, job: FileReading, note: Callable[[str], None]) -> None:
         self.root, self.options, self.job, self.note = root, options, job, note
         self._steps = self._scan()
         self._first_files: dict[frozenset[str], list[str]] = defaultdict(list)  # by their keys
         self._dates: dict[str, dict[str, str]] = defaultdict(dict)  # by key, a cell of each sort
-        self._habits: dict[tuple[frozenset[str], frozenset[str]], Habits] = {}
+        self._habits: dict[tuple[frozenset[str], frozenset[str]], InferredSchema] = {}
         self._noted: set[str] = set()
 
-    def habits(self, records: Sequence[Record]) -> Habits:
+    def schema(self, records: Sequence[Record]) -> InferredSchema:
         """How to read some of its records, which all have the same keys."""
         keys = frozenset(records[0])
         dated = _dated_keys(records)
         if not dated and (self.options.text or "text" in keys):
-            return Habits()
+            return InferredSchema()
         if (keys, dated) not in self._habits:
             self._habits[keys, dated] = self._settle(keys, dated)
         return deepcopy(self._habits[keys, dated])
 
-    def _settle(self, keys: frozenset[str], dated: frozenset[str]) -> Habits:
-        """The habits of a table of the first files with these keys, and of each sort of date that the folder has."""
+    def _settle(self, keys: frozenset[str], dated: frozenset[str]) -> InferredSchema:
+        """The schema of a table of the first files with these keys, and of each sort of date that the folder has."""
         paths = self._first_files[keys]
         while len(paths) < _SAMPLE and next(self._steps, None):
             pass
@@ -64,11 +64,11 @@ class JsonFolder:
             while not all(map(self._bears_out_option, dated)) and next(self._steps, None):
                 pass
             rows += [{key: cell} for key in sorted(keys) for cell in self._dates[key].values()]
-        habits, name = Habits(), printable(self.root)
+        schema, name = InferredSchema(), printable(self.root)
         if rows:
             reader = TableReader(name, self.options, self.job, DistinctIds({}), self._note, self._note)
-            reader.read_records(rows, habits)
-        return habits
+            reader.read_records(rows, schema)
+        return schema
 
     def _bears_out_option(self, key: str) -> bool:
         """Whether a cell allows only the order that the user gave. No other cell can then overrule it."""

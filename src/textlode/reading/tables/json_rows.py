@@ -15,19 +15,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.json
 
+from textlode.core.decoding import decode
+from textlode.core.errors import UnreadableError
 from textlode.core.threads import parallel_map, thread_count
-from textlode.reading import sparse
-from textlode.reading.arrow_types import from_arrow
-from textlode.reading.batches import BATCH_BYTES, slices
-from textlode.reading.columns import CELLS, is_json
-from textlode.reading.decoding import decode
-from textlode.reading.formats.items import UnreadableError
+from textlode.documents import sparse
+from textlode.documents.arrow_types import from_arrow
+from textlode.documents.batches import BATCH_BYTES, slices
+from textlode.documents.columns import CELLS, is_json
+from textlode.documents.roles import as_text
+from textlode.documents.written import may_be_rounded, mixed_numbers
 from textlode.reading.limits import Limits
 from textlode.reading.tables.encoding import line_blocks, mended, skip_mark
-from textlode.reading.tables.roles import as_text
-from textlode.reading.tables.spans import Span
+from textlode.reading.tables.ranges import TableRange
 from textlode.reading.walk import OTHER_LINES_READ
-from textlode.reading.written import may_be_rounded, mixed_numbers
 
 RECORD_BYTES = 1 << 20  # the largest file that is taken for a ``lone_record``
 _HEAD = 1 << 18
@@ -39,7 +39,9 @@ _ANNOTATED = (("annotations", "data"), ("responses", "fields"))  # in Label Stud
 _DECODER = json.JSONDecoder(strict=False)
 
 
-def read_json(path: str, limits: Limits, skip: Callable[[str], None], span: Span | None = None) -> Iterator[pa.Table]:
+def read_json(
+    path: str, limits: Limits, skip: Callable[[str], None], span: TableRange | None = None
+) -> Iterator[pa.Table]:
     """Rows from one JSON value or from one a line, whichever the file holds."""
     size = Path(path).stat().st_size
     with Path(path).open("rb") as stream:
@@ -163,7 +165,7 @@ def _parse_lines(lines: list[bytes]) -> tuple[list[dict[str, Any]], list[int]]:
 
 
 def _read_lines(
-    blocks: Iterator[Any], like: pa.Table, skip: Callable[[str], None], span: Span | None
+    blocks: Iterator[Any], like: pa.Table, skip: Callable[[str], None], span: TableRange | None
 ) -> Iterator[pa.Table]:
     """Arrow parses the blocks whose fields are those of the last one, and Python the others."""
     bad_lines: list[int] = []

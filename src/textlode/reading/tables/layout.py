@@ -8,11 +8,11 @@ from itertools import islice
 from statistics import mode
 from typing import NamedTuple
 
-from textlode.reading.formats.items import UnreadableError
+from textlode.core.errors import UnreadableError
+from textlode.documents.spellings import kind_of
 from textlode.reading.tables.dialect import Dialect, Record
-from textlode.reading.tables.furniture import whole_header
 from textlode.reading.tables.headers import find_header, is_data, known_names, usual_kinds
-from textlode.reading.tables.spellings import kind_of
+from textlode.reading.tables.summary_rows import whole_header
 
 _ROWS = 200
 FENCE = "```"  # above and below a table that was pasted from Markdown

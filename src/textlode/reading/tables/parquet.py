@@ -8,17 +8,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet
 
-from textlode.reading.arrow_types import PERIOD, Column, from_arrow, from_periods, with_nanoseconds
-from textlode.reading.batches import BATCH_BYTES
-from textlode.reading.columns import HOLDS, array
-from textlode.reading.tables.spans import Span
-from textlode.reading.written import restored
+from textlode.documents.arrow_types import PERIOD, Column, from_arrow, from_periods, with_nanoseconds
+from textlode.documents.batches import BATCH_BYTES
+from textlode.documents.cells import restored
+from textlode.documents.columns import HOLDS, array
+from textlode.reading.tables.ranges import TableRange
 
 _MOST_ROWS = 1 << 16
 _UNNAMED_INDEX = "__index_level_"  # pandas's name for the index of a frame
 
 
-def read_parquet(path: str, span: Span | None) -> Iterator[pa.Table]:
+def read_parquet(path: str, span: TableRange | None) -> Iterator[pa.Table]:
     """The rows of a file, or of the row groups in ``span``."""
     # Spark's INT96 times count nanoseconds up to any year. Arrow can give the years or the nanoseconds, not both.
     with (

@@ -8,8 +8,8 @@ from urllib.parse import unquote
 import pyarrow as pa
 
 from textlode.core.values import Written, cell_text
-from textlode.reading.columns import from_values
-from textlode.reading.names import field_name
+from textlode.documents.columns import from_values
+from textlode.documents.names import field_name
 
 _NO_VALUE = ("__HIVE_DEFAULT_PARTITION__", "")
 _NUMBER = re.compile(r"-?[0-9]{1,19}(\.[0-9]+)?")

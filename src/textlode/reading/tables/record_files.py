@@ -6,11 +6,11 @@ from typing import Any
 import pyarrow as pa
 
 from textlode.core.display import counted
-from textlode.reading.batches import BATCH_BYTES
-from textlode.reading.columns import array
-from textlode.reading.formats.items import Job, file_type
-from textlode.reading.ids import DistinctIds
-from textlode.reading.names import field_name
+from textlode.documents.batches import BATCH_BYTES
+from textlode.documents.columns import array
+from textlode.documents.ids import DistinctIds
+from textlode.documents.names import field_name
+from textlode.reading.formats.items import FileReading, file_type
 from textlode.reading.options import ReadOptions
 from textlode.reading.tables.json_folders import JsonFolder, root_of
 from textlode.reading.tables.rows import TableReader
@@ -46,12 +46,14 @@ class RecordFiles:
         self.size += file.size
         return True
 
-    def read(self, options: ReadOptions, job: Job, note: Callable[[str], None]) -> tuple[pa.Table, dict[str, str]]:
+    def read(
+        self, options: ReadOptions, job: FileReading, note: Callable[[str], None]
+    ) -> tuple[pa.Table, dict[str, str]]:
         """A row a file, and the types to suggest."""
         names = [file.name for file in self.files]
         shown = names[0] + (f" and {counted(len(names) - 1, 'more file')}" if names[1:] else "")
         reader = TableReader(shown, options, job, DistinctIds({}), lambda message: note(f"{shown}: {message}"), note)
-        table = reader.read_records(self.rows, self.folder.habits(self.records))
+        table = reader.read_records(self.rows, self.folder.schema(self.records))
         folders = [file.folder or None for file in self.files]
         origin: dict[str, list[Any]] = {"path": names, "folder": folders, "filetype": list(map(file_type, names))}
         for field, values in origin.items():

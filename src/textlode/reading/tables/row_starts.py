@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textlode.core.jit import kernel
+from textlode.kernels.jit import kernel
 
 _FIELD_START, _BARE, _QUOTED, _AFTER_QUOTE, _STRAY = range(5)
 _QUOTE, _NEWLINE, _RETURN = b'"\n\r'

@@ -9,11 +9,12 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from textlode.core.errors import InputError
+from textlode.core.errors import InputError, UnreadableError
 from textlode.core.values import from_iso, unguarded
-from textlode.reading import sparse
-from textlode.reading.batches import JOINED
-from textlode.reading.columns import (
+from textlode.documents import sparse
+from textlode.documents.batches import JOINED
+from textlode.documents.cells import CellReader, quoted_numbers
+from textlode.documents.columns import (
     array,
     constant,
     displace,
@@ -22,16 +23,16 @@ from textlode.reading.columns import (
     to_values,
     with_column,
 )
-from textlode.reading.formats.items import Job, TypedCells, UnreadableError
-from textlode.reading.ids import ContentIds, DistinctIds, as_ids, with_ids
-from textlode.reading.names import distinct_names, field_name, fields_meant, find_field
-from textlode.reading.options import OWN_CELLS, ReadOptions
-from textlode.reading.pages import with_pages
-from textlode.reading.tables.cells import CellReader, quoted_numbers
+from textlode.documents.ids import ContentIds, DistinctIds, as_ids, with_ids
+from textlode.documents.names import distinct_names, field_name, fields_meant, find_field
+from textlode.documents.pages import with_pages
+from textlode.documents.roles import OWN_NAMES, text_columns, with_text
+from textlode.documents.sheets import OWN_CELLS
+from textlode.reading.formats.items import FileReading, TypedCells
+from textlode.reading.options import ReadOptions
 from textlode.reading.tables.encoding import as_utf8
 from textlode.reading.tables.partitions import partition_values, with_partitions
-from textlode.reading.tables.roles import OWN_NAMES, text_columns, with_text
-from textlode.reading.tables.spans import Habits, Span
+from textlode.reading.tables.ranges import InferredSchema, TableRange
 
 _NAMES_TOLD = 12
 
@@ -42,11 +43,11 @@ class TableReader:
 
     name: str
     options: ReadOptions
-    job: Job
+    job: FileReading
     distinct: DistinctIds
     note: Callable[[str], None]
     skip: Callable[[str], None]
-    span: Span | None = None  # the part to read, if not all
+    span: TableRange | None = None  # the part to read, if not all
     typed: TypedCells = field(default_factory=dict)  # of a sheet
     metadata: dict[str, dict[str, str]] = field(default_factory=dict)  # as in a Batch
     types: dict[str, str] = field(default_factory=dict)  # likewise
@@ -56,12 +57,12 @@ class TableReader:
         if sheet is None and (values := partition_values(self.name, cells.typed)):
             parts = (with_partitions(part, values) for part in parts)
         cells.ahead = self._all_parts(format, path, sheet)
-        return self._documents(parts, cells, self.span.habits if self.span else Habits(), sheet)
+        return self._documents(parts, cells, self.span.schema if self.span else InferredSchema(), sheet)
 
-    def read_records(self, records: list[dict[str, Any]], habits: Habits) -> pa.Table:
-        """A row for each of these objects from JSON. It starts from ``habits``, and updates them."""
-        cells = CellReader(self.options, self.note, True, None)
-        (table,) = self._documents([from_records(records)], cells, habits, None)
+    def read_records(self, records: list[dict[str, Any]], schema: InferredSchema) -> pa.Table:
+        """A row for each of these objects from JSON. It starts from ``schema``, and updates them."""
+        cells = CellReader(self.options.conventions, self.note, True, None)
+        (table,) = self._documents([from_records(records)], cells, schema, None)
         return table
 
     def _all_parts(self, format: str, path: str, sheet: str | None) -> Iterator[pa.Table]:
@@ -72,10 +73,10 @@ class TableReader:
                 yield self._with_own_names(sparse.widened(part, self._is_named))
 
     def _documents(
-        self, parts: Iterable[pa.Table], cells: CellReader, habits: Habits, sheet: str | None
+        self, parts: Iterable[pa.Table], cells: CellReader, schema: InferredSchema, sheet: str | None
     ) -> Iterator[pa.Table]:
         make_ids = ContentIds(self.name, self.distinct.earlier)
-        cells.kinds, cells.conventions, found = habits.kinds, habits.conventions, habits.text
+        cells.kinds, cells.conventions, found = schema.kinds, schema.conventions, schema.text
         rows = texts = 0
         for written in filter(len, parts):
             table = self._with_own_names(sparse.widened(written, self._is_named))
@@ -88,7 +89,7 @@ class TableReader:
             if not chosen and "text" not in table.column_names:
                 if not found and (found := text_columns(table)) and sheet is None:
                     self.note(f"its text is taken from {_listed(found)}. Choose other columns with --text.")
-                habits.text = found
+                schema.text = found
                 present = set(sparse.field_names(table))
                 chosen = [name for name in found if name in present]
             if "text" not in table.column_names:
@@ -125,13 +126,15 @@ class TableReader:
         if format == "parquet":
             from textlode.reading.tables.parquet import read_parquet
 
-            return read_parquet(path, self.span), CellReader(self.options, self.note, typed=True, decimal=None)
+            return read_parquet(path, self.span), CellReader(
+                self.options.conventions, self.note, typed=True, decimal=None
+            )
         path = as_utf8(path, self.job, self.options.encoding if sheet is None else "utf-8", self.note, self.span)
         if format in ("json", "jsonl"):
             from textlode.reading.tables.json_rows import read_json
 
             return read_json(path, self.job.limits, self.skip, self.span), CellReader(
-                self.options, self.note, True, None
+                self.options.conventions, self.note, True, None
             )
         from textlode.reading.tables.delimited import SEPARATORS, DelimitedFile
 
@@ -144,7 +147,9 @@ class TableReader:
             if heading
             for start in ("", OWN_CELLS)
         }
-        cells = CellReader(self.options, self.note, False, "point" if file.dialect.separator == "," else None)
+        cells = CellReader(
+            self.options.conventions, self.note, False, "point" if file.dialect.separator == "," else None
+        )
         cells.known = {
             name: {text: from_iso(value) if type(value) is str else value for text, value in self.typed[place].items()}
             for place, name in enumerate(file.names)

@@ -6,12 +6,12 @@ so equal documents tie whichever way they were reached.
 
 import numpy as np
 
-from textlode.core.jit import helper
-from textlode.core.pointers import Pointer, Record, address, int64, pointer, record
 from textlode.index.cursors import CURSOR, NO_MORE, allowed_slots, find, frequency, has_bit, next_slot
 from textlode.index.layout import BLOCK, RANGE_BITS
 from textlode.index.proximity import count_phrase
 from textlode.index.simd import lanes_at_least
+from textlode.kernels.jit import helper
+from textlode.kernels.pointers import Pointer, Record, address, int64, pointer, record
 from textlode.search.execution.program import OPTIONAL, PHRASE
 
 MARGIN = 1 - 2e-5  # bounds are compared with this much of the k-th score, which covers their rounding

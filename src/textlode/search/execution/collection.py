@@ -10,9 +10,9 @@ from typing import Any, Protocol, Self, TypeAlias
 
 import numpy as np
 
-from textlode.core.strings import Strings
 from textlode.index.postings import Frequencies, Postings
 from textlode.index.snapshot import Snapshot, id_strings
+from textlode.kernels.strings import Strings
 from textlode.search.query.tree import AnyTerm, Leaf, Words
 
 Weights: TypeAlias = tuple[tuple[str, float], ...]

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from textlode.core.jit import helper, kernel
-from textlode.core.pointers import Record, address, int64, pointer, popcount, record
 from textlode.index.cursors import CURSOR, NO_MORE, allowed_slots, find, next_slot, segment_at
 from textlode.index.layout import BLOCK, bit_words
 from textlode.index.occurrences import intersect_block, mark_list
 from textlode.index.proximity import count_phrase
+from textlode.kernels.jit import helper, kernel
+from textlode.kernels.pointers import Record, address, int64, pointer, popcount, record
 from textlode.search.execution.program import (
     NOT_RUN,
     OPTIONAL,

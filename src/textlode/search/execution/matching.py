@@ -84,7 +84,7 @@ class Matcher:
 
     def _has_column(self, node: Equals) -> bool:
         text = self.snapshot.fields[node.field] == fields.TEXT
-        return not text or all(live.segment.has_column(node.field) for live in self.snapshot.parts)
+        return not text or all(live.segment.has_column(node.field) for live in self.snapshot.segments)
 
     def _codes(self, name: str, nodes: list[Equals | Between]) -> np.ndarray:
         """The values of a field that meet any of some conditions."""

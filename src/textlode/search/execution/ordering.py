@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from textlode.core.strings import StringTable
 from textlode.index import bitsets, cells, fields, magnitudes
 from textlode.index.columns import Column
 from textlode.index.snapshot import Snapshot
+from textlode.kernels.strings import StringTable
 from textlode.search.execution.candidates import LAST_DOC
 from textlode.search.execution.values import alphabetical_ranks, tidied
 from textlode.search.query.restrictions import resolve_field

@@ -6,10 +6,10 @@ words to those partial scores.
 
 import numpy as np
 
-from textlode.core.jit import helper
-from textlode.core.pointers import Record, int64, pointer, popcount, record, trailing_zeros
 from textlode.index.cursors import CURSOR, first_slots
 from textlode.index.layout import BLOCK, bit_words
+from textlode.kernels.jit import helper
+from textlode.kernels.pointers import Record, int64, pointer, popcount, record, trailing_zeros
 from textlode.search.execution.candidates import evaluate
 from textlode.search.execution.program import OPTIONAL
 

@@ -6,12 +6,12 @@ character for each term, then the terms, all separated by tabs.
 
 import numpy as np
 
-from textlode.core.jit import helper
-from textlode.core.pointers import Pointer, Record, address, int64, pointer, prefetch
-from textlode.core.strings import hash_bytes
 from textlode.index.cursors import CURSOR_SIZE, cursor_at, is_checked, live_documents, open_list, segment_at
 from textlode.index.occurrences import sort_by_df
 from textlode.index.postings import look_up
+from textlode.kernels.jit import helper
+from textlode.kernels.pointers import Pointer, Record, address, int64, pointer, prefetch
+from textlode.kernels.strings import hash_bytes
 
 OPTIONAL, REQUIRED, EXCLUDED, PHRASE = b'?+-"'
 NOT_RUN = -1  # a query's result until its pages have been checked

@@ -22,7 +22,7 @@ _NO_BOOSTS = np.zeros(0)
 class PrunedBM25:
     def __init__(self, k1: float, b: float, norms: Norms, postings: Postings, collection: CollectionStatistics) -> None:
         self._postings, self._collection, self._table = postings, collection, postings.table.copy()
-        segments, mean = postings.snapshot.parts, collection.mean_length or 1
+        segments, mean = postings.snapshot.segments, collection.mean_length or 1
         self._norms = [norms(live.segment.length_values, mean) for live in segments]
         for row, own, live in zip(self._table, self._norms, segments, strict=True):
             # The stored bounds assume other norms. At any length, these norms are at least ``share`` of those,

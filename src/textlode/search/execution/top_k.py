@@ -10,8 +10,6 @@ import math
 
 import numpy as np
 
-from textlode.core.jit import helper, kernel
-from textlode.core.pointers import Record, address, int64, pointer, record, trailing_zeros
 from textlode.index.cursors import (
     CURSOR,
     allowed_slots,
@@ -23,6 +21,8 @@ from textlode.index.cursors import (
 )
 from textlode.index.layout import BLOCK, BLOCK_BITS, MAX_IMPACT, RANGE_BITS, bit_words
 from textlode.index.simd import lanes_at_least
+from textlode.kernels.jit import helper, kernel
+from textlode.kernels.pointers import Record, address, int64, pointer, record, trailing_zeros
 from textlode.search.execution.candidates import SEARCH, evaluate, hopeful, sift_down, term_score
 from textlode.search.execution.partial_scores import follow_narrow, follow_partial
 from textlode.search.execution.program import (

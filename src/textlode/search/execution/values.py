@@ -7,11 +7,11 @@ import numpy as np
 from textlode.analysis import folding
 from textlode.analysis.lines import unusual
 from textlode.core.lazy import on_demand
-from textlode.core.strings import Strings, StringTable
 from textlode.core.unicode import normalized
 from textlode.core.values import tidy, value_of
 from textlode.index import cells
 from textlode.index.columns import Column, spelled
+from textlode.kernels.strings import Strings, StringTable
 from textlode.search.query.spelling import WordList
 
 

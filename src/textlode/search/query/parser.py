@@ -7,8 +7,8 @@ from typing import Any
 
 from textlode.analysis import Token
 from textlode.core.errors import QueryError
+from textlode.documents.names import same_fields
 from textlode.index import fields
-from textlode.reading.names import same_fields
 from textlode.search.query.builder import QueryBuilder
 from textlode.search.query.restrictions import read_exact, read_value, resolve_field
 from textlode.search.query.tree import EVERYTHING, NOTHING, Boolean, Equals, Node, Query, leaves, scores

@@ -14,8 +14,8 @@ import numpy as np
 
 from textlode.core.errors import QueryError
 from textlode.core.values import Written, value_of
+from textlode.documents.names import fields_meant
 from textlode.index import fields, magnitudes
-from textlode.reading.names import fields_meant
 from textlode.search.query.tree import NOTHING, Between, Boolean, Equals, Node
 
 _CASE_MATTERS = ("id", "path", "url")

@@ -7,11 +7,11 @@ import numpy as np
 
 from textlode.analysis import folding
 from textlode.core.lazy import on_demand
-from textlode.core.strings import Strings, StringTable
 from textlode.index import bitsets
 from textlode.index.array_file import ArrayFile
-from textlode.index.inversion import Share, Texts
-from textlode.index.segment import LiveSegment, Segment
+from textlode.index.inversion import Texts, TokenRun
+from textlode.index.segment import Segment, SegmentReader
+from textlode.kernels.strings import Strings, StringTable
 from textlode.search.query.spelling import WordList
 
 
@@ -56,7 +56,7 @@ _loaded: WeakKeyDictionary[Segment, _Spellings] = WeakKeyDictionary()
 class SegmentWords:
     """Looks up a segment's live words, which are given and returned normalised. A *key* is a word without accents."""
 
-    def __init__(self, live: LiveSegment, holders: Callable[[list[str]], np.ndarray]) -> None:
+    def __init__(self, live: SegmentReader, holders: Callable[[list[str]], np.ndarray]) -> None:
         """``holders`` gives the bit set of the segment's documents that may have some words, deleted ones too."""
         self._live, self._holders = live, holders
         self._all = _loaded.get(live.segment) or _loaded.setdefault(live.segment, _Spellings(live.segment.file))
@@ -69,7 +69,7 @@ class SegmentWords:
         done, counts = known if known and not (known[0] & live).any() else (np.zeros_like(live), self._all.counts)
         if (due := self._holders(words) & ~(live | done)).any():
             texts = Texts.of(segment.rows(bitsets.members(due)), segment.field_numbers)
-            gone, counts = Share([texts], segment.extents.copies), counts.copy()
+            gone, counts = TokenRun([texts], segment.extents.copies), counts.copy()
             counts[self._all.table.find(gone.words.strings)] -= gone.counts
             self._all.discounted = done | due, counts
         return counts

@@ -5,10 +5,10 @@ Each word has a four-byte sketch for each purpose. A scan of the sketches leaves
 
 import numpy as np
 
-from textlode.core.jit import helper, kernel
 from textlode.core.lazy import on_demand
-from textlode.core.pointers import Pointer, address, int64, load64, pointer, trailing_zeros
-from textlode.core.strings import Strings, load_prefix, same_bytes
+from textlode.kernels.jit import helper, kernel
+from textlode.kernels.pointers import Pointer, address, int64, load64, pointer, trailing_zeros
+from textlode.kernels.strings import Strings, load_prefix, same_bytes
 
 MAX_EDITS = 2
 LONGEST_FUZZY = 64  # characters

@@ -9,9 +9,9 @@ from itertools import filterfalse
 import numpy as np
 
 from textlode.core.errors import InputError
-from textlode.core.jit import helper, kernel
 from textlode.index import bitsets, fields
 from textlode.index.snapshot import Snapshot
+from textlode.kernels.jit import helper, kernel
 from textlode.search.execution.candidates import term_score
 from textlode.search.execution.collection import Holders, Length, Total
 from textlode.search.execution.flat import MAX_TERMS

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from textlode.core.jit import kernel
+from textlode.kernels.jit import kernel
 from textlode.search.execution.collection import Holders
 from textlode.search.execution.matching import Matcher
 from textlode.search.query.tree import Node, leaves
@@ -48,7 +48,7 @@ class TfIdf(Ranking):
         return self._tf(tf.astype(np.float64)) * self._idf(df, documents)
 
     def _segment_norms(self, matcher: Matcher, number: int) -> np.ndarray:
-        segment, collection = matcher.snapshot.parts[number].segment, matcher.collection
+        segment, collection = matcher.snapshot.segments[number].segment, matcher.collection
         df = collection.df(segment.terms)
         docs, tf, sizes = matcher.postings.of_segment(number)
         squares, tf_weights = np.zeros(segment.count + 63 & -64), self._tf(np.arange(1.0, tf.max(initial=1) + 1))
@@ -58,7 +58,7 @@ class TfIdf(Ranking):
     def _document_norms(self, matcher: Matcher) -> np.ndarray:
         """They depend on every term's df, so each commit needs one pass over all postings."""
         snapshot = matcher.snapshot
-        numbers = range(len(snapshot.parts))
+        numbers = range(len(snapshot.segments))
         return np.concatenate([snapshot.derived((self, n), partial(self._segment_norms, matcher, n)) for n in numbers])
 
     def contributions(self, matcher: Matcher, query: Node) -> Iterator[Contribution]:

@@ -21,7 +21,7 @@ def several_values(matcher: Matcher, node: Node) -> Iterator[str]:
     snapshot = matcher.snapshot
     for leaf in dict.fromkeys(own for own in _clauses(node) if isinstance(own, Words) and own.field):
         name = str(leaf.field)
-        if name == "text" or not all(live.segment.has_column(name) for live in snapshot.parts):
+        if name == "text" or not all(live.segment.has_column(name) for live in snapshot.segments):
             continue
         docs, column = np.flatnonzero(matcher.mask(leaf)), snapshot.column(name)
         codes = np.unique(column.codes[docs]).astype(np.int64)

@@ -66,7 +66,7 @@ class _Tabular(Shown):
         """A table with a row for each hit. Its columns are as in ``to_dicts``, or only these ``fields`` of them."""
         import pyarrow as pa
 
-        from textlode.reading.written import public
+        from textlode.documents.written import public
 
         hits = self._as_hits()
         name, scores = hits._score_name, pa.array(hits.scores, pa.float64())
@@ -318,7 +318,7 @@ class _DetachedHits(Hits):
         return _DetachedHits(keys, self.kept, self._table, self._facts)
 
     def stored_table(self, fields: Sequence[str] | None = None) -> "pa.Table":
-        from textlode.reading.names import find_field
+        from textlode.documents.names import find_field
 
         row_of = {doc: row for row, doc in enumerate(self.kept)}
         table = self._table.take(np.array([row_of[doc] for doc in self._decoded[0]], np.int64))

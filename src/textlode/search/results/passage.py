@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from textlode.core.jit import helper, kernel
+from textlode.kernels.jit import helper, kernel
 
 ANY = -1  # in a pattern, in place of a slop: each of the leaf's terms matches by itself
 _HEADER = 3

@@ -112,7 +112,7 @@ class Highlighter:
                     best.field, best.offset = TEXT, best.offset + start
                 return best
         snapshot = self.postings.snapshot
-        names = snapshot.parts[snapshot.locate(doc)[0]].segment.weights
+        names = snapshot.segments[snapshot.locate(doc)[0]].segment.weights
         filled = [name for name, cell in row.items() if name in names and cells.as_text(cell)]
         longest = max(filled, key=lambda name: (name not in _LAST_RESORTS, len(row[name])), default="")
         return self._passage((longest, 0, 0), row, keys[:0], length)[1] if longest else Snippet()

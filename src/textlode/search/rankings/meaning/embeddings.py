@@ -12,7 +12,7 @@ import numpy as np
 from textlode.core.errors import InputError
 from textlode.core.progress import notice, progress
 from textlode.core.threads import chunks
-from textlode.embed import DEFAULT_MODEL, SentenceModel
+from textlode.encoders import DEFAULT_MODEL, SentenceModel
 from textlode.index import cells
 from textlode.index.array_file import Contents
 from textlode.index.directory import Directory
@@ -72,11 +72,11 @@ class Embeddings:
         self._store = VectorStore(directory, snapshot, EMBEDDINGS)
         self.info: dict[str, Any] = self._store.header.info if self._store.header else {}
         self._header: Contents | None = None  # a new one, until it is saved
-        self._names = list(map(segment_name, snapshot.parts))
+        self._names = list(map(segment_name, snapshot.segments))
         self._changed = merged(snapshot, self._store.segments)
         vectors = [
             self._changed.get(name) or QuantizedVectors.stored(self._store.segments, live.segment)
-            for name, live in zip(self._names, snapshot.parts, strict=True)
+            for name, live in zip(self._names, snapshot.segments, strict=True)
         ]
         self.vector_index = VectorIndex(snapshot, vectors)
         self.complete = False
@@ -121,7 +121,9 @@ class Embeddings:
         if self._made_by(function) or self.info["own"]:
             return describe(function)["dimensions"] in (0, self.info["dimensions"])
         live, quantized = next(
-            pair for pair in zip(self.snapshot.parts, self.vector_index.segments, strict=True) if pair[1].scales.any()
+            pair
+            for pair in zip(self.snapshot.segments, self.vector_index.segments, strict=True)
+            if pair[1].scales.any()
         )
         row = int(np.argmax(quantized.scales > 0))
         docs = np.searchsorted(quantized.starts, [row], "right") - 1
@@ -156,7 +158,7 @@ class Embeddings:
         """Embed the documents that have no vectors, and return how many. The work is saved as it goes."""
         if self.complete or (self._told and not function):
             return 0
-        waiting = [missing(*pair) for pair in zip(self.snapshot.parts, self.vector_index.segments, strict=True)]
+        waiting = [missing(*pair) for pair in zip(self.snapshot.segments, self.vector_index.segments, strict=True)]
         count = sum(map(len, waiting))
         if count and not function:
             notice(f"{count:,} documents have no vector, so only their words rank them. Give vectors with index.embed.")
@@ -176,7 +178,7 @@ class Embeddings:
         self, function: Function, number: int, docs: np.ndarray, advance: Callable[[int], None], strict: bool
     ) -> np.ndarray:
         """Embed a segment's documents until it is time to save, and return those that are left."""
-        segment, deadline, done = self.snapshot.parts[number].segment, time.monotonic() + _SAVE_SECONDS, []
+        segment, deadline, done = self.snapshot.segments[number].segment, time.monotonic() + _SAVE_SECONDS, []
         try:
             for start, stop in chunks(len(docs), _BATCH):
                 texts = text_cells(segment, docs[start:stop])
@@ -200,7 +202,9 @@ class Embeddings:
 
     def disown(self, keys: np.ndarray) -> None:
         """Drop the vectors that deleted copies of some documents have, so that those are never carried forward."""
-        for number, (live, quantized) in enumerate(zip(self.snapshot.parts, self.vector_index.segments, strict=True)):
+        for number, (live, quantized) in enumerate(
+            zip(self.snapshot.segments, self.vector_index.segments, strict=True)
+        ):
             if len(docs := np.flatnonzero(~live.live & np.isin(quantized.keys, keys))):
                 self.put(number, docs, QuantizedVectors.blank(len(docs)))
 
@@ -228,6 +232,6 @@ def describe(function: Function | None) -> dict[str, Any]:
 
 
 def _passages(fields: dict[str, bytes]) -> list[str]:
-    from textlode.embed.passages import document_passages
+    from textlode.encoders.passages import document_passages
 
     return document_passages({name: cells.as_text(cell) for name, cell in fields.items()})

@@ -6,8 +6,8 @@ from itertools import filterfalse
 
 import numpy as np
 
-from textlode.core.jit import kernel
 from textlode.index import bitsets
+from textlode.kernels.jit import kernel
 from textlode.search.execution.candidates import term_score
 from textlode.search.execution.matching import Matcher
 from textlode.search.query.tree import EVERYTHING, Boolean, Leaf, Node, Query, is_plain

@@ -8,13 +8,13 @@ from typing import Self
 import numpy as np
 
 from textlode.core.progress import notice
-from textlode.core.sparse import SparseRows
-from textlode.core.strings import StringTable
 from textlode.index.array_file import ArrayFile, Contents
 from textlode.index.snapshot import Snapshot
 from textlode.index.vector_store.names import PREFIX, new_header, segment_name
 from textlode.index.vector_store.quantized import QuantizedVectors, VectorIndex
 from textlode.index.vector_store.store import VectorStore
+from textlode.kernels.sparse import SparseRows
+from textlode.kernels.strings import StringTable
 from textlode.search.query.tree import AnyTerm, Leaf
 from textlode.search.rankings.base import RankingContext
 from textlode.search.rankings.feedback import idf
@@ -41,12 +41,12 @@ class Space(ABC):
         if store.header and fresh:
             self._read(store.header)
         stored = store.segments if fresh else {}
-        names = list(map(segment_name, snapshot.parts))
+        names = list(map(segment_name, snapshot.segments))
         made = {name: self._fold_segment(number) for number, name in enumerate(names) if name not in stored}
         if made and store.is_current:
             store.cache(made, header)
         vectors = [
-            made.get(segment_name(live)) or QuantizedVectors.stored(stored, live.segment) for live in snapshot.parts
+            made.get(segment_name(live)) or QuantizedVectors.stored(stored, live.segment) for live in snapshot.segments
         ]
         self.vector_index = VectorIndex(snapshot, vectors)
 
@@ -72,7 +72,7 @@ class Space(ABC):
             # With as many dimensions as documents, a space would relate no word to any other.
             few = max(round(math.sqrt(len(counts))), len(counts) // 10)
             self._learn(counts, dimensions or min(self.usual_dimensions, few))
-        fitted = {segment_name(snapshot.parts[number]): snapshot.parts[number].live_count for number in numbers}
+        fitted = {segment_name(snapshot.segments[number]): snapshot.segments[number].live_count for number in numbers}
         header = new_header(fitted=fitted, shape=self.term_vectors.shape, beta=self.beta)
         header.put_strings("terms", self.terms.strings)
         header.put("idf", self.idf)
@@ -154,13 +154,13 @@ def _is_small(snapshot: Snapshot) -> bool:
 
 
 def _major_segments(snapshot: Snapshot) -> list[int]:
-    counts = np.array([live.live_count for live in snapshot.parts])
+    counts = np.array([live.live_count for live in snapshot.segments])
     order = np.argsort(counts, kind="stable")
     return sorted(order[counts[order].cumsum() > (0 if _is_small(snapshot) else _MINOR * snapshot.count)].tolist())
 
 
 def _still_fits(fitted: dict[str, int], snapshot: Snapshot) -> bool:
     """Whether a space needs no new fit. ``fitted`` has the live count of each segment that it was fitted on."""
-    live = {segment_name(live): live.live_count for live in snapshot.parts}
+    live = {segment_name(live): live.live_count for live in snapshot.segments}
     changed = sum(abs(count - fitted.get(name, 0)) for name, count in live.items())
     return fitted.keys() <= live.keys() and changed <= (0 if _is_small(snapshot) else _DRIFT * snapshot.count)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from textlode.core.sparse import SparseRows
-from textlode.core.strings import StringTable
 from textlode.index.lexicon import id_keys
 from textlode.index.postings import Postings
+from textlode.kernels.sparse import SparseRows
+from textlode.kernels.strings import StringTable
 
 # Past these, a space is fitted on an even sample of the documents, and on the terms that most of them have.
 _MOST_DOCUMENTS = 100_000
@@ -21,13 +21,13 @@ def _renumbered(rows: SparseRows, columns: np.ndarray, width: int) -> SparseRows
 
 def _own_counts(postings: Postings, number: int) -> SparseRows:
     docs, frequencies, sizes = postings.of_segment(number)
-    count = postings.snapshot.parts[number].segment.count
+    count = postings.snapshot.segments[number].segment.count
     return SparseRows(np.append(0, sizes.cumsum()), docs, frequencies.astype(np.float32), count).transposed
 
 
 def segment_counts(postings: Postings, number: int, terms: StringTable) -> SparseRows:
     """How often each document of a segment has each of some terms."""
-    columns = terms.find(postings.snapshot.parts[number].segment.terms)
+    columns = terms.find(postings.snapshot.segments[number].segment.terms)
     return _renumbered(_own_counts(postings, number), columns, len(terms))
 
 
@@ -37,7 +37,7 @@ def training_counts(postings: Postings, numbers: list[int]) -> tuple[SparseRows,
     Terms come in an order that does not depend on how the documents fall into segments.
     """
     snapshot, terms = postings.snapshot, StringTable()
-    segments = [snapshot.parts[number] for number in numbers]
+    segments = [snapshot.segments[number] for number in numbers]
     count, tokens = sum(live.live_count for live in segments), sum(live.total_length for live in segments)
     size = int(count / max(1, count / _MOST_DOCUMENTS, tokens / _MOST_TOKENS))
     sample, before, pieces = np.arange(size) * count // (size or 1), 0, []

@@ -1,1 +1,0 @@
-"""What an ``Index`` does to change its documents: add, update and embed."""

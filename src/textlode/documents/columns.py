@@ -1,0 +1,327 @@
+"""Any values to the few Arrow types that the rest of the package handles.
+
+These are strings, integers, floats, booleans, dates, timestamps, lists of strings and ``CELLS``. Anything else, and
+a column of mixed types, becomes ``pa.json_()`` with each value as JSON text, so that nothing is lost.
+"""
+
+import datetime
+import decimal
+import io
+import json
+import os
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import cache
+from importlib.util import find_spec
+from itertools import accumulate, chain, compress, repeat
+from operator import is_not, itemgetter, methodcaller
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from textlode.core.errors import InputError
+from textlode.core.values import Written, from_iso, value_of
+from textlode.documents.exact_values import from_bytes, from_decimal
+from textlode.documents.names import distinct_names
+
+MAX_FIELDS = 10_000
+STRINGS = pa.list_(pa.string())
+# Numbers, dates and flags that no type of Arrow's holds as they are: those with a spelling of their own, times with
+# offsets, integers among floats. ``kind`` is a place in ``KINDS``, and ``value`` is JSON or ISO 8601. A ``Written`` has
+# all three parts, a bare value has no ``written``, and a string has only that. ``documents.written`` has more on them.
+CELLS = pa.struct({"written": pa.string(), "kind": pa.int8(), "value": pa.string()})
+KINDS = ("number", "date", "flag", "blank")
+HOLDS = b"holds"  # in the metadata of a column that stands for one of ``CELLS``: the kind of its values
+_NUMPY = {pa.int64(): "i8", pa.float64(): "f8", pa.bool_(): "?", pa.date32(): "i4", pa.timestamp("us"): "i8"}
+_EPOCH = datetime.datetime(1970, 1, 1)
+_EPOCH_UTC = _EPOCH.replace(tzinfo=datetime.UTC)
+_SPARSE = 8  # records are sparse if they fill under one cell in so many
+_NONE = type(None)
+_PLAIN = {str, Written, int, bool, dict, datetime.date, datetime.datetime}  # values that need no conversion
+_KIND = {int: 0, float: 0, datetime.date: 1, datetime.datetime: 1, bool: 2, _NONE: 3}  # places in KINDS
+_SIMPLE = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_(), datetime.date: pa.date32()}
+_ENCODER = json.JSONEncoder(
+    ensure_ascii=False, default=lambda item: item.isoformat() if isinstance(item, datetime.date) else _plain(item)
+)
+
+
+def is_string(column: pa.Array | pa.ChunkedArray) -> bool:
+    return column.type in (pa.string(), pa.large_string())
+
+
+def is_json(column: pa.Array | pa.ChunkedArray) -> bool:
+    return isinstance(column.type, pa.JsonType)
+
+
+def to_values(column: pa.Array | pa.ChunkedArray) -> list[Any]:
+    """A column's Python values, with JSON text parsed."""
+    if column.type == CELLS:
+        chunks = column.chunks if isinstance(column, pa.ChunkedArray) else [column]
+        return [cell for chunk in chunks for cell in map(_from_cell, *(part.to_pylist() for part in chunk.flatten()))]
+    values = column.to_pylist()
+    return [None if value is None else json.loads(value) for value in values] if is_json(column) else values
+
+
+def _from_cell(written: str | None, kind: int | None, text: str) -> Any:
+    if kind is None:
+        return written
+    if KINDS[kind] == "number":
+        value: Any = int(text) if text.lstrip("-").isdigit() else float(text)
+    elif KINDS[kind] == "date":
+        value = from_iso(text)
+    else:
+        value = json.loads(text)
+    return value if written is None else Written(written, value)
+
+
+def kinds_and_texts(values: Sequence[Any]) -> list[pa.Array]:
+    """The parts ``kind`` and ``value`` of a ``CELLS`` column. A string has neither."""
+    kinds = list(map(_KIND.get, map(type, values)))
+    writers = (repr, methodcaller("isoformat"), json.dumps, json.dumps)
+    if len(set(kinds)) == 1 and kinds[0] is not None:
+        texts = _from_parts(list(map(writers[kinds[0]], values)), pa.string())
+    else:
+        pairs = zip(kinds, values, strict=True)
+        texts = array([None if kind is None else writers[kind](value) for kind, value in pairs], pa.string())
+    return [array(kinds, pa.int64()).cast(pa.int8()), texts]
+
+
+def as_cells(cells: Sequence[Any]) -> pa.Array:
+    """A ``CELLS`` column."""
+    written = array([cell if isinstance(cell, str) else None for cell in cells], pa.string())
+    parts = [written, *kinds_and_texts(["" if cell is None else value_of(cell) for cell in cells])]
+    return pa.StructArray.from_arrays(parts, fields=list(CELLS), mask=array([c is None for c in cells], pa.bool_()))
+
+
+def to_records(table: pa.Table) -> list[dict[str, Any]]:
+    """One dict a row, without nulls and without the package's own columns."""
+    names = [name for name in table.column_names if not name.startswith("_")]
+    rows = zip(*(to_values(table[name]) for name in names), strict=True)
+    return [{name: value for name, value in zip(names, row, strict=True) if value is not None} for row in rows]
+
+
+def from_records(records: Sequence[dict[Any, Any]]) -> pa.Table:
+    """One column for each key that any of the records has."""
+    first = records[0] if records else {}
+    if 0 < len(first) <= MAX_FIELDS and sum(map(len, records)) == len(records) * len(first):
+        # Most records have the same keys, and often only strings, which Arrow converts in one pass.
+        if _pandas_costs_nothing() and set(map(type, [*first, *first.values()])) == {str} and _none_written(records):
+            with suppress(pa.ArrowException, UnicodeEncodeError):
+                columns = pa.array(records, pa.struct(dict.fromkeys(first, pa.string()))).flatten()
+                if not any(column.null_count for column in columns):
+                    return pa.table(columns, list(first))
+        with suppress(KeyError):
+            return pa.table({str(key): from_values(list(map(itemgetter(key), records))) for key in first})
+    keys = dict.fromkeys(chain.from_iterable(records))
+    if len(keys) > MAX_FIELDS:
+        raise InputError(f"The documents have over {MAX_FIELDS:,} different fields. Nest the rare ones under one key.")
+    if not keys:
+        return pa.table({"text": pa.nulls(len(records), pa.string())})
+    if sum(map(len, records)) * _SPARSE < len(records) * len(keys):
+        return pa.table(_sparse_columns(records, keys), list(map(str, keys)))
+    return pa.table([from_values(list(map(dict.get, records, repeat(key)))) for key in keys], list(map(str, keys)))
+
+
+def _none_written(records: Sequence[dict[Any, Any]]) -> bool:
+    return Written not in set(map(type, chain.from_iterable(map(dict.values, records))))
+
+
+def _sparse_columns(records: Sequence[dict[Any, Any]], keys: Iterable[Any]) -> list[pa.Array]:
+    """Columns that are mostly empty, in time that grows with their values and not with their gaps."""
+    filled: dict[Any, tuple[list[int], list[Any]]] = {key: ([], []) for key in keys}
+    for row, record in enumerate(records):
+        for key, value in record.items():
+            rows, values = filled[key]
+            rows.append(row)
+            values.append(value)
+    columns = []
+    for rows, values in filled.values():
+        places = np.full(len(records), -1)
+        places[rows] = np.arange(len(rows))
+        choice = pa.Array.from_buffers(pa.int64(), len(records), [_bits(places >= 0), pa.py_buffer(places)])
+        columns.append(from_values(values).take(choice))
+    return columns
+
+
+def _pandas_costs_nothing() -> bool:
+    """``pa.array`` imports pandas where it is installed, which takes 0.25 s."""
+    return "pandas" in sys.modules or not _has_pandas()
+
+
+@cache
+def _has_pandas() -> bool:
+    return find_spec("pandas") is not None
+
+
+def array(values: Sequence[Any], kind: pa.DataType) -> pa.Array:
+    """``pa.array`` for the types in use here, without its import of pandas."""
+    mask = np.fromiter(map(is_not, values, repeat(None)), np.bool_, len(values))
+    present = list(compress(values, mask.tolist()))
+    if kind not in _NUMPY:
+        return _from_parts(present, kind, mask)
+    numbers = np.zeros(len(values), _NUMPY[kind])
+    if kind == pa.date32():  # NumPy takes far longer over a date than over a number.
+        present = [day.toordinal() - _EPOCH.toordinal() for day in present]
+    elif kind == pa.timestamp("us"):
+        present = [(own - (_EPOCH_UTC if own.tzinfo else _EPOCH)) // datetime.datetime.resolution for own in present]
+    numbers[mask] = np.array(present, _NUMPY[kind])
+    data = numbers.view(np.uint8)
+    return pa.Array.from_buffers(
+        kind, len(values), [_bits(mask), _bits(data) if kind == pa.bool_() else pa.py_buffer(data)]
+    )
+
+
+def _bits(mask: np.ndarray) -> pa.Buffer:
+    return pa.py_buffer(np.packbits(mask, bitorder="little"))
+
+
+def _from_parts(parts: Sequence[Any], kind: pa.DataType, mask: np.ndarray | None = None) -> pa.Array:
+    """Strings, or lists of them. ``mask`` says which rows have one."""
+    content = io.BytesIO()
+    lengths = map(len, parts) if kind == STRINGS else map(content.write, map(str.encode, parts))
+    offsets = np.fromiter(accumulate(lengths, initial=0), np.int64, len(parts) + 1)
+    if offsets[-1] >= 1 << 31:
+        raise InputError("A few of these documents take over 2 GB together. Split them into parts.")
+    if mask is not None:
+        offsets = offsets[np.append(0, mask.cumsum())]
+    buffers = [None if mask is None else _bits(mask), pa.py_buffer(offsets.astype(np.int32))]
+    if kind == STRINGS:
+        items = _from_parts(list(chain.from_iterable(parts)), pa.string())
+        return pa.Array.from_buffers(kind, len(offsets) - 1, buffers, children=[items])
+    return pa.Array.from_buffers(kind, len(offsets) - 1, [*buffers, pa.py_buffer(content.getvalue())])
+
+
+def json_array(texts: Sequence[str | None]) -> pa.Array:
+    return pa.ExtensionArray.from_storage(pa.json_(), array(texts, pa.string()))
+
+
+def from_values(values: Sequence[Any]) -> pa.Array:
+    """A column from Python values."""
+    kinds = set(map(type, values)) - {_NONE}
+    if kinds == {str}:
+        with suppress(UnicodeEncodeError, pa.ArrowException):
+            return pa.array(values, pa.string()) if _pandas_costs_nothing() else array(values, pa.string())
+    if not (kinds <= _PLAIN or _are_string_lists(values, kinds)):
+        try:
+            values = list(map(_plain, values))
+        except RecursionError as error:
+            raise _unstorable(error) from error
+        kinds = set(map(type, values)) - {_NONE}
+    try:
+        if not kinds:
+            return pa.nulls(len(values), pa.string())
+        if _are_string_lists(values, kinds):
+            return array(values, STRINGS)
+        if len(kinds) == 1 and (kind := next(iter(kinds))) in _SIMPLE:
+            with suppress(OverflowError):  # An integer that 64 bits cannot hold.
+                return array(values, _SIMPLE[kind])
+        if kinds == {datetime.datetime} and not any(value and value.tzinfo for value in values):
+            return array(values, pa.timestamp("us"))
+        is_one_kind = kinds <= {int, float} or kinds <= {datetime.datetime, datetime.date}
+        if is_one_kind or (Written in kinds and kinds <= {str, Written, *_KIND}):
+            return as_cells(values)
+    except UnicodeEncodeError:
+        return from_values(json.loads(_json_text(values)))
+    return json_column(values)
+
+
+def json_column(values: Sequence[Any]) -> pa.Array:
+    return json_array([None if value is None else _json_text(value) for value in values])
+
+
+def _are_string_lists(values: Sequence[Any], kinds: set[type]) -> bool:
+    return kinds == {list} and set(map(type, chain.from_iterable(filter(None, values)))) <= {str}
+
+
+def _plain(value: Any) -> Any:
+    """The built-in value that stands for a NumPy, pandas or other one. NaN and its like are None."""
+    if value is None or type(value) in (str, Written, int, bool, dict):
+        return value
+    if isinstance(value, np.datetime64):
+        return value.astype("datetime64[us]").item()
+    if isinstance(value, np.float32 | np.float16):  # the shortest decimal that gives it: 19.99, not 19.9899997
+        return _plain(float(str(value)))
+    if isinstance(value, np.generic | np.ndarray):
+        return _plain(value.tolist())
+    if isinstance(value, decimal.Decimal):
+        return from_decimal(value)
+    if isinstance(value, float):
+        return float(value) if value == value else None
+    if isinstance(value, list | tuple):
+        return [str(item) if type(item) is Written else _plain(item) for item in value]
+    if isinstance(value, set | frozenset):
+        return sorted(map(_plain, value), key=str)
+    if type(value).__name__ in ("NAType", "NaTType"):
+        return None
+    if isinstance(value, datetime.datetime):
+        return datetime.datetime.combine(value.date(), value.timetz())
+    if isinstance(value, datetime.date):
+        return value
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, bytes | bytearray):
+        return from_bytes(bytes(value))
+    if isinstance(value, str):
+        return str.__str__(value)
+    if isinstance(value, int):
+        return int(value)
+    return os.fspath(value) if isinstance(value, os.PathLike) else str(value)
+
+
+def _json_text(value: Any) -> str:
+    try:
+        return _ENCODER.encode(value).encode(errors="replace").decode()
+    except (TypeError, ValueError, RecursionError) as error:
+        raise _unstorable(error) from error
+
+
+def _unstorable(cause: Exception) -> InputError:
+    return InputError(f"A field holds a value that cannot be stored ({cause}). Give it as a string.")
+
+
+def concatenate(tables: Iterable[pa.Table]) -> pa.Table:
+    """Stack tables whose columns may differ, in name and in type."""
+    tables = list(tables)
+    if not tables:
+        return pa.table({"text": pa.nulls(0, pa.string())})
+    if all(table.schema == tables[0].schema for table in tables):
+        return pa.concat_tables(tables)
+    names = dict.fromkeys(chain.from_iterable(table.column_names for table in tables))
+    return pa.table({name: _stack(name, tables) for name in names})
+
+
+def _stack(name: str, tables: list[pa.Table]) -> pa.Array | pa.ChunkedArray:
+    parts = [table[name] if name in table.schema.names else pa.nulls(len(table)) for table in tables]
+    kinds = {part.type for part in parts if part.null_count < len(part)} or {pa.string()}
+    if kinds == {pa.string(), pa.large_string()}:
+        kinds = {pa.large_string()}
+    if len(kinds) > 1:
+        return from_values([value for part in parts for value in to_values(part)])
+    kind = kinds.pop()
+    cast = [part.cast(kind) if part.null_count < len(part) else pa.nulls(len(part), kind) for part in parts]
+    return pa.chunked_array([chunk for part in cast for chunk in getattr(part, "chunks", [part])], kind)
+
+
+def constant(value: str, count: int) -> pa.Array:
+    """A string column with one value throughout."""
+    return _from_parts([value] * count, pa.string())
+
+
+def repeated(value: str, count: int) -> pa.Array:
+    """A ``constant`` that holds its value once."""
+    zeros = pa.Array.from_buffers(pa.int32(), count, [None, pa.py_buffer(np.zeros(count, np.int32))])
+    return pa.DictionaryArray.from_arrays(zeros, constant(value, 1), safe=False)
+
+
+def with_column(table: pa.Table, name: str, column: pa.Array | pa.ChunkedArray) -> pa.Table:
+    """Replace a column, or add it at the end."""
+    place = table.schema.get_field_index(name)
+    return table.append_column(name, column) if place < 0 else table.set_column(place, name, column)
+
+
+def displace(table: pa.Table, name: str) -> pa.Table:
+    """Free a name. A column that had it is numbered: ``text`` becomes ``text_2``."""
+    names = table.column_names
+    return table.rename_columns([distinct_names([*names, name])[-1] if old == name else old for old in names])

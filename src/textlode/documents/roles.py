@@ -1,0 +1,83 @@
+"""Which column is a table's id, and which hold its text."""
+
+from collections.abc import Iterator
+from statistics import fmean
+from typing import Any
+
+import pyarrow as pa
+
+from textlode.documents.cells import sample
+from textlode.documents.columns import STRINGS, array, displace, is_json, is_string, to_values, with_column
+from textlode.documents.sparse import Field, by_row, filled_columns
+
+OWN_NAMES = ("id", "text", "title", "label", "labels", "url", "path", "html", "date")
+PROSE_NAMES = (
+    *("body", "content", "contents", "message", "description", "comment", "comments", "abstract", "summary"),
+    *("review", "subject", "headline", "question", "answer", "sentence", "tweet", "notes", "feedback"),
+)
+_PROSE_WORDS = 4
+
+
+def text_columns(table: pa.Table) -> list[str]:
+    """The columns that hold prose: those named so, and those of several words whose values seldom repeat.
+
+    Failing that, the title or the wordiest one. A column that repeats a few values is a category, which a model
+    may be asked to predict, so it must not be part of the text.
+    """
+    words, prose = {}, []
+    columns = {name: values for name, _, values in filled_columns(table)}
+    for name, column in columns.items():
+        if name not in OWN_NAMES and (is_string(column) or column.type == STRINGS) and (values := sample(column)):
+            cells = [as_text(value) or "" for value in values]
+            words[name] = fmean(map(_length, cells))
+            varied = 2 * len(set(cells)) > len(cells)
+            if name.lower() in PROSE_NAMES or (words[name] >= _PROSE_WORDS and varied):
+                prose.append(name)
+    if not words:
+        return [name for name, column in columns.items() if name not in OWN_NAMES and is_json(column)]
+    wordiest = max(words, key=lambda name: words[name])
+    if wordiest not in prose and words[wordiest] >= 3 * _PROSE_WORDS:
+        prose.append(wordiest)
+    prose = [
+        name for name in words if name in prose and (name.lower() in PROSE_NAMES or 5 * words[name] >= words[wordiest])
+    ]
+    return prose or ["title" if "title" in table.column_names else wordiest]
+
+
+def _length(cell: str) -> float:
+    """Words, counting two characters as one in the scripts that are written without spaces."""
+    return len(cell[:2000].split()) + sum(letter >= "\u2e80" for letter in cell[:200]) / 2 + min(len(cell), 50) / 100
+
+
+def with_text(table: pa.Table, chosen: list[str]) -> pa.Table:
+    """The table with strings for ``text``, from the chosen columns if there are any, and for ``title``."""
+    if "title" in table.column_names and not is_string(table["title"]):
+        table = with_column(table, "title", joined_text(table, ["title"]))
+    if chosen and "text" not in chosen:
+        return displace(table, "text").append_column("text", joined_text(table, chosen))
+    return with_column(table, "text", joined_text(table, chosen or ["text"][: "text" in table.column_names]))
+
+
+def joined_text(table: pa.Table, names: list[str]) -> pa.Array | pa.ChunkedArray:
+    """One string a row, with a blank line between the columns' values."""
+    if len(names) == 1 and names[0] in table.column_names and is_string(table[names[0]]):
+        return table[names[0]]
+    fields = {field.name: field for field in filled_columns(table)}
+    rows = by_row(
+        [Field(name, own, to_values(values)) for name, own, values in map(fields.__getitem__, names)], len(table)
+    )
+    return array(["\n\n".join(filter(None, map(as_text, row))) for row in rows], pa.string())
+
+
+def as_text(value: Any) -> str | None:
+    if isinstance(value, list | dict):
+        return "\n".join(_strings(value))
+    return None if value is None else str(value)
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)

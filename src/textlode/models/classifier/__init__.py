@@ -1,0 +1,1 @@
+"""``Classifier``, its labels, and each way in which it learns."""

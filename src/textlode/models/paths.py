@@ -1,0 +1,38 @@
+"""A command's MODEL argument."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from textlode.core.errors import DamagedFileError, InputError
+from textlode.models.classifier.classifier import Classifier
+from textlode.models.model_file import check_replaceable, load
+
+
+def check_model_path(path: str | os.PathLike[str]) -> None:
+    """Refuse, before training, a path that cannot take a model or that holds something else."""
+    target = Path(path).expanduser()
+    if target.is_dir() or not target.resolve().parent.is_dir():
+        raise InputError(f"Cannot save a model as {path}. Name a file in a folder that exists.")
+    check_replaceable(path)
+
+
+def not_a_classifier(path: str | os.PathLike[str], model: object) -> InputError:
+    kind = type(model).__name__
+    command = {"Tagger": "extract", "Rules": "extract", "TopicModel": "predict", "Clusterer": "predict"}.get(kind)
+    advice = f"Apply it with: textlode {command} MODEL SOURCE..." if command else "Make one with textlode train."
+    return InputError(f"{path} holds a {kind} model, not a classifier. {advice}")
+
+
+def leading_model(arguments: Sequence[str | os.PathLike[str]]) -> tuple[Classifier | None, Sequence[Any]]:
+    """The classifier that the first argument names, if it names a model, and the sources."""
+    if Path(arguments[0]).expanduser().is_file():
+        with suppress(DamagedFileError):
+            if not isinstance(model := load(arguments[0]), Classifier):
+                raise not_a_classifier(arguments[0], model)
+            if len(arguments) == 1:
+                raise InputError(f"{arguments[0]} is a model. Name the documents to choose from after it.")
+            return model, arguments[1:]
+    return None, arguments

@@ -1,0 +1,1 @@
+"""``TopicModel`` and ``Clusterer``, and how their themes are described."""

@@ -1,0 +1,181 @@
+"""Documents to topics."""
+
+from collections.abc import Sequence
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from textlode.analysis import Analyzer
+from textlode.cluster.bottleneck import natural_count
+from textlode.core.display import Records
+from textlode.core.errors import InputError, check_choice, check_number
+from textlode.core.progress import notice
+from textlode.core.protocols import DocumentsLike, EstimatorLike
+from textlode.core.saveable import require_array
+from textlode.documents.row_partitions import RowPartitions
+from textlode.kernels.sparse import SparseRows, inverse
+from textlode.links.phits import PHITS
+from textlode.models.base import SAMPLE
+from textlode.models.documents import Fields, language_of
+from textlode.models.themes.themes import Theme, ThemeModel, add_columns
+from textlode.models.themes.word_counts import top_terms
+from textlode.topics.base import MOST_TOPICS
+from textlode.topics.lda import LDA
+from textlode.topics.lsi import LSI
+from textlode.topics.mixtures import proportions
+from textlode.topics.plsa import PLSA
+from textlode.vectors.estimator import MatrixEstimator, clone
+
+METHODS = {"lda": LDA, "plsa": PLSA, "lsi": LSI, "phits": PHITS}
+_SHORT = 20  # a document of so many words is half as typical as a long one with the same mixture
+
+
+class TopicModel(ThemeModel):
+    """Finds the topics of a collection, and each document's mixture of them.
+
+    Args:
+        n_topics: how many. Default: chosen from the documents.
+        method: a name, or your own transformer of word counts that has ``components_``. ``phits`` is PLSA of words and
+            links. With ``lsi`` a document gets signed coordinates in place of a mixture.
+        fields: the fields of a record to read. Default: ``title`` and ``text``.
+        ignore: words to leave out, besides the language's stop words.
+
+    Attributes:
+        mixtures_: training documents × topics. A document with no known word has zeros.
+        labels_: each training document's main topic, or -1.
+
+    Example:
+        >>> model = tl.TopicModel(3).fit(tl.read("examples/articles.jsonl"))
+        >>> model.transform(["flour and water"]).shape
+        (1, 3)
+    """
+
+    kind = "topic"
+
+    def __init__(
+        self,
+        n_topics: int | None = None,
+        *,
+        method: Literal["lda", "plsa", "lsi", "phits"] | EstimatorLike = "lda",
+        language: str | Analyzer | None = None,
+        fields: Fields = None,
+        ignore: Sequence[str] = (),
+        random_state: int | None = 0,
+    ) -> None:
+        self.n_topics, self.method, self.language, self.fields = n_topics, method, language, fields
+        self.ignore, self.random_state = ignore, random_state
+
+    @property
+    def topics_(self) -> list[Theme]:
+        """Each topic's description, the largest first."""
+        self._check_fitted("themes_")
+        return Records(self.themes_)
+
+    @property
+    def n_topics_(self) -> int:
+        """How many topics there are."""
+        return len(self.topics_)
+
+    @property
+    def components_(self) -> np.ndarray:
+        """Topics × terms: p(term | topic), or LSI's ΣVᵀ. ``vectorizer_`` names the terms."""
+        self._check_fitted("themes_")
+        return self.term_weights_.T if self.signed_ else proportions(self.term_weights_.T)
+
+    def fit(self, docs: DocumentsLike, y: object = None) -> Self:
+        """Find the topics of ``docs``, and return the model."""
+        if self.n_topics is not None:
+            check_number("n_topics", self.n_topics, whole=True, most=MOST_TOPICS)
+        if not isinstance(self.method, EstimatorLike):
+            check_choice("method", self.method, METHODS)
+        language = language_of(docs, self.language)
+        counts = self._count(docs := self._held(docs), language)
+        links = self._links(docs, counts, learn=True)
+        self.estimator_ = self._new_estimator(counts)
+        self.estimator_.fit(counts if self.method == "plsa" else self._input(counts.whole()), **links)
+        terms = np.asarray(self.estimator_.components_, np.float32).T
+        self.signed_ = bool(terms.min() < 0) or isinstance(self.estimator_, LSI)
+        self.groups_ = np.arange(terms.shape[1])
+        mixtures = self._mixtures(counts.whole(), links) if links else counts.joined(self._for_workers()._mixtures, {})
+        self.lengths_ = counts.joined(SparseRows.row_sums).astype(np.float32)
+        if self.signed_:
+            order, self.term_weights_ = self.groups_, terms * np.linalg.norm(mixtures, axis=0)
+        else:
+            order = np.argsort(-mixtures.sum(axis=0, dtype=float), kind="stable")
+            self.term_weights_ = (proportions(terms.T).T * (self.lengths_ @ mixtures))[:, order]
+            self.term_weights_[self.ignored_] = 0
+        self.groups_, self.mixtures_ = np.argsort(order), mixtures[:, order]
+        self.labels_ = self.main_topics(self.mixtures_)
+        self._describe()
+        return self
+
+    def fit_transform(self, docs: DocumentsLike, y: object = None) -> np.ndarray:
+        """``fit``, and return ``mixtures_``."""
+        return self._as_output(self.fit(docs).mixtures_.copy(), docs)
+
+    def scores(self, docs: DocumentsLike) -> np.ndarray:
+        """Documents × topics. Each row sums to one, unless the document has no known word."""
+        if (parts := self._spread(docs)) is not None:
+            return parts.joined(self._for_workers().scores)
+        counts = self._counted(docs := self._held(docs))
+        return self._mixtures(counts, self._links(docs, counts))
+
+    def predict(self, docs: DocumentsLike) -> np.ndarray:
+        """Each document's main topic, or -1 if it has no known word."""
+        return self.main_topics(self.scores(docs))
+
+    @staticmethod
+    def main_topics(mixtures: np.ndarray) -> np.ndarray:
+        """``predict``, from the result of ``transform``."""
+        return np.where(mixtures.any(axis=1), mixtures.argmax(axis=1), -1)
+
+    def related_terms(self, word: str, count: int = 10) -> list[tuple[str, float]]:
+        """The ``count`` words that are spread over the topics most as ``word`` is, with scores up to 1."""
+        check_number("count", count, whole=True)
+        terms = self._counted([word]).indices
+        if not len(terms):
+            raise InputError(f"The topics do not hold {word!r}: it is missing, too rare, too common or a stop word.")
+        profiles = self.term_weights_ if self.signed_ else np.sqrt(self.term_weights_)
+        profiles = profiles * inverse(np.linalg.norm(profiles, axis=1, keepdims=True))
+        frequencies = self.vectorizer_.document_frequencies_
+        scores = profiles @ profiles[terms].mean(axis=0) * frequencies / (frequencies + frequencies[terms].min() / 10)
+        scores[terms], (words, fit) = 0, self._words()
+        return [(words[term], float(scores[term])) for term in top_terms(scores, count, fit)]
+
+    def _new_estimator(self, counts: RowPartitions) -> Any:
+        if isinstance(self.method, EstimatorLike):
+            own = clone(self.method)
+            return own if self.n_topics is None else own.set_params(n_components=self.n_topics)
+        count = self.n_topics or natural_count(counts, self.random_state)
+        if count > (most := min(int(counts.filled.sum()), counts.n_columns)):
+            notice(f"There are too few documents or words for {count} topics, so there will be {most}.")
+        return METHODS[self.method](min(count, most), random_state=self.random_state)
+
+    def _input(self, counts: SparseRows) -> Any:
+        if isinstance(self.estimator_, LSI):
+            return self._weights(counts)
+        return counts if isinstance(self.estimator_, MatrixEstimator) else counts.to_scipy()
+
+    def _mixtures(self, counts: SparseRows, links: dict[str, SparseRows]) -> np.ndarray:
+        mixtures = add_columns(np.asarray(self.estimator_.transform(self._input(counts), **links)), self.groups_)
+        mixtures[counts.lengths == 0] = 0
+        return mixtures if self.signed_ else proportions(mixtures)
+
+    def _regroup(self, new: np.ndarray) -> None:
+        if self.signed_:
+            raise InputError("LSI's dimensions are directions, which cannot be merged. Use the method lda or plsa.")
+        self.mixtures_ = add_columns(self.mixtures_, new)
+        self.labels_ = self.main_topics(self.mixtures_)
+
+    def _shares(self, rows: np.ndarray) -> np.ndarray:
+        totals = (np.square(self.mixtures_[rows]) if self.signed_ else self.mixtures_[rows]).sum(axis=0, dtype=float)
+        return totals * inverse(totals.sum())
+
+    def _typical(self, number: int) -> np.ndarray:
+        return self.mixtures_[:, number] * self.lengths_ / (self.lengths_ + _SHORT)
+
+    def _term_scores(self) -> np.ndarray:
+        return self.term_weights_ if self.signed_ else super()._term_scores()
+
+    def _try_out(self) -> None:
+        require_array(self.mixtures_, np.floating, len(self.labels_), self.scores(SAMPLE).shape[1])

@@ -1,0 +1,64 @@
+"""The words that topics and clusters are made of, and which of them to show a person."""
+
+import re
+
+import numpy as np
+
+from textlode.analysis import Analyzer
+from textlode.core.errors import InputError
+from textlode.documents.row_partitions import RowPartitions
+from textlode.kernels.sparse import inverse
+from textlode.models.documents import Documents, Fields, partitioned_texts
+from textlode.models.vectorizer import Vectorizer
+from textlode.vectors.batch import Texts
+
+MOST_TERMS = 60_000
+_MOST_LOST = 0.05  # the share of documents that cut-offs may leave with no words
+_UNFIT = re.compile(r"\d|^[^\u2e80-\U0010ffff]$")  # one Chinese character can be a word
+_VAGUE = """anyone anything down even get go going got just let like many may might much now off one out really said
+say says something still thing things two up us well will"""
+
+
+def count_words(docs: Documents, language: str | Analyzer, fields: Fields) -> tuple[Vectorizer, RowPartitions]:
+    """Count terms, leaving out stop words and, where enough is left, terms in very few documents or in nearly all."""
+    texts = partitioned_texts(docs, fields)
+    vectorizer = Vectorizer("count", language=language, fields=fields, stop_words=True, max_features=MOST_TERMS)
+    written = texts.sum(_written)
+    least = 3 if len(texts) >= 1000 else 2
+    for min_df, max_df in [(least, 0.8), (least, 1.0)] if len(texts) >= 30 else []:
+        try:
+            counts = vectorizer.set_params(min_df=min_df, max_df=max_df).fit_partitions(texts)
+        except InputError:
+            continue
+        if np.count_nonzero(counts.filled) >= (1 - _MOST_LOST) * written:
+            return vectorizer, counts
+    return vectorizer, vectorizer.set_params(min_df=1, max_df=1.0).fit_partitions(texts)
+
+
+def _written(texts: Texts) -> int:
+    return int(np.count_nonzero(texts.sizes))
+
+
+def readable(words: np.ndarray, analyzer: Analyzer) -> np.ndarray:
+    """Whether each word could stand in a name: numbers, codes, lone letters and vague words cannot."""
+    vague = analyzer.stop_words | set(_VAGUE.split() if analyzer.language in ("english", "porter") else ())
+    return np.array([word not in vague and not _UNFIT.search(word) for word in words], bool)
+
+
+def telling_scores(weights: np.ndarray) -> np.ndarray:
+    """How well each term tells each theme from the others, given their terms × themes counts.
+
+    With p = p(term | theme) and q a smoothed p(term | the others), the score is p ln(p / q).
+    """
+    totals, term_totals = weights.sum(axis=0, dtype=float), weights.sum(axis=1, keepdims=True, dtype=float)
+    inside = weights * inverse(totals)
+    outside = (1.1 * term_totals - weights + 1) / (1.1 * totals.sum() - totals)
+    return inside * np.maximum(np.log((inside + 1e-20) / outside), 0.01)
+
+
+def top_terms(scores: np.ndarray, count: int, preferred: np.ndarray | None = None) -> np.ndarray:
+    """The terms with the highest scores above zero, best first. The others come after those ``preferred``."""
+    scores = scores if preferred is None else np.where(preferred, scores, scores * 1e-6)
+    best = np.flatnonzero(scores >= np.partition(scores, -min(count, len(scores)))[-min(count, len(scores))])
+    best = best[np.argsort(-scores[best], kind="stable")][:count]
+    return best[scores[best] > 0]
