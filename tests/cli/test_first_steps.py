@@ -3,6 +3,7 @@
 import csv
 import re
 import shutil
+import subprocess
 import sys
 from datetime import datetime
 from pathlib import Path
@@ -34,6 +35,14 @@ def garden(here, cli):
 def test_version_and_short_help(cli):
     assert cli("--version").out == f"textlode {tl.__version__}\n"
     assert "QUERY" in cli("search", "-h").out
+
+
+def test_help_loads_none_of_the_engine():
+    run = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "textlode", "--help"], capture_output=True, text=True
+    )
+    loaded = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
+    assert "textlode.cli.app" in loaded and not loaded & {"numpy", "pyarrow", "numba"}
 
 
 def test_a_query_may_be_several_arguments(garden, cli):

@@ -7,7 +7,6 @@ from textlode.core.overwriting import is_replacing, writing_to
 from textlode.core.protocols import DocumentSource, StrPath, TableLike
 from textlode.documents import origin
 from textlode.documents.export import Results, format_of, write_stream
-from textlode.documents.partitions import Partitions
 
 
 def write(results: TableLike | DocumentSource | Iterable[object], path: StrPath) -> None:
@@ -21,6 +20,8 @@ def write(results: TableLike | DocumentSource | Iterable[object], path: StrPath)
     Example:
         >>> tl.write([{"id": 1, "text": "rye bread"}], "bread.xlsx")
     """
+    from textlode.documents.partitions import Partitions
+
     kind = format_of(path)
     if isinstance(results, DocumentSource):
         results = results.to_arrow()

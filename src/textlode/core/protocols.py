@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any, Protocol, TypeAlias, runtime_checkable
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, runtime_checkable
 
-from numpy.typing import ArrayLike
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
 
 
 @runtime_checkable
@@ -72,7 +73,7 @@ class ClustererLike(Protocol):
 class Embedder(Protocol):
     """A function from a list of texts to a matrix with a row for each."""
 
-    def __call__(self, texts: list[str], /) -> ArrayLike: ...
+    def __call__(self, texts: list[str], /) -> "ArrayLike": ...
 
 
 StrPath: TypeAlias = str | os.PathLike[str]

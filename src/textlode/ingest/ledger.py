@@ -9,7 +9,6 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
-import xxhash
 
 from textlode.core.lazy import on_demand
 from textlode.index.array_file import Contents
@@ -43,7 +42,7 @@ class Source(NamedTuple):
 class Entry(NamedTuple):
     """A file as it was last read.
 
-    state: its size and times, and a digest of the options that matter to it.
+    state: its size and times, its ``folder`` and the version of the readers.
     identity: what stays the same when it is renamed.
     batches: a digest of each batch of rows that a large table's file began with.
     """
@@ -100,32 +99,32 @@ class Ledger:
         self.folders |= named
 
         @cache
-        def outermost(parent: str) -> str | None:
-            return next(filter(self.folders.__contains__, prefixes(parent)), None)
+        def sub_folder(parent: str) -> str | None:
+            root = next(filter(self.folders.__contains__, prefixes(parent + os.sep)), None)
+            return root and parent[len(root) :].partition(os.sep)[0]
 
         def placed(file: File) -> File:
-            name = file.name
-            root = outermost(name[: name.rfind(os.sep) + 1])
-            if root is None:
-                return file
-            folder = name[len(root) : max(name.find(os.sep, len(root)), 0)]
-            return file if folder == file.folder else file._replace(folder=folder)
+            folder = sub_folder(file.name.rpartition(os.sep)[0])
+            return file if folder is None or folder == file.folder else file._replace(folder=folder)
 
         return list(map(placed, files))
 
     def is_current(self, file: File, options: str) -> bool:
         """Whether reading the file with these options would give the documents that the index has of it."""
         entry = self.entries.get(name := file.name)
-        if not entry or entry.state != _state(file, options, bool(entry.skipped)):
+        if not entry or entry.state != _state(file):
             return False
-        if entry.options != options:  # They differ in nothing that matters to it today.
+        if entry.options != options:
+            needs = format_by_name(file.path) in _MAY_HOLD_TABLES, bool(entry.skipped)
+            if _that_matter(entry.options, *needs) != _that_matter(options, *needs):
+                return False
             self.entries[name], self.altered = entry._replace(options=options), True
         is_settled = not (entry.skipped and any(skipped.retry for skipped in entry.skipped))
         return is_settled and entry.documents == self.held.get(name, 0)
 
     def record(self, file: File, options: str, skipped: list[Skipped], batches: list[str], read_ns: int) -> None:
         """Note a file that has been read. ``held`` must have its number of documents."""
-        name, state = file.name, _state(file, options, bool(skipped))
+        name, state = file.name, _state(file)
         entry = Entry(state, self.held.get(name, 0), skipped, file.device, identity(file), options, read_ns, batches)
         if name not in self.entries or entry != self.entries[name]._replace(read_ns=read_ns):
             self.entries[name], self.altered = entry, True
@@ -193,19 +192,16 @@ def identity(file: File) -> str:
     return f"{file.inode} {file.size} {file.modified_ns}"
 
 
-def _state(file: File, options: str, had_trouble: bool) -> str:
-    for_tables, for_others, limits = _digests(options, READERS_VERSION)
-    digest = for_tables if format_by_name(file.path) in _MAY_HOLD_TABLES else for_others
-    return f"{file.size} {file.modified_ns} {file.changed_ns} {digest} {limits * had_trouble} {file.folder!r}"
+def _state(file: File) -> str:
+    return f"{file.size} {file.modified_ns} {file.changed_ns} {READERS_VERSION} {file.folder!r}"
 
 
 @lru_cache(256)
-def _digests(options: str, version: int) -> list[str]:
-    """Of the options that matter to a table, to any other file, and to a file that could not be read whole."""
+def _that_matter(options: str, may_hold_tables: bool, had_trouble: bool) -> ReadOptions:
+    """The options that bear on a file. Limits do only if it could not be read whole."""
     own = ReadOptions.from_json(options)
-    for_others = ReadOptions(format=own.format, passages=own.passages, encoding=own.encoding)
-    parts = replace(own, limits=Limits()), for_others, ReadOptions(limits=own.limits)
-    return [xxhash.xxh32_hexdigest(f"{version} {part.to_json()}".encode()) for part in parts]
+    kept = own if may_hold_tables else ReadOptions(format=own.format, passages=own.passages, encoding=own.encoding)
+    return replace(kept, limits=own.limits if had_trouble else Limits())
 
 
 def source_sizes(snapshot: Snapshot) -> dict[str, int]:

@@ -103,13 +103,13 @@ class Run:
         """The files to read, with their options, and the names of those that have not changed."""
         changed, unchanged = [], []
         for file in self.plan.files:
-            options = self.plan.options_for(file)
-            if reason := self.options.refused.get("" if file.is_stream else file.name):
-                self.documents.report.skip(file, file.name, reason, retry=True)
+            name, options = file.name, self.plan.options_for(file)
+            if reason := self.options.refused.get("" if file.is_stream else name):
+                self.documents.report.skip(file, name, reason, retry=True)
             elif self.options.reread or file.is_stream or not self.ledger.is_current(file, options):
                 changed.append((file, options))
             else:
-                unchanged.append(file.name)
+                unchanged.append(name)
         # Files that have documents go first, so that they keep their ids against new files.
         changed.sort(key=lambda pair: (not self.ledger.held.get(pair[0].name), pair[1]))
         return changed, unchanged
