@@ -78,7 +78,8 @@ import sys
 from textlode.cli import main
 for command in {commands}:
     try:
-        main([*command, "d.csv"])
+        sys.argv[1:] = [*command, "d.csv"]
+        main()
     except SystemExit as stop:
         assert not stop.code
 sys.exit(" ".join({{"sklearn", "scipy.sparse", "scipy.special", "scipy.linalg", "pandas"}} & set(sys.modules)) or 0)

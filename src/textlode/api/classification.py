@@ -13,9 +13,9 @@ from textlode.core.progress import notice, progress
 from textlode.core.protocols import DocumentsLike
 from textlode.core.threads import chunks
 from textlode.documents.batches import to_table
-from textlode.documents.columns import STRINGS, array, from_values, with_column
+from textlode.documents.columns import STRINGS, from_values, with_column
+from textlode.documents.ids import ids_or_places
 from textlode.documents.names import distinct_names, field_name, find_field
-from textlode.documents.numbers import from_numbers, ids_or_places, take_rows
 from textlode.documents.roles import joined_text
 from textlode.documents.sheets import as_sheet
 from textlode.documents.table_partitions import TablePartitions, rows_of
@@ -165,15 +165,15 @@ def label_columns(model: Classifier, table: pa.Table, words: int = 0) -> dict[st
             reasons += [[word for word, _ in best] for best in model.explain(part, k=words)] if words else []
             advance(stop - start)
     added = {
-        "predicted": array(labels, STRINGS) if model.multilabel_ else named(labels, model.classes_.tolist()),
-        "probability": from_numbers(np.concatenate(sureness)),
+        "predicted": pa.array(labels, STRINGS) if model.multilabel_ else named(labels, model.classes_.tolist()),
+        "probability": pa.array(np.concatenate(sureness), pa.float64(), from_pandas=True),
     }
-    return added | ({"words": array(reasons, STRINGS)} if words else {})
+    return added | ({"words": pa.array(reasons, STRINGS)} if words else {})
 
 
 def named(numbers: Any, names: list[Any]) -> pa.Array:
     """The name of each number, and null for -1."""
-    return take_rows(from_values([*names, None]), np.asarray(numbers, np.int64) % (len(names) + 1))
+    return from_values([*names, None]).take(np.asarray(numbers, np.int64) % (len(names) + 1))
 
 
 def laid_out(table: pa.Table, read: pa.Table, fields: Fields, added: dict[str, pa.Array], layout: str) -> pa.Table:

@@ -11,9 +11,9 @@ from textlode.core.errors import InputError, check_choice
 from textlode.core.progress import progress
 from textlode.core.protocols import DocumentsLike, StrPath
 from textlode.documents.batches import slices, stack, to_table
-from textlode.documents.columns import STRINGS, array, to_values
+from textlode.documents.columns import STRINGS, to_values
+from textlode.documents.ids import ids_or_places
 from textlode.documents.names import distinct_names, field_name, find_field
-from textlode.documents.numbers import from_numbers, ids_or_places
 from textlode.documents.roles import joined_text
 from textlode.documents.table_partitions import TablePartitions
 from textlode.documents.written import public
@@ -63,17 +63,17 @@ def extract_table(
         values: dict[str, list[dict[str, None]]] = {name: [{} for _ in range(len(table))] for name in names}
         for document, name, value in zip(found.documents.tolist(), found.fields, found.values, strict=True):
             values[name][document][" ".join(value.split())] = None
-        lists = (array([list(cell) or None for cell in column], STRINGS) for column in values.values())
+        lists = (pa.array([list(cell) or None for cell in column], STRINGS) for column in values.values())
         return _with_kept(pa.table([ids, *lists], distinct_names(["document", *names])), kept)
-    rows = from_numbers(found.documents)
+    rows = pa.array(found.documents, pa.int64())
     spans = pa.table(
         {
             "document": ids.take(rows),
-            "field": array(found.fields.tolist(), pa.string()),
-            "value": array(found.values.tolist(), pa.string()),
-            "start": from_numbers(found.starts),
-            "end": from_numbers(found.ends),
-            "confidence": from_numbers(found.confidence.round(4)),
+            "field": pa.array(found.fields.tolist(), pa.string()),
+            "value": pa.array(found.values.tolist(), pa.string()),
+            "start": pa.array(found.starts, pa.int64()),
+            "end": pa.array(found.ends, pa.int64()),
+            "confidence": pa.array(found.confidence.round(4), pa.float64(), from_pandas=True),
         }
     )
     return _with_kept(spans, kept.take(rows))
@@ -143,7 +143,7 @@ def _stored(index: "Index", docs: pa.Table, names: list[str]) -> pa.Table:
         raise InputError("The documents need their ids in the index. Select them with index.select().")
     held = index.select(fields=["id", *(name for name in names if name in index.fields and name != "id")])
     ids = set(map(str, to_values(docs["id"])))
-    return held.take(array([row for row, id in enumerate(to_values(held["id"])) if id in ids], pa.int64()))
+    return held.take(pa.array([row for row, id in enumerate(to_values(held["id"])) if id in ids], pa.int64()))
 
 
 def _find(finder: Extractor, table: pa.Table, threads: int | None) -> Found:

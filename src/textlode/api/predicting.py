@@ -11,7 +11,6 @@ from textlode.api.classification import as_trained, label_columns, laid_out, nam
 from textlode.api.sources import map_documents
 from textlode.core.errors import InputError
 from textlode.documents.batches import stack
-from textlode.documents.numbers import from_numbers
 from textlode.documents.sheets import as_sheet, sheet_columns
 from textlode.documents.spool import Spool
 from textlode.documents.table_partitions import TablePartitions
@@ -67,9 +66,12 @@ def theme_columns(model: TopicModel | Clusterer, labels: np.ndarray, scores: np.
     return {
         model.kind: named(labels, list(range(len(model.names_)))),
         f"{model.kind}_name": named(labels, model.names_),
-        "score": from_numbers(scores.astype(float).round(4)),
+        "score": pa.array(scores.astype(float).round(4), from_pandas=True),
     }
 
 
 def mixture_columns(mixtures: np.ndarray) -> dict[str, pa.Array]:
-    return {f"topic_{number}": from_numbers(shares.astype(float).round(4)) for number, shares in enumerate(mixtures.T)}
+    return {
+        f"topic_{number}": pa.array(shares.astype(float).round(4), from_pandas=True)
+        for number, shares in enumerate(mixtures.T)
+    }

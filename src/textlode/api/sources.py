@@ -15,7 +15,7 @@ from textlode.analysis import Analyzer
 from textlode.core.errors import InputError
 from textlode.core.progress import progress
 from textlode.documents.batches import slices, stack, to_tables
-from textlode.documents.columns import array, with_column
+from textlode.documents.columns import with_column
 from textlode.documents.names import find_field
 from textlode.documents.sheets import OWN_CELLS
 from textlode.documents.spool import Spool
@@ -130,5 +130,5 @@ def matching(table: pa.Table, where: str) -> pa.Table:
 
     index = Index.create()
     fields = table.select([name for name in table.column_names if not name.startswith(OWN_CELLS)])
-    index.add(with_column(fields, "id", array(range(len(table)), pa.int64())))
+    index.add(with_column(fields, "id", pa.array(range(len(table)), pa.int64())))
     return table.take(index.select(where)["id"].cast(pa.int64()))

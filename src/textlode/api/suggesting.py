@@ -12,7 +12,6 @@ from textlode.core.errors import InputError, check_number
 from textlode.core.progress import notice
 from textlode.core.protocols import DocumentsLike, LabelsLike
 from textlode.documents.batches import to_table
-from textlode.documents.numbers import take_rows
 from textlode.models.classifier.classifier import Classifier
 from textlode.models.classifier.label_columns import label_field, split_labels
 from textlode.models.classifier.labels import read_labels
@@ -61,7 +60,7 @@ def suggest(
     written = texts.sizes[rest] > 0
     if model is not None:
         together = model.scorer_.reads_links
-        chances = model.predict_proba(table)[rest] if together else model.predict_proba(take_rows(table, rest))
+        chances = model.predict_proba(table)[rest] if together else model.predict_proba(table.take(rest))
         weights = doubts(chances, model.multilabel_)
     best = np.argsort(-weights * written, kind="stable")[:count]
     compared = np.append(rest[best], random.permutation(known.rows)[:_MOST_COMPARED])
@@ -105,7 +104,7 @@ def suggest_records(
             "There is nothing to suggest: every document has a label, has no words, or is a copy of one that has."
         )
     if model is None:
-        return laid_out(take_rows(table, rows), take_rows(table, rows), options.get("fields"), {}, layout)
+        return laid_out(table.take(rows), table.take(rows), options.get("fields"), {}, layout)
     if model.scorer_.reads_links:
-        return take_rows(predict_labels(model, table, text=text, layout=layout), rows)
-    return predict_labels(model, take_rows(table, rows), text=text, layout=layout)
+        return predict_labels(model, table, text=text, layout=layout).take(rows)
+    return predict_labels(model, table.take(rows), text=text, layout=layout)

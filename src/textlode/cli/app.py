@@ -7,7 +7,8 @@ import atexit
 import gc
 import sys
 from importlib import import_module
-from typing import Annotated
+from importlib.machinery import ModuleSpec, PathFinder
+from typing import Annotated, Any
 
 import typer
 
@@ -73,11 +74,23 @@ def build_app() -> typer.Typer:
     return app
 
 
+class _WithoutPandas(PathFinder):
+    """Finds modules as if pandas were not installed. No command needs it, but pyarrow would spend 0.25 s importing it.
+
+    A None in ``sys.modules`` would not do: scikit-learn takes what it finds there for the module.
+    """
+
+    @classmethod
+    def find_spec(cls, fullname: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        return None if fullname == "pandas" else super().find_spec(fullname, path, target)
+
+
 def main(arguments: list[str] | None = None) -> None:
     """Run one command, then exit: 0 on success, 1 on an error, 2 on bad usage, 130 on Ctrl-C."""
     if arguments is None:  # the process is ours, and collecting among Numba's objects would add a fifth to a search
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
+        sys.meta_path[:] = [_WithoutPandas if finder is PathFinder else finder for finder in sys.meta_path]
         prepare_output()
     handler = NoticeHandler()
     logger.addHandler(handler)

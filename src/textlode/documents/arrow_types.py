@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from textlode.core.errors import InputError
 from textlode.core.values import Written
-from textlode.documents.columns import CELLS, STRINGS, array, from_values, is_json, is_string, to_values
+from textlode.documents.columns import CELLS, STRINGS, from_values, is_json, is_string, to_values
 
 Column: TypeAlias = pa.Array | pa.ChunkedArray
 PERIOD = "pandas.period"
@@ -143,7 +143,7 @@ def _clock_texts(column: pa.Array) -> list[str | None]:
         return [None if value is None else str(value) for value in column.to_pylist()]
     counts = column.cast(pa.int64()).to_pylist()
     coarse = pa.time64("us") if pa.types.is_time(column.type) else pa.duration("us")
-    texts = _clock_texts(array([count and count // 1000 for count in counts], pa.int64()).cast(coarse))
+    texts = _clock_texts(pa.array([count and count // 1000 for count in counts], pa.int64()).cast(coarse))
     return [
         f"{text.partition('.')[0]}.{count % 10**9:09}" if text and count % 1000 else text
         for text, count in zip(texts, counts, strict=True)

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 
 from textlode.core.progress import notice
 from textlode.core.values import cell_text
-from textlode.documents.columns import CELLS, HOLDS, KINDS, array, from_values, is_string, kinds_and_texts, with_column
+from textlode.documents.columns import CELLS, HOLDS, KINDS, from_values, is_string, kinds_and_texts, with_column
 from textlode.documents.sparse import filled_columns
 from textlode.documents.spellings import BLANK, CONVENTIONS, READERS, Readings, kind_of, read_day_number
 from textlode.documents.written import CONVENTION, Column, cells_of, float_texts, mixed_numbers
@@ -44,7 +44,7 @@ def sample(column: pa.ChunkedArray) -> list[Any]:
     present = column.drop_null() if column.null_count else column
     if len(present) < _SAMPLE:
         return present.to_pylist()
-    return present.take(array(range(0, len(present), len(present) // _SAMPLE + 1), pa.int64())).to_pylist()
+    return present.take(pa.array(range(0, len(present), len(present) // _SAMPLE + 1), pa.int64())).to_pylist()
 
 
 def _all_match(column: pa.ChunkedArray, pattern: str) -> bool:

@@ -6,16 +6,12 @@ a column of mixed types, becomes ``pa.json_()`` with each value as JSON text, so
 
 import datetime
 import decimal
-import io
 import json
 import os
-import sys
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from functools import cache
-from importlib.util import find_spec
-from itertools import accumulate, chain, compress, repeat
-from operator import is_not, itemgetter, methodcaller
+from itertools import chain, repeat
+from operator import itemgetter, methodcaller
 from typing import Any
 
 import numpy as np
@@ -30,13 +26,10 @@ MAX_FIELDS = 10_000
 STRINGS = pa.list_(pa.string())
 # Numbers, dates and flags that no type of Arrow's holds as they are: those with a spelling of their own, times with
 # offsets, integers among floats. ``kind`` is a place in ``KINDS``, and ``value`` is JSON or ISO 8601. A ``Written`` has
-# all three parts, a bare value has no ``written``, and a string has only that. ``documents.written`` has more on them.
+# all three members, a bare value has no ``written``, and a string has only that. See ``documents.written``.
 CELLS = pa.struct({"written": pa.string(), "kind": pa.int8(), "value": pa.string()})
 KINDS = ("number", "date", "flag", "blank")
 HOLDS = b"holds"  # in the metadata of a column that stands for one of ``CELLS``: the kind of its values
-_NUMPY = {pa.int64(): "i8", pa.float64(): "f8", pa.bool_(): "?", pa.date32(): "i4", pa.timestamp("us"): "i8"}
-_EPOCH = datetime.datetime(1970, 1, 1)
-_EPOCH_UTC = _EPOCH.replace(tzinfo=datetime.UTC)
 _SPARSE = 8  # records are sparse if they fill under one cell in so many
 _NONE = type(None)
 _PLAIN = {str, Written, int, bool, dict, datetime.date, datetime.datetime}  # values that need no conversion
@@ -59,7 +52,7 @@ def to_values(column: pa.Array | pa.ChunkedArray) -> list[Any]:
     """A column's Python values, with JSON text parsed."""
     if column.type == CELLS:
         chunks = column.chunks if isinstance(column, pa.ChunkedArray) else [column]
-        return [cell for chunk in chunks for cell in map(_from_cell, *(part.to_pylist() for part in chunk.flatten()))]
+        return [cell for chunk in chunks for cell in map(_from_cell, *(own.to_pylist() for own in chunk.flatten()))]
     values = column.to_pylist()
     return [None if value is None else json.loads(value) for value in values] if is_json(column) else values
 
@@ -77,22 +70,23 @@ def _from_cell(written: str | None, kind: int | None, text: str) -> Any:
 
 
 def kinds_and_texts(values: Sequence[Any]) -> list[pa.Array]:
-    """The parts ``kind`` and ``value`` of a ``CELLS`` column. A string has neither."""
+    """The members ``kind`` and ``value`` of a ``CELLS`` column. A string has neither."""
     kinds = list(map(_KIND.get, map(type, values)))
     writers = (repr, methodcaller("isoformat"), json.dumps, json.dumps)
     if len(set(kinds)) == 1 and kinds[0] is not None:
-        texts = _from_parts(list(map(writers[kinds[0]], values)), pa.string())
+        texts: list[str | None] = list(map(writers[kinds[0]], values))
     else:
-        pairs = zip(kinds, values, strict=True)
-        texts = array([None if kind is None else writers[kind](value) for kind, value in pairs], pa.string())
-    return [array(kinds, pa.int64()).cast(pa.int8()), texts]
+        texts = [None if kind is None else writers[kind](value) for kind, value in zip(kinds, values, strict=True)]
+    return [pa.array(kinds, pa.int8()), pa.array(texts, pa.string())]
 
 
 def as_cells(cells: Sequence[Any]) -> pa.Array:
     """A ``CELLS`` column."""
-    written = array([cell if isinstance(cell, str) else None for cell in cells], pa.string())
-    parts = [written, *kinds_and_texts(["" if cell is None else value_of(cell) for cell in cells])]
-    return pa.StructArray.from_arrays(parts, fields=list(CELLS), mask=array([c is None for c in cells], pa.bool_()))
+    written = text_array([cell if isinstance(cell, str) else None for cell in cells])
+    members = [written, *kinds_and_texts(["" if cell is None else value_of(cell) for cell in cells])]
+    return pa.StructArray.from_arrays(
+        members, fields=list(CELLS), mask=pa.array([c is None for c in cells], pa.bool_())
+    )
 
 
 def to_records(table: pa.Table) -> list[dict[str, Any]]:
@@ -107,7 +101,7 @@ def from_records(records: Sequence[dict[Any, Any]]) -> pa.Table:
     first = records[0] if records else {}
     if 0 < len(first) <= MAX_FIELDS and sum(map(len, records)) == len(records) * len(first):
         # Most records have the same keys, and often only strings, which Arrow converts in one pass.
-        if _pandas_costs_nothing() and set(map(type, [*first, *first.values()])) == {str} and _none_written(records):
+        if set(map(type, [*first, *first.values()])) == {str} and _none_written(records):
             with suppress(pa.ArrowException, UnicodeEncodeError):
                 columns = pa.array(records, pa.struct(dict.fromkeys(first, pa.string()))).flatten()
                 if not any(column.null_count for column in columns):
@@ -140,61 +134,20 @@ def _sparse_columns(records: Sequence[dict[Any, Any]], keys: Iterable[Any]) -> l
     for rows, values in filled.values():
         places = np.full(len(records), -1)
         places[rows] = np.arange(len(rows))
-        choice = pa.Array.from_buffers(pa.int64(), len(records), [_bits(places >= 0), pa.py_buffer(places)])
-        columns.append(from_values(values).take(choice))
+        columns.append(from_values(values).take(pa.array(places, mask=places < 0)))
     return columns
 
 
-def _pandas_costs_nothing() -> bool:
-    """``pa.array`` imports pandas where it is installed, which takes 0.25 s."""
-    return "pandas" in sys.modules or not _has_pandas()
-
-
-@cache
-def _has_pandas() -> bool:
-    return find_spec("pandas") is not None
-
-
-def array(values: Sequence[Any], kind: pa.DataType) -> pa.Array:
-    """``pa.array`` for the types in use here, without its import of pandas."""
-    mask = np.fromiter(map(is_not, values, repeat(None)), np.bool_, len(values))
-    present = list(compress(values, mask.tolist()))
-    if kind not in _NUMPY:
-        return _from_parts(present, kind, mask)
-    numbers = np.zeros(len(values), _NUMPY[kind])
-    if kind == pa.date32():  # NumPy takes far longer over a date than over a number.
-        present = [day.toordinal() - _EPOCH.toordinal() for day in present]
-    elif kind == pa.timestamp("us"):
-        present = [(own - (_EPOCH_UTC if own.tzinfo else _EPOCH)) // datetime.datetime.resolution for own in present]
-    numbers[mask] = np.array(present, _NUMPY[kind])
-    data = numbers.view(np.uint8)
-    return pa.Array.from_buffers(
-        kind, len(values), [_bits(mask), _bits(data) if kind == pa.bool_() else pa.py_buffer(data)]
-    )
-
-
-def _bits(mask: np.ndarray) -> pa.Buffer:
-    return pa.py_buffer(np.packbits(mask, bitorder="little"))
-
-
-def _from_parts(parts: Sequence[Any], kind: pa.DataType, mask: np.ndarray | None = None) -> pa.Array:
-    """Strings, or lists of them. ``mask`` says which rows have one."""
-    content = io.BytesIO()
-    lengths = map(len, parts) if kind == STRINGS else map(content.write, map(str.encode, parts))
-    offsets = np.fromiter(accumulate(lengths, initial=0), np.int64, len(parts) + 1)
-    if offsets[-1] >= 1 << 31:
+def text_array(values: Sequence[Any], kind: pa.DataType | None = None) -> pa.Array:
+    """An array of strings, or of a ``kind`` that holds them. Arrow would cut one of over 2 GB into chunks."""
+    column = pa.array(values, kind or pa.string())
+    if isinstance(column, pa.ChunkedArray):
         raise InputError("A few of these documents take over 2 GB together. Split them into parts.")
-    if mask is not None:
-        offsets = offsets[np.append(0, mask.cumsum())]
-    buffers = [None if mask is None else _bits(mask), pa.py_buffer(offsets.astype(np.int32))]
-    if kind == STRINGS:
-        items = _from_parts(list(chain.from_iterable(parts)), pa.string())
-        return pa.Array.from_buffers(kind, len(offsets) - 1, buffers, children=[items])
-    return pa.Array.from_buffers(kind, len(offsets) - 1, [*buffers, pa.py_buffer(content.getvalue())])
+    return column
 
 
 def json_array(texts: Sequence[str | None]) -> pa.Array:
-    return pa.ExtensionArray.from_storage(pa.json_(), array(texts, pa.string()))
+    return pa.ExtensionArray.from_storage(pa.json_(), text_array(texts))
 
 
 def from_values(values: Sequence[Any]) -> pa.Array:
@@ -202,7 +155,7 @@ def from_values(values: Sequence[Any]) -> pa.Array:
     kinds = set(map(type, values)) - {_NONE}
     if kinds == {str}:
         with suppress(UnicodeEncodeError, pa.ArrowException):
-            return pa.array(values, pa.string()) if _pandas_costs_nothing() else array(values, pa.string())
+            return pa.array(values, pa.string())
     if not (kinds <= _PLAIN or _are_string_lists(values, kinds)):
         try:
             values = list(map(_plain, values))
@@ -213,12 +166,12 @@ def from_values(values: Sequence[Any]) -> pa.Array:
         if not kinds:
             return pa.nulls(len(values), pa.string())
         if _are_string_lists(values, kinds):
-            return array(values, STRINGS)
+            return text_array(values, STRINGS)
         if len(kinds) == 1 and (kind := next(iter(kinds))) in _SIMPLE:
             with suppress(OverflowError):  # An integer that 64 bits cannot hold.
-                return array(values, _SIMPLE[kind])
+                return pa.array(values, _SIMPLE[kind])
         if kinds == {datetime.datetime} and not any(value and value.tzinfo for value in values):
-            return array(values, pa.timestamp("us"))
+            return pa.array(values, pa.timestamp("us"))
         is_one_kind = kinds <= {int, float} or kinds <= {datetime.datetime, datetime.date}
         if is_one_kind or (Written in kinds and kinds <= {str, Written, *_KIND}):
             return as_cells(values)
@@ -293,26 +246,25 @@ def concatenate(tables: Iterable[pa.Table]) -> pa.Table:
 
 
 def _stack(name: str, tables: list[pa.Table]) -> pa.Array | pa.ChunkedArray:
-    parts = [table[name] if name in table.schema.names else pa.nulls(len(table)) for table in tables]
-    kinds = {part.type for part in parts if part.null_count < len(part)} or {pa.string()}
+    columns = [table[name] if name in table.schema.names else pa.nulls(len(table)) for table in tables]
+    kinds = {column.type for column in columns if column.null_count < len(column)} or {pa.string()}
     if kinds == {pa.string(), pa.large_string()}:
         kinds = {pa.large_string()}
     if len(kinds) > 1:
-        return from_values([value for part in parts for value in to_values(part)])
+        return from_values([value for column in columns for value in to_values(column)])
     kind = kinds.pop()
-    cast = [part.cast(kind) if part.null_count < len(part) else pa.nulls(len(part), kind) for part in parts]
-    return pa.chunked_array([chunk for part in cast for chunk in getattr(part, "chunks", [part])], kind)
+    cast = [column.cast(kind) if column.null_count < len(column) else pa.nulls(len(column), kind) for column in columns]
+    return pa.chunked_array([chunk for column in cast for chunk in getattr(column, "chunks", [column])], kind)
 
 
 def constant(value: str, count: int) -> pa.Array:
     """A string column with one value throughout."""
-    return _from_parts([value] * count, pa.string())
+    return pa.repeat(pa.scalar(value, pa.string()), count)
 
 
 def repeated(value: str, count: int) -> pa.Array:
     """A ``constant`` that holds its value once."""
-    zeros = pa.Array.from_buffers(pa.int32(), count, [None, pa.py_buffer(np.zeros(count, np.int32))])
-    return pa.DictionaryArray.from_arrays(zeros, constant(value, 1), safe=False)
+    return pa.DictionaryArray.from_arrays(np.zeros(count, np.int32), constant(value, 1), safe=False)
 
 
 def with_column(table: pa.Table, name: str, column: pa.Array | pa.ChunkedArray) -> pa.Table:

@@ -16,7 +16,7 @@ import pyarrow as pa
 import xxhash
 
 from textlode.core.values import value_of
-from textlode.documents.columns import CELLS, array, is_string, to_values
+from textlode.documents.columns import CELLS, is_string, to_values
 from textlode.documents.sparse import Field, by_row, filled_columns
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ def as_ids(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
         return column
     if pa.types.is_integer(column.type):
         return column.cast(pa.string())
-    return array([None if value is None else _as_id(value) for value in to_values(column)], pa.string())
+    return pa.array([None if value is None else _as_id(value) for value in to_values(column)], pa.string())
 
 
 def _as_id(value: Any) -> str:
@@ -54,8 +54,8 @@ def with_ids(table: pa.Table, make: MakeIds) -> pa.Table:
     ids, rest = as_ids(table["id"]), table.drop_columns("id")
     if _gaps(ids):
         values = ids.to_pylist()
-        made = iter(make(table.filter(array([not value for value in values], pa.bool_()))).to_pylist())
-        ids = array([value or next(made) for value in values], pa.string())
+        made = iter(make(table.filter(pa.array([not value for value in values], pa.bool_()))).to_pylist())
+        ids = pa.array([value or next(made) for value in values], pa.string())
     return rest.add_column(0, "id", ids) if rest.num_columns else pa.table({"id": ids})
 
 
@@ -68,7 +68,7 @@ def _gaps(ids: pa.Array | pa.ChunkedArray) -> bool:
 def fresh_ids(rows: pa.Table) -> pa.Array:
     """Ids that no other document has, for values that came from no file."""
     prefix = secrets.token_hex(6)
-    return array([f"{prefix}-{number}" for number in range(len(rows))], pa.string())
+    return pa.array([f"{prefix}-{number}" for number in range(len(rows))], pa.string())
 
 
 class ContentIds:
@@ -95,7 +95,7 @@ class ContentIds:
             digest = xxhash.xxh3_64_hexdigest(f"{{{', '.join(filter(None, members))}}}".encode())
             count = self.seen[digest] = self.seen.get(digest, 0) + 1
             ids.append(f"{self.source}#{digest}-{count}" if count > 1 else f"{self.source}#{digest}")
-        return array(ids, pa.string())
+        return pa.array(ids, pa.string())
 
 
 def _members(name: str, column: pa.ChunkedArray) -> list[str]:
@@ -121,7 +121,7 @@ class DistinctIds:
     def __init__(self, earlier: Mapping[str, int]) -> None:
         """``earlier`` is as for ``ContentIds``."""
         self.earlier, self.repeats = earlier, Counter[str]()
-        self._first: pa.Array | pa.ChunkedArray | None = array(list(earlier), pa.string()) if earlier else None
+        self._first: pa.Array | pa.ChunkedArray | None = pa.array(list(earlier), pa.string()) if earlier else None
         self._seen: StringTable | None = None
 
     def __call__(self, ids: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
@@ -148,4 +148,9 @@ class DistinctIds:
             for row, name, is_taken in zip(rows, renamed, taken, strict=True):
                 values[row] = values[row] if is_taken else name
             rows = list(compress(rows, taken))
-        return array(values, pa.string())
+        return pa.array(values, pa.string())
+
+
+def ids_or_places(table: pa.Table) -> pa.Array | pa.ChunkedArray:
+    """The column ``id`` or, if there is none, each row's place from 0."""
+    return table["id"] if "id" in table.column_names else pa.array(np.arange(len(table)))

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from textlode.core.values import PAGE_BREAK
 from textlode.documents import sparse
-from textlode.documents.columns import array, displace, is_string, with_column
+from textlode.documents.columns import displace, is_string, text_array, with_column
 from textlode.documents.sentences import find_sentences
 
 OVERLAP = 0.2  # the share of a passage that the next one may repeat
@@ -62,7 +62,7 @@ def _cut(name: str, part: list[tuple[int, int, int]], texts: list[str], spans: l
             if value := texts[row][max(start, starts[passage]) : min(end, ends[passage])]:
                 passages.append(passage)
                 values.append(value)
-    return sparse.Field(name, np.array(passages, np.int64), array(values, pa.string()))
+    return sparse.Field(name, np.array(passages, np.int64), pa.array(values, pa.string()))
 
 
 def _repeated(table: pa.Table, rows: list[int], parts: dict[str, sparse.Field]) -> pa.Table:
@@ -71,7 +71,7 @@ def _repeated(table: pa.Table, rows: list[int], parts: dict[str, sparse.Field]) 
     names = [name for name in table.column_names if name not in ("text", *WHOLE_DOCUMENT_FIELDS)]
     whole = table.select([name for name in names if name not in parts])
     whole = sparse.pack(whole, [field for field in rare if field.name not in parts])
-    whole, repeated = sparse.unpack(whole.take(array(rows, pa.int64())))
+    whole, repeated = sparse.unpack(whole.take(pa.array(rows, pa.int64())))
     repeated += [parts[field.name] for field in rare if field.name in parts]
     columns = [sparse.spread(parts[name], len(rows)) if name in parts else whole[name] for name in names]
     return sparse.pack(pa.table(columns, names), repeated)
@@ -97,12 +97,12 @@ def split_passages(table: pa.Table, size: int) -> pa.Table:
             pages.append(page if paged[row] else None)
     parts = {name: _cut(name, part, wholes, [rows, starts, ends]) for name, part in _parts(table, wholes)}
     passages = _repeated(table, rows, parts)
-    added = {"parent": passages["id"], "start": array(starts, pa.int64()), "end": array(ends, pa.int64())}
+    added = {"parent": passages["id"], "start": pa.array(starts, pa.int64()), "end": pa.array(ends, pa.int64())}
     if any(paged):
-        added["page"] = array(pages, pa.int64())
+        added["page"] = pa.array(pages, pa.int64())
     for name in added:
         passages = displace(passages, name)
-    passages = with_column(passages, "id", array(ids, pa.string()))
-    for name, column in {"text": array(texts, pa.string()), **added}.items():
+    passages = with_column(passages, "id", pa.array(ids, pa.string()))
+    for name, column in {"text": text_array(texts), **added}.items():
         passages = passages.append_column(name, column)
     return passages

@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from textlode.documents.cells import sample
-from textlode.documents.columns import STRINGS, array, displace, is_json, is_string, to_values, with_column
+from textlode.documents.columns import STRINGS, displace, is_json, is_string, text_array, to_values, with_column
 from textlode.documents.sparse import Field, by_row, filled_columns
 
 OWN_NAMES = ("id", "text", "title", "label", "labels", "url", "path", "html", "date")
@@ -66,7 +66,7 @@ def joined_text(table: pa.Table, names: list[str]) -> pa.Array | pa.ChunkedArray
     rows = by_row(
         [Field(name, own, to_values(values)) for name, own, values in map(fields.__getitem__, names)], len(table)
     )
-    return array(["\n\n".join(filter(None, map(as_text, row))) for row in rows], pa.string())
+    return text_array(["\n\n".join(filter(None, map(as_text, row))) for row in rows])
 
 
 def as_text(value: Any) -> str | None:

@@ -16,6 +16,7 @@ import pyarrow as pa
 
 from textlode.documents import columns
 from textlode.documents.names import distinct_names, field_name
+from textlode.documents.written import whole
 
 _RARE = 8  # a field is rare if under one row in so many has it
 MANY_FIELDS = 32  # with no more than these, empty cells cost too little to matter
@@ -65,16 +66,6 @@ def from_records(records: Sequence[dict[Any, Any]], clean: Callable[[str], str] 
     return pa.table(common | _packed(packed, len(records)))
 
 
-def _integers(numbers: np.ndarray, present: np.ndarray | None = None) -> pa.Array:
-    """``pa.array`` would import pandas."""
-    bits = None if present is None else pa.py_buffer(np.packbits(present, bitorder="little"))
-    return pa.Array.from_buffers(pa.int64(), len(numbers), [bits, pa.py_buffer(numbers.astype(np.int64))])
-
-
-def _whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
-    return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
-
-
 def _packed(rare: Sequence[Field], count: int) -> dict[str, pa.Array]:
     by_type: dict[pa.DataType, list[Field]] = {}
     for field in rare:
@@ -86,10 +77,10 @@ def _packed(rare: Sequence[Field], count: int) -> dict[str, pa.Array]:
         order = np.argsort(rows, kind="stable")
         owners = np.repeat(np.arange(len(fields)), list(map(len, each)))[order]
         members = [
-            columns.array(names, pa.string()).take(_integers(owners)),
-            pa.concat_arrays(list(map(_whole, values))).take(_integers(order)),
+            pa.array(names, pa.string()).take(owners),
+            pa.concat_arrays(list(map(whole, values))).take(order),
         ]
-        offsets = _integers(np.searchsorted(rows[order], np.arange(count + 1)))
+        offsets = np.searchsorted(rows[order], np.arange(count + 1))
         packed[f"_rare{number}"] = pa.LargeListArray.from_arrays(offsets, pa.StructArray.from_arrays(members, _MEMBERS))
     return packed
 
@@ -107,13 +98,13 @@ def is_packed(column: pa.Array | pa.ChunkedArray | pa.Field) -> bool:
 
 
 def _unpacked(column: pa.Array | pa.ChunkedArray) -> Iterator[Field]:
-    lists = _whole(column)
+    lists = whole(column)
     names, values = lists.flatten().flatten()
     coded = names.dictionary_encode()
     codes = coded.indices.to_numpy()
     order = np.argsort(codes, kind="stable")
     rows = np.repeat(np.arange(len(lists)), np.diff(lists.offsets.to_numpy()))[order]
-    values, start = values.take(_integers(order)), 0
+    values, start = values.take(order), 0
     for name, stop in zip(coded.dictionary.to_pylist(), np.bincount(codes).cumsum().tolist(), strict=True):
         yield Field(name, rows[start:stop], values[start:stop])
         start = stop
@@ -149,7 +140,7 @@ def field_names(table: pa.Table) -> list[str]:
     names = [column.name for column in table.schema if not is_packed(column)]
     for column in table.schema:
         if is_packed(column):
-            names += _whole(table[column.name]).flatten().field(0).unique().to_pylist()
+            names += whole(table[column.name]).flatten().field(0).unique().to_pylist()
     return names
 
 
@@ -159,7 +150,7 @@ def spread(field: Field, count: int) -> Any:
         return field.values
     places = np.full(count, -1)
     places[field.rows] = np.arange(len(field.rows))
-    return field.values.take(_integers(places, places >= 0))
+    return field.values.take(pa.array(places, mask=places < 0))
 
 
 def widened(table: pa.Table, is_wanted: Callable[[str], object] = bool) -> pa.Table:

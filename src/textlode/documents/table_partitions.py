@@ -1,4 +1,4 @@
-"""A table in partitions, with the few of a table's methods that jobs need before they go to the partitions."""
+"""A table in partitions, with the few of a table's methods that are needed before work goes to the partitions."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -7,7 +7,6 @@ import numpy as np
 import pyarrow as pa
 
 from textlode.documents.batches import stack
-from textlode.documents.numbers import take_rows
 from textlode.documents.partitions import Executor, Partitions
 
 
@@ -43,9 +42,9 @@ class TablePartitions(Partitions):
 def rows_of(table: pa.Table | TablePartitions, rows: Sequence[int] | np.ndarray) -> pa.Table:
     """Some rows in this process, in the order given."""
     if not isinstance(table, TablePartitions):
-        return take_rows(table, np.asarray(rows, np.int64))
+        return table.take(np.asarray(rows, np.int64))
     ascending, places = np.unique(np.asarray(rows, np.int64), return_inverse=True)
-    return take_rows(stack(table.take(ascending).each(_select, table.column_names)), places)
+    return stack(table.take(ascending).each(_select, table.column_names)).take(places)
 
 
 def _select(table: pa.Table, names: list[str]) -> pa.Table:

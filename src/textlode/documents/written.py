@@ -3,13 +3,13 @@
 import math
 from collections import Counter
 from datetime import date, datetime, time
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from textlode.core.values import Written, value_of
-from textlode.documents.columns import CELLS, HOLDS, KINDS, array, from_values, json_column, to_values
+from textlode.documents.columns import CELLS, HOLDS, KINDS, from_values, json_column, to_values
 
 Column: TypeAlias = pa.Array | pa.ChunkedArray
 
@@ -17,11 +17,6 @@ CONVENTION = b"convention"  # beside ``HOLDS``: how to read the strings
 _EXACT = 2**53  # floats hold every integer up to here
 _SAMPLE = 1000
 _MAY_BE_AMBIGUOUS = {"number": r"[.,]", "date": r"(^|[^-/\d])\d\d?[-/]\d\d?[-/]"}
-
-
-def scalar(value: Any, kind: pa.DataType) -> pa.Scalar:
-    """``pa.scalar``, without its import of pandas."""
-    return array([value], kind)[0]
 
 
 def whole(column: Column) -> pa.Array:
@@ -32,7 +27,7 @@ def cells_of(written: Column | None, kind: str, values: Column) -> pa.Array:
     """A ``CELLS`` column of one kind. ``values`` has them as strings, and ``written`` is None if that is all."""
     values = whole(values)
     texts = pa.nulls(len(values), pa.string()) if written is None else whole(written)
-    kinds = pa.repeat(scalar(KINDS.index(kind), pa.int64()).cast(pa.int8()), len(values))
+    kinds = pa.repeat(pa.scalar(KINDS.index(kind), pa.int8()), len(values))
     return pa.StructArray.from_arrays([texts, kinds, values], fields=list(CELLS), mask=values.is_null())
 
 
@@ -40,14 +35,16 @@ def float_texts(floats: Column) -> pa.Array:
     """Each float as Python prints it. Arrow leaves out ".0", and turns to exponents at other sizes."""
     floats = whole(floats)
     texts = floats.cast(pa.string())
-    pointed = pc.binary_join_element_wise(texts, scalar(".0", pa.string()), scalar("", pa.string()))
+    pointed = pc.binary_join_element_wise(texts, ".0", "")
     texts = pc.if_else(pc.equal(pc.floor(floats), floats), pointed, texts)
     sizes = pc.abs(floats)
-    is_small = pc.and_(pc.less(sizes, scalar(1e-4, pa.float64())), sizes.cast(pa.bool_()))
-    is_odd = pc.or_(is_small, pc.greater_equal(sizes, scalar(1e9, pa.float64())))
+    is_small = pc.and_(pc.less(sizes, 1e-4), sizes.cast(pa.bool_()))
+    is_odd = pc.or_(is_small, pc.greater_equal(sizes, 1e9))
     if not is_odd.true_count:
         return texts
-    return pc.replace_with_mask(texts, is_odd, array(list(map(repr, floats.filter(is_odd).to_pylist())), pa.string()))
+    return pc.replace_with_mask(
+        texts, is_odd, pa.array(list(map(repr, floats.filter(is_odd).to_pylist())), pa.string())
+    )
 
 
 def mixed_numbers(floats: Column) -> pa.Array:
@@ -94,10 +91,10 @@ def public(table: pa.Table, typed: bool = False) -> pa.Table:
 
 def _as_values(column: Column, kind: str, typed: bool) -> Column:
     """The values in the one Arrow type that holds them all exactly, if there is one."""
-    is_own = pc.equal(pc.struct_field(column, "kind"), scalar(KINDS.index(kind) if kind in KINDS else -1, pa.int64()))
+    is_own = pc.equal(pc.struct_field(column, "kind"), KINDS.index(kind) if kind in KINDS else -1)
     if not typed and not pc.all(is_own).as_py():
         return json_column(to_values(column))
-    texts = pc.if_else(is_own, pc.struct_field(column, "value"), scalar(None, pa.string()))
+    texts = pc.if_else(is_own, pc.struct_field(column, "value"), pa.scalar(None, pa.string()))
     coded = whole(texts).dictionary_encode()
     values = to_values(cells_of(None, kind, coded.dictionary)) if kind in KINDS else []
     kinds = set(map(type, values))
@@ -114,8 +111,8 @@ def _as_times(values: list[date], typed: bool) -> pa.Array:
     moments = [value if isinstance(value, datetime) else datetime.combine(value, time()) for value in values]
     offsets = {moment.isoformat()[-6:] if moment.tzinfo else None for moment in moments}
     if len(offsets) > 1 and not typed:
-        return array([value.isoformat() for value in values], pa.string())
-    times = array(moments, pa.timestamp("us"))
+        return pa.array([value.isoformat() for value in values], pa.string())
+    times = pa.array(moments, pa.timestamp("us"))
     zone = offsets.pop() if len(offsets) == 1 else "UTC"
     return times.cast(pa.timestamp("us", "UTC" if zone == "+00:00" else zone))
 
@@ -127,7 +124,7 @@ def _convention(column: Column, kind: str) -> str:
     if kind not in _MAY_BE_AMBIGUOUS:
         return ""
     some = column.filter(pc.match_substring_regex(pc.struct_field(column, "written"), _MAY_BE_AMBIGUOUS[kind]))
-    some = some.take(array(range(0, len(some), math.ceil(len(some) / _SAMPLE) or 1), pa.int64()))
+    some = some.take(pa.array(range(0, len(some), math.ceil(len(some) / _SAMPLE) or 1), pa.int64()))
     proofs = set()
     for cell in to_values(some):
         if isinstance(cell, Written) and (readings := READERS[kind](cell))[0] != readings[1]:

@@ -7,6 +7,7 @@ import json
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date
+from functools import partial
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
@@ -113,13 +114,6 @@ def first_bytes(cells: Strings) -> np.ndarray:
     return first
 
 
-def _scalar(content: bytes) -> "pa.Scalar":
-    """``pa.scalar`` would import pandas where it is installed, which takes longer than a small job."""
-    import pyarrow as pa
-
-    return Strings.from_bytes([content]).to_arrow().view(pa.large_binary())[0]
-
-
 def _from_json(text: bytes | None) -> bytes:
     if text and text.startswith((b"{", b"[[", b"[{")):
         return JSON + text
@@ -137,18 +131,19 @@ def from_arrow(column: "pa.Array") -> Strings:
     if pa.types.is_dictionary(column.type):
         column = column.dictionary_decode()
     kind = column.type
+    binary = partial(pa.scalar, type=pa.large_binary())
 
     def tagged(tag: bytes, texts: "pa.Array") -> "pa.Array":
-        return pc.binary_join_element_wise(_scalar(tag), texts.cast(pa.large_binary()), _scalar(b""))
+        return pc.binary_join_element_wise(binary(tag), texts.cast(pa.large_binary()), binary(b""))
 
     if isinstance(kind, pa.JsonType):
         return Strings.from_bytes(list(map(_from_json, column.storage.cast(pa.large_binary()).to_pylist())))
     if kind == CELLS:
         written, kinds, values = column.flatten()
-        tags = Strings.from_bytes([NUMBER, DATE, JSON, JSON]).to_arrow().view(pa.large_binary()).take(kinds)
-        meanings = pc.binary_join_element_wise(tags, values.cast(pa.large_binary()), _scalar(b""))
+        tags = pa.array([NUMBER, DATE, JSON, JSON], pa.large_binary()).take(kinds)
+        meanings = pc.binary_join_element_wise(tags, values.cast(pa.large_binary()), binary(b""))
         written = written.cast(pa.large_binary())
-        column = pc.coalesce(pc.binary_join_element_wise(meanings, written, _scalar(ITEM_END)), meanings, written)
+        column = pc.coalesce(pc.binary_join_element_wise(meanings, written, binary(ITEM_END)), meanings, written)
     elif pa.types.is_integer(kind):
         column = tagged(NUMBER, column.cast(pa.large_string()))
     elif pa.types.is_float64(kind):
@@ -161,16 +156,16 @@ def from_arrow(column: "pa.Array") -> Strings:
             return encode_all(column.to_pylist())
         texts = pc.replace_substring(column.cast(pa.timestamp("us")).cast(pa.large_string()), " ", "T")
         column = tagged(DATE, pc.replace_substring(texts, ".000000", ""))
-        column = pc.binary_join_element_wise(column, _scalar(b"+00:00"), _scalar(b"")) if kind.tz else column
+        column = pc.binary_join_element_wise(column, binary(b"+00:00"), binary(b"")) if kind.tz else column
     elif kind == pa.list_(pa.string()) and not column.flatten().null_count:
-        joined = pc.binary_join(column.cast(pa.list_(pa.large_binary())), _scalar(ITEM_END))
+        joined = pc.binary_join(column.cast(pa.list_(pa.large_binary())), binary(ITEM_END))
         has_items = pc.list_value_length(column).cast(pa.bool_())
-        end = pc.if_else(has_items, _scalar(ITEM_END), _scalar(b""))
-        column = pc.binary_join_element_wise(_scalar(LIST), joined, end, _scalar(b""))
+        end = pc.if_else(has_items, binary(ITEM_END), binary(b""))
+        column = pc.binary_join_element_wise(binary(LIST), joined, end, binary(b""))
     elif kind not in (pa.string(), pa.large_string(), pa.string_view()):
         return encode_all(column.to_pylist())
     column = column.cast(pa.large_binary())
-    return Strings.borrow(pc.coalesce(column, _scalar(NULL)) if column.null_count else column)
+    return Strings.borrow(pc.coalesce(column, binary(NULL)) if column.null_count else column)
 
 
 def to_arrow(cells: Strings) -> "pa.Array":
@@ -178,7 +173,6 @@ def to_arrow(cells: Strings) -> "pa.Array":
     import pyarrow as pa
 
     from textlode.documents.columns import from_values
-    from textlode.documents.numbers import take_rows
 
     tags = first_bytes(cells)
     missing = tags == NULL[0]
@@ -191,7 +185,7 @@ def to_arrow(cells: Strings) -> "pa.Array":
         return scalars
     distinct = StringTable()
     codes = distinct.add(cells)
-    return take_rows(from_values([decode(cell) for cell in split(distinct.strings)]), codes)
+    return from_values([decode(cell) for cell in split(distinct.strings)]).take(codes)
 
 
 def _scalars(cells: Strings, tags: np.ndarray) -> "pa.Array | None":
@@ -207,12 +201,9 @@ def _scalars(cells: Strings, tags: np.ndarray) -> "pa.Array | None":
     if not (are_numbers or is_written.any()) or np.any((tags == LIST[0]) | ((tags == JSON[0]) & ~is_written)):
         return None
 
-    def having(column: "pa.Array", present: np.ndarray) -> "pa.Array":
-        bits = pa.py_buffer(np.packbits(present, bitorder="little"))
-        return pa.Array.from_buffers(column.type, len(column), [bits, *column.buffers()[1:]])
-
     def strings(firsts: np.ndarray, lasts: np.ndarray, present: np.ndarray) -> "pa.Array":
-        return having(parts(cells, np.where(present, firsts, lasts), lasts).to_arrow().cast(pa.string()), present)
+        texts = parts(cells, np.where(present, firsts, lasts), lasts).to_arrow().cast(pa.string())
+        return texts if present.all() else pc.if_else(present, texts, None)
 
     has_value = ~is_string & ~is_null
     values = strings(starts + 1, ends, has_value)
@@ -226,8 +217,7 @@ def _scalars(cells: Strings, tags: np.ndarray) -> "pa.Array | None":
     kinds[others[cells.data[starts[others] + 1] == NO_VALUE[1]]] = KINDS.index("blank")
     members = [
         strings(np.where(is_string, starts, ends + 1), stops, is_written | is_string),
-        having(pa.Array.from_buffers(pa.int8(), len(kinds), [None, pa.py_buffer(kinds)]), has_value),
+        pa.array(kinds, mask=~has_value),
         values,
     ]
-    bits = pa.py_buffer(np.packbits(~is_null, bitorder="little"))
-    return pa.Array.from_buffers(CELLS, len(cells), [bits], children=members)
+    return pa.StructArray.from_arrays(members, fields=list(CELLS), mask=pa.array(is_null))

@@ -66,10 +66,7 @@ def take_documents(docs: Documents, rows: np.ndarray) -> Documents:
     """Some of what ``held`` gave. Of documents in parts, the rows must ascend."""
     if isinstance(docs, list):
         return [docs[row] for row in rows.tolist()]
-
-    from textlode.documents.numbers import take_rows
-
-    return docs.take(rows) if isinstance(docs, Partitions) else take_rows(docs, rows)
+    return docs.take(np.asarray(rows, np.int64))
 
 
 def read_texts(docs: Documents | Texts, fields: Fields = None, metadata: Sequence[str] = ()) -> Texts:

@@ -17,7 +17,7 @@ from textlode.core.display import counted
 from textlode.core.errors import UnreadableError
 from textlode.core.values import is_marked, unguarded
 from textlode.documents.batches import BATCH_BYTES
-from textlode.documents.columns import MAX_FIELDS, array
+from textlode.documents.columns import MAX_FIELDS
 from textlode.documents.names import distinct_names, field_name
 from textlode.reading.tables.encoding import mended, skip_mark
 from textlode.reading.tables.layout import FENCE, find_layout
@@ -104,7 +104,7 @@ class DelimitedFile:
             return table
         repeats = None
         for name, heading in sorted(headings.items(), key=lambda item: table[item[0]].nbytes):
-            same = pc.is_in(table[name], array([heading, "\ufeff" + heading], pa.string()))
+            same = pc.is_in(table[name], pa.array([heading, "\ufeff" + heading], pa.string()))
             repeats = same if repeats is None else pc.and_(repeats, same)
             if not pc.any(repeats).as_py():
                 return table
@@ -149,7 +149,7 @@ class DelimitedFile:
             self._open(pa.OSFile, pa.BufferReader) as stream,
             pyarrow.csv.open_csv(stream, reading, parsing, converting) as reader,
         ):
-            yield from (pa.Table.from_batches([batch]) for batch in reader)  # pa.table would import pandas
+            yield from map(pa.table, reader)
 
     def _open(self, of_path: Callable[[str], Any], of_bytes: Callable[[bytes], Any]) -> Any:
         """A stream at the first row to read."""
@@ -206,7 +206,7 @@ class DelimitedFile:
 
     def _table(self, rows: list[list[str]]) -> pa.Table:
         columns = zip_longest(self.names, *rows, fillvalue="")
-        return pa.table({column[0]: array(column[1:], pa.string()) for column in columns})
+        return pa.table({column[0]: pa.array(column[1:], pa.string()) for column in columns})
 
     def _tidy(self, table: pa.Table) -> pa.Table:
         columns, filled = {}, None
@@ -230,7 +230,7 @@ def _unguarded(column: pa.Array) -> pa.Array:
     if not marked.true_count:
         return column
     cells = [unguarded(cell).strip() for cell in column.filter(marked).to_pylist()]
-    return pc.replace_with_mask(column, marked, array(cells, pa.string()))
+    return pc.replace_with_mask(column, marked, pa.array(cells, pa.string()))
 
 
 def _holds_rows(column: pa.ChunkedArray) -> bool:

@@ -11,7 +11,7 @@ import pyarrow.parquet
 from textlode.documents.arrow_types import PERIOD, Column, from_arrow, from_periods, with_nanoseconds
 from textlode.documents.batches import BATCH_BYTES
 from textlode.documents.cells import restored
-from textlode.documents.columns import HOLDS, array
+from textlode.documents.columns import HOLDS
 from textlode.reading.tables.ranges import TableRange
 
 _MOST_ROWS = 1 << 16
@@ -34,7 +34,8 @@ def read_parquet(path: str, span: TableRange | None) -> Iterator[pa.Table]:
         counters = _named_ranges(file.schema_arrow)
         first = sum(group.num_rows for group in groups[: chosen.start])
         for batch in file.iter_batches(rows, chosen):
-            names, columns = list(counters), [array(own[first:][: len(batch)], pa.int64()) for own in counters.values()]
+            names = list(counters)
+            columns = [pa.array(own[first:][: len(batch)], pa.int64()) for own in counters.values()]
             fine_batch = next(fine_batches)
             for field, column in zip(batch.schema, batch.columns, strict=True):
                 name = field.name
@@ -64,7 +65,7 @@ def _as_exported(table: pa.Table, schema: pa.Schema) -> pa.Table:
 
 def _int96(coarse: pa.Array, fine: pa.Array) -> Column:
     """``fine`` has wrapped round if its year is far off, but so does the same sum made from ``coarse``."""
-    rounded = pc.multiply(coarse.cast(pa.int64()), array([1000], pa.int64())[0])
+    rounded = pc.multiply(coarse.cast(pa.int64()), 1000)
     times = from_arrow(coarse)
     nanoseconds = pc.subtract(fine.cast(pa.int64()), rounded)
     return with_nanoseconds(times, nanoseconds) if times.type == coarse.type else times

@@ -7,7 +7,6 @@ import pyarrow as pa
 
 from textlode.core.display import counted
 from textlode.documents.batches import BATCH_BYTES
-from textlode.documents.columns import array
 from textlode.documents.ids import DistinctIds
 from textlode.documents.names import field_name
 from textlode.reading.formats.items import FileReading, file_type
@@ -58,5 +57,5 @@ class RecordFiles:
         origin: dict[str, list[Any]] = {"path": names, "folder": folders, "filetype": list(map(file_type, names))}
         for field, values in origin.items():
             if any(values) and field not in table.column_names:
-                table = table.append_column(field, array(values, pa.string()))
-        return table.append_column("_source", array(names, pa.string()).dictionary_encode()), reader.types
+                table = table.append_column(field, pa.array(values, pa.string()))
+        return table.append_column("_source", pa.array(names, pa.string()).dictionary_encode()), reader.types

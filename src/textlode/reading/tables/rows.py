@@ -15,7 +15,6 @@ from textlode.documents import sparse
 from textlode.documents.batches import JOINED
 from textlode.documents.cells import CellReader, quoted_numbers
 from textlode.documents.columns import (
-    array,
     constant,
     displace,
     from_records,
@@ -180,7 +179,7 @@ class TableReader:
 
     def _with_prefix(self, table: pa.Table) -> pa.Table:
         ids = with_ids(table, lambda rows: pa.nulls(len(rows), pa.string()))["id"].to_pylist()
-        return with_column(table, "id", array([own and f"{self.name}#{own}" for own in ids], pa.string()))
+        return with_column(table, "id", pa.array([own and f"{self.name}#{own}" for own in ids], pa.string()))
 
 
 def _listed(names: list[str]) -> str:
