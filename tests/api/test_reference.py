@@ -1,5 +1,6 @@
 """Every public call is documented and typed, its examples run, and docs/api.md says what the docstrings say."""
 
+import ast
 import doctest
 import inspect
 import re
@@ -8,6 +9,7 @@ import shutil
 import subprocess
 import sys
 from dataclasses import fields
+from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
 from typing import get_args
@@ -127,6 +129,7 @@ index.search("a", ranking="bm52")  # wrong
 index.count("a", wher="year:2024")  # wrong
 tl.read("notes", pasages=100)  # wrong
 tl.Classifier("smv")  # wrong
+tl.Clasifier()  # wrong
 """
 
 
@@ -138,3 +141,11 @@ def test_mypy_catches_mistyped_options_and_names(tmp_path, monkeypatch):
     done = subprocess.run([sys.executable, "-m", "mypy", program], cwd=ROOT, capture_output=True, text=True)
     wrong = {number for number, line in enumerate(PROGRAM.splitlines(), 1) if line.endswith("# wrong")}
     assert set(map(int, re.findall(r"program\.py:(\d+): error", done.stdout))) == wrong, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("stub", sorted((ROOT / "src").rglob("*.pyi")), ids=lambda stub: stub.parent.name)
+def test_a_package_exports_what_its_stub_promises(stub):
+    package = import_module(".".join(stub.parent.relative_to(ROOT / "src").parts))
+    imports = [node for node in ast.parse(stub.read_text(encoding="utf-8")).body if isinstance(node, ast.ImportFrom)]
+    promised = {own.asname: getattr(import_module(node.module), own.name) for node in imports for own in node.names}
+    assert {name: getattr(package, name) for name in package.__all__} == promised

@@ -2,16 +2,4 @@
 
 from textlode.core.lazy import lazy_exports
 
-__getattr__ = lazy_exports(
-    __name__,
-    {
-        "Agglomerative": ".agglomerative",
-        "Canopies": ".canopies",
-        "Hierarchy": ".hierarchy",
-        "InformationBottleneck": ".bottleneck",
-        "MultinomialMixture": ".mixture",
-        "SphericalKMeans": ".kmeans",
-        "find_canopies": ".canopies",
-        "structure_distance": ".structure",
-    },
-)
+__all__, __getattr__ = lazy_exports(__name__, __file__)

@@ -1,24 +1,31 @@
 """Names that are imported, and attributes that are computed, on first use: a command pays only for what it runs."""
 
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from importlib import import_module
 from typing import Any, Generic, TypeVar, cast
 
 Value = TypeVar("Value")
 
 
-def lazy_exports(package: str, modules: Mapping[str, str]) -> Callable[[str], Any]:
-    """Return a module-level ``__getattr__`` that finds each name in the relative module given for it."""
+def lazy_exports(package: str, init_file: str) -> tuple[list[str], Callable[[str], Any]]:
+    """A package's ``__all__``, and a ``__getattr__`` that imports each of those names on first use.
+
+    The names are listed in the ``__init__.pyi`` beside ``init_file``, where type checkers and editors find them too.
+    Each has a line of its own: ``from MODULE import NAME as NAME``.
+    """
+    with open(init_file + "i", encoding="utf-8") as stub:  # noqa: PTH123 (pathlib takes long to import)
+        imports = [line.split() for line in stub if line.startswith("from ")]
+    modules = {name: module for _, module, _, name, _, _ in imports}
 
     def find(name: str) -> Any:
         if name not in modules:
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
-        value = getattr(import_module(modules[name], package), name)
+        value = getattr(import_module(modules[name]), name)
         setattr(sys.modules[package], name, value)
         return value
 
-    return find
+    return sorted(modules), find
 
 
 class on_demand(Generic[Value]):

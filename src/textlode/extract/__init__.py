@@ -2,11 +2,4 @@
 
 from textlode.core.lazy import lazy_exports
 
-__getattr__ = lazy_exports(
-    __name__,
-    {
-        "Rules": ".rules",
-        "Span": ".spans",
-        "read_examples": ".training_files",
-    },
-)
+__all__, __getattr__ = lazy_exports(__name__, __file__)

@@ -2,14 +2,4 @@
 
 from textlode.core.lazy import lazy_exports
 
-_EXPORTS = {
-    "FOIL": ".foil",
-    "PHITS": ".phits",
-    "Citations": ".phits",
-    "LinkGraph": ".graph",
-    "Predicates": ".relations",
-    "link_views": ".relations",
-    "page_views": ".relations",
-}
-__all__ = list(_EXPORTS)
-__getattr__ = lazy_exports(__name__, _EXPORTS)
+__all__, __getattr__ = lazy_exports(__name__, __file__)

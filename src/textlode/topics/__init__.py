@@ -5,4 +5,4 @@
 
 from textlode.core.lazy import lazy_exports
 
-__getattr__ = lazy_exports(__name__, {"LDA": ".lda", "LSI": ".lsi", "PLSA": ".plsa"})
+__all__, __getattr__ = lazy_exports(__name__, __file__)

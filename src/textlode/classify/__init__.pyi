@@ -1,0 +1,16 @@
+from textlode.classify.co_training import CoTraining as CoTraining
+from textlode.classify.em import ExpectationMaximization as ExpectationMaximization
+from textlode.classify.feature_selection import FeatureSelection as FeatureSelection
+from textlode.classify.kernel_svm import KernelSVM as KernelSVM
+from textlode.classify.latent import LatentFeatures as LatentFeatures
+from textlode.classify.linear_svm import LinearSVM as LinearSVM
+from textlode.classify.naive_bayes import NaiveBayes as NaiveBayes
+from textlode.classify.neighbors import NearestNeighbors as NearestNeighbors
+from textlode.classify.output_codes import AllPairs as AllPairs
+from textlode.classify.output_codes import OneAgainstAll as OneAgainstAll
+from textlode.classify.output_codes import OutputCodes as OutputCodes
+from textlode.classify.perceptron import Perceptron as Perceptron
+from textlode.classify.rocchio import Rocchio as Rocchio
+from textlode.classify.transductive import TransductiveSVM as TransductiveSVM
+from textlode.classify.trees import BoostedTrees as BoostedTrees
+from textlode.classify.trees import DecisionTree as DecisionTree

@@ -1,0 +1,11 @@
+from textlode.search.rankings.bir import BIR as BIR
+from textlode.search.rankings.bm25 import BM25 as BM25
+from textlode.search.rankings.feedback import RM3 as RM3
+from textlode.search.rankings.feedback import Rocchio as Rocchio
+from textlode.search.rankings.meaning.blend import Blend as Blend
+from textlode.search.rankings.meaning.hybrid import Hybrid as Hybrid
+from textlode.search.rankings.meaning.latent import LSI as LSI
+from textlode.search.rankings.meaning.latent import PLSA as PLSA
+from textlode.search.rankings.tfidf import TfIdf as TfIdf
+from textlode.search.results.hits import Hit as Hit
+from textlode.search.results.hits import Hits as Hits
