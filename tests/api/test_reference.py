@@ -17,10 +17,14 @@ from typing import get_args
 import pytest
 
 import textlode as tl
+from textlode.api.mining import Collection
 from textlode.api.search_options import RankingName, SearchOptions
+from textlode.api.sources import SourceOptions
 from textlode.classify.feature_selection import MEASURES
 from textlode.core.errors import InputError
 from textlode.models.classifier import classifier, methods
+from textlode.models.themes.clusterer import ClusterOptions
+from textlode.models.themes.topic_model import TopicOptions
 from textlode.reading import formats
 from textlode.reading.options import ReadOptions
 from textlode.search.rankings.registry import RANKINGS
@@ -81,6 +85,9 @@ def test_the_types_list_the_names_and_options_that_exist():
     assert parameters(tl.Index.search) == ["query", "k", *SearchOptions.__annotations__]
     assert parameters(Request)[1:] == parameters(tl.Index.search)[1:]
     assert parameters(tl.Classifier) == list(classifier.ClassifierOptions.__annotations__)
+    assert list(SourceOptions.__annotations__) == [*parameters(tl.read)[1:], "ray"]
+    assert {*TopicOptions.__annotations__, "language", "fields"} == set(parameters(tl.TopicModel)[1:])
+    assert {*ClusterOptions.__annotations__, "language", "fields"} == set(parameters(tl.Clusterer)[1:])
     assert parameters(tl.read) == ["sources", *(option.name for option in fields(ReadOptions))]
 
 
@@ -109,6 +116,12 @@ def test_other_mistyped_options_are_named():
         tl.read(".", zzz=100)
     with pytest.raises(InputError, match=r"'metod' for train_classifier\. Did you mean 'method'"):
         tl.train_classifier(["rye"], metod="svm")
+    with pytest.raises(InputError, match=r"'zzz' for Collection\.read\. It takes: paths, where, "):
+        Collection.read(["."], zzz=100)
+    with pytest.raises(InputError, match=r"'metod' for Collection\.topics\. Did you mean 'method'"):
+        Collection.of(["rye"]).topics(metod="lda")
+    with pytest.raises(InputError, match=r"'canopy' for Collection\.clusters\. Did you mean 'canopies'"):
+        Collection.of(["rye"]).clusters(canopy=True)
 
 
 def test_read_knows_which_options_were_given(tmp_path):
@@ -130,6 +143,10 @@ index.count("a", wher="year:2024")  # wrong
 tl.read("notes", pasages=100)  # wrong
 tl.Classifier("smv")  # wrong
 tl.Clasifier()  # wrong
+from textlode.api.mining import Collection
+Collection.read(["notes"], passages=100).clusters(3, method="ward")
+Collection.read(["notes"], pasages=100)  # wrong
+Collection.of(index).topics(method="ward")  # wrong
 """
 
 

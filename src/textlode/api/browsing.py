@@ -14,6 +14,7 @@ from textlode.api.selection import Selection
 from textlode.core.display import Record
 from textlode.core.errors import InputError
 from textlode.documents.export import Results
+from textlode.documents.names import TEXT_FIELDS
 from textlode.index import cells
 from textlode.index.fields import DATE, KEYWORD, NUMBER, SOURCE, STORED, TEXT
 from textlode.index.snapshot import Snapshot
@@ -26,7 +27,8 @@ from textlode.search.results.records import hit_records
 
 MOST_EXPORTED = 100_000
 GROUPED = 200  # hits
-_NO_FACETS = "id title text url path parent headings th anchors start end page pages".split()  # noqa: SIM905
+DOCUMENT_FIELDS = ("id", *TEXT_FIELDS, "headings", "th", "anchors", "url", "path", "parent")  # never categories
+_NO_FACETS = (*DOCUMENT_FIELDS, "start", "end", "page", "pages")
 _TITLES = ("title", "subject", "headline", "name")
 _SURVEYED, _SHORT_VALUE, _FEW_NUMBERS = 200, 60, 30
 _MOST_FACETS, _MOST_VALUES, _MOST_BARS, _MOST_LINKS = 12, 30, 62, 200

@@ -48,7 +48,7 @@ def train_classifier(
     """Train on all the records, and measure copies of the model on held-out ones. Returns the model and the figures.
 
     Args:
-        label, separator: the field of the labels, and what parts several in one cell. Default: found.
+        label, separator: the field of the labels, and what separates several in one cell. Default: found.
         text: the columns that the reader was told to take the text from. The model remembers these three options.
         folds: how many to cross-validate with. 0 measures nothing.
         learning_curve: also measure after training on a half, a quarter and so on.
@@ -63,7 +63,7 @@ def train_classifier(
     """
     options["language"] = language_of(docs, options.get("language"))
     model = Classifier(**options)
-    table = parts if isinstance(parts := find_method(model.method).held(docs), TablePartitions) else to_table(parts)
+    table = held if isinstance(held := find_method(model.method).held(docs), TablePartitions) else to_table(held)
     label = label_field(table, label)
     labels, separator = split_labels(table, label, separator)
     sources = text_sources(table, text)
@@ -152,9 +152,9 @@ def label_columns(model: Classifier, table: pa.Table, words: int = 0) -> dict[st
     sureness, reasons = [np.empty(0)], []
     with progress("Predicting", len(table)) as advance:
         for start, stop in chunks(len(table), _DOCUMENTS_PER_STEP + len(table) * model.scorer_.reads_links):
-            part = table[start:stop]
-            scores, strings = model.scores(part), read_texts(part, model.fields).strings.tolist()
-            written = np.fromiter(map(bool, map(str.strip, strings)), bool).reshape(-1, len(part))
+            batch = table[start:stop]
+            scores, strings = model.scores(batch), read_texts(batch, model.fields).strings.tolist()
+            written = np.fromiter(map(bool, map(str.strip, strings)), bool).reshape(-1, len(batch))
             chosen = model.chosen(scores) & written.any(axis=0, keepdims=True).T
             shares = np.where(chosen, model.calibration_.probabilities(scores).round(4), -1)
             if model.multilabel_:
@@ -162,7 +162,7 @@ def label_columns(model: Classifier, table: pa.Table, words: int = 0) -> dict[st
             else:
                 labels += np.where(chosen.any(axis=1), chosen.argmax(axis=1), -1).tolist()
             sureness.append(np.where(chosen.any(axis=1), shares.max(axis=1), np.nan))
-            reasons += [[word for word, _ in best] for best in model.explain(part, k=words)] if words else []
+            reasons += [[word for word, _ in best] for best in model.explain(batch, k=words)] if words else []
             advance(stop - start)
     added = {
         "predicted": pa.array(labels, STRINGS) if model.multilabel_ else named(labels, model.classes_.tolist()),

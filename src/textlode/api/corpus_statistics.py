@@ -1,13 +1,12 @@
 """Word statistics of documents, or of a selection against the rest."""
 
-import os
 from collections.abc import Sequence
 from typing import Any
 
 from textlode.analysis import Analyzer
 from textlode.api.sources import load_documents, matching
 from textlode.core.errors import InputError, check_choice
-from textlode.core.protocols import DocumentsLike
+from textlode.core.protocols import DocumentsLike, StrPath
 from textlode.evaluate.plots import Chart
 from textlode.index.directory import is_index
 from textlode.models.documents import Fields, language_of, partitioned_texts
@@ -27,7 +26,7 @@ def corpus_statistics(
 
 
 def selection_statistics(
-    sources: Sequence[str | os.PathLike[str]], where: str | None, reading: dict[str, Any], **options: Any
+    sources: Sequence[StrPath], where: str | None, reading: dict[str, Any], **options: Any
 ) -> tuple[CorpusStatistics, CorpusStatistics | None]:
     """The statistics of the documents that match and, if there is a ``where``, of all the documents."""
     docs = load_documents(sources, **reading)

@@ -13,7 +13,7 @@ from textlode.core.protocols import DocumentsLike, StrPath
 from textlode.documents.batches import slices, stack, to_table
 from textlode.documents.columns import STRINGS, to_values
 from textlode.documents.ids import ids_or_places
-from textlode.documents.names import distinct_names, field_name, find_field
+from textlode.documents.names import TEXT_FIELDS, distinct_names, field_name, find_field
 from textlode.documents.roles import joined_text
 from textlode.documents.table_partitions import TablePartitions
 from textlode.documents.written import public
@@ -23,6 +23,8 @@ from textlode.models.extractors import load_extractor
 
 if TYPE_CHECKING:
     from textlode.api.index import Index
+
+_OWN_FIELDS = ("id", *TEXT_FIELDS)
 
 
 def extract_table(
@@ -51,9 +53,9 @@ def extract_table(
         ['ann@example.org']
     """
     finder = load_extractor(extractor)
-    if (parts := partitioned(docs)) is not None:
+    if (partitions := partitioned(docs)) is not None:
         options: dict[str, Any] = {"by_document": by_document, "keep": keep, "min_confidence": min_confidence}
-        return stack(parts.each(partial(extract_table, finder, fields=fields, **options)))
+        return stack(partitions.each(partial(extract_table, finder, fields=fields, **options)))
     table = to_table(docs)
     names, kept = _field_names(finder, fields), _kept(table, keep, by_document)
     found = _find(finder, table, threads)
@@ -119,8 +121,8 @@ def write_extractions(
     stored = table if docs is None or isinstance(table, TablePartitions) else _stored(index, table, names)
     for name in names:
         held = name in stored.column_names and stored[name].null_count < len(stored)
-        if name in ("id", "text", "title") or (held and not overwrite):
-            replace = "" if name in ("id", "text", "title") else ", or --overwrite to replace its values"
+        if name in _OWN_FIELDS or (held and not overwrite):
+            replace = "" if name in _OWN_FIELDS else ", or --overwrite to replace its values"
             raise InputError(f"The field {name!r} is taken. Use --prefix found_ to store it as found_{name}{replace}.")
     result = extract_table(
         finder, table, by_document=True, fields=fields, keep=(), min_confidence=min_confidence, threads=threads
@@ -147,11 +149,10 @@ def _stored(index: "Index", docs: pa.Table, names: list[str]) -> pa.Table:
 
 
 def _find(finder: Extractor, table: pa.Table, threads: int | None) -> Found:
-    name, parts = find_field(table.column_names, "text"), []
+    name, found = find_field(table.column_names, "text"), []
     with progress("Extracting", len(table)) as advance:
         for some in slices(table.select([name])):
-            parts.append(
-                (len(some), finder.find([text or "" for text in joined_text(some, [name]).to_pylist()], threads))
-            )
+            texts = [text or "" for text in joined_text(some, [name]).to_pylist()]
+            found.append((len(some), finder.find(texts, threads)))
             advance(len(some))
-    return Found.concatenate(parts)
+    return Found.concatenate(found)

@@ -2,21 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any, Unpack, cast
 
 import pyarrow as pa
 
 from textlode.analysis import Analyzer
 from textlode.api.index import Index
 from textlode.api.predicting import mixture_columns, theme_columns
-from textlode.api.sources import load_documents
+from textlode.api.sources import SourceOptions, load_documents
 from textlode.core.display import Record, Records, Section, Shown
-from textlode.core.errors import InputError
+from textlode.core.errors import InputError, checks_options
 from textlode.core.protocols import DocumentsLike, StrPath
 from textlode.documents.batches import to_table
 from textlode.documents.cells import restored
 from textlode.documents.columns import from_values, to_values, with_column
-from textlode.documents.names import find_field
+from textlode.documents.names import find_field, text_fields
 from textlode.documents.partitions import ByRow
 from textlode.documents.sheets import as_sheet
 from textlode.documents.spool import Spool
@@ -24,10 +24,10 @@ from textlode.documents.table_partitions import TablePartitions, rows_of
 from textlode.documents.written import public
 from textlode.evaluate.clustering import score_clusters
 from textlode.index.directory import is_index
-from textlode.models.documents import DEFAULT_FIELDS, Fields, field_weights, language_of, read_texts
-from textlode.models.themes.clusterer import Clusterer
+from textlode.models.documents import Fields, field_weights, language_of, read_texts
+from textlode.models.themes.clusterer import Clusterer, ClusterOptions
 from textlode.models.themes.duplicates import THRESHOLD, find_duplicates
-from textlode.models.themes.topic_model import TopicModel
+from textlode.models.themes.topic_model import TopicModel, TopicOptions
 from textlode.search.context import Where
 
 
@@ -52,6 +52,7 @@ class Collection:
         return cls._made(to_table(source), None, language_of(source, language), fields)
 
     @classmethod
+    @checks_options(*SourceOptions.__annotations__)
     def read(
         cls,
         paths: Sequence[StrPath],
@@ -59,7 +60,7 @@ class Collection:
         *,
         language: str | None = None,
         fields: Fields = None,
-        **reading: Any,
+        **reading: Unpack[SourceOptions],
     ) -> "Collection":
         """The ``fields`` of the files, folders or indexes at ``paths``. ``reading`` has options of ``read``."""
         index = Index.open(paths[0]) if len(paths) == 1 and is_index(paths[0]) else None
@@ -76,15 +77,17 @@ class Collection:
         if fields:
             fields = {find_field(table.column_names, name): weight for name, weight in field_weights(fields).items()}
         elif index is not None and "text" not in table.column_names:
-            fields = [name for name in table.column_names if index.fields.get(name) == "text"] or DEFAULT_FIELDS
+            fields = text_fields({name: index.fields.get(name) for name in table.column_names}) or field_weights(None)
         return cls(table, language_of(table if index is None else index, language), fields or None, index)
 
-    def topics(self, n_topics: int | None = None, **options: Any) -> "Findings":
+    @checks_options(*TopicOptions.__annotations__)
+    def topics(self, n_topics: int | None = None, **options: Unpack[TopicOptions]) -> "Findings":
         """Fit a ``TopicModel``, which takes ``n_topics`` and the ``options``."""
         model = TopicModel(n_topics, language=self.language, fields=self.fields, **options)
         return Findings(self, model.fit(self.table))
 
-    def clusters(self, n_clusters: int | None = None, **options: Any) -> "Findings":
+    @checks_options(*ClusterOptions.__annotations__)
+    def clusters(self, n_clusters: int | None = None, **options: Unpack[ClusterOptions]) -> "Findings":
         """Fit a ``Clusterer``, which takes ``n_clusters`` and the ``options``."""
         model = Clusterer(n_clusters, language=self.language, fields=self.fields, **options)
         return Findings(self, model.fit(self.table))
@@ -191,10 +194,8 @@ class Findings(Shown):
 
     def trends(self, field: str, by: str | None = None) -> list[Record]:
         """For each value of a ``field``, or ``by`` period: its documents, and each theme's share under its name."""
-        trends, key = (
-            self.model.trends(self.collection.values(field), cast(Any, by)),
-            "value" if field == "documents" else field,
-        )
+        trends = self.model.trends(self.collection.values(field), cast(Any, by))
+        key = "value" if field == "documents" else field
         names = [f"{name} ({self.model.kind})" if name in (key, "documents") else name for name in self.model.names_]
         return Records(
             {key: trend.value, "documents": trend.documents}
@@ -227,11 +228,8 @@ class Findings(Shown):
 
     def write(self, field: str, overwrite: bool = False) -> None:
         """Store each document's cluster or main topic in a ``field`` of the index. One in use needs ``overwrite``."""
-        self.collection.write(field, self._names(), overwrite)
-
-    def _names(self) -> list[str | None]:
         names = [*self.model.names_, None]
-        return [names[label] for label in self.model.labels_.tolist()]
+        self.collection.write(field, [names[label] for label in self.model.labels_.tolist()], overwrite)
 
 
 def _with_answers(table: pa.Table, answers: pa.Table) -> pa.Table:

@@ -1,6 +1,5 @@
 """Applies a saved classifier, topic model or clusterer to a table of documents."""
 
-import os
 from collections.abc import Sequence
 from functools import partial
 
@@ -10,6 +9,7 @@ import pyarrow as pa
 from textlode.api.classification import as_trained, label_columns, laid_out, named
 from textlode.api.sources import map_documents
 from textlode.core.errors import InputError
+from textlode.core.protocols import StrPath
 from textlode.documents.batches import stack
 from textlode.documents.sheets import as_sheet, sheet_columns
 from textlode.documents.spool import Spool
@@ -23,7 +23,7 @@ from textlode.models.themes.topic_model import TopicModel
 Predictor = Classifier | TopicModel | Clusterer
 
 
-def load_predictor(path: str | os.PathLike[str]) -> Predictor:
+def load_predictor(path: StrPath) -> Predictor:
     model = load(path)
     if not isinstance(model, Predictor):
         raise not_a_classifier(path, model)

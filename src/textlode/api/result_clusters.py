@@ -82,16 +82,17 @@ def cluster_results(
 
 
 def _text(result: Any) -> str:
-    parts: list[Any]
     if isinstance(result, str):
-        parts = [result]
-    elif isinstance(result, Mapping):
-        parts = [result.get("title"), result.get("snippet") or result.get("text")]
-    elif hasattr(result, "snippet"):
-        parts = [result.fields.get("title"), result.snippet]
+        return str(result)[:_LONGEST_TEXT]
+    if isinstance(result, Mapping):
+        texts = result.get("title"), result.get("snippet") or result.get("text")
     else:
-        raise InputError(f"Results are hits, strings or dicts, not {type(result).__name__}.")
-    return "\n".join(str(part) for part in parts if part)[:_LONGEST_TEXT]
+        from textlode.search.results.hits import Hit  # not at the top: strings and dicts need no search engine
+
+        if not isinstance(result, Hit):
+            raise InputError(f"Results are hits, strings or dicts, not {type(result).__name__}.")
+        texts = result.fields.get("title"), result.snippet
+    return "\n".join(str(text) for text in texts if text)[:_LONGEST_TEXT]
 
 
 class _Pieces:

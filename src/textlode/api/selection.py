@@ -8,7 +8,8 @@ import numpy as np
 from textlode.api.index import Index
 from textlode.core.errors import InputError
 from textlode.core.threads import chunks
-from textlode.index.fields import ID, TEXT
+from textlode.documents.names import text_fields
+from textlode.index.fields import ID
 from textlode.search.context import Where
 from textlode.search.query.tree import Boolean, with_ids
 from textlode.search.request import Request
@@ -64,10 +65,8 @@ class Selection:
 
     @property
     def text_fields(self) -> list[str]:
-        """What models read: the title and the text or, if there is no field ``text``, every text field."""
-        fields = self.snapshot.fields
-        names = ["title", "text"] if "text" in fields else list(fields)
-        if not (found := [name for name in names if fields.get(name) == TEXT]):
+        """The fields that models read. There must be at least one."""
+        if not (found := text_fields(self.snapshot.fields)):
             raise InputError("These documents have no text field. Index them again, and name one with --text.")
         return found
 

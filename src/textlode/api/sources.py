@@ -3,10 +3,9 @@
 ``Index`` is imported only where one is needed, so that a job on files does not wait for the search engine to load.
 """
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
-from typing import Any
+from typing import Any, Literal, TypedDict
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +13,7 @@ import pyarrow as pa
 from textlode.analysis import Analyzer
 from textlode.core.errors import InputError
 from textlode.core.progress import progress
+from textlode.core.protocols import StrPath
 from textlode.documents.batches import slices, stack, to_tables
 from textlode.documents.columns import with_column
 from textlode.documents.names import find_field
@@ -21,14 +21,37 @@ from textlode.documents.sheets import OWN_CELLS
 from textlode.documents.spool import Spool
 from textlode.documents.table_partitions import TablePartitions
 from textlode.index.directory import is_index
+from textlode.reading.formats import Format
+from textlode.reading.limits import Limits
 from textlode.reading.options import ReadOptions
 from textlode.reading.reader import read
 
-_WORDS_A_PART, _ROW_IN_WORDS = 3_000_000, 20
+_WORDS_A_BATCH, _ROW_IN_WORDS = 3_000_000, 20
+
+
+class SourceOptions(TypedDict, total=False):
+    """The options of ``read``, and the address of a cluster for an index."""
+
+    id: str | None
+    text: str | Sequence[str] | None
+    sheet: str | int | None
+    format: Format | None
+    encoding: str | None
+    delimiter: str | None
+    header_row: int | None
+    dates: Literal["dmy", "mdy"] | None
+    decimal: Literal["point", "comma"] | None
+    prefix_ids: bool | None
+    passages: int | None
+    include: str | Sequence[str] | None
+    exclude: str | Sequence[str] | None
+    own_cells: Literal["written", "typed"] | None
+    limits: Limits | None
+    ray: str | None
 
 
 def load_documents(
-    sources: Sequence[str | os.PathLike[str]], where: str | None = None, *, ray: str | None = None, **reading: Any
+    sources: Sequence[StrPath], where: str | None = None, *, ray: str | None = None, **reading: Any
 ) -> pa.Table | TablePartitions:
     """The documents that match ``where``, in one table with an ``id`` column. Finding none is an error.
 
@@ -39,13 +62,13 @@ def load_documents(
 
 
 def spool_documents(
-    sources: Sequence[str | os.PathLike[str]], where: str | None = None, *, ray: str | None = None, **reading: Any
+    sources: Sequence[StrPath], where: str | None = None, *, ray: str | None = None, **reading: Any
 ) -> Spool | TablePartitions:
-    """``load_documents`` in parts, for work that needs only one in memory at a time."""
+    """``load_documents`` in batches, for work that needs only one in memory at a time."""
     return Spool(_tables(sources, where, reading)) if ray is None else _on_cluster(sources, where, ray, reading)
 
 
-def source_language(sources: Sequence[str | os.PathLike[str]]) -> Analyzer | str:
+def source_language(sources: Sequence[StrPath]) -> Analyzer | str:
     """The analyser of the first index among the sources, with its stop words and synonyms, or else English."""
     from textlode.api.index import Index
 
@@ -53,20 +76,20 @@ def source_language(sources: Sequence[str | os.PathLike[str]]) -> Analyzer | str
 
 
 def map_documents(docs: Spool | TablePartitions, function: Callable[..., pa.Table], *arguments: Any) -> Spool:
-    """The tables that ``function(part, *arguments)`` gives, each made where its part is."""
+    """The tables that ``function(table, *arguments)`` gives for each batch or partition, made where that is."""
     if isinstance(docs, TablePartitions):
         return Spool(docs.each(function, *arguments))
     with progress("Documents", len(docs)) as advance:
 
-        def mapped(part: pa.Table) -> pa.Table:
-            result = function(part, *arguments)
-            advance(len(part))
+        def mapped(table: pa.Table) -> pa.Table:
+            result = function(table, *arguments)
+            advance(len(table))
             return result
 
         return Spool(map(mapped, docs))
 
 
-def _on_cluster(sources: Sequence[str | os.PathLike[str]], where: str | None, ray: str, reading: dict[str, Any]) -> Any:
+def _on_cluster(sources: Sequence[StrPath], where: str | None, ray: str, reading: dict[str, Any]) -> Any:
     from textlode.api.index import Index
 
     if len(sources) != 1 or not is_index(sources[0]):
@@ -79,9 +102,7 @@ def _on_cluster(sources: Sequence[str | os.PathLike[str]], where: str | None, ra
     return docs.changed(_as_read, options)
 
 
-def _tables(
-    sources: Sequence[str | os.PathLike[str]], where: str | None, reading: dict[str, Any]
-) -> Iterator[pa.Table]:
+def _tables(sources: Sequence[StrPath], where: str | None, reading: dict[str, Any]) -> Iterator[pa.Table]:
     found = False
     for indexes, group in groupby(sources, is_index):
         tables: Iterator[pa.Table]
@@ -98,18 +119,18 @@ def _tables(
         raise _nothing_in(sources, where)
 
 
-def _nothing_in(sources: Sequence[str | os.PathLike[str]], where: str | None) -> InputError:
+def _nothing_in(sources: Sequence[StrPath], where: str | None) -> InputError:
     names = ", ".join(map(str, sources[:3])) + (" and the others" if len(sources) > 3 else "")
     return InputError(f"No document in {names} matches {where!r}." if where else f"Found no documents in {names}.")
 
 
-def _from_index(path: str | os.PathLike[str], where: str | None, options: ReadOptions) -> Iterator[pa.Table]:
+def _from_index(path: StrPath, where: str | None, options: ReadOptions) -> Iterator[pa.Table]:
     from textlode.api.index import Index
 
     searcher = Index.open(path).searcher
     docs = np.flatnonzero(searcher.filter(where).mask)
-    parts = np.cumsum(searcher.snapshot.lengths()[docs] + _ROW_IN_WORDS, dtype=float) // _WORDS_A_PART
-    for some in np.split(docs, np.flatnonzero(np.diff(parts)) + 1):
+    batches = np.cumsum(searcher.snapshot.lengths()[docs] + _ROW_IN_WORDS, dtype=float) // _WORDS_A_BATCH
+    for some in np.split(docs, np.flatnonzero(np.diff(batches)) + 1):
         yield _as_read(searcher.table(some, None), options)
 
 

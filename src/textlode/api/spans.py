@@ -19,14 +19,14 @@ _BEFORE, _SHOWN = 200, 900  # characters: before a document's first span, and in
 
 
 def span_report(selection: Selection, extractor: Extractor) -> Report:
-    docs, parts = selection.docs(), []
+    docs, tables = selection.docs(), []
     with progress("Extracting", len(docs)) as advance:
         for table in selection.batches(docs):
-            parts.append(extract_table(extractor, _with_text(selection, table)))
-            if sum(map(len, parts)) > MOST_SPANS:
+            tables.append(extract_table(extractor, _with_text(selection, table)))
+            if sum(map(len, tables)) > MOST_SPANS:
                 raise InputError(f"There are over {MOST_SPANS:,} spans. Narrow the search, or use textlode extract.")
             advance(len(table))
-    spans = pa.concat_tables(parts)
+    spans = pa.concat_tables(tables)
     values: dict[str, Counter[str]] = {name: Counter() for name in extractor.field_names()}
     for name, value in zip(spans["field"].to_pylist(), spans["value"].to_pylist(), strict=True):
         values[name][" ".join(value.split())] += 1

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from textlode.api.browsing import facet_fields
+from textlode.api.browsing import DOCUMENT_FIELDS, facet_fields
 from textlode.api.classification import predict_labels
 from textlode.api.index import Index
 from textlode.api.selection import Selection
@@ -33,7 +33,7 @@ LABELLED = 2_000, 400_000  # and labelled ones
 SUGGESTED = 8
 FEWEST_SCORED = 6  # held-out documents
 _NAME = re.compile(r"[^\W\d_]\w{0,63}")
-_RESERVED = ("id", "title", "text", "url", "path", "parent", "folder", "html", "links", "anchors", "headings", "th")
+_RESERVED = (*DOCUMENT_FIELDS, "folder", "html", "links")
 _READERS_OWN = ("sheet", "filetype", "sender", "sender_domain", "to", "author")
 
 

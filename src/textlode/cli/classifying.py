@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from textlode.api.assessment import Assessment
 
 Label = Annotated[str | None, typer.Option(metavar="FIELD", help="The field that holds the labels.")]
-Separator = Annotated[str | None, typer.Option(help="What parts several labels in one cell.")]
+Separator = Annotated[str | None, typer.Option(help="What separates several labels in one cell.")]
 Beta = Annotated[float, typer.Option(min=0.001, max=1000, help="The F-measure counts recall so many times precision.")]
 Mistakes = Annotated[int, typer.Option(min=0, metavar="N", help="List the N worst mistakes.")]
 

@@ -1,6 +1,6 @@
 """The command that finds clusters and near-duplicates."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -71,8 +71,7 @@ def cluster(
         copies = sum(record["duplicate_of"] is not None for record in found)
         tell(f"Documents that repeat an earlier one: {copies:,} of {len(collection.table):,}.")
         return
-    findings = collection.clusters(
-        k, method=method, lsi=lsi, distance=distance, canopies=canopies, ignore=ignore or (), random_state=seed
-    )
+    options: dict[str, Any] = {"method": method, "lsi": lsi, "distance": distance, "canopies": canopies}
+    findings = collection.clusters(k, ignore=ignore or (), random_state=seed, **options)
     edits.apply(findings)
     view.show(findings)

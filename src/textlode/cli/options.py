@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -66,11 +66,11 @@ def assignments(pairs: list[str] | None, convert: Callable[[str], Any]) -> dict[
         raise typer.BadParameter(f"Write each as FIELD=VALUE, not as in: {' '.join(pairs or [])}") from None
 
 
-def own_cells(output: Path | None) -> str | None:
+def own_cells(output: Path | None) -> Literal["written", "typed"] | None:
     """What to ask of the reader so that ``-o`` can give a table back: cells as written, unless the format has types."""
     return None if output is None else "written" if output.suffix.lower() in (".csv", ".tsv") else "typed"
 
 
-def layout_for(json: bool, output: Path | None) -> str:
+def layout_for(json: bool, output: Path | None) -> Literal["sheet", "records", "brief"]:
     """The ``layout`` of ``predict_labels`` that suits where the rows go."""
     return "sheet" if output else "records" if json else "brief"

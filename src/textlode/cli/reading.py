@@ -24,7 +24,7 @@ _OPTIONS = [
     _option("sheet", str | None, "NAME", "The one sheet to read, by name or number."),
     _option("format", str | None, "FORMAT", "The files' format, such as csv or jsonl, if names do not tell."),
     _option("encoding", str | None, "NAME", "The encoding of text files and tables, such as cp1252. Default: found."),
-    _option("delimiter", str | None, "CHARACTER", "What parts a table's cells, such as ';' or tab. Default: found."),
+    _option("delimiter", str | None, "CHARACTER", "What separates the cells, such as ';' or tab. Default: found."),
     _option("header_row", int | None, "N", "The row that names a table's columns, from 1; 0 for none. Default: found."),
     _option("dates", str | None, "dmy|mdy", "How to read 01/02/2024 when no other cell settles it."),
     _option("decimal", str | None, "point|comma", "How to read 1.234 when no other cell settles it."),

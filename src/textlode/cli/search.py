@@ -39,7 +39,7 @@ def _show_hits(hits: "Hits", fields: list[str] | None, explain: bool, json: bool
     show(joined_records(hit_steps(hits, fields or (), explain)), json, output, in_full=True)
 
 
-def _tell_share(hits: "Hits", k: int | None, json: bool, output: Path | None) -> None:
+def _tell_count(hits: "Hits", k: int | None, json: bool, output: Path | None) -> None:
     if not json or len(hits) < hits.total:
         tell(f"{len(hits):,} of {hits.total:,} matches." if hits.total else "No document matches.")
     if output and k is None and len(hits) >= hits.request.snapshot.count - 1 > _SHOWN:
@@ -146,7 +146,7 @@ def search(
         found = hit_records(hits, fields or (), explain)
         groups = cluster_results(hits, query or "", language=index.analyzer)
         show([{"cluster": group.label} | found[place] for group in groups for place in group.positions], json, output)
-        _tell_share(hits, k, json, output)
+        _tell_count(hits, k, json, output)
     elif concordance:
         lines = index.concordance(query or "", most + 1, **options)
         show(line_records(index.snapshot, lines[:most], fields or ()), json, output, in_full=True)
@@ -154,7 +154,7 @@ def search(
             tell(f"There are more than {counted(most, 'line')}. {FOR_MORE}")
     else:
         _show_hits(hits, fields, explain, json, output)
-        _tell_share(hits, k, json, output)
+        _tell_count(hits, k, json, output)
     if hits.did_you_mean:
         tell(f"Did you mean: {hits.did_you_mean}")
 
@@ -176,7 +176,7 @@ def similar(
     index = Index.open(path, ray=ray)
     hits = index.similar(known_id(index, id), _limit(k, output), where=where, ranking=cast(Any, ranking))
     _show_hits(hits, fields, False, json, output)
-    _tell_share(hits, k, json, output)
+    _tell_count(hits, k, json, output)
 
 
 def select(

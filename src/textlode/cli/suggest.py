@@ -1,6 +1,6 @@
 """The command that chooses documents to label."""
 
-from typing import Annotated, Any, cast
+from typing import Annotated
 
 import typer
 
@@ -40,7 +40,7 @@ def suggest(
         model=model,
         text=reading.get("text", ()),
         separator=separator,
-        layout=cast(Any, layout_for(json, output)),
+        layout=layout_for(json, output),
         language=language or source_language(rest),
         fields=field or None,
     )

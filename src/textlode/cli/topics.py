@@ -1,6 +1,6 @@
 """The command that finds topics."""
 
-from typing import Annotated
+from typing import Annotated, Any, cast
 
 import typer
 
@@ -52,7 +52,7 @@ def topics(
         sources, where, language=language, fields=fields, ray=ray, own_cells=own_cells(output), **reading
     )
     view.check(collection, edits)
-    findings = collection.topics(k, method=method, ignore=ignore or (), random_state=seed)
+    findings = collection.topics(k, method=cast(Any, method), ignore=ignore or (), random_state=seed)
     edits.apply(findings)
     if related:
         show(findings.related_terms(related, None if output else _RELATED), json, output)

@@ -77,7 +77,7 @@ def checks_options(*shared: str) -> Callable[[Callable[Parameters, Result]], Cal
             except TypeError:  # so that a right call pays nothing for the check
                 own = inspect.signature(call).parameters.values()
                 named = [each.name for each in own if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)]
-                known = [name for name in (*named, *shared) if name != "self"]
+                known = [name for name in (*named, *shared) if name not in ("self", "cls")]
                 for name in sorted(options.keys() - known):
                     near = get_close_matches(name, known, 1)
                     advice = f"Did you mean {near[0]!r}?" if near else f"It takes: {', '.join(known)}."

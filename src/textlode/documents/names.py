@@ -2,11 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 
 from textlode.core.errors import InputError
 from textlode.core.unicode import normalized
+
+TEXT_FIELDS = ("title", "text")  # what models read, unless they are given other fields
 
 
 @lru_cache(1 << 12)
@@ -15,6 +17,11 @@ def field_name(heading: str) -> str:
     folded = normalized("NFKC", heading).lower()
     kept = "".join(letter if unicodedata.category(letter)[0] in "LMN" else "_" for letter in folded)
     return re.sub("_+", "_", kept).strip("_")
+
+
+def text_fields(types: Mapping[str, str | None]) -> list[str]:
+    """What models read, given the fields' types: the title and the text or, with no ``text``, every text field."""
+    return [name for name in (TEXT_FIELDS if "text" in types else types) if types.get(name) == "text"]
 
 
 def distinct_names(names: Iterable[str]) -> list[str]:

@@ -1,6 +1,5 @@
 """The knowledge base's tables, and writing them as one SQLite file."""
 
-import os
 import sqlite3
 import zlib
 from collections.abc import Iterable, Mapping
@@ -12,6 +11,7 @@ from textlode.core.display import Records
 from textlode.core.errors import InputError
 from textlode.core.files import replacing
 from textlode.core.overwriting import check_outside_index
+from textlode.core.protocols import StrPath
 
 _APPLICATION_ID = b"Lode"
 _APPLICATION_ID_AT = 68  # in SQLite's header
@@ -67,7 +67,7 @@ UNION ALL SELECT 'relation', relation, count(DISTINCT subject || ' ' || object) 
 """
 
 
-def check_database_path(path: str | os.PathLike[str]) -> None:
+def check_database_path(path: StrPath) -> None:
     """Refuse, before any work, a path that cannot take a knowledge base or that holds something else."""
     target = Path(path).expanduser()
     if target.is_dir() or not target.resolve().parent.is_dir():
@@ -111,7 +111,7 @@ def _digest(database: sqlite3.Connection) -> int:
     return sum(zlib.crc32(row.encode()) for row in rows) % ((1 << 31) - 1) + 1
 
 
-def write_database(path: str | os.PathLike[str], tables: Mapping[str, Iterable[Any]]) -> list[dict[str, Any]]:
+def write_database(path: StrPath, tables: Mapping[str, Iterable[Any]]) -> list[dict[str, Any]]:
     """Replace the file, whole or not at all. Returns how many there are of each class, attribute and relation."""
     with closing(sqlite3.connect(":memory:")) as database:
         database.executescript(_SCHEMA)
@@ -125,7 +125,7 @@ def write_database(path: str | os.PathLike[str], tables: Mapping[str, Iterable[A
         return Records({"kind": kind, "name": name, "count": n} for kind, name, n in database.execute(_SUMMARY))
 
 
-def entity_table(path: str | os.PathLike[str]) -> Records[dict[str, Any]]:
+def entity_table(path: StrPath) -> Records[dict[str, Any]]:
     """A row for each entity in the database at ``path``: its name, class, attributes, relations and pages."""
     with closing(_opened(Path(path).expanduser())) as database:
         entities = database.execute("SELECT id, name, class FROM entities ORDER BY class, name, id")

@@ -1,12 +1,12 @@
 """The ontology file: classes, their attributes, relations, and the models that find them."""
 
-import os
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
 from textlode.core.errors import InputError, check_choice
+from textlode.core.protocols import StrPath
 from textlode.extract.spans import Extractor
 from textlode.models.classifier.classifier import Classifier
 from textlode.models.extractors import load_extractor
@@ -48,7 +48,7 @@ class Relation:
 class Ontology:
     """``settings`` is what the TOML file holds. The files that it names are found from ``folder``."""
 
-    def __init__(self, settings: dict[str, Any], folder: str | os.PathLike[str] = ".") -> None:
+    def __init__(self, settings: dict[str, Any], folder: StrPath = ".") -> None:
         _check("the ontology", settings, _TOP)
         self.folder, self.label = Path(folder), settings.get("label")
         classes = settings.get("classes")
@@ -80,7 +80,7 @@ class Ontology:
             )
 
     @classmethod
-    def read(cls, path: str | os.PathLike[str]) -> Self:
+    def read(cls, path: StrPath) -> Self:
         text = read_text(path)
         try:
             return cls(tomllib.loads(text), Path(path).expanduser().parent)

@@ -10,6 +10,7 @@ from textlode.analysis import Analyzer
 from textlode.core.errors import InputError
 from textlode.core.protocols import DocumentSource, Partitioned
 from textlode.core.threads import chunks
+from textlode.documents.names import TEXT_FIELDS, field_name
 from textlode.documents.origin import analyzer_settings
 from textlode.documents.partitions import Partitions
 from textlode.kernels.strings import PADDING, Strings
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
 Documents = Any  # a ``DocumentsLike``, or what ``held``, ``partitioned`` or ``read_texts`` made of one
 Fields = str | Sequence[str] | Mapping[str, float] | None
 
-DEFAULT_FIELDS = {"title": 1.0, "text": 1.0}
 _CHARACTERS_PER_STEP = 1 << 16
 _ONE_FIELD = np.ones(1, np.float32)
 
@@ -63,7 +63,7 @@ def language_of(docs: Documents, given: str | Analyzer | None) -> str | Analyzer
 
 
 def take_documents(docs: Documents, rows: np.ndarray) -> Documents:
-    """Some of what ``held`` gave. Of documents in parts, the rows must ascend."""
+    """Some of what ``held`` gave. For partitioned documents, the rows must ascend."""
     if isinstance(docs, list):
         return [docs[row] for row in rows.tolist()]
     return docs.take(np.asarray(rows, np.int64))
@@ -78,7 +78,6 @@ def read_texts(docs: Documents | Texts, fields: Fields = None, metadata: Sequenc
         return Texts(_encoded(table), _ONE_FIELD)
 
     from textlode.documents.columns import to_values
-    from textlode.documents.names import field_name
 
     weights = field_weights(fields)
     if not table.num_rows:
@@ -102,17 +101,16 @@ def read_texts(docs: Documents | Texts, fields: Fields = None, metadata: Sequenc
 
 
 def partitioned_texts(docs: Documents, fields: Fields = None, metadata: Sequence[str] = ()) -> Partitions:
-    """``read_texts`` for each part of the documents. Documents that are not in parts make one."""
-    parts = partitioned(docs)
-    return (
-        Partitions.of(read_texts(docs, fields, metadata)) if parts is None else parts.map(read_texts, fields, metadata)
-    )
+    """``read_texts`` for each partition of the documents. Documents that have none make a single one."""
+    if (partitions := partitioned(docs)) is not None:
+        return partitions.map(read_texts, fields, metadata)
+    return Partitions.of(read_texts(docs, fields, metadata))
 
 
 def field_weights(fields: Fields) -> dict[str, float]:
     """How much a word counts in each field."""
     if fields is None:
-        return DEFAULT_FIELDS
+        return dict.fromkeys(TEXT_FIELDS, 1.0)
     return positive_weights(fields, "fields", "{'title': 3, 'text': 1}")
 
 
@@ -133,8 +131,8 @@ def _encoded(texts: list[str]) -> Strings:
     characters = sum(map(len, texts))
     data, offsets = np.zeros(4 * characters + PADDING, np.uint8), np.zeros(len(texts) + 1, np.int64)
     for start, stop in chunks(len(texts), 1 + _CHARACTERS_PER_STEP * len(texts) // (characters + 1)):
-        part, used = Strings.of(texts[start:stop]), offsets[start]
-        data[used : used + len(part.data)], offsets[start : stop + 1] = part.data, part.offsets + used
+        chunk, used = Strings.of(texts[start:stop]), offsets[start]
+        data[used : used + len(chunk.data)], offsets[start : stop + 1] = chunk.data, chunk.offsets + used
     return Strings(data[: offsets[-1] + PADDING], offsets)
 
 
@@ -148,6 +146,6 @@ def _strings(column: "pa.ChunkedArray") -> Strings:
 
         return Strings.of(as_strings(column))
     if pa.types.is_nested(column.type):
-        parts = [value.values() if isinstance(value, dict) else value or () for value in column.to_pylist()]
-        return Strings.of(["\n".join(str(item) for item in items if item is not None) for items in parts])
+        cells = [value.values() if isinstance(value, dict) else value or () for value in column.to_pylist()]
+        return Strings.of(["\n".join(str(item) for item in items if item is not None) for items in cells])
     return Strings.of(column)

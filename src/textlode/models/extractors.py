@@ -4,12 +4,13 @@ import os
 from pathlib import Path
 
 from textlode.core.errors import InputError
+from textlode.core.protocols import StrPath
 from textlode.extract.rules import BUILT_IN, Rules
 from textlode.extract.spans import Extractor
 from textlode.models.model_file import load
 
 
-def load_extractor(name: Extractor | str | os.PathLike[str]) -> Extractor:
+def load_extractor(name: Extractor | StrPath) -> Extractor:
     """``builtin`` stands for all the built-in rules, and a list such as ``email,date`` for some."""
     if isinstance(name, Extractor):
         return name

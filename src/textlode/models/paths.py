@@ -1,17 +1,17 @@
 """A command's MODEL argument."""
 
-import os
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from textlode.core.errors import DamagedFileError, InputError
+from textlode.core.protocols import StrPath
 from textlode.models.classifier.classifier import Classifier
 from textlode.models.model_file import check_replaceable, load
 
 
-def check_model_path(path: str | os.PathLike[str]) -> None:
+def check_model_path(path: StrPath) -> None:
     """Refuse, before training, a path that cannot take a model or that holds something else."""
     target = Path(path).expanduser()
     if target.is_dir() or not target.resolve().parent.is_dir():
@@ -19,14 +19,14 @@ def check_model_path(path: str | os.PathLike[str]) -> None:
     check_replaceable(path)
 
 
-def not_a_classifier(path: str | os.PathLike[str], model: object) -> InputError:
+def not_a_classifier(path: StrPath, model: object) -> InputError:
     kind = type(model).__name__
     command = {"Tagger": "extract", "Rules": "extract", "TopicModel": "predict", "Clusterer": "predict"}.get(kind)
     advice = f"Apply it with: textlode {command} MODEL SOURCE..." if command else "Make one with textlode train."
     return InputError(f"{path} holds a {kind} model, not a classifier. {advice}")
 
 
-def leading_model(arguments: Sequence[str | os.PathLike[str]]) -> tuple[Classifier | None, Sequence[Any]]:
+def leading_model(arguments: Sequence[StrPath]) -> tuple[Classifier | None, Sequence[Any]]:
     """The classifier that the first argument names, if it names a model, and the sources."""
     if Path(arguments[0]).expanduser().is_file():
         with suppress(DamagedFileError):

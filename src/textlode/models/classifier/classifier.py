@@ -196,8 +196,8 @@ class Classifier(TextModel):
     def scores(self, docs: DocumentsLike) -> np.ndarray:
         """Scores before calibration. The methods below start from them, so that documents are read once."""
         self._check_fitted("scorer_")
-        parts = None if self.scorer_.reads_links else partitioned(docs)
-        return self.scorer_.scores(docs) if parts is None else parts.joined(self.scorer_.scores)
+        partitions = None if self.scorer_.reads_links else partitioned(docs)
+        return self.scorer_.scores(docs) if partitions is None else partitions.joined(self.scorer_.scores)
 
     def best_classes(self, scores: np.ndarray) -> np.ndarray:
         """The number of each document's first label, or -1 if it gets none."""

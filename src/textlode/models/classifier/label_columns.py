@@ -36,7 +36,7 @@ def label_field(table: pa.Table, wanted: str | None) -> str:
 
 
 def find_separator(values: list[Any]) -> str:
-    """What parts several labels in one cell, or "" if nothing seems to.
+    """What separates several labels in one cell, or "" if nothing seems to.
 
     A semicolon, bar or ``#`` does if most of the parts also occur in another kind of cell. Names often hold commas,
     so a comma does only if most of its parts also stand alone.

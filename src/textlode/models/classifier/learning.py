@@ -63,8 +63,8 @@ class Scorer(Saveable):
         """In the form of ``MatrixClassifier.scores``."""
         texts = self.vectorizer.texts(docs)
         if (steps := len(texts.strings.data) // _BYTES_PER_STEP) > 1 and len(texts) > 1:
-            parts = np.array_split(np.arange(len(texts)), min(steps, len(texts)))
-            return np.concatenate([Scorer.scores(self, texts.take(part)) for part in parts])
+            batches = np.array_split(np.arange(len(texts)), min(steps, len(texts)))
+            return np.concatenate([Scorer.scores(self, texts.take(batch)) for batch in batches])
         return scores_of(self.estimator, self.vectorizer.rows(texts), self.classes, self.multilabel)
 
     def words(self, docs: Documents, classes: list[int | None]) -> list[dict[str, float]]:
@@ -102,16 +102,17 @@ def cross_validate(
     unit_length: bool = False,
 ) -> HeldOut:
     """With ``unit_length``, a held-out row is scaled over the features that its fold knows, as a new one would be."""
-    parts = RowPartitions.of(rows)
+    partitions = RowPartitions.of(rows)
 
     def score(train: np.ndarray, test: np.ndarray) -> np.ndarray:
-        known, new = parts.take(train).keep(), parts.take(test)
+        known, new = partitions.take(train).keep(), partitions.take(test)
         if unit_length:
             new = new.map(_scaled_over, known.sum(_frequencies) > 0)
         fitted = fit_copy(estimator, known, targets.take(train))
         return new.joined(partial(scores_of, fitted), targets.count, targets.multilabel)
 
-    return hold_out(score, targets, assign_folds(targets.members, FOLDS, seed, parts.joined(duplicate_groups)), wanted)
+    folds = assign_folds(targets.members, FOLDS, seed, partitions.joined(duplicate_groups))
+    return hold_out(score, targets, folds, wanted)
 
 
 def _frequencies(rows: SparseRows) -> np.ndarray:

@@ -61,7 +61,7 @@ class CollectiveScorer(Scorer):
         views = zip(
             [(self.vectorizer, self.estimator), *self.views], [texts, *_link_texts(graph, len(kept))], strict=True
         )
-        found = [self.opinion(model, view_rows(vectorizer, part)) for (vectorizer, model), part in views]
+        found = [self.opinion(model, view_rows(vectorizer, view_texts)) for (vectorizer, model), view_texts in views]
         evidence = np.concatenate([self.evidence[:, kept], found], axis=1)
         known = Known(places[self.known[0]], self.known[1])
         scores = self.network.scores(graph, list(evidence), known.take(np.flatnonzero(known.pages >= 0)))
@@ -96,7 +96,7 @@ def _learn(training: Training, network: IterativeClassification | MarkovNetwork)
     scorer.memory = PageMemory(docs, texts.sizes)
     graph = scorer.memory.graph
     short = Vectorizer("sublinear", features=["words", "chars:4"], language=training.vectorizer.language)
-    vectorizers, views = zip(*(fit_view(clone(short), part) for part in _link_texts(graph, 0)), strict=True)
+    vectorizers, views = zip(*(fit_view(clone(short), view_texts) for view_texts in _link_texts(graph, 0)), strict=True)
     words = sized(training.vectorizer, len(texts)).fit_rows(texts)
     folds = page_folds(graph, pages, targets, words, training.seed)
 

@@ -21,7 +21,7 @@ class Method:
     estimator: Callable[[Targets], Any]
     vectors: dict[str, Any] = field(default_factory=lambda: {"weighting": "sublinear"})  # options of Vectorizer
     learn: Callable[[Training], tuple[Scorer, HeldOut]] = learn_supervised
-    by_parts: bool = False  # whether ``learn`` leaves documents that are in parts where they are
+    by_partition: bool = False  # whether ``learn`` works on partitioned documents where they are
 
     @property
     def weighs(self) -> bool:
@@ -29,8 +29,8 @@ class Method:
         return self.learn in (learn_supervised, _SAFELY)
 
     def held(self, docs: Documents) -> Documents:
-        parts = partitioned(docs) if self.by_parts else None
-        return held(docs) if parts is None else parts
+        partitions = partitioned(docs) if self.by_partition else None
+        return held(docs) if partitions is None else partitions
 
     def vector_options(self, documents: int) -> dict[str, Any]:
         many = documents >= _MANY_DOCUMENTS and "features" in self.vectors
@@ -80,14 +80,14 @@ METHODS = {
     "polynomial-svm": Method(lambda _: classify.KernelSVM("polynomial")),
     "rbf-svm": Method(lambda _: classify.KernelSVM("rbf")),
     "perceptron": Method(lambda _: classify.Perceptron()),
-    "naive-bayes": Method(lambda _: classify.NaiveBayes(alpha=0.1), _COUNTS, by_parts=True),
-    "bernoulli": Method(lambda _: classify.NaiveBayes("bernoulli", alpha=0.1), _COUNTS, by_parts=True),
-    "poisson": Method(lambda _: classify.NaiveBayes("poisson", alpha=0.1), _COUNTS, by_parts=True),
+    "naive-bayes": Method(lambda _: classify.NaiveBayes(alpha=0.1), _COUNTS, by_partition=True),
+    "bernoulli": Method(lambda _: classify.NaiveBayes("bernoulli", alpha=0.1), _COUNTS, by_partition=True),
+    "poisson": Method(lambda _: classify.NaiveBayes("poisson", alpha=0.1), _COUNTS, by_partition=True),
     "rocchio": Method(lambda _: classify.Rocchio(), _TOPICAL),
     "knn": Method(lambda _: classify.NearestNeighbors(), _TOPICAL),
     "tree": Method(lambda targets: _on_best_words(classify.DecisionTree(), targets, 300), _COUNTS),
     "boosting": Method(lambda targets: _on_best_words(classify.BoostedTrees(), targets, 300), _COUNTS),
-    "em": Method(lambda _: classify.ExpectationMaximization(), _TOPICAL, _WITH_UNLABELED, by_parts=True),
+    "em": Method(lambda _: classify.ExpectationMaximization(), _TOPICAL, _WITH_UNLABELED, by_partition=True),
     "tsvm": Method(lambda _: classify.TransductiveSVM(), _TOPICAL, _WITH_UNLABELED),
     "lsi": Method(lambda _: classify.LatentFeatures(), _TOPICAL, _WITH_UNLABELED),
     "co-training": Method(

@@ -1,7 +1,7 @@
 """Documents to clusters."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, Self, get_args
+from typing import Any, Literal, Self, TypedDict, get_args
 
 import numpy as np
 
@@ -30,6 +30,17 @@ from textlode.vectors.estimator import clone
 FLAT = {"sib": InformationBottleneck, "kmeans": SphericalKMeans, "em": MultinomialMixture}
 MethodName = Literal["auto", "sib", "kmeans", "em", "phits", "agglomerative", "average", "complete", "single", "ward"]
 METHODS = get_args(MethodName)
+
+
+class ClusterOptions(TypedDict, total=False):
+    """The keywords of ``Clusterer`` that do not depend on the documents."""
+
+    method: MethodName | ClustererLike
+    ignore: Sequence[str]
+    lsi: int | None
+    distance: Distance | Literal["html"] | None
+    canopies: bool
+    random_state: int | None
 
 
 class Clusterer(ThemeModel):
@@ -128,8 +139,8 @@ class Clusterer(ThemeModel):
 
     def predict(self, docs: DocumentsLike) -> np.ndarray:
         """Each document's cluster, or -1 if it has no known word."""
-        if (parts := self._spread(docs)) is not None:
-            return parts.joined(self._for_workers().predict)
+        if (partitions := self._spread(docs)) is not None:
+            return partitions.joined(self._for_workers().predict)
         counts = self._counted(docs := self._held(docs))
         weights = self._weights(counts)
         if links := self._links(docs, counts):
@@ -143,8 +154,8 @@ class Clusterer(ThemeModel):
 
     def scores(self, docs: DocumentsLike) -> np.ndarray:
         """Documents × clusters: each document's cosine to each centre."""
-        if (parts := self._spread(docs)) is not None:
-            return parts.joined(self._for_workers().scores)
+        if (partitions := self._spread(docs)) is not None:
+            return partitions.joined(self._for_workers().scores)
         return self._weights(self._counted(docs)).dot(self._centres())[:, : self.n_clusters_]
 
     def _check(self) -> None:

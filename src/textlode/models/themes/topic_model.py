@@ -1,7 +1,7 @@
 """Documents to topics."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypedDict
 
 import numpy as np
 
@@ -28,6 +28,14 @@ from textlode.vectors.estimator import MatrixEstimator, clone
 
 METHODS = {"lda": LDA, "plsa": PLSA, "lsi": LSI, "phits": PHITS}
 _SHORT = 20  # a document of so many words is half as typical as a long one with the same mixture
+
+
+class TopicOptions(TypedDict, total=False):
+    """The keywords of ``TopicModel`` that do not depend on the documents."""
+
+    method: Literal["lda", "plsa", "lsi", "phits"] | EstimatorLike
+    ignore: Sequence[str]
+    random_state: int | None
 
 
 class TopicModel(ThemeModel):
@@ -115,8 +123,8 @@ class TopicModel(ThemeModel):
 
     def scores(self, docs: DocumentsLike) -> np.ndarray:
         """Documents × topics. Each row sums to one, unless the document has no known word."""
-        if (parts := self._spread(docs)) is not None:
-            return parts.joined(self._for_workers().scores)
+        if (partitions := self._spread(docs)) is not None:
+            return partitions.joined(self._for_workers().scores)
         counts = self._counted(docs := self._held(docs))
         return self._mixtures(counts, self._links(docs, counts))
 
