@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +39,7 @@ def show(
             safe = (line.isascii() and "\x7f" not in line) or harmless(line) == line  # JSON escapes the other controls
             sys.stdout.write(f"{line if safe else json_line(record, ascii_only=True)}\n")
     elif not output:
-        _print_table(results if hasattr(results, "schema") else list(results), title, in_full)
+        _print_table(list(results) if isinstance(results, Sequence | Iterator) else results, title, in_full)
 
 
 def say(summary: str, record: dict[str, Any], json: bool) -> None:

@@ -172,8 +172,8 @@ class _Pages:
             under = np.array([[kind in lines.get(label, ()) for kind in kinds] for label in labels])
             if not under.any():
                 raise InputError(f"The ontology has none of the classifier's classes: {', '.join(labels)}. Add them.")
-            parts = classifier.predict_proba(self.table)[:, :, None] * under
-            chances = parts.max(axis=1) if classifier.multilabel_ else parts.sum(axis=1)
+            by_label = classifier.predict_proba(self.table)[:, :, None] * under
+            chances = by_label.max(axis=1) if classifier.multilabel_ else by_label.sum(axis=1)
             for page, best in enumerate((chances > 0.5).argmax(axis=1).tolist()):
                 if chances[page, best] > 0.5:
                     placed[page] = _Placed(kinds[best], "classifier", float(chances[page, best]))
