@@ -190,7 +190,7 @@ def test_a_large_mailbox_is_read_in_spans_as_it_is_whole(write, monkeypatch, nam
     path = write(name, "".join(f"From a 10:00\nMessage-ID: <{n % 50}>\n\n{body}\n\n" for n, body in enumerate(bodies)))
     whole = list(tl.read(path))
     assert [record["text"] for record in whole] == [body.replace(">", "").strip() for body in bodies]
-    monkeypatch.setattr("textlode.reading.pool._SPAN_BYTES", 23)
+    monkeypatch.setattr("textlode.reading.pool._RANGE_BYTES", 23)
     assert list(tl.read(path)) == whole
 
 

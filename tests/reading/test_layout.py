@@ -155,7 +155,7 @@ def test_only_the_last_row_of_all_can_hold_totals(write):
     path = write("t.csv", content + "b,Rome,1\nTotal,,7\n")
     documents = tl.read(path)
     spans = [TableRange(0, cut), TableRange(cut, path.stat().st_size)]
-    batches = [batch for span in spans for batch, _ in documents.read_files(documents.listing.files, span=span)]
+    batches = [batch for span in spans for batch, _ in documents.read_files(documents.listing.files, table_range=span)]
     texts = [text for batch in batches if len(batch.table) for text in batch.table["text"].to_pylist()]
     assert texts == column(path, "text") == ["a", "a", "a", "Total", "b"]
 
@@ -168,7 +168,7 @@ def test_spans_of_a_table_with_a_bad_byte(write, caplog, name):
     documents = tl.read(path)
     cut = content.index(b"\n", 300) + 1
     spans = [TableRange(0, cut), TableRange(cut, path.stat().st_size)]
-    batches = [batch for span in spans for batch, _ in documents.read_files(documents.listing.files, span=span)]
+    batches = [batch for span in spans for batch, _ in documents.read_files(documents.listing.files, table_range=span)]
     assert not any(span.is_refused for span in spans) and "could not be read as utf-8" in caplog.text
     texts = [text for batch in batches if len(batch.table) for text in batch.table["text"].to_pylist()]
     assert texts == column(path, "text") == ["München"] * 99 + ["Mün\ufffdchen"]

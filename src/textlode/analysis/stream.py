@@ -86,12 +86,12 @@ def split_texts(
         return split((0, len(texts)))
     shares = min(thread_count(threads), size // _BYTES_PER_THREAD)
     cuts = np.searchsorted(texts.offsets, first + size * np.arange(1, shares) // shares).tolist()
-    parts = parallel_map(split, pairwise([0, *cuts, len(texts)]), threads)
-    bases = np.cumsum([0] + [len(ids) for ids, _, _ in parts])
-    word_ids, words = np.empty(bases[-1], np.int32), parts[0][2]
-    renumbered = [np.arange(len(words), dtype=np.int32), *(words.add(own.strings) for _, _, own in parts[1:])]
-    parallel_map(lambda n: _renumber(parts[n][0], renumbered[n], word_ids[bases[n] :]), range(shares), threads)
-    starts = np.concatenate([*(part[1][:-1] + base for part, base in zip(parts, bases, strict=False)), bases[-1:]])
+    results = parallel_map(split, pairwise([0, *cuts, len(texts)]), threads)
+    bases = np.cumsum([0] + [len(ids) for ids, _, _ in results])
+    word_ids, words = np.empty(bases[-1], np.int32), results[0][2]
+    renumbered = [np.arange(len(words), dtype=np.int32), *(words.add(own.strings) for _, _, own in results[1:])]
+    parallel_map(lambda n: _renumber(results[n][0], renumbered[n], word_ids[bases[n] :]), range(shares), threads)
+    starts = np.concatenate([*(own[1][:-1] + base for own, base in zip(results, bases, strict=False)), bases[-1:]])
     return word_ids, starts, words
 
 

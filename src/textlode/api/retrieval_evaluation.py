@@ -10,10 +10,11 @@ from textlode.core.display import Section, Shown, counted
 from textlode.core.errors import InputError
 from textlode.core.files import replacing
 from textlode.core.overwriting import writing_to
+from textlode.core.protocols import StrPath
 from textlode.evaluate.retrieval import measure_ranking
 from textlode.index.columns import spelled
 from textlode.index.own_files import protect_files
-from textlode.reading.list_files import PathLike, read_judgements, read_queries
+from textlode.reading.list_files import read_judgements, read_queries
 from textlode.search.results.hits import Hits
 from textlode.search.results.judgements import Judgements, judged_documents, judged_texts
 
@@ -39,12 +40,12 @@ class RetrievalReport(Shown):
 @takes_search_options
 def evaluate_search(
     index: Index,
-    queries: Mapping[Any, str] | PathLike,
-    judgements: Judgements | PathLike,
+    queries: Mapping[Any, str] | StrPath,
+    judgements: Judgements | StrPath,
     k: int = 10,
     depth: int = 1000,
     beta: float = 1.0,
-    run: PathLike | None = None,
+    run: StrPath | None = None,
     **options: Unpack[SearchOptions],
 ) -> RetrievalReport:
     """Search an ``index`` for each judged query, and measure the hits.
@@ -83,7 +84,7 @@ def _scores(hits: Hits, by_parent: bool) -> dict[str, float]:
     return scores
 
 
-def write_run(results: Mapping[str, Hits], path: PathLike, by_parent: bool = False) -> None:
+def write_run(results: Mapping[str, Hits], path: StrPath, by_parent: bool = False) -> None:
     """Save hits by query id as a TREC run: query, Q0, document, rank, score, name.
 
     With ``by_parent``, a passage is given the id of its document.

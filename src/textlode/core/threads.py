@@ -49,12 +49,12 @@ def parallel_map(function: Callable[[Item], Result], items: Iterable[Item], thre
     The caller works too, so calls may nest. After an error or Ctrl-C no new item starts, and the
     call raises once the running ones have ended.
     """
-    jobs = list(items)
-    helpers = min(thread_count(threads), len(jobs)) - 1 if len(jobs) > 1 else 0
+    tasks = list(items)
+    helpers = min(thread_count(threads), len(tasks)) - 1 if len(tasks) > 1 else 0
     if not helpers:
-        return [function(job) for job in jobs]
-    results: list[Any] = [None] * len(jobs)
-    waiting = iter(range(len(jobs)))
+        return [function(task) for task in tasks]
+    results: list[Any] = [None] * len(tasks)
+    waiting = iter(range(len(tasks)))
     lock, stop = threading.Lock(), threading.Event()
 
     def work() -> None:
@@ -63,7 +63,7 @@ def parallel_map(function: Callable[[Item], Result], items: Iterable[Item], thre
                 with lock:
                     number = next(waiting, None)
                 if number is not None:
-                    results[number] = function(jobs[number])
+                    results[number] = function(tasks[number])
                 else:
                     break
         finally:

@@ -1,4 +1,4 @@
-"""Unicode normalisation in time that is in proportion to the text."""
+"""Unicode normalisation in time that is in proportion to the text, and a rough test of script."""
 
 import re
 import unicodedata
@@ -7,6 +7,10 @@ from itertools import groupby
 from typing import Literal
 
 Form = Literal["NFC", "NFD", "NFKC", "NFKD"]
+
+# Chinese, Japanese and Korean start here, where one character can be a word. This is for estimates:
+# ``analysis.tokenizer.is_unspaced`` is exact, but loads Numba.
+FIRST_CJK = "\u2e80"
 
 _LONG_RUN = 64
 # Whatever decomposes into combining marks alone is no letter, but for two half-width signs of Japanese.

@@ -66,7 +66,7 @@ def first_habits(share: Share, options: ReadOptions) -> tuple[InferredSchema, li
     """What the first batch of a table settles for all its spans, and the notes on that. ``share`` holds the batch."""
     assert share.span
     documents = Documents([], options)
-    with closing(documents.read_files(share.files, span=share.span)) as batches:
+    with closing(documents.read_files(share.files, table_range=share.span)) as batches:
         next(batches)
     return share.span.schema, documents.report.notes
 
@@ -76,7 +76,7 @@ def stage(job: tuple[Share, Path, int], blank: Shard, options: ReadOptions) -> S
     share, record, place = job
     writer, documents = SegmentWriter(Folder(record.parent), blank.open(), place), Documents([], options)
     staged, counts = Staged(span=share.span), Counter[str]()
-    for batch, _ in documents.read_files(share.files, span=share.span):
+    for batch, _ in documents.read_files(share.files, table_range=share.span):
         if len(batch.table):
             given = {own["values"]: own["counts"] for own in batch.table[fields.SOURCE].value_counts().to_pylist()}
             counts.update(given)

@@ -2,16 +2,15 @@
 
 from datetime import datetime
 from itertools import islice
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from textlode.core.errors import InputError
 from textlode.core.values import Written
-from textlode.documents.columns import CELLS, STRINGS, from_values, is_json, is_string, to_values
+from textlode.documents.columns import CELLS, STRINGS, Column, from_values, is_json, is_string, to_values
 
-Column: TypeAlias = pa.Array | pa.ChunkedArray
 PERIOD = "pandas.period"
 _PERIOD_UNITS = {"A": "Y", "H": "h", "T": "m", "min": "m", "S": "s"}  # where NumPy has other names than pandas
 _WEEK = ("SUN", "MON", "TUE", "WED", "THU", "FRI", "SAT")

@@ -17,15 +17,7 @@ from textlode.core.errors import InputError
 from textlode.core.protocols import ArrowArrayLike, DocumentSource, TableLike
 from textlode.documents import sparse
 from textlode.documents.arrow_types import from_arrow
-from textlode.documents.columns import (
-    CELLS,
-    HOLDS,
-    concatenate,
-    from_values,
-    is_string,
-    repeated,
-    to_values,
-)
+from textlode.documents.columns import CELLS, HOLDS, concatenate, from_values, is_string, repeated, to_values
 from textlode.documents.ids import fresh_ids, with_ids
 from textlode.documents.names import distinct_names
 from textlode.documents.pages import with_pages
@@ -101,7 +93,7 @@ def to_table(docs: Any) -> pa.Table:
 
 
 def to_tables(docs: Any) -> Iterator[pa.Table]:
-    """The parts of ``to_table``, made as they are asked for."""
+    """The rows of ``to_table`` in batches, made as they are asked for."""
     if not isinstance(docs, BatchSource):
         yield from map(sparse.widened, _tables(docs))
         return
@@ -131,9 +123,9 @@ def _described(table: pa.Table, metadata: Mapping[str, dict]) -> pa.Table:
 
 
 def slices(table: pa.Table) -> Iterator[pa.Table]:
-    """A table in parts of about ``BATCH_BYTES``, which share its memory."""
-    parts = max(1, round(table.nbytes / BATCH_BYTES))
-    rows = max(1, -(-len(table) // parts))
+    """A table in slices of about ``BATCH_BYTES``, which share its memory."""
+    count = max(1, round(table.nbytes / BATCH_BYTES))
+    rows = max(1, -(-len(table) // count))
     for start in range(0, max(len(table), 1), rows):
         yield table.slice(start, rows)
 
@@ -169,14 +161,14 @@ def _tables_as_named(docs: Any) -> Iterator[pa.Table]:
         return
     if isinstance(docs, DocumentSource):
         docs = docs.packed_table()
-    pandas = sys.modules.get("pandas")  # whoever has a frame has imported it
-    if pandas and isinstance(
-        docs, pandas.DataFrame | pandas.Series | pandas.Index | pandas.api.extensions.ExtensionArray
-    ):
-        if docs.ndim == 2:
+    if sys.modules.get("pandas"):  # whoever has a frame has imported it
+        import pandas  # waits, if pyarrow is importing it on another thread
+
+        if isinstance(docs, pandas.DataFrame):
             yield from slices(_from_pandas(docs))
             return
-        docs = _from_series(docs)
+        if isinstance(docs, pandas.Series | pandas.Index | pandas.api.extensions.ExtensionArray):
+            docs = _from_series(docs)
     if isinstance(docs, TableLike | ArrowArrayLike):
         yield from slices(_from_arrow(docs))
     elif isinstance(docs, Iterable) and not isinstance(docs, bytes | bytearray):

@@ -15,10 +15,10 @@ import pyarrow.compute as pc
 
 from textlode.core.progress import notice
 from textlode.core.values import cell_text
-from textlode.documents.columns import CELLS, HOLDS, KINDS, from_values, is_string, kinds_and_texts, with_column
+from textlode.documents.columns import CELLS, HOLDS, KINDS, Column, from_values, is_string, kinds_and_texts, with_column
 from textlode.documents.sparse import filled_columns
 from textlode.documents.spellings import BLANK, CONVENTIONS, READERS, Readings, kind_of, read_day_number
-from textlode.documents.written import CONVENTION, Column, cells_of, float_texts, mixed_numbers
+from textlode.documents.written import CONVENTION, cells_of, float_texts, mixed_numbers
 
 _SAMPLE = 100
 _VERBATIM = ("id", "text", "html", "path", "url")
@@ -124,12 +124,12 @@ class _Distinct(NamedTuple):
 
 
 class CellReader:
-    """Reads the parts of one table alike. A convention is settled by the first cells that allow only one.
+    """Reads the batches of one table alike. A convention is settled by the first cells that allow only one.
 
     ``given`` has the user's convention for each kind, ``number`` and ``date``.
     ``typed`` says that the format has numbers of its own, so that only dates are looked for in its strings.
     ``decimal`` is the mark to assume when no cell settles it. ``known`` has, for a sheet's columns, the values of
-    typed cells by their text. Those are never guessed. ``ahead`` has all the table's parts, which are searched for
+    typed cells by their text. Those are never guessed. ``ahead`` has all the table's batches, which are searched for
     such cells before a column is given up as ambiguous.
     """
 
@@ -180,8 +180,8 @@ class CellReader:
         return is_unsettled and any(None not in pair and pair[0] != pair[1] for pair in readings)
 
     def _look_ahead(self, names: list[str], keep: list[str]) -> None:
-        while not self.conventions.keys() >= set(names) and (part := next(self.ahead, None)) is not None:
-            for name, _, values in filled_columns(part):
+        while not self.conventions.keys() >= set(names) and (batch := next(self.ahead, None)) is not None:
+            for name, _, values in filled_columns(batch):
                 if name not in self.conventions:
                     self._survey(pa.table({name: values}), keep)
 

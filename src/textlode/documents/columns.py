@@ -12,7 +12,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain, repeat
 from operator import itemgetter, methodcaller
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -21,6 +21,8 @@ from textlode.core.errors import InputError
 from textlode.core.values import Written, from_iso, value_of
 from textlode.documents.exact_values import from_bytes, from_decimal
 from textlode.documents.names import distinct_names
+
+Column: TypeAlias = pa.Array | pa.ChunkedArray
 
 MAX_FIELDS = 10_000
 STRINGS = pa.list_(pa.string())
@@ -40,15 +42,19 @@ _ENCODER = json.JSONEncoder(
 )
 
 
-def is_string(column: pa.Array | pa.ChunkedArray) -> bool:
+def is_string(column: Column) -> bool:
     return column.type in (pa.string(), pa.large_string())
 
 
-def is_json(column: pa.Array | pa.ChunkedArray) -> bool:
+def is_json(column: Column) -> bool:
     return isinstance(column.type, pa.JsonType)
 
 
-def to_values(column: pa.Array | pa.ChunkedArray) -> list[Any]:
+def whole(column: Column) -> pa.Array:
+    return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+
+
+def to_values(column: Column) -> list[Any]:
     """A column's Python values, with JSON text parsed."""
     if column.type == CELLS:
         chunks = column.chunks if isinstance(column, pa.ChunkedArray) else [column]
@@ -245,7 +251,7 @@ def concatenate(tables: Iterable[pa.Table]) -> pa.Table:
     return pa.table({name: _stack(name, tables) for name in names})
 
 
-def _stack(name: str, tables: list[pa.Table]) -> pa.Array | pa.ChunkedArray:
+def _stack(name: str, tables: list[pa.Table]) -> Column:
     columns = [table[name] if name in table.schema.names else pa.nulls(len(table)) for table in tables]
     kinds = {column.type for column in columns if column.null_count < len(column)} or {pa.string()}
     if kinds == {pa.string(), pa.large_string()}:
@@ -267,7 +273,7 @@ def repeated(value: str, count: int) -> pa.Array:
     return pa.DictionaryArray.from_arrays(np.zeros(count, np.int32), constant(value, 1), safe=False)
 
 
-def with_column(table: pa.Table, name: str, column: pa.Array | pa.ChunkedArray) -> pa.Table:
+def with_column(table: pa.Table, name: str, column: Column) -> pa.Table:
     """Replace a column, or add it at the end."""
     place = table.schema.get_field_index(name)
     return table.append_column(name, column) if place < 0 else table.set_column(place, name, column)

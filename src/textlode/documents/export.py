@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from datetime import date, datetime, time
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any, BinaryIO
+from typing import IO, Any, BinaryIO, Protocol, runtime_checkable
 
 from textlode.core.display import as_record, counted
 from textlode.core.errors import InputError
@@ -32,6 +32,18 @@ _EXCEL_FORMATS = 200  # number formats, in some of its versions
 _MEASURED_ROWS, _WIDEST_COLUMN = 200, 60  # columns are as wide as their first cells, up to so many characters
 
 
+@runtime_checkable
+class _Tabular(Protocol):
+    """An Arrow table or a ``Spool``, told from records without importing pyarrow."""
+
+    schema: Any
+
+
+@runtime_checkable
+class _ArrowTable(Protocol):
+    def to_batches(self) -> Any: ...
+
+
 def format_of(path: StrPath) -> str:
     """The format that a file's name asks for. Call it before long work, to refuse a bad name at once."""
     kind = Path(path).suffix.lower().lstrip(".")
@@ -49,7 +61,7 @@ def check_folder(path: StrPath) -> None:
 
 
 def records(results: Results) -> Iterator[Mapping[str, Any]]:
-    if hasattr(results, "schema"):
+    if isinstance(results, _Tabular):
         from textlode.documents.sparse import unpack, with_rare_values
 
         for table in _tables(results):
@@ -64,12 +76,12 @@ def records(results: Results) -> Iterator[Mapping[str, Any]]:
 
 
 def _tables(results: Results) -> Iterable[Any]:
-    return [results] if hasattr(results, "to_batches") else results
+    return [results] if isinstance(results, _ArrowTable) else results
 
 
 def _columns(results: Results, names: list[str]) -> Iterator[list[list[Any]]]:
     """The values of these columns, some rows at a time."""
-    if not hasattr(results, "schema"):
+    if not isinstance(results, _Tabular):
         yield [[row.get(name) for row in records(results)] for name in names]
         return
     from textlode.documents.columns import to_values
@@ -89,7 +101,7 @@ def column_names(results: Results) -> list[str]:
 def write_stream(results: Results, file: BinaryIO, kind: str) -> None:
     """Write a table or records to an open file, in one of ``FORMATS``."""
     results = results if isinstance(results, Sized) else list(results)
-    if hasattr(results, "to_batches") and kind != "parquet":
+    if isinstance(results, _ArrowTable) and kind != "parquet":
         from textlode.documents.cells import restored
 
         results = restored(results)
@@ -100,7 +112,7 @@ def write_stream(results: Results, file: BinaryIO, kind: str) -> None:
     elif kind == "xlsx":
         _write_excel(results, file)
     else:
-        semicolons = hasattr(results, "schema") and (results.schema.metadata or {}).get(b"separator") == b";"
+        semicolons = isinstance(results, _Tabular) and (results.schema.metadata or {}).get(b"separator") == b";"
         _write_delimited(results, "\t" if kind == "tsv" else ";" if semicolons else ",", file)
 
 

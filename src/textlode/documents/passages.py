@@ -31,7 +31,7 @@ def spans(text: str, size: int) -> Iterator[tuple[int, int]]:
         first, done = earliest if cut_short else starts[bisect_left(starts, earliest)], stop
 
 
-def _parts(table: pa.Table, texts: list[str]) -> Iterator[tuple[str, list[tuple[int, int, int]]]]:
+def _joined_fields(table: pa.Table, texts: list[str]) -> Iterator[tuple[str, list[tuple[int, int, int]]]]:
     """The fields that ``text`` was joined from, each with its row, start and end wherever it has a value."""
     padded = [f"\n\n{text}\n\n" for text in texts]
     taken: set[tuple[int, int]] = set()
@@ -53,11 +53,11 @@ def _parts(table: pa.Table, texts: list[str]) -> Iterator[tuple[str, list[tuple[
                 yield name, found
 
 
-def _cut(name: str, part: list[tuple[int, int, int]], texts: list[str], spans: list[list[int]]) -> sparse.Field:
-    """What each passage has of a part. ``spans`` has the passages' rows, starts and ends."""
+def _cut(name: str, places: list[tuple[int, int, int]], texts: list[str], spans: list[list[int]]) -> sparse.Field:
+    """What each passage has of a field at these ``places``. ``spans`` has the passages' rows, starts and ends."""
     rows, starts, ends = spans
     passages, values = [], []
-    for row, start, end in part:
+    for row, start, end in places:
         for passage in range(bisect_left(rows, row), bisect_right(rows, row)):
             if value := texts[row][max(start, starts[passage]) : min(end, ends[passage])]:
                 passages.append(passage)
@@ -65,15 +65,15 @@ def _cut(name: str, part: list[tuple[int, int, int]], texts: list[str], spans: l
     return sparse.Field(name, np.array(passages, np.int64), pa.array(values, pa.string()))
 
 
-def _repeated(table: pa.Table, rows: list[int], parts: dict[str, sparse.Field]) -> pa.Table:
-    """The fields that each passage takes from its document, with ``parts`` in place of their whole values."""
+def _repeated(table: pa.Table, rows: list[int], excerpts: dict[str, sparse.Field]) -> pa.Table:
+    """The fields that each passage takes from its document, with ``excerpts`` in place of their whole values."""
     table, rare = sparse.unpack(table)
     names = [name for name in table.column_names if name not in ("text", *WHOLE_DOCUMENT_FIELDS)]
-    whole = table.select([name for name in names if name not in parts])
-    whole = sparse.pack(whole, [field for field in rare if field.name not in parts])
+    whole = table.select([name for name in names if name not in excerpts])
+    whole = sparse.pack(whole, [field for field in rare if field.name not in excerpts])
     whole, repeated = sparse.unpack(whole.take(pa.array(rows, pa.int64())))
-    repeated += [parts[field.name] for field in rare if field.name in parts]
-    columns = [sparse.spread(parts[name], len(rows)) if name in parts else whole[name] for name in names]
+    repeated += [excerpts[field.name] for field in rare if field.name in excerpts]
+    columns = [sparse.spread(excerpts[name], len(rows)) if name in excerpts else whole[name] for name in names]
     return sparse.pack(pa.table(columns, names), repeated)
 
 
@@ -95,8 +95,9 @@ def split_passages(table: pa.Table, size: int) -> pa.Table:
             starts.append(start)
             ends.append(end)
             pages.append(page if paged[row] else None)
-    parts = {name: _cut(name, part, wholes, [rows, starts, ends]) for name, part in _parts(table, wholes)}
-    passages = _repeated(table, rows, parts)
+    joined = _joined_fields(table, wholes)
+    excerpts = {name: _cut(name, places, wholes, [rows, starts, ends]) for name, places in joined}
+    passages = _repeated(table, rows, excerpts)
     added = {"parent": passages["id"], "start": pa.array(starts, pa.int64()), "end": pa.array(ends, pa.int64())}
     if any(paged):
         added["page"] = pa.array(pages, pa.int64())

@@ -6,6 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from textlode.core.unicode import FIRST_CJK
 from textlode.documents.cells import sample
 from textlode.documents.columns import STRINGS, displace, is_json, is_string, text_array, to_values, with_column
 from textlode.documents.sparse import Field, by_row, filled_columns
@@ -46,7 +47,7 @@ def text_columns(table: pa.Table) -> list[str]:
 
 def _length(cell: str) -> float:
     """Words, counting two characters as one in the scripts that are written without spaces."""
-    return len(cell[:2000].split()) + sum(letter >= "\u2e80" for letter in cell[:200]) / 2 + min(len(cell), 50) / 100
+    return len(cell[:2000].split()) + sum(letter >= FIRST_CJK for letter in cell[:200]) / 2 + min(len(cell), 50) / 100
 
 
 def with_text(table: pa.Table, chosen: list[str]) -> pa.Table:

@@ -15,11 +15,9 @@ class RowPartitions(Partitions):
 
     @classmethod
     def of(cls, *partitions: Any) -> Self:
-        return (
-            partitions[0]
-            if isinstance(partitions[0], cls)
-            else cls.cast(Partitions.of(*partitions), partitions[0].n_columns)
-        )
+        if isinstance(partitions[0], cls):
+            return partitions[0]
+        return cls.cast(Partitions.of(*partitions), partitions[0].n_columns)
 
     @classmethod
     def cast(cls, partitions: Partitions, n_columns: int) -> Self:
@@ -59,10 +57,8 @@ def stacked(*partitions: SparseRows) -> SparseRows:
     if len(partitions) == 1:
         return partitions[0]
     indptr = np.append(0, np.concatenate([partition.lengths for partition in partitions]).cumsum())
-    indices, data = (
-        np.concatenate([partition.indices for partition in partitions]),
-        np.concatenate([partition.data for partition in partitions]),
-    )
+    indices = np.concatenate([partition.indices for partition in partitions])
+    data = np.concatenate([partition.data for partition in partitions])
     return SparseRows(indptr, indices, data, partitions[0].n_columns)
 
 

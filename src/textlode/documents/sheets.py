@@ -12,13 +12,13 @@ OWN_CELLS = "_own_"  # starts the name of each copy that the option own_cells as
 _ORIGINS = ("path", "folder", "sheet")
 
 
-def sheet_columns(parts: Iterable[pa.Table]) -> list[str]:
-    """The fields of a table, given in parts, that stand for the columns of its file.
+def sheet_columns(tables: Iterable[pa.Table]) -> list[str]:
+    """The fields of a table, given in batches, that stand for the columns of its file.
 
     If every row has the copies that ``read`` makes for ``own_cells``, those stand in for the fields.
     """
     copied, sheets = True, set()
-    for table in parts:
+    for table in tables:
         copies = [name for name in table.column_names if name.startswith(OWN_CELLS)]
         copied = copied and bool(copies) and pc.all(reduce(pc.or_, (table[name].is_valid() for name in copies))).as_py()
         sheets |= set(table["sheet"].unique().to_pylist() if copied and "sheet" in table.column_names else ())
@@ -31,7 +31,7 @@ def sheet_columns(parts: Iterable[pa.Table]) -> list[str]:
 def as_sheet(table: pa.Table, added: Mapping[str, pa.Array], names: list[str] | None = None) -> pa.Table:
     """The columns that the documents' file had, under their own headings, and then those ``added``.
 
-    ``names`` are the ``sheet_columns`` of the whole, if this is a part. A table from a file with semicolons says so
+    ``names`` are the ``sheet_columns`` of the whole, if this is one batch. A table from a file with semicolons says so
     in its metadata, and is saved with them.
     """
     names = sheet_columns([table]) if names is None else names

@@ -15,8 +15,8 @@ import numpy as np
 import pyarrow as pa
 
 from textlode.documents import columns
+from textlode.documents.columns import Column, whole
 from textlode.documents.names import distinct_names, field_name
-from textlode.documents.written import whole
 
 _RARE = 8  # a field is rare if under one row in so many has it
 MANY_FIELDS = 32  # with no more than these, empty cells cost too little to matter
@@ -92,12 +92,12 @@ def pack(table: pa.Table, rare: Sequence[Field]) -> pa.Table:
     return table
 
 
-def is_packed(column: pa.Array | pa.ChunkedArray | pa.Field) -> bool:
+def is_packed(column: Column | pa.Field) -> bool:
     kind = column.type
     return pa.types.is_large_list(kind) and pa.types.is_struct(kind.value_type) and kind.value_type.names == _MEMBERS
 
 
-def _unpacked(column: pa.Array | pa.ChunkedArray) -> Iterator[Field]:
+def _unpacked(column: Column) -> Iterator[Field]:
     lists = whole(column)
     names, values = lists.flatten().flatten()
     coded = names.dictionary_encode()
@@ -110,7 +110,7 @@ def _unpacked(column: pa.Array | pa.ChunkedArray) -> Iterator[Field]:
         start = stop
 
 
-def _rare_fields(packed: Iterable[pa.Array | pa.ChunkedArray]) -> list[Field]:
+def _rare_fields(packed: Iterable[Column]) -> list[Field]:
     """In the order in which the rows first have them."""
     return sorted(chain.from_iterable(map(_unpacked, packed)), key=lambda field: np.asarray(field.rows)[0])
 

@@ -19,7 +19,7 @@ _NUMBER = re.compile(
 _DIGITS = {
     mark: re.compile(
         rf"(?=.*\d)(?P<whole>0?|[1-9]\d{{0,19}}|[1-9]\d{{0,2}}(?P<gap>[{group}'’ \xa0\u202f])"
-        rf"(?:(?:\d{{3}}(?P=gap)){{0,5}}|(?:\d\d,){{1,5}})\d{{3}})(?:[{point}](?P<part>\d+))?"
+        rf"(?:(?:\d{{3}}(?P=gap)){{0,5}}|(?:\d\d,){{1,5}})\d{{3}})(?:[{point}](?P<fraction>\d+))?"
     )
     for mark, point, group in (("point", ".", ","), ("comma", ",", "."))
 }
@@ -34,11 +34,11 @@ def read_number(cell: str) -> tuple[int | float | None, int | float | None]:
 def _number(outer: re.Match[str], form: re.Pattern[str]) -> int | float | None:
     if not (digits := form.fullmatch(outer["digits"])):
         return None
-    (whole, gap, part), power = digits.groups(), outer["power"]
+    (whole, gap, fraction), power = digits.groups(), outer["power"]
     whole = whole.replace(gap, "").replace(",", "") if gap else whole or "0"
     if outer["sign"] == "+" and len(whole) > 6:
         return None
-    value = float(f"{whole}.{part or 0}{power or ''}") if part or power else int(whole)
+    value = float(f"{whole}.{fraction or 0}{power or ''}") if fraction or power else int(whole)
     negative = outer["open"] or outer["inner"] or outer["after"] or outer["sign"] in ("-", "−")
     return -value if negative else value
 
@@ -65,7 +65,7 @@ _MONTHS = {
     if name[:length] != "jui"
 }
 _DAY, _WORD, _YEAR = r"(?P<d>\d\d?)(?:st|nd|rd|th|er|\.)?", r"(?P<m>[^\W\d]{3,10})\.?", r"(?P<y>\d{4}|\d\d)"
-_CLOCK = re.compile(r"(?:t|,? +(?:at )?)(?=\d\d?:)")  # what parts a day from its time
+_CLOCK = re.compile(r"(?:t|,? +(?:at )?)(?=\d\d?:)")  # what separates a day from its time
 _TIME = re.compile(
     r"(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?\s?(?:([ap])\.?m\.?)?\s?(z|utc|gmt)?([-+]\d\d(?::?\d\d)?)?"
 )
@@ -101,16 +101,16 @@ def _read_day(text: str) -> tuple[date | None, date | None]:
     """With dots the day comes first, as it does wherever dots are the custom, unless that cannot be."""
     if not (match := next(filter(None, (form.fullmatch(text) for form in _DATES)), None)):
         return None, None
-    parts = match.groupdict()
-    year = int(parts["y"])
-    if len(parts["y"]) == 2:
+    groups = match.groupdict()
+    year = int(groups["y"])
+    if len(groups["y"]) == 2:
         latest = date.today().year + _YEARS_AHEAD
         year = latest - (latest - year) % 100
-    if "first" not in parts:
-        day = _day(year, int(parts["m"]) if parts["m"].isdecimal() else _MONTHS.get(parts["m"], 0), int(parts["d"]))
+    if "first" not in groups:
+        day = _day(year, int(groups["m"]) if groups["m"].isdecimal() else _MONTHS.get(groups["m"], 0), int(groups["d"]))
         return day, day
-    day, swapped = (_day(year, int(parts[month]), int(parts[own])) for own, month in permutations(("first", "next")))
-    return (day or swapped, day or swapped) if "dot" in parts else (day, swapped)
+    day, swapped = (_day(year, int(groups[month]), int(groups[own])) for own, month in permutations(("first", "next")))
+    return (day or swapped, day or swapped) if "dot" in groups else (day, swapped)
 
 
 def _day(year: int, month: int, day: int) -> date | None:

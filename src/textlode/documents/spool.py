@@ -1,4 +1,4 @@
-"""A table of any length that is worked on a part at a time."""
+"""A table of any length that is worked on a batch at a time."""
 
 import tempfile
 import weakref

@@ -3,24 +3,17 @@
 import math
 from collections import Counter
 from datetime import date, datetime, time
-from typing import TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from textlode.core.values import Written, value_of
-from textlode.documents.columns import CELLS, HOLDS, KINDS, from_values, json_column, to_values
-
-Column: TypeAlias = pa.Array | pa.ChunkedArray
+from textlode.documents.columns import CELLS, HOLDS, KINDS, Column, from_values, json_column, to_values, whole
 
 CONVENTION = b"convention"  # beside ``HOLDS``: how to read the strings
 _EXACT = 2**53  # floats hold every integer up to here
 _SAMPLE = 1000
 _MAY_BE_AMBIGUOUS = {"number": r"[.,]", "date": r"(^|[^-/\d])\d\d?[-/]\d\d?[-/]"}
-
-
-def whole(column: Column) -> pa.Array:
-    return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
 
 
 def cells_of(written: Column | None, kind: str, values: Column) -> pa.Array:

@@ -32,8 +32,10 @@ _TYPES = {"sender_domain": "keyword", "message_id": "keyword", "attachments": "t
 
 
 class Gathering:
-    def __init__(self, options: ReadOptions, report: Report, job: FileReading, span: TableRange | None) -> None:
-        self.options, self.report, self.job, self.span = options, report, job, span
+    def __init__(
+        self, options: ReadOptions, report: Report, reading: FileReading, table_range: TableRange | None
+    ) -> None:
+        self.options, self.report, self.reading, self.table_range = options, report, reading, table_range
         self.documents: list[dict[str, Any]] = []
         self.records: RecordFiles | None = None
         self.folders: dict[str, JsonFolder] = {}
@@ -59,7 +61,7 @@ class Gathering:
                 if self.size >= 2 * BATCH_BYTES:
                     yield self.flush(), []
             elif kind == TABLE:
-                ids = ids or DistinctIds(self.span.earlier if self.span else {})
+                ids = ids or DistinctIds(self.table_range.earlier if self.table_range else {})
                 if self.documents:
                     yield self.flush(), []
                 yield from ((batch, []) for batch in self._rows(file, name, ids, Table(*content)))
@@ -99,7 +101,7 @@ class Gathering:
 
             yield from self.flush_records()
             if (root := root_of(file)) not in self.folders:
-                self.folders[root] = JsonFolder(root, self.options, self.job, self.report.note)
+                self.folders[root] = JsonFolder(root, self.options, self.reading, self.report.note)
             self.records = RecordFiles(self.folders[root])
             self.records.take(file, record)
 
@@ -108,7 +110,7 @@ class Gathering:
             return
         self.records = None
         try:
-            batch = self._batch(*records.read(self.options, self.job, self.report.note))
+            batch = self._batch(*records.read(self.options, self.reading, self.report.note))
         except Exception:  # Each by itself, so that the fault is laid on its own file.
             for file in records.files:
                 rows = self._rows(file, file.name, DistinctIds({}), Table("json", file.path, file_type(file.name)))
@@ -128,7 +130,7 @@ class Gathering:
         def skip(reason: str) -> None:
             self.report.skip(file, name, reason)
 
-        reader = TableReader(name, self.options, self.job, ids, note, skip, self.span, source.typed or {})
+        reader = TableReader(name, self.options, self.reading, ids, note, skip, self.table_range, source.typed or {})
         # A table that was named is read as it stands; one among many says where it is.
         is_named = file.folder is None
         origin = {} if is_named else {"path": file.name, "folder": file.folder, "filetype": source.filetype}
@@ -145,10 +147,12 @@ class Gathering:
         except Exception as error:  # One damaged table does not lose the other files.
             reason, retry = explain(error)
             self.report.skip(file, name, reason, retry)
-            if self.span and not retry:  # One reader would stop here or, knowing the earlier rows, find no fault.
-                self.span.refuse()
+            if (
+                self.table_range and not retry
+            ):  # One reader would stop here or, knowing the earlier rows, find no fault.
+                self.table_range.refuse()
         finally:
-            if source.path.startswith(self.job.scratch):
+            if source.path.startswith(self.reading.scratch):
                 Path(source.path).unlink(missing_ok=True)
 
     def flush(self) -> Batch:

@@ -1,17 +1,15 @@
-"""Small files that steer a job: queries, relevance judgements, stop words and synonyms."""
+"""Small files that are not documents: queries, relevance judgements, stop words and synonyms."""
 
 import csv
 import html
-import os
 import re
 from pathlib import Path
 from typing import Literal
 
 from textlode.core.errors import InputError
+from textlode.core.protocols import StrPath
 from textlode.documents.columns import to_values
 from textlode.reading.text_files import read_text
-
-PathLike = str | os.PathLike[str]
 
 _TABLES = (".jsonl", ".ndjson", ".json", ".csv", ".xlsx", ".parquet")
 _QUERY_IDS = ("_id", "qid", "query_id", "queryid", "topic", "id")
@@ -20,19 +18,19 @@ _CAPTION = re.compile(r"^\s*(?:Number|Topic|Description):", re.IGNORECASE)
 _ROLES = re.compile("(qid|query|topic)|(doc|corpus|pid|id)|(rel|grade|score|label|judg)")
 
 
-def _lines(path: PathLike) -> list[tuple[int, str]]:
+def _lines(path: StrPath) -> list[tuple[int, str]]:
     """The lines of a file, which may be gzipped, with their numbers. Blank ones and # comments are left out."""
     lines = enumerate(read_text(path).split("\n"), 1)
     return [(number, line) for number, line in lines if line.strip(' \t,;"') and not line.lstrip().startswith("#")]
 
 
-def read_stop_words(path: PathLike) -> list[str]:
-    """Words parted by spaces, commas or line ends. `` #`` and ``|`` start comments."""
+def read_stop_words(path: StrPath) -> list[str]:
+    """Words separated by spaces, commas or line ends. `` #`` and ``|`` start comments."""
     return [word for _, line in _lines(path) for word in re.findall(r'[^\s,;"]+', re.split(r"\s#|\|", line)[0])]
 
 
-def read_synonyms(path: PathLike) -> list[list[str]]:
-    """A group a line, parted by commas, semicolons or tabs. `` #`` starts a comment."""
+def read_synonyms(path: StrPath) -> list[list[str]]:
+    """A group a line, separated by commas, semicolons or tabs. `` #`` starts a comment."""
     groups = []
     for number, line in _lines(path):
         entries = (entry.strip(' "') for entry in re.split(r"[,;\t|]|=>?", re.split(r"\s#", line)[0]))
@@ -42,7 +40,7 @@ def read_synonyms(path: PathLike) -> list[list[str]]:
     return groups
 
 
-def read_queries(path: PathLike, allow_empty: bool = False) -> dict[str, str]:
+def read_queries(path: StrPath, allow_empty: bool = False) -> dict[str, str]:
     """Queries by id, from a table with the columns ``id`` and ``text`` (or ``query``), TREC's topics, or lines.
 
     Each line is an id, a tab and the query, or else each is a query alone, numbered from 1.
@@ -82,14 +80,14 @@ def _topics(content: str) -> list[tuple[str, str]]:
     for place, topic in enumerate(re.split(r"<top(?:ic)?(?=[\s>])", content, flags=re.IGNORECASE)[1:], 1):
         # CLEF puts a language before each tag, as in <EN-title>.
         tags = re.findall(r"<(?:\w\w-)?(\w++)[^<>]*>([^<]*)", topic)
-        parts = {tag.lower(): " ".join(_CAPTION.sub("", html.unescape(text)).split()) for tag, text in reversed(tags)}
+        by_tag = {tag.lower(): " ".join(_CAPTION.sub("", html.unescape(text)).split()) for tag, text in reversed(tags)}
         attribute = re.match(r"""[^>]*?\b(?:number|num|id)\s*=\s*["']?([^"'\s>]+)""", topic)
-        number = parts.get("num") or (attribute[1] if attribute else str(place))
-        pairs.append((number, next(filter(None, map(parts.get, ("title", "query", "desc", "description"))), "")))
+        number = by_tag.get("num") or (attribute[1] if attribute else str(place))
+        pairs.append((number, next(filter(None, map(by_tag.get, ("title", "query", "desc", "description"))), "")))
     return pairs if content.lstrip().startswith("<") else []
 
 
-def _table_queries(path: PathLike, format: Literal["jsonl", "json", "csv", "tsv"] | None) -> list[tuple[str, str]]:
+def _table_queries(path: StrPath, format: Literal["jsonl", "json", "csv", "tsv"] | None) -> list[tuple[str, str]]:
     from textlode.documents.batches import to_table
     from textlode.reading.reader import read
 
@@ -102,7 +100,7 @@ def _table_queries(path: PathLike, format: Literal["jsonl", "json", "csv", "tsv"
     return [(str(id), str(text or "").strip()) for id, text in zip(numbers, to_values(table[texts[0]]), strict=True)]
 
 
-def read_judgements(path: PathLike) -> dict[str, dict[str, int]]:
+def read_judgements(path: StrPath) -> dict[str, dict[str, int]]:
     """TREC judgements (query, 0, document, grade), or query, document and grade in the order of a header."""
     lines = _lines(path)
     separator = next((mark for mark in "\t;," if lines and lines[-1][1].count(mark) >= 2), None)

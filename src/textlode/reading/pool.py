@@ -25,7 +25,7 @@ from textlode.reading.options import ReadOptions
 
 Request = tuple[str, str, str]  # the path to open, the name to give, the file name that hints at the format
 Answers = list[Piece | None]
-_TASK_BYTES, _SPAN_BYTES, _LIGHT_BYTES = 1 << 20, 2 << 20, 8 << 10
+_TASK_BYTES, _RANGE_BYTES, _LIGHT_BYTES = 1 << 20, 2 << 20, 8 << 10
 _TASK_FILES = 64
 _SLOW = ("pdf", "postscript", "image")  # formats of which one small file may be work enough for a task
 _PIPE_BYTES = 1 << 20
@@ -44,15 +44,15 @@ _ENVIRONMENT = {
 
 @dataclass
 class _Task:
-    """Neighbouring files that are read together, or a ``span`` of one large mailbox."""
+    """Neighbouring files that are read together, or a ``byte_range`` of one large mailbox."""
 
     is_harmless: bool  # by their names, so that they can be read in this process
     requests: list[Request] = field(default_factory=list)
     size: int = 0
-    span: tuple[int, int] = WHOLE
+    byte_range: tuple[int, int] = WHOLE
 
     def takes(self, is_harmless: bool) -> bool:
-        is_full = self.size >= _TASK_BYTES or len(self.requests) == _TASK_FILES or self.span != WHOLE
+        is_full = self.size >= _TASK_BYTES or len(self.requests) == _TASK_FILES or self.byte_range != WHOLE
         return is_harmless == self.is_harmless and not is_full
 
     @property
@@ -86,7 +86,7 @@ class Pool:
                     ahead += task.size
                 task, queue, future = started[0]
                 pieces = chain.from_iterable(iter(queue.get, None) if future else self._answers(task))
-                yield from pieces if task.span[1] == WHOLE[1] else filter(None, pieces)  # The file goes on.
+                yield from pieces if task.byte_range[1] == WHOLE[1] else filter(None, pieces)  # The file goes on.
                 if future:
                     future.result()
                 started.popleft()
@@ -102,13 +102,13 @@ class Pool:
             queue.put(None)
 
     def _answers(self, task: _Task) -> Iterator[Answers]:
-        return self._read_here(task.requests) if task.is_harmless else self._read_apart(task.requests, task.span)
+        return self._read_here(task.requests) if task.is_harmless else self._read_apart(task.requests, task.byte_range)
 
     def _read_here(self, requests: list[Request]) -> Iterator[Answers]:
-        job = FileReading(self.options.limits, self.scratch, encoding=self.options.encoding)
+        reading = FileReading(self.options.limits, self.scratch, encoding=self.options.encoding)
         answers: Answers = []
         for request in requests:
-            pieces = list(read_file(*request, self.options.format, job))
+            pieces = list(read_file(*request, self.options.format, reading))
             if pieces[0][0] == RISKY:
                 yield answers
                 yield from self._read_apart([request], WHOLE)
@@ -117,12 +117,12 @@ class Pool:
                 answers += [*pieces, None]
         yield answers
 
-    def _read_apart(self, requests: list[Request], span: tuple[int, int]) -> Iterator[Answers]:
+    def _read_apart(self, requests: list[Request], byte_range: tuple[int, int]) -> Iterator[Answers]:
         """If the process dies, that file is skipped and another goes on."""
         waiting = deque(requests)
         while waiting and (process := self._process()):
             try:
-                send(cast(IO[bytes], process.stdin), (list(waiting), span))
+                send(cast(IO[bytes], process.stdin), (list(waiting), byte_range))
                 while waiting and not self.closed:
                     answers = receive_waiting(cast(BufferedReader, process.stdout))
                     for _ in range(answers.count(None)):
@@ -184,9 +184,9 @@ def _tasks(requests: Sequence[Request], sizes: Sequence[int], format: str | None
     tasks: list[_Task] = []
     for request, size in zip(requests, sizes, strict=True):
         named = format or format_by_name(request[2])
-        if size > 2 * _SPAN_BYTES and not format and is_mailbox(request[0], request[2]):
-            spans = pairwise([*range(0, size, _SPAN_BYTES), WHOLE[1]])
-            tasks += [_Task(False, [request], _SPAN_BYTES, span) for span in spans]
+        if size > 2 * _RANGE_BYTES and not format and is_mailbox(request[0], request[2]):
+            byte_ranges = pairwise([*range(0, size, _RANGE_BYTES), WHOLE[1]])
+            tasks += [_Task(False, [request], _RANGE_BYTES, byte_range) for byte_range in byte_ranges]
             continue
         if not tasks or not tasks[-1].takes(named in HARMLESS):
             tasks.append(_Task(named in HARMLESS))

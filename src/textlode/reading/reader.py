@@ -153,12 +153,12 @@ class Documents(BatchSource):
         self,
         files: Sequence[File],
         threads: int | None = None,
-        span: TableRange | None = None,
+        table_range: TableRange | None = None,
         options: ReadOptions | None = None,
     ) -> Generator[tuple[Batch, list[File]], None, None]:
         """Batches, which may be empty. Those that end between two files come with the files newly finished.
 
-        With a ``span``, there is one file, a table, and only that part of it is read.
+        With a ``table_range``, there is one file, a table, and only that range of it is read.
         """
         options = options or self.options
         requests = [
@@ -172,7 +172,7 @@ class Documents(BatchSource):
             closing(Pool(options, scratch, threads).read(requests, [file.size for file in files])) as pieces,
             progress("Reading files", len(files)) as advance,
         ):
-            gathering = Gathering(options, self.report, FileReading(options.limits, scratch), span)
+            gathering = Gathering(options, self.report, FileReading(options.limits, scratch), table_range)
             for file in files:
                 yield from gathering.take(file, iter(pieces.__next__, None))
                 advance(1)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
+from textlode.core.display import counted
 from textlode.core.errors import NOT_A_DOCUMENT
 from textlode.core.progress import notice
 from textlode.reading.walk import File, Skipped
@@ -40,7 +41,7 @@ class Report:
         for skipped in sorted(self.skipped, key=lambda skipped: skipped.reason == NOT_A_DOCUMENT):
             paths[skipped.reason].append(skipped.path)
         count = len(self.skipped)
-        lines = [f"Skipped {count:,} {'file' if count == 1 else 'files'}, in whole or in part:"] if count else []
+        lines = [f"Skipped {counted(count, 'file')}, in whole or in part:"] if count else []
         for reason, names in list(paths.items())[:_REASONS_SHOWN]:
             lines += [f"  {reason}:", *(f"    {name}" for name in names[:_PATHS_SHOWN])]
             if len(names) > _PATHS_SHOWN:

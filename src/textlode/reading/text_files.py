@@ -1,4 +1,4 @@
-"""Text files that steer a job and are not documents: rules, examples, queries and lists of words."""
+"""Text files that are not documents: rules, examples, queries and lists of words."""
 
 import gzip
 import os

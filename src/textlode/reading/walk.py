@@ -65,8 +65,8 @@ class Listing:
     sources: list[str] = field(default_factory=list)
 
     @classmethod
-    def concatenate(cls, parts: Sequence["Listing"]) -> "Listing":
-        whole = cls(*([item for part in parts for item in getattr(part, own.name)] for own in fields(cls)))
+    def concatenate(cls, listings: Sequence["Listing"]) -> "Listing":
+        whole = cls(*([item for each in listings for item in getattr(each, own.name)] for own in fields(cls)))
         whole.files = list({file.path: file for file in whole.files}.values())
         return whole
 

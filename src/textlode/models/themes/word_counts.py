@@ -6,6 +6,7 @@ import numpy as np
 
 from textlode.analysis import Analyzer
 from textlode.core.errors import InputError
+from textlode.core.unicode import FIRST_CJK
 from textlode.documents.row_partitions import RowPartitions
 from textlode.kernels.sparse import inverse
 from textlode.models.documents import Documents, Fields, partitioned_texts
@@ -14,7 +15,7 @@ from textlode.vectors.batch import Texts
 
 MOST_TERMS = 60_000
 _MOST_LOST = 0.05  # the share of documents that cut-offs may leave with no words
-_UNFIT = re.compile(r"\d|^[^\u2e80-\U0010ffff]$")  # one Chinese character can be a word
+_UNFIT = re.compile(rf"\d|^[^{FIRST_CJK}-\U0010ffff]$")  # one Chinese character can be a word
 _VAGUE = """anyone anything down even get go going got just let like many may might much now off one out really said
 say says something still thing things two up us well will"""
 

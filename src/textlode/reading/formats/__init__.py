@@ -44,13 +44,13 @@ _PLAIN_PATH = re.compile(r"/[\w./~-]*", re.ASCII)
 def read_item(item: Item, format: str | None = None) -> Pieces:
     """The pieces of a file or member. A failure becomes the last piece."""
     try:
-        if item.depth > item.job.limits.depth:
-            raise UnreadableError(f"nested in over {item.job.limits.depth} archives or attachments")
+        if item.depth > item.reading.limits.depth:
+            raise UnreadableError(f"nested in over {item.reading.limits.depth} archives or attachments")
         item.stream.seek(0)
         head = item.stream.read(HEAD)
         item.stream.seek(0)
         detected = format if format and signature_of(head) != "compressed" else detect(head, item.file_name)
-        if item.job.is_isolated or detected in HARMLESS:
+        if item.reading.is_isolated or detected in HARMLESS:
             extra = (detected,) if detected in TABLES else (format,) if detected == "compressed" else ()
             yield from _reader(detected)(item, *extra)
         else:
@@ -93,18 +93,18 @@ def _url(path: str) -> str:
     return f"file://{path}" if _PLAIN_PATH.fullmatch(path) else Path(path).as_uri()
 
 
-def read_file(path: str, name: str, file_name: str, format: str | None, job: FileReading) -> Pieces:
+def read_file(path: str, name: str, file_name: str, format: str | None, reading: FileReading) -> Pieces:
     """The pieces of a file on disk."""
     try:
         with open(path, "rb", buffering=0) as raw:  # noqa: PTH123
             size = os.fstat(raw.fileno()).st_size
-            job.may_unpack = job.limits.free_bytes + job.limits.expansion * size
+            reading.may_unpack = reading.limits.free_bytes + reading.limits.expansion * size
             # Each call to the system hands the GIL round, so a small file is read once and kept.
             stream = _SmallFile(raw.read(), path) if size <= _SMALL else io.BufferedReader(raw)
-            yield from read_item(Item(name, file_name, stream, job, _url(path) if file_name else ""), format)
+            yield from read_item(Item(name, file_name, stream, reading, _url(path) if file_name else ""), format)
     except OSError as error:
         yield SKIPPED, name, explain(error)
-    if job.notes:
-        (where, message), *others = job.notes.items()
-        job.notes.clear()
+    if reading.notes:
+        (where, message), *others = reading.notes.items()
+        reading.notes.clear()
         yield NOTE, where, message + (f" The like holds for {len(others):,} more in the same file." if others else "")

@@ -24,7 +24,7 @@ def hand_over_table(item: Item, format: str) -> Pieces:
     if not item.depth:
         yield item.table(format, item.stream.name)
         return
-    path = Path(item.job.scratch_path())
+    path = Path(item.reading.scratch_path())
     if isinstance(item.stream, io.BytesIO):
         path.write_bytes(item.stream.getbuffer())
     else:
@@ -34,21 +34,21 @@ def hand_over_table(item: Item, format: str) -> Pieces:
 
 
 @contextmanager
-def _unpacked(source: IO[bytes], job: FileReading) -> Iterator[BinaryIO]:
+def _unpacked(source: IO[bytes], reading: FileReading) -> Iterator[BinaryIO]:
     """A copy that can seek: in memory if it is small."""
     chunk = source.read(_CHUNK)
-    job.unpacked(len(chunk))
+    reading.unpacked(len(chunk))
     if len(chunk) < _CHUNK:
         yield io.BytesIO(chunk)
         return
-    path = Path(job.scratch_path())
+    path = Path(reading.scratch_path())
     try:
         with path.open("w+b") as copy:
             while chunk:
                 copy.write(chunk)
-                job.alive()
+                reading.alive()
                 chunk = source.read(_CHUNK)
-                job.unpacked(len(chunk))
+                reading.unpacked(len(chunk))
             copy.seek(0)
             yield copy
     finally:
@@ -61,7 +61,7 @@ def read_compressed(item: Item, format: str | None) -> Pieces:
     item.stream.seek(0)
     stem, _, suffix = item.file_name.rpartition(".")
     file_name = stem if suffix.lower() in ("gz", "bz2", "xz") else item.file_name
-    with opener(item.stream) as source, _unpacked(source, item.job) as stream:
+    with opener(item.stream) as source, _unpacked(source, item.reading) as stream:
         yield from read_item(item.inner(item.name, file_name, stream, item.url.removesuffix(f".{suffix}")), format)
 
 
@@ -78,8 +78,8 @@ def read_zip(item: Item) -> Pieces:
         if names & {"[Content_Types].xml", "mimetype"}:  # An office document under another name.
             yield from read_item(item, "excel" if "xl/workbook.xml" in names else "office")
             return
-        if sum(member.file_size for member in archive.infolist()) > item.job.may_unpack:
-            item.job.unpacked(item.job.may_unpack + 1)
+        if sum(member.file_size for member in archive.infolist()) > item.reading.may_unpack:
+            item.reading.unpacked(item.reading.may_unpack + 1)
         files = [member for member in archive.infolist() if not member.is_dir()]
         yield from _read_members(item, [(member.filename, partial(open_member, member)) for member in files])
 
@@ -95,8 +95,8 @@ def read_tar(item: Item) -> Pieces:
 def _read_members(item: Item, members: list[tuple[str, Callable[[], Any]]]) -> Pieces:
     from urllib.parse import quote
 
-    if len(members) > item.job.limits.members:
-        raise UnreadableError(f"it holds over {item.job.limits.members:,} files; unpack it yourself")
+    if len(members) > item.reading.limits.members:
+        raise UnreadableError(f"it holds over {item.reading.limits.members:,} files; unpack it yourself")
     members = [(posixpath.normpath("/" + path.replace("\\", "/"))[1:], opener) for path, opener in members]
     members = [(path, opener) for path, opener in members if not any(map(is_hidden, path.split("/")))]
     shared = posixpath.commonpath([posixpath.dirname(path) for path, _ in members] or [""])
@@ -104,7 +104,7 @@ def _read_members(item: Item, members: list[tuple[str, Callable[[], Any]]]) -> P
         name = f"{item.name}/{path}"
         folder, slash, _ = path.removeprefix(shared).lstrip("/").partition("/")
         try:
-            with opener() as source, _unpacked(source, item.job) as stream:
+            with opener() as source, _unpacked(source, item.reading) as stream:
                 url = item.url and f"{item.url}/{quote(path)}"
                 for piece in read_item(item.inner(name, posixpath.basename(path), stream, url)):
                     if piece[0] == DOCUMENT and slash:

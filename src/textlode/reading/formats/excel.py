@@ -28,7 +28,7 @@ def read_workbook(item: Item) -> Pieces:
     package = None
     with suppress(zipfile.BadZipFile):
         package = zipfile.ZipFile(item.stream)
-        item.job.unpacked(sum(member.file_size for member in package.infolist()))
+        item.reading.unpacked(sum(member.file_size for member in package.infolist()))
     item.stream.seek(0)
     try:
         workbook = calamine.CalamineWorkbook.from_filelike(item.stream)
@@ -37,14 +37,14 @@ def read_workbook(item: Item) -> Pieces:
     names = [sheet.name for sheet in workbook.sheets_metadata if sheet.typ == calamine.SheetTypeEnum.WorkSheet]
     looks_of, is_xls = _looks(item, package)
     tables = []
-    for name in _chosen(names, item.job.sheet):
-        item.job.alive()
+    for name in _chosen(names, item.reading.sheet):
+        item.reading.alive()
         sheet = workbook.get_sheet_by_name(name, load_merged_cells=is_xls)
         if sheet.height:
             looks = looks_of(name)
             for (first, column), (last, _) in (sheet.merged_cell_ranges or ()) if is_xls else ():
                 looks.merged[first].append((column, last))
-            path, typed = _as_csv(sheet, looks, item.job)
+            path, typed = _as_csv(sheet, looks, item.reading)
             tables.append(item.table("csv", path, name, typed))
     yield from tables
 
@@ -61,8 +61,8 @@ def _looks(item: Item, package: zipfile.ZipFile | None) -> tuple[Callable[[str],
     return lambda name: Looks(), True
 
 
-def _as_csv(sheet: Any, looks: Looks, job: FileReading) -> tuple[str, TypedCells]:
-    path = job.scratch_path()
+def _as_csv(sheet: Any, looks: Looks, reading: FileReading) -> tuple[str, TypedCells]:
+    path = reading.scratch_path()
     typed: TypedCells = defaultdict(dict)
     rows = sheet.iter_rows(preserve_errors=True)
     if looks.formats or looks.merged:
@@ -71,7 +71,7 @@ def _as_csv(sheet: Any, looks: Looks, job: FileReading) -> tuple[str, TypedCells
         while some := list(islice(rows, _ROWS_AT_ONCE)):
             columns = [_texts(cells, typed[place]) for place, cells in enumerate(zip(*some, strict=True))]
             file.write('"' + '"\n"'.join(map('","'.join, zip(*columns, strict=True))) + '"\n')
-            job.alive()
+            reading.alive()
     return path, dict(typed)
 
 

@@ -11,9 +11,9 @@ from textlode.reading.formats.text import decoded
 
 def read_html(item: Item) -> Pieces:
     data = item.content(is_text=True)
-    with item.job.untimed():  # The scanner cannot hang, and its first call may compile it.
+    with item.reading.untimed():  # The scanner cannot hang, and its first call may compile it.
         fields = None
-        if not (item.charset or item.job.encoding) and may_be_utf8(data):
+        if not (item.charset or item.reading.encoding) and may_be_utf8(data):
             with suppress(UnicodeDecodeError):  # Decoding all the markup would take as long as scanning it.
                 fields = page_fields(data.removeprefix(BOM_UTF8), item.url)
         fields = fields or page_fields(decoded(item, data, item.charset).encode(errors="replace"), item.url)

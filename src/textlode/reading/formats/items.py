@@ -69,7 +69,7 @@ class FileReading:
         self.notes: dict[str, str] = {}  # the first for each member or message of the file
         self.is_isolated, self.watch = watch is not None, watch or (lambda seconds: None)
         self.may_unpack = limits.free_bytes
-        self.span = WHOLE  # of a mailbox on disk: only messages that start within these bytes are read
+        self.byte_range = WHOLE  # of a mailbox on disk: only messages that start within these bytes are read
 
     def note(self, name: str, message: str) -> None:
         self.notes.setdefault(name, message)
@@ -101,14 +101,14 @@ class Item(NamedTuple):
     name: str
     file_name: str
     stream: BinaryIO
-    job: FileReading
+    reading: FileReading
     url: str = ""
     depth: int = 0
     charset: str | None = None
 
     def content(self, is_text: bool = False) -> bytes:
         """All its bytes, if they are within the limit for one document."""
-        limit = self.job.limits.text_bytes if is_text else self.job.limits.document_bytes
+        limit = self.reading.limits.text_bytes if is_text else self.reading.limits.document_bytes
         if self.stream.seek(0, os.SEEK_END) > limit:
             raise too_large(limit)
         self.stream.seek(0)
@@ -118,11 +118,11 @@ class Item(NamedTuple):
         self, name: str, file_name: str, source: bytes | BinaryIO, url: str = "", charset: str | None = None
     ) -> "Item":
         stream = io.BytesIO(source) if isinstance(source, bytes) else source
-        return Item(name, file_name, stream, self.job, url, self.depth + 1, charset)
+        return Item(name, file_name, stream, self.reading, url, self.depth + 1, charset)
 
     def document(self, text: str, **fields: Any) -> Piece:
-        if len(text) > self.job.limits.text_bytes:
-            raise too_large(self.job.limits.text_bytes)
+        if len(text) > self.reading.limits.text_bytes:
+            raise too_large(self.reading.limits.text_bytes)
         fields = {"filetype": file_type(self.file_name)} | fields
         return DOCUMENT, self.name, {"id": self.name, "text": text} | dict(filter(itemgetter(1), fields.items()))
 

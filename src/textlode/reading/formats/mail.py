@@ -29,7 +29,7 @@ _PLUMBING = re.compile(r".*(signature|pgp-keys|ms-tnef|rfc822-headers|delivery-s
 
 def read_mbox(item: Item) -> Pieces:
     """A message's id ends with its Message-ID, so that it stays when other messages are removed."""
-    start, stop = WHOLE if item.depth else item.job.span
+    start, stop = WHOLE if item.depth else item.reading.byte_range
     messages = _split(item.stream, start, stop)
     first = list(islice(messages, 2))
     is_alone = len(first) == 1 and not start and not item.stream.read(1)

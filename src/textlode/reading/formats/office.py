@@ -57,13 +57,13 @@ def _paragraphs(blocks: Iterable[Any]) -> Iterator[str]:
 
 
 def _inline_text(inlines: Iterable[Any] | None) -> str:
-    parts = []
+    texts = []
     for inline in inlines or ():
         if inline.kind == "image":
-            parts.append(f" {inline.alt or ''} ")
+            texts.append(f" {inline.alt or ''} ")
         else:
-            parts.append("\n" if inline.kind == "line_break" else inline.text or _inline_text(inline.content))
-    return "".join(parts).replace("\xad", "")
+            texts.append("\n" if inline.kind == "line_break" else inline.text or _inline_text(inline.content))
+    return "".join(texts).replace("\xad", "")
 
 
 def _details(item: Item) -> dict[str, str]:

@@ -35,7 +35,7 @@ def read_pages(item: Item, data: bytes, converted: bool = False) -> Pieces:
     pages, unread = [], []
     with closing(pdf):
         for number in range(len(pdf)):
-            item.job.alive()
+            item.reading.alive()
             pages.append("")
             try:
                 with closing(pdf[number]) as page:
@@ -77,4 +77,4 @@ def _scan(page: Any, item: Item) -> str:
         return ""
     rows = (pixels[start : start + bitmap.width] for start in range(0, len(pixels), bitmap.stride))
     image = b"P5 %d %d 255\n" % (bitmap.width, bitmap.height) + b"".join(rows)
-    return recognize(image, item.job, dpi=max(70, round(72 * scale)))
+    return recognize(image, item.reading, dpi=max(70, round(72 * scale)))

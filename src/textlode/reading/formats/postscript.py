@@ -13,13 +13,13 @@ _OPTIONS = ("-q", "-dSAFER", "-dBATCH", "-dNOPAUSE", "-dEPSCrop", "-P-", "-sDEVI
 def read_postscript(item: Item) -> Pieces:
     source = item.content()
     # A PostScript file is a program. Under -dSAFER it can still reach the temporary folder, so it gets an empty one.
-    folder = Path(item.job.scratch_path())
+    folder = Path(item.reading.scratch_path())
     folder.mkdir()
     try:
         (folder / "in.ps").write_bytes(source)
         arguments = [*_OPTIONS, f"-sOutputFile={str(folder).replace('%', '%%')}/out.pdf", str(folder / "in.ps")]
         environment = {"TMPDIR": str(folder), "TEMP": str(folder), "GS_OPTIONS": ""}
-        run_program(GHOSTSCRIPT, "PostScript", arguments, b"", item.job, **environment)
+        run_program(GHOSTSCRIPT, "PostScript", arguments, b"", item.reading, **environment)
         pdf = (folder / "out.pdf").read_bytes()
     finally:
         shutil.rmtree(folder)

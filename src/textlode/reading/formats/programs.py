@@ -36,24 +36,24 @@ def missing(program: str, need: str) -> UnreadableError:
 
 
 def run_program(
-    program: str, need: str, arguments: Sequence[str], data: bytes, job: FileReading, **environment: str
+    program: str, need: str, arguments: Sequence[str], data: bytes, reading: FileReading, **environment: str
 ) -> bytes:
     """What a program prints for this input. It is stopped a little before the parser process itself would be."""
     if (command := find_program(program)) is None:
         raise missing(program, need)
-    job.alive()
+    reading.alive()
     try:
         done = subprocess.run(
             [command, *arguments],
             input=data,
             capture_output=True,
-            timeout=0.9 * job.limits.seconds,
-            cwd=job.scratch,
+            timeout=0.9 * reading.limits.seconds,
+            cwd=reading.scratch,
             env=os.environ | environment,
         )
     except subprocess.TimeoutExpired:
-        raise UnreadableError(f"{program} did not finish in {job.limits.seconds:g} seconds") from None
-    job.alive()
+        raise UnreadableError(f"{program} did not finish in {reading.limits.seconds:g} seconds") from None
+    reading.alive()
     if done.returncode:
         lines = done.stderr.decode(errors="replace").strip().splitlines() or [f"exit code {done.returncode}"]
         raise UnreadableError(f"{program} failed: {lines[0][:120]}", retry=b"tessdata" in done.stderr)

@@ -9,7 +9,7 @@ from textlode.reading.formats.items import Item, Pieces
 
 def decoded(item: Item, data: bytes, charset: str | None) -> str:
     """Some of an item's bytes as text. The user's encoding serves where no ``charset`` came with them."""
-    return decode(data, charset, None if charset else item.job.encoding, partial(item.job.note, item.name))
+    return decode(data, charset, None if charset else item.reading.encoding, partial(item.reading.note, item.name))
 
 
 def unix_lines(text: str) -> str:

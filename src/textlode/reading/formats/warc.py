@@ -14,9 +14,9 @@ _KINDS = WarcRecordType.response | WarcRecordType.resource | WarcRecordType.conv
 
 
 def read_warc(item: Item) -> Pieces:
-    limit = item.job.limits.document_bytes
+    limit = item.reading.limits.document_bytes
     for record in ArchiveIterator(item.stream, _KINDS, auto_decode="all", quirks_mode=True):
-        item.job.alive()
+        item.reading.alive()
         url = (record.headers.get("WARC-Target-URI") or "").strip("<>")
         http = record.http_headers if record.is_http else None
         if not url.startswith(("http", "ftp", "file")) or (http and http.status_code != 200):
@@ -26,8 +26,8 @@ def read_warc(item: Item) -> Pieces:
         if media_type not in _SUFFIXES and format_by_name(file_name) not in ("html", "pdf", "postscript", "office"):
             continue
         name = f"{item.name}#{url}"
-        content = record.reader.read(min(limit + 1, max(item.job.may_unpack, 0) + record.content_length + 1))
-        item.job.unpacked(max(0, len(content) - record.content_length))
+        content = record.reader.read(min(limit + 1, max(item.reading.may_unpack, 0) + record.content_length + 1))
+        item.reading.unpacked(max(0, len(content) - record.content_length))
         for piece in read_item(item.inner(name, file_name, content, url, record.http_charset if http else None)):
             if piece[0] == DOCUMENT:
                 piece[2]["url"] = url

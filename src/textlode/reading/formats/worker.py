@@ -70,15 +70,15 @@ def main() -> None:
             resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
             resource.setrlimit(resource.RLIMIT_DATA, (limits.memory_bytes, limits.memory_bytes))
 
-    job = FileReading(limits, scratch, sheet, encoding, _watch)
+    reading = FileReading(limits, scratch, sheet, encoding, _watch)
     with suppress(EOFError, BrokenPipeError):
         while True:
-            requests, job.span = receive(sys.stdin.buffer)
+            requests, reading.byte_range = receive(sys.stdin.buffer)
             for path, name, file_name in requests:
-                job.alive()
-                for piece in read_file(path, name, file_name, format, job):
+                reading.alive()
+                for piece in read_file(path, name, file_name, format, reading):
                     _watch(0)  # Waiting for the main process is not hanging.
                     send(answers, piece)
-                    job.alive()
+                    reading.alive()
                 _watch(0)
                 send(answers, None)

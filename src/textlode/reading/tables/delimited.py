@@ -36,10 +36,10 @@ class DelimitedFile:
         path: str,
         separators: str,
         note: Callable[[str], None],
-        span: TableRange | None = None,
+        table_range: TableRange | None = None,
         header_row: int | None = None,
     ) -> None:
-        self.path, self.note, self.span = path, note, span
+        self.path, self.note, self.table_range = path, note, table_range
         with Path(path).open("rb") as stream:
             skip_mark(stream)
             self.start = stream.tell()
@@ -66,7 +66,7 @@ class DelimitedFile:
                 yield last
             last = table
         if last is not None:
-            is_end = not self.span or self.span.stop == Path(self.path).stat().st_size
+            is_end = not self.table_range or self.table_range.stop == Path(self.path).stat().st_size
             yield self._without_footer(last) if is_end else last
 
     def _note_layout(self) -> None:
@@ -90,7 +90,7 @@ class DelimitedFile:
         if [cell for column in last.columns if (cell := column[-1].as_py())] == [FENCE]:
             return last.slice(0, len(last) - 1)
         again = copy(self)
-        again.span = None
+        again.table_range = None
         again.note = lambda message: None
         if label := totals_label(last, again._batches):
             self.note(f"its last row, {label!r}, holds totals and was left out.")
@@ -153,8 +153,8 @@ class DelimitedFile:
 
     def _open(self, of_path: Callable[[str], Any], of_bytes: Callable[[bytes], Any]) -> Any:
         """A stream at the first row to read."""
-        if self.span:
-            return of_bytes(mended(self.span.read(self.path)[0 if self.span.start else self.start :]))
+        if self.table_range:
+            return of_bytes(mended(self.table_range.read(self.path)[0 if self.table_range.start else self.start :]))
         stream = of_path(self.path)
         stream.seek(self.start)
         return stream
@@ -186,13 +186,13 @@ class DelimitedFile:
 
     def _rows(self) -> Iterator[tuple[int, list[str]]]:
         """Each row with its line's number."""
-        number = 1 if self.span and self.span.start else self.layout.lines_above + 1
+        number = 1 if self.table_range and self.table_range.start else self.layout.lines_above + 1
         strays = []
         with self._open(partial(open, mode="rb"), io.BytesIO) as stream:
             lines = io.TextIOWrapper(stream, encoding="utf-8", errors="replace", newline="")
             for cells, taken, is_mended in self.dialect.records(lines, len(self.names)):
-                if is_mended and self.span:  # Its first row may not be one.
-                    raise self.span.refuse()
+                if is_mended and self.table_range:  # Its first row may not be one.
+                    raise self.table_range.refuse()
                 if is_mended:
                     strays.append(number)
                 if cells:

@@ -50,36 +50,40 @@ def _is_utf8(block: bytes | memoryview) -> bool:
 
 
 def mended(data: bytes) -> bytes:
-    """The bytes of a span as valid UTF-8, just as ``as_utf8`` would have copied them."""
+    """The bytes of a range as valid UTF-8, just as ``as_utf8`` would have copied them."""
     return data if _is_utf8(data) else data.decode(errors="replace").encode()
 
 
 def as_utf8(
-    path: str, job: FileReading, chosen: str | None, note: Callable[[str], None], span: TableRange | None = None
+    path: str,
+    reading: FileReading,
+    chosen: str | None,
+    note: Callable[[str], None],
+    table_range: TableRange | None = None,
 ) -> str:
     """The path itself, or that of a recoded copy. ``chosen`` is the encoding that the user named.
 
-    Of a file that is read in spans, the one span is checked and nothing is copied. Only UTF-8 can be read so.
+    Of a file that is read in ranges, the one range is checked and nothing is copied. Only UTF-8 can be read so.
     """
     with Path(path).open("rb") as stream:
 
         def blocks() -> Iterator[bytes | memoryview]:
             stream.seek(0)
-            return line_blocks(stream, _BLOCK, job.limits.document_bytes)
+            return line_blocks(stream, _BLOCK, reading.limits.document_bytes)
 
         is_likely = codec_named(chosen) == "utf-8" if chosen else may_be_utf8(stream.read(_HEAD))
-        if is_likely and all(map(_is_utf8, [span.read(path)] if span else blocks())):
+        if is_likely and all(map(_is_utf8, [table_range.read(path)] if table_range else blocks())):
             return path
         telling = (block for block in map(bytes, blocks()) if not (block.isascii() and may_be_utf8(block)))
-        encoding = encoding_of(b"".join(islice(telling, 4)), chosen=chosen)  # The same for every span.
-    if span and encoding != "utf-8":
-        raise span.refuse()
-    if span:
-        decode(span.read(path), chosen=encoding, note=note)
+        encoding = encoding_of(b"".join(islice(telling, 4)), chosen=chosen)  # The same for every range.
+    if table_range and encoding != "utf-8":
+        raise table_range.refuse()
+    if table_range:
+        decode(table_range.read(path), chosen=encoding, note=note)
         return path
     if not chosen and not encoding.startswith("utf"):
         note(f"it is not UTF-8, and was read as {encoding}. {OTHER_ENCODING}")
-    return _recoded(path, encoding, job.scratch_path(), note)
+    return _recoded(path, encoding, reading.scratch_path(), note)
 
 
 def _recoded(path: str, encoding: str, copy: str, note: Callable[[str], None]) -> str:

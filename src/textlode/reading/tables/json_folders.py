@@ -36,12 +36,12 @@ def root_of(file: File) -> str:
 class JsonFolder:
     """The folder is read once, and only as far as needed. Files with a ``text`` and plain dates need none of it."""
 
-    def __init__(self, root: str, options: ReadOptions, job: FileReading, note: Callable[[str], None]) -> None:
-        self.root, self.options, self.job, self.note = root, options, job, note
+    def __init__(self, root: str, options: ReadOptions, reading: FileReading, note: Callable[[str], None]) -> None:
+        self.root, self.options, self.reading, self.note = root, options, reading, note
         self._steps = self._scan()
         self._first_files: dict[frozenset[str], list[str]] = defaultdict(list)  # by their keys
         self._dates: dict[str, dict[str, str]] = defaultdict(dict)  # by key, a cell of each sort
-        self._habits: dict[tuple[frozenset[str], frozenset[str]], InferredSchema] = {}
+        self._schemas: dict[tuple[frozenset[str], frozenset[str]], InferredSchema] = {}
         self._noted: set[str] = set()
 
     def schema(self, records: Sequence[Record]) -> InferredSchema:
@@ -50,9 +50,9 @@ class JsonFolder:
         dated = _dated_keys(records)
         if not dated and (self.options.text or "text" in keys):
             return InferredSchema()
-        if (keys, dated) not in self._habits:
-            self._habits[keys, dated] = self._settle(keys, dated)
-        return deepcopy(self._habits[keys, dated])
+        if (keys, dated) not in self._schemas:
+            self._schemas[keys, dated] = self._settle(keys, dated)
+        return deepcopy(self._schemas[keys, dated])
 
     def _settle(self, keys: frozenset[str], dated: frozenset[str]) -> InferredSchema:
         """The schema of a table of the first files with these keys, and of each sort of date that the folder has."""
@@ -66,7 +66,7 @@ class JsonFolder:
             rows += [{key: cell} for key in sorted(keys) for cell in self._dates[key].values()]
         schema, name = InferredSchema(), printable(self.root)
         if rows:
-            reader = TableReader(name, self.options, self.job, DistinctIds({}), self._note, self._note)
+            reader = TableReader(name, self.options, self.reading, DistinctIds({}), self._note, self._note)
             reader.read_records(rows, schema)
         return schema
 

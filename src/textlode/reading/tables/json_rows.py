@@ -40,7 +40,7 @@ _DECODER = json.JSONDecoder(strict=False)
 
 
 def read_json(
-    path: str, limits: Limits, skip: Callable[[str], None], span: TableRange | None = None
+    path: str, limits: Limits, skip: Callable[[str], None], table_range: TableRange | None = None
 ) -> Iterator[pa.Table]:
     """Rows from one JSON value or from one a line, whichever the file holds."""
     size = Path(path).stat().st_size
@@ -50,8 +50,8 @@ def read_json(
         records, bad = _parse_lines(lines) if len(lines) > 1 else ([], [1])
         skip_mark(stream)
         if 1 in bad or lines[0].startswith((b"//", b"/*", b"```")):
-            if span:
-                raise span.refuse()
+            if table_range:
+                raise table_range.refuse()
             opens_a_value = bool(lines) and (lines[0] == b"{" or lines[0].startswith(b"["))
             if size <= limits.document_bytes:
                 try:
@@ -63,9 +63,9 @@ def read_json(
             elif opens_a_value:
                 raise UnreadableError("too large for one JSON value; write one document a line (JSON Lines)")
             skip_mark(stream)
-        rest = io.BytesIO(mended(span.read(path)).removeprefix(codecs.BOM_UTF8)) if span else stream
+        rest = io.BytesIO(mended(table_range.read(path)).removeprefix(codecs.BOM_UTF8)) if table_range else stream
         blocks = line_blocks(rest, min(BATCH_BYTES, size + 1), limits.text_bytes)
-        yield from _read_lines(blocks, from_records(records), skip, span)
+        yield from _read_lines(blocks, from_records(records), skip, table_range)
 
 
 def from_records(records: list[dict[str, Any]]) -> pa.Table:
@@ -165,7 +165,7 @@ def _parse_lines(lines: list[bytes]) -> tuple[list[dict[str, Any]], list[int]]:
 
 
 def _read_lines(
-    blocks: Iterator[Any], like: pa.Table, skip: Callable[[str], None], span: TableRange | None
+    blocks: Iterator[Any], like: pa.Table, skip: Callable[[str], None], table_range: TableRange | None
 ) -> Iterator[pa.Table]:
     """Arrow parses the blocks whose fields are those of the last one, and Python the others."""
     bad_lines: list[int] = []
@@ -182,8 +182,8 @@ def _read_lines(
             yield table
     if bad_lines:
         skip(describe_bad_lines(bad_lines[0], len(bad_lines)))
-        if span:
-            span.bad_lines = len(bad_lines)
+        if table_range:
+            table_range.bad_lines = len(bad_lines)
 
 
 def describe_bad_lines(first: int, count: int) -> str:

@@ -8,25 +8,25 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet
 
-from textlode.documents.arrow_types import PERIOD, Column, from_arrow, from_periods, with_nanoseconds
+from textlode.documents.arrow_types import PERIOD, from_arrow, from_periods, with_nanoseconds
 from textlode.documents.batches import BATCH_BYTES
 from textlode.documents.cells import restored
-from textlode.documents.columns import HOLDS
+from textlode.documents.columns import HOLDS, Column
 from textlode.reading.tables.ranges import TableRange
 
 _MOST_ROWS = 1 << 16
 _UNNAMED_INDEX = "__index_level_"  # pandas's name for the index of a frame
 
 
-def read_parquet(path: str, span: TableRange | None) -> Iterator[pa.Table]:
-    """The rows of a file, or of the row groups in ``span``."""
+def read_parquet(path: str, table_range: TableRange | None) -> Iterator[pa.Table]:
+    """The rows of a file, or of the row groups in ``table_range``."""
     # Spark's INT96 times count nanoseconds up to any year. Arrow can give the years or the nanoseconds, not both.
     with (
         pyarrow.parquet.ParquetFile(path, coerce_int96_timestamp_unit="us") as file,
         pyarrow.parquet.ParquetFile(path, metadata=file.metadata, coerce_int96_timestamp_unit="ns") as fine,
     ):
         groups = [file.metadata.row_group(number) for number in range(file.num_row_groups)]
-        chosen = range(span.start, span.stop) if span else range(len(groups))
+        chosen = range(table_range.start, table_range.stop) if table_range else range(len(groups))
         size = sum(group.total_byte_size for group in groups)
         rows = min(max(1, file.metadata.num_rows * BATCH_BYTES // (size + 1)), _MOST_ROWS)
         int96 = [leaf.name for leaf in file.schema if leaf.physical_type == "INT96" and leaf.path == leaf.name]

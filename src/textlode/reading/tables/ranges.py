@@ -15,7 +15,7 @@ class InferredSchema:
     text: list[str] = field(default_factory=list)  # the columns that hold the prose
 
     def fits(self, earlier: "InferredSchema", given: "InferredSchema") -> bool:
-        """Whether rows that led from ``given`` to these schema would have been read alike after ``earlier``."""
+        """Whether rows that led from ``given`` to this schema would have been read alike after ``earlier``."""
 
         def agrees(own: dict[str, str], known: dict[str, str], told: dict[str, str]) -> bool:
             return all(known[name] in (own.get(name), told.get(name)) for name in known.keys() & self.kinds.keys())
@@ -35,8 +35,8 @@ class InferredSchema:
 class TableRange:
     """Whole rows, from one byte of a file to another; in Parquet, from one row group to another.
 
-    The reader starts from ``schema`` and updates them. ``earlier`` counts the rows before the span that have some ids.
-    Messages count lines from the span's start.
+    The reader starts from ``schema`` and updates it. ``earlier`` counts the rows before the range that have some ids.
+    Messages count lines from the range's start.
     """
 
     start: int

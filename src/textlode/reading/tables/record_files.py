@@ -46,12 +46,14 @@ class RecordFiles:
         return True
 
     def read(
-        self, options: ReadOptions, job: FileReading, note: Callable[[str], None]
+        self, options: ReadOptions, reading: FileReading, note: Callable[[str], None]
     ) -> tuple[pa.Table, dict[str, str]]:
         """A row a file, and the types to suggest."""
         names = [file.name for file in self.files]
         shown = names[0] + (f" and {counted(len(names) - 1, 'more file')}" if names[1:] else "")
-        reader = TableReader(shown, options, job, DistinctIds({}), lambda message: note(f"{shown}: {message}"), note)
+        reader = TableReader(
+            shown, options, reading, DistinctIds({}), lambda message: note(f"{shown}: {message}"), note
+        )
         table = reader.read_records(self.rows, self.folder.schema(self.records))
         folders = [file.folder or None for file in self.files]
         origin: dict[str, list[Any]] = {"path": names, "folder": folders, "filetype": list(map(file_type, names))}

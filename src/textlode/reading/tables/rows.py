@@ -14,14 +14,7 @@ from textlode.core.values import from_iso, unguarded
 from textlode.documents import sparse
 from textlode.documents.batches import JOINED
 from textlode.documents.cells import CellReader, quoted_numbers
-from textlode.documents.columns import (
-    constant,
-    displace,
-    from_records,
-    from_values,
-    to_values,
-    with_column,
-)
+from textlode.documents.columns import constant, displace, from_records, from_values, to_values, with_column
 from textlode.documents.ids import ContentIds, DistinctIds, as_ids, with_ids
 from textlode.documents.names import distinct_names, field_name, fields_meant, find_field
 from textlode.documents.pages import with_pages
@@ -38,46 +31,45 @@ _NAMES_TOLD = 12
 
 @dataclass
 class TableReader:
-    """Reads one table. ``name`` starts the ids that are made for it, and ``distinct`` spans all of its file."""
+    """Reads one table. ``name`` starts the ids that are made for it, and ``distinct`` serves all of its file."""
 
     name: str
     options: ReadOptions
-    job: FileReading
+    reading: FileReading
     distinct: DistinctIds
     note: Callable[[str], None]
     skip: Callable[[str], None]
-    span: TableRange | None = None  # the part to read, if not all
+    table_range: TableRange | None = None  # the rows to read, if not all
     typed: TypedCells = field(default_factory=dict)  # of a sheet
     metadata: dict[str, dict[str, str]] = field(default_factory=dict)  # as in a Batch
     types: dict[str, str] = field(default_factory=dict)  # likewise
 
     def read(self, format: str, path: str, sheet: str | None) -> Iterator[pa.Table]:
-        parts, cells = self._open(format, path, sheet)
+        tables, cells = self._open(format, path, sheet)
         if sheet is None and (values := partition_values(self.name, cells.typed)):
-            parts = (with_partitions(part, values) for part in parts)
-        cells.ahead = self._all_parts(format, path, sheet)
-        return self._documents(parts, cells, self.span.schema if self.span else InferredSchema(), sheet)
+            tables = (with_partitions(table, values) for table in tables)
+        cells.ahead = self._read_ahead(format, path, sheet)
+        return self._documents(tables, cells, self.table_range.schema if self.table_range else InferredSchema(), sheet)
 
     def read_records(self, records: list[dict[str, Any]], schema: InferredSchema) -> pa.Table:
-        """A row for each of these objects from JSON. It starts from ``schema``, and updates them."""
-        cells = CellReader(self.options.conventions, self.note, True, None)
-        (table,) = self._documents([from_records(records)], cells, schema, None)
+        """A row for each of these objects from JSON. It starts from ``schema``, and updates it."""
+        (table,) = self._documents([from_records(records)], self._cell_reader(), schema, None)
         return table
 
-    def _all_parts(self, format: str, path: str, sheet: str | None) -> Iterator[pa.Table]:
+    def _read_ahead(self, format: str, path: str, sheet: str | None) -> Iterator[pa.Table]:
         """The cells of the whole table once more, without messages. A fault is left for the first reading to meet."""
-        quiet = replace(self, note=lambda _: None, skip=lambda _: None, span=None, metadata={})
+        quiet = replace(self, note=lambda _: None, skip=lambda _: None, table_range=None, metadata={})
         with suppress(UnreadableError, pa.ArrowException):
-            for part in filter(len, quiet._open(format, path, sheet)[0]):
-                yield self._with_own_names(sparse.widened(part, self._is_named))
+            for table in filter(len, quiet._open(format, path, sheet)[0]):
+                yield self._with_own_names(sparse.widened(table, self._is_named))
 
     def _documents(
-        self, parts: Iterable[pa.Table], cells: CellReader, schema: InferredSchema, sheet: str | None
+        self, tables: Iterable[pa.Table], cells: CellReader, schema: InferredSchema, sheet: str | None
     ) -> Iterator[pa.Table]:
         make_ids = ContentIds(self.name, self.distinct.earlier)
         cells.kinds, cells.conventions, found = schema.kinds, schema.conventions, schema.text
         rows = texts = 0
-        for written in filter(len, parts):
+        for written in filter(len, tables):
             table = self._with_own_names(sparse.widened(written, self._is_named))
             chosen = [self._find(table, name) for name in self.options.text]
             table = with_pages(typed := cells(table, keep=chosen))
@@ -95,10 +87,9 @@ class TableReader:
                 self.metadata["text"] = {"made": "yes"}
             table = with_text(table, chosen)
             own_ids = "id" in table.column_names
-            if own_ids and self.span and not pa.types.is_integer(table["id"].type):
-                self.span.has_numbered_ids |= bool(
-                    pc.any(pc.match_substring_regex(as_ids(table["id"]), r"#\d+$")).as_py()
-                )
+            if own_ids and self.table_range and not pa.types.is_integer(table["id"].type):
+                is_numbered = pc.match_substring_regex(as_ids(table["id"]), r"#\d+$")
+                self.table_range.has_numbered_ids |= bool(pc.any(is_numbered).as_py())
             if own_ids and self.options.prefix_ids:
                 table = self._with_prefix(table)
             table = with_ids(table, make_ids)
@@ -116,29 +107,26 @@ class TableReader:
                 table = table.append_column(JOINED, pa.nulls(len(table)))
             rows, texts = rows + len(table), texts + len(table) - table["text"].null_count
             yield table
-        if self.span:
-            self.span.repeats = make_ids.repeats | self.distinct.repeats
-        if not texts and sheet is None and not (self.span and (self.span.start or not rows)):
+        if self.table_range:
+            self.table_range.repeats = make_ids.repeats | self.distinct.repeats
+        if not texts and sheet is None and not (self.table_range and (self.table_range.start or not rows)):
             self.note("its text column is empty. Choose another with --text." if rows else "it has no rows.")
 
     def _open(self, format: str, path: str, sheet: str | None) -> tuple[Iterator[pa.Table], CellReader]:
         if format == "parquet":
             from textlode.reading.tables.parquet import read_parquet
 
-            return read_parquet(path, self.span), CellReader(
-                self.options.conventions, self.note, typed=True, decimal=None
-            )
-        path = as_utf8(path, self.job, self.options.encoding if sheet is None else "utf-8", self.note, self.span)
+            return read_parquet(path, self.table_range), self._cell_reader()
+        encoding = self.options.encoding if sheet is None else "utf-8"
+        path = as_utf8(path, self.reading, encoding, self.note, self.table_range)
         if format in ("json", "jsonl"):
             from textlode.reading.tables.json_rows import read_json
 
-            return read_json(path, self.job.limits, self.skip, self.span), CellReader(
-                self.options.conventions, self.note, True, None
-            )
+            return read_json(path, self.reading.limits, self.skip, self.table_range), self._cell_reader()
         from textlode.reading.tables.delimited import SEPARATORS, DelimitedFile
 
         separators = "," if sheet is not None else self.options.delimiter or SEPARATORS[format]
-        file = DelimitedFile(path, separators, self.note, self.span, self.options.header_row)
+        file = DelimitedFile(path, separators, self.note, self.table_range, self.options.header_row)
         headings = zip(file.names, map(unguarded if file.guarded else str, file.layout.header), strict=True)
         self.metadata |= {
             start + name: {"heading": heading, "separator": file.dialect.separator}
@@ -146,15 +134,16 @@ class TableReader:
             if heading
             for start in ("", OWN_CELLS)
         }
-        cells = CellReader(
-            self.options.conventions, self.note, False, "point" if file.dialect.separator == "," else None
-        )
+        cells = self._cell_reader(typed=False, decimal="point" if file.dialect.separator == "," else None)
         cells.known = {
             name: {text: from_iso(value) if type(value) is str else value for text, value in self.typed[place].items()}
             for place, name in enumerate(file.names)
             if place in self.typed
         }
         return file.tables(), cells
+
+    def _cell_reader(self, typed: bool = True, decimal: str | None = None) -> CellReader:
+        return CellReader(self.options.conventions, self.note, typed, decimal)
 
     def _is_named(self, name: str) -> bool:
         """Whether an option names a column."""

@@ -41,8 +41,8 @@ def whole_header(header: Row, below: Sequence[Row], is_named: bool = False) -> t
     return header, int(_restates(header, row, below[1:]) or _holds_units(row, below[1:]))
 
 
-def _heading(own: str, group: str, part: str) -> str:
-    return own if not part or part in _ANSWER_HEADINGS else f"{group} {part}"
+def _heading(own: str, group: str, subheading: str) -> str:
+    return own if not subheading or subheading in _ANSWER_HEADINGS else f"{group} {subheading}"
 
 
 def _names_parts(header: Row, row: Row, body: Sequence[Row]) -> bool:
