@@ -57,7 +57,7 @@ def test_results_do_not_depend_on_the_parts(cli, model, monkeypatch, tmp_path, k
 
     at_once = list(outputs())
     monkeypatch.setattr(spool, "_IN_MEMORY", 0)
-    monkeypatch.setattr(sources, "_WORDS_A_PART", 200)
+    monkeypatch.setattr(sources, "_WORDS_A_BATCH", 200)
     monkeypatch.setattr("textlode.reading.gathering.BATCH_BYTES", 1)
     assert list(outputs()) == at_once
 
