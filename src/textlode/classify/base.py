@@ -77,13 +77,14 @@ class MatrixClassifier(Estimator):
         return SparseRows.of(X, None if reset else self.n_features_in_)
 
     def _targets(self, y: Any) -> tuple[np.ndarray, Targets]:
+        from scipy.sparse import issparse
         from sklearn.utils.multiclass import check_classification_targets
         from sklearn.utils.validation import check_array, column_or_1d
 
         if y is None:
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         y = check_array(y, accept_sparse="csr", ensure_2d=False, dtype=None, input_name="y")
-        if y.ndim == 2 and (y.shape[1] > 1 or hasattr(y, "toarray")):
+        if y.ndim == 2 and (y.shape[1] > 1 or issparse(y)):
             targets = Targets.of_matrix(y)
             if (targets.members.data != 1).any():
                 raise InputError("Unknown label type: a matrix of labels holds only 0 and 1, a column for each class.")

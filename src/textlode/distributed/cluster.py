@@ -7,8 +7,8 @@ import pickle
 import socket
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from importlib.metadata import version
 from itertools import islice
 from logging.handlers import BufferingHandler
@@ -112,8 +112,25 @@ class Cluster:
         """``pack``, for an argument of many calls. It reaches each node once."""
         return self.ray.put(data) if len(data := self.pack(value)) > _INLINE_BYTES else data
 
-    def _result(self, reference: Any, quiet: bool = False) -> Any:
-        value, notices = pickle.loads(self.get([reference])[0])
+    def results(self, calls: Iterator[Any], ahead: int, cancel: bool = False) -> Generator[Any, None, None]:
+        """The unpickled result of each call, in order. ``calls`` starts each as it is asked for it.
+
+        At most ``ahead`` are under way or waiting. ``cancel`` ends those if the caller stops early; it is for tasks.
+        """
+        running = deque(islice(calls, ahead))
+        try:
+            while running:
+                result = self.get([running[0]])[0]
+                running.popleft()
+                running.extend(islice(calls, 1))
+                yield pickle.loads(result)
+        finally:
+            for reference in running if cancel and self.ray.is_initialized() else ():
+                self.ray.cancel(reference, force=True)
+
+    def _value(self, result: tuple[Any, list[str]], quiet: bool = False) -> Any:
+        """The value in what ``_run`` returned, after raising its error or passing on its notices."""
+        value, notices = result
         if isinstance(value, TextlodeError):
             raise value
         for message in () if quiet else notices:
@@ -131,16 +148,9 @@ class Cluster:
         """
         call = self.share((function, shared))
         started = (self._task.remote(call, self.pack(item)) for item in items)
-        running = deque(islice(started, ahead or _AHEAD * self.cores))
-        try:
-            while running:
-                result = self._result(running[0], quiet)
-                running.popleft()
-                running.extend(islice(started, 1))
-                yield result
-        finally:
-            for reference in running if self.ray.is_initialized() else ():
-                self.ray.cancel(reference, force=True)
+        with closing(self.results(started, ahead or _AHEAD * self.cores, cancel=True)) as results:
+            for result in results:
+                yield self._value(result, quiet)
 
     def shuffle(
         self,
@@ -172,8 +182,8 @@ class Cluster:
         """Check that every node has this version of textlode, and sees the files that this process does."""
         nodes, (own, visible) = self.nodes, _survey(paths)
         tasks = (self._task.options(num_cpus=0, scheduling_strategy=_on_node(node["NodeID"])) for node in nodes)
-        asked = [task.remote(self.pack((_survey, ())), self.pack(paths)) for task in tasks]
-        for node, (theirs, seen) in zip(nodes, map(self._result, asked), strict=True):
+        asked = (task.remote(self.pack((_survey, ())), self.pack(paths)) for task in tasks)
+        for node, (theirs, seen) in zip(nodes, map(self._value, self.results(asked, len(nodes))), strict=True):
             name = node["NodeManagerAddress"]
             if theirs != own:
                 raise ClusterError(f"The node {name} has textlode {theirs}, and this is {own}. Install one on all.")

@@ -14,7 +14,10 @@ from textlode.kernels.strings import Strings
 from textlode.search.execution.collection import CollectionStatistics
 from textlode.search.query.builder import QueryBuilder
 from textlode.search.query.vocabulary import Vocabulary
+from textlode.search.rankings.bir import BIR
 from textlode.search.rankings.bm25 import BM25
+from textlode.search.rankings.feedback import RM3, Expanded, Rocchio
+from textlode.search.rankings.tfidf import TfIdf
 from textlode.search.request import Request
 from textlode.search.searcher import Searcher
 
@@ -36,13 +39,18 @@ class Coordinator(Searcher):
 
     def request(self, k: int = 10, *in_order: Any, **options: Any) -> Request:
         request = ShardedRequest(self, self.shards, k, *in_order, **options)
-        ranking = request.ranking
-        ours = all(type(own).__module__.startswith("textlode.") for own in (ranking, getattr(ranking, "base", ranking)))
-        return request if ours and ranking.by_shard else self._alone.request(k, *in_order, **options)
+        return request if _runs_on_shards(request.ranking) else self._alone.request(k, *in_order, **options)
 
     @cached_property
     def _alone(self) -> Searcher:
         return Searcher(self.snapshot, self.directory)
+
+
+def _runs_on_shards(ranking: Any) -> bool:
+    """Whether a ranking needs only ``matcher.collection`` from other shards. A user's subclass may need more."""
+    if type(ranking) in (Rocchio, RM3, Expanded):
+        return _runs_on_shards(ranking.base)
+    return type(ranking) in (BM25, TfIdf, BIR)
 
 
 class _GatheredStatistics(CollectionStatistics):

@@ -5,7 +5,7 @@ import weakref
 from collections import deque
 from collections.abc import Iterator, Sequence
 from functools import cached_property, reduce
-from itertools import count, islice
+from itertools import count
 from typing import Any
 
 from textlode.core.errors import ClusterError
@@ -59,7 +59,7 @@ class _Workers:
 
 
 class _Held(_Remote):
-    """Partitions in actors' memory. An actor that is lost starts again without its share, and the job fails."""
+    """Partitions in actors' memory. An actor that is lost starts again without its partitions, and the job fails."""
 
     def __init__(self, workers: _Workers, key: int | None, partitions: Sequence[Any]) -> None:
         self.cluster, self._workers, self._key, self.partitions = workers.cluster, workers, key, list(partitions)
@@ -77,19 +77,13 @@ class _Held(_Remote):
             key = self._workers.unused.popleft()
             for actor in actors:
                 actor.forget.remote(key)
-        shares = (range(first, len(self.partitions), len(actors)) for first in range(len(actors)))
-        calls = deque(self._call(numbers, plan, steps, target) for numbers in shares)
-        while calls:
-            yield pickle.loads(self.cluster.get([calls.popleft()])[0])
+        by_actor = (range(first, len(self.partitions), len(actors)) for first in range(len(actors)))
+        return self.cluster.results((self._call(numbers, plan, steps, target) for numbers in by_actor), len(actors))
 
     def each(self, plan: Plan) -> Iterator[Any]:
         steps = self.cluster.share(plan.steps)
         calls = (self._call(range(number, number + 1), plan, steps) for number in range(len(self.partitions)))
-        running = deque(islice(calls, len(self._workers.actors)))
-        while running:
-            result = self.cluster.get([running.popleft()])[0]
-            running.extend(islice(calls, 1))
-            yield pickle.loads(result)
+        yield from self.cluster.results(calls, len(self._workers.actors))
 
     def sum(self, plan: Plan) -> Any:
         return reduce(added, self._on_all(plan))

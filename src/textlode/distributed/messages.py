@@ -13,16 +13,16 @@ from textlode.reading.walk import File, Skipped
 LINE = re.compile(r"(?:^|(?<= on ))line (\d+(?:,\d{3})*)")
 
 
-def messages(cluster: Cluster, file: File, parts: Sequence[Staged]) -> tuple[dict[str, list[Skipped]], list[str]]:
-    """What was skipped, by file, and the notes. ``parts`` is one share, or the spans of ``file``."""
-    if len(parts) == 1:
-        return parts[0].skipped, parts[0].notes
-    spans = [part.span for part in parts if part.span]
-    skipped = [part.skipped.get(file.name, []) for part in parts]
-    last = max((n for n, part in enumerate(parts) if skipped[n] or any(map(LINE.search, part.notes))), default=0)
+def messages(cluster: Cluster, file: File, shares: Sequence[Staged]) -> tuple[dict[str, list[Skipped]], list[str]]:
+    """What was skipped, by file, and the notes. ``shares`` is one share, or the spans of ``file``."""
+    if len(shares) == 1:
+        return shares[0].skipped, shares[0].notes
+    spans = [share.span for share in shares if share.span]
+    skipped = [share.skipped.get(file.name, []) for share in shares]
+    last = max((n for n, share in enumerate(shares) if skipped[n] or any(map(LINE.search, share.notes))), default=0)
     offsets = list(accumulate(cluster.map(_count_lines, spans[:last], file.path), initial=0))
-    offsets += [0] * (len(parts) - len(offsets))
-    notes = [_shifted(note, offset) for part, offset in zip(parts, offsets, strict=True) for note in part.notes]
+    offsets += [0] * (len(shares) - len(offsets))
+    notes = [_shifted(note, offset) for share, offset in zip(shares, offsets, strict=True) for note in share.notes]
     entries = [
         entry._replace(reason=_shifted(entry.reason, offset))
         for own, offset in zip(skipped, offsets, strict=True)

@@ -121,7 +121,7 @@ class ShardServer:
             return pickle.dumps(error)
 
 
-class Found(NamedTuple):
+class ShardAnswer(NamedTuple):
     """A shard's best hits for a query, with the cells that they are sorted and collapsed by."""
 
     ranked: bytes  # of int64, which is quicker to send than an array
@@ -143,7 +143,7 @@ def words(searcher: ShardSearcher, question: Callable[..., list[Any]], arguments
 
 def best(
     searcher: ShardSearcher, options: Mapping[str, Any], queries: Iterable[tuple[Query, Ranking]], fields: list[str]
-) -> list[Found]:
+) -> list[ShardAnswer]:
     found, lacking = [], {}
     for query, ranking in queries:
         try:
@@ -152,7 +152,7 @@ def best(
             lacking.update(lack.args[0])
             continue
         cells = searcher.snapshot.cells(ordering.from_keys(hits.ranked)[0], fields) if fields and hits else {}
-        found.append(Found(hits.ranked.tobytes(), hits.ids, cells))
+        found.append(ShardAnswer(hits.ranked.tobytes(), hits.ids, cells))
     if lacking:
         raise Lacking(lacking)
     return found
@@ -162,7 +162,9 @@ def request_method(searcher: ShardSearcher, options: Mapping[str, Any], name: st
     return getattr(searcher.request(**options), name)(*arguments)
 
 
-def hit_parts(searcher: ShardSearcher, query: Query, names: Sequence[str], docs: list[int]) -> list[dict[str, Any]]:
+def hit_attributes(
+    searcher: ShardSearcher, query: Query, names: Sequence[str], docs: list[int]
+) -> list[dict[str, Any]]:
     """Some attributes of each of the shard's documents as a hit."""
     hits = Hits(searcher.request(0), query, np.zeros(0, np.int64))
     return [{name: getattr(hit, name) for name in names} for hit in (Hit(hits, doc, 0.0) for doc in docs)]

@@ -10,7 +10,7 @@ from textlode.core.lazy import on_demand
 from textlode.core.threads import chunks
 from textlode.distributed import shard_server
 from textlode.distributed.shard_client import Shards
-from textlode.distributed.shard_server import Found
+from textlode.distributed.shard_server import ShardAnswer
 from textlode.index.columns import Column
 from textlode.kernels.strings import Strings
 from textlode.search.execution import ordering
@@ -53,7 +53,7 @@ class ShardedRequest(Request):
         merged = map(self._merge, zip(*answers, strict=True))
         return [ShardedHits(self, query, ranked) for query, ranked in zip(parsed, merged, strict=True)]
 
-    def _merge(self, found: Sequence[Found]) -> np.ndarray:
+    def _merge(self, found: Sequence[ShardAnswer]) -> np.ndarray:
         """A hit that is among the best of all is among the best of its shard, when collapsed too."""
         ranked = np.concatenate(
             [np.frombuffer(own.ranked, np.int64) - base for own, base in zip(found, self._shards.bases, strict=True)]
@@ -104,16 +104,17 @@ class ShardedRequest(Request):
         asked = {number: self._arguments("explain", query, own)}
         return self._shards.ask(shard_server.request_method, asked)[number]
 
-    def hit_parts(self, query: Query, docs: Sequence[int], names: Sequence[str]) -> dict[int, dict[str, Any]]:
+    def hit_attributes(self, query: Query, docs: Sequence[int], names: Sequence[str]) -> dict[int, dict[str, Any]]:
         """Some attributes of documents as hits, from the shards that hold them."""
         shards, places = self._shards, defaultdict(list)
         for number, own in map(shards.locate, docs):
             places[number].append(own)
-        answers = shards.ask(shard_server.hit_parts, {n: (Query(query.root), names, own) for n, own in places.items()})
+        asked = {number: (Query(query.root), names, own) for number, own in places.items()}
+        answers = shards.ask(shard_server.hit_attributes, asked)
         return {
-            shards.bases[number] + own: parts
+            shards.bases[number] + own: attributes
             for number, answer in answers.items()
-            for own, parts in zip(places[number], answer, strict=True)
+            for own, attributes in zip(places[number], answer, strict=True)
         }
 
 
@@ -138,7 +139,7 @@ class ShardedHit(Hit):
 
     @property
     def highlights(self) -> dict[str, list[tuple[int, int]]]:
-        return self._hits.request.hit_parts(self._hits.query, [self.doc], ["highlights"])[self.doc]["highlights"]
+        return self._hits.request.hit_attributes(self._hits.query, [self.doc], ["highlights"])[self.doc]["highlights"]
 
 
 class ShardedHits(Hits):
@@ -155,5 +156,5 @@ class ShardedHits(Hits):
         if not (shown := self._shown) or doc not in shown:
             docs = ordering.listed_keys(self.ranked)[0]
             following = docs[docs.index(doc) :][:_SHOWN_TOGETHER] if doc in docs else [doc]
-            shown = self._shown = self.request.hit_parts(self.query, following, _SHOWN)
+            shown = self._shown = self.request.hit_attributes(self.query, following, _SHOWN)
         return shown[doc]

@@ -30,7 +30,7 @@ class Look:
 
 
 @dataclass(frozen=True)
-class Token:
+class TokenPattern:
     """After any white space short of a blank line, ``body``, which must end where a token does."""
 
     body: "Pattern"
@@ -63,7 +63,7 @@ class Choice:
     options: tuple["Pattern", ...]
 
 
-Pattern: TypeAlias = "Character | Look | Token | Earlier | Part | Repeat | Choice | tuple[Pattern, ...]"
+Pattern: TypeAlias = "Character | Look | TokenPattern | Earlier | Part | Repeat | Choice | tuple[Pattern, ...]"
 
 
 class PatternError(InputError):
@@ -74,7 +74,7 @@ class PatternError(InputError):
         self.position = position
 
 
-class Parser:
+class PatternParser:
     """choice = sequence ("|" sequence)*;  sequence = (atom repeat?)*.  A subclass supplies ``atom``."""
 
     blank = re.compile("")  # what may stand between the pieces
@@ -132,7 +132,7 @@ class Parser:
         return body
 
 
-class RegexParser(Parser):
+class RegexParser(PatternParser):
     """Python's regular expressions, less what cannot be matched in linear time. ``re`` judges single characters."""
 
     _CHARACTER = r"\[\^?\]?(?:\\.|[^\]\\])*\]|\\(?:x\w\w|u\w{4}|U\w{8}|N\{[^}]*\}|[^\d])|[^\\\[*+?]"

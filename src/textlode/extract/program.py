@@ -21,7 +21,7 @@ from textlode.extract.machine import (
     candidates,
     run,
 )
-from textlode.extract.patterns import Character, Choice, Earlier, Look, Part, Pattern, Repeat, Token
+from textlode.extract.patterns import Character, Choice, Earlier, Look, Part, Pattern, Repeat, TokenPattern
 from textlode.extract.text import EDGE_SYMBOL, NEWLINE, SPACE, Text
 
 MAX_INSTRUCTIONS = 20_000
@@ -80,7 +80,7 @@ class Program:
             case Look(character, offset, wanted):
                 number = self._sets.setdefault(character, len(self._sets))
                 return self._add(LOOK if wanted else LOOK_NOT, after, number, offset)
-            case Token(body):
+            case TokenPattern(body):
                 return self._add(GAP, self._emit(body, self._add(TOKEN_END, after)))
             case Earlier(stage, wanted):
                 number = self._stages.setdefault(stage, len(self._stages))

@@ -11,13 +11,13 @@ from textlode.extract.patterns import (
     Choice,
     Earlier,
     Look,
-    Parser,
     Part,
     Pattern,
     PatternError,
+    PatternParser,
     RegexParser,
     Repeat,
-    Token,
+    TokenPattern,
 )
 from textlode.extract.phrases import Phrases
 from textlode.extract.program import Program
@@ -39,13 +39,13 @@ def _word(first: tuple[int, ...], *rest: int) -> Pattern:
 
 _LETTERS = (UPPER, LOWER, CASELESS)
 _TOKEN_CLASSES: dict[str, Pattern] = {
-    "word": Token(Choice((_word(_LETTERS, *_LETTERS), (Character((SINGLE,)), _run(MARK, least=0))))),
-    "capitalized": Token(_word((UPPER,), *_LETTERS)),
-    "uppercase": Token(_word((UPPER,), UPPER)),
-    "lowercase": Token(_word((LOWER,), LOWER)),
-    "number": Token(RegexParser(r"\d+([.,]\d+)*", 0, 0).parse()),
-    "sign": Token((Character((SIGN,)), _run(MARK, least=0))),
-    "token": Token(Choice((_run(DIGIT, MARK, *_LETTERS), (Character((SIGN, SINGLE)), _run(MARK, least=0))))),
+    "word": TokenPattern(Choice((_word(_LETTERS, *_LETTERS), (Character((SINGLE,)), _run(MARK, least=0))))),
+    "capitalized": TokenPattern(_word((UPPER,), *_LETTERS)),
+    "uppercase": TokenPattern(_word((UPPER,), UPPER)),
+    "lowercase": TokenPattern(_word((LOWER,), LOWER)),
+    "number": TokenPattern(RegexParser(r"\d+([.,]\d+)*", 0, 0).parse()),
+    "sign": TokenPattern((Character((SIGN,)), _run(MARK, least=0))),
+    "token": TokenPattern(Choice((_run(DIGIT, MARK, *_LETTERS), (Character((SIGN, SINGLE)), _run(MARK, least=0))))),
     "gap": (_run(SPACE, NEWLINE), Look(Character((SPACE, NEWLINE)), 0, False)),
 }
 
@@ -59,7 +59,7 @@ class Stage:
     needs: frozenset[int] = frozenset()
 
 
-class RuleParser(Parser):
+class RuleParser(PatternParser):
     """Appends a source's stages to ``stages``, and lists in ``reported`` those whose matches are results."""
 
     # Spaces, comments, and line ends after which comes an indented line that does not start a statement.
@@ -134,14 +134,16 @@ class RuleParser(Parser):
             return _literal(_composed(words))
         if found := self.take(r"/((?:\[\^?\]?(?:\\.|[^\]\\\n])*+\]|\\.|[^/\\\n])++)/(i\b)?"):
             try:
-                return Token(RegexParser(_composed(found[1]), re.IGNORECASE if found[2] else 0, self.depth).parse())
+                return TokenPattern(
+                    RegexParser(_composed(found[1]), re.IGNORECASE if found[2] else 0, self.depth).parse()
+                )
             except PatternError as error:
                 raise PatternError(str(error), found.start(1) + error.position) from None
         found = self.take(rf"(?=({_NAME}))")
         if found and found[1] in _TOKEN_CLASSES and found[1] not in self.names:
             self.position = found.end(1)
             return _TOKEN_CLASSES[found[1]]
-        return Token(Earlier(self._stage()))
+        return TokenPattern(Earlier(self._stage()))
 
     def _negation(self) -> Pattern:
         words = self._quoted()
@@ -214,4 +216,4 @@ def _literal(words: str) -> Pattern:
                 tokens.append([])
             tokens[-1].append(Character(folded))
         before = kind
-    return tuple(Token(tuple(token)) for token in tokens)
+    return tuple(TokenPattern(tuple(token)) for token in tokens)

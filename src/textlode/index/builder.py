@@ -15,7 +15,7 @@ from textlode.index import content, extents, fields
 from textlode.index.array_file import Contents
 from textlode.index.columns import Column
 from textlode.index.filled import Filled
-from textlode.index.inversion import Texts, TokenRun, invert
+from textlode.index.inversion import TextCells, TokenRun, invert
 from textlode.index.joined_text import kind_weights
 from textlode.index.lexicon import sorted_keys, write_terms
 from textlode.index.manifest import Manifest
@@ -32,10 +32,10 @@ _SEGMENTS_WITHOUT_KEYS = 8
 _SHORT_TEXT = 48  # a text field whose mean length is at most this gets a column, as a keyword would
 
 
-def _cut(pieces: Sequence[Rows], parts: int) -> list[tuple[int, int]]:
-    """Split pieces into up to ``parts`` runs of about equal size."""
+def _cut(pieces: Sequence[Rows], count: int) -> list[tuple[int, int]]:
+    """Split pieces into up to ``count`` runs of about equal size."""
     ends = np.cumsum([piece.size for piece in pieces])
-    cuts = np.searchsorted(ends, ends[-1] * np.arange(1, parts) / parts) + 1
+    cuts = np.searchsorted(ends, ends[-1] * np.arange(1, count) / count) + 1
     return list(pairwise(sorted({0, *cuts.tolist(), len(pieces)})))
 
 
@@ -55,11 +55,11 @@ class SegmentBuilder:
 
         ``older`` is how many segments come before this one.
         """
-        self.size = sum(part.size for part in rows)
+        self.size = sum(given.size for given in rows)
         self.threads = min(thread_count(threads), self.size // _BYTES_A_THREAD + 1)
-        names = dict.fromkeys(name for part in rows for name in part.columns)
+        names = dict.fromkeys(name for given in rows for name in given.columns)
         piece_bytes = min(max(PIECE_BYTES, _BYTES_A_FIELD * len(names)), self.size // self.threads + 1)
-        self.pieces = [piece for part in rows for piece in part.pieces(piece_bytes, len(part))]
+        self.pieces = [piece for given in rows for piece in given.pieces(piece_bytes, len(given))]
         self.count = sum(map(len, rows))
         self.manifest, self.analyzer, self.older = manifest, analyzer, older
         self.stored = [name for name in names if name not in (fields.ID, fields.SOURCE, fields.CONTENT)] or ["text"]
@@ -78,18 +78,18 @@ class SegmentBuilder:
 
     def build(self) -> Contents:
         text_fields, stored = _numbered(self.weights), _numbered(self.stored)
-        texts = parallel_map(partial(Texts.of, text_fields=text_fields), self.pieces, self.threads)
+        texts = parallel_map(partial(TextCells.of, text_fields=text_fields), self.pieces, self.threads)
         runs = [texts[start:stop] for start, stop in _cut(self.pieces, self.threads)]
         made = self._run(
             *(partial(TokenRun, run, self.copies) for run in runs),
             *(partial(Blocks, piece, stored) for piece in self.pieces),
         )
-        shares, store = made[: len(runs)], StoreWriter(made[len(runs) :])
+        token_runs, store = made[: len(runs)], StoreWriter(made[len(runs) :])
         # Stemming holds the GIL, so it runs beside compression, which does not.
         compressions = [partial(store.compress, *run) for run in _cut(self.pieces, 2 * self.threads - 1)]
         lengths, *_ = self._run(
-            partial(self._write_lengths, shares, texts),
-            partial(self._find_terms, shares),
+            partial(self._write_lengths, token_runs, texts),
+            partial(self._find_terms, token_runs),
             *compressions,
             self._write_ids,
             partial(self._write_columns, store.runs),
@@ -97,18 +97,18 @@ class SegmentBuilder:
         store.write(self.contents)
         del made, store, texts, runs, compressions
         self.pieces.clear()
-        occurrences, starts = invert(shares, self._terms_of_words, len(self._terms), self.threads)
-        del shares
+        occurrences, starts = invert(token_runs, self._terms_of_words, len(self._terms), self.threads)
+        del token_runs
         lists, offsets = write_postings(occurrences, starts, lengths, self.manifest.codec, self.threads)
         self.contents.put("postings", *lists)
         write_terms(self.contents, self._terms, offsets)
         return self.contents
 
-    def _find_terms(self, shares: list[TokenRun]) -> None:
+    def _find_terms(self, token_runs: list[TokenRun]) -> None:
         """Stem each distinct word, and keep the words too: prefixes and misspellings match words, not stems."""
-        spellings = shares[0].words
-        numbers = [np.arange(len(spellings)), *(spellings.add(share.words.strings) for share in shares[1:])]
-        counts = np.bincount(np.concatenate(numbers), np.concatenate([share.counts for share in shares]))
+        spellings = token_runs[0].words
+        numbers = [np.arange(len(spellings)), *(spellings.add(run.words.strings) for run in token_runs[1:])]
+        counts = np.bincount(np.concatenate(numbers), np.concatenate([run.counts for run in token_runs]))
         words, self._terms, term_of_word = self.analyzer.vocabulary(spellings)
         others = unusual(spellings.strings)
         self._terms_of_words = [term_of_word[own] for own in numbers]
@@ -152,9 +152,9 @@ class SegmentBuilder:
         """The number of each piece's first document."""
         return [0, *accumulate(map(len, self.pieces[:-1]))]
 
-    def _write_lengths(self, shares: list[TokenRun], texts: list[Texts]) -> np.ndarray:
+    def _write_lengths(self, token_runs: list[TokenRun], texts: list[TextCells]) -> np.ndarray:
         """Write each extent's and each document's length in tokens, and return the latter."""
-        pieces = zip(self._firsts(), (kinds for share in shares for kinds in share.tokens), strict=True)
+        pieces = zip(self._firsts(), (kinds for run in token_runs for kinds in run.tokens), strict=True)
         runs = [(kind, docs + first, np.diff(words.offsets)) for first, own in pieces for kind, (docs, words) in own]
         sections = extents.by_kind(sorted(runs, key=itemgetter(0)), len(self.copies))
         for name, section in zip(extents.SECTIONS, sections, strict=True):
@@ -169,8 +169,8 @@ class SegmentBuilder:
         self.contents.info["mean_length"] = float(lengths.mean())
         return lengths
 
-    def _write_breaks(self, laid_out: extents.Extents, texts: list[Texts]) -> None:
-        """Write where the items of lists part, if any text field holds lists."""
+    def _write_breaks(self, laid_out: extents.Extents, texts: list[TextCells]) -> None:
+        """Write where the items of lists end, if any text field holds lists."""
         ends = []
         for first, piece in zip(self._firsts(), texts, strict=True):
             for kind, column in piece.kinds:

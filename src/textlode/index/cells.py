@@ -73,14 +73,17 @@ def value_ends(cells: Strings) -> np.ndarray:
     """Where in ``cells.data`` each cell's value ends: before the text of a ``Written``, and otherwise with the cell."""
     starts, stops = cells.offsets[:-1], cells.offsets[1:]
     marks = np.flatnonzero(cells.data[cells.offsets[0] : cells.offsets[-1]] == ITEM_END[0]) + cells.offsets[0]
+    if not len(marks):
+        return stops
     firsts = np.append(marks, cells.offsets[-1])[np.searchsorted(marks, starts)]
     return np.where(first_bytes(cells) > LIST[0], np.minimum(firsts, stops), stops)
 
 
-def parts(cells: Strings, starts: np.ndarray, stops: np.ndarray) -> Strings:
-    """Parts of cells, given by their spans in ``cells.data``."""
-    bounds = np.append(np.column_stack([starts, stops]), cells.offsets[-1])
-    return Strings(cells.data, bounds).take(2 * np.arange(len(starts)))
+def substrings(cells: Strings, starts: np.ndarray, stops: np.ndarray) -> Strings:
+    """Pieces of cells, given by their byte offsets in ``cells.data``."""
+    bounds = np.full(2 * len(starts) + 1, cells.offsets[-1])
+    bounds[:-1:2], bounds[1::2] = starts, stops
+    return Strings(cells.data, bounds).take(np.arange(0, 2 * len(starts), 2))
 
 
 def spellings(cells: Strings) -> Strings:
@@ -90,7 +93,7 @@ def spellings(cells: Strings) -> Strings:
     if not tagged.any():
         return cells
     ends, stops = value_ends(cells), cells.offsets[1:]
-    return parts(cells, np.where(ends < stops, ends + 1, cells.offsets[:-1] + tagged), stops)
+    return substrings(cells, np.where(ends < stops, ends + 1, cells.offsets[:-1] + tagged), stops)
 
 
 def encode_all(values: Iterable[Any]) -> Strings:
@@ -108,7 +111,7 @@ def split(cells: Strings) -> list[bytes]:
 
 def first_bytes(cells: Strings) -> np.ndarray:
     """Each cell's first byte, which is its tag if it has one; 0 for an empty string."""
-    filled = np.diff(cells.offsets) > 0
+    filled = cells.offsets[1:] > cells.offsets[:-1]
     first = np.zeros(len(cells), np.uint8)
     first[filled] = cells.data[cells.offsets[:-1][filled]]
     return first
@@ -176,16 +179,23 @@ def to_arrow(cells: Strings) -> "pa.Array":
 
     tags = first_bytes(cells)
     missing = tags == NULL[0]
-    if np.all(missing | (tags < FIRST_TAG)):
-        rows = np.cumsum(~missing) - 1
-        strings = cells.take(np.flatnonzero(~missing)).to_arrow() if missing.any() else cells.to_arrow()
-        strings = strings.take(pa.array(rows, mask=missing)) if missing.any() else strings
+    if (missing | (tags < FIRST_TAG)).all():
+        starts, stops = cells.offsets[:-1], cells.offsets[1:]
+        strings = _strings(cells, starts, stops, ~missing) if missing.any() else cells.to_arrow()
         return strings.cast(pa.string()) if strings.nbytes < 1 << 31 else strings
     if (scalars := _scalars(cells, tags)) is not None:
         return scalars
     distinct = StringTable()
     codes = distinct.add(cells)
     return from_values([decode(cell) for cell in split(distinct.strings)]).take(codes)
+
+
+def _strings(cells: Strings, starts: np.ndarray, stops: np.ndarray, present: np.ndarray) -> "pa.Array":
+    """``substrings`` as an Arrow column, which is null where they are not ``present``."""
+    import pyarrow.compute as pc
+
+    texts = substrings(cells, np.where(present, starts, stops), stops).to_arrow()
+    return texts if present.all() else pc.if_else(present, texts, None)
 
 
 def _scalars(cells: Strings, tags: np.ndarray) -> "pa.Array | None":
@@ -197,16 +207,12 @@ def _scalars(cells: Strings, tags: np.ndarray) -> "pa.Array | None":
 
     starts, ends, stops = cells.offsets[:-1], value_ends(cells), cells.offsets[1:]
     is_written, is_string, is_null = ends < stops, tags < FIRST_TAG, tags == NULL[0]
-    are_numbers = np.all(is_null | (tags == NUMBER[0]))
+    are_numbers = (is_null | (tags == NUMBER[0])).all()
     if not (are_numbers or is_written.any()) or np.any((tags == LIST[0]) | ((tags == JSON[0]) & ~is_written)):
         return None
 
-    def strings(firsts: np.ndarray, lasts: np.ndarray, present: np.ndarray) -> "pa.Array":
-        texts = parts(cells, np.where(present, firsts, lasts), lasts).to_arrow().cast(pa.string())
-        return texts if present.all() else pc.if_else(present, texts, None)
-
     has_value = ~is_string & ~is_null
-    values = strings(starts + 1, ends, has_value)
+    values = _strings(cells, starts + 1, ends, has_value).cast(pa.string())
     if not is_written.any():
         integers = pc.ascii_is_decimal(pc.ascii_ltrim(values, "-"))
         if not (integers.true_count and integers.false_count):
@@ -216,7 +222,7 @@ def _scalars(cells: Strings, tags: np.ndarray) -> "pa.Array | None":
     others = np.flatnonzero(tags == JSON[0])
     kinds[others[cells.data[starts[others] + 1] == NO_VALUE[1]]] = KINDS.index("blank")
     members = [
-        strings(np.where(is_string, starts, ends + 1), stops, is_written | is_string),
+        _strings(cells, np.where(is_string, starts, ends + 1), stops, is_written | is_string).cast(pa.string()),
         pa.array(kinds, mask=~has_value),
         values,
     ]

@@ -45,15 +45,15 @@ class Column:
             contents.put(f"{name}.magnitudes", magnitudes.packed(self.magnitudes), compress=True)
 
     @classmethod
-    def overlay(cls, size: int, parts: Sequence[tuple[slice | np.ndarray, "Column"]]) -> "Column":
-        """One column of ``size`` documents, where each part sets the documents named with it. Later parts win."""
+    def overlay(cls, size: int, layers: Sequence[tuple[slice | np.ndarray, "Column"]]) -> "Column":
+        """One column of ``size`` documents, where each layer sets the documents named with it. Later layers win."""
         table, codes = StringTable(cells.nulls(1)), np.zeros(size, np.int32)
-        renumbered = [table.add(part.values) for _, part in parts]
-        found = magnitudes.unknown(len(table)) if any(part.magnitudes is not None for _, part in parts) else None
-        for (docs, part), numbers in zip(parts, renumbered, strict=True):
-            codes[docs] = numbers.take(part.codes)
-            if found is not None and part.magnitudes is not None:
-                found[numbers] = part.magnitudes
+        renumbered = [table.add(layer.values) for _, layer in layers]
+        found = magnitudes.unknown(len(table)) if any(layer.magnitudes is not None for _, layer in layers) else None
+        for (docs, layer), numbers in zip(layers, renumbered, strict=True):
+            codes[docs] = numbers.take(layer.codes)
+            if found is not None and layer.magnitudes is not None:
+                found[numbers] = layer.magnitudes
         return cls(table.strings, codes, found)
 
     def misfits(self, name: str, kind: str | None) -> list[str]:

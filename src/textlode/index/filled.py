@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textlode.index.cells import NULL, first_bytes, nulls
+from textlode.index.cells import NULL, first_bytes
 from textlode.kernels.jit import kernel
 from textlode.kernels.pointers import pointer
 from textlode.kernels.strings import Strings
 
 FIELD, ADDRESS, LENGTH, PLACE = range(4)  # the columns of what ``by_document`` returns
 _NULL = NULL[0]
+_ONE_NULL = Strings.from_bytes([NULL])
 
 
 class Filled(NamedTuple):
@@ -25,11 +26,11 @@ class Filled(NamedTuple):
         return column if isinstance(column, Filled) else cls(np.arange(len(column)), column)
 
     @classmethod
-    def concatenate(cls, parts: Iterable[tuple[int, "Filled"]]) -> "Filled":
+    def concatenate(cls, runs: Iterable[tuple[int, "Filled"]]) -> "Filled":
         """Runs of documents as one. Each comes with the number of its first document."""
-        parts = list(parts)
-        docs = np.concatenate([np.zeros(0, np.int64), *(part.docs + first for first, part in parts)])
-        return cls(docs, Strings.concatenate(part.cells for _, part in parts))
+        runs = list(runs)
+        docs = np.concatenate([np.zeros(0, np.int64), *(run.docs + first for first, run in runs)])
+        return cls(docs, Strings.concatenate(run.cells for _, run in runs))
 
     def dense(self, count: int) -> Strings:
         """A cell for each of ``count`` documents."""
@@ -37,7 +38,7 @@ class Filled(NamedTuple):
             return self.cells
         choice = np.full(count, len(self.docs))
         choice[self.docs] = np.arange(len(self.docs))
-        return Strings.concatenate([self.cells, nulls(1)]).take(choice)
+        return Strings.concatenate([self.cells, _ONE_NULL]).take(choice)
 
     def where(self, wanted: np.ndarray) -> "Filled":
         """Those that a mask, with a place for each cell, chooses."""

@@ -22,7 +22,7 @@ from textlode.kernels.pointers import address, int64, pointer, prefetch
 from textlode.kernels.strings import Strings
 
 
-class Texts(NamedTuple):
+class TextCells(NamedTuple):
     """The cells of a run of documents that are split into words, by kind."""
 
     documents: int
@@ -30,7 +30,7 @@ class Texts(NamedTuple):
     kinds: list[tuple[int, Filled]]
 
     @classmethod
-    def of(cls, rows: Rows, text_fields: Mapping[str, int]) -> "Texts":
+    def of(cls, rows: Rows, text_fields: Mapping[str, int]) -> "TextCells":
         return cls(len(rows), rows.size, indexed_cells(rows, text_fields))
 
 
@@ -63,7 +63,7 @@ def _scatter(
 class TokenRun:
     """The tokens of a run of documents, with words numbered by the one thread that split them."""
 
-    def __init__(self, pieces: Sequence[Texts], copies: np.ndarray) -> None:
+    def __init__(self, pieces: Sequence[TextCells], copies: np.ndarray) -> None:
         """``copies`` says, in int32, how often each kind is laid down."""
         splitter = Splitter(sum(piece.size for piece in pieces), addresses=True)
 
@@ -86,18 +86,18 @@ class TokenRun:
 
 
 def invert(
-    shares: Sequence[TokenRun], terms_of_words: Sequence[np.ndarray], terms: int, threads: int | None
+    runs: Sequence[TokenRun], terms_of_words: Sequence[np.ndarray], terms: int, threads: int | None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Every occurrence as document << 32 | position, sorted by term, and where each term's start."""
-    counts = [np.bincount(own, share.counts, terms) for share, own in zip(shares, terms_of_words, strict=True)]
+    counts = [np.bincount(own, run.counts, terms) for run, own in zip(runs, terms_of_words, strict=True)]
     before = np.cumulative_sum(np.array(counts, np.int64), axis=0, include_initial=True)
     starts = np.cumulative_sum(before[-1], include_initial=True)
-    first_docs = np.cumsum([0] + [sum(share.sizes) for share in shares]).tolist()
+    first_docs = np.cumsum([0] + [sum(run.sizes) for run in runs]).tolist()
     occurrences = np.empty(starts[-1], np.int64)
 
     def scatter(number: int) -> None:
         cursors = (starts[:-1] + before[number]).astype(np.int32)
-        shares[number].scatter(first_docs[number], terms_of_words[number], cursors, occurrences)
+        runs[number].scatter(first_docs[number], terms_of_words[number], cursors, occurrences)
 
-    parallel_map(scatter, range(len(shares)), threads)
+    parallel_map(scatter, range(len(runs)), threads)
     return occurrences, starts

@@ -55,7 +55,7 @@ def of_cells(values: Strings, kind: str) -> np.ndarray:
         found[:] = parts.reshape(-1, 3)
         return found
     starts = values.offsets[:-1] + (cells.first_bytes(values) == cells.NUMBER[0])
-    texts = cells.split(cells.parts(values, starts, cells.value_ends(values)))
+    texts = cells.split(cells.substrings(values, starts, cells.value_ends(values)))
     found[:, ROUNDED] = np.fromiter(map(_rounded, texts), np.float64, len(texts))
     long = np.flatnonzero(np.abs(found[:, ROUNDED]) >= _EXACT)
     found[long, REST] = [of_number(texts[number])[REST] for number in long.tolist()]

@@ -9,6 +9,7 @@ import numpy as np
 from textlode.analysis import Analyzer
 from textlode.core.errors import DamagedFileError, InputError, StorageError
 from textlode.core.lazy import on_demand
+from textlode.core.protocols import ArrowColumn
 from textlode.index import bitsets, cells, fields
 from textlode.index.array_file import ArrayFile, FileRef
 from textlode.index.columns import Column, spelled
@@ -38,7 +39,7 @@ def id_strings(ids: Ids) -> Strings:
         return _one_string(ids)
     if str(getattr(ids, "type", "")) in ("string", "large_string"):
         return Strings.of(cast("pa.Array", ids))
-    listed = ids.to_pylist() if hasattr(ids, "to_pylist") else ids
+    listed = ids.to_pylist() if isinstance(ids, ArrowColumn) else ids
     each = listed if isinstance(listed, Iterable) else [listed]
     return Strings.of([id if type(id) is str else spelled(id) for id in each])
 
@@ -223,19 +224,20 @@ class Snapshot:
 
     def document(self, doc: int, row: dict[str, bytes] | None = None) -> dict[str, Any]:
         """A document's fields, without the missing ones. Pass its ``row`` if that is at hand."""
-        row = dict(self.row(doc) if row is None else row)
+        row = self.row(doc) if row is None else dict(row)
         identifier = self.id(doc)
         for name, side in self.side.items():
             row[name] = side.content.cell(id_strings(identifier), row.get(name, cells.NULL))
-        for name in row.keys() & self._hidden:
-            del row[name]
-        return {fields.ID: identifier} | {name: cells.decode(cell) for name, cell in row.items() if cell != cells.NULL}
+        document = {fields.ID: identifier}
+        for name, cell in row.items():
+            if cell != cells.NULL and name not in self._hidden:
+                document[name] = cells.decode(cell)
+        return document
 
     @on_demand
     def _hidden(self) -> set[str]:
-        return set(
-            filter(self.is_hidden, {*self.side, *(name for reader in self.segments for name in reader.segment.names)})
-        )
+        stored = (name for reader in self.segments for name in reader.segment.names)
+        return set(filter(self.is_hidden, {*self.side, *stored}))
 
     def is_hidden(self, name: str) -> bool:
         return name.startswith("_") and name not in self.fields
@@ -246,10 +248,10 @@ class Snapshot:
 
     def _filled(self, docs: np.ndarray, names: Sequence[str]) -> dict[str, Filled]:
         """``Segment.filled``, across segments."""
-        parts = [(int(places[0]), segment.filled(own, names)) for segment, own, places in self.by_segment(docs)]
-        if len(parts) == 1:
-            return parts[0][1]
-        return {name: Filled.concatenate((first, own.pop(name)) for first, own in parts) for name in names}
+        runs = [(int(places[0]), segment.filled(own, names)) for segment, own, places in self.by_segment(docs)]
+        if len(runs) == 1:
+            return runs[0][1]
+        return {name: Filled.concatenate((first, own.pop(name)) for first, own in runs) for name in names}
 
     def _each_field(self, docs: np.ndarray, names: Sequence[str]) -> Iterator[tuple[str, Strings]]:
         """``cells``, a field at a time, so that only one has its missing cells in memory."""

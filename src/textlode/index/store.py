@@ -77,6 +77,13 @@ def _find_cells(data: np.ndarray, ends: np.ndarray, rows: np.ndarray, fields: np
     return count
 
 
+def _run_edges(values: np.ndarray) -> np.ndarray:
+    """Where each run of equal values starts, and then where the last ends."""
+    is_edge = np.ones(len(values) + 1, bool)
+    is_edge[1:-1] = values[1:] != values[:-1]
+    return is_edge.nonzero()[0]
+
+
 class Blocks:
     """A run of documents laid out for the store, and cut into blocks between rows."""
 
@@ -90,11 +97,11 @@ class Blocks:
         room = int(self.cell_bytes.sum()) + (_JUMP_BYTES + 1) * (len(cells) + len(rows))
         data, ends = np.empty(room, np.uint8), np.zeros(len(rows) + 1, np.int64)
         _write_rows(firsts, cells, data, ends)
-        size = ends.item(-1)
-        self.data = data[:size]
-        first_rows = np.flatnonzero(np.diff(ends[:-1] // _BLOCK_BYTES, prepend=-1))
-        self.counts = np.diff(first_rows, append=len(rows))
-        self.spans = np.column_stack([ends[first_rows], np.diff(ends[first_rows], append=size)]).astype(np.uint64)
+        self.data = data[: ends.item(-1)]
+        edges = _run_edges(ends[:-1] // _BLOCK_BYTES)
+        self.counts = edges[1:] - edges[:-1]
+        starts = ends[edges[:-1]]
+        self.spans = np.column_stack([starts, ends[edges[1:]] - starts]).astype(np.uint64)
 
     def buffer(self) -> zstandard.BufferWithSegments:
         return zstandard.BufferWithSegments(self.data.data, self.spans.tobytes())
@@ -186,33 +193,33 @@ class Store:
 
     def filled(self, docs: np.ndarray, names: Sequence[str]) -> dict[str, Filled]:
         """Distinct fields of ascending, distinct documents, each of which is known by its place in ``docs``."""
-        blocks = np.searchsorted(self._first_docs, docs, "right") - 1
-        firsts = np.flatnonzero(np.diff(blocks, prepend=-1))[::_BLOCKS_A_JOB].tolist()
+        blocks = self._first_docs.searchsorted(docs, "right") - 1
+        edges = _run_edges(blocks)
         fields = np.full(len(self.names), -1)
         fields[[self._numbers[name] for name in names]] = np.arange(len(names))
 
-        def read(span: tuple[int, int]) -> tuple[np.ndarray, Filled]:
-            """The cells by field, and where each field's start."""
-            needed, place = np.unique(blocks[span[0] : span[1]], return_inverse=True)
+        def read(first: int) -> tuple[list[int], Filled]:
+            """Where each field's cells start, and the cells by field, from one job's blocks."""
+            own = edges[first : first + _BLOCKS_A_JOB + 1]
+            needed = blocks[own[:-1]]
             data = np.frombuffer(b"".join([*map(self._block, needed.tolist()), bytes(PADDING)]), np.uint8)
-            rows_before = np.cumulative_sum(
-                self._first_docs[needed + 1] - self._first_docs[needed], include_initial=True
-            )
-            rows = np.full(rows_before[-1], -1)
-            rows[rows_before[place] + docs[span[0] : span[1]] - self._first_docs[needed][place]] = np.arange(*span)
+            doc_ends = self._first_docs[needed + 1]
+            row_ends = (doc_ends - self._first_docs[needed]).cumsum()
+            places = np.arange(own[0], own[-1])
+            rows = np.full(row_ends[-1], -1)
+            rows[docs[places] + (row_ends - doc_ends).repeat(own[1:] - own[:-1])] = places
             ends = np.flatnonzero(data >= _ROW_END)
             found = np.empty((4, len(ends)), np.int64)
             owners, own_fields, starts, stops = found[:, : _find_cells(data, ends, rows, fields, found)]
             order = np.argsort(own_fields.astype(np.min_scalar_type(len(names))), kind="stable")
             # Even strings of this layout are the cells, and odd ones what lies between them.
             cells = Strings(data, np.column_stack([starts, stops]).ravel()).take(2 * order)
-            bounds = np.cumulative_sum(np.bincount(own_fields, minlength=len(names)), include_initial=True)
-            return bounds, Filled(owners[order], cells)
+            return [0, *np.bincount(own_fields, minlength=len(names)).cumsum().tolist()], Filled(owners[order], cells)
 
         def of_field(number: int) -> Iterator[tuple[int, Filled]]:
-            for bounds, (owners, cells) in parts:
-                start, stop = bounds[number : number + 2].tolist()
+            for bounds, (owners, cells) in jobs:
+                start, stop = bounds[number : number + 2]
                 yield 0, Filled(owners[start:stop], cells.slice(start, stop))
 
-        parts = parallel_map(read, zip(firsts, [*firsts[1:], len(docs)], strict=False)) if names else []
+        jobs = parallel_map(read, range(0, len(edges) - 1, _BLOCKS_A_JOB)) if names else []
         return {name: Filled.concatenate(of_field(number)) for number, name in enumerate(names)}

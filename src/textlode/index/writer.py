@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 MAX_DOCUMENT_BYTES = 256 << 20
 _MISFITS_TOLD = 3
+_NO_FILE = "Python or standard input"
 
 
 @dataclass
@@ -89,11 +90,16 @@ def writing(
             raise
 
 
+def belongs_to(holder: str) -> str:
+    """The words of every message on an id that another source holds."""
+    return f"belongs to a document from {holder or _NO_FILE}"
+
+
 def rows_of(batch: "Batch") -> Iterator[Rows]:
     """What a reader gives, with the hidden fields that an index needs."""
     left_out = content.place_fields(batch.is_table, "parent" in batch.types)
-    for part in filter(len, batch.table.to_batches()):
-        rows = Rows.from_arrow(part)
+    for records in filter(len, batch.table.to_batches()):
+        rows = Rows.from_arrow(records)
         if batch.is_table or not rows[fields.SOURCE][0]:
             mark_joined(rows)
         yield content.with_content(rows, left_out) if rows[fields.SOURCE][0] else rows
@@ -283,12 +289,13 @@ class Writer:
         return [piece.take(np.flatnonzero(mask)) for piece, mask in zip(pieces, masks, strict=True) if mask.any()]
 
     def check_sources(self, ids: Strings, held: Strings, given: Strings) -> None:
+        """Refuse ids that are ``held`` by one source and ``given`` by another, unless the writer may take them over."""
         clashes = np.flatnonzero(~held.equals(given))
         if len(clashes) and not self.take_over:
             first = int(clashes[0])
-            old, new = (source[first] or "documents added from Python" for source in (held, given))
             raise InputError(
-                f"The id {ids[first]!r} from {new} belongs to a document from {old} ({len(clashes):,} ids clash). "
+                f"The id {ids[first]!r} from {given[first] or _NO_FILE} {belongs_to(held[first])} "
+                f"({len(clashes):,} ids clash). "
                 "To keep both, read with prefix_ids=True (--prefix-ids), or give one source other ids. "
                 "To overwrite the older documents, use replace=True (--replace)."
             )
@@ -323,9 +330,8 @@ class Writer:
         readers = self.draft.segments
         with progress("Rebuilding", len(runs)) as advance:
             for start, stop in runs:
-                yield self._build([reader.segment.rows(np.flatnonzero(reader.live)) for reader in readers[start:stop]])[
-                    0
-                ]
+                pieces = [reader.segment.rows(np.flatnonzero(reader.live)) for reader in readers[start:stop]]
+                yield self._build(pieces)[0]
                 advance(1)
 
     def rebuild(self, only_with_deletions: bool = False) -> None:

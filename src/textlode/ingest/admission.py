@@ -9,7 +9,7 @@ import numpy as np
 
 from textlode.core.lazy import on_demand
 from textlode.index import fields
-from textlode.index.writer import Writer
+from textlode.index.writer import Writer, belongs_to
 from textlode.ingest.ledger import Ledger, source_sizes
 from textlode.kernels.strings import Strings, StringTable
 from textlode.reading.walk import File
@@ -29,7 +29,7 @@ class Refused(Exception):
 
 def clash(id: str, holder: str) -> str:
     """The reason for leaving out a table that has another source's id."""
-    return f"{_TAKEN} {id!r} belongs to a document from {holder or 'Python or standard input'}"
+    return f"{_TAKEN} {id!r} {belongs_to(holder)}"
 
 
 def is_clash(reason: str) -> bool:

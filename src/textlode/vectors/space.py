@@ -17,16 +17,14 @@ from textlode.kernels.strings import StringTable
 from textlode.vectors.batch import AnalyzedTexts, Texts
 from textlode.vectors.counting import Counts, add_frequencies, count, renumber
 from textlode.vectors.features import Features, Occurrences, WordGrams
-from textlode.vectors.vocabulary import Vocabulary, counted_keys
+from textlode.vectors.vocabulary import MergedVocabulary, counted_keys
 from textlode.vectors.weighting import Weighting, to_unit_length, weigh
 
 _TOKENS_PER_THREAD = 1 << 15
 
-Shares = list[tuple[int, int]]
-
 
 class Block(Saveable):
-    """The columns of one kind of feature. Cut-offs are numbers of documents, or shares of them if floats."""
+    """The columns of one kind of feature. Cut-offs are numbers of documents, or fractions of them if floats."""
 
     def __init__(
         self, features: Features, weight: float, min_df: float = 1, max_df: float = 1.0, limit: int | None = None
@@ -36,17 +34,17 @@ class Block(Saveable):
         self.keys = StringTable()
         self.frequencies, self.idf, self.mean_length = np.empty(0, np.int32), np.empty(0, np.float32), 1.0
 
-    def cut(self, parts: list[Counts], documents: int, weighting: Weighting) -> None:
+    def cut(self, tallies: list[Counts], documents: int, weighting: Weighting) -> None:
         """Learn the document frequencies, and drop the columns that the cut-offs rule out."""
         frequencies = np.zeros(len(self.keys), np.int32)
-        for part in parts:
-            add_frequencies(part.columns, frequencies)
-        mean_length = float(np.concatenate([part.lengths for part in parts]).mean(dtype=float))
+        for tally in tallies:
+            add_frequencies(tally.columns, frequencies)
+        mean_length = float(np.concatenate([tally.lengths for tally in tallies]).mean(dtype=float))
         kept = self.choose(frequencies, documents, mean_length, weighting)
         if len(kept) < len(frequencies):
             new_columns = np.full(len(frequencies), -1, np.int32)
             new_columns[kept] = np.arange(len(kept))
-            parallel_map(lambda part: renumber(part.indptr, part.columns, part.values, new_columns), parts)
+            parallel_map(lambda tally: renumber(tally.indptr, tally.columns, tally.values, new_columns), tallies)
 
     def choose(self, frequencies: np.ndarray, documents: int, mean_length: float, weighting: Weighting) -> np.ndarray:
         """Keep the keys that the cut-offs allow, given each one's documents. Returns their old numbers."""
@@ -60,18 +58,18 @@ class Block(Saveable):
         self.mean_length = mean_length or 1.0
         return kept
 
-    def condition(self, found: Occurrences, columns: np.ndarray, batch: AnalyzedTexts, part: Counts) -> None:
+    def condition(self, found: Occurrences, columns: np.ndarray, batch: AnalyzedTexts, tally: Counts) -> None:
         """Divide each count by that of its context in the same document."""
         table, width = StringTable(), len(self.keys)
         contexts = table.add(self.features.contexts(found.keys))
         totals = count(found, contexts, len(table), batch.texts.weights, (0, len(batch.texts)))
         context_of = np.zeros(width + 1, np.int32)
         context_of[columns] = contexts
-        if len(part.values):
+        if len(tally.values):
             matrix = SparseRows(totals.indptr, totals.columns, totals.values, len(table)).to_scipy()
             matrix.sort_indices()
-            rows = np.repeat(np.arange(len(batch.texts)), np.diff(part.indptr))
-            part.values[:] /= np.asarray(matrix[rows, context_of[part.columns]]).ravel()
+            rows = np.repeat(np.arange(len(batch.texts)), np.diff(tally.indptr))
+            tally.values[:] /= np.asarray(matrix[rows, context_of[tally.columns]]).ravel()
 
     def _verify(self) -> None:
         require(isinstance(self.keys, StringTable) and type(self.weight) is type(self.mean_length) is float)
@@ -107,16 +105,19 @@ class VectorSpace(Saveable):
         return self.rows(self._batch(texts, stream, stream.term_of_word), learn=True)
 
     def fit_partitions(self, texts: Partitions) -> Partitions:
-        """``fit_transform`` for texts in parts. Only their vocabularies and frequencies leave them."""
+        """``fit_transform`` for texts in partitions, which send out only their vocabularies and frequencies.
+
+        It has to count the features twice, before and after the columns are known, where ``fit_transform`` counts once.
+        """
         batches = texts.map(self.analyze).keep()
-        vocabulary = Vocabulary.of(batches)
+        vocabulary = MergedVocabulary.of(batches)
         self.terms, self.spellings, self.shown = vocabulary.terms, vocabulary.words, vocabulary.display_numbers()
         batches = batches.map(renumbered, self.terms).keep()
         for block in self.blocks:
             counted = batches.map(_frequencies, block.features, self.analyzer).keep()
             block.keys, frequencies = counted_keys(counted.each(itemgetter(0, 1)))
             if isinstance(block.features, WordGrams) and block.features.size == 1:
-                # Single words go in the order of their terms, as they do for one part.
+                # Single words go in the order of their terms, as they do in ``fit_transform``.
                 order = np.argsort(block.features.terms(block.keys.strings)[:, 0], kind="stable")
                 block.keys, frequencies = StringTable(block.keys.strings.take(order)), frequencies[order]
             mean_length = counted.sum(itemgetter(2)) / len(texts)
@@ -141,37 +142,34 @@ class VectorSpace(Saveable):
     def rows(self, batch: AnalyzedTexts, learn: bool = False) -> SparseRows:
         documents, threads = len(batch.texts), len(batch.word_ids) // _TOKENS_PER_THREAD
         if threads < 2 or self.weighting.scheme == "conditional":
-            shares = [(0, documents)]
-            counted = [[self._count(block, batch, shares, learn)[0] for block in self.blocks]]
+            ranges = [(0, documents)]
+            counted = [[self._count(block, batch, ranges, learn)[0] for block in self.blocks]]
         else:
             threads = min(threads, thread_count())
-            shares = list(pairwise(documents * share // threads for share in range(threads + 1)))
-            by_block = parallel_map(lambda block: self._count(block, batch, shares, learn), self.blocks)
+            ranges = list(pairwise(documents * number // threads for number in range(threads + 1)))
+            by_block = parallel_map(lambda block: self._count(block, batch, ranges, learn), self.blocks)
             counted = list(map(list, zip(*by_block, strict=True)))
         indptr = np.zeros(documents + 1, np.int64)
-        for (first, last), parts in zip(shares, counted, strict=True):
+        for (first, last), tallies in zip(ranges, counted, strict=True):
             own = indptr[first : last + 1]
             if first:
                 own[1:] = own[0]
-            for part in parts:
-                own += part.indptr
+            for tally in tallies:
+                own += tally.indptr
         rows = SparseRows(indptr, np.empty(indptr[-1], np.int32), np.empty(indptr[-1], np.float32), len(self))
-        if len(shares) == 1:
-            self._fill(rows, shares[0], counted[0])
+        if len(ranges) == 1:
+            self._fill(rows, ranges[0], counted[0])
         else:
-            parallel_map(lambda share: self._fill(rows, *share), zip(shares, counted, strict=True))
+            parallel_map(lambda row_range: self._fill(rows, *row_range), zip(ranges, counted, strict=True))
         return rows
 
-    def _fill(self, rows: SparseRows, share: tuple[int, int], parts: list[Counts]) -> None:
-        indptr, code, unit_length = (
-            rows.indptr[share[0] : share[1] + 1],
-            self.weighting.code,
-            self.weighting.unit_length,
-        )
+    def _fill(self, rows: SparseRows, row_range: tuple[int, int], tallies: list[Counts]) -> None:
+        indptr = rows.indptr[row_range[0] : row_range[1] + 1]
+        code, unit_length = self.weighting.code, self.weighting.unit_length
         cursors, column = indptr.copy(), 0
-        for block, part in zip(self.blocks, parts, strict=True):
+        for block, tally in zip(self.blocks, tallies, strict=True):
             weigh(
-                *part,
+                *tally,
                 block.idf,
                 block.mean_length,
                 code,
@@ -183,19 +181,19 @@ class VectorSpace(Saveable):
                 rows.data,
             )
             column += len(block.idf)
-        if unit_length and (len(parts) > 1 or self.blocks[0].weight != 1):
+        if unit_length and (len(tallies) > 1 or self.blocks[0].weight != 1):
             to_unit_length(indptr, rows.data)
 
-    def _count(self, block: Block, batch: AnalyzedTexts, shares: Shares, learn: bool) -> list[Counts]:
+    def _count(self, block: Block, batch: AnalyzedTexts, ranges: list[tuple[int, int]], learn: bool) -> list[Counts]:
         found = block.features.occurrences(batch, self.analyzer)
         columns = block.keys.add(found.keys) if learn else block.keys.find(found.keys)
-        count_share = partial(count, found, columns, block.keys.count, batch.texts.weights)
-        parts = parallel_map(count_share, shares) if len(shares) > 1 else [count_share(shares[0])]
+        count_range = partial(count, found, columns, block.keys.count, batch.texts.weights)
+        tallies = parallel_map(count_range, ranges) if len(ranges) > 1 else [count_range(ranges[0])]
         if self.weighting.scheme == "conditional":
-            block.condition(found, columns, batch, parts[0])
+            block.condition(found, columns, batch, tallies[0])
         if learn:
-            block.cut(parts, len(batch.texts), self.weighting)
-        return parts
+            block.cut(tallies, len(batch.texts), self.weighting)
+        return tallies
 
     def _verify(self) -> None:
         require(isinstance(self.terms, StringTable) and set(map(type, self.spellings)) <= {str})
@@ -211,7 +209,7 @@ def renumbered(batch: AnalyzedTexts, terms: StringTable) -> AnalyzedTexts:
 
 
 def _frequencies(batch: AnalyzedTexts, features: Features, analyzer: Analyzer) -> tuple[StringTable, np.ndarray, float]:
-    """A part's keys, the documents that have each, and the sum of the documents' lengths."""
+    """A partition's keys, the documents that have each, and the sum of the documents' lengths."""
     found, keys = features.occurrences(batch, analyzer), StringTable()
     counts = count(found, keys.add(found.keys), len(keys), batch.texts.weights, (0, len(batch.texts)))
     return keys, np.bincount(counts.columns, minlength=len(keys)), float(counts.lengths.sum(dtype=float))

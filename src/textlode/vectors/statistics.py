@@ -16,7 +16,7 @@ from textlode.kernels.strings import StringTable
 from textlode.vectors.batch import AnalyzedTexts, Texts
 from textlode.vectors.features import WordGrams
 from textlode.vectors.space import renumbered
-from textlode.vectors.vocabulary import Vocabulary, counted_keys
+from textlode.vectors.vocabulary import MergedVocabulary, counted_keys
 
 Table = list[dict[str, Any]]
 
@@ -40,7 +40,7 @@ class CorpusStatistics(Shown):
     def __init__(self, texts: Texts | Partitions, analyzer: Analyzer) -> None:
         self.analyzer, self.documents = analyzer, len(texts)
         batches = Partitions.of(texts).map(_analyzed, analyzer).keep()
-        vocabulary = Vocabulary.of(batches)
+        vocabulary = MergedVocabulary.of(batches)
         self.terms, self.tokens = vocabulary.terms, int(vocabulary.word_counts.sum())
         if not self.tokens:
             raise InputError("The documents have no words to count. Check which field holds the text.")

@@ -1,4 +1,4 @@
-"""The words of texts that were analysed in parts, numbered as if they had been analysed in one."""
+"""The words of texts that were analysed in partitions, numbered as if they had been analysed in one."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -13,16 +13,16 @@ from textlode.vectors.batch import AnalyzedTexts
 
 
 class _Survey(NamedTuple):
-    """One part's words. Each array has a value a word."""
+    """One partition's words. Each array has a value a word."""
 
     words: Strings
     terms: Strings
     counts: np.ndarray
-    places: np.ndarray  # of its first token, among the tokens of all the parts
+    places: np.ndarray  # of its first token, among the tokens of all the partitions
 
 
 @dataclass
-class Vocabulary:
+class MergedVocabulary:
     """Words and terms are numbered by first appearance, reading one field of all the documents after another."""
 
     words: list[str]
@@ -32,17 +32,17 @@ class Vocabulary:
     terms: StringTable
 
     @classmethod
-    def of(cls, batches: Partitions) -> "Vocabulary":
-        """The parts are each a ``AnalyzedTexts``."""
+    def of(cls, batches: Partitions) -> "MergedVocabulary":
+        """The partitions are each an ``AnalyzedTexts``."""
         own = list(batches.each(_tokens_by_field))
         tokens = np.zeros((max(map(len, own)), len(own)), np.int64)
-        for part, sizes in enumerate(own):
-            tokens[: len(sizes), part] = sizes
+        for partition, sizes in enumerate(own):
+            tokens[: len(sizes), partition] = sizes
         starts = (tokens.cumsum() - tokens.ravel()).reshape(tokens.shape)
         return cls._merged(batches.each(_survey, ByPartition(list(starts.T))))
 
     @classmethod
-    def _merged(cls, surveys: Iterable[_Survey]) -> "Vocabulary":
+    def _merged(cls, surveys: Iterable[_Survey]) -> "MergedVocabulary":
         words, terms = StringTable(), StringTable()
         counts, places, term_of_word = np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0, np.int64)
         for survey in surveys:
@@ -69,7 +69,7 @@ def _tokens_by_field(batch: AnalyzedTexts) -> np.ndarray:
 
 
 def _survey(batch: AnalyzedTexts, starts: np.ndarray) -> _Survey:
-    """``starts`` has the place of this part's first token in each field."""
+    """``starts`` has the place of this partition's first token in each field."""
     stream, own = batch.stream, _field_starts(batch)
     firsts = np.searchsorted(np.maximum.accumulate(stream.word_ids), np.arange(len(stream.words), dtype=np.int32))
     fields = np.searchsorted(own, firsts, "right") - 1
@@ -77,10 +77,10 @@ def _survey(batch: AnalyzedTexts, starts: np.ndarray) -> _Survey:
     return _Survey(Strings.of(stream.words), terms, stream.word_counts(), firsts - own[fields] + starts[fields])
 
 
-def counted_keys(parts: Iterator[tuple[StringTable, np.ndarray]]) -> tuple[StringTable, np.ndarray]:
-    """The keys of several parts, each with the sum of its counts. They are added to the first part's table."""
-    table, totals = next(parts)
-    for keys, counts in parts:
+def counted_keys(partitions: Iterator[tuple[StringTable, np.ndarray]]) -> tuple[StringTable, np.ndarray]:
+    """The keys of several partitions, each with the sum of its counts. They are added to the first one's table."""
+    table, totals = next(partitions)
+    for keys, counts in partitions:
         numbers = table.add(keys.strings)
         totals = _with_room(totals, len(table))
         totals[numbers] += counts
@@ -88,9 +88,7 @@ def counted_keys(parts: Iterator[tuple[StringTable, np.ndarray]]) -> tuple[Strin
 
 
 def _with_room(values: np.ndarray, size: int, fill: int = 0) -> np.ndarray:
-    """At least ``size`` values. They double, so that thousands of parts do not each copy all of them."""
-    return (
-        values
-        if size <= len(values)
-        else np.pad(values, (0, max(size - len(values), len(values))), constant_values=fill)
-    )
+    """At least ``size`` values. They double, so that thousands of partitions do not each copy all of them."""
+    if size <= len(values):
+        return values
+    return np.pad(values, (0, max(size - len(values), len(values))), constant_values=fill)

@@ -55,7 +55,7 @@ def _as_items(values: Strings) -> tuple[Strings, np.ndarray]:
     whole = bare[(values.data[stops[bare] - 2] == ord(".")) & (values.data[stops[bare] - 1] == ord("0"))]
     items = [
         cells.spellings(values.take(simple)),
-        cells.parts(values, starts[whole] + 1, stops[whole] - 2),
+        cells.substrings(values, starts[whole] + 1, stops[whole] - 2),
         Strings.of([item for own in held for item in own]),
     ]
     owners = [simple, whole, np.repeat(others, np.fromiter(map(len, held), np.int64))]

@@ -9,7 +9,7 @@ from textlode.analysis import folding
 from textlode.core.lazy import on_demand
 from textlode.index import bitsets
 from textlode.index.array_file import ArrayFile
-from textlode.index.inversion import Texts, TokenRun
+from textlode.index.inversion import TextCells, TokenRun
 from textlode.index.segment import Segment, SegmentReader
 from textlode.kernels.strings import Strings, StringTable
 from textlode.search.query.spelling import WordList
@@ -68,7 +68,7 @@ class SegmentWords:
         segment, live, known = self._live.segment, self._live.live_bits, self._all.discounted
         done, counts = known if known and not (known[0] & live).any() else (np.zeros_like(live), self._all.counts)
         if (due := self._holders(words) & ~(live | done)).any():
-            texts = Texts.of(segment.rows(bitsets.members(due)), segment.field_numbers)
+            texts = TextCells.of(segment.rows(bitsets.members(due)), segment.field_numbers)
             gone, counts = TokenRun([texts], segment.extents.copies), counts.copy()
             counts[self._all.table.find(gone.words.strings)] -= gone.counts
             self._all.discounted = done | due, counts

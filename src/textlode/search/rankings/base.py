@@ -48,11 +48,6 @@ class RankingContext(Protocol):
 class Strategy(ABC):
     """What ``search(ranking=...)`` takes. It may look at a query, and at its first hits, to settle how to score."""
 
-    @property
-    def by_shard(self) -> bool:
-        """Whether shards can score their own documents: it learns of the others from ``matcher.collection`` alone."""
-        return False
-
     @abstractmethod
     def for_query(self, searcher: RankingContext, query: Query) -> "Ranking": ...
 
@@ -100,13 +95,13 @@ class Ranking(Strategy):
         return total
 
     def explain(self, matcher: Matcher, query: Node, doc: int) -> list[dict[str, Any]]:
-        parts = []
+        clauses = []
         for label, docs, scores, details in self.contributions(matcher, query):
             place = int(np.searchsorted(docs, doc))
             if place < len(docs) and docs[place] == doc:
                 own = {name: value[place].item() if np.ndim(value) else value for name, value in details.items()}
-                parts.append({"clause": label, "score": float(scores[place]), **own})
-        return sorted(parts, key=lambda part: -part["score"])
+                clauses.append({"clause": label, "score": float(scores[place]), **own})
+        return sorted(clauses, key=lambda clause: -clause["score"])
 
 
 def marked_documents(snapshot: Snapshot, relevant: Ids, not_relevant: Ids) -> tuple[np.ndarray, np.ndarray]:

@@ -25,7 +25,6 @@ class BIR(Ranking, TakesFeedback):
     relevant: Sequence[str] = ()
     smooth: bool = True
     not_relevant: Sequence[str] = ()
-    by_shard = True
 
     def __post_init__(self) -> None:
         for name in ("relevant", "not_relevant"):

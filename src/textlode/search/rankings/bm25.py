@@ -50,7 +50,6 @@ class BM25(Ranking):
     b: float = 0.75
     weights: Mapping[str, float] | None = None
     smooth: bool = True
-    by_shard = True
 
     def __post_init__(self) -> None:
         if not (0 <= self.k1 <= 1e6 and 0 <= self.b <= 1 and all(0 <= w <= 1e6 for w in (self.weights or {}).values())):

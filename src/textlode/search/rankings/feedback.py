@@ -36,7 +36,7 @@ def idf(df: np.ndarray, documents: int) -> np.ndarray:
     return np.log1p((documents - df + 0.5) / (df + 0.5))
 
 
-class Examples(NamedTuple):
+class Feedback(NamedTuple):
     """Documents to learn from. The weights of the good ones add up to 1. The others are left out of the hits."""
 
     docs: np.ndarray
@@ -46,22 +46,22 @@ class Examples(NamedTuple):
     def rejected(self) -> np.ndarray:
         return self.docs[self.weights <= 0]
 
-    def joined(self, others: "Examples") -> "Examples":
-        return Examples(np.append(self.docs, others.docs), np.append(self.weights, others.weights))
+    def joined(self, others: "Feedback") -> "Feedback":
+        return Feedback(np.append(self.docs, others.docs), np.append(self.weights, others.weights))
 
 
-def top_examples(scores: np.ndarray, allowed: np.ndarray, count: int, sharpness: float) -> Examples:
+def top_examples(scores: np.ndarray, allowed: np.ndarray, count: int, sharpness: float) -> Feedback:
     """The best documents that a mask allows, weighted by their scores to the power of ``sharpness``."""
     docs = np.flatnonzero(allowed & (scores > 0))
     return _weighted(ordering.best(docs, scores[docs], count), sharpness)
 
 
-def _weighted(keys: np.ndarray, sharpness: float) -> Examples:
+def _weighted(keys: np.ndarray, sharpness: float) -> Feedback:
     docs, scores = ordering.from_keys(keys)
     docs, best = docs[scores > 0], scores[scores > 0]
     weights = (best / best.max(initial=0)) ** sharpness
     kept = weights > _NEGLIGIBLE
-    return Examples(docs[kept], weights[kept] / weights[kept].sum())
+    return Feedback(docs[kept], weights[kept] / weights[kept].sum())
 
 
 def _term_counts(snapshot: Snapshot, docs: np.ndarray) -> tuple[TokenStream, np.ndarray, np.ndarray, np.ndarray]:
@@ -83,7 +83,7 @@ def _term_counts(snapshot: Snapshot, docs: np.ndarray) -> tuple[TokenStream, np.
 
 def expansion(
     searcher: RankingContext,
-    examples: Examples,
+    examples: Feedback,
     words: Sequence[Leaf],
     count: int,
     weight: float = 1,
@@ -158,13 +158,13 @@ class Learning(TakesFeedback):
     def rejected(self) -> Node:
         return with_ids([*self.not_relevant, *self.left_out])
 
-    def marked(self, snapshot: Snapshot) -> Examples:
+    def marked(self, snapshot: Snapshot) -> Feedback:
         if not self.relevant and not self.not_relevant:
-            return Examples(np.zeros(0, np.int64), np.zeros(0))
+            return Feedback(np.zeros(0, np.int64), np.zeros(0))
         good, bad = marked_documents(snapshot, self.relevant, self.not_relevant)
         weights = np.repeat([1 / (len(good) or 1), -_REJECTED_WEIGHT / (len(bad) or 1)], [len(good), len(bad)])
         left_out = snapshot.require(self.left_out)
-        return Examples(np.append(good, bad), weights).joined(Examples(left_out, np.zeros(len(left_out))))
+        return Feedback(np.append(good, bad), weights).joined(Feedback(left_out, np.zeros(len(left_out))))
 
 
 @dataclass(frozen=True)
@@ -184,14 +184,10 @@ class Rocchio(Learning):
         check_number("terms", self.terms, zero=True, whole=True, most=MOST)
         check_number("weight", self.weight, zero=True, most=MOST)
 
-    @property
-    def by_shard(self) -> bool:
-        return self.base.by_shard
-
     def for_query(self, searcher: RankingContext, query: Query) -> Ranking:
         examples = self.marked(searcher.snapshot)
         related = expansion(searcher, examples, leaves(query.root), self.terms, self.weight)
-        return _Expanded(self.base, query, related, self.rejected)
+        return Expanded(self.base, query, related, self.rejected)
 
 
 def taking_feedback(strategy: Strategy) -> TakesFeedback:
@@ -226,32 +222,24 @@ class RM3(Learning):
         check_number("terms", self.terms, zero=True, whole=True, most=MOST)
         check_number("original", self.original, most=1)
 
-    @property
-    def by_shard(self) -> bool:
-        return self.base.by_shard
-
     def for_query(self, searcher: RankingContext, query: Query) -> Ranking:
         examples = self.marked(searcher.snapshot)
         if not self.relevant:
-            first = searcher.best(_Expanded(self.base, query, [], self.rejected), query, self.documents)
+            first = searcher.best(Expanded(self.base, query, [], self.rejected), query, self.documents)
             examples = _weighted(first, 8).joined(examples)
         words, weight = leaves(query.root), 1 / self.original - 1
         related = expansion(searcher, examples, words, self.terms, weight, by_idf=False)
-        return _Expanded(self.base, query, related, self.rejected)
+        return Expanded(self.base, query, related, self.rejected)
 
 
 @dataclass
-class _Expanded(Ranking):
+class Expanded(Ranking):
     """One query with words added. Those find documents too, within the query's rules."""
 
     base: Ranking
     query: Query
     related: list[Leaf]
     rejected: Node
-
-    @property
-    def by_shard(self) -> bool:
-        return self.base.by_shard
 
     def matches(self, matcher: Matcher, query: Node) -> np.ndarray:
         if self.related:

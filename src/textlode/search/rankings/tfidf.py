@@ -36,7 +36,6 @@ class TfIdf(Ranking):
 
     sublinear: bool = False
     smooth: bool = True
-    by_shard = True
 
     def _tf(self, counts: np.ndarray) -> np.ndarray:
         return 1 + np.log(counts, dtype=np.float64) if self.sublinear else counts

@@ -9,7 +9,7 @@ from textlode.core.errors import check_number
 from textlode.search.execution.matching import Matcher
 from textlode.search.query.tree import Leaf, Query, Words, leaves
 from textlode.search.rankings.base import Ranking, RankingContext
-from textlode.search.rankings.feedback import MARKED_WEIGHT, MOST, Examples, Learning, expansion, top_examples
+from textlode.search.rankings.feedback import MARKED_WEIGHT, MOST, Feedback, Learning, expansion, top_examples
 from textlode.search.rankings.meaning.fusion import Fusion
 from textlode.search.rankings.meaning.latent import moved
 from textlode.search.rankings.meaning.spaces import LsiSpace
@@ -47,7 +47,7 @@ class Blend(Learning):
 
     def _fuse(
         self, searcher: RankingContext, query: Query, fusion: Fusion, cosines: np.ndarray | None = None
-    ) -> Examples:
+    ) -> Feedback:
         """Add the words' and LSI's scores. ``cosines`` get an equal say in choosing the examples."""
         words, examples = leaves(query.root), self.marked(searcher.snapshot)
         fusion.exclude(examples)

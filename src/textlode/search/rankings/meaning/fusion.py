@@ -13,7 +13,7 @@ from textlode.search.execution.matching import Matcher
 from textlode.search.query.tree import EVERYTHING, Boolean, Leaf, Node, Query, is_plain
 from textlode.search.rankings.base import Contribution, Ranking
 from textlode.search.rankings.bm25 import BM25
-from textlode.search.rankings.feedback import Examples, idf, loosened
+from textlode.search.rankings.feedback import Feedback, idf, loosened
 
 _LEAST_SHARE = 0.2  # of the best score, for a document that has none of the query's words
 
@@ -30,7 +30,7 @@ class Fusion(Ranking):
         self._allowed = None if (rules := loosened(query)) == EVERYTHING else matcher.mask(rules)
         self._excluded = np.zeros(0, np.int64)
 
-    def exclude(self, examples: Examples) -> None:
+    def exclude(self, examples: Feedback) -> None:
         self._excluded = examples.rejected
         self.found[self._excluded] = False
 
