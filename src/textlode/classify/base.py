@@ -16,14 +16,14 @@ class MatrixClassifier(Estimator):
     """A subclass supplies ``_fit`` and ``scores``."""
 
     _kind = "classifier"
-    by_parts = False  # whether ``_fit`` takes ``RowPartitions`` too
+    by_partition = False  # whether ``_fit`` takes ``RowPartitions`` too
 
     def fit(self, X: Matrix, y: Any) -> Self:
         return self._fit_weighted(X, y, None)
 
     def _fit_weighted(self, X: Matrix, y: Any, sample_weight: Any) -> Self:
         self._check_seed()
-        X = X.whole() if isinstance(X, RowPartitions) and not self.by_parts else X
+        X = X.whole() if isinstance(X, RowPartitions) and not self.by_partition else X
         rows: Matrix = X if isinstance(X, SparseRows | RowPartitions) else self._rows(X, reset=True)
         if isinstance(y, Targets):
             classes, targets = np.arange(y.count), y

@@ -57,7 +57,7 @@ class ExpectationMaximization(SemiSupervised, LinearClassifier):
         self.rounds, self.scale, self.alpha, self.annealing = rounds, scale, alpha, annealing
         self.label_weight, self.proportions, self.svm_cost = label_weight, proportions, svm_cost
 
-    def _learn_by_parts(self, rows: SparseRows, targets: Targets, rest: RowPartitions) -> None:
+    def _learn_partitioned(self, rows: SparseRows, targets: Targets, rest: RowPartitions) -> None:
         check_number("rounds", self.rounds, zero=True, whole=True)
         check_number("scale", self.scale)
         check_number("alpha", self.alpha)

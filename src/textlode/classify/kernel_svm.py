@@ -33,8 +33,8 @@ class KernelSVM(MatrixClassifier):
             raise InputError(f"A kernel SVM trains on at most {MAX_ROWS:,} documents. Use the linear SVM for more.")
         stored, gram = Products(rows), np.empty((len(rows), len(rows)))
 
-        def fill(part: slice, products: np.ndarray) -> None:
-            gram[part] = self._kernel(products, stored.squares[part], stored.squares)
+        def fill(chunk: slice, products: np.ndarray) -> None:
+            gram[chunk] = self._kernel(products, stored.squares[chunk], stored.squares)
 
         def train(number: int) -> tuple[np.ndarray, float]:
             members, dual = targets.indicators(np.array([number]))[:, 0], np.zeros(len(rows), np.float32)
@@ -56,8 +56,8 @@ class KernelSVM(MatrixClassifier):
         scores, squares = np.empty((len(rows), len(self.intercept_))), squared_lengths(rows)
         dual = self.dual_coef_.T.astype(float)
 
-        def score(part: slice, products: np.ndarray) -> None:
-            scores[part] = self._kernel(products, squares[part], self.support_vectors_.squares) @ dual
+        def score(chunk: slice, products: np.ndarray) -> None:
+            scores[chunk] = self._kernel(products, squares[chunk], self.support_vectors_.squares) @ dual
 
         self.support_vectors_.each_chunk(rows, score)
         return scores + self.intercept_

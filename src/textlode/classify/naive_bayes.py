@@ -40,7 +40,7 @@ class NaiveBayes(LinearClassifier):
     ``fit`` is ``update(accumulate(X, memberships))``, and those two steps take soft labels.
     """
 
-    by_parts = True
+    by_partition = True
 
     def __init__(self, event_model: str = "multinomial", *, alpha: Any = 1.0, class_alpha: float = 1.0) -> None:
         self.event_model, self.alpha, self.class_alpha = event_model, alpha, class_alpha
@@ -77,12 +77,12 @@ class NaiveBayes(LinearClassifier):
         return rows.with_data(np.sign(rows.data)) if self.event_model == "bernoulli" else rows
 
     def _fit(self, rows: SparseRows | RowPartitions, targets: Targets) -> None:
-        parts = RowPartitions.of(rows)
+        partitions = RowPartitions.of(rows)
         if not targets.multilabel:
-            self.update(parts.sum(self.accumulate, ByRow(targets)))
+            self.update(partitions.sum(self.accumulate, ByRow(targets)))
             return
-        whole = parts.sum(self.accumulate, ByRow(targets.pooled()))
-        inputs = parts.map(self.inputs).map(_with_targets, ByRow(targets)).keep()
+        whole = partitions.sum(self.accumulate, ByRow(targets.pooled()))
+        inputs = partitions.map(self.inputs).map(_with_targets, ByRow(targets)).keep()
 
         def train(classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             inside = ClassCounts(inputs.sum(_class_sums, classes), targets.weighted_sizes[classes])
@@ -120,5 +120,5 @@ def _with_targets(rows: SparseRows, targets: Targets) -> tuple[SparseRows, Targe
     return rows, targets
 
 
-def _class_sums(part: tuple[SparseRows, Targets], classes: np.ndarray) -> np.ndarray:
-    return part[1].sums(part[0], classes)
+def _class_sums(labelled: tuple[SparseRows, Targets], classes: np.ndarray) -> np.ndarray:
+    return labelled[1].sums(labelled[0], classes)

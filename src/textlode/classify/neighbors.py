@@ -40,7 +40,7 @@ class NearestNeighbors(MatrixClassifier):
         offsets = self.stored_.squares * np.float32(0 if cosine else 0.5)
         self.stored_.each_chunk(
             rows.unit_rows() if cosine else rows,
-            lambda part, products: _keep_best(products, offsets, best[part], numbers[part]),
+            lambda chunk, products: _keep_best(products, offsets, best[chunk], numbers[chunk]),
         )
         return (1 - best if cosine else np.sqrt(np.maximum(squared_lengths(rows)[:, None] - 2 * best, 0))), numbers
 

@@ -26,9 +26,9 @@ class SemiSupervised(MatrixClassifier):
         given = self._unlabeled
         if not isinstance(given, RowPartitions):
             given = RowPartitions.of(rows.slice(0, 0) if given is None else SparseRows.of(given, rows.n_columns))
-        self._learn_by_parts(rows, targets, given.take(np.flatnonzero(given.filled)).keep())
+        self._learn_partitioned(rows, targets, given.take(np.flatnonzero(given.filled)).keep())
 
-    def _learn_by_parts(self, rows: SparseRows, targets: Targets, rest: RowPartitions) -> None:
+    def _learn_partitioned(self, rows: SparseRows, targets: Targets, rest: RowPartitions) -> None:
         self._learn(rows, targets, rest.whole())
 
     def _learn(self, rows: SparseRows, targets: Targets, rest: SparseRows) -> None:

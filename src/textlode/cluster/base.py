@@ -38,7 +38,7 @@ class MatrixClusterer(MatrixEstimator):
     n_clusters_: int
 
     def fit(self, X: Matrix, y: Any = None) -> Self:
-        rows = self._training_parts(X).map(self._weigh).keep()
+        rows = self._training_partitions(X).map(self._weigh).keep()
         count, filled = self._possible_count(rows), rows.filled
         training = rows.take(np.flatnonzero(filled)).keep()
         if self.canopies and len(training) > (most := max(CANOPIES, 4 * count)):

@@ -55,8 +55,8 @@ class InformationBottleneck(MatrixClusterer):
     def _weigh(self, rows: SparseRows) -> SparseRows:
         return masses(rows)
 
-    def _fit(self, parts: RowPartitions, count: int) -> None:
-        rows = parts.whole()
+    def _fit(self, partitions: RowPartitions, count: int) -> None:
+        rows = partitions.whole()
         check_number("imbalance", self.imbalance, zero=True, most=0.5)
         check_number("max_iter", self.max_iter, whole=True)
         check_number("tol", self.tol, zero=True)
@@ -91,7 +91,7 @@ def natural_count(counts: SparseRows | RowPartitions, seed: int | None = 0) -> i
     """How many groups a matrix of counts falls into.
 
     A sample is sorted into many small groups, which are merged. If the last merges each lose three times as much
-    information as any before them (twice, if they hold 40% of it), they part the true groups. Otherwise the count
+    information as any before them (twice, if they hold 40% of it), they separate the true groups. Otherwise the count
     is at the knee of the curve: the last point where one more group adds more information than the average does.
     """
     random = np.random.default_rng(seed)

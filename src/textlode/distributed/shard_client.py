@@ -96,11 +96,13 @@ class Shards:
         return self._actors[number].answer.remote(pickle.dumps(message))
 
     def _add_up(self, lacking: dict[int, dict[Any, Any]]) -> dict[int, dict[Any, Any]]:
-        """For each shard that has sent its parts of some sums, those sums. Parts that no shard sent are fetched."""
+        """For each shard that sent subtotals, the sums over all shards. Subtotals that were not sent are fetched."""
         wanted = dict.fromkeys(total for own in lacking.values() for total in own)
-        parts = [lacking.get(number, {}) for number in range(len(self.bases))]
-        rest = {n: (more,) for n, own in enumerate(parts) if (more := [total for total in wanted if total not in own])}
-        for number, more in self.ask(shard_server.parts_of, rest).items() if rest else ():
-            parts[number] = parts[number] | more
-        sums = {total: sum(own[total] for own in parts) for total in wanted}
+        subtotals = [lacking.get(number, {}) for number in range(len(self.bases))]
+        rest = {
+            n: (more,) for n, own in enumerate(subtotals) if (more := [total for total in wanted if total not in own])
+        }
+        for number, more in self.ask(shard_server.subtotals_of, rest).items() if rest else ():
+            subtotals[number] = subtotals[number] | more
+        sums = {total: sum(own[total] for own in subtotals) for total in wanted}
         return {number: {total: sums[total] for total in own} for number, own in lacking.items()}

@@ -1,7 +1,7 @@
 """The actor that searches one shard, and the questions that it answers.
 
-Scores need sums over the whole collection. A shard that lacks some stops, and replies with its own part of each. The
-driver adds up the parts and asks again. Shards keep the sums, so a query of known words takes one round.
+Scores need sums over the whole collection. A shard that lacks some stops, and replies with its subtotal of each. The
+driver adds up the subtotals and asks again. Shards keep the sums, so a query of known words takes one round.
 """
 
 import pickle
@@ -44,7 +44,7 @@ class Unopened:
 
 
 class Lacking(Exception):
-    """Raised in a shard and sent as its reply: ``args[0]`` has the shard's own part of each sum that it needs."""
+    """Raised in a shard and sent as its reply: ``args[0]`` has the shard's own subtotal of each sum that it needs."""
 
 
 @dataclass(frozen=True)
@@ -129,7 +129,7 @@ class ShardAnswer(NamedTuple):
     cells: dict[str, Strings]
 
 
-def parts_of(searcher: ShardSearcher, wanted: Sequence[Total]) -> dict[Total, Any]:
+def subtotals_of(searcher: ShardSearcher, wanted: Sequence[Total]) -> dict[Total, Any]:
     return searcher.collection.own.totals(searcher.matcher(), wanted)
 
 

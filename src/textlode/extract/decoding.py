@@ -21,19 +21,19 @@ def decode(model: Any, tokens: Tokens, with_confidence: bool = False) -> tuple[n
     """
     states, confidence = np.empty(len(tokens), np.int32), np.empty(len(tokens) * with_confidence)
     for low, first, stop, high in _windows(tokens.starts):
-        part, own = tokens.part(low, high), slice(first - low, stop - low)
-        scores = model.scores(part)
+        window, own = tokens.slice(low, high), slice(first - low, stop - low)
+        scores = model.scores(window)
         if low < first:
             free = scores[own.start - 1].copy()
             scores[own.start - 1] = _RULED_OUT
             scores[own.start - 1, states[first - 1]] = 0
-        path = chain.best_path(scores, model.transitions, part.starts)
+        path = chain.best_path(scores, model.transitions, window.starts)
         states[first:stop] = path[own]
         if with_confidence:
             if low < first:
                 scores[own.start - 1] = free
             scores /= _TEMPERATURE
-            chances = chain.span_confidence(scores, model.transitions / _TEMPERATURE, part.starts, path)
+            chances = chain.span_confidence(scores, model.transitions / _TEMPERATURE, window.starts, path)
             confidence[first:stop] = chances[own]
     return states, confidence
 

@@ -68,14 +68,14 @@ class HMM(Saveable):
     ) -> tuple[np.ndarray, np.ndarray]:
         scores = self.emissions[words]
         scores[:, np.flatnonzero(~seen)] -= 30  # a state that has no example would take over some common word
-        parts = parallel_map(
+        results = parallel_map(
             lambda span: chain.marginals(scores, self.transitions, starts[span[0] : span[1] + 1]),
             batches(np.diff(starts), 1 << 14, 1),
             threads,
         )
-        self.log_likelihoods.append(sum(log_z for log_z, _ in parts))
+        self.log_likelihoods.append(sum(log_z for log_z, _ in results))
         emitted = _one_hot(words, len(self.words)).transposed.dot(scores, threads)
-        return emitted[:, : ROLES * (len(self.transitions) - 1)], np.sum([taken for _, taken in parts], axis=0)
+        return emitted[:, : ROLES * (len(self.transitions) - 1)], np.sum([taken for _, taken in results], axis=0)
 
     def _estimate(
         self, counts: np.ndarray, transitions: np.ndarray, shape_of: np.ndarray, frequency: np.ndarray

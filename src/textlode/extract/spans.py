@@ -47,11 +47,11 @@ class Found:
         )
 
     @classmethod
-    def concatenate(cls, parts: Sequence[tuple[int, "Found"]]) -> "Found":
+    def concatenate(cls, results: Sequence[tuple[int, "Found"]]) -> "Found":
         """From the number of texts in each of some batches, and what was found in it."""
-        joined = cls(*map(np.concatenate, zip(*(vars(part).values() for _, part in parts), strict=True)))
-        firsts = np.cumsum([0, *(texts for texts, _ in parts[:-1])])
-        joined.documents += np.repeat(firsts, [len(part.documents) for _, part in parts])
+        joined = cls(*map(np.concatenate, zip(*(vars(result).values() for _, result in results), strict=True)))
+        firsts = np.cumsum([0, *(texts for texts, _ in results[:-1])])
+        joined.documents += np.repeat(firsts, [len(result.documents) for _, result in results])
         return joined
 
     def take(self, rows: np.ndarray) -> "Found":
@@ -84,5 +84,5 @@ class Extractor:
         """The spans of many texts."""
         threads = threads or self.threads
         runs = batches(np.fromiter(map(len, texts), np.int64, len(texts)), _BATCH, threads)
-        parts = parallel_map(lambda run: self._find(texts[run[0] : run[1]]), runs, threads)
-        return Found.concatenate([(stop - start, part) for (start, stop), part in zip(runs, parts, strict=True)])
+        results = parallel_map(lambda run: self._find(texts[run[0] : run[1]]), runs, threads)
+        return Found.concatenate([(stop - start, result) for (start, stop), result in zip(runs, results, strict=True)])

@@ -89,13 +89,13 @@ class Text:
         texts = [string[start : stop - 1] for start, stop in pairwise(starts)]
         return Text(texts), np.delete(np.arange(len(self.string)), dropped)
 
-    def part(self, start: int, stop: int) -> "Text":
+    def slice(self, start: int, stop: int) -> "Text":
         """Some characters as one text, with the same alphabet."""
-        part = copy(self)
-        part.string, part.starts = f"\0{self.string[start:stop]}\0", np.array([1, stop - start + 2])
-        part.symbols = self.symbols[start - 1 : stop + 1].copy()
-        part.symbols[[0, -1]] = EDGE_SYMBOL
-        return part
+        piece = copy(self)
+        piece.string, piece.starts = f"\0{self.string[start:stop]}\0", np.array([1, stop - start + 2])
+        piece.symbols = self.symbols[start - 1 : stop + 1].copy()
+        piece.symbols[[0, -1]] = EDGE_SYMBOL
+        return piece
 
 
 @kernel

@@ -47,14 +47,14 @@ class Tokens:
     def __len__(self) -> int:
         return len(self.begins)
 
-    def part(self, first: int, stop: int) -> "Tokens":
+    def slice(self, first: int, stop: int) -> "Tokens":
         """Some tokens, with only their own text."""
         if stop - first == len(self):
             return self
         begins, ends = self.begins[first:stop], self.ends[first:stop]
         inner = self.starts[np.searchsorted(self.starts, first, "right") : np.searchsorted(self.starts, stop)]
         starts, shift = np.concatenate([[first], inner, [stop]]) - first, begins[0] - 1
-        return Tokens(self.text.part(begins[0], ends[-1]), begins - shift, ends - shift, self.gaps[first:stop], starts)
+        return Tokens(self.text.slice(begins[0], ends[-1]), begins - shift, ends - shift, self.gaps[first:stop], starts)
 
     def words(self) -> list[str]:
         return [self.text.string[a:b] for a, b in zip(self.begins.tolist(), self.ends.tolist(), strict=True)]

@@ -102,7 +102,7 @@ def _unknown(text: str) -> Iterator[Example]:
 
 
 def _read_inline(text: str) -> Iterator[Example]:
-    """Blank lines part the examples. In a file that hardly has any, and no tag across lines, each line is one."""
+    """Blank lines separate the examples. In a file that hardly has any, and no tag across lines, each line is one."""
     lines, blocks = (list(re.finditer(pattern, text)) for pattern in (r"\S.*", r"\S.*(?:\n[^\S\n]*+\S.*)*"))
     across_lines = any(opened != closed for opened, closed in map(_count_tags, lines))
     number, counted = 1, 0

@@ -47,7 +47,7 @@ def as_json(value: Any) -> bytes:
 
 
 def _split(text: str) -> list[str]:
-    """A comma may be part of a URL, so it parts only other things."""
+    """A comma may be part of a URL, so it separates only other things."""
     parts = [part.strip(",") for part in text.replace(";", " ").split()]
     return [piece for part in parts for piece in ([part] if "://" in part else part.split(","))]
 

@@ -99,7 +99,7 @@ class PLSA(MixedMembership):
         check_number("held_out", self.held_out, zero=True, most=0.5)
         check_number("max_iter", self.max_iter, whole=True)
         check_number("tol", self.tol, zero=True)
-        rows = self._training_parts(X)
+        rows = self._training_partitions(X)
         shards = rows.map(self.shard).keep()
         held = self._hold_out(shards, rows.entries) if self.held_out else 0
         words = held or shards.sum(TopicShard.use_all)

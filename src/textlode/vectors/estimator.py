@@ -163,8 +163,8 @@ class MatrixEstimator(Estimator):
         self.n_features_in_ = rows.n_columns
         return rows
 
-    def _training_parts(self, X: Matrix) -> RowPartitions:
-        """For an estimator that learns by summing what each part gives."""
+    def _training_partitions(self, X: Matrix) -> RowPartitions:
+        """For an estimator that learns by summing what each partition gives."""
         if not isinstance(X, RowPartitions):
             return RowPartitions.of(self._training_rows(X))
         self._check_seed()
