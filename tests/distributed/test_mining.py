@@ -65,7 +65,7 @@ def test_other_methods_work_here_and_say_so(table, shards, tmp_path):
 def test_a_lost_share_of_the_training_documents_is_an_error(cluster, pair):
     docs = pair[1].shards()
     kept = docs.map(len).keep()
-    cluster.kill(kept.holder._workers.actors[0])
+    cluster.kill(kept.executor._workers.actors[0])
     with pytest.raises(ClusterError, match="run it again"):
         kept.sum(int)
     assert docs.map(len).keep().sum(int) == len(docs)

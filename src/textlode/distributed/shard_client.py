@@ -99,9 +99,8 @@ class Shards:
         """For each shard that sent subtotals, the sums over all shards. Subtotals that were not sent are fetched."""
         wanted = dict.fromkeys(total for own in lacking.values() for total in own)
         subtotals = [lacking.get(number, {}) for number in range(len(self.bases))]
-        rest = {
-            n: (more,) for n, own in enumerate(subtotals) if (more := [total for total in wanted if total not in own])
-        }
+        missing = ([total for total in wanted if total not in own] for own in subtotals)
+        rest = {number: (more,) for number, more in enumerate(missing) if more}
         for number, more in self.ask(shard_server.subtotals_of, rest).items() if rest else ():
             subtotals[number] = subtotals[number] | more
         sums = {total: sum(own[total] for own in subtotals) for total in wanted}

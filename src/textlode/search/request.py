@@ -29,7 +29,7 @@ from textlode.search.results.hits import Hits
 _QUERIES_A_JOB = 64
 
 # A query's program line and the documents that it may find or, if it is not flat, its tree.
-Plan: TypeAlias = tuple[str, Filter] | Query
+QueryPlan: TypeAlias = tuple[str, Filter] | Query
 
 
 class Request:
@@ -84,10 +84,9 @@ class Request:
         line = isinstance(query, str) and self._simple_lines.get(query)
         return line_leaves(line) if line else leaves(self.parse(query).root)
 
-    def _flatten(self, query: str | Query) -> Plan:
-        if line := isinstance(query, str) and simple_line(
-            query, self.searcher.builder, self.plain, self.keep_stop_words
-        ):
+    def _flatten(self, query: str | Query) -> QueryPlan:
+        line = isinstance(query, str) and simple_line(query, self.searcher.builder, self.plain, self.keep_stop_words)
+        if line:
             self._simple_lines[query] = line
             return line, self.filter
         parsed = self.parse(query)
@@ -99,7 +98,7 @@ class Request:
     def search(self, query: str | Query) -> Hits:
         return self._hits(query, self._flatten(query) if self._takes_lines else self.parse(query))
 
-    def _hits(self, query: str | Query, plan: Plan) -> Hits:
+    def _hits(self, query: str | Query, plan: QueryPlan) -> Hits:
         keys = self._best(plan, depth := self.depth)
         if self.collapse:
             while (
@@ -120,13 +119,8 @@ class Request:
             lines = {row: plan[0] for row, plan in enumerate(plans) if type(plan) is tuple and plan[1] is self.filter}
             found = {}
             if lines and self.pruned and not self.collapse:
-                found = dict(
-                    zip(
-                        lines,
-                        self.pruned.best_of_each(list(lines.values()), self.filter.address, self.depth),
-                        strict=True,
-                    )
-                )
+                best = self.pruned.best_of_each(list(lines.values()), self.filter.address, self.depth)
+                found = dict(zip(lines, best, strict=True))
             return [
                 Hits(self, query, found[row][self.offset :] if self.offset else found[row])
                 if row in found
@@ -136,7 +130,7 @@ class Request:
 
         return [hits for batch in parallel_map(run, chunks(len(queries), _QUERIES_A_JOB), threads) for hits in batch]
 
-    def _best(self, plan: Plan, depth: int) -> np.ndarray:
+    def _best(self, plan: QueryPlan, depth: int) -> np.ndarray:
         if type(plan) is tuple and self.pruned:
             return self.pruned.best(plan[0], plan[1].address, depth)
         assert isinstance(plan, Query)
