@@ -40,7 +40,7 @@ class _Side:
         return [self.free[rank] for rank in self.versions.search(rarest, self._filter, _CANDIDATES)]
 
 
-class Edits:
+class EditMatcher:
     """``matched`` has the successor of each old document that was matched by its content, and otherwise -1.
 
     ``lineage`` has the file that each old file has become.

@@ -12,7 +12,7 @@ import numpy as np
 
 from textlode.core.lazy import on_demand
 from textlode.index.content import EMPTY
-from textlode.ingest.edits import Edits
+from textlode.ingest.edits import EditMatcher
 from textlode.ingest.ledger import as_prefix, prefixes
 from textlode.ingest.rereading import reread_pairs
 from textlode.ingest.versions import Version, Versions, only_pairs
@@ -68,8 +68,8 @@ class Matching:
         return successors
 
     @on_demand
-    def _edits(self) -> Edits:
-        return Edits(self.old, self.new, self._with_reread, self._lineage)
+    def _edits(self) -> EditMatcher:
+        return EditMatcher(self.old, self.new, self._with_reread, self._lineage)
 
     def _match_content(self) -> None:
         self._is_matched_by_content = True

@@ -18,7 +18,7 @@ from textlode.reading.reader import Documents
 from textlode.reading.walk import File, Listing, fits_wildcard, list_files, printable
 
 
-class Plan:
+class SyncPlan:
     """For ``documents``, or for all the index's sources if that names none. It brings the ledger's sources up to date.
 
     gone: the files and sources whose documents must go.

@@ -18,7 +18,7 @@ from textlode.index.writer import Writer
 from textlode.ingest.admission import Admission, Refused
 from textlode.ingest.ledger import ATTACHMENT, Ledger
 from textlode.ingest.moved_sources import turned_up
-from textlode.ingest.plan import Plan
+from textlode.ingest.plan import SyncPlan
 from textlode.ingest.replacing import Replacement
 from textlode.kernels.strings import Strings
 from textlode.reading.options import ReadOptions
@@ -68,7 +68,7 @@ class Run:
     def __init__(self, writer: Writer, documents: Documents, options: SyncOptions) -> None:
         self.writer, self.documents, self.options = writer, documents, options
         self.ledger = Ledger(writer.draft)
-        self.plan = Plan(self.ledger, writer.directory.path, documents, options.allow_empty, options.reset_options)
+        self.plan = SyncPlan(self.ledger, writer.directory.path, documents, options.allow_empty, options.reset_options)
         self.result = SyncResult()
         self.counts: Counter[str] = Counter()  # the documents that each source has given
         self.replacement = Replacement(writer)
