@@ -14,6 +14,8 @@ Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
 
 NOT_A_DOCUMENT = "not a kind of file that holds documents"
+NOT_SUPPORTED = "not supported"
+REST_WAS_READ = "the rest was read"
 
 
 class TextlodeError(Exception):

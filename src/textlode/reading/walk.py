@@ -12,7 +12,7 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from textlode.core.errors import InputError
+from textlode.core.errors import REST_WAS_READ, InputError
 from textlode.core.overwriting import INDEX_MANIFEST
 from textlode.reading.formats.items import is_hidden
 
@@ -47,8 +47,8 @@ class Skipped(NamedTuple):
 
     @property
     def is_partial(self) -> bool:
-        """Whether only some lines were passed over, and reading went on to the end."""
-        return OTHER_LINES_READ in self.reason
+        """Whether only some lines, pages or records were passed over, and reading went on to the end."""
+        return OTHER_LINES_READ in self.reason or self.reason.endswith(REST_WAS_READ)
 
 
 @dataclass

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from operator import itemgetter
 from typing import Any, BinaryIO, NamedTuple
 
-from textlode.core.errors import UnreadableError
+from textlode.core.errors import NOT_SUPPORTED, REST_WAS_READ, UnreadableError
 from textlode.reading.limits import Limits
 
 # A piece is (kind, name, content), of built-in types only, so that it can pass between processes.
@@ -46,6 +46,11 @@ class Table(NamedTuple):
 
 def too_large(limit: int) -> UnreadableError:
     return UnreadableError(f"larger than the limit of {limit / 2**20:,.4g} MB for one document")
+
+
+def not_supported(format_name: str) -> UnreadableError:
+    """The error for a format that is known and has no reader, such as "Apple Pages"."""
+    return UnreadableError(f"{NOT_SUPPORTED}: {format_name}")
 
 
 class ExpansionError(Exception):
@@ -125,6 +130,10 @@ class Item(NamedTuple):
             raise too_large(self.reading.limits.text_bytes)
         fields = {"filetype": file_type(self.file_name)} | fields
         return DOCUMENT, self.name, {"id": self.name, "text": text} | dict(filter(itemgetter(1), fields.items()))
+
+    def read_in_part(self, problem: str, retry: bool = False) -> Piece:
+        """Reports that something was left out of the item's documents, as in "page 3 is damaged"."""
+        return SKIPPED, self.name, (f"{problem}; {REST_WAS_READ}", retry)
 
     def table(self, format: str, path: str, sheet: str | None = None, typed: TypedCells | None = None) -> Piece:
         name = self.name if sheet is None else f"{self.name}#{sheet}"
