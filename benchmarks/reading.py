@@ -1,6 +1,8 @@
 """Reading and indexing files, beside the usual library for each format feeding tantivy-py.
 
-Every figure is a whole process, from its start to a committed index. reading_peers.py has the peers.
+Every figure is a whole process, from its start to a committed index. reading_peers.py has the peers. Each input is
+large enough to take its peer two seconds or more, and a row says so if it did not. --rows names some rows, with commas
+between them. --keep names a folder in which the inputs are kept for the next run.
 """
 
 import csv
@@ -21,21 +23,34 @@ from contest import attempt, climb, defaults
 from harness import arguments, print_table, read_jsonl
 
 PEERS = Path(__file__).with_name("reading_peers.py")
-ROWS = 100_000
+TICKETS, WIDE_ROWS, FILES, OFFICE_FILES = 150_000, 30_000, 150_000, 2_000
+LEAST_SECONDS = 2
 # The pools in which a peer may read a folder. BeautifulSoup holds the GIL, and PDFium is not safe in threads.
-POOLS = {"soup": ["processes"], "pypdfium2": ["none", "processes"]}
+POOLS = {"soup": ["processes"], "pypdfium2": ["none", "processes"], "mailbox": ["none", "processes"]}
 SAMPLES = {
     "pdf": "ghostscript-ligatures.pdf korean.pdf libreoffice-export.pdf pdftex-two-column.pdf word-export.pdf",
     "office": "various.docx various.pptx two-chapters.epub tracked-changes.odt czech.rtf",
 }
 
+ROWS = {  # each row's label, the peer's reader, and the name of the input
+    "jsonl": ("the large corpus as JSON Lines", "json", "corpus.jsonl"),
+    "csv": ("the same as CSV", "csv", "corpus.csv"),
+    "parquet": ("the same as Parquet", "pyarrow", "corpus.parquet"),
+    "excel": (f"{TICKETS:,} tickets in Excel, with no id or text column", "calamine", "tickets.xlsx"),
+    "prices": ("the same as CSV, with German dates and prices", "csv", "tickets.csv"),
+    "wide": (f"{WIDE_ROWS:,} rows with 500 columns of numbers", "csv", "wide.csv"),
+    "texts": (f"{FILES:,} tiny text files", "open", "texts"),
+    "records": (f"{FILES:,} tiny JSON files", "json", "records"),
+    "office": (f"{OFFICE_FILES:,} office files", "anydoc", "office"),
+    "mail": ("a mailbox of 16,528 messages", "mailbox", "all.mbox"),
+}
+
 
 class Bench:
-    """Each part is a method, and yields rows of input, our seconds, the peer's library, and its seconds."""
+    """Makes inputs, and runs textlode and the peers on them."""
 
     def __init__(self, options, scratch):
         self.options, self.scratch, self.target = options, scratch, scratch / "index"
-        self.site = options.corpus / "debian"
 
     def _run(self, *command):
         shutil.rmtree(self.target, ignore_errors=True)
@@ -46,15 +61,18 @@ class Bench:
 
     def ladders(self, reader, source):
         """A ladder of one trial for each pool in which the peer can read."""
-        for pool in POOLS.get(reader, ["none", "threads", "processes"]) if source.is_dir() else ["none"]:
+        for pool in POOLS.get(reader, ["none", "threads", "processes"] if source.is_dir() else ["none"]):
             setting = "read on one core" if pool == "none" else f"read in {pool}"
             yield [attempt(setting, lambda pool=pool: self._run(PEERS, reader, source, self.target, pool))]
 
-    def _ours(self, source):
-        return defaults(lambda: self.run_ours(source)).seconds
-
-    def _peer(self, reader, source):
-        return climb(self.ladders(reader, source), 0)[0].seconds
+    def row(self, name):
+        label, reader, file_name = ROWS[name]
+        if not (source := self.scratch / file_name).exists():
+            getattr(self, f"make_{name}")(file_name)
+        ours = defaults(lambda: self.run_ours(source)).seconds
+        peer = climb(self.ladders(reader, source), 0)[0]
+        remark = "" if peer.seconds >= LEAST_SECONDS else " (too small an input)"
+        return label + remark, ours, f"{reader}, {peer.setting}", peer.seconds, peer.seconds / ours
 
     def _documents(self, count=None):
         with (self.options.corpus / "corpus.jsonl").open(encoding="utf-8") as lines:
@@ -68,75 +86,77 @@ class Bench:
             path.write_bytes(content)
         return self.scratch / name
 
-    def _csv(self, name, rows, **dialect):
+    def _csv(self, name, rows):
         with (self.scratch / name).open("w", encoding="utf-8", newline="") as file:
-            csv.writer(file, **dialect).writerows(rows)
-        return self.scratch / name
+            csv.writer(file).writerows(rows)
 
     def copies(self, kind, count):
         """A folder of so many copies of the sample files of a kind."""
         paths = [self.options.data / "files" / name for name in SAMPLES[kind].split()]
         return self.folder(kind, ((path.suffix, path.read_bytes()) for path in islice(cycle(paths), count)))
 
-    def tables(self):
-        docs, lines = self._documents(), self.options.corpus / "corpus.jsonl"
-        pyarrow.parquet.write_table(pa.Table.from_pylist(docs), parquet := self.scratch / "corpus.parquet")
-        plain = self._csv("corpus.csv", [docs[0].keys(), *map(dict.values, docs)])
-        for reader, path in {"json": lines, "csv": plain, "pyarrow": parquet}.items():
-            yield f"{len(docs):,} rows of {path.suffix}", self._ours(path), reader, self._peer(reader, path)
+    def make_jsonl(self, name):
+        shutil.copy(self.options.corpus / "corpus.jsonl", self.scratch / name)
 
-    def sheets(self):
-        """Tables as offices keep them. The peers leave numbers and dates as words."""
-        docs, draw = self._documents(ROWS), random.Random(0)
-        header = ["Ticket No", "Subject", "Body", "Opened", "Amount", "Queue"]
-        rows = [
-            [f"T-{n}", doc["text"][:40], doc["text"][:30_000], opened, draw.randrange(10**7) / 100, doc["source"]]
-            for n, doc in enumerate(docs)
-            for opened in [datetime(2020, 1, 1) + timedelta(minutes=37 * n)]
-        ]
+    def make_csv(self, name):
+        docs = self._documents()
+        self._csv(name, [docs[0].keys(), *map(dict.values, docs)])
+
+    def make_parquet(self, name):
+        pyarrow.parquet.write_table(pa.Table.from_pylist(self._documents()), self.scratch / name)
+
+    def _tickets(self):
+        """A table as offices keep them, with its header. The peers leave numbers and dates as words."""
+        draw = random.Random(0)
+        yield ["Ticket No", "Subject", "Body", "Opened", "Amount", "Queue"]
+        for number, doc in enumerate(self._documents(TICKETS)):
+            opened, amount = datetime(2020, 1, 1) + timedelta(minutes=37 * number), draw.randrange(10**7) / 100
+            yield [f"T-{number}", doc["text"][:40], doc["text"][:30_000], opened, amount, doc["source"]]
+
+    def make_excel(self, name):
         settings = {"strings_to_formulas": False, "strings_to_urls": False, "default_date_format": "yyyy-mm-dd hh:mm"}
-        with xlsxwriter.Workbook(book := self.scratch / "tickets.xlsx", settings) as workbook:
+        with xlsxwriter.Workbook(self.scratch / name, settings) as workbook:
             sheet = workbook.add_worksheet()
-            for number, row in enumerate([header, *rows]):
+            for number, row in enumerate(self._tickets()):
                 sheet.write_row(number, 0, row)
-        yield f"{ROWS:,} tickets in Excel", self._ours(book), "calamine", self._peer("calamine", book)
-        german = ([*row[:3], f"{row[3]:%d.%m.%Y %H:%M}", f"{row[4]:.2f} €".replace(".", ","), row[5]] for row in rows)
-        path = self._csv("tickets.csv", [header, *german])
-        yield "the same as CSV, with German dates and prices", self._ours(path), "csv", self._peer("csv", path)
-        wide = ([doc["id"], doc["text"], *(draw.randrange(1000) for _ in range(500))] for doc in docs[:10_000])
-        path = self._csv("wide.csv", [["id", "text", *(f"q{number}" for number in range(500))], *wide])
-        yield "10,000 rows with 500 columns of numbers", self._ours(path), "csv", self._peer("csv", path)
 
-    def mail(self):
-        data = self.options.data
-        mails = [mail["text"].encode() for mail in read_jsonl(data / "spamassassin" / "train.jsonl.gz")]
+    def make_prices(self, name):
+        header, *rows = self._tickets()
+        german = ([*row[:3], f"{row[3]:%d.%m.%Y %H:%M}", f"{row[4]:.2f} €".replace(".", ","), row[5]] for row in rows)
+        self._csv(name, [header, *german])
+
+    def make_wide(self, name):
+        draw = random.Random(0)
+        rows = ([doc["id"], doc["text"], *draw.choices(range(1000), k=500)] for doc in self._documents(WIDE_ROWS))
+        self._csv(name, [["id", "text", *(f"q{number}" for number in range(500))], *rows])
+
+    def make_texts(self, name):
+        self.folder(name, ((".txt", doc["text"].encode()) for doc in self._documents(FILES)))
+
+    def make_records(self, name):
+        self.folder(name, ((".json", json.dumps(doc).encode()) for doc in self._documents(FILES)))
+
+    def make_office(self, name):
+        self.copies(name, OFFICE_FILES)
+
+    def make_mail(self, name):
+        mails = [mail["text"].encode() for mail in read_jsonl(self.options.data / "spamassassin" / "train.jsonl.gz")]
         mails = [mail.partition(b"\n")[2] if mail.startswith(b"From ") else mail for mail in mails] * 4
         envelope = b"From a@b Mon Jan  1 00:00:00 2001\n"
-        (path := self.scratch / "all.mbox").write_bytes(
+        (self.scratch / name).write_bytes(
             b"".join(envelope + mail.replace(b"\nFrom ", b"\n>From ") + b"\n\n" for mail in mails)
         )
-        yield f"a mailbox of {len(mails):,} messages", self._ours(path), "mailbox", self._peer("mailbox", path)
-
-    def tiny(self):
-        docs = self._documents(ROWS)
-        folder = self.folder("texts", ((".txt", doc["text"].encode()) for doc in docs))
-        yield f"{ROWS:,} tiny text files", self._ours(folder), "open", self._peer("open", folder)
-        folder = self.folder("records", ((".json", json.dumps(doc).encode()) for doc in docs[:20_000]))
-        yield "20,000 tiny JSON files", self._ours(folder), "json", self._peer("json", folder)
-        for suffix in (".txt", ".html"):
-            paths = sorted(self.site.rglob(f"*{suffix}"))[:100]
-            folder = self.folder(suffix[1:], ((suffix, path.read_bytes()) for path in paths))
-            reader = "open" if suffix == ".txt" else "pages"
-            yield f"100 {suffix} files", self._ours(folder), reader, self._peer(reader, folder)
 
 
 def main():
-    options = arguments(__doc__, "data", "corpus", parts="tables,sheets,mail,tiny")
+    options = arguments(__doc__, "data", "corpus", rows=",".join(ROWS), keep="")
+    if unknown := set(options.rows.split(",")) - ROWS.keys():
+        sys.exit(f"There is no row {unknown.pop()!r}. The rows are: {', '.join(ROWS)}.")
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(options, Path(scratch))
-        rows = (row for part in options.parts.split(",") for row in getattr(bench, part)())
-        ratios = ([*row, row[3] / row[1]] for row in rows)
-        print_table(["input", "textlode, s", "beside it", "s", "times as fast"], ratios)
+        bench = Bench(options, Path(options.keep or scratch))
+        bench.scratch.mkdir(parents=True, exist_ok=True)
+        header = ["input", "textlode, s", "the peer", "peer, s", "times as fast"]
+        print_table(header, map(bench.row, options.rows.split(",")))
 
 
 if __name__ == "__main__":

@@ -71,12 +71,17 @@ def read_anydoc(path):
     return [anydoc.to_markdown(path)]
 
 
-def read_mailbox(path):
-    import mailbox
+def read_mailbox(message):
+    """One message's bytes, so that a pool can share a mailbox."""
+    import email
 
-    for message in mailbox.mbox(path):
-        parts = (part.get_payload(decode=True) for part in message.walk() if part.get_content_maintype() == "text")
-        yield b"\n".join(parts).decode(errors="replace")
+    parts = (part for part in email.message_from_bytes(message).walk() if part.get_content_maintype() == "text")
+    return [b"\n".join(part.get_payload(decode=True) for part in parts).decode(errors="replace")]
+
+
+def messages_of(path):
+    with open(path, "rb") as file:
+        return [message.partition(b"\n")[2] for message in file.read().split(b"\nFrom ")]
 
 
 def index(texts, folder):
@@ -100,6 +105,7 @@ def texts_of(read, path):
 def main(reader, source, folder, pool):
     paths = [os.path.join(parent, name) for parent, _, names in os.walk(source) for name in sorted(names)] or [source]
     paths = [path for path in paths if reader not in ("soup", "pages") or path.endswith(".html")]
+    paths = messages_of(source) if reader == "mailbox" else paths
     read = globals()[f"read_{reader}"]
     if pool == "none":
         index(chain.from_iterable(map(read, paths)), folder)
