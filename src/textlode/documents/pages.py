@@ -5,13 +5,17 @@ from typing import Any
 import pyarrow as pa
 
 from textlode.documents.columns import from_records, from_values, is_string, json_array, to_values, with_column
+from textlode.documents.outline import HEADING_SPANS
 
 
 def from_documents(documents: list[dict[str, Any]]) -> pa.Table:
-    """A table of what the format readers yield, in which ``links`` is JSON text already."""
-    links = [document.pop("links", None) for document in documents]
+    """A table of what the format readers yield, in which ``links`` and ``heading_spans`` are JSON text already."""
+    encoded = {name: [document.pop(name, None) for document in documents] for name in ("links", HEADING_SPANS)}
     table = from_records(documents)
-    return table.append_column("links", json_array(links)) if any(links) else table
+    for name, values in encoded.items():
+        if any(values):
+            table = table.append_column(name, json_array(values))
+    return table
 
 
 def with_pages(table: pa.Table) -> pa.Table:

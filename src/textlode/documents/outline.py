@@ -1,0 +1,79 @@
+"""A document's headings, and where they stand in its text. Parser processes import this, so it imports no Arrow.
+
+A reader tells them with ``item.document(text, **heading_fields(headings))``. If it knows their order but not their
+offsets, ``find_headings`` gives those.
+"""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+HEADING_SPANS = "heading_spans"
+_NOT_A_WORD = re.compile(r"[\W_]+")
+_encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+
+
+class Heading(NamedTuple):
+    """``text[start:end]`` shows the heading. That is empty if it is not printed, as some bookmarks are not.
+
+    Level 1 is the outermost. ``anchor`` is the fragment of a URL that leads there, without its ``#``.
+    """
+
+    level: int
+    title: str
+    start: int
+    end: int
+    anchor: str = ""
+
+
+def heading_fields(headings: Sequence[Heading]) -> dict[str, Any]:
+    """The fields ``headings``, which is searched, and ``heading_spans``, the JSON text that passages are cut by."""
+    if not headings:
+        return {}
+    return {"headings": [heading.title for heading in headings], HEADING_SPANS: _encode(headings)}
+
+
+def find_headings(text: str, titles: Iterable[tuple[int, str]]) -> list[Heading]:
+    """Headings from their levels and titles, in order. Each is the next paragraph of the text that is just its title.
+
+    Paragraphs are parted by a blank line. A title that is no paragraph is placed where the last one ended.
+    """
+    starts: dict[str, list[int]] = {}
+    at = len(text)
+    for paragraph in reversed(text.split("\n\n")):
+        at -= len(paragraph)
+        starts.setdefault(paragraph.strip(), []).append(at + len(paragraph) - len(paragraph.lstrip()))
+        at -= 2
+    headings, end = [], 0
+    for level, written in titles:
+        title = written.strip()
+        places = starts.get(title, [])
+        while places and places[-1] < end:
+            places.pop()
+        if title:
+            start, end = (places[-1], places[-1] + len(title)) if places else (end, end)
+            headings.append(Heading(level, " ".join(title.split()), start, end))
+    return headings
+
+
+def stored_headings(spans: Any, text: str) -> list[Heading]:
+    """The headings in a value of ``heading_spans``. There are none if it is not of this text, which may be edited."""
+    try:
+        headings = [Heading(*row) for row in (json.loads(spans) if isinstance(spans, str) else spans)]
+    except (TypeError, ValueError):
+        return []
+    at = 0
+    for heading in headings:
+        _, title, start, end, _ = heading
+        if tuple(map(type, heading)) != (int, str, int, int, str) or not at <= start <= end <= len(text):
+            return []
+        if start < end and letters_of(title) not in letters_of(text[start:end]):
+            return []
+        at = end
+    return headings
+
+
+def letters_of(text: str) -> str:
+    """What two spellings of a heading have in common."""
+    return _NOT_A_WORD.sub("", text).lower()
