@@ -20,6 +20,7 @@ from textlode.index.fields import DATE, KEYWORD, NUMBER, SOURCE, STORED, TEXT
 from textlode.index.snapshot import Snapshot
 from textlode.index.vector_store.names import EMBEDDINGS
 from textlode.index.vector_store.store import VectorStore
+from textlode.ingest import kept_report
 from textlode.search.rankings.registry import RANKINGS
 from textlode.search.results.facets import Facet
 from textlode.search.results.hits import Hit, Hits
@@ -32,6 +33,7 @@ _NO_FACETS = (*DOCUMENT_FIELDS, "start", "end", "page", "pages")
 _TITLES = ("title", "subject", "headline", "name")
 _SURVEYED, _SHORT_VALUE, _FEW_NUMBERS = 200, 60, 30
 _MOST_FACETS, _MOST_VALUES, _MOST_BARS, _MOST_LINKS = 12, 30, 62, 200
+_MOST_SKIPPED = 10  # paths of each group
 _MOST_SHOWN = 300_000  # characters of a field
 
 
@@ -46,7 +48,14 @@ def describe(index: Index) -> Record:
         "facets": facet_fields(snapshot),
         "date_field": date_field(snapshot),
         "rankings": rankings(snapshot),
+        "skipped": snapshot.derived("skipped", lambda: _skipped(snapshot)),
     }
+
+
+def _skipped(snapshot: Snapshot) -> Record:
+    groups = kept_report.groups(snapshot)
+    shown = [group | {"paths": group["paths"][:_MOST_SKIPPED]} for group in groups[:_MOST_LINKS]]
+    return {"files": sum(group["files"] for group in groups), "groups": shown}
 
 
 def rankings(snapshot: Snapshot) -> list[str]:

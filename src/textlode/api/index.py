@@ -467,8 +467,12 @@ class Index(Shown):
         return Records(self.searcher.request(**options).concordance(query, limit, width))
 
     def info(self) -> dict[str, Any]:
-        """Counts of documents, segments, bytes and commits, with the settings and the fields."""
-        from textlode.ingest import orphans
+        """Counts of documents, segments, bytes and commits, with the settings and the fields.
+
+        ``skipped`` has what could not be read of its files, in groups with ``format``, ``reason``, ``files`` (their
+        number) and ``paths``.
+        """
+        from textlode.ingest import kept_report, orphans
 
         snapshot = self.snapshot
         manifest = snapshot.manifest
@@ -484,13 +488,19 @@ class Index(Shown):
             "codec": manifest.codec,
             "fields": self.fields,
             "weights": snapshot.field_weights,
+            "skipped": kept_report.groups(snapshot),
         }
 
     def sections(self) -> Iterator[Section]:
         facts = self.info()
         fields, weights = facts.pop("fields"), facts.pop("weights")
+        skipped = facts.pop("skipped")
         yield repr(self)[1:-1], [facts]
         yield "Fields", [{"field": name, "type": kind, "weight": weights.get(name)} for name, kind in fields.items()]
+        if skipped:
+            for group in skipped:
+                group["path"] = group.pop("paths")[0]
+            yield "Skipped, in whole or in part, with the first file of each kind", skipped
 
     def check(self) -> None:
         """Read every byte of the newest commit, and raise ``DamagedFileError`` for the first file that is not whole."""

@@ -51,6 +51,7 @@ def index(
     from textlode.reading.list_files import read_stop_words, read_synonyms
     from textlode.reading.options import ReadOptions
     from textlode.reading.reader import Documents
+    from textlode.reading.report import format_of
 
     if not sources and not is_index(path):
         raise typer.BadParameter(f"{path} is no index yet. Name the index first, and then the files to add to it.")
@@ -75,7 +76,7 @@ def index(
         reset_options=reset_options,
         threads=threads,
     )
-    skipped = [{"path": each.path, "reason": each.reason} for each in result.skipped]
+    skipped = [{"path": each.path, "format": format_of(each.path), "reason": each.reason} for each in result.skipped]
     files = f"Files: {result.read:,} read, {result.unchanged:,} unchanged, {result.gone:,} gone."
     changes = f"Documents: {result.added:,} added, {result.replaced:,} replaced, {result.deleted:,} deleted."
     record = vars(result) | {"skipped": skipped, "documents": len(opened)}

@@ -15,6 +15,7 @@ from textlode.documents.sparse import field_names
 from textlode.index import fields
 from textlode.index.snapshot import Snapshot
 from textlode.index.writer import Writer
+from textlode.ingest import kept_report
 from textlode.ingest.admission import Admission, Refused
 from textlode.ingest.ledger import ATTACHMENT, Ledger
 from textlode.ingest.moved_sources import turned_up
@@ -75,6 +76,7 @@ class Run:
         self._started_ns = time.time_ns()
         self._waiting: list[Batch] = []
         self._waiting_bytes = 0
+        self._dropped: set[str] = set()
         self._digests: dict[str, list[str]] = {}  # of the batches of each large file
         self._settled: dict[str, str] = {}  # the types of columns that options have settled
         writer.take_over = True  # Clashes are found here, where they cost one file and not the run.
@@ -93,8 +95,10 @@ class Run:
         self._stage()
         self.writer.set_types(self._settled)
         self.result.unchanged = len(unchanged)
-        self.result.skipped = self.documents.skipped
-        self.result.skipped += [each for name in unchanged for each in self.ledger.entries[name].skipped]
+        report, entries = self.documents.report, self.ledger.entries
+        report.extend({name: entries[name].skipped for name in unchanged if entries[name].skipped}, ())
+        self.result.skipped = report.skipped
+        kept_report.update(self.writer, self.plan.listing, report.by_file, self._dropped)
 
     def has_documents(self) -> bool:
         return bool(self.result.read) or any(self.ledger.held.get(file.name) for file in self.plan.files)
@@ -118,6 +122,7 @@ class Run:
         self.result.gone += sum(name in self.ledger.entries or name in self.ledger.held for name in names)
         self.result.deleted += sum(self.ledger.held.get(name, 0) for name in names)
         self.writer.delete_sources(names)
+        self._dropped.update(names)
         for name in names:
             self.ledger.forget(name)
 

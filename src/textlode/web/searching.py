@@ -56,7 +56,7 @@ def add_routes(app: FastAPI, index: Index, extractors: Collection[str]) -> None:
     @app.get("/api/index", response_model=dict[str, Any])
     def describe() -> Response:
         """The index's `name`, `documents`, `commit`, `fields`, `facets`, `date_field` and `rankings`, the
-        `label_fields` that Teach could go on from, and the `extractors`."""
+        `label_fields` that Teach could go on from, the `extractors`, and the files that were `skipped`."""
         offered = {"label_fields": label_fields(index.snapshot), "extractors": ["builtin", *extractors]}
         return as_json(browsing.describe(index) | offered)
 

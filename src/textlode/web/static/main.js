@@ -92,8 +92,20 @@ function chips() {
   ];
 }
 
+/** What no search can find, because it could not be read. */
+function skippedFiles({ files, groups }) {
+  const group = ({ format, reason, files, paths }) => {
+    const more = files > paths.length && h("li", `and ${counted(files - paths.length, "more", "more")}`);
+    return h("li", `${format} (${files}): ${reason}`, h("ul.muted", paths.map((path) => h("li", path)), more));
+  };
+  const title = h("summary", `Skipped ${counted(files, "file")}, in whole or in part`);
+  return files > 0 && h("details", title, h("ul", groups.map(group)));
+}
+
 async function loadIndex() {
+  const before = index;
   index = await fetchJson("index");
+  if (JSON.stringify(index.skipped) !== JSON.stringify(before?.skipped)) put(byId("skipped"), skippedFiles(index.skipped));
   put(byId("about"), `${index.name} · ${counted(index.documents, "document")}`);
 }
 
