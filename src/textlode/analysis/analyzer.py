@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from textlode.analysis import folding, snowball
+from textlode.analysis.detection import guess_language
+from textlode.analysis.languages import NAMES, named
 from textlode.analysis.lines import from_lines, to_lines, unusual
 from textlode.analysis.stop_words import stop_list
 from textlode.analysis.stream import TokenStream, split_texts
@@ -22,7 +24,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 RULES_VERSION = 1  # raise it with any change that gives some text other terms: stored indexes are then rebuilt
-LANGUAGES = (*snowball.ALGORITHMS, "none")
+LANGUAGES = ("auto", *sorted({*NAMES, *snowball.ALGORITHMS}), "none")
 
 # These stemmers know no accented letters, so résumé must become resume before they see it.
 _FOLD_FIRST = ("english", "porter", "indonesian", "none")
@@ -46,14 +48,15 @@ class _Stemmers(threading.local):
     """Snowball stemmers hold state, so each thread has its own."""
 
     def __init__(self, language: str) -> None:
-        self.stem = snowball.stemmer(language) if language != "none" else list
+        self.stem = snowball.stemmer(language) if language in snowball.ALGORITHMS else list
 
 
 class Analyzer(Saveable):
     """Turns text into terms.
 
     Args:
-        language: a Snowball language, ``"porter"`` for Porter's 1980 stemmer, or ``"none"``.
+        language: a language's name or code, ``"auto"`` to tell each text's own, ``"porter"`` for Porter's 1980
+            stemmer, or ``"none"``.
         stem: False keeps words whole, with the language's stop words still in force.
         stop_words: words to use in place of the language's list.
         synonyms: groups of words that mean the same, or a mapping from a word to its synonyms. The single words
@@ -74,11 +77,13 @@ class Analyzer(Saveable):
         synonyms: Synonyms | None = None,
         fold_accents: bool = True,
     ) -> None:
-        self.language = str(language).strip().lower()
+        self.language = named(str(language)) or str(language).strip().lower()
         check_choice("language", self.language, LANGUAGES)
         self.stem, self.fold_accents = stem, fold_accents
         own = None if stop_words is None else sorted({folding.normalize(word) for word in _listed(stop_words)})
-        self.stop_words = stop_list(self.language) if own is None else frozenset(own)
+        self._rules = "english" if self.language == "auto" else self.language  # for words that come without a text
+        self._by_language: dict[str, Analyzer] = {}
+        self.stop_words = stop_list(self._rules) if own is None else frozenset(own)
         self.synonyms = _groups(synonyms or [])
         self.settings: dict[str, Any] = {
             "language": self.language,
@@ -87,10 +92,18 @@ class Analyzer(Saveable):
             "synonyms": self.synonyms,
             "fold_accents": fold_accents,
         }
-        self._stemmers = _Stemmers(self.language if stem else "none")
+        self._stemmers = _Stemmers(self._rules if stem else "none")
         self._clitic = _CLITICS.get(self.language) if stem else None
         self._same: dict[str, str] = {}
-        self._same = self._join_synonyms()
+        self._same = self.in_language("english")._same if self.language == "auto" else self._join_synonyms()
+
+    def in_language(self, name: str) -> "Analyzer":
+        """The analyser for texts in one language, with the same settings. That is this one, unless it is "auto"."""
+        if self.language != "auto":
+            return self
+        if name not in self._by_language:
+            self._by_language[name] = Analyzer(**self.settings | {"language": name}) if name != "auto" else self
+        return self._by_language[name]
 
     def _join_synonyms(self) -> dict[str, str]:
         """Map each one-word synonym's term to a single term for its group. Groups that overlap become one."""
@@ -110,12 +123,12 @@ class Analyzer(Saveable):
     @on_demand
     def stems_see_accents(self) -> bool:
         """Whether a word typed without its accents may get another term than the word itself."""
-        return self.stem and self.fold_accents and self.language not in _FOLD_FIRST
+        return self.stem and self.fold_accents and self._rules not in _FOLD_FIRST
 
     def terms(self, words: list[str]) -> list[str]:
         """The term of each of some normalised ``words``. Accents come off after a stemmer that needs them."""
         fold = self.fold_accents and not "".join(words).isascii()
-        if fold and self.language in _FOLD_FIRST:
+        if fold and self._rules in _FOLD_FIRST:
             words, fold = _folded(words), False
         if self._clitic:
             words = [self._clitic.sub("", word) if "'" in word else word for word in words]
@@ -131,6 +144,8 @@ class Analyzer(Saveable):
 
         With ``addresses``, each e-mail or web address is also a token as a whole.
         """
+        if self.language == "auto":
+            return self.in_language(guess_language(text)).tokens(text, addresses, offset)
         if text.isascii() and text.isalnum():  # most parts of a query are one plain word
             return [Token(self.terms([text.lower()])[0], text.lower(), offset, offset + len(text))]
         found, count = word_spans(text, addresses)
