@@ -1,6 +1,8 @@
 """Which column is a table's id, and which hold its text."""
 
+import json
 from collections.abc import Iterator
+from itertools import groupby
 from statistics import fmean
 from typing import Any
 
@@ -10,6 +12,7 @@ from textlode.core.unicode import FIRST_CJK
 from textlode.documents.cells import sample
 from textlode.documents.columns import STRINGS, displace, is_json, is_string, text_array, to_values, with_column
 from textlode.documents.sparse import Field, by_row, filled_columns
+from textlode.documents.wrappers import GROUP, OTHER_TEXT
 
 OWN_NAMES = ("id", "text", "title", "label", "labels", "url", "path", "html", "date")
 PROSE_NAMES = (
@@ -17,6 +20,7 @@ PROSE_NAMES = (
     *("review", "subject", "headline", "question", "answer", "sentence", "tweet", "notes", "feedback"),
 )
 _PROSE_WORDS = 4
+_RUN_KEYS = {"type", "text", "marks", "style", "href", "user_id", "language", "document_id", "collapsed"}
 
 
 def text_columns(table: pa.Table) -> list[str]:
@@ -28,8 +32,11 @@ def text_columns(table: pa.Table) -> list[str]:
     words, prose = {}, []
     columns = {name: values for name, _, values in filled_columns(table)}
     for name, column in columns.items():
-        if name not in OWN_NAMES and (is_string(column) or column.type == STRINGS) and (values := sample(column)):
-            cells = [as_text(value) or "" for value in values]
+        if name not in (*OWN_NAMES, OTHER_TEXT, GROUP) and (is_string(column) or column.type == STRINGS):
+            cells = [as_text(value) or "" for value in sample(column)]
+        else:
+            cells = _nested_prose(name, column)
+        if cells:
             words[name] = fmean(map(_length, cells))
             varied = 2 * len(set(cells)) > len(cells)
             if name.lower() in PROSE_NAMES or (words[name] >= _PROSE_WORDS and varied):
@@ -43,6 +50,13 @@ def text_columns(table: pa.Table) -> list[str]:
         name for name in words if name in prose and (name.lower() in PROSE_NAMES or 5 * words[name] >= words[wordiest])
     ]
     return prose or ["title" if "title" in table.column_names else wordiest]
+
+
+def _nested_prose(name: str, column: pa.ChunkedArray) -> list[str]:
+    """The texts in some of a column's nested values, if it is named as prose is, as a ticket's comments are."""
+    if not is_json(column) or name.lower() not in (*PROSE_NAMES, "messages", "conversations"):
+        return []
+    return list(filter(None, (as_text(json.loads(value)) for value in sample(column))))
 
 
 def _length(cell: str) -> float:
@@ -77,8 +91,21 @@ def as_text(value: Any) -> str | None:
 
 
 def _strings(value: Any) -> Iterator[str]:
+    """Rich text, as chats and trackers keep it, gives its words without the names of its nodes and styles."""
     if isinstance(value, str):
         yield value
+    elif isinstance(value, dict) and "type" in value and isinstance(value.get("content"), list):
+        yield from _strings(value["content"])
+    elif isinstance(value, list) and any(map(_is_run, value)):
+        for are_runs, items in groupby(value, lambda item: isinstance(item, str) or _is_run(item)):
+            if are_runs:
+                yield "".join(item if isinstance(item, str) else item["text"] for item in items)
+            else:
+                yield from _strings([item for item in items if not isinstance(item, dict) or item.keys() != {"type"}])
     elif isinstance(value, list | dict):
         for item in value.values() if isinstance(value, dict) else value:
             yield from _strings(item)
+
+
+def _is_run(item: Any) -> bool:
+    return isinstance(item, dict) and "type" in item and isinstance(item.get("text"), str) and item.keys() <= _RUN_KEYS

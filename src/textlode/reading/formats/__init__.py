@@ -19,7 +19,7 @@ TABLES = ("csv", "tsv", "json", "jsonl", "parquet")
 HARMLESS = ("text", "markdown", "html", "asset", *TABLES)  # Their readers cannot crash or hang, so need no process.
 Format = Literal[
     "text", "markdown", "html", "pdf", "postscript", "image", "office", "excel", "mail", "mbox", "warc", "zip", "tar",
-    "compressed", "csv", "tsv", "json", "jsonl", "parquet",
+    "compressed", "csv", "tsv", "json", "jsonl", "parquet", "xml", "subtitles", "notebook", "calendar",
 ]  # fmt: skip
 READERS = {
     "text": "text.read_text",
@@ -30,6 +30,10 @@ READERS = {
     "image": "ocr.read_image",
     "office": "office.read_office",
     "excel": "excel.read_workbook",
+    "xml": "xml.read_xml",
+    "subtitles": "subtitles.read_subtitles",
+    "notebook": "notebooks.read_notebook",
+    "calendar": "calendars.read_calendar",
     "mail": "mail.read_message",
     "mbox": "mail.read_mbox",
     "warc": "warc.read_warc",

@@ -25,7 +25,11 @@ _SUFFIX_LISTS = {
     "json": "json",
     "jsonl": "jsonl ndjson",
     "parquet": "parquet pq",
-    "asset": "css js map svg",
+    "xml": "xml rss atom rdf opml svg tei nxml jats dbk docbook dita fb2 sgm sgml kml gpx xlf xliff tmx ttml dfxp enex",
+    "subtitles": "srt vtt ass ssa sbv",
+    "notebook": "ipynb",
+    "calendar": "ics ical vcs vcf vcard",
+    "asset": "css js map",
 }
 _SUFFIXES = {suffix: name for name, suffixes in _SUFFIX_LISTS.items() for suffix in suffixes.split()}
 HEAD = 8192  # bytes that tell a format
@@ -39,6 +43,8 @@ _SIGNATURES = re.compile(
 )
 _CLUES = (
     rb"(?P<html>(?i:(\xef\xbb\xbf)?\s*(<\?xml[^>]*>\s*)?(<!--[^>]*>\s*)*<(!doctype html|html|head|body|title)\b))"
+    rb"|(?P<xml>(\xef\xbb\xbf)?\s*<(\?xml\s|(rss|feed|DOC)[\s>]))|(?P<subtitles>(\xef\xbb\xbf)?WEBVTT\s)"
+    rb"|(?P<calendar>(\xef\xbb\xbf)?BEGIN:VCA(LENDAR|RD)\s)"
     rb"|(?P<mbox>From \S+ .*\r?\n[\w-]+:)|(?P<postscript>%!)"
     rb"|(?P<mail>([\w-]+:.*\n([ \t].*\n)*)*?(?i:received|message-id|mime-version|return-path):)"
 )
@@ -62,6 +68,8 @@ def detect(head: bytes, file_name: str) -> str:
         return named if named in ("office", "excel") and found in ("zip", "office") else found
     if named == "asset" or named == "image":
         raise UnreadableError(NOT_A_DOCUMENT if named == "asset" else "damaged: it does not start as an image does")
+    if named == "calendar" and head.startswith(b"##fileformat"):  # Geneticists' files are named .vcf too.
+        return "text"
     if named not in (None, "office", "excel"):
         return str(named)
     if head.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):

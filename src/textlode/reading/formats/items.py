@@ -23,6 +23,7 @@ SKIPPED = "skipped"  # (reason, whether to try again next time)
 NOTE = "note"  # a message for the user
 RISKY = "risky"  # None: the file is not what its name says, and must go to a parser process
 
+ELEMENTS = "_elements"  # in a document: fields that the file itself names, whose words are all in its text too
 WHOLE = (0, 1 << 62)
 NO_TEXT = "no text in it"
 _HOUSEKEEPING = {"CVS", "_darcs", "__pycache__", "__MACOSX", "Thumbs.db", "desktop.ini", "$RECYCLE.BIN", "lost+found"}

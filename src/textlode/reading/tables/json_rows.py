@@ -2,8 +2,6 @@
 
 import codecs
 import io
-import json
-import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -16,31 +14,30 @@ import pyarrow as pa
 import pyarrow.json
 
 from textlode.core.decoding import decode
-from textlode.core.errors import UnreadableError
+from textlode.core.errors import REST_WAS_READ, UnreadableError
 from textlode.core.threads import parallel_map, thread_count
 from textlode.documents import sparse
 from textlode.documents.arrow_types import from_arrow
 from textlode.documents.batches import BATCH_BYTES, slices
 from textlode.documents.columns import CELLS, is_json
-from textlode.documents.roles import as_text
 from textlode.documents.written import may_be_rounded, mixed_numbers
+from textlode.reading.formats.json_text import DECODER, parse_json, values_in
 from textlode.reading.limits import Limits
 from textlode.reading.tables.encoding import line_blocks, mended, skip_mark
-from textlode.reading.tables.ranges import TableRange
+from textlode.reading.tables.json_records import has_local_ids, opened, records_in
+from textlode.reading.tables.ranges import LOCAL_IDS, TableRange
 from textlode.reading.walk import OTHER_LINES_READ
 
 RECORD_BYTES = 1 << 20  # the largest file that is taken for a ``lone_record``
 _HEAD = 1 << 18
-_VALUE_START = re.compile(r"\S")
-# A string, which stays; a comment, or a fence of Markdown; a comma before a closing bracket.
-_COMMENT = r"(?://|```).*+|/\*(?s:.*?)(?:\*/|\Z)"
-_RELAXED = [re.compile(rf'("(?:[^"\\]++|\\[\s\S]?)*+"?)|{extra}') for extra in (_COMMENT, r",(?=\s*+[\]}])")]
-_ANNOTATED = (("annotations", "data"), ("responses", "fields"))  # in Label Studio, in Argilla
-_DECODER = json.JSONDecoder(strict=False)
 
 
 def read_json(
-    path: str, limits: Limits, skip: Callable[[str], None], table_range: TableRange | None = None
+    path: str,
+    limits: Limits,
+    skip: Callable[[str], None],
+    table_range: TableRange | None = None,
+    is_lines: bool = False,
 ) -> Iterator[pa.Table]:
     """Rows from one JSON value or from one a line, whichever the file holds."""
     size = Path(path).stat().st_size
@@ -49,17 +46,22 @@ def read_json(
         lines = [line.strip() for line in mended(stream.read(_HEAD)).splitlines() if line.strip()][:200]
         records, bad = _parse_lines(lines) if len(lines) > 1 else ([], [1])
         skip_mark(stream)
-        if 1 in bad or lines[0].startswith((b"//", b"/*", b"```")):
+        if not is_lines and (1 in bad or lines[0].startswith((b"//", b"/*", b"```"))):
             if table_range:
                 raise table_range.refuse()
             opens_a_value = bool(lines) and (lines[0] == b"{" or lines[0].startswith(b"["))
             if size <= limits.document_bytes:
                 try:
-                    yield from slices(from_records(_rows(_values(stream.read().decode()))))
-                    return
-                except json.JSONDecodeError as error:
+                    value, damage = parse_json(stream.read().decode(), may_save=not records or opens_a_value)
+                except UnreadableError:
                     if lines[0] == b"{" or (not records and len(lines[0]) < _HEAD // 2):
-                        raise UnreadableError(f"not valid JSON on line {error.lineno}: {error.msg}") from error
+                        raise
+                else:
+                    table = from_records(records_in(value))
+                    yield from slices(table.replace_schema_metadata({LOCAL_IDS: ""}) if has_local_ids(value) else table)
+                    if damage:
+                        skip(f"{damage}; {REST_WAS_READ}")
+                    return
             elif opens_a_value:
                 raise UnreadableError("too large for one JSON value; write one document a line (JSON Lines)")
             skip_mark(stream)
@@ -69,84 +71,19 @@ def read_json(
 
 
 def from_records(records: list[dict[str, Any]]) -> pa.Table:
-    return sparse.from_records(list(map(_with_annotated, records)), str.strip)
-
-
-def _with_annotated(record: dict[str, Any]) -> dict[str, Any]:
-    """Annotation tools put a document's own fields a level down, beside the annotators' answers."""
-    for answers, document in _ANNOTATED:
-        if answers in record and isinstance(record.get(document), dict):
-            return record[document] | record
-    return record
+    return sparse.from_records(list(map(opened, records)), str.strip)
 
 
 def lone_record(path: str, encoding: str | None, note: Callable[[str], None]) -> dict[str, Any] | None:
     """The object in a file of standard JSON, if that is all the file holds and is one document."""
     notes: list[str] = []
     with suppress(OSError, ValueError, RecursionError, UnreadableError), open(path, "rb", buffering=0) as stream:  # noqa: PTH123
-        value = _DECODER.decode(decode(stream.read(), chosen=encoding, note=notes.append))
-        if value and isinstance(value, dict) and any(row is value for row in _rows(value)[:1]):
+        value = DECODER.decode(decode(stream.read(), chosen=encoding, note=notes.append))
+        if value and isinstance(value, dict) and any(row is value for row in records_in(value)[:1]):
             for message in notes:
                 note(message)
             return value
     return None
-
-
-def _values(text: str) -> Any:
-    """The one value in a text, or a list of those that follow one another in it."""
-    try:
-        values = _each_value(text)
-    except json.JSONDecodeError:
-        values = _each_value(_as_standard(text))
-    return values[0] if len(values) == 1 else values
-
-
-def _each_value(text: str) -> list[Any]:
-    values, end = [], 0
-    while end < len(text) and (start := _VALUE_START.search(text, end)):
-        value, end = _DECODER.raw_decode(text, start.start())
-        values.append(value)
-    return values
-
-
-def _as_standard(text: str) -> str:
-    """JSON without comments and trailing commas. Its lines keep their numbers."""
-    for pattern in _RELAXED:
-        text = pattern.sub(lambda match: match[1] or "\n" * match[0].count("\n"), text)
-    return text
-
-
-def _rows(value: Any) -> list[dict[str, Any]]:
-    """The documents in a list, in an object that wraps a list or maps ids to documents, or in one document."""
-    if isinstance(value, list):
-        return [item if isinstance(item, dict) else {"text": as_text(item)} for item in value]
-    if not isinstance(value, dict):
-        return [{"text": as_text(value)}]
-    if value.keys() & {"text", "html"} and not isinstance(value.get("text"), list | dict):
-        return [value]
-    lists = [item for item in value.values() if item and isinstance(item, list) and isinstance(item[0], dict)]
-    if len(lists) == 1 and not value.keys() & {"id", "title"} and not _outweighs(value, lists[0]):
-        return _rows(lists[0])
-    if _is_by_column(value):
-        return [{name: column[row] for name, column in value.items()} for row in next(iter(value.values()))]
-    if len(value) > 1 and all(isinstance(item, dict) and "text" in item for item in value.values()):
-        return [{"id": key} | item for key, item in value.items()]
-    flat = len(value) <= 50 and not any(isinstance(item, dict) for item in value.values())
-    return [value] if flat else [{"text": as_text(value)}]
-
-
-def _outweighs(wrapper: dict[str, Any], rows: list[Any]) -> bool:
-    """Whether an object is itself the document, with a list such as its authors, by where most of the prose is."""
-    own = sum(len(item) for item in wrapper.values() if isinstance(item, str) and " " in item)
-    return own > len(as_text(rows[:1000]) or "") and not any(isinstance(row, dict) and "text" in row for row in rows)
-
-
-def _is_by_column(value: dict[str, Any]) -> bool:
-    """Whether it maps columns to row numbers to cells, as pandas writes a table."""
-    first = next(iter(value.values()), None)
-    if not first or not isinstance(first, dict) or not all(map(str.isdecimal, first)):
-        return False
-    return all(isinstance(column, dict) and column.keys() == first.keys() for column in value.values())
 
 
 def _parse_lines(lines: list[bytes]) -> tuple[list[dict[str, Any]], list[int]]:
@@ -154,7 +91,7 @@ def _parse_lines(lines: list[bytes]) -> tuple[list[dict[str, Any]], list[int]]:
     records, bad = [], []
     for number, line in enumerate(lines, 1):
         try:
-            value = _values(line.decode().strip().removesuffix(",").removeprefix("\ufeff"))
+            value = values_in(line.decode().strip().removesuffix(",").removeprefix("\ufeff"))
         except (ValueError, RecursionError):
             value = None
         if isinstance(value, dict | str):

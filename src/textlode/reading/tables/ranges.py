@@ -5,6 +5,8 @@ from pathlib import Path
 
 from textlode.core.errors import UnreadableError
 
+LOCAL_IDS = b"local ids"  # in a table's metadata: other files of its kind may well have the same numbers as ids
+
 
 @dataclass
 class InferredSchema:

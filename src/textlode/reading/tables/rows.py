@@ -24,7 +24,7 @@ from textlode.reading.formats.items import FileReading, TypedCells
 from textlode.reading.options import ReadOptions
 from textlode.reading.tables.encoding import as_utf8
 from textlode.reading.tables.partitions import partition_values, with_partitions
-from textlode.reading.tables.ranges import InferredSchema, TableRange
+from textlode.reading.tables.ranges import LOCAL_IDS, InferredSchema, TableRange
 
 _NAMES_TOLD = 12
 
@@ -43,6 +43,7 @@ class TableReader:
     typed: TypedCells = field(default_factory=dict)  # of a sheet
     metadata: dict[str, dict[str, str]] = field(default_factory=dict)  # as in a Batch
     types: dict[str, str] = field(default_factory=dict)  # likewise
+    is_among_others: bool = False  # whether it was found in a folder or an archive
 
     def read(self, format: str, path: str, sheet: str | None) -> Iterator[pa.Table]:
         tables, cells = self._open(format, path, sheet)
@@ -90,7 +91,7 @@ class TableReader:
             if own_ids and self.table_range and not pa.types.is_integer(table["id"].type):
                 is_numbered = pc.match_substring_regex(as_ids(table["id"]), r"#\d+$")
                 self.table_range.has_numbered_ids |= bool(pc.any(is_numbered).as_py())
-            if own_ids and self.options.prefix_ids:
+            if own_ids and (self.options.prefix_ids or self._may_clash(written, table["id"])):
                 table = self._with_prefix(table)
             table = with_ids(table, make_ids)
             if own_ids:
@@ -106,7 +107,7 @@ class TableReader:
             if set(chosen) - {"text"}:
                 table = table.append_column(JOINED, pa.nulls(len(table)))
             rows, texts = rows + len(table), texts + len(table) - table["text"].null_count
-            yield table
+            yield table.replace_schema_metadata()
         if self.table_range:
             self.table_range.repeats = make_ids.repeats | self.distinct.repeats
         if not texts and sheet is None and not (self.table_range and (self.table_range.start or not rows)):
@@ -117,6 +118,11 @@ class TableReader:
             from textlode.reading.tables.parquet import read_parquet
 
             return read_parquet(path, self.table_range), self._cell_reader()
+        if format == "records":  # which another reader has written in JSON Lines
+            from textlode.reading.tables.json_rows import read_json
+
+            tables = read_json(path, self.reading.limits, self.skip, is_lines=True)
+            return (table.replace_schema_metadata({LOCAL_IDS: ""}) for table in tables), self._cell_reader()
         encoding = self.options.encoding if sheet is None else "utf-8"
         path = as_utf8(path, self.reading, encoding, self.note, self.table_range)
         if format in ("json", "jsonl"):
@@ -165,6 +171,11 @@ class TableReader:
             return find_field(table.column_names, wanted)
         except InputError as error:
             raise UnreadableError(str(error).replace("There", "there").removesuffix(".")) from error
+
+    def _may_clash(self, written: pa.Table, ids: pa.ChunkedArray) -> bool:
+        """Whether the ids only number the records of one file among others, as in two chats or a dump's tables."""
+        is_local = self.is_among_others and self.options.id is None and LOCAL_IDS in (written.schema.metadata or ())
+        return is_local and bool(pc.any(pc.match_substring_regex(as_ids(ids), r"^-?\d+$")).as_py())
 
     def _with_prefix(self, table: pa.Table) -> pa.Table:
         ids = with_ids(table, lambda rows: pa.nulls(len(rows), pa.string()))["id"].to_pylist()
