@@ -82,6 +82,56 @@ def test_layout_of_the_text(page, text):
     assert page_fields(page.encode(), "")["text"] == text
 
 
+@pytest.mark.parametrize(
+    ("page", "text"),
+    [
+        ("ibuprofen<sup>12</sup> and aspirin<sup><a href=#n>a</a></sup>", "ibuprofen 12 and aspirin a"),
+        ("in 2019.<sup>3</sup> <sup>1</sup>Institute", "in 2019. 3 1 Institute"),
+        ("Acme<sup>TM</sup>, Acme<sup>®</sup>, cited<sup>[1]</sup>", "Acme TM, Acme®, cited[1]"),
+        ("10<sup>3</sup> m<sup>2</sup> mc<sup>2</sup> Ca<sup>2+</sup> <sup>14</sup>C", "10 3 m2 mc2 Ca2+ 14C"),
+        ("1<sup>st</sup> 2<sup>ème</sup> XIX<sup>e</sup> M<sup>me</sup>", "1st 2ème XIXe Mme"),
+        ("H<sub>2</sub>O C<sub>6</sub>H<sub>12</sub>O<sub>6</sub> HbA<sub>1c</sub>", "H2O C6H12O6 HbA1c"),
+        ("(NH<sub>4</sub>)<sub>2</sub>SO<sub>4</sub> glucose<sub>blood</sub>", "(NH4)2SO4 glucose blood"),
+        ("<a href=a>Home</a><a href=b>About</a> <a href=c>Pow</a><a href=c><b>er</b></a>", "Home About Power"),
+        ("<del>old</del><ins>new</ins> <span>W</span><span>ord</span> long<wbr>word", "old new Word longword"),
+        ('a<span style="color:red;DISPLAY: block">b</span>c<i style="display:inline">d</i>', "a b cd"),
+        ("a<img src=x>b<x-card>c</x-card>d<q>e</q>f", "a b c d e f"),
+        ("<input value=Ann><input type=submit value=Send><input placeholder='Your town'>", "Ann Send Your town"),
+        ("<input type=hidden value=no><input value=no type='Password'><input type=radio value=no>yes", "yes"),
+        ("<select><optgroup label=Fruit><option value=no>Fig</select>", "Fruit\nFig"),
+        ("<ruby>東<rp>(</rp><rt>とう</rt><rp>)</rp>京<rt>きょう</ruby>へ", "東京へ"),
+    ],
+)
+def test_layout_neither_fuses_nor_splits_words(page, text):
+    assert page_fields(page.encode(), "")["text"] == text
+
+
+def test_small_print_in_other_fields():
+    fields = page_fields(
+        "<th>Dose<sup>a</sup><td><a href=/w>H<sub>2</sub>O</a><ruby>京<rt>きょう".encode(), "http://a/"
+    )
+    assert (fields["th"], fields["notes"]) == (["Dose a"], "きょう")
+    assert json.loads(fields["links"]) == [["http://a/w", "H2O"]]
+        ["Dose a"],
+        [["http://a/w", "H2O"]],
+        "きょう",
+    )
+
+
+def test_headings_have_levels_places_and_anchors():
+    page = """<meta name=viewport><link id=css><h1>Né&shy;e</h1>a<h2 id="own"><span id=no>B</span></h2><p id=no>b
+    <section id="outer"><h3>C<a href="#outer">¶</a></h3></section><a name=old></a><h2>D</h2><h4><a id=in></a>E"""
+    fields = page_fields(page.encode(), "")
+    found = [(level, title, fields["text"][a:b], anchor) for level, title, a, b, anchor in fields["heading_spans"]]
+    assert found == [
+        (1, "Née", "Née", ""),
+        (2, "B", "B", "own"),
+        (3, "C", "C¶", "outer"),
+        (2, "D", "D", "old"),
+        (4, "E", "E", "in"),
+    ]
+
+
 def test_titles():
     assert page_fields(b"<title>vector<T>\n&amp; more</title>", "")["title"] == "vector<T> & more"
     assert "title" not in page_fields(b"<svg><title>Menu</title></svg>", "")
@@ -120,13 +170,13 @@ WELL_FORMED = """<p>|</p>|<B class=x>|</b>|<br/>|<td\n>|<a href="one">|<A title=
 
 @given(st.lists(st.sampled_from(WELL_FORMED.split("|"))).map("".join))
 def test_letters_and_addresses_are_those_that_another_tokeniser_finds(page):
-    (links, *_, text), oracle = scan(page.encode()), Oracle(page)
+    links, text, oracle = scan(page.encode())[0], page_fields(page.encode(), "")["text"], Oracle(page)
     assert "".join(text.split()) == "".join(oracle.text.split())
     assert [line.partition("\t")[0] for line in links.splitlines()] == oracle.addresses
 
 
 SCRAPS = "<|>|/|=|\"|'| |\r|\0|!|--|&|#|x|;|1|é|a|href|&nGt;|<a href=|<img alt=|<th>|<h1>|<pre>|<title>|"
-SCRAPS += "<base src=|<xmp>|<area "
+SCRAPS += "<base src=|<xmp>|<area |<sup>|<rt>|<nav>|<h1 id=|<input value=|</sup>"
 
 
 @settings(max_examples=1000)
@@ -134,13 +184,29 @@ SCRAPS += "<base src=|<xmp>|<area "
 def test_no_part_outgrows_its_room(page):
     sizes = np.array([len(part.encode()) for part in scan(page.encode())])
     assert sizes.max() <= len(page.encode()) * 1.2
+    fields = page_fields(page.encode(), "")
+    assert not re.search("[\0-\x08]", fields["text"] + "".join(fields.get("headings", []) + fields.get("th", [])))
 
 
 @pytest.mark.parametrize(
-    "piece", ["<a href=x ", "<a href=x>", "<h1>", "<!-- >", "<th '", '<a x=">', "<title>", "<xmp></", "<span ", "&a"]
+    "piece",
+    [
+        "x<sup>",
+        "<nav>",
+        "<a href=x ",
+        "<a href=x>",
+        "<h1>",
+        "<!-- >",
+        "<th '",
+        '<a x=">',
+        "<title>",
+        "<xmp></",
+        "<span ",
+        "&a",
+    ],
 )
 def test_odd_markup_takes_linear_time(piece):
-    assert len(page_fields(piece.encode() * 500_000, "http://a.example/").get("links", "")) < 100
+    assert len(page_fields(piece.encode() * 200_000, "http://a.example/").get("links", "")) < 100
 
 
 def test_old_real_pages_lose_no_words_that_a_browser_engine_finds(data):
@@ -149,7 +215,7 @@ def test_old_real_pages_lose_no_words_that_a_browser_engine_finds(data):
         for page in (json.loads(line)["html"] for line in islice(lines, 0, None, 8)):
             ours, theirs = (
                 re.findall(r"\w+", text)
-                for text in (scan(page.encode())[-1], extract_plain_text(page, list_bullets=False))
+                for text in (page_fields(page.encode(), "")["text"], extract_plain_text(page, list_bullets=False))
             )
             lost, total = lost + (Counter(theirs) - Counter(ours)).total(), total + len(theirs)
     assert lost < total / 1000

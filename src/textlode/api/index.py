@@ -196,7 +196,14 @@ class Index(Shown):
         self._move(writer.committed)
 
     def add(
-        self, docs: DocumentsLike, *, types: FieldTypes | None = None, replace: bool = False, threads: int | None = None
+        self,
+        docs: DocumentsLike,
+        *,
+        types: FieldTypes | None = None,
+        replace: bool = False,
+        passages: int | None = None,
+        overlap: int | None = None,
+        threads: int | None = None,
     ) -> "Changes":
         """Add documents, all or none, and commit. Returns the numbers ``added`` and ``replaced``.
 
@@ -205,9 +212,13 @@ class Index(Shown):
         Args:
             types: the types of new fields, where they should not be inferred.
             replace: also replace a document whose id another source holds, which is otherwise an error.
+            passages, overlap: as for ``read``. A record's passages replace all those that it had.
         """
         from textlode.ingest.adding import add_documents
+        from textlode.ingest.record_passages import in_passages
 
+        if passages is not None or overlap is not None:
+            docs = in_passages(docs, passages, overlap)
         return add_documents(partial(self.writing, threads), docs, types or {}, replace, bool(self.cluster))
 
     def sync(

@@ -43,6 +43,7 @@ class SourceOptions(TypedDict, total=False):
     decimal: Literal["point", "comma"] | None
     prefix_ids: bool | None
     passages: int | None
+    overlap: int | None
     include: str | Sequence[str] | None
     exclude: str | Sequence[str] | None
     own_cells: Literal["written", "typed"] | None
@@ -55,7 +56,7 @@ def load_documents(
 ) -> pa.Table | TablePartitions:
     """The documents that match ``where``, in one table with an ``id`` column. Finding none is an error.
 
-    ``reading`` holds the options of ``read``. Of these, only ``text`` and ``passages`` apply to an index.
+    ``reading`` holds the options of ``read``. Of these, only ``text``, ``passages`` and ``overlap`` apply to an index.
     With ``ray``, the source is one index, and its documents stay on that cluster.
     """
     return stack(_tables(sources, where, reading)) if ray is None else _on_cluster(sources, where, ray, reading)
@@ -142,7 +143,7 @@ def _as_read(table: pa.Table, options: ReadOptions) -> pa.Table:
     from textlode.documents.roles import with_text
 
     table = with_text(table, [find_field(table.column_names, name) for name in options.text])
-    return split_passages(table, options.passages) if options.passages else table
+    return split_passages(table, options.passages, options.overlap) if options.passages else table
 
 
 def matching(table: pa.Table, where: str) -> pa.Table:

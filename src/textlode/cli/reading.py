@@ -30,6 +30,7 @@ _OPTIONS = [
     _option("decimal", str | None, "point|comma", "How to read 1.234 when no other cell settles it."),
     _option("prefix_ids", bool, None, "Put each table's path before its ids, so that tables may use the same ones."),
     _option("passages", int | None, "WORDS", "Split documents into passages of up to this many words; 0 for none."),
+    _option("overlap", int | None, "WORDS", "How much a passage may repeat of the one before. Default: a fifth."),
     _option("include", list[str] | None, "GLOB", "In folders, read only the files that match, such as '*.pdf'."),
     _option("exclude", list[str] | None, "GLOB", "In folders, leave out the files and folders that match."),
     _option("time_limit", float | None, "SECONDS", "Give up on a file, or a page of it, after this long. Default: 60."),

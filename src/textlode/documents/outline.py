@@ -4,14 +4,11 @@ A reader tells them with ``item.document(text, **heading_fields(headings))``. If
 offsets, ``find_headings`` gives those.
 """
 
-import json
-import re
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 HEADING_SPANS = "heading_spans"
-_NOT_A_WORD = re.compile(r"[\W_]+")
-_encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+MENUS = "_menus"  # the spans of a web page's text that it marks as navigation
 
 
 class Heading(NamedTuple):
@@ -28,10 +25,10 @@ class Heading(NamedTuple):
 
 
 def heading_fields(headings: Sequence[Heading]) -> dict[str, Any]:
-    """The fields ``headings``, which is searched, and ``heading_spans``, the JSON text that passages are cut by."""
+    """The fields ``headings``, which is searched, and ``heading_spans``, which passages are cut by."""
     if not headings:
         return {}
-    return {"headings": [heading.title for heading in headings], HEADING_SPANS: _encode(headings)}
+    return {"headings": [heading.title for heading in headings], HEADING_SPANS: list(map(tuple, headings))}
 
 
 def find_headings(text: str, titles: Iterable[tuple[int, str]]) -> list[Heading]:
@@ -60,20 +57,19 @@ def find_headings(text: str, titles: Iterable[tuple[int, str]]) -> list[Heading]
 def stored_headings(spans: Any, text: str) -> list[Heading]:
     """The headings in a value of ``heading_spans``. There are none if it is not of this text, which may be edited."""
     try:
-        headings = [Heading(*row) for row in (json.loads(spans) if isinstance(spans, str) else spans)]
-    except (TypeError, ValueError):
+        headings = [Heading(*row) for row in spans]
+    except TypeError:
         return []
     at = 0
     for heading in headings:
         _, title, start, end, _ = heading
         if tuple(map(type, heading)) != (int, str, int, int, str) or not at <= start <= end <= len(text):
             return []
-        if start < end and letters_of(title) not in letters_of(text[start:end]):
+        if start < end and title not in text[start:end] and not _letters(title) <= _letters(text[start:end]):
             return []
         at = end
     return headings
 
 
-def letters_of(text: str) -> str:
-    """What two spellings of a heading have in common."""
-    return _NOT_A_WORD.sub("", text).lower()
+def _letters(text: str) -> set[str]:
+    return set(filter(str.isalnum, text.lower()))

@@ -19,6 +19,7 @@ WHOLE_DOCUMENT_FIELDS = ("html", "links", "headings", HEADING_SPANS, "th")
 SIDE_FIELDS = ("margins", "comments", "notes", "form")
 PASSAGE_TYPES = {"parent": "keyword", "section": "text", "anchor": "keyword"}
 _OVERLAP = 0.2  # the share of a passage that the next one may repeat, unless the user says
+_LONGEST_HEADING = 200  # characters. Some pages set whole paragraphs as headings, or never close one.
 _PATH_SEPARATOR = " > "
 
 
@@ -138,6 +139,7 @@ def split_passages(table: pa.Table, size: int, overlap: int | None = None, are_f
     documents = zip(values("id"), wholes, values("pages"), values(HEADING_SPANS), values("filetype"), strict=True)
     for row, (parent, text, is_paged, stored, filetype) in enumerate(documents):
         headings = stored_headings(stored, text) if stored else text_headings(text, str(filetype or ""))
+        headings = [heading for heading in headings if len(heading.title) <= _LONGEST_HEADING]
         parts = sections(text, headings)
         page, counted = 1, 0
         for number, (start, end, part) in enumerate(list(_passages(parts, text, size, overlap)) or [(0, 0, *parts)], 1):

@@ -9,6 +9,7 @@ from textlode.documents.batches import to_batches
 from textlode.index.writer import Changes, Writer, Writing
 from textlode.ingest import kept_report
 from textlode.ingest.carrying import ValueCarrier
+from textlode.ingest.record_passages import RecordPassages
 from textlode.reading.reader import Documents
 from textlode.reading.report import Report
 
@@ -27,6 +28,8 @@ def add_documents(writing: Writing, docs: Any, types: Mapping[str, str], replace
             for batch in to_batches(docs):
                 writer.add_batch(batch)
                 advance(len(batch.table))
+        if isinstance(docs, RecordPassages):
+            docs.drop_outdated(writer)
         if isinstance(docs, Documents):
             kept_report.update(writer, docs.listing, docs.report.by_file)
     carrier.report()

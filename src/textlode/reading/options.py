@@ -29,6 +29,7 @@ class ReadOptions:
     decimal: str | None = None
     prefix_ids: bool = False
     passages: int | None = None
+    overlap: int | None = None
     include: Sequence[str] = ()
     exclude: Sequence[str] = ()
     own_cells: str | None = None
@@ -38,10 +39,14 @@ class ReadOptions:
         for name in ("text", "include", "exclude"):
             value = getattr(self, name) or ()
             object.__setattr__(self, name, (value,) if isinstance(value, str) else tuple(value))
-        for name in ("passages", "header_row"):
+        for name in ("passages", "overlap", "header_row"):
             if getattr(self, name) is not None:
                 check_number(name, getattr(self, name), zero=True, whole=True)
         object.__setattr__(self, "passages", DEFAULT_PASSAGE_WORDS if self.passages is True else self.passages or None)
+        if self.passages and self.overlap and self.overlap >= self.passages:
+            raise InputError(
+                f"An overlap of {self.overlap} words leaves no room in passages of {self.passages}. Give a smaller one."
+            )
         if self.delimiter is not None:
             object.__setattr__(self, "delimiter", _delimiter(self.delimiter))
         if self.encoding is not None and not (isinstance(self.encoding, str) and codec_named(self.encoding)):

@@ -53,6 +53,7 @@ def read(
     decimal: Literal["point", "comma"] | None = None,
     prefix_ids: bool | None = None,
     passages: int | None = None,
+    overlap: int | None = None,
     include: str | Sequence[str] | None = None,
     exclude: str | Sequence[str] | None = None,
     own_cells: Literal["written", "typed"] | None = None,
@@ -73,6 +74,7 @@ def read(
         dates, decimal: the order of day and month, and the decimal mark, for columns in which no cell settles it.
         prefix_ids: put each table's path before its ids, for tables that use the same ones.
         passages: split documents into passages of at most this many words. True means 200, and 0 no passages.
+        overlap: how many words of whole sentences a passage may repeat from the one before. Default: a fifth.
         include, exclude: wildcards, such as "*.pdf", that choose among the files in folders.
         own_cells: also copy each column of a CSV file or sheet to ``_own_NAME``, to write the table out again.
         limits: bounds on the size of a document and on the work that a file may cause.

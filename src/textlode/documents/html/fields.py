@@ -1,12 +1,15 @@
 """Web pages: the visible text, and the title, headings, table headers and links as fields of their own."""
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 from json.encoder import encode_basestring
 from typing import Any
 from urllib.parse import quote, unquote, urljoin
 
+from textlode.documents.html.marks import PlainText, unmarked, with_small_print
 from textlode.documents.html.scanner import scan
+from textlode.documents.outline import MENUS, Heading, heading_fields
 
 # The way up or to the root, and a way down that needs no tidying.
 _LOCAL_PATH = re.compile(r"(/|(?:\.\./)*+)((?:[\w~-][\w.~-]*+/?)++)", re.ASCII)
@@ -14,25 +17,37 @@ _WEB_PATH = re.compile(r"(/|(?![^/]*:)(?:\.\./)*+)((?:[^./\s?;][^/\s?;]*+/?)++(?
 _WEB_ADDRESS = re.compile(r"https?://[\w.:-]++(?:/[^./\s][^/\s]*+)*+/?")
 _NOT_A_PLACE = re.compile("javascript:|data:", re.IGNORECASE)
 _ANCHOR_LENGTH = 300
+_PERMALINK_SIGNS = " ¶🔗\uf0c1\u200b"
 
 
 def page_fields(page: bytes, url: str) -> dict[str, Any]:
     """The fields of a page in UTF-8.
 
     ``links`` is the JSON text of a list of [URL, anchor text], each pair once, without links within the page.
+    ``MENUS`` is no field: it is for ``documents.boilerplate``, and has the spans that are marked as navigation.
     """
-    links, headings, headers, title, base, text = scan(page)
+    links, headings, headers, title, base, marked = scan(page)
+    plain = unmarked(marked)
     fields = {
         "title": _one_line(title),
-        "headings": list(filter(None, map(_one_line, headings.split("\n")))),
+        **heading_fields(list(_headings(plain, headings.split("\n")[:-1]))),
         "th": list(filter(None, map(_one_line, headers.split("\n")))),
         "links": _links(links.split("\n")[:-1], (base and _resolve(url, base.strip())) or url),
+        "notes": " ".join(reading for reading in map(str.strip, plain.readings) if any(map(str.isalnum, reading))),
+        MENUS: plain.menus,
     }
-    return {"text": text.replace("\xad", "").strip()} | {name: value for name, value in fields.items() if value}
+    return {"text": plain.text} | {name: value for name, value in fields.items() if value}
+
+
+def _headings(plain: PlainText, lines: list[str]) -> Iterator[Heading]:
+    for (start, end), line in zip(plain.headings, lines, strict=True):
+        shown = plain.text[start:end].lstrip()
+        if title := " ".join(shown.split()).removesuffix(" #").strip(_PERMALINK_SIGNS):
+            yield Heading(int(line[0]), title, end - len(shown), end, line[1:])
 
 
 def _one_line(text: str) -> str:
-    return " ".join(text.replace("\xad", "").split())
+    return " ".join((text if text.isprintable() else with_small_print(text, [])).split())
 
 
 def _links(lines: list[str], base: str) -> str:

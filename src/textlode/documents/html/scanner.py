@@ -6,6 +6,7 @@ comment, a title or a quotation mark that is never closed, it reads on. Time is 
 
 import numpy as np
 
+from textlode.documents.html import marks
 from textlode.documents.html import names as tags
 from textlode.documents.html.names import extend, key_of, look_up
 from textlode.kernels.jit import helper, kernel
@@ -13,28 +14,39 @@ from textlode.kernels.jit import helper, kernel
 _LT, _GT, _SLASH, _BANG, _QUESTION, _DASH, _EQUALS, _QUOTE, _APOSTROPHE = b"<>/!?-=\"'"
 _AMP, _HASH, _SEMICOLON, _BLANK, _TAB, _NEWLINE, _RETURN, _ZERO, _NINE, _A, _X, _Z = b"&#; \t\n\r09axz"
 _LOWER = 32  # the bit that makes a letter lower case
-_HREF, _SRC, _ALT = key_of(" href"), key_of(" src"), key_of(" alt")
+_DISPLAY = tuple(b"display:")
+_I, _H1, _LINK = b"i"[0], key_of("<h1"), key_of("<a")
 _FLOWING, _KEEPING_SPACE, _IN_ADDRESS = range(3)
 _LONGEST_NAME, _NO_DIGIT = 33, 36
 _REPLACEMENT = 0xFFFD
 
 
 def scan(page: bytes) -> list[str]:
-    """The parts of a page in UTF-8, numbered as in ``html_names``.
+    """The parts of a page in UTF-8, numbered as in ``names``. Their text has the control characters of ``marks``.
 
-    Links, headings and headers take a line each. A link is its address, a tab and its text.
+    Links, headings and headers take a line each. A link is its address, a tab and its text. A heading is its level
+    and its anchor.
     """
     # No part outgrows its markup by more than a fifth, which "&nGt;" does. Rows cost nothing until they are written.
     parts = np.empty((tags.TEXT + 1, len(page) * 5 // 4 + 8), np.uint8)
     ends, starts = np.zeros((2, len(parts)), np.int64)
-    _scan(np.frombuffer(page, np.uint8), tags.name_table(), parts, ends, starts)
+    values = np.zeros((tags.STYLE + 1, 2), np.int64)
+    _scan(np.frombuffer(page, np.uint8), tags.name_table(), parts, ends, starts, values)
     return [str(part[:end].data, "utf-8") for part, end in zip(parts, ends.tolist(), strict=True)]
 
 
 @kernel(_nrt=False)  # It allocates nothing, so its helpers need not count references.
-def _scan(page: np.ndarray, names: np.ndarray, parts: np.ndarray, ends: np.ndarray, starts: np.ndarray) -> None:
-    """``opened`` has a bit for each open element, and ``starts`` says where its text began. ``gap`` is still owed."""
+def _scan(
+    page: np.ndarray, names: np.ndarray, parts: np.ndarray, ends: np.ndarray, starts: np.ndarray, values: np.ndarray
+) -> None:
+    """``opened`` has a bit for each open element, and ``starts`` says where its text began. ``gap`` is still owed.
+
+    ``anchor`` is where the id that leads to the next heading stands in the page, and ``anchored`` where it does in
+    the text. ``menu`` and ``styled`` are the keys of the open menu and of an element that its style sets apart.
+    """
     at = end = gap = opened = preformatted = 0
+    anchor = anchor_stop = anchored = level = menu = menu_depth = styled = link = link_stop = 0
+    touching = -1  # where the text stood when an element that is ``APART`` last closed
     size, text, has_title, comments_close = len(page), parts[tags.TEXT], False, True
     while at < size:
         closing = _byte(page, at + 1) == _SLASH
@@ -52,27 +64,62 @@ def _scan(page: np.ndarray, names: np.ndarray, parts: np.ndarray, ends: np.ndarr
                 stop = last if comments_close else stop  # Old browsers ended it at the next ">".
             at = stop + 1
             continue
-        key, at = _name(page, at + 1 + closing, _LT)
+        start = at + 1 + closing
+        key, at = _name(page, start, _LT)
         tag = look_up(names, key)
-        at, address, address_stop, alt, alt_stop = _attributes(page, at)
+        if not tag and _find(page[:at], start, _DASH) < at:  # Custom elements are nearly all boxes.
+            tag = tags.SPACE
+        at, has = _attributes(page, at, names, values)
+
+        if opened & tag >> tags.CLOSES & 1 << tags.HEADING:
+            end = _end_heading(page, level, anchor, anchor_stop, parts, ends, end, names)
+            anchor = anchor_stop = 0
+        opened = _close(opened, tag >> tags.CLOSES, parts, ends, starts, end)
+        in_heading = opened >> tags.HEADING & 1
+        start, stop = _span(has, tags.NAME if key == _LINK and not has >> tags.ID & 1 else tags.ID, values)
+        if start < stop and not (in_heading and anchor) and not tag & tags.NO_PLACE:
+            anchor, anchor_stop, anchored = start, stop, end
+        if key == menu:
+            menu_depth += 1 - 2 * closing
+            if not menu_depth:
+                menu, end = 0, _mark(text, end, marks.MENU_END)
+        elif not (menu or closing) and (tag | _meaning(page, has, tags.ROLE, values, names)) & tags.IS_MENU:
+            menu, menu_depth, end = key, 1, _mark(text, end, marks.MENU_START)
+        if (closing and key == styled) or (has >> tags.STYLE & 1 and _is_box(page, values[tags.STYLE])):
+            styled, gap = 0 if closing else key, max(gap, tags.SPACE)
         if not tag:
             continue
-        opened = _close(opened, tag >> tags.CLOSES, parts, ends, starts, end)
+
         gap = max(gap, tag & tags.GAP)
+        end = _mark(text, end, tag >> (tags.CLOSING_MARK if closing else tags.OPENING_MARK) & tags.MARK)
         if tag & tags.BREAK:
             gap = tags.LINE if gap < tags.LINE else tags.PARAGRAPH
         elif tag & tags.PREFORMATTED:
             preformatted = max(preformatted + 1 - 2 * closing, 0)
         if closing:
+            touching = end if tag & tags.APART else touching
             continue
+        address, address_stop = _span(has, tags.HREF if has >> tags.HREF & 1 else tags.SRC, values)
+        if tag & tags.APART:
+            # Editors split one link into several, where the style of its letters changes.
+            if touching == end and not (address and _are_equal(page[address:address_stop], page[link:link_stop])):
+                gap = max(gap, tags.SPACE)
+            link, link_stop = address, address_stop
+        if tag >> tags.OPENS + tags.HEADING & 1:
+            anchor = anchor if anchored == end else 0
+            level, end = key - _H1 + 1, _mark(text, end, marks.HEADING_START)
         for part in range(tags.HEADER + 1):
             if tag >> tags.OPENS + part & 1 and (
                 part != tags.LINK or _write_address(page, address, address_stop, parts, ends, part, names)
             ):
                 opened, starts[part] = opened | 1 << part, end
-        if tag & tags.PICTURE and alt < alt_stop:
-            end, gap = _write(page, alt, alt_stop, text, end, max(gap, tags.SPACE), _FLOWING, names)
-            gap = max(gap, tags.SPACE)
+        if tag & (tags.PICTURE | tags.LABELLED):
+            shows_value = tag & tags.IS_INPUT and not _meaning(page, has, tags.TYPE, values, names) & tags.UNSEEN
+            for attribute in (tags.ALT, tags.VALUE):
+                start, stop = _span(has, attribute, values)
+                if start < stop and (attribute == tags.ALT or shows_value):
+                    end, gap = _write(page, start, stop, text, end, max(gap, tags.SPACE), _FLOWING, names)
+                    gap = max(gap, tags.SPACE)
         if tag & tags.EMPTY:
             opened = _close(opened, 1 << tags.LINK, parts, ends, starts, end)
         elif tag & tags.IS_BASE and not ends[tags.BASE]:
@@ -89,7 +136,62 @@ def _scan(page: np.ndarray, names: np.ndarray, parts: np.ndarray, ends: np.ndarr
             at = stop
         has_title |= tag & (tags.IS_TITLE | tags.IS_SVG) != 0  # A drawing's title is not the page's.
     _close(opened, opened, parts, ends, starts, end)
+    if opened >> tags.HEADING & 1:
+        end = _end_heading(page, level, anchor, anchor_stop, parts, ends, end, names)
     ends[tags.TEXT] = end
+
+
+@helper(forceinline=True)
+def _mark(text: np.ndarray, end: int, mark: int) -> int:
+    """Append a mark, unless it is 0, and return the text's end."""
+    text[np.uint64(end)] = mark
+    return end + (mark > 0)
+
+
+@helper
+def _end_heading(
+    page: np.ndarray, level: int, at: int, stop: int, parts: np.ndarray, ends: np.ndarray, end: int, names: np.ndarray
+) -> int:
+    """Append a heading's level and the anchor that stands in the page from ``at``. Returns the text's end."""
+    line = parts[tags.HEADING, ends[tags.HEADING] :]
+    line[0] = _ZERO + level
+    length = _write(page, at, stop if at else 0, line, 1, 0, _IN_ADDRESS, names)[0]
+    line[length] = _NEWLINE
+    ends[tags.HEADING] += length + 1
+    return _mark(parts[tags.TEXT], end, marks.HEADING_END)
+
+
+@helper(forceinline=True)
+def _span(has: int, attribute: int, values: np.ndarray) -> tuple[int, int]:
+    return (values[attribute, 0], values[attribute, 1]) if has >> attribute & 1 else (0, 0)
+
+
+@helper(forceinline=True)
+def _meaning(page: np.ndarray, has: int, attribute: int, values: np.ndarray, names: np.ndarray) -> int:
+    """That of an attribute's value, or 0."""
+    if not has >> attribute & 1:
+        return 0
+    return look_up(names, _name(page[: values[attribute, 1]], values[attribute, 0], _EQUALS)[0])
+
+
+@helper
+def _are_equal(one: np.ndarray, other: np.ndarray) -> bool:
+    same = len(one) == len(other)
+    for at in range(len(one) * same):
+        same &= one[at] == other[at]
+    return same
+
+
+@helper
+def _is_box(page: np.ndarray, span: np.ndarray) -> bool:
+    """Whether a style has a ``display`` other than ``inline``. What is not displayed is no part of a word either."""
+    style, matched = page[span[0] : span[1]], 0
+    for at in range(len(style)):
+        matched = matched + 1 if style[at] | _LOWER == _DISPLAY[matched] else 0
+        if matched == len(_DISPLAY):
+            start = _skip_space(style, at + 1)
+            return _byte(style, start) | _LOWER != _I or _byte(style, start + len("inline")) == _DASH
+    return False
 
 
 @helper(forceinline=True)
@@ -155,9 +257,9 @@ def _end_tag(page: np.ndarray, at: int, key: int) -> int:
 
 
 @helper
-def _attributes(page: np.ndarray, at: int) -> tuple[int, int, int, int, int]:
-    """The end of a tag, and where the values of its href or src and of its alt start and stop."""
-    address = address_stop = alt = alt_stop = 0
+def _attributes(page: np.ndarray, at: int, names: np.ndarray, values: np.ndarray) -> tuple[int, int]:
+    """The end of a tag, and a bit for each attribute that it has. ``values`` gets where those start and stop."""
+    has = 0
     while at < len(page) and page[at] != _GT:
         key, stop = _name(page, at, _BLANK)
         at = _skip_space(page, max(stop, at + 1))
@@ -175,11 +277,11 @@ def _attributes(page: np.ndarray, at: int) -> tuple[int, int, int, int, int]:
             while _byte(page, stop) > _BLANK and page[stop] != _GT:
                 stop += 1
             at = stop
-        if key == _HREF or (key == _SRC and not address):
-            address, address_stop = start, stop
-        elif key == _ALT:
-            alt, alt_stop = start, stop
-    return min(at + 1, len(page)), address, address_stop, alt, alt_stop
+        attribute = look_up(names, key)
+        if 0 < attribute <= tags.STYLE and not has >> attribute & 1:
+            values[attribute, 0], values[attribute, 1] = start, stop
+            has |= 1 << attribute
+    return min(at + 1, len(page)), has
 
 
 @helper
@@ -257,12 +359,12 @@ def _write_address(
 
 @helper
 def _close(opened: int, closed: int, parts: np.ndarray, ends: np.ndarray, starts: np.ndarray, end: int) -> int:
-    """Copy the text of the open elements that close here, each as one line. Returns those that stay open."""
-    for part in range(tags.HEADER + 1):
+    """Copy the text of the links and headers that close here, each as one line. Returns what stays open."""
+    for part in (tags.LINK, tags.HEADER):
         if (opened & closed) >> part & 1:
             line, text = parts[part, ends[part] :], parts[tags.TEXT, starts[part] : end]
             for place in range(len(text)):
-                line[place] = max(text[place], _BLANK)
+                line[place] = _BLANK if marks.SMALL_END < text[place] < _BLANK else text[place]
             line[len(text)] = _NEWLINE
             ends[part] += len(text) + 1
     return opened & ~closed
