@@ -112,10 +112,6 @@ def test_small_print_in_other_fields():
     )
     assert (fields["th"], fields["notes"]) == (["Dose a"], "きょう")
     assert json.loads(fields["links"]) == [["http://a/w", "H2O"]]
-        ["Dose a"],
-        [["http://a/w", "H2O"]],
-        "きょう",
-    )
 
 
 def test_headings_have_levels_places_and_anchors():
