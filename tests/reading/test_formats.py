@@ -103,7 +103,8 @@ def test_a_message_with_attachments(write):
     assert record["text"].split() == ["Grüße", "See", "these.", "Cranes", '"Harbour"']
     assert (record["subject"], record["sender"]) == ("Grüße", "Kim Müller <kim@Acme.example>")
     assert (record["sender_domain"], record["date"]) == ("acme.example", "2024-01-15T10:00:00+01:00")
-    assert record["attachments"] == list(attachments) and not documents.skipped
+    assert record["attachments"] == list(attachments)
+    assert [each.path for each in documents.skipped] == [f"{record['id']}/tool.exe"]
 
 
 def test_a_mailbox_with_an_unknown_charset_and_a_repeat(write):

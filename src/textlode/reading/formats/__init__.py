@@ -10,7 +10,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Literal
 
-from textlode.core.errors import UnreadableError
+from textlode.core.errors import MissingDependencyError, UnreadableError
 from textlode.reading.formats.detection import HEAD, detect, signature_of
 from textlode.reading.formats.items import NOTE, RISKY, SKIPPED, ExpansionError, FileReading, Item, Pieces
 
@@ -19,7 +19,8 @@ TABLES = ("csv", "tsv", "json", "jsonl", "parquet")
 HARMLESS = ("text", "markdown", "html", "asset", *TABLES)  # Their readers cannot crash or hang, so need no process.
 Format = Literal[
     "text", "markdown", "html", "pdf", "postscript", "image", "office", "excel", "mail", "mbox", "warc", "zip", "tar",
-    "compressed", "csv", "tsv", "json", "jsonl", "parquet", "xml", "subtitles", "notebook", "calendar",
+    "compressed", "csv", "tsv", "json", "jsonl", "parquet", "xml", "subtitles", "notebook", "calendar", "msg", "pst",
+    "tnef", "7z",
 ]  # fmt: skip
 READERS = {
     "text": "text.read_text",
@@ -34,11 +35,15 @@ READERS = {
     "subtitles": "subtitles.read_subtitles",
     "notebook": "notebooks.read_notebook",
     "calendar": "calendars.read_calendar",
-    "mail": "mail.read_message",
-    "mbox": "mail.read_mbox",
+    "mail": "mail.internet.read_message",
+    "mbox": "mail.mbox.read_mbox",
+    "msg": "mail.msg.read_msg",
+    "pst": "mail.pst.read_pst",
+    "tnef": "mail.tnef.read_tnef",
     "warc": "warc.read_warc",
     "zip": "archives.read_zip",
     "tar": "archives.read_tar",
+    "7z": "seven_zip.read_7z",
     "compressed": "archives.read_compressed",
 } | dict.fromkeys(TABLES, "archives.hand_over_table")
 _SMALL = 1 << 18
@@ -67,7 +72,7 @@ def read_item(item: Item, format: str | None = None) -> Pieces:
 
 @cache
 def _reader(format: str) -> Callable[..., Pieces]:
-    module, function = READERS[format].split(".")
+    module, function = READERS[format].rsplit(".", 1)
     return getattr(import_module(f"{__name__}.{module}"), function)
 
 
@@ -79,6 +84,8 @@ def explain(error: Exception) -> tuple[str, bool]:
         return "no space is left to unpack it in the temporary folder; free some, or set TMPDIR", True
     if isinstance(error, OSError) and error.strerror:
         return error.strerror, True
+    if isinstance(error, MissingDependencyError):
+        return str(error), True
     if isinstance(error, ImportError):
         return f"a package is missing ({error}); install textlode again", True
     if isinstance(error, MemoryError | RecursionError):

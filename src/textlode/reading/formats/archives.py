@@ -1,22 +1,34 @@
 """Files inside other files. A member is named as if the archive were a folder."""
 
-import bz2
-import gzip
 import io
-import lzma
+import os
 import posixpath
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import IO, Any, BinaryIO
+from typing import TYPE_CHECKING
 
 from textlode.core.errors import UnreadableError
 from textlode.reading.formats import explain, read_item
-from textlode.reading.formats.items import DOCUMENT, SKIPPED, ExpansionError, FileReading, Item, Pieces, is_hidden
+from textlode.reading.formats.items import (
+    DOCUMENT,
+    SKIPPED,
+    ExpansionError,
+    Item,
+    Piece,
+    Pieces,
+    file_type,
+    is_hidden,
+    not_supported,
+)
+from textlode.reading.formats.unpacking import decompressed, spooled
+from textlode.reading.formats.unsupported import name_of_package
 
-_CHUNK = 4 << 20
-_OPENERS: dict[bytes, Callable[[BinaryIO], Any]] = {b"\x1f": gzip.open, b"B": bz2.open, b"\xfd": lzma.open}
+if TYPE_CHECKING:
+    from tarfile import TarFile, TarInfo
+
+Members = list[tuple[str, Callable[[], Iterator[bytes]]]]  # each one's path, and what gives its bytes
+_CHUNK = 1 << 20
 
 
 def hand_over_table(item: Item, format: str) -> Pieces:
@@ -33,70 +45,100 @@ def hand_over_table(item: Item, format: str) -> Pieces:
     yield item.table(format, str(path))
 
 
-@contextmanager
-def _unpacked(source: IO[bytes], reading: FileReading) -> Iterator[BinaryIO]:
-    """A copy that can seek: in memory if it is small."""
-    chunk = source.read(_CHUNK)
-    reading.unpacked(len(chunk))
-    if len(chunk) < _CHUNK:
-        yield io.BytesIO(chunk)
-        return
-    path = Path(reading.scratch_path())
-    try:
-        with path.open("w+b") as copy:
-            while chunk:
-                copy.write(chunk)
-                reading.alive()
-                chunk = source.read(_CHUNK)
-                reading.unpacked(len(chunk))
-            copy.seek(0)
-            yield copy
-    finally:
-        path.unlink(missing_ok=True)
+def _damaged(item: Item) -> Piece:
+    """Unlike ``read_in_part``, this lets an index keep the documents that it had from the damaged stretch."""
+    return SKIPPED, item.name, ("damaged or cut short; what could be unpacked was read", False)
 
 
 def read_compressed(item: Item, format: str | None) -> Pieces:
     """gzip, bzip2 or xz around one file, which keeps the outer name as its id."""
-    opener = _OPENERS[item.stream.read(1)]
-    item.stream.seek(0)
     stem, _, suffix = item.file_name.rpartition(".")
     file_name = stem if suffix.lower() in ("gz", "bz2", "xz") else item.file_name
-    with opener(item.stream) as source, _unpacked(source, item.reading) as stream:
+    damage: list[Exception] = []
+    with spooled(decompressed(item.stream, damage), item.reading) as stream:
+        if damage and not stream.read(1):
+            raise damage[0]
         yield from read_item(item.inner(item.name, file_name, stream, item.url.removesuffix(f".{suffix}")), format)
+    if damage:
+        yield _damaged(item)
 
 
 def read_zip(item: Item) -> Pieces:
     import zipfile
 
-    def open_member(member: zipfile.ZipInfo) -> IO[bytes]:
-        if member.flag_bits & 1:
-            raise UnreadableError("it needs a password")
-        return archive.open(member)
+    from textlode.reading.formats import zip_files
 
-    with zipfile.ZipFile(item.stream) as archive:
-        names = set(archive.namelist())
-        if names & {"[Content_Types].xml", "mimetype"}:  # An office document under another name.
-            yield from read_item(item, "excel" if "xl/workbook.xml" in names else "office")
-            return
-        if sum(member.file_size for member in archive.infolist()) > item.reading.may_unpack:
-            item.reading.unpacked(item.reading.may_unpack + 1)
-        files = [member for member in archive.infolist() if not member.is_dir()]
-        yield from _read_members(item, [(member.filename, partial(open_member, member)) for member in files])
+    try:
+        archive = zipfile.ZipFile(item.stream)
+        members, chunks = archive.infolist(), partial(zip_files.member_chunks, archive)
+    except (zipfile.BadZipFile, ValueError, NotImplementedError):
+        archive, members = None, list(zip_files.salvaged_members(item.stream, item.reading))
+        chunks = partial(zip_files.salvaged_chunks, item.stream)
+        if not members:
+            raise
+    names = zip_files.names_of(members)
+    if package := name_of_package(names, file_type(item.file_name)):
+        raise not_supported(package)
+    if "[Content_Types].xml" in names or "mimetype" in names:  # An office document under another name.
+        yield from read_item(item, "excel" if "xl/workbook.xml" in names else "office")
+        return
+    files = [(name, partial(chunks, each)) for name, each in zip(names, members, strict=True) if not name.endswith("/")]
+    check_archive(item, len(files), sum(member.file_size for member in members))
+    yield from read_members(item, list(files))
+    if not archive:
+        yield _damaged(item)
 
 
 def read_tar(item: Item) -> Pieces:
     import tarfile
 
-    with tarfile.open(fileobj=item.stream, mode="r:", errors="replace") as archive:
-        files = [member for member in archive if member.isfile()]
-        yield from _read_members(item, [(member.name, partial(archive.extractfile, member)) for member in files])
+    files: Members = []
+    end, is_damaged = 0, False
+    # With ignore_zeros, tarfile passes over a damaged header. Otherwise it takes that for the end.
+    with tarfile.open(fileobj=item.stream, mode="r:", errors="replace", ignore_zeros=True) as archive:
+        try:
+            for member in archive:
+                item.reading.alive()
+                is_damaged |= _holds_data(item, end, member.offset) and not archive.pax_headers
+                end = archive.offset
+                if member.isfile():
+                    files.append((member.name, partial(_tar_chunks, archive, member)))
+                    check_archive(item, len(files), 0)
+        except tarfile.ReadError:
+            is_damaged = True
+        is_damaged |= _holds_data(item, end, item.stream.seek(0, os.SEEK_END))
+        yield from read_members(item, files)
+    if is_damaged:
+        yield _damaged(item)
 
 
-def _read_members(item: Item, members: list[tuple[str, Callable[[], Any]]]) -> Pieces:
+def _holds_data(item: Item, start: int, stop: int) -> bool:
+    """Whether a stretch that should be padding begins otherwise. The stream stays where it is."""
+    if stop <= start:
+        return False
+    place = item.stream.tell()
+    item.stream.seek(start)
+    data = item.stream.read(min(stop - start, _CHUNK))
+    item.stream.seek(place)
+    return bool(data.strip(b"\0"))
+
+
+def _tar_chunks(archive: "TarFile", member: "TarInfo") -> Iterator[bytes]:
+    if source := archive.extractfile(member):
+        yield from iter(lambda: source.read(_CHUNK), b"")
+
+
+def check_archive(item: Item, members: int, size: int) -> None:
+    """Refuse one that says that it has too many members, or too many bytes in them."""
+    if members > item.reading.limits.members:
+        raise UnreadableError(f"it holds over {item.reading.limits.members:,} files; unpack it yourself")
+    if size > item.reading.may_unpack:
+        item.reading.unpacked(size)
+
+
+def read_members(item: Item, members: Members) -> Pieces:
     from urllib.parse import quote
 
-    if len(members) > item.reading.limits.members:
-        raise UnreadableError(f"it holds over {item.reading.limits.members:,} files; unpack it yourself")
     members = [(posixpath.normpath("/" + path.replace("\\", "/"))[1:], opener) for path, opener in members]
     members = [(path, opener) for path, opener in members if not any(map(is_hidden, path.split("/")))]
     shared = posixpath.commonpath([posixpath.dirname(path) for path, _ in members] or [""])
@@ -104,7 +146,7 @@ def _read_members(item: Item, members: list[tuple[str, Callable[[], Any]]]) -> P
         name = f"{item.name}/{path}"
         folder, slash, _ = path.removeprefix(shared).lstrip("/").partition("/")
         try:
-            with opener() as source, _unpacked(source, item.reading) as stream:
+            with spooled(opener(), item.reading) as stream:
                 url = item.url and f"{item.url}/{quote(path)}"
                 for piece in read_item(item.inner(name, posixpath.basename(path), stream, url)):
                     if piece[0] == DOCUMENT and slash:

@@ -6,6 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from textlode.core.errors import NOT_A_DOCUMENT, UnreadableError
+from textlode.reading.formats.items import file_type, not_supported
+from textlode.reading.formats.unsupported import name_of_binary
 
 _SUFFIX_LISTS = {
     "text": "txt text rst log tex",
@@ -16,7 +18,9 @@ _SUFFIX_LISTS = {
     "image": "png jpg jpeg tif tiff bmp gif webp",
     "office": "doc docx docm dotx odt ott rtf epub ppt pptx pptm pps ppsx odp",
     "excel": "xls xlsx xlsm xlsb ods",
-    "mail": "eml mht mhtml",
+    "mail": "eml emlx mht mhtml",
+    "msg": "msg oft",
+    "pst": "pst ost",
     "mbox": "mbox mbx",
     "warc": "warc wet",
     "zip": "zip",
@@ -38,6 +42,7 @@ _SIGNATURES = re.compile(
     rb"(?P<pdf>%PDF-\d)|(?P<postscript>\x04?%!PS|\xc5\xd0\xd3\xc6)|(?P<office>\{\\rtf|\xd0\xcf\x11\xe0)"
     rb"|(?P<zip>PK\x03\x04)|(?P<compressed>\x1f\x8b|BZh\d1AY|\xfd7zXZ)|(?P<warc>WARC/\d)|(?P<parquet>PAR1\x15)"
     rb"|(?P<image>\x89PNG\r\n|\xff\xd8\xff|II\*\0|MM\0\*|BM....\0\0\0\0|RIFF....WEBP|GIF8[79]a.{0,6}[\0-\x08])"
+    rb"|(?P<pst>!BDN....S[MO])|(?P<tnef>x\x9f>\x22)|(?P<seven_zip>7z\xbc\xaf\x27\x1c)"
     rb"|(?P<tar>.{257}ustar[\0 ])",
     re.DOTALL,
 )
@@ -45,9 +50,10 @@ _CLUES = (
     rb"(?P<html>(?i:(\xef\xbb\xbf)?\s*(<\?xml[^>]*>\s*)?(<!--[^>]*>\s*)*<(!doctype html|html|head|body|title)\b))"
     rb"|(?P<xml>(\xef\xbb\xbf)?\s*<(\?xml\s|(rss|feed|DOC)[\s>]))|(?P<subtitles>(\xef\xbb\xbf)?WEBVTT\s)"
     rb"|(?P<calendar>(\xef\xbb\xbf)?BEGIN:VCA(LENDAR|RD)\s)"
-    rb"|(?P<mbox>From \S+ .*\r?\n[\w-]+:)|(?P<postscript>%!)"
+    rb"|(?P<mbox>(\xef\xbb\xbf)?\s*From ((\S+ .*\d.*)?|\S*)\r?\n[\w-]+:)|(?P<postscript>%!)"
     rb"|(?P<mail>([\w-]+:.*\n([ \t].*\n)*)*?(?i:received|message-id|mime-version|return-path):)"
 )
+_OUTLOOK_STREAM = "__substg1.0_".encode("utf-16-le")
 _STREAM_CLUES = rb'(?P<json>(\xef\xbb\xbf)?\s*(\{\s*"|\[\s*[{"]))'
 
 
@@ -58,14 +64,19 @@ def format_by_name(file_name: str) -> str | None:
 
 def signature_of(head: bytes) -> str | None:
     signature = _SIGNATURES.match(head)
-    return signature.lastgroup if signature else None
+    return str(signature.lastgroup).replace("seven_zip", "7z") if signature else None
 
 
 def detect(head: bytes, file_name: str) -> str:
     """A file's format, from its first bytes and its name. Standard input has no name."""
     named = format_by_name(file_name)
     if found := signature_of(head):
-        return named if named in ("office", "excel") and found in ("zip", "office") else found
+        if named in ("office", "excel") and found in ("zip", "office"):
+            return named
+        is_message = head.startswith(b"\xd0") and (named == "msg" or _OUTLOOK_STREAM in head)
+        return "msg" if is_message else found
+    if named in ("msg", "pst"):  # Other programs give their text files these names.
+        named = None
     if named == "asset" or named == "image":
         raise UnreadableError(NOT_A_DOCUMENT if named == "asset" else "damaged: it does not start as an image does")
     if named == "calendar" and head.startswith(b"##fileformat"):  # Geneticists' files are named .vcf too.
@@ -79,7 +90,11 @@ def detect(head: bytes, file_name: str) -> str:
     if named:
         return named
     if b"\0" in head:
-        raise UnreadableError(NOT_A_DOCUMENT)
+        if (suffix := file_type(file_name)) in ("tar", "tgz"):  # of an old kind, or with a damaged first header
+            return "tar"
+        if suffix in ("msg", "pst", "ost", "7z"):
+            raise UnreadableError(f"damaged: it does not start as a .{suffix} file does")
+        raise not_supported(known) if (known := name_of_binary(head, suffix)) else UnreadableError(NOT_A_DOCUMENT)
     return "csv" if not file_name and _looks_delimited(head) else "text"
 
 

@@ -1,0 +1,86 @@
+"""The values of a message's headers: text, dates and the ids that tie a conversation together."""
+
+import binascii
+import re
+from datetime import UTC
+from email.utils import parsedate_to_datetime
+from itertools import groupby
+
+from textlode.core.errors import UnreadableError
+from textlode.reading.formats.items import Item
+from textlode.reading.formats.mail.mime import Part, decode_base64
+from textlode.reading.formats.text import decoded
+
+_WORD = re.compile(r"=\?([^?\s*]++)[^?\s]*+\?([bBqQ])\?([^?]*+)\?=")
+_WORDS = re.compile(rf"{_WORD.pattern}(?:\s*+{_WORD.pattern})*+")
+_ID = re.compile(r"<([^<>]{3,300})>")
+# Old mailers write: Message from Kim <kim@example.org> of "1 May" <the id>.
+_NOT_AN_ID = re.compile(r'(?<!<)"[^"<>]*+"|\([^()]*+\)|(?i:\bfrom\s[^<>@]{0,100}<[^<>]*+>)')
+_GUID = slice(6, 22)  # of a conversation index
+
+
+def as_text(item: Item, data: bytes, charset: str | None = None) -> str:
+    """Bytes that are text whatever they look like, so control characters that say otherwise are blanked."""
+    try:
+        return decoded(item, data, charset)
+    except UnreadableError:
+        return decoded(item, b" " + re.sub(rb"[\0-\x08\x0b-\x1f]", b" ", data), charset)
+
+
+def header_text(item: Item, value: bytes, charset: str | None = None) -> str:
+    """A header on one line, with its encoded words decoded."""
+
+    def plain(run: re.Match[str]) -> str:
+        # A character may be parted between two words.
+        words = groupby(_WORD.findall(run[0]), lambda word: word[0].lower())
+        return "".join(as_text(item, b"".join(map(_word_bytes, own)), label) for label, own in words)
+
+    text = value.decode() if value.isascii() and b"\x1b" not in value else as_text(item, value, charset)
+    return " ".join((_WORDS.sub(plain, text) if "=?" in text else text).split())
+
+
+def _word_bytes(word: tuple[str, str, str]) -> bytes:
+    data = word[2].encode()
+    return decode_base64(data) if word[1] in "bB" else binascii.a2b_qp(data, header=True)
+
+
+def header_fields(item: Item, part: Part) -> dict[str, str]:
+    """What ``Message.fields`` takes from the header of an Internet message."""
+    charset = part.parameter(b"charset") or None
+    fields = {
+        name.decode(): header_text(item, value, charset) for name, value in part.headers.items() if b"nt-" not in name
+    }
+    fields["date"] = _date(fields.get("date", ""))
+    if index := fields.pop("thread-index", ""):
+        fields["conversation"] = conversation_key(decode_base64(index.encode()))
+    return fields
+
+
+def _date(text: str) -> str:
+    try:
+        moment = parsedate_to_datetime(text)
+        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).isoformat()
+    except (ValueError, OverflowError):
+        return ""
+
+
+def conversation_key(index: bytes) -> str:
+    """What Outlook's conversation indexes share within a conversation."""
+    return index[_GUID].hex() if len(index) >= _GUID.stop and any(index[_GUID]) else ""
+
+
+def message_ids(value: str) -> list[str]:
+    """The ids in a header, without their brackets. Mailers fold long ones, and a few leave the brackets out."""
+    if "<" not in value:
+        words = value.split()
+        return words if all("@" in word for word in words) else []
+    if " " in value.replace("> <", ""):
+        value = _NOT_AN_ID.sub("", value)
+    return _ID.findall(value.replace(" ", ""))
+
+
+def domain_of(sender: str) -> str:
+    domains = re.findall(r"<[^<>@]*+@([\w.-]+)", sender) or re.findall(
+        r"@([\w.-]+)", re.sub(r'"[^"]*"|\([^()]*\)', "", sender)
+    )
+    return (domains or re.findall(r"@([\w.-]+)", sender) or [""])[0].lower()
