@@ -45,11 +45,11 @@ def test_values_come_back_as_they_went_in(tmp_path):
 
 def test_types_are_inferred_once():
     index = tl.Index.create(types={"code": "keyword"})
-    index.add([{"text": "12", "url": "u", "html": "<b>x</b>", "year": 2001, "when": "2001-02-03", "code": "A b"}])
+    index.add([{"text": "12", "url": "u", "html": "<u2>", "year": 2001, "when": "2001-02-03", "code": "A b"}])
     index.add([{"text": "x", "later": "new field", "year": 2002.5}])
     expected = {"text": "text", "url": "keyword", "html": "stored", "year": "number", "when": "date", "later": "text"}
     assert index.fields.items() >= (expected | {"code": "keyword", "id": "keyword"}).items()
-    assert [index.count(query) for query in ("u", "b", "field", 'code:"a B"', "code:a")] == [0, 0, 1, 1, 0]
+    assert [index.count(query) for query in ("u", "u2", "field", 'code:"a B"', "code:a")] == [1, 0, 1, 1, 0]
 
 
 def test_a_value_of_another_type_is_kept_and_reported():
@@ -65,9 +65,9 @@ def test_a_value_of_another_type_is_kept_and_reported():
 def test_changing_a_type_indexes_the_field_again():
     index = tl.Index.create()
     index.add([{"id": "a", "kind": "red wine"}])
-    assert index.count("red") == 1
+    assert index.count("kind:red") == 1
     index.add([], types={"kind": "keyword"})
-    assert (index.count("red"), index.count('kind:"red wine"')) == (0, 1)
+    assert (index.count("kind:red"), index.count('kind:"red wine"')) == (0, 1)
 
 
 @pytest.mark.parametrize("convert", [pa.table, pd.DataFrame, pl.DataFrame])

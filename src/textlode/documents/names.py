@@ -9,6 +9,8 @@ from textlode.core.errors import InputError
 from textlode.core.unicode import normalized
 
 TEXT_FIELDS = ("title", "text")  # what models read, unless they are given other fields
+# Hidden fields: the path of a document's file, or of a row's, from the folder that was named.
+FILE_NAME, TABLE_NAME = "_file_name", "_table_name"
 
 
 @lru_cache(1 << 12)

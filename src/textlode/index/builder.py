@@ -22,6 +22,7 @@ from textlode.index.manifest import Manifest
 from textlode.index.postings_writer import write_postings
 from textlode.index.rows import Rows, joined
 from textlode.index.store import Blocks, StoreWriter
+from textlode.index.visible import visible_fields
 from textlode.kernels.strings import Strings
 
 PIECE_BYTES = 2 << 20
@@ -63,22 +64,25 @@ class SegmentBuilder:
         self.count = sum(map(len, rows))
         self.manifest, self.analyzer, self.older = manifest, analyzer, older
         self.stored = [name for name in names if name not in (fields.ID, fields.SOURCE, fields.CONTENT)] or ["text"]
-        self.weights = {
+        self.text_weights = {
             name: manifest.weight(name)
             for name, kind in manifest.fields.items()
             if kind == fields.TEXT and name in names
         }
+        self.visible = dict.fromkeys(visible_fields(names, manifest.fields), 1)
+        self.weights = self.text_weights | self.visible
         self.copies = kind_weights(self.weights, self.weights).astype(np.int32)
         rows.clear()
         self.notes: list[str] = []
         self.contents = Contents({"count": self.count, "size": self.size, "stored": self.stored, "text": self.weights})
+        self.contents.info["visible"] = list(self.visible)
 
     def _run(self, *jobs: Callable[[], Any]) -> list[Any]:
         return parallel_map(lambda job: job(), jobs, self.threads)
 
     def build(self) -> Contents:
-        text_fields, stored = _numbered(self.weights), _numbered(self.stored)
-        texts = parallel_map(partial(TextCells.of, text_fields=text_fields), self.pieces, self.threads)
+        cells_of = partial(TextCells.of, numbers=_numbered(self.weights), visible=self.visible)
+        texts, stored = parallel_map(cells_of, self.pieces, self.threads), _numbered(self.stored)
         runs = [texts[start:stop] for start, stop in _cut(self.pieces, self.threads)]
         made = self._run(
             *(partial(TokenRun, run, self.copies) for run in runs),
@@ -160,13 +164,14 @@ class SegmentBuilder:
         for name, section in zip(extents.SECTIONS, sections, strict=True):
             self.contents.put(name, _narrowed(section), compress=True)
         laid_out = extents.Extents(self.count, sections, self.copies)
-        lengths = laid_out.lengths(self.copies.astype(np.float32)).astype(np.int64)
+        lengths = laid_out.lengths(kind_weights(self.weights, self.text_weights)).astype(np.int64)
         self._write_breaks(laid_out, texts)
         # Under 2³¹ tokens cannot have 2¹⁶ different lengths, so two bytes a document are exact.
         present = np.bincount(lengths) > 0
         self.contents.put("lengths.values", np.flatnonzero(present))
         self.contents.put("lengths.codes", (np.cumsum(present, dtype=np.int32) - 1).astype(np.uint16)[lengths])
-        self.contents.info["mean_length"] = float(lengths.mean())
+        self.contents.info["mean_text_length"] = float(lengths.mean())
+        self.contents.info["mean_length"] = float(laid_out.lengths(self.copies.astype(np.float32)).mean())
         return lengths
 
     def _write_breaks(self, laid_out: extents.Extents, texts: list[TextCells]) -> None:

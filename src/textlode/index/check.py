@@ -37,7 +37,7 @@ def check(directory: Directory) -> None:
         for reader in snapshot.segments:
             with reader.segment.file.parsing():
                 reader.segment.file.read(0, reader.segment.file.reference.footer)
-                _check_terms(reader.segment, _check_lengths(reader.segment))
+                _check_terms(reader.segment, *_check_lengths(reader.segment))
                 _check_words(reader.segment.file)
                 _check_fields(reader.segment)
             _check_deletions(reader)
@@ -53,8 +53,8 @@ def _within(values: np.ndarray, stop: int) -> bool:
     return values.dtype.kind in "iu" and (not len(values) or 0 <= values.min() <= values.max() < stop)
 
 
-def _check_lengths(segment: Segment) -> np.ndarray:
-    """Returns each document's number of positions: its length, and the gaps after its fields."""
+def _check_lengths(segment: Segment) -> tuple[np.ndarray, np.ndarray]:
+    """Returns each document's number of tokens, and of positions: those, and the gaps after its fields."""
     file, codes, values = segment.file, segment.length_codes, segment.length_values
     file.require((codes.dtype, values.dtype, len(codes)) == ("u2", "i8", segment.count) and _within(values, 1 << 31))
     file.require(not file.sections["lengths.codes"][3])
@@ -69,16 +69,17 @@ def _check_lengths(segment: Segment) -> np.ndarray:
     file.require(_within(owners, segment.count))
     lengths = np.bincount(owners, copies * sizes.astype(np.int64), segment.count).astype(np.int64)
     gaps = np.bincount(owners, copies, segment.count).astype(np.int64)
-    file.require(np.array_equal(lengths, values[codes]) and file.info["size"] >= 0)
+    file.require(np.array_equal(segment.lengths(segment.weights), values[codes]) and file.info["size"] >= 0)
     file.require(round(file.info["mean_length"] * segment.count) == lengths.sum())
+    file.require(round(file.info["mean_text_length"] * segment.count) == values[codes].sum())
     if "breaks" in file.sections:
         breaks = file.array("breaks")
         file.require(breaks.dtype == "i4" and not file.sections["breaks"][3] and len(breaks) > segment.count)
         file.require(_within(breaks[: segment.count + 1], len(breaks) + 1))
-    return lengths + gaps
+    return lengths, lengths + gaps
 
 
-def _check_terms(segment: Segment, positions: np.ndarray) -> None:
+def _check_terms(segment: Segment, tokens: np.ndarray, positions: np.ndarray) -> None:
     file = segment.file
     slots, entries, text, lists = map(file.array, ("terms.slots", "terms.entries", "terms.text", "postings"))
     file.require((slots.dtype, entries.dtype, text.dtype, lists.dtype) == ("i4", "u4", "u1", "u1"))
@@ -87,7 +88,7 @@ def _check_terms(segment: Segment, positions: np.ndarray) -> None:
     starts = entries.reshape(-1, 2).astype(np.int64)
     file.require((np.diff(starts, axis=0) >= 0).all() and starts[-1].tolist() == [len(text), len(lists)])
     segment.terms.tolist()
-    file.require(postings_are_sound(lists, starts[:, 1], segment.length_values[segment.length_codes], positions))
+    file.require(postings_are_sound(lists, starts[:, 1], tokens, positions))
 
 
 def _check_words(file: ArrayFile) -> None:

@@ -5,7 +5,7 @@ A field of weight w is laid down w times, so its words count w times in both tf 
 (Robertson, Zaragoza and Taylor 2004).
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,8 +15,9 @@ from textlode.analysis.tokenizer import Splitter
 from textlode.core.threads import parallel_map
 from textlode.index.cells import spellings
 from textlode.index.filled import ADDRESS, FIELD, LENGTH, Filled, by_document
-from textlode.index.joined_text import indexed_cells
+from textlode.index.joined_text import beyond_text, indexed_cells
 from textlode.index.rows import Rows
+from textlode.index.visible import visible_cells
 from textlode.kernels.jit import kernel
 from textlode.kernels.pointers import address, int64, pointer, prefetch
 from textlode.kernels.strings import Strings
@@ -30,8 +31,11 @@ class TextCells(NamedTuple):
     kinds: list[tuple[int, Filled]]
 
     @classmethod
-    def of(cls, rows: Rows, text_fields: Mapping[str, int]) -> "TextCells":
-        return cls(len(rows), rows.size, indexed_cells(rows, text_fields))
+    def of(cls, rows: Rows, numbers: Mapping[str, int], visible: Collection[str]) -> "TextCells":
+        """``numbers`` numbers the text fields and then the ``visible`` ones."""
+        kinds = indexed_cells(rows, {name: number for name, number in numbers.items() if name not in visible})
+        others = beyond_text(rows, visible_cells(rows, [name for name in visible if name in rows.columns]))
+        return cls(len(rows), rows.size, kinds + [(2 * numbers[name], column) for name, column in others.items()])
 
 
 @kernel

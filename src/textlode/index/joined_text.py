@@ -145,6 +145,22 @@ def indexed_cells(rows: Rows, text_fields: Mapping[str, int]) -> list[tuple[int,
     return sorted(((kind, column) for kind, column in kinds if len(column.docs)), key=lambda pair: pair[0])
 
 
+def beyond_text(rows: Rows, columns: Mapping[str, Filled]) -> dict[str, Filled]:
+    """Cells of fields that are not text, without those that ``_own_text`` has. Call ``indexed_cells`` first."""
+    own, is_unexplained = rows.filled(OWN_TEXT).without_nulls(), np.zeros(len(rows), np.bool_)
+    is_unexplained[own.docs[np.diff(own.cells.offsets) > 0]] = True
+    if not is_unexplained.any():
+        return dict(columns)
+    chosen = Rows({**columns, "id": rows["id"], TEXT: rows.filled(TEXT).where(is_unexplained[rows.filled(TEXT).docs])})
+    names = [name for name in columns if name != "id"]
+    _, found, spans = _parts(chosen, [TEXT, *names], is_unexplained)
+    parts, kept = found[spans[:, 1] > 0], dict(columns)
+    for number in np.unique(parts[parts[:, FIELD] > 0, FIELD]).tolist():
+        name, places = names[number - 1], parts[parts[:, FIELD] == number, PLACE]
+        kept[name] = columns[name].where(~np.isin(np.arange(len(columns[name].docs)), places))
+    return kept
+
+
 def kind_weights(text_fields: Collection[str], weights: Mapping[str, float]) -> np.ndarray:
     """How much each kind counts, given the fields' weights. A part counts by its own or by that of ``text``."""
     own = np.array([weights.get(name, 0) for name in text_fields], np.float32)

@@ -27,9 +27,11 @@ class Segment:
         self.file = file
         with file.parsing():
             self.count: int = file.info["count"]
-            self.weights: dict[str, int] = file.info["text"]  # the text fields, in the order of their positions
+            self.weights: dict[str, int] = file.info["text"]  # the fields with words, in the order of their positions
+            self.visible: dict[str, int] = dict.fromkeys(file.info["visible"], 1)  # those that are not text
             file.require(type(self.count) is int and 0 < self.count <= MAX_DOCS and isinstance(self.weights, dict))
         self.text_fields = list(self.weights)
+        self.text_weights = {name: weight for name, weight in self.weights.items() if name not in self.visible}
         self._columns: dict[str, tuple[np.ndarray | None, Column]] = {}
 
     @on_demand
@@ -156,7 +158,8 @@ class Segment:
 
     def lengths(self, weights: Mapping[str, float]) -> np.ndarray:
         """Each document's tokens in some text fields, each counted by its weight."""
-        return self.extents.lengths(kind_weights(self.weights, weights))
+        counted = {name: weight for name, weight in weights.items() if name not in self.visible}
+        return self.extents.lengths(kind_weights(self.weights, counted))
 
 
 class SegmentReader:
@@ -191,7 +194,7 @@ class SegmentReader:
     def total_length(self) -> int:
         segment = self.segment
         if not self.deletions:
-            return round(segment.file.info["mean_length"] * segment.count)
+            return round(segment.file.info["mean_text_length"] * segment.count)
         return int(self.deletions.info["live_length"])
 
     def deleting(self, docs: np.ndarray) -> Contents:

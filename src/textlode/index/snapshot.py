@@ -211,16 +211,15 @@ class Snapshot:
         return self.segments[number].segment.store.row(local)
 
     def texts(self, doc: int) -> list[tuple[str, int]]:
-        """The texts whose words a document was indexed by, each with its weight."""
+        """The cells of text fields that a document was indexed by, each with its weight."""
         number, local = self.locate(doc)
         segment = self.segments[number].segment
         row = segment.store.row(local)
         if OWN_TEXT in row:
             row[TEXT] = row[OWN_TEXT]
         names, extents = segment.text_fields, segment.extents
-        return [
-            (cells.as_text(row.get(names[kind >> 1], b"")), extents.copies.item(kind)) for kind in extents.kinds(local)
-        ]
+        kinds = [kind for kind in extents.kinds(local) if names[kind >> 1] not in segment.visible]
+        return [(cells.as_text(row.get(names[kind >> 1], b"")), extents.copies.item(kind)) for kind in kinds]
 
     def document(self, doc: int, row: dict[str, bytes] | None = None) -> dict[str, Any]:
         """A document's fields, without the missing ones. Pass its ``row`` if that is at hand."""

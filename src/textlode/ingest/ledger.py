@@ -99,13 +99,15 @@ class Ledger:
         self.folders |= named
 
         @cache
-        def sub_folder(parent: str) -> str | None:
+        def place_of(parent: str) -> tuple[str, int] | None:
             root = next(filter(self.folders.__contains__, prefixes(parent + os.sep)), None)
-            return root and parent[len(root) :].partition(os.sep)[0]
+            return (parent[len(root) :].partition(os.sep)[0], parent.count(os.sep, len(root) - 1)) if root else None
 
         def placed(file: File) -> File:
-            folder = sub_folder(file.name.rpartition(os.sep)[0])
-            return file if folder is None or folder == file.folder else file._replace(folder=folder)
+            place = place_of(file.name.rpartition(os.sep)[0])
+            if place is None or place == (file.folder, file.depth):
+                return file
+            return file._replace(folder=place[0], depth=place[1])
 
         return list(map(placed, files))
 

@@ -1,5 +1,6 @@
 """From the pieces that the format readers yield to batches of documents."""
 
+import re
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -12,8 +13,9 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from textlode.documents.batches import BATCH_BYTES, PART, Batch
-from textlode.documents.columns import constant, repeated
+from textlode.documents.columns import constant, repeated, with_column
 from textlode.documents.ids import DistinctIds
+from textlode.documents.names import FILE_NAME, TABLE_NAME
 from textlode.documents.pages import from_documents
 from textlode.documents.sparse import field_names
 from textlode.reading.formats import explain
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
     from textlode.reading.tables.record_files import RecordFiles
 
 _BATCH_SECONDS = 1.0  # so that slow files, too, reach the consumer as they are read
+_MESSAGE_OR_SHEET = re.compile(r"^#.*|(\.\w{1,8})#.*", re.DOTALL)  # the end of a name, after a file's or a member's
 _TYPES = {"sender_domain": "keyword", "message_id": "keyword", "attachments": "text"}
 
 
@@ -139,6 +142,8 @@ class Gathering:
                 for field, value in origin.items():
                     if value and field not in table.column_names:
                         table = table.append_column(field, constant(value, len(table)))
+                if not is_named:
+                    table = with_column(table, TABLE_NAME, constant(_shown_name(file, name), len(table)))
                 if name != file.name and not file.is_stream and "made" not in reader.metadata.get("id", ()):
                     table = table.append_column(PART, repeated(name, len(table)))
                 table = table.append_column("_source", repeated(_source_of(file), len(table)))
@@ -173,10 +178,17 @@ def _source_of(file: File) -> str:
     return "" if file.is_stream else file.name
 
 
+def _shown_name(file: File, name: str) -> str:
+    """What a person would call the file, or the member of an archive, that ``name`` is or lies in."""
+    inner = name[len(file.name) :] if name.startswith(file.name) else ""
+    return file.relative_name + (inner and _MESSAGE_OR_SHEET.sub(r"\1", inner))
+
+
 def _with_origin(document: dict[str, Any], file: File) -> dict[str, Any]:
     document["_source"] = source = _source_of(file)
     if source:
         document["path"] = source
+        document[FILE_NAME] = _shown_name(file, document["id"])
         if file.folder:
             document["folder"] = file.folder
         if "date" not in document and 0 < file.modified_ns < 1e19:

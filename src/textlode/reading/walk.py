@@ -31,11 +31,17 @@ class File(NamedTuple):
     is_stream: bool = False
     device: int = 0
     inode: int = 0
+    depth: int = 0  # how many folders lie between the source and the file
 
     @property
     def name(self) -> str:
         """The path as valid Unicode."""
         return self.path if self.path.isascii() else printable(self.path)
+
+    @property
+    def relative_name(self) -> str:
+        """The name from the source's folder down."""
+        return os.sep.join(self.name.rsplit(os.sep, self.depth + 1)[-self.depth - 1 :])  # noqa: PTH118
 
 
 class Skipped(NamedTuple):
@@ -139,10 +145,9 @@ def _files_of(source: str, listing: Listing, include: Sequence[str], exclude: Se
         yield from walk(path, listing.skipped, include, exclude)
 
 
-def _file(path: str, status: os.stat_result, folder: str | None) -> File:
-    return File(
-        path, status.st_size, status.st_mtime_ns, status.st_ctime_ns, folder, False, status.st_dev, status.st_ino
-    )
+def _file(path: str, status: os.stat_result, folder: str | None, depth: int = 0) -> File:
+    times = status.st_mtime_ns, status.st_ctime_ns
+    return File(path, status.st_size, *times, folder, False, status.st_dev, status.st_ino, depth)
 
 
 def walk(root: str, skipped: list[Skipped], include: Sequence[str], exclude: Sequence[str]) -> Iterator[File]:
@@ -170,7 +175,8 @@ def walk(root: str, skipped: list[Skipped], include: Sequence[str], exclude: Seq
                 skipped.append(Skipped(printable(entry.path), "a link to a folder; name it as a source to read it"))
             elif (not include or matches(entry, include)) and stat.S_ISREG(entry.stat().st_mode):
                 # A listing on Windows lacks the device and the inode.
-                yield _file(entry.path, Path(entry.path).stat() if sys.platform == "win32" else entry.stat(), folder)
+                status = Path(entry.path).stat() if sys.platform == "win32" else entry.stat()
+                yield _file(entry.path, status, folder, entry.path.count(os.sep, len(prefix)))
         except OSError as error:
             skipped.append(Skipped(printable(entry.path), error.strerror or str(error), retry=True))
 

@@ -15,7 +15,7 @@ from textlode.index.vector_store.quantized import QuantizedVectors
 
 def text_cells(segment: Segment, docs: np.ndarray) -> list[dict[str, bytes]]:
     """The text fields that each of some ascending documents has, in the order of their names."""
-    names = sorted(segment.weights.keys() - {"anchors"})  # those are other documents' words, and change with them
+    names = sorted(segment.text_weights.keys() - {"anchors"})  # those are other documents' words, and change with them
     texts: list[dict[str, bytes]] = [{} for _ in docs]
     for name, column in segment.filled(docs, names).items():
         for place, cell in zip(column.docs.tolist(), cells.split(column.cells), strict=True):

@@ -8,7 +8,7 @@ import pyarrow as pa
 from textlode.core.display import counted
 from textlode.documents.batches import BATCH_BYTES
 from textlode.documents.ids import DistinctIds
-from textlode.documents.names import field_name
+from textlode.documents.names import TABLE_NAME, field_name
 from textlode.reading.formats.items import FileReading, file_type
 from textlode.reading.options import ReadOptions
 from textlode.reading.tables.json_folders import JsonFolder, root_of
@@ -57,6 +57,7 @@ class RecordFiles:
         table = reader.read_records(self.rows, self.folder.schema(self.records))
         folders = [file.folder or None for file in self.files]
         origin: dict[str, list[Any]] = {"path": names, "folder": folders, "filetype": list(map(file_type, names))}
+        origin[TABLE_NAME] = [file.relative_name for file in self.files]
         for field, values in origin.items():
             if any(values) and field not in table.column_names:
                 table = table.append_column(field, pa.array(values, pa.string()))

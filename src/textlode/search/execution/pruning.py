@@ -27,7 +27,7 @@ class PrunedBM25:
         for row, own, live in zip(self._table, self._norms, segments, strict=True):
             # The stored bounds assume other norms. At any length, these norms are at least ``share`` of those,
             # so a score is at most 1 / share of its stored bound.
-            slope = k1 * b / mean * (live.segment.file.info["mean_length"] or 1)
+            slope = k1 * b / mean * (live.segment.file.info["mean_text_length"] or 1)
             share = min(1, k1 * (1 - b) / layout.NORM_BASE, slope / layout.NORM_SLOPE)
             row["norms"], row["slack"] = own.ctypes.data, 1 / share
         self._arguments = (self._table.ctypes.data, len(self._table), collection.documents, float(k1 + 1))

@@ -68,7 +68,7 @@ class SegmentWords:
         segment, live, known = self._live.segment, self._live.live_bits, self._all.discounted
         done, counts = known if known and not (known[0] & live).any() else (np.zeros_like(live), self._all.counts)
         if (due := self._holders(words) & ~(live | done)).any():
-            texts = TextCells.of(segment.rows(bitsets.members(due)), segment.field_numbers)
+            texts = TextCells.of(segment.rows(bitsets.members(due)), segment.field_numbers, segment.visible)
             gone, counts = TokenRun([texts], segment.extents.copies), counts.copy()
             counts[self._all.table.find(gone.words.strings)] -= gone.counts
             self._all.discounted = done | due, counts

@@ -73,7 +73,8 @@ class BM25(Ranking):
         given = {resolve_field(name, snapshot.fields): weight for name, weight in self.weights.items()}
         if others := [name for name in given if snapshot.fields[name] != fields.TEXT]:
             raise InputError(f"Only text fields have weights, and {others[0]!r} is not one.")
-        return {**snapshot.field_weights, **given}
+        visible = {name: 1 for reader in snapshot.segments for name in reader.segment.visible}
+        return {**visible, **snapshot.field_weights, **given}
 
     def contributions(self, matcher: Matcher, query: Node) -> Iterator[Contribution]:
         snapshot, collection = matcher.snapshot, matcher.collection

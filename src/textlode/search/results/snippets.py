@@ -5,7 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from textlode.analysis.tokenizer import word_spans
+from textlode.documents.names import FILE_NAME, TABLE_NAME
 from textlode.index import cells
+from textlode.index.fields import ID
 from textlode.index.joined_text import OWN_TEXT, TEXT, part_offsets
 from textlode.index.postings import Field, Postings
 from textlode.search.query.tree import Leaf, Words
@@ -39,6 +41,15 @@ class Snippet(str):
 
 
 _NONE = Snippet()
+
+
+def _shown_in(field: str, row: dict[str, bytes]) -> tuple[str, int]:
+    """The field in which users see another, and where it starts there. A file's name is in its path or its id."""
+    if field in (FILE_NAME, TABLE_NAME):
+        for whole in ("path", ID):
+            if (start := cells.as_text(row.get(whole, b"")).rfind(cells.as_text(row[field]))) >= 0:
+                return whole, start
+    return field, 0
 
 
 class Highlighter:
@@ -82,16 +93,24 @@ class Highlighter:
         named = {"title", *(leaf.field for leaf in self.leaves)}
         return part_offsets(row, (name for name, is_part, _ in fields if is_part and name not in named))
 
+    def _with_id(self, doc: int, row: dict[str, bytes], fields: list[Field]) -> dict[str, bytes]:
+        """The row, with the id if a match may be shown in it."""
+        if any(name in (ID, FILE_NAME, TABLE_NAME) for name, _, _ in fields):
+            return row | {ID: self.postings.snapshot.id(doc).encode()}
+        return row
+
     def passages(self, doc: int, row: dict[str, bytes]) -> Iterator[Snippet]:
         """The whole of each field that has a match."""
         keys, fields = self.postings.positions(self._lists, *self.postings.snapshot.locate(doc))
+        row = self._with_id(doc, row, fields)
         offsets = self._in_text(row, fields)
         edges: dict[str, list[int]] = {}
         for field in fields:
             shown, whole = self._passage(field, row, keys, _WHOLE)
             if shown:
-                name, start = (TEXT, offsets[field[0]]) if field[0] in offsets else (field[0], 0)
+                name, start = (TEXT, offsets[field[0]]) if field[0] in offsets else _shown_in(field[0], row)
                 edges.setdefault(name, []).extend(edge + start for edge in whole._edges)
+        edges.pop(TABLE_NAME, None)  # a table in an archive, which no field of its rows names
         for name, own in edges.items():
             whole = Snippet(cells.as_text(row.get(name, b"")))
             whole.field, whole._edges = name, own
@@ -99,20 +118,24 @@ class Highlighter:
 
     def snippet(self, doc: int, row: dict[str, bytes], length: int = SNIPPET_LENGTH) -> Snippet:
         """The passage with the most different matches and then the longest, or else the start of the longest field."""
-        keys, fields = self.postings.positions(self._lists, *self.postings.snapshot.locate(doc))
+        number, local = self.postings.snapshot.locate(doc)
+        keys, fields = self.postings.positions(self._lists, number, local)
+        names = self.postings.snapshot.segments[number].segment.text_weights
         best, most = _NONE, (0, 0)
-        for last_resort in (False, True):
+        for resort in range(3):
+            row = self._with_id(doc, row, fields) if resort == 2 else row
             for field in fields:
-                if (field[0] in _LAST_RESORTS) == last_resort:
+                if (field[0] in _LAST_RESORTS if field[0] in names else 2) == resort:
                     shown, passage = self._passage(field, row, keys, length)
                     if (shown, len(passage)) > most:
                         best, most = passage, (shown, len(passage))
             if most[0]:
                 if (start := self._in_text(row, fields).get(best.field or "")) is not None:
                     best.field, best.offset = TEXT, best.offset + start
+                elif resort == 2:
+                    name, start = _shown_in(best.field or "", row)
+                    best.field, best.offset = None if name == TABLE_NAME else name, best.offset + start
                 return best
-        snapshot = self.postings.snapshot
-        names = snapshot.segments[snapshot.locate(doc)[0]].segment.weights
         filled = [name for name, cell in row.items() if name in names and cells.as_text(cell)]
         longest = max(filled, key=lambda name: (name not in _LAST_RESORTS, len(row[name])), default="")
         return self._passage((longest, 0, 0), row, keys[:0], length)[1] if longest else Snippet()
