@@ -62,11 +62,9 @@ class Collection:
         self.terms = {id: {f: [stem(w) for w in doc.get(f, "").split()] for f in WEIGHTS} for id, doc in docs.items()}
         self.words = {word for doc in docs.values() for name in WEIGHTS for word in doc.get(name, "").split()}
         self.tf = {id: Counter(own["title"] * 2 + own["text"]) for id, own in self.terms.items()}
+        self.df = Counter(term for counts in self.tf.values() for term in counts)
         self.lengths = {name: {id: len(own[name]) for id, own in self.terms.items()} for name in WEIGHTS}
         self.lengths[None] = {id: counts.total() for id, counts in self.tf.items()}
-        for id, doc in docs.items():  # a number is a word too, which adds nothing to the length
-            self.tf[id].update([str(doc["year"])] if "year" in doc else [])
-        self.df = Counter(term for counts in self.tf.values() for term in counts)
         self.norms = {
             id: math.hypot(*(tf * math.log(1 + len(docs) / self.df[term]) for term, tf in counts.items()))
             for id, counts in self.tf.items()

@@ -182,7 +182,7 @@ def test_documents_know_their_file_type(write, tmp_path):
     assert [record.get("filetype") for record in tl.read(tmp_path)] == ["txt", "docx", "csv", "html", "eml", None]
     index = tl.Index.create()
     index.add(tl.read(tmp_path))
-    assert (index.count("filetype:docx"), index.count("docx")) == (1, 0)
+    assert (index.count("filetype:docx"), index.count("text:docx")) == (1, 0)
 
 
 @pytest.mark.parametrize("name", ["Inbox", "all.mbox"])

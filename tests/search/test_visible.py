@@ -2,6 +2,7 @@
 
 import os
 import zipfile
+from functools import partial
 
 import pytest
 
@@ -65,7 +66,7 @@ def test_cells_are_found_as_written(tmp_path):
         "INV-204,Roof,$3128,31 Jan 2024,true,urgent,Klingon\n"
         "77,Door,n/a,2 Feb 2023,false,late,Klingon\n"
     )
-    index = tl.Index.create()
+    index = tl.Index.create(types={"language": "keyword"})
     index.sync(tl.read(tmp_path / "bills.csv"))
     index.add(
         [{"id": "mail", "text": "Agenda", "people": ["Willy Brandt", "Ada King"], "size": 56, "labels": ["spam"]}]
@@ -88,5 +89,9 @@ def test_other_cells_change_no_score_and_no_likeness():
     plain, wide = tl.Index.create(), tl.Index.create()
     plain.add([{"id": n, "text": text} for n, text in enumerate(texts)])
     wide.add([{"id": n, "text": text, "tags": ["x", "y"][: n + 1], "n": n % 2} for n, text in enumerate(texts)])
-    for ask in (lambda index: index.search("oil gas"), lambda index: index.similar("0")):
-        assert [(hit.id, hit.score) for hit in ask(wide)] == [(hit.id, hit.score) for hit in ask(plain)]
+    for ask in (
+        *(partial(tl.Index.search, query="oil gas", ranking=name) for name in ("bm25", "tfidf", "rm3", "lsi")),
+        partial(tl.Index.similar, id="0"),
+    ):
+        assert ask(wide).ids == ask(plain).ids
+        assert ask(wide).scores == pytest.approx(ask(plain).scores)
