@@ -22,6 +22,7 @@ from textlode.documents.ids import fresh_ids, with_ids
 from textlode.documents.names import FILE_NAME, TABLE_NAME, distinct_names
 from textlode.documents.pages import with_pages
 from textlode.documents.partitions import Partitions
+from textlode.documents.threads import THREAD_KEYS
 
 BATCH_BYTES = 16 << 20
 JOINED = "_joined"  # a column of nulls, which says that ``text`` was made from other columns
@@ -98,7 +99,11 @@ def to_tables(docs: Any) -> Iterator[pa.Table]:
         yield from map(sparse.widened, _tables(docs))
         return
     for batch in docs.batches():
-        own = [name for name in ("_source", JOINED, PART, FILE_NAME, TABLE_NAME) if name in batch.table.column_names]
+        own = [
+            name
+            for name in ("_source", JOINED, PART, THREAD_KEYS, FILE_NAME, TABLE_NAME)
+            if name in batch.table.column_names
+        ]
         yield _described(sparse.widened(batch.table.drop_columns(own)), batch.metadata)
 
 

@@ -14,7 +14,7 @@ from textlode.kernels.strings import PADDING, Strings, wide_hash
 
 # Fields that say where a document is, and not what it holds.
 _PLACE = {ID, "folder", "filetype", "sheet", "anchors"}
-_PLACE_OF_FILE = {"date", "url", "links"}
+_PLACE_OF_FILE = {"date", "url", "links", "thread"}
 _PLACE_OF_PASSAGE = {"parent", "start", "end", "page"}
 _NULL = cells.NULL[0]
 _MIX = 0x2545F4914F6CDD1D

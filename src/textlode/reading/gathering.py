@@ -18,6 +18,7 @@ from textlode.documents.ids import DistinctIds
 from textlode.documents.names import FILE_NAME, TABLE_NAME
 from textlode.documents.pages import from_documents
 from textlode.documents.sparse import field_names
+from textlode.documents.threads import THREAD, THREAD_KEYS, Threads
 from textlode.reading.formats import explain
 from textlode.reading.formats.items import DOCUMENT, NOTE, TABLE, FileReading, Piece, Table, file_type
 from textlode.reading.options import ReadOptions
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
 
 _BATCH_SECONDS = 1.0  # so that slow files, too, reach the consumer as they are read
 _MESSAGE_OR_SHEET = re.compile(r"^#.*|(\.\w{1,8})#.*", re.DOTALL)  # the end of a name, after a file's or a member's
-_TYPES = {"sender_domain": "keyword", "message_id": "keyword", "attachments": "text"}
+_TYPES = {THREAD: "keyword", "sender_domain": "keyword", "message_id": "keyword", "attachments": "text"}
 
 
 class Gathering:
@@ -42,6 +43,7 @@ class Gathering:
         self.documents: list[dict[str, Any]] = []
         self.records: RecordFiles | None = None
         self.folders: dict[str, JsonFolder] = {}
+        self.threads = Threads()
         self.size = 0
         self.finished: list[File] = []
         self.due = time.monotonic() + _BATCH_SECONDS
@@ -162,6 +164,9 @@ class Gathering:
 
     def flush(self) -> Batch:
         documents, self.documents, self.size = self.documents, [], 0
+        messages = [document for document in documents if THREAD_KEYS in document]
+        for message, name in zip(messages, self.threads.names([each[THREAD_KEYS] for each in messages]), strict=True):
+            message[THREAD] = name
         return self._batch(from_documents(documents), _TYPES)
 
     def _batch(self, table: pa.Table, types: dict[str, str]) -> Batch:
@@ -193,6 +198,8 @@ def _with_origin(document: dict[str, Any], file: File) -> dict[str, Any]:
             document["folder"] = file.folder
         if "date" not in document and 0 < file.modified_ns < 1e19:
             document["date"] = _as_date(file.modified_ns // 10**9)
+    if "_folder" in document:  # the one that a mail program shows it in
+        document["folder"] = document.pop("_folder")
     return document
 
 
