@@ -1,4 +1,5 @@
 import random
+from fnmatch import fnmatchcase
 
 import pytest
 from naive_search import edit_distance
@@ -33,3 +34,18 @@ def test_each_commit_knows_only_its_own_live_words():
     assert index.searcher.builder.vocabulary.starting_with("run") == ["run"]
     assert early.near("runnin", 1) == [("running", 1, 1)]
     assert index.search("runn*") == []
+
+
+def test_wildcards_match_as_fnmatch_does():
+    rng = random.Random(0)
+    words = [
+        "".join(rng.choices("abé图😀", [9, 3, 1, 1, 1], k=rng.choice([0, 1, 2, 3, 5, 8, 70, 140]))) for _ in range(300)
+    ]
+    listed = WordList(Strings.of(words))
+    for _ in range(300):
+        swap = rng.choice([0.03, 0.3, 0.7])
+        pattern = "".join(
+            rng.choice(["*", "?", "?", "**", "a"]) if rng.random() < swap else c for c in rng.choice(words)
+        )
+        assert listed.matching(pattern).tolist() == [n for n, word in enumerate(words) if fnmatchcase(word, pattern)]
+    assert not len(WordList(Strings.of(["a" * 100_000])).matching("*a" * 40 + "*b"))

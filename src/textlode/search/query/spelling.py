@@ -1,13 +1,15 @@
-"""Finds, in a list of words, those with a prefix and those a few edits away.
+"""Finds, in a list of words, those with a prefix, those that fit a wildcard and those a few edits away.
 
 Each word has a four-byte sketch for each purpose. A scan of the sketches leaves few words to look at.
 """
+
+import re
 
 import numpy as np
 
 from textlode.core.lazy import on_demand
 from textlode.kernels.jit import helper, kernel
-from textlode.kernels.pointers import Pointer, address, int64, load64, pointer, trailing_zeros
+from textlode.kernels.pointers import Pointer, address, int64, load64, pointer, shift_right, trailing_zeros
 from textlode.kernels.strings import Strings, load_prefix, same_bytes
 
 MAX_EDITS = 2
@@ -49,6 +51,50 @@ def _keep_prefixed(data: np.ndarray, offsets: np.ndarray, prefix: bytes, length:
     for number in numbers:
         start, numbers[kept] = offsets[number], number
         kept += offsets[number + 1] - start >= length and same_bytes(address(data) + start, address(prefix), length)
+    return kept
+
+
+def _automaton(pattern: bytes) -> np.ndarray:
+    """For each byte, two bit sets of states: those that it leads to from the one before, and those that it stays in.
+
+    State i has read i of the pattern's bytes other than ``*``. A ``?`` reads a character's first byte, and stays for
+    the others.
+    """
+    codes = np.frombuffer(pattern, np.uint8)
+    is_star, is_any = codes == ord("*"), codes == ord("?")
+    states = np.cumsum(~is_star)
+    table = np.zeros((256, 2, (len(codes) - int(is_star.sum()) >> 6) + 1), np.int64)
+
+    def bits(chosen: np.ndarray) -> np.ndarray:
+        found = np.zeros(table.shape[2], np.int64)
+        np.bitwise_or.at(found, states[chosen] >> 6, 1 << (states[chosen] & 63))
+        return found
+
+    table[:, 0], table[:, 1] = bits(is_any), bits(is_star)
+    table[0x80:0xC0, 0], table[0x80:0xC0, 1] = 0, bits(is_any | is_star)
+    plain = ~(is_star | is_any)
+    np.bitwise_or.at(table, (codes[plain], 0, states[plain] >> 6), 1 << (states[plain] & 63))
+    return table
+
+
+@kernel
+def _keep_matching(data: np.ndarray, offsets: np.ndarray, table: np.ndarray, last: int, numbers: np.ndarray) -> int:
+    """Shift-and (Baeza-Yates and Gonnet 1992): all states of ``_automaton`` move at once, so nothing is read twice."""
+    kept, states = 0, np.empty(table.shape[2], np.int64)
+    for number in numbers:
+        for part in range(len(states)):
+            states[part] = part == 0
+        for at in range(offsets[number], offsets[number + 1]):
+            carry = alive = 0
+            for part in range(len(states)):
+                before = states[part]
+                states[part] = (before << 1 | carry) & table[data[at], 0, part] | before & table[data[at], 1, part]
+                carry = shift_right(before, 63)
+                alive |= states[part]
+            if not alive:
+                break
+        numbers[kept] = number
+        kept += states[last >> 6] >> (last & 63) & 1
     return kept
 
 
@@ -123,6 +169,19 @@ class WordList:
         heads = self._heads if len(start) >= 4 else self._heads & (1 << 8 * len(start)) - 1
         numbers = np.flatnonzero(heads == int.from_bytes(start[:4], "little"))
         return numbers[: _keep_prefixed(self.words.data, self.words.offsets, start + bytes(8), len(start), numbers)]
+
+    def matching(self, pattern: str) -> np.ndarray:
+        """The numbers of the words that fit a pattern, in which ``*`` is any characters or none, and ``?`` is one."""
+        prefix = re.split(r"[*?]", pattern, maxsplit=1)[0]
+        numbers = self.starting_with(prefix) if prefix else np.arange(len(self.words))
+        if pattern == f"{prefix}*":
+            return numbers
+        text, offsets = pattern.encode(errors="replace"), self.words.offsets
+        shortest = len(text) - text.count(b"*")
+        numbers = numbers[offsets[numbers + 1] - offsets[numbers] >= shortest]
+        if not len(numbers):
+            return numbers
+        return numbers[: _keep_matching(self.words.data, offsets, _automaton(text), shortest, numbers)]
 
     def equal_to(self, word: str) -> np.ndarray:
         numbers, offsets = self.starting_with(word), self.words.offsets
