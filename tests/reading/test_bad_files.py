@@ -9,6 +9,8 @@ from sample_files import docx, pdf, zipped
 import textlode as tl
 from textlode.reading.limits import Limits
 
+COMPOUND_FILE = b"\xd0\xcf\x11\xe0"  # how a file for olefile starts
+
 
 def outcome(folder, **limits):
     """The texts that were read, and the reason for each skipped file."""
@@ -42,16 +44,16 @@ def test_damaged_files_are_summed_up(write, tmp_path, caplog):
     ("fault", "reason"), [("import os; os.abort()", "crashed"), ("sum(range(10**15))", "no progress for 1.5 seconds")]
 )
 def test_a_parser_that_crashes_or_hangs_costs_one_file(write, tmp_path, monkeypatch, fault, reason):
-    monkeypatch.syspath_prepend(write("parsers/anydoc.py", fault).parent)
-    for name, content in {"a.eml": "\nbefore", "b.docx": docx("x"), "c.eml": "\nafter"}.items():
+    monkeypatch.syspath_prepend(write("parsers/olefile.py", fault).parent)
+    for name, content in {"a.eml": "\nbefore", "b.doc": COMPOUND_FILE, "c.eml": "\nafter"}.items():
         write(f"docs/{name}", content)
     texts, skipped = outcome(tmp_path / "docs", seconds=1.5)
-    assert texts == ["before", "after"] and reason in skipped["b.docx"]
+    assert texts == ["before", "after"] and reason in skipped["b.doc"]
 
 
 def test_a_misnamed_file_is_parsed_apart_too(write, tmp_path, monkeypatch):
-    monkeypatch.syspath_prepend(write("parsers/anydoc.py", "import os; os.abort()").parent)
-    for name, content in {"a.txt": "before", "b.txt": docx("x"), "c.html": pdf(["after"])}.items():
+    monkeypatch.syspath_prepend(write("parsers/olefile.py", "import os; os.abort()").parent)
+    for name, content in {"a.txt": "before", "b.txt": COMPOUND_FILE, "c.html": pdf(["after"])}.items():
         write(f"docs/{name}", content)
     assert outcome(tmp_path / "docs") == (["before", "after"], {"b.txt": "it crashed the parser"})
 
@@ -91,7 +93,7 @@ def test_postscript_cannot_touch_other_files_or_run_forever(write, tmp_path):
 
 
 def test_modules_in_the_current_folder_are_not_run(write, tmp_path, monkeypatch):
-    write("anydoc.py", "raise SystemExit")
+    write("struct.py", "raise SystemExit")
     write("page.docx", docx("fine"))
     monkeypatch.chdir(tmp_path)
     assert [record["text"] for record in tl.read("page.docx")] == ["fine"]

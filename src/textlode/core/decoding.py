@@ -4,6 +4,7 @@ import codecs
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from functools import lru_cache
 
 from textlode.core.errors import NOT_A_DOCUMENT, UnreadableError
 
@@ -63,6 +64,7 @@ def encoding_of(data: bytes, declared: str | None = None, chosen: str | None = N
     return _MEANT.get(guess, guess)
 
 
+@lru_cache(256)
 def codec_named(label: str) -> str | None:
     """The Python codec for an encoding's name, or None. As in browsers, ISO-8859-1 stands for Windows-1252."""
     with suppress(LookupError, ValueError):

@@ -29,7 +29,7 @@ READERS = {
     "pdf": "pdf.read_pdf",
     "postscript": "postscript.read_postscript",
     "image": "ocr.read_image",
-    "office": "office.read_office",
+    "office": "office.dispatch.read_office",
     "excel": "excel.read_workbook",
     "xml": "xml.read_xml",
     "subtitles": "subtitles.read_subtitles",

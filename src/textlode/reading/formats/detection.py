@@ -16,8 +16,9 @@ _SUFFIX_LISTS = {
     "pdf": "pdf",
     "postscript": "ps eps",
     "image": "png jpg jpeg tif tiff bmp gif webp",
-    "office": "doc docx docm dotx odt ott rtf epub ppt pptx pptm pps ppsx odp",
-    "excel": "xls xlsx xlsm xlsb ods",
+    "office": "doc docx docm dotx dotm rtf epub ppt pps pptx pptm potx potm ppsx ppsm odt ott odm odp otp odg "
+    "otg sxw sxi",
+    "excel": "xls xlt xlsx xlsm xltx xltm xlsb ods ots",
     "mail": "eml emlx mht mhtml",
     "msg": "msg oft",
     "pst": "pst ost",
@@ -39,7 +40,9 @@ _SUFFIXES = {suffix: name for name, suffixes in _SUFFIX_LISTS.items() for suffix
 HEAD = 8192  # bytes that tell a format
 # What a file starts with outranks its name.
 _SIGNATURES = re.compile(
-    rb"(?P<pdf>%PDF-\d)|(?P<postscript>\x04?%!PS|\xc5\xd0\xd3\xc6)|(?P<office>\{\\rtf|\xd0\xcf\x11\xe0)"
+    rb"(?P<pdf>%PDF-\d)|(?P<postscript>\x04?%!PS|\xc5\xd0\xd3\xc6)"
+    rb"|(?P<office>(\xef\xbb\xbf)?\{\\rtf|\xd0\xcf\x11\xe0"
+    rb"|(\xef\xbb\xbf)?<\?xml[^>]*>\s*(<office:document\s|<\?mso-application progid=.Word\.))"
     rb"|(?P<zip>PK\x03\x04)|(?P<compressed>\x1f\x8b|BZh\d1AY|\xfd7zXZ)|(?P<warc>WARC/\d)|(?P<parquet>PAR1\x15)"
     rb"|(?P<image>\x89PNG\r\n|\xff\xd8\xff|II\*\0|MM\0\*|BM....\0\0\0\0|RIFF....WEBP|GIF8[79]a.{0,6}[\0-\x08])"
     rb"|(?P<pst>!BDN....S[MO])|(?P<tnef>x\x9f>\x22)|(?P<seven_zip>7z\xbc\xaf\x27\x1c)"

@@ -1,0 +1,107 @@
+"""The state of reading one office file: its text so far, and the parts that could not be read."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from textlode.core.decoding import decode
+from textlode.core.errors import NOT_A_DOCUMENT, UnreadableError
+from textlode.documents.outline import find_headings, heading_fields
+from textlode.reading.formats import explain, read_item
+from textlode.reading.formats.items import DOCUMENT, NO_TEXT, SKIPPED, TABLE, ExpansionError, Item, Piece, Pieces, Table
+from textlode.reading.formats.office.flow import Flow
+
+PASSWORD = "it needs a password"
+CUT_SHORT = "damaged: it is cut short"
+_DEFAULT_TITLE = re.compile(r"Slide \d+|PowerPoint Presentation|Word Document")
+
+
+class Extraction:
+    def __init__(self, item: Item) -> None:
+        self.item = item
+        self.flow = Flow()
+        self.details: dict[str, str] = {}  # title, author and date
+        self.problems: list[tuple[str, str, bool]] = []  # the part, the reason, and whether to try again
+
+    @contextmanager
+    def guard(self, name: str) -> Iterator[None]:
+        """If this part of the file is damaged, that is reported and the reading goes on after it."""
+        try:
+            yield
+        except (ExpansionError, MemoryError):
+            raise
+        except Exception as error:
+            self.problems.append((name, *explain(error)))
+
+    @contextmanager
+    def part(self, name: str, is_note: bool = False) -> Iterator[None]:
+        """Guard a part whose paragraphs go into the body, or into a note."""
+        depth = self.flow.depth
+        if is_note:
+            self.flow.open_aside(is_note)
+        with self.guard(name):
+            yield
+        self.flow.close_to(depth)
+        self.flow.end_paragraph()
+
+    def inner(self, name: str, data: bytes = b"") -> Item:
+        """An object that is embedded in this file."""
+        if self.item.depth >= self.item.reading.limits.depth:
+            raise UnreadableError(f"nested in over {self.item.reading.limits.depth} archives or attachments")
+        return self.item.inner(f"{self.item.name}/{name}", name, data)
+
+    def nest(self, name: str, read: Callable[["Extraction"], None]) -> None:
+        """Read an embedded object that is not a file of its own, but a folder in this one."""
+        with self.guard(name):
+            inner = Extraction(self.inner(name))
+            with inner.guard(""):
+                read(inner)
+            self.flow.add_aside(inner.flow.text(), is_note=True)
+            self.problems += [(f"{name}/{part}".rstrip("/"), reason, retry) for part, reason, retry in inner.problems]
+
+    def embed(self, name: str, data: bytes) -> None:
+        """Add the text of an embedded file of any format."""
+        for kind, where, content in read_item(self.inner(name, data)):
+            if kind == DOCUMENT:
+                self.flow.add_aside(content["text"], is_note=True)
+            elif kind == TABLE:
+                self.flow.add_aside(_table_text(Table(*content)), is_note=True)
+            elif kind == SKIPPED and content[0] != NO_TEXT:
+                self.problems.append((where.removeprefix(f"{self.item.name}/"), content[0], content[1]))
+
+    def report(self) -> list[Piece]:
+        """Objects that hold no documents, such as sounds and pictures, are no loss."""
+        first: dict[str, tuple[str, bool]] = {}
+        for part, reason, retry in self.problems:
+            first.setdefault(part, (reason, retry))
+        parts: dict[tuple[str, bool], list[str]] = {}
+        for part, problem in first.items():
+            parts.setdefault(problem, []).append(part)
+        return [
+            self.item.read_in_part(f"{reason} ({name}{f' and {len(more):,} more' if more else ''})", retry)
+            for (reason, retry), (name, *more) in parts.items()
+            if reason != NOT_A_DOCUMENT
+        ]
+
+    def pieces(self) -> Pieces:
+        if not (text := self.flow.text()):
+            _, reason, retry = self.problems[0] if self.problems else ("", NO_TEXT, False)
+            yield SKIPPED, self.item.name, (reason, retry)
+            return
+        if _DEFAULT_TITLE.fullmatch(self.details.get("title", "")):
+            del self.details["title"]
+        headings = find_headings(text, self.flow.titles) if self.flow.titles else []
+        yield self.item.document(text, **heading_fields(headings), **self.details)
+        yield from self.report()
+
+
+def _table_text(table: Table) -> str:
+    text = decode(Path(table.path).read_bytes())
+    Path(table.path).unlink()
+    if table.sheet is None:
+        return text
+    csv.field_size_limit(max(len(text), csv.field_size_limit()))
+    return "\n".join(filter(None, ("\t".join(filter(None, row)) for row in csv.reader(io.StringIO(text)))))

@@ -1,0 +1,184 @@
+"""OpenDocument texts, presentations and drawings, zipped or flat, and those of OpenOffice 1."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+
+from textlode.core.errors import UnreadableError
+from textlode.reading.formats.office.extraction import PASSWORD, Extraction
+from textlode.reading.formats.office.flow import GAP, LOWERED, RAISED, Flow
+from textlode.reading.formats.office.package import Package, details_of
+from textlode.reading.formats.office.tags import Rule, as_xml, attribute, elements, number, scan, unescaped
+
+# Elements whose text is a paragraph, wherever they stand.
+_PARAGRAPHS = (
+    *("text:p", "svg:title", "svg:desc", "dc:creator", "text:ruby-text", "math", "math:math"),
+    *("presentation:header-decl", "presentation:footer-decl", "presentation:date-time-decl"),
+)
+_NOTES = ("text:note-body", "text:footnote-body", "text:endnote-body", "office:annotation", "officeooo:annotation")
+_MARKS = (
+    "text:note-citation",
+    "text:footnote-citation",
+    "text:endnote-citation",
+    "text:page-number",
+    "text:page-count",
+)
+_SKIPPED = (
+    *(*_MARKS, "text:tracked-changes", "table:tracked-changes", "text:script", "office:binary-data", "draw:frame"),
+    *("annotation", "math:annotation", "office:meta", "office:settings", "dc:date", "meta:date-string"),
+)
+_CONTROLS = (
+    *("text", "textarea", "formatted-text", "combobox", "number", "date", "time"),
+    *("fixed-text", "button", "checkbox", "radio", "frame"),
+)
+_PROMPTS = ("title", "subtitle", "outline", "notes", "page-number", "date-time")  # on a master page
+_SPACES = re.compile(r"\s*[\n\r\t]\s*")
+
+
+class OpenMarkup:
+    """Writes the text of an XML part to a flow."""
+
+    def __init__(self, flow: Flow, is_master: bool = False) -> None:
+        self.flow = flow
+        self.is_master = is_master
+        self._shifts: dict[str, str] = {}  # by the names of styles
+        self._levels: list[int] = []  # of the paragraphs that are open; a shape or a note holds its own
+        self._spans: list[str] = []  # the shift around each open span
+        self._frame_level = 0
+        self.rules: dict[str, Rule] = {
+            "text:h": self._start_heading,
+            "/text:h": self._end_paragraph,
+            "text:s": lambda *_: flow.line.append(" "),
+            "text:tab": lambda *_: flow.line.append("\t"),
+            "text:tab-stop": lambda *_: flow.line.append("\t"),
+            "text:line-break": lambda *_: flow.line.append("\n"),
+            "/text:number": lambda *_: flow.line.append(" "),
+            "text:span": self._start_span,
+            "/text:span": self._end_span,
+            "/table:table-cell": partial(self._end_in_table, flow.end_cell),
+            "/table:table-row": partial(self._end_in_table, flow.end_row),
+            "/table:table": partial(self._end_in_table, flow.end_table),
+            "draw:frame": self._start_frame,
+            "/draw:frame": self._end_frame,
+            "form:option": self._option,
+        }
+        self.rules |= dict.fromkeys(_PARAGRAPHS, self._start_paragraph)
+        self.rules |= dict.fromkeys((f"/{name}" for name in _PARAGRAPHS), self._end_paragraph)
+        self.rules |= dict.fromkeys(_NOTES, lambda *_: flow.open_aside(is_note=True))
+        self.rules |= dict.fromkeys((f"/{name}" for name in _NOTES), lambda *_: flow.close_aside())
+        self.rules |= dict.fromkeys(
+            (*_MARKS, "/mi", "/mn", "/mtext", "/math:mi", "/math:mn", "/math:mtext"), self._mark
+        )
+        self.rules |= dict.fromkeys((f"form:{name}" for name in _CONTROLS), self._control)
+
+    def learn_styles(self, xml: str) -> None:
+        for style in elements(xml, "style:style") if "text-position" in xml else ():
+            if position := attribute(style, "style:text-position").partition(" ")[0]:
+                shift = LOWERED if position.startswith(("sub", "-")) else RAISED if position.strip("0%") else ""
+                self._shifts[attribute(style, "style:name")] = shift
+
+    def scan(self, xml: str) -> None:
+        self._levels = []
+        scan(xml, self.rules, _SKIPPED, self._write)
+
+    def _write(self, text: str) -> None:
+        if self._levels:
+            self.flow.write(unescaped(text if text.isprintable() else _SPACES.sub(" ", text)))
+
+    def _start_paragraph(self, attributes: str, _: str, level: int = 0) -> None:
+        if self._levels:
+            self.flow.open_aside()
+        self._levels.append(level or self._frame_level)
+
+    def _start_heading(self, attributes: str, text: str) -> None:
+        level = attribute(attributes, "text:outline-level") or attribute(attributes, "text:level")
+        self._start_paragraph(attributes, text, max(number(level), 1))
+
+    def _end_paragraph(self, *_: str) -> None:
+        if self._levels:
+            self.flow.end_paragraph(self._levels.pop())
+            if self._levels:
+                self.flow.close_aside()
+
+    def _end_in_table(self, end: Callable[[], None], *_: str) -> None:
+        if not self._levels:  # A table in a text box must not end the paragraph around the box.
+            end()
+
+    def _start_span(self, attributes: str, _: str) -> None:
+        if self._shifts:
+            self._spans.append(self.flow.shift)
+            self.flow.shift = self._shifts.get(attribute(attributes, "text:style-name"), self.flow.shift)
+
+    def _end_span(self, *_: str) -> None:
+        if self._spans:
+            self.flow.shift = self._spans.pop()
+
+    def _mark(self, *_: str) -> bool:
+        self.flow.line.append(GAP)
+        return True
+
+    def _start_frame(self, attributes: str, _: str) -> bool:
+        role = attribute(attributes, "presentation:class")
+        self._frame_level = int(role == "title")
+        if attribute(attributes, "text:anchor-type") == "as-char":
+            self._mark()
+        return self.is_master and role in _PROMPTS
+
+    def _end_frame(self, *_: str) -> None:
+        self._frame_level = 0
+
+    def _control(self, attributes: str, _: str) -> None:
+        for name in ("form:label", "form:current-value"):
+            self.flow.add_aside(attribute(attributes, name), is_note=True)
+
+    def _option(self, attributes: str, text: str) -> None:
+        if attribute(attributes, "form:current-selected") == "true":
+            self._control(attributes, text)
+
+
+def _read_parts(extraction: Extraction, content: str, styles: str) -> None:
+    markup = OpenMarkup(extraction.flow)
+    start = max(content.find("<office:body"), 0)
+    markup.learn_styles(styles)
+    markup.learn_styles(content[:start])
+    with extraction.part("content.xml"):
+        markup.scan(content[start:])
+    markup.is_master = True
+    for master in elements(styles, "style:master-page") + elements(styles, "style:handout-master"):
+        for margin in re.split("(?=<style:(?:header|footer))", master) if "<text:" in master else ():
+            if attribute(margin.partition(">")[0], "style:display") != "false":
+                with extraction.part("styles.xml", is_note=True):
+                    markup.scan(margin)
+
+
+def read_objects(package: Package, extraction: Extraction, folder: str = "") -> None:
+    """Read the charts, formulas and documents that are embedded in a folder of the package."""
+    for name in package.members:
+        if found := name.startswith(folder) and re.fullmatch(r"([^/]+)/content\.xml|object ?\d+", name[len(folder) :]):
+            if found[1]:
+                extraction.nest(found[1], partial(_read_folder, package, f"{folder}{found[1]}/"))
+            else:
+                with extraction.guard(name):
+                    extraction.embed(name, package.read(name))
+
+
+def _read_folder(package: Package, folder: str, extraction: Extraction) -> None:
+    styles = "" if folder else package.optional_xml("styles.xml")  # An object shows no headers or footers.
+    _read_parts(extraction, package.optional_xml(f"{folder}content.xml"), styles)
+    read_objects(package, extraction, folder)
+
+
+def read_opendocument(package: Package) -> None:
+    content = package.members.get("content.xml")
+    may_be_encrypted = content is None or not content.method  # What is encrypted cannot be compressed.
+    if may_be_encrypted and "encryption-data" in package.optional_xml("meta-inf/manifest.xml"):
+        raise UnreadableError(PASSWORD)
+    package.extraction.details = details_of(package.optional_xml("meta.xml"))
+    _read_folder(package, "", package.extraction)
+
+
+def read_flat_opendocument(extraction: Extraction, data: bytes) -> None:
+    xml = as_xml(data)
+    head = xml.partition("<office:body")[0]
+    extraction.details = details_of(head)
+    _read_parts(extraction, xml, head)
