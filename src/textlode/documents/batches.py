@@ -99,11 +99,8 @@ def to_tables(docs: Any) -> Iterator[pa.Table]:
         yield from map(sparse.widened, _tables(docs))
         return
     for batch in docs.batches():
-        own = [
-            name
-            for name in ("_source", JOINED, PART, THREAD_KEYS, FILE_NAME, TABLE_NAME)
-            if name in batch.table.column_names
-        ]
+        hidden = ("_source", JOINED, PART, THREAD_KEYS, FILE_NAME, TABLE_NAME)
+        own = [name for name in hidden if name in batch.table.column_names]
         yield _described(sparse.widened(batch.table.drop_columns(own)), batch.metadata)
 
 
