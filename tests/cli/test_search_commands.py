@@ -129,3 +129,56 @@ def test_a_terminal_gets_a_progress_bar_and_ctrl_c_stops_cleanly(path, tmp_path)
     index = tl.Index.open(path)
     index.check()
     assert index.count("price") == 2 and not list(path.glob("*.tmp"))
+
+
+def test_a_filter_alone_lists_its_documents(path, cli):
+    assert [row["id"] for row in cli("search", path, "--where", "labels:crude", "--json").rows()] == ["a", "c"]
+    assert cli("search", path, "--where", "labels:crude", "--count").out == "2\n"
+    assert cli("search", path).code == 2
+
+
+NAMES = {
+    "Brandt, Willy": 1,
+    "Willy Brandt": 2,
+    "Seán O’Brien": 1,
+    "Re: budget": 1,
+    "Ada\tKing": 1,
+    "# 1 Fan": 1,
+    "-Minus Club": 1,
+    'Bob "Red" Adair': 1,
+    "Simon AND Co (UK)": 0,
+    "1984": 0,
+    "3M Company": 0,
+    "---": 0,
+}
+
+
+@pytest.mark.parametrize(("encoding", "end"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")])
+def test_a_list_of_names_gets_a_row_for_each_line(tmp_path, cli, encoding, end):
+    texts = ["Brandt, Willy Brandt", "Willy Brandt met Seán O'Brien", "Re: budget for Ada King, our #1 fan"]
+    texts += ["The Minus Club", "Bob “Red” Adair, Simon and Willy"]
+    tl.Index.create(tmp_path / "index").add([{"text": text} for text in texts])
+    lines = [*NAMES, "Willy Brandt"]
+    (tmp_path / "names.txt").write_bytes(end.join([lines[0], "", *lines[1:], ""]).encode(encoding))
+    command = "search", tmp_path / "index", "--queries", tmp_path / "names.txt", "--json"
+    assert cli(*command, "--count", "--phrases").rows() == [{"query": line, "count": NAMES[line]} for line in lines]
+    loose, index = cli(*command, "--count"), tl.Index.open(tmp_path / "index")
+    assert loose.rows() == [{"query": line, "count": index.count(line)} for line in lines] and "--phrases" in loose.err
+    assert {row["query"] for row in cli(*command, "--phrases").rows()} == {name for name in NAMES if NAMES[name]}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "ids"),
+    [
+        ("names.csv", '"price, of",,\r\nsalad,,\r\n,,\r\n', None),
+        ("names.csv", 'query\n"price, of"\nsalad\n', "12"),
+        ("names.tsv", "x\tprice, of\ny\tsalad\n", "xy"),
+        ("names.txt", "id\ttext\nx\tprice, of\ny\tsalad\n", "xy"),
+        ("names.jsonl", '{"id": "x", "text": "price, of"}\n{"id": "y", "text": "salad"}\n', "xy"),
+    ],
+)
+def test_the_queries_of_a_table_are_counted(path, tmp_path, cli, name, content, ids):
+    (tmp_path / name).write_text(content)
+    rows = cli("search", path, "--queries", tmp_path / name, "--count", "--phrases", "--json").rows()
+    assert [(row["query"], row["count"]) for row in rows] == [("price, of", 2), ("salad", 1)]
+    assert [row.get("id") for row in rows] == list(ids or [None, None])

@@ -1,5 +1,6 @@
 """The commands that find documents."""
 
+import re
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, cast
@@ -12,11 +13,13 @@ from textlode.cli.terminal import tell
 from textlode.core.display import Records, counted
 
 if TYPE_CHECKING:
+    from textlode.api.index import Index
     from textlode.search.results.hits import Hits
 
 _MAIN_FIELDS, _FEW_FIELDS = ("id", "title", "date", "text"), 6
 _SHOWN, _CLUSTERED, _IN_A_RUN = 10, 100, 1000
 _ALL = sys.maxsize - 1
+_SEVERAL_WORDS = re.compile(r"(?:(?!(?:AND|OR|NOT)\s)\w[\w.,'’-]*+\s++)+\w[\w.,'’-]*")  # and no operator
 
 K = Annotated[int | None, typer.Option("-k", min=0, help="How many hits. Default: 10, or all with -o.")]
 Fields = Annotated[
@@ -67,6 +70,17 @@ def _query(words: list[str]) -> str:
     return " ".join(f'"{word}"' if phrases and " " in word.strip() and '"' not in word else word for word in words)
 
 
+def _count_rows(index: "Index", path: Path, phrases: bool, options: dict[str, Any]) -> list[dict[str, Any]]:
+    from textlode.api.query_lists import count_many
+    from textlode.reading.list_files import read_query_list
+
+    rows = read_query_list(path)
+    counts = count_many(index.searcher, [row["query"] for row in rows], phrases, options)
+    if not phrases and any(_SEVERAL_WORDS.fullmatch(row["query"]) for row in rows):
+        tell("A line of several words counts the documents with any of them. For names, add --phrases.")
+    return [row | {"count": count} for row, count in zip(rows, counts, strict=True)]
+
+
 def search(
     path: IndexPath,
     words: Annotated[list[str] | None, typer.Argument(metavar="QUERY", help="Words, phrases and operators.")] = None,
@@ -85,13 +99,14 @@ def search(
     model: EmbeddingModel = None,
     fields: Fields = None,
     explain: Annotated[bool, typer.Option("--explain", help="Show what each word adds to the score.")] = False,
-    count: Annotated[bool, typer.Option("--count", help="Print only the number of matches.")] = False,
+    count: Annotated[bool, typer.Option("--count", help="Print only the number of matches, for each query.")] = False,
     facet: Annotated[
         list[str] | None, typer.Option(metavar="FIELD", help="Count a field's values among the matches.")
     ] = None,
     by: Annotated[str | None, typer.Option(help="Count a date facet by year, month or day.")] = None,
     concordance: Annotated[bool, typer.Option("--concordance", help="Show each match in its context.")] = False,
     queries: Annotated[Path | None, typer.Option(help="A file of queries to run in place of QUERY.")] = None,
+    phrases: Annotated[bool, typer.Option("--phrases", help="Read each query as a phrase, such as a name.")] = False,
     run: Annotated[Path | None, typer.Option(help="Write a TREC run, by default of 1000 hits a query."), RUN] = None,
     ray: Ray = None,
     json: Json = False,
@@ -102,24 +117,32 @@ def search(
     Put -- before a query that starts with a minus sign.
     """
     from textlode.api.index import Index
+    from textlode.api.query_lists import listed
     from textlode.search.results.records import hit_records, hit_steps, joined_records, line_records
 
     query = _query(words) if words else None
-    if (query is None) == (queries is None):
-        raise typer.BadParameter("Give either a QUERY or --queries FILE.")
-    if sum(map(bool, (queries or run, count, facet, cluster, concordance))) > 1:
+    if (queries and words) or not (queries or words or where or relevant):
+        raise typer.BadParameter("Give either a QUERY or --queries FILE. With only --where, its documents are listed.")
+    if sum(map(bool, ((queries and not count) or run, count, facet, cluster, concordance))) > 1:
         raise typer.BadParameter("Choose one of --queries or --run, --count, --facet, --cluster and --concordance.")
     index = Index.open(path, ray=ray)
     options: dict[str, Any] = {"where": where, "ranking": ranking, "plain": plain, "keep_stop_words": keep_stop_words}
     options |= {"offset": offset, "sort": sort or (), "collapse": one_per or collapse, "embed": model}
     options |= {"relevant": known_ids(index, relevant), "not_relevant": known_ids(index, not_relevant)}
+    if queries and count:
+        show(_count_rows(index, queries, phrases, options), json, output, in_full=True)
+        return
     if queries or run:
         from textlode.api.retrieval_evaluation import write_run
-        from textlode.reading.list_files import read_queries
+        from textlode.reading.list_files import read_queries, read_query_list
 
-        texts = read_queries(queries) if queries else {"1": query or ""}
+        if queries and phrases and not run:
+            texts = {row.get("id", row["query"]): row["query"] for row in read_query_list(queries)}
+        else:
+            texts = read_queries(queries) if queries else {"1": query or ""}
+        asked = listed(texts.values(), phrases, options)
         in_run, in_rows = _limit(k, None, _IN_A_RUN), _limit(k, output, _IN_A_RUN if run else _SHOWN)
-        results = dict(zip(texts, index.search_many(texts.values(), in_rows + 1, **options), strict=True))
+        results = dict(zip(texts, index.search_many(asked, in_rows + 1, **options), strict=True))
         if run:
             write_run(_cut(results, in_run), run)
         if not run or json or output:
@@ -127,6 +150,7 @@ def search(
             steps = (step for id, hits in each for step in hit_steps(hits, fields or (), explain, query=id))
             show(joined_records(steps), json, output, in_full=True)
         return
+    query = query and listed([query], phrases, options)[0]
     most = _limit(k, output, _CLUSTERED if cluster else _SHOWN)
     if cluster and k is None:
         from textlode.api.result_clusters import MOST_RESULTS

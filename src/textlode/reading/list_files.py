@@ -14,6 +14,7 @@ from textlode.reading.text_files import read_text
 _TABLES = (".jsonl", ".ndjson", ".json", ".csv", ".xlsx", ".parquet")
 _QUERY_IDS = ("_id", "qid", "query_id", "queryid", "topic", "id")
 _QUERY_TEXTS = ("query", "question", "text", "title")
+_ONE_CELL = re.compile(r'"((?:[^"]|"")*)"')
 _CAPTION = re.compile(r"^\s*(?:Number|Topic|Description):", re.IGNORECASE)
 _ROLES = re.compile("(qid|query|topic)|(doc|corpus|pid|id)|(rel|grade|score|label|judg)")
 
@@ -48,10 +49,9 @@ def read_queries(path: StrPath, allow_empty: bool = False) -> dict[str, str]:
     name = Path(path).name.lower().removesuffix(".gz")
     content = "" if name.endswith(_TABLES) else read_text(path)
     lines = _query_lines(content)
-    headings = ({*re.split(r'["\s]*[\t,;]["\s]*', line.lower().strip('" '))} for line in lines[:10])
     if topics := _topics(content):
         pairs = topics
-    elif name.endswith(_TABLES) or any(row & {*_QUERY_IDS} and row & {*_QUERY_TEXTS} for row in headings):
+    elif name.endswith(_TABLES) or any(map(_is_header, lines[:10])):
         pairs = _table_queries(path, None if name.endswith(_TABLES) else "tsv")
     elif all(line.count("\t") == 1 for line in lines):
         pairs = [(id.strip('" '), text.strip()) for id, text in (line.split("\t") for line in lines)]
@@ -65,6 +65,33 @@ def read_queries(path: StrPath, allow_empty: bool = False) -> dict[str, str]:
     if len(empty) == len(pairs) or (empty and not allow_empty):
         raise InputError(f"The query {empty[0]!r} in {path} has no text. Put it in a column named text or query.")
     return dict(pairs)
+
+
+def read_query_list(path: StrPath) -> list[dict[str, str]]:
+    """A list such as one of names, as records with ``query``: each line that is not blank, whatever it holds.
+
+    A table with a header, a TSV file of ids and queries, and TREC's topics give each record an ``id`` too.
+    """
+    name = Path(path).name.lower().removesuffix(".gz")
+    is_sheet = name.endswith((".csv", ".tsv"))
+    content = read_text(path) if is_sheet or not name.endswith(_TABLES) else ""
+    lines = [line.strip().rstrip(",;\t") if is_sheet else line.strip() for line in content.split("\n")]
+    lines = list(filter(None, lines))
+    has_header = bool(lines) and (_is_header(lines[0]) or (is_sheet and bool(_headings(lines[0]) & {*_QUERY_TEXTS})))
+    has_ids = name.endswith(".tsv") and all(line.count("\t") == 1 for line in lines)
+    if not lines or has_header or has_ids or _topics(content):
+        return [{"id": id, "query": text} for id, text in read_queries(path, allow_empty=True).items()]
+    if is_sheet:
+        lines = [cell[1].replace('""', '"') if (cell := _ONE_CELL.fullmatch(line)) else line for line in lines]
+    return [{"query": line} for line in lines]
+
+
+def _headings(line: str) -> set[str]:
+    return {*re.split(r'["\s]*[\t,;]["\s]*', line.lower().strip('" '))}
+
+
+def _is_header(line: str) -> bool:
+    return bool(_headings(line) & {*_QUERY_IDS} and _headings(line) & {*_QUERY_TEXTS})
 
 
 def _query_lines(content: str) -> list[str]:
