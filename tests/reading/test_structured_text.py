@@ -3,6 +3,7 @@
 import base64
 import json
 import random
+import zipfile
 from xml.etree import ElementTree
 
 import pytest
@@ -180,6 +181,16 @@ def test_a_chat_gives_its_messages(write, count):
     index = indexed(write("result.json", json.dumps(chat("Allotment", count))))
     assert len(index) == count
     assert counts(index, "allotment", '"the red door"', "bold", "lunch", "private_group") == [count, 1, 0, 1, 1]
+
+
+def test_files_that_number_their_records_do_not_clash_in_a_folder(write, tmp_path):
+    write("in/a.json", json.dumps(chat("A", 3)))
+    write("in/b.json", json.dumps({"about": "All chats", "chats": {"list": [chat("B", 2), chat("C", 2)]}}))
+    with zipfile.ZipFile(tmp_path / "in" / "dump.zip", "w") as archive:
+        for name in ("Posts.xml", "Users.xml"):
+            archive.writestr(name, '<all><row Id="1" Body="one"/><row Id="2" Body="two"/></all>')
+    index = indexed(tmp_path / "in")
+    assert (len(index), index.count("group_name:C"), index.count("chats")) == (11, 2, 1)
 
 
 def test_tickets_and_replies_give_their_records(write):

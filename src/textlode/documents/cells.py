@@ -10,17 +10,32 @@ from contextlib import suppress
 from datetime import date
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from textlode.core.progress import notice
 from textlode.core.values import cell_text
-from textlode.documents.columns import CELLS, HOLDS, KINDS, Column, from_values, is_string, kinds_and_texts, with_column
+from textlode.documents import patterned
+from textlode.documents.columns import (
+    CELLS,
+    HOLDS,
+    KINDS,
+    Column,
+    from_values,
+    is_string,
+    kinds_and_texts,
+    whole,
+    with_column,
+)
+from textlode.documents.patterned import Patterned
 from textlode.documents.sparse import filled_columns
 from textlode.documents.spellings import BLANK, CONVENTIONS, READERS, Readings, kind_of, read_day_number
 from textlode.documents.written import CONVENTION, cells_of, float_texts, mixed_numbers
 
 _SAMPLE = 100
+_MANY_CELLS = 300  # distinct ones, from which a column is read by patterns
+_BY_PATTERN = {"number": patterned.numbers, "date": patterned.dates}
 _VERBATIM = ("id", "text", "html", "path", "url")
 _MAJORITY = 0.75
 _AS_WRITTEN = re.compile(r"id|text|title|labels?|url|path|html|(.*_)?(zip|zipcode|postcode|phone|isbn|version)(_.*)?")
@@ -52,6 +67,17 @@ def _all_match(column: pa.ChunkedArray, pattern: str) -> bool:
     if len(column) and (first := column[0].as_py()) is not None and not re.search(pattern, first):
         return False
     return bool(pc.all(pc.match_substring_regex(column, pattern)).as_py())
+
+
+def _are_short_integers(column: pa.ChunkedArray) -> bool:
+    """Whether all cells are under 16 digits, with no sign or leading zero. A pattern takes ten times as long."""
+    data, offsets = patterned.string_bytes(whole(column))
+    if not len(data) or data.min() < ord("0") or data.max() > ord("9"):
+        return False
+    lengths = np.diff(offsets)
+    starts_with_zero = data.take(offsets[:-1], mode="clip") == ord("0")
+    is_filled = len(lengths) - np.count_nonzero(lengths) <= column.null_count
+    return bool(is_filled and lengths.max() < 16 and not (starts_with_zero & (lengths > 1)).any())
 
 
 def quoted_numbers(table: pa.Table) -> list[str]:
@@ -116,11 +142,25 @@ def read_again(name: str, column: pa.ChunkedArray, kind: str, convention: str) -
 
 
 class _Distinct(NamedTuple):
-    """A column as a dictionary of its cells, with what each of those may mean."""
+    """A column as its distinct cells, or as one cell of each pattern, with what each of those may mean."""
 
-    coded: pa.Array
+    column: pa.Array
     cells: list[str]
     readings: list[Readings]
+    patterned: Patterned | None = None
+
+    def with_values(self, values: list[Any]) -> pa.Array:
+        """The column, given the value of each of ``cells``."""
+        if self.patterned is None:
+            coded = self.column.dictionary_encode()
+            return _as_written(coded.dictionary, values).take(coded.indices)
+        kinds = kinds_and_texts(values)[0].take(self.patterned.patterns)
+        members = [self.column.drop_null().cast(pa.string()), kinds, self.patterned.spread(values)]
+        cells = pa.StructArray.from_arrays(members, fields=list(CELLS))
+        if not self.column.null_count:
+            return cells
+        is_null = self.column.is_null().to_numpy(zero_copy_only=False)
+        return cells.take(pa.array(np.cumsum(~is_null) - 1, mask=is_null))
 
 
 class CellReader:
@@ -148,16 +188,17 @@ class CellReader:
         """Convert all but the columns named in ``keep``."""
         table, distinct = self._survey(table, keep)
         self._look_ahead([name for name, own in distinct.items() if self._is_open(name, own.readings)], keep)
-        for name, (coded, cells, readings) in distinct.items():
-            if (values := self._choose(name, cells, readings)) is not None:
-                values = list(map(_as_birth, cells, values)) if _BIRTH_NAME.fullmatch(name) else values
-                table = with_column(table, name, _as_written(coded.dictionary, values).take(coded.indices))
+        for name, own in distinct.items():
+            if (values := self._choose(name, own.cells, own.readings)) is not None:
+                values = list(map(_as_birth, own.cells, values)) if _BIRTH_NAME.fullmatch(name) else values
+                table = with_column(table, name, own.with_values(values))
         return table
 
     def _survey(self, table: pa.Table, keep: list[str]) -> tuple[pa.Table, dict[str, _Distinct]]:
         """Settle what these rows can. Returns the table with its plain columns converted, and the others' cells."""
         distinct: dict[str, _Distinct] = {}
-        for name, column in zip(table.column_names, table.columns, strict=True):
+        columns = table.columns
+        for place, (name, column) in enumerate(zip(table.column_names, table.columns, strict=True)):
             if name in keep or name in _VERBATIM or not is_string(column) or column.null_count == len(column):
                 continue
             if name not in self.kinds:
@@ -165,14 +206,25 @@ class CellReader:
             if self.kinds[name] == "text":
                 continue
             if (plain := self._plain(name, column)) is not None:
-                table = with_column(table, name, plain)
+                columns[place] = plain
             else:
-                coded = column.combine_chunks().dictionary_encode()
-                cells = coded.dictionary.to_pylist()
-                read, known = READERS[self.kinds[name]], self.known.get(name, {})
-                distinct[name] = _Distinct(coded, cells, [(known[c],) * 2 if c in known else read(c) for c in cells])
+                distinct[name] = self._distinct(name, column.combine_chunks())
                 self._settle(name, distinct[name].readings)
-        return table, distinct
+        pairs = zip(table.schema, columns, strict=True)
+        kept = [own if own.type == column.type else pa.field(own.name, column.type) for own, column in pairs]
+        return pa.Table.from_arrays(columns, schema=pa.schema(kept, table.schema.metadata)), distinct
+
+    def _distinct(self, name: str, column: pa.Array) -> _Distinct:
+        read, known = READERS[self.kinds[name]], self.known.get(name, {})
+        cells = column.unique().drop_null()
+        split = _BY_PATTERN.get(self.kinds[name]) if len(cells) >= _MANY_CELLS and not known else None
+        if split and (found := split(column.drop_null())):
+            readings = list(map(read, found.examples))
+            pairs = zip(found.examples, readings, strict=True)
+            if any(cell not in map(cell_text, own) for cell, own in pairs):  # The column must keep its spellings.
+                return _Distinct(column, found.examples, readings, found)
+        texts = cells.to_pylist()
+        return _Distinct(column, texts, [(known[cell],) * 2 if cell in known else read(cell) for cell in texts])
 
     def _is_open(self, name: str, readings: list[Readings]) -> bool:
         """Whether a column has an ambiguous cell, which later rows may yet settle."""
@@ -190,12 +242,14 @@ class CellReader:
             return "text"
         known = self.known.get(name, {})
         cells = [cell for cell in sample(column) if not BLANK.fullmatch(cell)]
-        votes = Counter(kind_of(cell_text(known.get(cell, cell))) for cell in cells)
+        votes = Counter(kind_of(cell_text(known[cell]) if cell in known else cell) for cell in cells)
         kind, count = votes.most_common(1)[0] if votes else ("text", 0)
         if count < _MAJORITY * votes.total() or (self.typed and kind != "date"):
             return "text"
         if kind == "number" and _DATE_NAME.fullmatch(name) and all(map(read_day_number, sample(column))):
             return "day number"
+        if kind == "number" and _are_short_integers(column):
+            return kind
         code = _LONG_CODE if _CODE_NAME.fullmatch(name) else _CODE
         return "text" if kind == "number" and pc.any(pc.match_substring_regex(column, code)).as_py() else kind
 
@@ -205,7 +259,7 @@ class CellReader:
             return column
         with suppress(pa.ArrowInvalid):
             if self.kinds[name] == "number":
-                if _all_match(column, _WHOLE):
+                if _are_short_integers(column) or _all_match(column, _WHOLE):
                     return column.cast(pa.int64())
                 if _all_match(column, _FRACTION) and not _all_match(column, r"^-?([1-9]\d?\d?\.\d{3}|\d+)$"):
                     self.conventions.setdefault(name, "point")

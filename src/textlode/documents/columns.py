@@ -51,7 +51,9 @@ def is_json(column: Column) -> bool:
 
 
 def whole(column: Column) -> pa.Array:
-    return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+    if not isinstance(column, pa.ChunkedArray):
+        return column
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
 
 
 def to_values(column: Column) -> list[Any]:

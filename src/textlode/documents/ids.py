@@ -16,7 +16,7 @@ import pyarrow as pa
 import xxhash
 
 from textlode.core.values import value_of
-from textlode.documents.columns import CELLS, is_string, to_values
+from textlode.documents.columns import CELLS, KINDS, is_string, to_values, whole
 from textlode.documents.sparse import Field, by_row, filled_columns
 
 if TYPE_CHECKING:
@@ -25,11 +25,7 @@ if TYPE_CHECKING:
 MakeIds = Callable[[pa.Table], pa.Array]
 _FEW = 100_000
 _ENCODER = json.JSONEncoder(sort_keys=True, default=str)
-_WRITERS: dict[pa.DataType, Callable[[Any], str]] = {
-    pa.string(): encode_basestring_ascii,
-    pa.int64(): str,
-    pa.bool_(): {True: "true", False: "false"}.__getitem__,
-}
+_MANY_ROWS = 2000
 
 
 def as_ids(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
@@ -90,23 +86,70 @@ class ContentIds:
 
     def __call__(self, rows: pa.Table) -> pa.Array:
         fields = sorted(field for field in filled_columns(rows) if not field.name.startswith("_"))
+        members = [Field(name, own, _members(name, whole(values))) for name, own, values in fields]
+        if members and all(own is None for _, own, _ in members):
+            bodies = _joined(*(values for _, _, values in members), null_handling="replace").to_pylist()
+        else:
+            listed = [Field(name, own, values.to_pylist()) for name, own, values in members]
+            bodies = [b"".join(filter(None, row)) for row in by_row(listed, len(rows))]
         ids = []
-        for members in by_row([Field(name, own, _members(name, values)) for name, own, values in fields], len(rows)):
-            digest = xxhash.xxh3_64_hexdigest(f"{{{', '.join(filter(None, members))}}}".encode())
+        for body in bodies:
+            digest = xxhash.xxh3_64_hexdigest(b"{%b}" % body[:-2])
             count = self.seen[digest] = self.seen.get(digest, 0) + 1
             ids.append(f"{self.source}#{digest}-{count}" if count > 1 else f"{self.source}#{digest}")
         return pa.array(ids, pa.string())
 
 
-def _members(name: str, column: pa.ChunkedArray) -> list[str]:
-    """Each cell as a member of a JSON object, or "" if it is null. Stored ids depend on this very spelling."""
-    key, write = f"{encode_basestring_ascii(name)}: ", _WRITERS.get(column.type, _as_json)
-    values = map(value_of, to_values(column)) if column.type == CELLS else to_values(column)
-    return ["" if value is None else key + write(value) for value in values]
+def _joined(*parts: pa.Array | str, **options: str) -> pa.Array:
+    import pyarrow.compute as pc
+
+    own = (pa.scalar(part) if isinstance(part, str) else part for part in (*parts, ""))
+    return pc.binary_join_element_wise(*(part.cast(pa.large_binary()) for part in own), **options)
+
+
+def _members(name: str, column: pa.Array) -> pa.Array:
+    """Each cell as a member of a JSON object, with a comma after it. Stored ids depend on this very spelling."""
+    texts = _json_texts(column) if len(column) >= _MANY_ROWS else None
+    if texts is None:
+        cells = to_values(column)
+        write = encode_basestring_ascii if column.type == pa.string() else lambda cell: _as_json(value_of(cell))
+        texts = pa.array([None if value_of(cell) is None else write(cell) for cell in cells], pa.large_string())
+    return _joined(f"{encode_basestring_ascii(name)}: ", texts, ", ")
+
+
+def _json_texts(column: pa.Array) -> pa.Array | None:
+    """``_as_json`` for a whole column at once, or None if it has values that are seldom met."""
+    import pyarrow.compute as pc
+
+    from textlode.documents.json_strings import quoted  # This loads Numba, which a small file can do without.
+    from textlode.documents.written import cells_of, float_texts
+
+    if column.type == pa.string():
+        return pc.if_else(column.is_valid(), quoted(column), None) if column.null_count else quoted(column)
+    if column.type in (pa.int64(), pa.bool_()):
+        return column.cast(pa.string())
+    if column.type in (pa.date32(), pa.timestamp("us")):
+        return _joined('"', pc.replace_substring(column.cast(pa.string()), ".000000", ""), '"')
+    if column.type == pa.float64():
+        column = cells_of(None, "number", float_texts(column))
+    if column.type != CELLS:
+        return None
+    _, kinds, values = column.flatten()
+    values = pc.if_else(pc.equal(kinds, KINDS.index("blank")), None, values)
+    found = {KINDS[kind] for kind in kinds.unique().drop_null().to_pylist()} - {"blank"}
+    if kinds.null_count > column.null_count:
+        return None
+    if found == {"number"} and not pc.any(pc.match_substring_regex(values, r"[a-z]|^-0\.0$")).as_py():
+        return pc.if_else(pc.ends_with(values, ".0"), pc.utf8_slice_codeunits(values, 0, -2), values)
+    if found == {"date"} and pc.max(pc.binary_length(values)).as_py() <= len("2024-01-31T10:00:00"):
+        return _joined('"', pc.replace_substring(values, "T", " "), '"')
+    return None
 
 
 def _as_json(value: Any) -> str:
     """One row with a fraction turns its whole column into floats, so 7.0 is written as 7."""
+    if type(value) is int:
+        return str(value)
     if isinstance(value, datetime) and value.tzinfo:
         with suppress(OverflowError):
             value = value.astimezone(UTC).replace(tzinfo=None)

@@ -2,11 +2,14 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import reduce
 from itertools import groupby
 from statistics import fmean
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from textlode.core.unicode import FIRST_CJK
 from textlode.documents.cells import sample
@@ -77,11 +80,19 @@ def joined_text(table: pa.Table, names: list[str]) -> pa.Array | pa.ChunkedArray
     """One string a row, with a blank line between the columns' values."""
     if len(names) == 1 and names[0] in table.column_names and is_string(table[names[0]]):
         return table[names[0]]
+    if names and all(name in table.column_names and table[name].type == pa.string() for name in names):
+        with suppress(pa.ArrowCapacityError):
+            return reduce(_as_paragraphs, (table[name].fill_null("") for name in names))
     fields = {field.name: field for field in filled_columns(table)}
     rows = by_row(
         [Field(name, own, to_values(values)) for name, own, values in map(fields.__getitem__, names)], len(table)
     )
     return text_array(["\n\n".join(filter(None, map(as_text, row))) for row in rows])
+
+
+def _as_paragraphs(first: pa.ChunkedArray, second: pa.ChunkedArray) -> pa.ChunkedArray:
+    has_both = pc.and_(pc.not_equal(first, ""), pc.not_equal(second, ""))
+    return pc.binary_join_element_wise(first, second, pc.if_else(has_both, "\n\n", ""))
 
 
 def as_text(value: Any) -> str | None:

@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from textlode.core.values import Written, from_iso
-from textlode.kernels.strings import Strings, StringTable
+from textlode.kernels.jit import kernel
+from textlode.kernels.strings import PADDING, Strings, StringTable
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 ITEM_END, LIST, NUMBER, DATE, JSON, NULL, CELL_END = (bytes([tag]) for tag in range(0xF9, 0x100))
 FIRST_TAG = LIST[0]
 NO_VALUE = JSON + b"null"  # the value of a cell such as n/a
+_NULL_TAG, _NUMBER_TAG, _MINUS, _ZERO = NULL + NUMBER + b"-0"
+_TEN = np.uint64(10)
 
 
 def encode(value: Any) -> bytes:
@@ -123,6 +126,38 @@ def _from_json(text: bytes | None) -> bytes:
     return encode(text and json.loads(text))
 
 
+@kernel
+def _write_integers(numbers: np.ndarray, present: np.ndarray, out: np.ndarray, offsets: np.ndarray) -> None:
+    """``present`` is empty if all are."""
+    size = 0
+    for row in range(len(numbers)):
+        is_null = len(present) > 0 and not present[row]
+        out[size] = _NULL_TAG if is_null else _NUMBER_TAG
+        size += 1
+        if not is_null:
+            out[size] = _MINUS
+            size += numbers[row] < 0
+            rest = np.uint64(abs(numbers[row]))
+            digits, bound = 1, _TEN
+            while digits < 19 and rest >= bound:
+                digits += 1
+                bound *= _TEN
+            for at in range(digits):
+                out[size + digits - 1 - at] = np.uint64(_ZERO) + rest % _TEN
+                rest //= _TEN
+            size += digits
+        offsets[row + 1] = size
+
+
+def _from_integers(column: "pa.Array") -> Strings:
+    numbers = np.frombuffer(column.buffers()[1] or b"", np.int64, len(column), 8 * column.offset).copy()
+    present = column.is_valid().to_numpy(zero_copy_only=False) if column.null_count else np.zeros(0, np.bool_)
+    longest = max(len(str(numbers.min(initial=0))), len(str(numbers.max(initial=0))))
+    out, offsets = np.empty((longest + 1) * len(numbers) + PADDING, np.uint8), np.zeros(len(numbers) + 1, np.int64)
+    _write_integers(numbers, present, out, offsets)
+    return Strings(out, offsets)
+
+
 def from_arrow(column: "pa.Array") -> Strings:
     """Cells for a column. Strings stay in Arrow's memory, which has no padding: see ``Strings.borrow``."""
     import pyarrow as pa
@@ -147,6 +182,8 @@ def from_arrow(column: "pa.Array") -> Strings:
         meanings = pc.binary_join_element_wise(tags, values.cast(pa.large_binary()), binary(b""))
         written = written.cast(pa.large_binary())
         column = pc.coalesce(pc.binary_join_element_wise(meanings, written, binary(ITEM_END)), meanings, written)
+    elif kind == pa.int64():
+        return _from_integers(column)
     elif pa.types.is_integer(kind):
         column = tagged(NUMBER, column.cast(pa.large_string()))
     elif pa.types.is_float64(kind):

@@ -1,6 +1,7 @@
 """A field's cells where few documents may have one, and the same cells in the order of their documents."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,12 @@ _NULL = NULL[0]
 _ONE_NULL = Strings.from_bytes([NULL])
 
 
+@lru_cache(8)
+def _all_documents(count: int) -> np.ndarray:
+    """The many fields of a table share it, so it must not be changed."""
+    return np.arange(count)
+
+
 class Filled(NamedTuple):
     """The cells of some documents, which are ascending int64. The others have no value, and so may some of these."""
 
@@ -23,7 +30,7 @@ class Filled(NamedTuple):
 
     @classmethod
     def of(cls, column: "Strings | Filled") -> "Filled":
-        return column if isinstance(column, Filled) else cls(np.arange(len(column)), column)
+        return column if isinstance(column, Filled) else cls(_all_documents(len(column)), column)
 
     @classmethod
     def concatenate(cls, runs: Iterable[tuple[int, "Filled"]]) -> "Filled":
@@ -70,7 +77,7 @@ def common(left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]
 
 @kernel
 def _sort_by_document(runs: np.ndarray, width: int, firsts: np.ndarray, out: np.ndarray) -> None:
-    """A counting sort. ``runs`` holds each field's number and size, and the addresses of its three arrays."""
+    """A counting sort. ``runs`` is from ``addresses``."""
     for placing in range(2):
         for run in range(len(runs)):
             docs, data, offsets = pointer(runs[run, 2], np.int64), runs[run, 3], pointer(runs[run, 4], np.int64)
@@ -87,18 +94,24 @@ def _sort_by_document(runs: np.ndarray, width: int, firsts: np.ndarray, out: np.
             firsts[doc + 1] += firsts[doc]
 
 
+def addresses(fields: Sequence[tuple[int, Filled]]) -> np.ndarray:
+    """For a kernel: each field's number and size, and the addresses of its documents, data and offsets."""
+    runs = [
+        (number, len(docs), docs.ctypes.data, cells.data.ctypes.data, cells.offsets.ctypes.data)
+        for number, (docs, cells) in fields
+    ]
+    return np.array(runs, np.int64).reshape(-1, 5)
+
+
 def by_document(count: int, fields: Sequence[tuple[int, Filled]]) -> tuple[np.ndarray, np.ndarray]:
     """A row for each cell that has a value, by document and then in the order of ``fields``, which are numbered.
 
     Returns where each document's rows start, with the end last, and the rows. ``PLACE`` is a cell's place in its
     ``Filled``, which must outlive the rows. Cells may also be runs of int32 tokens, of which an empty one is left out.
     """
-    runs = [
-        (number, len(docs), docs.ctypes.data, cells.data.ctypes.data, cells.offsets.ctypes.data)
-        for number, (docs, cells) in fields
-    ]
+    runs = addresses(fields)
     firsts = np.zeros(count + 2, np.int64)
-    out = np.empty((sum(run[1] for run in runs), 4), np.int64)
+    out = np.empty((runs[:, 1].sum(), 4), np.int64)
     width = fields[0][1].cells.data.itemsize if fields else 1
-    _sort_by_document(np.array(runs, np.int64).reshape(-1, 5), width, firsts, out)
+    _sort_by_document(runs, width, firsts, out)
     return firsts[:-1], out[: firsts[-1]]

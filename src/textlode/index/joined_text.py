@@ -20,7 +20,9 @@ TEXT, OWN_TEXT, JOINED = "text", "_own_text", "_joined"
 _TITLE = "title"
 _OF_A_PAGE = ("html", "headings", "th", "anchors")  # these repeat a page's text on purpose
 _NEWLINE, _ITEM_END, _LIST = b"\n"[0], cells.ITEM_END[0], cells.LIST[0]
+_NUMBER = cells.NUMBER[0]
 _SEPARATOR = 2  # bytes
+_MANY_FIELDS = 32
 
 
 @helper
@@ -75,13 +77,17 @@ def _parts(rows: Rows, names: Sequence[str], thorough: np.ndarray) -> tuple[np.n
 
 
 def mark_joined(rows: Rows) -> None:
-    """Give ``_own_text`` to new documents: to all if a reader says so, or else to those whose text is all parts.
+    """Give ``_own_text`` to new documents: to those that a reader marks, or else to those whose text is all parts.
 
     So a table that was read, exported and read again is indexed as it was the first time.
     """
     names = [TEXT, *(name for name in rows.columns if name != TEXT and name[:1] != "_" and name not in _OF_A_PAGE)]
     docs = rows.filled(TEXT).docs
+    marked = rows.filled(JOINED).without_nulls().docs
+    docs = marked if len(marked) else docs
     if rows.columns.pop(JOINED, None) is None:
+        if len(names) > _MANY_FIELDS:  # No text is joined from numbers here, and trying them all would be slow.
+            names = [name for name in names if name == TEXT or not _starts_with_number(rows.filled(name).cells)]
         firsts, found, spans = _parts(rows, names, np.zeros(len(rows), np.bool_))
         texts = np.flatnonzero((found[:, FIELD] == 0) & (spans[:, 0] > 0) & (spans[:, 1] == 0))
         if not len(texts):
@@ -93,6 +99,10 @@ def mark_joined(rows: Rows) -> None:
             docs = docs[(spans[texts, 0] > 1) | ~np.isin(docs, np.searchsorted(firsts, titles, "right") - 1)]
     if len(docs):
         rows.columns[OWN_TEXT] = Filled(docs, _blanks(len(docs)))
+
+
+def _starts_with_number(column: Strings) -> bool:
+    return len(column) > 0 and column.offsets[1] > column.offsets[0] and column.data[column.offsets[0]] == _NUMBER
 
 
 def _blanks(count: int) -> Strings:

@@ -22,6 +22,8 @@ Magnitude = tuple[float, float, float]
 Point = tuple[float, float]  # a magnitude's first two parts
 
 _NONE = (math.nan, 0.0, 0.0)
+_MANY = 1000
+_PLAIN = len("2024-01-31T10:00:00")
 _EXACT = 2**53  # floats hold every integer up to here
 _EPOCH, _EPOCH_UTC = datetime(1970, 1, 1), datetime(1970, 1, 1, tzinfo=UTC)
 _NANOSECONDS = re.compile(r"[.,]\d{6}(\d{1,3})")
@@ -51,15 +53,28 @@ def of_cells(values: Strings, kind: str) -> np.ndarray:
     """A magnitude for each cell of a number or date field."""
     found = unknown(len(values))
     if kind == fields.DATE:
-        parts = np.fromiter(chain.from_iterable(map(_date, cells.split(values))), np.float64, found.size)
-        found[:] = parts.reshape(-1, 3)
+        others = _read_plain_dates(values, found) if len(values) >= _MANY else np.arange(len(values))
+        parts = chain.from_iterable(map(_date, cells.split(values.take(others))))
+        found[others] = np.fromiter(parts, np.float64, 3 * len(others)).reshape(-1, 3)
         return found
     starts = values.offsets[:-1] + (cells.first_bytes(values) == cells.NUMBER[0])
     texts = cells.split(cells.substrings(values, starts, cells.value_ends(values)))
-    found[:, ROUNDED] = np.fromiter(map(_rounded, texts), np.float64, len(texts))
+    try:
+        found[:, ROUNDED] = np.fromiter(map(float, texts), np.float64, len(texts))
+    except ValueError:
+        found[:, ROUNDED] = np.fromiter(map(_rounded, texts), np.float64, len(texts))
     long = np.flatnonzero(np.abs(found[:, ROUNDED]) >= _EXACT)
     found[long, REST] = [of_number(texts[number])[REST] for number in long.tolist()]
     return found
+
+
+def _read_plain_dates(values: Strings, found: np.ndarray) -> np.ndarray:
+    """Fill in the times in whole seconds with no offset, which NumPy parses. Returns the places of the other cells."""
+    starts, ends, stops = values.offsets[:-1] + 1, cells.value_ends(values), values.offsets[1:]
+    is_plain = (cells.first_bytes(values) == cells.DATE[0]) & (ends - starts == _PLAIN) & (stops - ends < _PLAIN + 8)
+    texts = cells.substrings(values, starts[is_plain], ends[is_plain]).data[: _PLAIN * np.count_nonzero(is_plain)]
+    found[is_plain, ROUNDED] = texts.view(f"S{_PLAIN}").astype("datetime64[s]").astype(np.int64)
+    return np.flatnonzero(~is_plain)
 
 
 def _rounded(text: bytes) -> float:

@@ -16,10 +16,11 @@ import zstandard
 from textlode.core.lazy import on_demand
 from textlode.core.threads import parallel_map
 from textlode.index.array_file import ArrayFile, Contents
-from textlode.index.filled import ADDRESS, FIELD, LENGTH, Filled, by_document
+from textlode.index.cells import NULL
+from textlode.index.filled import Filled, addresses
 from textlode.index.rows import Rows
 from textlode.kernels.jit import helper, kernel
-from textlode.kernels.pointers import address, copy_bytes, int64
+from textlode.kernels.pointers import address, copy_bytes, int64, pointer
 from textlode.kernels.strings import PADDING, Strings
 
 _BLOCK_BYTES = 2500  # showing one hit unpacks one block
@@ -31,6 +32,7 @@ _BLOCKS_A_JOB = 1024
 # UTF-8 never uses these bytes, and no cell with a value holds them. A row's last cell has the row's end for its own.
 _JUMP, _ROW_END, _CELL_END = 0xC0, 0xFE, 0xFF
 _ROW_MARK, _CELL_MARK = bytes([_ROW_END]), bytes([_CELL_END])
+_NULL = NULL[0]
 _JUMP_BYTES = 4  # the mark, then seven bits a byte, lowest first
 _NO_FIELD = (1 << 21) - 1  # a row without values has one cell, of this field
 
@@ -42,20 +44,38 @@ def _write_jump(out: np.ndarray, at: int, field: int) -> int:
 
 
 @kernel
-def _write_rows(firsts: np.ndarray, cells: np.ndarray, out: np.ndarray, row_ends: np.ndarray) -> None:
-    """``firsts`` and ``cells`` are from ``by_document``."""
-    size = 0
-    for row in range(len(firsts) - 1):
-        expected = 0
-        for cell in range(firsts[row], firsts[row + 1]):
-            if cells[cell, FIELD] != expected:
-                size = _write_jump(out, size, cells[cell, FIELD])
-            copy_bytes(address(out) + size, cells[cell, ADDRESS], cells[cell, LENGTH])
-            size += cells[cell, LENGTH] + 1
-            out[size - 1], expected = _CELL_END, cells[cell, FIELD] + 1
-        if not expected:
-            size = _write_jump(out, size, _NO_FIELD) + 1
-        out[size - 1], row_ends[row + 1] = _ROW_END, size
+def _place_cells(runs: np.ndarray, is_writing: bool, out: np.ndarray, cursors: np.ndarray, sums: np.ndarray) -> None:
+    """Move each row's cursor past its cells, a field at a time, and write them if asked.
+
+    ``runs`` is from ``addresses``. ``sums`` gets the number and the bytes of each field's cells.
+    """
+    expected = np.zeros(len(cursors), np.int64)
+    for run in range(len(runs)):
+        field, data = runs[run, 0], runs[run, 3]
+        docs, offsets = pointer(runs[run, 2], np.int64), pointer(runs[run, 4], np.int64)
+        count = total = 0
+        for place in range(runs[run, 1]):
+            at, length = data + offsets[place], offsets[place + 1] - offsets[place]
+            if length == 1 and pointer(at, np.uint8)[0] == _NULL:
+                continue
+            row = docs[place]
+            size = cursors[row]
+            if expected[row] != field:
+                size = _write_jump(out, size, field) if is_writing else size + _JUMP_BYTES
+            if is_writing:
+                copy_bytes(address(out) + size, at, length)
+                out[size + length] = _CELL_END
+            cursors[row] = size + length + 1
+            expected[row] = field + 1
+            count += 1
+            total += length
+        sums[0, field] = count
+        sums[1, field] = total
+    for row in range(len(cursors)):
+        if not expected[row]:
+            cursors[row] = (_write_jump(out, cursors[row], _NO_FIELD) if is_writing else _JUMP_BYTES) + 1
+        if is_writing:
+            out[cursors[row] - 1] = _ROW_END
 
 
 @kernel
@@ -91,13 +111,12 @@ class Blocks:
         """``numbers`` numbers the fields to store."""
         names = sorted(rows.columns.keys() & numbers.keys(), key=numbers.__getitem__)
         fields = [(numbers[name], rows.filled(name)) for name in names]
-        firsts, cells = by_document(len(rows), fields)
-        self.cell_counts = np.bincount(cells[:, FIELD], minlength=len(numbers))
-        self.cell_bytes = np.bincount(cells[:, FIELD], cells[:, LENGTH], len(numbers))
-        room = int(self.cell_bytes.sum()) + (_JUMP_BYTES + 1) * (len(cells) + len(rows))
-        data, ends = np.empty(room, np.uint8), np.zeros(len(rows) + 1, np.int64)
-        _write_rows(firsts, cells, data, ends)
-        self.data = data[: ends.item(-1)]
+        runs, sizes, sums = addresses(fields), np.zeros(len(rows), np.int64), np.zeros((2, len(numbers)), np.int64)
+        _place_cells(runs, False, np.empty(0, np.uint8), sizes, sums)
+        ends = np.cumulative_sum(sizes, include_initial=True)
+        self.data = np.empty(ends.item(-1), np.uint8)
+        _place_cells(runs, True, self.data, ends[:-1].copy(), sums)
+        self.cell_counts, self.cell_bytes = sums
         edges = _run_edges(ends[:-1] // _BLOCK_BYTES)
         self.counts = edges[1:] - edges[:-1]
         starts = ends[edges[:-1]]

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from textlode.documents.batches import BATCH_BYTES, PART, Batch
+from textlode.documents.batches import BATCH_BYTES, JOINED, PART, Batch
 from textlode.documents.columns import constant, repeated, with_column
 from textlode.documents.ids import DistinctIds
 from textlode.documents.names import FILE_NAME, TABLE_NAME
@@ -20,7 +20,7 @@ from textlode.documents.pages import from_documents
 from textlode.documents.sparse import field_names
 from textlode.documents.threads import THREAD, THREAD_KEYS, Threads
 from textlode.reading.formats import explain
-from textlode.reading.formats.items import DOCUMENT, NOTE, TABLE, FileReading, Piece, Table, file_type
+from textlode.reading.formats.items import DOCUMENT, ELEMENTS, NOTE, TABLE, FileReading, Piece, Table, file_type
 from textlode.reading.options import ReadOptions
 from textlode.reading.report import Report
 from textlode.reading.tables.ranges import TableRange
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from textlode.reading.tables.record_files import RecordFiles
 
 _BATCH_SECONDS = 1.0  # so that slow files, too, reach the consumer as they are read
+_MOST_ELEMENT_NAMES = 300
 _MESSAGE_OR_SHEET = re.compile(r"^#.*|(\.\w{1,8})#.*", re.DOTALL)  # the end of a name, after a file's or a member's
 _TYPES = {THREAD: "keyword", "sender_domain": "keyword", "message_id": "keyword", "attachments": "text"}
 
@@ -44,6 +45,7 @@ class Gathering:
         self.records: RecordFiles | None = None
         self.folders: dict[str, JsonFolder] = {}
         self.threads = Threads()
+        self.element_names: set[str] = set()
         self.size = 0
         self.finished: list[File] = []
         self.due = time.monotonic() + _BATCH_SECONDS
@@ -61,6 +63,8 @@ class Gathering:
             if kind == DOCUMENT:
                 names[name] = names.get(name, 0) + 1
                 content["id"] += f"#{names[name]}" if names[name] > 1 else ""  # as when a mailbox holds a message twice
+                if ELEMENTS in content:
+                    self._add_elements(content)
                 self.documents.append(_with_origin(content, file))
                 self.size += len(content["text"]) + len(content.get("links", "")) + 200
                 if self.size >= 2 * BATCH_BYTES:
@@ -85,6 +89,14 @@ class Gathering:
             finished, self.finished = self.finished, []
             yield self.flush(), finished
             self.due = time.monotonic() + _BATCH_SECONDS
+
+    def _add_elements(self, document: dict[str, Any]) -> None:
+        """Files of many kinds would bring more fields than an index can hold, so late names are left out."""
+        for name, value in document.pop(ELEMENTS).items():
+            if name in self.element_names or len(self.element_names) < _MOST_ELEMENT_NAMES:
+                self.element_names.add(name)
+                document.setdefault(name, value)
+        document[JOINED] = "yes"
 
     def _lone_record(self, file: File, source: Table) -> dict[str, Any] | None:
         """The one document of a small JSON file that was found in a folder, unless an option sets its id."""
@@ -136,6 +148,7 @@ class Gathering:
             self.report.skip(file, name, reason)
 
         reader = TableReader(name, self.options, self.reading, ids, note, skip, self.table_range, source.typed or {})
+        reader.is_among_others = file.folder is not None or name != file.name
         # A table that was named is read as it stands; one among many says where it is.
         is_named = file.folder is None
         origin = {} if is_named else {"path": file.name, "folder": file.folder, "filetype": source.filetype}

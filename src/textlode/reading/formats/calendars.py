@@ -10,7 +10,7 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from textlode.core.errors import UnreadableError
-from textlode.reading.formats.items import NO_TEXT, Item, Piece, Pieces
+from textlode.reading.formats.items import ELEMENTS, NO_TEXT, Item, Piece, Pieces
 from textlode.reading.formats.text import decoded, unix_lines, without_markup
 
 _ENTRIES = ("VEVENT", "VTODO", "VJOURNAL", "VCARD")
@@ -96,7 +96,7 @@ def _document(item: Item, entry: list[_Property], calendar: str) -> Piece:
     parts = [value for name in _TEXTS if name in values for value in values[name]]
     start = next((own for name in ("DTSTART", "DUE") for own in entry if own.name == name), None)
     text = "\n\n".join([*parts, *fields.values()])
-    return item.document(text, title=title, date=start and _date(start), calendar=calendar, _joined="yes", **fields)
+    return item.document(text, title=title, date=start and _date(start), calendar=calendar, **{ELEMENTS: fields})
 
 
 def _date(own: _Property) -> str | None:

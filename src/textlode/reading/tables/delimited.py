@@ -9,6 +9,7 @@ from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
@@ -17,8 +18,9 @@ from textlode.core.display import counted
 from textlode.core.errors import UnreadableError
 from textlode.core.values import is_marked, unguarded
 from textlode.documents.batches import BATCH_BYTES
-from textlode.documents.columns import MAX_FIELDS
+from textlode.documents.columns import MAX_FIELDS, whole
 from textlode.documents.names import distinct_names, field_name
+from textlode.documents.patterned import string_bytes
 from textlode.reading.tables.encoding import mended, skip_mark
 from textlode.reading.tables.layout import FENCE, find_layout
 from textlode.reading.tables.ranges import TableRange
@@ -211,8 +213,11 @@ class DelimitedFile:
     def _tidy(self, table: pa.Table) -> pa.Table:
         columns, filled = {}, None
         for name, heading, column in zip(self.names, self.layout.header, table.columns, strict=True):
-            column = pc.utf8_trim_whitespace(column).combine_chunks()
-            if self.has_returns:
+            column = whole(column)
+            data, offsets = string_bytes(column)
+            if column.offset or _may_need_trimming(data, offsets):
+                column = pc.utf8_trim_whitespace(column)
+            if self.has_returns and len(data) and data.min() <= ord("\r") and (data == ord("\r")).any():
                 column = pc.replace_substring(column, "\r\n", "\n")
             if self.guarded:
                 column = _unguarded(column)
@@ -223,6 +228,14 @@ class DelimitedFile:
                 columns[name] = pa.Array.from_buffers(pa.string(), len(column), buffers)
         table = pa.table(columns)
         return table.filter(filled) if columns and filled is not None and filled.false_count else table
+
+
+def _may_need_trimming(data: np.ndarray, offsets: np.ndarray) -> bool:
+    """Whether some string starts or ends with a byte that is not a printed character of ASCII."""
+    signed = data.view(np.int8)
+    if len(data) < 8 * len(offsets) and signed.min(initial=127) > ord(" "):
+        return False
+    return bool(signed.take(np.concatenate([offsets, offsets - 1]), mode="clip").min() <= ord(" "))
 
 
 def _unguarded(column: pa.Array) -> pa.Array:

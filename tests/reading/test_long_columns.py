@@ -1,0 +1,74 @@
+"""Long tables take shorter ways. Each must give just what a cell at a time gives."""
+
+import csv
+import json
+import random
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+import textlode as tl
+from textlode.documents import cells, ids
+from textlode.documents.json_strings import quoted
+from textlode.index import cells as stored
+from textlode.index import magnitudes
+
+LETTERS = 'abcdefghij klmnopq "\\\n\t\x7f\x01é€😀'
+
+
+def made_row(draw):
+    amount, day = draw.randrange(-(10**6), 10**7) * draw.choice([0, 1, 1, 1]) / 100, draw.randrange(1, 29)
+    hour, minute = draw.randrange(24), draw.randrange(60)
+    return {
+        "body": "".join(draw.choices(LETTERS, k=draw.randrange(40))),
+        "subject": draw.choice(["", " padded ", "plain words"]),
+        "euros": draw.choice([f"{amount:.2f} €".replace(".", ",")] * 9 + ["n/a", "", "ask 2", "0,5", "007"]),
+        "dollars": draw.choice([f"${amount:,.2f}", f"({abs(amount):,.0f})", f"{amount / 7:.4f}%", "-0", "1,000"]),
+        "powers": f"{amount:.3e}",
+        "opened": draw.choice([f"{day}/3/24 {hour}:{minute:02}"] * 9 + ["31/2/24 1:00", "4/3/24", "-"]),
+        "born": f"{day} Jan 55 at {hour % 12 + 1}:{minute:02} PM +0{hour % 3}:00",
+        "seen": f"2024-03-{day:02}T{hour:02}:{minute:02}:00",
+        "day": f"2024-03-{day:02}",
+        "count": draw.choice([draw.randrange(1000), ""]),
+        "ratio": amount + 0.0,
+        "flag": draw.choice([True, False]),
+    }
+
+
+def test_long_columns_are_read_as_short_ones_are(tmp_path, monkeypatch):
+    draw = random.Random(0)
+    rows = [made_row(draw) for _ in range(2500)]
+    with (path := tmp_path / "t.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([rows[0].keys(), *map(dict.values, rows)])
+
+    def read():
+        return [{name: (cell, repr(getattr(cell, "value", 0))) for name, cell in row.items()} for row in tl.read(path)]
+
+    quick = read()
+    monkeypatch.setattr(cells, "_MANY_CELLS", 10**9)
+    monkeypatch.setattr(ids, "_MANY_ROWS", 10**9)
+    assert quick == read()
+    assert [row["text"][0] for row in quick] == [
+        "\n\n".join(filter(None, [row["body"].strip(), row["subject"].strip()])) for row in rows
+    ]
+
+
+def test_strings_are_quoted_as_json_does():
+    draw = random.Random(0)
+    texts = ["".join(draw.choices(LETTERS + "x" * 60, k=draw.randrange(50))) for _ in range(500)]
+    texts += [f"{'x' * place}{chr(code)}{'x' * 9}" for code in range(260) for place in range(8)]
+    assert quoted(pa.array(texts)[3:]).to_pylist() == list(map(json.dumps, texts[3:]))
+
+
+@pytest.mark.parametrize("numbers", [[], [None], [5, 0, -1, None, 10, 99, 10**18, 2**63 - 1, -(2**63)]])
+def test_integers_are_stored_as_single_ones_are(numbers):
+    column = pa.array([7, *numbers], pa.int64())[1:]
+    assert stored.split(stored.from_arrow(column)) == list(map(stored.encode, numbers))
+
+
+def test_many_dates_have_the_magnitudes_of_single_ones():
+    values = [stored.DATE + text for text in (b"1955-01-31T10:00:01", b"2024-01-31", b"2024-01-31T10:00:00+01:00")]
+    values += [stored.NULL, b"soon", stored.DATE + b"2024-01-31T10:00:00\xf92024-01-31T10:00:00.000000007"]
+    few, many = (magnitudes.of_cells(stored.Strings.from_bytes(values * count), "date") for count in (1, 200))
+    np.testing.assert_array_equal(many, np.tile(few, (200, 1)))
