@@ -110,7 +110,7 @@ def test_explanations_are_the_documents_own_words():
     )
     first, second = model.explain([NEW[1], "the pasta goal!!"], ["space", "sport"])
     assert {word for word, _ in first} == {"rockets", "launched", "orbit"}
-    assert {word for word, _ in second} == {"goal", "/shout/"}
+    assert {word for word, _ in second} == {"goal", "!", "/shout/"}
 
 
 def test_works_with_scikit_learn():

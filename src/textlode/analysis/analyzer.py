@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from textlode.analysis import folding, snowball
-from textlode.analysis.detection import guess_language
+from textlode.analysis.detection import guess_language, guess_languages
 from textlode.analysis.languages import NAMES, named
 from textlode.analysis.lines import from_lines, to_lines, unusual
+from textlode.analysis.mixed import stream_by_language
 from textlode.analysis.stop_words import stop_list
-from textlode.analysis.stream import TokenStream, split_texts
+from textlode.analysis.stream import TokenStream, Words, split_texts
 from textlode.analysis.tokenizer import word_spans
 from textlode.core.errors import InputError, check_choice
 from textlode.core.lazy import on_demand
@@ -159,7 +160,12 @@ class Analyzer(Saveable):
         self, texts: "Strings | Sequence[str] | pa.Array | pa.ChunkedArray", threads: int | None = None
     ) -> TokenStream:
         """The tokens of many ``texts``, as arrays. The result is the same at any thread count."""
-        return self.stream(*split_texts(Strings.of(texts), threads=threads))
+        strings = Strings.of(texts)
+        languages = guess_languages(strings, threads=threads) if self.language == "auto" else None
+        return stream_by_language(split_texts(strings, threads=threads), languages, self._stream_in)
+
+    def _stream_in(self, words: Words, language: str) -> TokenStream:
+        return self.in_language(language).stream(*words)
 
     def vocabulary(self, spellings: StringTable) -> tuple[list[str], StringTable, np.ndarray]:
         """The normalised words, their distinct terms, and each word's term."""

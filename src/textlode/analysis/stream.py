@@ -1,5 +1,6 @@
 """Analysed texts, as flat arrays."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -15,6 +16,8 @@ from textlode.kernels.strings import Strings, StringTable
 MAX_TEXT_BYTES = 1 << 29
 _BYTES_PER_THREAD = 1 << 18
 
+Words = tuple[np.ndarray, np.ndarray, StringTable]  # each token's word number, each text's first token, and the words
+
 
 @dataclass
 class TokenStream:
@@ -26,10 +29,10 @@ class TokenStream:
 
     word_ids: np.ndarray  # int32, one a token
     starts: np.ndarray  # int64, one a text and the total
-    words: list[str]  # spellings that differ only outside ASCII (É, é) are listed once each
+    words: list[str]  # spellings that differ only outside ASCII (É, é) are listed once each, and so is each language's
     term_of_word: np.ndarray  # int32, one a word
     terms: StringTable
-    stop_words: frozenset[str]
+    stop_words: frozenset[str] = frozenset()
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -71,19 +74,17 @@ def count_words(word_ids: np.ndarray, weight: int, counts: np.ndarray) -> None:
         counts[word_ids[i]] += weight
 
 
-def split_texts(
-    texts: Strings, addresses: bool = False, threads: int | None = None
-) -> tuple[np.ndarray, np.ndarray, StringTable]:
-    """Split texts into words on all cores: each token's word number, each text's first token, and the words."""
+def split_texts(texts: Strings, number: Callable[[Strings], Words] = number_words, threads: int | None = None) -> Words:
+    """Split texts into words on all cores. ``number`` does so for one run of them."""
     first, size = int(texts.offsets[0]), int(texts.offsets[-1] - texts.offsets[0])
     if size > MAX_TEXT_BYTES and np.diff(texts.offsets).max() > MAX_TEXT_BYTES:
         raise InputError(f"One text is longer than {MAX_TEXT_BYTES >> 20} MB. Split it into parts.")
 
-    def split(bounds: tuple[int, int]) -> tuple[np.ndarray, np.ndarray, StringTable]:
-        return number_words(texts.slice(*bounds), addresses)
+    def split(bounds: tuple[int, int]) -> Words:
+        return number(texts.slice(*bounds))
 
     if size < 2 * _BYTES_PER_THREAD:
-        return split((0, len(texts)))
+        return number(texts)
     shares = min(thread_count(threads), size // _BYTES_PER_THREAD)
     cuts = np.searchsorted(texts.offsets, first + size * np.arange(1, shares) // shares).tolist()
     results = parallel_map(split, pairwise([0, *cuts, len(texts)]), threads)

@@ -9,7 +9,7 @@ from textlode.core.errors import InputError, check_choice
 from textlode.core.protocols import DocumentsLike, StrPath
 from textlode.evaluate.plots import Chart
 from textlode.index.directory import is_index
-from textlode.models.documents import Fields, language_of, partitioned_texts
+from textlode.models.documents import Fields, analyzer_of, partitioned_texts
 from textlode.vectors.statistics import CorpusStatistics, Table
 
 TABLES = ("summary", "words", "frequencies", "ngrams", "collocations", "keywords")
@@ -19,8 +19,7 @@ def corpus_statistics(
     docs: DocumentsLike, language: str | Analyzer | None = None, *, stem: bool = False, fields: Fields = None
 ) -> CorpusStatistics:
     """Count the words in the documents' ``fields``. With ``stem``, the forms of a word count as one."""
-    found = language_of(docs, language)
-    own = found if isinstance(found, Analyzer) else Analyzer(found)
+    own = analyzer_of(docs, language)
     analyzer = Analyzer(own.language, stem=stem, stop_words=own.settings["stop_words"])
     return CorpusStatistics(partitioned_texts(docs, fields), analyzer)
 

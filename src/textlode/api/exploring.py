@@ -16,11 +16,12 @@ from textlode.core.display import Record
 from textlode.core.progress import progress
 from textlode.documents.export import Results
 from textlode.models.documents import read_texts
-from textlode.models.themes.word_counts import count_words, readable
+from textlode.models.themes.word_counts import count_words, readability
 from textlode.search.query.restrictions import resolve_field
 from textlode.topics.start import damped_weights
 from textlode.topics.svd import truncated_svd
 from textlode.vectors.statistics import CorpusStatistics
+from textlode.vectors.text_analysis import TextAnalysis
 
 # The most documents, and the most words, in a sample.
 COUNTED = 30_000, 2_000_000
@@ -41,7 +42,7 @@ class Report:
 def word_report(selection: Selection) -> Report:
     """Sizes, Zipf's and Heaps's laws, frequent words and phrases, and the words that set the selection apart."""
     docs, index_analyzer = selection.docs(), selection.snapshot.analyzer
-    analyzer = Analyzer(index_analyzer.language, stem=False, stop_words=index_analyzer.stop_words)
+    analyzer = Analyzer(index_analyzer.language, stem=False, stop_words=index_analyzer.settings["stop_words"])
     sample = selection.sample(docs, *COUNTED)
     others = selection.sample(np.flatnonzero(selection.snapshot.live & ~selection.mask()), *COUNTED)
     with progress("Counting words", 3) as advance:
@@ -52,7 +53,7 @@ def word_report(selection: Selection) -> Report:
         advance(1)
         names = ["words", "collocations", *(["keywords"] if whole else [])]
         found = statistics_tables(own, whole, names, k=4 * _ROWS, stop_words=False)
-    tables = {name: [row for row in rows if _is_wordy(row, analyzer)][:_ROWS] for name, rows in found.items()}
+    tables = {name: [row for row in rows if _is_wordy(row, own.analysis)][:_ROWS] for name, rows in found.items()}
     charts = [
         {"title": chart.title, "x": chart.x, "y": chart.y}
         | {"lines": {name: np.column_stack(line).tolist() for name, line in chart.lines.items()}}
@@ -62,9 +63,9 @@ def word_report(selection: Selection) -> Report:
     return Report(view | tables, dict(tables))
 
 
-def _is_wordy(row: Record, analyzer: Analyzer) -> bool:
+def _is_wordy(row: Record, analysis: TextAnalysis) -> bool:
     """Numbers, lone letters and vague words would crowd the top of every list."""
-    return bool(readable(np.array((row.get("word") or row["words"]).split(), object), analyzer).all())
+    return bool(readability(np.array((row.get("word") or row["words"]).split(), object), analysis).min() == 1)
 
 
 def theme_report(selection: Selection, kind: str, count: int | None = None, trend: str | None = None) -> Report:

@@ -36,7 +36,7 @@ class Collection:
     """Documents to mine, and the index that they came from, if any. Missing ids are positions, from 0."""
 
     table: pa.Table | TablePartitions
-    language: str | Analyzer = "english"
+    language: str | Analyzer = "auto"
     fields: Fields = None
     index: Index | None = None
 

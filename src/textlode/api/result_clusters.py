@@ -9,10 +9,15 @@ from typing import Any
 import numpy as np
 
 from textlode.analysis import Analyzer
+from textlode.analysis.whole_words import whole_word_spans
 from textlode.cluster.suffix_tree import BREAK, Phrase, group_texts, name_clusters
 from textlode.core.display import Records, Section
 from textlode.core.errors import InputError, check_number
-from textlode.models.documents import language_of
+from textlode.documents.partitions import Partitions
+from textlode.kernels.strings import Strings
+from textlode.models.documents import analyzer_of, language_numbers
+from textlode.vectors.batch import Texts
+from textlode.vectors.text_analysis import TextAnalysis, with_languages
 
 MOST_RESULTS = 1000
 OTHER = "Other"
@@ -22,6 +27,7 @@ _SPELLINGS_COMPARED = 3
 _FURNITURE = """also best click com copyright definition edu encyclopedia find free get home homepage htm html http
 https include info information like link many may net new news offer official one online org page provide see since
 site two use web website welcome wikipedia will www"""
+_NO_LABEL = re.compile(r"[0-9]+|[\0-~]|[ぁ-ゖ]{2}")  # numbers, lone letters, and the ends of Japanese verbs
 _PUNCTUATION = re.compile(r"""[\n;!?|()\[\]{}"“”…。，、；！？·•»]+|[.,:]+(?:\s|$)|\s[-–—/>]+\s""")
 
 
@@ -57,7 +63,7 @@ def cluster_results(
     Args:
         hits: what ``Index.search`` gave, or strings, or dicts with a ``title`` and a ``snippet`` or ``text``.
         query: what was searched for. Its words tell no results apart, so they make no group.
-        language: a language's name, or an ``Analyzer``. Default: the index's, or English.
+        language: a language's name, or an ``Analyzer``. Default: the index's, or each result's own.
         most: the most groups, besides "Other".
     """
     results = list(hits)
@@ -68,7 +74,7 @@ def cluster_results(
         return []
     texts = [_text(result) for result in results]
     order = np.array(sorted(range(len(texts)), key=texts.__getitem__))
-    pieces = _Pieces([texts[number] for number in order], language_of(hits, language))
+    pieces = _Pieces([texts[number] for number in order], _named(results)[order], analyzer_of(hits, language))
     labels, phrases = group_texts(
         pieces.terms, pieces.owners, pieces.stop, pieces.terms_of(f"{query} {_FURNITURE}"), most
     )
@@ -95,24 +101,32 @@ def _text(result: Any) -> str:
     return "\n".join(str(text) for text in texts if text)[:_LONGEST_TEXT]
 
 
+def _named(results: list[Any]) -> np.ndarray:
+    """The language that each result's own field names."""
+    records = ({} if isinstance(each, str) else each if isinstance(each, Mapping) else each.fields for each in results)
+    return language_numbers([str(record.get("language")) for record in records])
+
+
 class _Pieces:
     """The tokens of texts that have been cut at punctuation, with a break after each piece."""
 
-    def __init__(self, texts: list[str], language: str | Analyzer) -> None:
-        self.analyzer = language if isinstance(language, Analyzer) else Analyzer(language)
+    def __init__(self, texts: list[str], languages: np.ndarray, analyzer: Analyzer) -> None:
+        told, counts = with_languages(Partitions.of(Texts(Strings.of(texts), languages=languages)), analyzer)
+        self.analysis = TextAnalysis(analyzer, counts)
         split = [_PUNCTUATION.split(text) for text in texts]
+        owners = np.repeat(np.arange(len(texts)), list(map(len, split)))
         self.pieces = [piece for pieces in split for piece in pieces]
-        self.stream = stream = self.analyzer.analyze(self.pieces)
-        unfit = stream.is_stop | np.array(
-            [word.isascii() and (len(word) < 2 or word.isdigit()) for word in stream.words], bool
+        self.stream = stream = self.analysis.stream(
+            Texts(Strings.of(self.pieces), languages=next(iter(told)).languages[owners])
         )
+        unfit = stream.is_stop | np.array([bool(_NO_LABEL.fullmatch(word)) for word in stream.words], bool)
         self.terms = np.insert(stream.term_ids, stream.starts[1:], BREAK)
         self.stop = np.insert(unfit[stream.word_ids], stream.starts[1:], True)
         self.starts = stream.starts + np.arange(len(stream.starts))
-        self.owners = np.repeat(np.repeat(np.arange(len(texts)), list(map(len, split))), np.diff(self.starts))
+        self.owners = np.repeat(owners, np.diff(self.starts))
 
     def terms_of(self, text: str) -> np.ndarray:
-        found = self.stream.terms.find([token.term for token in self.analyzer.tokens(text)])
+        found = self.stream.terms.find([term for terms in self.analysis.terms(text) for term in terms])
         return found[found >= 0]
 
     def spelling(self, phrase: Phrase) -> str:
@@ -120,7 +134,7 @@ class _Pieces:
         written: Counter[str] = Counter()
         for start in phrase.starts[:: -(-len(phrase.starts) // _SPELLINGS_COMPARED)]:
             piece = int(np.searchsorted(self.starts, start, "right")) - 1
-            tokens = self.analyzer.tokens(self.pieces[piece])[start - self.starts[piece] :]
-            written[" ".join(self.pieces[piece][tokens[0].start : tokens[phrase.length - 1].stop].split())] += 1
+            spans = whole_word_spans(self.pieces[piece])[start - self.starts[piece] :]
+            written[" ".join(self.pieces[piece][spans[0][0] : spans[phrase.length - 1][1]].split())] += 1
         forms = Counter(text.lower() for text in written.elements())
         return min(written, key=lambda text: (-forms[text.lower()], text.isupper(), -written[text], len(text), text))

@@ -70,10 +70,10 @@ def spool_documents(
 
 
 def source_language(sources: Sequence[StrPath]) -> Analyzer | str:
-    """The analyser of the first index among the sources, with its stop words and synonyms, or else English."""
+    """The analyser of the first index among the sources, with its stop words and synonyms, or else "auto"."""
     from textlode.api.index import Index
 
-    return next((Index.open(path).analyzer for path in sources if is_index(path)), "english")
+    return next((Index.open(path).analyzer for path in sources if is_index(path)), "auto")
 
 
 def map_documents(docs: Spool | TablePartitions, function: Callable[..., pa.Table], *arguments: Any) -> Spool:

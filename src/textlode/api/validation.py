@@ -92,8 +92,7 @@ def _split(model: Classifier, docs: Documents, labels: Any, folds: int) -> tuple
 
 def _longest_fields(texts: Texts) -> Texts:
     """Documents count as duplicates if these have the same words."""
-    longest = np.diff(texts.strings.offsets).reshape(len(texts.weights), -1).argmax(axis=0)
-    return Texts(texts.strings.take(longest * len(texts) + np.arange(len(texts))), texts.weights[:1])
+    return Texts(texts.longest_fields(), texts.weights[:1])
 
 
 def _fit_without(model: Classifier, docs: Any, values: list, known: Labels, left_out: np.ndarray) -> Classifier | None:

@@ -33,7 +33,7 @@ Output = Annotated[
     typer.Option("-o", "--output", help="Write a .csv, .tsv, .xlsx, .jsonl or .parquet."),
     Written(format_of),
 ]
-Language = Annotated[str | None, typer.Option(help="The language of the text. Default: the index's, or english.")]
+Language = Annotated[str | None, typer.Option(help="The language of the text. Default: the index's, or auto.")]
 TextFields = Annotated[
     list[str] | None, typer.Option("--field", metavar="NAME", help="A field to read. Default: title and text.")
 ]

@@ -13,7 +13,7 @@ from textlode.documents.partitions import Executor, Partitions
 class TablePartitions(Partitions):
     """Each partition is an Arrow table with the same columns. If they are an index's, ``analyzer`` is its analyser."""
 
-    analyzer: Any = "english"
+    analyzer: Any = "auto"
 
     def __init__(self, executor: Executor, sizes: Sequence[int], column_names: Sequence[str] = ()) -> None:
         super().__init__(executor, sizes)

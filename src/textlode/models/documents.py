@@ -7,14 +7,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from textlode.analysis import Analyzer
+from textlode.analysis.languages import NAMES, named
 from textlode.core.errors import InputError
 from textlode.core.protocols import DocumentSource, Partitioned
 from textlode.core.threads import chunks
 from textlode.documents.names import TEXT_FIELDS, field_name
 from textlode.documents.origin import analyzer_settings
 from textlode.documents.partitions import Partitions
-from textlode.kernels.strings import PADDING, Strings
-from textlode.vectors.batch import Texts
+from textlode.kernels.strings import PADDING, Strings, StringTable
+from textlode.vectors.batch import UNKNOWN, Texts
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -23,7 +24,6 @@ Documents = Any  # a ``DocumentsLike``, or what ``held``, ``partitioned`` or ``r
 Fields = str | Sequence[str] | Mapping[str, float] | None
 
 _CHARACTERS_PER_STEP = 1 << 16
-_ONE_FIELD = np.ones(1, np.float32)
 
 
 def held(docs: Documents) -> "list[str] | pa.Table":
@@ -48,18 +48,24 @@ def partitioned(docs: Documents) -> Partitions | None:
 
 
 def language_of(docs: Documents, given: str | Analyzer | None) -> str | Analyzer:
-    """The language given, or else that of the index that the documents are or came from, or else English."""
+    """The language given, or else that of the index that the documents are or came from, or else "auto"."""
     if given is not None:
         return given
     if isinstance(docs, str | list | tuple):  # which need no Arrow
-        return "english"
+        return "auto"
     import pyarrow as pa
 
     from textlode.documents.table_partitions import TablePartitions
 
     if isinstance(docs, pa.Table | pa.RecordBatch) and (settings := analyzer_settings(docs.schema)):
         return Analyzer(**settings)
-    return docs.analyzer if isinstance(docs, TablePartitions | DocumentSource) else "english"
+    return docs.analyzer if isinstance(docs, TablePartitions | DocumentSource) else "auto"
+
+
+def analyzer_of(docs: Documents, given: str | Analyzer | None) -> Analyzer:
+    """``language_of``, as an analyser."""
+    language = language_of(docs, given)
+    return language if isinstance(language, Analyzer) else Analyzer(language)
 
 
 def take_documents(docs: Documents, rows: np.ndarray) -> Documents:
@@ -75,13 +81,13 @@ def read_texts(docs: Documents | Texts, fields: Fields = None, metadata: Sequenc
         return docs
     table = held(docs)
     if isinstance(table, list):
-        return Texts(_encoded(table), _ONE_FIELD)
+        return Texts(_encoded(table))
 
     from textlode.documents.columns import to_values
 
     weights = field_weights(fields)
     if not table.num_rows:
-        return Texts(Strings.of([]), _ONE_FIELD)
+        return Texts(Strings.of([]))
     spelled = {field_name(name): name for name in table.column_names}
     found = {
         name: name if name in table.column_names else spelled.get(field_name(name)) for name in [*weights, *metadata]
@@ -97,7 +103,27 @@ def read_texts(docs: Documents | Texts, fields: Fields = None, metadata: Sequenc
         columns[0] if len(columns) == 1 else Strings.concatenate(columns),
         np.array(list(present.values()), np.float32),
         {name: to_values(table[found[name]]) for name in metadata if found[name]},
+        _named_languages(table[spelled["language"]]) if "language" in spelled else None,
+        _sources(table) if "path" in table.column_names and len(table) > 1 else None,
     )
+
+
+def _named_languages(column: "pa.ChunkedArray") -> np.ndarray:
+    cells = StringTable()
+    numbers = cells.add(_strings(column))
+    return language_numbers(cells.strings.tolist())[numbers]
+
+
+def language_numbers(cells: list[str]) -> np.ndarray:
+    """The place in ``NAMES`` of the language that each cell names, or ``UNKNOWN``."""
+    return np.array([UNKNOWN if name is None else NAMES.index(name) for name in map(named, cells)], np.int8)
+
+
+def _sources(table: "pa.Table") -> np.ndarray:
+    """A number for each document's file or, where it is the only one from that file, for its folder."""
+    files = StringTable().add(_strings(table["path"]))
+    folders = StringTable().add(_strings(table["folder"])) if "folder" in table.column_names else 0
+    return np.where(np.bincount(files)[files] > 1, files, files.max() + 1 + folders)
 
 
 def partitioned_texts(docs: Documents, fields: Fields = None, metadata: Sequence[str] = ()) -> Partitions:

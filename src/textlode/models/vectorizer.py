@@ -1,6 +1,7 @@
 """Documents to a sparse matrix."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Literal, Self
@@ -19,8 +20,8 @@ from textlode.models.base import SAMPLE, TextModel
 from textlode.models.documents import (
     Documents,
     Fields,
+    analyzer_of,
     field_weights,
-    language_of,
     partitioned_texts,
     positive_weights,
     read_texts,
@@ -45,6 +46,7 @@ class Vectorizer(TextModel, Transformer):
         weighting: how a feature's count becomes its value.
         features: ``"words"``, ``"words:2"`` for pairs, ``"chars:4"`` for runs of four characters, and so on. Give
             one, a list, or a mapping to weights.
+        language: a language, or an ``Analyzer``. Default: the index's, or else ``auto``, which is each document's own.
         fields: the fields of a record to read, or a mapping from them to how much their words count.
             Default: ``title`` and ``text``.
         stop_words: True drops the language's stop words; a list drops those words.
@@ -54,11 +56,14 @@ class Vectorizer(TextModel, Transformer):
         unit_length: scale rows to length 1. Default: for ``tfidf`` and ``sublinear``.
         phrases, patterns, metadata: your own features: phrases, regular expressions (a list, or a mapping from
             names), and fields whose values are features as they stand.
+        punctuation: signs, currencies, arrows and a text's last ``?`` or ``!`` are words, as emoticons always are.
 
     Example:
         >>> tl.Vectorizer("count").fit_transform(["rye bread", "bread, more bread"]).sum(axis=1).tolist()
         [[2.0], [3.0]]
     """
+
+    punctuation = False  # for a stored model that lacks the setting
 
     def __init__(
         self,
@@ -78,11 +83,13 @@ class Vectorizer(TextModel, Transformer):
         phrases: Sequence[str] = (),
         patterns: Sequence[str] | Mapping[str, str] = (),
         metadata: Sequence[str] = (),
+        punctuation: bool = False,
     ) -> None:
         self.weighting, self.features, self.language, self.fields = weighting, features, language, fields
         self.stop_words, self.min_df, self.max_df, self.max_features = stop_words, min_df, max_df, max_features
         self.idf, self.unit_length = idf, unit_length
         self.phrases, self.patterns, self.metadata = phrases, patterns, metadata
+        self.punctuation = punctuation
 
     def fit(self, docs: DocumentsLike, y: object = None) -> Self:
         """Learn the features of ``docs`` and their frequencies, and return the model."""
@@ -103,11 +110,10 @@ class Vectorizer(TextModel, Transformer):
 
     def fit_partitions(self, docs: Documents) -> RowPartitions:
         """``fit_rows``, with the rows left where the documents are."""
-        space, texts = self._new_space(language_of(docs, self.language)), self.text_parts(docs)
+        space, texts = self._new_space(analyzer_of(docs, self.language)), self.text_parts(docs)
         if not len(texts):
             raise InputError("There are no documents to learn from.")
-        texts = texts.map(_with_metadata, _listed(self.metadata))
-        rows = Partitions.of(space.fit_transform(next(iter(texts)))) if texts.is_whole else space.fit_partitions(texts)
+        rows = space.fit(texts.map(_with_metadata, _listed(self.metadata)))
         if not len(space):
             cause = "stop words and cut-offs leave none" if len(space.terms) else "check which field holds the text"
             raise InputError(f"The documents have no words to learn from: {cause}.")
@@ -128,9 +134,12 @@ class Vectorizer(TextModel, Transformer):
         return partitioned_texts(docs, self.fields, _listed(self.metadata))
 
     def get_feature_names_out(self, input_features: object = None) -> np.ndarray:
-        """Each column's name. A term is shown as its most frequent word, never as a stem."""
+        """Each column's name. A term is shown as its most frequent word, never as a stem.
+
+        Where languages stem one word in two ways, the second column's name ends in " (2)".
+        """
         self._check_fitted("space_")
-        return np.array(self.space_.names(), object)
+        return np.array(_numbered(self.space_.names()), object)
 
     @property
     def document_frequencies_(self) -> np.ndarray:
@@ -147,7 +156,7 @@ class Vectorizer(TextModel, Transformer):
         rows = [{"feature": names[n], "documents": int(counts[n])} for n in np.argsort(-counts, kind="stable")[:10]]
         yield f"{self!r}, with {counted(len(names), 'feature')}. The commonest:", rows
 
-    def _new_space(self, language: str | Analyzer) -> VectorSpace:
+    def _new_space(self, analyzer: Analyzer) -> VectorSpace:
         for name, cut in (("min_df", self.min_df), ("max_df", self.max_df)):
             if not (0 <= cut <= 1 if isinstance(cut, float) else isinstance(cut, Integral) and cut >= 0):
                 raise InputError(f"{name} is a whole number of documents or a share from 0.0 to 1.0, not {cut!r}.")
@@ -165,11 +174,10 @@ class Vectorizer(TextModel, Transformer):
         weight = _OWN_WEIGHT if weighting.unit_length else 1
         blocks += [Block(kind, weight) for kind in own if isinstance(kind, Features)]
 
-        analyzer = language if isinstance(language, Analyzer) else Analyzer(language)
         if self.stop_words and self.stop_words is not True:
             settings: dict[str, Any] = analyzer.settings | {"stop_words": self.stop_words}
             analyzer = Analyzer(**settings)
-        return VectorSpace(analyzer, blocks, weighting, bool(self.stop_words))
+        return VectorSpace(analyzer, blocks, weighting, bool(self.stop_words), bool(self.punctuation))
 
     def _verify(self) -> None:
         require(all(isinstance(name, str) for name in [*field_weights(self.fields), *_listed(self.metadata)]))
@@ -182,6 +190,15 @@ def _with_metadata(texts: Texts, names: Sequence[str]) -> Texts:
     if missing := [name for name in names if name not in texts.metadata and len(texts)]:
         raise InputError(f"The documents have no field named {missing[0]!r}. Check the names in metadata.")
     return texts
+
+
+def _numbered(names: list[str]) -> list[str]:
+    if len(set(names)) < len(names):
+        seen: Counter[str] = Counter()
+        for place, name in enumerate(names):
+            seen[name] += 1
+            names[place] = name if seen[name] == 1 else f"{name} ({seen[name]})"
+    return names
 
 
 def _matrix(rows: SparseRows) -> "csr_matrix":

@@ -20,7 +20,7 @@ def credit_words(
     terms, last_word = np.unique(batch.term_of_word[::-1], return_index=True)
     by_term, seen = np.zeros(len(terms)), np.zeros(len(terms), bool)
     for block in space.blocks:
-        found = block.features.occurrences(batch, space.analyzer)
+        found = block.features.occurrences(batch, space.analysis)
         known = block.keys.find(found.keys)
         entries = order.take(np.searchsorted(columns[order], known + first), mode="clip")
         used = np.flatnonzero((known >= 0) & (columns[entries] == known + first))

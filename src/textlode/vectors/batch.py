@@ -7,6 +7,8 @@ import numpy as np
 from textlode.analysis import TokenStream
 from textlode.kernels.strings import Strings
 
+UNKNOWN = -1  # in place of a language's number
+_ONE_FIELD = np.ones(1, np.float32)
 _OPENING = 80  # characters
 
 
@@ -15,8 +17,10 @@ class Texts:
     """The chosen fields of some documents. Field ``f`` of document ``d`` is string ``f * len(self) + d``."""
 
     strings: Strings
-    weights: np.ndarray  # float32, one a field: how much each of its words counts
+    weights: np.ndarray = field(default_factory=lambda: _ONE_FIELD)  # float32, one a field: what its words count
     metadata: dict[str, list] = field(default_factory=dict)  # values that are features as they stand
+    languages: np.ndarray | None = None  # int8, one a document: its language's place in NAMES, or UNKNOWN
+    sources: np.ndarray | None = None  # one a document: a number that those from one file share
 
     def __len__(self) -> int:
         return len(self.strings) // len(self.weights)
@@ -25,6 +29,13 @@ class Texts:
     def sizes(self) -> np.ndarray:
         """Each document's bytes."""
         return np.diff(self.strings.offsets).reshape(len(self.weights), -1).sum(axis=0)
+
+    def longest_fields(self) -> Strings:
+        """Each document's longest field."""
+        if len(self.weights) == 1:
+            return self.strings
+        longest = np.diff(self.strings.offsets).reshape(len(self.weights), -1).argmax(axis=0)
+        return self.strings.take(longest * len(self) + np.arange(len(self)))
 
     def openings(self, one_field: bool = False) -> list[str]:
         """Each document's first words, on one line. With ``one_field``, only those of its first field that has any."""
@@ -41,7 +52,8 @@ class Texts:
     def take(self, rows: np.ndarray) -> "Texts":
         numbers = (np.arange(len(self.weights))[:, None] * len(self) + rows).ravel()
         metadata = {name: [values[row] for row in rows] for name, values in self.metadata.items()}
-        return Texts(self.strings.take(numbers), self.weights, metadata)
+        languages, sources = (None if values is None else values[rows] for values in (self.languages, self.sources))
+        return Texts(self.strings.take(numbers), self.weights, metadata, languages, sources)
 
 
 @dataclass

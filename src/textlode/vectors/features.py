@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textlode.analysis import Analyzer
 from textlode.core.saveable import Saveable, require, require_array, require_text
 from textlode.kernels.jit import kernel
 from textlode.kernels.strings import PADDING, Strings
 from textlode.vectors.batch import AnalyzedTexts
+from textlode.vectors.text_analysis import TextAnalysis
 
 NO_UNITS, NO_SPANS = np.empty(0, np.int32), np.empty(0, np.int64)
 _ID_BYTES = 4
@@ -30,7 +30,7 @@ class Occurrences(NamedTuple):
 class Features(Saveable):
     """A kind of feature."""
 
-    def occurrences(self, batch: AnalyzedTexts, analyzer: Analyzer) -> Occurrences:
+    def occurrences(self, batch: AnalyzedTexts, analysis: TextAnalysis) -> Occurrences:
         raise NotImplementedError
 
     def names(self, keys: Strings, words: list[str]) -> list[str]:
@@ -56,9 +56,9 @@ class WordGrams(Features):
     def __init__(self, size: int) -> None:
         self.size = size
 
-    def occurrences(self, batch: AnalyzedTexts, analyzer: Analyzer) -> Occurrences:
+    def occurrences(self, batch: AnalyzedTexts, analysis: TextAnalysis) -> Occurrences:
         if self.size == 1:
-            return Occurrences(_packed(batch.term_of_word, len(batch.term_of_word), 1), batch.starts, batch.word_ids)
+            return Occurrences(packed(batch.term_of_word, len(batch.term_of_word), 1), batch.starts, batch.word_ids)
         data, starts = _windows(batch.word_ids, batch.term_of_word, batch.starts, self.size)
         return Occurrences(Strings(data.view(np.uint8), _offsets(starts[-1], self.size)), starts)
 
@@ -73,7 +73,7 @@ class WordGrams(Features):
     def contexts(self, keys: Strings) -> Strings:
         if self.size == 1:
             return super().contexts(keys)
-        return _packed(self.terms(keys)[:, :-1].ravel(), len(keys), self.size - 1)
+        return packed(self.terms(keys)[:, :-1].ravel(), len(keys), self.size - 1)
 
     def sources(self, batch: AnalyzedTexts, found: Occurrences) -> np.ndarray:
         return self.terms(found.keys)
@@ -86,14 +86,20 @@ class WordGrams(Features):
 
 
 class CharacterGrams(Features):
-    """Runs of ``size`` characters inside a word that has a space added at each end. A shorter word is one run."""
+    """Runs of ``size`` characters inside a word that has a space added at each end. A shorter word is one run.
+
+    One character of Chinese, Japanese or Korean says as much as several letters. It stands for runs of three or more.
+    """
 
     def __init__(self, size: int) -> None:
         self.size = size
 
-    def occurrences(self, batch: AnalyzedTexts, analyzer: Analyzer) -> Occurrences:
+    def occurrences(self, batch: AnalyzedTexts, analysis: TextAnalysis) -> Occurrences:
         spaced = bytearray("  ".join(["", *batch.stream.words, ""]), "utf-8")
-        data, offsets, spans = _character_runs(np.frombuffer(spaced, np.uint8), len(batch.stream.words), self.size)
+        singly = analysis.whole_words and self.size > 2
+        data, offsets, spans = _character_runs(
+            np.frombuffer(spaced, np.uint8), len(batch.stream.words), self.size, singly
+        )
         return Occurrences(Strings(data, offsets), batch.starts, batch.word_ids, spans)
 
     def names(self, keys: Strings, words: list[str]) -> list[str]:
@@ -113,7 +119,8 @@ def _offsets(count: int, size: int) -> np.ndarray:
     return np.arange(0, _ID_BYTES * size * int(count) + 1, _ID_BYTES * size, dtype=np.int64)
 
 
-def _packed(terms: np.ndarray, count: int, size: int) -> Strings:
+def packed(terms: np.ndarray, count: int, size: int) -> Strings:
+    """``count`` keys, each of ``size`` numbers."""
     data = np.zeros(len(terms) + PADDING // _ID_BYTES, np.int32)
     data[: len(terms)] = terms
     return Strings(data.view(np.uint8), _offsets(count, size))
@@ -136,9 +143,11 @@ def _windows(
 
 
 @kernel
-def _character_runs(spaced: np.ndarray, words: int, size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _character_runs(
+    spaced: np.ndarray, words: int, longest: int, singly: bool
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Cut up words that have two spaces before, between and after them. A word may hold single spaces."""
-    data = np.empty(len(spaced) * size + PADDING, np.uint8)
+    data = np.empty(len(spaced) * longest + PADDING, np.uint8)
     offsets, spans = np.empty(len(spaced) + 1, np.int64), np.empty(words + 1, np.int64)
     count = used = offsets[0] = spans[0] = 0
     start = 1
@@ -146,6 +155,9 @@ def _character_runs(spaced: np.ndarray, words: int, size: int) -> tuple[np.ndarr
         stop = start + 2
         while stop < len(spaced) - 1 and not (spaced[stop - 1] == 32 and spaced[stop] == 32):
             stop += 1
+        size, following = longest, stop
+        if singly and 0xE3 <= spaced[start + 1] <= 0xED:  # the first bytes of kana, Han and Hangul
+            size, start, stop = 1, start + 1, stop - 1
         at = start
         while at < stop:
             at, characters = start, 0
@@ -159,5 +171,5 @@ def _character_runs(spaced: np.ndarray, words: int, size: int) -> tuple[np.ndarr
             start += 1
             while start < stop and spaced[start] & 0xC0 == 0x80:
                 start += 1
-        spans[word + 1], start = count, stop
+        spans[word + 1], start = count, following
     return data, offsets[: count + 1], spans

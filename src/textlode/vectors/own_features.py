@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import re2
 
-from textlode.analysis import Analyzer
 from textlode.core.errors import InputError
 from textlode.kernels.strings import Strings
 from textlode.vectors.batch import AnalyzedTexts
 from textlode.vectors.features import Features, Occurrences
+from textlode.vectors.text_analysis import TextAnalysis
 
 
 class Phrases(Features):
@@ -19,17 +19,18 @@ class Phrases(Features):
     def __init__(self, phrases: Iterable[str]) -> None:
         self.phrases = list(dict.fromkeys(phrases))
 
-    def occurrences(self, batch: AnalyzedTexts, analyzer: Analyzer) -> Occurrences:
-        stream, found = batch.stream, []
+    def occurrences(self, batch: AnalyzedTexts, analysis: TextAnalysis) -> Occurrences:
+        as_indexed = TextAnalysis(analysis.analyzer, analysis.languages, whole_words=False)
+        stream, found = as_indexed.stream(batch.texts) if analysis.whole_words else batch.stream, []
         for phrase in self.phrases:
-            terms = stream.terms.find([token.term for token in analyzer.tokens(phrase)])
-            if not len(terms):
+            if not (tokens := as_indexed.terms(phrase))[0]:
                 raise InputError(f"The phrase {phrase!r} holds no word. Match punctuation with a pattern.")
-            first = np.flatnonzero(stream.term_ids == terms[0])
-            texts = np.searchsorted(stream.starts, first, "right") - 1
-            matches = first + len(terms) <= stream.starts[texts + 1]
-            for offset, term in enumerate(terms):
-                matches &= stream.term_ids.take(first + offset, mode="clip") == term
+            first, *others = [stream.terms.find(terms) for terms in zip(*tokens, strict=True)]
+            places = np.flatnonzero(np.isin(stream.term_ids, first))
+            texts = np.searchsorted(stream.starts, places, "right") - 1
+            matches = places + len(others) < stream.starts[texts + 1]
+            for offset, terms in enumerate(others, 1):
+                matches &= np.isin(stream.term_ids.take(places + offset, mode="clip"), terms)
             found.append(texts[matches])
         return _occurrences([f'"{phrase}"' for phrase in self.phrases], found, len(stream))
 
@@ -40,7 +41,7 @@ class Patterns(Features):
     def __init__(self, patterns: Iterable[str] | Mapping[str, str]) -> None:
         self.patterns = dict(patterns) if isinstance(patterns, Mapping) else {each: each for each in patterns}
 
-    def occurrences(self, batch: AnalyzedTexts, analyzer: Analyzer) -> Occurrences:
+    def occurrences(self, batch: AnalyzedTexts, analysis: TextAnalysis) -> Occurrences:
         texts, found = batch.texts.strings.tolist(), []
         for pattern in self.patterns.values():
             matches = _compile(pattern).findall
@@ -51,7 +52,7 @@ class Patterns(Features):
 class Metadata(Features):
     """One feature, ``field=value``, for each value of the given fields. Case and outer spaces do not count."""
 
-    def occurrences(self, batch: AnalyzedTexts, analyzer: Analyzer) -> Occurrences:
+    def occurrences(self, batch: AnalyzedTexts, analysis: TextAnalysis) -> Occurrences:
         keys: list[str] = []
         starts = np.zeros(len(batch.stream) + 1, np.int64)
         first = len(batch.stream) - len(batch.texts)  # the values go with the last field

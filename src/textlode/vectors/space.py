@@ -8,6 +8,9 @@ from operator import itemgetter
 import numpy as np
 
 from textlode.analysis import Analyzer, TokenStream
+from textlode.analysis.languages import NAMES
+from textlode.analysis.unspaced import closed_up
+from textlode.core.lazy import on_demand
 from textlode.core.saveable import Saveable, require, require_array
 from textlode.core.threads import parallel_map, thread_count
 from textlode.documents.partitions import Partitions
@@ -17,6 +20,7 @@ from textlode.kernels.strings import StringTable
 from textlode.vectors.batch import AnalyzedTexts, Texts
 from textlode.vectors.counting import Counts, add_frequencies, count, renumber
 from textlode.vectors.features import Features, Occurrences, WordGrams
+from textlode.vectors.text_analysis import TextAnalysis, with_languages
 from textlode.vectors.vocabulary import MergedVocabulary, counted_keys
 from textlode.vectors.weighting import Weighting, to_unit_length, weigh
 
@@ -80,11 +84,26 @@ class Block(Saveable):
 class VectorSpace(Saveable):
     """Maps texts to rows. With unit length, each block gets the length of its weight, and then the row gets 1."""
 
-    def __init__(self, analyzer: Analyzer, blocks: list[Block], weighting: Weighting, drop_stop_words: bool) -> None:
+    # The arguments of ``TextAnalysis``, as they are for a stored space that lacks them.
+    languages: dict[str, int] | None = None
+    whole_words = punctuation = False
+
+    def __init__(
+        self, analyzer: Analyzer, blocks: list[Block], weighting: Weighting, drop_stop_words: bool, punctuation: bool
+    ) -> None:
         self.analyzer, self.blocks, self.weighting, self.drop_stop_words = analyzer, blocks, weighting, drop_stop_words
+        self.whole_words, self.punctuation = True, punctuation
         self.terms = StringTable()
         self.spellings: list[str] = []
         self.shown = np.empty(0, np.uint32)  # for each term, its most frequent spelling
+
+    @property
+    def analysis(self) -> TextAnalysis:
+        return self._analysis
+
+    @on_demand
+    def _analysis(self) -> TextAnalysis:
+        return TextAnalysis(self.analyzer, self.languages, self.whole_words, self.punctuation)
 
     @property
     def words(self) -> list[str]:
@@ -97,27 +116,36 @@ class VectorSpace(Saveable):
     def names(self) -> list[str]:
         """What to show a person for each column."""
         words = self.words
-        return [name for block in self.blocks for name in block.features.names(block.keys.strings, words)]
+        names: list[str] = []
+        for block in self.blocks:
+            own = block.features.names(block.keys.strings, words)
+            names += map(closed_up, own) if self.whole_words and isinstance(block.features, WordGrams) else own
+        return names
 
-    def fit_transform(self, texts: Texts) -> SparseRows:
-        stream = self.analyzer.analyze(texts.strings)
+    def fit(self, texts: Partitions) -> Partitions:
+        """Learn the languages, the terms and the columns of some ``Texts``, and return their rows."""
+        texts, self.languages = with_languages(texts, self.analyzer)
+        return Partitions.of(self._fit_whole(next(iter(texts)))) if texts.is_whole else self._fit_partitions(texts)
+
+    def _fit_whole(self, texts: Texts) -> SparseRows:
+        stream = self.analysis.stream(texts)
         self.terms, self.spellings, self.shown = stream.terms, stream.words, stream.display_numbers()
         return self.rows(self._batch(texts, stream, stream.term_of_word), learn=True)
 
-    def fit_partitions(self, texts: Partitions) -> Partitions:
-        """``fit_transform`` for texts in partitions, which send out only their vocabularies and frequencies.
+    def _fit_partitions(self, texts: Partitions) -> Partitions:
+        """Partitions send out only their vocabularies and frequencies.
 
-        It has to count the features twice, before and after the columns are known, where ``fit_transform`` counts once.
+        This has to count the features twice, before and after the columns are known, where ``_fit_whole`` counts once.
         """
         batches = texts.map(self.analyze).keep()
         vocabulary = MergedVocabulary.of(batches)
         self.terms, self.spellings, self.shown = vocabulary.terms, vocabulary.words, vocabulary.display_numbers()
         batches = batches.map(renumbered, self.terms).keep()
         for block in self.blocks:
-            counted = batches.map(_frequencies, block.features, self.analyzer).keep()
+            counted = batches.map(_frequencies, block.features, self.analysis).keep()
             block.keys, frequencies = counted_keys(counted.each(itemgetter(0, 1)))
             if isinstance(block.features, WordGrams) and block.features.size == 1:
-                # Single words go in the order of their terms, as they do in ``fit_transform``.
+                # Single words go in the order of their terms, as they do in ``_fit_whole``.
                 order = np.argsort(block.features.terms(block.keys.strings)[:, 0], kind="stable")
                 block.keys, frequencies = StringTable(block.keys.strings.take(order)), frequencies[order]
             mean_length = counted.sum(itemgetter(2)) / len(texts)
@@ -128,7 +156,7 @@ class VectorSpace(Saveable):
         return self.rows(self.analyze(texts))
 
     def analyze(self, texts: Texts) -> AnalyzedTexts:
-        stream = self.analyzer.analyze(texts.strings)
+        stream = self.analysis.stream(texts)
         known = self.terms.find(stream.terms.strings)
         return self._batch(texts, stream, _own_terms(stream.term_of_word, known, self.terms.count))
 
@@ -185,7 +213,7 @@ class VectorSpace(Saveable):
             to_unit_length(indptr, rows.data)
 
     def _count(self, block: Block, batch: AnalyzedTexts, ranges: list[tuple[int, int]], learn: bool) -> list[Counts]:
-        found = block.features.occurrences(batch, self.analyzer)
+        found = block.features.occurrences(batch, self.analysis)
         columns = block.keys.add(found.keys) if learn else block.keys.find(found.keys)
         count_range = partial(count, found, columns, block.keys.count, batch.texts.weights)
         tallies = parallel_map(count_range, ranges) if len(ranges) > 1 else [count_range(ranges[0])]
@@ -197,6 +225,8 @@ class VectorSpace(Saveable):
 
     def _verify(self) -> None:
         require(isinstance(self.terms, StringTable) and set(map(type, self.spellings)) <= {str})
+        require(all(name in NAMES and count > 0 for name, count in (self.languages or {}).items()))
+        require(type(self.whole_words) is type(self.punctuation) is bool)
         require(type(self.weighting.code) is int and type(self.weighting.unit_length) is bool)
         require_array(self.shown, np.integer, len(self.terms), within=range(len(self.spellings)))
         for block in self.blocks:
@@ -208,9 +238,11 @@ def renumbered(batch: AnalyzedTexts, terms: StringTable) -> AnalyzedTexts:
     return replace(batch, term_of_word=terms.find(batch.stream.terms.strings)[batch.stream.term_of_word])
 
 
-def _frequencies(batch: AnalyzedTexts, features: Features, analyzer: Analyzer) -> tuple[StringTable, np.ndarray, float]:
+def _frequencies(
+    batch: AnalyzedTexts, features: Features, analysis: TextAnalysis
+) -> tuple[StringTable, np.ndarray, float]:
     """A partition's keys, the documents that have each, and the sum of the documents' lengths."""
-    found, keys = features.occurrences(batch, analyzer), StringTable()
+    found, keys = features.occurrences(batch, analysis), StringTable()
     counts = count(found, keys.add(found.keys), len(keys), batch.texts.weights, (0, len(batch.texts)))
     return keys, np.bincount(counts.columns, minlength=len(keys)), float(counts.lengths.sum(dtype=float))
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from textlode.analysis import Analyzer
+from textlode.analysis.unspaced import closed_up
 from textlode.core.display import Records, Section, Shown
 from textlode.core.errors import InputError
 from textlode.core.probabilities import x_log_y
@@ -16,6 +17,7 @@ from textlode.kernels.strings import StringTable
 from textlode.vectors.batch import AnalyzedTexts, Texts
 from textlode.vectors.features import WordGrams
 from textlode.vectors.space import renumbered
+from textlode.vectors.text_analysis import TextAnalysis, with_languages
 from textlode.vectors.vocabulary import MergedVocabulary, counted_keys
 
 Table = list[dict[str, Any]]
@@ -23,6 +25,7 @@ Table = list[dict[str, Any]]
 _BANDS = (*range(1, 12), 51, 101)  # each band of frequencies starts at one of these
 _FIT_POINTS = 200
 _LONGEST_GRAM = 9
+_STOP_MARK = " "  # ends the term of a stop word among several languages: German "war" is not English "war"
 
 
 class PowerLaw(NamedTuple):
@@ -39,15 +42,17 @@ class CorpusStatistics(Shown):
 
     def __init__(self, texts: Texts | Partitions, analyzer: Analyzer) -> None:
         self.analyzer, self.documents = analyzer, len(texts)
-        batches = Partitions.of(texts).map(_analyzed, analyzer).keep()
+        texts, languages = with_languages(Partitions.of(texts), analyzer)
+        self.analysis = TextAnalysis(analyzer, languages)
+        batches = texts.map(_analyzed, self.analysis).keep()
         vocabulary = MergedVocabulary.of(batches)
         self.terms, self.tokens = vocabulary.terms, int(vocabulary.word_counts.sum())
         if not self.tokens:
             raise InputError("The documents have no words to count. Check which field holds the text.")
         self._batches = batches.map(renumbered, self.terms).keep()
-        terms, stop = vocabulary.term_of_word, [word in analyzer.stop_words for word in vocabulary.words]
+        terms = vocabulary.term_of_word
         self.counts = np.bincount(terms, vocabulary.word_counts).astype(np.int64)
-        self.is_stop = np.bincount(terms[stop], minlength=len(self.terms)) > 0
+        self.is_stop = np.bincount(terms[vocabulary.is_stop], minlength=len(self.terms)) > 0
         self.words = [vocabulary.words[number] for number in vocabulary.display_numbers().tolist()]
         self._first_places = vocabulary.first_places[np.unique(terms, return_index=True)[1]]
 
@@ -103,13 +108,14 @@ class CorpusStatistics(Shown):
 
         ``after`` keeps the runs that go on from these words, and so sets ``size``. ``stop_words`` allows those.
         """
-        context = [token.term for token in self.analyzer.tokens(after or "")]
+        context = list(zip(*self.analysis.terms(after or ""), strict=True))  # each word's terms, one a language
         size = len(context) + 1 if after else size
         if not 2 <= size <= _LONGEST_GRAM:
             raise InputError(f"An n-gram has 2 to {_LONGEST_GRAM} words, not {size}.")
         terms, counts, totals = self._pairs if size == 2 else self._grams(size)
-        wanted = (terms[:, : len(context)] == self.terms.find(context)).all(axis=1)
-        wanted &= stop_words | ~self.is_stop[terms[:, len(context) :]].any(axis=1)
+        wanted = stop_words | ~self.is_stop[terms[:, len(context) :]].any(axis=1)
+        for place, forms in enumerate(context):
+            wanted &= np.isin(terms[:, place], self.terms.find([*forms, *(form + _STOP_MARK for form in forms)]))
         best = _best(counts, wanted, k, terms)
         return Records(
             {"words": self._phrase(gram), "count": count, "probability": count / total}
@@ -131,7 +137,8 @@ class CorpusStatistics(Shown):
 
     def keywords(self, whole: "CorpusStatistics", k: int = 20) -> Table:
         """The ``k`` words, bar stop words, that set these documents apart from the rest of ``whole``, by G²."""
-        everywhere = whole.counts[whole.terms.find(self.terms.strings)]
+        # A short text may have been taken for another language there, and so have other terms.
+        everywhere = np.maximum(np.append(whole.counts, 0)[whole.terms.find(self.terms.strings)], self.counts)
         here, total = self.counts.sum(), whole.counts.sum()
         scores, elsewhere = log_likelihood_ratio(self.counts, everywhere, here, total), everywhere - self.counts
         best = _best(scores, (self.counts * (total - here) > elsewhere * here) & ~self.is_stop, k)
@@ -148,22 +155,26 @@ class CorpusStatistics(Shown):
     def _grams(self, size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each distinct run's terms, its count, and the count of all runs that differ from it only in the last."""
         features = WordGrams(size)
-        table, counts = counted_keys(self._batches.each(_count_runs, features, self.analyzer))
+        table, counts = counted_keys(self._batches.each(_count_runs, features, self.analysis))
         contexts = StringTable().add(features.contexts(table.strings))
         return features.terms(table.strings), counts, np.bincount(contexts, counts)[contexts]
 
     def _phrase(self, terms: list[int]) -> str:
-        return " ".join(self.words[term] for term in terms)
+        return closed_up(" ".join(self.words[term] for term in terms))
 
 
-def _analyzed(texts: Texts, analyzer: Analyzer) -> AnalyzedTexts:
-    stream = analyzer.analyze(texts.strings)
+def _analyzed(texts: Texts, analysis: TextAnalysis) -> AnalyzedTexts:
+    stream = analysis.stream(texts)
+    if len(analysis.languages) > 1:
+        stops = np.flatnonzero(stream.is_stop)
+        terms = stream.terms.strings.take(stream.term_of_word[stops]).tolist()
+        stream.term_of_word[stops] = stream.terms.add([term + _STOP_MARK for term in terms])
     return AnalyzedTexts(texts, stream, stream.word_ids, stream.starts, stream.term_of_word)
 
 
-def _count_runs(batch: AnalyzedTexts, features: WordGrams, analyzer: Analyzer) -> tuple[StringTable, np.ndarray]:
+def _count_runs(batch: AnalyzedTexts, features: WordGrams, analysis: TextAnalysis) -> tuple[StringTable, np.ndarray]:
     table = StringTable()
-    numbers = table.add(features.occurrences(batch, analyzer).keys)
+    numbers = table.add(features.occurrences(batch, analysis).keys)
     return table, np.bincount(numbers, minlength=len(table))
 
 

@@ -10,6 +10,7 @@ from textlode.analysis.stream import most_frequent_words
 from textlode.documents.partitions import ByPartition, Partitions
 from textlode.kernels.strings import Strings, StringTable
 from textlode.vectors.batch import AnalyzedTexts
+from textlode.vectors.features import WordGrams, packed
 
 
 class _Survey(NamedTuple):
@@ -17,15 +18,20 @@ class _Survey(NamedTuple):
 
     words: Strings
     terms: Strings
+    is_stop: np.ndarray
     counts: np.ndarray
     places: np.ndarray  # of its first token, among the tokens of all the partitions
 
 
 @dataclass
 class MergedVocabulary:
-    """Words and terms are numbered by first appearance, reading one field of all the documents after another."""
+    """Words and terms are numbered by first appearance, reading one field of all the documents after another.
+
+    A word that has different terms in different languages is listed once for each.
+    """
 
     words: list[str]
+    is_stop: np.ndarray
     word_counts: np.ndarray
     first_places: np.ndarray  # for each word, how many tokens come before its first
     term_of_word: np.ndarray
@@ -43,18 +49,21 @@ class MergedVocabulary:
 
     @classmethod
     def _merged(cls, surveys: Iterable[_Survey]) -> "MergedVocabulary":
-        words, terms = StringTable(), StringTable()
-        counts, places, term_of_word = np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0, np.int64)
+        words, terms, pairs = StringTable(), StringTable(), StringTable()
+        counts, places, is_stop = np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0, np.bool_)
         for survey in surveys:
-            numbers = words.add(survey.words)
-            counts, term_of_word = _with_room(counts, len(words)), _with_room(term_of_word, len(words))
-            places = _with_room(places, len(words), np.iinfo(np.int64).max)
+            own = np.column_stack([words.add(survey.words), terms.add(survey.terms)])
+            numbers = pairs.add(packed(own.ravel(), len(own), 2))
+            counts, is_stop = _with_room(counts, len(pairs)), _with_room(is_stop, len(pairs))
+            places = _with_room(places, len(pairs), np.iinfo(np.int64).max)
             np.add.at(counts, numbers, survey.counts)
             np.minimum.at(places, numbers, survey.places)
-            term_of_word[numbers] = terms.add(survey.terms)
-        order, ordered = np.argsort(places[: len(words)], kind="stable"), StringTable()
-        renumbered = ordered.add(terms.strings.take(term_of_word[order]))
-        return cls(words.strings.take(order).tolist(), counts[order], places[order], renumbered, ordered)
+            is_stop[numbers[survey.is_stop]] = True
+        order, ordered = np.argsort(places[: len(pairs)], kind="stable"), StringTable()
+        word_numbers, term_numbers = WordGrams(2).terms(pairs.strings)[order].T
+        renumbered = ordered.add(terms.strings.take(term_numbers))
+        spellings = words.strings.take(word_numbers).tolist()
+        return cls(spellings, is_stop[order], counts[order], places[order], renumbered, ordered)
 
     def display_numbers(self) -> np.ndarray:
         return most_frequent_words(self.term_of_word, self.word_counts, len(self.terms))
@@ -74,7 +83,8 @@ def _survey(batch: AnalyzedTexts, starts: np.ndarray) -> _Survey:
     firsts = np.searchsorted(np.maximum.accumulate(stream.word_ids), np.arange(len(stream.words), dtype=np.int32))
     fields = np.searchsorted(own, firsts, "right") - 1
     terms = stream.terms.strings.take(stream.term_of_word)
-    return _Survey(Strings.of(stream.words), terms, stream.word_counts(), firsts - own[fields] + starts[fields])
+    places = firsts - own[fields] + starts[fields]
+    return _Survey(Strings.of(stream.words), terms, stream.is_stop, stream.word_counts(), places)
 
 
 def counted_keys(partitions: Iterator[tuple[StringTable, np.ndarray]]) -> tuple[StringTable, np.ndarray]:

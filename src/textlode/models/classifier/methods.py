@@ -34,7 +34,7 @@ class Method:
 
     def vector_options(self, documents: int) -> dict[str, Any]:
         many = documents >= _MANY_DOCUMENTS and "features" in self.vectors
-        return {"fields": FIELDS, "min_df": 2 if many else 1} | self.vectors
+        return {"fields": FIELDS, "min_df": 2 if many else 1, "punctuation": True} | self.vectors
 
 
 def _on_best_words(estimator: Any, targets: Targets, words: int) -> Any:

@@ -23,7 +23,7 @@ from textlode.kernels.sparse import SparseRows
 from textlode.models.base import TextModel
 from textlode.models.documents import Documents, Fields, held, partitioned
 from textlode.models.themes.trends import group_values
-from textlode.models.themes.word_counts import count_words, readable, telling_scores, top_terms
+from textlode.models.themes.word_counts import count_words, readability, telling_scores, top_terms, top_words
 from textlode.topics.start import damped_weights
 from textlode.vectors.estimator import MatrixEstimator
 from textlode.vectors.transformer import Transformer
@@ -148,7 +148,7 @@ class ThemeModel(TextModel, Transformer):
         for left, right in tree.children:
             columns.append(columns[left] + columns[right])
             scores = telling_scores(np.column_stack([columns[-1], np.maximum(overall - columns[-1], 0)]))[:, 0]
-            names.append(", ".join(words[top_terms(scores, _WORDS_IN_NAME, fit)]))
+            names.append(", ".join(words[top_words(scores, _WORDS_IN_NAME, words, fit)]))
         return tree, [*names[:-1], "all documents"] if len(tree) > 1 else names
 
     def _learnt(self) -> Iterator[Section]:
@@ -164,7 +164,7 @@ class ThemeModel(TextModel, Transformer):
         self._check_seed()
         self.vectorizer_, counts = count_words(docs, language, self.fields)
         ignored = self.ignore if isinstance(self.ignore, str) else " ".join(self.ignore or ())
-        self.ignored_ = self.vectorizer_.rows([ignored]).indices
+        self.ignored_ = self._terms_of(ignored)
         self._counts = counts.map(_without, self.ignored_).keep()
         if not sum(self._counts.entries):
             raise InputError("The documents have no words besides those to ignore.")
@@ -207,9 +207,15 @@ class ThemeModel(TextModel, Transformer):
         return damped_weights(counts, self.vectorizer_.document_frequencies_, self.n_documents_)
 
     def _words(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each term's word, and whether that is fit for a name."""
-        words = self.vectorizer_.get_feature_names_out()
-        return words, readable(words, self.vectorizer_.space_.analyzer)
+        """Each term's word, and how fit that is for a name."""
+        space = self.vectorizer_.space_
+        words = np.array(space.names(), object)
+        return words, readability(words, space.analysis)
+
+    def _terms_of(self, words: str) -> np.ndarray:
+        """The terms that some words have in any of the training documents' languages."""
+        space = self.vectorizer_.space_
+        return np.unique(space.transform(space.analysis.in_each_language(words)).indices)
 
     def _regroup(self, new: np.ndarray) -> None:
         """Bring what is known of each document up to date when theme ``k`` becomes ``new[k]``."""
@@ -228,7 +234,7 @@ class ThemeModel(TextModel, Transformer):
 
     def _describe(self) -> None:
         (words, fit), count = self._words(), self.term_weights_.shape[1]
-        terms = [top_terms(scores, WORDS, fit) for scores in np.ascontiguousarray(self._term_scores().T)]
+        terms = [top_words(scores, WORDS, words, fit) for scores in np.ascontiguousarray(self._term_scores().T)]
         coherences = [None] * count if self._counts is None else npmi(terms, self._counts).tolist()
         shares = self._shares(np.arange(len(self.labels_))).tolist()
         sizes = np.bincount(self.labels_ + 1, minlength=count + 1)[1:].tolist()

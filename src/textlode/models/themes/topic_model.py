@@ -18,7 +18,7 @@ from textlode.links.phits import PHITS
 from textlode.models.base import SAMPLE
 from textlode.models.documents import Fields, language_of
 from textlode.models.themes.themes import Theme, ThemeModel, add_columns
-from textlode.models.themes.word_counts import top_terms
+from textlode.models.themes.word_counts import top_words
 from textlode.topics.base import MOST_TOPICS
 from textlode.topics.lda import LDA
 from textlode.topics.lsi import LSI
@@ -140,7 +140,8 @@ class TopicModel(ThemeModel):
     def related_terms(self, word: str, count: int = 10) -> list[tuple[str, float]]:
         """The ``count`` words that are spread over the topics most as ``word`` is, with scores up to 1."""
         check_number("count", count, whole=True)
-        terms = self._counted([word]).indices
+        self._check_fitted("themes_")
+        terms = np.setdiff1d(self._terms_of(word), self.ignored_)
         if not len(terms):
             raise InputError(f"The topics do not hold {word!r}: it is missing, too rare, too common or a stop word.")
         profiles = self.term_weights_ if self.signed_ else np.sqrt(self.term_weights_)
@@ -148,7 +149,7 @@ class TopicModel(ThemeModel):
         frequencies = self.vectorizer_.document_frequencies_
         scores = profiles @ profiles[terms].mean(axis=0) * frequencies / (frequencies + frequencies[terms].min() / 10)
         scores[terms], (words, fit) = 0, self._words()
-        return [(words[term], float(scores[term])) for term in top_terms(scores, count, fit)]
+        return [(words[term], float(scores[term])) for term in top_words(scores, count, words, fit)]
 
     def _new_estimator(self, counts: RowPartitions) -> Any:
         if isinstance(self.method, EstimatorLike):

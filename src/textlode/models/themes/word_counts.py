@@ -9,20 +9,24 @@ from textlode.core.errors import InputError
 from textlode.core.unicode import FIRST_CJK
 from textlode.documents.row_partitions import RowPartitions
 from textlode.kernels.sparse import inverse
-from textlode.models.documents import Documents, Fields, partitioned_texts
+from textlode.models.documents import Documents, Fields, analyzer_of, partitioned_texts
 from textlode.models.vectorizer import Vectorizer
 from textlode.vectors.batch import Texts
+from textlode.vectors.text_analysis import TextAnalysis, with_languages
 
 MOST_TERMS = 60_000
 _MOST_LOST = 0.05  # the share of documents that cut-offs may leave with no words
 _UNFIT = re.compile(rf"\d|^[^{FIRST_CJK}-\U0010ffff]$")  # one Chinese character can be a word
+# One character, or two of hiragana, is less often a word than what a dictionary left of a name or a verb.
+_FRAGMENT = re.compile(f"[{FIRST_CJK}-\U0001efff\U00020000-\U0003ffff]|[ぁ-ゖ]{{2}}|[ก-ฮ][ะ-๎]?")
+_UNFIT_WEIGHT, _FRAGMENT_WEIGHT = 1e-6, 0.25
 _VAGUE = """anyone anything down even get go going got just let like many may might much now off one out really said
 say says something still thing things two up us well will"""
 
 
 def count_words(docs: Documents, language: str | Analyzer, fields: Fields) -> tuple[Vectorizer, RowPartitions]:
     """Count terms, leaving out stop words and, where enough is left, terms in very few documents or in nearly all."""
-    texts = partitioned_texts(docs, fields)
+    texts = with_languages(partitioned_texts(docs, fields), analyzer_of(docs, language))[0]  # told once for all fits
     vectorizer = Vectorizer("count", language=language, fields=fields, stop_words=True, max_features=MOST_TERMS)
     written = texts.sum(_written)
     least = 3 if len(texts) >= 1000 else 2
@@ -40,10 +44,18 @@ def _written(texts: Texts) -> int:
     return int(np.count_nonzero(texts.sizes))
 
 
-def readable(words: np.ndarray, analyzer: Analyzer) -> np.ndarray:
-    """Whether each word could stand in a name: numbers, codes, lone letters and vague words cannot."""
-    vague = analyzer.stop_words | set(_VAGUE.split() if analyzer.language in ("english", "porter") else ())
-    return np.array([word not in vague and not _UNFIT.search(word) for word in words], bool)
+def readability(words: np.ndarray, analysis: TextAnalysis) -> np.ndarray:
+    """How fit each word is for a name, up to 1. Numbers, codes, lone letters and vague words are all but unfit.
+
+    A word that is a stop word in only some of the languages is fit, since its count is from the others.
+    """
+    vague = frozenset.intersection(*map(analysis.stop_words, analysis.languages))
+    if {analysis.analyzer.in_language(name).language for name in analysis.languages} & {"english", "porter"}:
+        vague |= frozenset(_VAGUE.split())
+    fit = np.array([_UNFIT_WEIGHT if word in vague or _UNFIT.search(word) else 1 for word in words], np.float32)
+    if analysis.whole_words:
+        fit[[number for number, word in enumerate(words) if _FRAGMENT.fullmatch(word)]] *= _FRAGMENT_WEIGHT
+    return fit
 
 
 def telling_scores(weights: np.ndarray) -> np.ndarray:
@@ -57,9 +69,15 @@ def telling_scores(weights: np.ndarray) -> np.ndarray:
     return inside * np.maximum(np.log((inside + 1e-20) / outside), 0.01)
 
 
-def top_terms(scores: np.ndarray, count: int, preferred: np.ndarray | None = None) -> np.ndarray:
-    """The terms with the highest scores above zero, best first. The others come after those ``preferred``."""
-    scores = scores if preferred is None else np.where(preferred, scores, scores * 1e-6)
+def top_terms(scores: np.ndarray, count: int, weights: np.ndarray | None = None) -> np.ndarray:
+    """The terms with the highest scores above zero, best first, once the scores are multiplied by any ``weights``."""
+    scores = scores if weights is None else scores * weights
     best = np.flatnonzero(scores >= np.partition(scores, -min(count, len(scores)))[-min(count, len(scores))])
     best = best[np.argsort(-scores[best], kind="stable")][:count]
     return best[scores[best] > 0]
+
+
+def top_words(scores: np.ndarray, count: int, words: np.ndarray, fit: np.ndarray) -> np.ndarray:
+    """``top_terms`` by their ``readability``. Of the terms that languages give one word, only the best is listed."""
+    best = top_terms(scores, 2 * count, fit)
+    return best[np.sort(np.unique(words[best], return_index=True)[1])[:count]]

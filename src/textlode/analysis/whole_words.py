@@ -1,0 +1,101 @@
+"""Splits text as models read it: as the tokenizer does, but with emoticons, and with unspaced text in real words."""
+
+import numpy as np
+
+from textlode.analysis.lines import from_lines, to_lines
+from textlode.analysis.marks import UNSPACED, mark_finder
+from textlode.analysis.stream import Words
+from textlode.analysis.tokenizer import number_words, word_spans
+from textlode.analysis.unspaced import break_runs
+from textlode.kernels.jit import kernel
+from textlode.kernels.pointers import address, copy_bytes
+from textlode.kernels.strings import PADDING, Strings, StringTable
+
+
+def number_whole_words(texts: Strings, punctuation: bool = False) -> Words:
+    """Every token's number, where each text's tokens start, and the words in order of first appearance.
+
+    Texts are cut, with no copy, around each span that is a word as it stands. The tokenizer splits what lies between.
+    """
+    spans, whole = _whole_spans(texts, punctuation)
+    if not len(spans):
+        return number_words(texts)
+    cuts, firsts = _cut(texts.offsets, spans)
+    numbers, starts, table = number_words(Strings(texts.data, cuts))
+    words = (table.data, table.strings.offsets), (whole.data, whole.offsets)
+    numbers, starts, data, offsets = _splice(numbers, starts, firsts, spans, *words)
+    return numbers, starts, StringTable(Strings(data, offsets))
+
+
+def whole_word_spans(text: str) -> list[list[int]]:
+    """The start and stop, in characters, of each token that ``number_whole_words`` gives for one text."""
+    encoded = Strings.of([text])
+    characters = np.append(0, np.cumsum(encoded.data & 0xC0 != 0x80))
+    spans, start = [], 0
+    for first, stop in [*characters[_whole_spans(encoded, False)[0][:, :2]].tolist(), [len(text), len(text)]]:
+        spans += [*(word_spans(text[start:first])[0] + start).tolist(), [first, stop]]
+        start = stop
+    return spans[:-1]
+
+
+def _whole_spans(texts: Strings, punctuation: bool) -> tuple[np.ndarray, Strings]:
+    """The first byte, the end and the word's number of each mark and each word of unspaced text, and the words."""
+    finder = mark_finder(punctuation)
+    spans, unspaced = finder.find(texts)
+    if not unspaced:
+        return spans, finder.words
+    runs = spans[spans[:, 2] == UNSPACED]
+    run_texts = Strings(texts.data, runs[:, :2].ravel()).take(np.arange(0, 2 * len(runs), 2))
+    words, table = from_lines("\n".join([*break_runs(to_lines(run_texts)), ""])), StringTable(finder.words)
+    shifts = (runs[:, 0] - run_texts.offsets[:-1])[np.searchsorted(run_texts.offsets, words.offsets[:-1], "right") - 1]
+    found = np.column_stack([words.offsets[:-1] + shifts, words.offsets[1:] + shifts, table.add(words)])
+    spans = np.concatenate([spans[spans[:, 2] != UNSPACED], found])
+    return spans[np.argsort(spans[:, 0], kind="stable")], table.strings
+
+
+@kernel
+def _cut(offsets: np.ndarray, spans: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The offsets of the pieces, and each text's first piece. Its second, fourth and so on are spans."""
+    cuts, firsts = np.empty(len(offsets) + 2 * len(spans), np.int64), np.empty(len(offsets), np.int64)
+    span = 0
+    for text in range(len(offsets)):
+        while span < len(spans) and spans[span, 0] < offsets[text]:
+            cuts[text + 2 * span], cuts[text + 2 * span + 1] = spans[span, 0], spans[span, 1]
+            span += 1
+        firsts[text] = text + 2 * span
+        cuts[firsts[text]] = offsets[text]
+    return cuts, firsts
+
+
+@kernel
+def _splice(
+    numbers: np.ndarray,
+    starts: np.ndarray,
+    firsts: np.ndarray,
+    spans: np.ndarray,
+    plain: tuple[np.ndarray, np.ndarray],
+    whole: tuple[np.ndarray, np.ndarray],
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Put each span's word in place of its tokens, and number the words again."""
+    plain_words, words = len(plain[1]) - 1, len(plain[1]) + len(whole[1]) - 2
+    tokens, text_starts = np.empty(len(numbers) + len(spans), np.int32), np.zeros(len(firsts), np.int64)
+    data, offsets = np.zeros(plain[1][-1] + whole[1][-1] + PADDING, np.uint8), np.empty(words + 1, np.int64)
+    renumbered = np.zeros(words, np.int32)  # plus one
+    size = span = count = offsets[0] = 0
+    for text in range(len(firsts) - 1):
+        for piece in range(firsts[text], firsts[text + 1]):
+            is_span = (piece - firsts[text]) & 1
+            for token in range(starts[piece], starts[piece] + 1 if is_span else starts[piece + 1]):
+                word = plain_words + spans[span, 2] if is_span else numbers[token]
+                if not renumbered[word]:
+                    (source, ends), own = (whole, word - plain_words) if is_span else (plain, word)
+                    length = ends[own + 1] - ends[own]
+                    copy_bytes(address(data) + offsets[count], address(source) + ends[own], length)
+                    offsets[count + 1] = offsets[count] + length
+                    count += 1
+                    renumbered[word] = count
+                tokens[size] = renumbered[word] - 1
+                size += 1
+            span += is_span
+        text_starts[text + 1] = size
+    return tokens[:size], text_starts, data, offsets[: count + 1]
