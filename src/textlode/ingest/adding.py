@@ -9,6 +9,7 @@ from textlode.documents.batches import to_batches
 from textlode.index.writer import Changes, Writer, Writing
 from textlode.ingest import kept_report
 from textlode.ingest.carrying import ValueCarrier
+from textlode.ingest.conversations import ThreadKeeper
 from textlode.ingest.record_passages import RecordPassages
 from textlode.reading.reader import Documents
 from textlode.reading.report import Report
@@ -21,6 +22,7 @@ def add_documents(writing: Writing, docs: Any, types: Mapping[str, str], replace
     with progress("Indexing documents", total) as advance, writing() as writer:
         writer.take_over = replace
         writer.set_types(types)
+        writer.hooks.append(ThreadKeeper(writer))
         carrier = ValueCarrier(writer)
         if on_cluster and isinstance(docs, Documents):
             _add_on_cluster(writer, docs)

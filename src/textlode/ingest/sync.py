@@ -4,6 +4,7 @@ from textlode.core.errors import InputError
 from textlode.index.writer import Writing
 from textlode.ingest.admission import Refused, is_clash
 from textlode.ingest.carrying import ValueCarrier
+from textlode.ingest.conversations import ThreadKeeper
 from textlode.ingest.moved_sources import OtherSources
 from textlode.ingest.sync_run import Run, SyncOptions, SyncResult
 from textlode.reading.options import ReadOptions
@@ -24,6 +25,7 @@ def sync(
         try:
             with writing() as writer:
                 writer.set_types(options.types)
+                writer.hooks.append(ThreadKeeper(writer))
                 carrier, run = ValueCarrier(writer), kind(writer, documents, options)
                 carrier.has_moved = OtherSources(run.ledger, run.plan.files, set(run.plan.listing.sources)).holds
                 run.run()

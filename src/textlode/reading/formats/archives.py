@@ -3,6 +3,7 @@
 import io
 import os
 import posixpath
+import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -21,7 +22,7 @@ from textlode.reading.formats.items import (
     is_hidden,
     not_supported,
 )
-from textlode.reading.formats.unpacking import decompressed, spooled
+from textlode.reading.formats.unpacking import decompressed, find, spooled
 from textlode.reading.formats.unsupported import name_of_package
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 
 Members = list[tuple[str, Callable[[], Iterator[bytes]]]]  # each one's path, and what gives its bytes
 _CHUNK = 1 << 20
+_TAR_MAGIC, _TAR_MAGIC_AT = re.compile(rb"ustar[\0 ]"), 257
 
 
 def hand_over_table(item: Item, format: str) -> Pieces:
@@ -90,37 +92,30 @@ def read_zip(item: Item) -> Pieces:
 
 
 def read_tar(item: Item) -> Pieces:
+    """tarfile stops at a damaged header, mostly as if that were the end, so it is started again at the next one."""
     import tarfile
 
     files: Members = []
-    end, is_damaged = 0, False
-    # With ignore_zeros, tarfile passes over a damaged header. Otherwise it takes that for the end.
-    with tarfile.open(fileobj=item.stream, mode="r:", errors="replace", ignore_zeros=True) as archive:
+    size, start, is_damaged = item.stream.seek(0, os.SEEK_END), 0, False
+    while start < size:
+        end = item.stream.seek(start)
         try:
+            archive = tarfile.TarFile(fileobj=item.stream, errors="replace")
             for member in archive:
                 item.reading.alive()
-                is_damaged |= _holds_data(item, end, member.offset) and not archive.pax_headers
                 end = archive.offset
                 if member.isfile():
                     files.append((member.name, partial(_tar_chunks, archive, member)))
                     check_archive(item, len(files), 0)
         except tarfile.ReadError:
             is_damaged = True
-        is_damaged |= _holds_data(item, end, item.stream.seek(0, os.SEEK_END))
-        yield from read_members(item, files)
+        item.stream.seek(end)
+        is_damaged |= any(item.stream.read(tarfile.BLOCKSIZE))
+        found = find(item.stream, _TAR_MAGIC, end + tarfile.BLOCKSIZE)
+        start = max(found - _TAR_MAGIC_AT, end + 1) if found < size else size
+    yield from read_members(item, files)
     if is_damaged:
         yield _damaged(item)
-
-
-def _holds_data(item: Item, start: int, stop: int) -> bool:
-    """Whether a stretch that should be padding begins otherwise. The stream stays where it is."""
-    if stop <= start:
-        return False
-    place = item.stream.tell()
-    item.stream.seek(start)
-    data = item.stream.read(min(stop - start, _CHUNK))
-    item.stream.seek(place)
-    return bool(data.strip(b"\0"))
 
 
 def _tar_chunks(archive: "TarFile", member: "TarInfo") -> Iterator[bytes]:

@@ -18,9 +18,10 @@ _DATE_WORD = (
 )
 # A line with a time and a year needs only some header after it. One with less, and no prose, needs a header of mail.
 _ENVELOPE = re.compile(
-    rb"\n(?:\xef\xbb\xbf)?From "
+    rb"\nFrom "
     rb"(?:(?=[^\n]{1,300}? \d\d?:\d\d(?::\d\d)? (?:\S+ ){0,2}\d{4}\b)[^\n]{1,400}+\n(?=" + _HEADER_LINE + rb"|>From )"
-    rb"|\S*+(?: ++" + _DATE_WORD + rb")*+[ \r]*+\n(?=(?:(?:" + _HEADER_LINE + rb"|[ \t])[^\n]*+\n){0,50}?"
+    rb"|\S*+(?:(?: ++" + _DATE_WORD + rb"){2,}+| \d+:[\d:]+)?[ \r]*+\n"
+    rb"(?=(?:(?:" + _HEADER_LINE + rb"|[ \t])[^\n]*+\n){0,50}?"
     rb"(?i:from|to|subject|date|message-id|received|return-path|delivered-to|mime-version|content-type|x-[\w-]++):))"
 )
 _QUOTED_FROM = re.compile(rb"\n>(?=>*From )")

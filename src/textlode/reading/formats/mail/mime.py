@@ -140,7 +140,7 @@ def signed_content(data: bytes) -> bytes | None:
     if signed not in data[:32] or (at := data.find(inner)) < 0:
         return None
     at += len(inner)
-    chunks = []
+    chunks: list[bytes] = []
     while at + 2 <= len(data) and (tag := data[at]) in ((0x04,) if chunks else (0xA0, 0x24, 0x04)):
         size, at = data[at + 1], at + 2
         if size & 0x80:
