@@ -77,7 +77,8 @@ def read_query_list(path: StrPath) -> list[dict[str, str]]:
     content = read_text(path) if is_sheet or not name.endswith(_TABLES) else ""
     lines = [line.strip().rstrip(",;\t") if is_sheet else line.strip() for line in content.split("\n")]
     lines = list(filter(None, lines))
-    has_header = bool(lines) and (_is_header(lines[0]) or (is_sheet and bool(_headings(lines[0]) & {*_QUERY_TEXTS})))
+    has_header = any(map(_is_header, lines[:10]))
+    has_header |= is_sheet and any(_headings(line) & {*_QUERY_TEXTS} for line in lines[:1])
     has_ids = name.endswith(".tsv") and all(line.count("\t") == 1 for line in lines)
     if not lines or has_header or has_ids or _topics(content):
         return [{"id": id, "query": text} for id, text in read_queries(path, allow_empty=True).items()]
