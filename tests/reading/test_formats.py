@@ -100,7 +100,7 @@ def test_a_message_with_attachments(write):
     attachments = {"plan.pdf": pdf(["Cranes"]), "sums.xlsx": workbook(A=[["Harbour"]]), "tool.exe": b"MZ\0\1\2" * 50}
     documents = tl.read(write("a.eml", message("Grüße", "See these.", attachments)))
     (record,) = documents
-    assert record["text"].split() == ["Grüße", "See", "these.", "Cranes", '"Harbour"']
+    assert record["text"].split() == ["Grüße", "See", "these.", "Cranes", "Harbour"]
     assert (record["subject"], record["sender"]) == ("Grüße", "Kim Müller <kim@Acme.example>")
     assert (record["sender_domain"], record["date"]) == ("acme.example", "2024-01-15T10:00:00+01:00")
     assert record["attachments"] == list(attachments)

@@ -14,7 +14,7 @@ from textlode.api.selection import Selection
 from textlode.core.display import Record
 from textlode.core.errors import InputError
 from textlode.documents.export import Results
-from textlode.documents.names import TEXT_FIELDS
+from textlode.documents.names import TEXT_FIELDS, WORKBOOK_DATED
 from textlode.index import cells
 from textlode.index.fields import DATE, KEYWORD, NUMBER, SOURCE, STORED, TEXT
 from textlode.index.snapshot import Snapshot
@@ -66,6 +66,8 @@ def rankings(snapshot: Snapshot) -> list[str]:
 
 def date_field(snapshot: Snapshot) -> str | None:
     dates = [name for name, kind in snapshot.fields.items() if kind == DATE]
+    if WORKBOOK_DATED in snapshot.fields:  # A column of dates says more about rows than their workbook's date does.
+        return next((name for name in dates if name != "date"), next(iter(dates), None))
     return "date" if "date" in dates else next(iter(dates), None)
 
 

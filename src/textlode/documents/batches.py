@@ -19,7 +19,7 @@ from textlode.documents import sparse
 from textlode.documents.arrow_types import from_arrow
 from textlode.documents.columns import CELLS, HOLDS, concatenate, from_values, is_string, repeated, to_values
 from textlode.documents.ids import fresh_ids, with_ids
-from textlode.documents.names import FILE_NAME, TABLE_NAME, distinct_names
+from textlode.documents.names import FILE_NAME, TABLE_NAME, WORKBOOK_DATED, distinct_names
 from textlode.documents.pages import with_pages
 from textlode.documents.partitions import Partitions
 from textlode.documents.threads import THREAD_KEYS
@@ -99,7 +99,7 @@ def to_tables(docs: Any) -> Iterator[pa.Table]:
         yield from map(sparse.widened, _tables(docs))
         return
     for batch in docs.batches():
-        hidden = ("_source", JOINED, PART, THREAD_KEYS, FILE_NAME, TABLE_NAME)
+        hidden = ("_source", JOINED, PART, THREAD_KEYS, FILE_NAME, TABLE_NAME, WORKBOOK_DATED)
         own = [name for name in hidden if name in batch.table.column_names]
         yield _described(sparse.widened(batch.table.drop_columns(own)), batch.metadata)
 

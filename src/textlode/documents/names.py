@@ -11,6 +11,10 @@ from textlode.core.unicode import normalized
 TEXT_FIELDS = ("title", "text")  # what models read, unless they are given other fields
 # Hidden fields: the path of a document's file, or of a row's, from the folder that was named.
 FILE_NAME, TABLE_NAME = "_file_name", "_table_name"
+WORKBOOK_DATED = (
+    "_workbook_dated"  # Hidden too: it marks rows whose date is their workbook's, and not one of their cells.
+)
+SHEET_TEXT = "sheet_text"  # on a sheet's first row: its titles and headings, and what it shows outside its cells
 
 
 @lru_cache(1 << 12)

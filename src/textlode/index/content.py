@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import xxhash
 
+from textlode.documents.names import SHEET_TEXT, WORKBOOK_DATED
 from textlode.index import cells
 from textlode.index.fields import CONTENT, ID, SOURCE
 from textlode.index.rows import Rows
@@ -13,7 +14,7 @@ from textlode.kernels.pointers import pointer, shift_right
 from textlode.kernels.strings import PADDING, Strings, wide_hash
 
 # Fields that say where a document is, and not what it holds.
-_PLACE = {ID, "folder", "filetype", "sheet", "anchors"}
+_PLACE = {ID, "folder", "filetype", "sheet", SHEET_TEXT, "anchors"}
 _PLACE_OF_FILE = {"date", "url", "links", "thread"}
 _PLACE_OF_PASSAGE = {"parent", "start", "end", "page"}
 _NULL = cells.NULL[0]
@@ -46,6 +47,8 @@ def with_content(rows: Rows, left_out: set[str]) -> Rows:
     """The documents with the hidden field ``_content``. The order of their fields does not change it."""
     if cells.split(rows["path"].slice(0, 1)) == cells.split(rows[SOURCE].slice(0, 1)):
         left_out = left_out | {"path"}
+    if WORKBOOK_DATED in rows.columns:
+        left_out = left_out | {"date"}
     names = [name for name in rows.columns if name not in left_out and not name.startswith("_")]
     return Rows(rows.columns | {CONTENT: as_cells(hashes(rows, names) & _ASCII | EMPTY)})
 

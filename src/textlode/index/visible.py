@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from textlode.documents.names import FILE_NAME, TABLE_NAME
+from textlode.documents.names import FILE_NAME, TABLE_NAME, WORKBOOK_DATED
 from textlode.index import cells, fields
 from textlode.index.filled import Filled
 from textlode.index.rows import Rows
@@ -61,6 +61,8 @@ def visible_cells(rows: Rows, names: Iterable[str]) -> dict[str, Filled]:
         shown = cells.first_bytes(column.cells) < cells.JSON[0]
         if name in _OF_A_FILE:
             shown &= ~is_file[column.docs]
+        if name == "date":
+            shown &= ~_having(rows, WORKBOOK_DATED)[column.docs]
         if name in _OF_A_PASSAGE:
             shown &= ~is_passage[column.docs]
         if name == fields.ID:

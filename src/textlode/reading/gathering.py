@@ -15,7 +15,7 @@ import pyarrow as pa
 from textlode.documents.batches import BATCH_BYTES, JOINED, PART, Batch
 from textlode.documents.columns import constant, repeated, with_column
 from textlode.documents.ids import DistinctIds
-from textlode.documents.names import FILE_NAME, TABLE_NAME
+from textlode.documents.names import FILE_NAME, SHEET_TEXT, TABLE_NAME
 from textlode.documents.pages import from_documents
 from textlode.documents.sparse import field_names
 from textlode.documents.threads import THREAD, THREAD_KEYS, Threads
@@ -34,6 +34,7 @@ _BATCH_SECONDS = 1.0  # so that slow files, too, reach the consumer as they are 
 _MOST_ELEMENT_NAMES = 300
 _MESSAGE_OR_SHEET = re.compile(r"^#.*|(\.\w{1,8})#.*", re.DOTALL)  # the end of a name, after a file's or a member's
 _TYPES = {THREAD: "keyword", "sender_domain": "keyword", "message_id": "keyword", "attachments": "text"}
+_SHEET_TYPES = {"sheet": "keyword", SHEET_TEXT: "text"}
 
 
 class Gathering:
@@ -138,6 +139,7 @@ class Gathering:
 
     def _rows(self, file: File, name: str, ids: DistinctIds, source: Table) -> Iterator[Batch]:
         from textlode.reading.tables.rows import TableReader
+        from textlode.reading.tables.sheet_fields import sheet_rows
 
         shown = "standard input" if file.is_stream else name
 
@@ -153,7 +155,11 @@ class Gathering:
         is_named = file.folder is None
         origin = {} if is_named else {"path": file.name, "folder": file.folder, "filetype": source.filetype}
         try:
-            for table in reader.read(source.format, source.path, source.sheet):
+            if source.sheet is None:
+                tables = reader.read(source.format, source.path, None)
+            else:
+                tables = sheet_rows(reader, source, source.date or _date_of(file))
+            for table in tables:
                 for field, value in origin.items():
                     if value and field not in table.column_names:
                         table = table.append_column(field, constant(value, len(table)))
@@ -162,7 +168,7 @@ class Gathering:
                 if name != file.name and not file.is_stream and "made" not in reader.metadata.get("id", ()):
                     table = table.append_column(PART, repeated(name, len(table)))
                 table = table.append_column("_source", repeated(_source_of(file), len(table)))
-                batch = self._batch(table, {"sheet": "keyword"} if source.sheet else reader.types)
+                batch = self._batch(table, _SHEET_TYPES if source.sheet else reader.types)
                 yield batch if self.options.passages else replace(batch, metadata=reader.metadata)
         except Exception as error:  # One damaged table does not lose the other files.
             reason, retry = explain(error)
@@ -209,11 +215,16 @@ def _with_origin(document: dict[str, Any], file: File) -> dict[str, Any]:
         document[FILE_NAME] = _shown_name(file, document["id"])
         if file.folder:
             document["folder"] = file.folder
-        if "date" not in document and 0 < file.modified_ns < 1e19:
-            document["date"] = _as_date(file.modified_ns // 10**9)
+        if "date" not in document and (date := _date_of(file)):
+            document["date"] = date
     if "_folder" in document:  # the one that a mail program shows it in
         document["folder"] = document.pop("_folder")
     return document
+
+
+def _date_of(file: File) -> str:
+    """When the file was last changed, if that is known."""
+    return _as_date(file.modified_ns // 10**9) if not file.is_stream and 0 < file.modified_ns < 1e19 else ""
 
 
 @lru_cache(1)

@@ -30,7 +30,7 @@ READERS = {
     "postscript": "postscript.read_postscript",
     "image": "ocr.read_image",
     "office": "office.dispatch.read_office",
-    "excel": "excel.read_workbook",
+    "excel": "office.workbooks.read_workbook",
     "xml": "xml.read_xml",
     "subtitles": "subtitles.read_subtitles",
     "notebook": "notebooks.read_notebook",

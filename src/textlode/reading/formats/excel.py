@@ -5,6 +5,7 @@ as another value, as ``1.125`` could, its value goes with it.
 """
 
 import zipfile
+import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -17,36 +18,36 @@ import python_calamine as calamine
 
 from textlode.core.errors import UnreadableError
 from textlode.documents.number_formats import EXACT, number_text, sections, show_date, show_number
-from textlode.reading.formats.items import FileReading, Item, Pieces, TypedCells
+from textlode.reading.formats import explain
+from textlode.reading.formats.items import SKIPPED, FileReading, Item, Pieces, TypedCells
 from textlode.reading.formats.sheet_looks import Looks, ods_looks, xls_looks, xlsx_looks
 from textlode.reading.formats.xlsb_looks import xlsb_looks
 
 _ROWS_AT_ONCE = 1000
 
 
-def read_workbook(item: Item) -> Pieces:
+def read_tables(item: Item) -> Pieces:
+    """A table for each sheet that has cells. A damaged sheet is reported, and the others are read."""
     package = None
     with suppress(zipfile.BadZipFile):
         package = zipfile.ZipFile(item.stream)
         item.reading.unpacked(sum(member.file_size for member in package.infolist()))
     item.stream.seek(0)
-    try:
-        workbook = calamine.CalamineWorkbook.from_filelike(item.stream)
-    except calamine.PasswordError as error:
-        raise UnreadableError("it needs a password") from error
+    workbook = calamine.CalamineWorkbook.from_filelike(item.stream)
     names = [sheet.name for sheet in workbook.sheets_metadata if sheet.typ == calamine.SheetTypeEnum.WorkSheet]
     looks_of, is_xls = _looks(item, package)
-    tables = []
     for name in _chosen(names, item.reading.sheet):
         item.reading.alive()
-        sheet = workbook.get_sheet_by_name(name, load_merged_cells=is_xls)
-        if sheet.height:
-            looks = looks_of(name)
-            for (first, column), (last, _) in (sheet.merged_cell_ranges or ()) if is_xls else ():
-                looks.merged[first].append((column, last))
-            path, typed = _as_csv(sheet, looks, item.reading)
-            tables.append(item.table("csv", path, name, typed))
-    yield from tables
+        try:
+            sheet = workbook.get_sheet_by_name(name, load_merged_cells=is_xls)
+            if sheet.height:
+                looks = looks_of(name)
+                for (first, column), (last, _) in (sheet.merged_cell_ranges or ()) if is_xls else ():
+                    looks.merged[first].append((column, last))
+                path, typed = _as_csv(sheet, looks, item.reading)
+                yield item.table("csv", path, name, typed)
+        except (calamine.CalamineError, zipfile.BadZipFile, zlib.error, SyntaxError) as error:
+            yield SKIPPED, f"{item.name}#{name}", explain(error)
 
 
 def _looks(item: Item, package: zipfile.ZipFile | None) -> tuple[Callable[[str], Looks], bool]:

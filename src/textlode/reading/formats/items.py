@@ -43,6 +43,8 @@ class Table(NamedTuple):
     filetype: str
     sheet: str | None = None
     typed: TypedCells | None = None
+    date: str = ""  # of a workbook
+    beside: str = ""  # what a sheet shows outside its cells
 
 
 def too_large(limit: int) -> UnreadableError:

@@ -20,9 +20,9 @@ def xlsb_looks(package: zipfile.ZipFile) -> Callable[[str], Looks]:
 
     codes = dict(BUILT_IN)
     used: list[str] = []
-    for kind, body in _records(content("xl/styles.bin")):
+    for kind, body in records_of(content("xl/styles.bin")):
         if kind == _FORMAT:
-            codes[str(_integer(body[:2]))] = _string(body[2:])[0]
+            codes[str(_integer(body[:2]))] = string_at(body[2:])[0]
         elif kind == _CELL_STYLES:  # Those before it were named styles, to which no cell points.
             used = []
         elif kind == _STYLE:
@@ -30,16 +30,16 @@ def xlsb_looks(package: zipfile.ZipFile) -> Callable[[str], Looks]:
     wanted = that_matter(dict(enumerate(used)))
     targets = targets_of(package, "xl/_rels/workbook.bin.rels")
     paths = {}
-    for kind, body in _records(content("xl/workbook.bin")):
+    for kind, body in records_of(content("xl/workbook.bin")):
         if kind == _SHEET:
-            relation, rest = _string(body[8:])
-            paths[_string(rest)[0]] = targets.get(relation, "")
+            relation, rest = string_at(body[8:])
+            paths[string_at(rest)[0]] = targets.get(relation, "")
     return lambda name: _scan(content(paths.get(name, "")), wanted)
 
 
 def _scan(sheet: bytes, wanted: dict[int, str]) -> Looks:
     looks, row = Looks(), 0
-    for kind, body in _records(sheet) if wanted or _MERGED_START in sheet else ():
+    for kind, body in records_of(sheet) if wanted or _MERGED_START in sheet else ():
         if kind == _ROW:
             row = _integer(body[:4])
         elif kind in _NUMBER_CELLS and (code := wanted.get(_integer(body[4:7]))):
@@ -50,7 +50,7 @@ def _scan(sheet: bytes, wanted: dict[int, str]) -> Looks:
     return looks
 
 
-def _records(data: bytes) -> Iterator[tuple[int, bytes]]:
+def records_of(data: bytes) -> Iterator[tuple[int, bytes]]:
     """Each record's type and body."""
     place = 0
     while place < len(data):
@@ -74,7 +74,7 @@ def _integer(data: bytes) -> int:
     return int.from_bytes(data, "little")
 
 
-def _string(data: bytes) -> tuple[str, bytes]:
+def string_at(data: bytes) -> tuple[str, bytes]:
     """The text at the start of some bytes, and those that follow it."""
     end = 4 + 2 * _integer(data[:4])
     return data[4:end].decode("utf-16-le", "replace"), data[end:]

@@ -21,6 +21,7 @@ from textlode.documents.batches import BATCH_BYTES
 from textlode.documents.columns import MAX_FIELDS, whole
 from textlode.documents.names import distinct_names, field_name
 from textlode.documents.patterned import string_bytes
+from textlode.documents.roles import OWN_NAMES
 from textlode.reading.tables.encoding import mended, skip_mark
 from textlode.reading.tables.layout import FENCE, find_layout
 from textlode.reading.tables.ranges import TableRange
@@ -57,6 +58,8 @@ class DelimitedFile:
         self.has_returns = b"\r" in head
         self.is_header_named = header_row is not None
         self.names = distinct_names(map(field_name, self.layout.header))
+        headings = "\t".join(own for own in self.layout.header if own and field_name(own) not in OWN_NAMES)
+        self.left_out = [*self.layout.titles, headings, *self.layout.subheaders]  # the rows that are no documents
 
     def tables(self) -> Iterator[pa.Table]:
         """Cells are trimmed, an empty one is null, and empty rows are left out."""
@@ -96,6 +99,7 @@ class DelimitedFile:
         again.note = lambda message: None
         if label := totals_label(last, again._batches):
             self.note(f"its last row, {label!r}, holds totals and was left out.")
+            self.left_out.append("\t".join(cell for column in last.columns if (cell := column[-1].as_py())))
             return last.slice(0, len(last) - 1)
         return last
 

@@ -43,6 +43,7 @@ class TableReader:
     typed: TypedCells = field(default_factory=dict)  # of a sheet
     metadata: dict[str, dict[str, str]] = field(default_factory=dict)  # as in a Batch
     types: dict[str, str] = field(default_factory=dict)  # likewise
+    left_out: list[str] = field(default_factory=list)  # the words of the rows so far that are no documents
     is_among_others: bool = False  # whether it was found in a folder or an archive
 
     def read(self, format: str, path: str, sheet: str | None) -> Iterator[pa.Table]:
@@ -133,6 +134,7 @@ class TableReader:
 
         separators = "," if sheet is not None else self.options.delimiter or SEPARATORS[format]
         file = DelimitedFile(path, separators, self.note, self.table_range, self.options.header_row)
+        self.left_out = file.left_out
         headings = zip(file.names, map(unguarded if file.guarded else str, file.layout.header), strict=True)
         self.metadata |= {
             start + name: {"heading": heading, "separator": file.dialect.separator}

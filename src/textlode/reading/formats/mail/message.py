@@ -3,21 +3,16 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
-from typing import Any
 
 import xxhash
 
 from textlode.core.errors import NOT_A_DOCUMENT, UnreadableError
 from textlode.reading.formats import read_item
+from textlode.reading.formats.attached import table_text, visible_texts
 from textlode.reading.formats.detection import format_by_name
 from textlode.reading.formats.items import DOCUMENT, NO_TEXT, SKIPPED, TABLE, Item, Piece, Pieces, Table
 from textlode.reading.formats.mail.headers import domain_of, message_ids
-from textlode.reading.formats.text import decoded, unix_lines
 
-# An attachment's other fields, such as its footers or its sender, are a part of what can be seen in it.
-_NOT_SEEN = {"id", "text", "title", "filetype", "date", "url", "links", "headings", "th", "folder", "author"}
-_NOT_SEEN |= {"subject", "sender_domain", "message_id", "attachments", "language"}
 _WORD = re.compile(r"\w+")
 _FULLER = 1.5  # times the words of an alternative that only points to it, as in "view this message in a browser"
 
@@ -60,15 +55,13 @@ class Message:
             self.item.reading.alive()
             if kind == DOCUMENT:
                 self._names += content.get("attachments", ())
-                texts = _visible(content)
+                texts = visible_texts(content)
                 if inner.file_name.lower() == "winmail.dat":  # It has this very message again, with its formatting.
                     texts = [_new_lines(content["text"], f"{self.fields.get('subject', '')}\n{self.body}")]
                 self._attached += texts
             elif kind == TABLE:
-                written_in = inner.charset if Table(*content).sheet is None else "utf-8"
                 with suppress(UnreadableError):
-                    self._attached.append(unix_lines(decoded(inner, Path(content[1]).read_bytes(), written_in)))
-                Path(content[1]).unlink(missing_ok=True)
+                    self._attached.append(table_text(inner, Table(*content)))
             elif kind == SKIPPED and (content[1] or not (is_picture and content[0] in (NO_TEXT, NOT_A_DOCUMENT))):
                 self._skipped.append((kind, where, content))
 
@@ -114,13 +107,6 @@ class Message:
 
     def _digest(self, text: str) -> str:
         return xxhash.xxh3_64_hexdigest(f"{self.fields}{text}".encode(errors="replace"))
-
-
-def _visible(document: dict[str, Any]) -> list[str]:
-    others = [value for name, value in document.items() if name not in _NOT_SEEN and name[0] != "_"]
-    title, text = document.get("title", ""), document["text"].replace("\f", "\n")
-    values = ["" if text.startswith(title) else title, text, *others]
-    return [each for value in values for each in (value if isinstance(value, list) else [value]) if type(each) is str]
 
 
 def merged(alternatives: list[str]) -> str:

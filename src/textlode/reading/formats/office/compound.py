@@ -1,7 +1,9 @@
 """Tells what a compound file holds by the names of its streams, and reads it with its embedded objects."""
 
 import io
+from contextlib import suppress
 from functools import partial
+from typing import Any
 
 from textlode.core.errors import NOT_A_DOCUMENT, UnreadableError
 from textlode.documents.number_formats import number_text
@@ -11,8 +13,9 @@ from textlode.reading.formats.office.extraction import PASSWORD, Extraction
 from textlode.reading.formats.office.ole_objects import embed_packaged
 from textlode.reading.formats.office.ppt import read_ppt
 from textlode.reading.formats.office.storage import Storage
-from textlode.reading.formats.office.xls import workbook_stream, write_xls_sheet, xls_sheets
+from textlode.reading.formats.office.xls import XlsSheet, is_encrypted, workbook_stream, write_xls_sheet, xls_sheets
 
+_GRAPH = b"\x80\6"  # the version of a chart of Microsoft Graph, which has no cells
 _WHOLE_FILES = ("package", "package_stream", "embeddedodf")  # streams that hold a file as it would be on disk
 _NO_READER = {
     "visiodocument": "Microsoft Visio",
@@ -38,7 +41,7 @@ def read_compound(storage: Storage, extraction: Extraction) -> None:
     elif "powerpoint document" in names:
         read_ppt(extraction, storage)
     elif workbook := workbook_stream(storage):
-        _read_embedded_workbook(extraction, workbook)
+        read_bare_workbook(extraction, workbook)
     elif "\x01ole10native" in names:
         embed_packaged(extraction, storage.read("\x01ole10native")[4:])
     elif file := next(filter(None, map(storage.read, _WHOLE_FILES)), b""):
@@ -61,16 +64,29 @@ def read_objects(storage: Storage, extraction: Extraction) -> None:
         extraction.nest(name, partial(read_compound, folder))
 
 
-def _read_embedded_workbook(extraction: Extraction, workbook: bytes) -> None:
-    """calamine needs a file of its own, but xlrd takes the bare stream. A chart of Microsoft Graph has no cells."""
+def read_bare_workbook(extraction: Extraction, workbook: bytes) -> None:
+    """Write a workbook's cells as text. calamine needs a file of Excel 5 or later, but xlrd takes a bare stream."""
     import xlrd
 
-    sheets = xls_sheets(workbook)
-    if not any(name == "" for name in sheets):
-        for sheet in xlrd.open_workbook(file_contents=workbook, logfile=io.StringIO(), ragged_rows=True).sheets():
-            for row in range(sheet.nrows):
-                cells = (number_text(cell) if type(cell) is float else str(cell) for cell in sheet.row_values(row))
-                extraction.flow.write("\t".join(cells))
+    if is_encrypted(workbook):
+        raise UnreadableError(PASSWORD)
+    if workbook[4:6] == _GRAPH:
+        write_xls_sheet(extraction.flow, XlsSheet(workbook, workbook.find(workbook[:6], 1) % len(workbook), None))
+        return
+    with extraction.guard("its cells"):
+        book = xlrd.open_workbook(file_contents=workbook, logfile=io.StringIO(), ragged_rows=True)
+        for sheet in book.sheets():
+            for row in sheet.get_rows():
+                extraction.flow.write("\t".join(filter(None, (_cell_text(cell, book.datemode) for cell in row))))
                 extraction.flow.end_row()
-    for sheet in sheets.values():
-        write_xls_sheet(extraction.flow, sheet)
+    for own in xls_sheets(workbook).values():
+        write_xls_sheet(extraction.flow, own)
+
+
+def _cell_text(cell: Any, date_mode: int) -> str:
+    import xlrd
+
+    if cell.ctype == xlrd.XL_CELL_DATE:
+        with suppress(ValueError, OverflowError):
+            return str(xlrd.xldate_as_datetime(cell.value, date_mode)).removesuffix(" 00:00:00")
+    return number_text(cell.value) if type(cell.value) is float else cell.value if type(cell.value) is str else ""

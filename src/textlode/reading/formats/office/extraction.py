@@ -1,16 +1,13 @@
 """The state of reading one office file: its text so far, and the parts that could not be read."""
 
-import csv
-import io
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
-from textlode.core.decoding import decode
 from textlode.core.errors import NOT_A_DOCUMENT, UnreadableError
 from textlode.documents.outline import find_headings, heading_fields
 from textlode.reading.formats import explain, read_item
+from textlode.reading.formats.attached import table_text, visible_texts
 from textlode.reading.formats.items import DOCUMENT, NO_TEXT, SKIPPED, TABLE, ExpansionError, Item, Piece, Pieces, Table
 from textlode.reading.formats.office.flow import Flow
 
@@ -64,11 +61,12 @@ class Extraction:
 
     def embed(self, name: str, data: bytes) -> None:
         """Add the text of an embedded file of any format."""
-        for kind, where, content in read_item(self.inner(name, data)):
+        inner = self.inner(name, data)
+        for kind, where, content in read_item(inner):
             if kind == DOCUMENT:
-                self.flow.add_aside(content["text"], is_note=True)
+                self.flow.add_aside("\n\n".join(filter(None, visible_texts(content))), is_note=True)
             elif kind == TABLE:
-                self.flow.add_aside(_table_text(Table(*content)), is_note=True)
+                self.flow.add_aside(table_text(inner, Table(*content)), is_note=True)
             elif kind == SKIPPED and content[0] != NO_TEXT:
                 self.problems.append((where.removeprefix(f"{self.item.name}/"), content[0], content[1]))
 
@@ -96,12 +94,3 @@ class Extraction:
         headings = find_headings(text, self.flow.titles) if self.flow.titles else []
         yield self.item.document(text, **heading_fields(headings), **self.details)
         yield from self.report()
-
-
-def _table_text(table: Table) -> str:
-    text = decode(Path(table.path).read_bytes())
-    Path(table.path).unlink()
-    if table.sheet is None:
-        return text
-    csv.field_size_limit(max(len(text), csv.field_size_limit()))
-    return "\n".join(filter(None, ("\t".join(filter(None, row)) for row in csv.reader(io.StringIO(text)))))

@@ -28,6 +28,9 @@ class Flow:
     """A text box follows the paragraph that it is anchored in. Notes, such as footers and comments, follow the body."""
 
     def __init__(self) -> None:
+        self.clear()
+
+    def clear(self) -> None:
         self.line: list[str] = []  # the pieces of the paragraph so far
         self.shift = ""  # RAISED or LOWERED, while the text is so
         self.titles: list[tuple[int, str]] = []  # the headings, after their levels

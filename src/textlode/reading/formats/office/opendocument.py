@@ -26,12 +26,16 @@ _MARKS = (
 _SKIPPED = (
     *(*_MARKS, "text:tracked-changes", "table:tracked-changes", "text:script", "office:binary-data", "draw:frame"),
     *("annotation", "math:annotation", "office:meta", "office:settings", "dc:date", "meta:date-string"),
+    "text:sheet-name",
 )
 _CONTROLS = (
     *("text", "textarea", "formatted-text", "combobox", "number", "date", "time"),
     *("fixed-text", "button", "checkbox", "radio", "frame"),
 )
 _PROMPTS = ("title", "subtitle", "outline", "notes", "page-number", "date-time")  # on a master page
+_OBJECT = re.compile(r"([^/]+)/content\.xml|object ?\d+")
+_BESIDE_CELLS = re.compile(r"<(office:annotation|office:forms|draw:[\w-]++)(?:\s[^<>]*+)?(?<!/)>")
+_DEFAULT_MARGINS = re.compile(r"\s*\w+ 1\s*")  # LibreOffice prints "Page 1" below any sheet.
 _SPACES = re.compile(r"\s*[\n\r\t]\s*")
 
 
@@ -145,21 +149,27 @@ def _read_parts(extraction: Extraction, content: str, styles: str) -> None:
         markup.scan(content[start:])
     markup.is_master = True
     for master in elements(styles, "style:master-page") + elements(styles, "style:handout-master"):
-        for margin in re.split("(?=<style:(?:header|footer))", master) if "<text:" in master else ():
-            if attribute(margin.partition(">")[0], "style:display") != "false":
-                with extraction.part("styles.xml", is_note=True):
-                    markup.scan(margin)
+        _read_margins(extraction, markup, master)
 
 
-def read_objects(package: Package, extraction: Extraction, folder: str = "") -> None:
-    """Read the charts, formulas and documents that are embedded in a folder of the package."""
+def _read_margins(extraction: Extraction, markup: OpenMarkup, master: str) -> None:
+    for margin in re.split("(?=<style:(?:header|footer))", master) if "<text:" in master else ():
+        if attribute(margin.partition(">")[0], "style:display") != "false":
+            with extraction.part("styles.xml", is_note=True):
+                markup.scan(margin)
+
+
+def read_objects(package: Package, extraction: Extraction, folder: str = "", names: set[str] | None = None) -> None:
+    """Read the charts, formulas and documents that are embedded in a folder of the package, or those named."""
     for name in package.members:
-        if found := name.startswith(folder) and re.fullmatch(r"([^/]+)/content\.xml|object ?\d+", name[len(folder) :]):
-            if found[1]:
-                extraction.nest(found[1], partial(_read_folder, package, f"{folder}{found[1]}/"))
-            else:
-                with extraction.guard(name):
-                    extraction.embed(name, package.read(name))
+        found = name.startswith(folder) and _OBJECT.fullmatch(name, len(folder))
+        if not found or not (names is None or (found[1] or name) in names):
+            continue
+        if found[1]:
+            extraction.nest(found[1], partial(_read_folder, package, f"{folder}{found[1]}/"))
+        else:
+            with extraction.guard(name):
+                extraction.embed(name, package.read(name))
 
 
 def _read_folder(package: Package, folder: str, extraction: Extraction) -> None:
@@ -175,6 +185,34 @@ def read_opendocument(package: Package) -> None:
         raise UnreadableError(PASSWORD)
     package.extraction.details = details_of(package.optional_xml("meta.xml"))
     _read_folder(package, "", package.extraction)
+
+
+def ods_sheets(package: Package) -> dict[str, Callable[[], object]]:
+    """By each sheet's name, a function that writes its comments, shapes, headers and footers."""
+    extraction = package.extraction
+    head, *tables = re.split(r"<table:table(?=\s)", package.xml("content.xml"))
+    styles = {
+        attribute(own, "style:name"): attribute(own, "style:master-page-name") for own in elements(head, "style:style")
+    }
+    masters = {
+        attribute(own, "style:name"): own for own in elements(package.optional_xml("styles.xml"), "style:master-page")
+    }
+
+    def write(table: str) -> None:
+        markup = OpenMarkup(extraction.flow)
+        markup.learn_styles(head)
+        end = 0
+        for start in _BESIDE_CELLS.finditer(table):
+            if start.start() >= end:
+                end = table.find(f"</{start[1]}>", start.end()) % (len(table) + 1)
+                with extraction.part("content.xml", is_note=True):
+                    markup.scan(table[start.start() : end])
+        master = masters.get(styles.get(attribute(table, "table:style-name"), "") or "Default", "")
+        if not _DEFAULT_MARGINS.fullmatch(re.sub(r"<text:sheet-name>[^<]*+|<[^<>]*+>", "", master.partition(">")[2])):
+            _read_margins(extraction, markup, master)
+        read_objects(package, extraction, names=set(map(str.lower, re.findall(r'href="(?:\./)?([^"/]+)', table))))
+
+    return {attribute(table, "table:name"): partial(write, table) for table in tables}
 
 
 def read_flat_opendocument(extraction: Extraction, data: bytes) -> None:

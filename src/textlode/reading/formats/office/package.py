@@ -4,6 +4,7 @@ import posixpath
 import re
 import struct
 import zlib
+from collections import deque
 from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from textlode.reading.formats.office.extraction import CUT_SHORT, PASSWORD, Extr
 from textlode.reading.formats.office.tags import as_xml, attribute, content, elements, is_whole
 from textlode.reading.formats.unpacking import RAW, inflated
 
+_END_BYTES = 2 << 20
 _END_MARK = b"PK\5\6"
 _END_OF_DIRECTORY = struct.Struct("<10xHII2x")
 _DIRECTORY_ENTRY = struct.Struct("<4s4xHH4xIIIHHH8xI")
@@ -112,6 +114,24 @@ class Package:
                     return whole
             self.extraction.problems.append((name, "damaged: its checksum is wrong", False))
         return self._start_of(member) if member.method else data
+
+    def end_of(self, name: str) -> bytes:
+        """The last megabytes of a part that may be too large to hold, and that has been counted against the limits."""
+        member = self.members[name]
+        if member.method != _DEFLATED or (member.size or 0) <= _END_BYTES:
+            return self.read(name)
+        self.extraction.item.stream.seek(member.start)
+        chunks: deque[bytes] = deque()
+        kept = dropped = 0
+        for chunk in inflated(self.extraction.item.stream, RAW):
+            chunks.append(chunk)
+            kept += len(chunk)
+            while kept - len(chunks[0]) > _END_BYTES:
+                dropped += len(chunks[0])
+                kept -= len(chunks.popleft())
+            if dropped > (member.size or 0):
+                raise ValueError("it is larger than it says")
+        return b"".join(chunks)
 
     def _start_of(self, member: Member) -> bytes:
         """As much as can be inflated."""

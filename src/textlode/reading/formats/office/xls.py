@@ -12,6 +12,7 @@ from textlode.reading.formats.office.storage import Storage
 
 _END, _HEADER, _FOOTER, _NOTE, _CONTINUE, _CODE_PAGE, _SHEET = 0x0A, 0x14, 0x15, 0x1C, 0x3C, 0x42, 0x85
 _DRAWING, _TEXT_OBJECT, _START, _OTHER_MARGINS, _CHART_TEXT = 0xEC, 0x1B6, 0x809, 0x89C, 0x100D
+_PASSWORD = 0x2F
 _WANTED = {_END, _HEADER, _FOOTER, _NOTE, _CONTINUE, _DRAWING, _TEXT_OBJECT, _START, _OTHER_MARGINS, _CHART_TEXT}
 _EXCEL_97 = 0x600
 _RECORD = struct.Struct("<HH")
@@ -58,6 +59,10 @@ def _string(data: bytes, length: int, codec: str | None) -> tuple[str, bytes]:
         return data[:length].decode(codec, "replace"), data[length:]
     end = 1 + length * (2 if data[:1] == b"\1" else 1)
     return data[1:end].decode("utf-16-le" if data[:1] == b"\1" else "latin-1", "replace"), data[end:]
+
+
+def is_encrypted(workbook: bytes) -> bool:
+    return any(kind == _PASSWORD for kind, _ in _records(workbook, 0, {_START, _END, _PASSWORD}))
 
 
 def xls_sheets(workbook: bytes) -> dict[str, XlsSheet]:

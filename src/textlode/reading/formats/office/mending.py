@@ -1,0 +1,52 @@
+"""Second tries at a workbook that calamine refuses. It does not say why, and gives up at any fault in any part."""
+
+import io
+import zipfile
+from contextlib import suppress
+
+from python_calamine import CalamineError
+
+from textlode.core.errors import UnreadableError
+from textlode.reading.formats.excel import read_tables
+from textlode.reading.formats.items import Piece
+from textlode.reading.formats.office.compound import read_bare_workbook, read_compound
+from textlode.reading.formats.office.extraction import Extraction
+from textlode.reading.formats.office.ole_objects import COMPOUND_FILE
+from textlode.reading.formats.office.package import Package
+from textlode.reading.formats.office.storage import Storage
+from textlode.reading.formats.office.xlsx import with_usual_sheet_records, write_strings
+
+_EXCEL_2_TO_4 = (b"\x09\0", b"\x09\2", b"\x09\4")
+
+
+def mended_tables(extraction: Extraction) -> list[Piece] | None:
+    """The tables of a zipped workbook whose sound parts make one. Otherwise its words go to the extraction's flow."""
+    data = extraction.item.content()
+    if data.startswith(COMPOUND_FILE):
+        read_compound(storage := Storage.of(data), extraction)
+        extraction.details = storage.details()
+    elif data.startswith(_EXCEL_2_TO_4):
+        read_bare_workbook(extraction, data)
+    elif data.startswith(b"PK"):
+        package = Package.of(extraction, data)
+        with suppress(CalamineError):
+            return list(read_tables(extraction.item._replace(stream=_repacked(package))))
+        extraction.problems.append(("its rows", "damaged: they cannot be told apart", False))
+        write_strings(package)
+    else:
+        raise UnreadableError("damaged: it does not start as a workbook does")
+    return None
+
+
+def _repacked(package: Package) -> io.BytesIO:
+    stream, problems = io.BytesIO(), package.extraction.problems
+    with zipfile.ZipFile(stream, "w") as archive:
+        for name, member in package.members.items():
+            with package.extraction.guard(name):
+                known = len(problems)
+                data = package.read(name)
+                if name.endswith(".xml") and "sheet" not in name:
+                    package.xml(name)  # This notes a part that is cut short.
+                if len(problems) == known:
+                    archive.writestr(member.name, with_usual_sheet_records(data) if name == "xl/workbook.bin" else data)
+    return stream
