@@ -99,7 +99,7 @@ def test_layout_of_the_text(page, text):
         ("<input value=Ann><input type=submit value=Send><input placeholder='Your town'>", "Ann Send Your town"),
         ("<input type=hidden value=no><input value=no type='Password'><input type=radio value=no>yes", "yes"),
         ("<select><optgroup label=Fruit><option value=no>Fig</select>", "Fruit\nFig"),
-        ("<ruby>東<rp>(</rp><rt>とう</rt><rp>)</rp>京<rt>きょう</ruby>へ", "東京へ"),
+        ("<ruby>東<rp>(</rp><rt>とう</rt><rp>)</rp>京<rt>きょう</ruby>へ", "東京へ\n\nとう きょう"),
     ],
 )
 def test_layout_neither_fuses_nor_splits_words(page, text):
@@ -110,7 +110,7 @@ def test_small_print_in_other_fields():
     fields = page_fields(
         "<th>Dose<sup>a</sup><td><a href=/w>H<sub>2</sub>O</a><ruby>京<rt>きょう".encode(), "http://a/"
     )
-    assert (fields["th"], fields["notes"]) == (["Dose a"], "きょう")
+    assert (fields["th"], fields["text"]) == (["Dose a"], "Dose a\tH2O京\n\nきょう")
     assert json.loads(fields["links"]) == [["http://a/w", "H2O"]]
 
 

@@ -91,6 +91,11 @@ def code_of(name: str) -> str:
     return _CODES[name]
 
 
+def three_letter_code(name: str) -> str:
+    """The ISO 639-3 code of one of the ``NAMES``."""
+    return _ROWS[NAMES.index(name)][2]
+
+
 def named(text: str) -> str | None:
     """The language that ``text`` names, as a code, a locale or a word ("de", "de_CH", "Deutsch"), or None."""
     return _NAME_OF.get(_TRIMMINGS.sub("", text.strip().lower())) if len(text) < 60 else None

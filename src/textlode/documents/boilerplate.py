@@ -38,16 +38,16 @@ def repeated_lines(pages: Iterable[Page], need_links: bool) -> frozenset[str]:
     return lines
 
 
-def move_to_margins(page: Page, repeated: frozenset[str]) -> bool:
-    """Move a site's repeated lines, and what the page marks as navigation. Returns whether the page is of that site.
+def move_to_margins(page: Page, repeated: frozenset[str]) -> None:
+    """Move a site's repeated lines, and what the page marks as navigation.
 
-    A page that has nothing else stays whole.
+    A page stays whole if it has none of those lines, or nothing else.
     """
     text = page["text"]
     lines = text.split("\n") if repeated else []
     found = list(compress(count(), map(repeated.__contains__, lines)))
     if not found:
-        return False
+        return
     lengths = [0, *accumulate(map(len, lines))]
     headings = [Heading(*row) for row in page.get(HEADING_SPANS, ())]
     runs = _merged(text, [(lengths[line] + line, lengths[line + 1] + line) for line in found])
@@ -62,7 +62,6 @@ def move_to_margins(page: Page, repeated: frozenset[str]) -> bool:
         page.pop("headings", None)
         page.pop(HEADING_SPANS, None)
         page |= heading_fields(_shifted(headings, kept))
-    return True
 
 
 def clean_sites(pages: Iterable[tuple[Hashable, Page]], samples: dict[Hashable, list[Page]]) -> None:

@@ -72,4 +72,4 @@ def stored_headings(spans: Any, text: str) -> list[Heading]:
 
 
 def _letters(text: str) -> set[str]:
-    return set(filter(str.isalnum, text.lower()))
+    return set(filter(str.isalpha, text.lower()))

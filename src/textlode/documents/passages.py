@@ -15,8 +15,7 @@ from textlode.documents.sentences import find_sentences
 from textlode.documents.text_headings import text_headings
 
 WHOLE_DOCUMENT_FIELDS = ("html", "links", "headings", HEADING_SPANS, "th")
-# What stands beside the body of a file. Only its first passage has these, so that they are found, and found once.
-SIDE_FIELDS = ("margins", "comments", "notes", "form")
+_MARGINS = "margins"  # Only a document's first passage has these, so that they are found, and found once.
 PASSAGE_TYPES = {"parent": "keyword", "section": "text", "anchor": "keyword"}
 _OVERLAP = 0.2  # the share of a passage that the next one may repeat, unless the user says
 _LONGEST_HEADING = 200  # characters. Some pages set whole paragraphs as headings, or never close one.
@@ -122,11 +121,11 @@ def _repeated(table: pa.Table, rows: list[int], excerpts: dict[str, sparse.Field
     return sparse.pack(pa.table(columns, names), repeated)
 
 
-def split_passages(table: pa.Table, size: int, overlap: int | None = None, are_files: bool = False) -> pa.Table:
+def split_passages(table: pa.Table, size: int, overlap: int | None = None) -> pa.Table:
     """One row a passage, with its document's fields, ``parent``, ``start`` and ``end``.
 
     It has ``page``, ``section`` and ``anchor`` where those are known. Of a field that ``text`` was joined from, it has
-    only what its own text holds. ``are_files`` says that the documents are not records, whose fields are their own.
+    only what its own text holds.
     """
 
     def values(name: str) -> list[Any]:
@@ -156,10 +155,9 @@ def split_passages(table: pa.Table, size: int, overlap: int | None = None, are_f
             last_headings[len(rows) - 1] = left_over
     joined = _joined_fields(table, wholes)
     excerpts = {name: _cut(name, places, wholes, [rows, starts, ends]) for name, places in joined}
-    firsts = np.searchsorted(rows, np.arange(len(table)))
-    for name in SIDE_FIELDS if are_files else SIDE_FIELDS[:1]:
-        if name in table.column_names and name not in excerpts:
-            excerpts[name] = sparse.Field(name, firsts, whole(table[name]))
+    if _MARGINS in table.column_names and _MARGINS not in excerpts:
+        firsts = np.searchsorted(rows, np.arange(len(table)))
+        excerpts[_MARGINS] = sparse.Field(_MARGINS, firsts, whole(table[_MARGINS]))
     passages = _repeated(table, rows, excerpts)
     added = {"parent": passages["id"], "start": pa.array(starts, pa.int64()), "end": pa.array(ends, pa.int64())}
     known = {"page": pages, "section": paths, "anchor": anchors}

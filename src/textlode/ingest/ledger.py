@@ -202,7 +202,11 @@ def _state(file: File) -> str:
 def _that_matter(options: str, may_hold_tables: bool, had_trouble: bool) -> ReadOptions:
     """The options that bear on a file. Limits do only if it could not be read whole."""
     own = ReadOptions.from_json(options)
-    kept = own if may_hold_tables else ReadOptions(format=own.format, passages=own.passages, encoding=own.encoding)
+    kept = (
+        own
+        if may_hold_tables
+        else ReadOptions(format=own.format, passages=own.passages, overlap=own.overlap, encoding=own.encoding)
+    )
     return replace(kept, limits=own.limits if had_trouble else Limits())
 
 

@@ -16,6 +16,7 @@ from textlode.documents.batches import BATCH_BYTES, JOINED, PART, Batch
 from textlode.documents.columns import constant, repeated, with_column
 from textlode.documents.ids import DistinctIds
 from textlode.documents.names import FILE_NAME, SHEET_TEXT, TABLE_NAME
+from textlode.documents.outline import MENUS
 from textlode.documents.pages import from_documents
 from textlode.documents.sparse import field_names
 from textlode.documents.threads import THREAD, THREAD_KEYS, Threads
@@ -24,9 +25,10 @@ from textlode.reading.formats.items import DOCUMENT, ELEMENTS, NOTE, TABLE, File
 from textlode.reading.options import ReadOptions
 from textlode.reading.report import Report
 from textlode.reading.tables.ranges import TableRange
-from textlode.reading.walk import File
+from textlode.reading.walk import File, root_of
 
 if TYPE_CHECKING:
+    from textlode.reading.sites import Sites
     from textlode.reading.tables.json_folders import JsonFolder
     from textlode.reading.tables.record_files import RecordFiles
 
@@ -47,6 +49,8 @@ class Gathering:
         self.folders: dict[str, JsonFolder] = {}
         self.threads = Threads()
         self.element_names: set[str] = set()
+        self.pages: list[tuple[File, dict[str, Any]]] = []  # those of the documents that are web pages
+        self.sites: Sites | None = None
         self.size = 0
         self.finished: list[File] = []
         self.due = time.monotonic() + _BATCH_SECONDS
@@ -67,6 +71,8 @@ class Gathering:
                 if ELEMENTS in content:
                     self._add_elements(content)
                 self.documents.append(_with_origin(content, file))
+                if MENUS in content:
+                    self.pages.append((file, content))
                 self.size += len(content["text"]) + len(content.get("links", "")) + 200
                 if self.size >= 2 * BATCH_BYTES:
                     yield self.flush(), []
@@ -114,7 +120,7 @@ class Gathering:
         if self.documents:
             yield self.flush(), []
         if not (self.records and self.records.take(file, record)):
-            from textlode.reading.tables.json_folders import JsonFolder, root_of
+            from textlode.reading.tables.json_folders import JsonFolder
             from textlode.reading.tables.record_files import RecordFiles
 
             yield from self.flush_records()
@@ -182,6 +188,12 @@ class Gathering:
                 Path(source.path).unlink(missing_ok=True)
 
     def flush(self) -> Batch:
+        if self.pages:
+            from textlode.reading.sites import Sites
+
+            self.sites = self.sites or Sites(self.options, self.reading.scratch)
+            self.sites.clean(self.pages)
+            self.pages = []
         documents, self.documents, self.size = self.documents, [], 0
         messages = [document for document in documents if THREAD_KEYS in document]
         for message, name in zip(messages, self.threads.names([each[THREAD_KEYS] for each in messages]), strict=True):
@@ -191,9 +203,9 @@ class Gathering:
     def _batch(self, table: pa.Table, types: dict[str, str]) -> Batch:
         types = {"folder": "keyword", "filetype": "keyword"} | types
         if self.options.passages and len(table):
-            from textlode.documents.passages import split_passages
+            from textlode.documents.passages import PASSAGE_TYPES, split_passages
 
-            table, types = split_passages(table, self.options.passages), types | {"parent": "keyword"}
+            table, types = split_passages(table, self.options.passages, self.options.overlap), types | PASSAGE_TYPES
         names = set(field_names(table))
         return Batch(table, {name: kind for name, kind in types.items() if name in names})
 

@@ -77,6 +77,12 @@ class Listing:
         return whole
 
 
+def root_of(file: File) -> str:
+    """The folder in which a file was found, at any depth."""
+    above = file.path.rpartition(f"{os.sep}{file.folder}{os.sep}")[0] if file.folder else ""
+    return above or file.path.rpartition(os.sep)[0] or os.sep
+
+
 def printable(path: str) -> str:
     return path if path.isascii() else os.fsencode(path).decode(errors="backslashreplace")
 

@@ -33,10 +33,12 @@ def page_fields(page: bytes, url: str) -> dict[str, Any]:
         **heading_fields(list(_headings(plain, headings.split("\n")[:-1]))),
         "th": list(filter(None, map(_one_line, headers.split("\n")))),
         "links": _links(links.split("\n")[:-1], (base and _resolve(url, base.strip())) or url),
-        "notes": " ".join(reading for reading in map(str.strip, plain.readings) if any(map(str.isalnum, reading))),
         MENUS: plain.menus,
     }
-    return {"text": plain.text} | {name: value for name, value in fields.items() if value}
+    readings = " ".join(reading.strip() for reading in plain.readings if any(map(str.isalnum, reading)))
+    return {"text": f"{plain.text}\n\n{readings}".strip() if readings else plain.text} | {
+        name: value for name, value in fields.items() if value
+    }
 
 
 def _headings(plain: PlainText, lines: list[str]) -> Iterator[Heading]:

@@ -4,7 +4,9 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 
+from textlode.core.errors import UnreadableError
 from textlode.core.values import PAGE_BREAK
+from textlode.reading.formats.items import Item, Pieces
 
 _BREAK = "\x02"  # a hyphen at the end of a line, together with the line's end
 _LIGATURES = {chr(code): unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
@@ -13,6 +15,7 @@ _BROKEN_WORD = re.compile(rf"{_BREAK}({PAGE_BREAK}*)(\w*)")
 _WORD_BEFORE = re.compile(r"(-?)(\w*)$")
 _PAGE_NUMBER = re.compile(r"\W*((page|seite|p\.) ?)?(#|[ivx]{1,6})( ?(/|of|von|de) ?#)?\W*")
 _MARGIN_LINES = 3
+_PAGES_NAMED = 5
 # Words that commonly start or end a hyphenated compound, and are seldom a syllable of another word.
 _FIRST_PART = re.compile("self|well|short|long|high|low|cross|half|non|open|real|full|large|small|third|two|three")
 _LAST_PART = re.compile(
@@ -25,6 +28,29 @@ _CLOSED_PART = re.compile(
     "ening|ages?|light(s|ed|ing)?|ever|words?|cuts?|hand|fall|comings?|ware|ity|ities|i[sz](e[ds]?|ing|ation)|istic|"
     "ism|ish|sense|theless|zero|linear|negative"
 )
+
+
+class PageProblems:
+    """What went wrong on which of a document's pages."""
+
+    def __init__(self, item: Item) -> None:
+        self.item = item
+        self._pages: dict[tuple[str, bool], list[int]] = {}
+
+    def add(self, page: int, problem: str, retry: bool = False) -> None:
+        """An empty problem is none."""
+        if problem:
+            self._pages.setdefault((problem, retry), []).append(page)
+
+    def first(self) -> UnreadableError | None:
+        """The error for a document of which nothing was read."""
+        return next((UnreadableError(problem, retry=retry) for problem, retry in self._pages), None)
+
+    def report(self) -> Pieces:
+        for (problem, retry), pages in self._pages.items():
+            named = ", ".join(map(str, pages[:_PAGES_NAMED]))
+            more = f" and {len(pages) - _PAGES_NAMED:,} more" if len(pages) > _PAGES_NAMED else ""
+            yield self.item.read_in_part(f"{problem}, on page{'s' * (len(pages) > 1)} {named}{more}", retry)
 
 
 def join_pages(pages: list[str]) -> tuple[str, str]:

@@ -3,7 +3,6 @@
 It is taken from the folder on disk, so a file gives the same document whichever others are read with it.
 """
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -19,18 +18,12 @@ from textlode.reading.options import ReadOptions
 from textlode.reading.tables.json_rows import RECORD_BYTES, lone_record
 from textlode.reading.tables.ranges import InferredSchema
 from textlode.reading.tables.rows import TableReader
-from textlode.reading.walk import File, printable, walk
+from textlode.reading.walk import printable, walk
 
 Record = dict[str, Any]
 
 _SAMPLE = 100
 _DAY_AND_MONTH = re.compile(r"(?:[^\W\d]{2,10}\.?,? )?\d\d?[-/]\d\d?[-/]\d\d")
-
-
-def root_of(file: File) -> str:
-    """The folder in which a file was found, at any depth."""
-    above = file.path.rpartition(f"{os.sep}{file.folder}{os.sep}")[0] if file.folder else ""
-    return above or file.path.rpartition(os.sep)[0] or os.sep
 
 
 class JsonFolder:

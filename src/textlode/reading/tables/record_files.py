@@ -11,9 +11,9 @@ from textlode.documents.ids import DistinctIds
 from textlode.documents.names import TABLE_NAME, field_name
 from textlode.reading.formats.items import FileReading, file_type
 from textlode.reading.options import ReadOptions
-from textlode.reading.tables.json_folders import JsonFolder, root_of
+from textlode.reading.tables.json_folders import JsonFolder
 from textlode.reading.tables.rows import TableReader
-from textlode.reading.walk import File
+from textlode.reading.walk import File, root_of
 
 _MOST_FILES = 2000
 
