@@ -1,6 +1,7 @@
 """An oracle for search: the documented formulas over lists of words, sharing no code with the package."""
 
 import math
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -46,6 +47,10 @@ class Leaf:
     field: str | None = None
     phrase: tuple = ()
 
+    @property
+    def typed_terms(self):
+        return set(self.phrase or (self.key[1] if self.key[0] == "word" else ()))
+
 
 @dataclass
 class Clause:
@@ -90,6 +95,12 @@ class Collection:
             return sum(Counter(terms) <= Counter(window) for window in windows)
 
         return self._leaf(("phrase", *terms, slop), terms[-1:], count, name, tuple(terms))
+
+    def distance(self, id, query):
+        """How many of the query's terms a document has only in forms that were not typed."""
+        typed, words = set(re.findall(r"\w+", query.text)), " ".join(self.docs[id].get(f, "") for f in WEIGHTS).split()
+        held = {term for leaf in query.leaves for term in leaf.typed_terms} & set(map(stem, words))
+        return len(held - {stem(word) for word in words if word in typed})
 
     def scores(self, leaves, ranking, relevant=(), k1=1.2, b=0.75):
         n, total = len(self.docs), Counter()

@@ -31,7 +31,7 @@ def ids(table):
 
 
 def test_values_come_back_as_they_went_in(tmp_path):
-    tl.Index.create(tmp_path / "index").add([RICH, {"id": "b", "text": "plain"}])
+    tl.Index.create(tmp_path / "index", "english").add([RICH, {"id": "b", "text": "plain"}])
     index = tl.Index.open(tmp_path / "index")
     assert index.get("a") == RICH
     assert index.get("b") == {"id": "b", "text": "plain"}
@@ -44,7 +44,7 @@ def test_values_come_back_as_they_went_in(tmp_path):
 
 
 def test_types_are_inferred_once():
-    index = tl.Index.create(types={"code": "keyword"})
+    index = tl.Index.create(language="english", types={"code": "keyword"})
     index.add([{"text": "12", "url": "u", "html": "<u2>", "year": 2001, "when": "2001-02-03", "code": "A b"}])
     index.add([{"text": "x", "later": "new field", "year": 2002.5}])
     expected = {"text": "text", "url": "keyword", "html": "stored", "year": "number", "when": "date", "later": "text"}
@@ -53,7 +53,7 @@ def test_types_are_inferred_once():
 
 
 def test_a_value_of_another_type_is_kept_and_reported():
-    index = tl.Index.create()
+    index = tl.Index.create(language="english")
     index.add([{"id": 1, "year": 2001}])
     (note,) = index.add([{"id": 2, "year": "unknown"}, {"id": 3, "year": "2003"}]).notes
     assert "year" in note and "unknown" in note
@@ -63,7 +63,7 @@ def test_a_value_of_another_type_is_kept_and_reported():
 
 
 def test_changing_a_type_indexes_the_field_again():
-    index = tl.Index.create()
+    index = tl.Index.create(language="english")
     index.add([{"id": "a", "kind": "red wine"}])
     assert index.count("kind:red") == 1
     index.add([], types={"kind": "keyword"})
@@ -72,20 +72,20 @@ def test_changing_a_type_indexes_the_field_again():
 
 @pytest.mark.parametrize("convert", [pa.table, pd.DataFrame, pl.DataFrame])
 def test_frames(convert):
-    index = tl.Index.create()
+    index = tl.Index.create(language="english")
     index.add(convert({"id": [7, 8], "text": ["red fox", None], "price": [1.5, None]}))
     assert [index.get(7), index.get(8)] == [{"id": "7", "text": "red fox", "price": 1.5}, {"id": "8"}]
 
 
 def test_strings_get_fresh_ids():
-    index = tl.Index.create()
+    index = tl.Index.create(language="english")
     index.add(["same", "same"])
     index.add("same")
     assert len(set(index.search("same").ids)) == 3
 
 
 def test_a_known_id_is_replaced():
-    index = tl.Index.create()
+    index = tl.Index.create(language="english")
     index.add([{"id": "007", "text": "old"}, {"id": "7", "text": "old"}])
     changes = index.add([{"id": "7", "text": "first"}, {"id": "7", "text": "second"}])
     assert (changes.added, changes.replaced, len(changes.notes)) == (0, 2, 1)
@@ -95,7 +95,7 @@ def test_a_known_id_is_replaced():
 def test_an_id_of_another_source_is_an_error(tmp_path):
     for name in "ab":
         (tmp_path / f"{name}.jsonl").write_text(json.dumps({"id": 1, "text": f"from {name}"}))
-    index = tl.Index.create()
+    index = tl.Index.create(language="english")
     with pytest.raises(InputError, match="replace=True"):
         index.add(tl.read(tmp_path / "a.jsonl", tmp_path / "b.jsonl"))
     assert len(index) == 0
@@ -111,7 +111,7 @@ def test_a_large_add_is_cut_into_segments_and_is_all_or_nothing(tmp_path, monkey
     monkeypatch.setattr(merge_policy, "SEGMENT_BYTES", 20_000)
     monkeypatch.setattr(builder, "_SEGMENTS_WITHOUT_KEYS", 2)
     docs = [{"id": number % 2500, "text": f"word{number} and so on"} for number in range(3000)]
-    index = tl.Index.create(tmp_path / "index")
+    index = tl.Index.create(tmp_path / "index", "english")
     index.add(docs)
     assert index.info()["segments"] > 3
     assert (len(index), index.search("word2600 word100").ids, index.get(2499)["id"]) == (2500, ["100"], "2499")
@@ -127,7 +127,7 @@ def test_a_large_add_is_cut_into_segments_and_is_all_or_nothing(tmp_path, monkey
 
 
 def test_delete(tmp_path):
-    index = tl.Index.create(tmp_path / "index")
+    index = tl.Index.create(tmp_path / "index", "english")
     index.add([{"id": number, "text": "secret" if number == 3 else "public", "n": number} for number in range(20)])
     assert (index.delete([3, "nope"]), index.delete("3"), index.delete(where="n:>17")) == (1, 0, 2)
     assert index.info()["deleted"] == 3
@@ -140,7 +140,7 @@ def test_delete(tmp_path):
 
 
 def test_updated_fields_outlive_replacement_and_merges(tmp_path):
-    index = tl.Index.create(tmp_path / "index")
+    index = tl.Index.create(tmp_path / "index", "english")
     index.add([{"id": name, "text": "x", "labels": ["old"]} for name in "abc"])
     index.update(["a", "b"], topic=["Oil Price", "gas"], rank=[2, 1], labels=[["p", "q"], []])
     index.update("c", topic="gas")
@@ -158,7 +158,7 @@ def test_updated_fields_outlive_replacement_and_merges(tmp_path):
 
 
 def test_updating_a_text_field_changes_what_is_found():
-    index = tl.Index.create()
+    index = tl.Index.create(language="english")
     index.add({"id": "a", "title": "draft", "text": "body"})
     index.update("a", title="final")
     index.add({"id": "a", "title": "draft", "text": "new body"})
@@ -166,7 +166,7 @@ def test_updating_a_text_field_changes_what_is_found():
 
 
 def test_bad_updates_change_nothing():
-    index = tl.Index.create()
+    index = tl.Index.create(language="english")
     index.add({"id": "a", "text": "x"})
     for arguments, values in ((["a", "z"], {"t": "v"}), (["a"], {"t": [1, 2]}), (["a"], {"id": "b"}), (["a"], {})):
         with pytest.raises(InputError):
@@ -175,7 +175,7 @@ def test_bad_updates_change_nothing():
 
 
 def test_times_with_a_zone_filter_in_utc():
-    index = tl.Index.create()
+    index = tl.Index.create(language="english")
     index.add([{"id": "a", "at": "2024-03-01T23:30:00-05:00"}, {"id": "b", "at": "2024-03-01"}])
     assert ids(index.select({"at": {">": datetime(2024, 3, 2, tzinfo=UTC)}})) == ["a"]
 
@@ -192,7 +192,7 @@ def test_merging_rewrites_each_document_a_few_times():
 
 
 def test_a_field_that_starts_blank_filters_once_it_has_values():
-    index = tl.Index.create()
+    index = tl.Index.create(language="english")
     index.add([{"id": name, "text": "x", "label": None} for name in "abc"])
     index.update("a", Label="keep")
     index.add({"id": "d", "label": "keep"})
@@ -200,13 +200,13 @@ def test_a_field_that_starts_blank_filters_once_it_has_values():
 
 
 def test_a_document_may_be_only_an_id():
-    index = tl.Index.create()
+    index = tl.Index.create(language="english")
     index.add({"id": "a"})
     assert index.get("a") == {"id": "a"} and [hit.snippet for hit in index.search("*")] == [""]
 
 
 def test_an_open_index_follows_its_folder_being_made_again(tmp_path):
-    old = tl.Index.create(tmp_path / "index")
+    old = tl.Index.create(tmp_path / "index", "english")
     old.add("houses")
     shutil.rmtree(old.path)
     tl.Index.create(old.path, "german").add("Haus")

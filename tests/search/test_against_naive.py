@@ -31,11 +31,12 @@ def check_queries(index, docs, rng, count):
         assert set(hits.ids) <= ids and len(set(hits.ids)) == len(hits), context
         assert hits.scores == pytest.approx([expected[id] for id in hits.ids], rel=2e-6), context
         assert hits.scores == pytest.approx(sorted((expected[id] for id in ids), reverse=True)[:k], rel=2e-6), context
-        ranked = [(-hit.score, order[hit.id]) for hit in hits]
+        place = {id: (naive.distance(id, query) if expected[id] > 0 else 0, order[id]) for id in ids}
+        ranked = [(-hit.score, place[hit.id]) for hit in hits]
         assert ranked == sorted(ranked), context
-        if hits:  # no earlier document with the very same score was passed over
+        if hits:  # no closer or earlier document with the very same score was passed over
             last = hits[-1].id
-            assert {id for id in ids if expected[id] == expected[last] and order[id] < order[last]} <= set(hits.ids)
+            assert {id for id in ids if expected[id] == expected[last] and place[id] < place[last]} <= set(hits.ids)
             assert hits[-1].explain().score == pytest.approx(hits[-1].score, rel=2e-6), context
         assert index.search_many([query.text], k, **options) == [hits], context
 
@@ -73,7 +74,7 @@ def test_across_adds_replacements_deletes_and_merges(seed, tmp_path):
         segments.append(index.info()["segments"])
         check_queries(index if rng.random() < 0.5 else tl.Index.open(index.path), docs, rng, 12)
     assert 1 < max(segments) < 12
-    assert [index.get(id) for id in docs] == list(docs.values())
+    assert [index.get(id) for id in docs] == [doc | {"language": "english"} for doc in docs.values()]
     index.check()
 
 

@@ -30,7 +30,7 @@ def table(path, header, rows):
 
 def indexed(docs, **options):
     types = options.pop("types", None)
-    index = tl.Index.create(**options)
+    index = tl.Index.create(language="english", **options)
     index.add(docs, types=types)
     index.check()
     return index

@@ -135,7 +135,7 @@ def test_the_shortcut_for_simple_queries_agrees_with_the_parser(news, words, sha
     text = shape.format((" +" if shape[0] == "+" else " ").join(words))
     if line := simple_line(text, news.searcher.builder, plain, keep):
         parsed = tree_line(news.searcher.parse(text, plain, keep).root)[0]
-        assert line == parsed or (line[1] == "\t" and line[1:] == parsed[1:])  # one word has any role
+        assert line == parsed or (line[3] == "\t" and line[3:] == parsed[3:])  # one word has any role
 
 
 def test_plain_queries_have_no_operators(news):

@@ -89,9 +89,10 @@ def test_pages_join_up(index, options):
 
 def test_sorting_and_collapsing(index):
     hits = list(index.search("run", 1000))
-    by_year = sorted(hits, key=lambda hit: -hit.fields.get("year", -math.inf))
+    in_order = sorted(hits, key=lambda hit: (-hit.score, hit.doc))
+    by_year = sorted(in_order, key=lambda hit: -hit.fields.get("year", -math.inf))
     assert index.search("run", 1000, sort="-year").ids == [hit.id for hit in by_year]
-    by_title = sorted(hits, key=lambda hit: (hit.fields.get("title", "~"), hit.fields.get("year", math.inf)))
+    by_title = sorted(in_order, key=lambda hit: (hit.fields.get("title", "~"), hit.fields.get("year", math.inf)))
     assert index.search("run", 20, sort=["title", "year"]).ids == [hit.id for hit in by_title[:20]]
     firsts = {hit.fields.get("year", hit.id): hit.id for hit in reversed(hits)}.values()
     assert index.search("run", 1000, collapse="year").ids == [hit.id for hit in hits if hit.id in firsts]

@@ -61,7 +61,7 @@ def assert_answers(index, docs, rng):
 
 @pytest.mark.parametrize("from_file", [False, True])
 def test_rare_fields_are_kept_and_found_through_merges(tmp_path, from_file):
-    rng, index, known = random.Random(3), tl.Index.create(), {}
+    rng, index, known = random.Random(3), tl.Index.create(language="english"), {}
     docs = documents(rng, 2000, 120)
     for start in range(0, len(docs), 400):
         some = docs[start : start + 400]
@@ -81,7 +81,7 @@ def test_rare_fields_are_kept_and_found_through_merges(tmp_path, from_file):
 def test_weights_count_each_of_many_fields():
     docs = documents(random.Random(4), 500, 120)
     weights = {f"f{field}": field % 7 + 1 for field in range(0, 120, 6)}
-    plain, weighted = tl.Index.create(), tl.Index.create(weights=weights)
+    plain, weighted = tl.Index.create(language="english"), tl.Index.create(language="english", weights=weights)
     plain.add(docs)
     weighted.add(docs)
     for query in ("oil price", '"of the"', '"the and"~2', "pri*"):
@@ -102,7 +102,7 @@ def test_packed_fields_are_read_as_columns_are(tmp_path, monkeypatch, options):
     assert batch.table.num_columns < 32
 
     def results():
-        index = tl.Index.create()
+        index = tl.Index.create(language="english")
         index.add(tl.read(path, **options))
         records = [own | {"text": sorted(own["text"].split())} for own in tl.read(path, **options)]
         return records, index.fields, tl.read(path, **options).to_arrow().to_pylist()
@@ -114,7 +114,7 @@ def test_packed_fields_are_read_as_columns_are(tmp_path, monkeypatch, options):
 
 def test_json_lines_have_only_the_rare_fields_that_a_document_has(tmp_path, cli):
     docs = documents(random.Random(7), 600, 120)
-    index = tl.Index.create(tmp_path / "a.lode")
+    index = tl.Index.create(tmp_path / "a.lode", "english")
     index.add(docs[:400])
     index.add(docs[400:])
     index.update("3", label="seen")
@@ -124,12 +124,12 @@ def test_json_lines_have_only_the_rare_fields_that_a_document_has(tmp_path, cli)
 
 
 def test_an_index_and_its_hits_are_copied_with_their_rare_fields():
-    docs, index = documents(random.Random(8), 600, 120), tl.Index.create()
+    docs, index = documents(random.Random(8), 600, 120), tl.Index.create(language="english")
     index.add(docs)
     hits = index.search("*", 500, sort="-id")
     for source, ids in ((index, [doc["id"] for doc in docs]), (hits, hits.ids)):
         assert source.packed_table().num_columns < 32
-        copy = tl.Index.create()
+        copy = tl.Index.create(language="english")
         copy.add(source)
         assert copy.select(None, ["id"])["id"].to_pylist() == ids
         assert [copy.get(id) for id in ids] == [docs[int(id)] for id in ids]
@@ -151,7 +151,7 @@ def peak_bytes(job):
 def test_memory_and_room_follow_the_cells(tmp_path, from_file):
     def job(count, fields):
         docs = documents(random.Random(6), count, fields, most=1)
-        path, index = lines(tmp_path / "a.jsonl", docs), tl.Index.create()
+        path, index = lines(tmp_path / "a.jsonl", docs), tl.Index.create(language="english")
 
         def run():
             index.sync(tl.read(path)) if from_file else index.add(docs)

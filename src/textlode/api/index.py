@@ -71,7 +71,7 @@ class Index(Shown):
     def create(
         cls,
         path: StrPath | None = None,
-        language: str = "english",
+        language: str = "auto",
         *,
         stop_words: Iterable[str] | None = None,
         synonyms: Synonyms | None = None,

@@ -16,7 +16,7 @@ def index(
     sources: Annotated[
         list[str] | None, typer.Argument(metavar="SOURCE", help="Files, folders or tables. Default: all that it has.")
     ] = None,
-    language: Annotated[str | None, typer.Option(help="A new index's language. Default: english.")] = None,
+    language: Annotated[str | None, typer.Option(help="A new index's language. Default: each document's own.")] = None,
     stop_words: Annotated[Path | None, typer.Option(help="A file of stop words, in place of the language's.")] = None,
     synonyms: Annotated[Path | None, typer.Option(help="A file with a comma-separated group on each line.")] = None,
     types: Annotated[

@@ -28,7 +28,7 @@ class Coordinator(Searcher):
     def __init__(self, snapshot: Snapshot, servers: Servers) -> None:
         super().__init__(snapshot, snapshot.directory)
         self.shards = Shards(snapshot, servers)
-        self.builder = QueryBuilder(snapshot.analyzer, _GatheredVocabulary(snapshot, self.shards))
+        self.builder = QueryBuilder(_GatheredVocabulary(snapshot, self.shards))
 
     @cached_property
     def collection(self) -> CollectionStatistics:
@@ -55,7 +55,7 @@ def _runs_on_shards(ranking: Any) -> bool:
 
 class _GatheredStatistics(CollectionStatistics):
     def __init__(self, snapshot: Snapshot, shards: Shards) -> None:
-        self.documents, self.mean_length, self._shards = snapshot.count, snapshot.mean_length, shards
+        self.sizes, self._shards = snapshot.sizes, shards
 
     def df(self, terms: Sequence[str] | Strings) -> np.ndarray:
         listed = terms.tolist() if isinstance(terms, Strings) else terms

@@ -53,7 +53,7 @@ class Shards:
     @cached_property
     def _openings(self) -> list[Opening]:
         snapshot = self._snapshot
-        return [Opening(shard, snapshot.count, snapshot.mean_length) for shard in cut(snapshot, self._servers.most)]
+        return [Opening(shard, snapshot.sizes) for shard in cut(snapshot, self._servers.most)]
 
     @cached_property
     def _actors(self) -> list[Any]:

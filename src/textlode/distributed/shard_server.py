@@ -15,13 +15,16 @@ import numpy as np
 from textlode.core.errors import TextlodeError
 from textlode.distributed.cluster import one_core
 from textlode.distributed.shards import Shard
+from textlode.index.languages import Sizes
 from textlode.index.postings import Postings
 from textlode.index.snapshot import Snapshot
 from textlode.kernels.strings import Strings
 from textlode.search.execution import ordering
 from textlode.search.execution.collection import CollectionStatistics, FrequencySource, Total
+from textlode.search.execution.flat import typed_line
 from textlode.search.execution.matching import Matcher
-from textlode.search.query.tree import Query
+from textlode.search.execution.ties import order_ties
+from textlode.search.query.tree import Query, leaves
 from textlode.search.rankings.base import Ranking, Strategy
 from textlode.search.results.hits import Hit, Hits
 from textlode.search.searcher import Searcher
@@ -35,8 +38,7 @@ class Opening(NamedTuple):
     """What a shard must know of a commit."""
 
     shard: Shard
-    documents: int
-    mean_length: float
+    sizes: Sizes
 
 
 class Unopened:
@@ -64,7 +66,7 @@ class _ToldStatistics(CollectionStatistics):
 
     def __init__(self, postings: Postings, opening: Opening) -> None:
         self.postings, self.own = postings, CollectionStatistics(postings)
-        self.documents, self.mean_length = opening.documents, opening.mean_length
+        self.sizes = opening.sizes
         self.sums: dict[Any, Any] = {}
 
     def df(self, terms: Sequence[str] | Strings) -> np.ndarray:
@@ -125,6 +127,7 @@ class ShardAnswer(NamedTuple):
     """A shard's best hits for a query, with the cells that they are sorted and collapsed by."""
 
     ranked: bytes  # of int64, which is quicker to send than an array
+    distances: bytes  # of int64: how far each is from the query's spelling, which settles ties
     ids: list[str]
     cells: dict[str, Strings]
 
@@ -152,7 +155,10 @@ def best(
             lacking.update(lack.args[0])
             continue
         cells = searcher.snapshot.cells(ordering.from_keys(hits.ranked)[0], fields) if fields and hits else {}
-        found.append(ShardAnswer(hits.ranked.tobytes(), hits.ids, cells))
+        keys, distances = hits.ranked.copy(), np.zeros(len(hits), np.int64)
+        if not options["sort"]:
+            distances = order_ties(searcher.postings, typed_line(leaves(query.root)), query.text, keys, 0)[1]
+        found.append(ShardAnswer(keys.tobytes(), distances.tobytes(), hits.ids, cells))
     if lacking:
         raise Lacking(lacking)
     return found

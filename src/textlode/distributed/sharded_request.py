@@ -46,7 +46,7 @@ class ShardedRequest(Request):
 
     def _search(self, queries: Sequence[str | Query]) -> list[Hits]:
         parsed = list(map(self.parse, queries))
-        asked = [(Query(query.root), self.searcher.settle(self.ranking, query)) for query in parsed]
+        asked = [(Query(query.root, query.text), self.searcher.settle(self.ranking, query)) for query in parsed]
         options = self._options | {"k": self.depth, "sort": self.sort, "collapse": self.collapse or False}
         fields = [ordering.sort_field(self.snapshot, key) for key in self.sort or ()]
         answers = self._shards.ask_all(shard_server.best, options, asked, [*fields, *filter(None, [self.collapse])])
@@ -72,7 +72,8 @@ class ShardedRequest(Request):
         for key in self.sort or ():
             values = column(name := ordering.sort_field(self.snapshot, key))
             ranks.append(ordering.directed(ordering.value_ranks(values, self.snapshot.fields[name])[values.codes], key))
-        order = np.lexsort([docs, -scores, *ranks[::-1]])
+        distances = np.frombuffer(b"".join(own.distances for own in found), np.int64)
+        order = np.lexsort([docs, distances, -scores, *ranks[::-1]])
         if self.collapse:
             order = order[ordering.first_of_each(column(self.collapse), order)]
         return ranked[order[self.offset : self.depth]]

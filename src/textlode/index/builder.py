@@ -8,22 +8,23 @@ from typing import Any
 
 import numpy as np
 
-from textlode.analysis import Analyzer, folding
-from textlode.analysis.lines import unusual
+from textlode.analysis import Analyzer
 from textlode.core.threads import parallel_map, thread_count
 from textlode.index import content, extents, fields
 from textlode.index.array_file import Contents
 from textlode.index.columns import Column
+from textlode.index.document_languages import document_languages
 from textlode.index.filled import Filled
 from textlode.index.inversion import TextCells, TokenRun, invert
 from textlode.index.joined_text import kind_weights
+from textlode.index.languages import Sizes
 from textlode.index.lexicon import sorted_keys, write_terms
 from textlode.index.manifest import Manifest
 from textlode.index.postings_writer import write_postings
 from textlode.index.rows import Rows, joined
 from textlode.index.store import Blocks, StoreWriter
 from textlode.index.visible import visible_fields
-from textlode.kernels.strings import Strings
+from textlode.index.words import NewWords
 
 PIECE_BYTES = 2 << 20
 _BYTES_A_FIELD = 1 << 15  # of a piece, since each field of each piece costs some calls
@@ -83,16 +84,18 @@ class SegmentBuilder:
     def build(self) -> Contents:
         cells_of = partial(TextCells.of, numbers=_numbered(self.weights), visible=self.visible)
         texts, stored = parallel_map(cells_of, self.pieces, self.threads), _numbered(self.stored)
-        runs = [texts[start:stop] for start, stop in _cut(self.pieces, self.threads)]
+        languages = document_languages(self.pieces, self.manifest, self.threads)
+        by_piece = np.split(languages, self._firsts()[1:])
+        runs = [(texts[start:stop], by_piece[start:stop]) for start, stop in _cut(self.pieces, self.threads)]
         made = self._run(
-            *(partial(TokenRun, run, self.copies) for run in runs),
+            *(partial(TokenRun, *run, self.copies) for run in runs),
             *(partial(Blocks, piece, stored) for piece in self.pieces),
         )
         token_runs, store = made[: len(runs)], StoreWriter(made[len(runs) :])
         # Stemming holds the GIL, so it runs beside compression, which does not.
         compressions = [partial(store.compress, *run) for run in _cut(self.pieces, 2 * self.threads - 1)]
-        lengths, *_ = self._run(
-            partial(self._write_lengths, token_runs, texts),
+        lengths, (words, entries), *_ = self._run(
+            partial(self._write_lengths, token_runs, texts, languages),
             partial(self._find_terms, token_runs),
             *compressions,
             self._write_ids,
@@ -101,26 +104,22 @@ class SegmentBuilder:
         store.write(self.contents)
         del made, store, texts, runs, compressions
         self.pieces.clear()
-        occurrences, starts = invert(token_runs, self._terms_of_words, len(self._terms), self.threads)
+        occurrences, starts = invert(token_runs, entries, len(words.terms), self.threads)
         del token_runs
-        lists, offsets = write_postings(occurrences, starts, lengths, self.manifest.codec, self.threads)
+        forms = words.firsts, words.codes
+        lists, offsets = write_postings(occurrences, starts, forms, lengths, self.manifest.codec, self.threads)
         self.contents.put("postings", *lists)
-        write_terms(self.contents, self._terms, offsets)
+        write_terms(self.contents, words.terms, offsets)
         return self.contents
 
-    def _find_terms(self, token_runs: list[TokenRun]) -> None:
-        """Stem each distinct word, and keep the words too: prefixes and misspellings match words, not stems."""
-        spellings = token_runs[0].words
-        numbers = [np.arange(len(spellings)), *(spellings.add(run.words.strings) for run in token_runs[1:])]
-        counts = np.bincount(np.concatenate(numbers), np.concatenate([run.counts for run in token_runs]))
-        words, self._terms, term_of_word = self.analyzer.vocabulary(spellings)
-        others = unusual(spellings.strings)
-        self._terms_of_words = [term_of_word[own] for own in numbers]
-        bare = folding.fold_accents if self.analyzer.fold_accents else str
-        self.contents.put_strings("words", spellings.strings)
-        self.contents.put("words.counts", counts.astype(np.int32), compress=True)
-        self.contents.put("words.unusual", others.astype(np.int32), compress=True)
-        self.contents.put_strings("words.folded", Strings.of([bare(words[number]) for number in others.tolist()]))
+    def _find_terms(self, token_runs: list[TokenRun]) -> tuple[NewWords, list[np.ndarray]]:
+        """The words of all runs, and for each run its own words' entries."""
+        tokens = token_runs[0].words
+        numbers = [np.arange(len(tokens)), *(tokens.add(run.words.strings) for run in token_runs[1:])]
+        words = NewWords(tokens.strings, self.analyzer)
+        counts = np.concatenate([run.counts for run in token_runs])
+        words.write(self.contents, np.bincount(np.concatenate(numbers), counts))
+        return words, [words.entries[own] for own in numbers]
 
     def _write_ids(self) -> None:
         ids = joined(self.pieces, fields.ID)
@@ -156,23 +155,37 @@ class SegmentBuilder:
         """The number of each piece's first document."""
         return [0, *accumulate(map(len, self.pieces[:-1]))]
 
-    def _write_lengths(self, token_runs: list[TokenRun], texts: list[TextCells]) -> np.ndarray:
-        """Write each extent's and each document's length in tokens, and return the latter."""
-        pieces = zip(self._firsts(), (kinds for run in token_runs for kinds in run.tokens), strict=True)
-        runs = [(kind, docs + first, np.diff(words.offsets)) for first, own in pieces for kind, (docs, words) in own]
+    def _write_lengths(self, token_runs: list[TokenRun], texts: list[TextCells], languages: np.ndarray) -> np.ndarray:
+        """Write each extent's and each document's length in words. Returns the latter, over its language's mean."""
+        pieces = zip(self._firsts(), (kinds for run in token_runs for kinds in run.lengths), strict=True)
+        runs = [(kind, docs + first, lengths) for first, own in pieces for kind, docs, lengths in own]
         sections = extents.by_kind(sorted(runs, key=itemgetter(0)), len(self.copies))
         for name, section in zip(extents.SECTIONS, sections, strict=True):
             self.contents.put(name, _narrowed(section), compress=True)
         laid_out = extents.Extents(self.count, sections, self.copies)
         lengths = laid_out.lengths(kind_weights(self.weights, self.text_weights)).astype(np.int64)
         self._write_breaks(laid_out, texts)
-        # Under 2³¹ tokens cannot have 2¹⁶ different lengths, so two bytes a document are exact.
-        present = np.bincount(lengths) > 0
-        self.contents.put("lengths.values", np.flatnonzero(present))
-        self.contents.put("lengths.codes", (np.cumsum(present, dtype=np.int32) - 1).astype(np.uint16)[lengths])
-        self.contents.info["mean_text_length"] = float(lengths.mean())
-        self.contents.info["mean_length"] = float(laid_out.lengths(self.copies.astype(np.float32)).mean())
-        return lengths
+        while not self._write_length_codes(lengths, languages):
+            lengths = lengths // (unit := 2 * int(np.gcd.reduce(lengths))) * unit
+        sizes = Sizes.of(languages, lengths)
+        self.contents.info["languages"] = sizes.rows
+        return lengths / sizes.mean_lengths[languages]
+
+    def _write_length_codes(self, lengths: np.ndarray, languages: np.ndarray) -> bool:
+        """Number the distinct pairs of a language and a length, so that a document's norm is one look-up.
+
+        False if two bytes are too few. That takes dozens of languages with thousands of lengths each.
+        """
+        longest = np.zeros(languages.max() + 1, np.int64)
+        np.maximum.at(longest, languages, lengths)
+        firsts = np.cumulative_sum(longest + 1, include_initial=True)
+        present = np.bincount(keys := firsts[languages] + lengths) > 0
+        distinct = np.flatnonzero(present)
+        owners = np.searchsorted(firsts, distinct, "right") - 1
+        self.contents.put("lengths.values", distinct - firsts[owners])
+        self.contents.put("lengths.languages", owners.astype(np.uint8))
+        self.contents.put("lengths.codes", (np.cumsum(present, dtype=np.int32) - 1)[keys].astype(np.uint16))
+        return len(distinct) <= 1 << 16
 
     def _write_breaks(self, laid_out: extents.Extents, texts: list[TextCells]) -> None:
         """Write where the items of lists end, if any text field holds lists."""

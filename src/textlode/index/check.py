@@ -13,6 +13,8 @@ from textlode.index.check_postings import postings_are_sound
 from textlode.index.columns import Column
 from textlode.index.directory import Directory
 from textlode.index.joined_text import kind_weights
+from textlode.index.languages import COUNT, Sizes
+from textlode.index.layout import MAX_FORM
 from textlode.index.lexicon import sorted_keys
 from textlode.index.manifest import MAX_WEIGHT
 from textlode.index.postings import Postings
@@ -37,8 +39,8 @@ def check(directory: Directory) -> None:
         for reader in snapshot.segments:
             with reader.segment.file.parsing():
                 reader.segment.file.read(0, reader.segment.file.reference.footer)
+                _check_words(reader.segment)
                 _check_terms(reader.segment, *_check_lengths(reader.segment))
-                _check_words(reader.segment.file)
                 _check_fields(reader.segment)
             _check_deletions(reader)
             advance(1)
@@ -69,9 +71,10 @@ def _check_lengths(segment: Segment) -> tuple[np.ndarray, np.ndarray]:
     file.require(_within(owners, segment.count))
     lengths = np.bincount(owners, copies * sizes.astype(np.int64), segment.count).astype(np.int64)
     gaps = np.bincount(owners, copies, segment.count).astype(np.int64)
-    file.require(np.array_equal(segment.lengths(segment.weights), values[codes]) and file.info["size"] >= 0)
-    file.require(round(file.info["mean_length"] * segment.count) == lengths.sum())
-    file.require(round(file.info["mean_text_length"] * segment.count) == values[codes].sum())
+    unit, owners = np.gcd.reduce(values) or 1, segment.length_languages  # lengths may have been rounded to a unit
+    file.require(np.array_equal(segment.lengths(segment.weights) // unit * unit, values[codes]))
+    file.require(owners.dtype == "u1" and len(owners) == len(values) and _within(owners, COUNT))
+    file.require(file.info["languages"] == Sizes.of(owners[codes], values[codes]).rows and file.info["size"] >= 0)
     if "breaks" in file.sections:
         breaks = file.array("breaks")
         file.require(breaks.dtype == "i4" and not file.sections["breaks"][3] and len(breaks) > segment.count)
@@ -88,12 +91,15 @@ def _check_terms(segment: Segment, tokens: np.ndarray, positions: np.ndarray) ->
     starts = entries.reshape(-1, 2).astype(np.int64)
     file.require((np.diff(starts, axis=0) >= 0).all() and starts[-1].tolist() == [len(text), len(lists)])
     segment.terms.tolist()
-    file.require(postings_are_sound(lists, starts[:, 1], tokens, positions))
+    forms = np.minimum(np.diff(segment.words.firsts), MAX_FORM + 1)
+    file.require(len(forms) == segment.term_count and postings_are_sound(lists, starts[:, 1], forms, tokens, positions))
 
 
-def _check_words(file: ArrayFile) -> None:
+def _check_words(segment: Segment) -> None:
+    file, forms = segment.file, segment.file.array("words.forms")
     words, counts, unusual = file.strings("words").tolist(), file.array("words.counts"), file.array("words.unusual")
-    file.require(all(words) and len(counts) == len(words) and counts.dtype == "i4")
+    file.require(all(words) and len(counts) == len(words) == forms.sum() and counts.dtype == forms.dtype == "i4")
+    file.require(forms.min(initial=1) > 0 and counts.min(initial=0) >= 0)
     file.require(_within(unusual, len(words)) and len(file.strings("words.folded").tolist()) == len(unusual))
 
 
@@ -134,5 +140,6 @@ def _check_deletions(reader: SegmentReader) -> None:
     if file := reader.deletions:
         with file.parsing():
             file.read(0, file.reference.footer)
-            lengths = reader.segment.length_values[reader.segment.length_codes][reader.live]
-            file.require((len(lengths), lengths.sum()) == (reader.live_count, reader.total_length))
+            codes = reader.segment.length_codes[reader.live]
+            sizes = Sizes.of(reader.segment.length_languages[codes], reader.segment.length_values[codes])
+            file.require((len(codes), sizes.rows) == (reader.live_count, reader.size_rows))

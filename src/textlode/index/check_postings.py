@@ -4,7 +4,7 @@ import numpy as np
 
 from textlode.index import layout
 from textlode.index.codecs import GROUP, GROUP_BITS, group_width, packed_value, read_gamma_gaps
-from textlode.index.layout import BLOCK, BLOCK_BITS, PARTS, aligned, bit_words, locate_parts
+from textlode.index.layout import BLOCK, BLOCK_BITS, PARTS, aligned, bit_words, form_code, locate_parts
 from textlode.kernels.jit import helper, kernel
 from textlode.kernels.pointers import Pointer, Record, address, bit_length, int64, pointer, popcount, record
 
@@ -13,12 +13,18 @@ _WIDEST = 31  # bits
 _PARTS_SIZE = PARTS.itemsize
 
 
-def postings_are_sound(lists: np.ndarray, starts: np.ndarray, lengths: np.ndarray, positions: np.ndarray) -> bool:
-    """Whether lists keep within their bytes and their documents' positions, and add up to the documents' lengths."""
+def postings_are_sound(
+    lists: np.ndarray, starts: np.ndarray, forms: np.ndarray, lengths: np.ndarray, positions: np.ndarray
+) -> bool:
+    """Whether lists keep within their bytes and their documents' positions, and add up to the documents' lengths.
+
+    ``forms`` has each term's number of forms.
+    """
     padded = np.zeros(len(lists) // 8 + _SPARE // 8, np.int64).view(np.uint8)
     padded[: len(lists)] = lists
     tokens, scratch = np.zeros(len(lengths), np.int64), np.zeros(_PARTS_SIZE // 4 + BLOCK, np.int32)
-    return _walk(padded, np.ascontiguousarray(starts), positions, tokens, scratch) and np.array_equal(tokens, lengths)
+    is_sound = _walk(padded, np.ascontiguousarray(starts), forms, positions, tokens, scratch)
+    return is_sound and np.array_equal(tokens, lengths)
 
 
 @helper
@@ -55,9 +61,7 @@ def _read_docs(at: int, bits: int, size: int, previous: int, count: int, docs: P
 
 
 @helper
-def _read_positions(
-    header: Pointer, at: int, stop: int, size: int, docs: Pointer, limits: Pointer, tokens: Pointer
-) -> int:
+def _read_positions(header: Pointer, at: int, stop: int, size: int, docs: Pointer, limits: Pointer) -> int:
     """Go through a block's frequencies and positions. Returns where it ends, or 0 if one is wrong."""
     bits, widest, total = int64(header[layout.COUNT_BITS]), int64(header[layout.POSITION_BITS]), 0
     if max(bits, widest) > _WIDEST:
@@ -69,7 +73,6 @@ def _read_positions(
     index = width = 0
     for i in range(size):
         position, frequency = -1, packed_value(at, bits, i) + 1
-        tokens[docs[i]] += frequency
         for _ in range(frequency):
             if not index & (GROUP - 1):
                 group += width
@@ -83,11 +86,37 @@ def _read_positions(
     return group + (((((total - 1) & (GROUP - 1)) + 1) * width + 7) >> 3)
 
 
+@helper
+def _read_forms(
+    header: Pointer, counts: int, at: int, end: int, forms: int, size: int, docs: Pointer, tokens: Pointer
+) -> int:
+    """Go through a block's forms, and count those that are words. Returns where it ends, or 0 if one is wrong."""
+    bits, index = int64(header[layout.FORM_BITS]) & ~layout.WIDE, 0
+    for i in range(size):
+        for _ in range(packed_value(counts, int64(header[layout.COUNT_BITS]), i) + 1):
+            if bits > _WIDEST or at + (index * bits >> 3) > end or packed_value(at, bits, index) >= forms:
+                return 0
+            width = form_code(end, packed_value(at, bits, index)) & layout.WIDTH_MASK
+            if not width:
+                return 0
+            tokens[docs[i]] += width == 1
+            index += 1
+    return at + ((index * bits + 7) >> 3)
+
+
 @kernel
-def _walk(lists: np.ndarray, starts: np.ndarray, limits: np.ndarray, tokens: np.ndarray, scratch: np.ndarray) -> bool:
+def _walk(
+    lists: np.ndarray,
+    starts: np.ndarray,
+    forms: np.ndarray,
+    limits: np.ndarray,
+    tokens: np.ndarray,
+    scratch: np.ndarray,
+) -> bool:
     parts, docs = record(scratch, PARTS), pointer(address(scratch) + _PARTS_SIZE, np.int32)
     for term in range(len(starts) - 1):
-        first, stop = address(lists) + starts[term], address(lists) + starts[term + 1]
+        first, end = address(lists) + starts[term], address(lists) + starts[term + 1]
+        stop = end - layout.CODE_BYTES * forms[term]
         parts.df, parts.blocks, parts.bits, parts.data = lists[starts[term]], 1, 0, first + 1
         several = parts.df == 0
         if several:
@@ -103,9 +132,9 @@ def _walk(lists: np.ndarray, starts: np.ndarray, limits: np.ndarray, tokens: np.
             if not counts or (several and pointer(parts.offsets, np.int32)[block] != at - parts.data):
                 return False
             previous = int64(docs[size - 1])
-            at = _read_positions(
-                pointer(at, np.uint8), counts, stop, size, docs, pointer(limits, np.int64), pointer(tokens, np.int64)
-            )
+            header = pointer(at, np.uint8)
+            at = _read_positions(header, counts, stop, size, docs, pointer(limits, np.int64))
+            at = at and _read_forms(header, counts, at, end, forms[term], size, docs, pointer(tokens, np.int64))
             if not at or at > stop or (several and pointer(parts.lasts, np.int32)[block] != previous):
                 return False
     return True

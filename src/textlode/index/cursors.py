@@ -14,7 +14,7 @@ from textlode.index.codecs import (
     unpack_counts,
     unpack_gaps,
 )
-from textlode.index.layout import BLOCK, BLOCK_BITS, PARTS, aligned, bit_words, locate_parts
+from textlode.index.layout import BLOCK, BLOCK_BITS, PARTS, aligned, bit_words, form_code, locate_parts
 from textlode.index.simd import lanes_at_most, lanes_equal
 from textlode.kernels.jit import helper
 from textlode.kernels.pointers import (
@@ -29,7 +29,7 @@ from textlode.kernels.pointers import (
     trailing_zeros,
 )
 
-# What kernels know of a segment. All but ``base``, ``docs``, ``mask``, ``offset`` and ``slack`` are addresses.
+# What kernels know of a segment. All but ``base``, ``docs``, ``mask`` and ``offset`` are addresses.
 SEGMENT = np.dtype(
     [
         ("base", np.int64),  # the snapshot's number for its first document
@@ -46,7 +46,6 @@ SEGMENT = np.dtype(
         ("length_codes", np.int64),
         ("breaks", np.int64),  # where the items of lists part, or 0 if there are none
         ("norms", np.int64),  # set by a ranking: float32 for each length code
-        ("slack", np.float64),  # set by a ranking: what turns a stored bound into a bound on its own saturation
     ]
 )
 CURSOR = np.dtype(
@@ -56,6 +55,7 @@ CURSOR = np.dtype(
         ("lone_impact", np.int64),
         ("block", np.int64),  # the block that ``docs`` holds, or -1
         ("summed", np.int64),  # the block that ``sums`` holds, or -1
+        ("end", np.int64),  # of the list
         ("position", np.int64),  # while reading positions: the current one,
         ("widths", np.int64),  # the block's groups' widths,
         ("widest", np.int64),
@@ -106,6 +106,7 @@ def is_checked(segment: Record, term: int) -> bool:
 @helper
 def open_list(cursor: Record, segment: Record, term: int) -> None:
     start = segment.postings + int64(pointer(segment.entries, np.uint32)[2 * term + 1])
+    cursor.end = segment.postings + int64(pointer(segment.entries, np.uint32)[2 * term + 3])
     cursor.term, cursor.block, cursor.summed, cursor.df = term, -1, -1, pointer(start, np.uint8)[0]
     if cursor.df == 0:
         locate_parts(record(cursor, PARTS), segment.postings + aligned(start + 1 - segment.postings), segment.docs)
@@ -114,6 +115,7 @@ def open_list(cursor: Record, segment: Record, term: int) -> None:
     pointer(lone, np.int32)[0], pointer(lone, np.int32)[1], cursor.lone_impact = segment.docs, 0, layout.MAX_IMPACT
     cursor.blocks, cursor.top, cursor.bits, cursor.data = 1, layout.MAX_IMPACT, 0, start + 1
     cursor.lasts, cursor.offsets, cursor.impacts = lone, lone + 4, lone + 8
+    cursor.wide = pointer(start, np.uint8)[1 + layout.FORM_BITS] & layout.WIDE
 
 
 @helper(forceinline=True)
@@ -271,6 +273,32 @@ def advance_position(cursor: Record, target: int) -> int:
         index += 1
     cursor.position, cursor.next_position = position if position >= target else NO_MORE, index
     return cursor.position
+
+
+@helper(forceinline=True)
+def is_wide(cursor: Record, slot: int) -> bool:
+    """Whether the posting that was found for a slot may have a whole."""
+    block = int64(pointer(cursor.ordinals, np.int32)[slot]) >> BLOCK_BITS
+    return cursor.wide != 0 and _header(cursor, block)[layout.FORM_BITS] >= layout.WIDE
+
+
+@helper
+def form_at(cursor: Record, index: int) -> int:
+    """The form of one occurrence of the block last summed. The forms follow the positions."""
+    bits = int64(_header(cursor, cursor.summed)[layout.FORM_BITS]) & ~layout.WIDE
+    if not bits:
+        return 0
+    last = int64(pointer(cursor.sums, np.int32)[block_size(cursor, cursor.summed) - 1]) - 1
+    group, width = seek_group(cursor.widths, cursor.widest, last + 1, last >> GROUP_BITS)
+    return packed_value(group + ((((last & (GROUP - 1)) + 1) * width + 7) >> 3), bits, index)
+
+
+@helper(forceinline=True)
+def current_width(cursor: Record) -> int:
+    """How many words the occurrence at the cursor's position covers."""
+    if not cursor.wide:
+        return 1
+    return form_code(cursor.end, form_at(cursor, cursor.next_position - 1)) & layout.WIDTH_MASK
 
 
 @helper

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from textlode.analysis.tokenizer import number_words
+from textlode.analysis.tokenizer import Splitter
 from textlode.index import cells
 from textlode.kernels.jit import helper, kernel
 from textlode.kernels.pointers import Record, int64, pointer, record
@@ -168,7 +168,8 @@ def item_ends(column: Strings) -> tuple[np.ndarray, np.ndarray]:
     is_cut = np.concatenate([[False], lists.data[: lists.offsets[-1]] == cells.ITEM_END[0]])
     is_cut[lists.offsets] = True
     cuts = np.flatnonzero(is_cut)
-    words, firsts = number_words(Strings(lists.data, cuts))[1], np.searchsorted(cuts, lists.offsets)
+    lengths = Splitter(len(is_cut)).split_for_index(Strings(lists.data, cuts), np.zeros(len(cuts) - 1, np.uint8))[2]
+    words, firsts = np.cumulative_sum(lengths, include_initial=True), np.searchsorted(cuts, lists.offsets)
     owners = np.repeat(np.arange(len(lists)), np.diff(firsts) - 1)
     return numbers[owners], np.delete(words, firsts) - words[firsts[owners]]
 

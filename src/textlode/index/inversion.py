@@ -15,12 +15,16 @@ from textlode.analysis.tokenizer import Splitter
 from textlode.core.threads import parallel_map
 from textlode.index.cells import spellings
 from textlode.index.filled import ADDRESS, FIELD, LENGTH, Filled, by_document
+from textlode.index.forms import STEP_SHIFT
 from textlode.index.joined_text import beyond_text, indexed_cells
+from textlode.index.layout import FORM_SHIFT
 from textlode.index.rows import Rows
 from textlode.index.visible import visible_cells
 from textlode.kernels.jit import kernel
 from textlode.kernels.pointers import address, int64, pointer, prefetch
 from textlode.kernels.strings import Strings
+
+_TERM_MASK = (1 << STEP_SHIFT) - 1
 
 
 class TextCells(NamedTuple):
@@ -44,56 +48,60 @@ def _scatter(
     extents: np.ndarray,
     copies: np.ndarray,
     first_doc: int,
-    term_of_word: np.ndarray,
+    entries: np.ndarray,
     cursors: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """``firsts`` and ``extents`` are ``by_document`` of the documents' word numbers."""
-    terms, places, target = pointer(term_of_word, np.int32), pointer(cursors, np.int32), pointer(out, np.int64)
+    """``firsts`` and ``extents`` are ``by_document`` of the tokens. ``number_forms`` has made ``entries``."""
+    known, places, target = pointer(entries, np.int64), pointer(cursors, np.int32), pointer(out, np.int64)
     for doc in range(len(firsts) - 1):
-        occurrence = (first_doc + doc) << 32
+        occurrence = ((first_doc + doc) << 32) - 1
         for extent in range(firsts[doc], firsts[doc + 1]):
             words, length = pointer(extents[extent, ADDRESS], np.int32), extents[extent, LENGTH]
             for _ in range(copies[extents[extent, FIELD]]):
                 for token in range(length):
-                    term = terms[words[token]]
+                    entry = known[words[token]]
+                    term = entry & _TERM_MASK
+                    occurrence += entry >> STEP_SHIFT & 1
                     place = int64(places[term])
                     places[term] = place + 1
-                    target[place] = occurrence + token
+                    target[place] = occurrence | entry & -(1 << FORM_SHIFT)
                     prefetch(address(target) + 8 * place + 64)
-                occurrence += length + 1
+                occurrence += 1
 
 
 class TokenRun:
     """The tokens of a run of documents, with words numbered by the one thread that split them."""
 
-    def __init__(self, pieces: Sequence[TextCells], copies: np.ndarray) -> None:
-        """``copies`` says, in int32, how often each kind is laid down."""
-        splitter = Splitter(sum(piece.size for piece in pieces), addresses=True)
-
-        def split(column: Filled) -> Filled:
-            words, starts = splitter.split(spellings(column.cells))
-            return Filled(column.docs, Strings(words.copy(), starts))  # they were given room for the worst case
-
+    def __init__(self, pieces: Sequence[TextCells], languages: Sequence[np.ndarray], copies: np.ndarray) -> None:
+        """``languages`` has those of each piece's documents. ``copies`` (int32) says how often a kind is laid down."""
+        splitter = Splitter(sum(piece.size for piece in pieces))
         self.words, self.copies = splitter.words, copies
         self.sizes = [piece.documents for piece in pieces]
-        self.tokens = [[(kind, split(column)) for kind, column in piece.kinds] for piece in pieces]
+        self.tokens: list[list[tuple[int, Filled]]] = [[] for _ in pieces]
+        self.lengths: list[list[tuple[int, np.ndarray, np.ndarray]]] = [[] for _ in pieces]  # kind, documents, words
+        for place, piece in enumerate(pieces):
+            for kind, (docs, cells) in piece.kinds:
+                tokens, starts, lengths = splitter.split_for_index(spellings(cells), languages[place][docs])
+                tokens = tokens.copy()  # they were given room for the worst case
+                self.tokens[place].append((kind, Filled(docs, Strings(tokens, starts))))
+                self.lengths[place].append((kind, docs, lengths))
         self.counts = np.zeros(len(self.words), np.int64)
         for kinds in self.tokens:
             for kind, column in kinds:
                 count_words(column.cells.data, copies.item(kind), self.counts)
 
-    def scatter(self, first_doc: int, term_of_word: np.ndarray, cursors: np.ndarray, out: np.ndarray) -> None:
+    def scatter(self, first_doc: int, entries: np.ndarray, cursors: np.ndarray, out: np.ndarray) -> None:
         for size, kinds in zip(self.sizes, self.tokens, strict=True):
-            _scatter(*by_document(size, kinds), self.copies, first_doc, term_of_word, cursors, out)
+            _scatter(*by_document(size, kinds), self.copies, first_doc, entries, cursors, out)
             first_doc += size
 
 
 def invert(
-    runs: Sequence[TokenRun], terms_of_words: Sequence[np.ndarray], terms: int, threads: int | None
+    runs: Sequence[TokenRun], entries: Sequence[np.ndarray], terms: int, threads: int | None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Every occurrence as document << 32 | position, sorted by term, and where each term's start."""
-    counts = [np.bincount(own, run.counts, terms) for run, own in zip(runs, terms_of_words, strict=True)]
+    """Every occurrence with its form, document and position, sorted by term, and where each term's start."""
+    counts = [np.bincount(own & _TERM_MASK, run.counts, terms) for run, own in zip(runs, entries, strict=True)]
     before = np.cumulative_sum(np.array(counts, np.int64), axis=0, include_initial=True)
     starts = np.cumulative_sum(before[-1], include_initial=True)
     first_docs = np.cumsum([0] + [sum(run.sizes) for run in runs]).tolist()
@@ -101,7 +109,7 @@ def invert(
 
     def scatter(number: int) -> None:
         cursors = (starts[:-1] + before[number]).astype(np.int32)
-        runs[number].scatter(first_docs[number], terms_of_words[number], cursors, occurrences)
+        runs[number].scatter(first_docs[number], entries[number], cursors, occurrences)
 
     parallel_map(scatter, range(len(runs)), threads)
     return occurrences, starts

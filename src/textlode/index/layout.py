@@ -3,7 +3,7 @@
 import numpy as np
 
 from textlode.kernels.jit import helper
-from textlode.kernels.pointers import Record, pointer
+from textlode.kernels.pointers import Record, load64, pointer
 
 BLOCK_BITS = 6
 BLOCK = 1 << BLOCK_BITS  # postings in a block
@@ -12,8 +12,15 @@ DENSE_SHARE = 28  # a term in one document of so many, or more, is stored as a b
 
 # The bytes that start a block. If the first has GAMMA set, the gaps are in Elias γ, and the rest of that byte is
 # their length in units of four bytes.
-GAP_BITS, COUNT_BITS, POSITION_BITS, BLOCK_HEADER = 0, 1, 2, 3
+GAP_BITS, COUNT_BITS, POSITION_BITS, FORM_BITS, BLOCK_HEADER = 0, 1, 2, 3, 4
 GAMMA = 128
+WIDE = 128  # set in the byte of FORM_BITS if one of the block's occurrences is a whole
+
+# Each occurrence has the number of its *form*, which is one spelling of the term. A list ends with a code for each
+# form, the first last: its width in words, its capitals, and above those a hash of it in lower case.
+MAX_FORM = 4095  # later forms share this number
+FORM_SHIFT = 52  # while a segment is built, an occurrence is form << FORM_SHIFT | document << 32 | position
+CODE_BYTES, WIDTH_MASK, CAPITALS_MASK = 3, 0x3F, 0xC0
 
 # Bounds are tf / (tf + NORM_BASE + NORM_SLOPE · length / the segment's mean length), rounded up to 255ths.
 NORM_BASE, NORM_SLOPE, MAX_IMPACT = 0.3, 0.9, 255
@@ -32,6 +39,7 @@ PARTS = np.dtype(
         ("ranks", np.int64),  # and uint16 for each 64, the postings since that base
         ("ranges", np.int64),  # dense lists: uint8 for each 16 documents, their bound
         ("data", np.int64),
+        ("wide", np.int64),  # whether any block is
     ]
 )
 
@@ -46,10 +54,17 @@ def bit_words(docs: int) -> int:
     return (docs + 63) >> 6
 
 
+@helper(forceinline=True)
+def form_code(end: int, form: int) -> int:
+    """The code of one form of the list that ends at an address."""
+    return load64(end - CODE_BYTES * (form + 1)) & ((1 << 8 * CODE_BYTES) - 1)
+
+
 @helper
 def locate_parts(parts: Record, header: int, docs: int) -> None:
-    """Fill in where the parts of a list of several blocks are, from its header: int32 df, uint8 top, uint8 dense."""
+    """Fill in where the parts of a list of several blocks are, from its header: int32 df, uint8 top, dense, wide."""
     parts.df, parts.top = pointer(header, np.int32)[0], pointer(header, np.uint8)[4]
+    parts.wide = pointer(header, np.uint8)[6]
     parts.blocks = (parts.df + BLOCK - 1) >> BLOCK_BITS
     words = bit_words(docs) if pointer(header, np.uint8)[5] else 0
     parts.bits = header + 8 if words else 0

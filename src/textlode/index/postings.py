@@ -13,6 +13,7 @@ from textlode.index.cursors import (
     SEGMENT,
     SEGMENT_SIZE,
     advance_position,
+    current_width,
     find,
     is_checked,
     live_documents,
@@ -34,6 +35,7 @@ from textlode.kernels.strings import PADDING, Strings, hash_bytes
 
 Frequencies = tuple[np.ndarray, np.ndarray]  # documents (int64), and a frequency for each (float32)
 Field = tuple[str, int, int]  # of a document: its name, 1 if it is a part of a joined text, and its first position
+WIDTH_SHIFT = 24
 _LINE_FEED, _PADDING = 10, b"\n" * PADDING
 
 
@@ -68,12 +70,12 @@ def _find_lists(segments: int, lines: bytes, numbers: np.ndarray, df: np.ndarray
 
 @kernel
 def _read_lists(segment: int, scratch: np.ndarray, out: np.ndarray, sizes: np.ndarray) -> None:
-    """Write all lists one after another: documents to ``out[0]``, frequencies to ``out[1]``."""
+    """Write all lists one after another: documents to ``out[0]``, frequencies to ``out[1]``, unless it is empty."""
     cursor, size = record(scratch, CURSOR), 0
     for term in range(len(sizes)):
         open_list(cursor, record(segment, SEGMENT), term)
         sizes[term] = cursor.df
-        for block in range(cursor.blocks):
+        for block in range(cursor.blocks if len(out) else 0):
             read_frequencies(cursor, block, pointer(address(out) + 4 * (out.shape[1] + size), np.int32))
             size += read_docs(cursor, block, pointer(address(out) + 4 * size, np.int32))
 
@@ -82,7 +84,8 @@ def _read_lists(segment: int, scratch: np.ndarray, out: np.ndarray, sizes: np.nd
 def _read_positions(segment_address: int, terms: np.ndarray, extents: int, doc: int, out: np.ndarray) -> int:
     """Write where the terms stand in one document, then the extents that they are in. Returns the room that takes.
 
-    ``out[0]`` is where the extents start. A term is position << 32 | term, and an extent is its kind << 32 | its start.
+    ``out[0]`` is where the extents start. A term is position << 32 | its width << WIDTH_SHIFT | term, and an extent is
+    its kind << 32 | its start.
     """
     scratch = np.empty(CURSOR_SIZE // 4 + BLOCK, np.int32)
     cursor, docs = record(scratch, CURSOR), pointer(address(scratch) + CURSOR_SIZE, np.int32)
@@ -95,7 +98,8 @@ def _read_positions(segment_address: int, terms: np.ndarray, extents: int, doc: 
             if find(cursor, docs, 1):
                 open_positions(cursor, 0)
                 while cursor.position != NO_MORE:
-                    out[min(size, len(out) - 1)], size = cursor.position << 32 | i, size + 1
+                    key = cursor.position << 32 | current_width(cursor) << WIDTH_SHIFT | i
+                    out[min(size, len(out) - 1)], size = key, size + 1
                     hit[number_at(own, doc, cursor.position) - first] = 1
                     advance_position(cursor, cursor.position + 1)
     out[0] = size
@@ -138,7 +142,7 @@ class Postings:
                 row["live"], row["live_df"] = reader.live_bits.ctypes.data, reader.live_df.ctypes.data
         self.address: int = self.table.ctypes.data
 
-    def _segment(self, number: int) -> int:
+    def segment_address(self, number: int) -> int:
         return self.address + SEGMENT_SIZE * number
 
     def check_wanted(self) -> None:
@@ -196,18 +200,15 @@ class Postings:
         """
         segment = self.snapshot.segments[number].segment
         segment.file.array("postings")  # checks every page
-        tokens = round(segment.file.info["mean_length"] * segment.count)
-        out, sizes = np.empty((2, tokens + BLOCK), np.int32), np.empty(segment.term_count, np.int64)
-        _read_lists(self._segment(number), np.empty(CURSOR_SIZE, np.uint8), out, sizes)
+        sizes, scratch = np.empty(segment.term_count, np.int64), np.empty(CURSOR_SIZE, np.uint8)
+        _read_lists(self.segment_address(number), scratch, np.empty((0, 0), np.int32), sizes)
+        _read_lists(self.segment_address(number), scratch, out := np.empty((2, sizes.sum() + BLOCK), np.int32), sizes)
         return out[0, : sizes.sum()], out[1, : sizes.sum()], sizes
 
     def positions(self, lists: Lists, number: int, doc: int, room: int = 100) -> tuple[np.ndarray, list[Field]]:
-        """Where the terms stand in one of a segment's documents, each as position << 32 | the term's place.
-
-        With that come the fields that have any.
-        """
+        """Where the terms stand in a segment's document, as ``_read_positions`` writes it, and in which fields."""
         out, segment = np.empty(room, np.int64), self.snapshot.segments[number].segment
-        size = _read_positions(self._segment(number), lists.numbers[number], segment.all_extents[0], doc, out)
+        size = _read_positions(self.segment_address(number), lists.numbers[number], segment.all_extents[0], doc, out)
         if size > room:
             return self.positions(lists, number, doc, size)
         stop, names = out.item(0), segment.text_fields

@@ -11,9 +11,11 @@ from textlode.index.columns import Column
 from textlode.index.extents import EXTENTS, SECTIONS, Extents
 from textlode.index.filled import Filled, common
 from textlode.index.joined_text import kind_weights
+from textlode.index.languages import COUNT, Sizes
 from textlode.index.lexicon import MAX_DOCS, match_keys, sorted_keys
 from textlode.index.rows import Rows
 from textlode.index.store import Store
+from textlode.index.words import StoredWords
 from textlode.kernels.strings import PADDING, Strings
 
 _NOT_STORED = (fields.ID, fields.SOURCE, fields.CONTENT)
@@ -51,6 +53,15 @@ class Segment:
         return self.file.array("lengths.values")
 
     @on_demand
+    def length_languages(self) -> np.ndarray:
+        """The language that goes with each length code."""
+        return self.file.array("lengths.languages")
+
+    @on_demand
+    def words(self) -> StoredWords:
+        return StoredWords(self.file)
+
+    @on_demand
     def _id_keys(self) -> np.ndarray:
         return self.file.array("ids.keys") if "ids.keys" in self.file.sections else sorted_keys(self.ids)
 
@@ -58,7 +69,7 @@ class Segment:
     def term_count(self) -> int:
         return len(self.file.array("terms.entries")) // 2 - 1
 
-    @property
+    @on_demand
     def terms(self) -> Strings:
         start, length = self.file.sections["terms.text"][:2]
         text = self.file.read(start, start + length + PADDING).copy()
@@ -169,6 +180,9 @@ class SegmentReader:
         self.segment, self.deletions = segment, deletions
         if deletions:
             deletions.require(type(gone := deletions.info.get("count")) is int and 0 <= gone <= segment.count)
+        with (file := deletions or segment.file).parsing():
+            file.require(all(0 <= own < COUNT and min(docs, tokens) >= 0 for own, docs, tokens in self.size_rows))
+            file.require({type(number) for row in self.size_rows for number in row} <= {int})
         self.live_count = segment.count - (deletions.info["count"] if deletions else 0)
 
     @on_demand
@@ -190,18 +204,22 @@ class SegmentReader:
         """Room for the kernels to keep each term's count of live documents."""
         return np.zeros(self.segment.term_count, np.int32)
 
-    @on_demand
+    @property
+    def size_rows(self) -> list[list[int]]:
+        """The ``Sizes.rows`` of the live documents."""
+        return list((self.deletions or self.segment.file).info["languages"])
+
+    @property
     def total_length(self) -> int:
-        segment = self.segment
-        if not self.deletions:
-            return round(segment.file.info["mean_text_length"] * segment.count)
-        return int(self.deletions.info["live_length"])
+        return sum(tokens for _, _, tokens in self.size_rows)
 
     def deleting(self, docs: np.ndarray) -> Contents:
         """The file that records the deletions so far, and those of some more documents, which are live and distinct."""
         segment, deleted = self.segment, ~self.live_bits[: self.segment.count + 7 >> 3]
         np.bitwise_or.at(deleted, docs >> 3, (1 << (docs & 7)).astype(np.uint8))
-        length = self.total_length - int(segment.length_values[segment.length_codes[docs]].sum())
-        contents = Contents({"count": segment.count - self.live_count + len(docs), "live_length": length})
+        codes, before = segment.length_codes[docs], Sizes.summed(self.size_rows)
+        gone = Sizes.of(segment.length_languages[codes], segment.length_values[codes])
+        left = Sizes(before.documents - gone.documents, before.tokens - gone.tokens)
+        contents = Contents({"count": segment.count - self.live_count + len(docs), "languages": left.rows})
         contents.put("deleted", deleted, compress=True)
         return contents

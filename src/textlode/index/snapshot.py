@@ -16,6 +16,7 @@ from textlode.index.columns import Column, spelled
 from textlode.index.directory import Directory
 from textlode.index.filled import Filled
 from textlode.index.joined_text import OWN_TEXT, TEXT
+from textlode.index.languages import Sizes
 from textlode.index.lexicon import addresses, confirm_ids, id_keys
 from textlode.index.manifest import Manifest, SegmentRef
 from textlode.index.segment import Segment, SegmentReader
@@ -116,8 +117,31 @@ class Snapshot:
         return {name: self.manifest.weight(name) for name, kind in self.fields.items() if kind == fields.TEXT}
 
     @on_demand
+    def sizes(self) -> Sizes:
+        return Sizes.summed(row for reader in self.segments for row in reader.size_rows)
+
+    @property
     def mean_length(self) -> float:
-        return sum(reader.total_length for reader in self.segments) / (self.count or 1)
+        return int(self.sizes.tokens.sum()) / (self.count or 1)
+
+    @on_demand
+    def languages(self) -> list[int]:
+        """Those of the live documents, the commonest first. An empty index has number 0."""
+        counts = {language: documents for language, documents, _ in self.sizes.rows}
+        return sorted(counts, key=lambda language: -counts[language]) or [0]
+
+    @on_demand
+    def doc_languages(self) -> np.ndarray:
+        """Each document's language (uint8)."""
+        found = np.zeros(self.size, np.uint8)
+        for span, reader in self.spans():
+            found[span] = reader.segment.length_languages[reader.segment.length_codes]
+        return found
+
+    def language(self, doc: int) -> int:
+        number, local = self.locate(doc)
+        segment = self.segments[number].segment
+        return int(segment.length_languages[segment.length_codes[local]])
 
     def derived(self, key: Hashable, build: Callable[[], Derived]) -> Derived:
         """Something computed from this commit, kept for as long as the commit is held."""

@@ -14,6 +14,7 @@ from textlode.index.array_file import Contents
 from textlode.index.builder import SegmentBuilder
 from textlode.index.commit import Change, altered_side_columns, clean_up, commit
 from textlode.index.directory import WRITER, Directory
+from textlode.index.document_languages import decides_terms, holds_languages, name_languages
 from textlode.index.joined_text import mark_joined
 from textlode.index.lexicon import MAX_DOCS
 from textlode.index.manifest import SegmentRef
@@ -168,7 +169,8 @@ class Writer:
         new = {}
         for name in rows.columns.keys() - self.draft.fields.keys():
             if not name.startswith("_") and (kind := fields.infer_type(name, rows.filled(name).cells)):
-                new[name] = suggested.get(name, kind)
+                is_ours = holds_languages(self.draft.manifest, name, rows)
+                new[name] = fields.KEYWORD if is_ours else suggested.get(name, kind)
                 check_choice("field type", new[name], fields.TYPES)
         fields.check_count(self.draft.fields.keys() | rows.columns.keys())
         if new:
@@ -194,7 +196,7 @@ class Writer:
         self._change.values += change.values
         self._change.forgotten += change.forgotten
         self._revise(fields=self.draft.fields | {k: v for k, v in change.types.items() if k not in self.draft.fields})
-        texts = [ids for name, ids, _ in change.values if self.draft.fields[name] == fields.TEXT]
+        texts = [ids for name, ids, _ in change.values if decides_terms(self.draft.manifest, name)]
         self.index_text_values(Strings.concatenate(texts))
         for hook in self.hooks:
             for name, ids, values in change.values:
@@ -270,8 +272,12 @@ class Writer:
         """Let the hooks set fields on documents that are about to be indexed."""
         for hook in self.hooks:
             hook.arriving(pieces)
+        name_languages(pieces, self.draft.manifest, self._usual_language(), self.threads)
         for piece in pieces:
             self._meet_fields(piece, {})
+
+    def _usual_language(self) -> int:
+        return self.draft.languages[0]
 
     def _without_repeats(self, pieces: list[Rows], ids: Strings, sources: Strings, numbers: np.ndarray) -> list[Rows]:
         """Keep the last document of each id, as if they had been added one by one."""
@@ -309,7 +315,7 @@ class Writer:
 
     def _apply_text_values(self, piece: Rows) -> None:
         """Put the values that ``update`` gave to text fields in place of the documents' own, to be indexed."""
-        names = [name for name, kind in self.draft.fields.items() if kind == fields.TEXT]
+        names = [name for name in self.draft.fields if decides_terms(self.draft.manifest, name)]
         altered = altered_side_columns(self.draft, self._change, self.draft.fields, names)
         layers = {name: side.content for name, side in self.draft.side.items() if name in names} | altered
         for name, layer in layers.items():

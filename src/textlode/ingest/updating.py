@@ -11,6 +11,7 @@ from textlode.documents.names import same_fields
 from textlode.index import cells, fields
 from textlode.index.commit import Change, commit
 from textlode.index.directory import Directory
+from textlode.index.document_languages import decides_terms
 from textlode.index.snapshot import Ids, Snapshot, id_strings
 from textlode.index.writer import Writing
 from textlode.ingest.carrying import followed
@@ -31,7 +32,7 @@ def _cells(name: str, value: Any, count: int, one_id: bool) -> Strings:
 
 
 def update(directory: Directory, shown: Snapshot, writing: Writing, ids: Ids, values: Mapping[str, Any]) -> None:
-    """Only a text field, ``url`` and ``links`` need the writer's lock, because documents are indexed again.
+    """Only a text field, ``language``, ``url`` and ``links`` need the writer's lock, as documents are indexed again.
 
     The ids mean the documents that ``shown`` has, wherever a later commit has moved them.
     """
@@ -60,7 +61,7 @@ def update(directory: Directory, shown: Snapshot, writing: Writing, ids: Ids, va
         now = followed(shown, current, strings)
         change.values = [(name, now, column) for name, _, column in change.values]
 
-    if link_fields(change.types) or fields.TEXT in change.types.values():
+    if link_fields(change.types) or any(decides_terms(snapshot.manifest, *own) for own in change.types.items()):
         with writing() as writer:
             follow(writer.draft, change)
             writer.set_values(change)

@@ -150,8 +150,8 @@ class Versions:
 
     def read_fields(self, doc: int, like: Version, characters: int) -> dict[str, Words]:
         """The first words of each field that a document holds, if it is the same kind of thing as ``like``."""
-        left_out = content.place_fields(not like.is_file, like.is_passage) | {"path"}
-        tokens = self.snapshot.analyzer.tokens
+        left_out = content.place_fields(not like.is_file, like.is_passage) | {"path", "language"}
+        tokens = self.snapshot.analyzer.in_language("english").tokens
         return {
             name: [token.word for token in tokens(cells.as_text(value_of(cell))[:characters])]
             for name, cell in self.snapshot.row(doc).items()

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 import numpy as np
@@ -57,7 +58,7 @@ class SearchContext(ABC):
         """Rankings cache their vectors in ``directory``, and hold ``building`` while they make them."""
         self.snapshot, self.directory = snapshot, directory or Memory(snapshot.manifest)
         self.building = Mutex()
-        self.builder = QueryBuilder(snapshot.analyzer, Vocabulary(snapshot))
+        self.builder = QueryBuilder(Vocabulary(snapshot))
         self._vectors: dict[Hashable, Any] = {}
         self._filters: dict[str, Filter] = {}
         self._rankings: dict[str | BM25, tuple[Strategy, PrunedBM25 | None]] = {}
@@ -165,10 +166,10 @@ class SearchContext(ABC):
     def correct(self, query: Query) -> str | None:
         """The query's text, with each word that no document has changed to the nearest frequent word that one has."""
         tokens = [token for token in query.tokens if token.word.isalpha()]
-        known = self.collection.df(
-            [self.builder.vocabulary.accent_variants(token.word, token.term)[0] for token in tokens]
-        )
-        unknown = [token for token, df in zip(tokens, known.tolist(), strict=True) if not df][:_MAX_CORRECTIONS]
+        terms = [self.builder.terms(token.word) for token in tokens]
+        df = iter(self.collection.df([term for own in terms for term in own]).tolist())
+        counts = [sum(islice(df, len(own))) for own in terms]
+        unknown = [token for token, count in zip(tokens, counts, strict=True) if not count][:_MAX_CORRECTIONS]
         text = query.text
         for token in sorted(set(unknown), key=lambda token: -token.start):
             if near := self.builder.vocabulary.near(token.word):

@@ -14,9 +14,10 @@ from textlode.index import bitsets
 from textlode.search.context import Filter, SearchContext, Where
 from textlode.search.execution import ordering
 from textlode.search.execution.counting import count_matches
-from textlode.search.execution.flat import line_leaves, simple_line, tree_line
+from textlode.search.execution.flat import line_leaves, simple_line, tree_line, typed_line
 from textlode.search.execution.matching import Matcher
 from textlode.search.execution.program import END, NOT_RUN
+from textlode.search.execution.ties import order_ties
 from textlode.search.query.restrictions import resolve_field
 from textlode.search.query.tree import EVERYTHING, NOTHING, Leaf, Query, leaves
 from textlode.search.rankings.base import Strategy
@@ -30,6 +31,11 @@ _QUERIES_A_JOB = 64
 
 # A query's program line and the documents that it may find or, if it is not flat, its tree.
 QueryPlan: TypeAlias = tuple[str, Filter] | Query
+
+
+def _with_spare(depth: int) -> int:
+    """A few more hits than are wanted show whether the last one's ties go on."""
+    return depth + 2 + (depth >> 4)
 
 
 class Request:
@@ -98,16 +104,28 @@ class Request:
     def search(self, query: str | Query) -> Hits:
         return self._hits(query, self._flatten(query) if self._takes_lines else self.parse(query))
 
-    def _hits(self, query: str | Query, plan: QueryPlan) -> Hits:
-        keys = self._best(plan, depth := self.depth)
+    def _hits(self, query: str | Query, plan: QueryPlan, best: np.ndarray | None = None) -> Hits:
+        keys = self._ranked(query, plan, depth := self.depth, best)
         if self.collapse:
             while (
                 len(kept := self._first_of_each(self.collapse, keys)) < self.depth
                 and len(keys) == depth < self.snapshot.count
             ):
-                keys = self._best(plan, depth := min(8 * depth, self.snapshot.count))
+                keys = self._ranked(query, plan, depth := min(8 * depth, self.snapshot.count))
             keys = kept[: self.depth]
         return Hits(self, plan if type(plan) is Query else query, keys[self.offset :] if self.offset else keys)
+
+    def _ranked(self, query: str | Query, plan: QueryPlan, depth: int, keys: np.ndarray | None = None) -> np.ndarray:
+        """The best ``depth`` hits, with ties settled. Pass the best ``_with_spare(depth)`` if they are known."""
+        if self.sort or not depth:
+            return self._best(plan, depth)
+        line = plan[0] if isinstance(plan, tuple) else typed_line(leaves(plan.root))
+        text, asked = query if isinstance(query, str) else query.text, _with_spare(depth)
+        while True:
+            keys = self._best(plan, asked) if keys is None else keys
+            if not order_ties(self.searcher.postings, line, text, keys, depth)[0] or len(keys) < asked:
+                return keys[:depth]
+            keys, asked = None, min(8 * asked, self.snapshot.count + 1)
 
     def _first_of_each(self, field: str, keys: np.ndarray) -> np.ndarray:
         return keys[ordering.first_of_each(self.snapshot.column(field), ordering.from_keys(keys)[0])]
@@ -119,14 +137,9 @@ class Request:
             lines = {row: plan[0] for row, plan in enumerate(plans) if type(plan) is tuple and plan[1] is self.filter}
             found = {}
             if lines and self.pruned and not self.collapse:
-                best = self.pruned.best_of_each(list(lines.values()), self.filter.address, self.depth)
+                best = self.pruned.best_of_each(list(lines.values()), self.filter.address, _with_spare(self.depth))
                 found = dict(zip(lines, best, strict=True))
-            return [
-                Hits(self, query, found[row][self.offset :] if self.offset else found[row])
-                if row in found
-                else self._hits(query, plans[row])
-                for row, query in enumerate(own)
-            ]
+            return [self._hits(query, plans[row], found.get(row)) for row, query in enumerate(own)]
 
         return [hits for batch in parallel_map(run, chunks(len(queries), _QUERIES_A_JOB), threads) for hits in batch]
 

@@ -5,15 +5,16 @@ documents as the whole index would.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol, Self, TypeAlias
 
 import numpy as np
 
+from textlode.index import languages
 from textlode.index.postings import Frequencies, Postings
 from textlode.index.snapshot import Snapshot, id_strings
 from textlode.kernels.strings import Strings
-from textlode.search.query.tree import AnyTerm, Leaf, Words
+from textlode.search.query.tree import Leaf
 
 Weights: TypeAlias = tuple[tuple[str, float], ...]
 
@@ -36,10 +37,7 @@ class Holders:
 
     @classmethod
     def of(cls, leaf: Leaf, weights: Mapping[str, float] | None = None, among: tuple[str, ...] | None = None) -> Self:
-        bare = (
-            Words(leaf.terms, "", leaf.field, leaf.slop) if type(leaf) is Words else AnyTerm(leaf.terms, "", leaf.field)
-        )
-        return cls(bare, tuple(weights.items()) if weights else None, among)
+        return cls(replace(leaf, label="", weight=1.0), tuple(weights.items()) if weights else None, among)
 
     def measure(self, matcher: FrequencySource) -> int:
         docs, _ = matcher.frequencies(self.leaf, dict(self.weights) if self.weights else None)
@@ -50,13 +48,15 @@ class Holders:
 
 @dataclass(frozen=True)
 class Length:
-    """The tokens in some fields of all documents, each field counted by its weight."""
+    """The tokens in some fields of each language's documents, each field counted by its weight."""
 
     weights: Weights
 
-    def measure(self, matcher: FrequencySource) -> float:
+    def measure(self, matcher: FrequencySource) -> np.ndarray:
         snapshot = matcher.snapshot
-        return snapshot.derived(self, lambda: float(snapshot.lengths(dict(self.weights)).sum(dtype=np.float64)))
+        return snapshot.derived(
+            self, lambda: np.bincount(snapshot.doc_languages, snapshot.lengths(dict(self.weights)), languages.COUNT)
+        )
 
 
 Total: TypeAlias = str | Holders | Length  # a string is a term, and stands for its df
@@ -69,7 +69,11 @@ class CollectionStatistics:
 
     def __init__(self, postings: Postings) -> None:
         self.postings = postings
-        self.documents, self.mean_length = postings.snapshot.count, postings.snapshot.mean_length
+        self.sizes = postings.snapshot.sizes
+
+    def documents_of(self, terms: Strings) -> np.ndarray:
+        """For each term, how many documents its language has."""
+        return self.sizes.documents[languages.languages_of(terms)]
 
     def df(self, terms: Sequence[str] | Strings) -> np.ndarray:
         """For each term, how many documents have it."""

@@ -13,6 +13,7 @@ from textlode.search.execution.program import (
     OPTIONAL,
     PHRASE,
     PLAN,
+    ends_query,
     measure_line,
     open_segment,
     plan_bytes,
@@ -58,28 +59,34 @@ def _count_bits(plan: Record, words: int, allowed: int, work: int) -> int:
     return total
 
 
+@helper
+def _count_segment(plan: Record, segment: Record, allowed: int, work: int) -> int:
+    order, kept = pointer(plan.order, np.int64), plan.excluded
+    for term in range(plan.excluded, plan.opened if plan.required else 0):  # optional terms then decide nothing
+        order[kept] = order[term]
+        kept += record(order[term], CURSOR).role != OPTIONAL
+    lead, own = record(order[plan.excluded], CURSOR), allowed + (segment.base >> 3) if allowed else 0
+    if plan.required and (lead.role == PHRASE or not lead.bits):
+        return _count_intersection(plan, segment, own, work)
+    return _count_bits(plan, bit_words(segment.docs), own, work)
+
+
 @kernel
 def count_matches(program: bytes, segments: int, segment_count: int, allowed: int) -> int:
-    """The number of documents that match a program's one line, or NOT_RUN if pages must be checked first."""
-    terms, total, widest = measure_line(address(program))[0], 0, 0
+    """The number of documents that match a program's one query, or NOT_RUN if pages must be checked first."""
+    line, total, widest = address(program), 0, 0
     for number in range(segment_count):
         widest = max(widest, segment_at(segments, number).docs)
-    scratch = np.empty(plan_bytes(terms, segment_count) + 4 * BLOCK + 16 * bit_words(widest), np.uint8)
-    plan, work = record(scratch, PLAN), address(scratch) + plan_bytes(terms, segment_count)
-    if not read_line(plan, address(program), terms, segments, segment_count):
-        return NOT_RUN
-    for number in range(segment_count):
-        segment = segment_at(segments, number)
-        if not open_segment(plan, segment, number) or plan.opened == plan.excluded:
-            continue
-        order, kept = pointer(plan.order, np.int64), plan.excluded
-        for term in range(plan.excluded, plan.opened if plan.required else 0):  # optional terms then decide nothing
-            order[kept] = order[term]
-            kept += record(order[term], CURSOR).role != OPTIONAL
-        lead, own = record(order[plan.excluded], CURSOR), allowed + (segment.base >> 3) if allowed else 0
-        if plan.required and (lead.role == PHRASE or not lead.bits):
-            total += _count_intersection(plan, segment, own, work)
-        else:
-            total += _count_bits(plan, bit_words(segment.docs), own, work)
-    scratch[0] = 0  # keeps the scratch memory alive to here
-    return total
+    while True:
+        terms, following = measure_line(line)
+        scratch = np.empty(plan_bytes(terms, segment_count) + 4 * BLOCK + 16 * bit_words(widest), np.uint8)
+        plan, work = record(scratch, PLAN), address(scratch) + plan_bytes(terms, segment_count)
+        if not read_line(plan, line, terms, segments, segment_count):
+            return NOT_RUN
+        for number in range(segment_count):
+            segment = segment_at(segments, number)
+            if open_segment(plan, segment, number) and plan.opened > plan.excluded:
+                total += _count_segment(plan, segment, allowed, work)
+        scratch[0], line = 0, following  # keeps the scratch memory alive to here
+        if ends_query(following):
+            return total

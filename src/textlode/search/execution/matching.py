@@ -6,10 +6,13 @@ import numpy as np
 
 from textlode.index import bitsets, cells, fields, magnitudes
 from textlode.index.columns import Column, spelled
+from textlode.index.languages import Language
+from textlode.index.patterns import pattern_frequencies
 from textlode.index.postings import Frequencies, Postings
 from textlode.search.execution.collection import CollectionStatistics
 from textlode.search.execution.values import ValueIndex
-from textlode.search.query.tree import Between, Boolean, Equals, Leaf, Node, Words, is_phrase
+from textlode.search.query.tree import AnyTerm, Between, Boolean, Equals, Leaf, Node, Pattern, Words, is_phrase
+from textlode.search.query.words import split_query
 
 
 class Matcher:
@@ -22,14 +25,17 @@ class Matcher:
 
     def frequencies(self, leaf: Leaf, weights: Mapping[str, float] | None = None) -> Frequencies:
         """The live documents that have a leaf, ascending, and how often. ``weights`` replaces the index's own."""
-        key = (type(leaf), leaf.terms, leaf.field, getattr(leaf, "slop", 0), weights and tuple(weights.items()))
+        said = leaf.slots if type(leaf) is Pattern else leaf.terms
+        key = (type(leaf), said, leaf.field, getattr(leaf, "slop", 0), weights and tuple(weights.items()))
         if key not in self._read:
             counted = {leaf.field: 1.0} if leaf.field else weights
-            if is_phrase(leaf):
+            if type(leaf) is Pattern:
+                found = pattern_frequencies(self.postings, leaf.slots, leaf.slop, counted)
+            elif is_phrase(leaf):
                 found = self.postings.of_phrase(leaf.terms, leaf.slop, counted)
             else:
                 found = self.postings.of_terms(leaf.terms, counted)
-            if not isinstance(leaf, Words) and len(leaf.terms) > 1:
+            if type(leaf) is AnyTerm and len(leaf.terms) > 1:
                 docs, sums = bitsets.summed(*found, self.snapshot.size)
                 found = docs, sums.astype(np.float32)
             self._read[key] = found
@@ -63,7 +69,7 @@ class Matcher:
             if isinstance(node, Boolean):
                 bits |= self._all(node)
             elif isinstance(node, Leaf):
-                if node.field or is_phrase(node):
+                if node.field or is_phrase(node) or type(node) is Pattern:
                     bitsets.include(bits, self.frequencies(node)[0])
                 else:
                     terms += node.terms
@@ -111,9 +117,10 @@ class Matcher:
     def _equal_texts(self, node: Equals) -> np.ndarray:
         """Long text has no column: find the documents that have the value's words, then compare what is stored."""
         # A joined text is indexed in parts, which no phrase spans. A paragraph is within one.
-        paragraphs = map(self.snapshot.analyzer.tokens, spelled(node.value or "").split("\n\n"))
-        if terms := tuple(token.term for token in next(filter(None, paragraphs), ()) if token.word[0] != "<"):
-            docs = self.frequencies(Words(terms, "", node.field))[0]
+        paragraphs = map(split_query, spelled(node.value or "").split("\n\n"))
+        if words := [word.word for word in next(filter(None, paragraphs), ())]:
+            readings = (Language(self.snapshot.analyzer, own).terms(words) for own in self.snapshot.languages)
+            docs = bitsets.members(self._any(tuple(Words(tuple(terms), "", node.field) for terms in readings)))
         else:
             docs = np.flatnonzero(self.snapshot.live & (self.snapshot.lengths({node.field: 1}) == 0))
         column = Column.of(self.snapshot.cells(docs, [node.field])[node.field], fields.TEXT)

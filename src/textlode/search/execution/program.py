@@ -1,11 +1,13 @@
 """Flat queries, as the kernels take them.
 
-A flat query is some optional, required and excluded terms, or one phrase. Its program is one line: a role
-character for each term, then the terms, all separated by tabs.
+A flat query is some optional, required and excluded terms, or one phrase. Its program is a line for each language:
+two characters for the language, a role character for each term, then the terms, all separated by tabs. A document has
+one language, so no two lines of a query find the same one.
 """
 
 import numpy as np
 
+from textlode.index import languages
 from textlode.index.cursors import CURSOR_SIZE, cursor_at, is_checked, live_documents, open_list, segment_at
 from textlode.index.occurrences import sort_by_df
 from textlode.index.postings import look_up
@@ -16,11 +18,15 @@ from textlode.kernels.strings import hash_bytes
 OPTIONAL, REQUIRED, EXCLUDED, PHRASE = b'?+-"'
 NOT_RUN = -1  # a query's result until its pages have been checked
 END = "\n" * 8  # ends the last line, and pads it for eight-byte loads
+OR = "\b"  # parts the lines of one query, and a line feed ends the last
 _TAB, _NEWLINE = b"\t\n"
+_HEAD = 2
+HEADS = [chr(64 + (language >> 4)) + chr(64 + (language & 15)) for language in range(languages.COUNT)]
 
 # A program line, read. Its arrays share one allocation of ``plan_bytes``.
 PLAN = np.dtype(
     [
+        ("language", np.int64),
         ("terms", np.int64),
         ("roles", np.int64),  # uint8 a term
         ("numbers", np.int64),  # int64 for each term in each segment, or -1
@@ -38,13 +44,19 @@ _PLAN_SIZE = PLAN.itemsize
 @helper
 def measure_line(line: int) -> tuple[int, int]:
     """A line's number of terms, and the address of the next line."""
-    text, terms = pointer(line, np.uint8), 0
+    text, terms = pointer(line + _HEAD, np.uint8), 0
     while text[terms] != _TAB:
         terms += 1
     length = 2 * terms
-    while text[length] != _NEWLINE:
+    while text[length] > _NEWLINE or text[length] == _TAB:
         length += 1
-    return terms, line + length + 1
+    return terms, line + _HEAD + length + 1
+
+
+@helper(forceinline=True)
+def ends_query(following: int) -> bool:
+    """Whether the line before the one at this address was its query's last."""
+    return pointer(following - 1, np.uint8)[0] == _NEWLINE
 
 
 @helper(forceinline=True)
@@ -55,7 +67,8 @@ def plan_bytes(terms: int, segments: int) -> int:
 @helper
 def read_line(plan: Record, line: int, terms: int, segments: int, segment_count: int) -> bool:
     """Find a line's terms in every segment. False if some pages must be checked first."""
-    plan.terms, plan.roles, plan.cursors = terms, line, address(plan) + _PLAN_SIZE
+    plan.language = (pointer(line, np.uint8)[0] & 15) << 4 | pointer(line, np.uint8)[1] & 15
+    plan.terms, plan.roles, plan.cursors = terms, line + _HEAD, address(plan) + _PLAN_SIZE
     plan.order = plan.cursors + CURSOR_SIZE * terms
     plan.df, plan.numbers = plan.order + 8 * terms, plan.order + 40 * terms
     df, numbers, words = (
@@ -63,10 +76,10 @@ def read_line(plan: Record, line: int, terms: int, segments: int, segment_count:
         pointer(plan.numbers, np.int64),
         pointer(plan.df + 8 * terms, np.int64),
     )
-    at, ready = line + terms + 1, True
+    at, ready = plan.roles + terms + 1, True
     for i in range(terms):
         text, length = pointer(at, np.uint8), 0
-        while text[length] != _TAB and text[length] != _NEWLINE:
+        while text[length] > _NEWLINE:
             length += 1
         code = hash_bytes(at, length)
         words[3 * i], words[3 * i + 1], words[3 * i + 2], df[i] = at, length, code, 0

@@ -7,35 +7,40 @@ import numpy as np
 from textlode.index import bitsets, layout
 from textlode.index.postings import Postings
 from textlode.search.execution.collection import CollectionStatistics
+from textlode.search.execution.flat import line_terms, optional_line
 from textlode.search.execution.ordering import from_keys, to_keys
 from textlode.search.execution.program import END, NOT_RUN
 from textlode.search.execution.top_k import top_k
-from textlode.search.query.tree import Leaf
+from textlode.search.query.tree import Leaf, leaf_language
 
 # Ascending documents, and what each scores besides its plain words (float64).
 PartialScores = tuple[np.ndarray, np.ndarray]
 NO_SCORES: PartialScores = np.zeros(0, np.int64), np.zeros(0)
-Norms = Callable[[np.ndarray, float], np.ndarray]  # BM25's length norms, from lengths and their mean
+Norms = Callable[[np.ndarray, np.ndarray], np.ndarray]  # BM25's length norms, from lengths and their languages' means
 _NO_BOOSTS = np.zeros(0)
 
 
 class PrunedBM25:
     def __init__(self, k1: float, b: float, norms: Norms, postings: Postings, collection: CollectionStatistics) -> None:
         self._postings, self._collection, self._table = postings, collection, postings.table.copy()
-        segments, mean = postings.snapshot.segments, collection.mean_length or 1
-        self._norms = [norms(live.segment.length_values, mean) for live in segments]
-        for row, own, live in zip(self._table, self._norms, segments, strict=True):
-            # The stored bounds assume other norms. At any length, these norms are at least ``share`` of those,
-            # so a score is at most 1 / share of its stored bound.
-            slope = k1 * b / mean * (live.segment.file.info["mean_text_length"] or 1)
-            share = min(1, k1 * (1 - b) / layout.NORM_BASE, slope / layout.NORM_SLOPE)
-            row["norms"], row["slack"] = own.ctypes.data, 1 / share
-        self._arguments = (self._table.ctypes.data, len(self._table), collection.documents, float(k1 + 1))
+        segments, means = postings.snapshot.segments, collection.sizes.mean_lengths
+        self._norms = [norms(live.segment.length_values, means[live.segment.length_languages]) for live in segments]
+        self._statistics = np.ones((len(means), 1 + len(segments)))
+        self._statistics[:, 0] = collection.sizes.documents
+        for number, live in enumerate(segments):
+            self._table[number]["norms"] = self._norms[number].ctypes.data
+            for language, documents, tokens in live.segment.file.info["languages"]:
+                # The stored bounds assume other norms. At any length, these norms are at least ``share`` of those,
+                # so a score is at most 1 / share of its stored bound.
+                slope = k1 * b / means[language] * (tokens / documents or 1)
+                share = min(1, k1 * (1 - b) / layout.NORM_BASE, slope / layout.NORM_SLOPE)
+                self._statistics[language, 1 + number] = 1 / share
+        self._arguments = (self._table.ctypes.data, len(self._table), self._statistics.ctypes.data, float(k1 + 1))
 
     def _run(self, lines: str, allowed: int, boosts: np.ndarray, partial: PartialScores, out: np.ndarray) -> None:
         program, df = (lines + END).encode(errors="replace"), None
         if not self._collection.is_whole:
-            df = self._collection.df([term for line in lines.split("\n") for term in line.split("\t")[1:] if term])
+            df = self._collection.df(line_terms(lines))
         while not top_k(program, *self._arguments, allowed, 0 if df is None else df.ctypes.data, boosts, *partial, out):
             self._postings.check_wanted()
 
@@ -56,9 +61,21 @@ class PrunedBM25:
 
     def best_among(self, words: Sequence[Leaf], partial: PartialScores, allowed: np.ndarray, k: int) -> np.ndarray:
         """The best ``k`` of a bit set, by some plain words and ``partial`` scores. Scores of 0 come last."""
-        line = "?" * len(words) + "\t" + "\t".join([word.terms[0] for word in words])
-        left = allowed.copy()
-        keys = self.best(line, left.ctypes.data, k, np.array([word.weight for word in words], float), partial)
+        by_language: dict[int, list[Leaf]] = {}
+        for word in words:
+            by_language.setdefault(leaf_language(word), []).append(word)
+        first, *others = by_language or [0]
+        shares = {first: partial}
+        if others:  # each takes its own documents' scores, and the first takes the rest
+            owners = self._postings.snapshot.doc_languages[partial[0]]
+            masks = {first: ~np.isin(owners, others)} | {language: owners == language for language in others}
+            shares = {language: (partial[0][mask], partial[1][mask]) for language, mask in masks.items()}
+        left, found = allowed.copy(), []
+        for language, share in shares.items():
+            own = by_language.get(language, [])
+            line, boosts = optional_line([word.terms[0] for word in own], language), [word.weight for word in own]
+            found.append(self.best(line, left.ctypes.data, k, np.array(boosts, float), share))
+        keys = np.sort(np.concatenate(found))[::-1][:k].copy() if others else found[0]
         if len(keys) == k or bitsets.count(allowed) == len(keys):
             return keys
         unscored = bitsets.members(allowed & ~bitsets.of(from_keys(keys)[0], 8 * len(allowed)), k - len(keys))

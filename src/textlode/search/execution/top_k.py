@@ -30,6 +30,7 @@ from textlode.search.execution.program import (
     OPTIONAL,
     PHRASE,
     PLAN,
+    ends_query,
     measure_line,
     open_segment,
     plan_bytes,
@@ -197,10 +198,10 @@ def _follow_dense(search: Record, plan: Record, segment: Record, first: int, mem
 
 
 @helper
-def _bound_terms(search: Record, plan: Record, segment: Record) -> float:
+def _bound_terms(search: Record, plan: Record, slack: float) -> float:
     """Start on a segment. Returns the most that its lists add together."""
     order, total = pointer(plan.order, np.int64), 0.0
-    search.ceiling, search.shared, search.unit = 0, 0, segment.slack / MAX_IMPACT
+    search.ceiling, search.shared, search.unit = 0, 0, slack / MAX_IMPACT
     for term in range(plan.excluded, plan.opened):
         cursor = record(order[term], CURSOR)
         cursor.bound = cursor.weight * min(cursor.top * search.unit, 1.0)
@@ -228,11 +229,11 @@ def _follow_lists(search: Record, plan: Record, segment: Record, rest: float, me
 
 
 @helper
-def _weigh(plan: Record, counts: int, boosts: np.ndarray, documents: int, scale: float) -> None:
+def _weigh(plan: Record, counts: int, boosts: np.ndarray, documents: float, scale: float) -> None:
     """Give each term its idf, or each word of a phrase the sum of them all."""
     df, total = pointer(counts, np.int64), 0.0
     for i in range(plan.terms):
-        idf = smooth_idf(np.float64(df[i]), np.float64(documents))
+        idf = smooth_idf(np.float64(df[i]), documents)
         cursor_at(plan.cursors, i).weight = scale * idf * (boosts[i] if len(boosts) else 1.0)
         total += idf
     for i in range(plan.terms if pointer(plan.roles, np.uint8)[0] == PHRASE else 0):
@@ -244,7 +245,7 @@ def top_k(
     program: bytes,
     segments: int,
     segment_count: int,
-    documents: int,
+    statistics: int,
     scale: float,
     allowed: int,
     df: int,
@@ -253,9 +254,11 @@ def top_k(
     partial_scores: np.ndarray,
     out: np.ndarray,
 ) -> bool:
-    """Run each line of a program whose row of ``out`` starts with NOT_RUN.
+    """Run each query of a program whose row of ``out`` starts with NOT_RUN.
 
-    The row becomes the number of hits, then their keys, best first. Returns whether every line has run.
+    The row becomes the number of hits, then their keys, best first. Returns whether every query has run.
+    ``statistics`` is the address of a float64 row for each language: its number of documents and, for each segment,
+    what turns a stored bound into a bound on this ranking's saturation.
     ``df`` is 0 if the segments are the whole collection, or else the address of its df (int64) for each term in turn.
 
     The other arrays are empty unless the program is one line of optional terms. ``boosts`` multiply their weights.
@@ -269,34 +272,37 @@ def top_k(
     scratch[:_SEARCH_SIZE] = 0
     following, finished, seen = address(program), True, 0
     for row in range(len(out)):
-        line = following
-        terms, following = measure_line(line)
-        seen += terms
-        if out[row, 0] != NOT_RUN:
-            continue
-        space = np.empty(plan_bytes(terms, segment_count), np.uint8)
-        plan = record(space, PLAN)
-        if not read_line(plan, line, terms, segments, segment_count):
-            finished = False
-            continue
-        _weigh(plan, df + 8 * (seen - terms) if df else plan.df, boosts, documents, scale)
         search.heap, search.k = address(out) + 8 * (row * out.shape[1] + 1), out.shape[1] - 1
-        search.size, search.floor, followed = 0, 0.0, 0
-        for number in range(segment_count):
-            segment = segment_at(segments, number)
-            search.allowed = allowed + (segment.base >> 3) if allowed else 0
-            if not open_segment(plan, segment, number):
+        search.size, search.floor, ready, is_last = 0, 0.0, True, False
+        while not is_last:
+            line = following
+            terms, following = measure_line(line)
+            seen, is_last = seen + terms, ends_query(following)
+            if out[row, 0] != NOT_RUN:
                 continue
-            most = _bound_terms(search, plan, segment)
-            if followed < len(partial_docs):
-                followed = follow_partial(search, plan, segment, partial_docs, partial_scores, followed)
-            if most >= search.floor and not (allowed and follow_narrow(search, plan, segment)):
-                _follow_lists(search, plan, segment, most, memory)
+            space = np.empty(plan_bytes(terms, segment_count), np.uint8)
+            plan, followed = record(space, PLAN), 0
+            ready &= read_line(plan, line, terms, segments, segment_count)
+            own = pointer(statistics + 8 * plan.language * (segment_count + 1), np.float64)
+            _weigh(plan, df + 8 * (seen - terms) if df else plan.df, boosts, own[0], scale)
+            for number in range(segment_count if ready else 0):
+                segment = segment_at(segments, number)
+                search.allowed = allowed + (segment.base >> 3) if allowed else 0
+                if not open_segment(plan, segment, number):
+                    continue
+                most = _bound_terms(search, plan, own[1 + number])
+                if followed < len(partial_docs):
+                    followed = follow_partial(search, plan, segment, partial_docs, partial_scores, followed)
+                if most > 0 and most >= search.floor and not (allowed and follow_narrow(search, plan, segment)):
+                    _follow_lists(search, plan, segment, most, memory)
+            space[0] = 0  # keeps the plan alive to here
+        finished &= ready
+        if out[row, 0] != NOT_RUN or not ready:
+            continue
         heap = pointer(search.heap, np.int64)
         for last in range(search.size - 1, 0, -1):
             key, heap[last] = heap[last], heap[0]
             sift_down(heap, last, key)
         out[row, 0] = search.size
-        space[0] = 0  # keeps the plan alive to here
     scratch[0] = 0
     return finished

@@ -1,121 +1,110 @@
-"""Turns the words of a query into terms and phrases."""
+"""Turns the words of a query into clauses, once for each language that the index has."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from itertools import islice, pairwise, product
+import re
+from collections.abc import Collection, Iterable, Sequence
 
-from textlode.analysis import Analyzer, Token
-from textlode.analysis.tokenizer import is_unspaced
 from textlode.core.lazy import on_demand
-from textlode.search.query.tree import AnyTerm, Boolean, Node, Words
+from textlode.index.languages import Language
+from textlode.search.query.in_language import Bare, LanguageBuilder
+from textlode.search.query.tree import EachLanguage, Node, Word
 from textlode.search.query.vocabulary import Vocabulary
 
-_MAX_VARIANTS = 32  # of one phrase, by accents or by synonyms
-_ALWAYS_JOIN = (".", "_", "::")
-_JOIN_DIGITS = ("-", "/", ":", ",", "#")
+_SENTENCE_START = re.compile(r"(?:^|[.!?:])\W*$").search
+_CAPITALISED_BEFORE = re.compile(r"\w\W+[A-Z]\w*\s+$").search
+_SHOUTED_WORDS = 3  # with so many words and no small letter, capitals mean nothing
 
 
-def _joined(text: str, left: Token, right: Token) -> bool:
-    """Whether two tokens read as one name or number: os.path, max_size, INV-20417 or 3.14, but not well-known."""
-    between = text[left.stop : right.start]
-    return between in _ALWAYS_JOIN or (between in _JOIN_DIGITS and any(map(str.isdigit, left.word + right.word)))
+def _each(nodes: Iterable[Node]) -> Node:
+    listed = tuple(nodes)
+    return EachLanguage(should=listed) if listed[1:] else listed[0]
 
 
 class QueryBuilder:
-    def __init__(self, analyzer: Analyzer, vocabulary: Vocabulary) -> None:
-        self.analyzer, self.vocabulary = analyzer, vocabulary
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.vocabulary = vocabulary
 
     @on_demand
-    def long_synonyms(self) -> list[list[Words]]:
-        """The groups of synonyms that have an entry of several words. The analyser has merged the rest."""
-        groups = [
-            list({terms: Words(terms, entry) for entry in group if (terms := self._terms(entry))}.values())
-            for group in self.analyzer.synonyms
+    def languages(self) -> list[LanguageBuilder]:
+        """The commonest first."""
+        snapshot = self.vocabulary.snapshot
+        return [LanguageBuilder(Language(snapshot.analyzer, own), self.vocabulary) for own in snapshot.languages]
+
+    @on_demand
+    def has_long_synonyms(self) -> bool:
+        return any(own.long_synonyms for own in self.languages)
+
+    @on_demand
+    def any_stop_words(self) -> frozenset[str]:
+        return frozenset().union(*(own.analyzer.stop_words for own in self.languages))
+
+    def together(self, words: Sequence[Word], field: str | None, slop: int = 0, exact: bool = False) -> Node:
+        """Words as one clause. With ``exact``, each finds only its own form."""
+        return _each(own.together(words, field, slop, exact) for own in self.languages)
+
+    def one_clause(self, text: str, words: Sequence[Word], field: str | None, exact: bool = False) -> Node:
+        """``together``, for what stands between two spaces of a query's ``text``."""
+        if len(words) == 1 and self.has_telling_capitals(text, words[0]):
+            return _each(own.acronym(words[0], field) for own in self.languages)
+        return self.together(words, field, exact=exact)
+
+    def apart(
+        self, text: str, words: Sequence[Word], field: str | None, plain: bool, exact: bool = False
+    ) -> list[Bare]:
+        """Bare words of a query's ``text`` as separate clauses."""
+        clauses = [clause for own in self.languages for clause in own.apart(words, field, plain, exact)]
+        telling = {word.word: word for word in words if self.has_telling_capitals(text, word)}
+        by_number = {own.language.number: own for own in self.languages} if telling else {}
+        return [
+            Bare(by_number[clause.language or 0].acronym(telling[clause.word], field), "", clause.language)
+            if clause.word in telling
+            else clause
+            for clause in clauses
         ]
-        return [group for group in groups if len(group) > 1]
 
-    def _terms(self, text: str) -> tuple[str, ...]:
-        return tuple(token.term for token in self.analyzer.tokens(text))
+    def has_telling_capitals(self, text: str, word: Word) -> bool:
+        """Whether a stop word was typed in capitals to mean something else: IT budget, vitamin A, World War I."""
+        if not (word.typed.isupper() and word.word in self.any_stop_words) or word.typed in ("AND", "OR", "NOT"):
+            return False
+        if text.isupper() and len(text.split(maxsplit=_SHOUTED_WORDS)) >= _SHOUTED_WORDS:
+            return False
+        before, after = text[max(word.start - 40, 0) : word.start], text[word.stop : word.stop + 10]
+        if len(word.word) > 1 or not any(map(str.isalnum, after)):
+            return True
+        return bool(_CAPITALISED_BEFORE(before)) if word.typed == "I" else not _SENTENCE_START(before)
 
-    def _swaps(self, terms: tuple[str, ...]) -> Iterator[tuple[int, int, Words]]:
-        """Each run of ``terms`` that has a synonym: its start, its stop, and that synonym."""
-        for group in self.long_synonyms:
-            for entry, start in product(group, range(len(terms))):
-                if terms[start : (stop := start + len(entry.terms))] == entry.terms:
-                    yield from ((start, stop, other) for other in group if other is not entry)
+    def stop_words(self, words: Collection[str]) -> list[frozenset[str]]:
+        """For each of ``languages``, the words to leave out of a query that has some.
 
-    def synonyms(self, terms: tuple[str, ...], field: str | None) -> list[Node]:
-        """The other ways to say any run of some bare words."""
-        return list(dict.fromkeys(replace(other, field=field) for _, _, other in self._swaps(terms)))
-
-    def phrase(self, tokens: Sequence[Token], field: str | None, slop: int = 0) -> Node:
-        """Tokens that must stand together. A word typed without its accents finds the words that have them."""
-        label, slop = " ".join([token.word for token in tokens]), slop if len(tokens) > 1 else 0
-        if not self.analyzer.stems_see_accents:
-            return Words(tuple([token.term for token in tokens]), label, field, slop)
-        choices = [self.vocabulary.accent_variants(token.word, token.term) for token in tokens]
-        if len(tokens) == 1 and len(choices[0]) > 1:
-            return AnyTerm(tuple(choices[0]), label, field)
-        spellings = tuple(Words(terms, label, field, slop) for terms in islice(product(*choices), _MAX_VARIANTS))
-        return Boolean(should=spellings) if spellings[1:] else spellings[0]
-
-    def together(self, tokens: Sequence[Token], field: str | None, slop: int = 0) -> Node:
-        """Tokens as one clause: a whole address if they are one, or else a phrase and its synonyms."""
-        words = [token for token in tokens if token.word[0] != "<"]
-        last = tokens[-1]
-        if len(words) < len(tokens) and (last.start, last.stop) == (words[0].start, max(last.stop, words[-1].stop)):
-            return Words((last.term,), last.word[1:-1], field)
-        node = self.phrase(words, field, slop)
-        if not self.long_synonyms:
-            return node
-        terms = tuple(token.term for token in words)
-        others = [
-            Words(said := (*terms[:start], *other.terms, *terms[stop:]), other.label, field, slop if said[1:] else 0)
-            for start, stop, other in islice(self._swaps(terms), _MAX_VARIANTS)
-        ]
-        return Boolean(should=(node, *others)) if others else node
-
-    def apart(self, text: str, tokens: Sequence[Token], field: str | None, plain: bool) -> list[tuple[Node, bool]]:
-        """Bare tokens as separate clauses, each with whether it is a stop word.
-
-        Text with no spaces (Chinese, Japanese, Thai) becomes its overlapping pairs of characters. Unless the query
-        is ``plain``, names and numbers stay whole, and an address stands for itself and not for its parts.
+        Two function words of another language show that the query is in that one, so its others mean nothing either.
         """
-        if len(tokens) == 1:
-            return [(self.phrase(tokens, field), tokens[0].word in self.analyzer.stop_words)]
-        addresses = [token for token in tokens if token.word[0] == "<"]
-        covered = set() if plain else {at for token in addresses for at in range(token.start, token.stop)}
-        runs: list[list[Token]] = []
-        for token in tokens[: len(tokens) - len(addresses)]:
-            if token.start in covered:
-                continue
-            if runs and self._continues(text, runs[-1][-1], token, plain):
-                runs[-1].append(token)
-            else:
-                runs.append([token])
-        clauses: list[tuple[Node, bool]] = [
-            (Words((token.term,), token.word[1:-1], field), False) for token in addresses
+        if len(self.languages) == 1:
+            return [self.languages[0].analyzer.stop_words]
+        said = self.any_stop_words.intersection(words)
+        lists = [own.analyzer.stop_words & said for own in self.languages]
+        most = max(lists, key=len)
+        return [own | most if len(most - own) > 1 else own for own in lists]
+
+    def without_stop_words(self, clauses: list[Bare], required: bool) -> list[Bare]:
+        """A language keeps its stop words if it has nothing else, and no other clause is ``required``."""
+        stops = self.stop_words([clause.word for clause in clauses])
+        stop = {own.language.number: words for own, words in zip(self.languages, stops, strict=True)}
+        is_stop = [clause.language is not None and clause.word in stop[clause.language] for clause in clauses]
+        served = {clause.language for clause, dropped in zip(clauses, is_stop, strict=True) if not dropped}
+        return [
+            clause
+            for clause, dropped in zip(clauses, is_stop, strict=True)
+            if not (dropped and (required or None in served or clause.language in served))
         ]
-        for run in runs:
-            if len(run) > 2 and is_unspaced(run[0].word):
-                clauses += [(self.phrase(pair, field), False) for pair in pairwise(run)]
-            else:
-                clauses.append((self.phrase(run, field), len(run) == 1 and run[0].word in self.analyzer.stop_words))
-        return clauses
 
-    @staticmethod
-    def _continues(text: str, left: Token, right: Token, plain: bool) -> bool:
-        if is_unspaced(left.word) or is_unspaced(right.word):
-            return left.stop == right.start and is_unspaced(left.word) and is_unspaced(right.word)
-        return not plain and _joined(text, left, right)
+    def synonyms(self, words: Sequence[Word], field: str | None) -> list[Bare]:
+        """The other ways to say any run of some bare words."""
+        return [clause for own in self.languages for clause in own.synonyms(words, field)]
 
-    def prefix(self, token: Token, field: str | None) -> Node:
-        terms = self.analyzer.terms(self.vocabulary.starting_with(token.word))
-        return AnyTerm(tuple(sorted(set(terms))), f"{token.word}*", field)
+    def fuzzy(self, word: Word, edits: int | None, field: str | None) -> Node:
+        """Words within some edits of this one."""
+        near = sorted({found.term for _, found in self.vocabulary.within(word.word, edits)})
+        return _each(own.fuzzy(word, near, field) for own in self.languages)
 
-    def fuzzy(self, token: Token, edits: int | None, field: str | None) -> Node:
-        """Words within some edits of this one. The word itself scores once more, so it ranks above its neighbours."""
-        terms = self.analyzer.terms([word for word, _, _ in self.vocabulary.near(token.word, edits)])
-        return Boolean(
-            should=(AnyTerm(tuple(sorted(set(terms))), f"{token.word}~", field), self.phrase([token], field))
-        )
+    def terms(self, word: str) -> list[str]:
+        """The terms that a word stands for, in all languages."""
+        return [term for own in self.languages for term in own.choices(word, own.language.terms([word])[0])]

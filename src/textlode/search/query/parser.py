@@ -1,17 +1,18 @@
 """The query language. From tightest to loosest: ``+`` ``-`` and NOT, AND, OR, then clauses side by side."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from textlode.analysis import Token
 from textlode.core.errors import QueryError
 from textlode.documents.names import same_fields
 from textlode.index import fields
 from textlode.search.query.builder import QueryBuilder
+from textlode.search.query.in_language import Bare
 from textlode.search.query.restrictions import read_exact, read_value, resolve_field
-from textlode.search.query.tree import EVERYTHING, NOTHING, Boolean, Equals, Node, Query, leaves, scores
+from textlode.search.query.tree import EVERYTHING, NOTHING, Boolean, Equals, Node, Query, Word, leaves, scores
+from textlode.search.query.words import split_query
 
 MAX_DEPTH = 50
 MAX_LENGTH = 1_000_000
@@ -33,8 +34,8 @@ _FUZZY = re.compile(r"~([012]?)$")
 class _Clause:
     node: Node
     sign: str = ""
-    bare: list[tuple[Node, bool]] = field(default_factory=list)  # what it is side by side, if that is bare words
-    terms: tuple[str, ...] = ()
+    bare: list[Bare] = field(default_factory=list)  # what it is side by side, if that is bare words
+    words: Sequence[Word] = ()
 
     @property
     def signed(self) -> Node:
@@ -97,14 +98,13 @@ class Parser:
                 by_sign[clause.sign].append(clause.node)
         values, must, must_not = by_sign.values()
         must += [Boolean(should=tuple(values))] if name and values[1:] else values  # labels:(a b) allows either
-        words = [word for clause in unsigned for word in clause.bare or [(clause.node, False)]]
-        if self.builder.long_synonyms:
-            said = tuple(term for clause in unsigned for term in clause.terms)
-            words += [(node, False) for node in self.builder.synonyms(said, name)]
+        words = [word for clause in unsigned for word in clause.bare or [Bare(clause.node)]]
+        if self.builder.has_long_synonyms:
+            words += self.builder.synonyms([word for clause in unsigned for word in clause.words], name)
         required = any(map(scores, must))
-        if not self.keep_stop_words and (required or not all(stop for _, stop in words)):
-            words = [(node, stop) for node, stop in words if not stop]
-        others = tuple(node for node, _ in words)
+        if not self.keep_stop_words:
+            words = self.builder.without_stop_words(words, required)
+        others = tuple(word.node for word in words)
         if not must_not and not required and len(must) + len(others) <= 1:
             return next(iter([*must, *others]), None)
         return Boolean(tuple(must), () if required else others, tuple(must_not), others if required else ())
@@ -198,7 +198,7 @@ class Parser:
             return self._words(start, stop, name, piece["field"] is not None)
         if not (tokens := self._tokens(start, stop)):
             return self._wordless(text)
-        self.query.quoted.append(self.builder.together(tokens, name, int(piece["slop"] or 0)))
+        self.query.quoted.append(self.builder.together(tokens, name, int(piece["slop"] or 0), len(tokens) == 1))
         return _Clause(self.query.quoted[-1])
 
     def _check_typing(self, text: str) -> None:
@@ -214,19 +214,15 @@ class Parser:
             raise QueryError(f"{text!r} has no word in it. Write a comparison without spaces, such as year:>2001.")
         return None
 
-    def _tokens(self, start: int, stop: int) -> list[Token]:
-        tokens = self.builder.analyzer.tokens(self.text[start:stop], addresses=True, offset=start)
+    def _tokens(self, start: int, stop: int) -> list[Word]:
+        tokens = split_query(self.text[start:stop], start)
         self.query.tokens += tokens
         return tokens
 
-    def _bare(self, tokens: list[Token], name: str | None, plain: bool = False) -> _Clause:
+    def _bare(self, tokens: list[Word], name: str | None, plain: bool = False) -> _Clause:
         bare = self.builder.apart(self.text, tokens, name, plain)
-        node = (
-            bare[0][0]
-            if plain or (len(tokens) == 1 and not self.builder.long_synonyms)
-            else self.builder.together(tokens, name)
-        )
-        return _Clause(node, bare=bare, terms=tuple(token.term for token in tokens))
+        is_same = plain or (len(tokens) == len(bare) == 1 and not self.builder.has_long_synonyms)
+        return _Clause(bare[0].node if is_same else self.builder.one_clause(self.text, tokens, name), "", bare, tokens)
 
     def _words(self, start: int, stop: int, name: str | None, whole: bool = False) -> _Clause | None:
         tokens = self._tokens(start, stop)
@@ -239,9 +235,9 @@ class Parser:
             return _Clause(self._expanded(self.builder.fuzzy, tokens[0], int(fuzzy[1]) if fuzzy[1] else None, name))
         if self.text[last.stop : stop] == "*" and self.text[start] != "*":
             del self.query.tokens[-1]
-            node = self._expanded(self.builder.prefix, last, name)
-            return _Clause(Boolean((self.builder.together(tokens[:-1], name), node)) if tokens[:-1] else node)
-        return _Clause(self.builder.together(tokens, name)) if whole else self._bare(tokens, name)
+            pattern = [*tokens[:-1], last._replace(word=f"{last.word}*")]
+            return _Clause(self._expanded(self.builder.together, pattern, name))
+        return _Clause(self.builder.one_clause(self.text, tokens, name)) if whole else self._bare(tokens, name)
 
     def _expanded(self, expand: Callable[..., Node], *arguments: Any) -> Node:
         """A prefix or a fuzzy word. Each reads the whole vocabulary, so a short query could otherwise take minutes."""

@@ -1,99 +1,116 @@
-"""One segment's words as they were written, and how often its live documents have each."""
+"""Looks up the words of one segment's live documents."""
 
+import re
 from collections.abc import Callable, Sequence
+from fnmatch import fnmatchcase
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from textlode.analysis import folding
+from textlode.analysis.tokenizer import is_unspaced
 from textlode.core.lazy import on_demand
-from textlode.index import bitsets
-from textlode.index.array_file import ArrayFile
-from textlode.index.inversion import TextCells, TokenRun
+from textlode.index import forms
+from textlode.index.layout import MAX_FORM
+from textlode.index.patterns import occurrences
+from textlode.index.postings import Postings
 from textlode.index.segment import Segment, SegmentReader
-from textlode.kernels.strings import Strings, StringTable
+from textlode.index.words import StoredWords, normalized
 from textlode.search.query.spelling import WordList
 
+_PARTS = re.compile(r"[^\W_]+").findall
 
-class _Spellings:
-    """A segment's words and counts, deleted documents included, so that every commit can share them."""
 
-    def __init__(self, file: ArrayFile) -> None:
-        self._file = file
-        self._unusual, self._folded = file.array("words.unusual"), file.strings("words.folded")  # those not ASCII
-        # A bit set of deleted documents, and the words' counts without them.
-        self.discounted: tuple[np.ndarray, np.ndarray] | None = None
+class Known(NamedTuple):
+    """One spelling that a segment has."""
 
-    @on_demand
-    def words(self) -> Strings:
-        return self._file.strings("words")
+    word: str  # normalised and joined
+    spelling: str
+    term: str
+    count: int  # type: ignore[assignment]
 
-    @on_demand
-    def counts(self) -> np.ndarray:
-        return self._file.array("words.counts")
 
-    @on_demand
-    def table(self) -> StringTable:
-        return StringTable(self.words)
+class _Keys:
+    """What every commit that has a segment can share."""
+
+    def __init__(self, words: StoredWords) -> None:
+        self._words = words
 
     @on_demand
-    def keys(self) -> WordList:
-        """Each word with its case and accents folded."""
-        if not len(self._unusual):
-            return WordList(self.words)
-        choice = np.arange(len(self.words))
-        choice[self._unusual] = len(self.words) + np.arange(len(self._unusual))
-        return WordList(Strings.concatenate([self.words, self._folded]).take(choice))
+    def all(self) -> WordList:
+        return WordList(self._words.keys())
 
     @on_demand
-    def unusual_keys(self) -> frozenset[str]:
-        return frozenset(self._folded.tolist())
+    def unusual(self) -> frozenset[str]:
+        return frozenset(self._words.folded.tolist())
 
 
-_loaded: WeakKeyDictionary[Segment, _Spellings] = WeakKeyDictionary()
+_loaded: WeakKeyDictionary[Segment, _Keys] = WeakKeyDictionary()
 
 
 class SegmentWords:
-    """Looks up a segment's live words, which are given and returned normalised. A *key* is a word without accents."""
+    """A *key* is a word that is normalised, joined and without accents."""
 
-    def __init__(self, live: SegmentReader, holders: Callable[[list[str]], np.ndarray]) -> None:
-        """``holders`` gives the bit set of the segment's documents that may have some words, deleted ones too."""
-        self._live, self._holders = live, holders
-        self._all = _loaded.get(live.segment) or _loaded.setdefault(live.segment, _Spellings(live.segment.file))
+    def __init__(self, live: SegmentReader, number: int, postings: Callable[[], Postings]) -> None:
+        self._live, self._number, self._postings, self._words = live, number, postings, live.segment.words
+        self._keys = _loaded.get(live.segment) or _loaded.setdefault(live.segment, _Keys(self._words))
+        self._live_counts: dict[int, np.ndarray] = {}  # of a term's forms
 
-    def _counts(self, words: list[str]) -> np.ndarray:
-        """Word counts, exact for these words: deleted documents that may have them are analysed and subtracted."""
-        if not self._live.deletions or not words:
-            return self._all.counts
-        segment, live, known = self._live.segment, self._live.live_bits, self._all.discounted
-        done, counts = known if known and not (known[0] & live).any() else (np.zeros_like(live), self._all.counts)
-        if (due := self._holders(words) & ~(live | done)).any():
-            texts = TextCells.of(segment.rows(bitsets.members(due)), segment.field_numbers, segment.visible)
-            gone, counts = TokenRun([texts], segment.extents.copies), counts.copy()
-            counts[self._all.table.find(gone.words.strings)] -= gone.counts
-            self._all.discounted = done | due, counts
-        return counts
+    def _counts(self, numbers: np.ndarray, terms: list[str]) -> list[int]:
+        """How often the live documents have some words. If any document is deleted, their lists are read."""
+        if not self._live.deletions:
+            return list(self._words.counts[numbers].tolist())
+        self._postings().find(terms)  # checks their pages
+        places = list(zip(*(own.tolist() for own in self._words.locate(numbers)), strict=True))
+        for term, _ in places:
+            if term not in self._live_counts:
+                found = occurrences(self._postings(), self._number, np.array([term]))
+                size = min(self._words.firsts[term + 1] - self._words.firsts[term], MAX_FORM + 1)
+                self._live_counts[term] = np.bincount(found[:, 2], minlength=size)
+        return [self._live_counts[term].item(form) for term, form in places]
 
-    def _listed(self, numbers: np.ndarray) -> list[tuple[str, int, int]]:
-        """The live ones of some words, each with its count and its place in ``numbers``."""
+    def _listed(self, numbers: np.ndarray) -> list[tuple[int, Known]]:
+        """The live ones of some words, without addresses. Each comes after its place in ``numbers``."""
         if not len(numbers):
             return []
-        words = list(map(folding.normalize, self._all.words.take(numbers).tolist()))
-        rows = zip(words, self._counts(words)[numbers].tolist(), range(len(words)), strict=True)
-        return [row for row in rows if row[1] > 0 and row[0][0] != "<"]
+        spellings = self._words.spellings.take(numbers)
+        terms = self._live.segment.terms.take(self._words.locate(numbers)[0]).tolist()
+        rows = map(Known, normalized(forms.joined(spellings)), spellings.tolist(), terms, self._counts(numbers, terms))
+        return [(place, row) for place, row in enumerate(rows) if row.count and row.word[0] != "<"]
 
-    def starting_with(self, key: str) -> list[str]:
-        return [word for word, _, _ in self._listed(self._all.keys.starting_with(key))]
+    def matching(self, pattern: str) -> list[str]:
+        """The terms of the words whose keys match a wildcard. A whole that one of its parts finds would count twice."""
+        return [
+            row.term
+            for _, row in self._listed(self._keys.all.matching(pattern))
+            if not any(fnmatchcase(part, pattern) for part in _parts(row))
+        ]
 
-    def near(self, key: str, limit: int) -> list[tuple[int, str, int]]:
-        """The distance, spelling and count of each word within ``limit`` edits."""
-        numbers, distances = self._all.keys.near(key, limit)
-        return [(distances.item(place), word, count) for word, count, place in self._listed(numbers)]
+    def near(self, key: str, limit: int) -> list[tuple[int, Known]]:
+        """Each word within ``limit`` edits, after its distance."""
+        numbers, distances = self._keys.all.near(key, limit)
+        return [(distances.item(place), row) for place, row in self._listed(numbers)]
 
-    def spelled_like(self, key: str) -> list[tuple[str, int]]:
-        """The words that have a key, with their counts."""
-        return [(word, count) for word, count, _ in self._listed(self._all.keys.equal_to(key))]
+    def spelled_like(self, key: str) -> list[Known]:
+        return [row for _, row in self._listed(self._keys.all.equal_to(key))]
+
+    def has_spelling(self, spelling: str, term: str) -> list[bool]:
+        number = self._postings().find([term]).numbers.item(self._number)
+        if number < 0 or spelling not in (spellings := self._words.forms_of(number)):
+            return []
+        return [self._counts(self._words.firsts[[number]] + spellings.index(spelling), [term])[0] > 0]
 
     def accented(self, keys: Sequence[str]) -> list[str]:
         """Those of some keys that belong to a non-ASCII word, even a deleted one."""
-        return list(self._all.unusual_keys.intersection(keys))
+        return list(self._keys.unusual.intersection(keys))
+
+
+def _parts(row: Known) -> Sequence[str]:
+    """The words of a whole, and none for any other."""
+    if is_unspaced(row.word):
+        return row.word if sum(map(is_unspaced, row.word)) > 1 else ()
+    return (
+        _PARTS(row.spelling.lower())
+        if len(row.spelling) > len(row.word) and row.word.isalnum() and not row.word.isdigit()
+        else ()
+    )

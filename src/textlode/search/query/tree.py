@@ -4,7 +4,19 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias, TypeGuard
 
-from textlode.analysis import Token
+from textlode.index.languages import language_of
+from textlode.index.patterns import Slot
+
+
+class Word(NamedTuple):
+    """One word of a query's text."""
+
+    word: str  # normalised. With * or ? in it, it is a wildcard.
+    typed: str
+    start: int
+    stop: int
+    gap: str = " "  # what stands before it, since the last word
+    wholes: tuple[tuple[str, int], ...] = ()  # those that start with it, normalised, each with its number of words
 
 
 @dataclass(unsafe_hash=True, slots=True)  # never changed, but a frozen one takes three times as long to make
@@ -26,6 +38,21 @@ class AnyTerm:
     label: str
     field: str | None = None
     weight: float = 1.0
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """A word in one exact form, or a phrase that has such a word or a wildcard."""
+
+    slots: tuple[Slot, ...]
+    label: str
+    field: str | None = None
+    slop: int = 0
+    weight: float = 1.0
+
+    @property
+    def terms(self) -> tuple[str, ...]:
+        return tuple(term for slot in self.slots for term in slot.terms)
 
 
 class Equals(NamedTuple):
@@ -66,8 +93,12 @@ class Boolean:
         return "NOTHING" if self is NOTHING else "EVERYTHING" if self is EVERYTHING else super().__reduce_ex__(protocol)
 
 
-Leaf: TypeAlias = Words | AnyTerm
-Node: TypeAlias = Words | AnyTerm | Equals | Between | Boolean
+class EachLanguage(Boolean):
+    """One clause as each language reads it. ``should`` has a node for each, which finds only its documents."""
+
+
+Leaf: TypeAlias = Words | AnyTerm | Pattern
+Node: TypeAlias = Leaf | Equals | Between | Boolean
 
 EVERYTHING = Boolean()
 NOTHING = Boolean(must_not=(EVERYTHING,))
@@ -78,7 +109,7 @@ class Query:
     root: Node
     text: str = ""
     notes: list[str] = field(default_factory=list)  # what looked like an operator but was read as words
-    tokens: list[Token] = field(default_factory=list)  # the words as typed, with their offsets in ``text``
+    tokens: list[Word] = field(default_factory=list)  # with their offsets in ``text``
     quoted: list[Node] = field(default_factory=list)  # the clauses that stood in quotation marks
 
 
@@ -88,7 +119,12 @@ def is_phrase(leaf: Leaf) -> TypeGuard[Words]:
 
 def is_plain(leaf: Leaf) -> bool:
     """Whether a leaf is one term in any field, so that its posting list says all about it."""
-    return len(leaf.terms) == 1 and not leaf.field
+    return len(leaf.terms) == 1 and not leaf.field and type(leaf) is not Pattern
+
+
+def leaf_language(leaf: Leaf) -> int:
+    """All of a leaf's terms are of one language."""
+    return language_of(terms[0]) if (terms := leaf.terms) else 0
 
 
 def with_ids(ids: Iterable[str]) -> Boolean:

@@ -1,58 +1,62 @@
-"""The words of the live documents, as they were written: what prefixes, fuzzy words and corrections match."""
+"""The words of the live documents, as they were written: what wildcards, fuzzy words and corrections match."""
 
 from collections import Counter
 from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
 
-import numpy as np
-
 from textlode.analysis import folding
 from textlode.core.lazy import on_demand
-from textlode.index import bitsets
+from textlode.index.languages import language_of
 from textlode.index.postings import Postings
 from textlode.index.snapshot import Snapshot
-from textlode.search.query.segment_words import SegmentWords
+from textlode.search.query.segment_words import Known, SegmentWords
 from textlode.search.query.spelling import MAX_EDITS
 
 _VARIANTS_KEPT = 10_000
 
 
-def _holders(postings: Callable[[], Postings], span: slice, words: list[str]) -> np.ndarray:
-    snapshot = postings().snapshot
-    postings().mark(snapshot.analyzer.terms(words), bits := bitsets.empty(snapshot.size))
-    return bits[span.start >> 3 : (span.stop + 63 >> 6) * 8]
-
-
 class Vocabulary:
     def __init__(self, snapshot: Snapshot) -> None:
-        self.snapshot, self.analyzer = snapshot, snapshot.analyzer
-        self._fold: Callable[[str], str] = folding.fold_accents if self.analyzer.fold_accents else str
-        self._variants: dict[str, list[str]] = {}
+        self.snapshot = snapshot
+        self._fold: Callable[[str], str] = folding.fold_accents if snapshot.analyzer.fold_accents else str
+        self._variants: dict[tuple[str, str], list[str]] = {}
+        self._last_match: tuple[str, list[str]] = "", []
 
     @on_demand
     def _segments(self) -> list[SegmentWords]:
         postings = cache(partial(Postings, self.snapshot))
-        return [SegmentWords(live, partial(_holders, postings, span)) for span, live in self.snapshot.spans()]
+        return [SegmentWords(live, number, postings) for number, live in enumerate(self.snapshot.segments)]
 
     def gather(self, question: Callable[..., list[Any]], *arguments: Any) -> list[Any]:
         """Call ``question`` on every segment's words, and join the lists. A cluster overrides only this method."""
         return [answer for own in self._segments for answer in question(own, *arguments)]
 
-    def starting_with(self, prefix: str) -> list[str]:
-        return self.gather(SegmentWords.starting_with, self._fold(prefix))
+    def matching(self, pattern: str) -> list[str]:
+        """The terms, in any language, of the words that match a wildcard. Each language asks in turn."""
+        if (last := self._last_match)[0] != pattern:
+            last = self._last_match = pattern, sorted(set(self.gather(SegmentWords.matching, self._fold(pattern))))
+        return last[1]
 
-    def near(self, word: str, edits: int | None = None) -> list[tuple[str, int, int]]:
-        """Words within some edits, each with its distance and count; nearest first, then most frequent.
+    def within(self, word: str, edits: int | None = None) -> list[tuple[int, Known]]:
+        """Words within some edits, each after its distance.
 
         By default a word of up to two characters takes no edit, one of up to five takes one, and the rest two.
         """
         limit = min(len(word) // 3, MAX_EDITS) if edits is None else edits
+        return self.gather(SegmentWords.near, self._fold(word), limit)
+
+    def near(self, word: str, edits: int | None = None) -> list[tuple[str, int, int]]:
+        """The words ``within`` some edits, each with its distance and count; nearest first, then most frequent."""
         counts: Counter[tuple[int, str]] = Counter()
-        for distance, other, count in self.gather(SegmentWords.near, self._fold(word), limit):
-            counts[distance, other] += count
+        for distance, found in self.within(word, edits):
+            counts[distance, found.word] += found.count
         rows = [(other, distance, count) for (distance, other), count in counts.items()]
         return sorted(rows, key=lambda row: (row[1], -row[2], row[0]))
+
+    def has_spelling(self, spelling: str, term: str) -> bool:
+        """Whether some document has a term spelt just so."""
+        return any(self.gather(SegmentWords.has_spelling, spelling, term))
 
     def are_unambiguous(self, words: list[str], terms: list[str]) -> bool:
         """Whether each word's own term is all that ``accent_variants`` would give."""
@@ -63,20 +67,17 @@ class Vocabulary:
         )
 
     def accent_variants(self, word: str, term: str) -> list[str]:
-        """The terms of the words that differ from this one only in accents, the likeliest first, and its own.
+        """The terms, in its own term's language, of the words that differ from one only in accents, and that term.
 
         A French stemmer cuts université and universite differently, so folding after stemming is not enough.
         """
-        if not self.analyzer.stems_see_accents:
-            return [term]
-        if known := self._variants.get(word):
+        if known := self._variants.get((word, term)):
             return known
-        key, counts = self._fold(word), Counter[str]()
+        key, language = self._fold(word), language_of(term)
         if key == word and not self.gather(SegmentWords.accented, (key,)):
             return [term]
-        for other, count in self.gather(SegmentWords.spelled_like, key):
-            counts[other] += count
-        words = sorted(counts, key=lambda other: (other != word, -counts[other], other))
+        others = {found.term for found in self.gather(SegmentWords.spelled_like, key)} - {term}
         if len(self._variants) >= _VARIANTS_KEPT:
             self._variants = {}
-        return self._variants.setdefault(word, list(dict.fromkeys([*self.analyzer.terms(words), term])))
+        variants = [term, *sorted(other for other in others if language_of(other) == language)]
+        return self._variants.setdefault((word, term), variants)

@@ -9,7 +9,7 @@ import numpy as np
 from textlode.index.snapshot import Ids, id_strings
 from textlode.search.execution.collection import Holders
 from textlode.search.execution.matching import Matcher
-from textlode.search.query.tree import Boolean, Node, Query, leaves, with_ids
+from textlode.search.query.tree import Boolean, Node, Query, leaf_language, leaves, with_ids
 from textlode.search.rankings.base import Contribution, Ranking, RankingContext, TakesFeedback, marked_documents
 
 
@@ -49,6 +49,7 @@ class BIR(Ranking, TakesFeedback):
             docs, _ = matcher.frequencies(leaf)
             df, shared = totals[Holders.of(leaf)], totals[Holders.of(leaf, None, relevant)]
             theta = (shared + 0.5) / (len(relevant) + 1)
-            eta = (df - shared + 0.5) / (collection.documents - len(relevant) + 1)
+            others = collection.sizes.documents.item(leaf_language(leaf)) - len(relevant)
+            eta = (df - shared + 0.5) / (max(others, df - shared) + 1)  # the relevant ones may be of other languages
             weight = math.log(self.smooth + theta * (1 - eta) / (eta * (1 - theta)))
             yield Contribution(leaf.label, docs, np.full(len(docs), weight), {"df": df, "theta": theta, "eta": eta})

@@ -1,6 +1,7 @@
 """BM25 (Robertson and Walker 1994), with field weights as in BM25F (Robertson, Zaragoza and Taylor 2004)."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -20,7 +21,7 @@ from textlode.search.execution.ordering import Selector
 from textlode.search.execution.pruning import NO_SCORES
 from textlode.search.execution.top_k import smooth_idf
 from textlode.search.query.restrictions import resolve_field
-from textlode.search.query.tree import Boolean, Node, is_phrase, is_plain, leaves
+from textlode.search.query.tree import Boolean, Node, is_phrase, is_plain, leaf_language, leaves
 from textlode.search.rankings.base import Contribution, Ranking, RankingContext
 
 
@@ -44,6 +45,7 @@ class BM25(Ranking):
     ``tf`` and ``length`` count each field by its weight; ``field:word`` counts that field alone. A phrase's idf is
     the sum of its words'. idf = ln(1 + (N − df + 0.5) / (df + 0.5)); ``smooth=False`` drops the 1, so a word in
     over half of the documents counts against them. ``weights`` overrides the index's field weights, which is slower.
+    N, df and the mean length are those of the document's language.
     """
 
     k1: float = 1.2
@@ -60,8 +62,8 @@ class BM25(Ranking):
         """Whether the stored bounds hold for these settings, so that the top-k kernel can serve them."""
         return self.smooth and not self.weights and self.k1 > 0 and 0 < self.b < 1
 
-    def norms(self, lengths: np.ndarray, mean: float) -> np.ndarray:
-        return _norm.py_func(lengths, self.k1, self.b, mean or 1)
+    def norms(self, lengths: np.ndarray, means: np.ndarray) -> np.ndarray:
+        return _norm.py_func(lengths, self.k1, self.b, means)
 
     def _idf(self, df: int, documents: int) -> float:
         idf: float = smooth_idf.py_func(df, documents)
@@ -89,10 +91,14 @@ class BM25(Ranking):
             docs, tf = matcher.frequencies(leaf, weights)
             if not len(docs):
                 continue
-            mean = totals[tokens[leaf.field]] / collection.documents if leaf.field in tokens else collection.mean_length
+            language = leaf_language(leaf)
+            documents = collection.sizes.documents.item(language)
+            mean = (totals[tokens[leaf.field]] if leaf.field in tokens else collection.sizes.tokens)[
+                language
+            ] / documents
             counts: Sequence[Total] = leaf.terms if is_phrase(leaf) else [df]
             length, scores = lengths[leaf.field].take(docs), np.empty(len(docs), np.float32)
-            idf = sum(self._idf(totals[own], collection.documents) for own in counts)
+            idf = sum(self._idf(totals[own], documents) for own in counts)
             _score((self.k1 + 1) * idf * leaf.weight, tf, length, float(self.k1), float(self.b), mean or 1.0, scores)
             details = {"tf": tf, "df": totals[df], "idf": idf, "length": length, "mean_length": float(mean)}
             yield Contribution(f"{leaf.field}:{leaf.label}" if leaf.field else leaf.label, docs, scores, details)
@@ -101,7 +107,7 @@ class BM25(Ranking):
         """The top-k kernel takes the plain words. The other leaves are scored in full and passed to it."""
         words, pruned = leaves(query), searcher.ranking(self, None)[1]
         plain, others = list(filter(is_plain, words)), tuple(filterfalse(is_plain, words))
-        if not pruned or len(plain) > MAX_TERMS:
+        if not pruned or max(Counter(map(leaf_language, plain)).values(), default=0) > MAX_TERMS:
             return super().selector(searcher, matcher, query)
         found = list(self.contributions(matcher, Boolean(should=others))) if others else []
         if len(found) > 1:

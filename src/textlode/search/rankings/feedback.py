@@ -6,13 +6,12 @@ from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 
-from textlode.analysis import TokenStream
 from textlode.core.errors import InputError, check_number
 from textlode.index.snapshot import Ids, Snapshot, id_strings
 from textlode.search.execution import ordering
 from textlode.search.execution.matching import Matcher
 from textlode.search.execution.ordering import Selector
-from textlode.search.query.tree import EVERYTHING, NOTHING, AnyTerm, Boolean, Leaf, Node, Query, Words, leaves, with_ids
+from textlode.search.query.tree import EVERYTHING, NOTHING, Boolean, Leaf, Node, Query, Words, leaves, with_ids
 from textlode.search.rankings.base import (
     Contribution,
     Ranking,
@@ -22,16 +21,16 @@ from textlode.search.rankings.base import (
     marked_documents,
 )
 from textlode.search.rankings.bm25 import BM25
+from textlode.search.rankings.examples import term_counts
 
 MARKED_WEIGHT = 2.0  # of the words from documents that are marked as relevant, beside 1 for the query's
 MOST = 1000  # for any setting: documents, terms or a weight
 _REJECTED_WEIGHT = 0.25  # of the centre of the documents that are not relevant, beside 1 for the others'
 _NEGLIGIBLE = 0.01  # of the best example's weight
-_MOST_CHARACTERS = 100_000  # that are read from a field of an example
 _COMMON_DOCUMENTS, _COMMON_SHARE = 10_000, 0.05  # a term in more than both tells little, and is slow to score
 
 
-def idf(df: np.ndarray, documents: int) -> np.ndarray:
+def idf(df: np.ndarray, documents: np.ndarray | int) -> np.ndarray:
     """BM25's idf, for many terms at once."""
     return np.log1p((documents - df + 0.5) / (df + 0.5))
 
@@ -64,23 +63,6 @@ def _weighted(keys: np.ndarray, sharpness: float) -> Feedback:
     return Feedback(docs[kept], weights[kept] / weights[kept].sum())
 
 
-def _term_counts(snapshot: Snapshot, docs: np.ndarray) -> tuple[TokenStream, np.ndarray, np.ndarray, np.ndarray]:
-    """Analyse documents again: their tokens, and (which document, term, count) for each term but stop words."""
-    texts, owners, repeats = [], [], []
-    for place, doc in enumerate(docs.tolist()):
-        for text, weight in snapshot.texts(doc):
-            texts.append(text[:_MOST_CHARACTERS])
-            owners.append(place)
-            repeats.append(weight)
-    stream = snapshot.analyzer.analyze(texts, threads=1)
-    content = ~stream.is_stop[stream.word_ids]
-    text_of_token = np.repeat(np.arange(len(texts)), np.diff(stream.starts))[content]
-    pairs, places = np.unique(
-        np.array(owners, int)[text_of_token] << 32 | stream.term_ids[content], return_inverse=True
-    )
-    return stream, pairs >> 32, pairs & 0xFFFFFFFF, np.bincount(places, np.array(repeats)[text_of_token])
-
-
 def expansion(
     searcher: RankingContext,
     examples: Feedback,
@@ -96,15 +78,15 @@ def expansion(
     """
     if not (count and weight and examples.weights.max(initial=0) > 0):
         return []
-    stream, owners, terms, tf = _term_counts(searcher.snapshot, examples.docs)
-    df = searcher.collection.df(stream.terms.strings)
-    values = np.log1p(tf) * idf(df, searcher.snapshot.count)[terms] if by_idf else tf
+    known, labels, owners, terms, tf = term_counts(searcher.snapshot, examples.docs)
+    df = searcher.collection.df(known)
+    values = np.log1p(tf) * idf(df, searcher.collection.documents_of(known))[terms] if by_idf else tf
     lengths = np.sqrt(np.bincount(owners, values * values)) if by_idf else np.bincount(owners, values)
     useful = (df > 1) & (df <= max(_COMMON_DOCUMENTS, _COMMON_SHARE * searcher.snapshot.count))
     strengths = np.bincount(terms, examples.weights[owners] * values / lengths[owners], len(df)) * useful
     chosen = np.argsort(-strengths, kind="stable")[: min(count, np.count_nonzero(strengths > 0))]
     shares = strengths[chosen] / strengths[chosen].sum() * weight * (sum(leaf.weight for leaf in words) or 1)
-    spellings, labels = stream.terms.strings.take(chosen).tolist(), stream.display_words()
+    spellings = known.take(chosen).tolist()
     return [
         Words((term,), f"[{labels[number]}]", weight=share)
         for term, number, share in zip(spellings, chosen.tolist(), shares.tolist(), strict=True)
@@ -131,7 +113,7 @@ def loosened(query: Query) -> Node:
             ruled = len(node.should) > 1 and any(map(has_rules, node.should))
             should = node.should if ruled else tuple(map(loosen, node.should))
             return Boolean(node.must, () if EVERYTHING in should else should, node.must_not)
-        return EVERYTHING if isinstance(node, Words | AnyTerm) and not node.field else node
+        return EVERYTHING if isinstance(node, Leaf) and not node.field else node
 
     return EVERYTHING if query.root is NOTHING else loosen(query.root)
 

@@ -6,10 +6,11 @@ from functools import partial
 
 import numpy as np
 
+from textlode.index.text_counts import text_counts
 from textlode.kernels.jit import kernel
 from textlode.search.execution.collection import Holders
 from textlode.search.execution.matching import Matcher
-from textlode.search.query.tree import Node, leaves
+from textlode.search.query.tree import Node, leaf_language, leaves
 from textlode.search.rankings.base import Contribution, Ranking
 
 
@@ -40,18 +41,18 @@ class TfIdf(Ranking):
     def _tf(self, counts: np.ndarray) -> np.ndarray:
         return 1 + np.log(counts, dtype=np.float64) if self.sublinear else counts
 
-    def _idf(self, df: np.ndarray | int, documents: int) -> np.ndarray:
+    def _idf(self, df: np.ndarray | int, documents: np.ndarray | int) -> np.ndarray:
         return np.log(self.smooth + documents / np.maximum(df, 1))
 
-    def _weights(self, tf: np.ndarray, df: np.ndarray | int, documents: int) -> np.ndarray:
+    def _weights(self, tf: np.ndarray, df: np.ndarray | int, documents: np.ndarray | int) -> np.ndarray:
         return self._tf(tf.astype(np.float64)) * self._idf(df, documents)
 
     def _segment_norms(self, matcher: Matcher, number: int) -> np.ndarray:
         segment, collection = matcher.snapshot.segments[number].segment, matcher.collection
         df = collection.df(segment.terms)
-        docs, tf, sizes = matcher.postings.of_segment(number)
+        docs, tf, sizes = text_counts(matcher.postings, number)
         squares, tf_weights = np.zeros(segment.count + 63 & -64), self._tf(np.arange(1.0, tf.max(initial=1) + 1))
-        _add_squares(docs, tf, sizes, tf_weights, self._idf(df, collection.documents), squares)
+        _add_squares(docs, tf, sizes, tf_weights, self._idf(df, collection.documents_of(segment.terms)), squares)
         return np.sqrt(np.where(squares > 0, squares, 1))
 
     def _document_norms(self, matcher: Matcher) -> np.ndarray:
@@ -61,7 +62,7 @@ class TfIdf(Ranking):
         return np.concatenate([snapshot.derived((self, n), partial(self._segment_norms, matcher, n)) for n in numbers])
 
     def contributions(self, matcher: Matcher, query: Node) -> Iterator[Contribution]:
-        words, documents = [(Holders.of(leaf), leaf) for leaf in leaves(query)], matcher.collection.documents
+        words = [(Holders.of(leaf), leaf) for leaf in leaves(query)]
         df = matcher.collection.totals(matcher, [key for key, _ in words])
         counts: dict[Holders, float] = {}
         for key, leaf in words:
@@ -70,10 +71,13 @@ class TfIdf(Ranking):
         if not counts:
             return
         norms, labelled = matcher.snapshot.derived(self, partial(self._document_norms, matcher)), dict(words)
+        languages = np.array([leaf_language(key.leaf) for key in counts])
+        documents = matcher.collection.sizes.documents[languages]
         vector = self._weights(np.array(list(counts.values())), np.array([df[key] for key in counts]), documents)
-        vector /= np.linalg.norm(vector) or 1
-        for key, weight in zip(counts, vector.tolist(), strict=True):
+        lengths = np.sqrt(np.bincount(languages, vector * vector))[languages]  # each language has its own query
+        vector /= np.where(lengths > 0, lengths, 1)
+        for key, weight, size in zip(counts, vector.tolist(), documents.tolist(), strict=True):
             docs, tf = matcher.frequencies(key.leaf)
-            own = self._weights(tf, df[key], documents) / norms[docs]
+            own = self._weights(tf, df[key], size) / norms[docs]
             details = {"tf": tf, "df": df[key], "query_weight": weight, "document_weight": own}
             yield Contribution(labelled[key].label, docs, weight * own, details)

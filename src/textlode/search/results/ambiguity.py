@@ -7,10 +7,12 @@ import numpy as np
 
 from textlode.core.display import counted
 from textlode.index import cells, fields
+from textlode.index.languages import Language
 from textlode.index.snapshot import Snapshot
 from textlode.search.execution.matching import Matcher
 from textlode.search.query.restrictions import equal_to
-from textlode.search.query.tree import Boolean, Equals, Node, Words
+from textlode.search.query.tree import Boolean, Equals, Node, Words, leaf_language
+from textlode.search.query.words import split_query
 from textlode.search.results.facets import count_values
 
 _VALUES_SHOWN, _FEW_VALUES = 5, 20
@@ -19,21 +21,25 @@ _VALUES_SHOWN, _FEW_VALUES = 5, 20
 def several_values(matcher: Matcher, node: Node) -> Iterator[str]:
     """A sentence for each clause such as ``party:Republican`` whose words are in several values of a short field."""
     snapshot = matcher.snapshot
-    for leaf in dict.fromkeys(own for own in _clauses(node) if isinstance(own, Words) and own.field):
-        name = str(leaf.field)
+    readings: dict[tuple[str, str], list[Words]] = {}  # of each clause, one for each language
+    for own in _clauses(node):
+        if isinstance(own, Words) and own.field:
+            readings.setdefault((own.field, own.label), []).append(own)
+    for (name, label), leaves in readings.items():
         if name == "text" or not all(live.segment.has_column(name) for live in snapshot.segments):
             continue
-        docs, column = np.flatnonzero(matcher.mask(leaf)), snapshot.column(name)
+        docs, column = np.flatnonzero(matcher.mask(Boolean(should=tuple(leaves)))), snapshot.column(name)
         codes = np.unique(column.codes[docs]).astype(np.int64)
         if len(codes) < 2 or len(codes) > max(_FEW_VALUES, len(docs) // 2):  # the field is prose, not categories
             continue
         counts = count_values(snapshot, docs, name, None, None)
         if any(isinstance(cells.decode(cell), list) for cell in cells.split(column.values.take(codes))):
-            counts = {value: count for value, count in counts.items() if _has(snapshot, str(value), leaf)}
+            held = (value for value in counts if any(_has(snapshot, str(value), leaf) for leaf in leaves))
+            counts = {value: counts[value] for value in held}
         if len(counts) > 1:
             shown = [f"{value!r} ({count:,})" for value, count in list(counts.items())[:_VALUES_SHOWN]]
             yield (
-                f"{leaf.label!r} is in {counted(len(counts), 'value')} of {name}: {', '.join(shown)}"
+                f"{label!r} is in {counted(len(counts), 'value')} of {name}: {', '.join(shown)}"
                 f'{" and others" * (len(counts) > _VALUES_SHOWN)}. All match; {name}:="VALUE" is exact.'
             )
 
@@ -57,4 +63,5 @@ def _clauses(node: Node) -> Iterator[Node]:
 
 
 def _has(snapshot: Snapshot, value: str, leaf: Words) -> bool:
-    return {token.term for token in snapshot.analyzer.tokens(value)} >= set(leaf.terms)
+    terms = Language(snapshot.analyzer, leaf_language(leaf)).terms([word.word for word in split_query(value)])
+    return set(terms) >= set(leaf.terms)

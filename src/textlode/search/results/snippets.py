@@ -1,16 +1,18 @@
 """Where a query's words stand in a document, and the passage that shows them best."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from textlode.analysis.tokenizer import word_spans
+from textlode.analysis.tokenizer import index_spans
 from textlode.documents.names import FILE_NAME, TABLE_NAME
 from textlode.index import cells
 from textlode.index.fields import ID
 from textlode.index.joined_text import OWN_TEXT, TEXT, part_offsets
+from textlode.index.patterns import Matches, find_pattern
 from textlode.index.postings import Field, Postings
-from textlode.search.query.tree import Leaf, Words
+from textlode.search.query.tree import Leaf, Pattern, Words
 from textlode.search.results.passage import ANY, find_passage
 
 SNIPPET_LENGTH = 200  # characters
@@ -40,7 +42,14 @@ class Snippet(str):
         return joined
 
 
-_NONE = Snippet()
+class _Found(NamedTuple):
+    """What ``find_passage`` takes of one document."""
+
+    keys: np.ndarray
+    marks: np.ndarray
+
+
+_NONE, _NOTHING = Snippet(), _Found(np.zeros(0, np.int64), np.zeros((0, 3), np.int64))
 
 
 def _shown_in(field: str, row: dict[str, bytes]) -> tuple[str, int]:
@@ -60,28 +69,44 @@ class Highlighter:
         terms = dict.fromkeys([term for leaf in self.leaves for term in leaf.terms])
         self._numbers = dict(zip(terms, range(len(terms)), strict=True))
         self._lists = postings.find(list(terms))
-        self._has_address = "<" in "".join(terms)
+        self._whole_patterns = [leaf for leaf in self.leaves if type(leaf) is Pattern]
+        self._matches: dict[tuple[int, Pattern], Matches] = {}
         self._patterns: dict[tuple[str, int], np.ndarray] = {}
 
     def _pattern(self, field: str, is_part: int) -> np.ndarray:
         if (field, is_part) not in self._patterns:
             pattern = []
             for leaf in self.leaves:
-                if leaf.field in (None, field) or (is_part and leaf.field == TEXT):
+                if type(leaf) is not Pattern and (leaf.field in (None, field) or (is_part and leaf.field == TEXT)):
                     slop = leaf.slop if isinstance(leaf, Words) else ANY
                     pattern += [len(leaf.terms), slop, *map(self._numbers.__getitem__, leaf.terms)]
             self._patterns[field, is_part] = np.array(pattern, np.int64)
         return self._patterns[field, is_part]
 
-    def _passage(self, place: Field, row: dict[str, bytes], keys: np.ndarray, length: int) -> tuple[int, Snippet]:
-        field, is_part, base = place
+    def _find(self, number: int, doc: int) -> tuple[_Found, list[Field]]:
+        """What one of a segment's documents has of the query, and in which fields."""
+        keys, fields = self.postings.positions(self._lists, number, doc)
+        marks = []
+        for place, leaf in enumerate(self._whole_patterns):
+            if (number, leaf) not in self._matches:
+                weights = {leaf.field: 1.0} if leaf.field else None
+                self._matches[number, leaf] = find_pattern(self.postings, number, leaf.slots, leaf.slop, weights)
+            found = self._matches[number, leaf]
+            own = slice(*np.searchsorted(found.keys, [doc << 32, doc + 1 << 32]))
+            firsts = found.keys[own] - (doc << 32)
+            marks.append(np.column_stack([firsts, found.lasts[own], np.full(len(firsts), place)]))
+        return _Found(keys, np.concatenate(marks) if marks else _NOTHING.marks), fields
+
+    def _passage(self, place: Field, row: dict[str, bytes], found: _Found, length: int) -> tuple[int, Snippet]:
+        (field, is_part, base), (keys, marks) = place, found
         text = indexed = cells.as_text(row.get(field, b""))
         if OWN_TEXT in row and field == TEXT and len(keys):
             indexed = cells.as_text(row[OWN_TEXT])
-        spans, words = word_spans(indexed, self._has_address)
+        spans, wholes = index_spans(indexed)
+        spans = spans[: len(spans) - len(wholes)]
         pattern = self._pattern(field, is_part)
-        found = find_passage(keys, base, pattern, len(self._numbers), spans, words, len(text), length)
-        shown, start, stop, *edges = found.tolist()
+        passage = find_passage(keys, base, pattern, len(self._numbers), marks, spans, len(text), length)
+        shown, start, stop, *edges = passage.tolist()
         snippet = Snippet(text[start:stop])
         snippet.field, snippet.offset, snippet._edges = field, start, edges
         return shown, snippet
@@ -101,12 +126,12 @@ class Highlighter:
 
     def passages(self, doc: int, row: dict[str, bytes]) -> Iterator[Snippet]:
         """The whole of each field that has a match."""
-        keys, fields = self.postings.positions(self._lists, *self.postings.snapshot.locate(doc))
+        found, fields = self._find(*self.postings.snapshot.locate(doc))
         row = self._with_id(doc, row, fields)
         offsets = self._in_text(row, fields)
         edges: dict[str, list[int]] = {}
         for field in fields:
-            shown, whole = self._passage(field, row, keys, _WHOLE)
+            shown, whole = self._passage(field, row, found, _WHOLE)
             if shown:
                 name, start = (TEXT, offsets[field[0]]) if field[0] in offsets else _shown_in(field[0], row)
                 edges.setdefault(name, []).extend(edge + start for edge in whole._edges)
@@ -119,14 +144,14 @@ class Highlighter:
     def snippet(self, doc: int, row: dict[str, bytes], length: int = SNIPPET_LENGTH) -> Snippet:
         """The passage with the most different matches and then the longest, or else the start of the longest field."""
         number, local = self.postings.snapshot.locate(doc)
-        keys, fields = self.postings.positions(self._lists, number, local)
+        found, fields = self._find(number, local)
         names = self.postings.snapshot.segments[number].segment.text_weights
         best, most = _NONE, (0, 0)
         for resort in range(3):
             row = self._with_id(doc, row, fields) if resort == 2 else row
             for field in fields:
                 if (field[0] in _LAST_RESORTS if field[0] in names else 2) == resort:
-                    shown, passage = self._passage(field, row, keys, length)
+                    shown, passage = self._passage(field, row, found, length)
                     if (shown, len(passage)) > most:
                         best, most = passage, (shown, len(passage))
             if most[0]:
@@ -138,4 +163,4 @@ class Highlighter:
                 return best
         filled = [name for name, cell in row.items() if name in names and cells.as_text(cell)]
         longest = max(filled, key=lambda name: (name not in _LAST_RESORTS, len(row[name])), default="")
-        return self._passage((longest, 0, 0), row, keys[:0], length)[1] if longest else Snippet()
+        return self._passage((longest, 0, 0), row, _NOTHING, length)[1] if longest else Snippet()

@@ -7,7 +7,7 @@ import numpy as np
 
 from textlode.core.errors import check_number
 from textlode.search.execution.matching import Matcher
-from textlode.search.query.tree import Leaf, Query, Words, leaves
+from textlode.search.query.tree import AnyTerm, Leaf, Query, Words, leaf_language, leaves
 from textlode.search.rankings.base import Ranking, RankingContext
 from textlode.search.rankings.feedback import MARKED_WEIGHT, MOST, Feedback, Learning, expansion, top_examples
 from textlode.search.rankings.meaning.fusion import Fusion
@@ -69,9 +69,11 @@ class Blend(Learning):
 
 def _pairs(query: Query, words: list[Leaf], weight: float) -> list[Leaf]:
     """The query's bare words that were typed side by side, as phrases (Metzler and Croft 2005)."""
-    bare = {leaf.label for leaf in words if type(leaf) is Words and not leaf.field} if weight else set()
+    bare = [leaf for leaf in words if type(leaf) in (Words, AnyTerm) and not leaf.field] if weight else []
+    terms = {(leaf.label, leaf_language(leaf)): leaf.terms[0] for leaf in bare if leaf.terms}
     return [
-        Words((left.term, right.term), f"[{left.word} {right.word}]", weight=weight)
+        Words((terms[left.word, own], terms[right.word, own]), f"[{left.word} {right.word}]", weight=weight)
+        for own in sorted({language for _, language in terms})
         for left, right in pairwise(query.tokens)
-        if left.word in bare and right.word in bare
+        if (left.word, own) in terms and (right.word, own) in terms
     ]

@@ -10,7 +10,7 @@ from textlode.index import bitsets
 from textlode.kernels.jit import kernel
 from textlode.search.execution.candidates import term_score
 from textlode.search.execution.matching import Matcher
-from textlode.search.query.tree import EVERYTHING, Boolean, Leaf, Node, Query, is_plain
+from textlode.search.query.tree import EVERYTHING, Boolean, Leaf, Node, Query, is_plain, leaf_language
 from textlode.search.rankings.base import Contribution, Ranking
 from textlode.search.rankings.bm25 import BM25
 from textlode.search.rankings.feedback import Feedback, idf, loosened
@@ -51,8 +51,11 @@ class Fusion(Ranking):
         if plain:
             terms = [leaf.terms[0] for leaf in plain]
             df = postings.find(terms).df
-            weights = (self._bm25.k1 + 1) * idf(df, snapshot.count) * [leaf.weight for leaf in plain]
-            norms = snapshot.derived("norms", lambda: self._bm25.norms(snapshot.lengths(), snapshot.mean_length))
+            documents, means = snapshot.sizes.documents[list(map(leaf_language, plain))], snapshot.sizes.mean_lengths
+            weights = (self._bm25.k1 + 1) * idf(df, documents) * [leaf.weight for leaf in plain]
+            norms = snapshot.derived(
+                "norms", lambda: self._bm25.norms(snapshot.lengths(), means[snapshot.doc_languages])
+            )
             _add_lists(*postings.of_terms(terms), df, weights.astype(np.float32), norms, scores)
         return scores
 

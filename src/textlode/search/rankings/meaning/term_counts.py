@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from textlode.index.languages import Language
 from textlode.index.lexicon import id_keys
 from textlode.index.postings import Postings
+from textlode.index.text_counts import text_counts
 from textlode.kernels.sparse import SparseRows
 from textlode.kernels.strings import StringTable
 
@@ -20,7 +22,7 @@ def _renumbered(rows: SparseRows, columns: np.ndarray, width: int) -> SparseRows
 
 
 def _own_counts(postings: Postings, number: int) -> SparseRows:
-    docs, frequencies, sizes = postings.of_segment(number)
+    docs, frequencies, sizes = text_counts(postings, number)
     count = postings.snapshot.segments[number].segment.count
     return SparseRows(np.append(0, sizes.cumsum()), docs, frequencies.astype(np.float32), count).transposed
 
@@ -55,7 +57,8 @@ def training_counts(postings: Postings, numbers: list[int]) -> tuple[SparseRows,
         len(terms),
     )
     df = np.bincount(counts.indices, minlength=len(terms))
-    stop = terms.find(snapshot.analyzer.terms(list(snapshot.analyzer.stop_words)))
+    languages = (Language(snapshot.analyzer, number) for number in snapshot.languages)
+    stop = terms.find([term for own in languages for term in own.terms(list(own.analyzer.stop_words))])
     df[stop[stop >= 0]] = 0
     chosen = np.lexsort((id_keys(terms.strings), -df))[: min(_MOST_TERMS, np.count_nonzero(df))]
     columns = np.full(len(terms), -1)

@@ -1,0 +1,106 @@
+"""A segment's words as they were spelt, in the order of their terms. Wildcards and misspellings match these."""
+
+import numpy as np
+
+from textlode.analysis import Analyzer, folding
+from textlode.analysis.lines import from_lines, to_lines, unusual
+from textlode.core.lazy import on_demand
+from textlode.core.threads import chunks
+from textlode.index import forms
+from textlode.index.array_file import ArrayFile, Contents
+from textlode.index.languages import Language
+from textlode.index.layout import MAX_FORM
+from textlode.kernels.strings import Strings, StringTable
+
+_WORDS_A_CALL = 1000  # the stemmer holds the GIL, which other threads need now and then
+
+
+def normalized(words: Strings) -> list[str]:
+    """Words that ``forms.joined`` gave, as the analyser takes them."""
+    listed = to_lines(words)
+    for number in unusual(words).tolist():
+        listed[number] = folding.normalize(listed[number])
+    return listed
+
+
+class NewWords:
+    """The terms of the tokens that ``Splitter.split_for_index`` has numbered. Each distinct word is stemmed once."""
+
+    def __init__(self, tokens: Strings, analyzer: Analyzer) -> None:
+        self.spellings, languages, codes = forms.unmarked(tokens)
+        self.terms, self._analyzer = StringTable(), analyzer
+        self.term_of_token = np.empty(len(tokens), np.int32)
+        self._joined = forms.joined(self.spellings)
+        present = np.flatnonzero(np.bincount(languages)).tolist()
+        for number in present:
+            own = np.flatnonzero(languages == number)
+            words = self._joined.take(own) if present[1:] else self._joined
+            self.term_of_token[own] = self._add_terms(words, Language(analyzer, number))
+        self.firsts = np.cumulative_sum(np.bincount(self.term_of_token), include_initial=True)
+        self._order, self.entries = np.empty(len(tokens), np.int64), np.empty(len(tokens), np.int64)
+        forms.number_forms(self.term_of_token, codes, self.firsts, self._order, self.entries)
+        self.codes = codes[self._order]
+
+    def _add_terms(self, words: Strings, language: Language) -> np.ndarray:
+        distinct = StringTable()
+        numbers, listed = distinct.add(words), normalized(distinct.strings)
+        lines = [
+            language.tag + f"\n{language.tag}".join(language.stems(listed[start:stop])) + "\n"
+            for start, stop in chunks(len(listed), _WORDS_A_CALL)
+        ]
+        return self.terms.add(from_lines("".join(lines)))[numbers]
+
+    def write(self, contents: Contents, counts: np.ndarray) -> None:
+        """``counts`` says how often each token stands in the segment."""
+        is_unusual = np.zeros(len(self._order), np.bool_)
+        is_unusual[unusual(self._joined)] = True
+        others = np.flatnonzero(is_unusual[self._order])
+        bare = folding.fold_accents if self._analyzer.fold_accents else str
+        contents.put_strings("words", self.spellings.take(self._order))
+        contents.put("words.forms", np.diff(self.firsts).astype(np.int32), compress=True)
+        contents.put("words.counts", counts[self._order].astype(np.int32), compress=True)
+        contents.put("words.unusual", others.astype(np.int32), compress=True)
+        folded = map(bare, normalized(self._joined.take(self._order[others])))
+        contents.put_strings("words.folded", Strings.of(list(folded)))
+
+
+class StoredWords:
+    """Those of a segment on disk, with deleted documents counted."""
+
+    def __init__(self, file: ArrayFile) -> None:
+        self._file = file
+
+    @on_demand
+    def spellings(self) -> Strings:
+        return self._file.strings("words")
+
+    @on_demand
+    def counts(self) -> np.ndarray:
+        return self._file.array("words.counts")
+
+    @on_demand
+    def firsts(self) -> np.ndarray:
+        """Each term's first word, with the end last."""
+        return np.cumulative_sum(self._file.array("words.forms"), dtype=np.int64, include_initial=True)
+
+    @on_demand
+    def folded(self) -> Strings:
+        """The keys of the words that are not ASCII."""
+        return self._file.strings("words.folded")
+
+    def keys(self) -> Strings:
+        """Each word joined, with its case and accents folded."""
+        keys, others = forms.joined(self.spellings), self._file.array("words.unusual")
+        if not len(others):
+            return keys
+        choice = np.arange(len(keys))
+        choice[others] = len(keys) + np.arange(len(others))
+        return Strings.concatenate([keys, self.folded]).take(choice)
+
+    def locate(self, words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The term and the form of each of some words."""
+        terms = np.searchsorted(self.firsts, words, "right") - 1
+        return terms, np.minimum(words - self.firsts[terms], MAX_FORM)
+
+    def forms_of(self, term: int) -> list[str]:
+        return self.spellings.slice(*self.firsts[term : term + 2].tolist()).tolist()
