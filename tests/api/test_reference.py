@@ -147,6 +147,12 @@ from textlode.api.mining import Collection
 Collection.read(["notes"], passages=100).clusters(3, method="ward")
 Collection.read(["notes"], pasages=100)  # wrong
 Collection.of(index).topics(method="ward")  # wrong
+tl.Classifier().fit(hits, ["x", "y"]).predict(hits).tolist()
+tl.Classifier().fit(hits, [["x"], ["y"]]).predict(hits)[0][0].upper()
+tl.Classifier().fit(hits, [["x"], ["y"]]).predict(hits).tolist()  # wrong
+tl.load("topics.model", tl.TopicModel).related_terms("rye")
+tl.load("topics.model", tl.TopicModel).predict_proba(hits)  # wrong
+tl.load("topics.model").predict_proba(hits)  # wrong
 """
 
 

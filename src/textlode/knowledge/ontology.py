@@ -73,8 +73,8 @@ class Ontology:
         }
         self.relations = {name: self._relation(name, entry) for name, entry in settings.get("relations", {}).items()}
 
-        self.classifier = load(self.folder / settings["classifier"]) if "classifier" in settings else None
-        if not isinstance(self.classifier, Classifier) and (self.classifier or not self.label):
+        self.classifier = load(self.folder / settings["classifier"], Classifier) if "classifier" in settings else None
+        if self.classifier is None and not self.label:
             raise InputError(
                 'Name a page classifier (classifier = "pages.model"), or a field of known classes (label).'
             )

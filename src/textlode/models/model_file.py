@@ -10,7 +10,7 @@ import tomllib
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar, overload
 
 import numpy as np
 import xxhash
@@ -23,6 +23,8 @@ from textlode.core.saveable import Saveable, require, require_offsets
 
 FORMAT_VERSION = 1
 _LAYOUT = "layout"  # the array that holds the JSON
+
+Model = TypeVar("Model", bound=Saveable)
 
 
 class _Tag(NamedTuple):
@@ -67,17 +69,31 @@ def check_replaceable(path: StrPath, any_content: bool = False) -> None:
             raise InputError(f"{path} exists and is not a model; perhaps it is also a source. Choose a new name.")
 
 
-def load(path: StrPath) -> Any:
+@overload
+def load(path: StrPath) -> Saveable: ...
+@overload
+def load(path: StrPath, kind: type[Model]) -> Model: ...
+def load(path: StrPath, kind: type[Saveable] = Saveable) -> Saveable:
     """The model that ``save`` wrote to ``path``. Loading runs no code from the file.
 
+    Args:
+        kind: the class that the model must have, which a type checker then knows.
+
     Raises:
+        InputError: the model is of another ``kind``.
         StorageError: the file is missing, damaged, or from a newer textlode.
 
     Example:
         >>> tl.Rules().save("rules.model")
-        >>> tl.load("rules.model").field_names()[0]
+        >>> tl.load("rules.model", tl.Rules).field_names()[0]
         'email'
     """
+    if not isinstance(model := _read(path), kind):
+        raise InputError(f"{path} holds a {type(model).__name__}, not a {kind.__name__}. Check the file's name.")
+    return model
+
+
+def _read(path: StrPath) -> Saveable:
     from safetensors import safe_open
 
     location = Path(path).expanduser()

@@ -1,8 +1,8 @@
 """Documents in, labels out."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from numbers import Real
-from typing import Any, Literal, Self, TypedDict
+from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypedDict, TypeVar, cast, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -27,6 +27,15 @@ from textlode.models.vectorizer import Vectorizer
 _HELD_OUT = 400, 1500, 8000
 Measure = Literal["information-gain", "chi-square", "markov-blanket"]
 
+# What ``predict`` gives. A type checker learns which from the labels of ``fit``. Defaults need Python 3.13 to run.
+if TYPE_CHECKING:
+    import typing_extensions
+
+    _Either = np.ndarray[tuple[int, ...], np.dtype[np.generic]] | list[list[str]] | list[list[int]]
+    Answers = typing_extensions.TypeVar("Answers", covariant=True, default=_Either)
+else:
+    Answers = TypeVar("Answers", covariant=True)
+
 
 class ClassifierOptions(TypedDict, total=False):
     """The arguments of ``Classifier``, for the calls that pass them on."""
@@ -42,11 +51,12 @@ class ClassifierOptions(TypedDict, total=False):
     random_state: int
 
 
-class Classifier(TextModel):
+class Classifier(TextModel, Generic[Answers]):
     """Learns to label documents. It needs no tuning, and its probabilities are calibrated on held-out documents.
 
     Args:
         method: a name, or a scikit-learn classifier.
+        language: a language, or an ``Analyzer``. Default: the index's, or else ``auto``, which is each document's own.
         fields: the fields of a record to read, or a mapping from them to how much their words count.
             Default: ``title`` three times, and ``text``.
         vectors: options of ``Vectorizer`` to use in place of the method's, such as ``{"phrases": ["free money"]}``.
@@ -85,13 +95,37 @@ class Classifier(TextModel):
         self.select, self.n_features, self.precision, self.positive = select, n_features, precision, positive
         self.random_state = random_state
 
+    @overload
+    def fit(
+        self,
+        docs: DocumentsLike,
+        labels: Iterable[str | int | None],
+        unlabeled: DocumentsLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> "Classifier[np.ndarray]": ...
+    @overload
+    def fit(
+        self,
+        docs: DocumentsLike,
+        labels: Iterable[list[str] | tuple[str, ...] | set[str]],
+        unlabeled: DocumentsLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> "Classifier[list[list[str]]]": ...
+    @overload
     def fit(
         self,
         docs: DocumentsLike,
         labels: LabelsLike,
         unlabeled: DocumentsLike | None = None,
         sample_weight: ArrayLike | None = None,
-    ) -> Self:
+    ) -> Self: ...
+    def fit(
+        self,
+        docs: DocumentsLike,
+        labels: LabelsLike,
+        unlabeled: DocumentsLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> "Classifier[Any]":
         """Learn from ``docs`` and their ``labels``, and return the model.
 
         Args:
@@ -152,9 +186,9 @@ class Classifier(TextModel):
         """Whether each document that ``fit`` held out got exactly its labels. A loaded model does not keep this."""
         return (self.chosen(self._held_out.scores) == self._held_out.truth.indicators()).all(axis=1)
 
-    def predict(self, docs: DocumentsLike) -> Any:
+    def predict(self, docs: DocumentsLike) -> Answers:
         """Labels in the form that ``fit`` was given: an array, lists with the likeliest first, or a 0/1 matrix."""
-        return self.labels_from(self.scores(docs))
+        return cast(Answers, self.labels_from(self.scores(docs)))
 
     def predict_proba(self, docs: DocumentsLike) -> np.ndarray:
         """A column for each of ``classes_``. Rows sum to one, unless a document may have several labels."""
@@ -213,7 +247,7 @@ class Classifier(TextModel):
             return self.calibration_.decisions(scores) > 0
         return self.best_classes(scores)[:, None] == np.arange(len(self.classes_))
 
-    def labels_from(self, scores: np.ndarray) -> Any:
+    def labels_from(self, scores: np.ndarray) -> np.ndarray | list[list[Any]]:
         """``predict``, from the scores."""
         if self.form_ == "matrix":
             return self.chosen(scores).astype(int)

@@ -12,7 +12,6 @@ from textlode.cluster.bottleneck import InformationBottleneck, natural_count
 from textlode.cluster.kmeans import SphericalKMeans
 from textlode.cluster.landmarks import MOST_NEAREST, find_landmarks, landmark_counts
 from textlode.cluster.mixture import MultinomialMixture
-from textlode.core.display import Records
 from textlode.core.errors import InputError, check_choice, check_number
 from textlode.core.protocols import ClustererLike, DocumentsLike
 from textlode.core.saveable import require, require_array
@@ -52,6 +51,7 @@ class Clusterer(ThemeModel):
             ``phits`` (each page's main topic in a model of words and links),
             ``agglomerative``, one of its links (``average``, ``complete``, ``single``, ``ward``), or your own
             clusterer of tf-idf vectors.
+        language: a language, or an ``Analyzer``. Default: the index's, or else ``auto``, which is each document's own.
         fields: the fields of a record to read. Default: ``title`` and ``text``.
         ignore: words to leave out, besides the language's stop words.
         lsi: cluster in an LSI space of so many dimensions. There ``auto`` takes ``kmeans``.
@@ -93,8 +93,7 @@ class Clusterer(ThemeModel):
     @property
     def clusters_(self) -> list[Theme]:
         """Each cluster's description, the largest first."""
-        self._check_fitted("themes_")
-        return Records(self.themes_)
+        return self._described()
 
     @property
     def n_clusters_(self) -> int:
@@ -137,11 +136,7 @@ class Clusterer(ThemeModel):
         """``fit``, then ``transform`` the same documents."""
         return self.fit(docs).transform(docs)
 
-    def predict(self, docs: DocumentsLike) -> np.ndarray:
-        """Each document's cluster, or -1 if it has no known word."""
-        if (partitions := self._spread(docs)) is not None:
-            return partitions.joined(self._for_workers().predict)
-        counts = self._counted(docs := self._held(docs))
+    def _labels(self, counts: SparseRows, docs: Documents) -> np.ndarray:
         weights = self._weights(counts)
         if links := self._links(docs, counts):
             mixtures = self.estimator_.transform(self._input(counts, weights), **links)
@@ -152,11 +147,8 @@ class Clusterer(ThemeModel):
             labels = weights.best_columns(self._centres(), self.n_clusters_)[0]
         return np.where(counts.lengths > 0, labels, -1)
 
-    def scores(self, docs: DocumentsLike) -> np.ndarray:
-        """Documents × clusters: each document's cosine to each centre."""
-        if (partitions := self._spread(docs)) is not None:
-            return partitions.joined(self._for_workers().scores)
-        return self._weights(self._counted(docs)).dot(self._centres())[:, : self.n_clusters_]
+    def _scores(self, counts: SparseRows, docs: Documents) -> np.ndarray:
+        return self._weights(counts).dot(self._centres())[:, : self.n_clusters_]
 
     def _check(self) -> None:
         for name, value in ("n_clusters", self.n_clusters), ("lsi", self.lsi):

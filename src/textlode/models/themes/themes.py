@@ -1,8 +1,9 @@
 """What topics and clusters share: descriptions, names, merging and trends. Both are called themes here."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass
+from functools import partial
 from numbers import Integral
 from typing import Any, Literal, Self
 
@@ -11,11 +12,10 @@ import numpy as np
 from textlode import links
 from textlode.analysis import Analyzer
 from textlode.cluster.hierarchy import Hierarchy, merge_groups
-from textlode.core.display import Section, counted
+from textlode.core.display import Records, Section, counted
 from textlode.core.errors import InputError
 from textlode.core.protocols import ArrowColumn, DocumentsLike
 from textlode.core.saveable import Saveable, require_array
-from textlode.documents.partitions import Partitions
 from textlode.documents.row_partitions import RowPartitions
 from textlode.evaluate.coherence import npmi
 from textlode.kernels.simd import padded
@@ -78,12 +78,15 @@ class ThemeModel(TextModel, Transformer):
     @property
     def names_(self) -> list[str]:
         """Each theme's name."""
-        self._check_fitted("themes_")
-        return [theme.name for theme in self.themes_]
+        return [theme.name for theme in self._described()]
 
-    def scores(self, docs: Documents) -> np.ndarray:
+    def scores(self, docs: DocumentsLike) -> np.ndarray:
         """``transform``, always as an array."""
-        raise NotImplementedError
+        return self._answers(type(self)._scores, docs)
+
+    def predict(self, docs: DocumentsLike) -> np.ndarray:
+        """Each document's cluster or main topic, or -1 if it has no known word."""
+        return self._answers(type(self)._labels, docs)
 
     def transform(self, docs: DocumentsLike) -> np.ndarray:
         """Documents × themes: each document's mixture of topics, or its cosine to each cluster's centre."""
@@ -194,13 +197,23 @@ class ThemeModel(TextModel, Transformer):
             vars(light.estimator_).pop("labels_", None)
         return light
 
-    def _spread(self, docs: Documents) -> Partitions | None:
-        """Linked pages are answered for together."""
-        return None if self.method == "phits" else partitioned(docs)
-
-    def _counted(self, docs: Documents) -> SparseRows:
+    def _answers(self, answer: Callable[[Self, SparseRows, Documents], np.ndarray], docs: Documents) -> np.ndarray:
+        """Call ``answer`` with the documents' counts, where the documents are. Linked pages are taken together."""
         self._check_fitted("themes_")
-        return _without(self.vectorizer_.rows(docs), self.ignored_)
+        if self.method != "phits" and (partitions := partitioned(docs)) is not None:
+            return partitions.joined(partial(self._for_workers()._answers, answer))
+        docs = self._held(docs)
+        return answer(self, _without(self.vectorizer_.rows(docs), self.ignored_), docs)
+
+    def _scores(self, counts: SparseRows, docs: Documents) -> np.ndarray:
+        raise NotImplementedError
+
+    def _labels(self, counts: SparseRows, docs: Documents) -> np.ndarray:
+        raise NotImplementedError
+
+    def _described(self) -> list[Theme]:
+        self._check_fitted("themes_")
+        return Records(self.themes_)
 
     def _weights(self, counts: SparseRows) -> SparseRows:
         """Counts as unit vectors for cosines, with the training documents' idf."""

@@ -7,7 +7,6 @@ import numpy as np
 
 from textlode.analysis import Analyzer
 from textlode.cluster.bottleneck import natural_count
-from textlode.core.display import Records
 from textlode.core.errors import InputError, check_choice, check_number
 from textlode.core.progress import notice
 from textlode.core.protocols import DocumentsLike, EstimatorLike
@@ -16,7 +15,7 @@ from textlode.documents.row_partitions import RowPartitions
 from textlode.kernels.sparse import SparseRows, inverse
 from textlode.links.phits import PHITS
 from textlode.models.base import SAMPLE
-from textlode.models.documents import Fields, language_of
+from textlode.models.documents import Documents, Fields, language_of
 from textlode.models.themes.themes import Theme, ThemeModel, add_columns
 from textlode.models.themes.word_counts import top_words
 from textlode.topics.base import MOST_TOPICS
@@ -45,6 +44,7 @@ class TopicModel(ThemeModel):
         n_topics: how many. Default: chosen from the documents.
         method: a name, or your own transformer of word counts that has ``components_``. ``phits`` is PLSA of words and
             links. With ``lsi`` a document gets signed coordinates in place of a mixture.
+        language: a language, or an ``Analyzer``. Default: the index's, or else ``auto``, which is each document's own.
         fields: the fields of a record to read. Default: ``title`` and ``text``.
         ignore: words to leave out, besides the language's stop words.
 
@@ -76,8 +76,7 @@ class TopicModel(ThemeModel):
     @property
     def topics_(self) -> list[Theme]:
         """Each topic's description, the largest first."""
-        self._check_fitted("themes_")
-        return Records(self.themes_)
+        return self._described()
 
     @property
     def n_topics_(self) -> int:
@@ -121,16 +120,11 @@ class TopicModel(ThemeModel):
         """``fit``, and return ``mixtures_``."""
         return self._as_output(self.fit(docs).mixtures_.copy(), docs)
 
-    def scores(self, docs: DocumentsLike) -> np.ndarray:
-        """Documents × topics. Each row sums to one, unless the document has no known word."""
-        if (partitions := self._spread(docs)) is not None:
-            return partitions.joined(self._for_workers().scores)
-        counts = self._counted(docs := self._held(docs))
+    def _scores(self, counts: SparseRows, docs: Documents) -> np.ndarray:
         return self._mixtures(counts, self._links(docs, counts))
 
-    def predict(self, docs: DocumentsLike) -> np.ndarray:
-        """Each document's main topic, or -1 if it has no known word."""
-        return self.main_topics(self.scores(docs))
+    def _labels(self, counts: SparseRows, docs: Documents) -> np.ndarray:
+        return self.main_topics(self._scores(counts, docs))
 
     @staticmethod
     def main_topics(mixtures: np.ndarray) -> np.ndarray:
