@@ -17,6 +17,8 @@ _ID = re.compile(r"<([^<>]{3,300})>")
 # Old mailers write: Message from Kim <kim@example.org> of "1 May" <the id>.
 _NOT_AN_ID = re.compile(r'(?<!<)"[^"<>]*+"|\([^()]*+\)|(?i:\bfrom\s[^<>@]{0,100}<[^<>]*+>)')
 _DOMAIN = re.compile(r"@([\w.-]++)(?!@)")
+_DOMAIN_IN_BRACKETS = re.compile(r"<[^<>]*@([\w.-]+)")
+_QUOTED = re.compile(r'"[^"]*+"|\([^()]*+\)')
 _GUID = slice(6, 22)  # of a conversation index
 
 
@@ -36,7 +38,7 @@ def header_text(item: Item, value: bytes, charset: str | None = None) -> str:
         words = groupby(_WORD.findall(run[0]), lambda word: word[0].lower())
         return "".join(as_text(item, b"".join(map(_word_bytes, own)), label) for label, own in words)
 
-    text = value.decode(errors="replace")
+    text = value.decode("utf-8", "replace")
     if "\ufffd" in text or "\x1b" in text:  # Raw bytes that are not UTF-8 are mostly in the body's charset.
         text = as_text(item, value, charset)
     return " ".join((_WORDS.sub(plain, text) if "=?" in text else text).split())
@@ -84,6 +86,6 @@ def message_ids(value: str) -> list[str]:
 
 def domain_of(sender: str) -> str:
     """That of the first address. A name may look like one, as in ``kim@bank.example <eve@other.example>``."""
-    unquoted = re.sub(r'"[^"]*+"|\([^()]*+\)', "", sender)
-    found = re.search(r"<[^<>]*@([\w.-]+)", unquoted) or _DOMAIN.search(unquoted) or _DOMAIN.search(sender)
+    unquoted = _QUOTED.sub("", sender)
+    found = _DOMAIN_IN_BRACKETS.search(unquoted) or _DOMAIN.search(unquoted) or _DOMAIN.search(sender)
     return found[1].lower() if found else ""

@@ -24,6 +24,7 @@ _ENVELOPE = re.compile(
     rb"(?=(?:(?:" + _HEADER_LINE + rb"|[ \t])[^\n]*+\n){0,50}?"
     rb"(?i:from|to|subject|date|message-id|received|return-path|delivered-to|mime-version|content-type|x-[\w-]++):))"
 )
+_FIRST_LINE = re.compile(rb"(?:\xef\xbb\xbf)?\s*+From [^\n]*+\n?")
 _QUOTED_FROM = re.compile(rb"\n>(?=>*From )")
 _MESSAGE_ID = re.compile(rb"(?:[^\r\n][^\n]*+\n)*?(?i:message-id):\s*<?([!-;=?-~]{1,200})")
 _CHUNK, _OVERLAP = 1 << 18, 1 << 14
@@ -40,12 +41,11 @@ def read_mbox(item: Item) -> Pieces:
             yield SKIPPED, f"{item.name}#{first}", explain(too_large(limit))
             continue
         item.stream.seek(first)
-        data = item.stream.read(end - first).removeprefix(b"\xef\xbb\xbf").lstrip()
-        data = data.partition(b"\n")[2] if data.startswith(b"From ") else data
-        data = _QUOTED_FROM.sub(b"\n", data) if b">From " in data else data
+        data = item.stream.read(end - first)
+        data = _QUOTED_FROM.sub(b"\n", data[envelope.end() :] if (envelope := _FIRST_LINE.match(data)) else data)
         if end - first == size and format_by_name(item.file_name) != "mbox":  # One message, saved with its envelope.
             yield from read_item(item.inner(item.name, "", data), "mail")
-        elif data.strip():
+        elif data and not data.isspace():
             header = _MESSAGE_ID.match(data)
             key = header[1].decode() if header else xxhash.xxh3_64_hexdigest(data.rstrip())
             yield from read_item(item.inner(f"{item.name}#{key}", "", data), "mail")

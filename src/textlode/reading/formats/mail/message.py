@@ -14,6 +14,9 @@ from textlode.reading.formats.items import DOCUMENT, NO_TEXT, SKIPPED, TABLE, It
 from textlode.reading.formats.mail.headers import domain_of, message_ids
 
 _WORD = re.compile(r"\w+")
+_MOST_COMPARED = 8  # alternatives
+_PICTURES_KEPT = 256
+_pictures: dict[int, list[Piece]] = {}  # what OCR made of them: a logo comes again in every message of its sender
 _FULLER = 1.5  # times the words of an alternative that only points to it, as in "view this message in a browser"
 
 
@@ -47,7 +50,7 @@ class Message:
             return
         self._seen.add(digest)
         inner = self.item.inner(f"{self.item.name}/{name or hint or 'attachment'}", hint, data, charset=charset)
-        self.take(inner, read_item(inner), is_picture)
+        self.take(inner, _read_picture(inner, digest) if is_picture else read_item(inner), is_picture)
 
     def take(self, inner: Item, pieces: Pieces, is_picture: bool = False) -> None:
         """Add what an attachment was read as."""
@@ -97,7 +100,7 @@ class Message:
     def _thread_keys(self) -> Iterator[str]:
         """What it may share with others of its conversation, beginning with the oldest message that it knows of."""
         fields = self.fields.get
-        people = f"{fields('from')} {fields('to')} {fields('cc')}"  # Some mailers take an address for an id.
+        people = f"{fields('from')} {fields('to')} {fields('cc')}"[:2000]  # Some mailers take an address for an id.
         for name in ("references", "in-reply-to", "message-id"):
             if value := fields(name):
                 yield from (key for key in message_ids(value) if key not in people)
@@ -109,15 +112,26 @@ class Message:
         return xxhash.xxh3_64_hexdigest(f"{self.fields}{text}".encode(errors="replace"))
 
 
+def _read_picture(inner: Item, digest: int) -> Pieces:
+    if digest not in _pictures:
+        pieces = list(read_item(inner))
+        if any(kind == TABLE or name != inner.name for kind, name, _ in pieces):  # It is only named as a picture.
+            return iter(pieces)
+        if len(_pictures) >= _PICTURES_KEPT:
+            _pictures.clear()
+        _pictures[digest] = pieces
+    return ((kind, inner.name, content) for kind, _, content in _pictures[digest])
+
+
 def merged(alternatives: list[str]) -> str:
     """One text for a body that comes in several forms: the first, or a much fuller one, and what others add to it."""
     kept, *others = [text for text in alternatives if text.strip()] or [""]
-    for other in others:
+    for other in others[:_MOST_COMPARED]:
         if len(other.split()) > _FULLER * len(kept.split()):
             kept, other = other, kept
         if added := _new_lines(other, kept):
             kept = f"{kept.rstrip()}\n\n{added}"
-    return kept
+    return "\n\n".join([kept, *others[_MOST_COMPARED:]])
 
 
 def _new_lines(text: str, known: str) -> str:

@@ -4,13 +4,14 @@ import binascii
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from urllib.parse import unquote_to_bytes
 
 # A mailbox's envelope line, or a line that a mailer broke without indenting it, does not end the header.
 _HEADER = re.compile(rb"(?:(?:[!-9;-~]++[ \t]*+:|[ \t]|>?From |[^\r\n]++\r?\n(?=[\w-]++: ))[^\n]*+(?:\n|\Z))*+")
 _FIELD = re.compile(
     rb"\n(subject|from|to|cc|bcc|date|message-id|in-reply-to|references|thread-index|x-gm-thrid"
-    rb"|content-(?:type|disposition|transfer-encoding))[ \t]*+:([^\n]*+(?:\n[ \t][^\n]*+)*+)",
+    rb"|content-(?:type|disposition|transfer-encoding))[ \t]*+:[ \t]*+([^\n]*+(?:\n[ \t][^\n]*+)*+)",
     re.IGNORECASE,
 )
 _STARTS_AS_HEADER = re.compile(rb"[!-9;-~]+[ \t]*:|>?From ")
@@ -19,7 +20,8 @@ _PARAMETER = re.compile(rb'[;\s]([\w-]++)(?:\*(\d{1,3}))?(\*?)\s*+=\s*+(?:"((?:[
 _NOT_BASE64 = bytes(set(range(256)) - set(b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/="))
 _BASE64_LINES = re.compile(rb"\s*+(?:[A-Za-z0-9+/=]++[ \t\r]*+(?:\n\s*+|\Z))*+")
 _UUENCODED = re.compile(rb"^begin [0-7]{3,4} ([^\r\n]+)\r?\n((?:[ -`]*+\r?\n)++)end\b", re.MULTILINE)
-_ADDRESSES = (b"to", b"cc", b"bcc")
+_ADDRESSES = {b"to", b"cc", b"bcc"}
+_Parameters = dict[bytes, tuple[bytes, str | None]]
 
 
 class Part:
@@ -28,17 +30,14 @@ class Part:
     def __init__(self, data: bytes, default_type: str = "text/plain") -> None:
         header = _STARTS_AS_HEADER.match(data) and _HEADER.match(data)
         end = header.end() if header else 0
-        self.headers: dict[bytes, bytes] = {}
-        for name, value in _FIELD.findall(b"\n" + data[:end]):
-            name = name.lower()
-            if name not in self.headers:
-                self.headers[name] = value.strip()
-            elif name in _ADDRESSES:
-                self.headers[name] += b", " + value.strip()
+        found: list[tuple[bytes, bytes]] = _FIELD.findall(b"\n" + data[:end])
+        self.headers = {name.lower(): value for name, value in reversed(found)}  # The first of each name counts.
+        if len(self.headers) < len(found):
+            for own in self.headers.keys() & _ADDRESSES:
+                self.headers[own] = b", ".join(value for name, value in found if name.lower() == own)
         self.body = data[end + (2 if data.startswith(b"\r\n", end) else data.startswith(b"\n", end)) :]
-        declared = _MEDIA_TYPE.match(self.headers.get(b"content-type", b""))
-        self.media_type = b"/".join(declared.groups()).decode().lower() if declared else default_type
-        self.parameters = _parameters(self.headers.get(b"content-type", b""))
+        declared, self.parameters = _content_type(self.headers.get(b"content-type", b""))
+        self.media_type = declared or default_type
 
     def parameter(self, name: bytes) -> str:
         """A parameter of the content type whose value is a token, in lower case."""
@@ -47,11 +46,11 @@ class Part:
 
     @property
     def is_attachment(self) -> bool:
-        return self.headers.get(b"content-disposition", b"").lower().startswith(b"attachment")
+        return self.headers.get(b"content-disposition", b"").lstrip().lower().startswith(b"attachment")
 
     def file_name(self) -> tuple[bytes, str | None]:
         """Its bytes, and their charset if one is given."""
-        disposition = _parameters(self.headers.get(b"content-disposition", b""))
+        disposition = _parameters(own) if (own := self.headers.get(b"content-disposition")) else {}
         return disposition.get(b"filename") or self.parameters.get(b"name") or (b"", None)
 
     def content(self) -> bytes:
@@ -88,10 +87,16 @@ def _between(body: bytes, delimiter: bytes) -> Iterator[bytes]:
         yield body[start:]
 
 
-def _parameters(value: bytes) -> dict[bytes, tuple[bytes, str | None]]:
+@lru_cache(64)
+def _content_type(value: bytes) -> tuple[str, _Parameters]:
+    declared = _MEDIA_TYPE.match(value)
+    return b"/".join(declared.groups()).decode().lower() if declared else "", _parameters(value)
+
+
+def _parameters(value: bytes) -> _Parameters:
     """Each one's bytes and charset, with the continuations and escapes of RFC 2231 undone."""
-    plain: dict[bytes, tuple[bytes, str | None]] = {}
-    extended: dict[bytes, tuple[bytes, str | None]] = {}
+    plain: _Parameters = {}
+    extended: _Parameters = {}
     for name, number, star, quoted, bare in sorted(_PARAMETER.findall(value), key=lambda found: int(found[1] or 0)):
         name = name.lower()
         text = re.sub(rb'\\([\\"])|\r?\n', rb"\1", quoted) if quoted else bare.partition(b"\n")[0].strip(b'" \t\r')

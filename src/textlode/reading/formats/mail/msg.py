@@ -6,6 +6,7 @@ from functools import partial
 
 import olefile
 
+from textlode.core.errors import UnreadableError
 from textlode.reading.formats import read_item
 from textlode.reading.formats.items import Item, Pieces, too_large
 from textlode.reading.formats.mail.mapi import DATA, INTEGER, TIME, Attachment, Properties, Stored, read_stored
@@ -23,6 +24,8 @@ def read_msg(item: Item) -> Pieces:
     file = _File(item)
     if _FIXED in file.children[()] or any(name.startswith(_VALUE) for name in file.children[()]):
         yield from read_stored(item, file.message((), _TOP_HEADER))
+    elif not file.children[()]:
+        raise UnreadableError("damaged: its directory cannot be read")
     else:  # another compound file, under this name
         yield from read_item(item, "office")
 

@@ -1,10 +1,11 @@
 """Outlook's data files, .pst and .ost, by libpff: a document for each message, contact or appointment."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from textlode.core.errors import import_extra
+from textlode.core.errors import UnreadableError, import_extra
 from textlode.reading.formats import explain
 from textlode.reading.formats.items import DOCUMENT, SKIPPED, ExpansionError, Item, Pieces, too_large
 from textlode.reading.formats.mail import mapi
@@ -16,7 +17,10 @@ _BY_VALUE, _EMBEDDED_MESSAGE, _OLE_OBJECT = 1, 5, 6  # methods of attaching
 
 def read_pst(item: Item) -> Pieces:
     file = import_extra("pypff", "outlook").file()
-    file.open_file_object(item.stream)
+    try:
+        file.open_file_object(item.stream)
+    except OSError as error:
+        raise UnreadableError("damaged: its directory cannot be read; Outlook's scanpst may mend it") from error
     try:
         for message, folder in _messages(item, file):
             item.reading.alive()
@@ -75,7 +79,9 @@ def _read_message(item: Item, message: Any, folder: str) -> Pieces:
         properties = _properties(message)
         key = properties.get(_MESSAGE_ID, (0, b""))[1].replace(b"\0", b"").strip(b"<> ")
         name = f"{item.name}#{key.decode('latin-1')}" if key else name
-        recipients = [_values(own) for own in message.recipients.record_sets] if message.recipients else []
+        recipients = []
+        with suppress(OSError):  # The properties have their names too.
+            recipients = [_values(own) for own in message.recipients.record_sets] if message.recipients else []
         attachments = [partial(_attachment, item, message, n) for n in _places(message.get_number_of_attachments)]
         for piece in mapi.read_stored(item.inner(name, "", b""), Stored(properties, recipients, attachments)):
             if piece[0] == DOCUMENT and folder:
