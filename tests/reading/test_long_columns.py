@@ -13,6 +13,7 @@ from textlode.documents import cells, ids
 from textlode.documents.json_strings import quoted
 from textlode.index import cells as stored
 from textlode.index import magnitudes
+from textlode.reading import pool
 
 LETTERS = 'abcdefghij klmnopq "\\\n\t\x7f\x01é€😀'
 
@@ -72,3 +73,19 @@ def test_many_dates_have_the_magnitudes_of_single_ones():
     values += [stored.NULL, b"soon", stored.DATE + b"2024-01-31T10:00:00\xf92024-01-31T10:00:00.000000007"]
     few, many = (magnitudes.of_cells(stored.Strings.from_bytes(values * count), "date") for count in (1, 200))
     np.testing.assert_array_equal(many, np.tile(few, (200, 1)))
+
+
+def test_many_small_files_are_read_as_a_few_are(write, tmp_path, monkeypatch):
+    for number in range(40):
+        write(f"in/{number}.txt", f"Grüße {number}".encode("cp1252" if number == 7 else "utf-8"))
+        write(f"in/{number}.json", json.dumps({"id": number, "text": "a record"}))
+    write("in/3a.txt", r"{\rtf1 not what its name says}")
+    write("in/3b.json", '[{"text": "one"}, {"text": "two"}]')
+    write("in/3c.json", "{oops")
+    few = tl.read(tmp_path / "in")
+    wanted = list(few)
+    monkeypatch.setenv("TEXTLODE_THREADS", "2")
+    monkeypatch.setattr(pool, "_BULK_FROM", 10)
+    many = tl.read(tmp_path / "in")
+    assert (list(many), many.skipped) == (wanted, few.skipped)
+    assert (len(wanted), len(few.skipped)) == (83, 1)

@@ -77,6 +77,12 @@ def test_a_feed_gives_its_items(write):
             "<DOC>\n<DOCNO> A1 </DOCNO><TEXT>AT&T rose&#3;</TEXT></DOC>\n<DOC><DOCNO>A2</DOCNO><TEXT>1<2</TEXT></DOC>",
             [{"id": "A1", "text": "AT&T rose"}, {"id": "A2", "text": "1<2"}],
         ),
+        (
+            '<!DOCTYPE lewis SYSTEM "lewis.dtd"><REUTERS NEWID="1"><DATE>26-FEB-1987 15:01:01.79</DATE><PLACES><D>uk'
+            "</D></PLACES><TEXT>&#2;<TITLE>TEA</TITLE><BODY>It rose.</BODY></TEXT></REUTERS>"
+            '<REUTERS NEWID="2"><TEXT>Brief <TITLE>OIL</TITLE></TEXT></REUTERS>',
+            [{"title": "TEA", "text": "It rose.", "places": "uk", "date": "1987-02-26T15:01:01"}, {"id": "2"}],
+        ),
         ("<notes><note>Buy milk</note><note>Call Bo</note></notes>", [{"text": "Buy milk"}, {"text": "Call Bo"}]),
     ],
 )

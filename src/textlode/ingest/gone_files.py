@@ -47,6 +47,8 @@ def is_gone(path: str) -> bool:
 
 def _former_names(ledger: Ledger, files: Iterable[File]) -> set[str]:
     """The paths under which some of these very files were read before they were moved or renamed."""
+    if not ledger.entries:
+        return set()
     new = {identity(file): file for file in files if file.inode and file.name not in ledger.entries}
     return {
         name

@@ -6,6 +6,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -78,10 +79,9 @@ class Ledger:
                 folders, sources, rows = json.loads(stored.array("entries").tobytes())
                 self.folders = set(folders)
                 self.sources = {path: Source(*source) for path, source in sources.items()}
-                self.entries = {
-                    name: Entry(state, documents, skipped and [Skipped(*each) for each in skipped], *others)
-                    for name, (state, documents, skipped, *others) in rows.items()
-                }
+                self.entries = dict(zip(rows, map(Entry._make, rows.values()), strict=True))
+                for entry in filter(attrgetter("skipped"), self.entries.values()):
+                    entry.skipped[:] = [Skipped(*each) for each in entry.skipped]
         self.held = source_sizes(snapshot)
         self.altered = False
 
@@ -127,7 +127,8 @@ class Ledger:
     def record(self, file: File, options: str, skipped: list[Skipped], batches: list[str], read_ns: int) -> None:
         """Note a file that has been read. ``held`` must have its number of documents."""
         name, state = file.name, _state(file)
-        entry = Entry(state, self.held.get(name, 0), skipped, file.device, identity(file), options, read_ns, batches)
+        documents = self.held.get(name, 0)
+        entry = Entry._make((state, documents, skipped, file.device, identity(file), options, read_ns, batches))
         if name not in self.entries or entry != self.entries[name]._replace(read_ns=read_ns):
             self.entries[name], self.altered = entry, True
 
@@ -174,7 +175,7 @@ class Ledger:
 
 def as_contents(folders: Iterable[str], sources: dict[str, Source], entries: dict[str, Entry]) -> Contents:
     contents = Contents()
-    data = json.dumps([sorted(folders), sources, entries]).encode()
+    data = json.dumps([sorted(folders), sources, entries], check_circular=False, separators=(",", ":")).encode()
     contents.put("entries", np.frombuffer(data, np.uint8), compress=True)
     return contents
 

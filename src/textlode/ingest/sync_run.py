@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 
@@ -115,7 +116,9 @@ class Run:
             else:
                 unchanged.append(name)
         # Files that have documents go first, so that they keep their ids against new files.
-        changed.sort(key=lambda pair: (not self.ledger.held.get(pair[0].name), pair[1]))
+        changed.sort(key=itemgetter(1))
+        if self.ledger.held:
+            changed.sort(key=lambda pair: not self.ledger.held.get(pair[0].name))
         return changed, unchanged
 
     def _drop(self, names: Collection[str]) -> None:
@@ -220,9 +223,10 @@ class Run:
                     new += self.replacement.salvage(name, parts, self._add_waiting)
             self.ledger.held[name] = new
             self.result.read += 1
-            self.result.added += max(new - old, 0)
-            self.result.replaced += min(new, old)
-            self.result.deleted += max(old - new, 0)
+            replaced = min(new, old)
+            self.result.added += new - replaced
+            self.result.replaced += replaced
+            self.result.deleted += old - replaced
         self.ledger.record(file, options, skipped, self._digests.pop(name, []), self._started_ns)
         self.admission.finish(name, keeps_old)
 

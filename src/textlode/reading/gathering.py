@@ -4,6 +4,7 @@ import re
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -22,8 +23,10 @@ from textlode.documents.sparse import field_names
 from textlode.documents.threads import THREAD, THREAD_KEYS, Threads
 from textlode.reading.formats import explain
 from textlode.reading.formats.items import DOCUMENT, ELEMENTS, NOTE, TABLE, FileReading, Piece, Table, file_type
+from textlode.reading.formats.json_text import OBJECT
 from textlode.reading.options import ReadOptions
 from textlode.reading.report import Report
+from textlode.reading.tables.json_records import is_one_record
 from textlode.reading.tables.ranges import TableRange
 from textlode.reading.walk import File, root_of
 
@@ -59,10 +62,14 @@ class Gathering:
         ids: DistinctIds | None = None
         names: dict[str, int] = {}
         for kind, name, content in pieces:
-            if kind == TABLE and (record := self._lone_record(file, Table(*content))):
-                yield from self._take_record(file, record)
-                deque(pieces)  # It has no more, but their end must be read.
-                return
+            if kind == OBJECT:
+                kind, (content, record, notes) = TABLE, content
+                if self._is_lone_record(file, record):
+                    for message in notes:
+                        self.report.note(f"{name}: {message}")
+                    yield from self._take_record(file, record)
+                    deque(pieces)  # It has no more, but their end must be read.
+                    return
             if self.records:
                 yield from self.flush_records()
             if kind == DOCUMENT:
@@ -105,16 +112,13 @@ class Gathering:
                 document.setdefault(name, value)
         document[JOINED] = "yes"
 
-    def _lone_record(self, file: File, source: Table) -> dict[str, Any] | None:
-        """The one document of a small JSON file that was found in a folder, unless an option sets its id."""
-        is_candidate = source.format == "json" and source.path == file.path
-        if not is_candidate or file.folder is None or self.options.id is not None or self.options.prefix_ids:
-            return None
-        from textlode.reading.tables.json_rows import RECORD_BYTES, lone_record
-
-        if file.size > RECORD_BYTES:
-            return None
-        return lone_record(source.path, self.options.encoding, lambda text: self.report.note(f"{file.name}: {text}"))
+    def _is_lone_record(self, file: File, found: dict[str, Any]) -> bool:
+        """Whether a JSON file that was found in a folder is one document, and no option sets its id."""
+        if file.folder is None or self.options.id is not None or self.options.prefix_ids:
+            return False
+        with suppress(RecursionError):
+            return is_one_record(found)
+        return False
 
     def _take_record(self, file: File, record: dict[str, Any]) -> Iterator[tuple[Batch, list[File]]]:
         if self.documents:
@@ -216,6 +220,8 @@ def _source_of(file: File) -> str:
 
 def _shown_name(file: File, name: str) -> str:
     """What a person would call the file, or the member of an archive, that ``name`` is or lies in."""
+    if name == file.path:
+        return file.relative_name
     inner = name[len(file.name) :] if name.startswith(file.name) else ""
     return file.relative_name + (inner and _MESSAGE_OR_SHEET.sub(r"\1", inner))
 
@@ -239,6 +245,6 @@ def _date_of(file: File) -> str:
     return _as_date(file.modified_ns // 10**9) if not file.is_stream and 0 < file.modified_ns < 1e19 else ""
 
 
-@lru_cache(1)
+@lru_cache(1 << 10)
 def _as_date(seconds: int) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat()

@@ -17,16 +17,18 @@ from queue import Empty, Queue
 from typing import IO, Any, cast
 
 from textlode.core.threads import thread_count
-from textlode.reading.formats import HARMLESS, read_file
+from textlode.reading.formats import HARMLESS
 from textlode.reading.formats.detection import format_by_name, is_mailbox
 from textlode.reading.formats.items import RISKY, SKIPPED, WHOLE, FileReading, Piece
-from textlode.reading.formats.worker import TIMED_OUT, receive_waiting, send
+from textlode.reading.formats.worker import TIMED_OUT, read_harmless, receive, receive_waiting, send
 from textlode.reading.options import ReadOptions
 
 Request = tuple[str, str, str]  # the path to open, the name to give, the file name that hints at the format
 Answers = list[Piece | None]
 _TASK_BYTES, _RANGE_BYTES, _LIGHT_BYTES = 1 << 20, 2 << 20, 8 << 10
-_TASK_FILES = 64
+_TASK_FILES, _BULK_FILES = 64, 500
+_BULK_FROM = 3000  # files, which take longer to read than a process takes to start
+_FILE_BYTES = 2000  # about the memory that a file's answer takes besides its text
 _SLOW = ("pdf", "postscript", "image")  # formats of which one small file may be work enough for a task
 _PIPE_BYTES = 1 << 20
 _ANSWERS_AHEAD = 64  # lists of them, for each task
@@ -51,14 +53,18 @@ class _Task:
     size: int = 0
     byte_range: tuple[int, int] = WHOLE
 
-    def takes(self, is_harmless: bool) -> bool:
-        is_full = self.size >= _TASK_BYTES or len(self.requests) == _TASK_FILES or self.byte_range != WHOLE
+    def takes(self, is_harmless: bool, most_files: int) -> bool:
+        is_full = self.size >= _TASK_BYTES or len(self.requests) >= most_files or self.byte_range != WHOLE
         return is_harmless == self.is_harmless and not is_full
 
     @property
     def is_light(self) -> bool:
         """Whether another thread would only fight this one for the GIL."""
-        return self.is_harmless and self.size < _LIGHT_BYTES * len(self.requests)
+        return self.is_harmless and len(self.requests) <= _TASK_FILES and self.size < _LIGHT_BYTES * len(self.requests)
+
+    @property
+    def memory(self) -> int:
+        return self.size + _FILE_BYTES * len(self.requests)
 
 
 class Pool:
@@ -73,7 +79,7 @@ class Pool:
 
     def read(self, requests: Sequence[Request], sizes: Sequence[int]) -> Generator[Piece | None, None, None]:
         """The pieces of each file, and a None after each file."""
-        tasks = deque(_tasks(requests, sizes, self.options.format))
+        tasks = deque(_tasks(requests, sizes, self.options.format, self.size > 1 and len(requests) >= _BULK_FROM))
         started: deque[tuple[_Task, Queue[Any], Future[None] | None]] = deque()
         ahead = 0
         try:
@@ -83,14 +89,14 @@ class Pool:
                     started.append(
                         (task, queue, None if task.is_light else self.threads.submit(self._run, task, queue))
                     )
-                    ahead += task.size
+                    ahead += task.memory
                 task, queue, future = started[0]
                 pieces = chain.from_iterable(iter(queue.get, None) if future else self._answers(task))
                 yield from pieces if task.byte_range[1] == WHOLE[1] else filter(None, pieces)  # The file goes on.
                 if future:
                     future.result()
                 started.popleft()
-                ahead -= task.size
+                ahead -= task.memory
         finally:
             self._close([(queue, future) for _, queue, future in started if future])
 
@@ -107,8 +113,9 @@ class Pool:
     def _read_here(self, requests: list[Request]) -> Iterator[Answers]:
         reading = FileReading(self.options.limits, self.scratch, encoding=self.options.encoding)
         answers: Answers = []
-        for request in requests:
-            pieces = list(read_file(*request, self.options.format, reading))
+        found = self._read_in_bulk(requests) if len(requests) > _TASK_FILES else None
+        found = found or read_harmless(requests, self.options.format, reading)
+        for request, pieces in zip(requests, found, strict=True):
             if pieces[0][0] == RISKY:
                 yield answers
                 yield from self._read_apart([request], WHOLE)
@@ -116,6 +123,16 @@ class Pool:
             else:
                 answers += [*pieces, None]
         yield answers
+
+    def _read_in_bulk(self, requests: list[Request]) -> list[list[Piece]] | None:
+        """Many small files, in a process that has a GIL of its own. None if that fails, though no file is at fault."""
+        with suppress(EOFError, OSError, ValueError):
+            if process := self._process():
+                send(cast(IO[bytes], process.stdin), (requests, None))
+                found: list[list[Piece]] = receive(cast(IO[bytes], process.stdout))
+                self.idle.append(process)
+                return found
+        return None
 
     def _read_apart(self, requests: list[Request], byte_range: tuple[int, int]) -> Iterator[Answers]:
         """If the process dies, that file is skipped and another goes on."""
@@ -180,7 +197,7 @@ class Pool:
                 pass
 
 
-def _tasks(requests: Sequence[Request], sizes: Sequence[int], format: str | None) -> list[_Task]:
+def _tasks(requests: Sequence[Request], sizes: Sequence[int], format: str | None, in_bulk: bool) -> list[_Task]:
     tasks: list[_Task] = []
     for request, size in zip(requests, sizes, strict=True):
         named = format or format_by_name(request[2])
@@ -188,8 +205,10 @@ def _tasks(requests: Sequence[Request], sizes: Sequence[int], format: str | None
             byte_ranges = pairwise([*range(0, size, _RANGE_BYTES), WHOLE[1]])
             tasks += [_Task(False, [request], _RANGE_BYTES, byte_range) for byte_range in byte_ranges]
             continue
-        if not tasks or not tasks[-1].takes(named in HARMLESS):
-            tasks.append(_Task(named in HARMLESS))
+        is_harmless = named in HARMLESS
+        is_bulk = in_bulk and is_harmless and size < _LIGHT_BYTES and named != "html"  # Its scanner is slow to load.
+        if not tasks or not tasks[-1].takes(is_harmless, _BULK_FILES if is_bulk else _TASK_FILES):
+            tasks.append(_Task(is_harmless))
         tasks[-1].requests.append(request)
         tasks[-1].size += size + (_TASK_BYTES if named in _SLOW else 0)
     return tasks

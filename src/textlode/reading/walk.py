@@ -5,10 +5,10 @@ import os
 import stat
 import sys
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields
 from fnmatch import fnmatch
-from itertools import chain
+from itertools import chain, repeat
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +18,8 @@ from textlode.reading.formats.items import is_hidden
 
 STANDARD_INPUT = "-"
 OTHER_LINES_READ = "the other lines were read"
+# A listing on Windows lacks the device and the inode.
+_status: Callable[[os.DirEntry[str]], os.stat_result] = os.stat if sys.platform == "win32" else os.DirEntry.stat
 
 
 class File(NamedTuple):
@@ -152,8 +154,9 @@ def _files_of(source: str, listing: Listing, include: Sequence[str], exclude: Se
 
 
 def _file(path: str, status: os.stat_result, folder: str | None, depth: int = 0) -> File:
-    times = status.st_mtime_ns, status.st_ctime_ns
-    return File(path, status.st_size, *times, folder, False, status.st_dev, status.st_ino, depth)
+    size, modified, changed = status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    # The constructor of a named tuple takes half as long as the call to the system did.
+    return tuple.__new__(File, (path, size, modified, changed, folder, False, status.st_dev, status.st_ino, depth))
 
 
 def walk(root: str, skipped: list[Skipped], include: Sequence[str], exclude: Sequence[str]) -> Iterator[File]:
@@ -167,22 +170,21 @@ def walk(root: str, skipped: list[Skipped], include: Sequence[str], exclude: Seq
     def is_walked(path: str) -> bool:
         return path.startswith(prefix) and not any(map(is_hidden, path.removeprefix(prefix).split(os.sep)))  # noqa: PTH206
 
-    waiting = [(entry, "") for entry in _entries(root)]
+    waiting = [(entry, "", 0) for entry in _entries(root)]
     while waiting:
-        entry, folder = waiting.pop()
+        entry, folder, depth = waiting.pop()
         if exclude and matches(entry, exclude):
             continue
         try:
             if entry.is_symlink() and is_walked(os.path.realpath(entry.path)):
                 continue  # It is read under its real name.
-            if entry.is_dir(follow_symlinks=False) and not _is_junction(entry):
-                waiting += [(inner, folder or printable(entry.name)) for inner in _entries(entry.path)]
-            elif entry.is_dir():
+            if not entry.is_dir():
+                if (not include or matches(entry, include)) and stat.S_ISREG((status := _status(entry)).st_mode):
+                    yield _file(entry.path, status, folder, depth)
+            elif entry.is_symlink() or _is_junction(entry):
                 skipped.append(Skipped(printable(entry.path), "a link to a folder; name it as a source to read it"))
-            elif (not include or matches(entry, include)) and stat.S_ISREG(entry.stat().st_mode):
-                # A listing on Windows lacks the device and the inode.
-                status = Path(entry.path).stat() if sys.platform == "win32" else entry.stat()
-                yield _file(entry.path, status, folder, entry.path.count(os.sep, len(prefix)))
+            else:
+                waiting += zip(_entries(entry.path), repeat(folder or printable(entry.name)), repeat(depth + 1))
         except OSError as error:
             skipped.append(Skipped(printable(entry.path), error.strerror or str(error), retry=True))
 
@@ -204,9 +206,12 @@ def _entries(folder: str) -> list[os.DirEntry[str]]:
     if INDEX_MANIFEST in entries:
         return []
     is_maildir = {"cur", "new"} <= entries.keys()  # Its sub-mailboxes start with a dot, and all else is housekeeping.
+    names = sorted(entries, reverse=True)
+    if not is_maildir:
+        return [entries[name] for name in names if not is_hidden(name)]
     return [
-        entry
-        for name, entry in sorted(entries.items(), reverse=True)
-        if not is_hidden(name) or (is_maildir and Path(entry.path, "cur").is_dir())
-        if not (is_maildir and name.startswith(("tmp", "dovecot", "courier", "maildirfolder", "subscriptions")))
+        entries[name]
+        for name in names
+        if not is_hidden(name) or Path(entries[name].path, "cur").is_dir()
+        if not name.startswith(("tmp", "dovecot", "courier", "maildirfolder", "subscriptions"))
     ]

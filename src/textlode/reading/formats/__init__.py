@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import Literal
+from typing import BinaryIO, Literal
 
 from textlode.core.errors import MissingDependencyError, UnreadableError
 from textlode.reading.formats.detection import HEAD, detect, signature_of
@@ -46,7 +46,9 @@ READERS = {
     "7z": "seven_zip.read_7z",
     "compressed": "archives.read_compressed",
 } | dict.fromkeys(TABLES, "archives.hand_over_table")
+READERS["json"] = "json_text.read_json_file"
 _SMALL = 1 << 18
+_READ_ONLY = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 _PLAIN_PATH = re.compile(r"/[\w./~-]*", re.ASCII)
 
 
@@ -94,9 +96,22 @@ def explain(error: Exception) -> tuple[str, bool]:
 
 
 class _SmallFile(io.BytesIO):
-    def __init__(self, content: bytes, name: str) -> None:
-        super().__init__(content)
-        self.name = name
+    name: str
+
+
+def _opened(path: str) -> tuple[BinaryIO, int]:
+    """A file and its size. A small one is read at once, with the fewest calls to the system."""
+    descriptor = os.open(path, _READ_ONLY)
+    try:
+        size = os.fstat(descriptor).st_size
+        content = os.read(descriptor, size + 1) if size <= _SMALL else b""
+    finally:
+        os.close(descriptor)
+    if len(content) != size:
+        return Path(path).open("rb"), size
+    stream = _SmallFile(content)
+    stream.name = path
+    return stream, size
 
 
 def _url(path: str) -> str:
@@ -107,11 +122,9 @@ def _url(path: str) -> str:
 def read_file(path: str, name: str, file_name: str, format: str | None, reading: FileReading) -> Pieces:
     """The pieces of a file on disk."""
     try:
-        with open(path, "rb", buffering=0) as raw:  # noqa: PTH123
-            size = os.fstat(raw.fileno()).st_size
+        stream, size = _opened(path)
+        with stream:
             reading.may_unpack = reading.limits.free_bytes + reading.limits.expansion * size
-            # Each call to the system hands the GIL round, so a small file is read once and kept.
-            stream = _SmallFile(raw.read(), path) if size <= _SMALL else io.BufferedReader(raw)
             yield from read_item(Item(name, file_name, stream, reading, _url(path) if file_name else ""), format)
     except OSError as error:
         yield SKIPPED, name, explain(error)

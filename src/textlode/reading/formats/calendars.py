@@ -15,6 +15,8 @@ from textlode.reading.formats.text import decoded, unix_lines, without_markup
 
 _ENTRIES = ("VEVENT", "VTODO", "VJOURNAL", "VCARD")
 _LINE = re.compile(r'(?:[\w-]+\.)?([\w-]+)((?:;(?:"[^"]*"|[^":])*+)?):(.*)', re.DOTALL)
+_START = re.compile(r"^(?:[\w-]+\.)?(?:[A-Z][A-Z\d-]*|X-[\w-]+)[;:]", re.MULTILINE)
+_ANY_START = re.compile(r"^[\w.-]+[;:]", re.MULTILINE)  # for files whose names are in lower case
 _TITLES = ("SUMMARY", "FN")
 _FIELDS = {"LOCATION": "location", "ORGANIZER": "organizer", "ATTENDEE": "attendees", "CATEGORIES": "categories"}
 _FIELDS |= {"ORG": "organization", "EMAIL": "email", "TEL": "phone", "ADR": "address"}
@@ -64,8 +66,8 @@ def read_calendar(item: Item) -> Pieces:
 
 def _properties(item: Item, text: str) -> Iterator[_Property]:
     """A line that is no property belongs to the one before, as when a program has not escaped a line break."""
-    starts = re.finditer(r"^(?:[\w-]+\.)?(?:[A-Z][A-Z\d-]*|X-[\w-]+|(?i:begin|end|fn|n|summary))[;:]", text, re.M)
-    edges = [start.start() for start in starts]
+    starts = _ANY_START if re.search(r"(?m)^(?:\w+\.)?(?:[Bb]egin|fn|[Ss]ummary|uid)[:;]", text) else _START
+    edges = [start.start() for start in starts.finditer(text)]
     for start, stop in zip(edges, [*edges[1:], len(text)], strict=False):
         if match := _LINE.match(text, start, stop):
             own = _Property(match[1].upper(), match[2], match[3].rstrip("\n"))

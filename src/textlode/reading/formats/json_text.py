@@ -1,12 +1,18 @@
 """JSON as people type it, and what can be saved of JSON that is damaged."""
 
 import json
+import os
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from textlode.core.decoding import decode
 from textlode.core.errors import UnreadableError
+from textlode.reading.formats.items import Item, Pieces
 
+OBJECT = "object"  # a kind of piece: the values of a Table, the one object in its file, and notes on its encoding
+RECORD_BYTES = 1 << 20  # the largest file that is taken for one record
 DECODER = json.JSONDecoder(strict=False)
 _VALUE_START = re.compile(r"\S")
 # A string, which stays; a comment, or a fence of Markdown; a comma before a closing bracket.
@@ -16,6 +22,29 @@ _KEY = re.compile(r'\s*[{,]\s*("(?:[^"\\]|\\.)*+")\s*:\s*')
 _FIRST_RECORD = re.compile(r'\[\s*(\{\s*"[^"]*"\s*:)')
 _BETWEEN = re.compile(r"\s*,?\s*")
 _MOST_FAULTS = 1000  # Each costs a count of the lines before it.
+
+
+def read_json_file(item: Item, format: str) -> Pieces:
+    """A table, which the main process reads. A small file that holds one object comes with that, as ``OBJECT``."""
+    if item.depth or item.stream.seek(0, os.SEEK_END) > RECORD_BYTES:
+        from textlode.reading.formats.archives import hand_over_table
+
+        yield from hand_over_table(item, format)
+        return
+    item.stream.seek(0)
+    notes: list[str] = []
+    kind, name, table = item.table(format, item.stream.name)
+    found = standard_object(item.stream.read(), item.reading.encoding, notes.append)
+    yield (OBJECT, name, (table, found, notes)) if found else (kind, name, table)
+
+
+def standard_object(data: bytes, encoding: str | None, note: Callable[[str], None] | None) -> dict[str, Any] | None:
+    """The object in some standard JSON, if that is all that it holds."""
+    try:
+        value = DECODER.decode(decode(data, chosen=encoding, note=note))
+    except (ValueError, RecursionError, UnreadableError):
+        return None
+    return value if isinstance(value, dict) else None
 
 
 def parse_json(text: str, may_save: bool = True) -> tuple[Any, str]:

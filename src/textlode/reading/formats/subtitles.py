@@ -18,7 +18,7 @@ _DRAWING = re.compile(r"\{[^{}]*\\p[1-9][^{}]*\}[^{]*")
 def read_subtitles(item: Item) -> Pieces:
     text = text_of_item(item)
     if re.search(r"^Dialogue:", text, re.MULTILINE):
-        title = re.search(r"^Title: *(?!Default Aegisub|<untitled>)(.+)", text, re.MULTILINE)
+        title = re.search(r"^Title: *+(?!Default Aegisub|<untitled>)(.+)", text, re.MULTILINE)
         yield item.document(_joined(_dialogue(text)), title=title and title[1].strip())
     else:
         speakers = dict.fromkeys(map(str.strip, _VOICE.findall(text)))

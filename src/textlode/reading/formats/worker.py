@@ -11,7 +11,7 @@ from io import BufferedReader
 from typing import IO, Any
 
 from textlode.reading.formats import read_file
-from textlode.reading.formats.items import FileReading
+from textlode.reading.formats.items import FileReading, Piece
 from textlode.reading.limits import Limits
 
 if sys.platform == "win32":
@@ -47,6 +47,11 @@ def receive_waiting(pipe: BufferedReader) -> list[Any]:
     return messages
 
 
+def read_harmless(requests: list[tuple[str, str, str]], format: str | None, reading: FileReading) -> list[list[Piece]]:
+    """The pieces of each file. They are few, and ``RISKY`` if it needs a time limit after all."""
+    return [list(read_file(*request, format, reading)) for request in requests]
+
+
 def _watch(seconds: float) -> None:
     """End this process after so long, even if it hangs in compiled code. Zero calls that off."""
     if sys.platform != "win32":
@@ -73,7 +78,11 @@ def main() -> None:
     reading = FileReading(limits, scratch, sheet, encoding, _watch)
     with suppress(EOFError, BrokenPipeError):
         while True:
-            requests, reading.byte_range = receive(sys.stdin.buffer)
+            requests, byte_range = receive(sys.stdin.buffer)
+            if byte_range is None:  # They are harmless, and are answered all at once.
+                send(answers, read_harmless(requests, format, FileReading(limits, scratch, sheet, encoding)))
+                continue
+            reading.byte_range = byte_range
             for path, name, file_name in requests:
                 reading.alive()
                 for piece in read_file(path, name, file_name, format, reading):

@@ -105,7 +105,7 @@ class FieldNames:
 
     def _new_name(self, path: Path) -> str | None:
         steps = [field_name(step) for step in path] or ["text"]
-        if len(steps) > 1 and steps[-1] in ("name", "href", "term"):  # as in Atom's author, link and category
+        if len(steps) > 1 and steps[-1] in ("name", "href", "term", "d"):  # as in Atom and Reuters
             candidates = [steps[-2]]
         else:
             is_vague = len(steps) > 1 and (steps[-1] in _VAGUE or path[-1].startswith("@"))
@@ -128,7 +128,7 @@ class Records:
     def take(self, parent: Element, group: str = "") -> Iterator[Record]:
         if name := self._groups.get(parent) or self._name_of(parent):
             group = self._groups[parent] = name
-        self.around += parent.attributes.values()
+        self.around += [value for name, value in parent.attributes.items() if name not in ("version", "count")]
         parent.attributes = {}
         parts = parent.content
         parent.content = [part for part in parts[-1:] if isinstance(part, Element) and part.is_open]
@@ -187,6 +187,8 @@ def _is_whole(element: Element) -> bool:
 
 
 def _give_usual_names(record: Record) -> None:
+    if "newid" in record and "body" in record:  # Reuters's brief stories have a text, and the others a body.
+        record["text"] = record.pop("body")
     for name, others in _OTHER_NAMES.items():
         if name not in record and (other := next(filter(record.__contains__, others), None)):
             record[name] = record.pop(other)
@@ -200,5 +202,7 @@ def iso_date(text: str) -> str | None:
         if re.fullmatch(r"1\d{12}", text):
             return datetime.fromtimestamp(int(text) // 1000, UTC).isoformat()
         if re.match(r"(\w{3},? +)?\d\d?[ -][A-Za-z]{3}[ -]\d{4} \d", text):
-            return parsedate_to_datetime(re.sub(r"(?<=:\d\d)\.\d+", "", text)).isoformat()
+            return parsedate_to_datetime(
+                re.sub(r"(?<=:\d\d)\.\d+|(?<=[A-Za-z])-(?=\d{4} )|-(?=[A-Za-z])", " ", text)
+            ).isoformat()
     return None

@@ -22,6 +22,7 @@ _ENTITY_LENGTH = 2000
 _GROWTH = 4  # The declared entities in a file may add this many times its length, and ``_FREE_GROWTH`` characters.
 _FREE_GROWTH = 1 << 20
 _DEEPEST = 150  # Elements below this depth give their text to the one above.
+_LONGEST_SECTION = 32 << 20  # of CDATA or comment, after which its end is taken to be lost
 _OPENERS = ("<![CDATA[", "<!--")
 
 
@@ -80,12 +81,12 @@ class Tree:
             start, end = match.span()
             slash, tag, attributes, literal, entity, *values = match.groups()
             if not tag and match[0] in _OPENERS:  # Nothing closes it here.
-                if not is_last:
+                if not is_last and stop - start < _LONGEST_SECTION:
                     break
                 self._add_text(text[done:start])
                 self._fault(text, start)
                 rest = text[end:].replace(match[0], " " * len(match[0]))
-                return end + self._parse(rest, len(rest), is_last)
+                return end + self._parse(rest, stop - end, is_last)
             if start > done:
                 self._add_text(text[done:start])
             done = end
@@ -110,7 +111,7 @@ class Tree:
         attributes = {}
         if len(written) > 1:
             for key, double, single, bare in _ATTRIBUTE.findall(written):
-                if not key.startswith(("xmlns", "xsi:", "xml:space")):
+                if not key.startswith(("xmlns", "xsi:", "xml:lang", "xml:space", "xml:base")):
                     attributes[key.rpartition(":")[2].lower()] = self._expanded(double or single or bare)
         element = Element(name, attributes)
         self._open[-1].content.append(element)

@@ -8,14 +8,16 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from copy import deepcopy
+from pathlib import Path
 from typing import Any
 
 from textlode.documents.ids import DistinctIds
 from textlode.documents.spellings import read_date
 from textlode.reading.formats.detection import format_by_name
 from textlode.reading.formats.items import FileReading
+from textlode.reading.formats.json_text import RECORD_BYTES, standard_object
 from textlode.reading.options import ReadOptions
-from textlode.reading.tables.json_rows import RECORD_BYTES, lone_record
+from textlode.reading.tables.json_records import is_one_record
 from textlode.reading.tables.ranges import InferredSchema
 from textlode.reading.tables.rows import TableReader
 from textlode.reading.walk import printable, walk
@@ -85,7 +87,10 @@ class JsonFolder:
                     yield True
 
     def _record(self, path: str) -> Record | None:
-        return lone_record(path, self.options.encoding, lambda _: None)
+        with suppress(OSError, RecursionError):
+            found = standard_object(Path(path).read_bytes(), self.options.encoding, None)
+            return found if found and is_one_record(found) else None
+        return None
 
 
 def _sort_of(cell: str) -> str:

@@ -48,6 +48,10 @@ def records_in(value: Any) -> list[Record]:
     return [value] if flat or opened(value) is not value else [{"text": as_text(value)}]
 
 
+def is_one_record(value: Record) -> bool:
+    return type(value.get("text")) is str or any(row is value for row in records_in(value)[:1])
+
+
 def has_local_ids(value: Any) -> bool:
     """Whether a value is like a chat, whose messages are numbered within it."""
     return isinstance(value, dict) and ("id" in value or not any(isinstance(item, list) for item in value.values()))

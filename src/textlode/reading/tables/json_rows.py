@@ -13,7 +13,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.json
 
-from textlode.core.decoding import decode
 from textlode.core.errors import REST_WAS_READ, UnreadableError
 from textlode.core.threads import parallel_map, thread_count
 from textlode.documents import sparse
@@ -21,14 +20,13 @@ from textlode.documents.arrow_types import from_arrow
 from textlode.documents.batches import BATCH_BYTES, slices
 from textlode.documents.columns import CELLS, is_json
 from textlode.documents.written import may_be_rounded, mixed_numbers
-from textlode.reading.formats.json_text import DECODER, parse_json, values_in
+from textlode.reading.formats.json_text import parse_json, values_in
 from textlode.reading.limits import Limits
 from textlode.reading.tables.encoding import line_blocks, mended, skip_mark
 from textlode.reading.tables.json_records import has_local_ids, opened, records_in
 from textlode.reading.tables.ranges import LOCAL_IDS, TableRange
 from textlode.reading.walk import OTHER_LINES_READ
 
-RECORD_BYTES = 1 << 20  # the largest file that is taken for a ``lone_record``
 _HEAD = 1 << 18
 
 
@@ -72,18 +70,6 @@ def read_json(
 
 def from_records(records: list[dict[str, Any]]) -> pa.Table:
     return sparse.from_records(list(map(opened, records)), str.strip)
-
-
-def lone_record(path: str, encoding: str | None, note: Callable[[str], None]) -> dict[str, Any] | None:
-    """The object in a file of standard JSON, if that is all the file holds and is one document."""
-    notes: list[str] = []
-    with suppress(OSError, ValueError, RecursionError, UnreadableError), open(path, "rb", buffering=0) as stream:  # noqa: PTH123
-        value = DECODER.decode(decode(stream.read(), chosen=encoding, note=notes.append))
-        if value and isinstance(value, dict) and any(row is value for row in records_in(value)[:1]):
-            for message in notes:
-                note(message)
-            return value
-    return None
 
 
 def _parse_lines(lines: list[bytes]) -> tuple[list[dict[str, Any]], list[int]]:

@@ -1,5 +1,6 @@
 """JSON files of one document each. A table costs a millisecond however few its rows, so neighbours are read as one."""
 
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -15,7 +16,7 @@ from textlode.reading.tables.json_folders import JsonFolder
 from textlode.reading.tables.rows import TableReader
 from textlode.reading.walk import File, root_of
 
-_MOST_FILES = 2000
+_MOST_FILES = 5000
 
 
 class RecordFiles:
@@ -31,11 +32,12 @@ class RecordFiles:
 
     def take(self, file: File, record: dict[str, Any]) -> bool:
         """Add a file, unless it must start another table."""
-        key = next((key for key in ("id", *record) if key in record and field_name(key) == "id"), "id")
+        key = "id" if "id" in record else next((key for key in record if field_name(key) == "id"), "id")
         id = file.name if record.get(key) in (None, "") else record[key]
         if self.files:
             is_full = len(self.files) == _MOST_FILES or self.size > BATCH_BYTES
-            is_alike = record.keys() == self.records[0].keys() and root_of(file) == self.folder.root
+            is_beside = file.path.rpartition(os.sep)[0] == self.files[-1].path.rpartition(os.sep)[0]
+            is_alike = record.keys() == self.records[0].keys() and (is_beside or root_of(file) == self.folder.root)
             if is_full or not is_alike or str(id) in self.ids:
                 return False
         self.files.append(file)
