@@ -11,7 +11,7 @@ import textlode as tl
 
 
 def mail(name, headers=""):
-    return f"Message-ID: <{name}@x>\nFrom: kim@x\nSubject: {name}\n{headers}\nplans\n"
+    return f"Message-ID: <{name}@x>\nFrom: kim@x\nTo: anna@x\nSubject: {name}\n{headers}\nplans\n"
 
 
 def conversations(records):

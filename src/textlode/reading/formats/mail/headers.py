@@ -13,7 +13,7 @@ from textlode.reading.formats.text import decoded
 
 _WORD = re.compile(r"=\?([^?\s*]++)[^?\s]*+\?([bBqQ])\?([^?]*+)\?=")
 _WORDS = re.compile(rf"{_WORD.pattern}(?:\s*+{_WORD.pattern})*+")
-_ID = re.compile(r"<([^<>]{3,300})>")
+_ID = re.compile(r"<([^<>]{1,300})>")
 # Old mailers write: Message from Kim <kim@example.org> of "1 May" <the id>.
 _NOT_AN_ID = re.compile(r'(?<!<)"[^"<>]*+"|\([^()]*+\)|(?i:\bfrom\s[^<>@]{0,100}<[^<>]*+>)')
 _DOMAIN = re.compile(r"@([\w.-]++)(?!@)")
@@ -78,7 +78,7 @@ def message_ids(value: str) -> list[str]:
     """The ids in a header, without their brackets. Mailers fold long ones, and a few leave the brackets out."""
     if "<" not in value:
         words = value.split()
-        return words if all("@" in word for word in words) else []
+        return words if len(words) == 1 or all("@" in word for word in words) else []
     if " " in value.replace("> <", ""):
         value = _NOT_AN_ID.sub("", value)
     return _ID.findall(value.replace(" ", ""))

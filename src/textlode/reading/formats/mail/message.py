@@ -100,10 +100,12 @@ class Message:
     def _thread_keys(self) -> Iterator[str]:
         """What it may share with others of its conversation, beginning with the oldest message that it knows of."""
         fields = self.fields.get
-        people = f"{fields('from')} {fields('to')} {fields('cc')}"[:2000]  # Some mailers take an address for an id.
-        for name in ("references", "in-reply-to", "message-id"):
-            if value := fields(name):
-                yield from (key for key in message_ids(value) if key not in people)
+        people = f"{fields('from')} {fields('to')} {fields('cc')}"
+        addresses = set(people.replace("<", " ").replace(">", " ").replace(",", " ").split())
+        for name in ("references", "in-reply-to"):
+            if value := fields(name):  # Some mailers take an address for an id.
+                yield from (key for key in message_ids(value) if key not in addresses)
+        yield from message_ids(fields("message-id", ""))[:1]
         yield from (
             f"{name}:{fields(name)}".replace(" ", "") for name in ("conversation", "x-gm-thrid") if fields(name)
         )
