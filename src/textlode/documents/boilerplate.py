@@ -4,13 +4,14 @@ Pages are the dicts of ``page_fields``.
 """
 
 import json
+import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from itertools import accumulate, chain, compress, count
 from typing import Any
 
-from textlode.documents.outline import HEADING_SPANS, MENUS, Heading, heading_fields
+from textlode.documents.outline import HEADING_SPANS, MENUS, HeadingRow, heading_fields
 
 Page = dict[str, Any]
 Span = tuple[int, int]
@@ -19,6 +20,7 @@ SAMPLE = 16  # pages, from which a site's repeated lines are learned
 FEWEST_PAGES = 3
 _SHARE = 0.6  # of the sample. Text that half of the pages have may be what tells two kinds of page apart.
 _LONG_LINE, _MOST_PROSE = 200, 2000  # characters. Pages that share more than that are versions of one document.
+_WORD = re.compile(r"\S")
 _SHORT_RUN = 8  # words. Fewer, on one line in the middle of a page, are a label such as "Ingredients".
 
 
@@ -49,7 +51,7 @@ def move_to_margins(page: Page, repeated: frozenset[str]) -> None:
     if not found:
         return
     lengths = [0, *accumulate(map(len, lines))]
-    headings = [Heading(*row) for row in page.get(HEADING_SPANS, ())]
+    headings = page.get(HEADING_SPANS, [])
     runs = _merged(text, [(lengths[line] + line, lengths[line + 1] + line) for line in found])
     runs = [_without_last_headings(text, run, headings) for run in runs]
     menus = page.get(MENUS, [])
@@ -86,21 +88,22 @@ def _merged(text: str, spans: Sequence[Span]) -> list[Span]:
     """Ascending spans, with those that only white space parts as one."""
     runs: list[Span] = []
     for start, end in spans:
-        if runs and not text[runs[-1][1] : start].strip():
+        if runs and not _WORD.search(text, runs[-1][1], start):
             runs[-1] = runs[-1][0], max(end, runs[-1][1])
         elif start < end:
             runs.append((start, end))
     return runs
 
 
-def _without_last_headings(text: str, run: Span, headings: Sequence[Heading]) -> Span:
+def _without_last_headings(text: str, run: Span, headings: Sequence[HeadingRow]) -> Span:
     """A repeated heading, such as "Description", stays above the page's own text."""
     start, end = run
-    place = bisect_left(headings, end, key=lambda heading: heading.start)
-    if not place or headings[place - 1].start < start or headings[place - 1].end < end:
-        return run
-    following = headings[place].start if place < len(headings) else len(text)
-    return (start, headings[place - 1].start) if text[end:following].strip() else run
+    place = bisect_left(headings, end, key=lambda heading: heading[2])
+    last_start, last_end = headings[place - 1][2:4] if place else (-1, -1)
+    following = headings[place][2] if place < len(headings) else len(text)
+    return (
+        (start, last_start) if start <= last_start and end <= last_end and _WORD.search(text, end, following) else run
+    )
 
 
 def _is_furniture(text: str, run: Span, menus: Sequence[Span]) -> bool:
@@ -117,7 +120,7 @@ def _stripped(text: str, start: int, end: int) -> Span | None:
     return (end - len(own), end - len(own) + len(own.rstrip())) if own else None
 
 
-def _shifted(headings: Sequence[Heading], kept: Sequence[Span]) -> list[Heading]:
+def _shifted(headings: Sequence[HeadingRow], kept: Sequence[Span]) -> list[HeadingRow]:
     """The headings within some spans, at their places once those are joined by blank lines."""
     starts = [start for start, _ in kept]
     new_starts = [0, *accumulate(end - start + 2 for start, end in kept)]
@@ -126,5 +129,5 @@ def _shifted(headings: Sequence[Heading], kept: Sequence[Span]) -> list[Heading]
         place = bisect_right(starts, start) - 1
         if place >= 0 and start < kept[place][1]:
             shift = new_starts[place] - starts[place]
-            shifted.append(Heading(level, title, start + shift, min(end, kept[place][1]) + shift, anchor))
+            shifted.append((level, title, start + shift, min(end, kept[place][1]) + shift, anchor))
     return shifted

@@ -24,11 +24,14 @@ class Heading(NamedTuple):
     anchor: str = ""
 
 
-def heading_fields(headings: Sequence[Heading]) -> dict[str, Any]:
+HeadingRow = tuple[int, str, int, int, str]  # a ``Heading``, or the plain tuple that is quicker to make
+
+
+def heading_fields(headings: Sequence[HeadingRow]) -> dict[str, Any]:
     """The fields ``headings``, which is searched, and ``heading_spans``, which passages are cut by."""
     if not headings:
         return {}
-    return {"headings": [heading.title for heading in headings], HEADING_SPANS: list(map(tuple, headings))}
+    return {"headings": [heading[1] for heading in headings], HEADING_SPANS: list(map(tuple, headings))}
 
 
 def find_headings(text: str, titles: Iterable[tuple[int, str]]) -> list[Heading]:

@@ -9,14 +9,16 @@ from urllib.parse import quote, unquote, urljoin
 
 from textlode.documents.html.marks import PlainText, unmarked, with_small_print
 from textlode.documents.html.scanner import scan
-from textlode.documents.outline import MENUS, Heading, heading_fields
+from textlode.documents.outline import MENUS, HeadingRow, heading_fields
 
-# The way up or to the root, and a way down that needs no tidying.
-_LOCAL_PATH = re.compile(r"(/|(?:\.\./)*+)((?:[\w~-][\w.~-]*+/?)++)", re.ASCII)
-_WEB_PATH = re.compile(r"(/|(?![^/]*:)(?:\.\./)*+)((?:[^./\s?;][^/\s?;]*+/?)++(?:\?\S++)?)")
+_ANCHOR_LENGTH = 300
+# A line of links that needs no tidying: the way up or to the root, the way down, and the text. Or else the whole line.
+_TEXT = r'[^\s"\\\0-\x1f\xad]++'
+_PLAIN_LINK = rf"(?=.{{0,{_ANCHOR_LENGTH}}}+\n)%s\t *+((?:{_TEXT}(?: {_TEXT})*+)?+) *+\n|(.*)\n"
+_LOCAL_LINK = re.compile(_PLAIN_LINK % r"(/|(?:\.\./)*+)((?:[A-Za-z0-9_~-][A-Za-z0-9_.~-]*+/?)++)")
+_WEB_LINK = re.compile(_PLAIN_LINK % rf'(/|(?![^/\t]*:)(?:\.\./)*+)((?:[^./\s?;"\\][^/\s?;"\\]*+/?)++(?:\?{_TEXT})?)')
 _WEB_ADDRESS = re.compile(r"https?://[\w.:-]++(?:/[^./\s][^/\s]*+)*+/?")
 _NOT_A_PLACE = re.compile("javascript:|data:", re.IGNORECASE)
-_ANCHOR_LENGTH = 300
 _PERMALINK_SIGNS = " ¶🔗\uf0c1\u200b"
 
 
@@ -32,7 +34,7 @@ def page_fields(page: bytes, url: str) -> dict[str, Any]:
         "title": _one_line(title),
         **heading_fields(list(_headings(plain, headings.split("\n")[:-1]))),
         "th": list(filter(None, map(_one_line, headers.split("\n")))),
-        "links": _links(links.split("\n")[:-1], (base and _resolve(url, base.strip())) or url),
+        "links": _links(links, (base and _resolve(url, base.strip())) or url),
         MENUS: plain.menus,
     }
     readings = " ".join(reading.strip() for reading in plain.readings if any(map(str.isalnum, reading)))
@@ -41,20 +43,31 @@ def page_fields(page: bytes, url: str) -> dict[str, Any]:
     }
 
 
-def _headings(plain: PlainText, lines: list[str]) -> Iterator[Heading]:
+def _headings(plain: PlainText, lines: list[str]) -> Iterator[HeadingRow]:
     for (start, end), line in zip(plain.headings, lines, strict=True):
         shown = plain.text[start:end].lstrip()
         if title := " ".join(shown.split()).removesuffix(" #").strip(_PERMALINK_SIGNS):
-            yield Heading(int(line[0]), title, end - len(shown), end, line[1:])
+            yield int(line[0]), title, end - len(shown), end, line[1:]
 
 
 def _one_line(text: str) -> str:
     return " ".join((text if text.isprintable() else with_small_print(text, [])).split())
 
 
-def _links(lines: list[str], base: str) -> str:
-    folder = base.rpartition("/")[0] + "/" if "?" not in base and base.count("/") > 2 else base
-    links = dict.fromkeys([_link(base if line[0] == "?" else folder, line) for line in lines])
+def _links(lines: str, base: str) -> str:
+    """urljoin is slow, so the usual kinds of link go round it."""
+    has_path = base.count("/") > 2
+    folder = base.rpartition("/")[0] + "/" if "?" not in base and has_path else base
+    found = dict.fromkeys((_WEB_LINK if base.startswith("http") else _LOCAL_LINK).findall(lines))
+    if not has_path:
+        found = dict.fromkeys(("", "", "", line) for line in lines.split("\n")[:-1])
+    starts = {way: encode_basestring(_join(folder, way or "."))[:-1] for way in {link[0] for link in found}}
+    links = dict.fromkeys(
+        [
+            _link(base if line[0] == "?" else folder, line) if line else f'[{starts[way]}{path}", "{text}"]'
+            for way, path, text, line in found
+        ]
+    )
     links.pop("", None)
     return f"[{', '.join(links)}]" if links else ""
 
@@ -69,10 +82,7 @@ def _link(base: str, line: str) -> str:
 
 
 def _resolve(base: str, href: str) -> str:
-    """An absolute URL, or "" for one that leads nowhere. urljoin is slow, so the usual kinds go round it."""
-    plain = (_WEB_PATH if base.startswith("http") else _LOCAL_PATH).fullmatch(href)
-    if plain and base.count("/") > 2:
-        return _join(base, plain[1] or ".") + plain[2]
+    """An absolute URL, or "" for one that leads nowhere."""
     return href if _WEB_ADDRESS.fullmatch(href) else _join(base, href)
 
 
