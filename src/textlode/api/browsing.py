@@ -66,7 +66,8 @@ def rankings(snapshot: Snapshot) -> list[str]:
 
 def date_field(snapshot: Snapshot) -> str | None:
     dates = [name for name, kind in snapshot.fields.items() if kind == DATE]
-    if WORKBOOK_DATED in snapshot.fields:  # A column of dates says more about rows than their workbook's date does.
+    # A column of dates says more about rows than their workbook's date does.
+    if any(WORKBOOK_DATED in reader.segment.names for reader in snapshot.segments):
         return next((name for name in dates if name != "date"), next(iter(dates), None))
     return "date" if "date" in dates else next(iter(dates), None)
 

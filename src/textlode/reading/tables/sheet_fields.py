@@ -28,7 +28,7 @@ def sheet_rows(reader: TableReader, source: Table, date: str) -> Iterator[pa.Tab
             table = table.append_column(SHEET_TEXT, pa.chunked_array([[text], pa.nulls(len(table) - 1, pa.string())]))
             reader.metadata[SHEET_TEXT] = _MADE
         yield _dated(table, reader, date)
-    if is_empty and (text := "\n".join(filter(None, [*reader.left_out, *beside]))):
+    if is_empty and not reader.options.own_cells and (text := "\n".join(filter(None, [*reader.left_out, *beside]))):
         reader.metadata |= {"id": _MADE, "text": _MADE}
         yield _dated(pa.table({"id": [reader.name], "text": [text], "sheet": [source.sheet]}), reader, date)
 

@@ -54,7 +54,12 @@ def read_epub(package: Package) -> None:
     if {package.resolved("", attribute(own, "URI")) for own in locked} & set(spine):
         raise UnreadableError("it is locked by DRM")
     rules = _rules(flow)
+
+    def write(text: str) -> None:
+        if flow.line or not text.isspace():
+            flow.write(unescaped(text if text.isprintable() else _SPACES.sub(" ", text)))
+
     for name in dict.fromkeys(spine):
         with extraction.part(name):
             flow.shift = ""
-            scan(package.xml(name), rules, _SKIPPED, lambda text: flow.write(unescaped(_SPACES.sub(" ", text))))
+            scan(package.xml(name), rules, _SKIPPED, write)

@@ -1,8 +1,8 @@
 """The state of reading one office file: its text so far, and the parts that could not be read."""
 
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from typing import NamedTuple
 
 from textlode.core.errors import NOT_A_DOCUMENT, UnreadableError
 from textlode.documents.outline import find_headings, heading_fields
@@ -16,6 +16,25 @@ CUT_SHORT = "damaged: it is cut short"
 _DEFAULT_TITLE = re.compile(r"Slide \d+|PowerPoint Presentation|Word Document")
 
 
+class _Guard(NamedTuple):
+    extraction: "Extraction"
+    name: str
+    depth: int | None  # of the flow before the part, if it writes paragraphs
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        if error is not None:
+            if isinstance(error, ExpansionError | MemoryError) or not isinstance(error, Exception):
+                return False
+            self.extraction.problems.append((self.name, *explain(error)))
+        if self.depth is not None:
+            self.extraction.flow.close_to(self.depth)
+            self.extraction.flow.end_paragraph()
+        return True
+
+
 class Extraction:
     def __init__(self, item: Item) -> None:
         self.item = item
@@ -23,26 +42,16 @@ class Extraction:
         self.details: dict[str, str] = {}  # title, author and date
         self.problems: list[tuple[str, str, bool]] = []  # the part, the reason, and whether to try again
 
-    @contextmanager
-    def guard(self, name: str) -> Iterator[None]:
+    def guard(self, name: str) -> "_Guard":
         """If this part of the file is damaged, that is reported and the reading goes on after it."""
-        try:
-            yield
-        except (ExpansionError, MemoryError):
-            raise
-        except Exception as error:
-            self.problems.append((name, *explain(error)))
+        return _Guard(self, name, None)
 
-    @contextmanager
-    def part(self, name: str, is_note: bool = False) -> Iterator[None]:
+    def part(self, name: str, is_note: bool = False) -> "_Guard":
         """Guard a part whose paragraphs go into the body, or into a note."""
-        depth = self.flow.depth
+        guard = _Guard(self, name, self.flow.depth)
         if is_note:
             self.flow.open_aside(is_note)
-        with self.guard(name):
-            yield
-        self.flow.close_to(depth)
-        self.flow.end_paragraph()
+        return guard
 
     def inner(self, name: str, data: bytes = b"") -> Item:
         """An object that is embedded in this file."""

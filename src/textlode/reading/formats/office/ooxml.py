@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from functools import lru_cache
 
 from textlode.documents.number_formats import sections, show_number
 from textlode.reading.formats.office.flow import GAP, LOWERED, RAISED
@@ -15,6 +16,12 @@ _EQUATION_PARTS = ("m:e", "m:sub", "m:sup", "m:num", "m:den", "m:fName", "m:oMat
 _CHART_NUMBERS = ("c:val", "c:xVal", "c:yVal", "c:bubbleSize")
 _DATE_FORMAT = re.compile("yy|mm|d/m|m/d")
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
+
+
+@lru_cache(1024)
+def _shift_of(attributes: str) -> str:
+    height = number(attribute(attributes, "baseline").rstrip("%"))
+    return RAISED if height > 0 else LOWERED if height else ""
 
 
 class Markup:
@@ -77,9 +84,9 @@ class Markup:
                     self.extraction.embed(target, self.package.read(target))
 
     def text(self, attributes: str, text: str) -> None:
-        if text and not attributes.endswith("/"):
+        if text and attributes[-1:] != "/":
             self._has_text = True
-            self.flow.write(unescaped(text))
+            self.flow.write(unescaped(text) if "&" in text else text)
 
     def escaped_text(self, attributes: str, text: str) -> None:
         """Text in which ``_x000D_`` stands for a character."""
@@ -104,8 +111,7 @@ class Markup:
         self.flow.shift = ""
 
     def _baseline(self, attributes: str, _: str) -> None:
-        height = number(attribute(attributes, "baseline").rstrip("%")) if "baseline" in attributes else 0
-        self.flow.shift = RAISED if height > 0 else LOWERED if height else ""
+        self.flow.shift = _shift_of(attributes) if "baseline" in attributes else ""
 
     def _end_paragraph(self, *_: str) -> None:
         self.flow.end_paragraph(self.level)

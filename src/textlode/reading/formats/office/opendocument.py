@@ -3,12 +3,22 @@
 import re
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 from textlode.core.errors import UnreadableError
 from textlode.reading.formats.office.extraction import PASSWORD, Extraction
 from textlode.reading.formats.office.flow import GAP, LOWERED, RAISED, Flow
 from textlode.reading.formats.office.package import Package, details_of
-from textlode.reading.formats.office.tags import Rule, as_xml, attribute, elements, number, scan, unescaped
+from textlode.reading.formats.office.tags import (
+    Rule,
+    as_xml,
+    attribute,
+    cached_attribute,
+    elements,
+    number,
+    scan,
+    unescaped,
+)
 
 # Elements whose text is a paragraph, wherever they stand.
 _PARAGRAPHS = (
@@ -39,13 +49,33 @@ _DEFAULT_MARGINS = re.compile(r"\s*\w+ 1\s*")  # LibreOffice prints "Page 1" bel
 _SPACES = re.compile(r"\s*[\n\r\t]\s*")
 
 
+class _Styles(NamedTuple):
+    shifts: dict[str, str]  # by the names of the styles that raise or lower text
+    masters: dict[str, list[str]]  # by the name of each master page, its shapes, headers and footers that have text
+
+
+def _styles_in(xml: str) -> _Styles:
+    shifts = {}
+    for style in elements(xml, "style:style") if "text-position" in xml else ():
+        if "text-position" in style and (position := attribute(style, "style:text-position").partition(" ")[0]):
+            shift = LOWERED if position.startswith(("sub", "-")) else RAISED if position.strip("0%") else ""
+            shifts[attribute(style, "style:name")] = shift
+    masters = {}
+    xml = xml[max(xml.find("<office:master-styles"), 0) :] if "master-page" in xml else ""
+    for master in elements(xml, "style:master-page") + elements(xml, "style:handout-master"):
+        parts = (part for part in re.split("(?=<style:(?:header|footer))", master) if "<text:" in part)
+        shown = [part for part in parts if attribute(part.partition(">")[0], "style:display") != "false"]
+        masters[attribute(master, "style:name")] = shown
+    return _Styles(shifts, masters)
+
+
 class OpenMarkup:
     """Writes the text of an XML part to a flow."""
 
-    def __init__(self, flow: Flow, is_master: bool = False) -> None:
+    def __init__(self, flow: Flow, shifts: dict[str, str]) -> None:
         self.flow = flow
-        self.is_master = is_master
-        self._shifts: dict[str, str] = {}  # by the names of styles
+        self.is_master = False
+        self._shifts = shifts
         self._levels: list[int] = []  # of the paragraphs that are open; a shape or a note holds its own
         self._spans: list[str] = []  # the shift around each open span
         self._frame_level = 0
@@ -74,12 +104,6 @@ class OpenMarkup:
             (*_MARKS, "/mi", "/mn", "/mtext", "/math:mi", "/math:mn", "/math:mtext"), self._mark
         )
         self.rules |= dict.fromkeys((f"form:{name}" for name in _CONTROLS), self._control)
-
-    def learn_styles(self, xml: str) -> None:
-        for style in elements(xml, "style:style") if "text-position" in xml else ():
-            if position := attribute(style, "style:text-position").partition(" ")[0]:
-                shift = LOWERED if position.startswith(("sub", "-")) else RAISED if position.strip("0%") else ""
-                self._shifts[attribute(style, "style:name")] = shift
 
     def scan(self, xml: str) -> None:
         self._levels = []
@@ -111,7 +135,7 @@ class OpenMarkup:
     def _start_span(self, attributes: str, _: str) -> None:
         if self._shifts:
             self._spans.append(self.flow.shift)
-            self.flow.shift = self._shifts.get(attribute(attributes, "text:style-name"), self.flow.shift)
+            self.flow.shift = self._shifts.get(cached_attribute(attributes, "text:style-name"), self.flow.shift)
 
     def _end_span(self, *_: str) -> None:
         if self._spans:
@@ -140,28 +164,26 @@ class OpenMarkup:
             self._control(attributes, text)
 
 
-def _read_parts(extraction: Extraction, content: str, styles: str) -> None:
-    markup = OpenMarkup(extraction.flow)
+def _read_parts(extraction: Extraction, content: str, styles: _Styles) -> None:
     start = max(content.find("<office:body"), 0)
-    markup.learn_styles(styles)
-    markup.learn_styles(content[:start])
+    own = _styles_in(content[:start]) if content.find("text-position", 0, start) >= 0 else styles
+    markup = OpenMarkup(extraction.flow, styles.shifts | own.shifts)
     with extraction.part("content.xml"):
         markup.scan(content[start:])
     markup.is_master = True
-    for master in elements(styles, "style:master-page") + elements(styles, "style:handout-master"):
-        _read_margins(extraction, markup, master)
+    for margins in styles.masters.values():
+        _read_notes(extraction, markup, margins)
 
 
-def _read_margins(extraction: Extraction, markup: OpenMarkup, master: str) -> None:
-    for margin in re.split("(?=<style:(?:header|footer))", master) if "<text:" in master else ():
-        if attribute(margin.partition(">")[0], "style:display") != "false":
-            with extraction.part("styles.xml", is_note=True):
-                markup.scan(margin)
+def _read_notes(extraction: Extraction, markup: OpenMarkup, notes: list[str]) -> None:
+    for note in notes:
+        with extraction.part("a note", is_note=True):
+            markup.scan(note)
 
 
 def read_objects(package: Package, extraction: Extraction, folder: str = "", names: set[str] | None = None) -> None:
     """Read the charts, formulas and documents that are embedded in a folder of the package, or those named."""
-    for name in package.members:
+    for name in (name for name in package.members if "object" in name or name.endswith("/content.xml")):
         found = name.startswith(folder) and _OBJECT.fullmatch(name, len(folder))
         if not found or not (names is None or (found[1] or name) in names):
             continue
@@ -173,7 +195,9 @@ def read_objects(package: Package, extraction: Extraction, folder: str = "", nam
 
 
 def _read_folder(package: Package, folder: str, extraction: Extraction) -> None:
-    styles = "" if folder else package.optional_xml("styles.xml")  # An object shows no headers or footers.
+    styles = (
+        _Styles({}, {}) if folder else package.shared("styles.xml", _styles_in)
+    )  # An object shows no headers or footers.
     _read_parts(extraction, package.optional_xml(f"{folder}content.xml"), styles)
     read_objects(package, extraction, folder)
 
@@ -194,22 +218,18 @@ def ods_sheets(package: Package) -> dict[str, Callable[[], object]]:
     styles = {
         attribute(own, "style:name"): attribute(own, "style:master-page-name") for own in elements(head, "style:style")
     }
-    masters = {
-        attribute(own, "style:name"): own for own in elements(package.optional_xml("styles.xml"), "style:master-page")
-    }
+    shifts, masters = _styles_in(head).shifts, package.shared("styles.xml", _styles_in).masters
 
     def write(table: str) -> None:
-        markup = OpenMarkup(extraction.flow)
-        markup.learn_styles(head)
-        end = 0
+        notes, end = [], 0
         for start in _BESIDE_CELLS.finditer(table):
             if start.start() >= end:
                 end = table.find(f"</{start[1]}>", start.end()) % (len(table) + 1)
-                with extraction.part("content.xml", is_note=True):
-                    markup.scan(table[start.start() : end])
-        master = masters.get(styles.get(attribute(table, "table:style-name"), "") or "Default", "")
-        if not _DEFAULT_MARGINS.fullmatch(re.sub(r"<text:sheet-name>[^<]*+|<[^<>]*+>", "", master.partition(">")[2])):
-            _read_margins(extraction, markup, master)
+                notes.append(table[start.start() : end])
+        margins = masters.get(styles.get(attribute(table, "table:style-name"), "") or "Default", [])
+        if not _DEFAULT_MARGINS.fullmatch(re.sub(r"<text:sheet-name>[^<]*+|<[^<>]*+>", "", "".join(margins))):
+            notes += margins
+        _read_notes(extraction, OpenMarkup(extraction.flow, shifts), notes)
         read_objects(package, extraction, names=set(map(str.lower, re.findall(r'href="(?:\./)?([^"/]+)', table))))
 
     return {attribute(table, "table:name"): partial(write, table) for table in tables}
@@ -219,4 +239,4 @@ def read_flat_opendocument(extraction: Extraction, data: bytes) -> None:
     xml = as_xml(data)
     head = xml.partition("<office:body")[0]
     extraction.details = details_of(head)
-    _read_parts(extraction, xml, head)
+    _read_parts(extraction, xml, _styles_in(head))

@@ -5,9 +5,10 @@ import re
 import struct
 import zlib
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 from urllib.parse import unquote
 
 from textlode.core.errors import UnreadableError
@@ -16,6 +17,9 @@ from textlode.reading.formats.office.extraction import CUT_SHORT, PASSWORD, Extr
 from textlode.reading.formats.office.tags import as_xml, attribute, content, elements, is_whole
 from textlode.reading.formats.unpacking import RAW, inflated
 
+Parsed = TypeVar("Parsed")
+_shared: dict[tuple[object, int, bytes], Any] = {}
+_MOST_SHARED, _LARGEST_SHARED = 128, 1 << 19
 _END_BYTES = 2 << 20
 _END_MARK = b"PK\5\6"
 _END_OF_DIRECTORY = struct.Struct("<10xHII2x")
@@ -161,18 +165,28 @@ class Package:
                 return self.xml(name)
         return ""
 
+    def shared(self, name: str, parse: Callable[[str], Parsed]) -> Parsed:
+        """What ``parse`` makes of an optional part such as the styles, which all files from one template have alike."""
+        member = self.members.get(name)
+        if not member or not 0 < (member.size or 0) <= _LARGEST_SHARED:
+            return parse(self.optional_xml(name))
+        key = parse, member.method, self.data[member.start : member.start + member.packed_size]
+        if key not in _shared:
+            known = len(self.extraction.problems)
+            parsed = parse(self.optional_xml(name))
+            if len(self.extraction.problems) > known:
+                return parsed
+            if len(_shared) == _MOST_SHARED:
+                del _shared[next(iter(_shared))]
+            _shared[key] = parsed
+        return _shared[key]
+
     def links(self, name: str) -> dict[str, Link]:
         """The parts that this one refers to, by their ids. The package's own are those of ""."""
         if name not in self._links:
             folder, slash, base = name.rpartition("/")
-            xml = self.optional_xml(f"{folder}{slash}_rels/{base}.rels")
-            rows = _USUAL_LINK.findall(xml)
-            if len(rows) != xml.count("<Relationship") - 1:
-                inner = (own for own in elements(xml, "Relationship") if attribute(own, "TargetMode") != "External")
-                rows = [[attribute(own, key) for key in ("Id", "Type", "Target")] for own in inner]
-            self._links[name] = {
-                id: Link(kind.rpartition("/")[2], self.resolved(folder, target)) for id, kind, target in rows
-            }
+            rows = self.shared(f"{folder}{slash}_rels/{base}.rels", _relationships)
+            self._links[name] = {id: Link(kind, self.resolved(folder, target)) for id, kind, target in rows}
         return self._links[name]
 
     def linked(self, name: str, kind: str) -> list[str]:
@@ -182,6 +196,15 @@ class Package:
         """The part that a relative URL names."""
         name = _joined(folder, reference)
         return name if name in self.members else unquote(name).lower()
+
+
+def _relationships(xml: str) -> list[tuple[str, str, str]]:
+    """The id, kind and target of those that lead to other parts."""
+    rows = _USUAL_LINK.findall(xml)
+    if len(rows) != xml.count("<Relationship") - 1:
+        inner = (own for own in elements(xml, "Relationship") if attribute(own, "TargetMode") != "External")
+        rows = [[attribute(own, key) for key in ("Id", "Type", "Target")] for own in inner]
+    return [(id, kind.rpartition("/")[2], target) for id, kind, target in rows]
 
 
 @lru_cache(4096)

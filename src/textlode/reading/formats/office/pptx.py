@@ -31,16 +31,16 @@ class SlideMarkup(Markup):
         for kind, target in self.package.links(name).values():
             if kind in _TEMPLATES and target not in self.seen:
                 self.seen.add(target)
-                with self.extraction.guard(target):
-                    self._read_template(target)
+                for shape in self.package.shared(target, _shown_shapes):
+                    with self.extraction.part(target, is_note=True):
+                        self.scan(shape)
+                self.read_templates(target)
 
-    def _read_template(self, name: str) -> None:
-        for shape in self.package.xml(name).partition("</p:cSld>")[0].split("</p:sp>"):
-            others, _, own = shape.rpartition("<p:nvSpPr")
-            shown = others if _PROMPT.search(own) else shape
-            if "<a:t" in shown and "</a:t>" in shown:
-                with self.extraction.part(name, is_note=True):
-                    self.scan(shown)
+
+def _shown_shapes(template: str) -> list[str]:
+    shapes = template.partition("</p:cSld>")[0].split("</p:sp>")
+    shown = (shape[: shape.rfind("<p:nvSpPr")] if _PROMPT.search(shape) else shape for shape in shapes)
+    return [shape for shape in shown if "</a:t>" in shape]
 
 
 def read_pptx(package: Package, main: str) -> None:

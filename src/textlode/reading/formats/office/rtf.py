@@ -40,12 +40,11 @@ _TOKEN = re.compile(
     r"(?:\\([a-zA-Z]++)(-?\d*+) ?|((?:[^\\{}]++|\\'[\da-fA-F]{2})++)|([{}]|\\.?)|\Z)",
     re.DOTALL,
 )
-_FONT = re.compile(r"\\f(\d++)([^;]*+)")
+_LONGEST_FONT_TABLE = 1 << 18
 _BINARY = re.compile(r"\\\\|\\bin(\d{1,10}) ?")
 _SHAPE_TEXT = re.compile(r"\{\\sp\s*\{\\sn gtextUNICODE\}\s*\{\\sv ([^{}]*+)\}\s*\}")
 _FORM_FIELD = re.compile(rf"\{{\\\*\\formfield({_INSIDE})\}}\s*\}}")
 _GROUP_REST = re.compile(_END + _INSIDE)
-_ESCAPED = re.compile(r"\\([\\{}])")
 _SYMBOLS = 2  # a font's character set
 
 
@@ -79,13 +78,15 @@ class _Document:
         font = re.search(r"\\deff(\d+)", head)
         self.default_font = number(font[1]) if font else 0
         self.rtf = rtf
-        self._fonts = dict(_FONT.findall(next(_groups(rtf, "fonttbl"), "")))
+        self._fonts_start = max(rtf.find("\\fonttbl"), 0)
         self._codecs: dict[int, tuple[str, str]] = {}
 
     def font(self, font: int) -> tuple[str, str]:
         """A font's codec, and its name if it is a font of symbols."""
         if font not in self._codecs:
-            definition = self._fonts.get(str(self.default_font if font < 0 else font), "")
+            pattern = re.compile(rf"\\f{self.default_font if font < 0 else font}(?!\d)[^;]{{0,400}}")
+            first = pattern.search(self.rtf, self._fonts_start, self._fonts_start + _LONGEST_FONT_TABLE)
+            definition = first[0] if first else ""
             found = re.search(r"\\cpg(\d+)", definition), re.search(r"\\fcharset(\d+)", definition)
             page, charset = (number(own[1]) if own else -1 for own in found)
             codec = codec_of(CHARSETS.get(charset, page)) if charset in CHARSETS or page > 0 else self.codec
@@ -110,29 +111,36 @@ class _Interpreter:
         self.document = document
         self.flow = flow
         self.group = _Group()
-        self.outer: list[tuple[_Group, int]] = []  # with the depth of the flow
+        self.outer: list[_Group] = []
+        self.asides: list[int] = []  # how many groups were open at the start of each open box or note
         self.to_skip = 0  # characters after a \u
 
     def run(self, rtf: str) -> bool:
         """Returns whether the outermost group was closed. What follows it is not part of the document."""
-        tokens = iter(_TOKEN.findall(_UNWANTED.sub("{}", rtf)))
+        tokens = iter(_TOKEN.findall(_UNWANTED.sub("\\-", rtf)))
         for word, value, text, sign in tokens:
             if text:
                 self._text(text)
             elif sign == "{":
-                self.outer.append((self.group, self.flow.depth))
+                self.outer.append(self.group)
                 self.to_skip = 0
             elif sign == "}" or word in _NO_TEXT or word == "objdata":
                 if word:
                     _skip_group(tokens)
                 if len(self.outer) <= 1:
                     return True
-                self.group, depth = self.outer.pop()
-                self.flow.close_to(depth)
+                self.group = self.outer.pop()
+                if self.asides:
+                    self._close_asides()
                 self.to_skip = 0
             else:
                 self._control(word or ("par" if sign in ("\\\n", "\\\r") else sign[1:]), value)
         return False
+
+    def _close_asides(self) -> None:
+        while self.asides and self.asides[-1] > len(self.outer):
+            self.asides.pop()
+            self.flow.close_aside()
 
     def _write(self, text: str) -> None:
         if not self.group.is_deleted:
@@ -169,6 +177,7 @@ class _Interpreter:
                 self.flow.end_row()
         elif word in _NOTES or word in _BOXES:
             self.flow.open_aside(word in _NOTES)
+            self.asides.append(len(self.outer))
             self.group = self.group._replace(shift="", level=0)
 
     def _set(self, word: str, value: str) -> None:
@@ -213,7 +222,7 @@ def _simplified(data: bytes) -> str:
             pieces += rtf[at : found.start()], " " + data[found.end() : end].hex() if found[1] else found[0]
             at = end
         rtf = "".join([*pieces, rtf[at:]])
-    return _ESCAPED.sub(lambda sign: f"\\'{ord(sign[1]):02x}", rtf)
+    return rtf.replace("\\\\", "\\'5c").replace("\\{", "\\'7b").replace("\\}", "\\'7d")
 
 
 def _chosen_entry(field: re.Match[str]) -> str:

@@ -15,7 +15,7 @@ from textlode.core.decoding import decode
 Tag = tuple[str, str, str]  # its name, with the slash of an end tag; its attributes; the text after it
 Rule = Callable[[str, str], object]  # takes a tag's attributes and the text after it
 _ATTRIBUTES = r"""(?:[^<>"']++|"[^<"]*+"|'[^<']*+')*+"""
-_ROOT = re.compile(rf"<([\w:.-]++){_ATTRIBUTES}>")
+_ROOT = re.compile(r"<([\w:.-]++)")
 _TAG = re.compile(rf"<(/?)(?:([\w.-]++):)?([\w.-]++)({_ATTRIBUTES})>")
 _NAMESPACE = re.compile(r"""xmlns:?([\w.-]*+)\s*=\s*["']([^"']*+)""")
 _NO_TAGS = re.compile(
@@ -46,7 +46,7 @@ def as_xml(data: bytes) -> str:
         xml = _NO_TAGS.sub(lambda found: html.escape(found[1] or "", quote=False), xml)
     start = xml.find("xmlns")
     renamed = _unusual_prefixes(xml[start : xml.find(">", start)]) if start >= 0 else {}
-    if any(not prefix or f"{prefix}:" in xml[start:].partition(">")[2] for prefix in renamed):
+    if renamed:
         xml = _TAG.sub(lambda tag: _renamed(tag, renamed), xml)
     return xml
 
@@ -54,7 +54,7 @@ def as_xml(data: bytes) -> str:
 def is_whole(xml: str) -> bool:
     """Whether the outermost element is closed."""
     root = _ROOT.search(xml)
-    return root is not None and (root[0].endswith("/>") or xml.rfind(f"</{root[1]}") > 0)
+    return root is not None and (xml.rfind(f"</{root[1]}") > 0 or xml.count("<", root.start()) == 1)
 
 
 @lru_cache(256)
@@ -84,6 +84,9 @@ def attribute(attributes: str, name: str) -> str:
     """The value of the first attribute of this name, or ""."""
     found = _attribute_pattern(name).search(attributes)
     return unescaped(found[1][1:]) if found else ""
+
+
+cached_attribute = lru_cache(4096)(attribute)  # for tags that are short, and that recur with the same attributes
 
 
 @cache
@@ -127,11 +130,10 @@ def any_of(names: Iterable[str]) -> str:
 def _prepared(names: tuple[str, ...], skipped: tuple[str, ...], is_mixed: bool) -> tuple[re.Pattern[str], set[str]]:
     """The pattern for some tags, and the names of those whose end matters."""
     wanted = any_of([*names, *skipped, *(f"/{name}" for name in skipped)])
-    other = rf"|{_ATTRIBUTES}>(?=[^<])" if is_mixed else ""
-    return re.compile(rf"<(?:({wanted})(?=[\s/>])({_ATTRIBUTES})>{other})([^<]*+)"), {
-        *skipped,
-        *(name[1:] for name in names if name[0] == "/"),
-    }
+    # A value may hold ">" but not "<". So a tag that another follows at once, as most do, is found the quick way.
+    other = rf"|(?![^<>]*+><){_ATTRIBUTES}>(?=[^<])" if is_mixed else ""
+    pattern = re.compile(rf"<(?:({wanted})(?=[\s/>])([^<>]*+(?=><)|{_ATTRIBUTES})>{other})([^<]*+)")
+    return pattern, {*skipped, *(name[1:] for name in names if name[0] == "/")}
 
 
 def _nothing(attributes: str, text: str) -> None:

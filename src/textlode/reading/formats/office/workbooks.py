@@ -5,6 +5,7 @@ That is their headers, footers, comments, text boxes, charts and embedded files.
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from python_calamine import CalamineError
 
@@ -18,7 +19,7 @@ Sheets = dict[str, Callable[[], object]]  # by name, what writes each sheet's te
 
 
 def read_workbook(item: Item) -> Pieces:
-    """A sheet without cells, such as a chart, is a document of its own."""
+    """A sheet that has text and no cells, such as a chart, gives an empty table."""
     extraction = Extraction(item)
     try:
         pieces = list(read_tables(item))
@@ -47,7 +48,9 @@ def read_workbook(item: Item) -> Pieces:
         yield kind, name, content
     for sheet, text in texts.items():
         if text:
-            yield item._replace(name=f"{item.name}#{sheet}").document(text, sheet=sheet, date=date)
+            Path(path := item.reading.scratch_path()).touch()
+            kind, name, content = item.table("csv", path, sheet)
+            yield kind, name, tuple(Table(*content)._replace(date=date, beside=text))
     yield from extraction.report()
 
 
