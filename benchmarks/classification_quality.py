@@ -13,7 +13,7 @@ import textlode as tl
 from textlode.api.validation import measure
 from textlode.evaluate.classification import ClassificationReport
 
-SETS = {"reuters21578": "english", "20newsgroups": "english", "sms-spam": "english", "10kgnad-sample": "german"}
+SETS = ("reuters21578", "20newsgroups", "sms-spam", "10kgnad-sample")
 
 
 def peer_report(train, test, multilabel):
@@ -42,9 +42,9 @@ def calibration_error(report):
 
 
 def rows(data):
-    for name, language in SETS.items():
+    for name in SETS:
         train, test = (read_jsonl(data / name / f"{part}.jsonl.gz") for part in ("train", "test"))
-        model = tl.Classifier(language=language).fit(train, [doc["labels"] for doc in train])
+        model = tl.Classifier().fit(train, [doc["labels"] for doc in train])
         report, _ = measure(model, test, [doc["labels"] for doc in test])
         peer = figures(peer_report(train, test, model.multilabel_))
         for figure, value in figures(report).items():

@@ -53,8 +53,7 @@ def inputs(data):
     long = ["\n".join(by_class[start : start + 100]) for start in starts]
     yield "41 of 200 KB", {"text": long}, [sorted(labels)[start].split(".")[0] for start in starts], {}
     german = [doc for part in ("train", "test") for doc in read_jsonl(data / "10kgnad-sample" / f"{part}.jsonl.gz")]
-    options = {"language": "german"}
-    yield "1,028 German", {"text": [doc["text"] for doc in german]}, [doc["labels"][0] for doc in german], options
+    yield "1,028 German", {"text": [doc["text"] for doc in german]}, [doc["labels"][0] for doc in german], {}
     yield "3,000 Chinese", {"text": list(map(chinese, texts[:3000]))}, labels[:3000], {}
     lines = [text.splitlines() for text in texts[:3000]]
     fields = {f"part_{n}": ["\n".join(each[n::100]) for each in lines] for n in range(100)}

@@ -8,7 +8,9 @@ import pytest
 
 import textlode as tl
 from textlode.api.corpus_statistics import corpus_statistics, statistics_tables
+from textlode.api.exploring import theme_report, word_report
 from textlode.api.result_clusters import cluster_results
+from textlode.api.selection import Selection
 from textlode.documents.partitions import Partitions
 
 FRAMES = {
@@ -131,3 +133,13 @@ def test_partitions_give_what_the_whole_gives():
 def test_result_groups_are_not_named_by_function_words():
     labels = [group.label.lower() for group in cluster_results(MIXED) if not group.is_other]
     assert labels and not FUNCTION_WORDS & {label.split()[end] for label in labels for end in (0, -1)}
+
+
+def test_the_workbench_takes_each_document_s_language_from_the_index():
+    index = tl.Index.create()
+    index.add([{"text": text} for text in MIXED] + [{"text": "the war", "language": "en"}])
+    words = {row["word"] for row in word_report(Selection(index)).view["words"]}
+    assert {"war", "grenzen", "chevaux"} <= words and not FUNCTION_WORDS & words
+    themes = theme_report(Selection(index), "clusters", 3).view
+    assert not FUNCTION_WORDS & {word for theme in themes["themes"] for word in theme["words"]}
+    assert themes["documents"]["theme"][-1] == themes["documents"]["theme"][30]

@@ -46,7 +46,7 @@ def word_report(selection: Selection) -> Report:
     sample = selection.sample(docs, *COUNTED)
     others = selection.sample(np.flatnonzero(selection.snapshot.live & ~selection.mask()), *COUNTED)
     with progress("Counting words", 3) as advance:
-        texts = read_texts(selection.table(np.append(sample, others)), selection.text_fields)
+        texts = read_texts(selection.table(np.append(sample, others), selection.language_fields), selection.text_fields)
         advance(1)
         own = CorpusStatistics(texts.take(np.arange(len(sample))), analyzer)
         whole = CorpusStatistics(texts, analyzer) if len(others) else None
@@ -78,7 +78,8 @@ def theme_report(selection: Selection, kind: str, count: int | None = None, tren
     extra = facet_fields(snapshot) if kind == "map" else [trend] if trend else []
     sample = selection.sample(docs, *MODELLED)
     with progress("Reading the documents"):
-        collection = Collection(selection.table(sample, extra), snapshot.analyzer, selection.text_fields)
+        table = selection.table(sample, [*extra, *selection.language_fields])
+        collection = Collection(table, snapshot.analyzer, selection.text_fields)
     count = count or (_THEMES if len(sample) > _FEW_DOCUMENTS else None)
     findings = collection.topics(count) if kind == "topics" else collection.clusters(count)
     documents = _documents(findings)

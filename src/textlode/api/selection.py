@@ -9,6 +9,7 @@ from textlode.api.index import Index
 from textlode.core.errors import InputError
 from textlode.core.threads import chunks
 from textlode.documents.names import text_fields
+from textlode.index.document_languages import LANGUAGE
 from textlode.index.fields import ID
 from textlode.search.context import Where
 from textlode.search.query.tree import Boolean, with_ids
@@ -71,6 +72,11 @@ class Selection:
         return found
 
     @property
+    def language_fields(self) -> list[str]:
+        """The field that tells models each document's language, if the index has one."""
+        return [name for name in self.snapshot.fields if name.lower() == LANGUAGE]
+
+    @property
     def body_field(self) -> str:
         """The field ``text`` or, if there is none, the text field with the most words."""
         names = self.text_fields
@@ -86,5 +92,5 @@ class Selection:
         """The ids, the text fields and ``more`` fields of some documents."""
         return self.snapshot.table(docs, list(dict.fromkeys([ID, *self.text_fields, *more])))
 
-    def batches(self, docs: np.ndarray) -> Iterator["pa.Table"]:
-        return (self.table(docs[start:stop]) for start, stop in chunks(len(docs), _DOCUMENTS_A_BATCH))
+    def batches(self, docs: np.ndarray, more: Sequence[str] = ()) -> Iterator["pa.Table"]:
+        return (self.table(docs[start:stop], more) for start, stop in chunks(len(docs), _DOCUMENTS_A_BATCH))

@@ -107,7 +107,7 @@ class Teacher:
         snapshot, labelled = selection.snapshot, self._labelled(selection.snapshot)
         rest = np.setdiff1d(np.flatnonzero(selection.mask()), np.append(labelled, snapshot.find(id_strings(skip))))
         labelled = selection.sample(labelled, *LABELLED) if quick else labelled
-        table = selection.table(np.append(labelled, selection.sample(rest, *POOL)))
+        table = selection.table(np.append(labelled, selection.sample(rest, *POOL)), self._languages(selection))
         labels = to_values(snapshot.table(labelled, [self.field])[self.field]) if len(labelled) else []
         targets, lesson = read_labels(labels).targets, Lesson(self.counts(snapshot))
         labels += [None] * (len(table) - len(labels))
@@ -145,7 +145,7 @@ class Teacher:
         model, docs = self.model(selection), selection.docs()
         ids, predicted = [], []
         with progress("Predicting", len(docs)) as advance:
-            for table in selection.batches(docs):
+            for table in selection.batches(docs, self._languages(selection)):
                 ids += table["id"].to_pylist()
                 predicted += to_values(_predictions(model, table)["predicted"])
                 advance(len(table))
@@ -160,6 +160,10 @@ class Teacher:
         if not len(docs := self._labelled(selection.snapshot)):
             raise InputError("No document has a label yet.")
         return selection.table(docs, [self.field])
+
+    def _languages(self, selection: Selection) -> list[str]:
+        """The field of the documents' languages, unless those are the labels."""
+        return [name for name in selection.language_fields if name != self.field]
 
     def _labelled(self, snapshot: Snapshot) -> np.ndarray:
         if self.field not in snapshot.fields:
