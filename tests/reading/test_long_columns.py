@@ -7,6 +7,7 @@ import random
 import numpy as np
 import pyarrow as pa
 import pytest
+import xlsxwriter
 
 import textlode as tl
 from textlode.documents import cells, ids
@@ -89,3 +90,25 @@ def test_many_small_files_are_read_as_a_few_are(write, tmp_path, monkeypatch):
     many = tl.read(tmp_path / "in")
     assert (list(many), many.skipped) == (wanted, few.skipped)
     assert (len(wanted), len(few.skipped)) == (83, 1)
+
+
+def test_numbers_have_the_magnitudes_that_python_reads():
+    draw = random.Random(0)
+    texts = [f"{draw.uniform(-1, 1) * 10 ** draw.randrange(20):.{draw.randrange(9)}f}" for _ in range(2000)]
+    texts += ["1e-07", "9007199254740993", "-0.0", ".5", "5."]
+    cells = stored.Strings.from_bytes([stored.NUMBER + text.encode() for text in texts] + [b"", b"-", b"1.2.3"])
+    wanted = [*map(magnitudes.of_number, texts), *[(np.nan, 0, 0)] * 3]
+    np.testing.assert_array_equal(magnitudes.of_cells(cells, "number"), wanted)
+
+
+def test_a_sheet_shows_its_fixed_decimals(tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "t.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["text", "two", "three"])
+        for row, number in enumerate([1.1, 3, -1234.5, 2.125], 1):
+            sheet.write(row, 0, "a row")
+            for column, code in ((1, 2), (2, "#,##0.000")):
+                sheet.write(row, column, number, book.add_format({"num_format": code}))
+    rows = list(tl.read(path, decimal="comma"))
+    assert [(row["two"], row["two"].value) for row in rows[:3]] == [("1.10", 1.1), ("3.00", 3), ("-1234.50", -1234.5)]
+    assert [(row["three"], row["three"].value) for row in rows[::3]] == [("1.100", 1.1), ("2.125", 2.125)]

@@ -79,7 +79,7 @@ def test_other_formats(tmp_path):
     assert {name: cells(formatted(tmp_path / "t.xlsx", columns), name) for name in columns} == {
         "code": ["00501", "90210"],
         "money": ["$12.00", "1,200.00 €"],
-        "plain": [1234.5, 1.125],
+        "plain": ["1234.50", "1.125"],
         "day": [date(2024, 2, 1), datetime(2024, 2, 1, 9, 30)],
         "hours": ["09:30:00", "26:00:00"],
         "done": [True, False],

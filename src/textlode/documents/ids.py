@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from datetime import UTC, date, datetime
-from itertools import compress
+from itertools import chain, compress, pairwise
 from json.encoder import encode_basestring_ascii
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +15,7 @@ import numpy as np
 import pyarrow as pa
 import xxhash
 
+from textlode.core.threads import parallel_map
 from textlode.core.values import value_of
 from textlode.documents.columns import CELLS, KINDS, is_string, to_values, whole
 from textlode.documents.sparse import Field, by_row, filled_columns
@@ -85,19 +86,25 @@ class ContentIds:
         return {id: count - self.earlier.get(id, 1) for id, count in counts.items()}
 
     def __call__(self, rows: pa.Table) -> pa.Array:
-        fields = sorted(field for field in filled_columns(rows) if not field.name.startswith("_"))
-        members = [Field(name, own, _members(name, whole(values))) for name, own, values in fields]
-        if members and all(own is None for _, own, _ in members):
-            bodies = _joined(*(values for _, _, values in members), null_handling="replace").to_pylist()
-        else:
-            listed = [Field(name, own, values.to_pylist()) for name, own, values in members]
-            bodies = [b"".join(filter(None, row)) for row in by_row(listed, len(rows))]
+        count = max(len(rows) // (2 * _MANY_ROWS), 1)  # Parts that fit in the cache are quicker.
+        edges = pairwise(len(rows) * part // count for part in range(count + 1))
         ids = []
-        for body in bodies:
-            digest = xxhash.xxh3_64_hexdigest(b"{%b}" % body[:-2])
+        for digest in chain.from_iterable(parallel_map(_digests, (rows[start:stop] for start, stop in edges))):
             count = self.seen[digest] = self.seen.get(digest, 0) + 1
             ids.append(f"{self.source}#{digest}-{count}" if count > 1 else f"{self.source}#{digest}")
         return pa.array(ids, pa.string())
+
+
+def _digests(rows: pa.Table) -> list[str]:
+    """The hash of each row as a JSON object."""
+    fields = sorted(field for field in filled_columns(rows) if not field.name.startswith("_"))
+    members = [Field(name, own, _members(name, whole(values))) for name, own, values in fields]
+    if members and all(own is None for _, own, _ in members):
+        bodies = _joined(*(values for _, _, values in members), null_handling="replace").to_pylist()
+    else:
+        listed = [Field(name, own, values.to_pylist()) for name, own, values in members]
+        bodies = [b"".join(filter(None, row)) for row in by_row(listed, len(rows))]
+    return [xxhash.xxh3_64_hexdigest(b"{%b}" % body[:-2]) for body in bodies]
 
 
 def _joined(*parts: pa.Array | str, **options: str) -> pa.Array:

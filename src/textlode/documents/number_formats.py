@@ -31,6 +31,11 @@ class NumberFormat(NamedTuple):
         return "".join(_CURRENCY.findall(f"{self.before} {self.after}"))
 
     @property
+    def decimals(self) -> int:
+        """How many are always shown."""
+        return self.digits.partition(".")[2].count("0")
+
+    @property
     def is_padded(self) -> bool:
         return self.digits.startswith("0") and self.digits.partition(".")[0].count("0") > 1
 

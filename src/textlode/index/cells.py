@@ -15,6 +15,7 @@ import numpy as np
 
 from textlode.core.values import Written, from_iso
 from textlode.kernels.jit import kernel
+from textlode.kernels.pointers import address, copy_bytes, pointer
 from textlode.kernels.strings import PADDING, Strings, StringTable
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 ITEM_END, LIST, NUMBER, DATE, JSON, NULL, CELL_END = (bytes([tag]) for tag in range(0xF9, 0x100))
 FIRST_TAG = LIST[0]
 NO_VALUE = JSON + b"null"  # the value of a cell such as n/a
-_NULL_TAG, _NUMBER_TAG, _MINUS, _ZERO = NULL + NUMBER + b"-0"
+_NULL_TAG, _NUMBER_TAG, _ITEM_END, _MINUS, _ZERO = NULL + NUMBER + ITEM_END + b"-0"
 _TEN = np.uint64(10)
 
 
@@ -89,14 +90,38 @@ def substrings(cells: Strings, starts: np.ndarray, stops: np.ndarray) -> Strings
     return Strings(cells.data, bounds).take(np.arange(0, 2 * len(starts), 2))
 
 
+@kernel
+def _has_tagged(data: int, offsets: np.ndarray) -> bool:
+    content = pointer(data, np.uint8)
+    for cell in range(len(offsets) - 1):
+        if offsets[cell] < offsets[cell + 1] and FIRST_TAG < content[offsets[cell]] < _NULL_TAG:
+            return True
+    return False
+
+
+@kernel
+def _copy_spellings(data: int, offsets: np.ndarray, out: np.ndarray, ends: np.ndarray) -> None:
+    content, size = pointer(data, np.uint8), 0
+    for cell in range(len(offsets) - 1):
+        start, stop = offsets[cell], offsets[cell + 1]
+        if start < stop and FIRST_TAG < content[start] < _NULL_TAG:
+            for at in range(start + 1, stop):
+                out[size] = content[at]
+                size = ends[cell] if content[at] == _ITEM_END else size + 1
+        else:
+            copy_bytes(address(out) + size, data + start, stop - start)
+            size += stop - start
+        ends[cell + 1] = size
+
+
 def spellings(cells: Strings) -> Strings:
     """Each number, date, flag or JSON value as the string that shows it. Strings, lists and nulls stay as they are."""
-    tags = first_bytes(cells)
-    tagged = (tags > LIST[0]) & (tags < NULL[0])
-    if not tagged.any():
+    if not _has_tagged(cells.data.ctypes.data, cells.offsets):
         return cells
-    ends, stops = value_ends(cells), cells.offsets[1:]
-    return substrings(cells, np.where(ends < stops, ends + 1, cells.offsets[:-1] + tagged), stops)
+    out = np.zeros(cells.offsets[-1] - cells.offsets[0] + PADDING, np.uint8)
+    offsets = np.zeros(len(cells.offsets), np.int64)
+    _copy_spellings(cells.data.ctypes.data, cells.offsets, out, offsets)
+    return Strings(out, offsets)
 
 
 def encode_all(values: Iterable[Any]) -> Strings:

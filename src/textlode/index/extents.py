@@ -5,6 +5,8 @@ one, or two items.
 """
 
 from collections.abc import Sequence
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 
@@ -98,15 +100,21 @@ def by_kind(runs: Sequence[tuple[int, np.ndarray, np.ndarray]], kinds: int) -> l
     The arrays are the number of extents of each kind and then, a kind at a time, the gaps between their documents and
     their lengths. They compress to nearly nothing for a field that all documents have, or that few have.
     """
-    none = np.zeros(0, np.int64)
-    keys = np.concatenate([none, *(kind << 32 | docs for kind, docs, _ in runs)])
-    lengths = np.concatenate([none, *(lengths for _, _, lengths in runs)])
-    order = np.argsort(keys, kind="stable")
-    order = order[lengths[order] > 0]
-    keys = keys[order]
-    docs = keys & 0xFFFFFFFF
-    gaps = np.minimum(np.diff(keys, prepend=0), docs)  # the first of a kind counts from 0
-    return [np.bincount(keys >> 32, minlength=kinds), gaps, lengths[order]]
+    none = np.zeros(0, np.uint8)
+    counts, all_gaps, all_lengths = np.zeros(kinds, np.int64), [none], [none]
+    for kind, own in groupby(sorted(runs, key=itemgetter(0)), itemgetter(0)):
+        _, *parts = zip(*own, strict=True)
+        docs, lengths = map(np.concatenate, parts)
+        order = np.argsort(docs, kind="stable")
+        order = order[lengths[order] > 0]
+        counts[kind] = len(order)
+        all_gaps.append(_narrowed(np.diff(docs[order], prepend=0)))
+        all_lengths.append(_narrowed(lengths[order]))
+    return [counts, np.concatenate(all_gaps), np.concatenate(all_lengths)]
+
+
+def _narrowed(numbers: np.ndarray) -> np.ndarray:
+    return numbers.astype(np.min_scalar_type(numbers.max(initial=0)))
 
 
 class Extents:

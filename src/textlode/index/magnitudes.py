@@ -14,6 +14,8 @@ from itertools import chain
 import numpy as np
 
 from textlode.index import cells, fields
+from textlode.kernels.jit import kernel
+from textlode.kernels.pointers import int64, pointer
 from textlode.kernels.strings import Strings
 
 ROUNDED, REST, OFFSET = range(3)
@@ -22,6 +24,7 @@ Magnitude = tuple[float, float, float]
 Point = tuple[float, float]  # a magnitude's first two parts
 
 _NONE = (math.nan, 0.0, 0.0)
+_MINUS, _POINT, _ZERO = b"-.0"
 _MANY = 1000
 _PLAIN = len("2024-01-31T10:00:00")
 _EXACT = 2**53  # floats hold every integer up to here
@@ -57,14 +60,13 @@ def of_cells(values: Strings, kind: str) -> np.ndarray:
         parts = chain.from_iterable(map(_date, cells.split(values.take(others))))
         found[others] = np.fromiter(parts, np.float64, 3 * len(others)).reshape(-1, 3)
         return found
-    starts = values.offsets[:-1] + (cells.first_bytes(values) == cells.NUMBER[0])
-    texts = cells.split(cells.substrings(values, starts, cells.value_ends(values)))
-    try:
-        found[:, ROUNDED] = np.fromiter(map(float, texts), np.float64, len(texts))
-    except ValueError:
-        found[:, ROUNDED] = np.fromiter(map(_rounded, texts), np.float64, len(texts))
-    long = np.flatnonzero(np.abs(found[:, ROUNDED]) >= _EXACT)
-    found[long, REST] = [of_number(texts[number])[REST] for number in long.tolist()]
+    starts, stops = values.offsets[:-1] + (cells.first_bytes(values) == cells.NUMBER[0]), cells.value_ends(values)
+    rounded = np.empty(len(values))
+    _read_short_numbers(values.data.ctypes.data, starts, np.ascontiguousarray(stops), rounded)
+    others = np.flatnonzero(np.isnan(rounded))
+    found[:, ROUNDED] = rounded
+    texts = cells.split(cells.substrings(values, starts[others], stops[others]))
+    found[others] = np.reshape(list(map(_number, texts)), (-1, 3))
     return found
 
 
@@ -77,11 +79,32 @@ def _read_plain_dates(values: Strings, found: np.ndarray) -> np.ndarray:
     return np.flatnonzero(~is_plain)
 
 
-def _rounded(text: bytes) -> float:
+@kernel
+def _read_short_numbers(data: int, starts: np.ndarray, stops: np.ndarray, out: np.ndarray) -> None:
+    """Decimals of up to 15 digits, for which one division gives the nearest float. Other cells get NaN."""
+    content = pointer(data, np.uint8)
+    for cell in range(len(out)):
+        start, stop = starts[cell], stops[cell]
+        is_negative = start < stop and content[start] == _MINUS
+        whole = digits = divisor = 0
+        for at in range(start + is_negative, min(stop, start + 18)):
+            if _ZERO <= content[at] <= _ZERO + 9:
+                whole = 10 * whole + int64(content[at]) - _ZERO
+                digits += 1
+                divisor *= 10
+            elif content[at] == _POINT and not divisor:
+                divisor = 1
+            else:
+                digits += 100
+        value = whole / max(divisor, 1) if 0 < digits <= 15 else np.nan
+        out[cell] = -value if is_negative else value
+
+
+def _number(text: bytes) -> Magnitude:
     try:
-        return float(text)
+        return of_number(text)
     except ValueError:
-        return math.nan
+        return _NONE
 
 
 def _date(cell: bytes) -> Magnitude:

@@ -8,8 +8,10 @@ import zipfile
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import date, datetime, timedelta
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -20,7 +22,7 @@ from textlode.core.errors import UnreadableError
 from textlode.documents.number_formats import EXACT, number_text, sections, show_date, show_number
 from textlode.reading.formats import explain
 from textlode.reading.formats.items import SKIPPED, FileReading, Item, Pieces, TypedCells
-from textlode.reading.formats.sheet_looks import Looks, ods_looks, xls_looks, xlsx_looks
+from textlode.reading.formats.sheet_looks import Looks, changes_more, ods_looks, xls_looks, xlsx_looks
 from textlode.reading.formats.xlsb_looks import xlsb_looks
 
 _ROWS_AT_ONCE = 1000
@@ -39,9 +41,11 @@ def read_tables(item: Item) -> Pieces:
     for name in _chosen(names, item.reading.sheet):
         item.reading.alive()
         try:
-            sheet = workbook.get_sheet_by_name(name, load_merged_cells=is_xls)
+            with ThreadPoolExecutor(1) as helper:  # Neither calamine nor zlib holds the GIL.
+                coming = helper.submit(looks_of, name)
+                sheet = workbook.get_sheet_by_name(name, load_merged_cells=is_xls)
             if sheet.height:
-                looks = looks_of(name)
+                looks = coming.result()
                 for (first, column), (last, _) in (sheet.merged_cell_ranges or ()) if is_xls else ():
                     looks.merged[first].append((column, last))
                 path, typed = _as_csv(sheet, looks, item.reading)
@@ -96,9 +100,22 @@ def _as_shown(rows: Iterator[list[Any]], left: int, looks: Looks, typed: TypedCe
         yield row
 
 
+@cache
+def _only_decimals(code: str) -> int:
+    """How many decimals a format shows, if it changes nothing else that matters."""
+    return 0 if not sections(code) or changes_more(code) else sections(code)[0].decimals
+
+
 def _formatted(cell: Any, code: str, typed: dict[str, Any]) -> Any:
     if isinstance(cell, date) and code.endswith(EXACT):
         typed[text := show_date(cell, code)] = cell.isoformat()
+    elif type(cell) in (int, float) and (decimals := _only_decimals(code)):
+        whole, _, part = number_text(float(cell)).partition(".")
+        if len(part) >= decimals or not (whole + part).lstrip("-").isdecimal():
+            return cell
+        text = f"{whole}.{part:0<{decimals}}"
+        if decimals == 3:  # With any other number of them, the point cannot be taken for one that parts thousands.
+            typed[text] = float(cell)
     elif type(cell) in (int, float) and sections(code):
         text, value = show_number(float(cell), code)
         if not sections(code)[0].is_padded:  # A code with leading zeros is text.
@@ -115,11 +132,20 @@ def _texts(cells: tuple[Any, ...], typed: dict[str, Any]) -> Sequence[str]:
         return [cell.replace('"', '""') for cell in cells] if '"' in "".join(cells) else cells
     if kinds <= {date, datetime}:
         return [cell.isoformat() for cell in cells]
-    texts = list(map(number_text if kinds == {float} else _as_text, cells))
+    texts = _number_texts(cells) if kinds == {float} else list(map(_as_text, cells))
     if float in kinds:
         pairs = zip(texts, cells, strict=True)
         typed |= {text: float(text) for text, cell in pairs if text[-4:-3] == "." and type(cell) is float}
     return texts
+
+
+def _number_texts(numbers: tuple[float, ...]) -> list[str]:
+    """``number_text`` of each. Most are as Python prints them, but for a final ".0"."""
+    printed = list(map(repr, numbers))
+    joined = " ".join([*printed, ""])
+    if max(map(len, printed)) > 16 or "e" in joined or "-0.0 " in joined:
+        return list(map(number_text, numbers))
+    return joined.replace(".0 ", " ").split()
 
 
 def _chosen(names: list[str], wanted: str | int | None) -> list[str]:

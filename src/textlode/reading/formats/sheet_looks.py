@@ -16,11 +16,11 @@ from xml.etree import ElementTree
 
 from textlode.documents.number_formats import EXACT, sections
 
-BUILT_IN = {"9": "0%", "10": "0.00%"}
+BUILT_IN = {"2": "0.00", "4": "#,##0.00", "39": "#,##0.00", "40": "#,##0.00", "9": "0%", "10": "0.00%"}
 _CHUNK = 1 << 22
 _MERGED = re.compile(rb"""mergeCell\s+ref=["']([A-Z]+)(\d+):[A-Z]+(\d+)""")
 _TABLE, _OFFICE = (f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}" for name in ("table", "office"))
-_ODS_SIGNS = re.compile(rb'percentage|currency|rows-spanned|min-integer-digits="(?:[2-9]|\d\d)')
+_ODS_SIGNS = re.compile(rb'percentage|currency|rows-spanned|min-integer-digits="(?:[2-9]|\d\d)|\d[.,]\d*0</text:p>')
 _LAST_ROW, _LAST_COLUMN = 1 << 20, 1 << 14
 
 
@@ -33,10 +33,18 @@ class Looks:
 
 
 def that_matter(codes: Mapping[int, str]) -> dict[int, str]:
-    """The formats that make a percentage, add leading zeros or a currency, or that we wrote ourselves."""
-    forms = {style: sections(code)[0] for style, code in codes.items() if sections(code)}
-    chosen = {style for style, form in forms.items() if form.is_percent or form.is_padded or form.currency}
-    return {style: code for style, code in codes.items() if style in chosen or code.endswith(EXACT)}
+    """The formats that show a fixed number of decimals, or that change more."""
+    return {
+        style: code
+        for style, code in codes.items()
+        if changes_more(code) or any(form.decimals for form in sections(code)[:1])
+    }
+
+
+def changes_more(code: str) -> bool:
+    """Whether a format makes a percentage, adds leading zeros or a currency, or is one that we wrote ourselves."""
+    forms = sections(code)[:1]
+    return code.endswith(EXACT) or any(form.is_percent or form.is_padded or form.currency for form in forms)
 
 
 def _chunks(stream: IO[bytes]) -> Iterator[bytes]:
@@ -188,7 +196,14 @@ def _ods_format(cell: ElementTree.Element) -> str | None:
         return None
     shown = "".join(text for line in cell.iterfind("{*}p") for text in line.itertext())
     if kind == "float":
-        return "0" * len(shown) if re.fullmatch(r"0\d+", shown) else None
+        return "0" * len(shown) if re.fullmatch(r"0\d+", shown) else _ods_decimals(cell, shown)
     decimals = re.search(r"[.,](\d\d?)\D*$", shown)
     digits = f"0.{'0' * len(decimals[1])}" if decimals else "0"
     return f"{digits}%" if kind == "percentage" else f'{digits}" {cell.get(f"{_OFFICE}currency", "")}"'
+
+
+def _ods_decimals(cell: ElementTree.Element, shown: str) -> str | None:
+    """A format for a number that is shown with zeros after its last decimal."""
+    found = re.fullmatch(r"-?(\d+)[.,](\d*0)", shown)
+    is_same = found and abs(float(cell.get(f"{_OFFICE}value", "nan"))) == float(f"{found[1]}.{found[2]}")
+    return f"0.{'0' * len(found[2])}" if found and is_same else None
