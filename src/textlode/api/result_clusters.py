@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from textlode.analysis import Analyzer
+from textlode.analysis.markup import shown_text
 from textlode.analysis.whole_words import whole_word_spans
 from textlode.cluster.suffix_tree import BREAK, Phrase, group_texts, name_clusters
 from textlode.core.display import Records, Section
@@ -74,7 +75,9 @@ def cluster_results(
         return []
     texts = [_text(result) for result in results]
     order = np.array(sorted(range(len(texts)), key=texts.__getitem__))
-    pieces = _Pieces([texts[number] for number in order], _named(results)[order], analyzer_of(hits, language))
+    pieces = _Pieces(
+        [shown_text(texts[number]) for number in order], _named(results)[order], analyzer_of(hits, language)
+    )
     labels, phrases = group_texts(
         pieces.terms, pieces.owners, pieces.stop, pieces.terms_of(f"{query} {_FURNITURE}"), most
     )

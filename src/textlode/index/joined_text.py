@@ -11,6 +11,7 @@ import numpy as np
 
 from textlode.index import cells
 from textlode.index.filled import ADDRESS, FIELD, LENGTH, PLACE, Filled, by_document
+from textlode.index.marked_up import as_shown
 from textlode.index.rows import Rows
 from textlode.kernels.jit import helper, kernel
 from textlode.kernels.pointers import pointer
@@ -125,7 +126,7 @@ def indexed_cells(rows: Rows, text_fields: Mapping[str, int]) -> list[tuple[int,
     names = sorted(rows.columns.keys() & text_fields.keys(), key=text_fields.__getitem__)
     columns = {name: rows.filled(name) for name in names}
     if OWN_TEXT not in rows.columns or TEXT not in columns:
-        return [(2 * text_fields[name], column) for name, column in columns.items()]
+        return as_shown(rows, [(2 * text_fields[name], column) for name, column in columns.items()])
     names = [TEXT, *(name for name in names if name != TEXT)]
     is_joined = np.zeros(len(rows), np.bool_)
     is_joined[rows.filled(OWN_TEXT).without_nulls().docs] = True
@@ -152,7 +153,8 @@ def indexed_cells(rows: Rows, text_fields: Mapping[str, int]) -> list[tuple[int,
         is_part = np.zeros(len(columns[name].docs), np.bool_)
         is_part[own_places] = True
         kinds += [(2 * text_fields[name] + odd, columns[name].where(is_part == odd)) for odd in (0, 1)]
-    return sorted(((kind, column) for kind, column in kinds if len(column.docs)), key=lambda pair: pair[0])
+    kinds.sort(key=lambda pair: pair[0])
+    return as_shown(rows, [(kind, column) for kind, column in kinds if len(column.docs)])
 
 
 def beyond_text(rows: Rows, columns: Mapping[str, Filled]) -> dict[str, Filled]:

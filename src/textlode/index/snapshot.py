@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
 import numpy as np
 
 from textlode.analysis import Analyzer
+from textlode.analysis.markup import shown_text
 from textlode.core.errors import DamagedFileError, InputError, StorageError
 from textlode.core.lazy import on_demand
 from textlode.core.protocols import ArrowColumn
@@ -19,6 +20,7 @@ from textlode.index.joined_text import OWN_TEXT, TEXT
 from textlode.index.languages import Sizes
 from textlode.index.lexicon import addresses, confirm_ids, id_keys
 from textlode.index.manifest import Manifest, SegmentRef
+from textlode.index.marked_up import is_marked_up
 from textlode.index.segment import Segment, SegmentReader
 from textlode.index.side_columns import SideFile
 from textlode.kernels.strings import PADDING, Strings, StringTable
@@ -241,6 +243,8 @@ class Snapshot:
         row = segment.store.row(local)
         if OWN_TEXT in row:
             row[TEXT] = row[OWN_TEXT]
+        for name in [name for name in segment.text_weights if name in row and is_marked_up(row, name)]:
+            row[name] = shown_text(row[name].decode()).encode()
         names, extents = segment.text_fields, segment.extents
         kinds = [kind for kind in extents.kinds(local) if names[kind >> 1] not in segment.visible]
         return [(cells.as_text(row.get(names[kind >> 1], b"")), extents.copies.item(kind)) for kind in kinds]

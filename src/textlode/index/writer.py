@@ -18,6 +18,7 @@ from textlode.index.document_languages import decides_terms, holds_languages, na
 from textlode.index.joined_text import mark_joined
 from textlode.index.lexicon import MAX_DOCS
 from textlode.index.manifest import SegmentRef
+from textlode.index.marked_up import mark_markup
 from textlode.index.rows import Rows, joined
 from textlode.index.segment import SegmentReader
 from textlode.index.snapshot import Snapshot
@@ -103,6 +104,7 @@ def rows_of(batch: "Batch") -> Iterator[Rows]:
         rows = Rows.from_arrow(records)
         if batch.is_table or not rows[fields.SOURCE][0]:
             mark_joined(rows)
+            mark_markup(rows)
         yield content.with_content(rows, left_out) if rows[fields.SOURCE][0] else rows
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from textlode.analysis import Analyzer
 from textlode.analysis.languages import NAMES, named
+from textlode.analysis.markup import without_markup
 from textlode.core.errors import InputError
 from textlode.core.protocols import DocumentSource, Partitioned
 from textlode.core.threads import chunks
@@ -81,7 +82,7 @@ def read_texts(docs: Documents | Texts, fields: Fields = None, metadata: Sequenc
         return docs
     table = held(docs)
     if isinstance(table, list):
-        return Texts(_encoded(table))
+        return Texts(without_markup(_encoded(table)))
 
     from textlode.documents.columns import to_values
 
@@ -98,7 +99,7 @@ def read_texts(docs: Documents | Texts, fields: Fields = None, metadata: Sequenc
             f"The documents have no field named {' or '.join(map(repr, weights))}. They have: "
             f"{', '.join(table.column_names)}. Name the ones that hold the text with fields= or --field."
         )
-    columns = [_strings(table[name]) for name in present]
+    columns = [without_markup(_strings(table[name])) for name in present]
     return Texts(
         columns[0] if len(columns) == 1 else Strings.concatenate(columns),
         np.array(list(present.values()), np.float32),

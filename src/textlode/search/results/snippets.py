@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from textlode.analysis.markup import shown_text, written_spans
 from textlode.analysis.tokenizer import index_spans
 from textlode.documents.names import FILE_NAME, TABLE_NAME
 from textlode.index import cells
 from textlode.index.fields import ID
 from textlode.index.joined_text import OWN_TEXT, TEXT, part_offsets
+from textlode.index.marked_up import is_marked_up
 from textlode.index.patterns import Matches, find_pattern
 from textlode.index.postings import Field, Postings
 from textlode.search.query.tree import Leaf, Pattern, Words
@@ -102,8 +104,11 @@ class Highlighter:
         text = indexed = cells.as_text(row.get(field, b""))
         if OWN_TEXT in row and field == TEXT and len(keys):
             indexed = cells.as_text(row[OWN_TEXT])
-        spans, wholes = index_spans(indexed)
+        has_markup = is_marked_up(row, field) and self.postings.snapshot.fields.get(field) == "text"
+        spans, wholes = index_spans(shown_text(indexed) if has_markup else indexed)
         spans = spans[: len(spans) - len(wholes)]
+        if has_markup:
+            spans = written_spans(indexed, spans)
         pattern = self._pattern(field, is_part)
         passage = find_passage(keys, base, pattern, len(self._numbers), marks, spans, len(text), length)
         shown, start, stop, *edges = passage.tolist()
