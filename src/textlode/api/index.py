@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from textlode.analysis.analyzer import Analyzer, Synonyms
+from textlode.api import query_lists
 from textlode.api.search_options import RankingName, SearchOptions, takes_search_options
 from textlode.core.display import Records, Section, Shown, counted
 from textlode.core.errors import InputError, StorageError, check_number, checks_options
@@ -378,12 +379,14 @@ class Index(Shown):
         not_relevant: Ids | None = None,
         embed: StrPath | Embedder | None = None,
         vector: ArrayLike | None = None,
+        exact: bool = False,
     ) -> Hits:
         """The best ``k`` documents for a ``query``, best first. What cannot be read as an operator is read as words.
 
         Args:
             ranking: a name, or an object from ``textlode.search`` such as ``BM25(k1=0.9, b=0.4)``.
             plain: read the query as words alone, with no operators.
+            exact: let each word find only its own form, as one word in quotation marks does.
             keep_stop_words: score bare stop words too.
             offset: skip this many hits, for paging.
             sort: a field, ``-field`` for descending order, or a list of those. Scores break ties.
@@ -397,18 +400,41 @@ class Index(Shown):
             >>> [hit.snippet for hit in index.search("bread", where="year:2024")]
             ['Bread and butter']
         """
-        return self.searcher.request(  # by position: passing them on as keywords would slow a short search by a tenth
-            k, where, ranking, plain, keep_stop_words, offset, sort, collapse, relevant, not_relevant, embed, vector
-        ).search(query)
+        # By position: passing them on as keywords would slow a short search by a tenth.
+        rare = offset, sort, collapse, relevant, not_relevant, embed, vector, exact
+        return self.searcher.request(k, where, ranking, plain, keep_stop_words, *rare).search(query)
 
     @takes_search_options
     def search_many(
-        self, queries: Iterable[str], k: int = 10, *, threads: int | None = None, **options: Unpack[SearchOptions]
+        self,
+        queries: Iterable[str],
+        k: int = 10,
+        *,
+        phrases: bool = False,
+        threads: int | None = None,
+        **options: Unpack[SearchOptions],
     ) -> list[Hits]:
-        """The best ``k`` hits for each of the ``queries``. Takes ``search``'s ``options``."""
-        if isinstance(queries, str):
-            raise InputError("search_many takes a list of queries. For one query, use search.")
-        return self.searcher.request(k, **options).search_many(list(queries), threads)
+        """The best ``k`` hits for each of the ``queries``. Takes ``search``'s ``options``.
+
+        With ``phrases``, each is read as if it stood in quotation marks.
+        """
+        texts, rest = query_lists.listed(queries, phrases, options)
+        return self.searcher.request(k, **rest).search_many(texts, threads)
+
+    @takes_search_options
+    def count_many(
+        self, queries: Iterable[str], *, phrases: bool = False, **options: Unpack[SearchOptions]
+    ) -> list[int]:
+        """How many documents match each of the ``queries``. ``phrases`` and ``options`` are as for ``search_many``.
+
+        Example:
+            >>> index = tl.Index.create()
+            >>> _ = index.add([{"text": "Brandt, Willy"}, {"text": "Ada King met Willy"}])
+            >>> index.count_many(["Brandt, Willy", "King, Ada"], phrases=True)
+            [1, 0]
+        """
+        texts, rest = query_lists.listed(queries, phrases, options)
+        return query_lists.counts(self.searcher.request(**rest), texts)
 
     @takes_search_options
     def count(self, query: str = "*", **options: Unpack[SearchOptions]) -> int:

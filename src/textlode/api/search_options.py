@@ -28,6 +28,7 @@ class SearchOptions(TypedDict, total=False):
     not_relevant: Ids | None
     embed: StrPath | Embedder | None
     vector: ArrayLike | None
+    exact: bool
 
 
 takes_search_options = checks_options(*SearchOptions.__annotations__)

@@ -71,11 +71,10 @@ def _query(words: list[str]) -> str:
 
 
 def _count_rows(index: "Index", path: Path, phrases: bool, options: dict[str, Any]) -> list[dict[str, Any]]:
-    from textlode.api.query_lists import count_many
     from textlode.reading.list_files import read_query_list
 
     rows = read_query_list(path)
-    counts = count_many(index.searcher, [row["query"] for row in rows], phrases, options)
+    counts = index.count_many([row["query"] for row in rows], phrases=phrases, **options)
     if not phrases and any(_SEVERAL_WORDS.fullmatch(row["query"]) for row in rows):
         tell("A line of several words counts the documents with any of them. For names, add --phrases.")
     return [row | {"count": count} for row, count in zip(rows, counts, strict=True)]
@@ -88,6 +87,7 @@ def search(
     where: Where = None,
     ranking: Ranking = "bm25",
     plain: Plain = False,
+    exact: Annotated[bool, typer.Option("--exact", help="Find each word only in the form that is typed.")] = False,
     keep_stop_words: KeepStopWords = False,
     offset: Annotated[int, typer.Option(min=0, help="Skip this many hits.")] = 0,
     sort: Annotated[list[str] | None, typer.Option(metavar="FIELD", help="Sort by a field; -FIELD descends.")] = None,
@@ -127,7 +127,7 @@ def search(
         raise typer.BadParameter("Choose one of --queries or --run, --count, --facet, --cluster and --concordance.")
     index = Index.open(path, ray=ray)
     options: dict[str, Any] = {"where": where, "ranking": ranking, "plain": plain, "keep_stop_words": keep_stop_words}
-    options |= {"offset": offset, "sort": sort or (), "collapse": one_per or collapse, "embed": model}
+    options |= {"offset": offset, "sort": sort or (), "collapse": one_per or collapse, "embed": model, "exact": exact}
     options |= {"relevant": known_ids(index, relevant), "not_relevant": known_ids(index, not_relevant)}
     if queries and count:
         show(_count_rows(index, queries, phrases, options), json, output, in_full=True)
@@ -140,7 +140,7 @@ def search(
             texts = {row.get("id", row["query"]): row["query"] for row in read_query_list(queries)}
         else:
             texts = read_queries(queries) if queries else {"1": query or ""}
-        asked = listed(texts.values(), phrases, options)
+        asked, options = listed(texts.values(), phrases, options)
         in_run, in_rows = _limit(k, None, _IN_A_RUN), _limit(k, output, _IN_A_RUN if run else _SHOWN)
         results = dict(zip(texts, index.search_many(asked, in_rows + 1, **options), strict=True))
         if run:
@@ -150,7 +150,8 @@ def search(
             steps = (step for id, hits in each for step in hit_steps(hits, fields or (), explain, query=id))
             show(joined_records(steps), json, output, in_full=True)
         return
-    query = query and listed([query], phrases, options)[0]
+    if query:
+        [query], options = listed([query], phrases, options)
     most = _limit(k, output, _CLUSTERED if cluster else _SHOWN)
     if cluster and k is None:
         from textlode.api.result_clusters import MOST_RESULTS

@@ -25,18 +25,21 @@ from textlode.index.extents import EXTENTS, extent_number, in_one_item, number_a
 from textlode.index.joined_text import kind_weights
 from textlode.index.layout import BLOCK, BLOCK_BITS, MAX_FORM, WIDTH_MASK, form_code
 from textlode.index.postings import Frequencies, Postings
+from textlode.index.words import StoredWords
 from textlode.kernels.jit import kernel
 from textlode.kernels.pointers import address, int64, pointer, record
+from textlode.kernels.strings import StringTable
 
 _POSITION = 0xFFFFFFFF
 
 
 class Slot(NamedTuple):
-    """One place of a pattern. Any of ``terms`` fills it or, with a ``spelling``, only that form of them."""
+    """One place of a pattern. Any of ``terms`` fills it or, with a ``spelling`` or some ``forms``, only those."""
 
     terms: tuple[str, ...]
     spelling: str = ""
     match_case: bool = False
+    forms: tuple[str, ...] = ()  # as documents spell them
 
     def takes(self, form: str) -> bool:
         """An article or an ending behind an apostrophe does not make a word another form."""
@@ -53,10 +56,12 @@ class Matches(NamedTuple):
 
 
 @kernel
-def _read_occurrences(segment_address: int, terms: np.ndarray, wanted: np.ndarray, out: np.ndarray) -> int:
+def _read_occurrences(
+    segment_address: int, terms: np.ndarray, firsts: np.ndarray, wanted: np.ndarray, out: np.ndarray
+) -> int:
     """Write a row of key, width and form for each live occurrence of some terms, and return the rows that takes.
 
-    ``wanted`` is empty, or says which forms to take.
+    ``wanted`` is empty, or says which of the segment's words to take. ``firsts`` has each term's first word.
     """
     scratch = np.empty(CURSOR_SIZE // 4 + BLOCK, np.int32)
     cursor, docs = record(scratch, CURSOR), pointer(address(scratch) + CURSOR_SIZE, np.int32)
@@ -73,7 +78,7 @@ def _read_occurrences(segment_address: int, terms: np.ndarray, wanted: np.ndarra
                     form, row = form_at(cursor, cursor.next_position - 1), min(size, len(out) - 1)
                     out[row, 0], out[row, 2] = int64(docs[slot]) << 32 | cursor.position, form
                     out[row, 1] = form_code(cursor.end, form) & WIDTH_MASK
-                    size += len(wanted) == 0 or wanted[form]
+                    size += len(wanted) == 0 or wanted[firsts[term] + form]
                     advance_position(cursor, cursor.position + 1)
     scratch[0] = 0  # keeps the scratch memory alive to here
     return size
@@ -85,7 +90,7 @@ def occurrences(postings: Postings, number: int, terms: np.ndarray, wanted: np.n
     spans = zip(words.firsts[terms].tolist(), words.firsts[terms + 1].tolist(), strict=True)
     out = np.empty((sum(int(words.counts[start:stop].sum()) for start, stop in spans) + 1, 3), np.int64)
     wanted = np.zeros(0, np.bool_) if wanted is None else wanted
-    return out[: _read_occurrences(postings.segment_address(number), terms, wanted, out)]
+    return out[: _read_occurrences(postings.segment_address(number), terms, words.firsts, wanted, out)]
 
 
 @kernel
@@ -99,16 +104,24 @@ def _weigh(segment_address: int, extents: int, kinds: np.ndarray, matches: tuple
         weights[i] = kinds[extent.kind] if whole else 0
 
 
+def _wanted(words: StoredWords, slot: Slot, terms: np.ndarray) -> np.ndarray:
+    """A mask of the words, among those of some terms, that fill a slot. A term's rarest forms share one number."""
+    sizes = words.firsts[terms + 1] - words.firsts[terms]
+    firsts = np.repeat(words.firsts[terms], sizes)
+    forms = np.arange(len(firsts)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    spellings = words.spellings.take(firsts + forms)
+    fits = (
+        StringTable(list(slot.forms)).find(spellings) >= 0 if slot.forms else list(map(slot.takes, spellings.tolist()))
+    )
+    wanted = np.zeros(len(words.spellings), np.bool_)
+    wanted[(firsts + np.minimum(forms, MAX_FORM))[fits]] = True
+    return wanted
+
+
 def _filling(postings: Postings, number: int, slot: Slot, terms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The ascending, distinct keys of what fills a slot, and their widths."""
-    found = []
-    for own in terms[:, None] if slot.spelling else [terms]:
-        wanted = None
-        if slot.spelling:
-            wanted = np.array(list(map(slot.takes, postings.snapshot.segments[number].segment.words.forms_of(own[0]))))
-            wanted[min(MAX_FORM, len(wanted) - 1)] |= wanted[MAX_FORM:].any()
-        found.append(occurrences(postings, number, own, wanted))
-    rows = np.concatenate(found)
+    words = postings.snapshot.segments[number].segment.words
+    rows = occurrences(postings, number, terms, _wanted(words, slot, terms) if slot.spelling or slot.forms else None)
     if len(terms) > 1:
         rows = rows[np.unique(rows[:, 0], return_index=True)[1]]
     return np.ascontiguousarray(rows[:, 0]), rows[:, 1]

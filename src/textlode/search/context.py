@@ -88,8 +88,10 @@ class SearchContext(ABC):
     def _unfiltered(self) -> Filter:
         return Filter(self.snapshot)
 
-    def parse(self, text: str, plain: bool = False, keep_stop_words: bool = False, strict: bool = False) -> Query:
-        parser = Parser(text, self.builder, self.snapshot.fields, keep_stop_words, strict)
+    def parse(
+        self, text: str, plain: bool = False, keep_stop_words: bool = False, strict: bool = False, exact: bool = False
+    ) -> Query:
+        parser = Parser(text, self.builder, self.snapshot, keep_stop_words, strict, exact)
         query = parser.plain() if plain else parser.parse()
         if ":" in text:
             query.root = with_real_paths(query.root, self.snapshot, folders=True)
@@ -106,7 +108,7 @@ class SearchContext(ABC):
                 notice(sentence)
             return Boolean(must=(root,))
         if isinstance(where, Mapping):
-            conditions = with_real_paths(read_conditions(where, self.snapshot.fields), self.snapshot, folders=False)
+            conditions = with_real_paths(read_conditions(self.snapshot, where), self.snapshot, folders=False)
             return cast(Boolean, conditions)
         if isinstance(where, Boolean):
             return where
@@ -164,14 +166,17 @@ class SearchContext(ABC):
         return origin.describe(self.snapshot.analyzer.settings, self.directory.path)
 
     def correct(self, query: Query) -> str | None:
-        """The query's text, with each word that no document has changed to the nearest frequent word that one has."""
-        tokens = [token for token in query.tokens if token.word.isalpha()]
+        """The query's text, with unknown fields and words changed to the nearest that the index has."""
+        in_fields = {at for start, stop, _ in query.mended for at in range(start, stop)}
+        tokens = [token for token in query.tokens if token.word.isalpha() and token.start not in in_fields]
         terms = [self.builder.terms(token.word) for token in tokens]
         df = iter(self.collection.df([term for own in terms for term in own]).tolist())
         counts = [sum(islice(df, len(own))) for own in terms]
         unknown = [token for token, count in zip(tokens, counts, strict=True) if not count][:_MAX_CORRECTIONS]
-        text = query.text
-        for token in sorted(set(unknown), key=lambda token: -token.start):
+        text, changes = query.text, set(query.mended[:_MAX_CORRECTIONS])
+        for token in set(unknown):
             if near := self.builder.vocabulary.near(token.word):
-                text = text[: token.start] + near[0][0] + text[token.stop :]
+                changes.add((token.start, token.stop, near[0][0]))
+        for start, stop, meant in sorted(changes, reverse=True):
+            text = text[:start] + meant + text[stop:]
         return text if text != query.text else None

@@ -54,6 +54,7 @@ class Request:
         not_relevant: Iterable[str] | None = None,
         embed: Any = None,
         vector: Any = None,
+        exact: bool = False,
     ) -> None:
         self.searcher, self.snapshot = searcher, searcher.snapshot
         if not (type(k) is type(offset) is int and k | offset >= 0):  # as they nearly always are
@@ -62,6 +63,7 @@ class Request:
             k, offset = int(k), int(offset)
         self.offset, self.depth = offset, min(k + offset, self.snapshot.count)
         self.plain, self.keep_stop_words, self.where = plain, keep_stop_words, where
+        self.exact = exact
         self.filtered = where is not None and relevant is None
         self.ranking, self.pruned = searcher.ranking(ranking, relevant)
         if not_relevant is not None or embed is not None or vector is not None:
@@ -80,7 +82,7 @@ class Request:
     def parse(self, query: str | Query) -> Query:
         if isinstance(query, Query):
             return query
-        parsed = self.searcher.parse(query, self.plain, self.keep_stop_words)
+        parsed = self.searcher.parse(query, self.plain, self.keep_stop_words, exact=self.exact)
         if parsed.root is NOTHING and self.filtered and not query.strip():  # an empty search box beside a filter
             parsed.root = EVERYTHING
         return parsed
@@ -91,8 +93,11 @@ class Request:
         return line_leaves(line) if line else leaves(self.parse(query).root)
 
     def _flatten(self, query: str | Query) -> QueryPlan:
-        line = isinstance(query, str) and simple_line(query, self.searcher.builder, self.plain, self.keep_stop_words)
-        if line:
+        if (
+            isinstance(query, str)
+            and not self.exact
+            and (line := simple_line(query, self.searcher.builder, self.plain, self.keep_stop_words))
+        ):
             self._simple_lines[query] = line
             return line, self.filter
         parsed = self.parse(query)

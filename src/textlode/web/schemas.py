@@ -31,6 +31,7 @@ class Scope(Strict):
     filter: list[Condition] = Field(
         [], max_length=32, description="FIELD=VALUE. A date's value may be a year or month."
     )
+    exact: bool = Field(False, description="Find each word only in the form that is typed.")
     ranking: Literal[tuple(RANKINGS)] = "bm25"  # type: ignore[valid-type]
     sort: Name | None = Field(None, description="A field, or -FIELD for descending order.")
     relevant: list[Id] = Field([], max_length=100, description="Documents to find more like.")
@@ -46,6 +47,7 @@ class Scope(Strict):
             [*filters, self.where] if self.where else filters,
             ids,
             ranking=self.ranking,
+            exact=self.exact,
             sort=self.sort or (),
             relevant=self.relevant or None,
             not_relevant=self.not_relevant or None,

@@ -15,6 +15,10 @@ from textlode.search.query.tree import AnyTerm, Between, Boolean, Equals, Leaf, 
 from textlode.search.query.words import split_query
 
 
+def _is_one_value(node: Equals) -> bool:
+    return not (node.prefix or node.wildcard or node.value is None)
+
+
 class Matcher:
     """Serves one query: it keeps the postings that it has read, since matching and scoring both need them."""
 
@@ -75,7 +79,7 @@ class Matcher:
                     terms += node.terms
             elif isinstance(node, Equals) and not self._has_column(node):
                 bitsets.include(bits, self._equal_texts(node))
-            elif isinstance(node, Equals) and node.field == fields.ID and not (node.prefix or node.value is None):
+            elif isinstance(node, Equals) and node.field == fields.ID and _is_one_value(node):
                 ids.append(spelled(node.value))
             else:
                 values.setdefault(node.field, []).append(node)
@@ -102,6 +106,8 @@ class Matcher:
                 ranges.setdefault(node.by_day, []).append((node.low, node.high))
             elif node.value is None:
                 codes.append(column.missing())
+            elif node.wildcard:
+                codes.append(self._values(name, node.ignore_case).matching(node.value))
             elif node.prefix:
                 codes.append(self._values(name, node.ignore_case).starting_with(node.value))
             else:

@@ -97,6 +97,9 @@ class ValueIndex:
     def starting_with(self, prefix: str) -> np.ndarray:
         return self._owners[self._list.starting_with(self._fold(normalized("NFC", prefix)))]
 
+    def matching(self, wildcard: str) -> np.ndarray:
+        return self._owners[self._list.matching(self._fold(normalized("NFC", wildcard)))]
+
 
 def _sort_key(cell: bytes) -> str:
     return "\0".join(folding.fold_accents(folding.normalize(item)) for item in _items(cell))

@@ -1,5 +1,6 @@
 """Turns the words of a query into one language's terms and phrases."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, pairwise, product
@@ -14,6 +15,7 @@ from textlode.search.query.tree import AnyTerm, Boolean, Node, Pattern, Word, Wo
 from textlode.search.query.vocabulary import Vocabulary
 from textlode.search.query.words import address_at, is_wildcard, joined_words, runs, split_query
 
+_PREFIX = re.compile(r"[^*?]*\*+").fullmatch
 _MAX_VARIANTS = 32  # of one phrase, by accents, by punctuation or by synonyms
 
 
@@ -76,8 +78,11 @@ class LanguageBuilder:
 
     def _slot(self, word: Word, term: str, exact: bool) -> Slot:
         if is_wildcard(word):
-            terms = self.vocabulary.matching(word.word)
-            return Slot(tuple(term for term in terms if language_of(term) == self.language.number))
+            found = [own for own in self.vocabulary.matching(word.word) if language_of(own[0]) == self.language.number]
+            terms = tuple(dict.fromkeys(term for term, _ in found))
+            if not exact and _PREFIX(word.word):  # It takes its words' other forms too.
+                return Slot(terms)
+            return Slot(terms, forms=tuple(spelling for _, spelling in found))
         if not exact:
             return Slot(tuple(self.choices(word.word, term)))
         return (
@@ -87,7 +92,7 @@ class LanguageBuilder:
     def _pattern(self, words: Sequence[Word], field: str | None, slop: int, exact: bool) -> AnyTerm | Pattern:
         slots = tuple(self._slot(word, term, exact) for word, term in zip(words, self._terms(words), strict=True))
         label = " ".join(word.word for word in words)
-        if len(slots) == 1 and not slots[0].spelling:
+        if len(slots) == 1 and not (slots[0].spelling or slots[0].forms):
             return AnyTerm(slots[0].terms, label, field)
         return Pattern(slots, f'"{label}"' if exact else label, field, slop if slots[1:] else 0)
 

@@ -1,32 +1,41 @@
 """The query language. From tightest to loosest: ``+`` ``-`` and NOT, AND, OR, then clauses side by side."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from functools import partial
 
+from textlode.analysis.tokenizer import is_unspaced
 from textlode.core.errors import QueryError
 from textlode.documents.names import same_fields
 from textlode.index import fields
+from textlode.index.snapshot import Snapshot
 from textlode.search.query.builder import QueryBuilder
 from textlode.search.query.in_language import Bare
-from textlode.search.query.restrictions import read_exact, read_value, resolve_field
+from textlode.search.query.restrictions import nearest_field, read_exact, read_value, resolve_field
+from textlode.search.query.slips import is_flag, is_number, slips
 from textlode.search.query.tree import EVERYTHING, NOTHING, Boolean, Equals, Node, Query, Word, leaves, scores
-from textlode.search.query.words import split_query
+from textlode.search.query.wildcards import split_with_wildcards
+from textlode.search.query.words import is_wildcard, split_query
 
 MAX_DEPTH = 50
 MAX_LENGTH = 1_000_000
-MAX_PATTERNS, MAX_EXPANSION = 1000, 200_000  # prefixes and fuzzy words; the terms after which no more may come
+MAX_IN_A_PHRASE = 10  # wildcards
+MAX_PATTERNS, MAX_EXPANSION = 1000, 200_000  # wildcards and fuzzy words; the terms after which no more may come
 
 _QUOTES = str.maketrans("“”„«»", '"""""')
+# After a field, a range may have quotation marks: >"1 Jan", 2001.."1 Jan" or "1 Jan"..2001.
+_UP_TO_QUOTED = r'(?(field) (?: [<>]=? | [^\s()".]* (?:\.[^\s()".]+)* \.\. ) "[^"]*" | (?!))'
+_ON_FROM_QUOTED = r'(?(field) (?P<until> \.\. (?: "[^"]*" | [^\s()".][^\s()"]* )? ) | (?!))'
 _PIECE = re.compile(
-    r"""(?P<operator>(?:AND|OR|NOT)(?![^\s()"]))
+    rf"""(?P<operator>(?:AND|OR|NOT)(?![^\s()"]))
     | (?P<sign>[+-](?=[^\s+\-)]))? (?:(?P<field>\w[\w.-]*):(?P<exact>=)?(?=[^\s):]))?
-      (?: (?P<open>\() | (?P<close>\)) | "(?P<quoted>[^"]*)"(?:~(?P<slop>\d{1,9}))? | (?P<stray>")
-        | (?P<word>[^\s()"]+(?:\([^\s()"]*\)[^\s()"]*)*) )""",
+      (?: (?P<open>\() | (?P<close>\)) | "(?P<quoted>[^"]*)" (?: ~(?P<slop>\d{{1,9}}) | {_ON_FROM_QUOTED} )?
+        | (?P<stray>") | (?P<word> {_UP_TO_QUOTED} | [^\s()"]+(?:\([^\s()"]*\)[^\s()"]*)*) )""",
     re.VERBOSE,
 )
-_MISTYPED = re.compile(r"(\w+)(?:!?=|[<>]|:$)|(?:and|or|not)$")
+_MISTYPED = re.compile(r"(\w+)(?:!?=|[<>]|:$)")
+_LONE_QUESTION = re.compile(r"\s*[\w-]+\?\s*")
 _FUZZY = re.compile(r"~([012]?)$")
 
 
@@ -46,21 +55,23 @@ class Parser:
     """Parses one query. A malformed operator is read as words, with a note, or is an error if ``strict``."""
 
     def __init__(
-        self, text: str, builder: QueryBuilder, types: Mapping[str, str], keep_stop_words: bool, strict: bool
+        self, text: str, builder: QueryBuilder, snapshot: Snapshot, keep_stop_words: bool, strict: bool, exact: bool
     ) -> None:
         if not isinstance(text, str):
             raise QueryError(f"A query is a string, not {type(text).__name__}.")
         if len(text) > MAX_LENGTH:
             raise QueryError(f"A query has at most {MAX_LENGTH:,} characters. Shorten it.")
         self.query = Query(NOTHING, text)
-        self.text, self.builder, self.types = text if text.isascii() else text.translate(_QUOTES), builder, types
-        self.keep_stop_words, self.strict = keep_stop_words, strict
+        self.text, self.builder = text if text.isascii() else text.translate(_QUOTES), builder
+        self.snapshot, self.types = snapshot, snapshot.fields
+        self.keep_stop_words, self.strict, self.exact = keep_stop_words, strict, exact
+        self.values: list[tuple[int, int]] = []  # the spans of what was read as a field's value, whatever it holds
         self.pieces: list[re.Match[str]] = []  # the last is read next
         self.depth, self.has_operators = 0, False
         self.patterns = self.expansion = 0
 
     def plain(self) -> Query:
-        tokens = self._tokens(0, len(self.text))
+        self.query.tokens = tokens = split_query(self.text)
         self.query.root = self._side_by_side([self._bare(tokens, None, plain=True)] if tokens else [], None) or NOTHING
         return self.query
 
@@ -68,6 +79,12 @@ class Parser:
         self.pieces = list(_PIECE.finditer(self.text))[::-1]
         self.has_operators = any(piece["operator"] for piece in self.pieces)
         self.query.root = self._sequence(None) or NOTHING
+        edges = [0, *(edge for span in self.values for edge in span), len(self.text)]
+        rest = "_".join(self.text[start:stop] for start, stop in zip(edges[::2], edges[1::2], strict=True))
+        for problem in slips(rest, self.builder.any_stop_words, self.strict):
+            self._doubt(problem)
+        if _LONE_QUESTION.fullmatch(self.text):
+            self.query.notes.append("A question mark at the end of a word is no wildcard. For any ending, write *.")
         return self.query
 
     def _doubt(self, problem: str, reading: str = "It was read as words.") -> None:
@@ -99,7 +116,7 @@ class Parser:
         values, must, must_not = by_sign.values()
         must += [Boolean(should=tuple(values))] if name and values[1:] else values  # labels:(a b) allows either
         words = [word for clause in unsigned for word in clause.bare or [Bare(clause.node)]]
-        if self.builder.has_long_synonyms:
+        if self.builder.has_long_synonyms and not self.exact:
             words += self.builder.synonyms([word for clause in unsigned for word in clause.words], name)
         required = any(map(scores, must))
         if not self.keep_stop_words:
@@ -134,10 +151,29 @@ class Parser:
             self.pieces.pop()
             negations += 1
         piece = self.pieces.pop()
-        clause = self._atom(piece, name)
-        if clause and (negations or piece["sign"]):
-            return _Clause(clause.node, "-" if (negations + (piece["sign"] == "-")) % 2 else "+")
+        if (sign := piece["sign"]) == "-" and self._minus_is_text(piece, name):
+            sign, is_value = None, name and self.types[name] != fields.TEXT
+            clause = self._value(piece, piece.start(), name) if is_value else self._words(*piece.span(), name)
+        else:
+            clause = self._atom(piece, name)
+        if clause and (negations or sign):
+            return _Clause(clause.node, "-" if (negations + (sign == "-")) % 2 else "+")
         return clause
+
+    def _minus_is_text(self, piece: re.Match[str], name: str | None) -> bool:
+        """Whether a piece's minus belongs to a number, to a command's flag, or to a word such as "oil"-based."""
+        if piece["word"] is None or (piece["field"] and not piece["field"].isdecimal()):
+            return False
+        word, before = piece[0][1:], self.text[max(piece.start() - 100, 0) : piece.start()]
+        if name and self.types[name] != fields.TEXT:
+            return self.types[name] == fields.NUMBER and is_number(word)
+        if before.endswith(('"', ")")):
+            return True
+        if is_number(word) or is_flag(word, before.split(), self.text[-20:].rstrip().endswith("?")):
+            shown = word[:40].rstrip("?.,")
+            self._doubt(f"-{shown} is a number or a flag. To exclude it, write NOT {shown}.", "It was read as a word.")
+            return True
+        return False
 
     def _atom(self, piece: re.Match[str], name: str | None) -> _Clause | None:
         if piece["operator"]:
@@ -146,11 +182,15 @@ class Parser:
         if piece["close"] or piece["stray"]:
             self._doubt(f"A {'bracket' if piece['close'] else 'quotation mark'} has no partner.", "It was left out.")
             return self._words(*piece.span(), None)
+        if piece["word"] and (piece["field"] or "").isdecimal() and piece["field"] not in self.types:  # as in 10:30
+            return self._words(piece.start("field"), piece.end(), name)
         if piece["field"] and not (piece["word"] or "").startswith("//"):
             try:
                 name = resolve_field(piece["field"], self.types)
             except QueryError as error:
                 self._doubt(str(error), f"{piece['field']}: was read as a word.")
+                if (meant := nearest_field(piece["field"], self.types)) and not same_fields([meant], piece["field"]):
+                    self.query.mended.append((*piece.span("field"), re.sub(r"[^\w.-]+", "_", meant)))
                 if piece["word"] is None:
                     self.pieces.append(
                         _PIECE.match(
@@ -182,32 +222,36 @@ class Parser:
         quoted = piece["word"] is None
         stop = piece.end("quoted" if quoted else "word")
         text = self.query.text[start:stop]
+        is_value = name and (piece["exact"] or self.types[name] != fields.TEXT)
+        if not quoted and text[0] not in "'‘[{" and (is_value or "://" in text):
+            self.values.append((start, stop))
         if name and piece["exact"]:
-            return _Clause(read_exact(name, self.types[name], text))
+            return _Clause(read_exact(self.snapshot, name, text))
         if text == "*" and not quoted:
             return _Clause(Boolean(must_not=(Equals(name, None),)) if name else EVERYTHING)
         if name and self.types[name] != fields.TEXT:
             try:
-                return _Clause(read_value(name, self.types[name], text, quoted))
+                node = read_value(self.snapshot, name, text + (piece["until"] or ""), quoted)
             except QueryError as error:
                 self._doubt(str(error))
                 return self._words(*piece.span(), None)
+            return _Clause(self._expanded(lambda: node, type(node) is Equals and node.wildcard))
         if not quoted:
             if not name:
                 self._check_typing(text)
             return self._words(start, stop, name, piece["field"] is not None)
         if not (tokens := self._tokens(start, stop)):
             return self._wordless(text)
-        self.query.quoted.append(self.builder.together(tokens, name, int(piece["slop"] or 0), len(tokens) == 1))
+        is_one_word = len(self.text[tokens[0].start : tokens[-1].stop].split()) == 1 and not is_unspaced(tokens[0].word)
+        phrase = partial(self.builder.together, tokens, name, int(piece["slop"] or 0), self.exact or is_one_word)
+        self.query.quoted.append(self._expanded(phrase, sum(map(is_wildcard, tokens))))
         return _Clause(self.query.quoted[-1])
 
     def _check_typing(self, text: str) -> None:
-        """year<2000 or a lower-case "or" in a filter would pick, and perhaps delete, the wrong documents."""
+        """year<2000 in a filter would pick, and perhaps delete, the wrong documents."""
         slip = _MISTYPED.match(text)
-        if slip and slip[1] and same_fields(self.types, slip[1]):
+        if slip and same_fields(self.types, slip[1]):
             self._doubt(f"{text!r} is not a clause. Write {slip[1]}:value, {slip[1]}:=value or {slip[1]}:<value.")
-        elif slip and not slip[1] and self.strict:
-            raise QueryError(f'Write {text.upper()} in capitals for the operator, or "{text}" in quotes for the word.')
 
     def _wordless(self, text: str) -> _Clause | None:
         if self.strict and text.strip():
@@ -215,35 +259,37 @@ class Parser:
         return None
 
     def _tokens(self, start: int, stop: int) -> list[Word]:
-        tokens = split_query(self.text[start:stop], start)
+        tokens = split_with_wildcards(self.text[start:stop], start)
         self.query.tokens += tokens
         return tokens
 
     def _bare(self, tokens: list[Word], name: str | None, plain: bool = False) -> _Clause:
-        bare = self.builder.apart(self.text, tokens, name, plain)
+        bare = self.builder.apart(self.text, tokens, name, plain, self.exact)
         is_same = plain or (len(tokens) == len(bare) == 1 and not self.builder.has_long_synonyms)
-        return _Clause(bare[0].node if is_same else self.builder.one_clause(self.text, tokens, name), "", bare, tokens)
+        node = bare[0].node if is_same else self.builder.one_clause(self.text, tokens, name, self.exact)
+        return _Clause(node, "", bare, tokens)
 
     def _words(self, start: int, stop: int, name: str | None, whole: bool = False) -> _Clause | None:
         tokens = self._tokens(start, stop)
         if not tokens:
             return self._wordless(self.text[start:stop])
-        last = tokens[-1]
-        fuzzy = _FUZZY.fullmatch(self.text, tokens[0].stop, stop)
-        if fuzzy:
+        if count := sum(map(is_wildcard, tokens)):
+            return _Clause(self._expanded(partial(self.builder.together, tokens, name, 0, self.exact), count))
+        if fuzzy := _FUZZY.fullmatch(self.text, tokens[0].stop, stop):
             del self.query.tokens[-len(tokens) :]
-            return _Clause(self._expanded(self.builder.fuzzy, tokens[0], int(fuzzy[1]) if fuzzy[1] else None, name))
-        if self.text[last.stop : stop] == "*" and self.text[start] != "*":
-            del self.query.tokens[-1]
-            pattern = [*tokens[:-1], last._replace(word=f"{last.word}*")]
-            return _Clause(self._expanded(self.builder.together, pattern, name))
-        return _Clause(self.builder.one_clause(self.text, tokens, name)) if whole else self._bare(tokens, name)
+            edits = int(fuzzy[1]) if fuzzy[1] else None
+            return _Clause(self._expanded(partial(self.builder.fuzzy, tokens[0], edits, name), 1))
+        if whole:
+            return _Clause(self.builder.one_clause(self.text, tokens, name, self.exact))
+        return self._bare(tokens, name)
 
-    def _expanded(self, expand: Callable[..., Node], *arguments: Any) -> Node:
-        """A prefix or a fuzzy word. Each reads the whole vocabulary, so a short query could otherwise take minutes."""
-        if self.patterns == MAX_PATTERNS or self.expansion > MAX_EXPANSION:
-            raise QueryError("The query has too many words with * or ~. Use fewer, or make their beginnings longer.")
-        node = expand(*arguments)
-        self.patterns += 1
+    def _expanded(self, build: Callable[[], Node], patterns: int) -> Node:
+        """A clause with some wildcards or fuzzy words. Each reads the whole vocabulary, so they have a limit."""
+        if not patterns:
+            return build()
+        self.patterns += patterns
+        if self.patterns > MAX_PATTERNS or patterns > MAX_IN_A_PHRASE or self.expansion > MAX_EXPANSION:
+            raise QueryError("The query has too many words with *, ? or ~. Use fewer, or give them more letters.")
+        node = build()
         self.expansion += sum(len(leaf.terms) for leaf in leaves(node))
         return node

@@ -45,6 +45,8 @@ def _readings(node: Node, snapshot: Snapshot, folders: bool) -> tuple[Node, ...]
         return (node,)
     if node.prefix:  # the star keeps realpath from dropping a closing slash
         meant = node._replace(value=real_path(f"{node.value}*").removesuffix("*"))
+    elif node.wildcard:
+        meant = node._replace(value=real_path(node.value))
     elif node.field == "id" and snapshot.find(id_strings(node.value))[0] >= 0:
         meant = node
     else:

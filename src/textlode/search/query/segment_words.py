@@ -16,6 +16,7 @@ from textlode.index.patterns import occurrences
 from textlode.index.postings import Postings
 from textlode.index.segment import Segment, SegmentReader
 from textlode.index.words import StoredWords, normalized
+from textlode.kernels.strings import Strings
 from textlode.search.query.spelling import WordList
 
 _PARTS = re.compile(r"[^\W_]+").findall
@@ -39,6 +40,14 @@ class _Keys:
     @on_demand
     def all(self) -> WordList:
         return WordList(self._words.keys())
+
+    @on_demand
+    def without_clitics(self) -> tuple[np.ndarray, WordList]:
+        """The numbers of the keys that have an apostrophe, and the longest part of each."""
+        keys = self.all.words
+        marks = np.flatnonzero(keys.data[: keys.offsets[-1]] == ord("'"))
+        owners = np.unique(np.searchsorted(keys.offsets, marks, "right") - 1)
+        return owners, WordList(Strings.of([max(key.split("'"), key=len) for key in keys.take(owners).tolist()]))
 
     @on_demand
     def unusual(self) -> frozenset[str]:
@@ -78,11 +87,15 @@ class SegmentWords:
         rows = map(Known, normalized(forms.joined(spellings)), spellings.tolist(), terms, self._counts(numbers, terms))
         return [(place, row) for place, row in enumerate(rows) if row.count and row.word[0] != "<"]
 
-    def matching(self, pattern: str) -> list[str]:
-        """The terms of the words whose keys match a wildcard. A whole that one of its parts finds would count twice."""
+    def matching(self, pattern: str) -> list[tuple[str, str]]:
+        """The term and the spelling of each word that fits a wildcard, with or without its l' or 's.
+
+        A whole that one of its parts finds would count twice.
+        """
+        owners, cores = self._keys.without_clitics
         return [
-            row.term
-            for _, row in self._listed(self._keys.all.matching(pattern))
+            (row.term, row.spelling)
+            for _, row in self._listed(np.union1d(self._keys.all.matching(pattern), owners[cores.matching(pattern)]))
             if not any(fnmatchcase(part, pattern) for part in _parts(row))
         ]
 

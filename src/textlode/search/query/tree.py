@@ -62,6 +62,7 @@ class Equals(NamedTuple):
     value: Any
     ignore_case: bool = False
     prefix: bool = False
+    wildcard: bool = False  # whether * and ? in the value stand for other characters
 
 
 class Between(NamedTuple):
@@ -110,6 +111,7 @@ class Query:
     text: str = ""
     notes: list[str] = field(default_factory=list)  # what looked like an operator but was read as words
     tokens: list[Word] = field(default_factory=list)  # with their offsets in ``text``
+    mended: list[tuple[int, int, str]] = field(default_factory=list)  # spans of ``text``, with the fields meant
     quoted: list[Node] = field(default_factory=list)  # the clauses that stood in quotation marks
 
 

@@ -21,7 +21,7 @@ class Vocabulary:
         self.snapshot = snapshot
         self._fold: Callable[[str], str] = folding.fold_accents if snapshot.analyzer.fold_accents else str
         self._variants: dict[tuple[str, str], list[str]] = {}
-        self._last_match: tuple[str, list[str]] = "", []
+        self._last_match: tuple[str, list[tuple[str, str]]] = "", []
 
     @on_demand
     def _segments(self) -> list[SegmentWords]:
@@ -32,8 +32,8 @@ class Vocabulary:
         """Call ``question`` on every segment's words, and join the lists. A cluster overrides only this method."""
         return [answer for own in self._segments for answer in question(own, *arguments)]
 
-    def matching(self, pattern: str) -> list[str]:
-        """The terms, in any language, of the words that match a wildcard. Each language asks in turn."""
+    def matching(self, pattern: str) -> list[tuple[str, str]]:
+        """The terms and spellings, in any language, of the words that match a wildcard. Each language asks in turn."""
         if (last := self._last_match)[0] != pattern:
             last = self._last_match = pattern, sorted(set(self.gather(SegmentWords.matching, self._fold(pattern))))
         return last[1]

@@ -50,7 +50,7 @@ def other_spellings(matcher: Matcher, node: Node) -> Iterator[str]:
     exact = (own for own in _clauses(node) if isinstance(own, Equals) and types[own.field] == fields.NUMBER)
     for leaf in islice(exact, _VALUES_SHOWN):
         name, text = leaf.field, leaf.value
-        if text and not matcher.mask(leaf).any() and matcher.mask(equal_to(name, fields.NUMBER, text)).any():
+        if text and not matcher.mask(leaf).any() and matcher.mask(equal_to(matcher.snapshot, name, text)).any():
             yield f"No {name} is spelled {text!r}. {name}:{text} finds that number in any spelling."
 
 

@@ -1,0 +1,44 @@
+"""Which of a query's stars and question marks are wildcards, and its words with those inside them."""
+
+import re
+
+from textlode.analysis.tokenizer import is_unspaced
+from textlode.search.query.tree import Word
+from textlode.search.query.words import split_query
+
+_CHUNK = re.compile(r"\S+")
+_ADDRESS = re.compile(r"://|^www\.|\?\w+=")
+_OPEN_DIGITS = re.compile(r"[\d-]\?\?+$")  # as in 20?? and INV-?????
+# Letters that no text has beside others, and that normalising leaves alone. They keep a wildcard inside its word.
+_STAND_INS = {"*": "ǂ", "?": "ǁ"}
+_RESTORED = str.maketrans({letter: mark for mark, letter in _STAND_INS.items()})
+
+
+def wildcard_places(text: str) -> list[int]:
+    """Where a text has wildcards. A question mark is none at the end of a word, or in a web address."""
+    places = []
+    for chunk in _CHUNK.finditer(text) if "*" in text or "?" in text else ():
+        own = chunk[0]
+        last = max((at for at, mark in enumerate(own) if mark.isalnum() or mark == "*"), default=0)
+        asks_from = 0 if _ADDRESS.search(own) else len(own) if _OPEN_DIGITS.search(own) else last
+        places += [chunk.start() + at for at, mark in enumerate(own) if mark == "*" or (mark == "?" and at < asks_from)]
+    return places
+
+
+def split_with_wildcards(text: str, offset: int) -> list[Word]:
+    """``split_query``, with wildcards as letters.
+
+    Stars alone are any one word, and are dropped at either end. Scripts without spaces need no wildcard, and have none.
+    """
+    if not (places := wildcard_places(text)):
+        return split_query(text, offset)
+    letters = list(text)
+    for at in places:
+        if not any(map(is_unspaced, text[max(at - 1, 0) : at + 2])):
+            letters[at] = _STAND_INS[text[at]]
+    words = [
+        word._replace(word=word.word.translate(_RESTORED), typed=word.typed.translate(_RESTORED))
+        for word in split_query("".join(letters), offset)
+    ]
+    said = [place for place, word in enumerate(words) if word.word.strip("*")]
+    return words[said[0] : said[-1] + 1] if said else []
