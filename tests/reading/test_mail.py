@@ -95,14 +95,15 @@ def test_what_cannot_be_read_of_a_message_is_reported(write, tmp_path):
         assert word in each.reason
 
 
-@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize(
     "envelope", ["", "-", "kim", "kim at a.example  Mon Jan 15 10:00:00 2024", "1@xxx Mon Jan 15 10:00:00 +0000 2024"]
 )
 def test_a_mailbox_is_parted_only_between_messages(write, envelope, line_end):
     bodies = ["From Monday on we open at 09:30\nNote: bring keys", "a\n\nFrom Kim, 2024\nDate: soon", "b\nFrom \nhere"]
     text = "".join(f"From {envelope}\nSubject: s\n\n{body}\n\n" for body in bodies).replace("\n", line_end)
-    assert [record["text"] for record in tl.read(write("Inbox", text))] == [f"s\n\n{body}" for body in bodies]
+    path = write("a.mbox" if line_end == "\r" else "Inbox", text)
+    assert [record["text"] for record in tl.read(path)] == [f"s\n\n{body}" for body in bodies]
 
 
 def test_a_bad_message_costs_no_other(write):

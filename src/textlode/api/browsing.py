@@ -29,7 +29,7 @@ from textlode.search.results.records import hit_records
 MOST_EXPORTED = 100_000
 GROUPED = 200  # hits
 DOCUMENT_FIELDS = ("id", *TEXT_FIELDS, "headings", "th", "anchors", "url", "path", "parent")  # never categories
-_NO_FACETS = (*DOCUMENT_FIELDS, "start", "end", "page", "pages")
+_NO_FACETS = (*DOCUMENT_FIELDS, "start", "end", "page", "pages", "thread")
 _TITLES = ("title", "subject", "headline", "name")
 _SURVEYED, _SHORT_VALUE, _FEW_NUMBERS = 200, 60, 30
 _MOST_FACETS, _MOST_VALUES, _MOST_BARS, _MOST_LINKS = 12, 30, 62, 200

@@ -11,6 +11,7 @@ import xxhash
 from textlode.reading.formats import explain, read_item
 from textlode.reading.formats.detection import format_by_name
 from textlode.reading.formats.items import SKIPPED, WHOLE, Item, Pieces, too_large
+from textlode.reading.formats.unpacking import spooled
 
 _HEADER_LINE = rb"[!-9;-~]++:"
 _DATE_WORD = (
@@ -33,6 +34,16 @@ _CHUNK, _OVERLAP = 1 << 18, 1 << 14
 def read_mbox(item: Item) -> Pieces:
     """A message's id ends with its Message-ID, so that it stays when other messages are removed."""
     start, stop = WHOLE if item.depth else item.reading.byte_range
+    head = item.stream.read(_OVERLAP)
+    if b"\n" in head or b"\r" not in head:
+        yield from _read_range(item, start, stop)
+    elif not start:  # The lines end as on an old Mac.
+        chunks = chain([head], iter(lambda: item.stream.read(_CHUNK), b""))
+        with spooled((chunk.replace(b"\r", b"\n") for chunk in chunks), item.reading) as stream:
+            yield from _read_range(item._replace(stream=stream), *WHOLE)
+
+
+def _read_range(item: Item, start: int, stop: int) -> Pieces:
     size, limit = item.stream.seek(0, os.SEEK_END), item.reading.limits.document_bytes
     for first, end in pairwise(chain([] if start else [0], _envelopes(item.stream, max(start, 1), size), [size])):
         if first >= stop:
