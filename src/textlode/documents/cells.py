@@ -48,6 +48,7 @@ _FRACTION = r"^(0|-?[1-9]\d{0,14}|-?(0|[1-9]\d{0,14})\.\d+)$"
 _ISO = r"^\d{4}-\d\d-\d\d([T ]\d\d:\d\d.{0,20})?$"
 _ISO_DAY = r"^[1-9]\d{3}-\d\d-\d\d$"
 _ISO_TIME = r"^[1-9]\d{3}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d{3}|\.\d{6})?(Z|[-+]\d\d:\d\d)?$"
+_ISO_DAY_OR_TIME = r"^[1-9]\d{3}-\d\d-\d\d(T\d\d:\d\d:\d\d)?$"
 _ADVICE = {
     "number": "--decimal point or --decimal comma (decimal= in Python)",
     "date": "--dates dmy or --dates mdy (dates= in Python)",
@@ -269,6 +270,9 @@ class CellReader:
                     return column.cast(pa.date32())
                 if _all_match(column, _ISO_TIME):
                     return _times(column)
+                if _all_match(column, _ISO_DAY_OR_TIME):  # as in a sheet, where a time at midnight is a day
+                    column.cast(pa.timestamp("s"))  # Raises if one is impossible.
+                    return cells_of(None, "date", column)
         return None
 
     def _settle(self, name: str, readings: list[Readings]) -> None:

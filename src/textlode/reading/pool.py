@@ -20,10 +20,10 @@ from textlode.core.threads import thread_count
 from textlode.reading.formats import HARMLESS
 from textlode.reading.formats.detection import format_by_name, is_mailbox
 from textlode.reading.formats.items import RISKY, SKIPPED, WHOLE, FileReading, Piece
-from textlode.reading.formats.worker import TIMED_OUT, read_harmless, receive, receive_waiting, send
+from textlode.reading.formats.small_files import Request, read_harmless
+from textlode.reading.formats.worker import TIMED_OUT, receive, receive_waiting, send
 from textlode.reading.options import ReadOptions
 
-Request = tuple[str, str, str]  # the path to open, the name to give, the file name that hints at the format
 Answers = list[Piece | None]
 _TASK_BYTES, _RANGE_BYTES, _LIGHT_BYTES = 1 << 20, 2 << 20, 8 << 10
 _TASK_FILES, _BULK_FILES = 64, 500

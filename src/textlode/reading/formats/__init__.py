@@ -48,7 +48,7 @@ READERS = {
 } | dict.fromkeys(TABLES, "archives.hand_over_table")
 READERS["json"] = "json_text.read_json_file"
 _SMALL = 1 << 18
-_READ_ONLY = os.O_RDONLY | getattr(os, "O_BINARY", 0)
+READ_ONLY = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 _PLAIN_PATH = re.compile(r"/[\w./~-]*", re.ASCII)
 
 
@@ -101,7 +101,7 @@ class _SmallFile(io.BytesIO):
 
 def _opened(path: str) -> tuple[BinaryIO, int]:
     """A file and its size. A small one is read at once, with the fewest calls to the system."""
-    descriptor = os.open(path, _READ_ONLY)
+    descriptor = os.open(path, READ_ONLY)
     try:
         size = os.fstat(descriptor).st_size
         content = os.read(descriptor, size + 1) if size <= _SMALL else b""

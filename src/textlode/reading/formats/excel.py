@@ -25,7 +25,7 @@ from textlode.reading.formats.items import SKIPPED, FileReading, Item, Pieces, T
 from textlode.reading.formats.sheet_looks import Looks, changes_more, ods_looks, xls_looks, xlsx_looks
 from textlode.reading.formats.xlsb_looks import xlsb_looks
 
-_ROWS_AT_ONCE = 1000
+_ROWS_AT_ONCE = 250
 
 
 def read_tables(item: Item) -> Pieces:

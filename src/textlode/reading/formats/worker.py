@@ -11,7 +11,8 @@ from io import BufferedReader
 from typing import IO, Any
 
 from textlode.reading.formats import read_file
-from textlode.reading.formats.items import FileReading, Piece
+from textlode.reading.formats.items import FileReading
+from textlode.reading.formats.small_files import read_harmless
 from textlode.reading.limits import Limits
 
 if sys.platform == "win32":
@@ -45,11 +46,6 @@ def receive_waiting(pipe: BufferedReader) -> list[Any]:
                 raise
         end += _PREFIX + size
     return messages
-
-
-def read_harmless(requests: list[tuple[str, str, str]], format: str | None, reading: FileReading) -> list[list[Piece]]:
-    """The pieces of each file. They are few, and ``RISKY`` if it needs a time limit after all."""
-    return [list(read_file(*request, format, reading)) for request in requests]
 
 
 def _watch(seconds: float) -> None:

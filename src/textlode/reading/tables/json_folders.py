@@ -102,7 +102,11 @@ def _sort_of(cell: str) -> str:
 
 
 def _dated_keys(records: Sequence[Record]) -> frozenset[str]:
-    return frozenset(key for record in records for key, _ in _dates_in(record))
+    return frozenset(
+        key
+        for key in set().union(*records)
+        if any(map(_DAY_AND_MONTH.match, [cell for record in records if type(cell := record.get(key)) is str]))
+    )
 
 
 def _dates_in(record: Record) -> Iterator[tuple[str, str]]:

@@ -1,4 +1,4 @@
-"""Long tables take shorter ways. Each must give just what a cell at a time gives."""
+"""Long tables and many small files take shorter ways. Each must give just what the general way gives."""
 
 import csv
 import json
@@ -15,6 +15,10 @@ from textlode.documents.json_strings import quoted
 from textlode.index import cells as stored
 from textlode.index import magnitudes
 from textlode.reading import pool
+from textlode.reading.formats import read_file
+from textlode.reading.formats.items import FileReading
+from textlode.reading.formats.small_files import read_harmless
+from textlode.reading.limits import Limits
 
 LETTERS = 'abcdefghij klmnopq "\\\n\t\x7f\x01é€😀'
 
@@ -112,3 +116,12 @@ def test_a_sheet_shows_its_fixed_decimals(tmp_path):
     rows = list(tl.read(path, decimal="comma"))
     assert [(row["two"], row["two"].value) for row in rows[:3]] == [("1.10", 1.1), ("3.00", 3), ("-1234.50", -1234.5)]
     assert [(row["three"], row["three"].value) for row in rows[::3]] == [("1.100", 1.1), ("2.125", 2.125)]
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.LOG", "a.json", "txt"])
+def test_short_files_give_the_pieces_of_the_general_reader(write, name):
+    contents = [b"", b"a\r\nb", "é".encode(), b"\xe9t\xe9", b"\xef\xbb\xbf{}", b"%PDF-1.4", b'{"a": 1}', b"[1]", b"{}"]
+    reading = FileReading(Limits(), "")
+    for content in [*contents, "ab".encode("utf-16-le"), b"x" * 9000]:
+        request = str(write(name, content)), "its name", name
+        assert read_harmless([request], None, reading) == [list(read_file(*request, None, reading))]
