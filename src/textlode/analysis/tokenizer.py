@@ -11,7 +11,17 @@ from textlode.analysis.characters import LETTER, MARK, PLAIN_BYTE, SINGLE, TABLE
 from textlode.analysis.scanning import scan_bytes
 from textlode.analysis.wholes import find_wholes
 from textlode.kernels.jit import helper, kernel
-from textlode.kernels.pointers import Pointer, address, copy_bytes, int64, load64, pointer, shift_right, trailing_zeros
+from textlode.kernels.pointers import (
+    Pointer,
+    address,
+    copy_bytes,
+    int64,
+    load64,
+    pointer,
+    prefetch,
+    shift_right,
+    trailing_zeros,
+)
 from textlode.kernels.strings import Strings, StringTable, hash_bytes, number_string
 
 ADDRESS_OPEN, ADDRESS_CLOSE = ord("<"), ord(">")  # wrap a whole address, so that no stemmer cuts its end
@@ -24,6 +34,7 @@ _MIX = 0x5851F42D4C957F2D
 _CACHED_BYTES = 12  # a cache entry is two integers: a word of up to so many bytes, and its number
 _CACHE_BITS = 16
 _WORDS_A_ROUND = 64
+_MISS = np.dtype([(name, np.int64) for name in ("token", "at", "length", "code", "number")])
 
 
 @helper
@@ -117,9 +128,10 @@ def _interleave(tokens: Pointer, words: int, wholes: Pointer, count: int) -> Non
     for whole in range(count):
         wholes[2 * whole + 1] = tokens[words + whole]
     for whole in range(count - 1, -1, -1):
-        while words > wholes[2 * whole] + 1:
-            words -= 1
-            tokens[words + whole + 1] = tokens[words]
+        after = int64(wholes[2 * whole]) + 1
+        for word in range(words - 1, after - 1, -1):
+            tokens[word + whole + 1] = tokens[word]
+        words = after
         tokens[words + whole] = wholes[2 * whole + 1]
 
 
@@ -140,16 +152,17 @@ def _number_words(
     """Number the tokens of texts ``first`` onward. Stops early at a text for which the table is too small.
 
     ``languages`` and ``lengths`` are empty, except for an index. ``recent`` is a direct-mapped cache of words and
-    their numbers. It answers most look-ups without a branch; the rest go to the table.
+    their numbers. It answers most look-ups without a branch; the rest go to the table, whose three arrays are
+    fetched for a round's misses together.
     """
     data, word_offsets, slots = table
     longest = 0
     for doc in range(first, len(offsets) - 1):
         longest = max(longest, offsets[doc + 1] - offsets[doc])
-    memory = np.empty(6 * longest + 160, np.int32)
+    memory, misses = np.empty(7 * longest + 320, np.int32), np.empty(_WORDS_A_ROUND, _MISS)
     edges, spans = pointer(memory, np.int32), pointer(address(memory) + 288, np.int32)
-    text = pointer(address(memory) + 8 * longest + 320, np.uint8)
-    gaps = pointer(address(memory) + 12 * longest + 512, np.int32)
+    text = pointer(address(memory) + 8 * longest + 320, np.uint8)  # with room after it for a round's marked tokens
+    gaps = pointer(address(memory) + 16 * longest + 1024, np.int32)
     wholes = pointer(address(gaps) + 4 * longest + 16, np.int32)
     classes, cache, cache_mask = pointer(tables, np.uint8), pointer(recent, np.int64), len(recent) - 2
     ends, cells, mask = pointer(word_offsets, np.int64), pointer(slots, np.int64), len(slots) - 1
@@ -171,21 +184,35 @@ def _number_words(
                 out[i] = cache[cell + 1] >> 32
                 differs = (cache[cell] ^ low ^ salt) | ((cache[cell + 1] & 0xFFFFFFFF) ^ high)
                 missed |= int64((differs != 0) | (length > _CACHED_BYTES) | (i >= words)) << (i - begin)
+            count, spare = 0, address(text) + size
             while missed:
                 i = begin + trailing_zeros(missed)
                 missed &= missed - 1
                 at, length = address(text) + spans[2 * i], int64(spans[2 * i + 1] - spans[2 * i])
-                key, key_length = at, length
                 if language or i >= words:
-                    key = address(text) + size
-                    key_length = _marked(at, length, language, 1 if i < words else wholes[2 * (i - words) + 1], key)
-                if 2 * known >= len(slots) - 1 or ends[known] + key_length + 8 > len(data):
+                    at, length = (
+                        spare,
+                        _marked(at, length, language, 1 if i < words else wholes[2 * (i - words) + 1], spare),
+                    )
+                    spare += length + 1
+                miss = misses[count]
+                miss.token, miss.at, miss.length, miss.code = i, at, length, hash_bytes(at, length)
+                prefetch(address(cells) + 8 * (miss.code & mask))
+                count += 1
+            for miss in misses[:count]:
+                miss.number = max((cells[miss.code & mask] & 0xFFFFFFFF) - 1, 0)
+                prefetch(address(ends) + 8 * miss.number)
+            for miss in misses[:count]:
+                prefetch(address(data) + ends[miss.number])
+            for miss in misses[:count]:
+                if 2 * known >= len(slots) - 1 or ends[known] + miss.length + 8 > len(data):
                     return doc, known
-                code = hash_bytes(key, key_length)
-                out[i] = number_string(key, key_length, code, address(data), ends, cells, mask, known)
+                i = miss.token
+                out[i] = number_string(miss.at, miss.length, miss.code, address(data), ends, cells, mask, known)
                 known += out[i] == known
+                length = int64(spans[2 * i + 1] - spans[2 * i])
                 if length <= _CACHED_BYTES and i < words:
-                    low, high = _cache_key(at, length)
+                    low, high = _cache_key(address(text) + spans[2 * i], length)
                     cell = _cache_cell(low ^ salt, high, cache_mask)
                     cache[cell], cache[cell + 1] = low ^ salt, int64(out[i]) << 32 | high
         _interleave(out, words, wholes, more)
@@ -228,7 +255,7 @@ class Splitter:
             words.reserve(len(words) + 1, len(words.data))
 
 
-def number_words(texts: Strings, addresses: bool = False) -> tuple[np.ndarray, np.ndarray, StringTable]:
+def number_words(texts: Strings) -> tuple[np.ndarray, np.ndarray, StringTable]:
     """``Splitter.split`` for one run of texts, with its words."""
     splitter = Splitter(int(texts.offsets[-1] - texts.offsets[0]))
     return *splitter.split(texts), splitter.words

@@ -19,14 +19,14 @@ from textlode.analysis.characters import (
 from textlode.kernels.jit import helper
 from textlode.kernels.pointers import Pointer, int64
 
-_SPACE, _QUOTE, _COMMA, _DOT, _SLASH, _ZERO, _COLON, _AT = map(ord, ' ",./0:@')
+_SPACE, _QUOTE, _STAR, _COMMA, _DOT, _SLASH, _ZERO, _COLON, _AT = map(ord, ' "*,./0:@')
 _FIXED_SPACES = (0xA0, 0x2009, 0x202F)
 # The middle dot, Hebrew's hyphen and abbreviation mark, Arabic's thousands separator, hyphens and the en dash.
 _OTHER_JOINERS = (0xB7, 0x5BE, 0x5F4, 0x66C, 0x2010, 0x2011, 0x2012, 0x2013)
 _HEBREW_LEAD = 0xD7  # Hebrew abbreviations are typed with a quotation mark inside
 _THREE_BYTES = 0xE0  # the least first byte of any script without spaces
 _WIDEST_GAP = 24  # bytes of white space inside a pair: lines are wrapped and indented anywhere
-_MOST_PARTS, _MOST_BYTES = 10, 48  # nobody types a longer one without its punctuation
+_MOST_PARTS, _MOST_BYTES = 10, 36  # nobody types a longer one without its punctuation
 _FEWEST_DIGITS = 5  # with fewer, digits alone are a range, a fraction or a time: 2-6 is not 26
 
 
@@ -127,7 +127,7 @@ def _address_around(text: Pointer, size: int, start: int, stop: int, floor: int,
         for at in range(stop + 2, end):
             dots += text[at] == _DOT
         return (start, end) if dots and start < stop else (0, 0)
-    if text[stop] != _COLON or stop + 3 >= size or text[stop + 1] != _SLASH or text[stop + 2] != _SLASH:
+    if stop + 3 >= size or text[stop + 1] != _SLASH or text[stop + 2] != _SLASH:
         return 0, 0
     while end < size and tables[URL_BYTE + text[end]]:
         end += 1
@@ -145,7 +145,7 @@ def _is_unspaced_letter(text: Pointer, spans: Pointer, word: int, tables: Pointe
 @helper
 def _is_pair(text: Pointer, spans: Pointer, word: int, tables: Pointer) -> bool:
     stop, start = int64(spans[2 * word + 1]), int64(spans[2 * word + 2])
-    if text[start] < _THREE_BYTES or start - stop > _WIDEST_GAP:
+    if start - stop > _WIDEST_GAP:
         return False
     for at in range(stop, start):
         if text[at] > _SPACE:
@@ -162,6 +162,8 @@ def _joiner(text: Pointer, spans: Pointer, word: int, tables: Pointer) -> int:
         mark = _COLON
     if mark == _SPACE:
         return mark if _starts_number(text, spans, word) and _digits(text, spans, word + 1) == 3 else 0
+    if mark == _STAR and (stop - spans[2 * word] > 1 or spans[2 * word + 3] - start > 1):
+        return 0  # M*A*S*H is a name, but elsewhere a star multiplies, stresses or parts syllables
     joins = tables[JOINING_BYTE + mark] != 0 if mark < 0x80 else mark in _OTHER_JOINERS
     if not (joins or (mark == _QUOTE and text[start] == _HEBREW_LEAD)):
         return 0
@@ -193,16 +195,18 @@ def _add(spans: Pointer, words: int, wholes: Pointer, count: int, first: int, la
 
 
 @helper
-def _add_joined(
-    text: Pointer, spans: Pointer, words: int, tables: Pointer, wholes: Pointer, count: int, first: int, last: int
-) -> int:
+def _add_joined(text: Pointer, spans: Pointer, words: int, wholes: Pointer, count: int, first: int, last: int) -> int:
     """Add a chain of joined words and, if its punctuation differs (Node.js-based), each run of one kind."""
-    if _reads_joined(text, spans, first, last):
+    has_one_mark = True
+    for word in range(first + 1, last):
+        has_one_mark &= text[spans[2 * word + 1]] == text[spans[2 * first + 1]]
+    is_path = not has_one_mark and last - first > 2 and not _is_digit(text[spans[2 * last]])
+    if not is_path and _reads_joined(text, spans, first, last):
         count = _add(spans, words, wholes, count, first, last)
     start = first
-    for word in range(first + 1, last + 1 if last > first + 1 else 0):
-        if word == last or _joiner(text, spans, word, tables) != _joiner(text, spans, word - 1, tables):
-            if word - start < last - first and _reads_joined(text, spans, start, word):
+    for word in range(first + 1, 0 if has_one_mark else last + 1):
+        if word == last or text[spans[2 * word + 1]] != text[spans[2 * word - 1]]:
+            if _reads_joined(text, spans, start, word):
                 count = _add(spans, words, wholes, count, start, word)
             start = word
     return count
@@ -227,10 +231,14 @@ def find_wholes(
         if first < done:
             continue
         stop = int64(spans[2 * first + 1])
-        if _is_pair(text, spans, first, tables):
+        if text[spans[2 * first + 2]] >= _THREE_BYTES and _is_pair(text, spans, first, tables):
             count = _add(spans, words, wholes, count, first, first + 1)
             continue
-        start, end = _address_around(text, size, int64(spans[2 * first]), stop, floor, tables)
+        start = end = 0
+        if text[stop] in (_AT, _COLON):
+            start, end = _address_around(text, size, int64(spans[2 * first]), stop, floor, tables)
+        elif spans[2 * first + 2] - stop > 1 and text[stop] < 0x80:
+            continue
         if start < end:
             while first and spans[2 * first - 1] > start:
                 first -= 1
@@ -246,5 +254,5 @@ def find_wholes(
         while last + 1 < words and _joiner(text, spans, last, tables):
             last += 1
         if last > first:
-            count, done = _add_joined(text, spans, words, tables, wholes, count, first, last), last
+            count, done = _add_joined(text, spans, words, wholes, count, first, last), last
     return words, count

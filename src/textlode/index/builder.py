@@ -116,9 +116,9 @@ class SegmentBuilder:
         """The words of all runs, and for each run its own words' entries."""
         tokens = token_runs[0].words
         numbers = [np.arange(len(tokens)), *(tokens.add(run.words.strings) for run in token_runs[1:])]
-        words = NewWords(tokens.strings, self.analyzer)
-        counts = np.concatenate([run.counts for run in token_runs])
-        words.write(self.contents, np.bincount(np.concatenate(numbers), counts))
+        counts = np.bincount(np.concatenate(numbers), np.concatenate([run.counts for run in token_runs]))
+        words = NewWords(tokens.strings, counts, self.analyzer)
+        words.write(self.contents)
         return words, [words.entries[own] for own in numbers]
 
     def _write_ids(self) -> None:

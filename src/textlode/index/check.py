@@ -15,7 +15,7 @@ from textlode.index.directory import Directory
 from textlode.index.joined_text import kind_weights
 from textlode.index.languages import COUNT, Sizes
 from textlode.index.layout import MAX_FORM
-from textlode.index.lexicon import sorted_keys
+from textlode.index.lexicon import TERM_MASK, sorted_keys
 from textlode.index.manifest import MAX_WEIGHT
 from textlode.index.postings import Postings
 from textlode.index.segment import Segment, SegmentReader
@@ -85,9 +85,9 @@ def _check_lengths(segment: Segment) -> tuple[np.ndarray, np.ndarray]:
 def _check_terms(segment: Segment, tokens: np.ndarray, positions: np.ndarray) -> None:
     file = segment.file
     slots, entries, text, lists = map(file.array, ("terms.slots", "terms.entries", "terms.text", "postings"))
-    file.require((slots.dtype, entries.dtype, text.dtype, lists.dtype) == ("i4", "u4", "u1", "u1"))
+    file.require((slots.dtype, entries.dtype, text.dtype, lists.dtype) == ("u4", "u4", "u1", "u1"))
     file.require(not any(file.sections[name][3] for name in ("terms.slots", "terms.entries", "terms.text", "postings")))
-    file.require(len(slots).bit_count() == 1 and not slots.all() and _within(slots, segment.term_count + 1))
+    file.require(not slots.all() and _within((slots[slots > 0] & TERM_MASK).astype(np.int64) - 1, segment.term_count))
     starts = entries.reshape(-1, 2).astype(np.int64)
     file.require((np.diff(starts, axis=0) >= 0).all() and starts[-1].tolist() == [len(text), len(lists)])
     segment.terms.tolist()

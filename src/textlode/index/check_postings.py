@@ -4,7 +4,7 @@ import numpy as np
 
 from textlode.index import layout
 from textlode.index.codecs import GROUP, GROUP_BITS, group_width, packed_value, read_gamma_gaps
-from textlode.index.layout import BLOCK, BLOCK_BITS, PARTS, aligned, bit_words, form_code, locate_parts
+from textlode.index.layout import BLOCK, BLOCK_BITS, PARTS, aligned, bit_words, form_bits, form_code, locate_parts
 from textlode.kernels.jit import helper, kernel
 from textlode.kernels.pointers import Pointer, Record, address, bit_length, int64, pointer, popcount, record
 
@@ -63,9 +63,11 @@ def _read_docs(at: int, bits: int, size: int, previous: int, count: int, docs: P
 @helper
 def _read_positions(header: Pointer, at: int, stop: int, size: int, docs: Pointer, limits: Pointer) -> int:
     """Go through a block's frequencies and positions. Returns where it ends, or 0 if one is wrong."""
-    bits, widest, total = int64(header[layout.COUNT_BITS]), int64(header[layout.POSITION_BITS]), 0
-    if max(bits, widest) > _WIDEST:
-        return 0
+    bits, widest, total = (
+        header[layout.COUNT_BITS] & layout.BITS_MASK,
+        header[layout.POSITION_BITS] & layout.BITS_MASK,
+        0,
+    )
     for i in range(size):
         total += packed_value(at, bits, i) + 1
     widths = at + ((size * bits + 7) >> 3)
@@ -91,10 +93,10 @@ def _read_forms(
     header: Pointer, counts: int, at: int, end: int, forms: int, size: int, docs: Pointer, tokens: Pointer
 ) -> int:
     """Go through a block's forms, and count those that are words. Returns where it ends, or 0 if one is wrong."""
-    bits, index = int64(header[layout.FORM_BITS]) & ~layout.WIDE, 0
+    bits, index = form_bits(header), 0
     for i in range(size):
-        for _ in range(packed_value(counts, int64(header[layout.COUNT_BITS]), i) + 1):
-            if bits > _WIDEST or at + (index * bits >> 3) > end or packed_value(at, bits, index) >= forms:
+        for _ in range(packed_value(counts, header[layout.COUNT_BITS] & layout.BITS_MASK, i) + 1):
+            if at + (index * bits >> 3) > end or packed_value(at, bits, index) >= forms:
                 return 0
             width = form_code(end, packed_value(at, bits, index)) & layout.WIDTH_MASK
             if not width:

@@ -24,7 +24,7 @@ def _width(values: Pointer, count: int) -> int:
 
 
 @helper(forceinline=True)
-def _pack_at(values: Pointer, count: int, bits: int, out: int) -> int:
+def pack_at(values: Pointer, count: int, bits: int, out: int) -> int:
     whole = count >> GROUP_BITS if bits <= MAX_VECTOR_BITS else 0
     for group in range(whole):  # eight values end on a byte, and each four fit one store
         low = high = 0
@@ -49,7 +49,7 @@ def _pack_at(values: Pointer, count: int, bits: int, out: int) -> int:
 def pack(values: Pointer, count: int, out: int) -> tuple[int, int]:
     """Write values at the width of the largest, lowest bit first. Returns the width and the end of the output."""
     bits = _width(values, count)
-    return bits, _pack_at(values, count if bits else 0, bits, out)
+    return bits, pack_at(values, count if bits else 0, bits, out)
 
 
 @helper(forceinline=True)
@@ -71,7 +71,7 @@ def pack_groups(values: Pointer, count: int, out: int) -> tuple[int, int]:
         own, size = pointer(address(values) + 4 * GROUP * group, np.int32), min(count - GROUP * group, GROUP)
         saving = min(widest - (_width(own, GROUP) if size == GROUP else _width(own, size)), 15)
         savings[group >> 1] = pair = pair | saving << 4 if group & 1 else saving
-        end = _pack_at(own, size, widest - saving, end)
+        end = pack_at(own, size, widest - saving, end)
     return widest, end
 
 

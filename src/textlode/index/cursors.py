@@ -14,7 +14,7 @@ from textlode.index.codecs import (
     unpack_counts,
     unpack_gaps,
 )
-from textlode.index.layout import BLOCK, BLOCK_BITS, PARTS, aligned, bit_words, form_code, locate_parts
+from textlode.index.layout import BLOCK, BLOCK_BITS, PARTS, aligned, bit_words, form_bits, form_code, locate_parts
 from textlode.index.simd import lanes_at_most, lanes_equal
 from textlode.kernels.jit import helper
 from textlode.kernels.pointers import (
@@ -29,13 +29,13 @@ from textlode.kernels.pointers import (
     trailing_zeros,
 )
 
-# What kernels know of a segment. All but ``base``, ``docs``, ``mask`` and ``offset`` are addresses.
+# What kernels know of a segment. All but ``base``, ``docs``, ``slot_count`` and ``offset`` are addresses.
 SEGMENT = np.dtype(
     [
         ("base", np.int64),  # the snapshot's number for its first document
         ("docs", np.int64),
         ("slots", np.int64),
-        ("mask", np.int64),
+        ("slot_count", np.int64),
         ("entries", np.int64),
         ("text", np.int64),
         ("postings", np.int64),
@@ -115,7 +115,7 @@ def open_list(cursor: Record, segment: Record, term: int) -> None:
     pointer(lone, np.int32)[0], pointer(lone, np.int32)[1], cursor.lone_impact = segment.docs, 0, layout.MAX_IMPACT
     cursor.blocks, cursor.top, cursor.bits, cursor.data = 1, layout.MAX_IMPACT, 0, start + 1
     cursor.lasts, cursor.offsets, cursor.impacts = lone, lone + 4, lone + 8
-    cursor.wide = pointer(start, np.uint8)[1 + layout.FORM_BITS] & layout.WIDE
+    cursor.wide = pointer(start, np.uint8)[1 + layout.POSITION_BITS] & layout.WIDE
 
 
 @helper(forceinline=True)
@@ -166,7 +166,7 @@ def read_docs(cursor: Record, block: int, out: Pointer) -> int:
 def read_frequencies(cursor: Record, block: int, out: Pointer) -> None:
     """Decode a block's term frequencies into 64 int32 places."""
     header, size = _header(cursor, block), block_size(cursor, block)
-    unpack_counts(_counts_of(header, size), int64(header[layout.COUNT_BITS]), size, out)
+    unpack_counts(_counts_of(header, size), header[layout.COUNT_BITS] & layout.BITS_MASK, size, out)
 
 
 @helper(forceinline=True)
@@ -175,7 +175,7 @@ def frequency(cursor: Record, ordinal: int) -> int:
     block = ordinal >> BLOCK_BITS
     header = _header(cursor, block)
     counts = _counts_of(header, block_size(cursor, block))
-    return packed_value(counts, int64(header[layout.COUNT_BITS]), ordinal & (BLOCK - 1)) + 1
+    return packed_value(counts, header[layout.COUNT_BITS] & layout.BITS_MASK, ordinal & (BLOCK - 1)) + 1
 
 
 @helper(forceinline=True)
@@ -241,9 +241,9 @@ def _read_position(cursor: Record, index: int) -> int:
 def sum_frequencies(cursor: Record, block: int) -> None:
     """Set ``sums`` for a block, and find its positions."""
     header, size = _header(cursor, block), block_size(cursor, block)
-    counts, bits = _counts_of(header, size), int64(header[layout.COUNT_BITS])
+    counts, bits = _counts_of(header, size), header[layout.COUNT_BITS] & layout.BITS_MASK
     unpack_gaps(counts, bits, size, 0, pointer(cursor.sums, np.int32))
-    cursor.summed, cursor.widest = block, header[layout.POSITION_BITS]
+    cursor.summed, cursor.widest = block, header[layout.POSITION_BITS] & layout.BITS_MASK
     cursor.widths = counts + ((size * bits + 7) >> 3)
 
 
@@ -279,13 +279,13 @@ def advance_position(cursor: Record, target: int) -> int:
 def is_wide(cursor: Record, slot: int) -> bool:
     """Whether the posting that was found for a slot may have a whole."""
     block = int64(pointer(cursor.ordinals, np.int32)[slot]) >> BLOCK_BITS
-    return cursor.wide != 0 and _header(cursor, block)[layout.FORM_BITS] >= layout.WIDE
+    return cursor.wide != 0 and _header(cursor, block)[layout.POSITION_BITS] >= layout.WIDE
 
 
 @helper
 def form_at(cursor: Record, index: int) -> int:
     """The form of one occurrence of the block last summed. The forms follow the positions."""
-    bits = int64(_header(cursor, cursor.summed)[layout.FORM_BITS]) & ~layout.WIDE
+    bits = form_bits(_header(cursor, cursor.summed))
     if not bits:
         return 0
     last = int64(pointer(cursor.sums, np.int32)[block_size(cursor, cursor.summed) - 1]) - 1

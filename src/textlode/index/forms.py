@@ -81,13 +81,15 @@ def joined(spellings: Strings) -> Strings:
 
 
 @kernel
-def number_forms(terms: np.ndarray, codes: np.ndarray, firsts: np.ndarray, order: np.ndarray, out: np.ndarray) -> None:
-    """Sort spellings by their ``terms`` into ``order``, where ``firsts`` has each term's first place.
+def number_forms(
+    words: np.ndarray, terms: np.ndarray, codes: np.ndarray, firsts: np.ndarray, order: np.ndarray, out: np.ndarray
+) -> None:
+    """Sort the ``words`` by their ``terms`` into ``order``, where ``firsts`` has each term's first place.
 
     ``out`` gets each spelling's form << FORM_SHIFT | whether it takes a position of its own << STEP_SHIFT | its term.
     """
     counts = np.zeros(len(firsts), np.int32)
-    for word in range(len(terms)):
+    for word in words:
         term = int64(terms[word])
         form = int64(counts[term])
         counts[term], order[firsts[term] + form] = form + 1, word

@@ -60,6 +60,7 @@ def _scatter(
             words, length = pointer(extents[extent, ADDRESS], np.int32), extents[extent, LENGTH]
             for _ in range(copies[extents[extent, FIELD]]):
                 for token in range(length):
+                    prefetch(address(known) + 8 * words[min(token + 16, length - 1)])
                     entry = known[words[token]]
                     term = entry & _TERM_MASK
                     occurrence += entry >> STEP_SHIFT & 1

@@ -64,6 +64,10 @@ class Sizes(NamedTuple):
         return np.where(self.tokens > 0, self.tokens / np.maximum(self.documents, 1), 1.0)
 
 
+def _without_apostrophe(stem: str) -> str:
+    return stem if stem.endswith(_CONTRACTIONS) else stem.replace("'", "") or stem
+
+
 class Language:
     """Makes one language's terms."""
 
@@ -74,7 +78,7 @@ class Language:
         """The terms of some normalised words, without the tag. O'Brien and OBrien have the same."""
         stems = self.analyzer.terms(words)
         if "'" in "".join(stems):
-            return [stem if stem.endswith(_CONTRACTIONS) else stem.replace("'", "") or stem for stem in stems]
+            return [_without_apostrophe(stem) if "'" in stem else stem for stem in stems]
         return stems
 
     def terms(self, words: list[str]) -> list[str]:

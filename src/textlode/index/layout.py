@@ -3,7 +3,7 @@
 import numpy as np
 
 from textlode.kernels.jit import helper
-from textlode.kernels.pointers import Record, load64, pointer
+from textlode.kernels.pointers import Pointer, Record, int64, load64, pointer
 
 BLOCK_BITS = 6
 BLOCK = 1 << BLOCK_BITS  # postings in a block
@@ -12,9 +12,12 @@ DENSE_SHARE = 28  # a term in one document of so many, or more, is stored as a b
 
 # The bytes that start a block. If the first has GAMMA set, the gaps are in Elias γ, and the rest of that byte is
 # their length in units of four bytes.
-GAP_BITS, COUNT_BITS, POSITION_BITS, FORM_BITS, BLOCK_HEADER = 0, 1, 2, 3, 4
+GAP_BITS, COUNT_BITS, POSITION_BITS, BLOCK_HEADER = 0, 1, 2, 3
 GAMMA = 128
-WIDE = 128  # set in the byte of FORM_BITS if one of the block's occurrences is a whole
+# The other two have their widths in BITS_MASK. Above that, the second has the forms' width, where the last value
+# stands for WIDEST_FORMS. The third has WIDE if one of the block's occurrences is a whole.
+BITS_MASK, FORM_BITS_SHIFT, WIDE, WIDEST_FORMS = 31, 5, 128, 12
+LAST_FORM_BITS = 255 >> FORM_BITS_SHIFT
 
 # Each occurrence has the number of its *form*, which is one spelling of the term. A list ends with a code for each
 # form, the first last: its width in words, its capitals, and above those a hash of it in lower case.
@@ -52,6 +55,12 @@ def aligned(at: int) -> int:
 @helper(forceinline=True)
 def bit_words(docs: int) -> int:
     return (docs + 63) >> 6
+
+
+@helper(forceinline=True)
+def form_bits(header: Pointer) -> int:
+    bits = int64(header[COUNT_BITS]) >> FORM_BITS_SHIFT
+    return WIDEST_FORMS if bits == LAST_FORM_BITS else bits
 
 
 @helper(forceinline=True)

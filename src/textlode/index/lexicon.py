@@ -9,27 +9,54 @@ from textlode.kernels.strings import Strings, StringTable, same_bytes, wide_hash
 
 DOC_BITS = 20  # a segment holds at most 2²⁰ documents
 MAX_DOCS = 1 << DOC_BITS
+# A slot has a term's number plus one and, above that, the last bits of its hash, which spare most comparisons.
+TERM_BITS = 27
+TERM_MASK, _HINT = (1 << TERM_BITS) - 1, (1 << 32 - TERM_BITS) - 1
 
 Addresses = tuple[int, int]  # of some strings' data and offsets
 
 
+@helper(forceinline=True)
+def _first_slot(code: int, size: int) -> int:
+    return code * size >> 31
+
+
+@kernel
+def _fill_slots(entries: np.ndarray, slots: np.ndarray) -> None:
+    """``entries`` are a ``StringTable``'s slots, which hold each string's hash above its number plus one."""
+    for entry in entries:
+        if entry:
+            slot = _first_slot(entry >> 32, len(slots))
+            while slots[slot]:
+                slot = slot + 1 if slot + 1 < len(slots) else 0
+            slots[slot] = (entry >> 32 & _HINT) << TERM_BITS | entry & TERM_MASK
+
+
 def write_terms(contents: Contents, terms: StringTable, list_offsets: np.ndarray) -> None:
-    slots = terms.compact().slots
-    contents.put("terms.slots", (slots & 0xFFFFFFFF).astype(np.int32))
+    slots = np.zeros(3 * len(terms) // 2 + 1, np.uint32)
+    _fill_slots(terms.slots, slots)
+    contents.put("terms.slots", slots)
     contents.put("terms.text", terms.data[: terms.offsets[len(terms)]])
     contents.put("terms.entries", np.column_stack([terms.strings.offsets, list_offsets]).astype(np.uint32))
 
 
 @helper(forceinline=True)
-def find_term(slots: Pointer, mask: int, entries: Pointer, text: int, at: int, length: int, code: int) -> int:
+def slot_address(slots: int, size: int, code: int) -> int:
+    """Where the search for a term with this hash starts."""
+    return slots + 4 * _first_slot(code, size)
+
+
+@helper(forceinline=True)
+def find_term(slots: Pointer, size: int, entries: Pointer, text: int, at: int, length: int, code: int) -> int:
     """The number of the term at ``at``, whose hash is ``code``, or -1."""
-    slot = code & mask
+    slot = _first_slot(code, size)
     while slots[slot]:
-        term = int64(slots[slot]) - 1
-        start = int64(entries[2 * term])
-        if int64(entries[2 * term + 2]) - start == length and same_bytes(text + start, at, length):
-            return term
-        slot = (slot + 1) & mask
+        if int64(slots[slot]) >> TERM_BITS == code & _HINT:
+            term = (int64(slots[slot]) & TERM_MASK) - 1
+            start = int64(entries[2 * term])
+            if int64(entries[2 * term + 2]) - start == length and same_bytes(text + start, at, length):
+                return term
+        slot = slot + 1 if slot + 1 < size else 0
     return -1
 
 

@@ -41,8 +41,8 @@ _LINE_FEED, _PADDING = 10, b"\n" * PADDING
 
 @helper(forceinline=True)
 def look_up(segment: Record, at: int, length: int, code: int) -> int:
-    slots, entries = pointer(segment.slots, np.int32), pointer(segment.entries, np.uint32)
-    return find_term(slots, segment.mask, entries, segment.text, at, length, code)
+    slots, entries = pointer(segment.slots, np.uint32), pointer(segment.entries, np.uint32)
+    return find_term(slots, segment.slot_count, entries, segment.text, at, length, code)
 
 
 @kernel
@@ -131,7 +131,7 @@ class Postings:
         self.table = np.zeros(len(snapshot.segments), SEGMENT)
         for row, base, reader in zip(self.table, snapshot.bases, snapshot.segments, strict=True):
             file = reader.segment.file
-            row["base"], row["docs"], row["mask"] = base, reader.segment.count, len(file.array("terms.slots")) - 1
+            row["base"], row["docs"], row["slot_count"] = base, reader.segment.count, len(file.array("terms.slots"))
             for name in ("slots", "entries", "text"):
                 row[name] = file.array(f"terms.{name}").ctypes.data
             row["offset"], row["pages"] = file.offset("postings"), file.pages.ctypes.data

@@ -6,10 +6,20 @@ import numpy as np
 
 from textlode.core.threads import parallel_map, thread_count
 from textlode.index import layout
-from textlode.index.codecs import pack, pack_groups, write_gamma
-from textlode.index.layout import BLOCK, BLOCK_BITS, PARTS, RANGE_BITS, aligned, bit_words, locate_parts
+from textlode.index.codecs import pack, pack_at, pack_groups, write_gamma
+from textlode.index.layout import BLOCK, BLOCK_BITS, PARTS, RANGE_BITS, aligned, bit_words, form_bits, locate_parts
 from textlode.kernels.jit import helper, kernel
-from textlode.kernels.pointers import Pointer, Record, address, int64, pointer, popcount, record, shift_right
+from textlode.kernels.pointers import (
+    Pointer,
+    Record,
+    address,
+    bit_length,
+    int64,
+    pointer,
+    popcount,
+    record,
+    shift_right,
+)
 
 _POSITION_MASK, _PLACE_MASK = 0xFFFFFFFF, (1 << layout.FORM_SHIFT) - 1
 _OCCURRENCES_A_JOB = 1 << 18
@@ -39,11 +49,13 @@ def _group(occurrences: Pointer, count: int, docs: Pointer, firsts: Pointer, gap
 @helper
 def _write_forms(forms: Pointer, first: int, stop: int, codes: Pointer, wide: bool, block: int, out: int) -> int:
     """Write the forms of a block's occurrences after its positions. ``wide`` says whether the term has a whole."""
-    bits, end = pack(pointer(address(forms) + 4 * first, np.int32), stop - first, out)
+    header, union = pointer(block, np.uint8), 0
+    for i in range(first, stop):
+        union |= forms[i]
     for i in range(first, stop if wide else 0):
-        bits |= layout.WIDE if codes[forms[i]] & layout.WIDTH_MASK > 1 else 0
-    pointer(block, np.uint8)[layout.FORM_BITS] = bits
-    return end
+        header[layout.POSITION_BITS] |= layout.WIDE if codes[forms[i]] & layout.WIDTH_MASK > 1 else 0
+    header[layout.COUNT_BITS] |= min(bit_length(union), layout.LAST_FORM_BITS) << layout.FORM_BITS_SHIFT
+    return pack_at(pointer(address(forms) + 4 * first, np.int32), stop - first if union else 0, form_bits(header), out)
 
 
 @helper

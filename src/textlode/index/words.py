@@ -1,5 +1,7 @@
 """A segment's words as they were spelt, in the order of their terms. Wildcards and misspellings match these."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from textlode.analysis import Analyzer, folding
@@ -17,18 +19,27 @@ _WORDS_A_CALL = 1000  # the stemmer holds the GIL, which other threads need now 
 
 def normalized(words: Strings) -> list[str]:
     """Words that ``forms.joined`` gave, as the analyser takes them."""
-    listed = to_lines(words)
-    for number in unusual(words).tolist():
-        listed[number] = folding.normalize(listed[number])
+    listed, others = to_lines(words), unusual(words).tolist()
+    for number, word in zip(others, _in_bulk(folding.normalize, [listed[number] for number in others]), strict=True):
+        listed[number] = word
     return listed
+
+
+def _in_bulk(change: Callable[[str], str], words: list[str]) -> list[str]:
+    """``map``, for a change that can take many words as the lines of one string. No word becomes empty."""
+    changed = (
+        own for span in chunks(len(words), _WORDS_A_CALL) for own in change("\n".join(words[slice(*span)])).split("\n")
+    )
+    return [new or old for new, old in zip(changed, words, strict=True)]
 
 
 class NewWords:
     """The terms of the tokens that ``Splitter.split_for_index`` has numbered. Each distinct word is stemmed once."""
 
-    def __init__(self, tokens: Strings, analyzer: Analyzer) -> None:
+    def __init__(self, tokens: Strings, counts: np.ndarray, analyzer: Analyzer) -> None:
+        """``counts`` says how often each token stands. A term's commoner forms come first, and so take fewer bits."""
         self.spellings, languages, codes = forms.unmarked(tokens)
-        self.terms, self._analyzer = StringTable(), analyzer
+        self.terms, self._analyzer, self._counts = StringTable(), analyzer, counts
         self.term_of_token = np.empty(len(tokens), np.int32)
         self._joined = forms.joined(self.spellings)
         present = np.flatnonzero(np.bincount(languages)).tolist()
@@ -38,7 +49,8 @@ class NewWords:
             self.term_of_token[own] = self._add_terms(words, Language(analyzer, number))
         self.firsts = np.cumulative_sum(np.bincount(self.term_of_token), include_initial=True)
         self._order, self.entries = np.empty(len(tokens), np.int64), np.empty(len(tokens), np.int64)
-        forms.number_forms(self.term_of_token, codes, self.firsts, self._order, self.entries)
+        common_first = np.argsort(-np.frexp(counts)[1].astype(np.int8), kind="stable")
+        forms.number_forms(common_first, self.term_of_token, codes, self.firsts, self._order, self.entries)
         self.codes = codes[self._order]
 
     def _add_terms(self, words: Strings, language: Language) -> np.ndarray:
@@ -50,18 +62,18 @@ class NewWords:
         ]
         return self.terms.add(from_lines("".join(lines)))[numbers]
 
-    def write(self, contents: Contents, counts: np.ndarray) -> None:
-        """``counts`` says how often each token stands in the segment."""
-        is_unusual = np.zeros(len(self._order), np.bool_)
-        is_unusual[unusual(self._joined)] = True
-        others = np.flatnonzero(is_unusual[self._order])
-        bare = folding.fold_accents if self._analyzer.fold_accents else str
-        contents.put_strings("words", self.spellings.take(self._order))
+    def write(self, contents: Contents) -> None:
+        spellings = self.spellings.take(self._order)
+        contents.put_strings("words", spellings)
         contents.put("words.forms", np.diff(self.firsts).astype(np.int32), compress=True)
-        contents.put("words.counts", counts[self._order].astype(np.int32), compress=True)
-        contents.put("words.unusual", others.astype(np.int32), compress=True)
-        folded = map(bare, normalized(self._joined.take(self._order[others])))
-        contents.put_strings("words.folded", Strings.of(list(folded)))
+        contents.put("words.counts", self._counts[self._order].astype(np.int32), compress=True)
+        others = unusual(spellings)
+        joined = self._joined.take(self._order[others])
+        bare = folding.fold_accents if self._analyzer.fold_accents else str
+        keys = from_lines("\n".join([*_in_bulk(bare, normalized(joined)), ""]))
+        changed = np.flatnonzero(~keys.equals(joined))
+        contents.put("words.unusual", others[changed].astype(np.int32), compress=True)
+        contents.put_strings("words.folded", keys.take(changed))
 
 
 class StoredWords:
@@ -85,7 +97,7 @@ class StoredWords:
 
     @on_demand
     def folded(self) -> Strings:
-        """The keys of the words that are not ASCII."""
+        """The keys of the words that have capitals, accents or variant letters outside ASCII."""
         return self._file.strings("words.folded")
 
     def keys(self) -> Strings:

@@ -9,6 +9,7 @@ import numpy as np
 
 from textlode.index import languages
 from textlode.index.cursors import CURSOR_SIZE, cursor_at, is_checked, live_documents, open_list, segment_at
+from textlode.index.lexicon import slot_address
 from textlode.index.occurrences import sort_by_df
 from textlode.index.postings import look_up
 from textlode.kernels.jit import helper
@@ -84,7 +85,7 @@ def read_line(plan: Record, line: int, terms: int, segments: int, segment_count:
         code = hash_bytes(at, length)
         words[3 * i], words[3 * i + 1], words[3 * i + 2], df[i] = at, length, code, 0
         for number in range(segment_count):
-            prefetch(segment_at(segments, number).slots + 4 * (code & segment_at(segments, number).mask))
+            prefetch(slot_address(segment_at(segments, number).slots, segment_at(segments, number).slot_count, code))
         at += length + 1
     for number in range(segment_count):
         segment = segment_at(segments, number)

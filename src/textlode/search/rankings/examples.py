@@ -32,13 +32,14 @@ def term_counts(snapshot: Snapshot, docs: np.ndarray) -> TermCounts:
     texts = Strings.of([row[1][:_MOST_CHARACTERS] for row in rows])
     splitter = Splitter(len(texts.data))
     tokens, starts, _ = splitter.split_for_index(texts, np.array([*map(snapshot.language, docs[owners])], np.uint8))
-    found = NewWords(splitter.words.strings, snapshot.analyzer)
+    frequencies = np.bincount(tokens, minlength=len(splitter.words))
+    found = NewWords(splitter.words.strings, frequencies, snapshot.analyzer)
     words, languages = normalized(forms.joined(found.spellings)), languages_of(found.terms.strings)[found.term_of_token]
     stops = {own: Language(snapshot.analyzer, own).analyzer.stop_words for own in set(languages.tolist())}
     is_stop = np.array([word in stops[own] for word, own in zip(words, languages.tolist(), strict=True)], np.bool_)
     kept = ~is_stop[tokens] | is_stop.all()
     text_of_token = np.repeat(np.arange(len(texts)), np.diff(starts))[kept]
     pairs, places = np.unique(owners[text_of_token] << 32 | found.term_of_token[tokens[kept]], return_inverse=True)
-    shown = most_frequent_words(found.term_of_token, np.bincount(tokens, minlength=len(words)), len(found.terms))
+    shown = most_frequent_words(found.term_of_token, frequencies, len(found.terms))
     counts = np.bincount(places, repeats[text_of_token])
     return TermCounts(found.terms.strings, [words[own] for own in shown], pairs >> 32, pairs & 0xFFFFFFFF, counts)
