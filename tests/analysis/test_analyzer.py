@@ -61,10 +61,10 @@ def test_words_follow_the_rules(text):
 @given(st.lists(TEXTS | st.sampled_from(["mail Kim@Acme.example.", "see http://a.example/B?c=1,"]), max_size=5))
 def test_many_texts_get_the_terms_that_each_gets_alone(texts):
     analyzer = tl.Analyzer("french")
-    stream = analyzer.stream(*number_words(Strings.of(texts), True))
+    stream = analyzer.stream(*number_words(Strings.of(texts)))
     for number, text in enumerate(texts):
         own = stream.term_ids[stream.starts[number] : stream.starts[number + 1]]
-        assert stream.terms.strings.take(own).tolist() == [token.term for token in analyzer.tokens(text, True)]
+        assert stream.terms.strings.take(own).tolist() == [token.term for token in analyzer.tokens(text)]
 
 
 def test_threads_and_a_growing_table_change_nothing():
