@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import textlode as tl
+from textlode.analysis.marks import _ANY, _SPACE, _emoticons, _punctuation
 from textlode.analysis.whole_words import number_whole_words, whole_word_spans
 from textlode.api.corpus_statistics import corpus_statistics
 from textlode.api.result_clusters import cluster_results
@@ -109,3 +110,18 @@ def test_texts_are_split_apart_and_lose_no_unspaced_letter(texts):
 def test_icu_is_loaded_only_for_text_that_needs_it():
     program = "import sys, textlode; textlode.Vectorizer().fit(['café :) 👍']); sys.exit('icu4py' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+
+
+def test_every_mark_is_found_at_any_place_in_a_long_text():
+    marks = [*_emoticons(), *(mark for mark in _punctuation() if mark.after == _ANY or mark.after & _SPACE)]
+    chance = random.Random(0)
+    text = "".join(f"{'w' * chance.randint(1, 9)} {mark.spelling} " for mark in marks * 2)
+    assert split(text, punctuation=True)[0][1::2] == [mark.word for mark in marks * 2]
+
+
+def test_the_pieces_of_a_word_that_icu_does_not_know_are_joined():
+    assert split("杰克逊维尔的人口", "アイコン") == [["杰克逊维尔", "的", "人口"], ["アイコン"]]
+
+
+def test_thai_is_shown_as_it_is_typed():
+    assert corpus_statistics(["น้ำ"]).frequent_words()[0]["word"] == "น้ำ"

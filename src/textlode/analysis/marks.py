@@ -1,15 +1,18 @@
 """Finds what the tokenizer passes over or cuts up, but models need: emoticons, other marks, and unspaced text."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, reduce
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
 
-from textlode.analysis.tokenizer import MARK, SINGLE, TABLES
+from textlode.analysis.characters import MARK, SINGLE, TABLES, character
 from textlode.kernels.jit import helper, kernel
-from textlode.kernels.pointers import Pointer, address, copy_bytes, int64, pointer
+from textlode.kernels.pointers import Pointer, address, int64, pointer, shift_right, trailing_zeros
 from textlode.kernels.strings import Strings, StringTable
 
 UNSPACED = -1  # in place of a mark's number: a run of characters of a script that is written without spaces
@@ -20,6 +23,10 @@ _NO_WORD, _ANY = _SPACE | _OTHER, 15
 # Emoji that the tokenizer's ranges leave out, such as stars, clocks and the letters of flags.
 _EMOJI = (0x203C, 0x203C), (0x2049, 0x2049), (0x231A, 0x231B), (0x23E9, 0x23FA), (0x2B05, 0x2B55), (0x1F000, 0x1F2FF)
 _SYMBOLS = (0xA2, 0xA5), (0x20A0, 0x20C0), (0x2190, 0x21FF), (0x25B2, 0x25C7)  # currencies, arrows and triangles
+# Each mark has one of these among its first three bytes. A range is a pair.
+_RARE_BYTES = b"!!", b"$%", b"++", b"--", b":=", b"??", b"\\\\", b"^_", b"\xc2\xc2", b"\xd8\xd8", b"\xe0\xff"
+_BYTES_A_SPAN = 64  # a first guess
+_STEP = 62  # of 64 bytes that are looked at, a mark may start at so many
 
 
 class _Mark(NamedTuple):
@@ -42,9 +49,9 @@ def _emoticons() -> Iterator[_Mark]:
             yield _Mark(eyes + nose + mouth, word, _ANY if plain else _SPACE, _NO_WORD if plain else _SPACE)
     for face, word in {"(:": ":)", "(-:": ":)", "(;": ";)", "):": ":(", ")-:": ":(", "^^": "^_^"}.items():
         yield _Mark(face, word, _SPACE | _LETTER * (face == "^^"), _SPACE)
-    for face in ["^_^", "^.^", "^-^", "^o^", "-_-", "-.-", ">_<", ">.<", ";_;", "*_*", "._.", "@_@", "=_=", "\\o/"]:
+    for face in ["^_^", "^.^", "^-^", "^o^", "-_-", ">_<", ">.<", ";_;", "*_*", "._.", "@_@", "=_=", "\\o/"]:
         yield _Mark(face, face, _NO_WORD | _LETTER, _NO_WORD)
-    for face in ["T_T", "T.T", "o_O", "O_o", "O_O", "o_o", "x_x", "X_X"]:
+    for face in ["T_T", "o_O", "O_o", "O_O", "o_o", "x_x", "X_X"]:
         yield _Mark(face, face.lower(), _NO_WORD, _NO_WORD)
     for heart, word in {"<3": "<3", "<33": "<3", "<333": "<3", "</3": "</3"}.items():
         yield _Mark(heart, word, _NO_WORD | _LETTER, _NO_WORD)
@@ -65,7 +72,10 @@ def _punctuation() -> Iterator[_Mark]:
 
 
 class MarkFinder:
-    """A trie of marks. A cell, one for each state and byte, has the next state and the mark that ends there."""
+    """A trie of marks. A cell, one for each state and byte, has the next state and the mark that ends there.
+
+    It is entered only near a rare byte, and only at a pair of bytes that something starts with.
+    """
 
     def __init__(self, marks: list[_Mark]) -> None:
         table = StringTable()
@@ -81,18 +91,41 @@ class MarkFinder:
         self._cells = np.zeros((256 * len(states), 2), np.int32)
         self._cells[list(following), 0] = list(following.values())
         self._cells[list(endings), 1] = list(endings.values())
-        self._firsts = self._cells[:256].max(axis=1) > 0
-        self._firsts[0xE0:0xF5] = True
+        first = self._cells[:256]
+        self._openings = (first[:, 1:] > 0) | (
+            (first[:, :1] > 0) & self._cells.any(axis=1).reshape(-1, 256)[first[:, 0]]
+        )
+        self._openings[0xE0, 0xB8:] = self._openings[0xE1] = self._openings[0xE3:0xF4] = True  # unspaced scripts
 
     def find(self, texts: Strings) -> tuple[np.ndarray, int]:
         """The first byte, the end and the word's number of each mark or unspaced run, and how many are such runs."""
-        return _find(texts.data.ctypes.data, texts.offsets, self._cells, self._firsts, TABLES)
+        room, count = 0, 16 + len(texts.data) // _BYTES_A_SPAN
+        while count > room:
+            room, found = count, np.empty((count, 3), np.int64)
+            count, runs = _find(texts.data, texts.offsets, self._cells, self._openings, TABLES, found)
+        return found[:count], runs
 
 
 @cache
 def mark_finder(punctuation: bool) -> MarkFinder:
     """Finds emoticons and, with ``punctuation``, also a last question mark, signs and the like."""
     return MarkFinder([*_emoticons(), *(_punctuation() if punctuation else ())])
+
+
+@intrinsic
+def _rare_bytes(typing: Any, at: Any) -> Any:
+    """A bit for each of 64 bytes: whether it is among the ``_RARE_BYTES``."""
+    vector = ir.VectorType(ir.IntType(8), 64)
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        raw = builder.load(builder.inttoptr(args[0], vector.as_pointer()), align=1)
+        tests = [
+            builder.icmp_unsigned("<=", builder.sub(raw, vector([low] * 64)), vector([high - low] * 64))
+            for low, high in _RARE_BYTES
+        ]
+        return builder.bitcast(reduce(builder.or_, tests), ir.IntType(64))
+
+    return types.int64(types.int64), generate
 
 
 @helper
@@ -114,15 +147,12 @@ def _following(text: Pointer, start: int, stop: int) -> int:
 
 @helper
 def _unspaced_end(text: Pointer, start: int, stop: int, classes: Pointer) -> int:
-    """Where a run of letters of unspaced scripts ends, with their combining marks. Each has three or four bytes."""
+    """Where a run of letters of unspaced scripts ends, with their combining marks."""
     at = start
-    while at + 3 <= stop and 0xE0 <= text[at] <= 0xF3:
-        length = 3 + int64(text[at] >= 0xF0)
-        code = int64(text[at] & 0x0F)
-        for i in range(at + 1, min(at + length, stop)):
-            code = code << 6 | (text[i] & 0x3F)
+    while at < stop:
+        code, length = character(text, at, stop)
         emoji = 0x2600 <= code < 0x2800 or 0x1F000 <= code < 0x20000
-        if at + length > stop or emoji or not (classes[code] == SINGLE or (classes[code] == MARK and at > start)):
+        if emoji or not (classes[code] == SINGLE or (classes[code] == MARK and at > start)):
             break
         at += length
     return at
@@ -143,35 +173,36 @@ def _longest_mark(text: Pointer, start: int, first: int, stop: int, cells: Point
     return end, word
 
 
-@helper
-def _doubled(rows: np.ndarray) -> np.ndarray:
-    more = np.empty((2 * len(rows), 3), np.int64)
-    copy_bytes(address(more), address(rows), 24 * len(rows))
-    return more
-
-
 @kernel
 def _find(
-    source: int, offsets: np.ndarray, trie: np.ndarray, firsts: np.ndarray, tables: np.ndarray
-) -> tuple[np.ndarray, int]:
-    text, cells, classes = pointer(source, np.uint8), pointer(trie, np.int32), pointer(tables, np.uint8)
-    may_start = pointer(firsts, np.uint8)
-    found = np.empty((16, 3), np.int64)
-    count = runs = 0
-    for doc in range(len(offsets) - 1):
-        at, stop = offsets[doc], offsets[doc + 1]
-        while at < stop:
-            if not may_start[text[at]]:
-                at += 1
+    data: np.ndarray, offsets: np.ndarray, trie: np.ndarray, pairs: np.ndarray, tables: np.ndarray, found: np.ndarray
+) -> tuple[int, int]:
+    """Write as many spans as ``found`` has room for. Returns how many there are, and how many are unspaced runs."""
+    text, cells, classes = pointer(data, np.uint8), pointer(trie, np.int32), pointer(tables, np.uint8)
+    openings, bounds = pointer(pairs, np.uint8), pointer(offsets, np.int64)
+    doc = count = runs = 0
+    start, last = offsets[0], offsets[-1]
+    done = start  # the end of the latest span
+    while start < last:
+        places = (1 << min(last - start, _STEP)) - 1
+        if start + 64 <= last:
+            rare = _rare_bytes(address(text) + start)
+            places &= rare | shift_right(rare, 1) | shift_right(rare, 2)
+        while places:
+            at = start + trailing_zeros(places)
+            places &= places - 1
+            if not openings[256 * int64(text[at]) + text[min(at + 1, last - 1)]] or at < done:
                 continue
-            end, word = _longest_mark(text, at, offsets[doc], stop, cells)
+            while bounds[doc + 1] <= at:
+                doc += 1
+            end, word = _longest_mark(text, at, bounds[doc], bounds[doc + 1], cells)
             if end == at:
-                end = _unspaced_end(text, at, stop, classes)
+                end = _unspaced_end(text, at, bounds[doc + 1], classes)
             if end > at:
-                if count == len(found):
-                    found = _doubled(found)
-                runs += word == UNSPACED
-                found[count, 0], found[count, 1], found[count, 2] = at, end, word
+                if count < len(found):
+                    found[count, 0], found[count, 1], found[count, 2] = at, end, word
                 count += 1
-            at = max(end, at + 1)
-    return found[:count], runs
+                runs += word == UNSPACED
+                done = end
+        start = max(start + _STEP, done)
+    return count, runs

@@ -23,21 +23,22 @@ _JAPANESE = """から まで より など だけ しか ほど ので のに �
     でし でした ます まし ました ません だっ った って てい てく ている である であり でき できる できない できま
     くだ ください さい たい たら たり れば ても また または および そして しかし ただし さらに つまり あるいは
     もしくは という として について による によって により において における に対して に関する とともに ような
-    ように すべて すでに まだ もう とても かどうか そう どう なぜ いう いく くる 私 僕 彼 彼女 及び 又は 為 事 時 的"""
+    ように すべて すでに まだ もう とても かどうか そう どう なぜ いう いく くる 私 僕 彼 彼女 のみ に対する 及び
+    又は 為 事 時 的"""
 _JAPANESE_PARTICLES = "が は も の に と か ね よ から ので けど"  # ICU leaves these on some function words
 _THAI = """ที่ และ ของ ใน การ ความ เป็น ได้ มี ไม่ ให้ ว่า จะ กับ แต่ หรือ โดย จาก ไป มา นี้ นั้น ก็ ยัง แล้ว อยู่ คือ ซึ่ง เพื่อ เมื่อ ถ้า หาก
     เพราะ จึง ด้วย ต่อ ถึง แก่ แห่ง บน ตาม อย่าง เช่น ทั้ง ทุก บาง อื่น ต่าง กัน ถูก เคย กำลัง ต้อง อาจ ควร สามารถ มาก กว่า ที่สุด ขึ้น ลง
     ออก เข้า ไว้ อีก เพียง เท่านั้น เลย นะ ครับ ค่ะ คะ ฉัน ผม เรา คุณ เขา เธอ มัน พวก พวกเขา ตน ใคร อะไร ไหน ใด อย่างไร ทำไม เหล่า
     นี่ นั่น ระหว่าง สำหรับ เกี่ยว เกี่ยวกับ เนื่องจาก ตั้งแต่ หลัง ก่อน ขณะ จน แม้ ดัง ดังนั้น ทำให้ ทำ อัน ผู้ ส่วน หนึ่ง หลาย ณ ๆ ฯ ต่างๆ อื่นๆ
-    ทั้งหมด หลังจาก นอกจาก ไม่มี ไม่ได้"""
+    ทั้งหมด หลังจาก นอกจาก ไม่มี ไม่ได้ ทาง ตัว แบบ"""
 _LAO_KHMER_BURMESE = """ແລະ ຂອງ ໃນ ທີ່ ການ ຄວາມ ເປັນ ໄດ້ ມີ ບໍ່ ໃຫ້ ວ່າ ຈະ ກັບ ນີ້ ແມ່ນ និង នៃ របស់ នៅ ក្នុង ដែល ជា បាន មាន មិន នេះ
     នោះ ការ ទៅ ពី ថា នឹង သည် ကို ၏ နှင့် များ တွင် မှ သော ဖြစ် ပါ က မှာ ရှိ ခဲ့ တဲ့ တယ်"""
 _KOREAN = """이 그 저 것 수 등 및 때 중 더 안 못 잘 또 좀 즉 나 너 내 제 우리 저희 그녀 그것 이것 여기 거기 이런
     그런 어떤 모든 다른 같은 같이 각 한 두 매우 아주 너무 정말 가장 이미 다시 모두 함께 바로 또는 또한 혹은 그리고
     그러나 하지만 그래서 그런데 따라서 때문 위해 위한 대해 대한 통해 따라 의해 관한 경우 있다 있는 있고 있을 있어
-    있어요 있으며 있으면 있었다 있습니다 없다 없는 없이 없음 없습니다 않다 않는 않은 않고 않음 않는다 않았다
-    않습니다 않았습니다 아닌 아니다 아닙니다 것이 것은 것을 것이다 것입니다 나는 저는 내가 제가 그는 그가 그의 이는
-    이를 수는 수도 등의 등을 등이"""
+    있어요 있으며 있으면 있었다 있습니다 없다 없는 없이 없음 없습니다 않다 않으면 있는지 후 않는 않은 않고 않음
+    않는다 않았다 않습니다 않았습니다 아닌 아니다 아닙니다 것이 것은 것을 것이다 것입니다 나는 저는 내가 제가 그는
+    그가 그의 이는 이를 수는 수도 등의 등을 등이"""
 
 # What Korean joins to a noun. Some particles have one form after a consonant, and another after a vowel.
 _AFTER_CONSONANT = "이 은 을 과 과의 과는 으로 으로는 으로서 으로써 으로부터 이나 이라는 이라고 이란 이었다 이에요"
@@ -58,9 +59,22 @@ _ENDINGS = {
     for ending in endings.split()
 }  # the final consonants that each may follow, as Unicode numbers them
 _AFTER_ONE_SYLLABLE = frozenset(ending for ending in _ENDINGS if len(ending) > 1) | set("은는을를에")
-_NOUNS = """주의 고양이 어린이 원숭이 호랑이 놀이 마을 가을 노을 결과 효과 학과 정도 속도 온도
-    반도 도로 경로 제한 권한 역할 포함 전문가"""
+_NOUNS = """주의 고양이 어린이 원숭이 호랑이 놀이 마을 가을 노을 결과 효과 학과 정도 속도 온도 반도 도로 경로 제한
+    권한 역할 포함 전문가"""
 _NOUN_ENDS = tuple(_NOUNS.split())  # common nouns that only seem to end in a particle
+# The characters that Chinese spells foreign names with.
+_SOUNDS = (
+    "阿埃艾爱愛安奥奧巴班邦保鲍贝貝本比彼宾波伯博勃布查茨达達戴丹道德登迪蒂丁顿頓多厄恩尔爾法凡菲费費芬佛夫弗福冈戈"
+    "哥格根古哈海汉赫亨华霍基吉加贾杰傑金卡凯凱康考柯科克肯库奎拉莱萊赖兰蘭朗劳勒雷黎里利莉列林琳卢盧鲁魯路伦倫罗羅"
+    "洛马馬玛迈麦麥曼梅蒙米敏摩莫默姆穆纳納娜奈内尼妮涅宁纽诺諾欧帕潘佩皮珀普齐奇乔切琼瑞萨薩塞赛桑瑟森沙莎什施舒斯"
+    "丝松苏蘇索塔泰坦汤特提图托瓦万威韦韋维維温沃乌伍西希锡谢辛休逊遜雅亚亞耶伊扎泽詹兹茲佐"
+)
+# ICU cuts a word that it does not know into pieces. These belong together: the sounds of a name in Chinese, and
+# in katakana or Thai a word and what cannot stand alone.
+_PIECES = re.compile(
+    f"(?<= )(?:[{_SOUNDS}]+(?: [{_SOUNDS}]+)+|[ァ-ー]+(?: (?:[ァ-ー]|[ンッーァィゥェォャュョ][ァ-ー]+))+"
+    "|[ก-๎]+(?: (?:[ก-ฒด-ฮ]|[ก-ฮ]{1,2}์))+)(?= )"
+)
 _HANGUL = re.compile("[가-힣]+")
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff"
 _INSERTED_SPACE = re.compile(f"(?<=[{_UNSPACED}]) (?=[{_UNSPACED}])| (?=[가-힣]+)")
@@ -80,7 +94,8 @@ def break_runs(runs: list[str]) -> list[str]:
 
     split = cache(_without_ending)
     lines = _HANGUL.sub(lambda word: split(word[0]), "\n".join(runs))
-    return [word for word in WordBreaker(lines, "und") if word != "\n"]
+    words = _PIECES.sub(lambda pieces: pieces[0].replace(" ", ""), " ".join(["", *WordBreaker(lines, "und"), ""]))
+    return words.split()
 
 
 def _without_ending(word: str) -> str:
@@ -94,11 +109,16 @@ def _without_ending(word: str) -> str:
     return word
 
 
-def closed_up(phrase: str) -> str:
-    """Words that were joined by spaces, without the spaces that their script does not write."""
+def as_written(phrase: str) -> str:
+    """Words that were joined by spaces, without those that their script does not write, and with Thai's and Lao's AM.
+
+    Normalising takes that vowel apart.
+    """
+    if phrase.isascii():
+        return phrase
 
     def kept(space: re.Match[str]) -> str:
         korean = _HANGUL.match(phrase, space.end())
         return " " if korean and korean[0] not in _ENDINGS else ""
 
-    return phrase if phrase.isascii() else _INSERTED_SPACE.sub(kept, phrase)
+    return _INSERTED_SPACE.sub(kept, phrase).replace("\u0e4d\u0e32", "\u0e33").replace("\u0ecd\u0eb2", "\u0eb3")

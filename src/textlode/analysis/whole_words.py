@@ -8,7 +8,7 @@ from textlode.analysis.stream import Words
 from textlode.analysis.tokenizer import number_words, word_spans
 from textlode.analysis.unspaced import break_runs
 from textlode.kernels.jit import kernel
-from textlode.kernels.pointers import address, copy_bytes
+from textlode.kernels.pointers import address, copy_bytes, int64, pointer
 from textlode.kernels.strings import PADDING, Strings, StringTable
 
 
@@ -79,23 +79,27 @@ def _splice(
     """Put each span's word in place of its tokens, and number the words again."""
     plain_words, words = len(plain[1]) - 1, len(plain[1]) + len(whole[1]) - 2
     tokens, text_starts = np.empty(len(numbers) + len(spans), np.int32), np.zeros(len(firsts), np.int64)
-    data, offsets = np.zeros(plain[1][-1] + whole[1][-1] + PADDING, np.uint8), np.empty(words + 1, np.int64)
-    renumbered = np.zeros(words, np.int32)  # plus one
-    size = span = count = offsets[0] = 0
+    renumbered, order = np.zeros(words, np.int32), np.empty(words, np.int32)  # each word's new number, plus one
+    old, new, new_of_old = pointer(numbers, np.int32), pointer(tokens, np.int32), pointer(renumbered, np.int32)
+    size = span = count = 0
     for text in range(len(firsts) - 1):
         for piece in range(firsts[text], firsts[text + 1]):
             is_span = (piece - firsts[text]) & 1
             for token in range(starts[piece], starts[piece] + 1 if is_span else starts[piece + 1]):
-                word = plain_words + spans[span, 2] if is_span else numbers[token]
-                if not renumbered[word]:
-                    (source, ends), own = (whole, word - plain_words) if is_span else (plain, word)
-                    length = ends[own + 1] - ends[own]
-                    copy_bytes(address(data) + offsets[count], address(source) + ends[own], length)
-                    offsets[count + 1] = offsets[count] + length
+                word = plain_words + spans[span, 2] if is_span else int64(old[token])
+                if not new_of_old[word]:
+                    order[count] = word
                     count += 1
-                    renumbered[word] = count
-                tokens[size] = renumbered[word] - 1
+                    new_of_old[word] = count
+                new[size] = new_of_old[word] - 1
                 size += 1
             span += is_span
         text_starts[text + 1] = size
-    return tokens[:size], text_starts, data, offsets[: count + 1]
+    data, offsets = np.zeros(plain[1][-1] + whole[1][-1] + PADDING, np.uint8), np.zeros(count + 1, np.int64)
+    for word in order[:count]:
+        is_plain, number = word < plain_words, renumbered[word]
+        ends = pointer(plain[1], np.int64) if is_plain else pointer(address(whole[1]) - 8 * plain_words, np.int64)
+        source, length = address(plain[0]) if is_plain else address(whole[0]), ends[word + 1] - ends[word]
+        copy_bytes(address(data) + offsets[number - 1], source + ends[word], length)
+        offsets[number] = offsets[number - 1] + length
+    return tokens[:size], text_starts, data, offsets

@@ -28,7 +28,7 @@ _SPELLINGS_COMPARED = 3
 _FURNITURE = """also best click com copyright definition edu encyclopedia find free get home homepage htm html http
 https include info information like link many may net new news offer official one online org page provide see since
 site two use web website welcome wikipedia will www"""
-_NO_LABEL = re.compile(r"[0-9]+|[\0-~]|[ぁ-ゖ]{2}")  # numbers, lone letters, and the ends of Japanese verbs
+_NO_LABEL = re.compile(r"[0-9]+|[\0-~ก-ฮ年月日]|[ぁ-ゖ]{2}")  # numbers, dates, lone letters and verbs' ends
 _PUNCTUATION = re.compile(r"""[\n;!?|()\[\]{}"“”…。，、；！？·•»]+|[.,:]+(?:\s|$)|\s[-–—/>]+\s""")
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from textlode.analysis import Analyzer, TokenStream
 from textlode.analysis.languages import NAMES
-from textlode.analysis.unspaced import closed_up
+from textlode.analysis.unspaced import as_written
 from textlode.core.lazy import on_demand
 from textlode.core.saveable import Saveable, require, require_array
 from textlode.core.threads import parallel_map, thread_count
@@ -119,7 +119,7 @@ class VectorSpace(Saveable):
         names: list[str] = []
         for block in self.blocks:
             own = block.features.names(block.keys.strings, words)
-            names += map(closed_up, own) if self.whole_words and isinstance(block.features, WordGrams) else own
+            names += map(as_written, own) if self.whole_words and isinstance(block.features, WordGrams) else own
         return names
 
     def fit(self, texts: Partitions) -> Partitions:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from textlode.analysis import Analyzer
-from textlode.analysis.unspaced import closed_up
+from textlode.analysis.unspaced import as_written
 from textlode.core.display import Records, Section, Shown
 from textlode.core.errors import InputError
 from textlode.core.probabilities import x_log_y
@@ -53,7 +53,7 @@ class CorpusStatistics(Shown):
         terms = vocabulary.term_of_word
         self.counts = np.bincount(terms, vocabulary.word_counts).astype(np.int64)
         self.is_stop = np.bincount(terms[vocabulary.is_stop], minlength=len(self.terms)) > 0
-        self.words = [vocabulary.words[number] for number in vocabulary.display_numbers().tolist()]
+        self.words = [as_written(vocabulary.words[number]) for number in vocabulary.display_numbers().tolist()]
         self._first_places = vocabulary.first_places[np.unique(terms, return_index=True)[1]]
 
     def summary(self) -> dict[str, Any]:
@@ -160,7 +160,7 @@ class CorpusStatistics(Shown):
         return features.terms(table.strings), counts, np.bincount(contexts, counts)[contexts]
 
     def _phrase(self, terms: list[int]) -> str:
-        return closed_up(" ".join(self.words[term] for term in terms))
+        return as_written(" ".join(self.words[term] for term in terms))
 
 
 def _analyzed(texts: Texts, analysis: TextAnalysis) -> AnalyzedTexts:
