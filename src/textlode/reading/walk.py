@@ -14,7 +14,8 @@ from typing import NamedTuple
 
 from textlode.core.errors import REST_WAS_READ, InputError
 from textlode.core.overwriting import INDEX_MANIFEST
-from textlode.reading.formats.items import is_hidden
+from textlode.reading.formats.items import is_hidden, not_supported
+from textlode.reading.formats.unsupported import name_of_bundle
 
 STANDARD_INPUT = "-"
 OTHER_LINES_READ = "the other lines were read"
@@ -148,6 +149,8 @@ def _files_of(source: str, listing: Listing, include: Sequence[str], exclude: Se
         raise InputError(f"{source} is neither a file nor a folder.")
     elif Path(path, INDEX_MANIFEST).exists():
         raise InputError(f"{source} is an index, not a file to read. Take its documents with select.")
+    elif bundle := name_of_bundle(path):
+        raise InputError(f"Cannot read {source}: {not_supported(bundle)}.")
     else:
         listing.folders.append(path)
         yield from walk(path, listing.skipped, include, exclude)
@@ -183,6 +186,9 @@ def walk(root: str, skipped: list[Skipped], include: Sequence[str], exclude: Seq
                     yield _file(entry.path, status, folder, depth)
             elif entry.is_symlink() or _is_junction(entry):
                 skipped.append(Skipped(printable(entry.path), "a link to a folder; name it as a source to read it"))
+            elif bundle := name_of_bundle(entry.path):
+                if not include or matches(entry, include):
+                    skipped.append(Skipped(printable(entry.path), str(not_supported(bundle))))
             else:
                 waiting += zip(_entries(entry.path), repeat(folder or printable(entry.name)), repeat(depth + 1))
         except OSError as error:

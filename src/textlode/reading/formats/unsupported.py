@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from pathlib import Path
 
 _SUFFIX_LISTS = {
     "Apple Pages": "pages",
@@ -50,6 +51,7 @@ _STARTS = {
     b"\xe4\x52\x5c\x7b\x8c\xd8": "one",
 }
 _IWORK_PART = re.compile(r"([^/]+/)?(Index/Document\.iwa|index\.apxl(\.gz)?|(Metadata/)?[Bb]uildVersionHistory\.plist)")
+_IWORK_INDEXES = ("Index.zip", "Index", "index.xml", "index.xml.gz", "index.apxl", "index.apxl.gz")
 _IWORK = ("pages", "numbers", "key", "keynote")
 
 
@@ -60,6 +62,13 @@ def name_for_suffix(suffix: str) -> str | None:
 def name_of_binary(head: bytes, suffix: str) -> str | None:
     """The format of a file that is not text, from its first bytes or else its extension."""
     return name_for_suffix(next((own for start, own in _STARTS.items() if head.startswith(start)), suffix))
+
+
+def name_of_bundle(folder: str) -> str | None:
+    """The format of a folder that macOS shows as one document."""
+    suffix = folder.rpartition(".")[2].lower()
+    is_bundle = suffix in _IWORK and any(Path(folder, name).exists() for name in _IWORK_INDEXES)
+    return _SUFFIXES[suffix] if is_bundle else None
 
 
 def name_of_package(members: Collection[str], suffix: str) -> str | None:

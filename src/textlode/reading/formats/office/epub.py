@@ -1,6 +1,7 @@
 """EPUB books. Their chapters are XHTML, read without the HTML kernel so that no parser process loads Numba."""
 
 import re
+from functools import partial
 
 from textlode.core.errors import UnreadableError
 from textlode.reading.formats.office.flow import LOWERED, RAISED, Flow
@@ -10,12 +11,34 @@ from textlode.reading.formats.office.tags import Rule, attribute, elements, scan
 _BLOCKS = "p div li dt dd blockquote pre hr section article aside nav header footer figure figcaption caption address"
 _BLOCKS += " ul ol dl table body center details summary text"
 _SKIPPED = ("head", "script", "style", "template", "rp", "annotation", "annotation-xml")
+_ALIGNMENT = re.compile(r"vertical-align\s*+:\s*+(super|sub)")
+_CLASS = re.compile(r"\.([\w-]++)\s*+,")
 _SPACES = re.compile(r"\s+")
 
 
-def _rules(flow: Flow) -> dict[str, Rule]:
-    def shifting(shift: str) -> Rule:
-        return lambda *_: setattr(flow, "shift", shift)
+def _shifts_in(style_sheet: str) -> dict[str, str]:
+    """By the name of each class that raises or lowers text, which of the two it does."""
+    rules = (rule.rpartition("{") for rule in style_sheet.split("}") if "vertical-align" in rule)
+    return {
+        name: RAISED if found[1] == "super" else LOWERED
+        for selector, _, body in rules
+        if (found := _ALIGNMENT.search(body))
+        for name in _CLASS.findall(selector + ",")
+    }
+
+
+def _rules(flow: Flow, shifts: dict[str, str]) -> dict[str, Rule]:
+    outer: list[str] = []  # the shift around each open element that may change it
+
+    def start(shift: str, attributes: str, _: str) -> None:
+        outer.append(flow.shift)
+        classes = attribute(attributes, "class").split() if shifts else ()
+        flow.shift = next((shifts[name] for name in classes if name in shifts), shift or flow.shift)
+        if "noteref" in attributes:
+            flow.shift = RAISED
+
+    def end(*_: str) -> None:
+        flow.shift = outer.pop() if outer else ""
 
     def ending(level: int) -> Rule:
         return lambda *_: flow.end_paragraph(level)
@@ -23,10 +46,6 @@ def _rules(flow: Flow) -> dict[str, Rule]:
     rules: dict[str, Rule] = {
         "br": lambda *_: flow.line.append("\n"),
         "img": lambda attributes, _: flow.add_aside(attribute(attributes, "alt")),
-        "sup": shifting(RAISED),
-        "sub": shifting(LOWERED),
-        "/sup": shifting(""),
-        "/sub": shifting(""),
         "rt": lambda *_: flow.open_aside(),
         "/rt": lambda *_: flow.close_aside(),
         "/td": lambda *_: flow.end_cell(),
@@ -34,6 +53,8 @@ def _rules(flow: Flow) -> dict[str, Rule]:
         "/tr": lambda *_: flow.end_row(),
     }
     rules |= {slash + name: ending(0) for name in _BLOCKS.split() for slash in ("", "/")}
+    for name, shift in {"sup": RAISED, "sub": LOWERED, "span": "", "a": ""}.items():
+        rules |= {name: partial(start, shift), f"/{name}": end}
     for level in range(1, 7):
         rules |= {f"h{level}": ending(0), f"/h{level}": ending(level)}
     return rules | {"/table": lambda *_: flow.end_table()}
@@ -53,7 +74,11 @@ def read_epub(package: Package) -> None:
     locked = elements(package.optional_xml("meta-inf/encryption.xml"), r"(?:\w+:)?CipherReference")
     if {package.resolved("", attribute(own, "URI")) for own in locked} & set(spine):
         raise UnreadableError("it is locked by DRM")
-    rules = _rules(flow)
+    shifts: dict[str, str] = {}
+    for name in (name for name in package.members if name.endswith(".css")):
+        with extraction.guard(name):
+            shifts |= _shifts_in(package.read(name).decode(errors="replace"))
+    rules = _rules(flow, shifts)
 
     def write(text: str) -> None:
         if flow.line or not text.isspace():

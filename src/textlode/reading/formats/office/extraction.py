@@ -71,7 +71,13 @@ class Extraction:
     def embed(self, name: str, data: bytes) -> None:
         """Add the text of an embedded file of any format."""
         inner = self.inner(name, data)
-        for kind, where, content in read_item(inner):
+        reading = self.item.reading
+        sheet, reading.sheet = reading.sheet, None  # The option is for the workbook around it.
+        try:
+            pieces = list(read_item(inner))
+        finally:
+            reading.sheet = sheet
+        for kind, where, content in pieces:
             if kind == DOCUMENT:
                 self.flow.add_aside("\n\n".join(filter(None, visible_texts(content))), is_note=True)
             elif kind == TABLE:

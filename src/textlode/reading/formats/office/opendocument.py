@@ -79,6 +79,7 @@ class OpenMarkup:
         self._levels: list[int] = []  # of the paragraphs that are open; a shape or a note holds its own
         self._spans: list[str] = []  # the shift around each open span
         self._frame_level = 0
+        self._choices: list[str] = []  # of a drop-down list that came from Word
         self.rules: dict[str, Rule] = {
             "text:h": self._start_heading,
             "/text:h": self._end_paragraph,
@@ -95,6 +96,7 @@ class OpenMarkup:
             "draw:frame": self._start_frame,
             "/draw:frame": self._end_frame,
             "form:option": self._option,
+            "field:param": self._field_setting,
         }
         self.rules |= dict.fromkeys(_PARAGRAPHS, self._start_paragraph)
         self.rules |= dict.fromkeys((f"/{name}" for name in _PARAGRAPHS), self._end_paragraph)
@@ -158,6 +160,14 @@ class OpenMarkup:
     def _control(self, attributes: str, _: str) -> None:
         for name in ("form:label", "form:current-value"):
             self.flow.add_aside(attribute(attributes, name), is_note=True)
+
+    def _field_setting(self, attributes: str, _: str) -> None:
+        name, value = attribute(attributes, "field:name"), attribute(attributes, "field:value")
+        if name == "Dropdown_ListEntry":
+            self._choices.append(value)
+        elif name == "Dropdown_Selected":
+            self.flow.write(GAP + "".join(self._choices[number(value) :][:1]) + GAP)
+            self._choices = []
 
     def _option(self, attributes: str, text: str) -> None:
         if attribute(attributes, "form:current-selected") == "true":

@@ -54,7 +54,9 @@ def as_xml(data: bytes) -> str:
 def is_whole(xml: str) -> bool:
     """Whether the outermost element is closed."""
     root = _ROOT.search(xml)
-    return root is not None and (xml.rfind(f"</{root[1]}") > 0 or xml.count("<", root.start()) == 1)
+    if root is None:
+        return False
+    return xml.rfind(f"</{root[1]}") > 0 or (xml.count("<", root.start()) == 1 and xml.rstrip().endswith("/>"))
 
 
 @lru_cache(256)

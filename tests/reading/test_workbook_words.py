@@ -1,0 +1,129 @@
+import io
+import os
+import struct
+import zipfile
+from datetime import datetime
+
+import xlsxwriter
+from office_files import links, odf, xls_stream
+from outlook_files import compound
+from sample_files import zipped
+
+import textlode as tl
+
+ROWS = [
+    ["Item", "Notes", "Amount"],
+    ["a", "pear tree is sick", 3],
+    ["b", "plum tree is well", 4],
+    ["c", "fig is gone", 4],
+]
+
+
+def report(rows=ROWS, created=datetime(2019, 5, 6)):
+    stream = io.BytesIO()
+    with xlsxwriter.Workbook(stream) as book:
+        book.set_properties({"created": created})
+        sheet = book.add_worksheet("Trees")
+        for number, row in enumerate([["Harvest report"], [], *rows, ["Total", "", 11]]):
+            sheet.write_row(number, 0, row)
+        sheet.set_header('&L&"Arial,Bold"&12R&&D&RPage &P')
+        sheet.write_comment("B5", "ask Brandt")
+        sheet.insert_textbox("F1", "Draft")
+        book.add_worksheet("Cover").write("C3", "Orchard")
+        chart = book.add_chart({"type": "bar"})
+        chart.add_series({"values": "=Trees!$C$4:$C$6"})
+        chart.set_title({"name": "Yields"})
+        book.add_chartsheet("Chart").set_chart(chart)
+    return stream.getvalue()
+
+
+def changed(content, name, change):
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        members = {own: archive.read(own) for own in archive.namelist()}
+    return zipped(members | {name: change(members[name])})
+
+
+def test_every_word_is_found_once_and_adds_no_row_to_a_table(write, tmp_path):
+    documents = tl.read(write("a.xlsx", report()))
+    records = list(documents)
+    assert [(own["sheet"], own["text"], own["date"]) for own in records] == [
+        *(("Trees", row[1], "2019-05-06") for row in ROWS[1:]),
+        ("Cover", "Orchard", "2019-05-06"),
+        ("Chart", "Yields", "2019-05-06"),
+    ]
+    words = "Harvest report Item Notes Amount Total 11 R&D Page Draft ask Brandt"
+    assert sorted(records[0]["sheet_text"].split()) == sorted(words.split())
+    index = tl.Index.create(tmp_path / "index")
+    index.sync(documents)
+    assert {index.count(word) for word in ("harvest", "amount", "total", "brandt", "draft", "orchard", "yields")} == {1}
+    assert (index.count("date:2019"), index.count("2019")) == (5, 0)
+    assert len(list(tl.read(tmp_path / "a.xlsx", own_cells="written"))) == 3
+
+
+def test_labels_follow_rows_into_a_workbook_of_another_date(write, tmp_path):
+    index = tl.Index.create(tmp_path / "index")
+    old = write("books/a.xlsx", report())
+    index.sync(tl.read(old.parent))
+    index.update([index.search("pear")[0].id], label=["sick"])
+    old.unlink()
+    write("books/b.xlsx", report([ROWS[0], *reversed(ROWS[1:])], datetime(2021, 1, 1)))
+    index.sync()
+    assert index.count("pear label:sick date:2021") == index.count("label:sick") == 1
+
+
+def test_a_column_of_dates_is_kept(write):
+    rows = [["Item", "Date", "Amount"], ["a", "2001-02-03", 5], ["b", "2001-02-04", 6]]
+    assert [str(own["date"]) for own in tl.read(write("a.xlsx", report(rows)), sheet=1)] == ["2001-02-03", "2001-02-04"]
+
+
+def test_xls_and_ods(write, tmp_path):
+    write("a.xls", compound({"Workbook": xls_stream("A cell of four words", "&CHead", "Box 東京")}))
+    said = "<office:annotation><text:p>Remark</text:p></office:annotation>"
+    cell = (
+        f'<table:table-cell office:value-type="string">{said}<text:p>A cell of four words</text:p></table:table-cell>'
+    )
+    table = f'<table:table table:name="Main"><table:table-row>{cell}</table:table-row></table:table>'
+    footer = "<style:footer><text:p>Foot</text:p></style:footer>"
+    write("b.ods", odf(f"<office:spreadsheet>{table}</office:spreadsheet>", footer, "spreadsheet"))
+    for path in tmp_path.iterdir():
+        os.utime(path, (10**9, 10**9))
+    assert [(own["text"], own["sheet_text"], own["date"][:10]) for own in tl.read(tmp_path)] == [
+        ("A cell of four words", "Head\n\nBox 東京", "2001-09-09"),
+        ("A cell of four words", "Remark\n\nFoot", "2001-09-09"),
+    ]
+
+
+def test_xlsb_from_the_beta_of_excel_2007(write):
+    def record(kind, body=b""):
+        return bytes([kind] if kind < 128 else [kind & 127 | 128, kind >> 7]) + bytes([len(body)]) + body
+
+    def string(text):
+        return struct.pack("<I", len(text)) + text.encode("utf-16-le")
+
+    sheet = (
+        record(148, bytes(16)) + record(145) + record(0, bytes(17)) + record(6, bytes(8) + string("A cell of words"))
+    )
+    sheet += record(146) + record(479, bytes(2) + string("&CHead") + b"\xff" * 20) + record(480)
+    members = {
+        "xl/workbook.bin": record(156, struct.pack("<8xI", 1) + string("rId1") + string("Main"))
+        + record(144)
+        + record(157),
+        "xl/_rels/workbook.bin.rels": links(("worksheet", "worksheets/sheet1.bin")).replace("r0", "rId1"),
+        "_rels/.rels": links(("officeDocument", "xl/workbook.bin")),
+        "xl/worksheets/sheet1.bin": sheet,
+    }
+    (row,) = tl.read(write("a.xlsb", zipped(members)))
+    assert (row["text"], row["sheet_text"]) == ("A cell of words", "Head")
+
+
+def test_damage_costs_only_the_damaged_part(write, tmp_path):
+    damaged = {
+        "cut": report()[:-30],
+        "drawing": changed(report(), "xl/drawings/drawing1.xml", lambda xml: xml[:200]),
+        "sheet": changed(report(), "xl/worksheets/sheet2.xml", lambda xml: xml.replace(b'r="C3"', b'r="?"')),
+        "styles": changed(report(), "xl/styles.xml", lambda xml: xml[:200]),
+    }
+    for name, content in damaged.items():
+        write(f"{name}.xlsx", content)
+    documents = tl.read(tmp_path)
+    assert len([own for own in documents if own.get("item") == "a"]) == len(documents.skipped) == len(damaged)
