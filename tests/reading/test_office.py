@@ -114,9 +114,7 @@ def test_docx_headings_lists_and_tables(read):
     numbering = f'<w:abstractNum w:abstractNumId="0">{level(0, "upperRoman", "Art. %1")}'
     numbering += level(1, "lowerLetter", "%1.%2")
     numbering += '</w:abstractNum><w:num w:numId="1"><w:abstractNumId w:val="0"/></w:num><w:num w:numId="2">'
-    numbering += (
-        '<w:abstractNumId w:val="0"/><w:lvlOverride w:ilvl="0"><w:startOverride w:val="9"/></w:lvlOverride></w:num>'
-    )
+    numbering += '<w:abstractNumId w:val="0"/><w:lvlOverride><w:startOverride w:val="9"/></w:lvlOverride></w:num>'
     row = f"<w:tr><w:tc>{paragraph('a')}</w:tc><w:tc>{paragraph('b')}</w:tc></w:tr>"
     body = paragraph("Aim", '<w:pStyle w:val="Titre"/>') + paragraph("x", '<w:ilvl w:val="1"/><w:numId w:val="1"/>') * 2
     body += f"<w:tbl>{row * 2}</w:tbl>" + paragraph("End", '<w:pStyle w:val="Own"/><w:numId w:val="2"/>')
