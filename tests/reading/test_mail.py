@@ -4,6 +4,7 @@ import random
 from base64 import encodebytes
 from email import message_from_bytes, policy
 from email.message import EmailMessage
+from email.utils import parsedate_to_datetime
 
 import pytest
 from sample_files import message, pdf
@@ -140,3 +141,19 @@ def test_the_parts_are_those_that_the_email_package_finds():
         data = made(3).as_bytes(policy=generator.choice([policy.default, policy.SMTP]))
         found = [each for each in message_from_bytes(data).walk() if not each.is_multipart()]
         assert leaves(Part(data)) == [(each.get_filename(), each.get_payload(decode=True)) for each in found]
+
+
+def test_dates_are_those_that_the_email_package_finds(write):
+    dates = [
+        f"Mon, {day} 10:50:07 {zone}" for day in ("1 Jan 2024", "31 Dec 99") for zone in ("-0330", "+1200 (NZ)", "EST")
+    ]
+    path = write("a.mbox", "".join(f"From kim\nDate: {date}\n\nx\n" for date in dates))
+    assert [record["date"] for record in tl.read(path)] == [parsedate_to_datetime(date).isoformat() for date in dates]
+
+
+def test_a_picture_that_comes_again_is_reported_under_each_name(write, tmp_path):
+    for name in "ab":
+        write(f"{name}.eml", message("Hi", "there", {f"{name}.png": b"no picture"}))
+    documents = tl.read(tmp_path)
+    assert len(list(documents)) == 2
+    assert [each.path for each in documents.skipped] == [f"{tmp_path}/{name}.eml/{name}.png" for name in "ab"]

@@ -7,7 +7,7 @@ import numpy as np
 from textlode.documents.threads import THREAD, THREAD_KEYS, Threads, spelled
 from textlode.index import cells
 from textlode.index.array_file import Contents
-from textlode.index.rows import Rows, joined
+from textlode.index.rows import Rows
 from textlode.index.writer import Writer, WriterHook
 
 ATTACHMENT = "threads"
@@ -25,14 +25,8 @@ class ThreadKeeper(WriterHook):
         return [THREAD, THREAD_KEYS] if THREAD in self.writer.draft.fields else []
 
     def arriving(self, pieces: list[Rows]) -> None:
-        mail = [piece for piece in pieces if THREAD_KEYS in piece.columns]
-        if not mail:
-            return
-        keys = list(filter(None, map(cells.decode, cells.split(joined(mail, THREAD_KEYS)))))
-        if keys:
-            self._load().names(keys)  # A later piece may tie threads of an earlier one.
-            for piece in mail:
-                self._name(piece)
+        if mail := [piece for piece in pieces if THREAD_KEYS in piece.columns]:
+            self._name(mail)
 
     def committing(self, is_checkpoint: bool) -> None:
         threads, draft = self.threads, self.writer.draft
@@ -41,7 +35,7 @@ class ThreadKeeper(WriterHook):
         if threads.renamed:
             column, stale = draft.column(THREAD), {spelled(root).encode() for root in threads.renamed}
             is_stale = np.array([cell in stale for cell in cells.split(column.values)])
-            self.writer.rewrite(np.flatnonzero(is_stale[column.codes] & draft.live), lambda rows, _: self._name(rows))
+            self.writer.rewrite(np.flatnonzero(is_stale[column.codes] & draft.live), lambda rows, _: self._name([rows]))
             threads.renamed.clear()
         contents = Contents()
         contents.put("keys", np.fromiter(threads.parents, np.uint64))
@@ -59,11 +53,11 @@ class ThreadKeeper(WriterHook):
                 self.stored = len(self.threads.parents)
         return self.threads
 
-    def _name(self, rows: Rows) -> None:
-        keys = list(map(cells.decode, cells.split(rows[THREAD_KEYS])))
-        names = iter(self._load().names(list(filter(None, keys))))
-        own = map(cells.decode, cells.split(rows[THREAD]))
-        rows.columns[THREAD] = cells.encode_all(
-            next(names) if key else value for key, value in zip(keys, own, strict=True)
-        )
-        vars(rows).pop("ends", None)  # the sizes may have changed
+    def _name(self, pieces: list[Rows]) -> None:
+        """All at once, since a later piece may tie threads of an earlier one. Other documents keep their cells."""
+        keys = [list(map(cells.decode, cells.split(piece[THREAD_KEYS]))) for piece in pieces]
+        names = iter(self._load().names([key for own in keys for key in own if key]))
+        for piece, own in zip(pieces, keys, strict=True):
+            pairs = zip(own, map(cells.decode, cells.split(piece[THREAD])), strict=True)
+            piece.columns[THREAD] = cells.encode_all(next(names) if key else value for key, value in pairs)
+            vars(piece).pop("ends", None)  # the sizes may have changed

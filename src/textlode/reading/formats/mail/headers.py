@@ -2,7 +2,7 @@
 
 import binascii
 import re
-from datetime import UTC
+from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from itertools import groupby
 
@@ -19,6 +19,11 @@ _NOT_AN_ID = re.compile(r'(?<!<)"[^"<>]*+"|\([^()]*+\)|(?i:\bfrom\s[^<>@]{0,100}
 _DOMAIN = re.compile(r"@([\w.-]++)(?!@)")
 _DOMAIN_IN_BRACKETS = re.compile(r"<[^<>]*@([\w.-]+)")
 _QUOTED = re.compile(r'"[^"]*+"|\([^()]*+\)')
+_MONTH_NAMES = "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec"
+_MONTHS = {name: f"{number:02}" for number, name in enumerate(_MONTH_NAMES.split("|"), 1)}
+_USUAL_DATE = re.compile(
+    rf"(?:\w+, )?(\d\d?) ({_MONTH_NAMES}) ([12]\d{{3}}) (\d\d:\d\d:\d\d) ([+-]\d\d)([0-5]\d)(?: |$)", re.ASCII
+)
 _GUID = slice(6, 22)  # of a conversation index
 
 
@@ -38,6 +43,8 @@ def header_text(item: Item, value: bytes, charset: str | None = None) -> str:
         words = groupby(_WORD.findall(run[0]), lambda word: word[0].lower())
         return "".join(as_text(item, b"".join(map(_word_bytes, own)), label) for label, own in words)
 
+    if not value:
+        return ""
     text = value.decode("utf-8", "replace")
     if "\ufffd" in text or "\x1b" in text:  # Raw bytes that are not UTF-8 are mostly in the body's charset.
         text = as_text(item, value, charset)
@@ -63,6 +70,13 @@ def header_fields(item: Item, part: Part) -> dict[str, str]:
 
 def _date(text: str) -> str:
     try:
+        if usual := _USUAL_DATE.match(text):  # The general parser would take a twelfth of the time to read a message.
+            day, month, year, time, hours, minutes = usual.groups()
+            spelled = (
+                f"{year}-{_MONTHS[month]}-{day:0>2}T{time}{'+00' if hours + minutes == '-0000' else hours}:{minutes}"
+            )
+            datetime.fromisoformat(spelled)  # Raises for a day or time that does not exist.
+            return spelled
         moment = parsedate_to_datetime(text)
         return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).isoformat()
     except (ValueError, OverflowError):
