@@ -30,7 +30,7 @@ def unmarked(marked: str) -> PlainText:
     for mark in _PLACE_MARKS:
         whole = whole.replace(chr(mark), "")
     text = whole.strip()
-    lead = len(whole) - len(whole.lstrip())
+    lead = whole.find(text[:1])
     places = {place: place - rank - lead for rank, place in enumerate(sorted(chain.from_iterable(found)))}
     places |= {old: min(max(new, 0), len(text)) for old, new in places.items() if not 0 <= new <= len(text)}
     starts, ends, menu_starts, menu_ends = (map(places.__getitem__, own) for own in found)

@@ -15,7 +15,7 @@ _LT, _GT, _SLASH, _BANG, _QUESTION, _DASH, _EQUALS, _QUOTE, _APOSTROPHE = b"<>/!
 _AMP, _HASH, _SEMICOLON, _BLANK, _TAB, _NEWLINE, _RETURN, _ZERO, _NINE, _A, _X, _Z = b"&#; \t\n\r09axz"
 _LOWER = 32  # the bit that makes a letter lower case
 _DISPLAY = tuple(b"display:")
-_I, _H1, _LINK = b"i"[0], key_of("<h1"), key_of("<a")
+_I, _H1, _LINK, _CLASS = b"i"[0], key_of("<h1"), key_of("<a"), key_of(" class")
 _FLOWING, _KEEPING_SPACE, _IN_ADDRESS = range(3)
 _LONGEST_NAME, _NO_DIGIT = 33, 36
 _REPLACEMENT = 0xFFFD
@@ -69,7 +69,9 @@ def _scan(
         tag = look_up(names, key)
         if not tag and _find(page[:at], start, _DASH) < at:  # Custom elements are nearly all boxes.
             tag = tags.SPACE
-        at, has = _attributes(page, at, names, values)
+        at, has = (at + 1, 0) if _byte(page, at) == _GT else _attributes(page, at, names, values)
+        if not (tag or has) and key != menu and key != styled:
+            continue
 
         if opened & tag >> tags.CLOSES & 1 << tags.HEADING:
             end = _end_heading(page, level, anchor, anchor_stop, parts, ends, end, names)
@@ -277,7 +279,7 @@ def _attributes(page: np.ndarray, at: int, names: np.ndarray, values: np.ndarray
             while _byte(page, stop) > _BLANK and page[stop] != _GT:
                 stop += 1
             at = stop
-        attribute = look_up(names, key)
+        attribute = 0 if key == _CLASS else look_up(names, key)  # Most attributes are that one.
         if 0 < attribute <= tags.STYLE and not has >> attribute & 1:
             values[attribute, 0], values[attribute, 1] = start, stop
             has |= 1 << attribute

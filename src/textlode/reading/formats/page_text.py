@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import Counter, defaultdict
+from collections import defaultdict
 
 from textlode.core.errors import UnreadableError
 from textlode.core.values import PAGE_BREAK
@@ -106,9 +106,9 @@ def _mend_words(text: str) -> str:
     """
     if _BREAK not in text:
         return text
-    lower = text.lower()
-    words = Counter(word for word in re.findall(rf"[\w{_BREAK}]+", lower.replace(f"{_BREAK}{PAGE_BREAK}", _BREAK)))
-    compounds = set(re.findall(r"\b(?=(\w+-\w+))", lower))
+    distinct = set(text.lower().replace(f"{_BREAK}{PAGE_BREAK}", _BREAK).split())
+    words = set(re.findall(rf"[\w{_BREAK}]+", " ".join(distinct)))
+    compounds = set(re.findall(r"\b(?=(\w+-\w+))", " ".join(word for word in distinct if "-" in word)))
 
     def mend(match: re.Match[str]) -> str:
         before = _WORD_BEFORE.search(text, max(0, match.start() - 40), match.start())

@@ -57,6 +57,8 @@ def as_headings(text: str, marks: list[Bookmark]) -> list[Heading]:
 
 def _key(line: str) -> str:
     """The letters of a heading, without "Chapter 2" or "2.1" before them unless that is all."""
-    numbering = _NUMBERING.match(line)
-    rest = (numbering and line[numbering.end() :]) or line
+    rest = line
+    for _ in range(2):  # as in "3.1 Stage 1: the loader"
+        numbering = _NUMBERING.match(rest)
+        rest = (numbering and rest[numbering.end() :]) or rest
     return _NOT_LETTERS.sub("", unicodedata.normalize("NFKC", rest)).lower()

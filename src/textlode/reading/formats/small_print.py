@@ -19,6 +19,31 @@ class Glyph(NamedTuple):
     height: float
 
 
+class _Glyphs(dict[int, Glyph]):
+    """A page's glyphs by their numbers, each measured when it is first needed."""
+
+    def __init__(self, text_page: Any) -> None:
+        self._handle = text_page.raw
+        self._box, self._matrix, self._x, self._y = raw.FS_RECTF(), raw.FS_MATRIX(), c_double(), c_double()
+
+    def __missing__(self, at: int) -> Glyph:
+        handle, box = self._handle, self._box
+        raw.FPDFText_GetLooseCharBox(handle, at, box)
+        raw.FPDFText_GetCharOrigin(handle, at, self._x, self._y)
+        raw.FPDFText_GetMatrix(handle, at, self._matrix)
+        size, tallest = abs(raw.FPDFText_GetFontSize(handle, at) * self._matrix.d), box.top - box.bottom
+        height = size if tallest / 3 < size < 3 * tallest else tallest  # A bitmap font's size may be in any unit.
+        glyph = self[at] = Glyph(box.left, box.right, self._y.value, height)
+        return glyph
+
+    def neighbour(self, at: int, direction: int) -> int:
+        """The nearest character that is printed. It may be one past an end of the page."""
+        at += direction
+        while raw.FPDFText_IsGenerated(self._handle, at) == 1:
+            at += direction
+        return at
+
+
 def steps(glyphs: Any) -> Iterator[int]:
     """The characters at which a line may step up or down. Only the boxes of whole runs are looked at, for speed."""
     handle, box = glyphs.raw, (c_double(), c_double(), c_double(), c_double())
@@ -39,14 +64,14 @@ def steps(glyphs: Any) -> Iterator[int]:
         edge, low, high = x1.value, bottom, top
 
 
-def mend_small_print(glyphs: Any, text: str, letters: list[str], places: list[int]) -> None:
+def mend_small_print(text_page: Any, text: str, letters: list[str], places: list[int]) -> None:
     """Change ``letters``, one for each character of the page's ``text``, at those ``places`` that are steps."""
-    done = 0
+    glyphs, done = _Glyphs(text_page), 0
     for at in places:
-        before = _neighbour(glyphs, at, -1)
+        before = glyphs.neighbour(at, -1)
         if at <= done or before < 0 or text[at].isspace() or text[before].isspace():
             continue
-        one, other = _glyph(glyphs, before), _glyph(glyphs, at)
+        one, other = glyphs[before], glyphs[at]
         if _is_initial(text, before, one, other):
             letters[before:at] = [letters[before].rstrip()] + [""] * (at - before - 1)
             continue
@@ -61,7 +86,7 @@ def mend_small_print(glyphs: Any, text: str, letters: list[str], places: list[in
         last = before if small is one else _end_of_run(glyphs, text, at, 1)
         if last - first < _LONGEST:
             _set_run(glyphs, letters, first, last, shift > 0)
-            done = _neighbour(glyphs, last, 1)
+            done = glyphs.neighbour(last, 1)
 
 
 def _is_initial(text: str, at: int, letter: Glyph, following: Glyph) -> bool:
@@ -71,10 +96,10 @@ def _is_initial(text: str, at: int, letter: Glyph, following: Glyph) -> bool:
     return is_dropped and text[at].isupper() and not text[at - 1 : at].strip() and following.left - letter.right < reach
 
 
-def _set_run(glyphs: Any, letters: list[str], first: int, last: int, is_raised: bool) -> None:
-    for one, other in ((_neighbour(glyphs, first, -1), first), (last, _neighbour(glyphs, last, 1))):
+def _set_run(glyphs: _Glyphs, letters: list[str], first: int, last: int, is_raised: bool) -> None:
+    for one, other in ((glyphs.neighbour(first, -1), first), (last, glyphs.neighbour(last, 1))):
         if 0 <= one < other - 1 < len(letters) - 1:  # PDFium has put in a space or a line's end.
-            left, right = _glyph(glyphs, one), _glyph(glyphs, other)
+            left, right = glyphs[one], glyphs[other]
             if abs(left.baseline - right.baseline) < 0.7 * max(left.height, right.height):
                 letters[one + 1 : other] = ["" if _touch(left, right) else " "] + [""] * (other - one - 2)
     before, after = "".join(letters[max(0, first - CONTEXT) : first]), "".join(letters[last + 1 : last + 1 + CONTEXT])
@@ -82,34 +107,14 @@ def _set_run(glyphs: Any, letters: list[str], first: int, last: int, is_raised: 
     letters[first : last + 1] = [shown] + [""] * (last - first)
 
 
-def _end_of_run(glyphs: Any, text: str, at: int, direction: int) -> int:
+def _end_of_run(glyphs: _Glyphs, text: str, at: int, direction: int) -> int:
     """The last character in this direction that is in the same word and on the same baseline."""
-    start, own = at, _glyph(glyphs, at)
+    start, own = at, glyphs[at]
     while abs(at - start) < _LONGEST and 0 <= at + direction < len(text) and not text[at + direction].isspace():
-        if abs(_glyph(glyphs, at + direction).baseline - own.baseline) > 0.03 * own.height:
+        if abs(glyphs[at + direction].baseline - own.baseline) > 0.03 * own.height:
             break
         at += direction
     return at
-
-
-def _neighbour(glyphs: Any, at: int, direction: int) -> int:
-    """The nearest character that is printed. It may be one past an end of the page."""
-    at += direction
-    while raw.FPDFText_IsGenerated(glyphs, at) == 1:
-        at += direction
-    return at
-
-
-def _glyph(glyphs: Any, at: int) -> Glyph:
-    box, x, y = raw.FS_RECTF(), c_double(), c_double()
-    raw.FPDFText_GetLooseCharBox(glyphs.raw, at, box)
-    raw.FPDFText_GetCharOrigin(glyphs.raw, at, x, y)
-    matrix = raw.FS_MATRIX()
-    raw.FPDFText_GetMatrix(glyphs.raw, at, matrix)
-    size = abs(raw.FPDFText_GetFontSize(glyphs.raw, at) * matrix.d)
-    tallest = box.top - box.bottom
-    # The size of a bitmap font may be in any unit.
-    return Glyph(box.left, box.right, y.value, size if tallest / 3 < size < 3 * tallest else tallest)
 
 
 def _touch(one: Glyph, other: Glyph) -> bool:
