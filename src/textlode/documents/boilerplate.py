@@ -8,7 +8,8 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
-from itertools import accumulate, chain, compress, count
+from functools import lru_cache
+from itertools import accumulate, chain, repeat
 from typing import Any
 
 from textlode.documents.outline import HEADING_SPANS, MENUS, HeadingRow, heading_fields
@@ -21,6 +22,8 @@ FEWEST_PAGES = 3
 _SHARE = 0.6  # of the sample. Text that half of the pages have may be what tells two kinds of page apart.
 _LONG_LINE, _MOST_PROSE = 200, 2000  # characters. Pages that share more than that are versions of one document.
 _WORD = re.compile(r"\S")
+_OWN, _REPEATED, _BLANK = b"-r "
+_RUN = re.compile(rb"r(?: *+r)*+")  # of repeated lines, in a byte for each line
 _SHORT_RUN = 8  # words. Fewer, on one line in the middle of a page, are a label such as "Ingredients".
 
 
@@ -47,12 +50,13 @@ def move_to_margins(page: Page, repeated: frozenset[str]) -> None:
     """
     text = page["text"]
     lines = text.split("\n") if repeated else []
-    found = list(compress(count(), map(repeated.__contains__, lines)))
+    kinds = bytes(map(_line_kinds(repeated).get, lines, repeat(_OWN)))
+    found = [run.span() for run in _RUN.finditer(kinds)]
     if not found:
         return
     lengths = [0, *accumulate(map(len, lines))]
     headings = page.get(HEADING_SPANS, [])
-    runs = _merged(text, [(lengths[line] + line, lengths[line + 1] + line) for line in found])
+    runs = _merged(text, [(lengths[first] + first, lengths[stop] + stop - 1) for first, stop in found])
     runs = [_without_last_headings(text, run, headings) for run in runs]
     menus = page.get(MENUS, [])
     runs = [run for run in _merged(text, sorted([*runs, *menus])) if _is_furniture(text, run, menus)]
@@ -82,6 +86,11 @@ def clean_sites(pages: Iterable[tuple[Hashable, Page]], samples: dict[Hashable, 
 def host_of(url: str) -> str:
     """Empty for a URL that is not on the web."""
     return url.split("/", 3)[2].lower() if url.startswith(("http://", "https://")) else ""
+
+
+@lru_cache(16)
+def _line_kinds(repeated: frozenset[str]) -> dict[str, int]:
+    return dict.fromkeys(repeated, _REPEATED) | {"": _BLANK}
 
 
 def _merged(text: str, spans: Sequence[Span]) -> list[Span]:

@@ -19,6 +19,7 @@ from textlode.index.writer import Writer
 from textlode.ingest import kept_report
 from textlode.ingest.admission import Admission, Refused
 from textlode.ingest.ledger import ATTACHMENT, Ledger
+from textlode.ingest.link_fields import LINKS
 from textlode.ingest.moved_sources import turned_up
 from textlode.ingest.plan import SyncPlan
 from textlode.ingest.replacing import Replacement
@@ -30,6 +31,7 @@ from textlode.reading.walk import File, Skipped
 
 # The first commit comes soon, so that a run that is stopped early has something to resume from.
 FIRST_COMMIT_SECONDS, LONGEST_COMMIT_SECONDS = 3.0, 60.0
+_NEARER_FOR_PAGES = 10
 _WAITING_BYTES = 4 << 20  # Small batches wait to be joined.
 _BATCH_OVERHEAD = 4096  # about the bytes that a batch takes besides its values
 _LARGE_FILE_BYTES = 1 << 20
@@ -153,8 +155,9 @@ class Run:
                     self._finish(file, options)
                     done += file.size
                 now = time.monotonic()
-                # Near the end, one commit is quicker.
-                nearly_done = (now - start) * (total - done) < FIRST_COMMIT_SECONDS * done
+                # Near the end, one commit is quicker. More so for linked pages, which later links index again.
+                near = FIRST_COMMIT_SECONDS * (_NEARER_FOR_PAGES if LINKS in self.writer.draft.fields else 1)
+                nearly_done = (now - start) * (total - done) < near * done
                 if finished and now - committed >= interval and not nearly_done:
                     self._checkpoint()
                     committed, interval = time.monotonic(), min(2 * interval, LONGEST_COMMIT_SECONDS)
