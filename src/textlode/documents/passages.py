@@ -141,7 +141,9 @@ def split_passages(table: pa.Table, size: int, overlap: int | None = None) -> pa
         headings = [heading for heading in headings if len(heading.title) <= _LONGEST_HEADING]
         parts = sections(text, headings)
         page, counted = 1, 0
-        for number, (start, end, part) in enumerate(list(_passages(parts, text, size, overlap)) or [(0, 0, *parts)], 1):
+        for number, (start, end, part) in enumerate(
+            list(_passages(parts, text, size, overlap)) or [(0, 0, parts[0])], 1
+        ):
             page, counted = page + text.count(PAGE_BREAK, counted, start), start
             rows.append(row)
             ids.append(f"{parent}#p{number}")

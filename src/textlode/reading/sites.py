@@ -87,7 +87,7 @@ def _folders(root: str, path: str) -> Iterator[str]:
 
 
 def _pages_by_folder(root: str, is_deep: bool) -> dict[str, list[str]]:
-    paths = defaultdict(list)
+    paths: dict[str, list[str]] = defaultdict(list)
     for folder, inner, names in os.walk(root):
         inner[:] = [name for name in inner if is_deep and not is_hidden(name)]
         pages = [folder + os.sep + name for name in names if format_by_name(name) == "html" and not is_hidden(name)]

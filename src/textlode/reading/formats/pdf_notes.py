@@ -79,7 +79,8 @@ def with_notes(text: str, notes: list[list[str]]) -> str:
     """The text with each page's notes as paragraphs, after its last whole sentence or else at the text's end."""
     if not any(notes):
         return text
-    pages, waiting = text.split(PAGE_BREAK), []
+    pages = text.split(PAGE_BREAK)
+    waiting: list[str] = []
     for number, own in enumerate(notes):
         paragraphs = list(dict.fromkeys(filter(None, map(_tidied, own))))
         page = pages[number]
