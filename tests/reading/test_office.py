@@ -130,7 +130,8 @@ def test_any_prefix_encoding_or_packaging_of_the_xml(paragraphs):
         assert paragraphs("a.docx", zipped({"WORD\\Document.xml": content})) == ["Tom & Zoë", "a<b"]
     flat = xml.replace("?>", '?><?mso-application progid="Word.Document"?>', 1)
     assert paragraphs("a.xml", flat) == ["Tom & Zoë", "a<b"]
-    flat = f'<?xml version="1.0"?><office:document {ODF}><office:body><text:p>Flat</text:p></office:body></office:document>'
+    body = "<office:body><text:p>Flat</text:p></office:body>"
+    flat = f'<?xml version="1.0"?><office:document {ODF}>{body}</office:document>'
     assert paragraphs("a.fodt", flat) == ["Flat"]
 
 
@@ -258,6 +259,11 @@ def test_embedding_obeys_the_limits(read):
     assert document["text"].split() == ["level3", "level2", "level1"] and "nested in over 2" in reason
     document, (reason,) = read("a.docx", docx(paragraph("a" * 10**6)), free_bytes=1000, expansion=2)
     assert not document and "unpacks to over 2 times" in reason
+
+
+def test_boxes_within_boxes_without_end_are_given_up(read):
+    document, (reason,) = read("a.odt", odf("<text:p>word " * 1000))
+    assert document["text"].startswith("word") and "too deeply nested" in reason
 
 
 def test_damage_costs_only_the_damaged_part(read):

@@ -127,3 +127,16 @@ def test_damage_costs_only_the_damaged_part(write, tmp_path):
         write(f"{name}.xlsx", content)
     documents = tl.read(tmp_path)
     assert len([own for own in documents if own.get("item") == "a"]) == len(documents.skipped) == len(damaged)
+
+
+def test_a_raised_number_in_a_cell_is_a_word_of_its_own(tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "a.xlsx") as book:
+        sheet, raised = book.add_worksheet(), book.add_format({"font_script": 1})
+        sheet.write("A1", "text")
+        sheet.write_rich_string("A2", "R&D on ibuprofen", raised, "12", " in 3 m", raised, "2")
+    assert [own["text"] for own in tl.read(path)] == ["R&D on ibuprofen 12 in 3 m2"]
+
+
+def test_the_footer_of_a_large_sheet(write):
+    padded = changed(report(), "xl/worksheets/sheet1.xml", lambda xml: xml.replace(b"<row", b" " * (1 << 20) + b"<row"))
+    assert "R&D" in next(iter(tl.read(write("a.xlsx", padded))))["sheet_text"]

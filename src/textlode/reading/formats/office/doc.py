@@ -21,7 +21,7 @@ from textlode.reading.formats.office.doc_tables import (
     read_styles,
 )
 from textlode.reading.formats.office.extraction import PASSWORD, Extraction
-from textlode.reading.formats.office.flow import GAP, LOWERED, RAISED, RAISED_HALF_POINTS, symbol
+from textlode.reading.formats.office.flow import GAP, LOWERED, MOST_NESTED, RAISED, RAISED_HALF_POINTS, symbol
 from textlode.reading.formats.office.records import descendants, records, word_art
 from textlode.reading.formats.office.storage import Storage
 
@@ -154,7 +154,7 @@ class _WordFile:
             self.flow.shift = _shift(properties)
             for token in _TOKEN.findall(text):
                 if token == _FIELD_START:
-                    in_code.append(True)
+                    in_code = [*in_code[-MOST_NESTED:], True]
                 elif token in (_FIELD_RESULT, _FIELD_END):
                     in_code[-1:] = [False] if token == _FIELD_RESULT and in_code else []
                 elif not is_deleted:

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 
 from textlode.reading.formats.office.docx_styles import List, Numbering, Styles
 from textlode.reading.formats.office.extraction import Extraction
-from textlode.reading.formats.office.flow import GAP, LOWERED, RAISED, RAISED_HALF_POINTS, symbol
+from textlode.reading.formats.office.flow import GAP, LOWERED, MOST_NESTED, RAISED, RAISED_HALF_POINTS, symbol
 from textlode.reading.formats.office.numbering import Counters
 from textlode.reading.formats.office.ooxml import Markup
 from textlode.reading.formats.office.package import Package, Parsed, details_of
@@ -120,7 +120,7 @@ class WordMarkup(Markup):
     def _field_mark(self, attributes: str, _: str) -> None:
         mark = cached_attribute(attributes, "w:fldCharType")
         if mark == "begin":
-            self._in_code.append(True)
+            self._in_code = [*self._in_code[-MOST_NESTED:], True]
         elif self._in_code:
             self._in_code[-1:] = [False] if mark == "separate" else []
 

@@ -16,6 +16,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _SYMBOL_FONT = dict(enumerate("ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ", 65)) | dict(enumerate("αβχδεφγηιϕκλμνοπθρστυϖωξψζ", 97))
 _SYMBOL_FONT |= {0xA3: "≤", 0xB0: "°", 0xB1: "±", 0xB3: "≥", 0xB4: "×", 0xD2: "®", 0xD3: "©", 0xD4: "™"}
 _SYMBOL_FONT |= {code: chr(code) for code in b" !%&()+,-./0123456789:;<=>?"}
+MOST_NESTED = 100  # boxes, notes or fields within one another
 _PARAGRAPH_END = "\n\n"
 
 
@@ -86,6 +87,8 @@ class Flow:
 
     def open_aside(self, is_note: bool = False) -> None:
         """Start a text box or a note, which may stand in the middle of a sentence."""
+        if len(self._outer) == MOST_NESTED:
+            raise RecursionError
         self._outer.append((self.line, self.shift, self._done, self._boxes, is_note))
         self.line = []
         self.shift = ""

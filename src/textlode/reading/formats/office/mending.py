@@ -1,7 +1,5 @@
 """Second tries at a workbook that calamine refuses. It does not say why, and gives up at any fault in any part."""
 
-import io
-import zipfile
 from contextlib import suppress
 
 from python_calamine import CalamineError
@@ -30,7 +28,7 @@ def mended_tables(extraction: Extraction) -> list[Piece] | None:
     elif data.startswith(b"PK"):
         package = Package.of(extraction, data)
         with suppress(CalamineError):
-            return list(read_tables(extraction.item._replace(stream=_repacked(package))))
+            return list(read_tables(extraction.item._replace(stream=package.repacked(_sound_parts(package)))))
         extraction.problems.append(("its rows", "damaged: they cannot be told apart", False))
         write_strings(package)
     else:
@@ -38,15 +36,14 @@ def mended_tables(extraction: Extraction) -> list[Piece] | None:
     return None
 
 
-def _repacked(package: Package) -> io.BytesIO:
-    stream, problems = io.BytesIO(), package.extraction.problems
-    with zipfile.ZipFile(stream, "w") as archive:
-        for name, member in package.members.items():
-            with package.extraction.guard(name):
-                known = len(problems)
-                data = package.read(name)
-                if name.endswith(".xml") and "sheet" not in name:
-                    package.xml(name)  # This notes a part that is cut short.
-                if len(problems) == known:
-                    archive.writestr(member.name, with_usual_sheet_records(data) if name == "xl/workbook.bin" else data)
-    return stream
+def _sound_parts(package: Package) -> dict[str, bytes]:
+    parts, problems = {}, package.extraction.problems
+    for name in package.members:
+        with package.extraction.guard(name):
+            known = len(problems)
+            data = package.read(name)
+            if name.endswith(".xml") and "sheet" not in name:
+                package.xml(name)  # This notes a part that is cut short.
+            if len(problems) == known:
+                parts[name] = with_usual_sheet_records(data) if name == "xl/workbook.bin" else data
+    return parts

@@ -1,11 +1,12 @@
 """The zip file around a document of Office Open XML, OpenDocument or EPUB."""
 
+import io
 import posixpath
 import re
 import struct
 import zlib
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
@@ -20,7 +21,7 @@ from textlode.reading.formats.unpacking import RAW, inflated
 Parsed = TypeVar("Parsed")
 _shared: dict[tuple[object, int, bytes], Any] = {}
 _MOST_SHARED, _LARGEST_SHARED = 128, 1 << 19
-_END_BYTES = 2 << 20
+END_BYTES = 2 << 20
 _END_MARK = b"PK\5\6"
 _END_OF_DIRECTORY = struct.Struct("<10xHII2x")
 _DIRECTORY_ENTRY = struct.Struct("<4s4xHH4xIIIHHH8xI")
@@ -122,30 +123,43 @@ class Package:
     def end_of(self, name: str) -> bytes:
         """The last megabytes of a part that may be too large to hold, and that has been counted against the limits."""
         member = self.members[name]
-        if member.method != _DEFLATED or (member.size or 0) <= _END_BYTES:
+        if member.method != _DEFLATED or (member.size or 0) <= END_BYTES:
             return self.read(name)
-        self.extraction.item.stream.seek(member.start)
         chunks: deque[bytes] = deque()
         kept = dropped = 0
-        for chunk in inflated(self.extraction.item.stream, RAW):
+        for chunk in self._chunks(member):
             chunks.append(chunk)
             kept += len(chunk)
-            while kept - len(chunks[0]) > _END_BYTES:
+            while kept - len(chunks[0]) > END_BYTES:
                 dropped += len(chunks[0])
                 kept -= len(chunks.popleft())
             if dropped > (member.size or 0):
                 raise ValueError("it is larger than it says")
         return b"".join(chunks)
 
+    def _chunks(self, member: Member) -> Iterator[bytes]:
+        stream = io.BytesIO(self.data)
+        stream.seek(member.start)
+        return inflated(stream, RAW)
+
     def _start_of(self, member: Member) -> bytes:
         """As much as can be inflated."""
         data = bytearray()
-        self.extraction.item.stream.seek(member.start)
         with suppress(zlib.error, EOFError):
-            for chunk in inflated(self.extraction.item.stream, RAW):
+            for chunk in self._chunks(member):
                 self._allow(len(chunk), len(data))
                 data += chunk
         return bytes(data)
+
+    def repacked(self, parts: Mapping[str, bytes]) -> io.BytesIO:
+        """A zip file of some parts, under the names that they have in this one."""
+        import zipfile
+
+        stream = io.BytesIO()
+        with zipfile.ZipFile(stream, "w") as archive:
+            for name, data in parts.items():
+                archive.writestr(self.members[name].name, data)
+        return stream
 
     def _allow(self, size: int, earlier: int = 0) -> None:
         self.reading.unpacked(size)

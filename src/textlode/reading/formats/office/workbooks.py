@@ -4,16 +4,17 @@ That is their headers, footers, comments, text boxes, charts and embedded files.
 """
 
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
 from python_calamine import CalamineError
 
 from textlode.reading.formats.excel import read_tables
-from textlode.reading.formats.items import TABLE, Item, Pieces, Table
+from textlode.reading.formats.items import TABLE, Item, Piece, Pieces, Table
 from textlode.reading.formats.office.extraction import Extraction
-from textlode.reading.formats.office.ole_objects import COMPOUND_FILE
-from textlode.reading.formats.office.package import Package, details_of
+from textlode.reading.formats.office.package import END_BYTES, Package, details_of
+from textlode.reading.formats.office.xlsx import with_raised_text_spaced, xlsx_sheets
 
 Sheets = dict[str, Callable[[], object]]  # by name, what writes each sheet's text to the extraction's flow
 
@@ -21,18 +22,18 @@ Sheets = dict[str, Callable[[], object]]  # by name, what writes each sheet's te
 def read_workbook(item: Item) -> Pieces:
     """A sheet that has text and no cells, such as a chart, gives an empty table."""
     extraction = Extraction(item)
-    try:
-        pieces = list(read_tables(item))
-    except CalamineError:
-        from textlode.reading.formats.office.mending import mended_tables
-
-        if (mended := mended_tables(extraction)) is None:
-            yield from extraction.pieces()
-            return
-        pieces = mended
+    data = item.stream.read()
+    package = Package.of(extraction, data) if data.startswith(b"PK") else None
+    with ThreadPoolExecutor(1) as helper:
+        # Headers and footers are at the end of a sheet. A large one is inflated while its cells are read.
+        ends = {name: helper.submit(package.end_of, name) for name in _large_sheets(package)} if package else {}
+        pieces = _tables(extraction, package)
+    if pieces is None:
+        yield from extraction.pieces()
+        return
     texts: dict[str, str] = {}
     with extraction.guard("its comments, headers and drawings"):
-        sheets = _sheets(extraction)
+        sheets = _zipped_sheets(package, ends) if package else _xls_sheets(extraction, data)
         with_cells = [Table(*content).sheet for kind, _, content in pieces if kind == TABLE]
         for name in (name for name in sheets if item.reading.sheet is None or name in with_cells):
             item.reading.alive()
@@ -54,21 +55,34 @@ def read_workbook(item: Item) -> Pieces:
     yield from extraction.report()
 
 
-def _sheets(extraction: Extraction) -> Sheets:
-    extraction.item.stream.seek(0)
-    data = extraction.item.stream.read()
-    if data.startswith(COMPOUND_FILE):
-        return _xls_sheets(extraction, data)
-    package = Package.of(extraction, data)
+def _large_sheets(package: Package) -> list[str]:
+    """One that says that it is past the limits is left for ``read_tables`` to refuse."""
+    sizes = {name: member.size or 0 for name, member in package.members.items() if name.startswith("xl/worksheets/")}
+    is_allowed = sum(sizes.values()) <= package.reading.may_unpack
+    return [name for name, size in sizes.items() if size > END_BYTES and is_allowed]
+
+
+def _tables(extraction: Extraction, package: Package | None) -> list[Piece] | None:
+    item = extraction.item
+    with extraction.guard("its strings"):
+        if spaced := package and with_raised_text_spaced(package):
+            item = item._replace(stream=spaced)
+    try:
+        return list(read_tables(item))
+    except CalamineError:
+        from textlode.reading.formats.office.mending import mended_tables
+
+        return mended_tables(extraction)
+
+
+def _zipped_sheets(package: Package, ends: dict[str, Future[bytes]]) -> Sheets:
     if "content.xml" in package.members:
         from textlode.reading.formats.office.opendocument import ods_sheets
 
-        extraction.details = details_of(package.optional_xml("meta.xml"))
+        package.extraction.details = details_of(package.optional_xml("meta.xml"))
         return ods_sheets(package)
-    from textlode.reading.formats.office.xlsx import xlsx_sheets
-
-    extraction.details = details_of(package.optional_xml("docprops/core.xml"))
-    return xlsx_sheets(package)
+    package.extraction.details = details_of(package.optional_xml("docprops/core.xml"))
+    return xlsx_sheets(package, lambda name: ends[name].result() if name in ends else package.end_of(name))
 
 
 def _xls_sheets(extraction: Extraction, data: bytes) -> Sheets:
