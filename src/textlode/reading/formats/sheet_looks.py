@@ -9,6 +9,7 @@ import re
 import zipfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import IO
@@ -142,8 +143,8 @@ def xls_looks(content: bytes) -> Callable[[str], Looks]:
 
     def looks_of(name: str) -> Looks:
         looks = Looks()
-        if wanted:
-            for row, cells in enumerate(book.sheet_by_name(name).get_rows()):
+        with suppress(Exception):  # xlrd refuses some sheets that calamine reads.
+            for row, cells in enumerate(book.sheet_by_name(name).get_rows() if wanted else ()):
                 looks.formats[row] = [
                     (at, wanted[own.xf_index]) for at, own in enumerate(cells) if own.xf_index in wanted
                 ]

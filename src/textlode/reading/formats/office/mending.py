@@ -6,7 +6,7 @@ from python_calamine import CalamineError
 
 from textlode.core.errors import UnreadableError
 from textlode.reading.formats.excel import read_tables
-from textlode.reading.formats.items import Piece
+from textlode.reading.formats.items import TABLE, Piece
 from textlode.reading.formats.office.compound import read_bare_workbook, read_compound
 from textlode.reading.formats.office.extraction import Extraction
 from textlode.reading.formats.office.ole_objects import COMPOUND_FILE
@@ -28,7 +28,9 @@ def mended_tables(extraction: Extraction) -> list[Piece] | None:
     elif data.startswith(b"PK"):
         package = Package.of(extraction, data)
         with suppress(CalamineError):
-            return list(read_tables(extraction.item._replace(stream=package.repacked(_sound_parts(package)))))
+            pieces = list(read_tables(extraction.item._replace(stream=package.repacked(_sound_parts(package)))))
+            if any(kind == TABLE for kind, *_ in pieces):
+                return pieces
         extraction.problems.append(("its rows", "damaged: they cannot be told apart", False))
         write_strings(package)
     else:

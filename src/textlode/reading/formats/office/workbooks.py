@@ -5,6 +5,7 @@ That is their headers, footers, comments, text boxes, charts and embedded files.
 
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -67,12 +68,13 @@ def _tables(extraction: Extraction, package: Package | None) -> list[Piece] | No
     with extraction.guard("its strings"):
         if spaced := package and with_raised_text_spaced(package):
             item = item._replace(stream=spaced)
-    try:
-        return list(read_tables(item))
-    except CalamineError:
-        from textlode.reading.formats.office.mending import mended_tables
+    with suppress(CalamineError):
+        pieces = list(read_tables(item))
+        if not pieces or item.reading.sheet is not None or any(kind == TABLE for kind, *_ in pieces):
+            return pieces
+    from textlode.reading.formats.office.mending import mended_tables
 
-        return mended_tables(extraction)
+    return mended_tables(extraction)
 
 
 def _zipped_sheets(package: Package, ends: dict[str, Future[bytes]]) -> Sheets:

@@ -112,7 +112,7 @@ def _spaced(string: str) -> str:
 def write_strings(package: Package) -> None:
     """Write the words of a workbook whose sheets cannot be read as tables."""
     markup = SheetMarkup(package, package.end_of)
-    markup.rules |= dict.fromkeys(("/si", "/is"), markup.rules["/text"])
+    markup.rules |= dict.fromkeys(("/si", "/is", "/sstItem"), markup.rules["/text"])
     for name in package.members:
         if re.fullmatch(r"xl/(sharedstrings|worksheets/[^/]+)\.xml", name):
             markup.read(name)
