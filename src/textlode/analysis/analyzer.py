@@ -1,7 +1,5 @@
 """The analyser: splits text into words, then normalises, stems and folds each distinct word once."""
 
-import re
-import threading
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -12,7 +10,7 @@ from textlode.analysis.detection import guess_language, guess_languages
 from textlode.analysis.languages import NAMES, named
 from textlode.analysis.lines import from_lines, to_lines, unusual
 from textlode.analysis.mixed import stream_by_language
-from textlode.analysis.stop_words import stop_list
+from textlode.analysis.stemming import FirstRules, WordRules
 from textlode.analysis.stream import TokenStream, Words, split_texts
 from textlode.analysis.tokenizer import word_spans
 from textlode.core.errors import InputError, check_choice
@@ -27,10 +25,6 @@ if TYPE_CHECKING:
 RULES_VERSION = 1  # raise it with any change that gives some text other terms: stored indexes are then rebuilt
 LANGUAGES = ("auto", *sorted({*NAMES, *snowball.ALGORITHMS}), "none")
 
-# These stemmers know no accented letters, so résumé must become resume before they see it.
-_FOLD_FIRST = ("english", "porter", "indonesian", "none")
-# Clitics that the language's stemmer leaves on the word.
-_CLITICS = {"porter": re.compile("'s$"), "catalan": re.compile("^[dlmnst]'")}
 _WORDS_A_CALL = 1000  # the stemmer holds the GIL, which other threads need now and then
 
 Synonyms = Iterable[Iterable[str]] | Mapping[str, str | Iterable[str]]
@@ -43,13 +37,6 @@ class Token(NamedTuple):
     word: str
     start: int
     stop: int
-
-
-class _Stemmers(threading.local):
-    """Snowball stemmers hold state, so each thread has its own."""
-
-    def __init__(self, language: str) -> None:
-        self.stem = snowball.stemmer(language) if language in snowball.ALGORITHMS else list
 
 
 class Analyzer(Saveable):
@@ -82,9 +69,7 @@ class Analyzer(Saveable):
         check_choice("language", self.language, LANGUAGES)
         self.stem, self.fold_accents = stem, fold_accents
         own = None if stop_words is None else sorted({folding.normalize(word) for word in _listed(stop_words)})
-        self._rules = "english" if self.language == "auto" else self.language  # for words that come without a text
         self._by_language: dict[str, Analyzer] = {}
-        self.stop_words = stop_list(self._rules) if own is None else frozenset(own)
         self.synonyms = _groups(synonyms or [])
         self.settings: dict[str, Any] = {
             "language": self.language,
@@ -93,8 +78,13 @@ class Analyzer(Saveable):
             "synonyms": self.synonyms,
             "fold_accents": fold_accents,
         }
-        self._stemmers = _Stemmers(self._rules if stem else "none")
-        self._clitic = _CLITICS.get(self.language) if stem else None
+        self._follow(WordRules)
+
+    def _follow(self, kind: type[WordRules]) -> None:
+        language = "english" if self.language == "auto" else self.language  # for words that come without a text
+        self._rules = kind(language, self.stem, self.fold_accents)
+        own = self.settings["stop_words"]
+        self.stop_words = self._rules.stop_words if own is None else frozenset(own)
         self._same: dict[str, str] = {}
         self._same = self.in_language("english")._same if self.language == "auto" else self._join_synonyms()
 
@@ -124,20 +114,11 @@ class Analyzer(Saveable):
     @on_demand
     def stems_see_accents(self) -> bool:
         """Whether a word typed without its accents may get another term than the word itself."""
-        return self.stem and self.fold_accents and self._rules not in _FOLD_FIRST
+        return self._rules.sees_accents
 
     def terms(self, words: list[str]) -> list[str]:
-        """The term of each of some normalised ``words``. Accents come off after a stemmer that needs them."""
-        fold = self.fold_accents and not "".join(words).isascii()
-        if fold and self._rules in _FOLD_FIRST:
-            words, fold = _folded(words), False
-        if self._clitic:
-            words = [self._clitic.sub("", word) if "'" in word else word for word in words]
-        terms: list[str] = self._stemmers.stem(words)
-        if not all(terms):  # Porter's stem of "s"
-            terms = [term or word for term, word in zip(terms, words, strict=True)]
-        if fold:
-            terms = _folded(terms)
+        """The term of each of some normalised ``words``."""
+        terms = self._rules.terms(words)
         return list(map(self._same.get, terms, terms)) if self._same else terms
 
     def tokens(self, text: str, addresses: bool = False, offset: int = 0) -> list[Token]:
@@ -183,19 +164,17 @@ class Analyzer(Saveable):
         return TokenStream(word_ids, starts, words, term_of_word, terms, self.stop_words)
 
     def _state(self) -> dict[str, Any]:
-        return self.settings
+        return self.settings | {"rules": self._rules.VERSION}
 
     def _restore(self, state: dict[str, Any]) -> None:
-        Analyzer.__init__(self, **state)
+        Analyzer.__init__(self, **{key: value for key, value in state.items() if key != "rules"})
+        if state.get("rules", FirstRules.VERSION) == FirstRules.VERSION:
+            self._follow(FirstRules)
 
     __getstate__, __setstate__ = _state, _restore  # stemmers cannot be copied, so a copy starts from the settings
 
     def __repr__(self) -> str:
         return f"Analyzer({self.language!r})"
-
-
-def _folded(words: list[str]) -> list[str]:
-    return [word if word.isascii() else folding.fold_accents(word) for word in words]
 
 
 def _listed(words: Iterable[str]) -> list[str]:
