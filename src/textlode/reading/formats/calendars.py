@@ -47,7 +47,7 @@ def read_calendar(item: Item) -> Pieces:
             is_damaged |= bool(inside)
             inside = [part]
             entries.append([])
-        elif own.name == "BEGIN" and inside:
+        elif own.name == "BEGIN" and 0 < len(inside) < item.reading.limits.depth:
             inside.append(part)
         elif own.name == "END":
             inside = inside[: inside.index(part)] if part in inside else inside

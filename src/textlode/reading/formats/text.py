@@ -45,7 +45,7 @@ def without_blobs(text: str) -> str:
 
 def without_markup(value: str) -> str:
     """A value as a person is shown it, if it is HTML or base64."""
-    return text_of_html(value) if _HTML.search(value) else without_blobs(value)
+    return text_of_html(value) if ("<" in value or "&" in value) and _HTML.search(value) else without_blobs(value)
 
 
 def read_text(item: Item) -> Pieces:

@@ -15,7 +15,7 @@ from textlode.core.errors import NOT_A_DOCUMENT, UnreadableError
 from textlode.documents.wrappers import OTHER_TEXT
 from textlode.reading.formats.items import ELEMENTS, NO_TEXT, Item, Piece, Pieces, too_large
 from textlode.reading.formats.text import decoded, unix_lines
-from textlode.reading.formats.xml_records import PROSE_ROOTS, FieldNames, Records, record_names
+from textlode.reading.formats.xml_records import PROSE_ROOTS, FieldNames, Records, record_names, weight
 from textlode.reading.formats.xml_text import descendants, is_prose, text_of, values_of
 from textlode.reading.formats.xml_tree import Element, Tree
 
@@ -99,17 +99,20 @@ def _document(item: Item, top: Element) -> Piece:
     kind = roots[0].name if roots else ""
     if kind == "svg":
         roots[0].content = [part for part in roots[0].children if part.name != "metadata"]
-    paragraphs = sum(len(text_of(own)) for own in descendants(top) if own.name in ("p", "para") and is_prose(own))
     text = text_of(top)
-    if kind in PROSE_ROOTS or len(roots) != 1 or top.has_own_text or 2 * paragraphs > len(text):
+    if kind in PROSE_ROOTS or len(roots) != 1 or top.has_own_text or 2 * _in_paragraphs(top) > weight(top):
         fields = _fields_of_prose(top)
     else:
-        values = list(values_of(roots[0]))
+        values = values_of(roots[0])
         text = "\n\n".join(value for _, value in values)
         fields = _fields_of_data(FieldNames(_RESERVED).fields(value for value in values if value[0]))
     if not text:
         raise UnreadableError(NOT_A_DOCUMENT if kind == "svg" else NO_TEXT)
     return item.document(text, **fields)
+
+
+def _in_paragraphs(element: Element) -> int:
+    return weight(element) if element.name in ("p", "para") else sum(map(_in_paragraphs, element.children))
 
 
 def _fields_of_prose(top: Element) -> dict[str, Any]:

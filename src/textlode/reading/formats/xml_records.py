@@ -94,7 +94,7 @@ class FieldNames:
         by_path = defaultdict(list)
         for path, value in values:
             by_path[path].append(value)
-        for path in sorted(by_path.keys() - self._names.keys(), key=lambda path: (len(path), path)):
+        for path in sorted((path for path in by_path if path not in self._names), key=lambda path: (len(path), path)):
             self._names[path] = self._new_name(path) if len(self._taken) < _MOST_FIELDS else None
         record: Record = {}
         for path, own in by_path.items():

@@ -94,23 +94,28 @@ def _edge(element: Element) -> str:
     return "\1" if element.content else " "
 
 
-def values_of(element: Element, path: Path = ()) -> Iterator[tuple[Path, str]]:
-    """The values in an element's attributes and beneath it, in order. Its own text has the path given."""
-    if is_prose(element):
-        if text := text_of(element):
-            yield path, text
-        children = []
-    else:
-        children = element.children
+def values_of(element: Element) -> list[tuple[Path, str]]:
+    """The values in an element's attributes and beneath it, in order. Its own text has the empty path."""
+    values: list[tuple[Path, str]] = []
+    _add_values(element, (), values)
+    return values
+
+
+def _add_values(element: Element, path: Path, values: list[tuple[Path, str]]) -> None:
+    is_one = (len(element.content) == 1 and isinstance(element.content[0], str)) or is_prose(element)
+    if is_one and element.content and (text := text_of(element)):
+        values.append((path, text))
     for name, value in element.attributes.items():
         if value != "null" and (text := without_markup(value.strip())):
-            yield (*path, f"@{name}"), text
-    for child in children:
+            values.append(((*path, f"@{name}"), text))
+    for child in () if is_one else element.children:
         if child.name not in _UNSEEN:
-            yield from values_of(child, (*path, child.name))
+            _add_values(child, (*path, child.name), values)
 
 
 def descendants(element: Element) -> Iterator[Element]:
-    for child in element.children:
-        yield child
-        yield from descendants(child)
+    """In the order of the file."""
+    waiting = element.children[::-1]
+    while waiting:
+        yield (found := waiting.pop())
+        waiting += found.children[::-1]

@@ -144,7 +144,10 @@ class Tree:
     def _expanded(self, text: str) -> str:
         if "&" not in text:
             return text
-        text = _REFERENCE.sub(self._referred, text)
+        plain = text.replace("&lt;", "<").replace("&gt;", ">").replace("&quot;", '"').replace("&#xA;", "\n")
+        if "&" not in plain:
+            return plain
+        text = _REFERENCE.sub(self._referred, plain)
         if _SURROGATE.search(text):
             return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
         return text
