@@ -3,6 +3,8 @@
 import csv
 import json
 import random
+import subprocess
+import sys
 
 import numpy as np
 import pyarrow as pa
@@ -125,3 +127,8 @@ def test_short_files_give_the_pieces_of_the_general_reader(write, name):
     for content in [*contents, "ab".encode("utf-16-le"), b"x" * 9000]:
         request = str(write(name, content)), "its name", name
         assert read_harmless([request], None, reading) == [list(read_file(*request, None, reading))]
+
+
+def test_adding_a_few_documents_does_not_import_pandas():
+    program = "import sys, textlode; textlode.Index.create().add([{'text': 'a', 'n': 1}]); print(*sys.modules)"
+    assert "pandas" not in subprocess.check_output([sys.executable, "-c", program], text=True).split()

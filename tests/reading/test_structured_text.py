@@ -124,6 +124,9 @@ def test_one_record_has_its_elements_as_fields(write):
     index = indexed(path)
     assert counts(index, "customer:brandt", "brandt", "a7", "soon", "invoice", "customer") == [1, 1, 1, 1, 0, 0]
     assert next(iter(tl.read(path)))["id"] == str(path)
+    plain = write("i.txt", "A7 Brandt Pay soon 9")
+    first, second = indexed(path, plain).search("brandt")
+    assert first.score == pytest.approx(second.score)  # A word counts once.
 
 
 def test_entities_come_from_nowhere_else_and_cannot_explode(write):

@@ -33,6 +33,7 @@ CELLS = pa.struct({"written": pa.string(), "kind": pa.int8(), "value": pa.string
 KINDS = ("number", "date", "flag", "blank")
 HOLDS = b"holds"  # in the metadata of a column that stands for one of ``CELLS``: the kind of its values
 _SPARSE = 8  # records are sparse if they fill under one cell in so many
+_FEW = 10_000  # values, for ``string_array``
 _NONE = type(None)
 _PLAIN = {str, Written, int, bool, dict, datetime.date, datetime.datetime}  # values that need no conversion
 _KIND = {int: 0, float: 0, datetime.date: 1, datetime.datetime: 1, bool: 2, _NONE: 3}  # places in KINDS
@@ -109,7 +110,7 @@ def from_records(records: Sequence[dict[Any, Any]]) -> pa.Table:
     first = records[0] if records else {}
     if 0 < len(first) <= MAX_FIELDS and sum(map(len, records)) == len(records) * len(first):
         # Most records have the same keys, and often only strings, which Arrow converts in one pass.
-        if set(map(type, [*first, *first.values()])) == {str} and _none_written(records):
+        if len(records) > _FEW and set(map(type, [*first, *first.values()])) == {str} and _none_written(records):
             with suppress(pa.ArrowException, UnicodeEncodeError):
                 columns = pa.array(records, pa.struct(dict.fromkeys(first, pa.string()))).flatten()
                 if not any(column.null_count for column in columns):
@@ -146,6 +147,20 @@ def _sparse_columns(records: Sequence[dict[Any, Any]], keys: Iterable[Any]) -> l
     return columns
 
 
+def _from_buffers(kind: pa.DataType, count: int, *buffers: np.ndarray | bytes) -> pa.Array:
+    return pa.Array.from_buffers(kind, count, [None, *map(pa.py_buffer, buffers)])
+
+
+def string_array(values: Sequence[Any]) -> Column:
+    """Strings and nulls. A few are built without ``pa.array``, whose first call takes 0.25 s to import pandas."""
+    if len(values) > _FEW or None in values or sum(map(len, values)) > 1 << 24:
+        return pa.array(values, pa.string())
+    encoded = [value.encode() for value in values]
+    return _from_buffers(
+        pa.string(), len(values), np.cumsum([0, *map(len, encoded)], dtype=np.int32), b"".join(encoded)
+    )
+
+
 def text_array(values: Sequence[Any], kind: pa.DataType | None = None) -> pa.Array:
     """An array of strings, or of a ``kind`` that holds them. Arrow would cut one of over 2 GB into chunks."""
     column = pa.array(values, kind or pa.string())
@@ -163,7 +178,10 @@ def from_values(values: Sequence[Any]) -> pa.Array:
     kinds = set(map(type, values)) - {_NONE}
     if kinds == {str}:
         with suppress(UnicodeEncodeError, pa.ArrowException):
-            return pa.array(values, pa.string())
+            return string_array(values)
+    if kinds == {int} and len(values) <= _FEW and None not in values:
+        with suppress(OverflowError):
+            return _from_buffers(pa.int64(), len(values), np.array(values, np.int64))
     if not (kinds <= _PLAIN or _are_string_lists(values, kinds)):
         try:
             values = list(map(_plain, values))
@@ -267,12 +285,13 @@ def _stack(name: str, tables: list[pa.Table]) -> Column:
 
 def constant(value: str, count: int) -> pa.Array:
     """A string column with one value throughout."""
-    return pa.repeat(pa.scalar(value, pa.string()), count)
+    return pa.repeat(string_array([value])[0], count)
 
 
 def repeated(value: str, count: int) -> pa.Array:
     """A ``constant`` that holds its value once."""
-    return pa.DictionaryArray.from_arrays(np.zeros(count, np.int32), constant(value, 1), safe=False)
+    codes = _from_buffers(pa.int32(), count, np.zeros(count, np.int32))
+    return pa.DictionaryArray.from_arrays(codes, constant(value, 1), safe=False)
 
 
 def with_column(table: pa.Table, name: str, column: Column) -> pa.Table:

@@ -17,7 +17,7 @@ import xxhash
 
 from textlode.core.threads import parallel_map
 from textlode.core.values import value_of
-from textlode.documents.columns import CELLS, KINDS, is_string, to_values, whole
+from textlode.documents.columns import CELLS, KINDS, is_string, string_array, to_values, whole
 from textlode.documents.sparse import Field, by_row, filled_columns
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ def _gaps(ids: pa.Array | pa.ChunkedArray) -> bool:
 def fresh_ids(rows: pa.Table) -> pa.Array:
     """Ids that no other document has, for values that came from no file."""
     prefix = secrets.token_hex(6)
-    return pa.array([f"{prefix}-{number}" for number in range(len(rows))], pa.string())
+    return string_array([f"{prefix}-{number}" for number in range(len(rows))])
 
 
 class ContentIds:

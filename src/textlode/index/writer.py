@@ -15,7 +15,7 @@ from textlode.index.builder import SegmentBuilder
 from textlode.index.commit import Change, altered_side_columns, clean_up, commit
 from textlode.index.directory import WRITER, Directory
 from textlode.index.document_languages import decides_terms, holds_languages, name_languages
-from textlode.index.joined_text import mark_joined
+from textlode.index.joined_text import JOINED, mark_joined
 from textlode.index.lexicon import MAX_DOCS
 from textlode.index.manifest import SegmentRef
 from textlode.index.marked_up import mark_markup
@@ -102,7 +102,7 @@ def rows_of(batch: "Batch") -> Iterator[Rows]:
     left_out = content.place_fields(batch.is_table, "parent" in batch.types)
     for records in filter(len, batch.table.to_batches()):
         rows = Rows.from_arrow(records)
-        if batch.is_table or not rows[fields.SOURCE][0]:
+        if batch.is_table or JOINED in rows.columns or not rows[fields.SOURCE][0]:
             mark_joined(rows)
             mark_markup(rows)
         yield content.with_content(rows, left_out) if rows[fields.SOURCE][0] else rows

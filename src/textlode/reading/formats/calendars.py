@@ -20,8 +20,8 @@ _ANY_START = re.compile(r"^[\w.-]+[;:]", re.MULTILINE)  # for files whose names 
 _TITLES = ("SUMMARY", "FN")
 _FIELDS = {"LOCATION": "location", "ORGANIZER": "organizer", "ATTENDEE": "attendees", "CATEGORIES": "categories"}
 _FIELDS |= {"ORG": "organization", "EMAIL": "email", "TEL": "phone", "ADR": "address"}
-_TEXTS = (*_TITLES, "DESCRIPTION", "X-ALT-DESC", "COMMENT", "CONTACT", "RESOURCES", "URL", "NOTE", "N", "NICKNAME")
-_TEXTS += ("TITLE", "ROLE", "LABEL", "BDAY", "IMPP", "RELATED", "X-ABRELATEDNAMES")
+_TEXTS = [*_TITLES, "DESCRIPTION", "X-ALT-DESC", "COMMENT", "CONTACT", "RESOURCES", "URL", "NOTE", "N", "NICKNAME"]
+_TEXTS += ["TITLE", "ROLE", "LABEL", "BDAY", "IMPP", "RELATED", "X-ABRELATEDNAMES"]
 
 
 class _Property(NamedTuple):

@@ -16,7 +16,7 @@ from textlode.documents.wrappers import OTHER_TEXT
 from textlode.reading.formats.items import ELEMENTS, NO_TEXT, Item, Piece, Pieces, too_large
 from textlode.reading.formats.text import decoded, unix_lines
 from textlode.reading.formats.xml_records import PROSE_ROOTS, FieldNames, Records, record_names, weight
-from textlode.reading.formats.xml_text import descendants, is_prose, text_of, values_of
+from textlode.reading.formats.xml_text import descendants, text_of, values_of
 from textlode.reading.formats.xml_tree import Element, Tree
 
 BLOCK = 1 << 20  # The first block tells whether a file is a list.
