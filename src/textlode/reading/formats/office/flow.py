@@ -123,7 +123,7 @@ class Flow:
 
 def _plain(text: str) -> str:
     """A paragraph without marks, soft hyphens and control characters."""
-    if text.isprintable() and text.isascii():
+    if text.isascii() and text.isprintable():
         return text.strip()
     if LEVEL in text:
         text = _with_shifts_spaced(text)

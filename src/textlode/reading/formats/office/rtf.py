@@ -36,7 +36,7 @@ _UNWANTED = re.compile(
 )
 _KNOWN = any_of({*_CHARACTERS, *_WANTED, *_NO_TEXT, *_SETTINGS, *_ENDS})
 _TOKEN = re.compile(
-    rf"(?:\\(?!{_KNOWN}{_END})[a-zA-Z]++-?\d*+ ?|[\r\n\0]++)*+"
+    rf"(?:\\(?!{_KNOWN}{_END})[a-zA-Z]++-?\d*+ ?|[\r\n\0]++|\\-)*+"
     r"(?:\\([a-zA-Z]++)(-?\d*+) ?|((?:[^\\{}]++|\\'[\da-fA-F]{2})++)|([{}]|\\.?)|\Z)",
     re.DOTALL,
 )
@@ -45,6 +45,8 @@ _BINARY = re.compile(r"\\\\|\\bin(\d{1,10}) ?")
 _SHAPE_TEXT = re.compile(r"\{\\sp\s*\{\\sn gtextUNICODE\}\s*\{\\sv ([^{}]*+)\}\s*\}")
 _FORM_FIELD = re.compile(rf"\{{\\\*\\formfield({_INSIDE})\}}\s*\}}")
 _GROUP_REST = re.compile(_END + _INSIDE)
+_TWICE = re.compile(rf"\\upr\s*\{{{_INSIDE}\}}")  # text in the code page, which follows again in Unicode
+_NOTHING = r"\\-"  # a soft hyphen, which ends the control word before it
 _SYMBOLS = 2  # a font's character set
 
 
@@ -102,7 +104,7 @@ class _Document:
 
     def plain(self, rtf: str) -> str:
         flow = Flow()
-        _Interpreter(self, flow).run(rtf)
+        _Interpreter(self, flow).run(_without_unwanted(rtf))
         return flow.text()
 
 
@@ -117,7 +119,7 @@ class _Interpreter:
 
     def run(self, rtf: str) -> bool:
         """Returns whether the outermost group was closed. What follows it is not part of the document."""
-        tokens = iter(_TOKEN.findall(_UNWANTED.sub("\\-", rtf)))
+        tokens = iter(_TOKEN.findall(rtf))
         for word, value, text, sign in tokens:
             if text:
                 self._text(text)
@@ -247,16 +249,19 @@ def _from_hex(digits: str) -> bytes:
     return bytes.fromhex(digits[: len(digits) // 2 * 2])
 
 
+def _without_unwanted(rtf: str) -> str:
+    """The text of drop-down lists and WordArt is within groups that are dropped, so it is first taken out of them."""
+    kept = _UNWANTED.sub(_NOTHING, rtf)
+    if ("\\field" in kept and "\\ffl " in rtf) or ("\\shpinst" in kept and "gtextUNICODE" in rtf):
+        kept = _UNWANTED.sub(_NOTHING, _SHAPE_TEXT.sub(r"{\\shptxt \1}", _FORM_FIELD.sub(_chosen_entry, rtf)))
+    return _TWICE.sub(_NOTHING, kept) if "\\upr" in kept else kept
+
+
 def read_rtf(extraction: Extraction, data: bytes) -> None:
     rtf = _simplified(data)
-    if "\\upr" in rtf:  # It starts a group of the same text twice, first in the code page and then in Unicode.
-        rtf = re.sub(rf"\\upr\s*\{{{_INSIDE}\}}", "", rtf)
-    if "\\ffl " in rtf:
-        rtf = _FORM_FIELD.sub(_chosen_entry, rtf)
-    if "gtextUNICODE" in rtf:
-        rtf = _SHAPE_TEXT.sub(r"{\\shptxt \1}", rtf)
     document = _Document(rtf)
     extraction.details = _details(document)
+    rtf = _without_unwanted(rtf)
     if not _Interpreter(document, extraction.flow).run(rtf):
         extraction.problems.append(("its end", CUT_SHORT, False))
     extraction.flow.close_to(0)
