@@ -4,6 +4,7 @@ The script narrows the choice, and the words decide among its languages. A text 
 with the odds that the other texts give, so that a short line joins its source and a list of names adds no language.
 """
 
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
@@ -178,15 +179,15 @@ def _source_languages(sources: np.ndarray, found: np.ndarray, fallback: int) -> 
 
 
 def guess_languages(
-    texts: Strings, sources: np.ndarray | None = None, fallback: str = "english", threads: int | None = None
+    texts: Strings, sources: np.ndarray | None = None, fallback: str | None = "english", threads: int | None = None
 ) -> np.ndarray:
     """Each text's language, as its place in ``NAMES`` (int8). The result is the same at any thread count.
 
     A text that is too short to tell takes the commonest language of its source, or else ``fallback``.
-    ``sources`` numbers each text's source, from zero up.
+    ``sources`` numbers each text's source, from zero up. With no ``fallback``, the commonest language of all serves.
     """
     if len(texts) == 1:
-        return _guess_alone(texts, fallback)
+        return _guess_alone(texts, fallback or "english")
     found, leads = np.full(len(texts), _UNTOLD, np.int8), np.zeros(len(texts), np.int8)
     source, model, hasty = texts.data.ctypes.data, _model()[1], len(texts) > _TEXTS_A_TASK
 
@@ -200,9 +201,11 @@ def guess_languages(
     judge(_EVEN_ODDS)
     if not len(unsure := np.flatnonzero(leads < _DECISIVE)):
         return found
-    leanings, expected = found[unsure], np.full(len(unsure), default := NAMES.index(fallback))
+    leanings = found[unsure]
+    found[leads < _PROBABLE] = _UNTOLD
+    default = NAMES.index(fallback) if fallback else _source_languages(np.zeros_like(found), found, _ENGLISH)[0]
+    expected = np.full(len(unsure), default)
     if sources is not None:
-        found[leads < _PROBABLE] = _UNTOLD
         expected = _source_languages(sources, found, default)[sources[unsure]]
     found[unsure] = _UNTOLD
     odds = _odds(np.bincount(found + 1, minlength=len(NAMES) + 1)[1:])
@@ -210,6 +213,26 @@ def guess_languages(
     leads[unsure] = _DECISIVE * ((leanings == expected) | (leanings == _UNTOLD))
     judge(odds)
     return found
+
+
+class KnownLanguages:
+    """Tells texts' languages among those of a collection, given how many documents have each, the commonest first.
+
+    No text's result depends on the others. One that is too short to tell, or in another language, takes the commonest.
+    """
+
+    def __init__(self, counts: Mapping[str, int]) -> None:
+        numbers, sizes = [NAMES.index(name) for name in counts], np.zeros(len(NAMES))
+        sizes[numbers] = list(counts.values())
+        self._usual, self._odds = numbers[0], _odds(sizes)
+        self._hasty = bool(sizes[_ENGLISH] > 0.99 * sizes.sum())
+        self.nearest = np.where(sizes > 0, np.arange(len(NAMES)), self._usual).astype(np.int8)  # one a language
+
+    def guess(self, texts: Strings) -> np.ndarray:
+        """Each text's likeliest language, which ``nearest`` turns into a known one."""
+        found, leads = np.full(len(texts), self._usual, np.int8), np.zeros(len(texts), np.int8)
+        _guess(texts.data.ctypes.data, texts.offsets, _model()[1], self._odds, self._hasty, found, leads)
+        return found
 
 
 def _guess_alone(text: Strings, fallback: str) -> np.ndarray:

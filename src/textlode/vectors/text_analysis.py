@@ -7,7 +7,7 @@ from functools import cache, partial
 import numpy as np
 
 from textlode.analysis import Analyzer, TokenStream
-from textlode.analysis.detection import guess_languages
+from textlode.analysis.detection import KnownLanguages, guess_languages
 from textlode.analysis.languages import NAMES
 from textlode.analysis.mixed import stream_by_language
 from textlode.analysis.stop_words import stop_list
@@ -15,7 +15,6 @@ from textlode.analysis.stream import Words, split_texts
 from textlode.analysis.tokenizer import number_words
 from textlode.analysis.unspaced import function_words
 from textlode.analysis.whole_words import number_whole_words
-from textlode.core.lazy import on_demand
 from textlode.documents.partitions import Partitions
 from textlode.kernels.strings import Strings
 from textlode.vectors.batch import UNKNOWN, Texts
@@ -38,7 +37,7 @@ class TextAnalysis:
         punctuation: bool = False,
     ) -> None:
         self.analyzer, self.languages = analyzer, languages or {NAMES[0]: 1}
-        self._commonest = next(iter(self.languages))
+        self._commonest, self._known = next(iter(self.languages)), KnownLanguages(self.languages)
         self.whole_words, self.punctuation = whole_words, punctuation
 
     def stream(self, texts: Texts) -> TokenStream:
@@ -54,10 +53,10 @@ class TextAnalysis:
 
         No document's language depends on the others.
         """
-        return self._known[_named_or(self._guess, texts)] if len(self.languages) > 1 else None
+        return self._known.nearest[_named_or(self._guess, texts)] if len(self.languages) > 1 else None
 
     def _guess(self, texts: Texts) -> np.ndarray:
-        return guess_languages(texts.longest_fields(), fallback=self._commonest)
+        return self._known.guess(texts.longest_fields())
 
     def in_each_language(self, text: str) -> Texts:
         """Copies of a few words that a user typed, one for each of the languages."""
@@ -75,14 +74,6 @@ class TextAnalysis:
         if not self.whole_words or own.language == "none" or own.settings["stop_words"] is not None:
             return own.stop_words
         return _model_stop_words(own.stop_words)
-
-    @on_demand
-    def _known(self) -> np.ndarray:
-        """For each language, the one to take."""
-        numbers = [NAMES.index(name) for name in self.languages]
-        known = np.full(len(NAMES), numbers[0], np.int8)
-        known[numbers] = numbers
-        return known
 
     def _stream_in(self, words: Words, language: str) -> TokenStream:
         stream = self.analyzer.in_language(language).stream(*words)
@@ -111,8 +102,11 @@ def with_languages(texts: Partitions, analyzer: Analyzer) -> tuple[Partitions, d
 
 def _with_languages(texts: Texts) -> Texts:
     def guess(unnamed: Texts) -> np.ndarray:
-        sources = np.zeros(len(unnamed), np.int64) if unnamed.sources is None else unnamed.sources
-        return guess_languages(unnamed.longest_fields(), sources, NAMES[_language_counts(texts).argmax()])
+        named = _language_counts(texts)
+        mostly_named = named.sum() >= len(unnamed)
+        return guess_languages(
+            unnamed.longest_fields(), unnamed.sources, NAMES[named.argmax()] if mostly_named else None
+        )
 
     return replace(texts, languages=_named_or(guess, texts))
 

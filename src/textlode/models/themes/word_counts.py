@@ -20,6 +20,7 @@ _UNFIT = re.compile(rf"\d|^[^{FIRST_CJK}-\U0010ffff]$")  # one Chinese character
 # One character, or two of hiragana, is less often a word than what a dictionary left of a name or a verb.
 _FRAGMENT = re.compile(f"[{FIRST_CJK}-\U0001efff\U00020000-\U0003ffff]|[ぁ-ゖ]{{2}}|[ก-ฮ][ะ-๎]?")
 _UNFIT_WEIGHT, _FRAGMENT_WEIGHT = 1e-6, 0.25
+_IN_ENGLISH_NAMES = frozenset(["the", "of", "and", "for"])  # which text in any language quotes
 _VAGUE = """anyone anything down even get go going got just let like many may might much now off one out really said
 say says something still thing things two up us well will"""
 
@@ -52,6 +53,8 @@ def readability(words: np.ndarray, analysis: TextAnalysis) -> np.ndarray:
     vague = frozenset.intersection(*map(analysis.stop_words, analysis.languages))
     if {analysis.analyzer.in_language(name).language for name in analysis.languages} & {"english", "porter"}:
         vague |= frozenset(_VAGUE.split())
+    if analysis.whole_words:
+        vague |= _IN_ENGLISH_NAMES
     fit = np.array([_UNFIT_WEIGHT if word in vague or _UNFIT.search(word) else 1 for word in words], np.float32)
     if analysis.whole_words:
         fit[[number for number, word in enumerate(words) if _FRAGMENT.fullmatch(word)]] *= _FRAGMENT_WEIGHT
