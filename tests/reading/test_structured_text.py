@@ -217,6 +217,19 @@ def test_tickets_and_replies_give_their_records(write):
         assert counts(indexed(path), "gasket", "paragraph") == [2, 0]
 
 
+def test_nested_prose_is_found_in_any_record(write, tmp_path):
+    message = {"text": "See this", "attachments": [{"color": "good", "text": "The gasket has failed"}]}
+    issue = {"key": "P-1", "fields": {"summary": "Pump", "comment": {"comments": [{"body": "The gasket is due"}]}}}
+    for name, value in {
+        "list.json": [message],
+        "lines.jsonl": message,
+        "one.json": message,
+        "jira.json": issue,
+    }.items():
+        write(f"in/{name}", json.dumps(value))
+    assert counts(indexed(tmp_path / "in"), "gasket", "pump", "good") == [4, 1, 0]
+
+
 def test_a_document_with_lists_stays_one(write):
     ticket = {"id": 5, "description": "It leaks", "comments": [{"id": n, "body": "A gasket is due"} for n in (1, 2)]}
     (document,) = tl.read(write("t.json", json.dumps(ticket)))

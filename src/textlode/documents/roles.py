@@ -22,6 +22,7 @@ PROSE_NAMES = (
     *("body", "content", "contents", "message", "description", "comment", "comments", "abstract", "summary"),
     *("review", "subject", "headline", "question", "answer", "sentence", "tweet", "notes", "feedback"),
 )
+NESTED_PROSE_NAMES = (*PROSE_NAMES, "messages", "conversations")
 _PROSE_WORDS = 4
 _RUN_KEYS = {"type", "text", "marks", "style", "href", "user_id", "language", "document_id", "collapsed"}
 
@@ -57,7 +58,7 @@ def text_columns(table: pa.Table) -> list[str]:
 
 def _nested_prose(name: str, column: pa.ChunkedArray) -> list[str]:
     """The texts in some of a column's nested values, if it is named as prose is, as a ticket's comments are."""
-    if not is_json(column) or name.lower() not in (*PROSE_NAMES, "messages", "conversations"):
+    if not is_json(column) or name.lower() not in NESTED_PROSE_NAMES:
         return []
     return list(filter(None, (as_text(json.loads(value)) for value in sample(column))))
 

@@ -4,7 +4,6 @@ import re
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -26,7 +25,7 @@ from textlode.reading.formats.items import DOCUMENT, ELEMENTS, NOTE, TABLE, File
 from textlode.reading.formats.json_text import OBJECT
 from textlode.reading.options import ReadOptions
 from textlode.reading.report import Report
-from textlode.reading.tables.json_records import is_one_record
+from textlode.reading.tables.json_records import completed, is_one_record
 from textlode.reading.tables.ranges import TableRange
 from textlode.reading.walk import File, root_of
 
@@ -64,7 +63,7 @@ class Gathering:
         for kind, name, content in pieces:
             if kind == OBJECT:
                 kind, (content, record, notes) = TABLE, content
-                if self._is_lone_record(file, record):
+                if record := self._lone_record(file, record):
                     for message in notes:
                         self.report.note(f"{name}: {message}")
                     yield from self._take_record(file, record)
@@ -112,13 +111,14 @@ class Gathering:
                 document.setdefault(name, value)
         document[JOINED] = "yes"
 
-    def _is_lone_record(self, file: File, found: dict[str, Any]) -> bool:
-        """Whether a JSON file that was found in a folder is one document, and no option sets its id."""
+    def _lone_record(self, file: File, found: dict[str, Any]) -> dict[str, Any] | None:
+        """The one document of a small JSON file that was found in a folder, unless an option sets its id."""
         if file.folder is None or self.options.id is not None or self.options.prefix_ids:
-            return False
-        with suppress(RecursionError):
-            return is_one_record(found)
-        return False
+            return None
+        try:
+            return completed(found) if is_one_record(found) else None
+        except RecursionError:
+            return None
 
     def _take_record(self, file: File, record: dict[str, Any]) -> Iterator[tuple[Batch, list[File]]]:
         if self.documents:

@@ -17,7 +17,7 @@ from textlode.reading.formats.detection import format_by_name
 from textlode.reading.formats.items import FileReading
 from textlode.reading.formats.json_text import RECORD_BYTES, standard_object
 from textlode.reading.options import ReadOptions
-from textlode.reading.tables.json_records import is_one_record
+from textlode.reading.tables.json_records import completed, is_one_record
 from textlode.reading.tables.ranges import InferredSchema
 from textlode.reading.tables.rows import TableReader
 from textlode.reading.walk import printable, walk
@@ -89,7 +89,7 @@ class JsonFolder:
     def _record(self, path: str) -> Record | None:
         with suppress(OSError, RecursionError):
             found = standard_object(Path(path).read_bytes(), self.options.encoding, None)
-            return found if found and is_one_record(found) else None
+            return completed(found) if found and is_one_record(found) else None
         return None
 
 

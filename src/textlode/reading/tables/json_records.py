@@ -1,9 +1,10 @@
 """Which parts of a JSON value are its documents."""
 
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from textlode.documents.roles import PROSE_NAMES, as_text
+from textlode.documents.roles import NESTED_PROSE_NAMES, PROSE_NAMES, as_text
 from textlode.documents.wrappers import GROUP, GROUP_NAMES, OTHER_TEXT
 
 Record = dict[str, Any]
@@ -17,8 +18,10 @@ _ENVELOPES = (
 _INNER_KEYS = frozenset(inner for _, inner in _ENVELOPES)
 _LIST_NAMES = {"messages", "chat_messages", "items", "issues", "tickets", "results", "records", "posts", "entries"}
 _CHAT_NAMES = ("messages", "chat_messages")
-_OWN_KEYS = {"id", "_id", "uuid", "key", "date", "ts", "time", "timestamp", "created", "created_at", "from", "sender"}
+_OWN_KEY = re.compile(r"(?i)_?id|uuid|key|ts|from|(date|time|created|sender|author|user)\w*")  # of a document
 _BODIES = set(PROSE_NAMES) - {"subject", "headline"}
+_NESTED = {dict, list}
+_PROSE = re.compile(r"\w \S++ \w|[\u3040-\u9fff]{4}")
 _MANY = 20  # records, which are a list whatever holds them
 _DEEPEST = 6
 _SAMPLE = 200
@@ -90,7 +93,7 @@ def _wrapped(holder: Record) -> list[_List]:
         return []
     main = max(lists, key=lambda own: (own.path[-1] in _LIST_NAMES, own.weight))
     keys = main.rows[0].keys()
-    is_named, has_identity = main.path[-1] in _LIST_NAMES, not _OWN_KEYS.isdisjoint(map(str.lower, keys))
+    is_named, has_identity = main.path[-1] in _LIST_NAMES, any(map(_OWN_KEY.fullmatch, keys))
     chosen = [
         own
         for own in lists
@@ -98,7 +101,8 @@ def _wrapped(holder: Record) -> list[_List]:
     ]
     rest = _without(holder, [own.path for own in chosen])
     is_heavier = sum(own.weight for own in chosen) >= _weight(rest)
-    if is_named and (has_identity or len(main.rows) >= _MANY):
+    is_chat = main.path[-1] in _CHAT_NAMES and "role" not in keys  # A dialogue with a model is one example.
+    if is_chat or (is_named and (has_identity or len(main.rows) >= _MANY)):
         return chosen
     if len(lists) == 1 and len(main.path) == 1 and not holder.keys() & {"id", "title"}:
         return chosen if is_heavier or "text" in keys else []
@@ -137,9 +141,9 @@ def _unwrapped(holder: Record, lists: list[_List]) -> list[Record]:
             if chats := [_List((key,), row[key], 0) for key in _CHAT_NAMES if _is_chat(row.get(key))]:
                 records += _unwrapped(row, chats)
             else:
-                records.append(_with_nested_words({GROUP: group} | row if group else row))
+                records.append(_with_words({GROUP: group} | row if group else row, _nested_words(row)))
     rest = (as_text(_without(holder, [own.path for own in lists])) or "").split("\n")
-    _add_words(records[0], [line for line in rest if line != records[0].get(GROUP)])
+    records[0] = _with_words(records[0], [line for line in rest if line != records[0].get(GROUP)])
     return records
 
 
@@ -156,23 +160,33 @@ def _name_of(holder: Record, path: tuple[str, ...]) -> str:
     return next((name[:200] for name in names if name and isinstance(name, str)), "")
 
 
-def _with_nested_words(record: Record) -> Record:
-    """Nested values are only stored, so their words are also put where a search finds them."""
+def completed(record: Record) -> Record:
+    """A record as a document: ``opened``, and with the prose of its nested values where a search finds it."""
+    if _NESTED.isdisjoint(map(type, record.values())):
+        return record
+    return _with_words(opened(record), [line for line in _nested_words(record) if _PROSE.search(line)])
+
+
+def _nested_words(record: Record) -> list[str]:
+    """The strings in nested values, which are only stored, but for those that the record's text has or will have."""
     whole = opened(record)
+    text = whole.get("text")
+    repeats = {"text", "text_entities", "blocks", *(_INNER_KEYS if whole is not record else ())}
     nested = [
         item
         for key, item in whole.items()
         if isinstance(item, dict) or (isinstance(item, list) and not all(isinstance(own, str) for own in item))
-        if key not in ("text_entities", "blocks") and not (key in _INNER_KEYS and whole is not record)  # repeats
+        if key not in repeats and (text is not None or key not in NESTED_PROSE_NAMES)
     ]
-    lines = (as_text(nested) or "").split("\n") if nested else []
-    _add_words(record, [line for line in lines if line not in str(whole.get("text", ""))])
-    return record
+    lines = (as_text(nested) or "").split("\n")
+    return [line for line in lines if line not in text] if isinstance(text, str) else lines
 
 
-def _add_words(record: Record, lines: list[str]) -> None:
-    if words := "\n".join(filter(None, dict.fromkeys([as_text(record.get(OTHER_TEXT)), *lines]))):
-        record[OTHER_TEXT] = words
+def _with_words(record: Record, lines: list[str]) -> Record:
+    if not any(lines):
+        return record
+    earlier = (as_text(record.get(OTHER_TEXT)) or "").split("\n")
+    return record | {OTHER_TEXT: "\n".join(filter(None, dict.fromkeys([*earlier, *lines])))}
 
 
 def _is_by_column(value: Record) -> bool:

@@ -23,7 +23,7 @@ from textlode.documents.written import may_be_rounded, mixed_numbers
 from textlode.reading.formats.json_text import parse_json, values_in
 from textlode.reading.limits import Limits
 from textlode.reading.tables.encoding import line_blocks, mended, skip_mark
-from textlode.reading.tables.json_records import has_local_ids, opened, records_in
+from textlode.reading.tables.json_records import completed, has_local_ids, records_in
 from textlode.reading.tables.ranges import LOCAL_IDS, TableRange
 from textlode.reading.walk import OTHER_LINES_READ
 
@@ -69,7 +69,7 @@ def read_json(
 
 
 def from_records(records: list[dict[str, Any]]) -> pa.Table:
-    return sparse.from_records(list(map(opened, records)), str.strip)
+    return sparse.from_records(list(map(completed, records)), str.strip)
 
 
 def _parse_lines(lines: list[bytes]) -> tuple[list[dict[str, Any]], list[int]]:
