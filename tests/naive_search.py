@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 
 import Stemmer
 
@@ -195,3 +196,135 @@ class Collection:
             ids &= set().union(*(clause.ids for clause in optional))
         leaves = [leaf for sign, clause in signed if sign != "-" for leaf in clause.leaves]
         return Clause(" ".join(sign + clause.text for sign, clause in signed), ids, leaves)
+
+
+# Spellings, wildcards and languages. A query is evaluated once for each language, over just that one's documents.
+
+LANGUAGES = ["english", "spanish", "italian"]
+PLAIN = "run running Runs price prices Priced casa casas case gato gatos gatti tax taxes syntax taxi woman women"
+PUNCTUATED = "wi fi wifi WiFi Wi-Fi wi-fi node js nodejs Node.js 2,750 2750 750 1,200 INV-20417 INV-20533 inv-31 20417"
+SPELLINGS = PLAIN.split() + PUNCTUATED.split()
+
+
+def random_spelled_document(rng, id):
+    def words(most):
+        return "  ".join(rng.choices(SPELLINGS, k=rng.randint(0, most)))  # One space would make 750 750 a number.
+
+    text = f"{words(12)} "  # so that it is no copy of another field, which would count once
+    doc = {"id": id, "text": text, "title": words(2), "language": rng.choices(LANGUAGES, [5, 2, 1])[0]}
+    return doc | {"tags": [words(2) or "tax" for _ in range(rng.randint(1, 2))], "amount": rng.choice([750, 2750, 9])}
+
+
+def parts_of(spelling):
+    return re.split(r"[-.]", spelling)
+
+
+def bare(spelling):
+    return re.sub(r"[-.,]", "", spelling.lower())
+
+
+def occurrences(text):
+    """Each token's position, the position after it, and its spelling. A word with punctuation is one more token."""
+    found, at = [], 0
+    for spelling in text.split():
+        parts = parts_of(spelling)
+        found += [(at + place, at + place + 1, part) for place, part in enumerate(parts)]
+        found += [(at, at + len(parts), spelling)] if parts[1:] else []
+        at += len(parts)
+    return found
+
+
+class OneLanguage:
+    """A *slot* is a test of a spelling. A leaf is each document's frequency, and the idf."""
+
+    def __init__(self, docs, language):
+        self.docs, self.stem = docs, Stemmer.Stemmer(language).stemWord
+        self.cells = {
+            id: [(name, occurrences(text)) for name, text in [(f, doc[f]) for f in WEIGHTS] + self._visible(doc)]
+            for id, doc in docs.items()
+        }
+        self.spellings = {own for cells in self.cells.values() for _, found in cells for _, _, own in found}
+
+    @staticmethod
+    def _visible(doc):
+        return [("tags", tag) for tag in doc["tags"]] + [("amount", str(doc["amount"]))]
+
+    def term(self, spelling):
+        return self.stem(bare(spelling))
+
+    def slot(self, word, exact, in_phrase):
+        if not re.search(r"[*?]", word):
+            return (lambda own: own.lower() == word.lower()) if exact else lambda own: self.term(own) == self.term(word)
+        word = word.lower()
+        fitting = {own for own in self.spellings if fnmatchcase(bare(own), word)}
+        if not in_phrase:  # a word that is found by a part counts once
+            fitting -= {own for own in fitting for p in parts_of(own) if p != own and fnmatchcase(bare(p), word)}
+        if exact or not re.fullmatch(r"\w+\*", word):
+            return fitting.__contains__
+        terms = set(map(self.term, fitting))
+        return lambda own: self.term(own) in terms
+
+    def frequencies(self, slots, name, by_term=False):
+        """Matches that start at one place count once, unless the leaf is a sum ``by_term``."""
+        slots, tf = [set(filter(slot, self.spellings)) for slot in slots], Counter()
+        for id, cells in self.cells.items():
+            for field_name, found in cells:
+                spans = {(start, stop) for start, stop, own in found if own in slots[0]}
+                for slot in slots[1:]:
+                    spans = {
+                        (start, end) for start, stop in spans for at, end, own in found if at == stop and own in slot
+                    }
+                tf[id] += len(spans if by_term else {start for start, _ in spans}) * (
+                    field_name == name if name else WEIGHTS.get(field_name, 1)
+                )
+        return +tf
+
+    def idf(self, df):
+        return math.log(1 + (len(self.docs) - df + 0.5) / (df + 0.5))
+
+    def leaf_scores(self, words, name, exact):
+        slots = [self.slot(word, exact, len(words) > 1) for word in words]
+        tf = self.frequencies(slots, name, not exact and bool(re.fullmatch(r"\w+\*", " ".join(words))))
+        is_phrase = words[1:] and not exact and not re.search(r"[*?]", "".join(words))
+        idf = sum(self.idf(len(self.frequencies([slot], None))) for slot in slots) if is_phrase else self.idf(len(tf))
+        weights = {name: 1} if name else WEIGHTS
+        lengths = {
+            id: sum(weight * len(re.findall(r"[\w,]+", doc[f])) for f, weight in weights.items())
+            for id, doc in self.docs.items()
+        }
+        mean = sum(lengths.values()) / len(lengths) or 1
+        return Counter({id: idf * 2.2 * n / (n + 1.2 * (0.25 + 0.75 * lengths[id] / mean)) for id, n in tf.items()})
+
+    def scores(self, typed, name, exact):
+        """For what was typed as one clause. Each word with punctuation is also looked for without it."""
+        readings = [[]]
+        for word in typed:
+            is_literal = exact or re.search(r"[*?]", "".join(typed)) or not parts_of(word)[1:]
+            choices = [parts_of(word)] if is_literal else [parts_of(word), [bare(word)]]
+            readings = [reading + choice for reading in readings for choice in choices]
+        return sum((self.leaf_scores(reading, name, exact) for reading in readings), Counter())
+
+
+def random_wildcard(rng, word):
+    *before, last = parts_of(word.replace(",", ""))
+    at = rng.randrange(len(last))
+    shapes = [f"{last[: at + 1]}*", f"*{last[at:]}", f"*{last[at : at + 2]}*", f"{last[0]}*{last[-1]}"]
+    return "-".join([*before, rng.choice([*shapes, f"{last[:at]}?{last[at + 1 :] or '*'}"])])
+
+
+def random_spelled_query(rng, languages, exact):
+    """A query's text, and the score of each document that it finds. ``languages`` are ``OneLanguage``."""
+    clauses = []
+    for _ in range(rng.randint(1, 3)):
+        words = rng.choices(SPELLINGS, k=rng.choice([1, 1, 2]))
+        words = [random_wildcard(rng, word) if rng.random() < 0.3 else word for word in words]
+        name, quoted = rng.choice([None, None, "title", "text"]), words[1:] or rng.random() < 0.3
+        text = (f"{name}:" if name else "") + (f'"{"  ".join(words)}"' if quoted else words[0])
+        is_exact = exact or (quoted and not words[1:])
+        scores = sum((own.scores(words, name, is_exact) for own in languages), Counter())
+        sign = rng.choice(["", "", "+", "NOT "]) if clauses else rng.choice(["", "+"])
+        clauses.append((sign or "+" * (text.lower() == "wi-fi"), text, scores))  # With no sign, it is two words.
+    total = sum((scores for sign, _, scores in clauses if sign != "NOT "), Counter())
+    for sign, _, scores in clauses:
+        total = {id: score for id, score in total.items() if not sign or (id in scores) == (sign == "+")}
+    return " ".join(sign + text for sign, text, _ in clauses), total

@@ -3,7 +3,15 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from naive_search import WEIGHTS, Collection, random_document
+from naive_search import (
+    LANGUAGES,
+    WEIGHTS,
+    Collection,
+    OneLanguage,
+    random_document,
+    random_spelled_document,
+    random_spelled_query,
+)
 
 import textlode as tl
 from textlode.search import BM25
@@ -138,3 +146,23 @@ def test_a_narrow_filter_or_a_sort_changes_no_score():
         ordered = index.search(query, 20, sort=["-year", "batch"], keep_stop_words=True)
         ranked.sort(key=lambda own: (-by_id[own[0]].get("year", 0), by_id[own[0]]["batch"]))
         assert [(hit.id, hit.score) for hit in ordered] == ranked[:20], query
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_spellings_wildcards_and_languages(seed):
+    rng, index, docs = random.Random(seed), tl.Index.create(codec=["packed", "gamma"][seed]), {}
+    for size in (12, 150, 40):
+        add(index, docs, [random_spelled_document(rng, str(id)) for id in rng.sample(range(300), size)])
+        index.delete(gone := rng.sample(list(docs), size // 10))
+        docs = {id: doc for id, doc in docs.items() if id not in gone}
+        groups = {name: {id: doc for id, doc in docs.items() if doc["language"] == name} for name in LANGUAGES}
+        languages = [OneLanguage(own, name) for name, own in groups.items() if own]
+        for _ in range(60):
+            exact = rng.random() < 0.25
+            query, expected = random_spelled_query(rng, languages, exact)
+            hits = index.search(query, len(docs), exact=exact, keep_stop_words=True)
+            assert dict(zip(hits.ids, hits.scores, strict=True)) == pytest.approx(expected, rel=1e-5), (query, exact)
+            assert index.count(query, exact=exact, keep_stop_words=True) == len(expected), (query, exact)
+            assert index.search(query, 3, exact=exact, keep_stop_words=True) == hits[:3], (query, exact)
+            assert all(hit.snippet.matches and hit.highlights for hit in hits[:5]), (query, exact)
+    index.check()

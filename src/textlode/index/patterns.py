@@ -104,36 +104,54 @@ def _weigh(segment_address: int, extents: int, kinds: np.ndarray, matches: tuple
         weights[i] = kinds[extent.kind] if whole else 0
 
 
+def _ranges(firsts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """So many numbers from each of ``firsts`` on."""
+    return np.repeat(firsts - np.cumsum(sizes) + sizes, sizes) + np.arange(sizes.sum())
+
+
 def _wanted(words: StoredWords, slot: Slot, terms: np.ndarray) -> np.ndarray:
     """A mask of the words, among those of some terms, that fill a slot. A term's rarest forms share one number."""
     sizes = words.firsts[terms + 1] - words.firsts[terms]
-    firsts = np.repeat(words.firsts[terms], sizes)
-    forms = np.arange(len(firsts)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-    spellings = words.spellings.take(firsts + forms)
+    numbers = _ranges(words.firsts[terms], sizes)
+    spellings = words.spellings.take(numbers)
     fits = (
         StringTable(list(slot.forms)).find(spellings) >= 0 if slot.forms else list(map(slot.takes, spellings.tolist()))
     )
     wanted = np.zeros(len(words.spellings), np.bool_)
-    wanted[(firsts + np.minimum(forms, MAX_FORM))[fits]] = True
+    wanted[np.minimum(numbers, np.repeat(words.firsts[terms], sizes) + MAX_FORM)[fits]] = True
     return wanted
 
 
 def _filling(postings: Postings, number: int, slot: Slot, terms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The ascending, distinct keys of what fills a slot, and their widths."""
+    """The ascending keys of what fills a slot, and their widths. A word and a whole may start at the same place."""
     words = postings.snapshot.segments[number].segment.words
     rows = occurrences(postings, number, terms, _wanted(words, slot, terms) if slot.spelling or slot.forms else None)
     if len(terms) > 1:
-        rows = rows[np.unique(rows[:, 0], return_index=True)[1]]
+        rows = rows[np.argsort(rows[:, 0])]
     return np.ascontiguousarray(rows[:, 0]), rows[:, 1]
+
+
+def _distinct(starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Spans, whose starts ascend, each once and with the shorter first."""
+    if np.all(starts[1:] > starts[:-1]):
+        return starts, ends
+    order = np.lexsort((ends, starts))
+    starts, ends = starts[order], ends[order]
+    is_new = (np.diff(starts, prepend=-1) != 0) | (np.diff(ends, prepend=-1) != 0)
+    return starts[is_new], ends[is_new]
 
 
 def _in_order(fillings: Sequence[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:
     starts, ends = fillings[0][0], fillings[0][0] + fillings[0][1]
     for keys, widths in fillings[1:]:
-        places = np.minimum(np.searchsorted(keys, ends), len(keys) - 1)
-        fits = keys[places] == ends
-        starts, ends = starts[fits], ends[fits] + widths[places[fits]]
-    return starts, ends - 1
+        firsts = np.searchsorted(keys, ends)
+        counts = np.searchsorted(keys, ends, "right") - firsts
+        starts = np.repeat(starts, counts)
+        ends = np.repeat(ends, counts) + widths[_ranges(firsts, counts)]
+        starts, ends = _distinct(starts, ends)
+    starts, ends = _distinct(starts, ends)
+    is_shortest = np.diff(starts, prepend=-1) > 0
+    return starts[is_shortest], ends[is_shortest] - 1
 
 
 def _near(fillings: Sequence[np.ndarray], repeats: Sequence[int], room: int) -> tuple[np.ndarray, np.ndarray]:
@@ -160,7 +178,7 @@ def find_pattern(
             return Matches(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0, np.float32))
     if slop:
         repeats = list(map(slots.count, fillings))
-        starts, lasts = _near([keys for keys, _ in fillings.values()], repeats, len(slots) + slop)
+        starts, lasts = _near([np.unique(keys) for keys, _ in fillings.values()], repeats, len(slots) + slop)
     else:
         starts, lasts = _in_order([fillings[slot] for slot in slots])
     found = Matches(starts, lasts & _POSITION, np.empty(len(starts), np.float32))

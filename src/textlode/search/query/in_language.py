@@ -76,9 +76,10 @@ class LanguageBuilder:
             return AnyTerm(tuple(choices[0]), label, field)
         return any_of([Words(own, label, field, slop) for own in islice(product(*choices), _MAX_VARIANTS)])
 
-    def _slot(self, word: Word, term: str, exact: bool) -> Slot:
+    def _slot(self, word: Word, term: str, exact: bool, in_phrase: bool) -> Slot:
         if is_wildcard(word):
-            found = [own for own in self.vocabulary.matching(word.word) if language_of(own[0]) == self.language.number]
+            matching = self.vocabulary.matching(word.word, in_phrase)
+            found = [own for own in matching if language_of(own[0]) == self.language.number]
             terms = tuple(dict.fromkeys(term for term, _ in found))
             if not exact and _PREFIX(word.word):  # It takes its words' other forms too.
                 return Slot(terms)
@@ -90,7 +91,8 @@ class LanguageBuilder:
         )
 
     def _pattern(self, words: Sequence[Word], field: str | None, slop: int, exact: bool) -> AnyTerm | Pattern:
-        slots = tuple(self._slot(word, term, exact) for word, term in zip(words, self._terms(words), strict=True))
+        pairs = zip(words, self._terms(words), strict=True)
+        slots = tuple(self._slot(word, term, exact, len(words) > 1) for word, term in pairs)
         label = " ".join(word.word for word in words)
         if len(slots) == 1 and not (slots[0].spelling or slots[0].forms):
             return AnyTerm(slots[0].terms, label, field)

@@ -87,16 +87,16 @@ class SegmentWords:
         rows = map(Known, normalized(forms.joined(spellings)), spellings.tolist(), terms, self._counts(numbers, terms))
         return [(place, row) for place, row in enumerate(rows) if row.count and row.word[0] != "<"]
 
-    def matching(self, pattern: str) -> list[tuple[str, str]]:
+    def matching(self, pattern: str, in_phrase: bool) -> list[tuple[str, str]]:
         """The term and the spelling of each word that fits a wildcard, with or without its l' or 's.
 
-        A whole that one of its parts finds would count twice.
+        Outside a phrase, a whole that one of its parts finds would count twice.
         """
         owners, cores = self._keys.without_clitics
         return [
             (row.term, row.spelling)
             for _, row in self._listed(np.union1d(self._keys.all.matching(pattern), owners[cores.matching(pattern)]))
-            if not any(fnmatchcase(part, pattern) for part in _parts(row))
+            if in_phrase or not any(fnmatchcase(part, pattern) for part in _parts(row))
         ]
 
     def near(self, key: str, limit: int) -> list[tuple[int, Known]]:

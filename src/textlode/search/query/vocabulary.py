@@ -14,6 +14,7 @@ from textlode.search.query.segment_words import Known, SegmentWords
 from textlode.search.query.spelling import MAX_EDITS
 
 _VARIANTS_KEPT = 10_000
+_WILDCARDS_KEPT = 4
 
 
 class Vocabulary:
@@ -21,7 +22,7 @@ class Vocabulary:
         self.snapshot = snapshot
         self._fold: Callable[[str], str] = folding.fold_accents if snapshot.analyzer.fold_accents else str
         self._variants: dict[tuple[str, str], list[str]] = {}
-        self._last_match: tuple[str, list[tuple[str, str]]] = "", []
+        self._matches: dict[tuple[str, bool], list[tuple[str, str]]] = {}
 
     @on_demand
     def _segments(self) -> list[SegmentWords]:
@@ -32,11 +33,12 @@ class Vocabulary:
         """Call ``question`` on every segment's words, and join the lists. A cluster overrides only this method."""
         return [answer for own in self._segments for answer in question(own, *arguments)]
 
-    def matching(self, pattern: str) -> list[tuple[str, str]]:
+    def matching(self, pattern: str, in_phrase: bool) -> list[tuple[str, str]]:
         """The terms and spellings, in any language, of the words that match a wildcard. Each language asks in turn."""
-        if (last := self._last_match)[0] != pattern:
-            last = self._last_match = pattern, sorted(set(self.gather(SegmentWords.matching, self._fold(pattern))))
-        return last[1]
+        if (found := self._matches.get(key := (self._fold(pattern), in_phrase))) is None:
+            found = sorted(set(self.gather(SegmentWords.matching, *key)))
+            self._matches = dict([*self._matches.items(), (key, found)][-_WILDCARDS_KEPT:])
+        return found
 
     def within(self, word: str, edits: int | None = None) -> list[tuple[int, Known]]:
         """Words within some edits, each after its distance.
