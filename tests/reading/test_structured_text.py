@@ -209,6 +209,7 @@ def test_tickets_and_replies_give_their_records(write):
     for wrapper in (
         {"total": 2, "issues": [{"id": str(n), "key": f"P-{n}", "fields": fields} for n in (1, 2)]},
         {"tickets": tickets, "users": [{"id": 1, "name": "Bo"}], "next_page": None},
+        {"title": "Ada", "participants": [{"name": "Ada L"}], "messages": tickets},
         {"status": "ok", "response": {"page": {"docs": tickets}}},
         {"hits": {"hits": [{"_index": "i", "_id": own["id"], "_source": own} for own in tickets]}},
     ):
@@ -297,3 +298,24 @@ def test_calendars_and_contacts(write):
     assert [(row["title"], row["text"]) for row in tl.read(write("a.vcf", card))] == [
         ("Müller, Jo", "Müller, Jo\n\n123")
     ]
+
+
+def test_no_change_of_a_few_bytes_makes_a_reader_fail(write, tmp_path):
+    """Such a failure would be reported as "damaged", and would cost the whole file."""
+    samples = {
+        "xml": '<!DOCTYPE a [<!ENTITY e "x">]><a><r k="&#55357;"><t>&e; &#x41;</t></r><r><t><![CDATA[y]]></t></r></a>',
+        "svg": '<svg><title>T</title><text>a<tspan x="1">b</tspan><note>n</note></text></svg>',
+        "srt": "1\n00:00:01,000 --> 00:00:02,000\n<i>One</i>\n\n2\n00:00:03,000 --> 00:00:04,000\nTwo",
+        "ics": "BEGIN:VEVENT\nDTSTART;TZID=Europe/Oslo:20240720T105000\nSUMMARY;QUOTED-PRINTABLE:a=41\nEND:VEVENT",
+        "ipynb": json.dumps({"cells": [{"source": ["a"], "outputs": [{"data": {"text/plain": "b"}}]}] * 2}),
+        "json": json.dumps(chat("A", 3)),
+    }
+    draw = random.Random(0)
+    for suffix, sample in samples.items():
+        for number in range(40):
+            start, other = draw.randrange(len(sample)), draw.randrange(len(sample))
+            changed = sample[:start] + sample[other : other + draw.randrange(4)] + sample[start + draw.randrange(6) :]
+            write(f"in/{number}.{suffix}", changed)
+    documents = tl.read(tmp_path / "in")
+    assert len({row.get("path") for row in documents}) > 180
+    assert [each for each in documents.skipped if each.reason.startswith("damaged")] == []
