@@ -76,3 +76,11 @@ def test_overlap_is_remembered_and_a_new_one_splits_again(write):
     index.sync(tl.read(path, overlap=2))
     index.sync(reread=True)
     assert index.select()["text"].to_pylist() == ["One a. Two b.", "Two b. Three c.", "Three c. Four d."]
+
+
+def test_the_first_pages_lose_their_menus_once_there_are_enough_to_tell(write, tmp_path):
+    index, read = tl.Index.create(), []
+    for topic in TOPICS[:4]:
+        write(f"site/{topic}.html", page(topic))
+        read.append(index.sync(tl.read(tmp_path / "site")).read)
+    assert (read, sorted(index.select()["text"].to_pylist())) == ([1, 1, 3, 1], sorted(map(body, TOPICS[:4])))

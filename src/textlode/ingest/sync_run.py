@@ -24,9 +24,11 @@ from textlode.ingest.moved_sources import turned_up
 from textlode.ingest.plan import SyncPlan
 from textlode.ingest.replacing import Replacement
 from textlode.kernels.strings import Strings
+from textlode.reading.formats.detection import format_by_name
 from textlode.reading.options import ReadOptions
 from textlode.reading.reader import Documents
 from textlode.reading.report import Report
+from textlode.reading.sites import in_new_sites
 from textlode.reading.walk import File, Skipped
 
 # The first commit comes soon, so that a run that is stopped early has something to resume from.
@@ -117,6 +119,10 @@ class Run:
                 changed.append((file, options))
             else:
                 unchanged.append(name)
+        if unchanged and any(format_by_name(file.path) == "html" for file, _ in changed):
+            again = in_new_sites(self.plan.files, lambda file: file.name in self.ledger.entries).intersection(unchanged)
+            changed += [(file, self.plan.options_for(file)) for file in self.plan.files if file.name in again]
+            unchanged = [name for name in unchanged if name not in again]
         # Files that have documents go first, so that they keep their ids against new files.
         changed.sort(key=itemgetter(1))
         if self.ledger.held:

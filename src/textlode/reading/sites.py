@@ -5,7 +5,7 @@ For a file that is learned from the folder on disk, so it gives the same documen
 
 import os
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from heapq import nsmallest
 
 import xxhash
@@ -77,6 +77,17 @@ class Sites:
             elif os.path.isfile(path):  # noqa: PTH113 (a pipe would never answer)
                 pieces = read_file(path, path, path.rpartition(os.sep)[2], None, self.reading)
                 yield from (page for kind, _, page in pieces if kind == DOCUMENT)
+
+
+def in_new_sites(files: Sequence[File], is_known: Callable[[File], bool]) -> set[str]:
+    """The names of the pages whose folder had too few to be a site when they were read, and now has enough."""
+    folders: dict[str, list[File]] = defaultdict(list)
+    for file in files:
+        if format_by_name(file.path) == "html":
+            for folder in _folders(root_of(file), file.path):
+                folders[folder].append(file)
+    known = (list(filter(is_known, pages)) for pages in folders.values() if len(pages) >= FEWEST_PAGES)
+    return {file.name for pages in known if len(pages) < FEWEST_PAGES for file in pages}
 
 
 def _folders(root: str, path: str) -> Iterator[str]:
