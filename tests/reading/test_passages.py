@@ -116,3 +116,14 @@ def test_records_from_python_become_passages_that_replace_their_old_ones():
     assert (index.select()["id"].to_pylist(), index.search("none")[0].fields["anchor"]) == (["ab", "a#p1"], "x")
     with pytest.raises(InputError, match="Give a smaller one"):
         index.add("text", passages=4, overlap=4)
+
+
+def test_labels_follow_the_text_of_a_records_passages():
+    index = tl.Index.create()
+    index.add({"id": "a", "text": "Cranes lift boxes. Ships wait outside."}, passages=3)
+    index.update(["a#p1"], label="port")
+    for text, name in (("Rain fell today. Sun came out. Cranes lift boxes.", "a#p3"), ("Cranes lift boxes.", "a#p1")):
+        index.add({"id": "a", "text": text}, passages=3)
+        assert index.select("label:port")["id"].to_pylist() == [name]
+    index.add([{"id": "a", "text": "Other words here."}, {"id": "b", "text": "More of them."}], passages=3)
+    assert index.select("label:port")["id"].to_pylist() == ["a#p1"]  # A lone passage is its record.

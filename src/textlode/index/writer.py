@@ -105,7 +105,8 @@ def rows_of(batch: "Batch") -> Iterator[Rows]:
         if batch.is_table or JOINED in rows.columns or not rows[fields.SOURCE][0]:
             mark_joined(rows)
             mark_markup(rows)
-        yield content.with_content(rows, left_out) if rows[fields.SOURCE][0] else rows
+        # A record is known by its id, but a passage's id says only where it stands.
+        yield content.with_content(rows, left_out) if rows[fields.SOURCE][0] or "parent" in batch.types else rows
 
 
 Writing: TypeAlias = Callable[[], AbstractContextManager["Writer"]]  # opens a job, as ``writing`` does

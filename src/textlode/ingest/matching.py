@@ -177,7 +177,8 @@ def _lineage(pairs: Sequence[Pair], olds: Sequence[Version], news: Sequence[Vers
     folders = _renamed_folders(lineage)
     for old in old_sizes.keys() - lineage.keys():
         moved = (new + old.removeprefix(folder) for folder in prefixes(old) for new in folders.get(folder, ()))
-        if name := next((name for name in (old, *moved) if name in new_sizes and name not in taken), None):
+        name = next((name for name in (old, *moved) if name in new_sizes and name not in taken), None)
+        if name is not None:  # That of records from Python is empty.
             lineage[old] = name
     return lineage
 

@@ -45,7 +45,7 @@ class RecordPassages(BatchSource):
         passages = np.flatnonzero(column.having(np.flatnonzero(parents.find(column.values) >= 0)))
         docs = np.intersect1d(np.union1d(passages, draft.find(parents.strings)), draft.docs_from([""]))
         ids = draft.cells(docs, [fields.ID])[fields.ID]
-        writer.delete(ids.take(np.flatnonzero(list(map(self._is_outdated, ids.tolist())))))
+        writer.changes.deleted += writer.remove(docs[np.flatnonzero(list(map(self._is_outdated, ids.tolist())))])
 
     def _is_outdated(self, name: str) -> bool:
         parent, _, number = name.rpartition("#p")
