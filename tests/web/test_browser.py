@@ -185,3 +185,12 @@ def test_a_facet_with_an_equals_sign_filters(page, index):
     page.goto("/")
     page.get_by_label("a=b").get_by_role("link").click()
     expect(page.locator(".hit")).to_have_count(2)
+
+
+def test_skipped_files_are_listed_as_text(page, client):
+    group = {"format": "pages", "reason": "not supported: <i>Pages", "files": 3, "paths": ["<b>a.pages"]}
+    described = client.get("/api/index").json() | {"skipped": {"files": 3, "groups": [group]}}
+    page.route("**/api/index*", lambda route: route.fulfill(json=described))
+    page.goto("/")
+    page.get_by_text("Skipped 3 files").click()
+    expect(page.locator("#skipped li li")).to_have_text(["<b>a.pages", "and 2 more"])

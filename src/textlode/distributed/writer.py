@@ -73,7 +73,10 @@ class ClusterWriter(Writer):
             return [{}] * len(entries)
         given = list(self.cluster.map(_cells, (self.shard([entry]) for entry in entries), [fields.ID, *names]))
         pieces = [Rows(dict(own)) for own in given]
-        self._announce(pieces)
+        for hook in self.hooks:  # Not ``_announce``: languages cannot be told from these few fields.
+            hook.arriving(pieces)
+        for piece in pieces:
+            self._meet_fields(piece, {})
         edits: list[Edits] = []
         for piece, own in zip(pieces, given, strict=True):
             edits.append({name: piece[name] for name in piece.columns if not piece[name].equals(own[name]).all()})
