@@ -35,7 +35,7 @@ class _Snowball(threading.local):
 
 
 @cache
-def _has_own_script(language: str) -> bool:
+def has_own_script(language: str) -> bool:
     """Whether a language is never written in Latin letters."""
     return bool(words := stop_list(language)) and not any(map(str.isascii, words))
 
@@ -52,7 +52,7 @@ class WordRules:
         self._snowball = _Snowball("none" if light else algorithm)
         self._light = light or AFTER_SNOWBALL.get(algorithm)
         self._clitic = re.compile(_CLITICS[language]) if stem and language in _CLITICS else None
-        self._english = WordRules("english", stem, fold) if _has_own_script(language) else None
+        self._english = WordRules("english", stem, fold) if has_own_script(language) else None
         self._fold_first = bool(light) or algorithm in _FOLD_FIRST or algorithm not in snowball.ALGORITHMS
 
     @property

@@ -17,7 +17,7 @@ from textlode.search.execution.counting import count_matches
 from textlode.search.execution.flat import line_leaves, simple_line, tree_line, typed_line
 from textlode.search.execution.matching import Matcher
 from textlode.search.execution.program import END, NOT_RUN
-from textlode.search.execution.ties import order_ties
+from textlode.search.execution.ties import order_ties, with_spare
 from textlode.search.query.restrictions import resolve_field
 from textlode.search.query.tree import EVERYTHING, NOTHING, Leaf, Query, leaves
 from textlode.search.rankings.base import Strategy
@@ -31,11 +31,6 @@ _QUERIES_A_JOB = 64
 
 # A query's program line and the documents that it may find or, if it is not flat, its tree.
 QueryPlan: TypeAlias = tuple[str, Filter] | Query
-
-
-def _with_spare(depth: int) -> int:
-    """A few more hits than are wanted show whether the last one's ties go on."""
-    return depth + 2 + (depth >> 4)
 
 
 class Request:
@@ -121,16 +116,21 @@ class Request:
         return Hits(self, plan if type(plan) is Query else query, keys[self.offset :] if self.offset else keys)
 
     def _ranked(self, query: str | Query, plan: QueryPlan, depth: int, keys: np.ndarray | None = None) -> np.ndarray:
-        """The best ``depth`` hits, with ties settled. Pass the best ``_with_spare(depth)`` if they are known."""
+        """The best ``depth`` hits, with ties settled. Pass what ``best_as_typed`` gives, if that is known."""
         if self.sort or not depth:
             return self._best(plan, depth)
+        text, asked = query if isinstance(query, str) else query.text, with_spare(depth)
+        if isinstance(plan, tuple) and self.pruned:
+            keys = self.pruned.best_as_typed(plan[0], text, plan[1].address, depth) if keys is None else keys
+            if len(keys) <= depth:
+                return keys
+            asked *= 8
         line = plan[0] if isinstance(plan, tuple) else typed_line(leaves(plan.root))
-        text, asked = query if isinstance(query, str) else query.text, _with_spare(depth)
         while True:
-            keys = self._best(plan, asked) if keys is None else keys
+            keys = self._best(plan, asked := min(asked, self.snapshot.count + 1))
             if not order_ties(self.searcher.postings, line, text, keys, depth)[0] or len(keys) < asked:
                 return keys[:depth]
-            keys, asked = None, min(8 * asked, self.snapshot.count + 1)
+            asked *= 8
 
     def _first_of_each(self, field: str, keys: np.ndarray) -> np.ndarray:
         return keys[ordering.first_of_each(self.snapshot.column(field), ordering.from_keys(keys)[0])]
@@ -142,7 +142,8 @@ class Request:
             lines = {row: plan[0] for row, plan in enumerate(plans) if type(plan) is tuple and plan[1] is self.filter}
             found = {}
             if lines and self.pruned and not self.collapse:
-                best = self.pruned.best_of_each(list(lines.values()), self.filter.address, _with_spare(self.depth))
+                texts = [own[row] for row in lines]
+                best = self.pruned.best_of_each(list(lines.values()), texts, self.filter.address, self.depth)
                 found = dict(zip(lines, best, strict=True))
             return [self._hits(query, plans[row], found.get(row)) for row, query in enumerate(own)]
 

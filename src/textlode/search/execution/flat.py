@@ -33,14 +33,19 @@ def simple_line(text: str, builder: QueryBuilder, plain: bool, keep_stop_words: 
         return None
     if not 0 < len(words) <= MAX_TERMS or _GROUPED(body):
         return None
-    stops = builder.stop_words(words) if role == "?" and not keep_stop_words else None
+    readers = builder.ascii_readers if lowered.isascii() else [(own, [own.language]) for own in builder.languages]
+    stops = None
+    if role == "?" and not keep_stop_words and not builder.any_stop_words.isdisjoint(words):
+        stops = builder.stop_words(words, [own for own, _ in readers])
     lines = []
-    for place, own in enumerate(builder.languages):
+    for place, (own, languages) in enumerate(readers):
         kept = [word for word in words if word not in stops[place]] or words if stops else words
-        terms = own.language.terms(kept)
-        if not own.is_simple(kept, terms):
+        stems = own.analyzer.terms(kept)
+        if not own.is_simple(kept, [own.language.tag + stem for stem in stems] if own.language.tag else stems):
             return None
-        lines.append("\t".join([HEADS[own.language.number] + role * len(terms), *terms]))
+        line = "\t".join([role * len(stems), *stems])
+        for language in languages:
+            lines.append(HEADS[language.number] + (line.replace("\t", "\t" + language.tag) if language.tag else line))
     return OR.join(lines)
 
 

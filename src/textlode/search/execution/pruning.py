@@ -10,6 +10,7 @@ from textlode.search.execution.collection import CollectionStatistics
 from textlode.search.execution.flat import line_terms, optional_line
 from textlode.search.execution.ordering import from_keys, to_keys
 from textlode.search.execution.program import END, NOT_RUN
+from textlode.search.execution.ties import MOST_TYPED, SPELLING_TABLES, with_spare
 from textlode.search.execution.top_k import top_k
 from textlode.search.query.tree import Leaf, leaf_language
 
@@ -35,28 +36,46 @@ class PrunedBM25:
                 slope = k1 * b / means[language] * (tokens / documents or 1)
                 share = min(1, k1 * (1 - b) / layout.NORM_BASE, slope / layout.NORM_SLOPE)
                 self._statistics[language, 1 + number] = 1 / share
-        self._arguments = (self._table.ctypes.data, len(self._table), self._statistics.ctypes.data, float(k1 + 1))
+        self._arguments = (
+            self._table.ctypes.data,
+            len(self._table),
+            self._statistics.ctypes.data,
+            float(k1 + 1),
+            SPELLING_TABLES,
+        )
 
-    def _run(self, lines: str, allowed: int, boosts: np.ndarray, partial: PartialScores, out: np.ndarray) -> None:
-        program, df = (lines + END).encode(errors="replace"), None
+    def _run(
+        self, lines: str, typed: str, k: int, allowed: int, boosts: np.ndarray, partial: PartialScores, out: np.ndarray
+    ) -> None:
+        given, df = (typed.encode(errors="replace"), k, allowed), None
         if not self._collection.is_whole:
             df = self._collection.df(line_terms(lines))
-        while not top_k(program, *self._arguments, allowed, 0 if df is None else df.ctypes.data, boosts, *partial, out):
+        program, counts = (lines + END).encode(errors="replace"), 0 if df is None else df.ctypes.data
+        while not top_k(program, *self._arguments, *given, counts, boosts, *partial, out):
             self._postings.check_wanted()
 
     def best(
         self, line: str, allowed: int, k: int, boosts: np.ndarray = _NO_BOOSTS, partial: PartialScores = NO_SCORES
     ) -> np.ndarray:
-        """The keys of the best ``k`` ≥ 1 documents for a program line. See ``top_k``."""
+        """The keys of the best ``k`` ≥ 1 documents for a query's lines, with ties in the order of adding."""
         out = np.empty((1, k + 1), np.int64)
         out[0, 0] = NOT_RUN
-        self._run(line, allowed, boosts, partial, out)
+        self._run(line, "", 0, allowed, boosts, partial, out)
         return out[0, 1 : out.item(0) + 1]
 
-    def best_of_each(self, lines: Sequence[str], allowed: int, k: int) -> list[np.ndarray]:
-        out = np.empty((len(lines), k + 1), np.int64)
+    def best_as_typed(self, line: str, text: str, allowed: int, k: int) -> np.ndarray:
+        """``best``, with ties settled by the query's ``text``. More than ``k`` keys mean that the ties go on."""
+        out = np.empty((1, with_spare(k) + 1), np.int64)
+        out[0, 0] = NOT_RUN
+        self._run(line, text[:MOST_TYPED].replace("\n", " ") + "\n", k, allowed, _NO_BOOSTS, NO_SCORES, out)
+        return out[0, 1 : out.item(0) + 1]
+
+    def best_of_each(self, lines: Sequence[str], texts: Sequence[str], allowed: int, k: int) -> list[np.ndarray]:
+        """``best_as_typed`` for many queries."""
+        out = np.empty((len(lines), with_spare(k) + 1), np.int64)
         out[:, 0] = NOT_RUN
-        self._run("\n".join(lines), allowed, _NO_BOOSTS, NO_SCORES, out)
+        typed = "".join([text[:MOST_TYPED].replace("\n", " ") + "\n" for text in texts])
+        self._run("\n".join(lines), typed, k, allowed, _NO_BOOSTS, NO_SCORES, out)
         return [out[row, 1 : out.item(row, 0) + 1] for row in range(len(lines))]
 
     def best_among(self, words: Sequence[Leaf], partial: PartialScores, allowed: np.ndarray, k: int) -> np.ndarray:

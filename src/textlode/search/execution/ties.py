@@ -26,9 +26,14 @@ from textlode.search.execution.program import (
     read_line,
 )
 
-_TABLES, _LOWER = TABLES.ctypes.data, LOWER.ctypes.data
-_MOST_TYPED = 2000  # characters of a query
+SPELLING_TABLES = TABLES.ctypes.data, LOWER.ctypes.data
+MOST_TYPED = 2000  # characters of a query
 _UNTIED = -1
+
+
+def with_spare(k: int) -> int:
+    """A few more hits than are wanted show whether the last one's ties go on."""
+    return k + 2 + (k >> 4)
 
 
 @helper
@@ -88,13 +93,21 @@ def _sort_ties(keys: np.ndarray, distances: np.ndarray) -> None:
         start = stop
 
 
-@kernel
-def _order_ties(
-    program: bytes, text: bytes, segments: int, segment_count: int, tables: tuple[int, int], keys: np.ndarray, k: int
+@helper
+def settle_ties(
+    line: int,
+    text: int,
+    size: int,
+    segments: int,
+    segment_count: int,
+    tables: tuple[int, int],
+    keys: np.ndarray,
+    k: int,
 ) -> tuple[int, np.ndarray]:
     """Reorder ``keys``, which are the best first. With ``k`` 0, measure them all and not only the tied ones.
 
-    Returns whether a hit beyond them could belong among the first ``k``, or NOT_RUN, and their distances.
+    ``line`` is the address of a query's lines, and ``text`` that of what was typed. ``tables`` is ``SPELLING_TABLES``.
+    Returns whether a hit beyond the keys could belong among the first ``k``, or NOT_RUN, and their distances.
     """
     distances, tied = np.empty(len(keys), np.int64), 0
     for place in range(len(keys)):
@@ -108,11 +121,11 @@ def _order_ties(
         tied += distances[place] == 0
     if not tied:
         return 0, distances
-    spans = split_text(address(text), len(text), True, pointer(tables[0], np.uint8))[0]
-    typed, line = pointer(spans, np.int32), address(program)
+    spans = split_text(text, size, True, pointer(tables[0], np.uint8))[0]
+    typed = pointer(spans, np.int32)
     for word in range(len(spans) >> 1):
         start, stop = int64(spans[2 * word]), int64(spans[2 * word + 1])
-        typed[word] = spelling_code(pointer(address(text), np.uint8), start, stop, pointer(tables[1], np.uint16))
+        typed[word] = spelling_code(pointer(text, np.uint8), start, stop, pointer(tables[1], np.uint16))
     while True:
         terms, following = measure_line(line)
         space = np.empty(plan_bytes(terms, segment_count), np.uint8)
@@ -128,9 +141,16 @@ def _order_ties(
     return int64(0 < k < len(keys) and keys[k - 1] >> 32 == keys[-1] >> 32 and distances[k - 1] > 0), distances
 
 
+@kernel
+def _order_ties(
+    program: bytes, text: bytes, segments: int, segment_count: int, tables: tuple[int, int], keys: np.ndarray, k: int
+) -> tuple[int, np.ndarray]:
+    return settle_ties(address(program), address(text), len(text), segments, segment_count, tables, keys, k)
+
+
 def order_ties(postings: Postings, line: str, text: str, keys: np.ndarray, k: int) -> tuple[int, np.ndarray]:
-    """``_order_ties``, for the terms of a query's line and the ``text`` that was typed."""
-    given = (line + END).encode(errors="replace"), text[:_MOST_TYPED].encode(errors="replace")
-    while (found := _order_ties(*given, postings.address, len(postings.table), (_TABLES, _LOWER), keys, k))[0] < 0:
+    """``settle_ties``, for the terms of a query's line and the ``text`` that was typed."""
+    given = (line + END).encode(errors="replace"), text[:MOST_TYPED].encode(errors="replace")
+    while (found := _order_ties(*given, postings.address, len(postings.table), SPELLING_TABLES, keys, k))[0] < 0:
         postings.check_wanted()
     return found

@@ -36,8 +36,10 @@ from textlode.search.execution.program import (
     plan_bytes,
     read_line,
 )
+from textlode.search.execution.ties import settle_ties
 
 _SEARCH_SIZE = SEARCH.itemsize
+_NEWLINE = 10
 _RANGE = 1 << RANGE_BITS
 _LOOKUP_COST = 5  # looking a document up in a sparse list costs about as much as marking so many postings
 _PASS_STEPS = (0.94, 0.86, 0.74, 0.0)  # each pass visits the ranges with at least this share of the best bound
@@ -247,6 +249,9 @@ def top_k(
     segment_count: int,
     statistics: int,
     scale: float,
+    tables: tuple[int, int],
+    typed: bytes,
+    k: int,
     allowed: int,
     df: int,
     boosts: np.ndarray,
@@ -257,6 +262,8 @@ def top_k(
     """Run each query of a program whose row of ``out`` starts with NOT_RUN.
 
     The row becomes the number of hits, then their keys, best first. Returns whether every query has run.
+    ``typed`` has each query's text and a line feed, unless ``k`` is 0. Ties are then settled, and the hits are cut to
+    ``k`` if those are sure to be the best.
     ``statistics`` is the address of a float64 row for each language: its number of documents and, for each segment,
     what turns a stored bound into a bound on this ranking's saturation.
     ``df`` is 0 if the segments are the whole collection, or else the address of its df (int64) for each term in turn.
@@ -270,8 +277,12 @@ def top_k(
     scratch = np.empty(_SEARCH_SIZE + _ceiling_bytes(widest) + 16 * bit_words(widest), np.uint8)
     search, memory = record(scratch, SEARCH), address(scratch) + _SEARCH_SIZE
     scratch[:_SEARCH_SIZE] = 0
-    following, finished, seen = address(program), True, 0
+    following, finished, seen, text_stop = address(program), True, 0, -1
     for row in range(len(out)):
+        first_line, text_start = following, text_stop + 1
+        text_stop = text_start
+        while k and typed[text_stop] != _NEWLINE:
+            text_stop += 1
         search.heap, search.k = address(out) + 8 * (row * out.shape[1] + 1), out.shape[1] - 1
         search.size, search.floor, ready, is_last = 0, 0.0, True, False
         while not is_last:
@@ -303,6 +314,8 @@ def top_k(
         for last in range(search.size - 1, 0, -1):
             key, heap[last] = heap[last], heap[0]
             sift_down(heap, last, key)
-        out[row, 0] = search.size
+        out[row, 0], keys, text = search.size, out[row, 1 : 1 + search.size], address(typed) + text_start
+        if k and not settle_ties(first_line, text, text_stop - text_start, segments, segment_count, tables, keys, k)[0]:
+            out[row, 0] = min(search.size, k)
     scratch[0] = 0
     return finished

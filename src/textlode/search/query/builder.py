@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Sequence
 
+from textlode.analysis.stemming import has_own_script
 from textlode.core.lazy import on_demand
 from textlode.index.languages import Language
 from textlode.search.query.in_language import Bare, LanguageBuilder
@@ -28,6 +29,16 @@ class QueryBuilder:
         """The commonest first."""
         snapshot = self.vocabulary.snapshot
         return [LanguageBuilder(Language(snapshot.analyzer, own), self.vocabulary) for own in snapshot.languages]
+
+    @on_demand
+    def ascii_readers(self) -> list[tuple[LanguageBuilder, list[Language]]]:
+        """The languages, grouped under one that reads ASCII words as they do. Those of other scripts go by English."""
+        groups: dict[int, list[Language]] = {}
+        for own in self.languages:
+            is_borrower = own.language.number and has_own_script(own.analyzer.language)
+            groups.setdefault(0 if is_borrower else own.language.number, []).append(own.language)
+        analyzer = self.vocabulary.snapshot.analyzer
+        return [(LanguageBuilder(Language(analyzer, number), self.vocabulary), own) for number, own in groups.items()]
 
     @on_demand
     def has_long_synonyms(self) -> bool:
@@ -72,21 +83,21 @@ class QueryBuilder:
             return True
         return bool(_CAPITALISED_BEFORE(before)) if word.typed == "I" else not _SENTENCE_START(before)
 
-    def stop_words(self, words: Collection[str]) -> list[frozenset[str]]:
-        """For each of ``languages``, the words to leave out of a query that has some.
+    def stop_words(self, words: Collection[str], languages: Sequence[LanguageBuilder]) -> list[frozenset[str]]:
+        """For each of some languages, the words to leave out of a query that has some.
 
         Two function words of another language show that the query is in that one, so its others mean nothing either.
         """
-        if len(self.languages) == 1:
-            return [self.languages[0].analyzer.stop_words]
         said = self.any_stop_words.intersection(words)
-        lists = [own.analyzer.stop_words & said for own in self.languages]
+        lists = [own.analyzer.stop_words & said for own in languages]
+        if len(said) < 2 or len(lists) == 1:
+            return lists
         most = max(lists, key=len)
         return [own | most if len(most - own) > 1 else own for own in lists]
 
     def without_stop_words(self, clauses: list[Bare], required: bool) -> list[Bare]:
         """A language keeps its stop words if it has nothing else, and no other clause is ``required``."""
-        stops = self.stop_words([clause.word for clause in clauses])
+        stops = self.stop_words([clause.word for clause in clauses], self.languages)
         stop = {own.language.number: words for own, words in zip(self.languages, stops, strict=True)}
         is_stop = [clause.language is not None and clause.word in stop[clause.language] for clause in clauses]
         served = {clause.language for clause, dropped in zip(clauses, is_stop, strict=True) if not dropped}
