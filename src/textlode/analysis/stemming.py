@@ -69,6 +69,8 @@ class WordRules:
 
     def terms(self, words: list[str]) -> list[str]:
         """The term of each word. In a language with a script of its own, Latin words are taken for English."""
+        if self._english and "".join(words).isascii():
+            return self._english.terms(words)
         if not self._english or not any(latin := list(map(_LATIN_WORD, words))):
             return self._own_terms(words)
         english = iter(self._english.terms([word for word, found in zip(words, latin, strict=True) if found]))

@@ -108,6 +108,7 @@ class SegmentWriter(Writer):
         return self._place + len(self._files)
 
     def _store(self, pieces: list[Rows]) -> list[str]:
+        self._announce(pieces)
         entry, misfits = self._build(pieces)
         self._files.append(entry.file)
         return misfits

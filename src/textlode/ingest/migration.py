@@ -79,6 +79,7 @@ def _convert(folder: Directory, old: Manifest, target: Directory) -> Manifest:
     """Write the files of the new index, and return its manifest. Each document keeps its segment and its number."""
     new = replace(old, version=FORMAT_VERSION, segments=[], side_columns={}, attachments={})
     analyzer = Snapshot(target, new).analyzer
+    new = replace(new, fingerprint=analyzer.fingerprint)
     with progress("Migrating", len(old.segments)) as advance:
         for entry in old.segments:
             new.segments.append(_segment(folder, entry, new, analyzer, target))
