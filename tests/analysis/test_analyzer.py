@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 import textlode as tl
 from textlode.analysis import LANGUAGES, folding
-from textlode.analysis.tokenizer import LETTER, MARK, SEPARATOR, SINGLE, TABLES, number_words, word_spans
-from textlode.kernels.strings import Strings
+from textlode.analysis.characters import LETTER, MARK, SEPARATOR, SINGLE, TABLES
+from textlode.analysis.tokenizer import word_spans
 
 
 def terms(text, language="english", **settings):
@@ -61,7 +61,7 @@ def test_words_follow_the_rules(text):
 @given(st.lists(TEXTS | st.sampled_from(["mail Kim@Acme.example.", "see http://a.example/B?c=1,"]), max_size=5))
 def test_many_texts_get_the_terms_that_each_gets_alone(texts):
     analyzer = tl.Analyzer("french")
-    stream = analyzer.stream(*number_words(Strings.of(texts)))
+    stream = analyzer.analyze(texts)
     for number, text in enumerate(texts):
         own = stream.term_ids[stream.starts[number] : stream.starts[number + 1]]
         assert stream.terms.strings.take(own).tolist() == [token.term for token in analyzer.tokens(text)]

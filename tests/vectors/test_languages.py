@@ -143,3 +143,8 @@ def test_the_workbench_takes_each_document_s_language_from_the_index():
     themes = theme_report(Selection(index), "clusters", 3).view
     assert not FUNCTION_WORDS & {word for theme in themes["themes"] for word in theme["words"]}
     assert themes["documents"]["theme"][-1] == themes["documents"]["theme"][30]
+
+
+def test_a_stray_document_among_thousands_adds_no_language():
+    docs = [*written("english") * 200, *written("german", 1), *written("french", 2)]
+    assert tl.Vectorizer().fit(docs).space_.languages == {"english": 4000, "french": 2}

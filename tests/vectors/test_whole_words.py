@@ -6,6 +6,7 @@ import sys
 from itertools import pairwise
 
 import pytest
+from fixtures.answers import archives, unpack
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -30,7 +31,7 @@ EMOJI = ["👍 👎", "❤️ 💔", "⭐ ⭕", "🇫🇷 🇩🇪"]
 def split(*texts, punctuation=False):
     numbers, starts, table = number_whole_words(Strings.of(texts), punctuation)
     assert list(dict.fromkeys(numbers.tolist())) == list(range(len(table)))
-    words = table.strings.take(numbers).tolist()
+    words = table.take(numbers).tolist()
     return [words[start:stop] for start, stop in pairwise(starts)]
 
 
@@ -125,3 +126,14 @@ def test_the_pieces_of_a_word_that_icu_does_not_know_are_joined():
 
 def test_thai_is_shown_as_it_is_typed():
     assert corpus_statistics(["น้ำ"]).frequent_words()[0]["word"] == "น้ำ"
+
+
+def test_patterns_see_the_markup_that_words_do_not():
+    vectorizer = tl.Vectorizer("count", patterns=["<font"]).fit(['<font color="red">cheap</font> pills'])
+    assert vectorizer.get_feature_names_out().tolist() == ["cheap", "pills", "/<font/"]
+
+
+def test_a_stored_model_of_format_1_reads_text_as_it_did(tmp_path):
+    model = tl.load(unpack(archives("models")[0], tmp_path) / "vectorizer")
+    stream = model.space_.analyze(model.texts(["中国 :) R&amp;D<br>"])).stream
+    assert stream.words == ["中", "国", "r", "amp", "d", "br"]

@@ -148,17 +148,17 @@ class Analyzer(Saveable):
     def _stream_in(self, words: Words, language: str) -> TokenStream:
         return self.in_language(language).stream(*words)
 
-    def vocabulary(self, spellings: StringTable) -> tuple[list[str], StringTable, np.ndarray]:
+    def vocabulary(self, spellings: Strings) -> tuple[list[str], StringTable, np.ndarray]:
         """The normalised words, their distinct terms, and each word's term."""
-        words, lines = to_lines(spellings.strings), []
-        for number in unusual(spellings.strings).tolist():
+        words, lines = to_lines(spellings), []
+        for number in unusual(spellings).tolist():
             words[number] = folding.normalize(words[number])
         for start, stop in chunks(len(words), _WORDS_A_CALL):
             lines.append("\n".join([*self.terms(words[start:stop]), ""]))
         terms = StringTable()
         return words, terms, terms.add(from_lines("".join(lines)))
 
-    def stream(self, word_ids: np.ndarray, starts: np.ndarray, spellings: StringTable) -> TokenStream:
+    def stream(self, word_ids: np.ndarray, starts: np.ndarray, spellings: Strings) -> TokenStream:
         """Find the terms for what ``split_texts`` gave."""
         words, terms, term_of_word = self.vocabulary(spellings)
         return TokenStream(word_ids, starts, words, term_of_word, terms, self.stop_words)

@@ -12,8 +12,8 @@ from html.entities import html5
 import numpy as np
 
 from textlode.documents.raised import CONTEXT, set_apart
-from textlode.kernels.jit import kernel
-from textlode.kernels.pointers import pointer
+from textlode.kernels.jit import helper, kernel
+from textlode.kernels.pointers import Pointer, address, pointer
 from textlode.kernels.strings import Strings
 
 _INLINE = "a abbr b big cite code em font i kbd mark nobr s samp small span strike strong sub sup tt u var wbr"
@@ -39,31 +39,59 @@ _MARKUP = (
 _ALT = r"""(?i)\salt=(?:"([^"]*+)"|'([^']*+)')"""
 _compiled = cache(re.compile)  # on first use, since most runs meet no markup
 _IN_A_WORD = frozenset(_INLINE.split()) - {"a", "sup"}
-_LT, _GT, _AMP, _SEMICOLON, _SPACE = b"<>&; "
+_LT, _GT, _AMP, _SEMICOLON, _SPACE, _SLASH, _HASH, _COLON, _EQUALS, _R = b"<>&; /#:=r"
+_BLOCK = 128  # bytes
 _TAGGED_CELL = 0xF5  # No UTF-8 starts with this byte or one above it, as an index's lists and numbers do.
 
 
+@helper
+def _opens_markup(text: Pointer, start: int, size: int) -> bool:
+    """Whether ``<`` or ``&`` may open a tag that shows HTML, or an entity. <ann@example.org> and AT&T do not."""
+    at = start + 1
+    if at < size and text[at] == (_SLASH if text[start] == _LT else _HASH):
+        at += 1
+    first = at
+    while at < size and (97 <= text[at] | 32 <= 122 or 48 <= text[at] <= _COLON):
+        at += 1
+    if at == size or text[start] == _AMP:
+        return first < at < size and text[at] == _SEMICOLON
+    if at == first or text[first] <= _COLON:
+        return False
+    if first > start + 1:
+        return text[at] == _GT
+    if at - first == 2 and text[first + 1] | 32 == _R:  # <br> and <hr>
+        return True
+    if text[at] == _GT:
+        return at - first <= 2 and text[first] >= 97
+    if _SPACE < text[at] < 0x80:
+        return False
+    while at < size - 1 and text[at] not in (_LT, _GT, _EQUALS):
+        at += 1
+    return text[at] == _EQUALS
+
+
 @kernel
-def _find_suspects(data: int, offsets: np.ndarray, suspect: np.ndarray) -> None:
-    """Whether each text has ``<`` and later ``>``, or ``&`` and ``;`` in one word. The first loop is vectorised."""
-    for number in range(len(suspect)):
-        text, size = pointer(data + offsets[number], np.uint8), offsets[number + 1] - offsets[number]
-        signs = np.uint8(0)
-        for at in range(size):
-            signs = np.uint8(signs | (text[at] == _LT) | (text[at] == _AMP))
-        if signs and text[0] < _TAGGED_CELL:
-            in_tag = in_entity = False
-            for at in range(size):
-                suspect[number] |= (in_tag and text[at] == _GT) or (in_entity and text[at] == _SEMICOLON)
-                in_tag |= text[at] == _LT
-                in_entity = text[at] == _AMP or (in_entity and text[at] != _SPACE)
+def _find_suspects(data: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """The texts that have the start of a tag or an entity. The loop over a block's bytes is vectorised."""
+    suspects, count = np.empty(len(offsets), np.int64), 0
+    for number in range(len(offsets) - 1):
+        text, size = pointer(address(data) + offsets[number], np.uint8), offsets[number + 1] - offsets[number]
+        found = False
+        for start in range(0, size if size and text[0] < _TAGGED_CELL else 0, _BLOCK):
+            block, length, signs = pointer(address(text) + start, np.uint8), min(_BLOCK, size - start), np.uint8(0)
+            for at in range(length):
+                signs = np.uint8(signs | (block[at] == _LT) | (block[at] == _AMP))
+            for at in range(length if signs and not found else 0):
+                if block[at] == _LT or block[at] == _AMP:
+                    found |= _opens_markup(text, start + at, size)
+        suspects[count] = number
+        count += found
+    return suspects[:count]
 
 
 def may_have_markup(texts: Strings) -> np.ndarray:
     """The numbers of some texts, among which are all that have markup."""
-    suspect = np.zeros(len(texts), np.bool_)
-    _find_suspects(texts.data.ctypes.data, texts.offsets, suspect)
-    return np.flatnonzero(suspect)
+    return _find_suspects(texts.data, texts.offsets)
 
 
 def without_markup(texts: Strings, among: np.ndarray | None = None) -> Strings:
@@ -72,14 +100,20 @@ def without_markup(texts: Strings, among: np.ndarray | None = None) -> Strings:
     numbers = numbers if among is None else numbers[among[numbers]]
     if not len(numbers):
         return texts
-    shown = Strings.of(list(map(shown_text, texts.take(numbers).tolist())))
+    written = texts.take(numbers)
+    shown = Strings.of(list(map(shown_text, written.tolist())))
+    if shown.equals(written).all():
+        return texts
     choice = np.arange(len(texts))
     choice[numbers] = len(texts) + np.arange(len(numbers))
     return Strings.concatenate([texts, shown]).take(choice)
 
 
 def shown_text(text: str) -> str:
-    return _syntax(text).sub(_shown, text)
+    syntax = _syntax(text)
+    if syntax.pattern == _ENTITIES and not any(map(_is_entity, _compiled(_ENTITY).findall(text))):
+        return text  # which this tells far sooner than the whole pattern
+    return syntax.sub(_shown, text)
 
 
 def written_spans(text: str, spans: np.ndarray) -> np.ndarray:
@@ -106,11 +140,15 @@ def _syntax(text: str) -> re.Pattern[str]:
     return _compiled(_MARKUP if _compiled(_SHOWS_HTML).search(text) else _ENTITIES)
 
 
+def _is_entity(name: str) -> bool:
+    return name[0] == "#" or name in html5
+
+
 def _shown(match: re.Match[str]) -> str:
     if match["code"]:
         return match[0]
     if entity := match["entity"]:
-        return unescape(f"&{entity}") if entity[0] == "#" or entity in html5 else match[0]
+        return unescape(f"&{entity}") if _is_entity(entity) else match[0]
     if name := match["name"]:
         if alt := match["attributes"] and _compiled(_ALT).search(match["attributes"]):
             return f" {unescape(alt[1] or alt[2] or '')} "

@@ -1,13 +1,17 @@
 """The tokens of texts in several languages, as one stream."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
 from textlode.analysis.languages import NAMES
 from textlode.analysis.stream import TokenStream, Words
+from textlode.core.lazy import on_demand
 from textlode.kernels.jit import kernel
-from textlode.kernels.strings import StringTable
+from textlode.kernels.pointers import int64, pointer
+from textlode.kernels.strings import Strings, StringTable
 
 
 def stream_by_language(
@@ -24,19 +28,27 @@ def stream_by_language(
         return stream_in(split, NAMES[languages[0]])
     word_ids, starts, spellings = split
     spelling_of, language_of = _number_pairs(word_ids, starts, languages, len(spellings))
-    words, is_stop = np.empty(len(spelling_of), object), np.empty(len(spelling_of), np.bool_)
-    found, term_of_word = StringTable(), np.empty(len(spelling_of), np.int32)
-    for language in np.unique(language_of).tolist():
-        own = np.flatnonzero(language_of == language)
-        stream = stream_in(
-            (word_ids[:0], starts[:1], StringTable(spellings.strings.take(spelling_of[own]))), NAMES[language]
-        )
-        words[own], is_stop[own] = stream.words, stream.is_stop
-        term_of_word[own] = found.add(stream.terms.strings)[stream.term_of_word]
+    members = {number: np.flatnonzero(language_of == number) for number in np.unique(languages).tolist()}
+    parts = [
+        stream_in((word_ids[:0], starts[:1], spellings.take(spelling_of[own])), NAMES[number])
+        for number, own in members.items()
+    ]
+    places = np.empty(len(spelling_of), np.int64)  # of each word among those of all the parts
+    places[np.concatenate(list(members.values()))] = np.arange(len(places))
+    words = np.fromiter(chain.from_iterable(part.words for part in parts), object, len(places))[places].tolist()
     terms = StringTable()
-    mixed = TokenStream(word_ids, starts, words.tolist(), terms.add(found.strings.take(term_of_word)), terms)
-    mixed.is_stop = is_stop
-    return mixed
+    own_terms = Strings.concatenate(part.terms.strings.take(part.term_of_word) for part in parts)
+    return _MixedStream(word_ids, starts, words, terms.add(own_terms.take(places)), terms, parts=parts, places=places)
+
+
+@dataclass(kw_only=True)
+class _MixedStream(TokenStream):
+    parts: list[TokenStream]  # each language's words
+    places: np.ndarray
+
+    @on_demand
+    def is_stop(self) -> np.ndarray:
+        return np.concatenate([part.is_stop for part in self.parts])[self.places]
 
 
 @kernel
@@ -46,17 +58,19 @@ def _number_pairs(
     """Number the pairs of a word and a language by first appearance, in place. Returns each pair's two parts."""
     spelling_of, language_of = np.empty(len(word_ids), np.int32), np.empty(len(word_ids), np.int8)
     latest, earlier = np.zeros(words, np.int32), np.empty(len(word_ids), np.int32)  # a list of pairs a word, plus one
+    tokens, heads, language_at = pointer(word_ids, np.int32), pointer(latest, np.int32), pointer(language_of, np.int8)
     count = 0
     for text in range(len(languages)):
+        language = languages[text]
         for token in range(starts[text], starts[text + 1]):
-            word = word_ids[token]
-            pair = latest[word] - 1
-            while pair >= 0 and language_of[pair] != languages[text]:
-                pair = earlier[pair] - 1
+            word = int64(tokens[token])
+            pair = int64(heads[word]) - 1
+            while pair >= 0 and language_at[pair] != language:
+                pair = int64(earlier[pair]) - 1
             if pair < 0:
                 pair = count
-                spelling_of[pair], language_of[pair], earlier[pair] = word, languages[text], latest[word]
+                spelling_of[pair], language_of[pair], earlier[pair] = word, language, latest[word]
                 count += 1
                 latest[word] = count
-            word_ids[token] = pair
+            tokens[token] = pair
     return spelling_of[:count], language_of[:count]

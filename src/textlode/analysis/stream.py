@@ -16,7 +16,7 @@ from textlode.kernels.strings import Strings, StringTable
 MAX_TEXT_BYTES = 1 << 29
 _BYTES_PER_THREAD = 1 << 18
 
-Words = tuple[np.ndarray, np.ndarray, StringTable]  # each token's word number, each text's first token, and the words
+Words = tuple[np.ndarray, np.ndarray, Strings]  # each token's word number, each text's first token, and the words
 
 
 @dataclass
@@ -74,7 +74,13 @@ def count_words(word_ids: np.ndarray, weight: int, counts: np.ndarray) -> None:
         counts[word_ids[i]] += weight
 
 
-def split_texts(texts: Strings, number: Callable[[Strings], Words] = number_words, threads: int | None = None) -> Words:
+def plain_words(texts: Strings) -> Words:
+    """The words that the tokenizer gives."""
+    word_ids, starts, table = number_words(texts)
+    return word_ids, starts, table.strings
+
+
+def split_texts(texts: Strings, number: Callable[[Strings], Words] = plain_words, threads: int | None = None) -> Words:
     """Split texts into words on all cores. ``number`` does so for one run of them."""
     first, size = int(texts.offsets[0]), int(texts.offsets[-1] - texts.offsets[0])
     if size > MAX_TEXT_BYTES and np.diff(texts.offsets).max() > MAX_TEXT_BYTES:
@@ -89,11 +95,11 @@ def split_texts(texts: Strings, number: Callable[[Strings], Words] = number_word
     cuts = np.searchsorted(texts.offsets, first + size * np.arange(1, shares) // shares).tolist()
     results = parallel_map(split, pairwise([0, *cuts, len(texts)]), threads)
     bases = np.cumsum([0] + [len(ids) for ids, _, _ in results])
-    word_ids, words = np.empty(bases[-1], np.int32), results[0][2]
-    renumbered = [np.arange(len(words), dtype=np.int32), *(words.add(own.strings) for _, _, own in results[1:])]
+    word_ids, words = np.empty(bases[-1], np.int32), StringTable()
+    renumbered = [words.add(own) for _, _, own in results]
     parallel_map(lambda n: _renumber(results[n][0], renumbered[n], word_ids[bases[n] :]), range(shares), threads)
     starts = np.concatenate([*(own[1][:-1] + base for own, base in zip(results, bases, strict=False)), bases[-1:]])
-    return word_ids, starts, words
+    return word_ids, starts, words.strings
 
 
 @kernel

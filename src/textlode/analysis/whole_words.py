@@ -4,8 +4,8 @@ import numpy as np
 
 from textlode.analysis.lines import from_lines, to_lines
 from textlode.analysis.marks import UNSPACED, mark_finder
-from textlode.analysis.stream import Words
-from textlode.analysis.tokenizer import number_words, word_spans
+from textlode.analysis.stream import Words, plain_words
+from textlode.analysis.tokenizer import word_spans
 from textlode.analysis.unspaced import break_runs
 from textlode.kernels.jit import kernel
 from textlode.kernels.pointers import address, copy_bytes, int64, pointer
@@ -19,12 +19,12 @@ def number_whole_words(texts: Strings, punctuation: bool = False) -> Words:
     """
     spans, whole = _whole_spans(texts, punctuation)
     if not len(spans):
-        return number_words(texts)
+        return plain_words(texts)
     cuts, firsts = _cut(texts.offsets, spans)
-    numbers, starts, table = number_words(Strings(texts.data, cuts))
-    words = (table.data, table.strings.offsets), (whole.data, whole.offsets)
+    numbers, starts, plain = plain_words(Strings(texts.data, cuts))
+    words = (plain.data, plain.offsets), (whole.data, whole.offsets)
     numbers, starts, data, offsets = _splice(numbers, starts, firsts, spans, *words)
-    return numbers, starts, StringTable(Strings(data, offsets))
+    return numbers, starts, Strings(data, offsets)
 
 
 def whole_word_spans(text: str) -> list[list[int]]:

@@ -82,7 +82,7 @@ def read_texts(docs: Documents | Texts, fields: Fields = None, metadata: Sequenc
         return docs
     table = held(docs)
     if isinstance(table, list):
-        return Texts(without_markup(_encoded(table)))
+        return _as_shown(Texts(_encoded(table)))
 
     from textlode.documents.columns import to_values
 
@@ -99,14 +99,21 @@ def read_texts(docs: Documents | Texts, fields: Fields = None, metadata: Sequenc
             f"The documents have no field named {' or '.join(map(repr, weights))}. They have: "
             f"{', '.join(table.column_names)}. Name the ones that hold the text with fields= or --field."
         )
-    columns = [without_markup(_strings(table[name])) for name in present]
-    return Texts(
+    columns = [_strings(table[name]) for name in present]
+    texts = Texts(
         columns[0] if len(columns) == 1 else Strings.concatenate(columns),
         np.array(list(present.values()), np.float32),
         {name: to_values(table[found[name]]) for name in metadata if found[name]},
         _named_languages(table[spelled["language"]]) if "language" in spelled else None,
         _sources(table) if "path" in table.column_names and len(table) > 1 else None,
     )
+    return _as_shown(texts)
+
+
+def _as_shown(texts: Texts) -> Texts:
+    if (shown := without_markup(texts.strings)) is not texts.strings:
+        texts.strings, texts.marked_up = shown, texts.strings
+    return texts
 
 
 def _named_languages(column: "pa.ChunkedArray") -> np.ndarray:

@@ -21,9 +21,14 @@ class Texts:
     metadata: dict[str, list] = field(default_factory=dict)  # values that are features as they stand
     languages: np.ndarray | None = None  # int8, one a document: its language's place in NAMES, or UNKNOWN
     sources: np.ndarray | None = None  # one a document: a number that those from one file share
+    marked_up: Strings | None = None  # the strings as they were written, if HTML has been taken out of any
 
     def __len__(self) -> int:
         return len(self.strings) // len(self.weights)
+
+    @property
+    def written(self) -> Strings:
+        return self.strings if self.marked_up is None else self.marked_up
 
     @property
     def sizes(self) -> np.ndarray:
@@ -53,7 +58,8 @@ class Texts:
         numbers = (np.arange(len(self.weights))[:, None] * len(self) + rows).ravel()
         metadata = {name: [values[row] for row in rows] for name, values in self.metadata.items()}
         languages, sources = (None if values is None else values[rows] for values in (self.languages, self.sources))
-        return Texts(self.strings.take(numbers), self.weights, metadata, languages, sources)
+        marked_up = None if self.marked_up is None else self.marked_up.take(numbers)
+        return Texts(self.strings.take(numbers), self.weights, metadata, languages, sources, marked_up)
 
 
 @dataclass

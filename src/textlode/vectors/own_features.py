@@ -1,6 +1,7 @@
 """Features that users bring: phrases, regular expressions and the values of fields (Sahami et al. 1998)."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,8 @@ class Phrases(Features):
 
     def occurrences(self, batch: AnalyzedTexts, analysis: TextAnalysis) -> Occurrences:
         as_indexed = TextAnalysis(analysis.analyzer, analysis.languages, whole_words=False)
-        stream, found = as_indexed.stream(batch.texts) if analysis.whole_words else batch.stream, []
+        stream = as_indexed.stream(replace(batch.texts, marked_up=None)) if analysis.whole_words else batch.stream
+        found = []
         for phrase in self.phrases:
             if not (tokens := as_indexed.terms(phrase))[0]:
                 raise InputError(f"The phrase {phrase!r} holds no word. Match punctuation with a pattern.")
@@ -42,7 +44,7 @@ class Patterns(Features):
         self.patterns = dict(patterns) if isinstance(patterns, Mapping) else {each: each for each in patterns}
 
     def occurrences(self, batch: AnalyzedTexts, analysis: TextAnalysis) -> Occurrences:
-        texts, found = batch.texts.strings.tolist(), []
+        texts, found = batch.texts.written.tolist(), []
         for pattern in self.patterns.values():
             matches = _compile(pattern).findall
             found.append(np.repeat(np.arange(len(texts)), [len(matches(text)) for text in texts]))

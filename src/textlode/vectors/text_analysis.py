@@ -12,12 +12,13 @@ from textlode.analysis.languages import NAMES
 from textlode.analysis.mixed import stream_by_language
 from textlode.analysis.stop_words import stop_list
 from textlode.analysis.stream import Words, split_texts
-from textlode.analysis.tokenizer import number_words
 from textlode.analysis.unspaced import function_words
 from textlode.analysis.whole_words import number_whole_words
 from textlode.documents.partitions import Partitions
 from textlode.kernels.strings import Strings
 from textlode.vectors.batch import UNKNOWN, Texts
+
+_STRAY_ONE_IN, _MOST_STRAYS = 2000, 10  # so few make no theme, and would slow every prediction with a guess
 
 
 class TextAnalysis:
@@ -25,7 +26,8 @@ class TextAnalysis:
 
     Args:
         languages: for an "auto" analyser, how many training documents have each, the commonest first.
-        whole_words: emoticons are words, and unspaced text is split into its words. If not, the tokens are an index's.
+        whole_words: emoticons are words, and unspaced text is split into its words. If not, the tokenizer alone
+            splits the text as it was written, as for the models of format 1.
         punctuation: question marks, signs and the like are words too.
     """
 
@@ -42,11 +44,14 @@ class TextAnalysis:
 
     def stream(self, texts: Texts) -> TokenStream:
         """The tokens of all the fields."""
-        number = partial(number_whole_words, punctuation=self.punctuation) if self.whole_words else number_words
+        if self.whole_words:
+            words = split_texts(texts.strings, partial(number_whole_words, punctuation=self.punctuation))
+        else:
+            words = split_texts(texts.written)
         languages = self.languages_of(texts)
         if languages is not None and len(texts.weights) > 1:
             languages = np.tile(languages, len(texts.weights))
-        return stream_by_language(split_texts(texts.strings, number), languages, self._stream_in, self._commonest)
+        return stream_by_language(words, languages, self._stream_in, self._commonest)
 
     def languages_of(self, texts: Texts) -> np.ndarray | None:
         """Each document's language if the model knows it, or else the commonest. None if there is no choice.
@@ -92,11 +97,13 @@ def with_languages(texts: Partitions, analyzer: Analyzer) -> tuple[Partitions, d
     """Documents to learn from, each with its language if the analyser is "auto", and how many have each language.
 
     The commonest comes first. A document that is too short to tell takes its source's language, or else the commonest.
+    A language that only a few documents among thousands have is left out, so that they count as the commonest.
     """
     if analyzer.language != "auto":
         return texts, {}
     told = texts.map(_with_languages).keep()
     counts = told.sum(_language_counts)
+    counts[counts < min(counts.sum() // _STRAY_ONE_IN, _MOST_STRAYS)] = 0
     return told, {NAMES[number]: int(counts[number]) for number in np.argsort(-counts, kind="stable") if counts[number]}
 
 
