@@ -162,7 +162,7 @@ def split_passages(table: pa.Table, size: int, overlap: int | None = None) -> pa
         excerpts[_MARGINS] = sparse.Field(_MARGINS, firsts, whole(table[_MARGINS]))
     passages = _repeated(table, rows, excerpts)
     added = {"parent": passages["id"], "start": pa.array(starts, pa.int64()), "end": pa.array(ends, pa.int64())}
-    known = {"page": pages, "section": paths, "anchor": anchors}
+    known: dict[str, list[Any]] = {"page": pages, "section": paths, "anchor": anchors}
     if last_headings:
         known["headings"] = [last_headings.get(passage) for passage in range(len(rows))]
     added |= {name: from_values(own) for name, own in known.items() if any(own)}
