@@ -8,19 +8,21 @@ from textlode.search.query.words import split_query
 
 _CHUNK = re.compile(r"\S+")
 _ADDRESS = re.compile(r"://|^www\.|\?\w+=")
-_OPEN_DIGITS = re.compile(r"[\d-]\?\?+$")  # as in 20?? and INV-?????
+_OPEN_DIGITS = re.compile(r"(?:\d|.-)\?\?+")  # as in 20?? and INV-?????
+_OPEN_GROUP = re.compile(r"\d{0,3}[*?][\d*?]*")  # of a number such as 2,75*
 # Letters that no text has beside others, and that normalising leaves alone. They keep a wildcard inside its word.
 _STAND_INS = {"*": "ǂ", "?": "ǁ"}
 _RESTORED = str.maketrans({letter: mark for mark, letter in _STAND_INS.items()})
 
 
 def wildcard_places(text: str) -> list[int]:
-    """Where a text has wildcards. A question mark is none at the end of a word, or in a web address."""
+    """Where a text has wildcards. A question mark is none in a web address, or at the end of a word that has no other."""
     places = []
     for chunk in _CHUNK.finditer(text) if "*" in text or "?" in text else ():
         own = chunk[0]
         last = max((at for at, mark in enumerate(own) if mark.isalnum() or mark == "*"), default=0)
-        asks_from = 0 if _ADDRESS.search(own) else len(own) if _OPEN_DIGITS.search(own) else last
+        is_pattern = "?" in own[:last] or _OPEN_DIGITS.fullmatch(own, last)
+        asks_from = 0 if _ADDRESS.search(own) else len(own) if is_pattern else last
         places += [chunk.start() + at for at, mark in enumerate(own) if mark == "*" or (mark == "?" and at < asks_from)]
     return places
 
@@ -40,5 +42,9 @@ def split_with_wildcards(text: str, offset: int) -> list[Word]:
         word._replace(word=word.word.translate(_RESTORED), typed=word.typed.translate(_RESTORED))
         for word in split_query("".join(letters), offset)
     ]
+    for place in range(len(words) - 1, 0, -1):
+        left, right = words[place - 1 : place + 1]
+        if right.gap == "," and left.word.isdecimal() and _OPEN_GROUP.fullmatch(right.word):
+            words[place - 1 : place + 1] = [left._replace(word=left.word + right.word, stop=right.stop, wholes=())]
     said = [place for place, word in enumerate(words) if word.word.strip("*")]
     return words[said[0] : said[-1] + 1] if said else []
