@@ -8,7 +8,7 @@ import numpy as np
 from textlode.analysis import folding, snowball
 from textlode.analysis.detection import guess_language, guess_languages
 from textlode.analysis.languages import NAMES, named
-from textlode.analysis.lines import from_lines, to_lines, unusual
+from textlode.analysis.lines import WORDS_A_CALL, from_lines, normalized
 from textlode.analysis.mixed import stream_by_language
 from textlode.analysis.stemming import FirstRules, WordRules
 from textlode.analysis.stream import TokenStream, Words, split_texts
@@ -22,10 +22,8 @@ from textlode.kernels.strings import Strings, StringTable
 if TYPE_CHECKING:
     import pyarrow as pa
 
-RULES_VERSION = 1  # raise it with any change that gives some text other terms: stored indexes are then rebuilt
+RULES_VERSION = 2  # raise it with any change that gives some text other terms: stored indexes are then rebuilt
 LANGUAGES = ("auto", *sorted({*NAMES, *snowball.ALGORITHMS}), "none")
-
-_WORDS_A_CALL = 1000  # the stemmer holds the GIL, which other threads need now and then
 
 Synonyms = Iterable[Iterable[str]] | Mapping[str, str | Iterable[str]]
 
@@ -121,21 +119,14 @@ class Analyzer(Saveable):
         terms = self._rules.terms(words)
         return list(map(self._same.get, terms, terms)) if self._same else terms
 
-    def tokens(self, text: str, addresses: bool = False, offset: int = 0) -> list[Token]:
-        """The tokens of one ``text``, with character offsets from ``offset``. Use ``analyze`` for many or long texts.
-
-        With ``addresses``, each e-mail or web address is also a token as a whole.
-        """
+    def tokens(self, text: str) -> list[Token]:
+        """The tokens of one ``text``. Use ``analyze`` for many or long texts."""
         if self.language == "auto":
-            return self.in_language(guess_language(text)).tokens(text, addresses, offset)
-        if text.isascii() and text.isalnum():  # most parts of a query are one plain word
-            return [Token(self.terms([text.lower()])[0], text.lower(), offset, offset + len(text))]
-        found, count = word_spans(text, addresses)
-        spans = found.tolist()
+            return self.in_language(guess_language(text)).tokens(text)
+        spans = word_spans(text)[0].tolist()
         words = [folding.normalize(text[start:stop]) for start, stop in spans]
-        words[count:] = [f"<{address}>" for address in words[count:]]
         rows = zip(self.terms(words), words, spans, strict=True)
-        return [Token(term, word, start + offset, stop + offset) for term, word, (start, stop) in rows]
+        return [Token(term, word, start, stop) for term, word, (start, stop) in rows]
 
     def analyze(
         self, texts: "Strings | Sequence[str] | pa.Array | pa.ChunkedArray", threads: int | None = None
@@ -150,10 +141,8 @@ class Analyzer(Saveable):
 
     def vocabulary(self, spellings: Strings) -> tuple[list[str], StringTable, np.ndarray]:
         """The normalised words, their distinct terms, and each word's term."""
-        words, lines = to_lines(spellings), []
-        for number in unusual(spellings).tolist():
-            words[number] = folding.normalize(words[number])
-        for start, stop in chunks(len(words), _WORDS_A_CALL):
+        words, lines = normalized(spellings), []
+        for start, stop in chunks(len(words), WORDS_A_CALL):
             lines.append("\n".join([*self.terms(words[start:stop]), ""]))
         terms = StringTable()
         return words, terms, terms.add(from_lines("".join(lines)))

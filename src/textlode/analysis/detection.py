@@ -4,7 +4,7 @@ The script narrows the choice, and the words decide among its languages. A text 
 with the odds that the other texts give, so that a short line joins its source and a list of names adds no language.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -179,24 +179,33 @@ def _source_languages(sources: np.ndarray, found: np.ndarray, fallback: int) -> 
 
 
 def guess_languages(
-    texts: Strings, sources: np.ndarray | None = None, fallback: str | None = "english", threads: int | None = None
+    texts: Strings | Sequence[Strings],
+    sources: np.ndarray | None = None,
+    fallback: str | None = "english",
+    threads: int | None = None,
 ) -> np.ndarray:
     """Each text's language, as its place in ``NAMES`` (int8). The result is the same at any thread count.
 
     A text that is too short to tell takes the commonest language of its source, or else ``fallback``.
     ``sources`` numbers each text's source, from zero up. With no ``fallback``, the commonest language of all serves.
+    The texts may come in several runs.
     """
-    if len(texts) == 1:
-        return _guess_alone(texts, fallback or "english")
-    found, leads = np.full(len(texts), _UNTOLD, np.int8), np.zeros(len(texts), np.int8)
-    source, model, hasty = texts.data.ctypes.data, _model()[1], len(texts) > _TEXTS_A_TASK
+    runs, count = [], 0
+    for own in [texts] if isinstance(texts, Strings) else texts:
+        runs += [(count + start, own.slice(start, stop)) for start, stop in chunks(len(own), _TEXTS_A_TASK)]
+        count += len(own)
+    if count == 1:
+        return _guess_alone(runs[0][1], fallback or "english")
+    found, leads = np.full(count, _UNTOLD, np.int8), np.zeros(count, np.int8)
+    model, hasty = _model()[1], count > _TEXTS_A_TASK
 
     def judge(odds: np.ndarray) -> None:
-        def task(span: tuple[int, int]) -> None:
-            start, stop = span
-            _guess(source, texts.offsets[start : stop + 1], model, odds, hasty, found[start:stop], leads[start:stop])
+        def task(run: tuple[int, Strings]) -> None:
+            start, own = run
+            span = slice(start, start + len(own))
+            _guess(own.data.ctypes.data, own.offsets, model, odds, hasty, found[span], leads[span])
 
-        parallel_map(task, chunks(len(texts), _TEXTS_A_TASK), threads)
+        parallel_map(task, runs, threads)
 
     judge(_EVEN_ODDS)
     if not len(unsure := np.flatnonzero(leads < _DECISIVE)):

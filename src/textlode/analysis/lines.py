@@ -1,11 +1,16 @@
 """Words between flat arrays and Python, in bulk. No word holds a line feed, so they travel as lines of one string."""
 
+from collections.abc import Callable, Sequence
+
 import numpy as np
 
+from textlode.analysis import folding
+from textlode.core.threads import chunks
 from textlode.kernels.jit import kernel
 from textlode.kernels.strings import PADDING, Strings
 
 _LINE_FEED = 10
+WORDS_A_CALL = 1000  # a call on words holds the GIL, which other threads need now and then
 
 
 @kernel
@@ -62,3 +67,17 @@ def from_lines(lines: str) -> Strings:
 def unusual(words: Strings) -> np.ndarray:
     """The numbers of the words that are not all ASCII."""
     return _unusual(words.data, words.offsets)
+
+
+def changed_at(words: list[str], places: Sequence[int], change: Callable[[str], str]) -> list[str]:
+    """Change some of the words in place. ``change`` gets many as the lines of one string. No word becomes empty."""
+    for start, stop in chunks(len(places), WORDS_A_CALL):
+        own = places[start:stop]
+        for place, word in zip(own, change("\n".join([words[place] for place in own])).split("\n"), strict=True):
+            words[place] = word or words[place]
+    return words
+
+
+def normalized(words: Strings) -> list[str]:
+    """Words whose ASCII letters are in lower case already, as the analyser takes them."""
+    return changed_at(to_lines(words), unusual(words).tolist(), folding.normalize)

@@ -6,6 +6,7 @@ from functools import cache
 
 from textlode.analysis import folding, snowball
 from textlode.analysis.light_stemmers import AFTER_SNOWBALL, LIGHT_STEMMERS
+from textlode.analysis.lines import changed_at
 from textlode.analysis.snowball import Stem
 from textlode.analysis.stop_words import stop_list
 
@@ -92,7 +93,7 @@ class WordRules:
 
     def _folded(self, words: list[str]) -> list[str]:
         fold = folding.fold_accents if self._fold else folding.fold_digits
-        return [word if word.isascii() else fold(word) for word in words]
+        return changed_at(list(words), [place for place, word in enumerate(words) if not word.isascii()], fold)
 
 
 class FirstRules(WordRules):

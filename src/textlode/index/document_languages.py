@@ -63,7 +63,7 @@ def _texts(rows: Rows, manifest: Manifest) -> Strings:
 def _guessed(pieces: Sequence[Rows], manifest: Manifest, usual: int, threads: int | None) -> np.ndarray:
     texts = [_texts(piece, manifest) for piece in pieces]
     sources = StringTable().add(joined(pieces, fields.SOURCE))
-    return guess_languages(Strings.concatenate(texts) if texts[1:] else texts[0], sources, NAMES[usual], threads)
+    return guess_languages(texts, sources, NAMES[usual], threads)
 
 
 def name_languages(pieces: Sequence[Rows], manifest: Manifest, usual: int, threads: int | None) -> None:

@@ -1,11 +1,9 @@
 """A segment's words as they were spelt, in the order of their terms. Wildcards and misspellings match these."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from textlode.analysis import Analyzer, folding
-from textlode.analysis.lines import from_lines, to_lines, unusual
+from textlode.analysis.lines import WORDS_A_CALL, changed_at, from_lines, normalized, unusual
 from textlode.core.lazy import on_demand
 from textlode.core.threads import chunks
 from textlode.index import forms
@@ -13,24 +11,6 @@ from textlode.index.array_file import ArrayFile, Contents
 from textlode.index.languages import Language
 from textlode.index.layout import MAX_FORM
 from textlode.kernels.strings import Strings, StringTable
-
-_WORDS_A_CALL = 1000  # the stemmer holds the GIL, which other threads need now and then
-
-
-def normalized(words: Strings) -> list[str]:
-    """Words that ``forms.joined`` gave, as the analyser takes them."""
-    listed, others = to_lines(words), unusual(words).tolist()
-    for number, word in zip(others, _in_bulk(folding.normalize, [listed[number] for number in others]), strict=True):
-        listed[number] = word
-    return listed
-
-
-def _in_bulk(change: Callable[[str], str], words: list[str]) -> list[str]:
-    """``map``, for a change that can take many words as the lines of one string. No word becomes empty."""
-    changed = (
-        own for span in chunks(len(words), _WORDS_A_CALL) for own in change("\n".join(words[slice(*span)])).split("\n")
-    )
-    return [new or old for new, old in zip(changed, words, strict=True)]
 
 
 class NewWords:
@@ -58,7 +38,7 @@ class NewWords:
         numbers, listed = distinct.add(words), normalized(distinct.strings)
         lines = [
             language.tag + f"\n{language.tag}".join(language.stems(listed[start:stop])) + "\n"
-            for start, stop in chunks(len(listed), _WORDS_A_CALL)
+            for start, stop in chunks(len(listed), WORDS_A_CALL)
         ]
         return self.terms.add(from_lines("".join(lines)))[numbers]
 
@@ -70,7 +50,7 @@ class NewWords:
         others = unusual(spellings)
         joined = self._joined.take(self._order[others])
         bare = folding.fold_accents if self._analyzer.fold_accents else str
-        keys = from_lines("\n".join([*_in_bulk(bare, normalized(joined)), ""]))
+        keys = from_lines("\n".join([*changed_at(normalized(joined), range(len(joined)), bare), ""]))
         changed = np.flatnonzero(~keys.equals(joined))
         contents.put("words.unusual", others[changed].astype(np.int32), compress=True)
         contents.put_strings("words.folded", keys.take(changed))

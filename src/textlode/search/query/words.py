@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+from textlode.analysis.lines import normalized
 from textlode.analysis.tokenizer import index_spans, is_unspaced
 from textlode.index import forms
-from textlode.index.words import normalized
 from textlode.kernels.strings import Strings
 from textlode.search.query.tree import Word
 

@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from textlode.analysis.lines import normalized
 from textlode.analysis.stream import most_frequent_words
 from textlode.analysis.tokenizer import Splitter
 from textlode.index import forms
 from textlode.index.languages import Language, languages_of
 from textlode.index.snapshot import Snapshot
-from textlode.index.words import NewWords, normalized
+from textlode.index.words import NewWords
 from textlode.kernels.strings import Strings
 
 _MOST_CHARACTERS = 100_000  # that are read from a field
