@@ -17,6 +17,7 @@ QUERIES = [
     *("rocket", "rocket oven rare20", "+goal +flour -moon", '"of the"', '"rocket orbit"~3 rare3', "title:garlic sauce"),
     *("ro* rare1*", "sattelite~", "NOT the", "year:2018..2020 comet", "nothingatall", "*", "", "desk50@shop.example"),
     *('(moon OR dough) AND "the report"', "checked:yes keeper", "rare27"),
+    *('"rocket" r?ck*t "the r*t"', "2018 labels:*o* date:>01/2017"),
 ]
 OPTIONS = [
     {},
@@ -31,6 +32,7 @@ OPTIONS = [
     {"collapse": "year", "k": 8},
     {"collapse": "checked", "sort": "year"},
     {"plain": True, "keep_stop_words": True},
+    {"exact": True},
     {"ranking": "tfidf"},
     {"ranking": TfIdf(sublinear=True)},
     {"ranking": "bir", "relevant": ["d1", "d300", "d599"]},

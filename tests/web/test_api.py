@@ -36,6 +36,7 @@ def rows(response):
         ({}, {}),
         ({"offset": 2, "k": 3}, {"offset": 2, "k": 3}),
         ({"ranking": "tfidf"}, {"ranking": "tfidf"}),
+        ({"exact": "true"}, {"exact": True}),
         ({"sort": "-date"}, {"sort": "-date"}),
         ({"filter": ["category=gardening", "date=2024-05"]}, {"where": "category:=gardening date:2024-05"}),
         ({"relevant": ["3"], "not_relevant": ["9"]}, {"relevant": ["3"], "not_relevant": ["9"]}),
