@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import islice, pairwise, product
 from typing import NamedTuple
 
@@ -13,9 +14,11 @@ from textlode.index.languages import Language, language_of
 from textlode.index.patterns import Slot
 from textlode.search.query.tree import AnyTerm, Boolean, Node, Pattern, Word, Words
 from textlode.search.query.vocabulary import Vocabulary
+from textlode.search.query.word_parts import WORDS_KEPT, word_parts
 from textlode.search.query.words import address_at, is_wildcard, joined_words, runs, split_query
 
 _PREFIX = re.compile(r"[^*?]*\*+").fullmatch
+_ALONE = 0.3  # the share of a word's weight that its compounds and prefixed forms do not get
 _MAX_VARIANTS = 32  # of one phrase, by accents, by punctuation or by synonyms
 
 
@@ -34,6 +37,8 @@ def any_of(nodes: Sequence[Node]) -> Node:
 class LanguageBuilder:
     def __init__(self, language: Language, vocabulary: Vocabulary) -> None:
         self.language, self.analyzer, self.vocabulary = language, language.analyzer, vocabulary
+        self._word_parts = word_parts(language, vocabulary)
+        self._word, self.forms = lru_cache(WORDS_KEPT)(self._new_word), lru_cache(WORDS_KEPT)(self._forms)
 
     @on_demand
     def long_synonyms(self) -> list[list[Words]]:
@@ -61,7 +66,39 @@ class LanguageBuilder:
 
     def is_simple(self, words: list[str], terms: list[str]) -> bool:
         """Whether each of some words stands for its own term alone, so that the query needs no tree."""
+        if self._word_parts and any(map(self._has_other_forms, words, terms)):
+            return False
         return not self.analyzer.stems_see_accents or self.vocabulary.are_unambiguous(words, terms)
+
+    def _has_other_forms(self, word: str, term: str) -> bool:
+        return self.forms(word) != (term,) or bool(self._stand_ins(word))
+
+    def _forms(self, word: str) -> tuple[str, ...]:
+        """A word's term, then those of its other spellings, its compounds and its prefixed forms."""
+        own = self.choices(word, self.language.terms([word])[0])
+        return tuple(dict.fromkeys([*own, *self._word_parts.wholes(word)]) if self._word_parts else own)
+
+    def parts(self, word: str) -> list[str]:
+        """The parts of a compound that the index has as words."""
+        return self._word_parts.parts(word) if self._word_parts else []
+
+    def _stand_ins(self, word: str) -> list[str]:
+        """The two parts of a compound that the index lacks."""
+        parts = self.parts(word)
+        return parts if parts[1:] and not self.vocabulary.present(self.language.terms([word])) else []
+
+    def _new_word(self, word: str, field: str | None) -> Node:
+        """A word, alone or inside another. Alone it scores twice, and so ranks higher."""
+        own = self._phrase([word], word, field)
+        if not self._word_parts:
+            return own
+        nodes = [own]
+        if len(forms := self.forms(word)) > len(alone := self.choices(word, forms[0])):
+            own = AnyTerm(tuple(alone), word, field, _ALONE) if alone[1:] else Words(forms[:1], word, field, 0, _ALONE)
+            nodes = [own, AnyTerm(forms, f"*{word}*", field, 1 - _ALONE)]
+        if parts := self._stand_ins(word):
+            nodes.append(Boolean(must=tuple(AnyTerm(self.forms(part), part, field, _ALONE) for part in parts)))
+        return any_of(nodes)
 
     def choices(self, word: str, term: str) -> list[str]:
         """The terms that a word stands for. One typed without its accents finds the words that have them."""
@@ -124,7 +161,9 @@ class LanguageBuilder:
         for start, stop, whole in sorted(joined_words(words), key=lambda own: -own[0]):
             spellings += [[*own[:start], whole, *own[stop:]] for own in spellings if own[:stop] == said[:stop]]
             del spellings[_MAX_VARIANTS:]
-        nodes = [self._phrase(own, " ".join(own), field, slop) for own in spellings]
+        nodes = [
+            self._phrase(own, " ".join(own), field, slop) if own[1:] else self._word(own[0], field) for own in spellings
+        ]
         terms = self._terms(words) if self.long_synonyms else ()
         for start, stop, other in islice(self._swaps(terms), _MAX_VARIANTS):
             swapped = (*terms[:start], *other.terms, *terms[stop:])
@@ -149,7 +188,7 @@ class LanguageBuilder:
             clauses += self._run(run, field, exact)
         for start, stop, whole in () if exact else joined_words(words):
             if run_of.get(words[start]) != run_of.get(words[stop - 1]):
-                clauses.append((self._phrase([whole], whole, field), whole))
+                clauses.append((self._word(whole, field), whole))
         return [Bare(node, word, self.language.number) for node, word in clauses]
 
     def _run(self, run: Sequence[Word], field: str | None, exact: bool) -> list[tuple[Node, str]]:
@@ -158,7 +197,7 @@ class LanguageBuilder:
             return [(self.together(pair, field), "") for pair in pairwise(run)]
         if run[1:] or exact or is_wildcard(run[0]):
             return [(self.together(run, field, exact=exact), "" if run[1:] else run[0].word)]
-        return [(self._phrase([run[0].word], run[0].word, field), run[0].word)]
+        return [(self._word(run[0].word, field), run[0].word)]
 
     def fuzzy(self, word: Word, near: Sequence[str], field: str | None) -> Node:
         """The terms of the words ``near`` one. The word itself scores once more, so it ranks above its neighbours."""

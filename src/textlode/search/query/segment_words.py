@@ -3,14 +3,17 @@
 import re
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
+from itertools import compress
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from textlode.analysis.lines import line_bytes
 from textlode.analysis.tokenizer import is_unspaced
 from textlode.core.lazy import on_demand
 from textlode.index import forms
+from textlode.index.languages import languages_of
 from textlode.index.layout import MAX_FORM
 from textlode.index.patterns import occurrences
 from textlode.index.postings import Postings
@@ -36,6 +39,7 @@ class _Keys:
 
     def __init__(self, words: StoredWords) -> None:
         self._words = words
+        self._by_language: dict[int, tuple[np.ndarray, np.ndarray, bytes]] = {}
 
     @on_demand
     def all(self) -> WordList:
@@ -48,6 +52,15 @@ class _Keys:
         marks = np.flatnonzero(keys.data[: keys.offsets[-1]] == ord("'"))
         owners = np.unique(np.searchsorted(keys.offsets, marks, "right") - 1)
         return owners, WordList(Strings.of([max(key.split("'"), key=len) for key in keys.take(owners).tolist()]))
+
+    def of_language(self, language: int, terms: Strings) -> tuple[np.ndarray, np.ndarray, bytes]:
+        """The numbers of one language's keys, where the line of each ends, and those lines."""
+        if language not in self._by_language:
+            numbers = np.flatnonzero(np.repeat(languages_of(terms) == language, np.diff(self._words.firsts)))
+            keys = self.all.words.take(numbers)
+            ends = keys.offsets[1:] + np.arange(len(keys))
+            self._by_language[language] = numbers, ends, line_bytes(keys).tobytes()
+        return self._by_language[language]
 
     @on_demand
     def unusual(self) -> frozenset[str]:
@@ -98,6 +111,23 @@ class SegmentWords:
             for _, row in self._listed(np.union1d(self._keys.all.matching(pattern), owners[cores.matching(pattern)]))
             if in_phrase or not any(fnmatchcase(part, pattern) for part in _parts(row))
         ]
+
+    def containing(self, letters: str, language: int, more: int) -> list[tuple[str, str]]:
+        """The key and the term of each word of a language that has some letters in a row, and ``more`` beside them."""
+        numbers, ends, lines = self._keys.of_language(language, self._live.segment.terms)
+        wanted, places, at = letters.encode(), [], 0
+        while at := lines.find(wanted, at) + 1:
+            places.append(at)
+        if not places:
+            return []
+        numbers, offsets = numbers[np.unique(ends.searchsorted(places))], self._keys.all.words.offsets
+        numbers = numbers[offsets[numbers + 1] - offsets[numbers] >= len(wanted) + more]
+        keys = self._keys.all.words.take(numbers).tolist()
+        return [(keys[place], row.term) for place, row in self._listed(numbers) if row.spelling.isalpha()]
+
+    def present(self, terms: Sequence[str]) -> list[str]:
+        """Those of some terms that live documents have. The first segment answers for all."""
+        return [] if self._number else list(compress(terms, self._postings().find(terms).df.tolist()))
 
     def near(self, key: str, limit: int) -> list[tuple[int, Known]]:
         """Each word within ``limit`` edits, after its distance."""

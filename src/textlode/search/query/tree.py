@@ -1,7 +1,7 @@
 """A parsed query: a tree of words, which score, and restrictions, which do not."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeAlias, TypeGuard
 
 from textlode.index.languages import language_of
@@ -98,6 +98,10 @@ class EachLanguage(Boolean):
     """One clause as each language reads it. ``should`` has a node for each, which finds only its documents."""
 
 
+class Hints(Boolean):
+    """Among a node's ``optional`` clauses: what only BM25 scores, and nothing shows as a match."""
+
+
 Leaf: TypeAlias = Words | AnyTerm | Pattern
 Node: TypeAlias = Leaf | Equals | Between | Boolean
 
@@ -134,11 +138,19 @@ def with_ids(ids: Iterable[str]) -> Boolean:
     return Boolean(should=choices) if (choices := tuple(Equals("id", id) for id in ids)) else NOTHING
 
 
-def leaves(node: Node) -> list[Leaf]:
-    """The words that score: all but those that are excluded."""
-    if isinstance(node, Boolean):
-        return [leaf for child in (*node.must, *node.should, *node.optional) for leaf in leaves(child)]
+def leaves(node: Node, hints: bool = False) -> list[Leaf]:
+    """The words that score: all but those that are excluded and, unless they are wanted, the ``hints``."""
+    if isinstance(node, Boolean) and (hints or type(node) is not Hints):
+        return [leaf for child in (*node.must, *node.should, *node.optional) for leaf in leaves(child, hints)]
     return [node] if isinstance(node, Leaf) else []
+
+
+def scaled(node: Node, factor: float) -> Node:
+    """A clause with the weights of its words multiplied."""
+    if isinstance(node, Boolean):
+        lists = (node.must, node.should, node.must_not, node.optional)
+        return type(node)(*(tuple(scaled(child, factor) for child in own) for own in lists)) if scores(node) else node
+    return replace(node, weight=node.weight * factor) if isinstance(node, Leaf) else node
 
 
 def scores(node: Node) -> bool:

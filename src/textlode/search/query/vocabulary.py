@@ -20,7 +20,7 @@ _WILDCARDS_KEPT = 4
 class Vocabulary:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
-        self._fold: Callable[[str], str] = folding.fold_accents if snapshot.analyzer.fold_accents else str
+        self.fold: Callable[[str], str] = folding.fold_accents if snapshot.analyzer.fold_accents else str
         self._variants: dict[tuple[str, str], list[str]] = {}
         self._matches: dict[tuple[str, bool], list[tuple[str, str]]] = {}
 
@@ -35,10 +35,18 @@ class Vocabulary:
 
     def matching(self, pattern: str, in_phrase: bool) -> list[tuple[str, str]]:
         """The terms and spellings, in any language, of the words that match a wildcard. Each language asks in turn."""
-        if (found := self._matches.get(key := (self._fold(pattern), in_phrase))) is None:
+        if (found := self._matches.get(key := (self.fold(pattern), in_phrase))) is None:
             found = sorted(set(self.gather(SegmentWords.matching, *key)))
             self._matches = dict([*self._matches.items(), (key, found)][-_WILDCARDS_KEPT:])
         return found
+
+    def containing(self, letters: str, language: int, more: int) -> set[tuple[str, str]]:
+        """The key and the term of each word of a language that has some letters in a row, and ``more`` beside them."""
+        return set(self.gather(SegmentWords.containing, letters, language, more))
+
+    def present(self, terms: list[str]) -> set[str]:
+        """Those of some terms that live documents have."""
+        return set(self.gather(SegmentWords.present, tuple(terms))) if terms else set()
 
     def within(self, word: str, edits: int | None = None) -> list[tuple[int, Known]]:
         """Words within some edits, each after its distance.
@@ -46,7 +54,7 @@ class Vocabulary:
         By default a word of up to two characters takes no edit, one of up to five takes one, and the rest two.
         """
         limit = min(len(word) // 3, MAX_EDITS) if edits is None else edits
-        return self.gather(SegmentWords.near, self._fold(word), limit)
+        return self.gather(SegmentWords.near, self.fold(word), limit)
 
     def near(self, word: str, edits: int | None = None) -> list[tuple[str, int, int]]:
         """The words ``within`` some edits, each with its distance and count; nearest first, then most frequent."""
@@ -75,7 +83,7 @@ class Vocabulary:
         """
         if known := self._variants.get((word, term)):
             return known
-        key, language = self._fold(word), language_of(term)
+        key, language = self.fold(word), language_of(term)
         if key == word and not self.gather(SegmentWords.accented, (key,)):
             return [term]
         others = {found.term for found in self.gather(SegmentWords.spelled_like, key)} - {term}

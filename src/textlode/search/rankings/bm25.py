@@ -81,7 +81,7 @@ class BM25(Ranking):
     def contributions(self, matcher: Matcher, query: Node) -> Iterator[Contribution]:
         snapshot, collection = matcher.snapshot, matcher.collection
         weights = self._field_weights(snapshot)
-        holders = [(leaf, Holders.of(leaf, weights)) for leaf in leaves(query)]
+        holders = [(leaf, Holders.of(leaf, weights)) for leaf in leaves(query, hints=True)]
         counted = {leaf.field: {leaf.field: 1.0} if leaf.field else weights for leaf, _ in holders}
         tokens = {field: Length(tuple(own.items())) for field, own in counted.items() if own}
         phrased = [term for leaf, _ in holders if is_phrase(leaf) for term in leaf.terms]
@@ -105,7 +105,7 @@ class BM25(Ranking):
 
     def selector(self, searcher: RankingContext, matcher: Matcher, query: Node) -> Selector:
         """The top-k kernel takes the plain words. The other leaves are scored in full and passed to it."""
-        words, pruned = leaves(query), searcher.ranking(self, None)[1]
+        words, pruned = leaves(query, hints=True), searcher.ranking(self, None)[1]
         plain, others = list(filter(is_plain, words)), tuple(filterfalse(is_plain, words))
         if not pruned or max(Counter(map(leaf_language, plain)).values(), default=0) > MAX_TERMS:
             return super().selector(searcher, matcher, query)
