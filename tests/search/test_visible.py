@@ -95,3 +95,20 @@ def test_other_cells_change_no_score_and_no_likeness():
     ):
         assert ask(wide).ids == ask(plain).ids
         assert ask(wide).scores == pytest.approx(ask(plain).scores)
+
+
+def test_a_tables_own_columns_are_found_whatever_they_are_called(tmp_path):
+    (tmp_path / "books.csv").write_text(
+        "text,path,folder,pages,start,url\nEmma,shelf/top,novels,474,1815,example.org\n"
+    )
+    index = tl.Index.create()
+    index.sync(tl.read(tmp_path / "books.csv"))
+    assert index.count_many(["shelf", "novels", "474", "1815", "example", "books"]) == [1, 1, 1, 1, 1, 0]
+
+
+def test_passages_and_copies_keep_their_bookkeeping_out(folder):
+    index, copy = tl.Index.create(), tl.Index.create()
+    index.sync(tl.read(folder, passages=2))
+    copy.add(index.select(), types=index.fields)
+    assert index.count("warranty") == index.count("folder:house") > 1
+    assert index.count("basement p1 0 2001") == copy.count("basement p1 0 2001") == 0

@@ -14,13 +14,11 @@ from textlode.index.filled import Filled
 from textlode.index.rows import Rows
 from textlode.kernels.strings import Strings
 
-_NEVER = {
-    *("label", "labels", "language"),
-    *("path", "folder", "filetype", "parent", "anchor", "links", "heading_spans"),
-}
+_NEVER = ("label", "labels", "language", "filetype", "links", "heading_spans")
 # A reader makes these up. In a table they are columns like any other.
 _OF_A_FILE = ("date", "url", "pages", "thread", "message_id", "sender_domain")
-_OF_A_PASSAGE = ("start", "end", "page", fields.ID)
+_OF_A_PLACE = ("path", "folder")
+_OF_A_PASSAGE = ("parent", "anchor", "start", "end", "page", fields.ID)
 _SHOWN_TYPES = (fields.KEYWORD, fields.NUMBER, fields.DATE)
 
 
@@ -53,7 +51,8 @@ def _are_codes(ids: Strings, sources: Strings) -> np.ndarray:
 
 def visible_cells(rows: Rows, names: Iterable[str]) -> dict[str, Filled]:
     """The cells to index of some ``visible_fields``. Flags, and marks such as n/a, are not among them."""
-    is_file = _having(rows, FILE_NAME, "filetype") & ~_having(rows, TABLE_NAME)
+    is_placed = _having(rows, FILE_NAME, TABLE_NAME, "filetype")
+    is_file = is_placed & ~_having(rows, TABLE_NAME)
     is_passage = _having(rows, "parent") & _having(rows, "start")
     found = {}
     for name in names:
@@ -63,6 +62,8 @@ def visible_cells(rows: Rows, names: Iterable[str]) -> dict[str, Filled]:
             shown &= ~is_file[column.docs]
         if name == "date":
             shown &= ~_having(rows, WORKBOOK_DATED)[column.docs]
+        if name in _OF_A_PLACE:
+            shown &= ~is_placed[column.docs] & ~column.cells.equals(rows[fields.SOURCE].take(column.docs))
         if name in _OF_A_PASSAGE:
             shown &= ~is_passage[column.docs]
         if name == fields.ID:

@@ -16,7 +16,7 @@ _RESTORED = str.maketrans({letter: mark for mark, letter in _STAND_INS.items()})
 
 
 def wildcard_places(text: str) -> list[int]:
-    """Where a text has wildcards. A question mark is none in a web address, or at the end of a word that has no other."""
+    """Where a text has wildcards. A question mark is none in a web address, or ending a word that has no other."""
     places = []
     for chunk in _CHUNK.finditer(text) if "*" in text or "?" in text else ():
         own = chunk[0]
