@@ -75,8 +75,8 @@ def _count_rows(index: "Index", path: Path, phrases: bool, options: dict[str, An
 
     rows = read_query_list(path)
     counts = index.count_many([row["query"] for row in rows], phrases=phrases, **options)
-    if not phrases and any(_SEVERAL_WORDS.fullmatch(row["query"]) for row in rows):
-        tell("A line of several words counts the documents with any of them. For names, add --phrases.")
+    if not phrases and any(_SEVERAL_WORDS.fullmatch(row["query"]) or row["query"][:1] == "-" for row in rows):
+        tell("Each line is a query: any of its words matches, and a minus excludes. For names, add --phrases.")
     return [row | {"count": count} for row, count in zip(rows, counts, strict=True)]
 
 

@@ -83,7 +83,7 @@ _SLIPS = [
     (r"(?<!\S)~[^\W\d_]\S*+", "finds no like words. For misspellings, write ~ after the word.", False),
 ]
 _COMPILED = [(re.compile(pattern), advice, in_prose) for pattern, advice, in_prose in _SLIPS]
-_SUSPECT = re.compile(r"[^\w\s\"()*:.,+-]|[-+] |\"\*|[A-Z]{3}").search
+_SUSPECT = re.compile(r"[^\w\s\"()*?:.,+-]|[-+] |\"\*|\b(?!AND\b|NOT\b)[A-Z]{3}").search
 _QUOTED = re.compile(r'"[^"]*"')
 _OPERATOR_WORD = re.compile(r"(?<![^\s()])(?:and|or|not|And|Or|Not)(?![^\s(\"])")
 
