@@ -86,3 +86,31 @@ def test_a_query_that_gains_nothing_stays_flat():
     builder = indexed(ENGLISH, "Die Stromrechnung für den Winter ist da").searcher.builder
     assert simple_line("old house", builder, False, False) and simple_line("Winter", builder, False, False)
     assert not simple_line("Strom", builder, False, False)
+
+
+@pytest.mark.parametrize(
+    ("language", "query", "worse", "better"),
+    [
+        ("vietnamese", "học sinh", "sinh vật học", "học sinh giỏi"),
+        ("chinese", "北京的猫", "北京有狗", "北京有猫"),
+        ("russian", "город Шерингам", "город Лондон", "город Шерингтон"),
+        ("german", "Frist Stromrechnung", "Frist für Miete", "Frist für Rechnung"),
+    ],
+)
+def test_hints_order_documents_and_find_none(language, query, worse, better):
+    others = {"chinese": "猫", "russian": "Шерингтон", "german": "Rechnung", "vietnamese": "nhà"}
+    index = indexed(worse, better, others[language], language=language)
+    hits = index.search(query)
+    assert hits.ids == ["1", "0"] and index.count(query) == 2
+    assert hits[0].score > hits[1].score and hits[0].explain().score == pytest.approx(hits[0].score)
+
+
+def test_hints_are_not_shown_as_matches():
+    index = indexed("北京有猫", language="chinese")
+    assert [line.match for line in index.concordance("北京的猫")] == ["北京"]
+
+
+def test_a_sentence_prefers_documents_in_its_own_language():
+    index = indexed("Lady Gaga sang at the start of it", "Lady Gaga hat zu Beginn des Spiels gesungen, wie immer")
+    assert index.search("Wer ist eigentlich Lady Gaga?").ids == ["1", "0"]
+    assert index.search("Who is this Lady Gaga?").ids == ["0", "1"]

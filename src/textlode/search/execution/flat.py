@@ -33,6 +33,8 @@ def simple_line(text: str, builder: QueryBuilder, plain: bool, keep_stop_words: 
         return None
     if not 0 < len(words) <= MAX_TERMS or _GROUPED(body):
         return None
+    if role == "?" and builder.needs_refining(words):
+        return None
     readers = builder.ascii_readers if lowered.isascii() else [(own, [own.language]) for own in builder.languages]
     stops = None
     if role == "?" and not keep_stop_words and not builder.any_stop_words.isdisjoint(words):

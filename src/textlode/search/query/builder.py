@@ -3,15 +3,20 @@
 import re
 from collections.abc import Collection, Iterable, Sequence
 
+from textlode.analysis.detection import guess_language
 from textlode.analysis.stemming import has_own_script
+from textlode.analysis.stop_words import stop_list
 from textlode.core.lazy import on_demand
 from textlode.index.languages import Language
+from textlode.search.query.hints import hints, word_hints
 from textlode.search.query.in_language import Bare, LanguageBuilder
-from textlode.search.query.tree import EachLanguage, Node, Word
+from textlode.search.query.tree import EachLanguage, Hints, Node, Word, scaled
 from textlode.search.query.vocabulary import Vocabulary
 
 _SENTENCE_START = re.compile(r"(?:^|[.!?:])\W*$").search
 _CAPITALISED_BEFORE = re.compile(r"\w\W+[A-Z]\w*\s+$").search
+_OTHER_LANGUAGE = 0.6  # what a word weighs outside the language of the sentence that it was typed in
+_NEARLY_ALL = 0.9
 _SHOUTED_WORDS = 3  # with so many words and no small letter, capitals mean nothing
 
 
@@ -106,6 +111,51 @@ class QueryBuilder:
             for clause, dropped in zip(clauses, is_stop, strict=True)
             if not (dropped and (required or None in served or clause.language in served))
         ]
+
+    @on_demand
+    def _is_mixed(self) -> bool:
+        """Whether many documents are in other languages than the commonest."""
+        snapshot = self.vocabulary.snapshot
+        return bool(snapshot.sizes.documents.max() < _NEARLY_ALL * snapshot.count)
+
+    def _speaker(self, text: str) -> LanguageBuilder:
+        """The builder of the language that a query seems to be in, or else of the commonest."""
+        usual = self.languages[0]
+        if len(self.languages) == 1 or (text.isascii() and not self._is_mixed):
+            return usual
+        name = guess_language(text, usual.analyzer.language)
+        return next((own for own in self.languages if own.analyzer.language == name), usual)
+
+    def _is_favoured(self, speaker: LanguageBuilder, words: list[str]) -> bool:
+        """Whether a query is a sentence in one language, and the index has many documents in others."""
+        is_among_others = self._is_mixed or speaker is not self.languages[0]
+        return is_among_others and not stop_list(speaker.analyzer.language).isdisjoint(words)
+
+    def needs_refining(self, words: list[str]) -> bool:
+        """Whether ``refined`` would change anything for some words of a script with spaces."""
+        if len(words) < 2:
+            return False
+        speaker = self._speaker(" ".join(words))
+        return bool(word_hints(speaker, words)) or self._is_favoured(speaker, words)
+
+    def refined(
+        self, clauses: list[Bare], words: Sequence[Word], field: str | None
+    ) -> tuple[list[Bare], tuple[Node, ...]]:
+        """The clauses of some bare words as the query's language weighs them, and optional ones with its hints.
+
+        A name is as rare in one language as in another, so it would not tell a document from its translation.
+        """
+        if len(words) < 2:
+            return clauses, ()
+        said = [word.word for word in words]
+        speaker = self._speaker(" ".join(said))
+        if self._is_favoured(speaker, said):
+            kept = (None, speaker.language.number)
+            clauses = [
+                own if own.language in kept else own._replace(node=scaled(own.node, _OTHER_LANGUAGE)) for own in clauses
+            ]
+        found = tuple(hints(speaker, words, field))
+        return clauses, (Hints(optional=found),) if found else ()
 
     def synonyms(self, words: Sequence[Word], field: str | None) -> list[Bare]:
         """The other ways to say any run of some bare words."""

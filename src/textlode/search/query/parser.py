@@ -116,15 +116,19 @@ class Parser:
         values, must, must_not = by_sign.values()
         must += [Boolean(should=tuple(values))] if name and values[1:] else values  # labels:(a b) allows either
         words = [word for clause in unsigned for word in clause.bare or [Bare(clause.node)]]
+        said = [word for clause in unsigned for word in clause.words]
         if self.builder.has_long_synonyms and not self.exact:
-            words += self.builder.synonyms([word for clause in unsigned for word in clause.words], name)
+            words += self.builder.synonyms(said, name)
         required = any(map(scores, must))
         if not self.keep_stop_words:
             words = self.builder.without_stop_words(words, required)
+        words, hints = (words, ()) if self.exact else self.builder.refined(words, said, name)
         others = tuple(word.node for word in words)
-        if not must_not and not required and len(must) + len(others) <= 1:
+        if not (must_not or required or hints) and len(must) + len(others) <= 1:
             return next(iter([*must, *others]), None)
-        return Boolean(tuple(must), () if required else others, tuple(must_not), others if required else ())
+        return Boolean(
+            tuple(must), () if required else others, tuple(must_not), (*(others if required else ()), *hints)
+        )
 
     def _operands(self, operator: str, name: str | None) -> _Clause | None:
         clauses = []
