@@ -91,7 +91,7 @@ class Analyzer(Saveable):
         if self.language != "auto":
             return self
         if name not in self._by_language:
-            self._by_language[name] = Analyzer(**self.settings | {"language": name}) if name != "auto" else self
+            self._by_language[name] = Analyzer(**dict(self.settings, language=name)) if name != "auto" else self
         return self._by_language[name]
 
     def _join_synonyms(self) -> dict[str, str]:
