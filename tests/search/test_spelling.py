@@ -31,7 +31,7 @@ def test_each_commit_knows_only_its_own_live_words():
     index.delete(0)
     early = index.searcher.builder.vocabulary
     index.delete([1, 3])
-    assert index.searcher.builder.vocabulary.matching("run*") == ["run"]
+    assert index.searcher.builder.vocabulary.matching("run*") == [("run", "")]
     assert early.near("runnin", 1) == [("running", 1, 1)]
     assert index.search("runn*") == []
 

@@ -115,12 +115,11 @@ class LanguageBuilder:
 
     def _slot(self, word: Word, term: str, exact: bool, in_phrase: bool) -> Slot:
         if is_wildcard(word):
-            matching = self.vocabulary.matching(word.word, in_phrase)
+            spelled = exact or not _PREFIX(word.word)  # A prefix takes its words' other forms too.
+            matching = self.vocabulary.matching(word.word, in_phrase, spelled)
             found = [own for own in matching if language_of(own[0]) == self.language.number]
             terms = tuple(dict.fromkeys(term for term, _ in found))
-            if not exact and _PREFIX(word.word):  # It takes its words' other forms too.
-                return Slot(terms)
-            return Slot(terms, forms=tuple(spelling for _, spelling in found))
+            return Slot(terms, forms=tuple(spelling for _, spelling in found) if spelled else ())
         if not exact:
             return Slot(tuple(self.choices(word.word, term)))
         return (

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Callable, Sequence
-from fnmatch import fnmatchcase
-from itertools import compress
+from fnmatch import translate
+from functools import lru_cache
+from itertools import compress, repeat
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -13,6 +14,7 @@ from textlode.analysis.lines import line_bytes
 from textlode.analysis.tokenizer import is_unspaced
 from textlode.core.lazy import on_demand
 from textlode.index import forms
+from textlode.index.cells import first_bytes
 from textlode.index.languages import languages_of
 from textlode.index.layout import MAX_FORM
 from textlode.index.patterns import occurrences
@@ -22,7 +24,8 @@ from textlode.index.words import StoredWords, normalized
 from textlode.kernels.strings import Strings
 from textlode.search.query.spelling import WordList
 
-_PARTS = re.compile(r"[^\W_]+").findall
+_PARTS = re.compile(r"(?:[^\W_]|['’+#\u0300-\u036f])+").findall
+_THREE_BYTES = 0xE0  # the least first byte of any script without spaces
 
 
 class Known(NamedTuple):
@@ -44,6 +47,16 @@ class _Keys:
     @on_demand
     def all(self) -> WordList:
         return WordList(self._words.keys())
+
+    @on_demand
+    def is_address(self) -> np.ndarray:
+        return first_bytes(self.all.words) == ord("<")
+
+    @on_demand
+    def may_be_whole(self) -> np.ndarray:
+        """A mask of the words that have more bytes than their keys, or that are of a script without spaces."""
+        keys, spellings = self.all.words, self._words.spellings
+        return (np.diff(spellings.offsets) > np.diff(keys.offsets)) | (first_bytes(keys) >= _THREE_BYTES)
 
     @on_demand
     def without_clitics(self) -> tuple[np.ndarray, WordList]:
@@ -100,17 +113,24 @@ class SegmentWords:
         rows = map(Known, normalized(forms.joined(spellings)), spellings.tolist(), terms, self._counts(numbers, terms))
         return [(place, row) for place, row in enumerate(rows) if row.count and row.word[0] != "<"]
 
-    def matching(self, pattern: str, in_phrase: bool) -> list[tuple[str, str]]:
-        """The term and the spelling of each word that fits a wildcard, with or without its l' or 's.
+    def matching(self, pattern: str, in_phrase: bool, spelled: bool) -> list[tuple[str, str]]:
+        """The term of each live word that fits a wildcard, with or without its l' or 's, and if asked its spelling.
 
         Outside a phrase, a whole that one of its parts finds would count twice.
         """
         owners, cores = self._keys.without_clitics
-        return [
-            (row.term, row.spelling)
-            for _, row in self._listed(np.union1d(self._keys.all.matching(pattern), owners[cores.matching(pattern)]))
-            if in_phrase or not any(fnmatchcase(part, pattern) for part in _parts(row))
-        ]
+        numbers = np.concatenate([self._keys.all.matching(pattern), owners[cores.matching(pattern)]])
+        numbers = numbers[~self._keys.is_address[numbers]]
+        if not in_phrase and (wholes := self._keys.may_be_whole[numbers]).any():
+            fits, spellings = _compiled(pattern), self._words.spellings.take(numbers[wholes]).tolist()
+            wholes[wholes] = [any(map(fits, _parts(spelling))) for spelling in spellings]
+            numbers = numbers[~wholes]
+        terms = self._words.locate(numbers)[0]
+        if self._live.deletions:
+            is_live = np.array(self._counts(numbers, self._live.segment.terms.take(terms).tolist())) > 0
+            numbers, terms = numbers[is_live], terms[is_live]
+        texts = self._live.segment.terms.take(terms if spelled else np.unique(terms)).tolist()
+        return list(zip(texts, self._words.spellings.take(numbers).tolist() if spelled else repeat(""), strict=False))
 
     def containing(self, letters: str, language: int, more: int) -> list[tuple[str, str]]:
         """The key and the term of each word of a language that has some letters in a row, and ``more`` beside them."""
@@ -148,12 +168,14 @@ class SegmentWords:
         return list(self._keys.unusual.intersection(keys))
 
 
-def _parts(row: Known) -> Sequence[str]:
+@lru_cache(16)
+def _compiled(wildcard: str) -> Callable[[str], object]:
+    return re.compile(translate(wildcard)).match
+
+
+def _parts(spelling: str) -> Sequence[str]:
     """The words of a whole, and none for any other."""
-    if is_unspaced(row.word):
-        return row.word if sum(map(is_unspaced, row.word)) > 1 else ()
-    return (
-        _PARTS(row.spelling.lower())
-        if len(row.spelling) > len(row.word) and row.word.isalnum() and not row.word.isdigit()
-        else ()
-    )
+    if is_unspaced(spelling):
+        return spelling if sum(map(is_unspaced, spelling)) > 1 else ()
+    parts = _PARTS(spelling.lower())
+    return parts if parts[1:] and not "".join(parts).isdigit() else ()

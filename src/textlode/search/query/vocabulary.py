@@ -22,7 +22,7 @@ class Vocabulary:
         self.snapshot = snapshot
         self.fold: Callable[[str], str] = folding.fold_accents if snapshot.analyzer.fold_accents else str
         self._variants: dict[tuple[str, str], list[str]] = {}
-        self._matches: dict[tuple[str, bool], list[tuple[str, str]]] = {}
+        self._matches: dict[tuple[str, bool, bool], list[tuple[str, str]]] = {}
 
     @on_demand
     def _segments(self) -> list[SegmentWords]:
@@ -33,9 +33,9 @@ class Vocabulary:
         """Call ``question`` on every segment's words, and join the lists. A cluster overrides only this method."""
         return [answer for own in self._segments for answer in question(own, *arguments)]
 
-    def matching(self, pattern: str, in_phrase: bool) -> list[tuple[str, str]]:
-        """The terms and spellings, in any language, of the words that match a wildcard. Each language asks in turn."""
-        if (found := self._matches.get(key := (self.fold(pattern), in_phrase))) is None:
+    def matching(self, pattern: str, in_phrase: bool = False, spelled: bool = False) -> list[tuple[str, str]]:
+        """``SegmentWords.matching`` for all segments and languages, each of which asks in turn."""
+        if (found := self._matches.get(key := (self.fold(pattern), in_phrase, spelled))) is None:
             found = sorted(set(self.gather(SegmentWords.matching, *key)))
             self._matches = dict([*self._matches.items(), (key, found)][-_WILDCARDS_KEPT:])
         return found
