@@ -53,6 +53,8 @@ def test_a_word_is_found_with_no_setting(query, text):
         ("Eis", "Wir fahren mit der Eisenbahn"),
         ("Reis", "Der Strompreis ist im Landkreis zu hoch"),
         ("Ende", "Die Studierende ist nicht gekommen"),
+        ("Art", "Das war ein Fehlstart, kein Start, und du fehlst uns"),
+        ("Ende", "Der leitende Arzt wird uns leiten"),
         ("Wissen", "Das ist keine Wissenschaft für uns"),
         ("Rechnung", "Die Berechnung ist nicht richtig"),
         ('"Rechnung"', "Die Stromrechnung ist da"),

@@ -174,7 +174,13 @@ def read_window(
         rows[count + 2], rows[count + 3] = _row(whole ^ whole >> 29, script), CASE_ROW + min(capitals, 2)
         bit = shift_right(whole, 52)
         letters[CAPITALISED + (capitals != 1)] += long > 2
-        joined = code == 46 and at + 1 < size and characters[text[at + 1] & 0x7F] >> 16 == LATIN and script == LATIN
+        # a full stop, a quotation mark or a bracket inside a word
+        joined = (
+            code in (34, 46, 91, 93)
+            and at + 1 < size
+            and characters[text[at + 1] & 0x7F] >> 16 == LATIN
+            and script == LATIN
+        )
         name = capitals == 1 and letters[CAPITALISED] > _MOST_CAPITALISED
         if script == LATIN and (before in (CODE, LATIN) or kind in (CODE, LATIN) or joined or name):
             count = first

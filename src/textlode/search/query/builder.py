@@ -168,4 +168,4 @@ class QueryBuilder:
 
     def terms(self, word: str) -> list[str]:
         """The terms that a word stands for, in all languages."""
-        return [term for own in self.languages for term in own.choices(word, own.language.terms([word])[0])]
+        return [term for own in self.languages for term in own.forms(word)]

@@ -37,7 +37,7 @@ _VOWELS = "aeiouy"
 _ONSET = re.compile("(?:s?[bcdfgkpt]?h?[jlnrvw]?|sch[lmnrw]?|pf[lr]?|[hjlmnqrvwxz]|[hz][jvw]|sm|ps)[aeiouy]").match
 _CLUSTER = re.compile("[bcdfgkpt][lr]|[cps]h|s[cklmnpt]|hw|zw|kn|pf").fullmatch  # starts words, so is no sure seam
 _AFFIX = re.compile(
-    "(?:schaft|[hk]eit|lich|chen|lein|haft|sam|bar|tum|los|heid|hed|lijk|scha?p|baar|ska[bp]|het|n?ing|lig|dom|ung)"
+    "(?:schaft|[hk]eit|lich|chen|lein|haft|sam|bar|tum|los|heid|hed|lijk|scha?p|baar|ska[bp]|het|n?ing|lig|dom|ung|end|ande)"
     "(?:e?[mnrst]?|[ae]r?n[ae]|.?[kp]?en)|ver|ent|zer|miss|ont|her|for|inter|kon|pro|pra|sub"
 ).fullmatch
 
@@ -133,8 +133,11 @@ class Compounds(WordParts):
         ]
         forms = list({form for _, _, form, _ in cuts})
         same = {form for form, own in zip(forms, self.language.stems(forms), strict=True) if own == stem} | {key}
+        if len(stem) < _SURE_PART - 1:  # so short a stem is that of other words too
+            same = {form for form in same if form.startswith(key)}
         cuts = [cut for cut in cuts if cut[2] in same]
-        others = {own for _, before, _, after in cuts for own in (*self._unlinked(before), after) if own}
+        firsts = {own for _, before, _, _ in cuts for own in (before, before[:-1], before[:-2])}
+        others = {own for first in firsts for own in self._unlinked(first)} | {after for *_, after in cuts if after}
         shifted = {before[-more:] + form for _, before, form, _ in cuts for more in (1, 2) if before}
         known = self.known(others | shifted)
         return sorted(
@@ -149,9 +152,12 @@ class Compounds(WordParts):
         """Whether a word starts after these letters: Strom|rechnung, but not Stromp|reis."""
         if not before:
             return True
+        rivals = [before[:-more] for more in (1, 2) if before[-more:] + form in known]  # Fehl|start, not Fehlst|art
+        if len(form) <= _SURE_PART and any(len(own) < 4 or known.intersection(self._unlinked(own)) for own in rivals):
+            return False
         if any(own in known and len(own) + len(form) > 2 * _SHORTEST_PART for own in self._unlinked(before)):
             return True
-        if len(before) <= _SHORTEST_PART or before[-1] + form in known or before[-2:] + form in known:
+        if len(before) <= _SHORTEST_PART or rivals:
             return False
         is_seam = form[0] not in _VOWELS and (before[-1] == "s" or not _CLUSTER(before[-1] + form[0]))
         return len(form) > _SURE_PART or (len(form) > _SHORTEST_PART and is_seam)
@@ -160,7 +166,7 @@ class Compounds(WordParts):
         """Whether a word ends before these letters: Strom|rechnung, but not Eis|enbahn."""
         if not after:
             return True
-        if after in known and len(after) + len(form) > 2 * _SHORTEST_PART:
+        if after in known and (len(after) > _SHORTEST_PART or len(form) >= _SURE_PART):
             return True
         shortest = 2 * _SURE_PART - 2 if after[0] in "ei" else _SURE_PART - 1
         return len(form) > _SHORTEST_PART and len(after) >= shortest and bool(_ONSET(after))
