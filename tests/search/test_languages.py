@@ -94,6 +94,7 @@ def test_a_query_that_gains_nothing_stays_flat():
     ("language", "query", "worse", "better"),
     [
         ("vietnamese", "học sinh", "sinh vật học", "học sinh giỏi"),
+        ("vietnamese", "mua bán", "bàn và mưa", "Bán và mua"),
         ("chinese", "北京的猫", "北京有狗", "北京有猫"),
         ("russian", "город Шерингам", "город Лондон", "город Шерингтон"),
         ("german", "Frist Stromrechnung", "Frist für Miete", "Frist für Rechnung"),

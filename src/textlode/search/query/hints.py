@@ -15,7 +15,7 @@ from textlode.search.query.tree import AnyTerm, Leaf, Pattern, Word, Words
 from textlode.search.query.words import runs
 
 _BY_SYLLABLES = ("vietnamese", "tibetan")  # a word is written as several
-_CHARACTER, _REAL_WORD, _NEIGHBOURS, _PART, _RELATIVE = 0.5, 2.0, 1.0, 0.5, 0.7  # weights, where a word has 1
+_CHARACTER, _REAL_WORD, _NEIGHBOURS, _TONES, _PART, _RELATIVE = 0.5, 2.0, 1.0, 0.7, 0.5, 0.7  # weights, where a word has 1
 _SHARED_LETTERS, _OWN_LETTERS = 5, 4  # a relative starts with at least so many of a stem's, and lacks at most so many
 _NO_RELATIVES = ("english", "porter", "none", "chinese", "japanese", "korean", "thai")
 _MOST_WORDS = 100
@@ -35,7 +35,8 @@ def word_hints(builder: LanguageBuilder, words: list[str]) -> list[Leaf]:
     """The hints for words that spaces part."""
     language = builder.analyzer.language
     if language in _BY_SYLLABLES:
-        return [_in_a_row(builder, pair, " ", _NEIGHBOURS) for pair in pairwise(words)]
+        pairs = [_in_a_row(builder, pair, " ", _NEIGHBOURS) for pair in pairwise(words)]
+        return [*pairs, *_with_tones(builder, words)]
     if language in _NO_RELATIVES or not builder.analyzer.stem:
         return []
     own = [word for word in words if word not in builder.analyzer.stop_words and word.isalpha()]
@@ -49,6 +50,14 @@ def word_hints(builder: LanguageBuilder, words: list[str]) -> list[Leaf]:
         if term not in present and (relatives := _relatives(builder, term)):
             found.append(AnyTerm(relatives, f"{word}~", weight=_RELATIVE))
     return found
+
+
+def _with_tones(builder: LanguageBuilder, words: list[str]) -> Iterator[Leaf]:
+    """Terms have no tone marks, so that a query needs none. One that has them means those very words."""
+    if len(words) > 1 and not "".join(words).isascii():
+        for word, term in zip(words, builder.language.terms(words), strict=True):
+            if word not in builder.analyzer.stop_words:
+                yield Pattern((Slot((term,), word),), f'"{word}"', weight=_TONES)
 
 
 def _relatives(builder: LanguageBuilder, term: str) -> tuple[str, ...]:
