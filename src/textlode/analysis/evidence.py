@@ -12,6 +12,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
+from textlode.analysis.characters import character
 from textlode.kernels.jit import helper
 from textlode.kernels.pointers import Pointer, address, copy_bytes, int64, load64, popcount, shift_right, trailing_zeros
 
@@ -116,14 +117,8 @@ def english_odds(text: int, size: int, end: int, weights: Pointer, spare: Pointe
 @helper(forceinline=True)
 def _character(text: Pointer, at: int, size: int) -> tuple[int, int]:
     """The code point at a byte, and its length. What is broken or beyond the first plane reads as a space."""
-    code = int64(text[at])
-    if code < 0x80:
-        return code, 1
-    if 0xC0 <= code < 0xE0 and at + 1 < size:
-        return (code & 0x1F) << 6 | text[at + 1] & 0x3F, 2
-    if 0xE0 <= code < 0xF0 and at + 2 < size:
-        return (code & 0xF) << 12 | (text[at + 1] & 0x3F) << 6 | text[at + 2] & 0x3F, 3
-    return 32, 1
+    code, length = character(text, at, size)
+    return code if code <= 0xFFFF else 32, length
 
 
 @helper(forceinline=True)
