@@ -12,6 +12,7 @@ import pytest
 
 import textlode as tl
 
+ENGLISH = {"language": "english"}
 DOCS = [
     {"id": "a", "title": "Oil", "text": "The price of oil rose.", "year": 2001, "labels": ["crude"]},
     {
@@ -70,16 +71,16 @@ def test_files_are_safe_to_open_in_a_spreadsheet(path, cli, tmp_path):
     for kind in ("csv", "xlsx", "parquet", "jsonl"):
         assert cli("select", path, "--where", "salad", "-o", tmp_path / f"out.{kind}").code == 0
     with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as file:
-        assert list(csv.DictReader(file)) == [DOCS[1] | {"title": "'=1+1", "year": "-3", "labels": "food; x"}]
+        assert list(csv.DictReader(file)) == [DOCS[1] | ENGLISH | {"title": "'=1+1", "year": "-3", "labels": "food; x"}]
     cell = openpyxl.load_workbook(tmp_path / "out.xlsx").active["B2"]
     assert (cell.value, cell.data_type) == ("=1+1", "s")
-    assert pq.read_table(tmp_path / "out.parquet").to_pylist() == [DOCS[1]]
-    assert json.loads((tmp_path / "out.jsonl").read_bytes()) == DOCS[1]
+    assert pq.read_table(tmp_path / "out.parquet").to_pylist() == [DOCS[1] | ENGLISH]
+    assert json.loads((tmp_path / "out.jsonl").read_bytes()) == DOCS[1] | ENGLISH
 
 
 def test_update_delete_info_and_check(path, cli):
     assert cli("update", path, "--where", "price", "--set", "rank=2", "--set", "code=007").code == 0
-    assert tl.Index.open(path).get("c") == DOCS[2] | {"rank": 2, "code": "007"}
+    assert tl.Index.open(path).get("c") == DOCS[2] | ENGLISH | {"rank": 2, "code": "007"}
     assert cli("delete", path, "a", "nope", "--json").rows() == [{"deleted": 1, "documents": 2}]
     assert cli("info", path, "--json").rows()[0]["fields"]["year"] == "number"
     assert "whole" in cli("check", path).out

@@ -192,7 +192,7 @@ def test_what_is_not_an_index_is_left_alone(tmp_path, index):
 def test_a_changed_stemmer_is_noticed_and_put_right(tmp_path, monkeypatch, caplog, busy):
     with monkeypatch.context() as patch:
         patch.setattr(analyzer.snowball, "RELEASE", "PyStemmer 0.1")
-        patch.setattr(analyzer._Stemmers, "__init__", lambda self, language: setattr(self, "stem", list))
+        patch.setattr(analyzer.snowball, "stemmer", lambda language: list)
         old = tl.Index.create(tmp_path / "index")
         old.add([{"id": "a", "text": "running"}])
         old.update("a", label="kept")

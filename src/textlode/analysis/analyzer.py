@@ -87,7 +87,7 @@ class Analyzer(Saveable):
         self._same = self.in_language("english")._same if self.language == "auto" else self._join_synonyms()
 
     def in_language(self, name: str) -> "Analyzer":
-        """The analyser for texts in one language, with the same settings. That is this one, unless it is "auto"."""
+        """The analyser, with the same settings, for texts in the language ``name``. Only "auto" has others."""
         if self.language != "auto":
             return self
         if name not in self._by_language:

@@ -162,7 +162,7 @@ class Hits(_Tabular, Sequence[Hit]):
         >>> index = tl.Index.create()
         >>> _ = index.add({"id": "a", "text": "Rye bread"})
         >>> index.search("rye").to_arrow().column_names
-        ['id', 'text', 'score']
+        ['id', 'text', 'language', 'score']
     """
 
     hit_type = Hit
