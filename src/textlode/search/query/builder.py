@@ -20,7 +20,7 @@ _NEARLY_ALL = 0.9
 _SHOUTED_WORDS = 3  # with so many words and no small letter, capitals mean nothing
 
 
-def _each(nodes: Iterable[Node]) -> Node:
+def each_language(nodes: Iterable[Node]) -> Node:
     listed = tuple(nodes)
     return EachLanguage(should=listed) if listed[1:] else listed[0]
 
@@ -55,12 +55,12 @@ class QueryBuilder:
 
     def together(self, words: Sequence[Word], field: str | None, slop: int = 0, exact: bool = False) -> Node:
         """Words as one clause. With ``exact``, each finds only its own form."""
-        return _each(own.together(words, field, slop, exact) for own in self.languages)
+        return each_language(own.together(words, field, slop, exact) for own in self.languages)
 
     def one_clause(self, text: str, words: Sequence[Word], field: str | None, exact: bool = False) -> Node:
         """``together``, for what stands between two spaces of a query's ``text``."""
         if len(words) == 1 and self.has_telling_capitals(text, words[0]):
-            return _each(own.acronym(words[0], field) for own in self.languages)
+            return each_language(own.acronym(words[0], field) for own in self.languages)
         return self.together(words, field, exact=exact)
 
     def apart(
@@ -164,7 +164,7 @@ class QueryBuilder:
     def fuzzy(self, word: Word, edits: int | None, field: str | None) -> Node:
         """Words within some edits of this one."""
         near = sorted({found.term for _, found in self.vocabulary.within(word.word, edits)})
-        return _each(own.fuzzy(word, near, field) for own in self.languages)
+        return each_language(own.fuzzy(word, near, field) for own in self.languages)
 
     def terms(self, word: str) -> list[str]:
         """The terms that a word stands for, in all languages."""

@@ -15,7 +15,14 @@ from textlode.search.query.tree import AnyTerm, Leaf, Pattern, Word, Words
 from textlode.search.query.words import runs
 
 _BY_SYLLABLES = ("vietnamese", "tibetan")  # a word is written as several
-_CHARACTER, _REAL_WORD, _NEIGHBOURS, _TONES, _PART, _RELATIVE = 0.5, 2.0, 1.0, 0.7, 0.5, 0.7  # weights, where a word has 1
+_CHARACTER, _REAL_WORD, _NEIGHBOURS, _TONES, _PART, _RELATIVE = (
+    0.5,
+    2.0,
+    1.0,
+    0.7,
+    0.5,
+    0.7,
+)  # weights, where a word has 1
 _SHARED_LETTERS, _OWN_LETTERS = 5, 4  # a relative starts with at least so many of a stem's, and lacks at most so many
 _NO_RELATIVES = ("english", "porter", "none", "chinese", "japanese", "korean", "thai")
 _MOST_WORDS = 100

@@ -10,7 +10,7 @@ from textlode.core.errors import QueryError
 from textlode.documents.names import same_fields
 from textlode.index import fields
 from textlode.index.snapshot import Snapshot
-from textlode.search.query.builder import QueryBuilder
+from textlode.search.query.builder import QueryBuilder, each_language
 from textlode.search.query.in_language import Bare
 from textlode.search.query.restrictions import nearest_field, read_exact, read_value, resolve_field
 from textlode.search.query.slips import is_flag, is_number, slips
@@ -269,9 +269,11 @@ class Parser:
 
     def _bare(self, tokens: list[Word], name: str | None, plain: bool = False) -> _Clause:
         bare = self.builder.apart(self.text, tokens, name, plain, self.exact)
-        is_same = plain or (len(tokens) == len(bare) == 1 and not self.builder.has_long_synonyms)
-        node = bare[0].node if is_same else self.builder.one_clause(self.text, tokens, name, self.exact)
-        return _Clause(node, "", bare, tokens)
+        if plain or (
+            len(tokens) == 1 and len(bare) == len(self.builder.languages) and not self.builder.has_long_synonyms
+        ):
+            return _Clause(each_language(clause.node for clause in bare), "", bare, tokens)
+        return _Clause(self.builder.one_clause(self.text, tokens, name, self.exact), "", bare, tokens)
 
     def _words(self, start: int, stop: int, name: str | None, whole: bool = False) -> _Clause | None:
         tokens = self._tokens(start, stop)
