@@ -335,3 +335,30 @@ def test_an_iwork_folder_is_one_file_that_is_not_supported(write, tmp_path):
     assert [own[:2] for own in documents.skipped] == [(str(tmp_path / "a.pages"), "not supported: Apple Pages")]
     with pytest.raises(InputError, match="Apple Pages"):
         tl.read(tmp_path / "a.pages")
+
+
+SYMBOL = '<w:rFonts w:ascii="Symbol" w:hAnsi="Symbol"/><w:sz w:val="20"/>'
+MICRO, ARROW = "\uf06d", "\uf0e0"
+ODDITIES = {
+    "brace.rtf": (r"{\rtf1{\b one}}\par two\par}", "one two"),
+    "fallback.rtf": (r"{\rtf1 \u8220\ldblquote quoted}", "“quoted"),
+    "picture.rtf": (r"{\rtf1 a{\pict 00}b{\*\shppict{\pict 00}}c{\object{\*\objclass X}}d}", "a b c d"),
+    "picture.docx": (docx(paragraph(f"{run('a')}<v:imagedata/>{run('b')}<wp:inline/>{run('c')}")), "a b c"),
+    "floating.docx": (docx(paragraph(f"{run('mem')}<w:drawing><wp:anchor/></w:drawing>{run('ber')}")), "member"),
+    "symbols.docx": (docx(paragraph(run("5") + run(MICRO, SYMBOL) + run(f"g{ARROW}dose"))), "5μg dose"),
+    "field.docx": (docx(paragraph(run("one") + '<w:fldChar w:fldCharType="begin"/>') + paragraph("two")), "one two"),
+    "text.doc": ("Only text", "Only text"),
+    "page.xls": ("<meta charset=utf-8><table><tr><td>a<td>b</table>", "a b"),
+    "unnamed": (b"\r\n" + pdf(["After a blank line"]), "After a blank line"),
+}
+
+
+@pytest.mark.parametrize("name", ODDITIES)
+def test_files_as_other_programs_write_them(paragraphs, name):
+    content, text = ODDITIES[name]
+    assert " ".join(paragraphs(name, content)).split() == text.split()
+
+
+def test_a_document_of_nothing_but_a_picture_object_has_no_text(read):
+    members = docx_members("") | {"word/_rels/document.xml.rels": links(("oleObject", "a.bin"))}
+    assert read("a.docx", zipped(members | {"word/a.bin": compound({"Picture": b"x"})})) == ({}, ["no text in it"])

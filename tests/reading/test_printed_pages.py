@@ -233,3 +233,15 @@ def test_what_ocr_makes_no_sense_of_is_reported_and_not_indexed(tmp_path):
     picture(*LINES).transpose(Image.Transpose.FLIP_LEFT_RIGHT).save(tmp_path / "a.png")
     texts, (reason,) = read(tmp_path / "a.png")
     assert "OCR made no sense of it" in reason and len("".join(texts)) < 20
+
+
+def test_the_words_that_stamps_and_signatures_draw(write):
+    form = "/Subtype/Form/BBox[0 0 200 20]/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
+    objects = [
+        "<</Type/Annot/Subtype/Stamp/Rect[9 99 209 119]/AP<</N 52 0 R>>>>",
+        "<</Type/Annot/Subtype/Widget/FT/Sig/T(s)/Rect[9 9 209 29]/AP<</N 53 0 R>>>>",
+        *(stream(f"BT /F 9 Tf 2 5 Td ({words}) Tj ET", form) for words in ("Paid", "Signed by Kim")),
+    ]
+    catalog, notes = "/AcroForm<</Fields[51 0 R]>>", "/Annots[50 0 R 51 0 R]"
+    content = drawn(shown("An invoice."), catalog=catalog, first_page=notes, objects=objects)
+    assert read(write("a.pdf", content)) == (["An invoice. Paid Signed by Kim"], [])

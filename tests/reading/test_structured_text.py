@@ -319,3 +319,11 @@ def test_no_change_of_a_few_bytes_makes_a_reader_fail(write, tmp_path):
     documents = tl.read(tmp_path / "in")
     assert len({row.get("path") for row in documents}) > 180
     assert [each for each in documents.skipped if each.reason.startswith("damaged")] == []
+
+
+def test_xml_keeps_captions_and_values_that_are_named_like_code(write):
+    data = write("a.xml", "<church><style>Baroque</style><script>Latin</script></church>")
+    prose = write(
+        "b.xml", '<rfc><script>go(1)</script><section title="Scope"><p>All <img alt="nets"/></p></section></rfc>'
+    )
+    assert [own["text"].split() for own in tl.read(data, prose)] == [["Baroque", "Latin"], ["Scope", "All", "nets"]]

@@ -140,3 +140,46 @@ def test_a_raised_number_in_a_cell_is_a_word_of_its_own(tmp_path):
 def test_the_footer_of_a_large_sheet(write):
     padded = changed(report(), "xl/worksheets/sheet1.xml", lambda xml: xml.replace(b"<row", b" " * (1 << 20) + b"<row"))
     assert "R&D" in next(iter(tl.read(write("a.xlsx", padded))))["sheet_text"]
+
+
+def test_workbooks_that_calamine_refuses_give_their_rows(write, tmp_path):
+    module = b'<sheet name="Module1" sheetId="9" state="veryHidden" r:id=""/></sheets>'
+    write("macros.xlsx", changed(report(), "xl/workbook.xml", lambda xml: xml.replace(b"</sheets>", module)))
+    write("wide.xlsx", changed(report(), "xl/_rels/workbook.xml.rels", lambda xml: xml.decode().encode("utf-16")))
+    documents = tl.read(tmp_path)
+    assert len([own for own in documents if own.get("item") == "a"]) == 2 and not documents.skipped
+
+
+def test_an_ods_with_locked_macros_or_far_flung_cells_keeps_its_words(write):
+    cell = '<table:table-cell office:value-type="string"><text:p>A cell of four words</text:p></table:table-cell>'
+    row = f"<table:table-row>{cell}</table:table-row>"
+    far = '<table:table-row table:number-rows-repeated="999999"><table:table-cell/></table:table-row>'
+    far += row.replace(cell, f'<table:table-cell table:number-columns-repeated="9999"/>{cell}')
+    book = '<office:spreadsheet><table:table table:name="Main">{}</table:table></office:spreadsheet>'.format
+    lock = b"<manifest:file-entry><manifest:encryption-data></manifest:encryption-data></manifest:file-entry>"
+    (locked,) = tl.read(
+        write("a.ods", changed(odf(book(row), "", "spreadsheet"), "META-INF/manifest.xml", lambda _: lock))
+    )
+    assert (locked["text"], locked["sheet"]) == ("A cell of four words", "Main")
+    (sparse,) = tl.read(write("b.ods", odf(book(row + far), "", "spreadsheet")))
+    assert sparse["text"].count("four words") == 2
+
+
+def test_exports_that_are_named_as_workbooks(write):
+    def row(*cells):
+        return "<Row>" + "".join(f'<Cell><ss:Data ss:Type="{kind}">{text}</ss:Data></Cell>' for kind, text in cells)
+
+    name = "urn:schemas-microsoft-com:office:spreadsheet"
+    xml = (
+        f'<?xml version="1.0"?><?mso-application progid="Excel.Sheet"?><Workbook xmlns="{name}" xmlns:ss="{name}">'
+        f'<Worksheet ss:Name="Main"><Table>{row(*(("String", own) for own in ("text", "rate", "gap", "due")))}</Row>'
+        f"{row(('String', 'R&amp;D is <B>la</B>te'), ('Number', '1.125'))}"
+        '<Cell ss:Index="4"><Data ss:Type="DateTime">2024-01-31T00:00:00.000</Data>'
+        "<Comment><Data>Ask Kim</Data></Comment></Cell></Row></Table></Worksheet></Workbook>"
+    )
+    for file in (write("a.xls", xml), write("a.xml", xml.encode("utf-16"))):
+        (own,) = tl.read(file, decimal="comma")
+        assert (own["text"], own["rate"], str(own["due"])) == ("R&D is late", 1.125, "2024-01-31")
+        assert "Ask Kim" in own["sheet_text"]
+    (own,) = tl.read(write("b.xls", "text\tcount\nKim, again\t3\n".encode("utf-16")))
+    assert (own["text"], own["count"]) == ("Kim, again", 3)

@@ -40,7 +40,7 @@ _SUFFIXES = {suffix: name for name, suffixes in _SUFFIX_LISTS.items() for suffix
 HEAD = 8192  # bytes that tell a format
 # What a file starts with outranks its name.
 _SIGNATURES = re.compile(
-    rb"(?P<pdf>%PDF-\d)|(?P<postscript>\x04?%!PS|\xc5\xd0\xd3\xc6)"
+    rb"(?P<pdf>(\xef\xbb\xbf)?\s{0,40}%PDF-\d)|(?P<postscript>\x04?%!PS|\xc5\xd0\xd3\xc6)"
     rb"|(?P<office>(\xef\xbb\xbf)?\{\\rtf|\xd0\xcf\x11\xe0"
     rb"|(\xef\xbb\xbf)?<\?xml[^>]*>\s*(<office:document\s|<\?mso-application progid=.Word\.))"
     rb"|(?P<zip>PK\x03\x04)|(?P<compressed>\x1f\x8b|BZh\d1AY|\xfd7zXZ)|(?P<warc>WARC/\d)|(?P<parquet>PAR1\x15)"
@@ -56,6 +56,13 @@ _CLUES = (
     rb"|(?P<mbox>(\xef\xbb\xbf)?\s*From ((\S+ .*\d.*)?|\S*)\r?\n[\w-]+:)|(?P<postscript>%!)"
     rb"|(?P<mail>([\w-]+:.*\n([ \t].*\n)*)*?(?i:received|message-id|mime-version|return-path):)"
 )
+_SPREADSHEET_XML = re.compile(
+    rb"(\xef\xbb\xbf)?(\s*+<[?!][^<>]*+>)*+\s*+<(\w+:)?Workbook\s[^<>]*urn:schemas-microsoft-com:office:spreadsheet"
+)
+_TAG = re.compile(rb"(\xef\xbb\xbf)?\s*<[!A-Za-z]")
+_NOT_PLAIN = re.compile(rb"[\0-\x08\x0e-\x19]|\A\s*(\{\\|\Z)")
+# Word and Excel open text that is named as their old files, and many programs export it so.
+_TEXT_NAMED = {"xls": "csv", "doc": "text", "rtf": "text"}
 _OUTLOOK_STREAM = "__substg1.0_".encode("utf-16-le")
 _STREAM_CLUES = rb'(?P<json>(\xef\xbb\xbf)?\s*(\{\s*"|\[\s*[{"]))'
 
@@ -68,6 +75,15 @@ def format_by_name(file_name: str) -> str | None:
 def signature_of(head: bytes) -> str | None:
     signature = _SIGNATURES.match(head)
     return str(signature.lastgroup).replace("seven_zip", "7z") if signature else None
+
+
+def is_spreadsheet_xml(head: bytes) -> bool:
+    return bool(_SPREADSHEET_XML.match(_without_utf16(head)))
+
+
+def _without_utf16(head: bytes) -> bytes:
+    is_wide = head.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
+    return head.decode("utf-16", "ignore").replace("\0", "").encode() if is_wide else head
 
 
 def detect(head: bytes, file_name: str) -> str:
@@ -84,12 +100,15 @@ def detect(head: bytes, file_name: str) -> str:
         raise UnreadableError(NOT_A_DOCUMENT if named == "asset" else "damaged: it does not start as an image does")
     if named == "calendar" and head.startswith(b"##fileformat"):  # Geneticists' files are named .vcf too.
         return "text"
+    if named in (None, "xml", "excel") and is_spreadsheet_xml(head):
+        return "excel"
     if named not in (None, "office", "excel"):
         return str(named)
-    if head.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
-        head = head.decode("utf-16", "ignore").replace("\0", "").encode()
+    head = _without_utf16(head)
     if clue := re.match(_CLUES, head) or (not file_name and re.match(_STREAM_CLUES, head)):
         return str(clue.lastgroup)  # Word and Excel open web pages that are named as their own files.
+    if named and file_type(file_name) in _TEXT_NAMED and not _NOT_PLAIN.search(head):
+        return "html" if _TAG.match(head) else _TEXT_NAMED[file_type(file_name)]
     if named:
         return named
     if b"\0" in head:

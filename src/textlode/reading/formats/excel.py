@@ -38,7 +38,7 @@ def read_tables(item: Item) -> Pieces:
     workbook = calamine.CalamineWorkbook.from_filelike(item.stream)
     names = [sheet.name for sheet in workbook.sheets_metadata if sheet.typ == calamine.SheetTypeEnum.WorkSheet]
     looks_of, is_xls = _looks(item, package)
-    for name in _chosen(names, item.reading.sheet):
+    for name in chosen_sheets(names, item.reading.sheet):
         item.reading.alive()
         try:
             with ThreadPoolExecutor(1) as helper:  # Neither calamine nor zlib holds the GIL.
@@ -148,7 +148,7 @@ def _number_texts(numbers: tuple[float, ...]) -> list[str]:
     return joined.replace(".0 ", " ").split()
 
 
-def _chosen(names: list[str], wanted: str | int | None) -> list[str]:
+def chosen_sheets(names: list[str], wanted: str | int | None) -> list[str]:
     if wanted is None:
         return names
     by_name = [name for name in names if name.strip().lower() == str(wanted).strip().lower()]

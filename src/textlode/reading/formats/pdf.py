@@ -79,7 +79,7 @@ class _Pages:
             item.reading.alive()
             try:
                 with closing(pdf[number]) as page:
-                    self.notes[number] += page_notes(pdf, page, self.files)
+                    self.notes[number] += page_notes(pdf, page, number, self.files)
                     self.texts[number] = page_text(page, converted, by_ghostscript)
                     self._look(page, number)
             except pdfium.PdfiumError:

@@ -3,7 +3,7 @@
 import html
 import re
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from ctypes import byref, c_ulong, create_string_buffer
 from typing import Any
 
@@ -14,14 +14,18 @@ from textlode.core.values import PAGE_BREAK
 
 _CHOICES = (raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX)
 _BOXES = (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
+# These draw words that are not their value, such as "Signed by Kim" or "Paid".
+_DRAWN_FIELDS = (raw.FPDF_FORMFIELD_SIGNATURE, raw.FPDF_FORMFIELD_PUSHBUTTON, raw.FPDF_FORMFIELD_LISTBOX)
+_STAMPS = (raw.FPDF_ANNOT_STAMP, raw.FPDF_ANNOT_WATERMARK)
 _ONLY_A_TICK = re.compile(r"(?i)yes|on|off|true|x|(choice)?\d*")
 _XML_TEXT = re.compile(r">([^<>]+)<")
 _LONGEST_XFA_VALUE = 20_000  # Longer ones are pictures.
 _UP_TO_LAST_SENTENCE = re.compile(r"""(?s).*[.!?。！？]["'”’)]*[ \t]*(?=\n|\Z)""")
 
 
-def page_notes(pdf: Any, page: Any, files: list[Any]) -> Iterator[str]:
+def page_notes(pdf: Any, page: Any, place: int, files: list[Any]) -> Iterator[str]:
     """The text of a page's annotations and form fields. The files that are pinned to it go to the list."""
+    drawn = set()
     for number in range(raw.FPDFPage_GetAnnotCount(page.raw)):
         if not (note := raw.FPDFPage_GetAnnot(page.raw, number)):
             continue
@@ -30,10 +34,37 @@ def page_notes(pdf: Any, page: Any, files: list[Any]) -> Iterator[str]:
             files.append(pdfium.PdfAttachment(file, pdf))
         if kind != raw.FPDF_ANNOT_LINK and not raw.FPDFAnnot_GetFlags(note) & raw.FPDF_ANNOT_FLAG_HIDDEN:
             if kind == raw.FPDF_ANNOT_WIDGET:
-                yield _field_value(pdf.formenv, note)
+                text = _field_value(pdf.formenv, note)
+                is_drawn = (
+                    raw.FPDFAnnot_GetFormFieldType(pdf.formenv, note) in _DRAWN_FIELDS if pdf.formenv else not text
+                )
             else:
-                yield _entry(note, b"Contents") or html.unescape(" ".join(_XML_TEXT.findall(_entry(note, b"RC"))))
+                text = _entry(note, b"Contents") or html.unescape(" ".join(_XML_TEXT.findall(_entry(note, b"RC"))))
+                is_drawn = kind in _STAMPS or (kind == raw.FPDF_ANNOT_FREETEXT and not text)
+            yield text
+            if is_drawn and raw.FPDFAnnot_HasKey(note, b"AP"):
+                drawn.add(number)
         raw.FPDFPage_CloseAnnot(note)
+    if drawn:
+        with suppress(pdfium.PdfiumError):
+            yield _drawn_text(pdf, place, drawn)
+
+
+def _drawn_text(pdf: Any, place: int, notes: set[int]) -> str:
+    """The words that some annotations of a page draw. PDFium gives them once they are made a part of a copy of it."""
+    with closing(pdfium.PdfDocument.new()) as copy:
+        copy.import_pages(pdf, [place])
+        with closing(copy[0]) as page:
+            for number in reversed(range(raw.FPDFPage_GetAnnotCount(page.raw))):
+                if number not in notes:
+                    raw.FPDFPage_RemoveAnnot(page.raw, number)
+            count = raw.FPDFPage_CountObjects(page.raw)
+            raw.FPDFPage_Flatten(page.raw, raw.FLAT_NORMALDISPLAY)
+        with closing(copy[0]) as page:
+            for _ in range(count):
+                if raw.FPDFPage_RemoveObject(page.raw, own := raw.FPDFPage_GetObject(page.raw, 0)):
+                    raw.FPDFPageObj_Destroy(own)
+            return str(page.get_textpage().get_text_range()).replace("\ufffe", "-")
 
 
 def _field_value(form: Any, widget: Any) -> str:

@@ -137,7 +137,9 @@ def xls_looks(content: bytes) -> Callable[[str], Looks]:
     """As ``xlsx_looks``, without the merged cells."""
     import xlrd
 
-    book = xlrd.open_workbook(file_contents=content, formatting_info=True, on_demand=True, logfile=io.StringIO())
+    book = xlrd.open_workbook(
+        file_contents=content, formatting_info=True, on_demand=True, ragged_rows=True, logfile=io.StringIO()
+    )
     codes = {own.xf_index: book.format_map[own.format_key].format_str for own in book.xf_list if not own.is_style}
     wanted = that_matter({style: code for style, code in codes.items() if code})
 

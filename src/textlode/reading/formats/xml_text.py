@@ -31,7 +31,10 @@ _INLINE = {
 }
 _PARAGRAPHS = {"p", "para", "simpara", "title", "head", "item", "listitem", "li", "entry", "cell", "td", "tr", "row"}
 _NOTES = {"note", "footnote", "fn"}  # These follow their paragraph, so that they break no phrase.
-_UNSEEN = {"style", "script", "binary", "bindata", "binarydata", "binary-data", "instrtext", "rpr", "ppr"}
+_UNSEEN = {"bindata", "binarydata", "binary-data", "instrtext", "rpr", "ppr"}
+_MAY_BE_CODE = {"style", "script", "binary"}  # or else a value, as in <style>Baroque</style>
+_CODE = re.compile(r"[{=]|\w\(|[\w+/]{60}")
+_CAPTIONS = ("title", "alt", "caption")  # attributes that prose shows
 _SPACES = re.compile(r"\s+")
 
 
@@ -39,6 +42,16 @@ def is_prose(element: Element) -> bool:
     """Whether an element is one value, and not a group of values."""
     children = element.children
     return not children or element.has_own_text or all(child.name in ("p", "para", "div") for child in children)
+
+
+def _is_unseen(element: Element) -> bool:
+    if element.name in _MAY_BE_CODE:
+        return any(isinstance(part, str) and _CODE.search(part) for part in element.content)
+    return element.name in _UNSEEN
+
+
+def _captions(element: Element) -> list[str]:
+    return [element.attributes[name].strip() for name in _CAPTIONS if name in element.attributes]
 
 
 def text_of(element: Element) -> str:
@@ -56,7 +69,7 @@ def _paragraphs(element: Element) -> Iterator[str]:
         yield from _flowing(element)
     else:
         for child in children:
-            yield from () if child.name in _UNSEEN else _paragraphs(child)
+            yield from () if _is_unseen(child) else (*_captions(child), *_paragraphs(child))
 
 
 def _flowing(element: Element) -> list[str]:
@@ -77,7 +90,8 @@ def _flow(element: Element, runs: list[str], notes: list[str]) -> None:
         elif part.name in _NOTES:
             runs.append("\1")
             notes += _paragraphs(part)
-        elif part.name not in _UNSEEN:
+        elif not _is_unseen(part):
+            notes += _captions(part) if part.attributes else ()
             edge = _edge(part)
             runs.append(edge)
             _flow(part, runs, notes)
@@ -109,7 +123,7 @@ def _add_values(element: Element, path: Path, values: list[tuple[Path, str]]) ->
         if value != "null" and (text := without_markup(value.strip())):
             values.append(((*path, f"@{name}"), text))
     for child in () if is_one else element.children:
-        if child.name not in _UNSEEN:
+        if not _is_unseen(child):
             _add_values(child, (*path, child.name), values)
 
 

@@ -13,13 +13,15 @@ from textlode.reading.formats.text import unix_lines
 _EMLX_LENGTH = re.compile(rb"(\d{1,12}) *\r?\n")
 _PAGE_START = re.compile(rb"\s*<(!doctype html|html|body)\b", re.IGNORECASE)
 _PLUMBING = re.compile(r"application/(.*signature|pgp-keys|pgp-encrypted|applefile)")
+_PAGE_ASSET = re.compile(r"text/css|\w+/(x-)?(javascript|font-\w+)|font/.*")
+_STRAY_LINES = re.compile(rb"(?![\w-]++:|>?From )(?:[^\r\n]++\r?\n){1,5}?(?=[\w-]++: )")  # as gateways put first
 _ENRICHED_MARKUP = re.compile(r"<param>[^<]*</param>|<(<)|</?[\w-]+>", re.IGNORECASE)
 _HINTS = {  # file names that stand for media types
     **dict.fromkeys(["message/rfc822", "message/global", "message/news", "text/rfc822-headers"], "message.eml"),
     **dict.fromkeys(["application/ms-tnef", "application/vnd.ms-tnef"], "winmail.dat"),
     **dict.fromkeys(["text/calendar", "application/ics"], "invitation.ics"),
     **dict.fromkeys(["text/vcard", "text/x-vcard"], "card.vcf"),
-    **dict.fromkeys(["text/html", "application/xhtml+xml"], "body.html"),
+    **dict.fromkeys(["text/html", "application/xhtml+xml", "text/x-amp-html", "text/watch-html"], "body.html"),
     **dict.fromkeys(["text/xml", "application/xml"], "attachment.xml"),
 }
 _MOST_NESTED = 100  # multiparts
@@ -36,6 +38,8 @@ def read_message(item: Item) -> Pieces:
     if b"\n" not in data:
         data = data.replace(b"\r", b"\n")
     part = Part(data)
+    if not part.headers and (stray := _STRAY_LINES.match(data)) and b"from" in Part(data[stray.end() :]).headers:
+        part = Part(data[stray.end() :])
     message = Message(item, header_fields(item, part))
     add_content(message, part)
     yield from message.pieces()
@@ -59,7 +63,7 @@ def add_content(message: Message, part: Part) -> None:
         elif media_type.startswith("multipart/") and (parts := part.parts()):
             texts = [body_of(inner, depth + 1) for inner in parts]
             return merged(texts) if media_type.endswith("/alternative") else "\n\n".join(filter(None, texts))
-        elif not _PLUMBING.fullmatch(media_type):
+        elif not (_PLUMBING.fullmatch(media_type) or (_PAGE_ASSET.fullmatch(media_type) and not part.is_attachment)):
             return leaf(part).strip()
         return ""
 

@@ -20,6 +20,7 @@ _PARAMETER = re.compile(rb'[;\s]([\w-]++)(?:\*(\d{1,3}))?(\*?)\s*+=\s*+(?:"((?:[
 _NOT_BASE64 = bytes(set(range(256)) - set(b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/="))
 _BASE64_LINES = re.compile(rb"\s*+(?:[A-Za-z0-9+/=]++[ \t\r]*+(?:\n\s*+|\Z))*+")
 _UUENCODED = re.compile(rb"^begin [0-7]{3,4} ([^\r\n]+)\r?\n((?:[ -`]*+\r?\n)++)end\b", re.MULTILINE)
+_DELIMITER = re.compile(rb"^--(\S{1,100}+)\r?\n(?i:content-)", re.MULTILINE)
 _ADDRESSES = {b"to", b"cc", b"bcc"}
 _Parameters = dict[bytes, tuple[bytes, str | None]]
 
@@ -66,10 +67,12 @@ class Part:
         return self.body
 
     def parts(self) -> list["Part"]:
-        """Those of a multipart. There are none if its boundary does not occur."""
+        """Those of a multipart. If its boundary is not given or does not occur, a line that looks like one serves."""
         boundary = self.parameters.get(b"boundary", (b"", None))[0].strip()
         default_type = "message/rfc822" if self.media_type == "multipart/digest" else "text/plain"
         body = self.body if boundary in self.body else self.content()
+        if not (boundary and b"--" + boundary in body):
+            boundary = found[1] if (found := _DELIMITER.search(body)) else b""
         return [Part(data, default_type) for data in _between(b"\n" + body, b"\n--" + boundary)] if boundary else []
 
 

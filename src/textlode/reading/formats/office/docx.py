@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 
 from textlode.reading.formats.office.docx_styles import List, Numbering, Styles
 from textlode.reading.formats.office.extraction import Extraction
@@ -27,6 +27,7 @@ class WordMarkup(Markup):
         self._properties: dict[str, str] = {}  # of the paragraph
         self._outer: list[dict[str, str]] = []  # of the paragraphs around a text box
         self._in_code: list[bool] = []  # for each open field, whether its code is being read and not its result
+        self._xml = ""  # of the part
         self._choices: list[str] = []  # of a drop-down list in a form
         self._chosen = 0
         self._lists: dict[str, List] = {}
@@ -41,7 +42,8 @@ class WordMarkup(Markup):
             "w:sym": self._symbol,
             "w:footnoteReference": self.gap,
             "w:endnoteReference": self.gap,
-            "w:drawing": self.gap,
+            "wp:inline": self.gap,
+            "v:imagedata": self.gap,
             "w:object": self.gap,
             "w:vertAlign": lambda attributes, _: self._set_shift(cached_attribute(attributes, "w:val")),
             "w:rStyle": self._run_style,
@@ -66,6 +68,7 @@ class WordMarkup(Markup):
 
     def scan(self, xml: str) -> None:
         self._in_code = []
+        self._xml = xml
         super().scan(xml)
 
     def _text(self, attributes: str, text: str) -> None:
@@ -95,6 +98,8 @@ class WordMarkup(Markup):
         self._properties[name] = cached_attribute(attributes, "w:val")
 
     def _end_word_paragraph(self, *_: str) -> None:
+        if True in self._in_code and _has_endless_field(self._xml):
+            self._in_code = []
         if not self._properties:
             self.flow.end_paragraph()
             return
@@ -150,6 +155,12 @@ class WordMarkup(Markup):
                 self._counters.restart(own.key, depth, start)
             self._lists[name] = own
         return self._lists[name]
+
+
+@lru_cache(1)
+def _has_endless_field(xml: str) -> bool:
+    """Such a field, which a template's generator may leave, would make code of all that follows."""
+    return xml.count('Type="begin"') > xml.count('Type="end"')
 
 
 def read_docx(package: Package, main: str) -> None:

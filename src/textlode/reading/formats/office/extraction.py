@@ -101,7 +101,8 @@ class Extraction:
 
     def pieces(self) -> Pieces:
         if not (text := self.flow.text()):
-            _, reason, retry = self.problems[0] if self.problems else ("", NO_TEXT, False)
+            losses = (problem for problem in self.problems if problem[1] != NOT_A_DOCUMENT)
+            _, reason, retry = next(losses, ("", NO_TEXT, False))
             yield SKIPPED, self.item.name, (reason, retry)
             return
         if _DEFAULT_TITLE.fullmatch(self.details.get("title", "")):

@@ -10,7 +10,8 @@ RAISED_HALF_POINTS = 5  # Text that is moved up by less is only being aligned.
 _SMALL = f"[^{RAISED}{LOWERED}{LEVEL}]*+{LEVEL}"
 _SHIFTED = re.compile(rf"(([{RAISED}{LOWERED}]){_SMALL}(?:\2{_SMALL})*+)")  # One word may be split into runs.
 _GAPS_BETWEEN_WORDS = re.compile(rf"{GAP}(?<=\w{GAP}){GAP}*+(?=\w)")
-_ODD = re.compile("[\0-\x08\x0b-\x1f\xa0\xad\u2011\u2060\ufeff\ufffc\uf000-\uf0ff]")
+_ODD = re.compile("[\0-\x08\x0b-\x1f\xa0\xad\u2011\u2060\ufeff]")
+_PICTURE = re.compile("[\ufffc\uf000-\uf0ff]")  # an object, or a character of a font such as Wingdings
 _PLAIN = {"\x0b": "\n", "\x0c": "\n", "\r": "\n", "\xa0": " ", "\x1e": "-", "\u2011": "-"}
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _SYMBOL_FONT = dict(enumerate("ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ", 65)) | dict(enumerate("αβχδεφγηιϕκλμνοπθρστυϖωξψζ", 97))
@@ -127,6 +128,8 @@ def _plain(text: str) -> str:
         return text.strip()
     if LEVEL in text:
         text = _with_shifts_spaced(text)
+    if not text.isascii():
+        text = _PICTURE.sub(GAP, text.replace("\uf020", " "))
     if GAP in text:
         text = _GAPS_BETWEEN_WORDS.sub(" ", text)
     if _SURROGATE.search(text):

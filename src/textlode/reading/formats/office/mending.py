@@ -1,5 +1,7 @@
 """Second tries at a workbook that calamine refuses. It does not say why, and gives up at any fault in any part."""
 
+import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from contextlib import suppress
 
 from python_calamine import CalamineError
@@ -10,11 +12,13 @@ from textlode.reading.formats.items import TABLE, Piece
 from textlode.reading.formats.office.compound import read_bare_workbook, read_compound
 from textlode.reading.formats.office.extraction import Extraction
 from textlode.reading.formats.office.ole_objects import COMPOUND_FILE
+from textlode.reading.formats.office.opendocument import read_opendocument
 from textlode.reading.formats.office.package import Package
 from textlode.reading.formats.office.storage import Storage
 from textlode.reading.formats.office.xlsx import with_usual_sheet_records, write_strings
 
 _EXCEL_2_TO_4 = (b"\x09\0", b"\x09\2", b"\x09\4")
+_MACRO_SHEET = re.compile(rb'<sheet [^<>]*r:id=""[^<>]*/>')  # from Excel 95; it has no part
 
 
 def mended_tables(extraction: Extraction) -> list[Piece] | None:
@@ -32,7 +36,7 @@ def mended_tables(extraction: Extraction) -> list[Piece] | None:
             if any(kind == TABLE for kind, *_ in pieces):
                 return pieces
         extraction.problems.append(("its rows", "damaged: they cannot be told apart", False))
-        write_strings(package)
+        (read_opendocument if "content.xml" in package.members else write_strings)(package)
     else:
         raise UnreadableError("damaged: it does not start as a workbook does")
     return None
@@ -47,5 +51,15 @@ def _sound_parts(package: Package) -> dict[str, bytes]:
             if name.endswith(".xml") and "sheet" not in name:
                 package.xml(name)  # This notes a part that is cut short.
             if len(problems) == known:
-                parts[name] = with_usual_sheet_records(data) if name == "xl/workbook.bin" else data
+                parts[name] = _as_usual(name, data)
     return parts
+
+
+def _as_usual(name: str, data: bytes) -> bytes:
+    if name == "xl/workbook.bin":
+        return with_usual_sheet_records(data)
+    if name == "meta-inf/manifest.xml":  # A library of macros may have a password that the cells do not.
+        return data.replace(b"encryption-data", b"other-data")
+    if name.endswith((".xml", ".rels")) and data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        data = re.sub(r"\A<\?xml[^<>]*>", "", data.decode("utf-16", "replace")).encode()
+    return _MACRO_SHEET.sub(b"", data) if name == "xl/workbook.xml" else data

@@ -1,11 +1,12 @@
 """What Word, PowerPoint and Excel share in Office Open XML: shapes, charts, SmartArt, equations and embedded files."""
 
+import html
 import re
 from contextlib import suppress
 from functools import lru_cache
 
 from textlode.documents.number_formats import sections, show_number
-from textlode.reading.formats.office.flow import GAP, LOWERED, RAISED
+from textlode.reading.formats.office.flow import GAP, LOWERED, RAISED, symbol
 from textlode.reading.formats.office.package import Package
 from textlode.reading.formats.office.tags import Rule, attribute, number, scan, unescaped
 
@@ -15,6 +16,10 @@ _EMBEDDED = ("oleObject", "package", "aFChunk")
 _EQUATION_PARTS = ("m:e", "m:sub", "m:sup", "m:num", "m:den", "m:fName", "m:oMath")
 _CHART_NUMBERS = ("c:val", "c:xVal", "c:yVal", "c:bubbleSize")
 _DATE_FORMAT = re.compile("yy|mm|d/m|m/d")
+_SYMBOL_RUN = re.compile(
+    r'(?:ascii|sym typeface)="Symbol"[^<>]*+>(?:<(?!/[aw]:r>|[aw]:t[ >])[^<>]*+>\s*+){0,30}+<[aw]:t[ >][^<]*+'
+)
+_PRIVATE = re.compile("[\uf000-\uf0ff]")
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 
 
@@ -22,6 +27,11 @@ _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 def _shift_of(attributes: str) -> str:
     height = number(attribute(attributes, "baseline").rstrip("%"))
     return RAISED if height > 0 else LOWERED if height else ""
+
+
+def _as_letters(run: re.Match[str]) -> str:
+    """A run in the font Symbol has its Greek letters and its signs as private characters."""
+    return _PRIVATE.sub(lambda own: html.escape(symbol("Symbol", ord(own[0]))), run[0])
 
 
 class Markup:
@@ -71,6 +81,8 @@ class Markup:
     def scan(self, xml: str) -> None:
         self.flow.shift = ""
         self._shows_values = "chartSpace" in xml[:200] and 'showVal val="1"' in xml
+        if not xml.isascii() and '="Symbol"' in xml:
+            xml = _SYMBOL_RUN.sub(_as_letters, xml)
         scan(xml, self.rules, self.skipped)
 
     def follow(self, name: str, is_note: bool = False) -> None:

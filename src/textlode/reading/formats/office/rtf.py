@@ -16,12 +16,13 @@ from textlode.reading.formats.office.tags import any_of, number
 _CHARACTERS = {"line": "\n", "tab": "\t", "emdash": "—", "endash": "–", "bullet": "•", "lquote": "‘", "rquote": "’"}
 _CHARACTERS |= {"ldblquote": "“", "rdblquote": "”", "emspace": " ", "enspace": " ", "qmspace": " ", "zwnj": "\u200c"}
 _CHARACTERS |= {"zwj": "\u200d", "~": " ", "_": "-", "page": "\n", "column": "\n", "pmartabql": "\t", "pmartabqc": "\t"}
-_CHARACTERS |= {"pmartabqr": "\t"} | dict.fromkeys(("chftn", "chpgn", "me", "mden", "msub", "msup"), GAP)
+_CHARACTERS |= {"pmartabqr": "\t"} | dict.fromkeys(("chftn", "chpgn", "chdate", "chtime", "object"), GAP)
+_CHARACTERS |= dict.fromkeys(("me", "mden", "msub", "msup"), GAP)
 _NOTES = {f"{margin}{pages}" for margin in ("header", "footer") for pages in ("", "l", "r", "f")}
 _NOTES |= {"footnote", "annotation", "atnauthor"}
 _BOXES = {"shptxt", "dptxbxtext"}
 # Groups that start with \* are left out, but for these. The groups named in _NO_TEXT are left out too.
-_WANTED = {*_NOTES, *_BOXES, "shpinst", "do", "ud", "moMath", "moMathPara", "objdata"}
+_WANTED = {*_NOTES, *_BOXES, "shpinst", "shpgrp", "do", "ud", "moMath", "moMathPara", "objdata"}
 _NO_TEXT = {"fonttbl", "colortbl", "stylesheet", "info", "pict", "nonshppict", "shprslt", "sp", "fldinst", "xe", "tc"}
 _NO_TEXT |= {"nonesttables", "listtable", "revtbl", "pntxta", "pntxtb", "mmathPict", "mmathPr", "txe", "rxe", "tcn"}
 _SETTINGS = {"f", "uc", "u", "super", "sub", "nosupersub", "up", "plain", "deleted", "pard", "s", "outlinelevel"}
@@ -43,6 +44,7 @@ _TOKEN = re.compile(
 _LONGEST_FONT_TABLE = 1 << 18
 _BINARY = re.compile(r"\\\\|\\bin(\d{1,10}) ?")
 _SHAPE_TEXT = re.compile(r"\{\\sp\s*\{\\sn gtextUNICODE\}\s*\{\\sv ([^{}]*+)\}\s*\}")
+_PICTURE = re.compile(r"\{\\(?:pict|\*\\shppict)")
 _FORM_FIELD = re.compile(rf"\{{\\\*\\formfield({_INSIDE})\}}\s*\}}")
 _GROUP_REST = re.compile(_END + _INSIDE)
 _TWICE = re.compile(rf"\\upr\s*\{{{_INSIDE}\}}")  # text in the code page, which follows again in Unicode
@@ -116,10 +118,14 @@ class _Interpreter:
         self.outer: list[_Group] = []
         self.asides: list[int] = []  # how many groups were open at the start of each open box or note
         self.to_skip = 0  # characters after a \u
+        self.was_closed = False
 
     def run(self, rtf: str) -> bool:
-        """Returns whether the outermost group was closed. What follows it is not part of the document."""
-        tokens = iter(_TOKEN.findall(rtf))
+        """Returns whether the outermost group was closed."""
+        self._take(iter(_TOKEN.findall(rtf)))
+        return self.was_closed
+
+    def _take(self, tokens: Iterator[tuple[str, str, str, str]]) -> None:
         for word, value, text, sign in tokens:
             if text:
                 self._text(text)
@@ -129,15 +135,21 @@ class _Interpreter:
             elif sign == "}" or word in _NO_TEXT or word == "objdata":
                 if word:
                     _skip_group(tokens)
-                if len(self.outer) <= 1:
-                    return True
-                self.group = self.outer.pop()
+                if len(self.outer) > 1:
+                    self.group = self.outer.pop()
+                elif not self.was_closed:
+                    self._after_end(list(tokens))
                 if self.asides:
                     self._close_asides()
                 self.to_skip = 0
             else:
                 self._control(word or ("par" if sign in ("\\\n", "\\\r") else sign[1:]), value)
-        return False
+
+    def _after_end(self, rest: list[tuple[str, str, str, str]]) -> None:
+        """What follows the outermost group is padding, unless it has paragraphs: then there was a brace too many."""
+        self.was_closed = True
+        if any(word in _ENDS or word == "pard" for word, *_ in rest):
+            self._take(iter(rest))
 
     def _close_asides(self) -> None:
         while self.asides and self.asides[-1] > len(self.outer):
@@ -167,11 +179,14 @@ class _Interpreter:
             self.to_skip = self.group.fallback
         elif word in _SETTINGS:
             self._set(word, value)
+        elif word in _CHARACTERS and self.to_skip:
+            self.to_skip -= 1
         elif word in _CHARACTERS:
             self._write(_CHARACTERS[word])
         elif word in _ENDS:
             if word == "par" and self.group.is_deleted:
                 return
+            self.to_skip = 0
             self.flow.end_paragraph(self.group.level)
             if word.endswith("cell"):
                 self.flow.end_cell()
@@ -251,6 +266,7 @@ def _from_hex(digits: str) -> bytes:
 
 def _without_unwanted(rtf: str) -> str:
     """The text of drop-down lists and WordArt is within groups that are dropped, so it is first taken out of them."""
+    rtf = _PICTURE.sub(r"\\object\g<0>", rtf)  # It parts the words on either side.
     kept = _UNWANTED.sub(_NOTHING, rtf)
     if ("\\field" in kept and "\\ffl " in rtf) or ("\\shpinst" in kept and "gtextUNICODE" in rtf):
         kept = _UNWANTED.sub(_NOTHING, _SHAPE_TEXT.sub(r"{\\shptxt \1}", _FORM_FIELD.sub(_chosen_entry, rtf)))

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from python_calamine import CalamineError
 
+from textlode.reading.formats.detection import HEAD, is_spreadsheet_xml
 from textlode.reading.formats.excel import read_tables
 from textlode.reading.formats.items import TABLE, Item, Piece, Pieces, Table
 from textlode.reading.formats.office.extraction import Extraction
@@ -24,6 +25,11 @@ def read_workbook(item: Item) -> Pieces:
     """A sheet that has text and no cells, such as a chart, gives an empty table."""
     extraction = Extraction(item)
     data = item.stream.read()
+    if is_spreadsheet_xml(data[:HEAD]):
+        from textlode.reading.formats.office.spreadsheet_xml import read_spreadsheet_xml
+
+        yield from read_spreadsheet_xml(item)
+        return
     package = Package.of(extraction, data) if data.startswith(b"PK") else None
     with ThreadPoolExecutor(1) as helper:
         # Headers and footers are at the end of a sheet. A large one is inflated while its cells are read.
