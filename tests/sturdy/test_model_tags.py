@@ -17,8 +17,6 @@ from textlode.models import model_file
 
 TAGS = model_file._tags()
 SELDOM = {("models.Classifier", "columns_"), ("models.Clusterer", "landmarks_")}  # keys that no fixture has
-SELDOM |= {("models.Vectorizer", "punctuation"), ("analysis.Analyzer", "rules")}
-SELDOM |= {("vectors.VectorSpace", key) for key in ("languages", "whole_words", "punctuation")}
 
 
 @pytest.fixture(scope="module")

@@ -21,7 +21,7 @@ from textlode.core.overwriting import check_inputs, check_outside_index
 from textlode.core.protocols import StrPath
 from textlode.core.saveable import Saveable, require, require_offsets
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _LAYOUT = "layout"  # the array that holds the JSON
 
 Model = TypeVar("Model", bound=Saveable)
