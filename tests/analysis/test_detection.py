@@ -97,6 +97,8 @@ def test_capitals_make_no_difference():
     [
         "",
         "12,5 ; 2024-01-03 ; 77 %",
+        "José García",
+        "Matti Virtanen",
         "Hans Müller, Jürgen Schmidt, Karl Becker",
         "José García, María López, Juan Pérez, Ana de la Cruz",
         "Matti Virtanen\nAino Korhonen\nJuha Mäkinen",

@@ -88,6 +88,8 @@ def _best_lane(scores: Pointer, letters: Pointer, odds: Pointer, expected: int) 
         if count > most:
             script, most = other, count
     names = max(letters[CAPITALISED] - 2 * letters[UNCAPITALISED] - 2, 0) * (letters[UNCAPITALISED] < 6)
+    if not letters[UNCAPITALISED]:
+        names += 2 * min(letters[CAPITALISED], 2) - (letters[CAPITALISED] > 0)
     best, top, second = 0, -(1 << 30), -(1 << 30)
     for lane in range(FIRST_LANES[script], FIRST_LANES[script + 1]):
         language = _LANGUAGE_OF_LANE[lane]

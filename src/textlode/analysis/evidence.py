@@ -168,7 +168,7 @@ def read_window(
         rows[count], rows[count + 1] = _row(recent << 16 & 0xFFFFFFFFFFFF, script), _row(recent << 16 | 1, script)
         rows[count + 2], rows[count + 3] = _row(whole ^ whole >> 29, script), CASE_ROW + min(capitals, 2)
         bit = shift_right(whole, 52)
-        letters[CAPITALISED + (capitals != 1)] += long > 2
+        letters[CAPITALISED + (capitals != 1)] += long > 2 + (capitals == 1)  # not particles and articles
         # a full stop, a quotation mark or a bracket inside a word
         joined = (
             code in (34, 46, 91, 93)
