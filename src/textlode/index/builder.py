@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from itertools import accumulate, pairwise
-from operator import itemgetter
+from itertools import accumulate, chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -43,10 +42,6 @@ def _cut(pieces: Sequence[Rows], count: int) -> list[tuple[int, int]]:
 
 def _numbered(names: Iterable[str]) -> dict[str, int]:
     return {name: number for number, name in enumerate(names)}
-
-
-def _narrowed(numbers: np.ndarray) -> np.ndarray:
-    return numbers.astype(np.min_scalar_type(numbers.max(initial=0)))
 
 
 class SegmentBuilder:
@@ -92,17 +87,20 @@ class SegmentBuilder:
             *(partial(Blocks, piece, stored) for piece in self.pieces),
         )
         token_runs, store = made[: len(runs)], StoreWriter(made[len(runs) :])
-        # Stemming holds the GIL, so it runs beside compression, which does not.
+        # Stemming holds the GIL, so it runs beside compression, which needs none. Jobs that do need it come last.
         compressions = [partial(store.compress, *run) for run in _cut(self.pieces, 2 * self.threads - 1)]
-        lengths, (words, entries), *_ = self._run(
-            partial(self._write_lengths, token_runs, texts, languages),
+        columns = self._choose_columns(store.runs)
+        (words, entries), *results = self._run(
             partial(self._find_terms, token_runs),
             *compressions,
             self._write_ids,
-            partial(self._write_columns, store.runs),
+            partial(self._write_lengths, token_runs, texts, languages),
+            *(partial(self._write_column, number, *column) for number, column in enumerate(columns.items())),
         )
+        lengths, *notes = results[-len(columns) - 1 :]
+        self.notes += chain.from_iterable(notes)
         store.write(self.contents)
-        del made, store, texts, runs, compressions
+        del made, store, texts, runs, compressions, columns
         self.pieces.clear()
         occurrences, starts = invert(token_runs, entries, len(words.terms), self.threads)
         del token_runs
@@ -129,7 +127,8 @@ class SegmentBuilder:
         if any(fields.CONTENT in piece.columns for piece in self.pieces):
             self.contents.put("content", content.from_cells(joined(self.pieces, fields.CONTENT)))
 
-    def _write_columns(self, blocks: Sequence[Blocks]) -> None:
+    def _choose_columns(self, blocks: Sequence[Blocks]) -> dict[str, list[tuple[int, Filled]]]:
+        """The fields that get a column, each with its cells in each piece that has it."""
         counts, sizes = sum(run.cell_counts for run in blocks), sum(run.cell_bytes for run in blocks)
         names, unfilled = [fields.SOURCE], []
         for name, count, size in zip(self.stored, np.asarray(counts).tolist(), np.asarray(sizes).tolist(), strict=True):
@@ -142,14 +141,17 @@ class SegmentBuilder:
         for first, piece in zip(self._firsts(), self.pieces, strict=True):
             for name in piece.columns.keys() & found.keys():
                 found[name].append((first, piece.filled(name)))
-        for number, name in enumerate(names):
-            docs, cells = Filled.concatenate(found[name])
-            column = Column.of(cells, self.manifest.fields.get(name))
-            if len(docs) < self.count:
-                self.contents.put(f"column{number}.gaps", _narrowed(np.diff(docs, prepend=0)), compress=True)
-            column.write(self.contents, f"column{number}")
-            self.notes += column.misfits(name, self.manifest.fields.get(name))
         self.contents.info.update(columns=names, unfilled=unfilled)
+        return found
+
+    def _write_column(self, number: int, name: str, runs: list[tuple[int, Filled]]) -> list[str]:
+        """Returns a note on the values that do not fit the field, if there are any."""
+        docs, cells = Filled.concatenate(runs)
+        column = Column.of(cells, self.manifest.fields.get(name))
+        if len(docs) < self.count:
+            self.contents.put(f"column{number}.gaps", extents.narrowed(np.diff(docs, prepend=0)), compress=True)
+        column.write(self.contents, f"column{number}")
+        return column.misfits(name, self.manifest.fields.get(name))
 
     def _firsts(self) -> list[int]:
         """The number of each piece's first document."""
@@ -158,13 +160,15 @@ class SegmentBuilder:
     def _write_lengths(self, token_runs: list[TokenRun], texts: list[TextCells], languages: np.ndarray) -> np.ndarray:
         """Write each extent's and each document's length in words. Returns the latter, over its language's mean."""
         pieces = zip(self._firsts(), (kinds for run in token_runs for kinds in run.lengths), strict=True)
-        runs = [(kind, docs + first, lengths) for first, own in pieces for kind, docs, lengths in own]
-        sections = extents.by_kind(sorted(runs, key=itemgetter(0)), len(self.copies))
+        runs = [(kind, first, docs, lengths) for first, own in pieces for kind, docs, lengths in own]
+        sections = extents.by_kind(runs, len(self.copies))
         for name, section in zip(extents.SECTIONS, sections, strict=True):
-            self.contents.put(name, _narrowed(section), compress=True)
-        laid_out = extents.Extents(self.count, sections, self.copies)
-        lengths = laid_out.lengths(kind_weights(self.weights, self.text_weights)).astype(np.int64)
-        self._write_breaks(laid_out, texts)
+            self.contents.put(name, extents.narrowed(section), compress=True)
+        self._write_breaks(sections, texts)
+        lengths, weights = np.zeros(self.count, np.int64), kind_weights(self.weights, self.text_weights)
+        for kind, first, docs, own in runs:
+            if weight := int(weights[kind]):
+                lengths[first:][docs] += weight * own.astype(np.int64)
         while not self._write_length_codes(lengths, languages):
             lengths = lengths // (unit := 2 * int(np.gcd.reduce(lengths))) * unit
         sizes = Sizes.of(languages, lengths)
@@ -187,13 +191,13 @@ class SegmentBuilder:
         self.contents.put("lengths.codes", (np.cumsum(present, dtype=np.int32) - 1)[keys].astype(np.uint16))
         return len(distinct) <= 1 << 16
 
-    def _write_breaks(self, laid_out: extents.Extents, texts: list[TextCells]) -> None:
+    def _write_breaks(self, sections: list[np.ndarray], texts: list[TextCells]) -> None:
         """Write where the items of lists end, if any text field holds lists."""
         ends = []
         for first, piece in zip(self._firsts(), texts, strict=True):
-            for kind, column in piece.kinds:
+            for kind, column in piece.texts + piece.visible:
                 places, words = extents.item_ends(column.cells)
                 if len(places):
                     ends.append((kind, column.docs[places] + first, words))
         if ends:
-            self.contents.put("breaks", laid_out.breaks(ends))
+            self.contents.put("breaks", extents.Extents(self.count, sections, self.copies).breaks(ends))

@@ -94,8 +94,8 @@ def _choose(firsts: np.ndarray, table: np.ndarray, weights: np.ndarray, out: np.
                 chosen.start, chosen.stop, chosen.weight = extent.start, extent.stop, weights[extent.kind]
 
 
-def by_kind(runs: Sequence[tuple[int, np.ndarray, np.ndarray]], kinds: int) -> list[np.ndarray]:
-    """Extents as they are stored, from runs of one kind, each with some documents and their lengths.
+def by_kind(runs: Sequence[tuple[int, int, np.ndarray, np.ndarray]], kinds: int) -> list[np.ndarray]:
+    """Extents as they are stored. Each run has a kind, a first document, some documents from there, and their lengths.
 
     The arrays are the number of extents of each kind and then, a kind at a time, the gaps between their documents and
     their lengths. They compress to nearly nothing for a field that all documents have, or that few have.
@@ -103,17 +103,20 @@ def by_kind(runs: Sequence[tuple[int, np.ndarray, np.ndarray]], kinds: int) -> l
     none = np.zeros(0, np.uint8)
     counts, all_gaps, all_lengths = np.zeros(kinds, np.int64), [none], [none]
     for kind, own in groupby(sorted(runs, key=itemgetter(0)), itemgetter(0)):
-        _, *parts = zip(*own, strict=True)
-        docs, lengths = map(np.concatenate, parts)
-        order = np.argsort(docs, kind="stable")
-        order = order[lengths[order] > 0]
-        counts[kind] = len(order)
-        all_gaps.append(_narrowed(np.diff(docs[order], prepend=0)))
-        all_lengths.append(_narrowed(lengths[order]))
+        parts = [(docs + first, lengths) for _, first, docs, lengths in own]
+        docs, lengths = map(np.concatenate, zip(*parts, strict=True))
+        if not (lengths.all() and np.all(docs[:-1] <= docs[1:])):
+            order = np.argsort(docs, kind="stable")
+            order = order[lengths[order] > 0]
+            docs, lengths = docs[order], lengths[order]
+        counts[kind] = len(docs)
+        all_gaps.append(narrowed(np.diff(docs, prepend=0)))
+        all_lengths.append(narrowed(lengths))
     return [counts, np.concatenate(all_gaps), np.concatenate(all_lengths)]
 
 
-def _narrowed(numbers: np.ndarray) -> np.ndarray:
+def narrowed(numbers: np.ndarray) -> np.ndarray:
+    """In the smallest type that holds them."""
     return numbers.astype(np.min_scalar_type(numbers.max(initial=0)))
 
 

@@ -19,6 +19,7 @@ from textlode.index.forms import STEP_SHIFT
 from textlode.index.joined_text import beyond_text, indexed_cells
 from textlode.index.layout import FORM_SHIFT
 from textlode.index.rows import Rows
+from textlode.index.short_cells import split_columns
 from textlode.index.visible import visible_cells
 from textlode.kernels.jit import kernel
 from textlode.kernels.pointers import address, int64, pointer, prefetch
@@ -32,14 +33,15 @@ class TextCells(NamedTuple):
 
     documents: int
     size: int  # in bytes
-    kinds: list[tuple[int, Filled]]
+    texts: list[tuple[int, Filled]]
+    visible: list[tuple[int, Filled]]
 
     @classmethod
     def of(cls, rows: Rows, numbers: Mapping[str, int], visible: Collection[str]) -> "TextCells":
         """``numbers`` numbers the text fields and then the ``visible`` ones."""
         kinds = indexed_cells(rows, {name: number for name, number in numbers.items() if name not in visible})
         others = beyond_text(rows, visible_cells(rows, [name for name in visible if name in rows.columns]))
-        return cls(len(rows), rows.size, kinds + [(2 * numbers[name], column) for name, column in others.items()])
+        return cls(len(rows), rows.size, kinds, [(2 * numbers[name], column) for name, column in others.items()])
 
 
 @kernel
@@ -82,15 +84,18 @@ class TokenRun:
         self.tokens: list[list[tuple[int, Filled]]] = [[] for _ in pieces]
         self.lengths: list[list[tuple[int, np.ndarray, np.ndarray]]] = [[] for _ in pieces]  # kind, documents, words
         for place, piece in enumerate(pieces):
-            for kind, (docs, cells) in piece.kinds:
-                tokens, starts, lengths = splitter.split_for_index(spellings(cells), languages[place][docs])
-                tokens = tokens.copy()  # they were given room for the worst case
-                self.tokens[place].append((kind, Filled(docs, Strings(tokens, starts))))
+            found = []
+            for _, (docs, cells) in piece.texts:
+                numbers, starts, lengths = splitter.split_for_index(spellings(cells), languages[place][docs])
+                found.append((Strings(numbers.copy(), starts), lengths))  # they were given room for the worst case
+            found += split_columns(splitter, piece.visible, languages[place])
+            for (kind, (docs, _)), (tokens, lengths) in zip(piece.texts + piece.visible, found, strict=True):
+                self.tokens[place].append((kind, Filled(docs, tokens)))
                 self.lengths[place].append((kind, docs, lengths))
         self.counts = np.zeros(len(self.words), np.int64)
         for kinds in self.tokens:
-            for kind, column in kinds:
-                count_words(column.cells.data, copies.item(kind), self.counts)
+            for kind, (_, tokens) in kinds:
+                count_words(tokens.data[tokens.offsets[0] : tokens.offsets[-1]], copies.item(kind), self.counts)
 
     def scatter(self, first_doc: int, entries: np.ndarray, cursors: np.ndarray, out: np.ndarray) -> None:
         for size, kinds in zip(self.sizes, self.tokens, strict=True):
