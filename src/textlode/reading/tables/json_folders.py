@@ -25,7 +25,8 @@ from textlode.reading.walk import printable, walk
 Record = dict[str, Any]
 
 _SAMPLE = 100
-_DAY_AND_MONTH = re.compile(r"(?:[^\W\d]{2,10}\.?,? )?\d\d?[-/]\d\d?[-/]\d\d")
+# A text that only starts with a date is none.
+_DAY_AND_MONTH = re.compile(r"(?s)(?!.{64})(?:[^\W\d]{2,10}\.?,? )?\d\d?[-/]\d\d?[-/]\d\d")
 
 
 class JsonFolder:
