@@ -14,7 +14,8 @@ from fixtures.answers import embed
 import textlode as tl
 from textlode.core.errors import LockedError, StorageError
 from textlode.core.files import replacing
-from textlode.index.directory import CACHE, MANIFEST, Folder, is_index
+from textlode.core.overwriting import is_index
+from textlode.index.directory import CACHE, MANIFEST, Folder
 from textlode.ingest import sync_run
 
 PAGES = [{"id": n, "url": f"http://a.example/{n}", "text": f"page {n}", "links": [["/1", f"to{n}"]]} for n in range(9)]

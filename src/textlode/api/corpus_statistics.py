@@ -6,9 +6,9 @@ from typing import Any
 from textlode.analysis import Analyzer
 from textlode.api.sources import load_documents, matching
 from textlode.core.errors import InputError, check_choice
+from textlode.core.overwriting import is_index
 from textlode.core.protocols import DocumentsLike, StrPath
 from textlode.evaluate.plots import Chart
-from textlode.index.directory import is_index
 from textlode.models.documents import Fields, analyzer_of, partitioned_texts
 from textlode.vectors.statistics import CorpusStatistics, Table
 

@@ -12,6 +12,7 @@ from textlode.api.predicting import mixture_columns, theme_columns
 from textlode.api.sources import SourceOptions, load_documents
 from textlode.core.display import Record, Records, Section, Shown
 from textlode.core.errors import InputError, checks_options
+from textlode.core.overwriting import is_index
 from textlode.core.protocols import DocumentsLike, StrPath
 from textlode.documents.batches import to_table
 from textlode.documents.cells import restored
@@ -23,7 +24,6 @@ from textlode.documents.spool import Spool
 from textlode.documents.table_partitions import TablePartitions, rows_of
 from textlode.documents.written import public
 from textlode.evaluate.clustering import score_clusters
-from textlode.index.directory import is_index
 from textlode.models.documents import Fields, field_weights, language_of, read_texts
 from textlode.models.themes.clusterer import Clusterer, ClusterOptions
 from textlode.models.themes.duplicates import THRESHOLD, find_duplicates

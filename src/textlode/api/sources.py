@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from textlode.analysis import Analyzer
 from textlode.core.errors import InputError
+from textlode.core.overwriting import is_index
 from textlode.core.progress import progress
 from textlode.core.protocols import StrPath
 from textlode.documents.batches import slices, stack, to_tables
@@ -20,7 +21,6 @@ from textlode.documents.names import find_field
 from textlode.documents.sheets import OWN_CELLS
 from textlode.documents.spool import Spool
 from textlode.documents.table_partitions import TablePartitions
-from textlode.index.directory import is_index
 from textlode.reading.formats import Format
 from textlode.reading.limits import Limits
 from textlode.reading.options import ReadOptions

@@ -43,7 +43,8 @@ def _protect_origin(results: Results) -> None:
     import pyarrow as pa
 
     if isinstance(results, pa.Table) and (folder := origin.index_folder(results.schema)):
-        from textlode.index.directory import Folder, is_index
+        from textlode.core.overwriting import is_index
+        from textlode.index.directory import Folder
         from textlode.index.own_files import protect_files
         from textlode.index.snapshot import Snapshot
 

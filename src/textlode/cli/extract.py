@@ -42,8 +42,8 @@ def extract(
     """Find fields in documents, by rules or with a trained tagger."""
     from textlode.api.extraction import extract_table, write_extractions
     from textlode.api.sources import map_documents, spool_documents
+    from textlode.core.overwriting import is_index
     from textlode.documents.batches import stack
-    from textlode.index.directory import is_index
     from textlode.models.extractors import load_extractor
 
     if write and (len(sources) > 1 or not is_index(sources[0])):

@@ -46,36 +46,43 @@ def index(
 
     The index is made if need be. Each source remembers its reading options.
     """
-    from textlode.cli.opening import open_or_create
-    from textlode.index.directory import is_index
-    from textlode.reading.list_files import read_stop_words, read_synonyms
+    from textlode.core.overwriting import is_index
+    from textlode.reading.head_start import head_start
     from textlode.reading.options import ReadOptions
-    from textlode.reading.reader import Documents
     from textlode.reading.report import format_of
+    from textlode.reading.walk import list_files
 
     if not sources and not is_index(path):
         raise typer.BadParameter(f"{path} is no index yet. Name the index first, and then the files to add to it.")
     if sources and is_index(sources[-1]) and not is_index(path):
         raise typer.BadParameter(f"{sources[-1]} is an index. Name the index first, and then the files to add to it.")
-    documents = Documents(sources or [], ReadOptions(**reading), reading)
-    opened = open_or_create(
-        path,
-        ray,
-        language=language,
-        stop_words=stop_words and read_stop_words(stop_words),
-        synonyms=synonyms and read_synonyms(synonyms),
-        weights=assignments(weights, int),
-        codec=codec,
-    )
-    result = opened.sync(
-        documents,
-        types=assignments(types, str),
-        replace=replace,
-        reread=reread,
-        allow_empty=allow_empty,
-        reset_options=reset_options,
-        threads=threads,
-    )
+    options = ReadOptions(**reading)
+    listing = list_files(sources or [], options.include, options.exclude)
+    # Which files to read is known in advance only for a new index.
+    with head_start([] if ray or is_index(path) else listing.files, options, threads) as pool:
+        from textlode.cli.opening import open_or_create
+        from textlode.reading.list_files import read_stop_words, read_synonyms
+        from textlode.reading.reader import Documents
+
+        documents = Documents(sources or [], options, reading, listing, pool)
+        opened = open_or_create(
+            path,
+            ray,
+            language=language,
+            stop_words=stop_words and read_stop_words(stop_words),
+            synonyms=synonyms and read_synonyms(synonyms),
+            weights=assignments(weights, int),
+            codec=codec,
+        )
+        result = opened.sync(
+            documents,
+            types=assignments(types, str),
+            replace=replace,
+            reread=reread,
+            allow_empty=allow_empty,
+            reset_options=reset_options,
+            threads=threads,
+        )
     skipped = [{"path": each.path, "format": format_of(each.path), "reason": each.reason} for each in result.skipped]
     files = f"Files: {result.read:,} read, {result.unchanged:,} unchanged, {result.gone:,} gone."
     changes = f"Documents: {result.added:,} added, {result.replaced:,} replaced, {result.deleted:,} deleted."

@@ -5,7 +5,7 @@ from typing import Any
 
 from textlode.api.index import Index
 from textlode.core.errors import InputError
-from textlode.index.directory import is_index
+from textlode.core.overwriting import is_index
 
 
 def open_or_create(path: Path, ray: str | None = None, **settings: Any) -> Index:

@@ -48,6 +48,10 @@ def check_inputs(inputs: Iterable[PathLike | int], role: str = "also a source") 
             raise InputError(f"{replaced[identity]} is {role}, and writing would replace it. Choose another name.")
 
 
+def is_index(path: PathLike) -> bool:
+    return os.path.isfile(Path(path).expanduser() / INDEX_MANIFEST)  # noqa: PTH113 (is_file raises on long names)
+
+
 def check_outside_index(path: PathLike) -> None:
     """Refuse an output in an index's folder."""
     folder = Path(os.path.realpath(Path(path).expanduser())).parent

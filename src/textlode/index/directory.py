@@ -15,7 +15,7 @@ import numpy as np
 
 from textlode.core.errors import DamagedFileError, LockedError, StorageError
 from textlode.core.files import allow_more_files, patiently, replacing, sync_file, sync_folder, write_errors
-from textlode.core.overwriting import INDEX_MANIFEST
+from textlode.core.overwriting import INDEX_MANIFEST, is_index
 from textlode.core.threads import Mutex
 from textlode.index.array_file import ArrayFile, Contents, FileRef
 from textlode.index.manifest import FILE_NAME, Manifest
@@ -110,10 +110,6 @@ class Memory(Directory):
             if name not in keep and name.partition(".")[2] in kinds:
                 self._files.pop(name, None)
         return []
-
-
-def is_index(path: str | os.PathLike[str]) -> bool:
-    return os.path.isfile(Path(path).expanduser() / MANIFEST)  # noqa: PTH113  (Path.is_file raises on a long name)
 
 
 def _contents(path: Path) -> bytes | mmap.mmap:

@@ -4,10 +4,11 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from collections import deque
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
@@ -23,6 +24,7 @@ from textlode.reading.formats.items import RISKY, SKIPPED, WHOLE, FileReading, P
 from textlode.reading.formats.small_files import Request, read_harmless
 from textlode.reading.formats.worker import TIMED_OUT, receive, receive_waiting, send
 from textlode.reading.options import ReadOptions
+from textlode.reading.walk import File
 
 Answers = list[Piece | None]
 _TASK_BYTES, _RANGE_BYTES, _LIGHT_BYTES = 1 << 20, 2 << 20, 8 << 10
@@ -63,42 +65,63 @@ class _Task:
         return self.is_harmless and len(self.requests) <= _TASK_FILES and self.size < _LIGHT_BYTES * len(self.requests)
 
     @property
+    def is_apart(self) -> bool:
+        """Whether it is read in a process."""
+        return not self.is_harmless or len(self.requests) > _TASK_FILES
+
+    @property
     def memory(self) -> int:
         return self.size + _FILE_BYTES * len(self.requests)
 
 
+def request_for(file: File) -> Request:
+    """For a file that is no stream."""
+    return file.path, file.name, file.path.rpartition(os.sep)[2]
+
+
 class Pool:
-    def __init__(self, options: ReadOptions, scratch: str, threads: int | None) -> None:
-        self.options, self.scratch = options, scratch
+    """Reads some files once, and must be closed. ``scratch`` is a folder that lasts until then."""
+
+    def __init__(
+        self, requests: list[Request], sizes: Sequence[int], options: ReadOptions, threads: int | None
+    ) -> None:
+        self.requests, self.options = requests, options
         self.size = thread_count(threads)
+        self._tasks = deque(_tasks(requests, sizes, options.format, self.size > 1 and len(requests) >= _BULK_FROM))
+        self._started: deque[tuple[_Task, Queue[Any], Future[None] | None]] = deque()
+        self._ahead = 0
+        self._folder = tempfile.TemporaryDirectory(prefix="textlode-")
+        self.scratch = self._folder.name
         self.threads = ThreadPoolExecutor(self.size, thread_name_prefix="textlode-read")
         self.idle: list[subprocess.Popen[bytes]] = []
         self.processes: list[subprocess.Popen[bytes]] = []
         self.closed = False
         self.lock = threading.Lock()
 
-    def read(self, requests: Sequence[Request], sizes: Sequence[int]) -> Generator[Piece | None, None, None]:
+    def serves(self, requests: list[Request], options: ReadOptions) -> bool:
+        """Whether it has yet to give just what another pool would for these."""
+        return not self.closed and _for_parsers(options) == _for_parsers(self.options) and requests == self.requests
+
+    def start(self, only_apart: bool = False) -> None:
+        """Read ahead. With ``only_apart``, no parser is imported here, so the caller may go on with its own imports."""
+        while self._tasks and (self._ahead < _AHEAD_BYTES or len(self._started) <= self.size):
+            if only_apart and not self._tasks[0].is_apart:
+                return
+            task, queue = self._tasks.popleft(), Queue[Any](_ANSWERS_AHEAD)
+            self._started.append((task, queue, None if task.is_light else self.threads.submit(self._run, task, queue)))
+            self._ahead += task.memory
+
+    def read(self) -> Iterator[Piece | None]:
         """The pieces of each file, and a None after each file."""
-        tasks = deque(_tasks(requests, sizes, self.options.format, self.size > 1 and len(requests) >= _BULK_FROM))
-        started: deque[tuple[_Task, Queue[Any], Future[None] | None]] = deque()
-        ahead = 0
-        try:
-            while tasks or started:
-                while tasks and (ahead < _AHEAD_BYTES or len(started) <= self.size):
-                    task, queue = tasks.popleft(), Queue[Any](_ANSWERS_AHEAD)
-                    started.append(
-                        (task, queue, None if task.is_light else self.threads.submit(self._run, task, queue))
-                    )
-                    ahead += task.memory
-                task, queue, future = started[0]
-                pieces = chain.from_iterable(iter(queue.get, None) if future else self._answers(task))
-                yield from pieces if task.byte_range[1] == WHOLE[1] else filter(None, pieces)  # The file goes on.
-                if future:
-                    future.result()
-                started.popleft()
-                ahead -= task.memory
-        finally:
-            self._close([(queue, future) for _, queue, future in started if future])
+        while self._tasks or self._started:
+            self.start()
+            task, queue, future = self._started[0]
+            pieces = chain.from_iterable(iter(queue.get, None) if future else self._answers(task))
+            yield from pieces if task.byte_range[1] == WHOLE[1] else filter(None, pieces)  # The file goes on.
+            if future:
+                future.result()
+            self._started.popleft()
+            self._ahead -= task.memory
 
     def _run(self, task: _Task, queue: "Queue[Any]") -> None:
         try:
@@ -169,10 +192,8 @@ class Pool:
             )
             self.processes.append(process)
         _widen(cast(IO[bytes], process.stdout))
-        send(
-            cast(IO[bytes], process.stdin),
-            (asdict(self.options.limits), self.scratch, self.options.format, self.options.sheet, self.options.encoding),
-        )
+        settings, *others = _for_parsers(self.options)
+        send(cast(IO[bytes], process.stdin), (settings, self.scratch, *others))
         return process
 
     def _cause_of_death(self, process: "subprocess.Popen[bytes]") -> tuple[str, bool]:
@@ -182,19 +203,26 @@ class Pool:
             return f"the parser made no progress for {self.options.limits.seconds:g} seconds", False
         return "it crashed the parser", code == -9  # The system kills for lack of memory, which may pass.
 
-    def _close(self, unfinished: "list[tuple[Queue[Any], Future[None]]]") -> None:
+    def close(self) -> None:
         with self.lock:
             self.closed = True
             for process in self.processes:
                 _end(process)
         self.threads.shutdown(wait=False, cancel_futures=True)
-        for queue, future in unfinished:
-            while not future.done():
+        for _, queue, future in self._started:
+            while future and not future.done():
                 with suppress(Empty):
                     queue.get(timeout=0.01)
         for process in self.processes:
             with suppress(OSError), process:  # closes its pipes
                 pass
+        self._started.clear()
+        self.processes.clear()
+        self._folder.cleanup()
+
+
+def _for_parsers(options: ReadOptions) -> tuple[Any, ...]:
+    return asdict(options.limits), options.format, options.sheet, options.encoding
 
 
 def _tasks(requests: Sequence[Request], sizes: Sequence[int], format: str | None, in_bulk: bool) -> list[_Task]:

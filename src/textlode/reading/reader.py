@@ -24,10 +24,10 @@ from textlode.reading.formats.items import FileReading
 from textlode.reading.gathering import Gathering
 from textlode.reading.limits import Limits
 from textlode.reading.options import ReadOptions
-from textlode.reading.pool import Pool
+from textlode.reading.pool import Pool, request_for
 from textlode.reading.report import Report
 from textlode.reading.tables.ranges import TableRange
-from textlode.reading.walk import STANDARD_INPUT, File, Skipped, list_files
+from textlode.reading.walk import STANDARD_INPUT, File, Listing, Skipped, list_files
 
 _STDIN = 0  # its file descriptor
 
@@ -99,13 +99,24 @@ def read(
 class Documents(BatchSource):
     """Iterating gives dicts, and reads the files again each time. Afterwards ``skipped`` says what was left out."""
 
-    def __init__(self, sources: Sequence[str], options: ReadOptions, given: Mapping[str, Any] | None = None) -> None:
-        """``given`` has the options as the caller gave them. For the others, a sync uses what it remembers."""
+    def __init__(
+        self,
+        sources: Sequence[str],
+        options: ReadOptions,
+        given: Mapping[str, Any] | None = None,
+        listing: Listing | None = None,
+        head_start: Pool | None = None,
+    ) -> None:
+        """``given`` has the options as the caller gave them. For the others, a sync uses what it remembers.
+
+        A caller that has the sources' ``listing`` may have begun to read them too, in a pool that it will close.
+        """
+        self._head_start = head_start
         self.sources, self.options = sources, options
         self.given_options = {
             name: value for name, value in asdict(options).items() if (given or {}).get(name) is not None
         }
-        self.listing = list_files(sources, options.include, options.exclude)
+        self.listing = listing or list_files(sources, options.include, options.exclude)
         self.report = Report()
         self._streams: dict[str, str] = {}
         self._spool: tempfile.TemporaryDirectory[str] | None = None
@@ -163,18 +174,15 @@ class Documents(BatchSource):
         With a ``table_range``, there is one file, a table, and only that range of it is read.
         """
         options = options or self.options
-        requests = [
-            (self._copy_of(file), _name(file), "")
-            if file.is_stream
-            else (file.path, file.name, file.path.rpartition(os.sep)[2])
-            for file in files
-        ]
-        with (
-            tempfile.TemporaryDirectory(prefix="textlode-") as scratch,
-            closing(Pool(options, scratch, threads).read(requests, [file.size for file in files])) as pieces,
-            progress("Reading files", len(files)) as advance,
-        ):
-            gathering = Gathering(options, self.report, FileReading(options.limits, scratch), table_range)
+        requests = [(self._copy_of(file), _name(file), "") if file.is_stream else request_for(file) for file in files]
+        pool, self._head_start = self._head_start, None
+        if pool and not pool.serves(requests, options):
+            pool.close()
+        if not pool or pool.closed:
+            pool = Pool(requests, [file.size for file in files], options, threads)
+        with closing(pool), progress("Reading files", len(files)) as advance:
+            gathering = Gathering(options, self.report, FileReading(options.limits, pool.scratch), table_range)
+            pieces = pool.read()
             for file in files:
                 yield from gathering.take(file, iter(pieces.__next__, None))
                 advance(1)
