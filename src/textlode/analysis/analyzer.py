@@ -91,7 +91,8 @@ class Analyzer(Saveable):
         if self.language != "auto":
             return self
         if name not in self._by_language:
-            self._by_language[name] = Analyzer(**dict(self.settings, language=name)) if name != "auto" else self
+            settings: dict[str, Any] = self.settings | {"language": name}
+            self._by_language[name] = Analyzer(**settings) if name != "auto" else self
         return self._by_language[name]
 
     def _join_synonyms(self) -> dict[str, str]:
