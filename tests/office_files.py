@@ -12,7 +12,7 @@ OOXML = (
     f'xmlns:p="{SCHEMAS}/presentationml/2006/main" xmlns:r="{SCHEMAS}/officeDocument/2006/relationships"'
 )
 ODF = " ".join(
-    f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"' for name in ("office", "text", "table")
+    f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"' for name in ("office", "text", "table", "style")
 )
 
 

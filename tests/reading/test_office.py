@@ -1,5 +1,6 @@
 import random
 import struct
+from itertools import accumulate
 
 import pytest
 from office_files import (
@@ -362,3 +363,13 @@ def test_files_as_other_programs_write_them(paragraphs, name):
 def test_a_document_of_nothing_but_a_picture_object_has_no_text(read):
     members = docx_members("") | {"word/_rels/document.xml.rels": links(("oleObject", "a.bin"))}
     assert read("a.docx", zipped(members | {"word/a.bin": compound({"Picture": b"x"})})) == ({}, ["no text in it"])
+
+
+def test_a_damaged_summary_costs_no_text(read):
+    values = {1: struct.pack("<IH2x", 2, 1251), 2: struct.pack("<II", 30, 4) + "Да".encode("cp1251") + bytes(2)}
+    values |= {12: struct.pack("<IQ", 64, 132 * 10**15), 5: struct.pack("<II", 0x1000, 2**31)}  # an endless list
+    places = accumulate(map(len, values.values()), initial=8 + 8 * len(values))
+    table = b"".join(struct.pack("<II", *own) for own in zip(values, places, strict=False))
+    summary = struct.pack("<44xI4xI", 48, len(values)) + table + b"".join(values.values())
+    document, _ = read("a.doc", compound(doc_streams("Text\r") | {"\x05SummaryInformation": summary}))
+    assert [document[name] for name in ("text", "title", "date")] == ["Text", "Да", "2019-04-17"]

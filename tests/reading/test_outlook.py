@@ -51,6 +51,7 @@ def test_bodies_and_code_pages(write, make):
         ({BODY: Narrow("Да".encode("cp1251")), 0x3FDE: 20866}, "Да"),
         ({BODY: Narrow("Ναι".encode("cp1253")), 0x3FF1: 0x0408}, "Ναι"),
         ({0x1A: "IPM.Contact", SUBJECT: "Kim", 0x3A16: "Acme", 0x3A08: "555 0100"}, "Kim\n\n555 0100\n\nAcme"),
+        ({0x1A: "IPM.Contact", SUBJECT: "Kim", 0x3A16: "Acme", 0x3A17: '[{"a": 1}]', 0x3A18: "BT=2;"}, "Kim\n\nAcme"),
     ]
     records, skipped = read(write, {f"{n}.dat": make(own) for n, (own, _) in enumerate(cases)})
     assert [record["text"] for record in records.values()] == [text for _, text in cases] and not skipped

@@ -3,6 +3,8 @@ import zlib
 
 import brotli
 import zstandard
+from office_files import xls_stream
+from outlook_files import compound
 from sample_files import docx
 
 import textlode as tl
@@ -65,3 +67,10 @@ def test_a_body_may_not_unpack_without_end(write):
     for coding, compress in (("gzip", gzip.compress), ("br", brotli.compress), ("zstd", zstandard.compress)):
         data = record("a", b"one") + record("b", compress(b" " * (3 << 20)), f"Content-Encoding: {coding}")
         assert read(write("a.warc", data), limits=Limits(free_bytes=1000, expansion=2)) == ({"a": "one"}, ["a.warc"])
+
+
+def test_tables_that_were_fetched(write):
+    book = compound({"Workbook": xls_stream("A cell of four words")})
+    records = record("a", b"id,bird\n1,crane", media_type="text/csv")
+    records += record("b", book, media_type="application/vnd.ms-excel")
+    assert {own["text"] for own in tl.read(write("a.warc", records))} == {"id,bird\n1,crane", "A cell of four words"}

@@ -183,3 +183,21 @@ def test_exports_that_are_named_as_workbooks(write):
         assert "Ask Kim" in own["sheet_text"]
     (own,) = tl.read(write("b.xls", "text\tcount\nKim, again\t3\n".encode("utf-16")))
     assert (own["text"], own["count"]) == ("Kim, again", 3)
+
+
+def test_a_raised_number_in_xls_and_ods(write):
+    def biff(kind, data=b""):
+        return struct.pack("<HH", kind, len(data)) + data
+
+    text = b"We take ibuprofen12 in 3 m2"
+    fonts = b"".join(biff(0x31, struct.pack("<8xH4x", shift) + b"\1\0A") for shift in (0, 1))
+    strings = struct.pack("<IIHBH", 1, 1, len(text), 8, 3) + text + struct.pack("<6H", 17, 1, 19, 0, 26, 1)
+    head = biff(0x809, struct.pack("<HH12x", 0x600, 5)) + fonts + biff(0xE0, bytes(20)) + biff(0xFC, strings)
+    head += biff(0x85, struct.pack("<IHBB", len(head) + 20, 0, 4, 0) + b"Main") + biff(0x0A)
+    sheet = biff(0x809, struct.pack("<HH12x", 0x600, 16)) + biff(0xFD, bytes(10)) + biff(0x0A)
+    up = '<text:span text:style-name="up">{}</text:span>'.format
+    cell = f'<table:table-cell office:value-type="string"><text:p>We take ibuprofen{up(12)}<text:s/>in 3 m{up(2)}'
+    table = f'<table:table table:name="M"><table:table-row>{cell}</text:p></table:table-cell></table:table-row>'
+    ods = odf(f"<office:spreadsheet>{table}</table:table></office:spreadsheet>", "", "spreadsheet")
+    files = write("a.xls", compound({"Workbook": head + sheet})), write("b.ods", ods)
+    assert [own["text"] for own in tl.read(*files)] == ["We take ibuprofen 12 in 3 m2"] * 2

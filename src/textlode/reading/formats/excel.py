@@ -70,7 +70,7 @@ def _as_csv(sheet: Any, looks: Looks, reading: FileReading) -> tuple[str, TypedC
     path = reading.scratch_path()
     typed: TypedCells = defaultdict(dict)
     rows = sheet.iter_rows(preserve_errors=True)
-    if looks.formats or looks.merged:
+    if looks.formats or looks.merged or looks.texts:
         rows = _as_shown(rows, sheet.start[1], looks, typed)
     with Path(path).open("w", encoding="utf-8", newline="") as file:
         while some := list(islice(rows, _ROWS_AT_ONCE)):
@@ -90,6 +90,9 @@ def _as_shown(rows: Iterator[list[Any]], left: int, looks: Looks, typed: TypedCe
         for column, code in looks.formats.get(number, ()):
             if 0 <= (place := column - left) < len(row):
                 row[place] = _formatted(row[place], code, typed[place])
+        for column, text in looks.texts.get(number, ()):
+            if 0 <= (place := column - left) < len(row):
+                row[place] = text
         if spanning and row.count("") < len(row):
             spanning = {place: own for place, own in spanning.items() if own[0] >= number}
             for place, (_, cell) in spanning.items():

@@ -1,4 +1,4 @@
-"""What calamine does not tell of a workbook: cells' number formats, and which cells are merged.
+"""What calamine does not tell of a workbook: cells' number formats and raised text, and which cells are merged.
 
 Only the formats that change what a cell says are looked up, so most sheets are not parsed a second time.
 """
@@ -16,12 +16,15 @@ from typing import IO
 from xml.etree import ElementTree
 
 from textlode.documents.number_formats import EXACT, sections
+from textlode.reading.formats.raised_cells import ODS_STYLE, ods_shift, ods_text, xls_shifts, xls_texts
 
 BUILT_IN = {"2": "0.00", "4": "#,##0.00", "39": "#,##0.00", "40": "#,##0.00", "9": "0%", "10": "0.00%"}
 _CHUNK = 1 << 22
 _MERGED = re.compile(rb"""mergeCell\s+ref=["']([A-Z]+)(\d+):[A-Z]+(\d+)""")
 _TABLE, _OFFICE = (f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}" for name in ("table", "office"))
-_ODS_SIGNS = re.compile(rb'percentage|currency|rows-spanned|min-integer-digits="(?:[2-9]|\d\d)|\d[.,]\d*0</text:p>')
+_ODS_SIGNS = re.compile(
+    rb'percentage|currency|rows-spanned|min-integer-digits="(?:[2-9]|\d\d)|\d[.,]\d*0</text:p>|text-position="[^0]'
+)
 _LAST_ROW, _LAST_COLUMN = 1 << 20, 1 << 14
 
 
@@ -31,6 +34,7 @@ class Looks:
 
     formats: dict[int, list[tuple[int, str]]] = field(default_factory=lambda: defaultdict(list))  # column, format
     merged: dict[int, list[tuple[int, int]]] = field(default_factory=lambda: defaultdict(list))  # column, last row
+    texts: dict[int, list[tuple[int, str]]] = field(default_factory=lambda: defaultdict(list))  # column, text
 
 
 def that_matter(codes: Mapping[int, str]) -> dict[int, str]:
@@ -142,6 +146,7 @@ def xls_looks(content: bytes) -> Callable[[str], Looks]:
     )
     codes = {own.xf_index: book.format_map[own.format_key].format_str for own in book.xf_list if not own.is_style}
     wanted = that_matter({style: code for style, code in codes.items() if code})
+    shifts = xls_shifts(book)
 
     def looks_of(name: str) -> Looks:
         looks = Looks()
@@ -150,6 +155,8 @@ def xls_looks(content: bytes) -> Callable[[str], Looks]:
                 looks.formats[row] = [
                     (at, wanted[own.xf_index]) for at, own in enumerate(cells) if own.xf_index in wanted
                 ]
+            for row, column, text in xls_texts(book.sheet_by_name(name), shifts) if shifts else ():
+                looks.texts[row].append((column, text))
             book.unload_sheet(name)
         return looks
 
@@ -162,17 +169,19 @@ def ods_looks(package: zipfile.ZipFile) -> Callable[[str], Looks]:
     with package.open("content.xml") as stream:
         if not any(map(_ODS_SIGNS.search, _chunks(stream))):
             return sheets.__getitem__
-    looks, row = Looks(), 0
-    with package.open("content.xml") as stream:
+    looks, row, shifts = Looks(), 0, dict[str, str]()
+    with package.open("content.xml") as stream, suppress(ElementTree.ParseError):  # calamine is more lenient.
         for _, element in ElementTree.iterparse(stream):
             if element.tag == f"{_TABLE}table-row":
                 count = int(element.get(f"{_TABLE}number-rows-repeated", 1))
-                formats = _ods_row(element, row, looks)
+                formats = _ods_row(element, row, looks, shifts)
                 looks.formats |= dict.fromkeys(range(row, min(row + count, _LAST_ROW)) if formats else (), formats)
                 row += count
                 element.clear()
             elif element.tag == f"{_TABLE}table":
                 sheets[element.get(f"{_TABLE}name", "")], looks, row = looks, Looks(), 0
+            elif element.tag == ODS_STYLE:
+                shifts |= ods_shift(element)
     codes = {code for own in sheets.values() for cells in own.formats.values() for _, code in cells}
     wanted = set(that_matter(dict(enumerate(codes))).values())
     for own in sheets.values():
@@ -180,13 +189,15 @@ def ods_looks(package: zipfile.ZipFile) -> Callable[[str], Looks]:
     return sheets.__getitem__
 
 
-def _ods_row(element: ElementTree.Element, row: int, looks: Looks) -> list[tuple[int, str]]:
-    """A row's formats. Its merged cells go into ``looks``."""
+def _ods_row(element: ElementTree.Element, row: int, looks: Looks, shifts: dict[str, str]) -> list[tuple[int, str]]:
+    """A row's formats. Its merged cells, and those with raised text, go into ``looks``."""
     column, formats = 0, []
     for cell in element:
         count = int(cell.get(f"{_TABLE}number-columns-repeated", 1))
         if (rows := int(cell.get(f"{_TABLE}number-rows-spanned", 1))) > 1:
             looks.merged[row].append((column, row + rows - 1))
+        if shifts and cell.get(f"{_OFFICE}value-type") == "string" and (text := ods_text(cell, shifts)):
+            looks.texts[row] += [(place, text) for place in range(column, min(column + count, _LAST_COLUMN))]
         if code := _ods_format(cell):
             formats += [(place, code) for place in range(column, min(column + count, _LAST_COLUMN))]
         column += count

@@ -19,7 +19,10 @@ from textlode.reading.formats.items import DOCUMENT, SKIPPED, Item, Pieces, too_
 from textlode.reading.formats.unpacking import find
 
 _SUFFIXES = {"text/html": "html", "application/xhtml+xml": "html", "text/plain": "txt", "application/pdf": "pdf"}
-_DOCUMENT_TYPES = re.compile(r"application/(msword|rtf|epub|postscript|vnd\.(ms-powerpoint|openxml|oasis\.opendoc))")
+_SUFFIXES |= dict.fromkeys(("text/csv", "text/tab-separated-values", "text/markdown"), "txt") | {"text/rtf": "rtf"}
+_DOCUMENT_TYPES = re.compile(
+    r"application/(msword|rtf|epub|postscript|vnd\.(ms-powerpoint|ms-excel|openxml|oasis\.opendoc))"
+)
 _KINDS = ("response", "resource", "conversion")
 _RECORD = re.compile(rb"WARC/[01]\.\d\d?\r?\n(?=(?i:warc|content)-)")
 _RECORD_END = re.compile(rb"\s*+(WARC/|W?A?R?C?\Z)")
@@ -79,7 +82,7 @@ def _read_record(item: Item, url: str, fields: dict[str, str], start: int, stop:
     media_type = content_type.partition(";")[0].strip()
     try:
         file_name = f"page.{_SUFFIXES[media_type]}" if media_type in _SUFFIXES else urlsplit(url).path
-        is_named = format_by_name(file_name) in ("html", "pdf", "postscript", "office")
+        is_named = format_by_name(file_name) in ("html", "pdf", "postscript", "office", "excel")
         if media_type and media_type not in _SUFFIXES and not is_named and not _DOCUMENT_TYPES.match(media_type):
             return
         if stop - start > item.reading.limits.document_bytes:

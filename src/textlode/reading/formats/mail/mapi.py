@@ -1,5 +1,6 @@
 """Outlook's messages, as sets of numbered properties (MS-OXPROPS). Its three file formats all hold these."""
 
+import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -30,6 +31,8 @@ _RECIPIENTS = {"to": (1, 0x0E04), "cc": (2, 0x0E03), "bcc": (3, 0x0E02)}  # thei
 _IDS = {"message-id": 0x1035, "references": 0x1039, "in-reply-to": 0x1042}
 _CONTACT_DETAILS = range(0x3A00, 0x3A70)
 _FORMS = ("ipm.contact", "ipm.appointment", "ipm.schedule", "ipm.task", "ipm.activity", "ipm.distlist")
+# Exchange keeps its own notes among a form's values: JSON, XML, settings and ids.
+_NOT_SHOWN = re.compile(r'[\[{]\s*["\[{\]}]|<[?\w]+[\s>]|\w+=[^;]*;|\{?[\da-fA-F]{8}-[\da-fA-F]{4}-|[\w+/=-]{40}')
 
 _CODECS = {20127: "ascii", 20866: "koi8-r", 21866: "koi8-u", 51932: "euc-jp", 51949: "euc-kr", 54936: "gb18030"}
 _CODECS |= {1200: "utf-16-le", 10000: "mac-roman", 52936: "hz", 65000: "utf-7", 65001: "utf-8", 38598: "iso8859-8"}
@@ -185,7 +188,8 @@ class _Reader:
             return []
         keys = [key for key in sorted(self.own) if key in _CONTACT_DETAILS or key >= FIRST_NAMED]
         texts = (self.string(self.own, key).strip() for key in keys if self.own[key][0] in (UNICODE, STRING_8))
-        return [unix_lines(text) for text in dict.fromkeys(texts) if text != self.message.fields.get("subject")]
+        shown = (text for text in dict.fromkeys(texts) if text and not _NOT_SHOWN.match(text))
+        return [unix_lines(text) for text in shown if text != self.message.fields.get("subject")]
 
     def attach(self, attachment: Attachment) -> None:
         own = attachment.properties

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from textlode.core.errors import UnreadableError
 from textlode.reading.formats.office.extraction import PASSWORD, Extraction
-from textlode.reading.formats.office.flow import GAP, LOWERED, RAISED, Flow
+from textlode.reading.formats.office.flow import GAP, Flow, shift_of_position
 from textlode.reading.formats.office.package import Package, details_of
 from textlode.reading.formats.office.tags import (
     Rule,
@@ -46,7 +46,7 @@ _PROMPTS = ("title", "subtitle", "outline", "notes", "page-number", "date-time")
 _OBJECT = re.compile(r"([^/]+)/content\.xml|object ?\d+")
 _BESIDE_CELLS = re.compile(r"<(office:annotation|office:forms|draw:[\w-]++)(?:\s[^<>]*+)?(?<!/)>")
 _DEFAULT_MARGINS = re.compile(r"\s*\w+ 1\s*")  # LibreOffice prints "Page 1" below any sheet.
-_SPACES = re.compile(r"\s*[\n\r\t]\s*")
+_SPACES = re.compile(r"(?<!\s)[^\S\n\r\t]*+[\n\r\t]\s*+")
 
 
 class _Styles(NamedTuple):
@@ -57,9 +57,8 @@ class _Styles(NamedTuple):
 def _styles_in(xml: str) -> _Styles:
     shifts = {}
     for style in elements(xml, "style:style") if "text-position" in xml else ():
-        if "text-position" in style and (position := attribute(style, "style:text-position").partition(" ")[0]):
-            shift = LOWERED if position.startswith(("sub", "-")) else RAISED if position.strip("0%") else ""
-            shifts[attribute(style, "style:name")] = shift
+        if "text-position" in style and (position := attribute(style, "style:text-position")):
+            shifts[attribute(style, "style:name")] = shift_of_position(position)
     masters = {}
     xml = xml[max(xml.find("<office:master-styles"), 0) :] if "master-page" in xml else ""
     for master in elements(xml, "style:master-page") + elements(xml, "style:handout-master"):
