@@ -237,7 +237,8 @@ def occurrences(text):
 class OneLanguage:
     """A *slot* is a test of a spelling. A leaf is each document's frequency, and the idf."""
 
-    def __init__(self, docs, language):
+    def __init__(self, docs, language, largest):
+        self.population = max(len(docs), min(largest, 10))
         self.docs, self.stem = docs, Stemmer.Stemmer(language).stemWord
         self.cells = {
             id: [(name, occurrences(text)) for name, text in [(f, doc[f]) for f in WEIGHTS] + self._visible(doc)]
@@ -280,7 +281,7 @@ class OneLanguage:
         return +tf
 
     def idf(self, df):
-        return math.log(1 + (len(self.docs) - df + 0.5) / (df + 0.5))
+        return math.log(1 + (self.population - df + 0.5) / (df + 0.5))
 
     def leaf_scores(self, words, name, exact):
         slots = [self.slot(word, exact, len(words) > 1) for word in words]

@@ -156,7 +156,7 @@ def test_spellings_wildcards_and_languages(seed):
         index.delete(gone := rng.sample(list(docs), size // 10))
         docs = {id: doc for id, doc in docs.items() if id not in gone}
         groups = {name: {id: doc for id, doc in docs.items() if doc["language"] == name} for name in LANGUAGES}
-        languages = [OneLanguage(own, name) for name, own in groups.items() if own]
+        languages = [OneLanguage(own, name, max(map(len, groups.values()))) for name, own in groups.items() if own]
         for _ in range(35):
             exact = rng.random() < 0.25
             query, expected = random_spelled_query(rng, languages, exact)

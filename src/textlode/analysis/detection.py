@@ -163,7 +163,8 @@ def _guess(
 def _odds(counts: np.ndarray) -> np.ndarray:
     """The odds against each language where another is expected, given how many texts surely have each."""
     rarity = np.log((counts.max() + 1) / (counts + 0.1))
-    return -np.minimum(NAT * (1.5 + 0.8 * rarity), _DECISIVE).astype(np.int64)
+    trust = min(0.3 + counts.max() / 60, 0.8)  # a handful of texts says little about the next one
+    return -np.minimum(NAT * (1.5 + trust * rarity), _DECISIVE).astype(np.int64)
 
 
 _EVEN_ODDS, _ODDS_ALONE = np.zeros(len(NAMES), np.int64), _odds(np.zeros(len(NAMES)))

@@ -30,6 +30,7 @@ SEEN_WORDS = 64  # integers, as a bit set
 
 _MIX = 0x2545F4914F6CDD1D
 _LONGEST_WORD = 40
+_LONGEST_NAME = 10  # a longer word with a capital is more often a noun, or starts a title
 _MOST_CAPITALISED = 8  # more would drown the prose in names
 _PLAIN_WINDOWS = 8
 # For each number of windows, the order in which to read them, from the last digit.
@@ -168,7 +169,8 @@ def read_window(
         rows[count], rows[count + 1] = _row(recent << 16 & 0xFFFFFFFFFFFF, script), _row(recent << 16 | 1, script)
         rows[count + 2], rows[count + 3] = _row(whole ^ whole >> 29, script), CASE_ROW + min(capitals, 2)
         bit = shift_right(whole, 52)
-        letters[CAPITALISED + (capitals != 1)] += long > 2 + (capitals == 1)  # not particles and articles
+        is_common = capitals != 1 or long > _LONGEST_NAME
+        letters[CAPITALISED + is_common] += long > 2 + (capitals == 1)  # not particles and articles
         # a full stop, a quotation mark or a bracket inside a word
         joined = (
             code in (34, 46, 91, 93)

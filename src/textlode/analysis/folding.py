@@ -18,7 +18,7 @@ _VARIANTS: dict[int, str | None] = {ord(other): group[0] for group in _VARIANT_L
 _VARIANTS |= dict.fromkeys(map(ord, "़়਼઼଼಼"))  # the nukta, a dot that is often left out
 _VARIANTS |= str.maketrans({"װ": "וו", "ױ": "וי", "ײ": "יי", "ৎ": "ত্", "ॉ": "ा", "ऑ": "आ"})
 _VARIANTS |= {ord(chillu): letter + "്" for chillu, letter in zip("ൺൻർൽൾൿ", "ണനരലളക", strict=True)}
-_VARIANTS |= _STROKED
+_VARIANTS |= _STROKED | {0x2BB: "'"}  # the turned comma of Hawaiʻi and Oʻzbekiston is typed as an apostrophe
 # A nasal before a consonant may be written as a dot (हिन्दी, हिंदी).
 _NASAL = re.compile("[ङञणन]्(?=[क-घच-झट-ढत-धसश])|म्(?=[प-भ])")
 _OTHER_DIGIT = re.compile(r"[^\D0-9]")

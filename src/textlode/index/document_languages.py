@@ -84,6 +84,16 @@ def name_languages(pieces: Sequence[Rows], manifest: Manifest, usual: int, threa
         piece.columns[name] = column.slice(start, start := start + len(piece))
 
 
+def forget_guesses(rows: Rows, manifest: Manifest, usual: int, threads: int | None) -> None:
+    """Empty the values of ``language`` that ``name_languages`` would give, before the texts change."""
+    name = _field(manifest)
+    if _is_language_field(manifest, name) and manifest.fields.get(name) == fields.KEYWORD:
+        given = joined([rows], name)
+        is_guess = given.equals(_NAMES.take(_guessed([rows], manifest, usual, threads).astype(np.int64)))
+        choice = np.where(is_guess, len(rows), np.arange(len(rows)))
+        rows.columns[name] = Strings.concatenate([given, Strings.of([""])]).take(choice)
+
+
 def document_languages(pieces: Sequence[Rows], manifest: Manifest, threads: int | None) -> np.ndarray:
     """The language that each document is analysed in (uint8)."""
     if not _is_language_field(manifest, name := _field(manifest)):

@@ -16,6 +16,7 @@ from textlode.kernels.strings import Strings
 COUNT = len(NAMES)
 TAGS = ("", *(f"{code_of(name)}:" for name in NAMES[1:]))
 _NUMBERS = {tag: number for number, tag in enumerate(TAGS)}
+_FEWEST_DOCUMENTS = 10
 _CONTRACTIONS = ("'ll", "'d", "'re", "'ve", "'m", "'s")  # without its apostrophe, we'll would be another word
 
 
@@ -57,6 +58,11 @@ class Sizes(NamedTuple):
     def rows(self) -> list[list[int]]:
         """As they are stored: each language that has documents, with its two numbers."""
         return [[own, self.documents.item(own), self.tokens.item(own)] for own in self.documents.nonzero()[0].tolist()]
+
+    @property
+    def populations(self) -> np.ndarray:
+        """BM25's N. Among one or two documents every word would be common, and they would rank below all others."""
+        return np.maximum(self.documents, min(self.documents.max(), _FEWEST_DOCUMENTS))
 
     @property
     def mean_lengths(self) -> np.ndarray:

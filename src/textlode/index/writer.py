@@ -14,7 +14,7 @@ from textlode.index.array_file import Contents
 from textlode.index.builder import SegmentBuilder
 from textlode.index.commit import Change, altered_side_columns, clean_up, commit
 from textlode.index.directory import WRITER, Directory
-from textlode.index.document_languages import decides_terms, holds_languages, name_languages
+from textlode.index.document_languages import decides_terms, forget_guesses, holds_languages, name_languages
 from textlode.index.joined_text import JOINED, mark_joined
 from textlode.index.lexicon import MAX_DOCS
 from textlode.index.manifest import SegmentRef
@@ -207,7 +207,12 @@ class Writer:
 
     def index_text_values(self, ids: Strings) -> None:
         """Index documents again with the values that ``update`` gave to their text fields."""
-        self.rewrite(np.unique(self.draft.find(ids)), lambda rows, _: self._apply_text_values(rows))
+
+        def edit(rows: Rows, _: np.ndarray) -> None:
+            forget_guesses(rows, self.draft.manifest, self._usual_language(), self.threads)
+            self._apply_text_values(rows)
+
+        self.rewrite(np.unique(self.draft.find(ids)), edit)
 
     def rewrite(self, docs: np.ndarray, edit: Callable[[Rows, np.ndarray], None]) -> None:
         """Index documents again after ``edit``, which gets some of them and their places in ``docs``."""

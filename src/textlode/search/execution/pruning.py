@@ -27,7 +27,7 @@ class PrunedBM25:
         segments, means = postings.snapshot.segments, collection.sizes.mean_lengths
         self._norms = [norms(live.segment.length_values, means[live.segment.length_languages]) for live in segments]
         self._statistics = np.ones((len(means), 1 + len(segments)))
-        self._statistics[:, 0] = collection.sizes.documents
+        self._statistics[:, 0] = collection.sizes.populations
         for number, live in enumerate(segments):
             self._table[number]["norms"] = self._norms[number].ctypes.data
             for language, documents, tokens in live.segment.file.info["languages"]:

@@ -87,18 +87,17 @@ class BM25(Ranking):
         phrased = [term for leaf, _ in holders if is_phrase(leaf) for term in leaf.terms]
         totals = collection.totals(matcher, [*(df for _, df in holders), *tokens.values(), *phrased])
         lengths = {field: snapshot.lengths(own) for field, own in counted.items()}
+        populations = collection.sizes.populations
         for leaf, df in holders:
             docs, tf = matcher.frequencies(leaf, weights)
             if not len(docs):
                 continue
             language = leaf_language(leaf)
-            documents = collection.sizes.documents.item(language)
-            mean = (totals[tokens[leaf.field]] if leaf.field in tokens else collection.sizes.tokens)[
-                language
-            ] / documents
+            sums = totals[tokens[leaf.field]] if leaf.field in tokens else collection.sizes.tokens
+            mean = sums[language] / collection.sizes.documents.item(language)
             counts: Sequence[Total] = leaf.terms if is_phrase(leaf) else [df]
             length, scores = lengths[leaf.field].take(docs), np.empty(len(docs), np.float32)
-            idf = sum(self._idf(totals[own], documents) for own in counts)
+            idf = sum(self._idf(totals[own], populations.item(language)) for own in counts)
             _score((self.k1 + 1) * idf * leaf.weight, tf, length, float(self.k1), float(self.b), mean or 1.0, scores)
             details = {"tf": tf, "df": totals[df], "idf": idf, "length": length, "mean_length": float(mean)}
             yield Contribution(f"{leaf.field}:{leaf.label}" if leaf.field else leaf.label, docs, scores, details)

@@ -51,7 +51,8 @@ class Fusion(Ranking):
         if plain:
             terms = [leaf.terms[0] for leaf in plain]
             df = postings.find(terms).df
-            documents, means = snapshot.sizes.documents[list(map(leaf_language, plain))], snapshot.sizes.mean_lengths
+            documents = snapshot.sizes.populations[list(map(leaf_language, plain))]
+            means = snapshot.sizes.mean_lengths
             weights = (self._bm25.k1 + 1) * idf(df, documents) * [leaf.weight for leaf in plain]
             norms = snapshot.derived(
                 "norms", lambda: self._bm25.norms(snapshot.lengths(), means[snapshot.doc_languages])
