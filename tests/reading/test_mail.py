@@ -59,7 +59,7 @@ SHAPES = [
     (b"Subject: =?utf-8?b?ww==?=\n =?utf-8?b?vA==?=\nno blank line", "ü no blank line"),
     ("Subject: Grüße\n".encode() + part("text/plain; charset=koi8-r", "Да".encode("koi8-r")), "Grüße Да"),
     (b"Subject: " + "Да\n".encode("koi8-r") + part("text/plain; charset=koi8-r", b"x"), "Да x"),
-    (part("multipart/mixed", b"--lost\n" + encoded("text/plain", b"Hello") + b"--lost--"), "Hello"),
+    (part("multipart/mixed", b"Say\n--lost\n" + encoded("text/plain", b"Hello") + b"--lost--"), "Say Hello"),
     (b"queued by the gateway\nFrom: a@b.test\n" + encoded("text/plain", b"Hello"), "Hello"),
     (multipart("related", PLAIN, part("text/css", b"p{top:0}"), part("text/watch-html", b"<b>you</b>")), "Hello you"),
 ]  # fmt: skip

@@ -339,13 +339,17 @@ def test_an_iwork_folder_is_one_file_that_is_not_supported(write, tmp_path):
 
 
 SYMBOL = '<w:rFonts w:ascii="Symbol" w:hAnsi="Symbol"/><w:sz w:val="20"/>'
+FLOATING = '<v:shape style="position:absolute"><v:imagedata/></v:shape>'
 MICRO, ARROW = "\uf06d", "\uf0e0"
 ODDITIES = {
     "brace.rtf": (r"{\rtf1{\b one}}\par two\par}", "one two"),
     "fallback.rtf": (r"{\rtf1 \u8220\ldblquote quoted}", "“quoted"),
     "picture.rtf": (r"{\rtf1 a{\pict 00}b{\*\shppict{\pict 00}}c{\object{\*\objclass X}}d}", "a b c d"),
-    "picture.docx": (docx(paragraph(f"{run('a')}<v:imagedata/>{run('b')}<wp:inline/>{run('c')}")), "a b c"),
-    "floating.docx": (docx(paragraph(f"{run('mem')}<w:drawing><wp:anchor/></w:drawing>{run('ber')}")), "member"),
+    "picture.docx": (docx(paragraph(f"{run('a')}<v:shape/>{run('b')}<wp:inline/>{run('c')}")), "a b c"),
+    "floating.docx": (
+        docx(paragraph(f"{run('mem')}<w:drawing><wp:anchor/></w:drawing>{run('b')}{FLOATING}{run('er')}")),
+        "member",
+    ),
     "symbols.docx": (docx(paragraph(run("5") + run(MICRO, SYMBOL) + run(f"g{ARROW}dose"))), "5μg dose"),
     "field.docx": (docx(paragraph(run("one") + '<w:fldChar w:fldCharType="begin"/>') + paragraph("two")), "one two"),
     "text.doc": ("Only text", "Only text"),

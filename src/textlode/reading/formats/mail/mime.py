@@ -73,6 +73,7 @@ class Part:
         body = self.body if boundary in self.body else self.content()
         if not (boundary and b"--" + boundary in body):
             boundary = found[1] if (found := _DELIMITER.search(body)) else b""
+            body = b"--%b\n\n%b" % (boundary, body)  # What stands before that line may be the message.
         return [Part(data, default_type) for data in _between(b"\n" + body, b"\n--" + boundary)] if boundary else []
 
 

@@ -43,7 +43,7 @@ class WordMarkup(Markup):
             "w:footnoteReference": self.gap,
             "w:endnoteReference": self.gap,
             "wp:inline": self.gap,
-            "v:imagedata": self.gap,
+            "v:shape": self._old_shape,
             "w:object": self.gap,
             "w:vertAlign": lambda attributes, _: self._set_shift(cached_attribute(attributes, "w:val")),
             "w:rStyle": self._run_style,
@@ -77,6 +77,11 @@ class WordMarkup(Markup):
 
     def _tab(self, *_: str) -> None:
         self.flow.line.append("\t")
+
+    def _old_shape(self, attributes: str, _: str) -> None:
+        """One that floats may be anchored within a word."""
+        if "position:absolute" not in attributes:
+            self.gap()
 
     def _symbol(self, attributes: str, _: str) -> None:
         with suppress(ValueError):
