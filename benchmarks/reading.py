@@ -23,10 +23,11 @@ from contest import attempt, climb, defaults
 from harness import arguments, print_table, read_jsonl
 
 PEERS = Path(__file__).with_name("reading_peers.py")
-TICKETS, WIDE_ROWS, FILES, OFFICE_FILES = 150_000, 30_000, 150_000, 2_000
+TICKETS, WIDE_ROWS, FILES, OFFICE_FILES = 150_000, 30_000, 150_000, 4_000
 LEAST_SECONDS = 2
-# The pools in which a peer may read a folder. BeautifulSoup holds the GIL, and PDFium is not safe in threads.
-POOLS = {"soup": ["processes"], "pypdfium2": ["none", "processes"], "mailbox": ["none", "processes"]}
+# The pools in which a peer may read a folder. Threads slow those that hold the GIL, and PDFium is not safe in them.
+POOLS = {"soup": ["processes"], "mailbox": ["processes"], "anydoc": ["threads", "processes"]}
+POOLS |= {reader: ["none", "processes"] for reader in ("pypdfium2", "open", "json")}
 SAMPLES = {
     "pdf": "ghostscript-ligatures.pdf korean.pdf libreoffice-export.pdf pdftex-two-column.pdf word-export.pdf",
     "office": "various.docx various.pptx two-chapters.epub tracked-changes.odt czech.rtf",
@@ -61,7 +62,8 @@ class Bench:
 
     def ladders(self, reader, source):
         """A ladder of one trial for each pool in which the peer can read."""
-        for pool in POOLS.get(reader, ["none", "threads", "processes"] if source.is_dir() else ["none"]):
+        is_shared = source.is_dir() or reader == "mailbox"
+        for pool in POOLS.get(reader, ["none", "threads", "processes"]) if is_shared else ["none"]:
             setting = "read on one core" if pool == "none" else f"read in {pool}"
             yield [attempt(setting, lambda pool=pool: self._run(PEERS, reader, source, self.target, pool))]
 
