@@ -98,6 +98,18 @@ def test_many_small_files_are_read_as_a_few_are(write, tmp_path, monkeypatch):
     assert (len(wanted), len(few.skipped)) == (83, 1)
 
 
+def test_many_pages_give_in_processes_what_few_give_here(tmp_path, monkeypatch):
+    for number in range(5):
+        page = f"<nav><a href=0.html>Home</a></nav><h1 id=top>Café {number}</h1><p>x<sup>2</sup> is {number}<p>© Us"
+        (tmp_path / f"{number}.html").write_text(page, encoding="utf-8" if number else "utf-16")
+    (tmp_path / "2.txt").write_text("A note among them.")
+    wanted = list(tl.read(tmp_path))
+    monkeypatch.setenv("TEXTLODE_THREADS", "2")
+    monkeypatch.setattr(pool, "_PAGES_APART_FROM", 10)
+    assert list(tl.read(tmp_path)) == wanted
+    assert sum("margins" in document for document in wanted) == 5
+
+
 def test_numbers_have_the_magnitudes_that_python_reads():
     draw = random.Random(0)
     texts = [f"{draw.uniform(-1, 1) * 10 ** draw.randrange(20):.{draw.randrange(9)}f}" for _ in range(2000)]

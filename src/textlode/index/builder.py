@@ -102,8 +102,9 @@ class SegmentBuilder:
         store.write(self.contents)
         del made, store, texts, runs, compressions, columns
         self.pieces.clear()
-        occurrences, starts = invert(token_runs, entries, len(words.terms), self.threads)
-        del token_runs
+        inversion = partial(invert, token_runs, entries, len(words.terms), self.threads)
+        (occurrences, starts), _ = self._run(inversion, partial(words.write, self.contents))
+        del token_runs, inversion
         forms = words.firsts, words.codes
         lists, offsets = write_postings(occurrences, starts, forms, lengths, self.manifest.codec, self.threads)
         self.contents.put("postings", *lists)
@@ -116,7 +117,6 @@ class SegmentBuilder:
         numbers = [np.arange(len(tokens)), *(tokens.add(run.words.strings) for run in token_runs[1:])]
         counts = np.bincount(np.concatenate(numbers), np.concatenate([run.counts for run in token_runs]))
         words = NewWords(tokens.strings, counts, self.analyzer)
-        words.write(self.contents)
         return words, [words.entries[own] for own in numbers]
 
     def _write_ids(self) -> None:

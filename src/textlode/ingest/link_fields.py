@@ -19,12 +19,14 @@ def link_fields(names: Iterable[str]) -> list[str]:
 
 def page_cells(found: Mapping[str, Strings]) -> tuple[Strings, Strings, Strings]:
     """Documents' ids, URLs and links, from their cells of ``id`` and of the ``link_fields``."""
-    merged = dict.fromkeys([URL, LINKS], cells.nulls(len(found[ID])))
+    merged: dict[str, Strings] = {}
     for name in link_fields(found):
-        merged[name.lower()] = choose_cells(
-            cells.first_bytes(found[name]) != cells.NULL[0], found[name], merged[name.lower()]
-        )
-    return found[ID], merged[URL], merged[LINKS]
+        own = found[name]
+        if name.lower() in merged:
+            own = choose_cells(cells.first_bytes(own) != cells.NULL[0], own, merged[name.lower()])
+        merged[name.lower()] = own
+    nulls = cells.nulls(len(found[ID]))
+    return found[ID], merged.get(URL, nulls), merged.get(LINKS, nulls)
 
 
 def choose_cells(first: np.ndarray, one: Strings, other: Strings) -> Strings:

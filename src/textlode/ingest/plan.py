@@ -33,6 +33,7 @@ class SyncPlan:
         self._ledger, self._home = ledger, os.path.realpath(home) if home else ""
         self._given, self._reset = documents.given_options, reset_options
         self._for_file = cache(self._merge_for_file)
+        self._of_folder = cache(self._inherited)  # for use once the sources are remembered
         self._former_options: dict[str, str] = {}
         self._wildcards = [path for path, source in ledger.sources.items() if source.is_wildcard]
         self.gone: set[str] = set()
@@ -56,9 +57,13 @@ class SyncPlan:
 
     def options_for(self, file: File) -> str:
         """A known file keeps the options that it was read with, and a new one gets those of its source."""
-        entry = self._ledger.entries.get(file.name)
-        known = entry.options if entry else self._former_options.get(file.name)
-        return self._for_file(known or ("" if file.is_stream else self._inherited(file.path)))
+        entry = self._ledger.entries.get(name := file.name)
+        known = entry.options if entry else self._former_options.get(name)
+        if known or file.is_stream:
+            return self._for_file(known or "")
+        if self._wildcards or file.path in self._ledger.sources:
+            return self._for_file(self._inherited(file.path))
+        return self._for_file(self._of_folder(file.path.rpartition(os.sep)[0]))
 
     def _merge_for_file(self, remembered: str) -> str:
         values = json.loads(remembered) if remembered and not self._reset else {}

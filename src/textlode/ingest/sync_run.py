@@ -182,7 +182,7 @@ class Run:
                 return
             self.counts[source] += len(column)
         else:
-            sources, names = column.to_pylist(), field_names(batch.table)
+            sources, names = column.cast("string").to_pylist(), field_names(batch.table)
             if batch.is_table and not self.admission.admits_together(Strings.of(batch.table["id"]), names, sources):
                 for rows in np.split(np.arange(len(sources)), np.flatnonzero(np.diff(column.indices.to_numpy())) + 1):
                     table = batch.table.slice(rows[0], len(rows))

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 
 from textlode.reading.options import ReadOptions
-from textlode.reading.pool import Pool, request_for
+from textlode.reading.pool import Pool
 from textlode.reading.walk import File
 
 
@@ -14,6 +14,6 @@ def head_start(files: Sequence[File], options: ReadOptions, threads: int | None)
     if not files or any(file.is_stream for file in files):
         yield None
         return
-    with closing(Pool(list(map(request_for, files)), [file.size for file in files], options, threads)) as pool:
+    with closing(Pool(files, {}, options, threads)) as pool:
         pool.start(only_apart=True)
         yield pool

@@ -8,7 +8,7 @@ import tempfile
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
@@ -30,6 +30,7 @@ Answers = list[Piece | None]
 _TASK_BYTES, _RANGE_BYTES, _LIGHT_BYTES = 1 << 20, 2 << 20, 8 << 10
 _TASK_FILES, _BULK_FILES = 64, 500
 _BULK_FROM = 3000  # files, which take longer to read than a process takes to start
+_PAGES_APART_FROM = 32 << 20  # bytes of web pages, which take longer to read than a process takes to load their scanner
 _FILE_BYTES = 2000  # about the memory that a file's answer takes besides its text
 _SLOW = ("pdf", "postscript", "image")  # formats of which one small file may be work enough for a task
 _PIPE_BYTES = 1 << 20
@@ -74,20 +75,23 @@ class _Task:
         return self.size + _FILE_BYTES * len(self.requests)
 
 
-def request_for(file: File) -> Request:
-    """For a file that is no stream."""
-    return file.path, file.name, file.path.rpartition(os.sep)[2]
-
-
 class Pool:
-    """Reads some files once, and must be closed. ``scratch`` is a folder that lasts until then."""
+    """Reads some files once, and must be closed. ``scratch`` is a folder that lasts until then.
+
+    ``streams`` has the request for a copy of each of the files that is a stream, by its path.
+    """
 
     def __init__(
-        self, requests: list[Request], sizes: Sequence[int], options: ReadOptions, threads: int | None
+        self, files: Sequence[File], streams: Mapping[str, Request], options: ReadOptions, threads: int | None
     ) -> None:
-        self.requests, self.options = requests, options
+        self.files, self.options = files, options
+        sizes = [file.size for file in files]
+        requests = [
+            streams[file.path] if file.is_stream else (file.path, file.name, file.path.rpartition(os.sep)[2])
+            for file in files
+        ]
         self.size = thread_count(threads)
-        self._tasks = deque(_tasks(requests, sizes, options.format, self.size > 1 and len(requests) >= _BULK_FROM))
+        self._tasks = deque(_tasks(requests, sizes, options.format, self.size > 1))
         self._started: deque[tuple[_Task, Queue[Any], Future[None] | None]] = deque()
         self._ahead = 0
         self._folder = tempfile.TemporaryDirectory(prefix="textlode-")
@@ -98,9 +102,9 @@ class Pool:
         self.closed = False
         self.lock = threading.Lock()
 
-    def serves(self, requests: list[Request], options: ReadOptions) -> bool:
+    def serves(self, files: Sequence[File], options: ReadOptions) -> bool:
         """Whether it has yet to give just what another pool would for these."""
-        return not self.closed and _for_parsers(options) == _for_parsers(self.options) and requests == self.requests
+        return not self.closed and _for_parsers(options) == _for_parsers(self.options) and files == self.files
 
     def start(self, only_apart: bool = False) -> None:
         """Read ahead. With ``only_apart``, no parser is imported here, so the caller may go on with its own imports."""
@@ -225,15 +229,18 @@ def _for_parsers(options: ReadOptions) -> tuple[Any, ...]:
     return asdict(options.limits), options.format, options.sheet, options.encoding
 
 
-def _tasks(requests: Sequence[Request], sizes: Sequence[int], format: str | None, in_bulk: bool) -> list[_Task]:
+def _tasks(requests: Sequence[Request], sizes: Sequence[int], format: str | None, has_cores: bool) -> list[_Task]:
     tasks: list[_Task] = []
-    for request, size in zip(requests, sizes, strict=True):
-        named = format or format_by_name(request[2])
+    formats = [format or format_by_name(request[2]) for request in requests]
+    in_bulk = has_cores and len(requests) >= _BULK_FROM
+    pages = (size for named, size in zip(formats, sizes, strict=True) if named == "html" and size < _TASK_BYTES)
+    pages_apart = has_cores and sum(pages) >= _PAGES_APART_FROM
+    for request, size, named in zip(requests, sizes, formats, strict=True):
         if size > 2 * _RANGE_BYTES and not format and is_mailbox(request[0], request[2]):
             byte_ranges = pairwise([*range(0, size, _RANGE_BYTES), WHOLE[1]])
             tasks += [_Task(False, [request], _RANGE_BYTES, byte_range) for byte_range in byte_ranges]
             continue
-        is_harmless = named in HARMLESS
+        is_harmless = named in HARMLESS and not (pages_apart and named == "html" and size < _TASK_BYTES)
         is_bulk = in_bulk and is_harmless and size < _LIGHT_BYTES and named != "html"  # Its scanner is slow to load.
         if not tasks or not tasks[-1].takes(is_harmless, _BULK_FILES if is_bulk else _TASK_FILES):
             tasks.append(_Task(is_harmless))

@@ -24,7 +24,7 @@ from textlode.reading.formats.items import FileReading
 from textlode.reading.gathering import Gathering
 from textlode.reading.limits import Limits
 from textlode.reading.options import ReadOptions
-from textlode.reading.pool import Pool, request_for
+from textlode.reading.pool import Pool
 from textlode.reading.report import Report
 from textlode.reading.tables.ranges import TableRange
 from textlode.reading.walk import STANDARD_INPUT, File, Listing, Skipped, list_files
@@ -174,12 +174,12 @@ class Documents(BatchSource):
         With a ``table_range``, there is one file, a table, and only that range of it is read.
         """
         options = options or self.options
-        requests = [(self._copy_of(file), _name(file), "") if file.is_stream else request_for(file) for file in files]
         pool, self._head_start = self._head_start, None
-        if pool and not pool.serves(requests, options):
+        if pool and not pool.serves(files, options):
             pool.close()
         if not pool or pool.closed:
-            pool = Pool(requests, [file.size for file in files], options, threads)
+            streams = {file.path: (self._copy_of(file), _stream_name(), "") for file in files if file.is_stream}
+            pool = Pool(files, streams, options, threads)
         with closing(pool), progress("Reading files", len(files)) as advance:
             gathering = Gathering(options, self.report, FileReading(options.limits, pool.scratch), table_range)
             pieces = pool.read()
@@ -201,6 +201,6 @@ class Documents(BatchSource):
         return self._streams[stream.path]
 
 
-def _name(file: File) -> str:
-    """What a file's documents are named after. Each stream gets a fresh name, as a string gets a fresh id."""
-    return f"stdin-{os.urandom(6).hex()}" if file.is_stream else file.name
+def _stream_name() -> str:
+    """What a stream's documents are named after. Each gets a fresh name, as a string gets a fresh id."""
+    return f"stdin-{os.urandom(6).hex()}"

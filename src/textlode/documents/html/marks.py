@@ -27,11 +27,11 @@ def unmarked(marked: str) -> PlainText:
     readings: list[str] = []
     whole = with_small_print(marked, readings)
     found = [_places(whole, chr(mark)) for mark in _PLACE_MARKS]
-    for mark in _PLACE_MARKS:
-        whole = whole.replace(chr(mark), "")
+    cuts = sorted(chain.from_iterable(found))
+    whole = "".join([whole[start + 1 : stop] for start, stop in pairwise([-1, *cuts, len(whole)])])
     text = whole.strip()
     lead = whole.find(text[:1])
-    places = {place: place - rank - lead for rank, place in enumerate(sorted(chain.from_iterable(found)))}
+    places = {place: place - rank - lead for rank, place in enumerate(cuts)}
     places |= {old: min(max(new, 0), len(text)) for old, new in places.items() if not 0 <= new <= len(text)}
     starts, ends, menu_starts, menu_ends = (map(places.__getitem__, own) for own in found)
     # A menu that is never closed has no span.
