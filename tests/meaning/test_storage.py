@@ -74,7 +74,7 @@ def test_a_large_index_folds_changes_in_until_they_mount_up(tmp_path, fits, monk
     monkeypatch.setattr(spaces, "_SMALL_DOCUMENTS", 10)
     index = build(documents(90), tmp_path)
     index.search("ship", ranking="lsi")
-    index.add([{"id": "new", "text": "sailor anchor harbour mast"}, {"id": "odd", "text": "quasar nebula"}])
+    index.add([{"id": "new", "text": "sailor anchor harbour mast"}, {"id": "odd", "text": "the quasar of the nebula"}])
     index.delete(["sea0"])
     ids = index.search("vessel", 100, ranking="blend").ids
     assert "new" in ids and "sea0" not in ids

@@ -29,8 +29,8 @@ def check_types(types: Mapping[str, str]) -> None:
 
 
 def fit(names: Collection[str]) -> bool:
-    """Whether an index can hold all these fields."""
-    return sum(not name.startswith("_") for name in names) <= MAX_FIELDS
+    """Whether an index can hold all these fields. ``language`` is not counted, since the index itself may add it."""
+    return sum(not name.startswith("_") and name != "language" for name in names) <= MAX_FIELDS
 
 
 def check_count(names: Collection[str]) -> None:

@@ -12,13 +12,14 @@ from textlode.analysis.tokenizer import is_unspaced
 from textlode.core.lazy import on_demand
 from textlode.index.languages import Language, language_of
 from textlode.index.patterns import Slot
-from textlode.search.query.tree import AnyTerm, Boolean, Node, Pattern, Word, Words
+from textlode.search.query.tree import AnyTerm, Boolean, Node, Pattern, Word, Words, scaled
 from textlode.search.query.vocabulary import Vocabulary
 from textlode.search.query.word_parts import WORDS_KEPT, word_parts
 from textlode.search.query.words import address_at, is_wildcard, joined_words, runs, split_query
 
 _PREFIX = re.compile(r"[^*?]*\*+").fullmatch
 _ALONE = 0.3  # the share of a word's weight that its compounds and prefixed forms do not get
+_JOINED = 0.25  # the weight of bare words joined. A document that parts them as typed has scored for each already.
 _MAX_VARIANTS = 32  # of one phrase, by accents, by punctuation or by synonyms
 
 
@@ -187,7 +188,7 @@ class LanguageBuilder:
             clauses += self._run(run, field, exact)
         for start, stop, whole in () if exact else joined_words(words):
             if run_of.get(words[start]) != run_of.get(words[stop - 1]):
-                clauses.append((self._word(whole, field), whole))
+                clauses.append((scaled(self._word(whole, field), _JOINED), whole))
         return [Bare(node, word, self.language.number) for node, word in clauses]
 
     def _run(self, run: Sequence[Word], field: str | None, exact: bool) -> list[tuple[Node, str]]:

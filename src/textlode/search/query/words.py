@@ -61,12 +61,12 @@ def runs(words: Sequence[Word], plain: bool) -> Iterator[Sequence[Word]]:
 def _continues(left: Word, right: Word, plain: bool) -> bool:
     """Whether two words read as one: os.path, INV-20417, 3.14, AT&T or e-mail, but not well-known.
 
-    In ``plain`` text, only a lone letter is held to its neighbour.
+    In ``plain`` text, only a name such as AT&T is one.
     """
     if is_unspaced(left.word) or is_unspaced(right.word):
         return not right.gap and is_unspaced(left.word) and is_unspaced(right.word)
     has_letter = any(len(word.word) == 1 and word.word.isalpha() for word in (left, right))
-    if has_letter and right.gap in ("-", "/", "*", *_ALWAYS_JOIN):
+    if has_letter and right.gap in (("&",) if plain else ("-", "/", "*", *_ALWAYS_JOIN)):
         return True
     has_digit = any(map(str.isdigit, left.word + right.word))
     return not plain and (right.gap in _ALWAYS_JOIN or (right.gap in _JOIN_DIGITS and has_digit))
