@@ -40,3 +40,9 @@ def _is_in_formula(before: str, small: str, after: str, is_raised: bool) -> bool
     if is_raised:
         return bool(_ISOTOPE.match(f"{small.lstrip()}^{after[:CONTEXT]}"))
     return before[-1:] in (")", "]") and small.isdecimal()
+
+
+def direction_of(position: str) -> int:
+    """1 if a text position of OpenDocument, such as "super 58%", raises text, -1 if it lowers it, and otherwise 0."""
+    height = position.partition(" ")[0]
+    return -1 if height.startswith(("sub", "-")) else 1 if height.strip("0%") else 0

@@ -169,7 +169,7 @@ def ods_looks(package: zipfile.ZipFile) -> Callable[[str], Looks]:
     with package.open("content.xml") as stream:
         if not any(map(_ODS_SIGNS.search, _chunks(stream))):
             return sheets.__getitem__
-    looks, row, shifts = Looks(), 0, dict[str, str]()
+    looks, row, shifts = Looks(), 0, dict[str, int]()
     with package.open("content.xml") as stream, suppress(ElementTree.ParseError):  # calamine is more lenient.
         for _, element in ElementTree.iterparse(stream):
             if element.tag == f"{_TABLE}table-row":
@@ -189,7 +189,7 @@ def ods_looks(package: zipfile.ZipFile) -> Callable[[str], Looks]:
     return sheets.__getitem__
 
 
-def _ods_row(element: ElementTree.Element, row: int, looks: Looks, shifts: dict[str, str]) -> list[tuple[int, str]]:
+def _ods_row(element: ElementTree.Element, row: int, looks: Looks, shifts: dict[str, int]) -> list[tuple[int, str]]:
     """A row's formats. Its merged cells, and those with raised text, go into ``looks``."""
     column, formats = 0, []
     for cell in element:

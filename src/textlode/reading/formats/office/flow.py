@@ -26,12 +26,6 @@ def symbol(font: str, code: int) -> str:
     return _SYMBOL_FONT.get(code & 0xFF, GAP) if font.startswith("Symbol") else GAP
 
 
-def shift_of_position(position: str) -> str:
-    """From OpenDocument's text position, such as "super 58%"."""
-    height = position.partition(" ")[0]
-    return LOWERED if height.startswith(("sub", "-")) else RAISED if height.strip("0%") else ""
-
-
 class Flow:
     """A text box follows the paragraph that it is anchored in. Notes, such as footers and comments, follow the body."""
 

@@ -6,8 +6,9 @@ from functools import partial
 from typing import NamedTuple
 
 from textlode.core.errors import UnreadableError
+from textlode.documents.raised import direction_of
 from textlode.reading.formats.office.extraction import PASSWORD, Extraction
-from textlode.reading.formats.office.flow import GAP, Flow, shift_of_position
+from textlode.reading.formats.office.flow import GAP, LOWERED, RAISED, Flow
 from textlode.reading.formats.office.package import Package, details_of
 from textlode.reading.formats.office.tags import (
     Rule,
@@ -46,6 +47,7 @@ _PROMPTS = ("title", "subtitle", "outline", "notes", "page-number", "date-time")
 _OBJECT = re.compile(r"([^/]+)/content\.xml|object ?\d+")
 _BESIDE_CELLS = re.compile(r"<(office:annotation|office:forms|draw:[\w-]++)(?:\s[^<>]*+)?(?<!/)>")
 _DEFAULT_MARGINS = re.compile(r"\s*\w+ 1\s*")  # LibreOffice prints "Page 1" below any sheet.
+_SHIFTS = {1: RAISED, -1: LOWERED, 0: ""}
 _SPACES = re.compile(r"(?<!\s)[^\S\n\r\t]*+[\n\r\t]\s*+")
 
 
@@ -58,7 +60,7 @@ def _styles_in(xml: str) -> _Styles:
     shifts = {}
     for style in elements(xml, "style:style") if "text-position" in xml else ():
         if "text-position" in style and (position := attribute(style, "style:text-position")):
-            shifts[attribute(style, "style:name")] = shift_of_position(position)
+            shifts[attribute(style, "style:name")] = _SHIFTS[direction_of(position)]
     masters = {}
     xml = xml[max(xml.find("<office:master-styles"), 0) :] if "master-page" in xml else ""
     for master in elements(xml, "style:master-page") + elements(xml, "style:handout-master"):
