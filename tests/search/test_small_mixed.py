@@ -45,3 +45,42 @@ def test_a_new_text_gets_its_own_language_unless_one_was_given():
     assert [index.get(id)["language"] for id in ids] == ["german", "english", "nl"]
     assert index.search("Haus").ids == ids[:1]
     index.check()
+
+
+@pytest.mark.parametrize(
+    ("query", "matches", "others"),
+    [
+        ("Brien", ["He met O'Brien", "It is O’Brien’s turn", "He met Brien"], ["He met OBrien"]),
+        ("+Brien +met", ["He met O'Brien"], ["O'Brien left"]),
+        ("met -Brien", ["He met Smith"], ["He met O'Brien"]),
+        ('"Brien"', ["He met O'Brien", "Мы вчера видели O'Brien в городе"], ["He met the O'Briens"]),
+        ("Brien", ["Мы вчера видели O'Brien в городе", "Wir haben O'Brien nicht gesehen"], []),
+        ("art", ["She bought an objet d'art"], ["He threw the dart"]),
+        ("roll", ["They play rock'n'roll"], []),
+        ("nin", [], ["Bu karar ABD'nin yeni politikası için çok önemli"]),
+        ("Rechnung", ["Die Gasrechnung ist da", "Die Ölrechnung ist da"], ["Die Abrechnung ist da"]),
+        ("räkning", ["Jag har betalat elräkningen i dag"], []),
+        ("Haus", ["Die Haustür ist offen"], []),
+        ("Arbeit", ["Das Arbeitsamt ist geschlossen"], []),
+        ('"תל אביב"', ["הוא גר בתל אביב", "תל אביב היא עיר"], ["אביב הגיע אל תל"]),
+        ("192.168.1.10", ["at 192.168.1.10"], ["at 192.168.11.0", "at 19.216.81.10"]),
+        ("1/11/2024", ["on 1/11/2024", "on 1.11.2024"], ["on 11/1/2024"]),
+        ("2024-01-31", ["on 2024-01-31", "on 20240131"], []),
+        ("978-3-16-148410-0", ["ISBN 978-3161484100"], []),
+        ("INV-2041?", ["See INV-20417"], ["See INV-204170"]),
+        ("wom??", ["two women"], ["the womb"]),
+        ("cat?", ["the cat"], ["the cath"]),
+    ],
+)
+def test_what_a_query_finds(query, matches, others):
+    index = beside_english(*matches, *others)
+    hits = index.search(query)
+    assert set(hits.ids) == set(matches) and index.count(query) == len(matches)
+    assert all(hit.highlights for hit in hits) and not (matches and hits.did_you_mean)
+
+
+def test_a_name_alone_ranks_above_one_with_an_apostrophe():
+    index = beside_english("He met O'Brien", "He met Brien")
+    assert index.search("Brien").ids == ["He met Brien", "He met O'Brien"]
+    index.delete(["He met O'Brien"])
+    assert index.search("Brien").ids == ["He met Brien"]

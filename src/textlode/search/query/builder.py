@@ -168,4 +168,5 @@ class QueryBuilder:
 
     def terms(self, word: str) -> list[str]:
         """The terms that a word stands for, in all languages."""
-        return [term for own in self.languages for term in own.forms(word)]
+        terms = [term for own in self.languages for term in own.forms(word)]
+        return terms + [longer for term in terms for longer, _ in self.vocabulary.apostrophized.get(term, ())]

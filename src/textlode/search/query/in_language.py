@@ -20,6 +20,7 @@ from textlode.search.query.words import address_at, is_wildcard, joined_words, r
 _PREFIX = re.compile(r"[^*?]*\*+").fullmatch
 _ALONE = 0.3  # the share of a word's weight that its compounds and prefixed forms do not get
 _JOINED = 0.25  # the weight of bare words joined. A document that parts them as typed has scored for each already.
+_DATE_DIGITS = 8
 _MAX_VARIANTS = 32  # of one phrase, by accents, by punctuation or by synonyms
 
 
@@ -33,6 +34,15 @@ class Bare(NamedTuple):
 
 def any_of(nodes: Sequence[Node]) -> Node:
     return Boolean(should=tuple(nodes)) if nodes[1:] else nodes[0]
+
+
+def _is_read_by_its_parts(words: Sequence[Word]) -> bool:
+    """Whether digits are a date, a version or an IP address, which is another if they are parted elsewhere."""
+    parts = [word.word for word in words]
+    if len(parts) < 3 or not all(map(str.isdecimal, parts)) or all(len(part) == 3 for part in parts[1:]):
+        return False
+    gaps = {word.gap for word in words[1:]}
+    return gaps in ({"."}, {"/"}, {":"}) or (gaps == {"-"} and sum(map(len, parts)) <= _DATE_DIGITS)
 
 
 class LanguageBuilder:
@@ -67,6 +77,8 @@ class LanguageBuilder:
 
     def is_simple(self, words: list[str], terms: list[str]) -> bool:
         """Whether each of some words stands for its own term alone, so that the query needs no tree."""
+        if not self.vocabulary.apostrophized.keys().isdisjoint(terms):
+            return False
         if self._word_parts and any(map(self._has_other_forms, words, terms)):
             return False
         return not self.analyzer.stems_see_accents or self.vocabulary.are_unambiguous(words, terms)
@@ -90,16 +102,20 @@ class LanguageBuilder:
 
     def _new_word(self, word: str, field: str | None) -> Node:
         """A word, alone or inside another. Alone it scores twice, and so ranks higher."""
-        own = self._phrase([word], word, field)
-        if not self._word_parts:
-            return own
-        nodes = [own]
-        if len(forms := self.forms(word)) > len(alone := self.choices(word, forms[0])):
-            own = AnyTerm(tuple(alone), word, field, _ALONE) if alone[1:] else Words(forms[:1], word, field, 0, _ALONE)
-            nodes = [own, AnyTerm(forms, f"*{word}*", field, 1 - _ALONE)]
+        nodes, forms = [self._phrase([word], word, field)], self.forms(word)
+        if longer := self.vocabulary.apostrophized.get(forms[0]):
+            slot = self._slot_with(forms, longer)
+            nodes = [scaled(nodes[0], _ALONE), Pattern((slot,), f"*{word}*", field, 0, 1 - _ALONE)]
+        elif self._word_parts and len(forms) > len(self.choices(word, forms[0])):
+            nodes = [scaled(nodes[0], _ALONE), AnyTerm(forms, f"*{word}*", field, 1 - _ALONE)]
         if parts := self._stand_ins(word):
             nodes.append(Boolean(must=tuple(AnyTerm(self.forms(part), part, field, _ALONE) for part in parts)))
         return any_of(nodes)
+
+    def _slot_with(self, terms: Sequence[str], longer: set[tuple[str, str]]) -> Slot:
+        """Takes some terms, and some ``longer`` words in just their spellings: d'art has the term of dart."""
+        words = longer.union((term, own) for term in terms for own in self.vocabulary.spellings(term))
+        return Slot(tuple(sorted({term for term, _ in words})), forms=tuple(sorted({own for _, own in words})))
 
     def choices(self, word: str, term: str) -> list[str]:
         """The terms that a word stands for. One typed without its accents finds the words that have them."""
@@ -107,9 +123,11 @@ class LanguageBuilder:
 
     def _phrase(self, words: list[str], label: str, field: str | None, slop: int = 0) -> Node:
         terms, slop = self.language.terms(words), slop if len(words) > 1 else 0
-        if not self.analyzer.stems_see_accents:
+        prefixed = self._word_parts.prefixed(words[0]) if self._word_parts and words[1:] else []
+        if not (self.analyzer.stems_see_accents or prefixed):
             return Words(tuple(terms), label, field, slop)
         choices = list(map(self.choices, words, terms))
+        choices[0] = list(dict.fromkeys([*choices[0], *prefixed]))
         if len(words) == 1 and len(choices[0]) > 1:
             return AnyTerm(tuple(choices[0]), label, field)
         return any_of([Words(own, label, field, slop) for own in islice(product(*choices), _MAX_VARIANTS)])
@@ -123,9 +141,10 @@ class LanguageBuilder:
             return Slot(terms, forms=tuple(spelling for _, spelling in found) if spelled else ())
         if not exact:
             return Slot(tuple(self.choices(word.word, term)))
-        return (
-            Slot((term,), word.typed, True) if self.is_acronym(word) else Slot((term,), folding.normalize(word.typed))
-        )
+        if self.is_acronym(word):
+            return Slot((term,), word.typed, True)
+        longer = {own for own, _ in self.vocabulary.apostrophized.get(term, ())}
+        return Slot((term, *sorted(longer - {term})), folding.normalize(word.typed))
 
     def _pattern(self, words: Sequence[Word], field: str | None, slop: int, exact: bool) -> AnyTerm | Pattern:
         pairs = zip(words, self._terms(words), strict=True)
@@ -164,6 +183,9 @@ class LanguageBuilder:
         nodes = [
             self._phrase(own, " ".join(own), field, slop) if own[1:] else self._word(own[0], field) for own in spellings
         ]
+        if spellings[1:] and _is_read_by_its_parts(words):
+            whole = "".join(said)
+            nodes[1:] = [Pattern((Slot(tuple(self.language.terms([whole])), whole),), whole, field)]
         terms = self._terms(words) if self.long_synonyms else ()
         for start, stop, other in islice(self._swaps(terms), _MAX_VARIANTS):
             swapped = (*terms[:start], *other.terms, *terms[stop:])

@@ -35,7 +35,7 @@ _PIECE = re.compile(
     re.VERBOSE,
 )
 _MISTYPED = re.compile(r"(\w+)(?:!?=|[<>]|:$)")
-_LONE_QUESTION = re.compile(r"\s*[\w-]+\?\s*")
+_LONE_QUESTION = re.compile(r"\s*[\w-]*\w\?+\s*")
 _FUZZY = re.compile(r"~([012]?)$")
 
 
@@ -83,7 +83,7 @@ class Parser:
         rest = "_".join(self.text[start:stop] for start, stop in zip(edges[::2], edges[1::2], strict=True))
         for problem in slips(rest, self.builder.any_stop_words, self.strict):
             self._doubt(problem)
-        if _LONE_QUESTION.fullmatch(self.text):
+        if _LONE_QUESTION.fullmatch(self.text) and not any(map(is_wildcard, self.query.tokens)):
             self.query.notes.append("A question mark at the end of a word is no wildcard. For any ending, write *.")
         return self.query
 
@@ -264,8 +264,13 @@ class Parser:
 
     def _tokens(self, start: int, stop: int) -> list[Word]:
         tokens = split_with_wildcards(self.text[start:stop], start)
+        if tokens and _LONE_QUESTION.fullmatch(self.text) and not self._is_known(tokens[-1]):
+            tokens = split_with_wildcards(self.text[start:stop], start, asks=False)
         self.query.tokens += tokens
         return tokens
+
+    def _is_known(self, word: Word) -> bool:
+        return bool(self.builder.vocabulary.present(self.builder.terms(word.word)))
 
     def _bare(self, tokens: list[Word], name: str | None, plain: bool = False) -> _Clause:
         bare = self.builder.apart(self.text, tokens, name, plain, self.exact)

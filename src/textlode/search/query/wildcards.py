@@ -27,12 +27,14 @@ def wildcard_places(text: str) -> list[int]:
     return places
 
 
-def split_with_wildcards(text: str, offset: int) -> list[Word]:
+def split_with_wildcards(text: str, offset: int, asks: bool = True) -> list[Word]:
     """``split_query``, with wildcards as letters.
 
     Stars alone are any one word, and are dropped at either end. Scripts without spaces need no wildcard, and have none.
+    Unless the text ``asks`` a question, all its question marks are wildcards.
     """
-    if not (places := wildcard_places(text)):
+    places = wildcard_places(text) if asks else [at for at, mark in enumerate(text) if mark in "*?"]
+    if not places:
         return split_query(text, offset)
     letters = list(text)
     for at in places:

@@ -25,6 +25,15 @@ _LINKS = {
     "norwegian": "s e",
     "swedish": "s e o u",
 }
+# Common parts of compounds, without accents, that are too short to be told from chance unless they are known.
+_SHORT_WORDS = {
+    "danish": "el bil bog bus dag dor gas hus job lan lon tid tog vej",
+    "dutch": "bad bus dag gas ijs weg wet zee zon",
+    "finnish": "maa puu tie tyo",
+    "german": "ol amt bad bau bus eis gas hof not ort rad see tag tee tur typ uhr weg zug",
+    "norwegian": "el bil bok dag dor hus lan tid tog vei",
+    "swedish": "el bil bok dag gas hem hus lan lon tag tid vag",
+}
 # Conjunctions, prepositions and articles that are written as part of the next word.
 _PREFIXES = {
     "arabic": "ال و ب ل ف ك وب ول",
@@ -61,6 +70,10 @@ class WordParts:
         """The words, known to the index, that a compound is made of. Empty if there are none."""
         return []
 
+    def prefixed(self, word: str) -> list[str]:
+        """The terms of a word's prefixed forms, which may start a phrase in its place."""
+        return []
+
     def known(self, words: Iterable[str]) -> set[str]:
         """Those of some words whose terms the index has."""
         listed = list(words)
@@ -82,6 +95,10 @@ class Prefixes(WordParts):
         forms += [self._prefixes[0] + word]  # the article, even before two letters
         return sorted(self.vocabulary.present(self.language.terms(forms)))
 
+    def prefixed(self, word: str) -> list[str]:
+        forms = [prefix + word for prefix in self._prefixes]  # the next word tells a short one from chance
+        return sorted(self.vocabulary.present(self.language.terms(forms)).union(self.wholes(word)))
+
     @on_demand
     def _prefixes(self) -> list[str]:
         return folding.fold_accents(_PREFIXES[self.language.analyzer.language]).split()
@@ -91,6 +108,10 @@ class Compounds(WordParts):
     @on_demand
     def _links(self) -> list[str]:
         return ["", *_LINKS[self.language.analyzer.language].split()]
+
+    @on_demand
+    def _short_words(self) -> list[str]:
+        return _SHORT_WORDS.get(self.language.analyzer.language, "").split()
 
     @on_demand
     def _stop_words(self) -> frozenset[str]:
@@ -108,7 +129,7 @@ class Compounds(WordParts):
         before, rest = whole[:start], whole[start:]
         if before and len(rest) <= len(word) + 4:
             yield before, rest, ""
-        if _AFFIX(rest.removeprefix(word)):
+        if _AFFIX(after := rest.removeprefix(word)) and after.removeprefix("s") not in self._short_words:
             return
         forms = [word, stem] if len(stem) >= _SURE_PART - 1 else [word]
         for form in (own + link for own in forms for link in self._links[: 1 if len(own) == _SHORTEST_PART else None]):
@@ -126,9 +147,9 @@ class Compounds(WordParts):
         cuts = [
             (term, *cut)
             for needle in needles
-            for whole, term in self.vocabulary.containing(needle, self.language.number, _SHORTEST_PART)
+            for whole, term in self.vocabulary.containing(needle, self.language.number, _SHORTEST_PART - 1)
             for found in re.finditer(needle, whole)
-            if not found.start() or self._is_part(whole[: found.start()])
+            if not (before := whole[: found.start()]) or self._is_part(before) or before in self._short_words
             for cut in self._cuts(whole, key, stem, found.start())
         ]
         forms = list({form for _, _, form, _ in cuts})
@@ -149,16 +170,16 @@ class Compounds(WordParts):
         )
 
     def _may_precede(self, before: str, form: str, known: set[str]) -> bool:
-        """Whether a word starts after these letters: Strom|rechnung, but not Stromp|reis."""
+        """Whether a word starts after these letters: Strom|rechnung, but not Stromp|reis or Fehlst|art."""
         if not before:
             return True
-        rivals = [before[:-more] for more in (1, 2) if before[-more:] + form in known]  # Fehl|start, not Fehlst|art
+        rivals = [before[:-more] for more in (1, 2) if before[:-more] and before[-more:] + form in known]
         if len(form) <= _SURE_PART and any(len(own) < 4 or known.intersection(self._unlinked(own)) for own in rivals):
             return False
         if any(own in known and len(own) + len(form) > 2 * _SHORTEST_PART for own in self._unlinked(before)):
             return True
         if len(before) <= _SHORTEST_PART or rivals:
-            return False
+            return not rivals and before in self._short_words and len(before + form) > 2 * _SHORTEST_PART
         is_seam = form[0] not in _VOWELS and (before[-1] == "s" or not _CLUSTER(before[-1] + form[0]))
         return len(form) > _SURE_PART or (len(form) > _SHORTEST_PART and is_seam)
 
@@ -167,6 +188,8 @@ class Compounds(WordParts):
         if not after:
             return True
         if after in known and (len(after) > _SHORTEST_PART or len(form) >= _SURE_PART):
+            return True
+        if after in self._short_words and len(form) > _SHORTEST_PART:
             return True
         shortest = 2 * _SURE_PART - 2 if after[0] in "ei" else _SURE_PART - 1
         return len(form) > _SHORTEST_PART and len(after) >= shortest and bool(_ONSET(after))
