@@ -56,6 +56,8 @@ def test_a_new_text_gets_its_own_language_unless_one_was_given():
         ('"Brien"', ["He met O'Brien", "Мы вчера видели O'Brien в городе"], ["He met the O'Briens"]),
         ("Brien", ["Мы вчера видели O'Brien в городе", "Wir haben O'Brien nicht gesehen"], []),
         ("art", ["She bought an objet d'art"], ["He threw the dart"]),
+        ("750", [], ["It costs 2'750 francs"]),
+        ("https://a.example/*", ["See https://a.example/b-c"], ["See https://b.example/a"]),
         ("roll", ["They play rock'n'roll"], []),
         ("nin", [], ["Bu karar ABD'nin yeni politikası için çok önemli"]),
         ("Rechnung", ["Die Gasrechnung ist da", "Die Ölrechnung ist da"], ["Die Abrechnung ist da"]),

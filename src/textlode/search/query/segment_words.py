@@ -26,7 +26,7 @@ from textlode.kernels.strings import Strings
 from textlode.search.query.spelling import WordList
 
 _PARTS = re.compile(r"(?:[^\W_]|['’+#\u0300-\u036f])+").findall
-_AFTER_APOSTROPHE = re.compile(r"\w{1,4}['’](?:.*['’])?(\w{3,})(?:['’]s)?").fullmatch
+_AFTER_APOSTROPHE = re.compile(r"[^\W\d]{1,4}['’](?:.*['’])?([^\W\d]{3,})(?:['’]s)?").fullmatch
 _THREE_BYTES = 0xE0  # the least first byte of any script without spaces
 
 

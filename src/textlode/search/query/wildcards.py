@@ -4,7 +4,7 @@ import re
 
 from textlode.analysis.tokenizer import is_unspaced
 from textlode.search.query.tree import Word
-from textlode.search.query.words import split_query
+from textlode.search.query.words import address_at, split_query
 
 _CHUNK = re.compile(r"\S+")
 _ADDRESS = re.compile(r"://|^www\.|\?\w+=")
@@ -41,7 +41,11 @@ def split_with_wildcards(text: str, offset: int, asks: bool = True) -> list[Word
         if not any(map(is_unspaced, text[max(at - 1, 0) : at + 2])):
             letters[at] = _STAND_INS[text[at]]
     words = [
-        word._replace(word=word.word.translate(_RESTORED), typed=word.typed.translate(_RESTORED))
+        word._replace(
+            word=word.word.translate(_RESTORED),
+            typed=word.typed.translate(_RESTORED),
+            wholes=() if address_at(word) else word.wholes,  # the start of an address is not a whole one
+        )
         for word in split_query("".join(letters), offset)
     ]
     for place in range(len(words) - 1, 0, -1):
