@@ -10,6 +10,7 @@ from textlode.kernels.jit import kernel
 from textlode.kernels.strings import PADDING, Strings
 
 _LINE_FEED = 10
+_HAN_LEADS = 0xE4, 0xE9  # the first bytes of the common Chinese characters
 WORDS_A_CALL = 1000  # a call on words holds the GIL, which other threads need now and then
 
 
@@ -40,7 +41,7 @@ def _part(lines: bytes, count: int) -> tuple[np.ndarray, np.ndarray]:
 def _unusual(data: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     found, count, word = np.empty(len(offsets), np.int64), 0, -1
     for at in range(offsets[0], offsets[-1]):
-        if data[at] >= 0x80 and at >= offsets[word + 1]:
+        if data[at] >= 0xC0 and not _HAN_LEADS[0] <= data[at] <= _HAN_LEADS[1] and at >= offsets[word + 1]:
             while at >= offsets[word + 1]:
                 word += 1
             found[count] = word
@@ -65,7 +66,7 @@ def from_lines(lines: str) -> Strings:
 
 
 def unusual(words: Strings) -> np.ndarray:
-    """The numbers of the words that are not all ASCII."""
+    """The numbers of the words that normalising or folding may change: not all ASCII and Chinese characters."""
     return _unusual(words.data, words.offsets)
 
 

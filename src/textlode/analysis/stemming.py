@@ -93,7 +93,9 @@ class WordRules:
 
     def _folded(self, words: list[str]) -> list[str]:
         fold = folding.fold_accents if self._fold else folding.fold_digits
-        return changed_at(list(words), [place for place, word in enumerate(words) if not word.isascii()], fold)
+        # Words in Chinese characters are many, and have nothing to fold.
+        places = [place for place, word in enumerate(words) if not (word.isascii() or "\u4e00" <= word <= "\u9fff")]
+        return changed_at(list(words), places, fold)
 
 
 class FirstRules(WordRules):

@@ -40,11 +40,14 @@ class Contents:
         dtype = parts[0].dtype.str
         pieces = [np.ascontiguousarray(part).reshape(-1).view(np.uint8) for part in parts]
         if compress:
-            pieces = [np.frombuffer(zstandard.compress(b"".join(piece.data for piece in pieces), 1), np.uint8)]
+            pieces = [np.frombuffer(zstandard.compress(b"".join(piece.data for piece in pieces), 3), np.uint8)]
         self.sections[name] = (dtype, compress, pieces)
 
     def put_strings(self, name: str, strings: Strings) -> None:
-        self.put(f"{name}.lengths", np.diff(strings.offsets).astype(np.int32), compress=True)
+        lengths = np.diff(strings.offsets)
+        self.put(
+            f"{name}.lengths", lengths.astype(np.uint8 if lengths.max(initial=0) < 256 else np.int32), compress=True
+        )
         text = strings.data[strings.offsets[0] : strings.offsets[-1]]
         self.put(f"{name}.text", text, np.zeros(PADDING, np.uint8), compress=True)
 
@@ -157,7 +160,7 @@ class ArrayFile:
 
     def strings(self, name: str) -> Strings:
         text, lengths = self.array(f"{name}.text"), self.array(f"{name}.lengths")
-        self.require(text.dtype == np.uint8 and lengths.dtype == np.int32 and lengths.min(initial=0) >= 0)
+        self.require(text.dtype == np.uint8 and lengths.dtype in (np.uint8, np.int32) and lengths.min(initial=0) >= 0)
         strings = Strings.from_lengths(text, lengths)
         self.require(strings.offsets[-1] + PADDING == len(text))
         return strings

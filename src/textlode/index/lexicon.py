@@ -33,7 +33,7 @@ def _fill_slots(entries: np.ndarray, slots: np.ndarray) -> None:
 
 
 def write_terms(contents: Contents, terms: StringTable, list_offsets: np.ndarray) -> None:
-    slots = np.zeros(3 * len(terms) // 2 + 1, np.uint32)
+    slots = np.zeros(4 * len(terms) // 3 + 1, np.uint32)
     _fill_slots(terms.slots, slots)
     contents.put("terms.slots", slots)
     contents.put("terms.text", terms.data[: terms.offsets[len(terms)]])

@@ -23,7 +23,7 @@ from textlode.kernels.jit import helper, kernel
 from textlode.kernels.pointers import address, copy_bytes, int64, pointer
 from textlode.kernels.strings import PADDING, Strings
 
-_BLOCK_BYTES = 2800  # showing one hit unpacks one block
+_BLOCK_BYTES = 3000  # showing one hit unpacks one block
 _LEVEL = 2
 _DICTIONARY_BYTES = 110_000
 _DICTIONARY_FROM = 4 << 20  # below this a dictionary costs more than it saves
