@@ -21,8 +21,10 @@ from textlode.kernels.pointers import Pointer, int64
 
 _SPACE, _QUOTE, _STAR, _COMMA, _DOT, _SLASH, _ZERO, _COLON, _AT = map(ord, ' "*,./0:@')
 _FIXED_SPACES = (0xA0, 0x2009, 0x202F)
-# The middle dot, Hebrew's hyphen and abbreviation mark, Arabic's thousands separator, hyphens and the en dash.
-_OTHER_JOINERS = (0xB7, 0x5BE, 0x5F4, 0x66C, 0x2010, 0x2011, 0x2012, 0x2013)
+# The middle dot, Hebrew's hyphen and abbreviation mark, Arabic's thousands separator, hyphens and the en dash;
+# then what is mistyped for an apostrophe, the minus sign and the full-width hyphen.
+_OTHER_JOINERS = (0xB7, 0x5BE, 0x5F4, 0x66C, 0x2010, 0x2011, 0x2012, 0x2013, 0xB4, 0x2018, 0x2212, 0xFF0D)
+_WIDE_COMMA = 0xFF0C
 _HEBREW_LEAD = 0xD7  # Hebrew abbreviations are typed with a quotation mark inside
 _THREE_BYTES = 0xE0  # the least first byte of any script without spaces
 _WIDEST_GAP = 24  # bytes of white space inside a pair: lines are wrapped and indented anywhere
@@ -154,6 +156,19 @@ def _is_pair(text: Pointer, spans: Pointer, word: int, tables: Pointer) -> bool:
 
 
 @helper
+def _other_digits(text: Pointer, spans: Pointer, word: int) -> int:
+    """How many Arabic, Indic or full-width digits a word has, or 0 if it has anything else."""
+    at, stop, count = int64(spans[2 * word]), int64(spans[2 * word + 1]), 0
+    while at < stop:
+        code, length = character(text, at, stop)
+        is_indic = 0x900 <= code < 0xE00 and 0x66 <= code & 0x7F < 0x70
+        if not (is_indic or 0x660 <= code < 0x66A or 0x6F0 <= code < 0x6FA or 0xFF10 <= code < 0xFF1A):
+            return 0
+        at, count = at + length, count + 1
+    return count
+
+
+@helper
 def _joiner(text: Pointer, spans: Pointer, word: int, tables: Pointer) -> int:
     """The punctuation that joins a word to the next, or 0."""
     stop, start = int64(spans[2 * word + 1]), int64(spans[2 * word + 2])
@@ -162,6 +177,9 @@ def _joiner(text: Pointer, spans: Pointer, word: int, tables: Pointer) -> int:
         mark = _COLON
     if mark == _SPACE:
         return mark if _starts_number(text, spans, word) and _digits(text, spans, word + 1) == 3 else 0
+    if mark in (_COMMA, _WIDE_COMMA) and text[start] >= 0x80 and 0 < _other_digits(text, spans, word) <= 3:
+        digits = _other_digits(text, spans, word + 1)
+        return mark if digits == 3 or (digits == 2 and text[start] == _THREE_BYTES) else 0  # India groups by twos
     if mark == _STAR and (stop - spans[2 * word] > 1 or spans[2 * word + 3] - start > 1):
         return 0  # M*A*S*H is a name, but elsewhere a star multiplies, stresses or parts syllables
     joins = tables[JOINING_BYTE + mark] != 0 if mark < 0x80 else mark in _OTHER_JOINERS
