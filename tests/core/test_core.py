@@ -72,6 +72,6 @@ def test_any_change_to_a_model_file_is_noticed(tmp_path):
         path.write_bytes(damaged)
         with pytest.raises(DamagedFileError, match=r"table\.model"):
             tl.load(path)
-    path.write_bytes(content.replace(b'"textlode":"1"', b'"textlode":"9"'))
+    path.write_bytes(content.replace(b'"textlode":"2"', b'"textlode":"9"'))
     with pytest.raises(StorageError, match="newer"):
         tl.load(path)

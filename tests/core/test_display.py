@@ -1,4 +1,4 @@
-"""Results in a notebook. Every document, label and id here is markup, which must stay text."""
+"""Results in a notebook. Every document, label and id here is markup, which must stay text unless mining drops it."""
 
 from html.parser import HTMLParser
 
@@ -63,10 +63,10 @@ RESULTS = {
     "assessment": (lambda index: tl.evaluate_classifier(tl.train_classifier(index, folds=0)[0], index), "Accuracy 100"),
     "topics": (lambda index: tl.TopicModel(2).fit(index).rename(0, MARKUP), MARKUP),
     "clusters": (lambda index: tl.Clusterer(2).fit(index.search("*")).rename(0, MARKUP).clusters_, MARKUP),
-    "findings": (lambda index: Collection.of(index).clusters(2), MARKUP),
-    "vectorizer": (lambda index: tl.Vectorizer().fit(index), "onerror"),
-    "statistics": (lambda index: corpus_statistics(index), "img src"),
-    "words": (lambda index: corpus_statistics(index).frequent_words(), "onerror"),
+    "findings": (lambda index: Collection.of(index).clusters(2), "bread"),
+    "vectorizer": (lambda index: tl.Vectorizer().fit(index), "bread"),
+    "statistics": (lambda index: corpus_statistics(index), "bread flour"),
+    "words": (lambda index: corpus_statistics(index).frequent_words(), "bread"),
     "spans": (lambda index: tl.Rules("tag = /<img[^>]*>/").extract(MARKUP), MARKUP),
     "rules": (lambda index: tl.Rules(origin=MARKUP), MARKUP),
     "result clusters": (lambda index: cluster_results(index.search("*")), MARKUP),

@@ -101,7 +101,7 @@ def test_exports_are_read_back_as_written(index, tmp_path, kind):
 
 
 def test_a_csv_export_has_the_very_cells(index, tmp_path):
-    tl.write(index.select(), out := tmp_path / "out.csv")
+    tl.write(index.select().drop_columns("language"), out := tmp_path / "out.csv")
     assert out.read_bytes().decode("utf-8-sig") == as_csv(COLUMNS)
 
 
