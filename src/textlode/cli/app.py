@@ -90,6 +90,7 @@ def main(arguments: list[str] | None = None) -> None:
     if arguments is None:  # the process is ours, and collecting among Numba's objects would add a fifth to a search
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
+        sys.setswitchinterval(0.001)  # A thread that waits for the GIL after each kernel would leave its core idle.
         sys.meta_path[:] = [_WithoutPandas if finder is PathFinder else finder for finder in sys.meta_path]
         prepare_output()
     handler = NoticeHandler()

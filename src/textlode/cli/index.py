@@ -74,6 +74,8 @@ def index(
             weights=assignments(weights, int),
             codec=codec,
         )
+        if pool and pool.keeps_waiting:  # as for a large workbook
+            opened.create().add(["This loads the kernels meanwhile."])
         result = opened.sync(
             documents,
             types=assignments(types, str),

@@ -140,9 +140,7 @@ def split(cells: Strings) -> list[bytes]:
 def first_bytes(cells: Strings) -> np.ndarray:
     """Each cell's first byte, which is its tag if it has one; 0 for an empty string."""
     filled = cells.offsets[1:] > cells.offsets[:-1]
-    first = np.zeros(len(cells), np.uint8)
-    first[filled] = cells.data[cells.offsets[:-1][filled]]
-    return first
+    return cells.data.take(cells.offsets[:-1], mode="clip") * filled if len(cells.data) else filled.astype(np.uint8)
 
 
 def _from_json(text: bytes | None) -> bytes:

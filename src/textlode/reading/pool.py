@@ -28,7 +28,7 @@ from textlode.reading.walk import File
 
 Answers = list[Piece | None]
 _TASK_BYTES, _RANGE_BYTES, _LIGHT_BYTES = 1 << 20, 2 << 20, 8 << 10
-_TASK_FILES, _BULK_FILES = 64, 500
+_TASK_FILES, _BULK_FILES = 64, 1500
 _BULK_FROM = 3000  # files, which take longer to read than a process takes to start
 _PAGES_APART_FROM = 32 << 20  # bytes of web pages, which take longer to read than a process takes to load their scanner
 _FILE_BYTES = 2000  # about the memory that a file's answer takes besides its text
@@ -105,6 +105,11 @@ class Pool:
     def serves(self, files: Sequence[File], options: ReadOptions) -> bool:
         """Whether it has yet to give just what another pool would for these."""
         return not self.closed and _for_parsers(options) == _for_parsers(self.options) and files == self.files
+
+    @property
+    def keeps_waiting(self) -> bool:
+        """Whether the first files are still being parsed, with nothing to show for it yet."""
+        return bool(self._started) and self._started[0][1].empty()
 
     def start(self, only_apart: bool = False) -> None:
         """Read ahead. With ``only_apart``, no parser is imported here, so the caller may go on with its own imports."""
