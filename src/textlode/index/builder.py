@@ -117,7 +117,7 @@ class SegmentBuilder:
         numbers = [np.arange(len(tokens)), *(tokens.add(run.words.strings) for run in token_runs[1:])]
         counts = np.bincount(np.concatenate(numbers), np.concatenate([run.counts for run in token_runs]))
         words = NewWords(tokens.strings, counts, self.analyzer)
-        return words, [words.entries[own] for own in numbers]
+        return words, [words.entries.take(own, axis=1) for own in numbers]
 
     def _write_ids(self) -> None:
         ids = joined(self.pieces, fields.ID)

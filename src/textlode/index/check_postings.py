@@ -99,8 +99,6 @@ def _read_forms(
             if at + (index * bits >> 3) > end or packed_value(at, bits, index) >= forms:
                 return 0
             width = form_code(end, packed_value(at, bits, index)) & layout.WIDTH_MASK
-            if not width:
-                return 0
             tokens[docs[i]] += width == 1
             index += 1
     return at + ((index * bits + 7) >> 3)

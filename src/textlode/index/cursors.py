@@ -298,7 +298,7 @@ def current_width(cursor: Record) -> int:
     """How many words the occurrence at the cursor's position covers."""
     if not cursor.wide:
         return 1
-    return form_code(cursor.end, form_at(cursor, cursor.next_position - 1)) & layout.WIDTH_MASK
+    return max(form_code(cursor.end, form_at(cursor, cursor.next_position - 1)) & layout.WIDTH_MASK, 1)
 
 
 @helper

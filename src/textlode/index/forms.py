@@ -12,6 +12,7 @@ from textlode.kernels.strings import PADDING, Strings
 _CASED = 0x2000  # code points
 LOWER = np.array([ord(chr(code).lower()[0]) for code in range(_CASED)], np.uint16)
 STEP_SHIFT = 32
+HAS_ALIAS = 2 << STEP_SHIFT
 _FIRST_CAPITAL, _ALL_CAPITALS, _SOME_CAPITALS = 0x40, 0x80, 0xC0
 _APOSTROPHE, _RIGHT_QUOTE = map(ord, "'’")
 _PART_OF_WORD = (_APOSTROPHE, _RIGHT_QUOTE, ord("+"), ord("#"))

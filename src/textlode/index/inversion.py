@@ -15,14 +15,14 @@ from textlode.analysis.tokenizer import Splitter
 from textlode.core.threads import parallel_map
 from textlode.index.cells import spellings
 from textlode.index.filled import ADDRESS, FIELD, LENGTH, Filled, by_document
-from textlode.index.forms import STEP_SHIFT
+from textlode.index.forms import HAS_ALIAS, STEP_SHIFT
 from textlode.index.joined_text import beyond_text, indexed_cells
 from textlode.index.layout import FORM_SHIFT
 from textlode.index.rows import Rows
 from textlode.index.short_cells import split_columns
 from textlode.index.visible import visible_cells
-from textlode.kernels.jit import kernel
-from textlode.kernels.pointers import address, int64, pointer, prefetch
+from textlode.kernels.jit import helper, kernel
+from textlode.kernels.pointers import Pointer, address, int64, pointer, prefetch
 from textlode.kernels.strings import Strings
 
 _TERM_MASK = (1 << STEP_SHIFT) - 1
@@ -44,6 +44,14 @@ class TextCells(NamedTuple):
         return cls(len(rows), rows.size, kinds, [(2 * numbers[name], column) for name, column in others.items()])
 
 
+@helper(forceinline=True)
+def _place(entry: int, occurrence: int, places: Pointer, target: Pointer) -> None:
+    place = int64(places[entry & _TERM_MASK])
+    places[entry & _TERM_MASK] = place + 1
+    target[place] = occurrence | entry & -(1 << FORM_SHIFT)
+    prefetch(address(target) + 8 * place + 64)
+
+
 @kernel
 def _scatter(
     firsts: np.ndarray,
@@ -54,7 +62,7 @@ def _scatter(
     cursors: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """``firsts`` and ``extents`` are ``by_document`` of the tokens. ``number_forms`` has made ``entries``."""
+    """``firsts`` and ``extents`` are ``by_document`` of the tokens. ``entries`` are ``NewWords.entries``."""
     known, places, target = pointer(entries, np.int64), pointer(cursors, np.int32), pointer(out, np.int64)
     for doc in range(len(firsts) - 1):
         occurrence = ((first_doc + doc) << 32) - 1
@@ -64,12 +72,10 @@ def _scatter(
                 for token in range(length):
                     prefetch(address(known) + 8 * words[min(token + 16, length - 1)])
                     entry = known[words[token]]
-                    term = entry & _TERM_MASK
                     occurrence += entry >> STEP_SHIFT & 1
-                    place = int64(places[term])
-                    places[term] = place + 1
-                    target[place] = occurrence | entry & -(1 << FORM_SHIFT)
-                    prefetch(address(target) + 8 * place + 64)
+                    _place(entry, occurrence, places, target)
+                    if entry & HAS_ALIAS:
+                        _place(entries[1, words[token]], occurrence, places, target)
                 occurrence += 1
 
 
@@ -107,7 +113,11 @@ def invert(
     runs: Sequence[TokenRun], entries: Sequence[np.ndarray], terms: int, threads: int | None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Every occurrence with its form, document and position, sorted by term, and where each term's start."""
-    counts = [np.bincount(own & _TERM_MASK, run.counts, terms) for run, own in zip(runs, entries, strict=True)]
+    counts = []
+    for run, (own, aliases) in zip(runs, entries, strict=True):
+        hosts = np.flatnonzero(own & HAS_ALIAS)
+        counts.append(np.bincount(own & _TERM_MASK, run.counts, terms))
+        np.add.at(counts[-1], aliases[hosts] & _TERM_MASK, run.counts[hosts])
     before = np.cumulative_sum(np.array(counts, np.int64), axis=0, include_initial=True)
     starts = np.cumulative_sum(before[-1], include_initial=True)
     first_docs = np.cumsum([0] + [sum(run.sizes) for run in runs]).tolist()

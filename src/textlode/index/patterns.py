@@ -77,7 +77,7 @@ def _read_occurrences(
                 while cursor.position != NO_MORE:
                     form, row = form_at(cursor, cursor.next_position - 1), min(size, len(out) - 1)
                     out[row, 0], out[row, 2] = int64(docs[slot]) << 32 | cursor.position, form
-                    out[row, 1] = form_code(cursor.end, form) & WIDTH_MASK
+                    out[row, 1] = max(form_code(cursor.end, form) & WIDTH_MASK, 1)
                     size += len(wanted) == 0 or wanted[firsts[term] + form]
                     advance_position(cursor, cursor.position + 1)
     scratch[0] = 0  # keeps the scratch memory alive to here

@@ -7,6 +7,7 @@ from textlode.analysis.lines import WORDS_A_CALL, changed_at, from_lines, normal
 from textlode.core.lazy import on_demand
 from textlode.core.threads import chunks
 from textlode.index import forms
+from textlode.index.aliases import find_aliases
 from textlode.index.array_file import ArrayFile, Contents
 from textlode.index.languages import Language
 from textlode.index.layout import MAX_FORM
@@ -19,8 +20,12 @@ class NewWords:
     def __init__(self, tokens: Strings, counts: np.ndarray, analyzer: Analyzer) -> None:
         """``counts`` says how often each token stands. A term's commoner forms come first, and so take fewer bits."""
         self.spellings, languages, codes = forms.unmarked(tokens)
-        self.terms, self._analyzer, self._counts = StringTable(), analyzer, counts
-        self.term_of_token = np.empty(len(tokens), np.int32)
+        hosts, aliases = find_aliases(self.spellings, languages, codes, analyzer)
+        if len(hosts):  # They follow the tokens. Each has its word's code, as it was not typed by itself.
+            self.spellings, codes = Strings.concatenate([self.spellings, aliases]), np.append(codes, codes[hosts] - 1)
+            languages, counts = np.append(languages, languages[hosts]), np.append(counts, counts[hosts])
+        self.terms, self._analyzer, self.counts = StringTable(), analyzer, counts
+        self.term_of_token = np.empty(len(codes), np.int32)
         self._joined = forms.joined(self.spellings)
         present = np.flatnonzero(np.bincount(languages)).tolist()
         for number in present:
@@ -28,10 +33,13 @@ class NewWords:
             words = self._joined.take(own) if present[1:] else self._joined
             self.term_of_token[own] = self._add_terms(words, Language(analyzer, number))
         self.firsts = np.cumulative_sum(np.bincount(self.term_of_token), include_initial=True)
-        self._order, self.entries = np.empty(len(tokens), np.int64), np.empty(len(tokens), np.int64)
+        self._order, entries = np.empty(len(codes), np.int64), np.empty(len(codes), np.int64)
         common_first = np.argsort(-np.frexp(counts)[1].astype(np.int8), kind="stable")
-        forms.number_forms(common_first, self.term_of_token, codes, self.firsts, self._order, self.entries)
+        forms.number_forms(common_first, self.term_of_token, codes, self.firsts, self._order, entries)
         self.codes = codes[self._order]
+        self.entries = np.zeros((2, len(tokens)), np.int64)  # each token's own, and its alias's
+        self.entries[0], self.entries[1, hosts] = entries[: len(tokens)], entries[len(tokens) :]
+        self.entries[0, hosts] |= forms.HAS_ALIAS
 
     def _add_terms(self, words: Strings, language: Language) -> np.ndarray:
         distinct = StringTable()
@@ -46,7 +54,7 @@ class NewWords:
         spellings = self.spellings.take(self._order)
         contents.put_strings("words", spellings)
         contents.put("words.forms", np.diff(self.firsts).astype(np.int32), compress=True)
-        contents.put("words.counts", self._counts[self._order].astype(np.int32), compress=True)
+        contents.put("words.counts", self.counts[self._order].astype(np.int32), compress=True)
         others = unusual(spellings)
         joined = self._joined.take(self._order[others])
         bare = folding.fold_accents if self._analyzer.fold_accents else str

@@ -33,9 +33,13 @@ def simple_line(text: str, builder: QueryBuilder, plain: bool, keep_stop_words: 
         return None
     if not 0 < len(words) <= MAX_TERMS or _GROUPED(body):
         return None
-    if role == "?" and builder.needs_refining(words):
+    is_ascii = lowered.isascii()
+    is_settled = is_ascii and builder.reads_ascii_as_typed  # so no language need be asked if it has more to say
+    if is_settled and builder.ascii_sees_accents:
+        is_settled = not builder.vocabulary.has_accented(words)
+    if not is_settled and role == "?" and builder.needs_refining(words):
         return None
-    readers = builder.ascii_readers if lowered.isascii() else [(own, [own.language]) for own in builder.languages]
+    readers = builder.ascii_readers if is_ascii else [(own, [own.language]) for own in builder.languages]
     stops = None
     if role == "?" and not keep_stop_words and not builder.any_stop_words.isdisjoint(words):
         stops = builder.stop_words(words, [own for own, _ in readers])
@@ -43,7 +47,7 @@ def simple_line(text: str, builder: QueryBuilder, plain: bool, keep_stop_words: 
     for place, (own, languages) in enumerate(readers):
         kept = [word for word in words if word not in stops[place]] or words if stops else words
         stems = own.analyzer.terms(kept)
-        if not own.is_simple(kept, [own.language.tag + stem for stem in stems] if own.language.tag else stems):
+        if not is_settled and not own.is_simple(kept, [own.language.tag + stem for stem in stems]):
             return None
         line = "\t".join([role * len(stems), *stems])
         for language in languages:

@@ -131,6 +131,16 @@ class QueryBuilder:
         is_among_others = self._is_mixed or speaker is not self.languages[0]
         return is_among_others and not stop_list(speaker.analyzer.language).isdisjoint(words)
 
+    @on_demand
+    def reads_ascii_as_typed(self) -> bool:
+        """Whether ASCII words get no hints and no compounds, as in an index that is nearly all English."""
+        is_english = self.languages[0].analyzer.language in ("english", "porter", "none")
+        return is_english and not self._is_mixed and not any(own.has_word_parts for own, _ in self.ascii_readers)
+
+    @on_demand
+    def ascii_sees_accents(self) -> bool:
+        return any(own.analyzer.stems_see_accents for own, _ in self.ascii_readers)
+
     def needs_refining(self, words: list[str]) -> bool:
         """Whether ``refined`` would change anything for some words of a script with spaces."""
         if len(words) < 2:
@@ -168,5 +178,4 @@ class QueryBuilder:
 
     def terms(self, word: str) -> list[str]:
         """The terms that a word stands for, in all languages."""
-        terms = [term for own in self.languages for term in own.forms(word)]
-        return terms + [longer for term in terms for longer, _ in self.vocabulary.apostrophized.get(term, ())]
+        return [term for own in self.languages for term in own.forms(word)]

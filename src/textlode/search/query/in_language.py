@@ -75,10 +75,12 @@ class LanguageBuilder:
         others = dict.fromkeys(replace(other, field=field) for _, _, other in self._swaps(self._terms(words)))
         return [Bare(node, language=self.language.number) for node in others]
 
+    @property
+    def has_word_parts(self) -> bool:
+        return self._word_parts is not None
+
     def is_simple(self, words: list[str], terms: list[str]) -> bool:
         """Whether each of some words stands for its own term alone, so that the query needs no tree."""
-        if not self.vocabulary.apostrophized.keys().isdisjoint(terms):
-            return False
         if self._word_parts and any(map(self._has_other_forms, words, terms)):
             return False
         return not self.analyzer.stems_see_accents or self.vocabulary.are_unambiguous(words, terms)
@@ -103,19 +105,11 @@ class LanguageBuilder:
     def _new_word(self, word: str, field: str | None) -> Node:
         """A word, alone or inside another. Alone it scores twice, and so ranks higher."""
         nodes, forms = [self._phrase([word], word, field)], self.forms(word)
-        if longer := self.vocabulary.apostrophized.get(forms[0]):
-            slot = self._slot_with(forms, longer)
-            nodes = [scaled(nodes[0], _ALONE), Pattern((slot,), f"*{word}*", field, 0, 1 - _ALONE)]
-        elif self._word_parts and len(forms) > len(self.choices(word, forms[0])):
+        if self._word_parts and len(forms) > len(self.choices(word, forms[0])):
             nodes = [scaled(nodes[0], _ALONE), AnyTerm(forms, f"*{word}*", field, 1 - _ALONE)]
         if parts := self._stand_ins(word):
             nodes.append(Boolean(must=tuple(AnyTerm(self.forms(part), part, field, _ALONE) for part in parts)))
         return any_of(nodes)
-
-    def _slot_with(self, terms: Sequence[str], longer: set[tuple[str, str]]) -> Slot:
-        """Takes some terms, and some ``longer`` words in just their spellings: d'art has the term of dart."""
-        words = longer.union((term, own) for term in terms for own in self.vocabulary.spellings(term))
-        return Slot(tuple(sorted({term for term, _ in words})), forms=tuple(sorted({own for _, own in words})))
 
     def choices(self, word: str, term: str) -> list[str]:
         """The terms that a word stands for. One typed without its accents finds the words that have them."""
@@ -143,8 +137,7 @@ class LanguageBuilder:
             return Slot(tuple(self.choices(word.word, term)))
         if self.is_acronym(word):
             return Slot((term,), word.typed, True)
-        longer = {own for own, _ in self.vocabulary.apostrophized.get(term, ())}
-        return Slot((term, *sorted(longer - {term})), folding.normalize(word.typed))
+        return Slot((term,), folding.normalize(word.typed))
 
     def _pattern(self, words: Sequence[Word], field: str | None, slop: int, exact: bool) -> AnyTerm | Pattern:
         pairs = zip(words, self._terms(words), strict=True)

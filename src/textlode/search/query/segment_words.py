@@ -10,13 +10,12 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from textlode.analysis import folding
 from textlode.analysis.lines import line_bytes
 from textlode.analysis.tokenizer import is_unspaced
 from textlode.core.lazy import on_demand
 from textlode.index import forms
 from textlode.index.cells import first_bytes
-from textlode.index.languages import TAGS, languages_of
+from textlode.index.languages import languages_of
 from textlode.index.layout import MAX_FORM
 from textlode.index.patterns import occurrences
 from textlode.index.postings import Postings
@@ -26,7 +25,6 @@ from textlode.kernels.strings import Strings
 from textlode.search.query.spelling import WordList
 
 _PARTS = re.compile(r"(?:[^\W_]|['’+#\u0300-\u036f])+").findall
-_AFTER_APOSTROPHE = re.compile(r"[^\W\d]{1,4}['’](?:.*['’])?([^\W\d]{3,})(?:['’]s)?").fullmatch
 _THREE_BYTES = 0xE0  # the least first byte of any script without spaces
 
 
@@ -44,7 +42,6 @@ class _Keys:
 
     def __init__(self, words: StoredWords) -> None:
         self._words = words
-        self._apostrophized: list[tuple[str, str, str]] | None = None
         self._by_language: dict[int, tuple[np.ndarray, np.ndarray, bytes]] = {}
 
     @on_demand
@@ -68,23 +65,6 @@ class _Keys:
         marks = np.flatnonzero(keys.data[: keys.offsets[-1]] == ord("'"))
         owners = np.unique(np.searchsorted(keys.offsets, marks, "right") - 1)
         return owners, WordList(Strings.of([max(key.split("'"), key=len) for key in keys.take(owners).tolist()]))
-
-    def apostrophized(self, terms: Strings) -> list[tuple[str, str, str]]:
-        """The last part, the term and the spelling of each word such as O'Brien, whose term keeps the first part."""
-        if self._apostrophized is None:
-            words = self._words.spellings
-            text = words.data[: words.offsets[-1]]
-            marks = np.flatnonzero((text == ord("'")) | (text == "’".encode()[-1]))
-            owners = np.searchsorted(words.offsets, marks, "right") - 1
-            owners = np.unique(owners[words.offsets[owners + 1] - marks > 3])
-            own = terms.take(self._words.locate(owners)[0])
-            initials = own.data[own.offsets[:-1] + len(TAGS[1]) * (languages_of(own) > 0)]
-            kept = np.flatnonzero((text[words.offsets[owners]] | 0x20 == initials) & (initials < 0x80))
-            pairs = zip(own.take(kept).tolist(), words.take(owners[kept]).tolist(), strict=True)
-            self._apostrophized = [
-                (folding.normalize(found[1]), term, word) for term, word in pairs if (found := _AFTER_APOSTROPHE(word))
-            ]
-        return self._apostrophized
 
     def of_language(self, language: int, terms: Strings) -> tuple[np.ndarray, np.ndarray, bytes]:
         """The numbers of one language's keys, where the line of each ends, and those lines."""
@@ -176,15 +156,6 @@ class SegmentWords:
 
     def spelled_like(self, key: str) -> list[Known]:
         return [row for _, row in self._listed(self._keys.all.equal_to(key))]
-
-    def apostrophized(self) -> list[tuple[str, str, str]]:
-        """``_Keys.apostrophized``, even of deleted documents."""
-        return self._keys.apostrophized(self._live.segment.terms)
-
-    def spellings(self, term: str) -> list[str]:
-        """A term's spellings, even those of deleted documents."""
-        number = self._postings().find([term]).numbers.item(self._number)
-        return self._words.forms_of(number) if number >= 0 else []
 
     def has_spelling(self, spelling: str, term: str) -> list[bool]:
         number = self._postings().find([term]).numbers.item(self._number)

@@ -7,7 +7,7 @@ from typing import Any
 
 from textlode.analysis import folding
 from textlode.core.lazy import on_demand
-from textlode.index.languages import TAGS, Language, language_of
+from textlode.index.languages import language_of
 from textlode.index.postings import Postings
 from textlode.index.snapshot import Snapshot
 from textlode.search.query.segment_words import Known, SegmentWords
@@ -64,24 +64,9 @@ class Vocabulary:
         rows = [(other, distance, count) for (distance, other), count in counts.items()]
         return sorted(rows, key=lambda row: (row[1], -row[2], row[0]))
 
-    @on_demand
-    def apostrophized(self) -> dict[str, set[tuple[str, str]]]:
-        """For the term of Brien, the term and the spelling of O'Brien. It has a key without the language's tag too."""
-        by_language: dict[int, list[tuple[str, str, str]]] = {}
-        for row in self.gather(SegmentWords.apostrophized):
-            by_language.setdefault(language_of(row[1]), []).append(row)
-        found: dict[str, set[tuple[str, str]]] = {}
-        for number, rows in by_language.items():
-            language = Language(self.snapshot.analyzer, number)
-            for stem, (part, term, spelling) in zip(language.stems([row[0] for row in rows]), rows, strict=True):
-                is_ending = stem[:2] not in term[len(TAGS[number]) + 1 :]  # which the stemmer took off: ABD'nin
-                if not is_ending and part not in language.analyzer.stop_words:
-                    found.setdefault(language.tag + stem, set()).add((term, spelling))
-                    found.setdefault(stem, set())
-        return found
-
-    def spellings(self, term: str) -> list[str]:
-        return self.gather(SegmentWords.spellings, term)
+    def has_accented(self, keys: list[str]) -> bool:
+        """Whether any of some keys belongs to a word that is spelt otherwise outside ASCII."""
+        return bool(self.gather(SegmentWords.accented, tuple(keys)))
 
     def has_spelling(self, spelling: str, term: str) -> bool:
         """Whether some document has a term spelt just so."""

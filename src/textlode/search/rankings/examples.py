@@ -41,6 +41,6 @@ def term_counts(snapshot: Snapshot, docs: np.ndarray) -> TermCounts:
     kept = ~is_stop[tokens] | is_stop.all()
     text_of_token = np.repeat(np.arange(len(texts)), np.diff(starts))[kept]
     pairs, places = np.unique(owners[text_of_token] << 32 | found.term_of_token[tokens[kept]], return_inverse=True)
-    shown = most_frequent_words(found.term_of_token, frequencies, len(found.terms))
+    shown = most_frequent_words(found.term_of_token, found.counts, len(found.terms))
     counts = np.bincount(places, repeats[text_of_token])
     return TermCounts(found.terms.strings, [words[own] for own in shown], pairs >> 32, pairs & 0xFFFFFFFF, counts)
