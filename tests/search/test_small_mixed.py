@@ -90,3 +90,10 @@ def test_a_name_alone_ranks_above_one_with_an_apostrophe():
     assert index.search("Brien").ids == ["He met Brien", "He met O'Brien"]
     index.delete(["He met O'Brien"])
     assert index.search("Brien").ids == ["He met Brien"]
+
+
+@pytest.mark.parametrize("one_by_one", [False, True])
+def test_a_loanword_ties_with_its_other_spellings(one_by_one):
+    spellings = ["resume", "résumé", "Resume"]
+    index = beside_english(*spellings, one_by_one=one_by_one)
+    assert [index.search(typed).ids[0] for typed in spellings] == spellings

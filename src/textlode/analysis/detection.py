@@ -63,6 +63,7 @@ _ENGLISH = NAMES.index("english")
 _WINDOWS, _WINDOW_BYTES = 16, 128
 _WINDOW_ORDER = 0xF0795B3D1E64AC28  # from the last digit: the early ones lie far apart
 _PROBABLE, _DECISIVE = 7 * NAT, 14 * NAT  # a lead that speaks for the text's source, and one that no odds overturn
+_LOANWORD_LETTERS = 6  # a text as short as résumé may be a word of any language
 _TEXTS_A_TASK = 8192
 
 
@@ -90,6 +91,7 @@ def _best_lane(scores: Pointer, letters: Pointer, odds: Pointer, expected: int) 
     names = max(letters[CAPITALISED] - 2 * letters[UNCAPITALISED] - 2, 0) * (letters[UNCAPITALISED] < 6)
     if not letters[UNCAPITALISED]:
         names += 2 * min(letters[CAPITALISED], 2) - (letters[CAPITALISED] > 0)
+    names += 2 * (letters[LATIN] <= _LOANWORD_LETTERS)
     best, top, second = 0, -(1 << 30), -(1 << 30)
     for lane in range(FIRST_LANES[script], FIRST_LANES[script + 1]):
         language = _LANGUAGE_OF_LANE[lane]
