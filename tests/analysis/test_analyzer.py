@@ -55,7 +55,7 @@ TEXTS = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=80).map
 
 @given(TEXTS)
 def test_words_follow_the_rules(text):
-    assert word_spans(text)[0].tolist() == naive_spans(text)
+    assert word_spans(text).tolist() == naive_spans(text)
 
 
 @given(st.lists(TEXTS | st.sampled_from(["mail Kim@Acme.example.", "see http://a.example/B?c=1,"]), max_size=5))

@@ -124,7 +124,7 @@ class Analyzer(Saveable):
         """The tokens of one ``text``. Use ``analyze`` for many or long texts."""
         if self.language == "auto":
             return self.in_language(guess_language(text)).tokens(text)
-        spans = word_spans(text)[0].tolist()
+        spans = word_spans(text).tolist()
         words = [folding.normalize(text[start:stop]) for start, stop in spans]
         rows = zip(self.terms(words), words, spans, strict=True)
         return [Token(term, word, start, stop) for term, word, (start, stop) in rows]

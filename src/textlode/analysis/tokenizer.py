@@ -288,10 +288,9 @@ def _character_spans(
     return spans.reshape(-1, 2), wholes.reshape(-1, 2)
 
 
-def word_spans(text: str, addresses: bool = False) -> tuple[np.ndarray, int]:
+def word_spans(text: str) -> np.ndarray:
     """The (start, stop) character offsets of a text's words."""
-    spans = _character_spans(text.encode(errors="replace"), len(text), False, TABLES)[0]
-    return spans, len(spans)
+    return _character_spans(text.encode(errors="replace"), len(text), False, TABLES)[0]
 
 
 def index_spans(text: str) -> tuple[np.ndarray, np.ndarray]:

@@ -33,7 +33,7 @@ def whole_word_spans(text: str) -> list[list[int]]:
     characters = np.append(0, np.cumsum(encoded.data & 0xC0 != 0x80))
     spans, start = [], 0
     for first, stop in [*characters[_whole_spans(encoded, False)[0][:, :2]].tolist(), [len(text), len(text)]]:
-        spans += [*(word_spans(text[start:first])[0] + start).tolist(), [first, stop]]
+        spans += [*(word_spans(text[start:first]) + start).tolist(), [first, stop]]
         start = stop
     return spans[:-1]
 

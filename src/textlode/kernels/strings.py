@@ -149,13 +149,6 @@ class StringTable(Saveable):
             offsets[: self.count + 1] = self.offsets[: self.count + 1]
             self.slots, self.offsets = slots, offsets
 
-    def compact(self) -> "StringTable":
-        """Give back the slots that were reserved and not needed."""
-        slots = np.zeros(1 << (2 * self.count - 1).bit_length(), np.int64)
-        _rehash(self.slots, slots)
-        self.slots = slots
-        return self
-
     def add(self, strings: "Strings | Sequence[str] | pa.Array") -> np.ndarray:
         """The number of each string (int32). New strings get new numbers."""
         strings = Strings.of(strings)
