@@ -79,10 +79,11 @@ class WordRules:
         return [next(english if found else own) for found in latin]
 
     def _own_terms(self, words: list[str]) -> list[str]:
-        unusual = not "".join(words).isascii()
+        letters = "".join(words)
+        unusual = not letters.isascii()
         if unusual and not self.sees_accents:
             words = self._folded(words)
-        if self._clitic:
+        if self._clitic and (unusual or "'" in letters):
             words = [self._clitic.sub("", word) if "'" in word else word for word in words]
         terms = self._snowball.stem(words)
         if self._light:

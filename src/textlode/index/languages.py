@@ -79,6 +79,7 @@ class Language:
 
     def __init__(self, analyzer: Analyzer, number: int) -> None:
         self.number, self.tag, self.analyzer = number, TAGS[number], analyzer.in_language(NAMES[number])
+        self.tab = "\t" + self.tag  # what stands before each of its stems in a query's line
 
     def stems(self, words: list[str]) -> list[str]:
         """The terms of some normalised words, without the tag. O'Brien and OBrien have the same."""

@@ -49,9 +49,9 @@ def simple_line(text: str, builder: QueryBuilder, plain: bool, keep_stop_words: 
         stems = own.analyzer.terms(kept)
         if not is_settled and not own.is_simple(kept, [own.language.tag + stem for stem in stems]):
             return None
-        line = "\t".join([role * len(stems), *stems])
+        roles, stems = role * len(stems), ["", *stems]
         for language in languages:
-            lines.append(HEADS[language.number] + (line.replace("\t", "\t" + language.tag) if language.tag else line))
+            lines.append(HEADS[language.number] + roles + language.tab.join(stems))
     return OR.join(lines)
 
 
