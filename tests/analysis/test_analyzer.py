@@ -159,3 +159,9 @@ def test_bad_settings_say_what_to_do():
         tl.Analyzer("klingon")
     with pytest.raises(tl.TextlodeError, match="list of words"):
         tl.Analyzer(stop_words="english")
+
+
+def test_terms_takes_words_and_refuses_a_text():
+    assert tl.Analyzer().terms(["running", "dogs"]) == ["run", "dog"]
+    with pytest.raises(tl.TextlodeError, match="For a text, use tokens"):
+        tl.Analyzer().terms("running dogs")

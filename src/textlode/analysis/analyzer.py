@@ -117,6 +117,8 @@ class Analyzer(Saveable):
 
     def terms(self, words: list[str]) -> list[str]:
         """The term of each of some normalised ``words``."""
+        if isinstance(words, str):
+            raise InputError("Analyzer.terms takes a list of words. For a text, use tokens.")
         terms = self._rules.terms(words)
         return list(map(self._same.get, terms, terms)) if self._same else terms
 
