@@ -9,7 +9,7 @@ from textlode.cli.options import Json, Output, Sources, Where
 from textlode.cli.output import show
 from textlode.cli.reading import Reading, reads_files
 from textlode.cli.terminal import tell
-from textlode.cli.writing import Written
+from textlode.cli.writing import OutputFile
 
 
 def _check_database_path(path: Path) -> None:
@@ -18,7 +18,7 @@ def _check_database_path(path: Path) -> None:
     check_database_path(path)
 
 
-_DATABASE = Written(_check_database_path, own_kind_only=True)
+_DATABASE = OutputFile(_check_database_path, own_kind_only=True)
 
 
 @reads_files

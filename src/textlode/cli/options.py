@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from textlode.cli.writing import Written
+from textlode.cli.writing import OutputFile
 from textlode.documents.export import check_folder, format_of
 from textlode.evaluate.plots import plot_format
 
@@ -20,8 +20,8 @@ def _check_model_path(path: Path) -> None:
     check_model_path(path)
 
 
-MODEL = Written(_check_model_path, own_kind_only=True)
-RUN = Written(check_folder)
+MODEL = OutputFile(_check_model_path, own_kind_only=True)
+RUN = OutputFile(check_folder)
 FOR_MORE = "Raise -k for more; -o with no -k writes all."
 
 IndexPath = Annotated[Path, typer.Argument(metavar="INDEX", help="The index's folder.")]
@@ -31,14 +31,14 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON Lines in place of
 Output = Annotated[
     Path | None,
     typer.Option("-o", "--output", help="Write a .csv, .tsv, .xlsx, .jsonl or .parquet."),
-    Written(format_of),
+    OutputFile(format_of),
 ]
 Language = Annotated[str | None, typer.Option(help="The language of the text. Default: the index's, or auto.")]
 TextFields = Annotated[
     list[str] | None, typer.Option("--field", metavar="NAME", help="A field to read. Default: title and text.")
 ]
 Plot = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Draw the curves in a .png, .svg or .pdf."), Written(plot_format)
+    Path | None, typer.Option(metavar="FILE", help="Draw the curves in a .png, .svg or .pdf."), OutputFile(plot_format)
 ]
 EmbeddingModel = Annotated[str | None, typer.Option(metavar="NAME|FOLDER", help="The embedding model for hybrid.")]
 Ray = Annotated[

@@ -11,7 +11,7 @@ from textlode.core.errors import InputError
 from textlode.core.overwriting import writing_to
 
 
-class Written(NamedTuple):
+class OutputFile(NamedTuple):
     """Marks, inside ``Annotated``, a parameter that names a file to write.
 
     ``check`` refuses a bad path. If it lets through only an earlier model or database, which is never read as a
@@ -28,7 +28,7 @@ def guarding_outputs(command: Callable[..., None]) -> Callable[..., None]:
         name: mark
         for name, parameter in inspect.signature(command).parameters.items()
         for mark in getattr(parameter.annotation, "__metadata__", ())
-        if isinstance(mark, Written)
+        if isinstance(mark, OutputFile)
     }
 
     @wraps(command)
