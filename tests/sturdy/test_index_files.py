@@ -104,7 +104,7 @@ def test_an_index_that_passes_the_check_is_safe_to_use(name, indexes, tmp_path):
         ("terms.slots", lambda slots: slots | 1),  # no empty slot ends a search
         ("terms.entries", lambda entries: entries * 1000),
         ("lengths.codes", lambda codes: codes[:1]),
-        ("ids.lengths", lambda lengths: lengths * 1000),
+        ("ids.lengths", lambda lengths: lengths.astype("i4") * 1000),
         ("store.counts", lambda counts: counts[::-1] * 2),
     ],
 )
