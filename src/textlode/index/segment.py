@@ -154,10 +154,6 @@ class Segment:
         return Rows(columns)
 
     @on_demand
-    def field_numbers(self) -> dict[str, int]:
-        return {name: number for number, name in enumerate(self.weights)}
-
-    @on_demand
     def extents(self) -> Extents:
         return Extents(self.count, list(map(self.file.array, SECTIONS)), kind_weights(self.weights, self.weights))
 

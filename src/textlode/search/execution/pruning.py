@@ -21,6 +21,11 @@ Norms = Callable[[np.ndarray, np.ndarray], np.ndarray]  # BM25's length norms, f
 _NO_BOOSTS = np.zeros(0)
 
 
+def _typed(text: str) -> str:
+    """A query's text as ``top_k`` takes it: one line."""
+    return text[:MOST_TYPED].replace("\n", " ") + "\n"
+
+
 class PrunedBM25:
     def __init__(self, k1: float, b: float, norms: Norms, postings: Postings, collection: CollectionStatistics) -> None:
         self._postings, self._collection, self._table = postings, collection, postings.table.copy()
@@ -67,15 +72,14 @@ class PrunedBM25:
         """``best``, with ties settled by the query's ``text``. More than ``k`` keys mean that the ties go on."""
         out = np.empty((1, with_spare(k) + 1), np.int64)
         out[0, 0] = NOT_RUN
-        self._run(line, text[:MOST_TYPED].replace("\n", " ") + "\n", k, allowed, _NO_BOOSTS, NO_SCORES, out)
+        self._run(line, _typed(text), k, allowed, _NO_BOOSTS, NO_SCORES, out)
         return out[0, 1 : out.item(0) + 1]
 
     def best_of_each(self, lines: Sequence[str], texts: Sequence[str], allowed: int, k: int) -> list[np.ndarray]:
         """``best_as_typed`` for many queries."""
         out = np.empty((len(lines), with_spare(k) + 1), np.int64)
         out[:, 0] = NOT_RUN
-        typed = "".join([text[:MOST_TYPED].replace("\n", " ") + "\n" for text in texts])
-        self._run("\n".join(lines), typed, k, allowed, _NO_BOOSTS, NO_SCORES, out)
+        self._run("\n".join(lines), "".join(map(_typed, texts)), k, allowed, _NO_BOOSTS, NO_SCORES, out)
         return [out[row, 1 : out.item(row, 0) + 1] for row in range(len(lines))]
 
     def best_among(self, words: Sequence[Leaf], partial: PartialScores, allowed: np.ndarray, k: int) -> np.ndarray:
