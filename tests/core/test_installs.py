@@ -7,6 +7,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+import numba
+import numpy as np
 import pytest
 
 from textlode.analysis import snowball
@@ -35,6 +37,30 @@ def test_compiled_code_is_kept_only_where_no_one_else_can_write(tmp_path, monkey
     assert find() != str(usual)
 
 
+@jit.helper
+def squares(count):
+    values = np.zeros(count, np.uint16)
+    for number in range(count):
+        values[number] = number * number
+    return values
+
+
+@jit.helper
+def last_square(count):
+    return squares(count)[-1]
+
+
+def test_a_helper_gets_no_machine_code_of_its_own_until_a_users_function_shares_it():
+    def add_up(count):
+        return last_square(count) + squares(count).sum() + np.zeros(count, np.uint16)[0]
+
+    ours = numba.njit(**jit._PIPELINE)(add_up)
+    assert ours(4) == 23
+    (compiled,) = squares.overloads.values()
+    assert not compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)
+    assert numba.njit(add_up)(4) == numba.njit(**jit._PIPELINE)(add_up)(4) == 23
+
+
 KERNEL = """
 from textlode.kernels.jit import helper, kernel
 from constants import FACTOR
@@ -59,7 +85,7 @@ Cache.load_overload = lambda self, signature, context: context.refresh() or self
 """,
     "moved modules": """
 numba.njit(lambda: 0)()
-hidden = {name: sys.modules[name] for name in ("numba.core.runtime", "numba.core.compiler_lock")}
+hidden = {name: sys.modules[name] for name in ("numba.core.runtime", "numba.core.compiler_lock", "numba.core.codegen")}
 sys.modules.update(dict.fromkeys(hidden))
 import textlode.kernels.jit
 sys.modules.update(hidden)
@@ -67,14 +93,14 @@ sys.modules.update(hidden)
 }
 
 
-@pytest.mark.parametrize("numba", OTHER_NUMBAS)
-def test_kernels_are_cached_and_never_stale_whatever_numbas_private_names(numba, tmp_path):
+@pytest.mark.parametrize("release", OTHER_NUMBAS)
+def test_kernels_are_cached_and_never_stale_whatever_numbas_private_names(release, tmp_path):
     (tmp_path / "kernels.py").write_text(KERNEL)
-    script = f"import sys, numba\n{OTHER_NUMBAS[numba]}\nfrom kernels import scaled\n"
+    script = f"import sys, numba\n{OTHER_NUMBAS[release]}\nfrom kernels import scaled\n"
     script += "print(scaled(5), len(scaled.stats.cache_hits))"
     environment = os.environ | dict.fromkeys(["TMPDIR", "TEMP"], str(tmp_path))
     for factor, expected in (2, "10 0"), (2, "10 1"), (30, "150 0"):
         (tmp_path / "constants.py").write_text(f"FACTOR = {factor}")
         printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=environment, text=True)
         assert printed.strip() == expected
-    assert any(tmp_path.glob("textlode-kernels-*/*")) == (numba != "as it is")
+    assert any(tmp_path.glob("textlode-kernels-*/*")) == (release != "as it is")

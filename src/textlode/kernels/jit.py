@@ -30,6 +30,13 @@ try:
 except ImportError:  # ``kernel`` then leaves Numba's cache as it is
     IndexDataCacheFile, rtsys = object, None
 
+try:
+    from textlode.kernels.linking import KernelCompiler
+except (ImportError, AttributeError):  # Numba's own way takes longer, and gives the same results.
+    _PIPELINE = {}
+else:
+    _PIPELINE = {"pipeline_class": KernelCompiler}
+
 _Intrinsic = type(intrinsic(lambda typing: None))
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _CHECKSUM_MARK = b"\0textlode crc32 "
@@ -43,7 +50,7 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     """Compile on first use and keep the machine code on disk. Kernels check no bounds and hold no GIL."""
     if function is None:
         return partial(kernel, **options)
-    cached = numba.njit(cache=True, **_OPTIONS, **options)
+    cached = numba.njit(cache=True, **_PIPELINE, **_OPTIONS, **options)
     # Numba stamps its cache with the kernel's own file alone, and would run stale code after an upgrade
     # that changed only a helper or a constant elsewhere.
     stamp = _stamp(function.__module__)

@@ -1,0 +1,100 @@
+"""Optimises a kernel and all that it calls as one module, once.
+
+Numba optimises each function and makes machine code of it, and does both again inside every caller up the chain.
+Here a helper, or a function of Numba's own such as ``np.empty``, stops at LLVM's IR until a kernel links it in.
+
+Importing this module raises ImportError or AttributeError if Numba lacks a private name that it uses.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from operator import attrgetter
+from typing import Any
+
+from numba.core.codegen import JITCodeLibrary, JITCPUCodegen, JitEngine
+from numba.core.compiler import Compiler
+
+attrgetter("_optimize_functions", "_optimize_final_module", "_finalize_final_module")(JITCodeLibrary)
+attrgetter("_get_module_for_linking", "enable_object_caching")(JITCodeLibrary)
+attrgetter("_function_pass_manager", "_check_llvm_bugs", "create_library", "set_env")(JITCPUCodegen)
+attrgetter("is_symbol_defined")(JitEngine)
+attrgetter("compile_extra")(Compiler)
+
+
+class _Part(JITCodeLibrary):
+    """The IR of a function that only other compiled functions call."""
+
+    is_linked = False
+
+    def _optimize_functions(self, module: Any) -> None:
+        """As Numba does, but for declarations and for the wrappers that unpack arguments."""
+        module.data_layout = self.codegen._data_layout
+        for function in () if module.name.endswith("wrapper") else module.functions:
+            if not function.is_declaration:
+                passes, builder = self.codegen._function_pass_manager()
+                passes.run(function, builder)
+
+    def finalize(self) -> None:
+        self._finalized = True
+
+    def unlinked_module(self) -> Any:
+        return super()._get_module_for_linking()
+
+    def _get_module_for_linking(self) -> Any:
+        """Called for a function that is no kernel of ours, which expects its callees' own callees to be linked in."""
+        if not self.is_linked:
+            self.is_linked = True
+            self._finalized = False
+            self._shared_module = None
+            super().finalize()
+        return super()._get_module_for_linking()
+
+
+class _Whole(_Part):
+    """A kernel, with a copy of each function that it reaches."""
+
+    is_linked = True
+
+    def finalize(self) -> None:
+        self.codegen._check_llvm_bugs()
+        module = self._final_module
+        # The linker drops a definition that nothing has asked for yet, so callers go first.
+        for library in reversed(_callees(self, {})):
+            shared = library.unlinked_module() if isinstance(library, _Part) else library._get_module_for_linking()
+            module.link_in(shared, preserve=True)
+        self._optimize_final_module()
+        module.verify()
+        self._finalize_final_module()
+
+
+def _callees(library: Any, found: dict[Any, None]) -> dict[Any, None]:
+    """All the libraries that one calls, each after those that it calls itself."""
+    for callee in library._linking_libraries:
+        if callee not in found:
+            _callees(callee, found)[callee] = None
+    return found
+
+
+@contextmanager
+def _making_parts(codegen: Any) -> Iterator[None]:
+    """Inside the block, Numba's libraries are parts. The compiler's lock keeps other threads out meanwhile."""
+    if "create_library" in vars(codegen):  # a kernel that another calls
+        yield
+        return
+    set_env = codegen.set_env
+    codegen.create_library = partial(_Part, codegen)
+    codegen.set_env = lambda name, env: codegen._engine.is_symbol_defined(name) and set_env(name, env)
+    try:
+        yield
+    finally:
+        del codegen.create_library, codegen.set_env
+
+
+class KernelCompiler(Compiler):
+    def compile_extra(self, function: Any) -> Any:
+        codegen = self.state.targetctx.codegen()
+        self.state.library = _Whole(codegen, function.__qualname__)
+        self.state.library.enable_object_caching()
+        with _making_parts(codegen):
+            return super().compile_extra(function)
