@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from textlode.analysis import snowball
-from textlode.kernels import jit
+from textlode.kernels import cache_folders, jit
 
 
 def test_without_pystemmer_the_same_stems_come_from_python(monkeypatch):
@@ -28,7 +28,7 @@ def test_without_pystemmer_the_same_stems_come_from_python(monkeypatch):
 @pytest.mark.skipif(sys.platform == "win32", reason="each user has a temporary folder of their own")
 def test_compiled_code_is_kept_only_where_no_one_else_can_write(tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    find, usual = jit._spare_cache.__wrapped__, tmp_path / f"textlode-kernels-{os.getuid()}"
+    find, usual = cache_folders.spare_folder.__wrapped__, tmp_path / f"textlode-kernels-{os.getuid()}"
     assert find() == find() == str(usual)
     usual.chmod(0o777)
     assert find() != str(usual) and "NUMBA_CACHE_DIR" in caplog.text
@@ -78,10 +78,9 @@ def scaled(value):
 OTHER_NUMBAS = {
     "as it is": "",
     "a renamed method": """
-Cache = numba.core.caching.Cache
-Cache._read = Cache._load_overload
-del Cache._load_overload
-Cache.load_overload = lambda self, signature, context: context.refresh() or self._read(signature, context)
+Result = numba.core.compiler.CompileResult
+numba.core.caching.CompileResultCacheImpl.reduce = staticmethod(Result._reduce)
+del Result._reduce
 """,
     "moved modules": """
 numba.njit(lambda: 0)()

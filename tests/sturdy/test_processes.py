@@ -110,11 +110,10 @@ def flipped(data):
     return data[:at] + bytes(byte ^ 255 for byte in data[at : at + 99]) + data[at + 99 :]
 
 assert not loads() and loads()
-for suffix in ("nbi", "nbc"):
-    for damage in (lambda data: b"", lambda data: data[: len(data) // 2], lambda data: bytes(len(data)), flipped):
-        (path,) = Path(sys.argv[1]).rglob(f"*double*.{suffix}")
-        path.write_bytes(damage(path.read_bytes()))
-        assert not loads() and loads()
+for damage in (lambda data: b"", lambda data: data[: len(data) // 2], lambda data: bytes(len(data)), flipped):
+    (path,) = Path(sys.argv[1]).rglob("*double*")
+    path.write_bytes(damage(path.read_bytes()))
+    assert not loads() and loads()
 """
     )
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}

@@ -17,6 +17,7 @@ from textlode.cli.terminal import NoticeHandler, prepare_output, progress_bar, t
 from textlode.cli.writing import guarding_outputs
 from textlode.core.errors import TextlodeError
 from textlode.core.progress import logger, showing_progress
+from textlode.core.threads import limit_library_threads
 
 # Each command is the function of that name in the module given for it.
 COMMANDS = {
@@ -40,6 +41,7 @@ COMMANDS = {
     "orphans": "manage",
     "info": "manage",
     "check": "manage",
+    "compile": "compile",
 }
 _FIRST_STEPS = """\b
 To begin:
@@ -93,6 +95,7 @@ def main(arguments: list[str] | None = None) -> None:
         sys.setswitchinterval(0.001)  # A thread that waits for the GIL after each kernel would leave its core idle.
         sys.meta_path[:] = [_WithoutPandas if finder is PathFinder else finder for finder in sys.meta_path]
         prepare_output()
+        limit_library_threads()
     handler = NoticeHandler()
     logger.addHandler(handler)
     try:

@@ -1,10 +1,14 @@
 """The one thread pool that spreads ``nogil`` kernels over cores."""
 
+import math
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from functools import cache
+from pathlib import Path, PurePosixPath
 from typing import Any, TypeVar
 
 from textlode.core.errors import InputError
@@ -14,13 +18,46 @@ Result = TypeVar("Result")
 
 
 def thread_count(threads: int | None = None) -> int:
-    """The threads to use: as many as asked for, else ``TEXTLODE_THREADS``, else one a core."""
+    """The threads to use: as many as asked for, else ``TEXTLODE_THREADS``, else one a core that the process may use."""
     asked = os.environ.get("TEXTLODE_THREADS") if threads is None else threads
     if asked is None:
-        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        return min(_cores(), _cpu_quota())
     if not str(asked).isdecimal() or int(asked) < 1:
         raise InputError(f"The number of threads must be a whole number from 1 up, not {asked!r}.")
     return int(asked)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+@cache
+def _cpu_quota(root: Path = Path("/")) -> int:
+    """The cores' worth of time that Linux's control groups allow this process, as ``docker run --cpus`` sets it.
+
+    The smallest quota from its own group upwards holds. A container may see its own group as the top one.
+    """
+    quotas = [sys.maxsize]
+    with suppress(OSError):
+        for line in (root / "proc/self/cgroup").read_text(errors="replace").splitlines():
+            _, controllers, path = line.split(":", 2)
+            if controllers and "cpu" not in controllers.split(","):
+                continue
+            own = PurePosixPath(path.lstrip("/"))
+            names = ["cpu.cfs_quota_us", "cpu.cfs_period_us"] if controllers else ["cpu.max"]  # versions 1 and 2
+            for group in own, *own.parents:
+                folder = root / "sys/fs/cgroup" / ("cpu" if controllers else "") / group
+                with suppress(OSError, ValueError):  # No quota is written as "max", or as -1.
+                    quota, period = map(int, " ".join((folder / name).read_text() for name in names).split())
+                    quotas += [math.ceil(quota / period)] if quota > 0 else []
+    return min(quotas)
+
+
+def limit_library_threads() -> None:
+    """Hold Arrow, BLAS and the tokenizers to the quota, which they do not read. Call it before they are imported."""
+    if _cpu_quota() < _cores():
+        for name in "OMP_NUM_THREADS", "RAYON_NUM_THREADS":
+            os.environ.setdefault(name, str(_cpu_quota()))
 
 
 class Mutex:
