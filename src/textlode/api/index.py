@@ -354,12 +354,12 @@ class Index(Shown):
         return self.snapshot.count
 
     def __contains__(self, id: str | int) -> bool:
-        return bool(self.snapshot.find(id_strings(spelled(id)))[0] >= 0)
+        return self.snapshot.find_one(spelled(id)) >= 0
 
     def get(self, id: str | int) -> dict[str, Any] | None:
         """The fields of the document with this ``id``, or None if there is none."""
         snapshot = self.snapshot
-        doc = int(snapshot.find(id_strings(spelled(id)))[0])
+        doc = snapshot.find_one(id if type(id) is str else spelled(id))
         return snapshot.document(doc) if doc >= 0 else None
 
     @checks_options()

@@ -12,7 +12,7 @@ from textlode.analysis import Analyzer
 from textlode.analysis.markup import shown_text
 from textlode.analysis.whole_words import whole_word_spans
 from textlode.cluster.suffix_tree import BREAK, Phrase, group_texts, name_clusters
-from textlode.core.display import Records, Section
+from textlode.core.display import Records, Section, Shown
 from textlode.core.errors import InputError, check_number
 from textlode.documents.partitions import Partitions
 from textlode.kernels.strings import Strings
@@ -93,7 +93,7 @@ def cluster_results(
 def _text(result: Any) -> str:
     if isinstance(result, str):
         return str(result)[:_LONGEST_TEXT]
-    if isinstance(result, Mapping):
+    if isinstance(result, Mapping) and not isinstance(result, Shown):  # a hit is both
         texts = result.get("title"), result.get("snippet") or result.get("text")
     else:
         from textlode.search.results.hits import Hit  # not at the top: strings and dicts need no search engine
@@ -106,8 +106,7 @@ def _text(result: Any) -> str:
 
 def _named(results: list[Any]) -> np.ndarray:
     """The language that each result's own field names."""
-    records = ({} if isinstance(each, str) else each if isinstance(each, Mapping) else each.fields for each in results)
-    return language_numbers([str(record.get("language")) for record in records])
+    return language_numbers([str(None if isinstance(each, str) else each.get("language")) for each in results])
 
 
 class _Pieces:

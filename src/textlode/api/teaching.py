@@ -25,7 +25,7 @@ from textlode.models.classifier.classifier import Classifier
 from textlode.models.classifier.label_columns import undecided_labels
 from textlode.models.classifier.labels import label_key, read_labels
 from textlode.models.classifier.methods import FIELDS
-from textlode.search.results.facets import count_values
+from textlode.search.results.facets import Facet, value_counts
 from textlode.search.searcher import Searcher
 
 POOL = 2_000, 250_000  # the most unlabelled documents, and the most words, that a round looks at
@@ -79,7 +79,7 @@ class Teacher:
         return dict(counts.most_common())
 
     def _written(self, snapshot: Snapshot) -> dict[Any, int]:
-        return count_values(snapshot, snapshot.live, self.field, None, None) if self.field in snapshot.fields else {}
+        return value_counts(snapshot, snapshot.live_bits, Facet(self.field)) if self.field in snapshot.fields else {}
 
     def label(self, id: str, label: Any) -> Any:
         """Commit a document's label or list of labels, and return it as spelled before. None takes it away."""

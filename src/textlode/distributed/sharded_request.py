@@ -95,7 +95,7 @@ class ShardedRequest(Request):
         for answer in answers:
             for total, own in zip(totals, answer, strict=True):
                 total.update(own)
-        return [in_order(total, facet.top, facet.by) for total, facet in zip(totals, facets, strict=True)]
+        return [in_order(total, facet) for total, facet in zip(totals, facets, strict=True)]
 
     def concordance(self, query: str | Query, limit: int | None, width: int) -> list[Line]:
         return [line for own in self._on_all("concordance", query, limit, width) for line in own][:limit]

@@ -17,11 +17,12 @@ from textlode.index.filled import Filled
 from textlode.index.inversion import TextCells, TokenRun, invert
 from textlode.index.joined_text import kind_weights
 from textlode.index.languages import Sizes
-from textlode.index.lexicon import sorted_keys, write_terms
+from textlode.index.lexicon import write_terms
 from textlode.index.manifest import Manifest
 from textlode.index.postings_writer import write_postings
 from textlode.index.rows import Rows, joined
 from textlode.index.store import Blocks, StoreWriter
+from textlode.index.string_lists import sorted_hashes
 from textlode.index.visible import visible_fields
 from textlode.index.words import NewWords
 
@@ -123,7 +124,7 @@ class SegmentBuilder:
         ids = joined(self.pieces, fields.ID)
         self.contents.put_strings("ids", ids)
         if self.older >= _SEGMENTS_WITHOUT_KEYS:
-            self.contents.put("ids.keys", sorted_keys(ids))
+            self.contents.put("ids.keys", sorted_hashes(ids))
         if any(fields.CONTENT in piece.columns for piece in self.pieces):
             self.contents.put("content", content.from_cells(joined(self.pieces, fields.CONTENT)))
 

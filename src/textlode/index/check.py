@@ -15,11 +15,12 @@ from textlode.index.directory import Directory
 from textlode.index.joined_text import kind_weights
 from textlode.index.languages import COUNT, Sizes
 from textlode.index.layout import MAX_FORM
-from textlode.index.lexicon import TERM_MASK, sorted_keys
+from textlode.index.lexicon import TERM_MASK
 from textlode.index.manifest import MAX_WEIGHT
 from textlode.index.postings import Postings
 from textlode.index.segment import Segment, SegmentReader
 from textlode.index.snapshot import Snapshot
+from textlode.index.string_lists import sorted_hashes
 from textlode.kernels.strings import Strings
 
 _DOCS_A_STEP = 1 << 14
@@ -107,7 +108,7 @@ def _check_fields(segment: Segment) -> None:
     file, store = segment.file, segment.store
     file.require(len(segment.ids.tolist()) == segment.count == file.array("store.counts").sum())
     file.require(
-        "ids.keys" not in file.sections or file.array("ids.keys").tobytes() == sorted_keys(segment.ids).tobytes()
+        "ids.keys" not in file.sections or file.array("ids.keys").tobytes() == sorted_hashes(segment.ids).tobytes()
     )
     file.require(segment.content_hashes.dtype == np.int64 and len(segment.content_hashes) == segment.count)
     file.require(store.names and all(isinstance(name, str) for name in [*store.names, *file.info["columns"]]))
@@ -115,7 +116,7 @@ def _check_fields(segment: Segment) -> None:
     file.require({*segment.weights, *file.info["columns"]} <= set(segment.names))
     file.require(store.row_counts() == file.array("store.counts").tolist())
     for name in file.info["columns"]:
-        docs, column = segment.sparse_column(name)
+        docs, column = segment.layer(name).holders, segment.layer(name).column
         file.require(docs is None or (_within(docs, segment.count) and np.all(docs[1:] > docs[:-1])))
         _check_column(file, column, segment.count if docs is None else len(docs))
     segment.rows(np.arange(1))

@@ -34,7 +34,7 @@ EXTENT_SIZE, CHOSEN_SIZE, EXTENTS_SIZE = EXTENT.itemsize, CHOSEN.itemsize, EXTEN
 
 
 @helper(forceinline=True)
-def _item(numbers: tuple[int, int], place: int) -> int:
+def stored_item(numbers: tuple[int, int], place: int) -> int:
     """``numbers`` has the address of unsigned integers and their size, so that one kernel reads any that are stored."""
     at, size = numbers
     if size == 1:
@@ -58,9 +58,9 @@ def _lay_out(
         for kind in range(len(counts)):
             doc = 0
             for number in range(first, first + counts[kind]):
-                doc += _item(gaps, number)
+                doc += stored_item(gaps, number)
                 if placing:
-                    extent, size = table[firsts[doc + 1]], _item(lengths, number) + 1
+                    extent, size = table[firsts[doc + 1]], stored_item(lengths, number) + 1
                     extent.kind, extent.start, extent.stop = kind, positions[doc], positions[doc] + size
                     positions[doc] += size * copies[kind]
                 firsts[doc + 2 - placing] += 1

@@ -1,4 +1,4 @@
-"""A segment's look-up tables on disk: term to number, and id to document."""
+"""A segment's table of terms on disk, and the hashes of ids."""
 
 import numpy as np
 
@@ -12,8 +12,6 @@ MAX_DOCS = 1 << DOC_BITS
 # A slot has a term's number plus one and, above that, the last bits of its hash, which spare most comparisons.
 TERM_BITS = 27
 TERM_MASK, _HINT = (1 << TERM_BITS) - 1, (1 << 32 - TERM_BITS) - 1
-
-Addresses = tuple[int, int]  # of some strings' data and offsets
 
 
 @helper(forceinline=True)
@@ -70,52 +68,5 @@ def _id_keys(data: int, offsets: int, keys: np.ndarray) -> None:
 def id_keys(ids: Strings) -> np.ndarray:
     """The top 44 bits of each id's hash."""
     keys = np.empty(len(ids), np.int64)
-    _id_keys(*addresses(ids), keys)
+    _id_keys(ids.data.ctypes.data, ids.offsets.ctypes.data, keys)
     return keys
-
-
-def sorted_keys(ids: Strings) -> np.ndarray:
-    """A segment's ids as keys in order, each with its document in the low bits."""
-    return np.sort(id_keys(ids) | np.arange(len(ids)))
-
-
-@kernel
-def match_keys(stored: int, count: int, keys: np.ndarray, pairs: np.ndarray) -> int:
-    """Write (place in ``keys``, document) wherever a segment's ``sorted_keys`` have a key. Returns how many there are.
-
-    Hashes are spread evenly, so the search starts where a key is expected, and gallops from there.
-    """
-    held, size = pointer(stored, np.int64), 0
-    for i in range(len(keys)):
-        low = high = ((keys[i] >> 32) + (1 << 31)) * count >> 32
-        step = 16
-        while low > 0 and held[low - 1] >= keys[i]:
-            low, high, step = max(low - step, 0), low, 2 * step
-        while high < count and held[high] < keys[i]:
-            low, high, step = high, min(high + step, count), 2 * step
-        while low < high:
-            middle = (low + high) >> 1
-            low, high = (middle + 1, high) if held[middle] < keys[i] else (low, middle)
-        while low < count and held[low] & -MAX_DOCS == keys[i]:
-            if size < len(pairs):
-                pairs[size, 0], pairs[size, 1] = i, held[low] & (MAX_DOCS - 1)
-            low, size = low + 1, size + 1
-    return size
-
-
-@kernel
-def confirm_ids(
-    pairs: np.ndarray, asked: Addresses, held: Addresses, live: np.ndarray, base: int, docs: np.ndarray
-) -> None:
-    """Set ``docs`` for the pairs of ``match_keys`` whose documents are live, and have the very id asked for."""
-    starts, own = pointer(asked[1], np.int64), pointer(held[1], np.int64)
-    for i in range(len(pairs)):
-        place, doc = pairs[i, 0], pairs[i, 1]
-        length = starts[place + 1] - starts[place]
-        possible = live[doc >> 3] >> (doc & 7) & 1 and own[doc + 1] - own[doc] == length
-        if possible and same_bytes(asked[0] + starts[place], held[0] + own[doc], length):
-            docs[place] = base + doc
-
-
-def addresses(strings: Strings) -> Addresses:
-    return strings.data.ctypes.data, strings.offsets.ctypes.data

@@ -145,19 +145,3 @@ def ranks(found: np.ndarray) -> np.ndarray:
     coarse = np.unique(rounded, return_inverse=True)[1]
     rests, fine = np.unique(rest, return_inverse=True)
     return np.where(np.isnan(rounded), np.nan, coarse * len(rests) + fine)
-
-
-def within(found: np.ndarray, ranges: list[tuple[Point, Point]], by_day: bool) -> np.ndarray:
-    """Which magnitudes lie in any of some ranges, ends included. With ``by_day``, the ranges are of ``days``."""
-    ends = np.array(ranges, np.float64).view(np.complex128)[:, :, 0]  # NumPy orders these by one part, then the other.
-    lows, highs = ends[np.argsort(ends[:, 0])].T
-    highs = np.maximum.accumulate(highs)
-    rounded = days(found) if by_day else found[:, ROUNDED]
-    inside = (rounded >= lows[0].real) & (rounded <= highs[-1].real)
-    at_edge = inside if len(ranges) > 1 else (rounded == lows[0].real) | (rounded == highs[0].real)
-    doubtful = np.flatnonzero(at_edge)
-    points = rounded[doubtful].astype(np.complex128)
-    points.imag = 0 if by_day else found[doubtful, REST]
-    last = np.searchsorted(lows, points, "right") - 1
-    inside[doubtful] = (last >= 0) & (points <= highs[last])
-    return np.flatnonzero(inside)

@@ -6,20 +6,35 @@ import numpy as np
 
 from textlode.core.lazy import on_demand
 from textlode.index import bitsets, content, fields
-from textlode.index.array_file import ArrayFile, Contents
+from textlode.index.array_file import ArrayFile, Contents, FileRef
 from textlode.index.columns import Column
 from textlode.index.extents import EXTENTS, SECTIONS, Extents
+from textlode.index.field_values import Layer
 from textlode.index.filled import Filled, common
 from textlode.index.joined_text import kind_weights
 from textlode.index.languages import COUNT, Sizes
-from textlode.index.lexicon import MAX_DOCS, match_keys, sorted_keys
+from textlode.index.lexicon import MAX_DOCS
 from textlode.index.rows import Rows
 from textlode.index.store import Store
+from textlode.index.string_lists import StringList, sorted_hashes
 from textlode.index.words import StoredWords
 from textlode.kernels.strings import PADDING, Strings
 
 _NOT_STORED = (fields.ID, fields.SOURCE, fields.CONTENT)
 _FEW_FIELDS = 32  # for more than these, the rows of a few documents are read sooner than the columns
+
+
+class _StoredIds(StringList):
+    def __init__(self, file: ArrayFile, count: int) -> None:
+        self._file, self.count = file, count
+
+    @on_demand
+    def strings(self) -> Strings:
+        return self._file.strings("ids")
+
+    @on_demand
+    def hashes(self) -> np.ndarray:
+        return self._file.array("ids.keys") if "ids.keys" in self._file.sections else sorted_hashes(self.strings)
 
 
 class Segment:
@@ -34,15 +49,19 @@ class Segment:
             file.require(type(self.count) is int and 0 < self.count <= MAX_DOCS and isinstance(self.weights, dict))
         self.text_fields = list(self.weights)
         self.text_weights = {name: weight for name, weight in self.weights.items() if name not in self.visible}
-        self._columns: dict[str, tuple[np.ndarray | None, Column]] = {}
+        self._layers: dict[str, Layer] = {}
 
     @on_demand
     def store(self) -> Store:
         return Store(self.file)
 
     @on_demand
+    def id_list(self) -> StringList:
+        return _StoredIds(self.file, self.count)
+
+    @on_demand
     def ids(self) -> Strings:
-        return self.file.strings("ids")
+        return self.id_list.strings
 
     @on_demand
     def length_codes(self) -> np.ndarray:
@@ -60,10 +79,6 @@ class Segment:
     @on_demand
     def words(self) -> StoredWords:
         return StoredWords(self.file)
-
-    @on_demand
-    def _id_keys(self) -> np.ndarray:
-        return self.file.array("ids.keys") if "ids.keys" in self.file.sections else sorted_keys(self.ids)
 
     @property
     def term_count(self) -> int:
@@ -85,13 +100,6 @@ class Segment:
         """The hash of each document's content, or 0 for one that came from no file."""
         return self.file.array("content") if "content" in self.file.sections else np.zeros(self.count, np.int64)
 
-    def with_keys(self, keys: np.ndarray) -> np.ndarray:
-        """A row (place, document) for each of some ``id_keys`` that a document has. Two ids may share a key."""
-        pairs = np.empty((len(keys), 2), np.int64)
-        while (size := match_keys(self._id_keys.ctypes.data, self.count, keys, pairs)) > len(pairs):
-            pairs = np.empty((size, 2), np.int64)
-        return pairs[:size]
-
     @on_demand
     def filled_names(self) -> set[str]:
         """The fields in which some document has a value."""
@@ -105,23 +113,34 @@ class Segment:
         """Whether a field's cells are known without reading the stored fields."""
         return name in (fields.ID, fields.CONTENT) or name in self._column_sections or name not in self.filled_names
 
-    def sparse_column(self, name: str, kind: str | None = None) -> tuple[np.ndarray | None, Column]:
+    def layer(self, name: str, kind: str | None = None) -> Layer:
+        """A field's values. ``kind`` is its type, which a column that has to be made from the stored fields needs."""
+        if name not in self.filled_names:
+            return self._empty_layer
+        return self._layers.get(name) or self._layers.setdefault(name, Layer(self.count, *self._column(name, kind)))
+
+    @on_demand
+    def _empty_layer(self) -> Layer:
+        none = np.zeros(0, np.int64)
+        return Layer(self.count, none, Column(Strings.of([]), none))
+
+    def _column(self, name: str, kind: str | None) -> tuple[np.ndarray | None, Column]:
         """The documents that may have a field, or None for all, and a column of just those."""
         if name == fields.ID:
             return None, Column(self.ids, np.arange(self.count))
-        if name not in self._columns:
-            if section := self._column_sections.get(name):
-                gaps = self.file.array(f"{section}.gaps") if f"{section}.gaps" in self.file.sections else None
-                docs = None if gaps is None else np.cumsum(gaps, dtype=np.int64)
-                self._columns[name] = docs, Column.read(self.file, section)
-            else:
-                docs, cells = self.filled(np.arange(self.count), [name])[name]
-                self._columns[name] = docs, Column.of(cells, kind)
-        return self._columns[name]
+        if section := self._column_sections.get(name):
+            gaps = self.file.array(f"{section}.gaps") if f"{section}.gaps" in self.file.sections else None
+            return None if gaps is None else np.cumsum(gaps, dtype=np.int64), Column.read(self.file, section)
+        docs, cells = self.filled(np.arange(self.count), [name])[name]
+        return np.ascontiguousarray(docs, np.int64) if len(docs) < self.count else None, Column.of(cells, kind)
 
-    def column(self, name: str, kind: str | None = None) -> Column:
-        docs, column = self.sparse_column(name, kind)
-        return column if docs is None else Column.overlay(self.count, [(docs, column)])
+    def column(self, name: str, kind: str | None = None, *above: tuple[np.ndarray, Column]) -> Column:
+        """A field's values for every document, with those of some documents set ``above`` their own."""
+        layer = self.layer(name, kind)
+        if layer.holders is None and not above:
+            return layer.column
+        own = slice(None) if layer.holders is None else layer.holders
+        return Column.overlay(self.count, [(own, layer.column), *above])
 
     def filled(self, docs: np.ndarray, names: Sequence[str]) -> dict[str, Filled]:
         """Distinct fields of ascending, distinct documents, each of which is known by its place in ``docs``."""
@@ -137,9 +156,9 @@ class Segment:
             return Filled.of(content.as_cells(self.content_hashes[docs]))
         if name not in self.filled_names:
             return Filled.of(Strings.of([]))
-        holders, column = self.sparse_column(name)
-        places, own = (np.arange(len(docs)), docs) if holders is None else common(docs, holders)
-        return Filled(places, column.cells(own)).without_nulls()
+        layer = self.layer(name)
+        places, own = (np.arange(len(docs)), docs) if layer.holders is None else common(docs, layer.holders)
+        return Filled(places, layer.column.cells(own)).without_nulls()
 
     def cells(self, docs: np.ndarray, names: Sequence[str]) -> dict[str, Strings]:
         """Some fields of ascending, distinct documents."""
@@ -180,6 +199,7 @@ class SegmentReader:
             file.require(all(0 <= own < COUNT and min(docs, tokens) >= 0 for own, docs, tokens in self.size_rows))
             file.require({type(number) for row in self.size_rows for number in row} <= {int})
         self.live_count = segment.count - (deletions.info["count"] if deletions else 0)
+        self.overlaid: dict[str, tuple[FileRef, Layer]] = {}  # for a field, its latest side column laid over its own
 
     @on_demand
     def live_bits(self) -> np.ndarray:
@@ -199,6 +219,11 @@ class SegmentReader:
     def live_df(self) -> np.ndarray:
         """Room for the kernels to keep each term's count of live documents."""
         return np.zeros(self.segment.term_count, np.int32)
+
+    @on_demand
+    def live_counts(self) -> np.ndarray:
+        """The same for each word's occurrences."""
+        return np.zeros(self.segment.words.firsts[-1], np.int32)
 
     @property
     def size_rows(self) -> list[list[int]]:

@@ -15,15 +15,16 @@ from textlode.index import bitsets, cells, fields
 from textlode.index.array_file import ArrayFile, FileRef
 from textlode.index.columns import Column, spelled
 from textlode.index.directory import Directory
+from textlode.index.field_values import FieldValues, Layer
 from textlode.index.filled import Filled
 from textlode.index.joined_text import OWN_TEXT, TEXT
 from textlode.index.languages import Sizes
-from textlode.index.lexicon import addresses, confirm_ids, id_keys
 from textlode.index.manifest import Manifest, SegmentRef
 from textlode.index.marked_up import is_marked_up
 from textlode.index.segment import Segment, SegmentReader
 from textlode.index.side_columns import SideFile
-from textlode.kernels.strings import PADDING, Strings, StringTable
+from textlode.index.string_lists import StringLists
+from textlode.kernels.strings import PADDING, Strings
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -204,19 +205,27 @@ class Snapshot:
         number = bisect_right(self.bases, doc) - 1
         return number, doc - self.bases[number]
 
+    @on_demand
+    def _ids(self) -> StringLists:
+        live = [reader.live_bits.ctypes.data if reader.deletions else 0 for reader in self.segments]
+        return StringLists([reader.segment.id_list for reader in self.segments], self.bases, live)
+
     def find(self, ids: Strings) -> np.ndarray:
         """Each id's document, or -1."""
-        keys, docs = id_keys(ids), np.full(len(ids), -1)
-        for base, reader in zip(self.bases, self.segments, strict=True):
-            if len(pairs := reader.segment.with_keys(keys)):
-                confirm_ids(pairs, addresses(ids), addresses(reader.segment.ids), reader.live_bits, base, docs)
+        docs, (places, found) = np.full(len(ids), -1), self._ids.find(ids).T
+        docs[places] = found
         return docs
+
+    def find_one(self, id: str) -> int:
+        """An id's document, or -1."""
+        found = self._ids.find(_one_string(id))
+        return found.item(1) if len(found) else -1
 
     def docs_from(self, sources: Iterable[str]) -> np.ndarray:
         """The live documents that came from these files."""
-        column = self.column(fields.SOURCE)
-        codes = np.flatnonzero(StringTable(list(sources)).find(column.values) >= 0)
-        return np.flatnonzero(column.having(codes) & self.live)
+        values = self.values(fields.SOURCE)
+        bitsets.include(wanted := values.no_values(), values.cells.find(Strings.of(list(sources)))[:, 1].copy())
+        return bitsets.members(values.having(wanted) & self.live_bits)
 
     def require(self, ids: Ids) -> np.ndarray:
         """Each id's document. An unknown id is an error."""
@@ -317,18 +326,30 @@ class Snapshot:
         return sparse.pack(self.table(docs, [name for name in names if name not in columns]), packed)
 
     def column(self, name: str) -> Column:
-        """A field's values for all documents, side column included. Deleted documents keep theirs."""
-        return self.recent(("column", name), lambda: self._overlay(name))
+        """``values`` as one column of all documents, for work that reads them all."""
+        return self.recent(("column", name), lambda: self.values(name).of(np.arange(self.size)))
 
-    def _overlay(self, name: str) -> Column:
+    def values(self, name: str) -> FieldValues:
+        """A field's values, side column included."""
+        return self.recent(
+            (FieldValues, name), lambda: FieldValues(self._layers(name), self.bases, self.size, self.fields.get(name))
+        )
+
+    def _layers(self, name: str) -> list[Layer]:
         kind = self.fields.get(name)
-        readers: list[tuple[slice | np.ndarray, Column]] = [(slice(0), Column.of(Strings.of([]), kind))]
-        for span, reader in self.spans():
-            if name in reader.segment.filled_names:
-                holders, column = reader.segment.sparse_column(name, kind)
-                readers.append((span if holders is None else holders + span.start, column))
-        if name in self.side:
-            side = self.side[name].content
-            docs = self.find(side.ids.strings)
-            readers.append((docs[docs >= 0], side.column.take(np.flatnonzero(docs >= 0))))
-        return Column.overlay(self.size, readers)
+        if name not in self.side:
+            return [reader.segment.layer(name, kind) for reader in self.segments]
+        side, file = self.side[name].content, self.manifest.side_columns[name]
+        known = [reader.overlaid.get(name) for reader in self.segments]
+        layers = [own[1] if own and own[0] == file else None for own in known]
+        if not all(layers):
+            above = {segment: own for segment, *own in self.by_segment(self.find(side.ids.strings))}
+            for number, reader in enumerate(self.segments):
+                if not layers[number]:
+                    layer = reader.segment.layer(name, kind)
+                    if reader.segment in above:
+                        docs, places = above[reader.segment]
+                        column = reader.segment.column(name, kind, (docs, side.column.take(places)))
+                        layer = Layer(reader.segment.count, None, column)
+                    layers[number], reader.overlaid[name] = layer, (file, layer)
+        return cast(list[Layer], layers)

@@ -24,7 +24,7 @@ from textlode.search.rankings.base import Strategy
 from textlode.search.rankings.feedback import with_options
 from textlode.search.results.concordance import Line, concordance
 from textlode.search.results.explanation import Explanation
-from textlode.search.results.facets import Facet, count_values
+from textlode.search.results.facets import Facet, value_counts
 from textlode.search.results.hits import Hits
 
 _QUERIES_A_JOB = 64
@@ -133,7 +133,7 @@ class Request:
             asked *= 8
 
     def _first_of_each(self, field: str, keys: np.ndarray) -> np.ndarray:
-        return keys[ordering.first_of_each(self.snapshot.column(field), ordering.from_keys(keys)[0])]
+        return keys[ordering.first_of_each(self.snapshot.values(field).of(ordering.from_keys(keys)[0]))]
 
     def search_many(self, queries: Sequence[str], threads: int | None) -> list[Hits]:
         def run(span: tuple[int, int]) -> list[Hits]:
@@ -179,8 +179,8 @@ class Request:
         return int(count)
 
     def facets(self, query: str | Query, facets: Sequence[Facet]) -> list[dict[Any, int]]:
-        docs = bitsets.members(self._matching(self.parse(query)))
-        return [count_values(self.snapshot, docs, *facet) for facet in facets]
+        bits = self._matching(self.parse(query))
+        return [value_counts(self.snapshot, bits, facet) for facet in facets]
 
     def concordance(self, query: str | Query, limit: int | None, width: int) -> list[Line]:
         """The first matches, in the order in which their documents were added."""

@@ -4,13 +4,14 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from textlode.index import bitsets, cells, fields, magnitudes
+from textlode.index import bitsets, cells, fields
 from textlode.index.columns import Column, spelled
+from textlode.index.field_values import FieldValues, Layer
 from textlode.index.languages import Language
 from textlode.index.patterns import pattern_frequencies
 from textlode.index.postings import Frequencies, Postings
 from textlode.search.execution.collection import CollectionStatistics
-from textlode.search.execution.values import ValueIndex
+from textlode.search.execution.values import with_values
 from textlode.search.query.tree import AnyTerm, Between, Boolean, Equals, Leaf, Node, Pattern, Words, is_phrase
 from textlode.search.query.words import split_query
 
@@ -89,36 +90,12 @@ class Matcher:
             docs = self.snapshot.find(cells.encode_all(ids))
             bitsets.include(bits, docs[docs >= 0])
         for name, wanted in values.items():
-            bits |= bitsets.from_mask(self.snapshot.column(name).having(self._codes(name, wanted)))
+            bits |= with_values(self.snapshot.values(name), wanted)
         return bits
 
     def _has_column(self, node: Equals) -> bool:
         text = self.snapshot.fields[node.field] == fields.TEXT
         return not text or all(live.segment.has_column(node.field) for live in self.snapshot.segments)
-
-    def _codes(self, name: str, nodes: list[Equals | Between]) -> np.ndarray:
-        """The values of a field that meet any of some conditions."""
-        column, codes = self.snapshot.column(name), []
-        items: dict[bool, list[str]] = {}
-        ranges: dict[bool, list[tuple[magnitudes.Point, magnitudes.Point]]] = {}
-        for node in nodes:
-            if isinstance(node, Between):
-                ranges.setdefault(node.by_day, []).append((node.low, node.high))
-            elif node.value is None:
-                codes.append(column.missing())
-            elif node.wildcard:
-                codes.append(self._values(name, node.ignore_case).matching(node.value))
-            elif node.prefix:
-                codes.append(self._values(name, node.ignore_case).starting_with(node.value))
-            else:
-                items.setdefault(node.ignore_case, []).append(spelled(node.value))
-        found = magnitudes.unknown(0) if column.magnitudes is None else column.magnitudes
-        codes += [magnitudes.within(found, own, by_day) for by_day, own in ranges.items()]
-        return np.concatenate(codes + [self._values(name, case).holding(own) for case, own in items.items()])
-
-    def _values(self, name: str, ignore_case: bool) -> ValueIndex:
-        snapshot = self.snapshot
-        return snapshot.derived((ValueIndex, name, ignore_case), lambda: ValueIndex(snapshot.column(name), ignore_case))
 
     def _equal_texts(self, node: Equals) -> np.ndarray:
         """Long text has no column: find the documents that have the value's words, then compare what is stored."""
@@ -130,5 +107,5 @@ class Matcher:
         else:
             docs = np.flatnonzero(self.snapshot.live & (self.snapshot.lengths({node.field: 1}) == 0))
         column = Column.of(self.snapshot.cells(docs, [node.field])[node.field], fields.TEXT)
-        wanted = column.missing() if node.value is None else ValueIndex(column, False).holding([spelled(node.value)])
-        return docs[column.having(wanted)]
+        values = FieldValues([Layer(len(docs), None, column)], [0], len(docs) + 63 & -64, fields.TEXT)
+        return docs[bitsets.members(with_values(values, [Equals(node.field, node.value)]))]

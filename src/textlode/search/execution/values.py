@@ -1,18 +1,23 @@
 """Looks up and orders a column's values as people write them. Plain ASCII strings are handled in bulk."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
+from itertools import accumulate
 
 import numpy as np
 
 from textlode.analysis import folding
 from textlode.analysis.lines import unusual
-from textlode.core.lazy import on_demand
 from textlode.core.unicode import normalized
 from textlode.core.values import tidy, value_of
-from textlode.index import cells
+from textlode.index import bitsets, cells
 from textlode.index.columns import Column, spelled
+from textlode.index.field_values import FieldValues, layer_at
+from textlode.index.magnitudes import DAY, OFFSET, REST
+from textlode.kernels.jit import kernel
+from textlode.kernels.pointers import pointer
 from textlode.kernels.strings import Strings, StringTable
-from textlode.search.query.spelling import WordList
+from textlode.search.query.spelling import WordList, WordLists
+from textlode.search.query.tree import Between, Equals
 
 
 def is_tidy(values: Strings) -> bool:
@@ -72,33 +77,72 @@ def _respelled(values: Strings, convert: Callable[[bytes], str]) -> Strings:
     return Strings.concatenate([plain, Strings.of(list(map(convert, cells.split(values.take(others)))))]).take(choice)
 
 
-class ValueIndex:
+def _folder(ignore_case: bool) -> Callable[[str], str]:
+    return folding.normalize if ignore_case else str
+
+
+def _item_list(column: Column, ignore_case: bool) -> WordList:
     """Finds the values that hold an item: those that are it, and the lists that have it."""
+    items, owners = _as_items(column.values)
+    items = tidied(items)
+    if ignore_case:
+        items = _respelled(items, lambda cell: folding.normalize(cell.decode()))
+    return WordList(items, owners)
 
-    def __init__(self, column: Column, ignore_case: bool) -> None:
-        items, self._owners = _as_items(column.values)
-        self._fold: Callable[[str], str] = folding.normalize if ignore_case else str
-        self._items = tidied(items)
-        if ignore_case:
-            self._items = _respelled(self._items, lambda cell: self._fold(cell.decode()))
-        self._list = WordList(self._items)
 
-    @on_demand
-    def _numbered(self) -> tuple[StringTable, np.ndarray]:
-        table = StringTable()
-        return table, table.add(self._items)
+def _item_lists(values: FieldValues, ignore_case: bool) -> WordLists:
+    return WordLists([layer.derived(_item_list, ignore_case) for layer in values.layers], values.firsts)
 
-    def holding(self, items: Sequence[str]) -> np.ndarray:
-        """The codes of the values that hold any of some items."""
-        table, numbers = self._numbered
-        wanted = table.find([self._fold(tidy(item)) for item in items])
-        return self._owners[np.flatnonzero(numbers == wanted[0] if len(items) == 1 else np.isin(numbers, wanted))]
 
-    def starting_with(self, prefix: str) -> np.ndarray:
-        return self._owners[self._list.starting_with(self._fold(normalized("NFC", prefix)))]
+@kernel
+def _want_ranges(table: int, layers: int, ranges: np.ndarray, by_day: bool, wanted: np.ndarray) -> None:
+    """Add the values that lie in any of some ranges. Their rows are as ``_sorted_ranges`` gives them."""
+    for place in range(layers):
+        layer = layer_at(table, place)
+        parts, count = pointer(layer.magnitudes, np.float64), layer.values
+        for code in range(count if layer.magnitudes else 0):
+            rounded = np.floor((parts[code] + parts[OFFSET * count + code]) / DAY) if by_day else parts[code]
+            if not ranges[0, 0] <= rounded <= ranges[-1, 2]:
+                continue
+            rest, low, high = 0.0 if by_day else parts[REST * count + code], 0, len(ranges)
+            while low < high:
+                middle = (low + high) >> 1
+                starts = ranges[middle, 0] < rounded or (ranges[middle, 0] == rounded and ranges[middle, 1] <= rest)
+                low, high = (middle + 1, high) if starts else (low, middle)
+            if low and (rounded < ranges[low - 1, 2] or (rounded == ranges[low - 1, 2] and rest <= ranges[low - 1, 3])):
+                wanted[layer.first + code >> 3] |= 1 << (layer.first + code & 7)
 
-    def matching(self, wildcard: str) -> np.ndarray:
-        return self._owners[self._list.matching(self._fold(normalized("NFC", wildcard)))]
+
+def _sorted_ranges(nodes: list[Between]) -> np.ndarray:
+    """A row of two points for each range, in order: its low end, and the highest end so far."""
+    lows, highs = zip(*sorted((node.low, node.high) for node in nodes), strict=True)
+    return np.array([(*low, *high) for low, high in zip(lows, accumulate(highs, max), strict=True)], np.float64)
+
+
+def with_values(values: FieldValues, nodes: Iterable[Equals | Between]) -> np.ndarray:
+    """The bit set of the documents whose value of one field meets any of some conditions on it.
+
+    It may have deleted documents, and numbers that no document has.
+    """
+    wanted = values.no_values()
+    items: dict[bool, list[str]] = {}
+    ranges: dict[bool, list[Between]] = {}
+    for node in nodes:
+        if isinstance(node, Between):
+            ranges.setdefault(node.by_day, []).append(node)
+        elif node.value is None:
+            bitsets.include(wanted, values.missing)
+        elif node.wildcard or node.prefix:
+            lists = values.derived(_item_lists, node.ignore_case)
+            text = _folder(node.ignore_case)(normalized("NFC", node.value))
+            bitsets.include(wanted, lists.matching(text) if node.wildcard else lists.starting_with(text))
+        else:
+            items.setdefault(node.ignore_case, []).append(_folder(node.ignore_case)(tidy(spelled(node.value))))
+    for by_day, own in ranges.items():
+        _want_ranges(*values.arguments, _sorted_ranges(own), by_day, wanted)
+    for ignore_case, texts in items.items():
+        bitsets.include(wanted, values.derived(_item_lists, ignore_case).find(Strings.of(texts))[:, 1].copy())
+    return values.having(wanted)
 
 
 def _sort_key(cell: bytes) -> str:

@@ -32,7 +32,7 @@ def _month(day: date | None) -> int | None:
 
 
 def _habits(snapshot: Snapshot, name: str) -> Habits:
-    values, kind = snapshot.column(name).values, snapshot.fields[name]
+    values, kind = snapshot.values(name).distinct().values, snapshot.fields[name]
     written = np.flatnonzero(cells.value_ends(values) < values.offsets[1:])
     readings, are_past = set(), False
     for cell in map(cells.decode, cells.split(values.take(written[:: len(written) // _CELLS_READ + 1]))):

@@ -106,7 +106,7 @@ def _same_language(snapshot: Snapshot, name: str, text: Any) -> list[str]:
     """The values of the field ``language`` that name the same language as a text: de, German and deu are one."""
     if name.lower() != _LANGUAGE or not isinstance(text, str) or not (language := named(text)):
         return []
-    values = map(cells.decode, cells.split(snapshot.column(name).values))
+    values = map(cells.decode, cells.split(snapshot.values(name).distinct().values))
     items = (item for value in values for item in (value if isinstance(value, list) else [value]))
     return list(dict.fromkeys(item for item in items if isinstance(item, str) and named(item) == language))
 

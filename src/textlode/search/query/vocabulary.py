@@ -2,19 +2,15 @@
 
 from collections import Counter
 from collections.abc import Callable
-from functools import cache, partial
 from typing import Any
 
 from textlode.analysis import folding
-from textlode.core.lazy import on_demand
-from textlode.index.languages import language_of
-from textlode.index.postings import Postings
+from textlode.index.languages import Language, language_of
 from textlode.index.snapshot import Snapshot
-from textlode.search.query.segment_words import Known, SegmentWords
+from textlode.search.query.live_words import Known, LiveWords
 from textlode.search.query.spelling import MAX_EDITS
 
 _VARIANTS_KEPT = 10_000
-_WILDCARDS_KEPT = 4
 
 
 class Vocabulary:
@@ -22,31 +18,27 @@ class Vocabulary:
         self.snapshot = snapshot
         self.fold: Callable[[str], str] = folding.fold_accents if snapshot.analyzer.fold_accents else str
         self._variants: dict[tuple[str, str], list[str]] = {}
-        self._matches: dict[tuple[str, bool, bool], list[tuple[str, str]]] = {}
-
-    @on_demand
-    def _segments(self) -> list[SegmentWords]:
-        postings = cache(partial(Postings, self.snapshot))
-        return [SegmentWords(live, number, postings) for number, live in enumerate(self.snapshot.segments)]
+        self._last_matches: tuple[object, list[tuple[str, str]]] = None, []
+        self._words = LiveWords(snapshot)
 
     def gather(self, question: Callable[..., list[Any]], *arguments: Any) -> list[Any]:
-        """Call ``question`` on every segment's words, and join the lists. A cluster overrides only this method."""
-        return [answer for own in self._segments for answer in question(own, *arguments)]
+        """Ask a method of ``LiveWords``. A cluster overrides only this, and joins its shards' answers."""
+        return question(self._words, *arguments)
 
     def matching(self, pattern: str, in_phrase: bool = False, spelled: bool = False) -> list[tuple[str, str]]:
-        """``SegmentWords.matching`` for all segments and languages, each of which asks in turn."""
-        if (found := self._matches.get(key := (self.fold(pattern), in_phrase, spelled))) is None:
-            found = sorted(set(self.gather(SegmentWords.matching, *key)))
-            self._matches = dict([*self._matches.items(), (key, found)][-_WILDCARDS_KEPT:])
-        return found
+        """``LiveWords.matching``, in order. The last answer is kept, since each language of a query asks in turn."""
+        key, last = (self.fold(pattern), in_phrase, spelled), self._last_matches
+        if last[0] != key:
+            last = self._last_matches = key, sorted(set(self.gather(LiveWords.matching, *key)))
+        return last[1]
 
     def containing(self, letters: str, language: int, more: int) -> set[tuple[str, str]]:
         """The key and the term of each word of a language that has some letters in a row, and ``more`` beside them."""
-        return set(self.gather(SegmentWords.containing, letters, language, more))
+        return set(self.gather(LiveWords.containing, letters, language, more))
 
     def present(self, terms: list[str]) -> set[str]:
         """Those of some terms that live documents have."""
-        return set(self.gather(SegmentWords.present, tuple(terms))) if terms else set()
+        return set(self.gather(LiveWords.present, tuple(terms))) if terms else set()
 
     def within(self, word: str, edits: int | None = None) -> list[tuple[int, Known]]:
         """Words within some edits, each after its distance.
@@ -54,7 +46,7 @@ class Vocabulary:
         By default a word of up to two characters takes no edit, one of up to five takes one, and the rest two.
         """
         limit = min(len(word) // 3, MAX_EDITS) if edits is None else edits
-        return self.gather(SegmentWords.near, self.fold(word), limit)
+        return self.gather(LiveWords.near, self.fold(word), limit)
 
     def near(self, word: str, edits: int | None = None) -> list[tuple[str, int, int]]:
         """The words ``within`` some edits, each with its distance and count; nearest first, then most frequent."""
@@ -66,15 +58,15 @@ class Vocabulary:
 
     def has_accented(self, keys: list[str]) -> bool:
         """Whether any of some keys belongs to a word that is spelt otherwise outside ASCII."""
-        return bool(self.gather(SegmentWords.accented, tuple(keys)))
+        return bool(self.gather(LiveWords.accented, tuple(keys)))
 
     def has_spelling(self, spelling: str, term: str) -> bool:
         """Whether some document has a term spelt just so."""
-        return any(self.gather(SegmentWords.has_spelling, spelling, term))
+        return any(found.spelling == spelling for found in self.gather(LiveWords.forms_of, term))
 
     def are_unambiguous(self, words: list[str], terms: list[str]) -> bool:
         """Whether each word's own term is all that ``accent_variants`` would give."""
-        accented = self.gather(SegmentWords.accented, tuple(words))
+        accented = self.gather(LiveWords.accented, tuple(words))
         return all(
             (word.isascii() and word not in accented) or len(self.accent_variants(word, term)) == 1
             for word, term in zip(words, terms, strict=True)
@@ -88,9 +80,12 @@ class Vocabulary:
         if known := self._variants.get((word, term)):
             return known
         key, language = self.fold(word), language_of(term)
-        if key == word and not self.gather(SegmentWords.accented, (key,)):
+        if key == word and not self.gather(LiveWords.accented, (key,)):
             return [term]
-        others = {found.term for found in self.gather(SegmentWords.spelled_like, key)} - {term}
+        others = set(self.gather(LiveWords.accented_terms, key)) - {term}
+        plain = Language(self.snapshot.analyzer, language).terms([key])[0]  # that of any word that is spelt as its key
+        if plain != term and any(self.fold(own.word) == key for own in self.gather(LiveWords.forms_of, plain)):
+            others.add(plain)
         if len(self._variants) >= _VARIANTS_KEPT:
             self._variants = {}
         variants = [term, *sorted(other for other in others if language_of(other) == language)]

@@ -3,17 +3,15 @@
 from collections.abc import Iterator
 from itertools import islice
 
-import numpy as np
-
 from textlode.core.display import counted
-from textlode.index import cells, fields
+from textlode.index import bitsets, cells, fields
 from textlode.index.languages import Language
 from textlode.index.snapshot import Snapshot
 from textlode.search.execution.matching import Matcher
 from textlode.search.query.restrictions import equal_to
 from textlode.search.query.tree import Boolean, Equals, Node, Words, leaf_language
 from textlode.search.query.words import split_query
-from textlode.search.results.facets import count_values
+from textlode.search.results.facets import Facet, value_counts
 
 _VALUES_SHOWN, _FEW_VALUES = 5, 20
 
@@ -28,12 +26,12 @@ def several_values(matcher: Matcher, node: Node) -> Iterator[str]:
     for (name, label), leaves in readings.items():
         if name == "text" or not all(live.segment.has_column(name) for live in snapshot.segments):
             continue
-        docs, column = np.flatnonzero(matcher.mask(Boolean(should=tuple(leaves)))), snapshot.column(name)
-        codes = np.unique(column.codes[docs]).astype(np.int64)
-        if len(codes) < 2 or len(codes) > max(_FEW_VALUES, len(docs) // 2):  # the field is prose, not categories
+        bits = matcher.bits(Boolean(should=tuple(leaves)))
+        values = snapshot.values(name).counted(bits)[0].values
+        if not 2 <= len(values) <= max(_FEW_VALUES, bitsets.count(bits) // 2):  # the field is prose, not categories
             continue
-        counts = count_values(snapshot, docs, name, None, None)
-        if any(isinstance(cells.decode(cell), list) for cell in cells.split(column.values.take(codes))):
+        counts = value_counts(snapshot, bits, Facet(name))
+        if any(isinstance(cells.decode(cell), list) for cell in cells.split(values)):
             held = (value for value in counts if any(_has(snapshot, str(value), leaf) for leaf in leaves))
             counts = {value: counts[value] for value in held}
         if len(counts) > 1:
@@ -50,7 +48,7 @@ def other_spellings(matcher: Matcher, node: Node) -> Iterator[str]:
     exact = (own for own in _clauses(node) if isinstance(own, Equals) and types[own.field] == fields.NUMBER)
     for leaf in islice(exact, _VALUES_SHOWN):
         name, text = leaf.field, leaf.value
-        if text and not matcher.mask(leaf).any() and matcher.mask(equal_to(matcher.snapshot, name, text)).any():
+        if text and not matcher.bits(leaf).any() and matcher.bits(equal_to(matcher.snapshot, name, text)).any():
             yield f"No {name} is spelled {text!r}. {name}:{text} finds that number in any spelling."
 
 

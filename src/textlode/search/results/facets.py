@@ -7,10 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from textlode.analysis.languages import named
 from textlode.core.errors import InputError, check_choice
 from textlode.core.values import Written, cell_text, tidy
 from textlode.index import cells, fields, magnitudes
 from textlode.index.columns import Column, spelled
+from textlode.index.document_languages import LANGUAGE
+from textlode.index.field_values import FieldValues
 from textlode.index.snapshot import Snapshot
 from textlode.search.execution.ordering import greatest
 from textlode.search.execution.values import is_tidy
@@ -27,8 +30,20 @@ class Facet(NamedTuple):
     by: str | None = None
 
 
-def in_order(totals: Counter[Any], top: int | None, by: str | None) -> dict[Any, int]:
+def _by_language(totals: Counter[Any]) -> Counter[Any]:
+    """Join the names of one language, as a filter does: under the index's own name if that is among them."""
+    groups: dict[Any, list[Any]] = {}
+    for value in totals:
+        groups.setdefault((isinstance(value, str) and named(value)) or value, []).append(value)
+    return Counter(
+        {name if name in own else min(own): sum(map(totals.__getitem__, own)) for name, own in groups.items()}
+    )
+
+
+def in_order(totals: Counter[Any], facet: Facet) -> dict[Any, int]:
     """Values with the most frequent first, or periods with the earliest first."""
+    field, top, by = facet
+    totals = _by_language(totals) if field.lower() == LANGUAGE else totals
     if Written in set(map(type, totals)):  # 12 and "12" are then one value, whichever files they came from.
         bare = [value for value in totals if not isinstance(value, str)]
         totals = totals.copy()
@@ -46,11 +61,11 @@ def _most_frequent(column: Column, codes: np.ndarray, counts: np.ndarray, top: i
     return np.append(ahead, tied[first])
 
 
-def count_values(snapshot: Snapshot, docs: np.ndarray, field: str, top: int | None, by: str | None) -> dict[Any, int]:
-    """How many of some documents, given as numbers or as a mask, have each value."""
-    name = resolve_field(field, snapshot.fields)
-    column = snapshot.column(name)
-    counts = np.bincount(column.codes[docs], minlength=len(column.values))
+def value_counts(snapshot: Snapshot, bits: np.ndarray, facet: Facet) -> dict[Any, int]:
+    """How many of a bit set of documents have each value."""
+    name, top, by = resolve_field(facet.field, snapshot.fields), facet.top, facet.by
+    values = snapshot.values(name)
+    column, counts = values.counted(bits)
     counts[column.missing()] = 0
     totals: Counter[Any] = Counter()
     if by is not None:
@@ -62,16 +77,22 @@ def count_values(snapshot: Snapshot, docs: np.ndarray, field: str, top: int | No
         days, places = np.unique(own[dated], return_inverse=True)
         for day, count in zip(days.tolist(), np.bincount(places, counts[dated]).tolist(), strict=True):
             totals[(date(1970, 1, 1) + timedelta(day)).isoformat()[: _PERIODS[by]]] += int(count)
-        return in_order(totals, top, by)
-    used = np.flatnonzero(counts > 0)
-    is_plain = snapshot.derived(("plain", name), lambda: _is_plain(column))
-    if top and top < len(used) and is_plain:
+        return in_order(totals, facet)
+    held, is_plain = column.values, values.derived(_are_plain)
+    if top and top < np.count_nonzero(counts) and is_plain and name.lower() != LANGUAGE:
+        used = np.flatnonzero(counts)
         used = _most_frequent(column, used, counts[used], top)
-    for cell, count in zip(cells.split(column.values.take(used)), counts[used].tolist(), strict=True):
-        value = cells.decode(cell)
-        for item in {value} if is_plain else set(map(_counted_as, value if isinstance(value, list) else [value])):
-            totals[item] += count
-    return in_order(totals, top, by)
+        held, counts = held.take(used), counts[used]
+    for cell, count in zip(cells.split(held), counts.tolist(), strict=True):
+        if count:
+            value = cells.decode(cell)
+            for item in (value,) if is_plain else set(map(_counted_as, value if isinstance(value, list) else [value])):
+                totals[item] = totals.get(item, 0) + count
+    return in_order(totals, facet)
+
+
+def _are_plain(values: FieldValues) -> bool:
+    return all(layer.derived(_is_plain) for layer in values.layers)
 
 
 def _is_plain(column: Column) -> bool:

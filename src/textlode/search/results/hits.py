@@ -1,6 +1,6 @@
 """Search results. Whatever takes reading the index is loaded when it is asked for."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import repeat
 from operator import getitem
 from typing import TYPE_CHECKING, Any, Literal, NoReturn, Protocol, overload
@@ -58,9 +58,7 @@ class _Tabular(Shown):
 
     def to_dicts(self) -> list[dict[str, Any]]:
         """Each hit's fields and its ``score``, which is named ``_score`` if a field has that name."""
-        hits = self._as_hits()
-        name = hits._score_name
-        return [hit.fields | {name: hit.score} for hit in hits]
+        return [hit._record for hit in self._as_hits()]
 
     def to_arrow(self, fields: Sequence[str] | None = None, *, typed: bool = False) -> "pa.Table":
         """A table with a row for each hit. Its columns are as in ``to_dicts``, or only these ``fields`` of them."""
@@ -88,8 +86,13 @@ class _Tabular(Shown):
         return import_extra("polars").DataFrame(self.to_arrow(fields, typed=typed))
 
 
-class Hit(_Tabular):
-    """One document found, with its ``score``. Its other parts are read when they are asked for."""
+class Hit(_Tabular, Mapping[str, Any]):
+    """One document found, with its ``score``. Its other parts are read when they are asked for.
+
+    It is also a mapping of what ``to_dicts`` gives, so ``pandas.DataFrame(hits)`` has a row for each hit.
+    """
+
+    __eq__, __hash__ = object.__eq__, object.__hash__
 
     def __init__(self, hits: "Hits", doc: int, score: float) -> None:
         self._hits, self.doc, self.score = hits, doc, score
@@ -133,6 +136,19 @@ class Hit(_Tabular):
     def explain(self) -> Explanation:
         """What each part of the query adds to the score."""
         return self._hits.request.explain(self._hits.query, self.doc)
+
+    @on_demand
+    def _record(self) -> dict[str, Any]:
+        return self.fields | {self._hits._score_name: self.score}
+
+    def __getitem__(self, name: str) -> Any:
+        return self._record[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._record)
+
+    def __len__(self) -> int:
+        return len(self._record)
 
     def _as_hits(self) -> "Hits":
         place = self._hits._decoded[0].index(self.doc)

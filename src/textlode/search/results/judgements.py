@@ -12,7 +12,7 @@ from textlode.core.progress import notice
 from textlode.index.columns import spelled
 from textlode.index.snapshot import Snapshot, id_strings
 from textlode.search.query.paths import real_path
-from textlode.search.results.facets import count_values
+from textlode.search.results.facets import Facet, value_counts
 
 Judgements = Mapping[Any, Mapping[Any, int]]
 
@@ -50,7 +50,7 @@ def judged_documents(snapshot: Snapshot, judgements: Judgements) -> tuple[dict[s
         found = _matched(judged, ids)
         if "parent" in snapshot.fields:
             column = snapshot.column("parent")
-            parents = map(spelled, count_values(snapshot, snapshot.live, "parent", None, None))
+            parents = map(spelled, value_counts(snapshot, snapshot.live_bits, Facet("parent")))
             whole = _matched(judged, [*parents, *_ids(snapshot, column.having(column.missing()) & snapshot.live)])
             if by_parent := len(whole) > len(found):
                 found = whole
