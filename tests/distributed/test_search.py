@@ -11,6 +11,9 @@ from random_articles import articles, in_segments
 import textlode as tl
 from textlode.core.errors import ClusterError, InputError, QueryError
 from textlode.core.values import Written, value_of
+from textlode.distributed import coordinator, sums
+from textlode.distributed.cluster import Cluster
+from textlode.distributed.coordinator import Coordinator
 from textlode.search import BM25, RM3, TfIdf
 
 QUERIES = [
@@ -49,7 +52,7 @@ def pair(cluster, tmp_path_factory):
     return local, tl.Index.open(local.path, ray=cluster.address)
 
 
-def test_the_shards_are_on_both_nodes_and_the_driver_reads_no_postings(cluster, pair):
+def test_the_shards_are_on_both_nodes(cluster, pair):
     def node_of(_):
         import ray
 
@@ -59,7 +62,52 @@ def test_the_shards_are_on_both_nodes_and_the_driver_reads_no_postings(cluster, 
     assert sharded.search("rocket")[0].snippet and sharded.count("ro*")
     where = [actor.__ray_call__.remote(node_of) for actor in sharded.searcher.shards._actors]
     assert len(set(cluster.ray.get(where))) == 2
-    assert "postings" not in vars(sharded.searcher)
+
+
+@pytest.fixture
+def rounds(monkeypatch):
+    """Gets an entry each time that the driver waits for the shards."""
+    waits, get = [], Cluster.get
+    monkeypatch.setattr(Cluster, "get", lambda self, calls: waits.append(len(calls)) or get(self, calls))
+    return waits
+
+
+def page(hits):
+    return hits.total, hits.did_you_mean, [(hit.id, hit.score, hit.fields, hit.snippet) for hit in hits[:10]]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"offset": 10}, {"where": "oni*", "sort": "-year"}, {"exact": True}, {"ranking": "bir", "relevant": ["d1"]}],
+    ids=str,
+)
+def test_a_page_of_results_is_one_round_though_the_shards_know_nothing_yet(pair, rounds, options):
+    local, sharded = pair
+    for query in QUERIES:
+        unopened = Coordinator(local.searcher.snapshot, sharded._servers)
+        rounds.clear()
+        assert page(unopened.request(**options).search(query)) == page(local.search(query, **options))
+        assert rounds == [2], query
+
+
+def test_what_would_take_the_driver_long_is_left_to_the_shards(pair, rounds, monkeypatch):
+    local, sharded = pair
+    monkeypatch.setattr(sums, "MOST_READ", 0)
+    monkeypatch.setattr(coordinator, "MOST_BYTES_SCANNED", 0)
+    large = Coordinator(local.searcher.snapshot, sharded._servers)
+    for query, wanted in ("rocket -oven", 1), ("title:garlic", 2), ("r*", 3):
+        rounds.clear()
+        assert large.request().search(query).total == local.count(query) and len(rounds) == wanted
+    assert [page(large.request().search(query)) for query in QUERIES] == [page(local.search(q)) for q in QUERIES]
+
+
+def test_long_documents_and_later_hits_come_when_they_are_asked_for(cluster, tmp_path, rounds):
+    documents = [{"id": n, "text": "moon " * (n + 1) + "dust " * 20_000} for n in range(50)]
+    local = in_segments(tmp_path / "long", documents, 2)
+    found, wanted = (index.search("moon", 50) for index in (tl.Index.open(local.path, ray="auto"), local))
+    rounds.clear()
+    assert [hit.snippet for hit in found[:10]] == [hit.snippet for hit in wanted[:10]] and not rounds
+    assert found.to_dicts() == wanted.to_dicts() and len(rounds) == 1
 
 
 @pytest.mark.parametrize("options", OPTIONS, ids=str)
@@ -134,7 +182,7 @@ def test_shards_follow_commits_and_never_answer_in_part(cluster, tmp_path):
     sharded.compact()
     local.refresh()
     assert sharded.search("rocket") == local.search("rocket")
-    assert before.facets("label") and before.total == total  # the shards still hold the old commit
+    assert before.facets("label") and before.request.count("rocket") == total  # the shards still hold the old commit
     cluster.kill(sharded.searcher.shards._actors[0])
     with pytest.raises(ClusterError, match="changed while the cluster was reading"):
         before.facets("label")

@@ -1,17 +1,13 @@
 """The searcher of an index on a cluster."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cached_property, lru_cache
 from typing import Any
-
-import numpy as np
 
 from textlode.distributed import shard_server
 from textlode.distributed.shard_client import Servers, Shards
 from textlode.distributed.sharded_request import ShardedRequest
 from textlode.index.snapshot import Snapshot
-from textlode.kernels.strings import Strings
-from textlode.search.execution.collection import CollectionStatistics
 from textlode.search.query.builder import QueryBuilder
 from textlode.search.query.vocabulary import Vocabulary
 from textlode.search.rankings.bir import BIR
@@ -21,6 +17,9 @@ from textlode.search.rankings.tfidf import TfIdf
 from textlode.search.request import Request
 from textlode.search.searcher import Searcher
 
+MOST_BYTES_SCANNED = 4 << 30  # of an index whose words the driver goes through itself, to save a round
+_SCANS = ("matching", "near", "containing")  # the questions that go through all the words
+
 
 class Coordinator(Searcher):
     """Searches one commit through the shards. What they cannot do, it does itself from the shared files."""
@@ -28,11 +27,8 @@ class Coordinator(Searcher):
     def __init__(self, snapshot: Snapshot, servers: Servers) -> None:
         super().__init__(snapshot, snapshot.directory)
         self.shards = Shards(snapshot, servers)
-        self.builder = QueryBuilder(_GatheredVocabulary(snapshot, self.shards))
-
-    @cached_property
-    def collection(self) -> CollectionStatistics:
-        return _GatheredStatistics(self.snapshot, self.shards)
+        if sum(entry.file.size for entry in snapshot.manifest.segments) > MOST_BYTES_SCANNED:
+            self.builder = QueryBuilder(_GatheredVocabulary(snapshot, self.shards))
 
     def _pruned(self, ranking: BM25) -> None:
         return None
@@ -53,19 +49,12 @@ def _runs_on_shards(ranking: Any) -> bool:
     return type(ranking) in (BM25, TfIdf, BIR)
 
 
-class _GatheredStatistics(CollectionStatistics):
-    def __init__(self, snapshot: Snapshot, shards: Shards) -> None:
-        self.sizes, self._shards = snapshot.sizes, shards
-
-    def df(self, terms: Sequence[str] | Strings) -> np.ndarray:
-        listed = terms.tolist() if isinstance(terms, Strings) else terms
-        return np.sum(self._shards.ask_all(shard_server.df_of, listed), axis=0)
-
-
 class _GatheredVocabulary(Vocabulary):
     def __init__(self, snapshot: Snapshot, shards: Shards) -> None:
         super().__init__(snapshot)
         self._ask = lru_cache(256)(shards.ask_all)
 
     def gather(self, question: Callable[..., list[Any]], *arguments: Any) -> list[Any]:
+        if question.__name__ not in _SCANS:
+            return super().gather(question, *arguments)
         return [answer for own in self._ask(shard_server.words, question, arguments) for answer in own]

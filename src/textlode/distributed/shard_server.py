@@ -1,13 +1,14 @@
 """The actor that searches one shard, and the questions that it answers.
 
-Scores need sums over the whole collection. A shard that lacks some stops, and replies with its subtotal of each. The
-driver adds up the subtotals and asks again. Shards keep the sums, so a query of known words takes one round.
+Scores need sums over the whole collection, most of which come with the query. A shard that lacks some stops, and
+replies with its subtotal of each. The driver adds up the subtotals and asks again. Shards keep the sums.
 """
 
 import pickle
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,9 +30,12 @@ from textlode.search.rankings.base import Ranking, Strategy
 from textlode.search.results.hits import Hit, Hits
 from textlode.search.searcher import Searcher
 
+SHOWN = ("id", "cells", "fields", "snippet")  # the attributes of a hit that its shard gives
 _COMMITS_KEPT = 3
 _SUMS_KEPT = 200_000
 _FEW_TERMS = 1000  # more are asked for as one block, and not kept
+_SHOWN_AT_ONCE = 20  # of a shard's hits, whose snippets go with the answer to a search
+_BYTES_AT_ONCE = 1 << 18  # of those hits' cells
 
 
 class Opening(NamedTuple):
@@ -130,14 +134,12 @@ class ShardAnswer(NamedTuple):
     distances: bytes  # of int64: how far each is from the query's spelling, which settles ties
     ids: list[str]
     cells: dict[str, Strings]
+    total: int | None = None
+    shown: Sequence[dict[str, Any]] = ()  # attributes of the first hits
 
 
 def subtotals_of(searcher: ShardSearcher, wanted: Sequence[Total]) -> dict[Total, Any]:
     return searcher.collection.own.totals(searcher.matcher(), wanted)
-
-
-def df_of(searcher: ShardSearcher, terms: Sequence[str]) -> np.ndarray:
-    return searcher.collection.own.df(terms)
 
 
 def words(searcher: ShardSearcher, question: Callable[..., list[Any]], arguments: tuple[Any, ...]) -> list[Any]:
@@ -145,8 +147,15 @@ def words(searcher: ShardSearcher, question: Callable[..., list[Any]], arguments
 
 
 def best(
-    searcher: ShardSearcher, options: Mapping[str, Any], queries: Iterable[tuple[Query, Ranking]], fields: list[str]
+    searcher: ShardSearcher,
+    options: Mapping[str, Any],
+    queries: Iterable[tuple[Query, Ranking]],
+    fields: list[str],
+    sums: Mapping[Total, Any],
+    in_full: bool,
 ) -> list[ShardAnswer]:
+    """``in_full`` adds what a page of results shows: the total, and the first hits' snippets and cells."""
+    searcher.collection.sums.update(sums)
     found, lacking = [], {}
     for query, ranking in queries:
         try:
@@ -158,10 +167,18 @@ def best(
         keys, distances = hits.ranked.copy(), np.zeros(len(hits), np.int64)
         if not options["sort"]:
             distances = order_ties(searcher.postings, typed_line(leaves(query.root)), query.text, keys, 0)[1]
-        found.append(ShardAnswer(keys.tobytes(), distances.tobytes(), hits.ids, cells))
+        answer = ShardAnswer(keys.tobytes(), distances.tobytes(), hits.ids, cells)
+        found.append(answer._replace(total=hits.total, shown=list(_shown(hits))) if in_full else answer)
     if lacking:
         raise Lacking(lacking)
     return found
+
+
+def _shown(hits: Hits) -> Iterator[dict[str, Any]]:
+    size = 0
+    for hit in islice(hits, _SHOWN_AT_ONCE):
+        size += sum(map(len, hit.cells.values()))
+        yield {name: getattr(hit, name) for name in (SHOWN if size <= _BYTES_AT_ONCE else ["snippet"])}
 
 
 def request_method(searcher: ShardSearcher, options: Mapping[str, Any], name: str, *arguments: Any) -> Any:

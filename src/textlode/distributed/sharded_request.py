@@ -10,10 +10,12 @@ from textlode.core.lazy import on_demand
 from textlode.core.threads import chunks
 from textlode.distributed import shard_server
 from textlode.distributed.shard_client import Shards
-from textlode.distributed.shard_server import ShardAnswer
+from textlode.distributed.shard_server import SHOWN, ShardAnswer
+from textlode.distributed.sums import sums_for
 from textlode.index.columns import Column
 from textlode.kernels.strings import Strings
 from textlode.search.execution import ordering
+from textlode.search.execution.collection import Total
 from textlode.search.query.tree import Query
 from textlode.search.request import Request
 from textlode.search.results.concordance import Line
@@ -24,7 +26,6 @@ from textlode.search.searcher import Searcher
 
 _HITS_A_ROUND = 50_000  # from each shard, for a batch of queries
 _SHOWN_TOGETHER = 100  # hits
-_SHOWN = ("id", "cells", "fields", "snippet")
 
 
 class ShardedRequest(Request):
@@ -38,20 +39,32 @@ class ShardedRequest(Request):
         return {"where": None if self.where is None else self.searcher.restriction(self.where)}
 
     def search(self, query: str | Query) -> Hits:
-        return self._search([query])[0]
+        return self._search([query], in_full=True)[0]
 
     def search_many(self, queries: Sequence[str], threads: int | None) -> list[Hits]:
         spans = chunks(len(queries), max(1, min(1000, _HITS_A_ROUND // (self.depth or 1))))
         return [hits for start, stop in spans for hits in self._search(queries[start:stop])]
 
-    def _search(self, queries: Sequence[str | Query]) -> list[Hits]:
+    def _search(self, queries: Sequence[str | Query], in_full: bool = False) -> list[Hits]:
         parsed = list(map(self.parse, queries))
         asked = [(Query(query.root, query.text), self.searcher.settle(self.ranking, query)) for query in parsed]
         options = self._options | {"k": self.depth, "sort": self.sort, "collapse": self.collapse or False}
         fields = [ordering.sort_field(self.snapshot, key) for key in self.sort or ()]
-        answers = self._shards.ask_all(shard_server.best, options, asked, [*fields, *filter(None, [self.collapse])])
-        merged = map(self._merge, zip(*answers, strict=True))
-        return [ShardedHits(self, query, ranked) for query, ranked in zip(parsed, merged, strict=True)]
+        fields += filter(None, [self.collapse])
+        sums: dict[Total, Any] = {}
+        for query, ranking in asked if self.depth else ():
+            sums |= sums_for(self.searcher.matcher(), ranking, query.root)
+        answers = self._shards.ask_all(shard_server.best, options, asked, fields, sums, in_full)
+        return list(map(self._merged_hits, parsed, zip(*answers, strict=True)))
+
+    def _merged_hits(self, query: Query, found: Sequence[ShardAnswer]) -> Hits:
+        hits = ShardedHits(self, query, self._merge(found))
+        if totals := [own.total for own in found if own.total is not None]:
+            hits.total = sum(totals)
+        for own, base in zip(found, self._shards.bases, strict=True):
+            docs = ordering.listed_keys(np.frombuffer(own.ranked, np.int64)[: len(own.shown)] - base)[0]
+            hits.known.update(zip(docs, own.shown, strict=True))
+        return hits
 
     def _merge(self, found: Sequence[ShardAnswer]) -> np.ndarray:
         """A hit that is among the best of all is among the best of its shard, when collapsed too."""
@@ -124,19 +137,19 @@ class ShardedHit(Hit):
 
     @property
     def id(self) -> str:
-        return self._hits.request.ids.get(self.doc) or self._hits.shown(self.doc)["id"]
+        return self._hits.request.ids.get(self.doc) or self._hits.shown(self.doc, "id")
 
     @on_demand
     def cells(self) -> Any:
-        return self._hits.shown(self.doc)["cells"]
+        return self._hits.shown(self.doc, "cells")
 
     @on_demand
     def fields(self) -> Any:
-        return self._hits.shown(self.doc)["fields"]
+        return self._hits.shown(self.doc, "fields")
 
     @on_demand
     def snippet(self) -> Any:
-        return self._hits.shown(self.doc)["snippet"]
+        return self._hits.shown(self.doc, "snippet")
 
     @property
     def highlights(self) -> dict[str, list[tuple[int, int]]]:
@@ -146,16 +159,25 @@ class ShardedHit(Hit):
 class ShardedHits(Hits):
     hit_type = ShardedHit
     request: ShardedRequest
-    _shown: dict[int, dict[str, Any]] | None = None
+
+    @on_demand
+    def known(self) -> dict[int, dict[str, Any]]:
+        """The attributes of hits that the shards have sent last."""
+        return {}
+
+    def _only(self, keys: np.ndarray) -> Hits:
+        part = super()._only(keys)
+        vars(part).update({name: value for name, value in vars(self).items() if name in ("known", "total")})
+        return part
 
     @property
     def ids(self) -> list[str]:
         return [self.request.ids[doc] for doc in ordering.listed_keys(self.ranked)[0]]
 
-    def shown(self, doc: int) -> dict[str, Any]:
-        """A hit's fields and snippet. Those of the hits after it come in the same round."""
-        if not (shown := self._shown) or doc not in shown:
+    def shown(self, doc: int, name: str) -> Any:
+        """One of a hit's attributes. If it has to be asked for, those of the hits after it come in the same round."""
+        if name not in (known := self.known).get(doc, ()):
             docs = ordering.listed_keys(self.ranked)[0]
             following = docs[docs.index(doc) :][:_SHOWN_TOGETHER] if doc in docs else [doc]
-            shown = self._shown = self.request.hit_attributes(self.query, following, _SHOWN)
-        return shown[doc]
+            known = self.known = self.request.hit_attributes(self.query, following, SHOWN)
+        return known[doc][name]
