@@ -8,7 +8,7 @@ import numpy as np
 from textlode.analysis import folding, snowball
 from textlode.analysis.detection import guess_language, guess_languages
 from textlode.analysis.languages import NAMES, named
-from textlode.analysis.lines import WORDS_A_CALL, from_lines, normalized
+from textlode.analysis.lines import changed, normalized, replaced
 from textlode.analysis.mixed import stream_by_language
 from textlode.analysis.stemming import FirstRules, WordRules
 from textlode.analysis.stream import TokenStream, Words, split_texts
@@ -16,7 +16,6 @@ from textlode.analysis.tokenizer import word_spans
 from textlode.core.errors import InputError, check_choice
 from textlode.core.lazy import on_demand
 from textlode.core.saveable import Saveable
-from textlode.core.threads import chunks
 from textlode.kernels.strings import Strings, StringTable
 
 if TYPE_CHECKING:
@@ -24,6 +23,7 @@ if TYPE_CHECKING:
 
 RULES_VERSION = 2  # raise it with any change that gives some text other terms: stored indexes are then rebuilt
 LANGUAGES = ("auto", *sorted({*NAMES, *snowball.ALGORITHMS}), "none")
+_FEW_WORDS = 500  # take less time than it takes to sort them out
 
 Synonyms = Iterable[Iterable[str]] | Mapping[str, str | Iterable[str]]
 
@@ -144,11 +144,16 @@ class Analyzer(Saveable):
 
     def vocabulary(self, spellings: Strings) -> tuple[list[str], StringTable, np.ndarray]:
         """The normalised words, their distinct terms, and each word's term."""
-        words, lines = normalized(spellings), []
-        for start, stop in chunks(len(words), WORDS_A_CALL):
-            lines.append("\n".join([*self.terms(words[start:stop]), ""]))
-        terms = StringTable()
-        return words, terms, terms.add(from_lines("".join(lines)))
+        words, terms = normalized(spellings), StringTable()
+        plain, places = self.plain_terms(spellings)
+        listed = words if len(places) == len(words) else list(map(words.__getitem__, places.tolist()))
+        return words, terms, terms.add(replaced(plain, places, changed(listed, self.terms)))
+
+    def plain_terms(self, spellings: Strings) -> tuple[Strings, np.ndarray]:
+        """The terms of many words as the tokenizer gave them, and the numbers of those that still need ``terms``."""
+        if self._same or len(spellings) < _FEW_WORDS:
+            return spellings, np.arange(len(spellings))
+        return self._rules.plain_terms(spellings)
 
     def stream(self, word_ids: np.ndarray, starts: np.ndarray, spellings: Strings) -> TokenStream:
         """Find the terms for what ``split_texts`` gave."""

@@ -11,6 +11,26 @@ SEPARATOR, LETTER, MARK, SINGLE = 0, 1, 2, 3
 
 # The byte tables follow the code points' classes in one array, so kernels take a single argument.
 PLAIN_BYTE, MAILBOX_BYTE, HOST_BYTE, URL_BYTE, URL_LAST_BYTE, JOINING_BYTE = range(0x110000, 0x110600, 256)
+# Of a gap between two words: the byte before it, its first, its last, and the byte after it.
+BEFORE_GAP, GAP_FIRST, GAP_LAST, AFTER_GAP = range(0x110600, 0x110A00, 256)
+_JOINING = b"-._/:&*\\!$"
+
+
+def _gap_tables() -> np.ndarray:
+    """A bit for each kind of gap that a whole or a number may span. A gap is of a kind if its four bytes all are."""
+    every, digits = bytes(range(256)), b"0123456789"
+    kinds = [
+        (every, _JOINING, _JOINING, every),
+        (every, b"@:" + every[0x80:], every[0x21:], every),  # addresses, and punctuation outside ASCII
+        (every, b',"', b',"', every[0x80:]),  # digits of other scripts, and Hebrew abbreviations
+        (digits, every, every, digits),
+        (every, every, every, every[0xE0:]),  # scripts without spaces
+    ]
+    tables = np.zeros((4, 256), np.uint8)
+    for bit, kind in enumerate(kinds):
+        for table, members in zip(tables, kind, strict=True):
+            table[list(members)] |= 1 << bit
+    return tables.ravel()
 
 
 def _load_tables() -> np.ndarray:
@@ -18,10 +38,10 @@ def _load_tables() -> np.ndarray:
     runs = np.array(text.split(), np.int64)
     plain = bytes(code for code in range(128) if chr(code).isalnum())
     tables = np.zeros((6, 256), np.uint8)
-    allowed = plain, plain + b"._%+-", plain + b".-", plain + b"-._~:/?#@!$&*+,;=%()", plain + b"=_-", b"-._/:&*\\!$"
+    allowed = plain, plain + b"._%+-", plain + b".-", plain + b"-._~:/?#@!$&*+,;=%()", plain + b"=_-", _JOINING
     for table, members in zip(tables, allowed, strict=True):
         table[list(members)] = list(members.lower())
-    return np.concatenate([np.repeat(runs[::2].astype(np.uint8), runs[1::2]), tables.ravel()])
+    return np.concatenate([np.repeat(runs[::2].astype(np.uint8), runs[1::2]), tables.ravel(), _gap_tables()])
 
 
 TABLES = _load_tables()

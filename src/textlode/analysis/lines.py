@@ -7,10 +7,13 @@ import numpy as np
 from textlode.analysis import folding
 from textlode.core.threads import chunks
 from textlode.kernels.jit import kernel
+from textlode.kernels.pointers import pointer
 from textlode.kernels.strings import PADDING, Strings
 
 _LINE_FEED = 10
-_HAN_LEADS = 0xE4, 0xE9  # the first bytes of the common Chinese characters
+_BYTES = np.arange(256)
+_IS_UNUSUAL = (_BYTES >= 0xC0) & ((_BYTES < 0xE4) | (_BYTES > 0xE9))  # those between start common Chinese characters
+_IS_IRREGULAR = _IS_UNUSUAL | (ord("'") == _BYTES)
 WORDS_A_CALL = 1000  # a call on words holds the GIL, which other threads need now and then
 
 
@@ -38,10 +41,11 @@ def _part(lines: bytes, count: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 @kernel
-def _unusual(data: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+def _holding(data: np.ndarray, offsets: np.ndarray, is_wanted: np.ndarray) -> np.ndarray:
     found, count, word = np.empty(len(offsets), np.int64), 0, -1
+    text = pointer(data, np.uint8)
     for at in range(offsets[0], offsets[-1]):
-        if data[at] >= 0xC0 and not _HAN_LEADS[0] <= data[at] <= _HAN_LEADS[1] and at >= offsets[word + 1]:
+        if is_wanted[text[at]] and at >= offsets[word + 1]:
             while at >= offsets[word + 1]:
                 word += 1
             found[count] = word
@@ -67,7 +71,28 @@ def from_lines(lines: str) -> Strings:
 
 def unusual(words: Strings) -> np.ndarray:
     """The numbers of the words that normalising or folding may change: not all ASCII and Chinese characters."""
-    return _unusual(words.data, words.offsets)
+    return _holding(words.data, words.offsets, _IS_UNUSUAL)
+
+
+def irregular(words: Strings) -> np.ndarray:
+    """The numbers of the words that are ``unusual`` or hold an apostrophe."""
+    return _holding(words.data, words.offsets, _IS_IRREGULAR)
+
+
+def changed(words: list[str], change: Callable[[list[str]], list[str]]) -> Strings:
+    """What ``change`` makes of the words, which it gets a few at a time."""
+    spans = chunks(len(words), WORDS_A_CALL)
+    parts = [from_lines("\n".join([*change(words[start:stop]), ""])) for start, stop in spans]
+    return parts[0] if len(parts) == 1 else Strings.concatenate(parts)
+
+
+def replaced(words: Strings, places: np.ndarray, others: Strings, numbers: np.ndarray | None = None) -> Strings:
+    """The words, with ``others`` at some places: one for each, or those that have some ``numbers``."""
+    if len(places) == len(words):
+        return others if numbers is None else others.take(numbers)
+    choice = np.arange(len(words))
+    choice[places] = len(words) + (np.arange(len(places)) if numbers is None else numbers)
+    return Strings.concatenate([words, others]).take(choice)
 
 
 def changed_at(words: list[str], places: Sequence[int], change: Callable[[str], str]) -> list[str]:

@@ -9,6 +9,7 @@ if find_spec("Stemmer"):
     import Stemmer
 
     ALGORITHMS, RELEASE = Stemmer.algorithms(), f"PyStemmer {Stemmer.version()}"
+    LIBRARY: str | None = Stemmer.__file__
 
     def stemmer(language: str) -> Stem:
         return Stemmer.Stemmer(language, 0).stemWords  # with no cache, since each word comes once
@@ -19,6 +20,7 @@ else:
     import snowballstemmer
 
     ALGORITHMS, RELEASE = snowballstemmer.algorithms(), f"snowballstemmer {version('snowballstemmer')}"
+    LIBRARY = None
 
     def stemmer(language: str) -> Stem:
         return snowballstemmer.stemmer(language).stemWords

@@ -4,11 +4,15 @@ import re
 import threading
 from functools import cache
 
+import numpy as np
+
 from textlode.analysis import folding, snowball
+from textlode.analysis.bulk_stemming import may_change, stem_in_bulk
 from textlode.analysis.light_stemmers import AFTER_SNOWBALL, LIGHT_STEMMERS
-from textlode.analysis.lines import changed_at
+from textlode.analysis.lines import changed_at, irregular
 from textlode.analysis.snowball import Stem
 from textlode.analysis.stop_words import stop_list
+from textlode.kernels.strings import Strings
 
 _BORROWED = {"croatian": "serbian", "galician": "portuguese"}  # the stemmer of a close relative
 # These Snowball stemmers need no accents, or know none: résumé must become resume before the English one sees it.
@@ -32,7 +36,8 @@ class _Snowball(threading.local):
     """Snowball stemmers hold state, so each thread has its own."""
 
     def __init__(self, language: str) -> None:
-        self.stem: Stem = snowball.stemmer(language) if language in snowball.ALGORITHMS else list
+        self.algorithm = language if language in snowball.ALGORITHMS else None
+        self.stem: Stem = snowball.stemmer(language) if self.algorithm else list
 
 
 @cache
@@ -55,6 +60,21 @@ class WordRules:
         self._clitic = re.compile(_CLITICS[language]) if stem and language in _CLITICS else None
         self._english = WordRules("english", stem, fold) if has_own_script(language) else None
         self._fold_first = bool(light) or algorithm in _FOLD_FIRST or algorithm not in snowball.ALGORITHMS
+
+    def plain_terms(self, words: Strings) -> tuple[Strings, np.ndarray]:
+        """The terms of words whose ASCII is in lower case, and the numbers of those among them that need ``terms``.
+
+        The rest are done without the GIL: those that nothing changes, and those that Snowball alone does.
+        """
+        if self._light or (self._english and self._snowball.algorithm):
+            return words, np.arange(len(words))
+        is_left = np.zeros(len(words), np.bool_)
+        is_left[irregular(words)] = True
+        if self._english:
+            is_left |= may_change(self._english._snowball.algorithm, words)
+        else:
+            words = stem_in_bulk(self._snowball.algorithm, words, is_left)
+        return words, np.flatnonzero(is_left)
 
     @property
     def sees_accents(self) -> bool:

@@ -22,7 +22,7 @@ from textlode.kernels.pointers import (
     shift_right,
     trailing_zeros,
 )
-from textlode.kernels.strings import Strings, StringTable, hash_bytes, number_string
+from textlode.kernels.strings import PADDING, Strings, StringTable, hash_bytes, number_string
 
 ADDRESS_OPEN, ADDRESS_CLOSE = ord("<"), ord(">")  # wrap a whole address, so that no stemmer cuts its end
 # For an index, a whole or a word of any language but number 0 starts with this byte, its language and its width.
@@ -32,9 +32,14 @@ MAX_WIDTH = 63  # words
 _APOSTROPHE, _RIGHT_QUOTE, _PLUS, _HASH = map(ord, "'’+#")
 _MIX = 0x5851F42D4C957F2D
 _CACHED_BYTES = 12  # a cache entry is two integers: a word of up to so many bytes, and its number
-_CACHE_BITS = 16
-_WORDS_A_ROUND = 64
-_MISS = np.dtype([(name, np.int64) for name in ("token", "at", "length", "code", "number")])
+_CACHE_BITS = 18
+_KEY_MASKS = np.frombuffer(b"".join((b"\xff" * size).ljust(16, b"\0") for size in range(_CACHED_BYTES + 2)), np.int64)
+_ROUND = 128  # tokens
+_WAITING_BYTES = 1 << 15  # of texts whose tokens are not all numbered yet
+_MISS = np.dtype([(name, np.int64) for name in ("target", "at", "length", "code", "number", "cell", "low", "high")])
+
+Table = tuple[np.ndarray, np.ndarray, np.ndarray]  # a ``StringTable``'s data, offsets and slots
+Cache = tuple[Pointer, int, int]  # its entries, how many integers they are, and the address of room for a round's keys
 
 
 @helper
@@ -101,15 +106,35 @@ def split_words(source: int, size: int, tables: Pointer, text: Pointer, edges: P
 
 
 @helper(forceinline=True)
-def _cache_key(at: int, length: int) -> tuple[int, int]:
-    """The first eight and the next four bytes of a word, with zeros past its end."""
-    low = load64(at) & ~(-256 << (8 * min(length, 8) - 8))
-    return low, load64(at + 8) & ~(-1 << (8 * min(max(length - 8, 0), _CACHED_BYTES - 8)))
+def _cache_key(at: int, length: int, salt: int, cells: int) -> tuple[int, int, int]:
+    """The first eight and the next bytes of a word, with zeros past its end, and its cell in the cache.
+
+    A word that is too long for the cache has a fifth byte in the second part, which no entry has.
+    """
+    masks = pointer(address(_KEY_MASKS) + 16 * min(length, _CACHED_BYTES + 1), np.int64)
+    low, high = load64(at) & masks[0] ^ salt, load64(at + 8) & masks[1]
+    return low, high, shift_right((low + (high << 29)) * _MIX, 40) & (cells - 2)
 
 
 @helper(forceinline=True)
-def _cache_cell(low: int, high: int, mask: int) -> int:
-    return ((low + (high << 29)) * _MIX) >> (63 - _CACHE_BITS) & mask
+def _probe(
+    text: int, spans: Pointer, run: tuple[int, int], salt: int, cache: Cache, out: Pointer, missed: Pointer
+) -> int:
+    """Number up to ``_ROUND`` words by the cache. Those that it lacks are listed in ``missed``, and counted."""
+    entries, cells, keys = cache
+    for word in range(*run):
+        at, length = text + spans[2 * word], int64(spans[2 * word + 1] - spans[2 * word])
+        key = pointer(keys + 24 * (word - run[0]), np.int64)
+        key[0], key[1], key[2] = _cache_key(at, length, salt, cells)
+        prefetch(address(entries) + 8 * key[2])
+    count = 0
+    for word in range(*run):
+        key = pointer(keys + 24 * (word - run[0]), np.int64)
+        low, rest = entries[key[2]], entries[key[2] + 1]
+        missed[count] = word
+        count += (low ^ key[0]) | (rest & 0xFFFFFFFF ^ key[1]) != 0
+        out[word] = rest >> 32
+    return count
 
 
 @helper
@@ -123,16 +148,30 @@ def _marked(at: int, length: int, language: int, width: int, out: int) -> int:
 
 
 @helper
-def _interleave(tokens: Pointer, words: int, wholes: Pointer, count: int) -> None:
-    """Move each of the wholes, which follow the words, to the place after its first word."""
-    for whole in range(count):
-        wholes[2 * whole + 1] = tokens[words + whole]
-    for whole in range(count - 1, -1, -1):
-        after = int64(wholes[2 * whole]) + 1
-        for word in range(words - 1, after - 1, -1):
-            tokens[word + whole + 1] = tokens[word]
-        words = after
-        tokens[words + whole] = wholes[2 * whole + 1]
+def _look_up(misses: np.ndarray, table: Table, known: int, cache: Pointer) -> int:
+    """Number the tokens that the cache lacked. Returns how many words are known then, or -1 if the table is too small.
+
+    Each pass fetches what the next will read, so that the tokens wait for memory together.
+    """
+    data, ends, cells, mask = table[0], pointer(table[1], np.int64), pointer(table[2], np.int64), len(table[2]) - 1
+    size = ends[known] + PADDING
+    for miss in misses:
+        miss.code = hash_bytes(miss.at, miss.length)
+        prefetch(address(cells) + 8 * (miss.code & mask))
+        size += miss.length
+    if 2 * (known + len(misses)) > mask or size > len(data):
+        return -1
+    for miss in misses:
+        miss.number = max((cells[miss.code & mask] & 0xFFFFFFFF) - 1, 0)
+        prefetch(address(ends) + 8 * miss.number)
+    for miss in misses:
+        prefetch(address(data) + ends[miss.number])
+    for miss in misses:
+        number = number_string(miss.at, miss.length, miss.code, address(data), ends, cells, mask, known)
+        known += number == known
+        pointer(miss.target, np.int32)[0] = number
+        cache[miss.cell], cache[miss.cell + 1] = miss.low, number << 32 | miss.high
+    return known
 
 
 @kernel
@@ -142,84 +181,77 @@ def _number_words(
     first: int,
     languages: np.ndarray,
     tables: np.ndarray,
-    table: tuple[np.ndarray, np.ndarray, np.ndarray],
+    table: Table,
     known: int,
     recent: np.ndarray,
     numbers: np.ndarray,
     starts: np.ndarray,
     lengths: np.ndarray,
 ) -> tuple[int, int]:
-    """Number the tokens of texts ``first`` onward. Stops early at a text for which the table is too small.
+    """Number the tokens of texts ``first`` onward. Stops early, at the text to start from, if the table is too small.
 
     ``languages`` and ``lengths`` are empty, except for an index. ``recent`` is a direct-mapped cache of words and
-    their numbers. It answers most look-ups without a branch; the rest go to the table, whose three arrays are
-    fetched for a round's misses together.
+    their numbers, with a spare entry last. It answers most look-ups without a branch. The rest wait, over several
+    short texts, to go to the table together.
     """
-    data, word_offsets, slots = table
     longest = 0
     for doc in range(first, len(offsets) - 1):
         longest = max(longest, offsets[doc + 1] - offsets[doc])
-    memory, misses = np.empty(7 * longest + 320, np.int32), np.empty(_WORDS_A_ROUND, _MISS)
-    edges, spans = pointer(memory, np.int32), pointer(address(memory) + 288, np.int32)
-    text = pointer(address(memory) + 8 * longest + 320, np.uint8)  # with room after it for a round's marked tokens
-    gaps = pointer(address(memory) + 16 * longest + 1024, np.int32)
-    wholes = pointer(address(gaps) + 4 * longest + 16, np.int32)
-    classes, cache, cache_mask = pointer(tables, np.uint8), pointer(recent, np.int64), len(recent) - 2
-    ends, cells, mask = pointer(word_offsets, np.int64), pointer(slots, np.int64), len(slots) - 1
-    doc = first
-    while doc < len(offsets) - 1:
-        size = offsets[doc + 1] - offsets[doc]
-        words, more, language = split_words(source + offsets[doc], size, classes, text, edges, spans), 0, 0
+    room = (longest + _WAITING_BYTES) & -8
+    memory, misses = np.empty(8 * room, np.int32), np.empty(3 * _ROUND + 2, _MISS)
+    spans, gaps = pointer(memory, np.int32), pointer(address(memory) + 8 * room, np.int32)
+    wholes, missed = pointer(address(memory) + 12 * room, np.int32), pointer(address(memory) + 20 * room, np.int64)
+    texts, marked = address(memory) + 21 * room, address(memory) + 23 * room
+    classes, spare_cell = pointer(tables, np.uint8), len(recent) - 2
+    cache = pointer(recent, np.int64), spare_cell, address(missed) + 16 * _ROUND
+    waiting, copy, spare = 0, texts, marked
+    for doc in range(first, len(offsets) - 1):
+        size, text = offsets[doc + 1] - offsets[doc], pointer(copy, np.uint8)
+        for ahead in range(0, 384, 64):
+            prefetch(source + offsets[doc + 1] + ahead)
+        words, more, language = split_words(source + offsets[doc], size, classes, text, gaps, spans), 0, 0
         if len(languages):
-            copy_bytes(address(text), source + offsets[doc], size)  # for its capitals
+            copy_bytes(copy, source + offsets[doc], size)  # for its capitals
             words, more = find_wholes(text, size, classes, spans, words, gaps, wholes)
             lengths[doc], language = words, int64(languages[doc])
-        out, salt = pointer(address(numbers) + 4 * starts[doc], np.int32), language * _MIX
-        for begin in range(0, words + more, _WORDS_A_ROUND):
-            missed = 0  # a bit a token
-            for i in range(begin, min(begin + _WORDS_A_ROUND, words + more)):
-                length = int64(spans[2 * i + 1] - spans[2 * i])
-                low, high = _cache_key(address(text) + spans[2 * i], length)
-                cell = _cache_cell(low ^ salt, high, cache_mask)
-                out[i] = cache[cell + 1] >> 32
-                differs = (cache[cell] ^ low ^ salt) | ((cache[cell + 1] & 0xFFFFFFFF) ^ high)
-                missed |= int64((differs != 0) | (length > _CACHED_BYTES) | (i >= words)) << (i - begin)
-            count, spare = 0, address(text) + size
-            while missed:
-                i = begin + trailing_zeros(missed)
-                missed &= missed - 1
-                at, length = address(text) + spans[2 * i], int64(spans[2 * i + 1] - spans[2 * i])
-                if language or i >= words:
-                    at, length = (
-                        spare,
-                        _marked(at, length, language, 1 if i < words else wholes[2 * (i - words) + 1], spare),
-                    )
-                    spare += length + 1
-                miss = misses[count]
-                miss.token, miss.at, miss.length, miss.code = i, at, length, hash_bytes(at, length)
-                prefetch(address(cells) + 8 * (miss.code & mask))
-                count += 1
-            for miss in misses[:count]:
-                miss.number = max((cells[miss.code & mask] & 0xFFFFFFFF) - 1, 0)
-                prefetch(address(ends) + 8 * miss.number)
-            for miss in misses[:count]:
-                prefetch(address(data) + ends[miss.number])
-            for miss in misses[:count]:
-                if 2 * known >= len(slots) - 1 or ends[known] + miss.length + 8 > len(data):
-                    return doc, known
-                i = miss.token
-                out[i] = number_string(miss.at, miss.length, miss.code, address(data), ends, cells, mask, known)
-                known += out[i] == known
-                length = int64(spans[2 * i + 1] - spans[2 * i])
-                if length <= _CACHED_BYTES and i < words:
-                    low, high = _cache_key(address(text) + spans[2 * i], length)
-                    cell = _cache_cell(low ^ salt, high, cache_mask)
-                    cache[cell], cache[cell + 1] = low ^ salt, int64(out[i]) << 32 | high
-        _interleave(out, words, wholes, more)
         starts[doc + 1] = starts[doc] + words + more
-        doc += 1
+        out, salt = pointer(address(numbers) + 4 * starts[doc], np.int32), language * _MIX
+        word = whole = passed = count = 0
+        is_done = False
+        while not is_done:
+            after = int64(wholes[2 * whole]) + 1 if whole < more else words  # a whole follows its first word
+            stop = min(after, word + _ROUND)
+            shifted, rest = pointer(address(out) + 4 * whole, np.int32), pointer(address(missed) + 8 * count, np.int64)
+            count, word = count + _probe(copy, spans, (word, stop), salt, cache, shifted, rest), stop
+            if stop == after and whole < more:
+                missed[count] = words + whole
+                count, whole = count + 1, whole + 1
+            is_done = word == words and whole == more
+            if count < _ROUND and not is_done:
+                continue
+            for place in range(count):
+                i, miss = missed[place], misses[waiting + place]
+                at, length = copy + spans[2 * i], int64(spans[2 * i + 1] - spans[2 * i])
+                miss.low, miss.high, cell = _cache_key(at, length, salt, spare_cell)
+                miss.cell = cell if (length <= _CACHED_BYTES) & (i < words) else spare_cell
+                miss.target = address(out) + 4 * (i + passed)
+                if i >= words:
+                    miss.target = address(out) + 4 * (wholes[2 * passed] + 1 + passed)
+                    passed += 1
+                if language or i >= words:
+                    width = 1 if i < words else int64(wholes[2 * (i - words) + 1])
+                    at, length = spare, _marked(at, length, language, width, spare)
+                    spare += length + 1
+                miss.at, miss.length = at, length
+            waiting, count = waiting + count, 0
+            if waiting >= _ROUND or doc == len(offsets) - 2 or 2 * (copy + size - texts) > _WAITING_BYTES:
+                found = _look_up(misses[:waiting], table, known, cache[0])
+                if found < 0:
+                    return first, known
+                known, first, waiting, spare = found, doc + is_done, 0, marked
+        copy = copy + size if waiting else texts
     memory[0] = 0  # keeps the scratch memory alive to here
-    return doc, known
+    return len(offsets) - 1, known
 
 
 class Splitter:
@@ -230,7 +262,8 @@ class Splitter:
         self.words = StringTable()
         expected = int(8 * size**0.55) + 1  # Heaps's law
         self.words.reserve(expected, 16 * expected)
-        self._recent = np.zeros(2 << min(_CACHE_BITS, (size >> 3).bit_length()), np.int64)
+        self._recent = np.zeros(2 + (2 << min(_CACHE_BITS, (size >> 5).bit_length())), np.int64)
+        self._size, self._room = size, np.empty(0, np.int32)
 
     def split(self, texts: Strings) -> tuple[np.ndarray, np.ndarray]:
         """Every word's number (int32), and where each text's start (int64, with the total last). ASCII is lowered."""
@@ -242,7 +275,9 @@ class Splitter:
         ``languages`` has a uint8 for each text. A word of two languages gets two numbers.
         """
         room = texts.offsets[-1] - texts.offsets[0] + len(texts) + 1
-        numbers = np.empty(room, np.int32)  # pages never written cost nothing
+        if room > len(self._room):
+            self._room = np.empty(max(room, self._size), np.int32)  # pages never written cost nothing
+        numbers = self._room
         starts, lengths = np.zeros(len(texts) + 1, np.int64), np.empty(len(languages), np.int64)
         done, source, words = 0, texts.data.ctypes.data, self.words
         while True:
@@ -251,8 +286,9 @@ class Splitter:
                 source, texts.offsets, done, languages, TABLES, table, words.count, self._recent, *out
             )
             if done == len(texts):
+                self._room = numbers[starts[-1] :]
                 return numbers[: starts[-1]], starts, lengths
-            words.reserve(len(words) + 1, len(words.data))
+            words.reserve(len(words) + 3 * _ROUND, len(words.data))
 
 
 def number_words(texts: Strings) -> tuple[np.ndarray, np.ndarray, StringTable]:

@@ -6,6 +6,10 @@ neighbouring characters of a script without spaces.
 """
 
 from textlode.analysis.characters import (
+    AFTER_GAP,
+    BEFORE_GAP,
+    GAP_FIRST,
+    GAP_LAST,
     HOST_BYTE,
     JOINING_BYTE,
     MAILBOX_BYTE,
@@ -62,14 +66,14 @@ def _only_character(text: Pointer, spans: Pointer, word: int) -> int:
 
 
 @helper
-def _tight_gaps(text: Pointer, spans: Pointer, words: int, gaps: Pointer) -> int:
+def _tight_gaps(text: Pointer, tables: Pointer, spans: Pointer, words: int, gaps: Pointer) -> int:
     """List the words that may be part of a whole or a number together with the next."""
     count = 0
     for word in range(words - 1):
         stop, start = int64(spans[2 * word + 1]), int64(spans[2 * word + 2])
         gaps[count] = word
-        marked = (text[stop] > _SPACE) & (text[start - 1] > _SPACE)
-        count += marked | (text[start] >= _THREE_BYTES) | (_is_digit(text[stop - 1]) & _is_digit(text[start]))
+        inside = tables[GAP_FIRST + text[stop]] & tables[GAP_LAST + text[start - 1]]
+        count += inside & tables[BEFORE_GAP + text[stop - 1]] & tables[AFTER_GAP + text[start]] != 0
     return count
 
 
@@ -239,10 +243,10 @@ def find_wholes(
     ``wholes`` gets each one's first word, ascending, and its number of words, which is negative for an address.
     There are no more wholes than words. ``gaps`` is scratch, with a place for each word.
     """
-    tight = _tight_gaps(text, spans, words, gaps)
+    tight = _tight_gaps(text, tables, spans, words, gaps)
     left = _fuse_numbers(text, spans, words, gaps, tight)
     if left < words:
-        words, tight = left, _tight_gaps(text, spans, left, gaps)
+        words, tight = left, _tight_gaps(text, tables, spans, left, gaps)
     count = floor = done = 0
     for i in range(tight):
         first = last = int64(gaps[i])

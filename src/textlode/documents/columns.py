@@ -107,16 +107,8 @@ def to_records(table: pa.Table) -> list[dict[str, Any]]:
 
 def from_records(records: Sequence[dict[Any, Any]]) -> pa.Table:
     """One column for each key that any of the records has."""
-    first = records[0] if records else {}
-    if 0 < len(first) <= MAX_FIELDS and sum(map(len, records)) == len(records) * len(first):
-        # Most records have the same keys, and often only strings, which Arrow converts in one pass.
-        if len(records) > _FEW and set(map(type, [*first, *first.values()])) == {str} and _none_written(records):
-            with suppress(pa.ArrowException, UnicodeEncodeError):
-                columns = pa.array(records, pa.struct(dict.fromkeys(first, pa.string()))).flatten()
-                if not any(column.null_count for column in columns):
-                    return pa.table(columns, list(first))
-        with suppress(KeyError):
-            return pa.table({str(key): from_values(list(map(itemgetter(key), records))) for key in first})
+    if (table := from_alike(records)) is not None:
+        return table
     keys = dict.fromkeys(chain.from_iterable(records))
     if len(keys) > MAX_FIELDS:
         raise InputError(f"The documents have over {MAX_FIELDS:,} different fields. Nest the rare ones under one key.")
@@ -127,8 +119,28 @@ def from_records(records: Sequence[dict[Any, Any]]) -> pa.Table:
     return pa.table([from_values(list(map(dict.get, records, repeat(key)))) for key in keys], list(map(str, keys)))
 
 
-def _none_written(records: Sequence[dict[Any, Any]]) -> bool:
-    return Written not in set(map(type, chain.from_iterable(map(dict.values, records))))
+def from_alike(records: Sequence[dict[Any, Any]]) -> pa.Table | None:
+    """``from_records`` if all the records have the same keys, as most do, or else None."""
+    first = records[0] if records else {}
+    if not 0 < len(first) <= MAX_FIELDS or sum(map(len, records)) != len(records) * len(first):
+        return None
+    found = _string_columns(records, [key for key, value in first.items() if type(value) is str])
+    with suppress(KeyError):
+        return pa.table({str(key): found.get(key) or from_values(list(map(itemgetter(key), records))) for key in first})
+    return None
+
+
+def _string_columns(records: Sequence[dict[Any, Any]], keys: list[Any]) -> dict[Any, pa.Array]:
+    """The columns of those keys for which many records all have a plain string."""
+    if len(records) <= _FEW or not keys:
+        return {}
+    from textlode.kernels.objects import string_columns  # This loads Numba, which a few records can do without.
+
+    return {
+        key: _from_buffers(pa.string(), len(own), own.offsets.astype(np.int32), own.data)
+        for key, own in zip(keys, string_columns(records, keys), strict=True)
+        if own and len(own.data) < 1 << 31
+    }
 
 
 def _sparse_columns(records: Sequence[dict[Any, Any]], keys: Iterable[Any]) -> list[pa.Array]:

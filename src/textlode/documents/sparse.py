@@ -44,6 +44,8 @@ def rare_names(counts: Mapping[Any, int], rows: int) -> list[Any]:
 
 def from_records(records: Sequence[dict[Any, Any]], clean: Callable[[str], str] = str) -> pa.Table:
     """``columns.from_records``, with rare fields packed. If there are any, names go through ``distinct_names``."""
+    if records and len(records[0]) <= MANY_FIELDS and (table := columns.from_alike(records)) is not None:
+        return table
     if len(set().union(*records)) <= MANY_FIELDS:
         return columns.from_records(records)
     counts = Counter(chain.from_iterable(records))

@@ -14,7 +14,7 @@ from textlode.index.array_file import Contents
 from textlode.index.columns import Column
 from textlode.index.document_languages import document_languages
 from textlode.index.filled import Filled
-from textlode.index.inversion import TextCells, TokenRun, invert
+from textlode.index.inversion import Inversion, TextCells, TokenRun
 from textlode.index.joined_text import kind_weights
 from textlode.index.languages import Sizes
 from textlode.index.lexicon import write_terms
@@ -78,22 +78,21 @@ class SegmentBuilder:
         return parallel_map(lambda job: job(), jobs, self.threads)
 
     def build(self) -> Contents:
-        cells_of = partial(TextCells.of, numbers=_numbered(self.weights), visible=self.visible)
-        texts, stored = parallel_map(cells_of, self.pieces, self.threads), _numbered(self.stored)
+        numbers, stored = _numbered(self.weights), _numbered(self.stored)
+
+        def lay_out(piece: Rows) -> tuple[TextCells, Blocks]:
+            return TextCells.of(piece, numbers, self.visible), Blocks(piece, stored)  # the first sets a stored field
+
+        texts, blocks = zip(*parallel_map(lay_out, self.pieces, self.threads), strict=True)
         languages = document_languages(self.pieces, self.manifest, self.threads)
         by_piece = np.split(languages, self._firsts()[1:])
         runs = [(texts[start:stop], by_piece[start:stop]) for start, stop in _cut(self.pieces, self.threads)]
-        made = self._run(
-            *(partial(TokenRun, *run, self.copies) for run in runs),
-            *(partial(Blocks, piece, stored) for piece in self.pieces),
-        )
-        token_runs, store = made[: len(runs)], StoreWriter(made[len(runs) :])
+        token_runs = self._run(*(partial(TokenRun, *run, self.copies) for run in runs))
+        store, columns = StoreWriter(blocks), self._choose_columns(blocks)
         # Stemming holds the GIL, so it runs beside compression, which needs none. Jobs that do need it come last.
-        compressions = [partial(store.compress, *run) for run in _cut(self.pieces, 2 * self.threads - 1)]
-        columns = self._choose_columns(store.runs)
-        (words, entries), *results = self._run(
+        (words, inversion), *results = self._run(
             partial(self._find_terms, token_runs),
-            *compressions,
+            *(partial(store.compress, number) for number in range(len(blocks))),
             self._write_ids,
             partial(self._write_lengths, token_runs, texts, languages),
             *(partial(self._write_column, number, *column) for number, column in enumerate(columns.items())),
@@ -101,24 +100,24 @@ class SegmentBuilder:
         lengths, *notes = results[-len(columns) - 1 :]
         self.notes += chain.from_iterable(notes)
         store.write(self.contents)
-        del made, store, texts, runs, compressions, columns
+        del store, blocks, texts, runs, columns, token_runs
         self.pieces.clear()
-        inversion = partial(invert, token_runs, entries, len(words.terms), self.threads)
-        (occurrences, starts), _ = self._run(inversion, partial(words.write, self.contents))
-        del token_runs, inversion
+        occurrences, starts = inversion.occurrences(self.threads), inversion.starts
+        del inversion
         forms = words.firsts, words.codes
         lists, offsets = write_postings(occurrences, starts, forms, lengths, self.manifest.codec, self.threads)
         self.contents.put("postings", *lists)
         write_terms(self.contents, words.terms, offsets)
         return self.contents
 
-    def _find_terms(self, token_runs: list[TokenRun]) -> tuple[NewWords, list[np.ndarray]]:
-        """The words of all runs, and for each run its own words' entries."""
+    def _find_terms(self, token_runs: list[TokenRun]) -> tuple[NewWords, Inversion]:
+        """Write the words of all runs. Returns them, and what sorts the runs' tokens by their terms."""
         tokens = token_runs[0].words
         numbers = [np.arange(len(tokens)), *(tokens.add(run.words.strings) for run in token_runs[1:])]
         counts = np.bincount(np.concatenate(numbers), np.concatenate([run.counts for run in token_runs]))
         words = NewWords(tokens.strings, counts, self.analyzer)
-        return words, [words.entries.take(own, axis=1) for own in numbers]
+        words.write(self.contents)
+        return words, Inversion(token_runs, [words.entries.take(own, axis=1) for own in numbers], len(words.terms))
 
     def _write_ids(self) -> None:
         ids = joined(self.pieces, fields.ID)
@@ -158,7 +157,9 @@ class SegmentBuilder:
         """The number of each piece's first document."""
         return [0, *accumulate(map(len, self.pieces[:-1]))]
 
-    def _write_lengths(self, token_runs: list[TokenRun], texts: list[TextCells], languages: np.ndarray) -> np.ndarray:
+    def _write_lengths(
+        self, token_runs: list[TokenRun], texts: Sequence[TextCells], languages: np.ndarray
+    ) -> np.ndarray:
         """Write each extent's and each document's length in words. Returns the latter, over its language's mean."""
         pieces = zip(self._firsts(), (kinds for run in token_runs for kinds in run.lengths), strict=True)
         runs = [(kind, first, docs, lengths) for first, own in pieces for kind, docs, lengths in own]
@@ -192,7 +193,7 @@ class SegmentBuilder:
         self.contents.put("lengths.codes", (np.cumsum(present, dtype=np.int32) - 1)[keys].astype(np.uint16))
         return len(distinct) <= 1 << 16
 
-    def _write_breaks(self, sections: list[np.ndarray], texts: list[TextCells]) -> None:
+    def _write_breaks(self, sections: list[np.ndarray], texts: Sequence[TextCells]) -> None:
         """Write where the items of lists end, if any text field holds lists."""
         ends = []
         for first, piece in zip(self._firsts(), texts, strict=True):

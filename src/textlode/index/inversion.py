@@ -6,6 +6,7 @@ A field of weight w is laid down w times, so its words count w times in both tf 
 """
 
 from collections.abc import Collection, Mapping, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -93,7 +94,7 @@ class TokenRun:
             found = []
             for _, (docs, cells) in piece.texts:
                 numbers, starts, lengths = splitter.split_for_index(spellings(cells), languages[place][docs])
-                found.append((Strings(numbers.copy(), starts), lengths))  # they were given room for the worst case
+                found.append((Strings(numbers, starts), lengths))
             found += split_columns(splitter, piece.visible, languages[place])
             for (kind, (docs, _)), (tokens, lengths) in zip(piece.texts + piece.visible, found, strict=True):
                 self.tokens[place].append((kind, Filled(docs, tokens)))
@@ -109,23 +110,23 @@ class TokenRun:
             first_doc += size
 
 
-def invert(
-    runs: Sequence[TokenRun], entries: Sequence[np.ndarray], terms: int, threads: int | None
-) -> tuple[np.ndarray, np.ndarray]:
-    """Every occurrence with its form, document and position, sorted by term, and where each term's start."""
-    counts = []
-    for run, (own, aliases) in zip(runs, entries, strict=True):
-        hosts = np.flatnonzero(own & HAS_ALIAS)
-        counts.append(np.bincount(own & _TERM_MASK, run.counts, terms))
-        np.add.at(counts[-1], aliases[hosts] & _TERM_MASK, run.counts[hosts])
-    before = np.cumulative_sum(np.array(counts, np.int64), axis=0, include_initial=True)
-    starts = np.cumulative_sum(before[-1], include_initial=True)
-    first_docs = np.cumsum([0] + [sum(run.sizes) for run in runs]).tolist()
-    occurrences = np.empty(starts[-1], np.int64)
+class Inversion:
+    """Sorts the tokens of some runs by their terms. ``starts`` has where each term's will start, with the end last."""
 
-    def scatter(number: int) -> None:
-        cursors = (starts[:-1] + before[number]).astype(np.int32)
-        runs[number].scatter(first_docs[number], entries[number], cursors, occurrences)
+    def __init__(self, runs: Sequence[TokenRun], entries: Sequence[np.ndarray], terms: int) -> None:
+        """``entries`` has those of each run's own words."""
+        counts = np.zeros((len(runs) + 1, terms), np.int32)
+        for number, (run, (own, aliases)) in enumerate(zip(runs, entries, strict=True)):
+            hosts = np.flatnonzero(own & HAS_ALIAS)
+            counts[number + 1] = np.bincount(own & _TERM_MASK, run.counts, terms)
+            np.add.at(counts[number + 1], aliases[hosts] & _TERM_MASK, run.counts[hosts].astype(np.int32))
+            counts[number + 1] += counts[number]
+        self.starts = np.cumulative_sum(counts[-1], dtype=np.int64, include_initial=True)
+        first_docs = accumulate((sum(run.sizes) for run in runs), initial=0)
+        self._jobs = list(zip(runs, first_docs, entries, counts + self.starts[:-1].astype(np.int32), strict=False))
 
-    parallel_map(scatter, range(len(runs)), threads)
-    return occurrences, starts
+    def occurrences(self, threads: int | None) -> np.ndarray:
+        """Every occurrence with its form, document and position, sorted by term."""
+        out = np.empty(self.starts[-1], np.int64)
+        parallel_map(lambda job: TokenRun.scatter(*job, out), self._jobs, threads)
+        return out

@@ -25,6 +25,16 @@ from textlode.kernels.strings import PADDING, Strings
 
 _BLOCK_BYTES = 3000  # showing one hit unpacks one block
 _LEVEL = 2
+# With a dictionary, fewer and longer matches than that level's are both quicker and smaller.
+_WITH_DICTIONARY = zstandard.ZstdCompressionParameters(
+    strategy=zstandard.STRATEGY_FAST,
+    window_log=19,
+    hash_log=16,
+    chain_log=12,
+    search_log=1,
+    min_match=6,
+    target_length=0,
+)
 _DICTIONARY_BYTES = 110_000
 _DICTIONARY_FROM = 4 << 20  # below this a dictionary costs more than it saves
 _SAMPLES = 450
@@ -47,6 +57,7 @@ def _write_jump(out: np.ndarray, at: int, field: int) -> int:
 def _place_cells(runs: np.ndarray, is_writing: bool, out: np.ndarray, cursors: np.ndarray, sums: np.ndarray) -> None:
     """Move each row's cursor past its cells, a field at a time, and write them if asked.
 
+    A row whose cursor is negative is passed over.
     ``runs`` is from ``addresses``. ``sums`` gets the number and the bytes of each field's cells.
     """
     expected = np.zeros(len(cursors), np.int64)
@@ -56,10 +67,10 @@ def _place_cells(runs: np.ndarray, is_writing: bool, out: np.ndarray, cursors: n
         count = total = 0
         for place in range(runs[run, 1]):
             at, length = data + offsets[place], offsets[place + 1] - offsets[place]
-            if length == 1 and pointer(at, np.uint8)[0] == _NULL:
-                continue
             row = docs[place]
             size = cursors[row]
+            if size < 0 or (length == 1 and pointer(at, np.uint8)[0] == _NULL):
+                continue
             if expected[row] != field:
                 size = _write_jump(out, size, field) if is_writing else size + _JUMP_BYTES
             if is_writing:
@@ -72,6 +83,8 @@ def _place_cells(runs: np.ndarray, is_writing: bool, out: np.ndarray, cursors: n
         sums[0, field] = count
         sums[1, field] = total
     for row in range(len(cursors)):
+        if cursors[row] < 0:
+            continue
         if not expected[row]:
             cursors[row] = (_write_jump(out, cursors[row], _NO_FIELD) if is_writing else _JUMP_BYTES) + 1
         if is_writing:
@@ -105,25 +118,43 @@ def _run_edges(values: np.ndarray) -> np.ndarray:
 
 
 class Blocks:
-    """A run of documents laid out for the store, and cut into blocks between rows."""
+    """A run of documents, cut between rows into blocks for the store.
+
+    Their bytes are laid out only when they are needed, so that they are compressed while still in the cache.
+    """
 
     def __init__(self, rows: Rows, numbers: Mapping[str, int]) -> None:
         """``numbers`` numbers the fields to store."""
         names = sorted(rows.columns.keys() & numbers.keys(), key=numbers.__getitem__)
-        fields = [(numbers[name], rows.filled(name)) for name in names]
-        runs, sizes, sums = addresses(fields), np.zeros(len(rows), np.int64), np.zeros((2, len(numbers)), np.int64)
-        _place_cells(runs, False, np.empty(0, np.uint8), sizes, sums)
-        ends = np.cumulative_sum(sizes, include_initial=True)
-        self.data = np.empty(ends.item(-1), np.uint8)
-        _place_cells(runs, True, self.data, ends[:-1].copy(), sums)
+        self._fields = [(numbers[name], rows.filled(name)) for name in names]  # keeps what ``_runs`` points to
+        self._runs = addresses(self._fields)
+        sizes, sums = np.zeros(len(rows), np.int64), np.zeros((2, len(numbers)), np.int64)
+        _place_cells(self._runs, False, np.empty(0, np.uint8), sizes, sums)
+        self._ends = np.cumulative_sum(sizes, include_initial=True)
+        self.size = self._ends.item(-1)
         self.cell_counts, self.cell_bytes = sums
-        edges = _run_edges(ends[:-1] // _BLOCK_BYTES)
-        self.counts = edges[1:] - edges[:-1]
-        starts = ends[edges[:-1]]
-        self.spans = np.column_stack([starts, ends[edges[1:]] - starts]).astype(np.uint64)
+        self._edges = _run_edges(self._ends[:-1] // _BLOCK_BYTES)
+        self.counts = self._edges[1:] - self._edges[:-1]
 
-    def buffer(self) -> zstandard.BufferWithSegments:
-        return zstandard.BufferWithSegments(self.data.data, self.spans.tobytes())
+    def _laid_out(self, cursors: np.ndarray) -> np.ndarray:
+        data = np.empty(self.size, np.uint8)
+        _place_cells(self._runs, True, data, cursors, np.empty((2, len(self.cell_counts)), np.int64))
+        return data
+
+    def samples(self, step: int) -> list[bytes]:
+        """A block's worth of bytes from every ``step``."""
+        starts, stops = self._ends[:-1], self._ends[1:]
+        data = self._laid_out(np.where((starts - _BLOCK_BYTES) // step < (stops - 1) // step, starts, -1))
+        return [data[at : at + _BLOCK_BYTES].tobytes() for at in range(0, self.size, step)]
+
+    def compressed(self, compressor: zstandard.ZstdCompressor) -> tuple[np.ndarray, np.ndarray]:
+        """The blocks' frames end to end, and their sizes. Compressing them is one call that holds no GIL."""
+        bounds = self._ends[self._edges]
+        spans = np.column_stack([bounds[:-1], bounds[1:] - bounds[:-1]]).astype(np.uint64)
+        blocks = zstandard.BufferWithSegments(self._laid_out(self._ends[:-1].copy()).data, spans.tobytes())
+        compressed = compressor.multi_compress_to_buffer(blocks)
+        frames: list[Any] = list(map(compressed.__getitem__, range(len(compressed))))
+        return np.frombuffer(b"".join(frames), np.uint8), np.fromiter(map(len, frames), np.int64)
 
 
 class StoreWriter:
@@ -132,35 +163,30 @@ class StoreWriter:
     def __init__(self, runs: Sequence[Blocks]) -> None:
         self.runs, self._lock = runs, threading.Lock()
         self._frames: dict[int, tuple[np.ndarray, np.ndarray]] = {}
-        size = sum(len(run.data) for run in runs)
-        starts = [(run, range(0, len(run.data), size // _SAMPLES)) for run in runs if size >= _DICTIONARY_FROM]
-        self._samples: list[Any] = [run.data[at : at + _BLOCK_BYTES].tobytes() for run, own in starts for at in own]
 
     @on_demand
-    def _dictionary(self) -> bytes:
-        if self._samples:
+    def _dictionary(self) -> zstandard.ZstdCompressionDict | None:
+        if (size := sum(run.size for run in self.runs)) >= _DICTIONARY_FROM:
+            samples: list[Any] = [sample for run in self.runs for sample in run.samples(size // _SAMPLES)]
             with suppress(zstandard.ZstdError):  # text with nothing to learn from is stored without a dictionary
-                trained = zstandard.train_dictionary(
-                    _DICTIONARY_BYTES, self._samples, k=200, d=8, f=17, split_point=1.0
-                )
-                return trained.as_bytes()
-        return b""
+                trained = zstandard.train_dictionary(_DICTIONARY_BYTES, samples, k=200, d=8, f=17, split_point=1.0)
+                trained.precompute_compress(compression_params=_WITH_DICTIONARY)
+                return trained
+        return None
 
-    def compress(self, first: int, stop: int) -> None:
-        """Compress some of the runs, in one call that holds no GIL."""
+    def compress(self, number: int) -> None:
         with self._lock:
-            dictionary = zstandard.ZstdCompressionDict(self._dictionary) if self._dictionary else None
-        blocks = zstandard.BufferWithSegmentsCollection(*(run.buffer() for run in self.runs[first:stop]))
-        compressed = zstandard.ZstdCompressor(_LEVEL, dictionary, write_dict_id=False).multi_compress_to_buffer(blocks)
-        frames: list[Any] = list(map(compressed.__getitem__, range(len(compressed))))
-        self._frames[first] = np.frombuffer(b"".join(frames), np.uint8), np.fromiter(map(len, frames), np.int64)
+            compressor = zstandard.ZstdCompressor(_LEVEL, self._dictionary, write_dict_id=False)
+        self._frames[number] = self.runs[number].compressed(compressor)
 
     def write(self, contents: Contents) -> None:
-        data, sizes = zip(*(self._frames[first] for first in sorted(self._frames)), strict=True)
+        data, sizes = zip(*(self._frames[number] for number in range(len(self.runs))), strict=True)
         contents.put("store", *data)
         contents.put("store.sizes", *sizes, compress=True)
         contents.put("store.counts", *(run.counts for run in self.runs), compress=True)
-        contents.put("store.dictionary", np.frombuffer(self._dictionary, np.uint8))
+        contents.put(
+            "store.dictionary", np.frombuffer(self._dictionary.as_bytes() if self._dictionary else b"", np.uint8)
+        )
 
 
 class _Decompressor(threading.local):

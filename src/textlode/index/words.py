@@ -3,15 +3,21 @@
 import numpy as np
 
 from textlode.analysis import Analyzer, folding
-from textlode.analysis.lines import WORDS_A_CALL, changed_at, from_lines, normalized, unusual
+from textlode.analysis.lines import changed, changed_at, from_lines, normalized, replaced, unusual
 from textlode.core.lazy import on_demand
-from textlode.core.threads import chunks
 from textlode.index import forms
 from textlode.index.aliases import find_aliases
 from textlode.index.array_file import ArrayFile, Contents
 from textlode.index.languages import Language
 from textlode.index.layout import MAX_FORM
 from textlode.kernels.strings import Strings, StringTable
+
+
+def _prefixed(prefix: str, words: Strings) -> Strings:
+    choice = np.zeros(2 * len(words), np.int64)
+    choice[1::2] = np.arange(1, len(words) + 1)
+    parts = Strings.concatenate([Strings.of([prefix]), words]).take(choice)
+    return Strings(parts.data, parts.offsets[::2].copy())
 
 
 class NewWords:
@@ -42,13 +48,10 @@ class NewWords:
         self.entries[0, hosts] |= forms.HAS_ALIAS
 
     def _add_terms(self, words: Strings, language: Language) -> np.ndarray:
-        distinct = StringTable()
-        numbers, listed = distinct.add(words), normalized(distinct.strings)
-        lines = [
-            language.tag + f"\n{language.tag}".join(language.stems(listed[start:stop])) + "\n"
-            for start, stop in chunks(len(listed), WORDS_A_CALL)
-        ]
-        return self.terms.add(from_lines("".join(lines)))[numbers]
+        (plain, places), distinct = language.analyzer.plain_terms(words), StringTable()
+        numbers = distinct.add(words.take(places))
+        stems = replaced(plain, places, changed(normalized(distinct.strings), language.stems), numbers)
+        return self.terms.add(_prefixed(language.tag, stems) if language.tag else stems)
 
     def write(self, contents: Contents) -> None:
         spellings = self.spellings.take(self._order)
@@ -59,9 +62,9 @@ class NewWords:
         joined = self._joined.take(self._order[others])
         bare = folding.fold_accents if self._analyzer.fold_accents else str
         keys = from_lines("\n".join([*changed_at(normalized(joined), range(len(joined)), bare), ""]))
-        changed = np.flatnonzero(~keys.equals(joined))
-        contents.put("words.unusual", others[changed].astype(np.int32), compress=True)
-        contents.put_strings("words.folded", keys.take(changed))
+        differing = np.flatnonzero(~keys.equals(joined))
+        contents.put("words.unusual", others[differing].astype(np.int32), compress=True)
+        contents.put_strings("words.folded", keys.take(differing))
 
 
 class StoredWords:
@@ -93,9 +96,7 @@ class StoredWords:
         keys, others = forms.joined(self.spellings), self._file.array("words.unusual")
         if not len(others):
             return keys
-        choice = np.arange(len(keys))
-        choice[others] = len(keys) + np.arange(len(others))
-        return Strings.concatenate([keys, self.folded]).take(choice)
+        return replaced(keys, others, self.folded)
 
     def locate(self, words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The term and the form of each of some words."""
