@@ -1,6 +1,5 @@
 """Compiles kernels before they are called, on several cores. Numba's compiler uses one core in each process."""
 
-import gc
 import os
 import subprocess
 import sys
@@ -120,7 +119,6 @@ def _feed(worker: "subprocess.Popen[bytes]", waiting: deque[str], advance: Advan
 
 def serve() -> None:
     """In a worker: print a line when ready for a kernel, and compile the one that is read."""
-    gc.disable()
     print(flush=True)
     for line in sys.stdin:
         _compile(line.strip())

@@ -6,20 +6,27 @@ Here a helper, or a function of Numba's own such as ``np.empty``, stops at LLVM'
 Importing this module raises ImportError or AttributeError if Numba lacks a private name that it uses.
 """
 
+import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from operator import attrgetter
 from typing import Any
 
+from numba import types
 from numba.core.codegen import JITCodeLibrary, JITCPUCodegen, JitEngine
 from numba.core.compiler import Compiler
+from numba.core.types.functions import BaseFunction
 
 attrgetter("_optimize_functions", "_optimize_final_module", "_finalize_final_module")(JITCodeLibrary)
 attrgetter("_get_module_for_linking", "enable_object_caching")(JITCodeLibrary)
 attrgetter("_function_pass_manager", "_check_llvm_bugs", "create_library", "set_env")(JITCPUCodegen)
 attrgetter("is_symbol_defined")(JitEngine)
 attrgetter("compile_extra")(Compiler)
+
+_PLAIN_TYPES = types.Number, types.Boolean, types.CPointer, types.Array
+_resolve_call = BaseFunction.get_call_type
+_operator_signatures: dict[Any, Any] = {}
 
 
 class _Part(JITCodeLibrary):
@@ -76,19 +83,37 @@ def _callees(library: Any, found: dict[Any, None]) -> dict[Any, None]:
     return found
 
 
+def _resolve_operators_once(function: Any, context: Any, arguments: Any, keywords: Any) -> Any:
+    """Numba types each ``a + b`` several times, and tries NumPy's loops for it each time."""
+    is_operator = getattr(function.typing_key, "__module__", None) == "_operator"
+    if keywords or not is_operator or not all(isinstance(kind, _PLAIN_TYPES) for kind in arguments):
+        return _resolve_call(function, context, arguments, keywords)
+    if (key := (function, *arguments)) not in _operator_signatures:
+        _operator_signatures[key] = _resolve_call(function, context, arguments, keywords)
+    return _operator_signatures[key]
+
+
 @contextmanager
-def _making_parts(codegen: Any) -> Iterator[None]:
-    """Inside the block, Numba's libraries are parts. The compiler's lock keeps other threads out meanwhile."""
+def _compiling_a_kernel(codegen: Any) -> Iterator[None]:
+    """Inside the block, Numba's libraries are parts. The compiler's lock keeps other threads out meanwhile.
+
+    The garbage collector waits too, since it would go through the compiler's objects again and again.
+    """
     if "create_library" in vars(codegen):  # a kernel that another calls
         yield
         return
-    set_env = codegen.set_env
+    set_env, was_collecting = codegen.set_env, gc.isenabled()
     codegen.create_library = partial(_Part, codegen)
     codegen.set_env = lambda name, env: codegen._engine.is_symbol_defined(name) and set_env(name, env)
+    BaseFunction.get_call_type = _resolve_operators_once
+    gc.disable()
     try:
         yield
     finally:
         del codegen.create_library, codegen.set_env
+        BaseFunction.get_call_type = _resolve_call
+        if was_collecting:
+            gc.enable()
 
 
 class KernelCompiler(Compiler):
@@ -96,5 +121,5 @@ class KernelCompiler(Compiler):
         codegen = self.state.targetctx.codegen()
         self.state.library = _Whole(codegen, function.__qualname__)
         self.state.library.enable_object_caching()
-        with _making_parts(codegen):
+        with _compiling_a_kernel(codegen):
             return super().compile_extra(function)
