@@ -1,7 +1,7 @@
 """Writes src/textlode/kernels/signatures.txt: python scripts/list_signatures.py [--check]
 
-Run it after the tests that call a new or changed kernel. It lists the signatures that are in the kernels' cache. A
-kernel that has none there keeps its lines. With --check it writes nothing, and fails if a signature is not listed.
+Run it after the tests that call a new or changed kernel. It adds the signatures that are in the kernels' cache. When a
+kernel gains one, it loses those that no longer compile. With --check it writes nothing, and fails if one is not listed.
 """
 
 import pkgutil
@@ -65,12 +65,22 @@ def needed_by_commands():
     return groups
 
 
+def compiles(line):
+    try:
+        kernel, signature = signatures.parse(line)
+        type(kernel).compile(kernel, signature)
+    except Exception:
+        return False
+    return True
+
+
 def current_lines(listed):
     lines = set()
     for kernel in all_kernels():
         name = signatures.line_of(kernel, ()).removesuffix(")")
         own = {signatures.line_of(kernel, signature) for signature in kernel._cache.signatures()}
-        own = own or {line for line in listed if line.startswith(name)}
+        earlier = {line for line in listed if line.startswith(name)}
+        own |= earlier if own <= earlier else set(filter(compiles, earlier - own))
         if not own:
             print(f"{name}) has never been called. Run a test that calls it, and then this script.", file=sys.stderr)
         lines |= own
