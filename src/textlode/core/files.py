@@ -1,8 +1,8 @@
 """Writing a file so that a crash or a full disk leaves either the old one or the new one, on each system."""
 
 import errno
-import glob
 import os
+import re
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -19,6 +19,7 @@ if sys.platform != "win32":
 Result = TypeVar("Result")
 
 _NAME_KEPT = 50  # characters of a file's name in that of its temporary file, which must stay under 255 bytes
+_TEMPORARY = re.compile(r"[0-9a-f]{8}\.tmp")
 _WINDOWS_PAUSES = (0.002, 0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8)  # seconds
 
 
@@ -77,7 +78,11 @@ def _lock(file: BinaryIO) -> None:
 
 def _remove_abandoned(folder: Path, prefix: str) -> None:
     """Remove the temporary files of writers that were killed."""
-    for path in folder.glob(f"{glob.escape(prefix)}{'[0-9a-f]' * 8}.tmp"):
+    try:
+        names = [name for name in os.listdir(folder) if name.startswith(prefix)]  # noqa: PTH208 (a glob is slower)
+    except OSError:  # a folder may take files that it does not list
+        return
+    for path in (folder / name for name in names if _TEMPORARY.fullmatch(name, len(prefix))):
         with suppress(OSError):
             with path.open("r+b") as file:
                 _lock(file)

@@ -1,6 +1,8 @@
 """The container behind every file of an index: named arrays, mapped into memory and checked page by page."""
 
+import ctypes
 import json
+import struct
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -11,14 +13,16 @@ import xxhash
 import zstandard
 
 from textlode.core.errors import DamagedFileError, TextlodeError
+from textlode.index.pages import CHECKED, PAGE_BITS, STATES_AT, WANTED, check_bytes, checksums
 from textlode.kernels.strings import PADDING, Strings
 
-PAGE_BITS = 16
-UNCHECKED, CHECKED, WANTED = 0, 1, 2  # what is known of a page; kernels mark the ones that they need as WANTED
+_FIRST_PAGE_BITS = 16  # in format 1, whose pages have XXH3 checksums
+_ADDRESSES = struct.Struct("=2q").pack
 _ALIGNMENT = 64  # and at least this many zeros follow each array, so that kernels may read past its end
+_ZEROS = np.zeros(2 * _ALIGNMENT, np.uint8)
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True)  # never changed, but a frozen one is slower to make
 class FileRef:
     """How the manifest names a file and knows it to be whole."""
 
@@ -26,6 +30,7 @@ class FileRef:
     size: int
     footer: int  # where the footer starts
     checksum: str  # of the footer, which holds the pages' checksums
+    page_bits: int = _FIRST_PAGE_BITS
 
 
 @dataclass
@@ -58,11 +63,11 @@ class Contents:
         for section, (dtype, compressed, parts) in self.sections.items():
             length = sum(map(len, parts))
             table[section] = [size, length, dtype, compressed]
-            pieces += [*parts, np.zeros(_ALIGNMENT + -length % _ALIGNMENT, np.uint8)]
+            pieces += [*parts, _ZEROS[: _ALIGNMENT + -length % _ALIGNMENT]]
             size += length + len(pieces[-1])
-        pages = np.fromiter(_page_checksums(pieces), np.uint64)
-        footer = pages.tobytes() + json.dumps({"sections": table, "info": self.info}).encode()
-        reference = FileRef(name, size + len(footer), size, xxhash.xxh3_64_hexdigest(footer))
+        header = json.dumps({"sections": table, "info": self.info}, separators=(",", ":"))
+        footer = checksums(pieces).tobytes() + header.encode()
+        reference = FileRef(name, size + len(footer), size, xxhash.xxh3_64_hexdigest(footer), PAGE_BITS)
         return reference, [*pieces, np.frombuffer(footer, np.uint8)]
 
     def in_memory(self) -> "ArrayFile":
@@ -71,37 +76,37 @@ class Contents:
         return ArrayFile(reference, np.concatenate(pieces), "A file in memory")
 
 
-def _page_checksums(pieces: list[np.ndarray]) -> Iterator[int]:
-    digest, room = xxhash.xxh3_64(), 1 << PAGE_BITS
-    for piece in pieces:
-        while len(piece) >= room:
-            digest.update(piece[:room].data)
-            yield digest.intdigest()
-            digest, piece, room = xxhash.xxh3_64(), piece[room:], 1 << PAGE_BITS
-        digest.update(piece.data)
-        room -= len(piece)
-    if room < 1 << PAGE_BITS:
-        yield digest.intdigest()
-
-
 class ArrayFile:
     """Reads what ``Contents`` wrote. No byte is used before the page that holds it has been checked."""
 
     def __init__(self, reference: FileRef, data: np.ndarray, where: str) -> None:
         self.reference, self.data, self.where = reference, data, where
+        self._bytes, end = data.data, reference.footer
         if len(data) != reference.size:
             raise self._damaged(f"it has {len(data):,} bytes in place of {reference.size:,}")
-        footer = data[reference.footer :].tobytes()
-        if xxhash.xxh3_64_hexdigest(footer) != reference.checksum:
+        if xxhash.xxh3_64_hexdigest(self._bytes[end:]) != reference.checksum:
             raise self._damaged("its table of contents has changed")
-        with self.parsing():
-            self._checksums = np.frombuffer(footer, np.uint64, -(-reference.footer >> PAGE_BITS))
-            header = json.loads(footer[self._checksums.nbytes :])
-            self.sections: dict[str, list[Any]] = header["sections"]
+        try:
+            self.require(end >= 0 and not end % _ALIGNMENT)
+            header = json.loads(str(self._bytes[end + 8 * -(-end >> reference.page_bits) :], "ascii"))
+            self.sections: dict[str, list[Any]] = dict(header["sections"])
             self.info: dict[str, Any] = dict(header["info"])
-            last = reference.footer - _ALIGNMENT
-            self.require(all(0 <= start <= start + length <= last for start, length, _, _ in self.sections.values()))
-        self.pages = np.full(len(self._checksums), UNCHECKED, np.uint8)
+        except (KeyError, TypeError, ValueError, RecursionError) as error:
+            raise self._damaged("its parts disagree") from error
+        self.address: int = data.ctypes.data
+        self._states = bytearray(_ADDRESSES(self.address, self.address + end) + bytes(-(-end >> PAGE_BITS)))
+        self.states = ctypes.addressof(ctypes.c_char.from_buffer(self._states)) + STATES_AT  # as kernels take them
+        if reference.page_bits != PAGE_BITS:
+            self._check_as_first()
+
+    def _check_as_first(self) -> None:
+        """A file of format 1 is only ever read whole."""
+        pages, size = self._bytes[: self.reference.footer], 1 << _FIRST_PAGE_BITS
+        sums = np.frombuffer(self._bytes, np.uint64, -(-len(pages) // size), len(pages))
+        for page, checksum in enumerate(sums.tolist()):
+            if xxhash.xxh3_64_intdigest(pages[page * size : (page + 1) * size]) != checksum:
+                raise self._damaged(f"the bytes from {page * size:,} on have changed")
+        self._states[STATES_AT:] = bytes([CHECKED]) * (len(self._states) - STATES_AT)
 
     def require(self, condition: object) -> None:
         """Refuse the file unless this holds. A checksum shows only that a file is as it was written."""
@@ -121,35 +126,55 @@ class ArrayFile:
     def _damaged(self, how: str) -> DamagedFileError:
         return DamagedFileError(f"{self.where} is damaged: {how}. Restore it from a backup, or index again.")
 
-    def check_page(self, page: int) -> None:
-        content = self.data[page << PAGE_BITS : min((page + 1) << PAGE_BITS, self.reference.footer)]
-        if xxhash.xxh3_64_intdigest(content.data) != self._checksums[page]:
+    def _check(self, start: int, stop: int) -> None:
+        self.require(0 <= start <= stop <= self.reference.footer)
+        if not check_bytes(self.states, start, stop):
+            page = self._states.find(WANTED, STATES_AT + (start >> PAGE_BITS)) - STATES_AT
             raise self._damaged(f"the bytes from {page << PAGE_BITS:,} on have changed")
-        self.pages[page] = CHECKED
 
     def check_wanted(self) -> None:
-        """Check the pages that a kernel has asked for."""
-        for page in np.flatnonzero(self.pages == WANTED).tolist():
-            self.check_page(page)
+        """Check the pages at which a kernel has given up."""
+        while (page := self._states.find(WANTED, STATES_AT) - STATES_AT) >= 0:
+            self._check(page << PAGE_BITS, (page << PAGE_BITS) + 1)
+
+    def view(self, start: int, stop: int) -> memoryview:
+        """Checked bytes of the file."""
+        first, last = STATES_AT + (start >> PAGE_BITS), STATES_AT + (stop - 1 >> PAGE_BITS)
+        if self._states.count(CHECKED, first, last + 1) <= last - first:
+            self._check(start, stop)
+        return self._bytes[start:stop]
 
     def read(self, start: int, stop: int) -> np.ndarray:
-        """Checked bytes of the file."""
-        for page in range(start >> PAGE_BITS, ((stop - 1) >> PAGE_BITS) + 1):
-            if self.pages.item(page) != CHECKED:
-                self.check_page(page)
-        return self.data[start:stop]
+        """``view`` as an array."""
+        return np.frombuffer(self.view(start, stop), np.uint8)
+
+    def span(self, name: str) -> tuple[int, int]:
+        """Where a section starts, and its bytes, for those who read it in parts."""
+        try:
+            start, length, _, _ = self.sections[name]
+        except (KeyError, TypeError, ValueError) as error:
+            raise self._damaged(f"its {name} cannot be read") from error
+        last = self.reference.footer - _ALIGNMENT
+        if not (type(start) is type(length) is int and 0 <= start <= start + length <= last):
+            raise self._damaged(f"its {name} cannot be read")
+        return start, length
 
     def offset(self, name: str) -> int:
-        """Where a section starts, for those who read it in parts."""
-        return int(self.sections[name][0])
+        return self.span(name)[0]
+
+    def checked_address(self, name: str) -> int:
+        """That of a section that is not compressed."""
+        start, length = self.span(name)
+        self.view(start, start + length)
+        return self.address + start
 
     def array(self, name: str) -> np.ndarray:
         """A whole section. One that is not compressed is a read-only view of the file."""
+        start, length = self.span(name)
+        content, (_, _, dtype, compressed) = self.view(start, start + length), self.sections[name]
         try:
-            start, length, dtype, compressed = self.sections[name]
-            content = self.read(start, start + length)
-            return np.frombuffer(bytearray(zstandard.decompress(content.data)) if compressed else content, dtype)
-        except (KeyError, TypeError, ValueError, zstandard.ZstdError) as error:
+            return np.frombuffer(bytearray(zstandard.decompress(content)) if compressed else content, dtype)
+        except (TypeError, ValueError, zstandard.ZstdError) as error:
             raise self._damaged(f"its {name} cannot be read") from error
 
     def contents(self) -> Contents:

@@ -8,13 +8,15 @@ import shutil
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from textlode.core.errors import DamagedFileError, LockedError, StorageError
 from textlode.core.files import allow_more_files, patiently, replacing, sync_file, sync_folder, write_errors
+from textlode.core.lazy import on_demand
 from textlode.core.overwriting import INDEX_MANIFEST, is_index
 from textlode.core.threads import Mutex
 from textlode.index.array_file import ArrayFile, Contents, FileRef
@@ -112,16 +114,17 @@ class Memory(Directory):
         return []
 
 
-def _contents(path: Path) -> bytes | mmap.mmap:
+def _contents(path: str, may_map: bool = False) -> bytes | mmap.mmap:
     """A map holds a file open, and macOS lets a process open only 256 until it asks for more."""
     try:
-        with path.open("rb") as file:
-            if os.fstat(file.fileno()).st_size <= _READ_WHOLE:
-                return file.read()
-            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        with open(path, "rb", buffering=0) as file:  # noqa: PTH123 (making a Path takes longer than opening)
+            if may_map:
+                with suppress(ValueError):  # an empty file
+                    return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            return file.readall()
     except OSError as error:
         if error.errno == errno.EMFILE and allow_more_files():
-            return _contents(path)
+            return _contents(path, may_map)
         raise
 
 
@@ -131,6 +134,13 @@ class Folder(Directory):
     def __init__(self, path: str | os.PathLike[str]) -> None:
         super().__init__()
         self.path = Path(path).expanduser().absolute()
+        self._prefix = f"{self.path}{os.sep}"
+        self._last_read: tuple[bytes, Manifest] | None = None  # a writer reads the manifest at each of its steps
+        self._file_locks: dict[tuple[str, int], Any] = {}  # by name and process
+
+    @on_demand
+    def cache(self) -> "Folder":
+        return Folder(self.path / CACHE)
 
     def create(self, manifest: Manifest) -> None:
         """Start an index in a new or empty folder."""
@@ -158,7 +168,8 @@ class Folder(Directory):
     def _process_lock(self, name: str) -> Iterator[None]:
         import filelock
 
-        lock = filelock.FileLock(self.path / f"{name}.lock")
+        if not (lock := self._file_locks.get((name, os.getpid()))):
+            lock = self._file_locks[name, os.getpid()] = filelock.FileLock(f"{self._prefix}{name}.lock")
         with write_errors(self.path):
             try:
                 lock.acquire(timeout=_PATIENCE[name], poll_interval=0.01)
@@ -175,19 +186,22 @@ class Folder(Directory):
             sync_file(file)
 
     def open(self, reference: FileRef) -> ArrayFile:
-        path = self.path / reference.name
+        path = self._prefix + reference.name
         try:
-            data = _contents(path)
+            data = _contents(path, reference.size > _READ_WHOLE)
         except FileNotFoundError:
             raise DamagedFileError(f"{path} is missing. Restore it from a backup, or index again.") from None
         except OSError as error:
             raise StorageError(f"Cannot read {path}: {error.strerror}.") from error
-        return ArrayFile(reference, np.frombuffer(data, np.uint8), str(path))
+        return ArrayFile(reference, np.frombuffer(data, np.uint8), path)
 
     def read_manifest(self) -> Manifest:
-        path = self.path / MANIFEST
+        path, last = self._prefix + MANIFEST, self._last_read
         try:
-            return Manifest.decode(patiently(path.read_bytes), str(path))
+            content = bytes(patiently(lambda: _contents(path)))
+            if not last or last[0] != content:
+                last = self._last_read = content, Manifest.decode(content, path)
+            return last[1]
         except (FileNotFoundError, NotADirectoryError):
             if any(self.path.glob("*.segment")):
                 raise DamagedFileError(f"{path} is missing. Restore it from a backup, or index again.") from None
@@ -197,16 +211,16 @@ class Folder(Directory):
 
     def write_manifest(self, manifest: Manifest) -> None:
         with replacing(self.path / MANIFEST) as file:
-            file.write(manifest.encode())
+            file.write(content := manifest.encode())
             sync_folder(self.path)  # the new files' names must reach the disk before the manifest that has them
+        self._last_read = content, manifest
 
     def sweep(self, keep: Collection[str], kinds: Collection[str]) -> list[str]:
         stuck = []
-        for path in self.path.iterdir():
-            own = _DATA_FILE.fullmatch(path.name)
-            if own and own[1] in kinds and path.name not in keep:
+        for name in os.listdir(self.path):  # noqa: PTH208 (most names need no Path)
+            if name not in keep and (own := _DATA_FILE.fullmatch(name)) and own[1] in kinds:
                 try:
-                    path.unlink(missing_ok=True)
+                    (self.path / name).unlink(missing_ok=True)
                 except OSError:  # Windows keeps a file that a reader has mapped; a later sweep takes it
-                    stuck.append(path.name)
+                    stuck.append(name)
         return stuck

@@ -48,11 +48,11 @@ class Sizes(NamedTuple):
     @classmethod
     def summed(cls, rows: Iterable[Sequence[int]]) -> "Sizes":
         """From any number of ``rows``."""
-        sizes = cls(np.zeros(COUNT, np.int64), np.zeros(COUNT, np.int64))
+        sums = [0] * (2 * COUNT)
         for language, documents, tokens in rows:
-            sizes.documents[language] += documents
-            sizes.tokens[language] += tokens
-        return sizes
+            sums[language] += documents
+            sums[COUNT + language] += tokens
+        return cls(*np.array(sums, np.int64).reshape(2, COUNT))
 
     @property
     def rows(self) -> list[list[int]]:

@@ -22,7 +22,7 @@ FILE_NAME = re.compile(rf"[0-9a-f]{{16}}\.({'|'.join(KINDS)})")
 _HEADER = re.compile(rb"textlode index (\d{1,9}) ([0-9a-f]{16})")
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True)  # never changed, but a frozen one is slower to make
 class SegmentRef:
     file: FileRef
     deleted: FileRef | None = None
@@ -81,6 +81,7 @@ class Manifest:
             all(FILE_NAME.fullmatch(file.name) and type(file.checksum) is str for file in files)
             and {type(self.generation), *(type(number) for file in files for number in (file.size, file.footer))}
             == {int}
+            and all(type(file.page_bits) is int and 0 < file.page_bits < 64 for file in files)
             and self.codec in CODECS
             and set(self.fields.values()) <= set(fields.TYPES)
             and self.side_columns.keys() <= self.fields.keys()

@@ -28,6 +28,7 @@ from textlode.index.joined_text import kind_weights
 from textlode.index.layout import BLOCK
 from textlode.index.lexicon import find_term
 from textlode.index.occurrences import mark_terms, read_phrase, read_terms, scratch_bytes
+from textlode.index.segment import ADDRESSES
 from textlode.index.snapshot import Snapshot
 from textlode.kernels.jit import helper, kernel
 from textlode.kernels.pointers import Record, address, int64, pointer, record
@@ -129,17 +130,10 @@ class Postings:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self.table = np.zeros(len(snapshot.segments), SEGMENT)
-        for row, base, reader in zip(self.table, snapshot.bases, snapshot.segments, strict=True):
-            file = reader.segment.file
-            row["base"], row["docs"], row["slot_count"] = base, reader.segment.count, len(file.array("terms.slots"))
-            for name in ("slots", "entries", "text"):
-                row[name] = file.array(f"terms.{name}").ctypes.data
-            row["offset"], row["pages"] = file.offset("postings"), file.pages.ctypes.data
-            row["postings"] = file.data.ctypes.data + file.offset("postings")
-            row["length_codes"] = reader.segment.length_codes.ctypes.data
-            row["breaks"] = file.array("breaks").ctypes.data if "breaks" in file.sections else 0
-            if reader.deletions:
-                row["live"], row["live_df"] = reader.live_bits.ctypes.data, reader.live_df.ctypes.data
+        self.table[["base", "live", "live_df", *ADDRESSES]] = [
+            (base, *reader.addresses, *reader.segment.addresses)
+            for base, reader in zip(snapshot.bases, snapshot.segments, strict=True)
+        ]
         self.address: int = self.table.ctypes.data
 
     def segment_address(self, number: int) -> int:

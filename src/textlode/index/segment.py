@@ -1,6 +1,7 @@
 """A segment: an immutable run of documents, and which of them have since been deleted."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from textlode.index.string_lists import StringList, sorted_hashes
 from textlode.index.words import StoredWords
 from textlode.kernels.strings import PADDING, Strings
 
+ADDRESSES = "docs slot_count offset postings pages breaks slots entries text length_codes".split()  # noqa: SIM905
 _NOT_STORED = (fields.ID, fields.SOURCE, fields.CONTENT)
 _FEW_FIELDS = 32  # for more than these, the rows of a few documents are read sooner than the columns
 
@@ -42,14 +44,24 @@ class Segment:
 
     def __init__(self, file: ArrayFile) -> None:
         self.file = file
-        with file.parsing():
-            self.count: int = file.info["count"]
-            self.weights: dict[str, int] = file.info["text"]  # the fields with words, in the order of their positions
-            self.visible: dict[str, int] = dict.fromkeys(file.info["visible"], 1)  # those that are not text
-            file.require(type(self.count) is int and 0 < self.count <= MAX_DOCS and isinstance(self.weights, dict))
-        self.text_fields = list(self.weights)
-        self.text_weights = {name: weight for name, weight in self.weights.items() if name not in self.visible}
+        self.count: int = file.info.get("count", 0)
+        self.weights: dict[str, int] = file.info.get("text", ())  # the fields with words, in the order of positions
+        file.require(type(self.count) is int and 0 < self.count <= MAX_DOCS and type(self.weights) is dict)
         self._layers: dict[str, Layer] = {}
+
+    @on_demand
+    def visible(self) -> dict[str, int]:
+        """The fields with words that are not text."""
+        with self.file.parsing():
+            return dict.fromkeys(self.file.info["visible"], 1)
+
+    @on_demand
+    def text_fields(self) -> list[str]:
+        return list(self.weights)
+
+    @on_demand
+    def text_weights(self) -> dict[str, int]:
+        return {name: weight for name, weight in self.weights.items() if name not in self.visible}
 
     @on_demand
     def store(self) -> Store:
@@ -77,16 +89,25 @@ class Segment:
         return self.file.array("lengths.languages")
 
     @on_demand
+    def addresses(self) -> tuple[int, ...]:
+        """What kernels know of it: its ``ADDRESSES``."""
+        file = self.file
+        slots, postings = file.span("terms.slots")[1] // 4, file.offset("postings")
+        tables = map(file.checked_address, ("terms.slots", "terms.entries", "terms.text", "lengths.codes"))
+        breaks = file.checked_address("breaks") if "breaks" in file.sections else 0
+        return self.count, slots, postings, file.address + postings, file.states, breaks, *tables
+
+    @on_demand
     def words(self) -> StoredWords:
         return StoredWords(self.file)
 
     @property
     def term_count(self) -> int:
-        return len(self.file.array("terms.entries")) // 2 - 1
+        return self.file.span("terms.entries")[1] // 8 - 1
 
     @on_demand
     def terms(self) -> Strings:
-        start, length = self.file.sections["terms.text"][:2]
+        start, length = self.file.span("terms.text")
         text = self.file.read(start, start + length + PADDING).copy()
         return Strings(text, self.file.array("terms.entries")[::2].astype(np.int64))
 
@@ -188,6 +209,10 @@ class Segment:
         return self.extents.lengths(kind_weights(self.weights, counted))
 
 
+def _is_size_row(row: Any) -> bool:
+    return type(row) is list and list(map(type, row)) == [int, int, int] and min(row) >= 0 and row[0] < COUNT
+
+
 class SegmentReader:
     """A segment as one commit sees it."""
 
@@ -195,9 +220,9 @@ class SegmentReader:
         self.segment, self.deletions = segment, deletions
         if deletions:
             deletions.require(type(gone := deletions.info.get("count")) is int and 0 <= gone <= segment.count)
-        with (file := deletions or segment.file).parsing():
-            file.require(all(0 <= own < COUNT and min(docs, tokens) >= 0 for own, docs, tokens in self.size_rows))
-            file.require({type(number) for row in self.size_rows for number in row} <= {int})
+        file = deletions or segment.file
+        self.size_rows: list[list[int]] = file.info.get("languages", ())  # the ``Sizes.rows`` of the live documents
+        file.require(type(self.size_rows) is list and all(map(_is_size_row, self.size_rows)))
         self.live_count = segment.count - (deletions.info["count"] if deletions else 0)
         self.overlaid: dict[str, tuple[FileRef, Layer]] = {}  # for a field, its latest side column laid over its own
 
@@ -220,15 +245,15 @@ class SegmentReader:
         """Room for the kernels to keep each term's count of live documents."""
         return np.zeros(self.segment.term_count, np.int32)
 
+    @property
+    def addresses(self) -> tuple[int, int]:
+        """Those of ``live_bits`` and ``live_df``, or zeros if no document is deleted."""
+        return (self.live_bits.ctypes.data, self.live_df.ctypes.data) if self.deletions else (0, 0)
+
     @on_demand
     def live_counts(self) -> np.ndarray:
         """The same for each word's occurrences."""
         return np.zeros(self.segment.words.firsts[-1], np.int32)
-
-    @property
-    def size_rows(self) -> list[list[int]]:
-        """The ``Sizes.rows`` of the live documents."""
-        return list((self.deletions or self.segment.file).info["languages"])
 
     @property
     def total_length(self) -> int:
@@ -237,7 +262,7 @@ class SegmentReader:
     def deleting(self, docs: np.ndarray) -> Contents:
         """The file that records the deletions so far, and those of some more documents, which are live and distinct."""
         segment, deleted = self.segment, ~self.live_bits[: self.segment.count + 7 >> 3]
-        np.bitwise_or.at(deleted, docs >> 3, (1 << (docs & 7)).astype(np.uint8))
+        bitsets.include(deleted, docs)
         codes, before = segment.length_codes[docs], Sizes.summed(self.size_rows)
         gone = Sizes.of(segment.length_languages[codes], segment.length_values[codes])
         left = Sizes(before.documents - gone.documents, before.tokens - gone.tokens)

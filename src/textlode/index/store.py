@@ -212,7 +212,7 @@ class Store:
 
     def _block(self, block: int) -> bytes:
         starts = self._directory[1]
-        return self._decompressor.decompress(self._file.read(starts[block], starts[block + 1]).data)
+        return self._decompressor.decompress(self._file.view(starts[block], starts[block + 1]))
 
     def row_counts(self) -> list[int]:
         """How many rows each block holds, or -1 if it ends within one."""

@@ -368,7 +368,9 @@ class Writer:
             commit_vectors(self.directory, self.committed)
         for hook in self.hooks:
             hook.committing(is_checkpoint)
-        while runs := merge_policy.next_merges(list(map(self._measures, self.draft.segments))):
+        older = {entry.file for entry in self.committed.manifest.segments}
+        is_growing = any(entry.file not in older for entry in self.draft.manifest.segments)
+        while runs := merge_policy.next_merges(list(map(self._measures, self.draft.segments)), is_growing):
             self._merge(runs)
         if self.draft.manifest != self.committed.manifest or self._change != Change():
             self._change.draft = self.draft

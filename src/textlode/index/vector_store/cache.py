@@ -26,11 +26,11 @@ _CHECKED: WeakKeyDictionary[Directory, dict[FileRef, ArrayFile]] = WeakKeyDictio
 class VectorCache:
     def __init__(self, directory: Directory) -> None:
         self._directory = directory
-        self._folder = Folder(directory.path / CACHE) if isinstance(directory, Folder) else None
+        self._folder = directory.cache if isinstance(directory, Folder) else None
 
     def _listed(self) -> dict[str, FileRef]:
         with suppress(StorageError):
-            return self._folder.read_manifest().attachments if self._folder else {}
+            return self._folder.read_manifest().attachments if self._folder and self._folder.path.exists() else {}
         return {}
 
     def _checked(self, listed: dict[str, FileRef]) -> dict[FileRef, ArrayFile]:
