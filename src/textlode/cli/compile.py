@@ -7,7 +7,7 @@ from textlode.cli.output import say
 def compile(threads: Threads = None, json: Json = False) -> None:
     """Compile everything now, so that no command waits for it later.
 
-    The code is kept with the package, or in NUMBA_CACHE_DIR if that is set. Other users need only read it.
+    Other users can read the result if it is kept in the package, or in a NUMBA_CACHE_DIR that they set too.
     """
     from textlode.kernels.compiling import compile_all
 

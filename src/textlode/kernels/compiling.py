@@ -12,6 +12,7 @@ from typing import Any
 
 import numba
 
+from textlode.core.errors import TextlodeError
 from textlode.core.forking import global_compiler_lock
 from textlode.core.progress import Advance, notice, progress
 from textlode.core.threads import thread_count
@@ -33,10 +34,17 @@ def compile_all(threads: int | None = None) -> tuple[int, int]:
     """Compile every kernel. Returns how many there are, and how many of those were not in the cache."""
     _groups_begun.update(signatures.groups())
     lines = [line for group in signatures.groups().values() for line in group]
+    if not isinstance(signatures.parse(lines[0])[0]._cache, KernelCache):  # Numba's own suits only one process.
+        _compile_together(lines, 1)
+        return len(lines), len(lines)
     missing = [line for line in lines if _is_missing(line)]
     _compile_together(missing, thread_count(threads))
     for line in filter(_is_missing, missing):  # what a worker failed at
         _compile(line)
+        if _is_missing(line):
+            raise TextlodeError(
+                "Cannot keep the compiled code. Set NUMBA_CACHE_DIR to a folder of yours that has room."
+            )
     return len(lines), len(missing)
 
 
@@ -59,7 +67,7 @@ def _compile_group_of(line: str) -> None:
 
 def _is_missing(line: str) -> bool:
     kernel, signature = signatures.parse(line)
-    return not (isinstance(kernel._cache, KernelCache) and kernel._cache.find(signature))
+    return not kernel._cache.find(signature)
 
 
 def _compile(line: str) -> None:
