@@ -1,7 +1,6 @@
 import pytest
 
 import textlode as tl
-from textlode.search.execution.flat import simple_line
 
 ENGLISH = "The committee has not yet decided what to do with the old house"
 
@@ -84,10 +83,12 @@ def test_compounds_do_not_depend_on_segments_or_deleted_documents():
     assert index.search("Eis").ids == ["2"]
 
 
-def test_a_query_that_gains_nothing_stays_flat():
-    builder = indexed(ENGLISH, "Die Stromrechnung für den Winter ist da").searcher.builder
-    assert simple_line("old house", builder, False, False) and simple_line("Winter", builder, False, False)
-    assert not simple_line("Strom", builder, False, False)
+def test_a_query_that_gains_nothing_needs_no_tree(monkeypatch):
+    index, parsed = indexed(ENGLISH, "Die Stromrechnung für den Winter ist da"), []
+    parse = index.searcher.parse
+    monkeypatch.setattr(index.searcher, "parse", lambda text, *rest, **more: parsed.append(text) or parse(text))
+    assert [index.search(query).ids for query in ("old house", "Winter", "Strom")] == [["0"], ["1"], ["1"]]
+    assert parsed == ["Strom"]
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 import textlode as tl
 from textlode.core.errors import InputError, QueryError
 from textlode.search import BIR, BM25, TfIdf
-from textlode.search.execution.flat import simple_line, tree_line
 
 
 def index_of(*texts, **settings):
@@ -121,21 +120,6 @@ FRAGMENTS = [
 def test_no_query_raises(news, query, plain):
     hits = news.search(query, plain=plain)
     assert len(hits) == hits.total and all(hit.snippet for hit in hits) and hits.did_you_mean != query
-
-
-@given(
-    st.lists(
-        st.sampled_from(["Oils", "the", "to", "AND", "or", "9", "x9", " ", "Éİß", "ΟΔΟΣ", "ǅй"]), min_size=1, max_size=4
-    ),
-    st.sampled_from(["{}", "+{}", '"{}"']),
-    st.booleans(),
-    st.booleans(),
-)
-def test_the_shortcut_for_simple_queries_agrees_with_the_parser(news, words, shape, plain, keep):
-    text = shape.format((" +" if shape[0] == "+" else " ").join(words))
-    if line := simple_line(text, news.searcher.builder, plain, keep):
-        parsed = tree_line(news.searcher.parse(text, plain, keep).root)[0]
-        assert line == parsed or (line[3] == "\t" and line[3:] == parsed[3:])  # one word has any role
 
 
 def test_plain_queries_have_no_operators(news):

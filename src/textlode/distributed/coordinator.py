@@ -30,7 +30,7 @@ class Coordinator(Searcher):
         if sum(entry.file.size for entry in snapshot.manifest.segments) > MOST_BYTES_SCANNED:
             self.builder = QueryBuilder(_GatheredVocabulary(snapshot, self.shards))
 
-    def _pruned(self, ranking: BM25) -> None:
+    def _ranker(self, ranking: BM25) -> None:
         return None
 
     def request(self, k: int = 10, *in_order: Any, **options: Any) -> Request:

@@ -22,9 +22,8 @@ from textlode.index.snapshot import Snapshot
 from textlode.kernels.strings import Strings
 from textlode.search.execution import ordering
 from textlode.search.execution.collection import CollectionStatistics, FrequencySource, Total
-from textlode.search.execution.flat import typed_line
 from textlode.search.execution.matching import Matcher
-from textlode.search.execution.ties import order_ties
+from textlode.search.execution.ties import distances
 from textlode.search.query.tree import Query, leaves
 from textlode.search.rankings.base import Ranking, Strategy
 from textlode.search.results.hits import Hit, Hits
@@ -164,10 +163,10 @@ def best(
             lacking.update(lack.args[0])
             continue
         cells = searcher.snapshot.cells(ordering.from_keys(hits.ranked)[0], fields) if fields and hits else {}
-        keys, distances = hits.ranked.copy(), np.zeros(len(hits), np.int64)
+        away = np.zeros(len(hits), np.int64)
         if not options["sort"]:
-            distances = order_ties(searcher.postings, typed_line(leaves(query.root)), query.text, keys, 0)[1]
-        answer = ShardAnswer(keys.tobytes(), distances.tobytes(), hits.ids, cells)
+            away = distances(searcher.postings, leaves(query.root), query.text, hits.ranked)
+        answer = ShardAnswer(hits.ranked.tobytes(), away.tobytes(), hits.ids, cells)
         found.append(answer._replace(total=hits.total, shown=list(_shown(hits))) if in_full else answer)
     if lacking:
         raise Lacking(lacking)

@@ -55,6 +55,7 @@ CURSOR = np.dtype(
         ("lone_impact", np.int64),
         ("block", np.int64),  # the block that ``docs`` holds, or -1
         ("summed", np.int64),  # the block that ``sums`` holds, or -1
+        ("forms", np.int64),  # that block's forms, or 0 until they are needed
         ("end", np.int64),  # of the list
         ("position", np.int64),  # while reading positions: the current one,
         ("widths", np.int64),  # the block's groups' widths,
@@ -63,11 +64,8 @@ CURSOR = np.dtype(
         ("group_bits", np.int64),
         ("next_position", np.int64),  # and the range of those left to read
         ("last_position", np.int64),
-        ("term", np.int64),  # from here on, the query's business
-        ("place", np.int64),
-        ("role", np.int64),
-        ("weight", np.float64),
-        ("bound", np.float64),
+        ("term", np.int64),
+        ("place", np.int64),  # in its phrase
         ("docs", np.int32, BLOCK),
         ("sums", np.int32, BLOCK),  # running sums of a block's term frequencies: where each posting's positions end
         ("ordinals", np.int32, BLOCK),  # for each slot of a batch, its posting's number in the list
@@ -191,6 +189,15 @@ def next_slot(slots: int) -> tuple[int, int]:
 
 
 @helper
+def read_lead(cursor: Record, block: int, docs: Pointer) -> int:
+    """Make a batch of one block's documents, and return its slots."""
+    ordinals = pointer(cursor.ordinals, np.int32)
+    for slot in range(BLOCK):
+        ordinals[slot] = (block << BLOCK_BITS) + slot
+    return first_slots(read_docs(cursor, block, docs))
+
+
+@helper
 def allowed_slots(allowed: int, docs: Pointer, slots: int) -> int:
     """Those of the slots whose documents are in a bit set. The address 0 allows all."""
     kept = 0 if allowed else slots
@@ -245,20 +252,27 @@ def sum_frequencies(cursor: Record, block: int) -> None:
     unpack_gaps(counts, bits, size, 0, pointer(cursor.sums, np.int32))
     cursor.summed, cursor.widest = block, header[layout.POSITION_BITS] & layout.BITS_MASK
     cursor.widths = counts + ((size * bits + 7) >> 3)
+    cursor.forms = 0
+
+
+@helper(forceinline=True)
+def occurrences_of(cursor: Record, slot: int) -> tuple[int, int]:
+    """Sum the block of the posting that was found for a slot, and return the span of its occurrences there."""
+    ordinal, sums = int64(pointer(cursor.ordinals, np.int32)[slot]), pointer(cursor.sums, np.int32)
+    block, lane = ordinal >> BLOCK_BITS, ordinal & (BLOCK - 1)
+    if block != cursor.summed:
+        sum_frequencies(cursor, block)
+    return int64(sums[lane - 1]) if lane else 0, int64(sums[lane])
 
 
 @helper
 def open_positions(cursor: Record, slot: int) -> None:
     """Go to the first position of the posting that was found for a slot."""
-    ordinal, sums = int64(pointer(cursor.ordinals, np.int32)[slot]), pointer(cursor.sums, np.int32)
-    block, lane = ordinal >> BLOCK_BITS, ordinal & (BLOCK - 1)
-    size = block_size(cursor, block)
-    if block != cursor.summed:
-        sum_frequencies(cursor, block)
-    first, total = int64(sums[lane - 1]) if lane else 0, int64(sums[size - 1])
+    first, stop = occurrences_of(cursor, slot)
+    total = int64(pointer(cursor.sums, np.int32)[block_size(cursor, cursor.summed) - 1])
     cursor.group, cursor.group_bits = seek_group(cursor.widths, cursor.widest, total, first >> GROUP_BITS)
     cursor.position = _read_position(cursor, first)
-    cursor.next_position, cursor.last_position = first + 1, sums[lane]
+    cursor.next_position, cursor.last_position = first + 1, stop
 
 
 @helper(forceinline=True)
@@ -282,15 +296,23 @@ def is_wide(cursor: Record, slot: int) -> bool:
     return cursor.wide != 0 and _header(cursor, block)[layout.POSITION_BITS] >= layout.WIDE
 
 
+@helper(forceinline=True)
+def has_forms(cursor: Record, slot: int) -> bool:
+    """Whether the posting that was found for a slot may have any form but the first."""
+    return form_bits(_header(cursor, int64(pointer(cursor.ordinals, np.int32)[slot]) >> BLOCK_BITS)) != 0
+
+
 @helper
 def form_at(cursor: Record, index: int) -> int:
     """The form of one occurrence of the block last summed. The forms follow the positions."""
     bits = form_bits(_header(cursor, cursor.summed))
     if not bits:
         return 0
-    last = int64(pointer(cursor.sums, np.int32)[block_size(cursor, cursor.summed) - 1]) - 1
-    group, width = seek_group(cursor.widths, cursor.widest, last + 1, last >> GROUP_BITS)
-    return packed_value(group + ((((last & (GROUP - 1)) + 1) * width + 7) >> 3), bits, index)
+    if not cursor.forms:
+        last = int64(pointer(cursor.sums, np.int32)[block_size(cursor, cursor.summed) - 1]) - 1
+        group, width = seek_group(cursor.widths, cursor.widest, last + 1, last >> GROUP_BITS)
+        cursor.forms = group + ((((last & (GROUP - 1)) + 1) * width + 7) >> 3)
+    return packed_value(cursor.forms, bits, index)
 
 
 @helper(forceinline=True)

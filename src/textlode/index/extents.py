@@ -25,12 +25,12 @@ CHOSEN = np.dtype([("start", np.int32), ("stop", np.int32), ("weight", np.float3
 EXTENTS = np.dtype(
     [
         ("firsts", np.int64),  # the address of an int32 a document: its first extent
-        ("extents", np.int64),  # 0 if the segment has none of the fields that are searched
+        ("extents", np.int64),  # 0 if all positions are of one extent
         ("chosen", np.int64),  # the address of the ``CHOSEN`` to search, or 0 to search all positions
     ]
 )
 SECTIONS = ("extents.counts", "extents.gaps", "extents.lengths")  # of a segment: what ``by_kind`` returns
-EXTENT_SIZE, CHOSEN_SIZE, EXTENTS_SIZE = EXTENT.itemsize, CHOSEN.itemsize, EXTENTS.itemsize
+EXTENT_SIZE, CHOSEN_SIZE = EXTENT.itemsize, CHOSEN.itemsize
 
 
 @helper(forceinline=True)

@@ -1,7 +1,7 @@
 """Kernels that read where terms and phrases occur, in the live documents of all segments.
 
-``numbers`` has a row a segment and a column a term, as ``Postings.find`` gives it. ``extents`` is the address of an
-``EXTENTS`` record for each segment, or 0 where fields do not matter. ``scratch`` has ``scratch_bytes``.
+``numbers`` has a row a segment and a column a term, as ``Postings.find`` gives it. ``fields`` is the address of a
+``FIELD`` record for each segment, or 0 where fields do not matter. ``scratch`` has ``scratch_bytes``.
 """
 
 import numpy as np
@@ -10,7 +10,6 @@ from textlode.index.codecs import GROUP, GROUP_BITS, group_width, seek_group, un
 from textlode.index.cursors import (
     CURSOR,
     CURSOR_SIZE,
-    NO_MORE,
     allowed_slots,
     cursor_at,
     find,
@@ -20,12 +19,14 @@ from textlode.index.cursors import (
     open_list,
     read_docs,
     read_frequencies,
+    read_lead,
     segment_at,
     sum_frequencies,
 )
-from textlode.index.extents import EXTENTS, EXTENTS_SIZE, chosen_at, extent_number, extents_of
-from textlode.index.layout import BLOCK, BLOCK_BITS, bit_words
-from textlode.index.proximity import count_near, count_phrase
+from textlode.index.extents import EXTENTS, chosen_at
+from textlode.index.field_lists import LACKING, PART, field_at
+from textlode.index.layout import BLOCK, bit_words
+from textlode.index.proximity import ALL, weighted_count
 from textlode.index.simd import lanes_at_most
 from textlode.kernels.jit import helper, kernel
 from textlode.kernels.pointers import Pointer, Record, address, int64, pointer, popcount, prefetch, record
@@ -36,26 +37,17 @@ def scratch_bytes(cursors: int) -> int:
 
 
 @helper
-def sort_by_df(order: Pointer, start: int, stop: int) -> None:
-    """Put cursors' addresses in order of their lists' lengths. Queries are short, so by insertion."""
-    for i in range(start + 1, stop):
-        moving, j = order[i], i
-        while j > start and record(order[j - 1], CURSOR).df > record(moving, CURSOR).df:
+def sort_by_df(order: Pointer, count: int) -> None:
+    """Sort cursors' addresses by their lists' lengths, and then by term. Phrases are short, so by insertion."""
+    for i in range(1, count):
+        moving, j = record(order[i], CURSOR), i
+        while j:
+            other = record(order[j - 1], CURSOR)
+            if other.df << 32 | other.term <= moving.df << 32 | moving.term:
+                break
             order[j] = order[j - 1]
             j -= 1
-        order[j] = moving
-
-
-@helper
-def intersect_block(order: Pointer, terms: int, block: int, docs: Pointer) -> int:
-    """Read one block of the first list into ``docs``, and return the slots of the documents that all lists have."""
-    lead = record(order[0], CURSOR)
-    slots = first_slots(read_docs(lead, block, docs))
-    for slot in range(BLOCK):
-        pointer(lead.ordinals, np.int32)[slot] = (block << BLOCK_BITS) + slot
-    for i in range(1, terms):
-        slots = find(record(order[i], CURSOR), docs, slots)
-    return slots
+        order[j] = address(moving)
 
 
 @helper
@@ -112,7 +104,7 @@ def _count_in_fields(cursor: Record, extents: Record, docs: Pointer, size: int, 
 
 @kernel
 def read_terms(
-    segments: int, numbers: np.ndarray, extents: int, scratch: np.ndarray, found: np.ndarray, counts: np.ndarray
+    segments: int, numbers: np.ndarray, fields: int, scratch: np.ndarray, found: np.ndarray, counts: np.ndarray
 ) -> int:
     """Write the terms' documents and frequencies, one term after another. The arrays need one spare place."""
     cursor, docs = record(scratch, CURSOR), pointer(address(scratch) + CURSOR_SIZE, np.int32)
@@ -120,9 +112,10 @@ def read_terms(
     weighted, sums = pointer(tfs, np.float32), np.empty(16 * BLOCK, np.int32)
     for i in range(numbers.shape[1]):
         for number in range(len(numbers)):
-            segment, own = segment_at(segments, number), record(extents + EXTENTS_SIZE * number, EXTENTS)
-            if numbers[number, i] < 0 or (extents and not own.extents):
+            segment, field = segment_at(segments, number), field_at(fields, number)
+            if numbers[number, i] < 0 or (fields and field.share == LACKING):
                 continue
+            extents = address(field) if fields and field.share == PART else 0
             open_list(cursor, segment, numbers[number, i])
             base, live = segment.base, segment.live
             for block in range(cursor.blocks):
@@ -132,7 +125,7 @@ def read_terms(
                     room = int64(pointer(cursor.sums, np.int32)[size - 1]) + 2 * BLOCK
                     if room > len(sums):
                         sums = np.empty(2 * room, np.int32)
-                    _count_in_fields(cursor, own, docs, size, pointer(sums, np.int32), weighted)
+                    _count_in_fields(cursor, record(extents, EXTENTS), docs, size, pointer(sums, np.int32), weighted)
                 else:
                     read_frequencies(cursor, block, tfs)
                 for slot in range(size):
@@ -148,51 +141,33 @@ def read_phrase(
     segments: int,
     numbers: np.ndarray,
     slop: int,
-    extents: int,
+    fields: int,
     scratch: np.ndarray,
     found: np.ndarray,
     counts: np.ndarray,
 ) -> int:
-    """Write a phrase's documents and frequencies. The arrays need one spare place. ``slop`` needs ``extents``."""
+    """Write a phrase's documents and frequencies. The arrays need one spare place. ``slop`` needs ``fields``."""
     cursors, terms, written = address(scratch), numbers.shape[1], 0
     order = pointer(cursors + CURSOR_SIZE * terms, np.int64)
     docs = pointer(address(order) + 8 * terms, np.int32)
     for number in range(len(numbers)):
-        segment, own = segment_at(segments, number), record(extents + EXTENTS_SIZE * number, EXTENTS)
-        in_fields, opened = extents != 0 and own.chosen != 0, 0
+        segment, field, opened = segment_at(segments, number), field_at(fields, number), 0
         while opened < terms and numbers[number, opened] >= 0:
             open_list(cursor_at(cursors, opened), segment, numbers[number, opened])
             cursor_at(cursors, opened).place, order[opened] = opened, address(cursor_at(cursors, opened))
             opened += 1
-        if opened < terms or (extents and not own.extents):
+        if opened < terms or (fields and field.share == LACKING):
             continue
-        sort_by_df(order, 0, terms)
-        for block in range(record(order[0], CURSOR).blocks):
-            slots = allowed_slots(segment.live, docs, intersect_block(order, terms, block, docs))
-            ahead = slots if in_fields else 0
-            while ahead:
-                slot, ahead = next_slot(ahead)
-                prefetch(address(chosen_at(own, int64(docs[slot]))))
+        sort_by_df(order, terms)
+        lead, extents = record(order[0], CURSOR), address(field) if fields else 0
+        for block in range(lead.blocks):
+            slots = read_lead(lead, block, docs)
+            for i in range(1, terms):
+                slots = find(record(order[i], CURSOR), docs, slots)
+            slots = allowed_slots(segment.live, docs, slots)
             while slots:
                 slot, slots = next_slot(slots)
-                doc = int64(docs[slot])
-                if slop:
-                    prefetch(address(extent_number(own, extents_of(own, doc)[0])))
-                times, place = np.float32(0), doc
-                start, stop, weight, following = 0, NO_MORE >> 1, np.float32(1), 0
-                while True:
-                    if in_fields:
-                        chosen = chosen_at(own, place)
-                        start, stop, following = int64(chosen.start), int64(chosen.stop), int64(chosen.next)
-                        weight = chosen.weight
-                    if slop:
-                        count = count_near(cursors, terms, slot, start, stop, slop, segment, own, doc)
-                    else:
-                        count = count_phrase(order, terms, slot, start, stop, segment, doc)
-                    times += weight * np.float32(count)
-                    if not following:
-                        break
-                    place = following
-                found[written], counts[written] = segment.base + doc, times
+                times = weighted_count(order, terms, slop, slot, int64(docs[slot]), segment, extents, ALL)
+                found[written], counts[written] = segment.base + docs[slot], times
                 written += int64(times > 0)
     return written

@@ -24,11 +24,11 @@ from textlode.index.cursors import (
     segment_at,
 )
 from textlode.index.extents import EXTENTS, extent_number, extents_of, number_at
-from textlode.index.joined_text import kind_weights
 from textlode.index.layout import BLOCK
 from textlode.index.lexicon import find_term
 from textlode.index.occurrences import mark_terms, read_phrase, read_terms, scratch_bytes
 from textlode.index.segment import ADDRESSES
+from textlode.index.segment_field import FieldTable
 from textlode.index.snapshot import Snapshot
 from textlode.kernels.jit import helper, kernel
 from textlode.kernels.pointers import Record, address, int64, pointer, record
@@ -150,20 +150,10 @@ class Postings:
             self.check_wanted()
         return Lists(numbers, df)
 
-    def _extents(self, weights: Mapping[str, float] | None) -> tuple[np.ndarray, list[np.ndarray]]:
-        """An ``EXTENTS`` record for each segment, and the memory that those point to."""
-
-        def build() -> tuple[np.ndarray, list[np.ndarray]]:
-            table, held = np.zeros(len(self.table), EXTENTS), []
-            for number, reader in enumerate(self.snapshot.segments):
-                if weights is None:
-                    table[number] = reader.segment.extents.record()
-                elif (own := kind_weights(reader.segment.weights, weights)).any():
-                    held.append(reader.segment.extents.chosen(own))
-                    table[number] = reader.segment.extents.record(held[-1])
-            return table, held
-
-        return self.snapshot.recent(("extents", weights and tuple(weights.items())), build)
+    def fields(self, weights: Mapping[str, float] | None) -> FieldTable:
+        """For searching some text fields, or all. The caller keeps it while kernels use its address."""
+        key = FieldTable, weights and tuple(weights.items())
+        return self.snapshot.recent(key, lambda: FieldTable(self.snapshot.segments, weights))
 
     def mark(self, terms: Sequence[str], bits: np.ndarray) -> None:
         """Add to a bit set the documents that have any of the terms, deleted ones too."""
@@ -171,20 +161,17 @@ class Postings:
 
     def of_terms(self, terms: Sequence[str], weights: Mapping[str, float] | None = None) -> Frequencies:
         """Each term's documents and frequencies, one term after another."""
-        lists, extents = self.find(terms), self._extents(weights) if weights else None
+        lists, fields = self.find(terms), self.fields(weights) if weights else None
         docs, counts = _room(sum(lists.df.tolist()))
         scratch = np.empty(scratch_bytes(1), np.uint8)
-        size = read_terms(self.address, lists.numbers, extents[0].ctypes.data if extents else 0, scratch, docs, counts)
+        size = read_terms(self.address, lists.numbers, fields.address if fields else 0, scratch, docs, counts)
         return docs[:size], counts[:size]
 
     def of_phrase(self, terms: Sequence[str], slop: int = 0, weights: Mapping[str, float] | None = None) -> Frequencies:
-        lists, extents = (
-            self.find(sorted(terms) if slop else terms),
-            self._extents(weights) if weights or slop else None,
-        )
+        lists, fields = self.find(terms), self.fields(weights) if weights or slop else None
         docs, counts = _room(min(lists.df.tolist()))
-        scratch, table = np.empty(scratch_bytes(len(terms)), np.uint8), extents[0].ctypes.data if extents else 0
-        size = read_phrase(self.address, lists.numbers, slop, table, scratch, docs, counts)
+        scratch = np.empty(scratch_bytes(len(terms)), np.uint8)
+        size = read_phrase(self.address, lists.numbers, slop, fields.address if fields else 0, scratch, docs, counts)
         return docs[:size], counts[:size]
 
     def of_segment(self, number: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

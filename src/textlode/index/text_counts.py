@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from textlode.index.extents import EXTENTS
-from textlode.index.joined_text import kind_weights
+from textlode.index.field_lists import FIELD
 from textlode.index.occurrences import read_terms, scratch_bytes
 from textlode.index.postings import Postings
+from textlode.index.segment_field import SegmentField
 
 
 def text_counts(postings: Postings, number: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -16,13 +16,13 @@ def text_counts(postings: Postings, number: int) -> tuple[np.ndarray, np.ndarray
     if not len(segment.extents.table) or np.all(segment.extents.table["kind"] < 2 * len(segment.text_weights)):
         return docs, frequencies, sizes
     # Counting the visible fields twice leaves out no posting, and exceeds each frequency by just their share.
-    doubled = segment.extents.chosen(kind_weights(segment.weights, segment.weights | dict.fromkeys(segment.visible, 2)))
-    extents = np.zeros(len(postings.table), EXTENTS)
-    extents[number] = segment.extents.record(doubled)
-    lists = np.full((len(extents), len(sizes)), -1)
+    doubled = SegmentField(segment, segment.weights | dict.fromkeys(segment.visible, 2))
+    fields = np.zeros(len(postings.table), FIELD)
+    fields[number] = doubled.record[0]
+    lists = np.full((len(fields), len(sizes)), -1)
     lists[number] = np.arange(len(sizes))
     found, counts = np.empty(len(docs) + 1, np.int64), np.empty(len(docs) + 1, np.float32)
-    size = read_terms(postings.address, lists, extents.ctypes.data, np.empty(scratch_bytes(1), np.uint8), found, counts)
+    size = read_terms(postings.address, lists, fields.ctypes.data, np.empty(scratch_bytes(1), np.uint8), found, counts)
     live = reader.live[docs]
     frequencies[live] = 2 * frequencies[live] - counts[:size].astype(np.int32)
     kept = frequencies > 0

@@ -18,12 +18,13 @@ from textlode.index.postings import Postings
 from textlode.index.snapshot import Derived, Snapshot
 from textlode.search.execution.collection import CollectionStatistics
 from textlode.search.execution.matching import Matcher
-from textlode.search.execution.pruning import PrunedBM25
+from textlode.search.execution.plain_plans import PlainPlans
+from textlode.search.execution.ranker import Ranker
 from textlode.search.query.builder import QueryBuilder
 from textlode.search.query.parser import Parser
 from textlode.search.query.paths import with_real_paths
 from textlode.search.query.restrictions import read_conditions, resolve_field
-from textlode.search.query.tree import EVERYTHING, Boolean, Node, Query
+from textlode.search.query.tree import EVERYTHING, Boolean, Query
 from textlode.search.query.vocabulary import Vocabulary
 from textlode.search.rankings.base import Ranking, Strategy
 from textlode.search.rankings.bm25 import BM25
@@ -41,12 +42,17 @@ _MAX_CORRECTIONS = 8  # each scans the vocabulary
 
 
 class Filter:
-    """The documents that a search may find. ``address`` is their bit set for the kernels, or 0 if that is all."""
+    """The documents that a search may find. ``only`` is their bit set, at ``address``, or None if that is all."""
 
     def __init__(self, snapshot: Snapshot, bits: np.ndarray | None = None) -> None:
-        self.bits = snapshot.live_bits if bits is None else bits
-        whole = bits is None and not any(live.deletions for live in snapshot.segments)
-        self.address = 0 if whole else self.bits.ctypes.data
+        self._snapshot = snapshot
+        has_deletions = any(live.deletions for live in snapshot.segments)
+        self.only = snapshot.live_bits if bits is None and has_deletions else bits
+        self.address = 0 if self.only is None else self.only.ctypes.data
+
+    @property
+    def bits(self) -> np.ndarray:
+        return self._snapshot.live_bits if self.only is None else self.only
 
     @on_demand
     def mask(self) -> np.ndarray:
@@ -61,7 +67,7 @@ class SearchContext(ABC):
         self.builder = QueryBuilder(Vocabulary(snapshot))
         self._vectors: dict[Hashable, Any] = {}
         self._filters: dict[str, Filter] = {}
-        self._rankings: dict[str | BM25, tuple[Strategy, PrunedBM25 | None]] = {}
+        self._rankings: dict[str | BM25, tuple[Strategy, Ranker | None]] = {}
         self._last: tuple[Strategy, Query, Ranking] | None = None
 
     @on_demand
@@ -71,6 +77,10 @@ class SearchContext(ABC):
     @on_demand
     def collection(self) -> CollectionStatistics:
         return CollectionStatistics(self.postings)
+
+    @on_demand
+    def plain_plans(self) -> PlainPlans:
+        return PlainPlans(self.builder)
 
     def vectors(self, key: Hashable, build: Callable[[], Derived]) -> Derived:
         """A ranking's vectors, built once. In ``snapshot.derived`` they would form a reference cycle."""
@@ -85,7 +95,7 @@ class SearchContext(ABC):
         """The keys of a query's best ``k`` hits."""
 
     @on_demand
-    def _unfiltered(self) -> Filter:
+    def unfiltered(self) -> Filter:
         return Filter(self.snapshot)
 
     def parse(
@@ -117,32 +127,29 @@ class SearchContext(ABC):
     def filter(self, where: Where) -> Filter:
         """The documents that a ``where`` allows. The last few are kept, since paging and typing repeat them."""
         if where is None or (isinstance(where, str) and not where.strip()):
-            return self._unfiltered
+            return self.unfiltered
         plain = isinstance(where, Mapping) and all(type(value) in (str, int, float, bool) for value in where.values())
         key = repr(where if isinstance(where, str) or (plain and type(where) is dict) else self.restriction(where))
         if not (found := self._filters.get(key)):
-            found = self.narrow(self._unfiltered, self.restriction(where))
+            found = Filter(self.snapshot, Matcher(self.postings).bits(self.restriction(where)))
             self._filters = dict([*self._filters.items(), (key, found)][-_FILTERS_KEPT:])
         return found
 
-    def narrow(self, allowed: Filter, node: Node) -> Filter:
-        return Filter(self.snapshot, Matcher(self.postings).bits(node) & allowed.bits)
-
-    def ranking(self, ranking: str | Strategy, relevant: Iterable[str] | None) -> tuple[Strategy, PrunedBM25 | None]:
-        """A ranking, and what the top-k kernel needs if it can serve that ranking."""
+    def ranking(self, ranking: str | Strategy, relevant: Iterable[str] | None) -> tuple[Strategy, Ranker | None]:
+        """A ranking, and what runs its plans, if it is one that the kernel serves."""
         if relevant is not None:
             ranking = ranking if isinstance(ranking, Strategy) else ranking_class(ranking)()
             return taking_feedback(ranking).with_relevant(relevant), None
         key = ranking if isinstance(ranking, str) or (type(ranking) is BM25 and ranking.weights is None) else None
         if key is None or not (found := self._rankings.get(key)):
             made = ranking if isinstance(ranking, Strategy) else ranking_class(ranking)()
-            found = made, self._pruned(made) if type(made) is BM25 and made.prunes else None
+            found = made, self._ranker(made) if type(made) is BM25 and made.prunes else None
             if key:
                 self._rankings = dict([*self._rankings.items(), (key, found)][-_FILTERS_KEPT:])
         return found
 
-    def _pruned(self, ranking: BM25) -> PrunedBM25 | None:
-        return PrunedBM25(ranking.k1, ranking.b, ranking.norms, self.postings, self.collection)
+    def _ranker(self, ranking: BM25) -> Ranker | None:
+        return Ranker(ranking.k1, ranking.b, ranking.norms, self.postings, self.collection, self.plain_plans.languages)
 
     def settle(self, strategy: Strategy, query: Query) -> Ranking:
         """The ranking that a strategy chooses for a query. The last is kept, since facets and paging ask again."""

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable, Sequence
 from itertools import islice
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -13,11 +13,12 @@ from textlode.core.threads import chunks, parallel_map
 from textlode.index import bitsets
 from textlode.search.context import Filter, SearchContext, Where
 from textlode.search.execution import ordering
-from textlode.search.execution.counting import count_matches
-from textlode.search.execution.flat import line_leaves, simple_line, tree_line, typed_line
+from textlode.search.execution.executor import Executor
+from textlode.search.execution.kernel import END
 from textlode.search.execution.matching import Matcher
-from textlode.search.execution.program import END, NOT_RUN
-from textlode.search.execution.ties import order_ties, with_spare
+from textlode.search.execution.ranker import fits_a_plan
+from textlode.search.execution.ties import settle_ties
+from textlode.search.execution.tree_plans import TreePlan
 from textlode.search.query.restrictions import resolve_field
 from textlode.search.query.tree import EVERYTHING, NOTHING, Leaf, Query, leaves
 from textlode.search.rankings.base import Strategy
@@ -28,9 +29,6 @@ from textlode.search.results.facets import Facet, value_counts
 from textlode.search.results.hits import Hits
 
 _QUERIES_A_JOB = 64
-
-# A query's program line and the documents that it may find or, if it is not flat, its tree.
-QueryPlan: TypeAlias = tuple[str, Filter] | Query
 
 
 class Request:
@@ -60,13 +58,11 @@ class Request:
         self.plain, self.keep_stop_words, self.where = plain, keep_stop_words, where
         self.exact = exact
         self.filtered = where is not None and relevant is None
-        self.ranking, self.pruned = searcher.ranking(ranking, relevant)
+        self.ranking, self.ranker = searcher.ranking(ranking, relevant)
         if not_relevant is not None or embed is not None or vector is not None:
             self.ranking = with_options(self.ranking, not_relevant=not_relevant, embed=embed, vector=vector)
-            self.pruned = None
-        self._simple_lines: dict[object, str] = {}  # kept for the hits' snippets
+            self.ranker = None
         self.sort: Sequence[str] = [sort] if isinstance(sort, str) else sort
-        self._takes_lines = bool(self.pruned and self.depth and not self.sort)
         group = collapse if isinstance(collapse, str) else collapse and "parent" in self.snapshot.fields and "parent"
         self.collapse = resolve_field(group, self.snapshot.fields) if group else None
 
@@ -82,86 +78,81 @@ class Request:
             parsed.root = EVERYTHING
         return parsed
 
-    def leaves(self, query: str | Query) -> Iterable[Leaf]:
-        """The words of a query that score."""
-        line = isinstance(query, str) and self._simple_lines.get(query)
-        return line_leaves(line) if line else leaves(self.parse(query).root)
+    def _program(self, query: str | Query, held: list[object]) -> bytes | None:
+        """The lines of a query that may be its own plan. ``held`` gains what they point to."""
+        if type(query) is not str or self.exact or not self.ranker:
+            return None
+        return self.searcher.plain_plans.program(query, self.plain, self.keep_stop_words, self.ranker, held)
 
-    def _flatten(self, query: str | Query) -> QueryPlan:
-        if (
-            isinstance(query, str)
-            and not self.exact
-            and (line := simple_line(query, self.searcher.builder, self.plain, self.keep_stop_words))
-        ):
-            self._simple_lines[query] = line
-            return line, self.filter
-        parsed = self.parse(query)
-        if not (flat := tree_line(parsed.root)):
-            return parsed
-        line, restriction = flat
-        return line, self.filter if restriction == EVERYTHING else self.searcher.narrow(self.filter, restriction)
+    def leaves(self, query: str | Query) -> Iterable[Leaf]:
+        """The words of a query that score. Hits have a string only if it was its own plan."""
+        if isinstance(query, str) and (program := self._program(query, [])):
+            return self.searcher.plain_plans.leaves(query, program) or leaves(self.parse(query).root)
+        return leaves(self.parse(query).root)
 
     def search(self, query: str | Query) -> Hits:
-        return self._hits(query, self._flatten(query) if self._takes_lines else self.parse(query))
+        held: list[object] = []
+        if self.ranker and not (self.sort or self.collapse) and (program := self._program(query, held)):
+            keys = np.empty(self.depth + 1, np.int64)
+            size = self.ranker.run(program + END, self.depth, self.filter.address, 0, keys) if self.depth else -1
+            if size >= 0:
+                return Hits(self, query, keys[self.offset : size])
+        return self._search_tree(self.parse(query))
 
-    def _hits(self, query: str | Query, plan: QueryPlan, best: np.ndarray | None = None) -> Hits:
-        keys = self._ranked(query, plan, depth := self.depth, best)
+    def _search_tree(self, query: Query) -> Hits:
+        keys = self._best(query, depth := self.depth)
         if self.collapse:
             while (
                 len(kept := self._first_of_each(self.collapse, keys)) < self.depth
                 and len(keys) == depth < self.snapshot.count
             ):
-                keys = self._ranked(query, plan, depth := min(8 * depth, self.snapshot.count))
+                keys = self._best(query, depth := min(8 * depth, self.snapshot.count))
             keys = kept[: self.depth]
-        return Hits(self, plan if type(plan) is Query else query, keys[self.offset :] if self.offset else keys)
-
-    def _ranked(self, query: str | Query, plan: QueryPlan, depth: int, keys: np.ndarray | None = None) -> np.ndarray:
-        """The best ``depth`` hits, with ties settled. Pass what ``best_as_typed`` gives, if that is known."""
-        if self.sort or not depth:
-            return self._best(plan, depth)
-        text, asked = query if isinstance(query, str) else query.text, with_spare(depth)
-        if isinstance(plan, tuple) and self.pruned:
-            keys = self.pruned.best_as_typed(plan[0], text, plan[1].address, depth) if keys is None else keys
-            if len(keys) <= depth:
-                return keys
-            asked *= 8
-        line = plan[0] if isinstance(plan, tuple) else typed_line(leaves(plan.root))
-        while True:
-            keys = self._best(plan, asked := min(asked, self.snapshot.count + 1))
-            if not order_ties(self.searcher.postings, line, text, keys, depth)[0] or len(keys) < asked:
-                return keys[:depth]
-            asked *= 8
+        return Hits(self, query, keys[self.offset :] if self.offset else keys)
 
     def _first_of_each(self, field: str, keys: np.ndarray) -> np.ndarray:
         return keys[ordering.first_of_each(self.snapshot.values(field).of(ordering.from_keys(keys)[0]))]
 
     def search_many(self, queries: Sequence[str], threads: int | None) -> list[Hits]:
         def run(span: tuple[int, int]) -> list[Hits]:
-            own = queries[span[0] : span[1]]
-            plans = list(map(self._flatten if self._takes_lines else self.parse, own))
-            lines = {row: plan[0] for row, plan in enumerate(plans) if type(plan) is tuple and plan[1] is self.filter}
-            found = {}
-            if lines and self.pruned and not self.collapse:
-                texts = [own[row] for row in lines]
-                best = self.pruned.best_of_each(list(lines.values()), texts, self.filter.address, self.depth)
-                found = dict(zip(lines, best, strict=True))
-            return [self._hits(query, plans[row], found.get(row)) for row, query in enumerate(own)]
+            own, depth = queries[span[0] : span[1]], self.depth
+            held: list[object] = []
+            found: dict[int, Hits] = {}
+            if self.ranker and depth and not (self.sort or self.collapse):
+                programs = {row: lines for row, query in enumerate(own) if (lines := self._program(query, held))}
+                keys = np.empty((len(programs), depth + 1), np.int64)
+                self.ranker.run(b"\n".join(programs.values()) + END, depth, self.filter.address, 0, keys.ravel())
+                rows = zip(programs, keys, keys[:, -1].tolist(), strict=True)
+                found = {row: Hits(self, own[row], hits[self.offset : size]) for row, hits, size in rows if size >= 0}
+            return [found[row] if row in found else self._search_tree(self.parse(own[row])) for row in range(len(own))]
 
         return [hits for batch in parallel_map(run, chunks(len(queries), _QUERIES_A_JOB), threads) for hits in batch]
 
-    def _best(self, plan: QueryPlan, depth: int) -> np.ndarray:
-        if type(plan) is tuple and self.pruned:
-            return self.pruned.best(plan[0], plan[1].address, depth)
-        assert isinstance(plan, Query)
-        matcher, ranking = self.searcher.matcher(), self.searcher.settle(self.ranking, plan)
+    def _best(self, query: Query, depth: int) -> np.ndarray:
+        """The keys of the best ``depth`` hits, with ties settled."""
+        matcher, ranking = self.searcher.matcher(), self.searcher.settle(self.ranking, query)
         ranks = [ordering.sort_ranks(self.snapshot, key) for key in self.sort or ()]
         if not depth:
             return np.zeros(0, np.int64)
-        allowed = ranking.matches(matcher, plan.root) & self.filter.bits
-        select = ranking.selector(self.searcher, matcher, plan.root)
-        return ordering.sorted_best(select, allowed, depth, ranks) if ranks else select(allowed, depth)
+        if self.ranker and not ranks and fits_a_plan(leaves(query.root, hints=True)):
+            return self.ranker.best(matcher, query.root, query.text, self.filter.only, depth)
+        allowed = ranking.matches(matcher, query.root) & self.filter.bits
+        select = ranking.selector(self.searcher, matcher, query.root)
+        if ranks:
+            return ordering.sorted_best(select, allowed, depth, ranks)
+        asked = depth + 2 + (depth >> 4)  # a few more show whether the last one's ties go on
+        while True:
+            keys = select(allowed, asked := min(asked, self.snapshot.count + 1))
+            if not settle_ties(matcher.postings, leaves(query.root), query.text, keys, depth) or len(keys) < asked:
+                return keys[:depth]
+            asked *= 8
 
-    def _matching(self, query: Query, matcher: Matcher | None = None) -> np.ndarray:
+    def _matching(self, query: str | Query, matcher: Matcher | None = None) -> np.ndarray:
+        held: list[object] = []
+        program = self._program(query, held)
+        if program and self.ranker and (bits := self.ranker.bits(program + END, self.filter.address)) is not None:
+            return bits
+        query = self.parse(query)
         ranking = self.searcher.settle(self.ranking, query)
         return ranking.matches(matcher or self.searcher.matcher(), query.root) & self.filter.bits
 
@@ -170,16 +161,19 @@ class Request:
         return bitsets.to_mask(self._matching(query, matcher))
 
     def count(self, query: str | Query) -> int:
-        plan = self._flatten(query) if self.pruned else self.parse(query)
-        if isinstance(plan, Query):
-            return bitsets.count(self._matching(plan))
-        postings, program = self.searcher.postings, (plan[0] + END).encode(errors="replace")
-        while (count := count_matches(program, postings.address, len(postings.table), plan[1].address)) == NOT_RUN:
-            postings.check_wanted()
-        return int(count)
+        held: list[object] = []
+        program = self._program(query, held)
+        if program and self.ranker and (count := self.ranker.count(program + END, self.filter.address)) >= 0:
+            return count
+        query = self.parse(query)
+        if not self.ranker:
+            return bitsets.count(self._matching(query))
+        executor = Executor(self.searcher.postings)
+        plan = TreePlan(query.root, self.searcher.matcher(), executor)
+        return executor.count(plan.program, self.filter.address)
 
     def facets(self, query: str | Query, facets: Sequence[Facet]) -> list[dict[Any, int]]:
-        bits = self._matching(self.parse(query))
+        bits = self._matching(query)
         return [value_counts(self.snapshot, bits, facet) for facet in facets]
 
     def concordance(self, query: str | Query, limit: int | None, width: int) -> list[Line]:

@@ -1,187 +1,198 @@
-"""Scores a batch of candidate documents for the top-k kernel, dropping each as soon as it cannot enter the top.
+"""Decides a batch of candidate documents, cheapest test first, and drops each as soon as it cannot match or rank.
 
-A term adds weight · tf / (tf + norm) in float32. The sum is taken in float64, where it is exact in any order,
-so equal documents tie whichever way they were reached.
+A batch is up to 64 documents in slots, and a set of slots is the bits of one integer. Positions are read last, and
+only for the documents that could still enter the top k.
 """
 
 import numpy as np
 
-from textlode.index.cursors import CURSOR, NO_MORE, allowed_slots, find, frequency, has_bit, next_slot
+from textlode.index.cursors import CURSOR, allowed_slots, has_bit, next_slot
 from textlode.index.layout import BLOCK, RANGE_BITS
-from textlode.index.proximity import count_phrase
+from textlode.index.proximity import ALL
 from textlode.index.simd import lanes_at_least
 from textlode.kernels.jit import helper
-from textlode.kernels.pointers import Pointer, Record, address, int64, pointer, record
-from textlode.search.execution.program import OPTIONAL, PHRASE
+from textlode.kernels.pointers import Record, address, int64, pointer, popcount, record
+from textlode.search.execution.collector import collect
+from textlode.search.execution.leaves import find_leaf, leaf_score, most_frequency, true_frequency
+from textlode.search.execution.plan import NODE, matching_slots
 
-MARGIN = 1 - 2e-5  # bounds are compared with this much of the k-th score, which covers their rounding
-LAST_DOC = 0xFFFFFFFF
-
-# One query's progress. A batch is up to 64 documents in slots, of which a set is still in the running.
+# What all the searches of one commit share. Ranking needs the last two.
+CONTEXT = np.dtype(
+    [
+        ("segments", np.int64),
+        ("segment_count", np.int64),
+        ("readings", np.int64),
+        ("reading_count", np.int64),
+        ("statistics", np.int64),
+        ("scale", np.float64),  # k1 + 1
+    ]
+)
+# One run of a plan. All without a type or a meaning of their own are addresses.
 SEARCH = np.dtype(
     [
-        ("heap", np.int64),  # int64 keys, least first: the score's float32 bits << 32 | LAST_DOC - document
-        ("k", np.int64),
+        *CONTEXT.descr,
+        ("status", np.int64),
+        ("term", np.int64),  # room for the longest term
+        ("k", np.int64),  # 0 to find all the matches, and score none
+        ("count", np.int64),  # of those matches,
+        ("bits", np.int64),  # and their bit set, if one is wanted
+        ("heap", np.int64),  # the rest of this group is the collector's
         ("size", np.int64),
+        ("doc_bits", np.int64),
+        ("spellings", np.int64),
+        ("typed", np.int64),
+        ("typed_count", np.int64),
         ("floor", np.float64),  # a document whose bound is under this is out; 0 until the heap is full
-        ("allowed", np.int64),  # a bit for each of the segment's documents, or 0 for all
-        ("ceiling", np.int64),  # float32 for each range of documents: the most that dense terms add; or 0
-        ("shared", np.int64),  # a bit for each document that is in several sparse lists; or 0 if not known
-        ("contested", np.int64),  # the slots that other sparse lists than the lead may have
-        ("unit", np.float64),  # the saturation that one step of a stored bound stands for
+        # For the open segment.
+        ("allowed", np.int64),  # a bit a document, or 0 for all
+        ("ceiling", np.int64),  # float32 for each range of documents: the most that dense leaves add; or 0
+        ("shared", np.int64),  # a bit for each document that is in several sparse leaves; or 0 if not known
+        ("room", np.int64),  # for those two
+        ("led", np.int64),  # how many of the plan's leads have had their turn
+        # For one lead.
+        ("known", np.int64),  # the cursor that the batches come from, or 0
+        ("scored", np.int64),  # the leaf whose scores a batch starts with, or 0
+        ("rest", np.float64),  # the most that the other sparse leaves add
+        ("contested", np.int64),  # the slots that those may have
+        ("dense", np.float64),  # the most that the dense ones add
         ("docs", np.int32, BLOCK),
         ("frequencies", np.int32, BLOCK),
-        ("norms", np.float32, BLOCK),
-        ("reach", np.float32, BLOCK),  # the score so far, plus the most that the dense terms to come can add
-        ("scores", np.float64, BLOCK),
+        ("own", np.float32, BLOCK),  # the lead's scores
+        ("reach", np.float32, BLOCK),  # the score so far, plus the most that the dense leaves to come can add
+        ("scores", np.float64, BLOCK),  # with an unsure leaf at its most
     ]
 )
 
 
 @helper(forceinline=True)
-def term_score(weight: np.float32, tf: np.float32, norm: np.float32) -> np.float32:
-    return weight * (tf / (tf + norm))
-
-
-@helper
-def sift_down(heap: Pointer, size: int, key: int) -> None:
-    """Replace the least key of a min-heap."""
-    hole, child = 0, 1
-    while child < size:
-        child += heap[min(child + 1, size - 1)] < heap[child]
-        if heap[child] >= key:
-            break
-        heap[hole] = heap[child]
-        hole, child = child, 2 * child + 1
-    heap[hole] = key
-
-
-@helper
-def _offer(search: Record, doc: int, score: float) -> None:
-    heap = pointer(search.heap, np.int64)
-    key = int64(np.float32(score).view(np.int32)) << 32 | (LAST_DOC - doc)
-    if search.size < search.k:
-        hole = search.size
-        while hole and heap[(hole - 1) >> 1] > key:
-            heap[hole] = heap[(hole - 1) >> 1]
-            hole = (hole - 1) >> 1
-        heap[hole] = key
-        search.size += 1
-    elif key > heap[0]:
-        sift_down(heap, search.k, key)
-    if search.size == search.k:
-        search.floor = MARGIN * pointer(search.heap, np.float32)[1]
-
-
-@helper(forceinline=True)
 def hopeful(search: Record, rest: float) -> int:
-    """The slots that could still enter the top k if ``rest`` were added to their upper bounds (``reach``)."""
+    """The slots that could still enter the top k if ``rest`` were added to their ``reach``."""
     return lanes_at_least(address(search.reach), np.float32(search.floor - rest))
 
 
+@helper(forceinline=True)
+def _live(plan: Record, place: int) -> Record:
+    return record(pointer(plan.live, np.int64)[place], NODE)
+
+
 @helper
-def _reach_by_presence(search: Record, order: Pointer, first: int, stop: int, slots: int) -> None:
-    """Bound what the dense terms ``order[first:stop]`` add: their ranges' bounds, where the document has them."""
-    docs, reach = pointer(search.docs, np.int32), pointer(search.reach, np.float32)
+def _reach_by_presence(search: Record, plan: Record, first: int, slots: int) -> None:
+    """Bound what the dense leaves from ``first`` on add: their ranges' bounds, where the document has them."""
+    docs, reach, scores = (
+        pointer(search.docs, np.int32),
+        pointer(search.reach, np.float32),
+        pointer(search.scores, np.float64),
+    )
     for slot in range(BLOCK):
-        reach[slot] = pointer(search.scores, np.float64)[slot]
-    for term in range(first, stop):
-        cursor, left = record(order[term], CURSOR), slots
-        bits, ranges, step = cursor.bits, pointer(cursor.ranges, np.uint8), np.float32(cursor.weight * search.unit)
+        reach[slot] = scores[slot]
+    for place in range(first, plan.live_count):
+        leaf, left = _live(plan, place), slots
+        bits, ranges = record(leaf.rarest, CURSOR).bits, pointer(record(leaf.rarest, CURSOR).ranges, np.uint8)
+        step, lift = np.float32(leaf.step), np.float32(leaf.lift)
         while left:
             slot, left = next_slot(left)
             doc = int64(docs[slot])
-            reach[slot] += step * np.float32(np.int32(int64(ranges[doc >> RANGE_BITS]) << 8 * has_bit(bits, doc) >> 8))
+            reach[slot] += (step * np.float32(ranges[doc >> RANGE_BITS]) + lift) * np.float32(has_bit(bits, doc))
 
 
 @helper
-def _add_term(search: Record, cursor: Record, slots: int) -> None:
-    docs, ordinals = pointer(search.docs, np.int32), pointer(cursor.ordinals, np.int32)
-    norms, reach = pointer(search.norms, np.float32), pointer(search.reach, np.float32)
-    weight, step = np.float32(cursor.weight), np.float32(cursor.weight * search.unit)
-    if cursor.role == OPTIONAL:
-        slots = find(cursor, docs, slots if cursor.bits else slots & search.contested)
+def _add_leaf(search: Record, leaf: Record, slots: int) -> None:
+    docs, reach = pointer(search.docs, np.int32), pointer(search.reach, np.float32)
+    ranges = record(leaf.rarest, CURSOR).ranges if leaf.dense else 0
+    step, lift = np.float32(leaf.step), np.float32(leaf.lift)
     while slots:
         slot, slots = next_slot(slots)
-        score = term_score(weight, np.float32(frequency(cursor, int64(ordinals[slot]))), norms[slot])
+        doc, tf = int64(docs[slot]), most_frequency(leaf, slot)
+        score = leaf_score(leaf, tf, doc)
+        pointer(leaf.tfs, np.float32)[slot] = tf
         pointer(search.scores, np.float64)[slot] += score
-        if cursor.bits:
-            score -= step * np.float32(pointer(cursor.ranges, np.uint8)[docs[slot] >> RANGE_BITS])
+        if ranges:
+            score -= step * np.float32(pointer(ranges, np.uint8)[doc >> RANGE_BITS]) + lift
         reach[slot] += score
 
 
 @helper
-def _score_terms(search: Record, plan: Record, first: int, lead: int, slots: int) -> int:
-    order, rest, bounded = pointer(plan.order, np.int64), 0.0, False
-    for term in range(first, plan.opened):
-        cursor = record(order[term], CURSOR)
-        rest += 0.0 if term == lead or cursor.bits else cursor.bound
-    for term in range(first, plan.opened):
-        cursor = record(order[term], CURSOR)
-        if term == lead or not slots:
+def _add_leaves(search: Record, plan: Record, segment: Record, slots: int) -> int:
+    """Find the live leaves and add their scores. Returns the slots that are left."""
+    rest, bounded = search.rest, False
+    for place in range(plan.live_count):
+        leaf = _live(plan, place)
+        if address(leaf) == search.scored or not slots:
             continue
-        if not cursor.bits:
-            rest -= cursor.bound
-            if not slots & search.contested:
-                continue
-        elif not bounded:  # the order is by length, so all the lists from here on are dense
-            _reach_by_presence(search, order, term, plan.opened, slots)
-            slots, bounded = slots & hopeful(search, 0.0), True
-        _add_term(search, cursor, slots)
+        if not leaf.dense:
+            rest -= leaf.bound
+        elif not bounded:  # all from here on are dense
+            _reach_by_presence(search, plan, place, slots)
+            slots &= hopeful(search, 0.0)
+            bounded = True
+        if leaf.dense or not leaf.required:
+            asked = slots if leaf.dense else slots & search.contested
+            find_leaf(leaf, segment, pointer(search.docs, np.int32), asked, 0)
+        slots &= leaf.maybe if leaf.required else -1
+        _add_leaf(search, leaf, slots & leaf.maybe)
         slots &= hopeful(search, rest)
     return slots
 
 
 @helper
-def _score_phrase(search: Record, plan: Record, segment: Record, lead: int, slots: int) -> int:
-    """A phrase is no more frequent than any of its words, so positions are read only where all are frequent enough."""
-    order, norms = pointer(plan.order, np.int64), pointer(search.norms, np.float32)
-    weight, floor = np.float32(record(order[0], CURSOR).weight), search.floor
-    for term in range(lead + 1, plan.opened if floor else 0):
-        cursor, left, slots = record(order[term], CURSOR), slots, 0
-        while left:
-            slot, left = next_slot(left)
-            tf = frequency(cursor, int64(pointer(cursor.ordinals, np.int32)[slot]))
-            slots |= int64(term_score(weight, np.float32(tf), norms[slot]) >= floor) << slot
-    found = 0
-    while slots:
-        slot, slots = next_slot(slots)
-        tf = count_phrase(
-            order, plan.opened, slot, 0, NO_MORE >> 1, segment, int64(pointer(search.docs, np.int32)[slot])
-        )
-        pointer(search.scores, np.float64)[slot] = term_score(weight, np.float32(tf), norms[slot])
+def _check_positions(search: Record, leaf: Record, segment: Record, slots: int) -> int:
+    """Make an unsure leaf sure, and put its true scores in place of their bounds. Returns the slots that are left."""
+    docs, scores, left = pointer(search.docs, np.int32), pointer(search.scores, np.float64), slots & leaf.maybe
+    is_scored, found = search.k and leaf.scores and leaf.weight > 0, 0
+    while left:
+        slot, left = next_slot(left)
+        doc = int64(docs[slot])
+        if search.k and scores[slot] < search.floor:
+            slots ^= 1 << slot
+            continue
+        tf = true_frequency(leaf, segment, slot, doc, ALL if is_scored else 1)
         found |= int64(tf > 0) << slot
-    return found
+        if is_scored:
+            scores[slot] -= leaf_score(leaf, pointer(leaf.tfs, np.float32)[slot], doc)
+            scores[slot] += leaf_score(leaf, tf, doc)
+    leaf.maybe = leaf.sure = found
+    return slots
 
 
 @helper
-def evaluate(search: Record, plan: Record, segment: Record, first: int, lead: int, slots: int) -> None:
-    """Finish a batch, and offer what is left of it to the heap.
-
-    The lists before ``first`` in the plan's order rule a document out. ``lead`` is the list that the batch came
-    from and has been scored by, or ``plan.opened`` if it came from none. With -1, the batch has only its documents.
-    """
-    order, docs = pointer(plan.order, np.int64), pointer(search.docs, np.int32)
-    scores, codes = pointer(search.scores, np.float64), pointer(segment.length_codes, np.uint16)
+def evaluate(search: Record, plan: Record, segment: Record, slots: int) -> None:
+    """Finish a batch, and collect what is left of it."""
+    docs, leads, others = pointer(search.docs, np.int32), pointer(plan.leads, np.int64), pointer(plan.others, np.int64)
     slots = allowed_slots(search.allowed, docs, slots)
-    for term in range(first, plan.opened if plan.required else 0):
-        if term != lead and record(order[term], CURSOR).role != OPTIONAL:
-            slots = find(record(order[term], CURSOR), docs, slots)
+    for place in range(plan.live_count):
+        leaf = _live(plan, place)
+        if not leaf.required or not slots:
+            continue
+        if address(leaf) == search.scored:
+            leaf.maybe = leaf.sure = slots
+        elif not search.k or not leaf.dense:
+            slots = find_leaf(leaf, segment, docs, slots, search.known)
+        elif search.known:  # its frequencies can wait
+            slots = allowed_slots(record(leaf.rarest, CURSOR).bits, docs, slots)
+    if slots and search.k:
+        slots = _add_leaves(search, plan, segment, slots)
+    for place in range(plan.live_count if slots and not search.k else 0):
+        if not _live(plan, place).required:
+            find_leaf(_live(plan, place), segment, docs, slots, 0)
+    for place in range(search.led if slots else 0):  # a document that an earlier lead may have has had its turn
+        leaf = record(leads[place], NODE)
+        slots &= ~find_leaf(leaf, segment, docs, slots, 0)
+        leaf.maybe = leaf.sure = 0
     if not slots:
         return
-    left = slots if lead < 0 else 0
-    while left:
-        slot, left = next_slot(left)
-        scores[slot] = 0
-        pointer(search.norms, np.float32)[slot] = pointer(segment.norms, np.float32)[codes[docs[slot]]]
-        pointer(search.reach, np.float32)[slot] = pointer(search.ceiling, np.float32)[docs[slot] >> RANGE_BITS]
-    if plan.required and record(order[first], CURSOR).role == PHRASE:
-        slots = _score_phrase(search, plan, segment, lead, slots)
-    else:
-        slots = _score_terms(search, plan, first, lead, slots)
-    for term in range(first if slots else 0):
-        slots &= ~find(record(order[term], CURSOR), docs, slots)
-    while slots:
+    for place in range(plan.other_count):
+        find_leaf(record(others[place], NODE), segment, docs, slots, 0)
+    slots &= matching_slots(plan, -1)
+    for place in range(plan.live_count + plan.other_count):
+        leaf = _live(plan, place) if place < plan.live_count else record(others[place - plan.live_count], NODE)
+        if leaf.unsure and slots & leaf.maybe:
+            settled = 0 if search.k else matching_slots(plan, 0)
+            slots = settled & slots | _check_positions(search, leaf, segment, slots & ~settled)
+            slots &= settled | matching_slots(plan, -1)
+    if search.k:
+        collect(search, plan, segment, slots)
+        return
+    search.count += popcount(slots)
+    while slots and search.bits:
         slot, slots = next_slot(slots)
-        if scores[slot] >= search.floor and scores[slot] > 0:
-            _offer(search, segment.base + docs[slot], scores[slot])
+        pointer(search.bits, np.int64)[(segment.base + docs[slot]) >> 6] |= 1 << (docs[slot] & 63)

@@ -12,6 +12,7 @@ import numpy as np
 
 from textlode.index import languages
 from textlode.index.postings import Frequencies, Postings
+from textlode.index.segment_field import SegmentField
 from textlode.index.snapshot import Snapshot, id_strings
 from textlode.kernels.strings import Strings
 from textlode.search.query.tree import Leaf
@@ -23,6 +24,7 @@ class FrequencySource(Protocol):
     """What a sum is measured with: a ``Matcher``."""
 
     snapshot: Snapshot
+    postings: Postings
 
     def frequencies(self, leaf: Leaf, weights: Mapping[str, float] | None = None) -> Frequencies: ...
 
@@ -53,10 +55,15 @@ class Length:
     weights: Weights
 
     def measure(self, matcher: FrequencySource) -> np.ndarray:
-        snapshot = matcher.snapshot
-        return snapshot.derived(
-            self, lambda: np.bincount(snapshot.doc_languages, snapshot.lengths(dict(self.weights)), languages.COUNT)
-        )
+        snapshot, weights = matcher.snapshot, dict(self.weights)
+
+        def add_up() -> np.ndarray:
+            if list(weights.values()) != [1]:
+                return np.bincount(snapshot.doc_languages, snapshot.lengths(weights), languages.COUNT)
+            parts = map(SegmentField.tokens, matcher.postings.fields(weights).segments, snapshot.segments)
+            return sum(parts, np.zeros(languages.COUNT))
+
+        return snapshot.derived(self, add_up)
 
 
 Total: TypeAlias = str | Holders | Length  # a string is a term, and stands for its df

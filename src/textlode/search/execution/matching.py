@@ -1,6 +1,6 @@
-"""Evaluates any query tree over all of a snapshot's documents."""
+"""All the documents that match a query tree, and all those that have one of its leaves."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -11,8 +11,21 @@ from textlode.index.languages import Language
 from textlode.index.patterns import pattern_frequencies
 from textlode.index.postings import Frequencies, Postings
 from textlode.search.execution.collection import CollectionStatistics
+from textlode.search.execution.executor import Executor
+from textlode.search.execution.tree_plans import TreePlan
 from textlode.search.execution.values import with_values
-from textlode.search.query.tree import AnyTerm, Between, Boolean, Equals, Leaf, Node, Pattern, Words, is_phrase
+from textlode.search.query.tree import (
+    EVERYTHING,
+    AnyTerm,
+    Between,
+    Boolean,
+    Equals,
+    Leaf,
+    Node,
+    Pattern,
+    Words,
+    is_phrase,
+)
 from textlode.search.query.words import split_query
 
 
@@ -48,44 +61,39 @@ class Matcher:
 
     def bits(self, node: Node) -> np.ndarray:
         """The bit set of the live documents that match."""
-        bits = self._any((node,))
-        return np.bitwise_and(bits, self.snapshot.live_bits, out=bits)
+        while type(node) is Boolean and len(only := (*node.must, *node.should)) == 1 and not node.must_not:
+            node = only[0]
+        if isinstance(node, Equals | Between):
+            bits = self.any_value([node])
+            return np.bitwise_and(bits, self.snapshot.live_bits, out=bits)
+        if node == EVERYTHING:
+            return self.snapshot.live_bits.copy()
+        executor = Executor(self.postings)
+        plan = TreePlan(node, self, executor)
+        found = executor.bits(plan.program, self.snapshot.live_bits.ctypes.data)
+        assert found is not None
+        return found
 
     def mask(self, node: Node) -> np.ndarray:
         return bitsets.to_mask(self.bits(node))
 
-    def _all(self, node: Boolean) -> np.ndarray:
-        bits = self._any(node.should) if node.should else self.snapshot.live_bits.copy()
-        for child in node.must:
-            bits &= self._any((child,))
-        if node.must_not:
-            bits &= ~self._any(node.must_not)
+    def any_term(self, terms: Sequence[str]) -> np.ndarray:
+        """The bit set of the documents that have any of some terms, deleted ones too."""
+        self.postings.mark(terms, bits := bitsets.empty(self.snapshot.size))
         return bits
 
-    def _any(self, nodes: tuple[Node, ...]) -> np.ndarray:
-        """The union of some nodes. Plain terms share one pass, and so do the values of each field."""
-        if len(nodes) == 1 and isinstance(nodes[0], Boolean):
-            return self._all(nodes[0])
+    def any_value(self, nodes: Sequence[Equals | Between]) -> np.ndarray:
+        """The bit set of the documents that meet any of some conditions. Those on one field share a pass."""
         bits = bitsets.empty(self.snapshot.size)
         values: dict[str, list[Equals | Between]] = {}
         ids: list[str] = []
-        terms: list[str] = []
         for node in nodes:
-            if isinstance(node, Boolean):
-                bits |= self._all(node)
-            elif isinstance(node, Leaf):
-                if node.field or is_phrase(node) or type(node) is Pattern:
-                    bitsets.include(bits, self.frequencies(node)[0])
-                else:
-                    terms += node.terms
-            elif isinstance(node, Equals) and not self._has_column(node):
+            if isinstance(node, Equals) and not self._has_column(node):
                 bitsets.include(bits, self._equal_texts(node))
             elif isinstance(node, Equals) and node.field == fields.ID and _is_one_value(node):
                 ids.append(spelled(node.value))
             else:
                 values.setdefault(node.field, []).append(node)
-        if terms:
-            self.postings.mark(terms, bits)
         if ids:
             docs = self.snapshot.find(cells.encode_all(ids))
             bitsets.include(bits, docs[docs >= 0])
@@ -103,7 +111,8 @@ class Matcher:
         paragraphs = map(split_query, spelled(node.value or "").split("\n\n"))
         if words := [word.word for word in next(filter(None, paragraphs), ())]:
             readings = (Language(self.snapshot.analyzer, own).terms(words) for own in self.snapshot.languages)
-            docs = bitsets.members(self._any(tuple(Words(tuple(terms), "", node.field) for terms in readings)))
+            phrases = tuple(Words(tuple(terms), "", node.field) for terms in readings)
+            docs = bitsets.members(self.bits(Boolean(should=phrases)))
         else:
             docs = np.flatnonzero(self.snapshot.live & (self.snapshot.lengths({node.field: 1}) == 0))
         column = Column.of(self.snapshot.cells(docs, [node.field])[node.field], fields.TEXT)

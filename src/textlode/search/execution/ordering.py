@@ -12,10 +12,10 @@ from textlode.index.snapshot import Snapshot
 from textlode.kernels.jit import helper, kernel
 from textlode.kernels.pointers import address, int64, pointer, trailing_zeros
 from textlode.kernels.strings import StringTable
-from textlode.search.execution.candidates import LAST_DOC
 from textlode.search.execution.values import alphabetical_ranks, tidied
 from textlode.search.query.restrictions import resolve_field
 
+LAST_DOC = 0xFFFFFFFF
 _SAMPLED = 32
 _FEW = 100  # with so many values for each document to sort, only the documents' own are put in order
 

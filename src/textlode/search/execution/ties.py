@@ -1,48 +1,76 @@
 """Among hits with the same score, puts first those that spell the query's words as they were typed.
 
 A hit's *distance* adds, for each term of the query that it has, 0 if it has a word of the query letter for letter,
-1 if but for capitals, and 2 if only another form.
+1 if but for capitals, and 2 if only another form. The plan's kernel measures its own hits. Other rankings' are
+measured here, afterwards.
 """
+
+from collections.abc import Iterable
 
 import numpy as np
 
-from textlode.analysis.characters import TABLES
-from textlode.analysis.tokenizer import split_text
-from textlode.index.cursors import cursor_at, find, form_at, open_list, open_positions, segment_at
+from textlode.analysis.tokenizer import index_spans
+from textlode.index.cursors import (
+    CURSOR,
+    CURSOR_SIZE,
+    find,
+    form_at,
+    has_forms,
+    occurrences_of,
+    open_list,
+    segment_at,
+)
 from textlode.index.forms import LOWER, spelling_code
 from textlode.index.layout import BLOCK, CAPITALS_MASK, WIDTH_MASK, form_code
 from textlode.index.postings import Postings
 from textlode.kernels.jit import helper, kernel
 from textlode.kernels.pointers import Pointer, Record, address, int64, pointer, record
-from textlode.search.execution.candidates import LAST_DOC
-from textlode.search.execution.program import (
-    END,
-    EXCLUDED,
-    NOT_RUN,
-    PLAN,
-    ends_query,
-    measure_line,
-    plan_bytes,
-    read_line,
-)
+from textlode.search.execution.ordering import from_keys
+from textlode.search.query.tree import Leaf
 
-SPELLING_TABLES = TABLES.ctypes.data, LOWER.ctypes.data
-MOST_TYPED = 2000  # characters of a query
-_UNTIED = -1
+_MOST_TYPED, _MOST_TERMS = 2000, 200  # characters of a query, and terms
+_EXPANDED = frozenset("*?~")  # a leaf with one of these in its label was not typed in any form
+_TAB, _LINE_END = b"\t\n"
 
 
-def with_spare(k: int) -> int:
-    """A few more hits than are wanted show whether the last one's ties go on."""
-    return k + 2 + (k >> 4)
+def is_typed(leaf: Leaf) -> bool:
+    return _EXPANDED.isdisjoint(leaf.label)
+
+
+def spellings_line(text: str) -> str:
+    """The words of a query's text as they were typed, each after a tab."""
+    text = text[:_MOST_TYPED].replace("\t", " ").replace("\n", " ")
+    if text.isascii() and text.replace(" ", "").isalpha():
+        return "\t" + text.replace(" ", "\t")
+    return "".join(f"\t{text[start:stop]}" for start, stop in index_spans(text)[0].tolist())
+
+
+@helper(forceinline=True)
+def typed_code(at: int, length: int) -> int:
+    return spelling_code(pointer(at, np.uint8), 0, length, pointer(LOWER, np.uint16))
 
 
 @helper
-def _distance(cursor: Record, typed: Pointer, count: int) -> int:
-    """Of the posting that was found for the first slot."""
-    open_positions(cursor, 0)
-    least, before = 2, -1
-    for index in range(cursor.next_position - 1, cursor.last_position):
-        form = form_at(cursor, index)
+def read_spellings(at: int, typed: Pointer) -> int:
+    """Write the code of each word of a ``spellings_line``, and return how many there are."""
+    count = 0
+    while pointer(at, np.uint8)[0] == _TAB:
+        at, length = at + 1, 0
+        while pointer(at, np.uint8)[length] != _TAB and pointer(at, np.uint8)[length] != _LINE_END:
+            length += 1
+        typed[count] = typed_code(at, length)
+        count += 1
+        at += length
+    return count
+
+
+@helper
+def distance(cursor: Record, slot: int, typed: Pointer, count: int) -> int:
+    """That of one term, in the posting that was found for a slot."""
+    varied, least, before = has_forms(cursor, slot), 2, -1
+    first, stop = occurrences_of(cursor, slot) if varied else (0, 1)
+    for index in range(first, stop):
+        form = form_at(cursor, index) if varied else 0
         code = form_code(cursor.end, form) & ~WIDTH_MASK
         for word in range(count if form != before else 0):
             if typed[word] == code:
@@ -52,105 +80,43 @@ def _distance(cursor: Record, typed: Pointer, count: int) -> int:
     return least
 
 
-@helper
-def _add_distances(
-    plan: Record, segment: Record, number: int, typed: Pointer, count: int, keys: np.ndarray, out: np.ndarray
-) -> None:
-    scratch = np.zeros(BLOCK, np.int32)
-    docs, terms = pointer(scratch, np.int32), pointer(plan.numbers + 8 * number * plan.terms, np.int64)
-    for i in range(plan.terms):
-        if terms[i] < 0 or pointer(plan.roles, np.uint8)[i] == EXCLUDED:
-            continue
-        cursor = cursor_at(plan.cursors, i)
-        open_list(cursor, segment, terms[i])
-        for place in range(len(keys)):
-            doc = LAST_DOC - (keys[place] & LAST_DOC) - segment.base
-            if out[place] != _UNTIED and 0 <= doc < segment.docs:
-                docs[0] = doc
-                out[place] += _distance(cursor, typed, count) if find(cursor, docs, 1) else 0
+@kernel
+def _add_distances(segments: int, numbers: np.ndarray, spellings: bytes, docs: np.ndarray, out: np.ndarray) -> None:
+    """``numbers`` is as ``Postings.find`` gives it, and ``docs`` ascend."""
+    scratch = np.empty(CURSOR_SIZE // 4 + BLOCK + len(spellings), np.int32)
+    cursor, batch = record(scratch, CURSOR), pointer(address(scratch) + CURSOR_SIZE, np.int32)
+    typed = pointer(address(batch) + 4 * BLOCK, np.int32)
+    count, stop = read_spellings(address(spellings), typed), 0
+    for number in range(len(numbers)):
+        segment, first = segment_at(segments, number), stop
+        while stop < len(docs) and docs[stop] < segment.base + segment.docs:
+            stop += 1
+        for i in range(numbers.shape[1] if first < stop else 0):
+            if numbers[number, i] >= 0:
+                open_list(cursor, segment, numbers[number, i])
+                for place in range(first, stop):
+                    batch[0] = int64(docs[place]) - segment.base
+                    out[place] += distance(cursor, 0, typed, count) if find(cursor, batch, 1) else 0
     scratch[0] = 0  # keeps the scratch memory alive to here
 
 
-@helper
-def _sort_ties(keys: np.ndarray, distances: np.ndarray) -> None:
-    """A stable sort of each run of equal scores. There are few distances, so each takes one pass."""
-    given, start = np.empty((2, len(keys)), np.int64), 0
-    while start < len(keys):
-        stop, least = start, distances[start]
-        while stop < len(keys) and keys[stop] >> 32 == keys[start] >> 32:
-            given[0, stop], given[1, stop], least = keys[stop], distances[stop], min(least, distances[stop])
-            stop += 1
-        done = start
-        while done < stop:
-            following = 1 << 62
-            for place in range(start, stop):
-                if given[1, place] == least:
-                    keys[done], distances[done] = given[0, place], least
-                    done += 1
-                elif given[1, place] > least:
-                    following = min(following, given[1, place])
-            least = following
-        start = stop
+def distances(postings: Postings, leaves: Iterable[Leaf], text: str, keys: np.ndarray) -> np.ndarray:
+    """Each hit's distance from a query, or 0 if it has no score."""
+    terms = list(dict.fromkeys(term for leaf in filter(is_typed, leaves) for term in leaf.terms))[:_MOST_TERMS]
+    docs, scores = from_keys(keys)
+    order, found = np.argsort(docs), np.zeros((2, len(docs)), np.int64)
+    line = (spellings_line(text) + "\n").encode(errors="replace")
+    _add_distances(postings.address, postings.find(terms).numbers, line, docs[order], found[0])
+    found[1, order] = found[0]
+    return found[1] * (scores > 0)
 
 
-@helper
-def settle_ties(
-    line: int,
-    text: int,
-    size: int,
-    segments: int,
-    segment_count: int,
-    tables: tuple[int, int],
-    keys: np.ndarray,
-    k: int,
-) -> tuple[int, np.ndarray]:
-    """Reorder ``keys``, which are the best first. With ``k`` 0, measure them all and not only the tied ones.
-
-    ``line`` is the address of a query's lines, and ``text`` that of what was typed. ``tables`` is ``SPELLING_TABLES``.
-    Returns whether a hit beyond the keys could belong among the first ``k``, or NOT_RUN, and their distances.
-    """
-    distances, tied = np.empty(len(keys), np.int64), 0
-    for place in range(len(keys)):
-        score = keys[place] >> 32
-        equal = (place > 0 and keys[place - 1] >> 32 == score) or (
-            place + 1 < len(keys) and keys[place + 1] >> 32 == score
-        )
-        distances[place] = (
-            0 if score > 0 and (not k or (equal and score >= keys[min(k, len(keys)) - 1] >> 32)) else _UNTIED
-        )
-        tied += distances[place] == 0
-    if not tied:
-        return 0, distances
-    spans = split_text(text, size, True, pointer(tables[0], np.uint8))[0]
-    typed = pointer(spans, np.int32)
-    for word in range(len(spans) >> 1):
-        start, stop = int64(spans[2 * word]), int64(spans[2 * word + 1])
-        typed[word] = spelling_code(pointer(text, np.uint8), start, stop, pointer(tables[1], np.uint16))
-    while True:
-        terms, following = measure_line(line)
-        space = np.empty(plan_bytes(terms, segment_count), np.uint8)
-        plan = record(space, PLAN)
-        if not read_line(plan, line, terms, segments, segment_count):
-            return NOT_RUN, distances
-        for number in range(segment_count):
-            _add_distances(plan, segment_at(segments, number), number, typed, len(spans) >> 1, keys, distances)
-        space[0], line = 0, following  # keeps the plan alive to here
-        if ends_query(following):
-            break
-    _sort_ties(keys, distances)
-    return int64(0 < k < len(keys) and keys[k - 1] >> 32 == keys[-1] >> 32 and distances[k - 1] > 0), distances
-
-
-@kernel
-def _order_ties(
-    program: bytes, text: bytes, segments: int, segment_count: int, tables: tuple[int, int], keys: np.ndarray, k: int
-) -> tuple[int, np.ndarray]:
-    return settle_ties(address(program), address(text), len(text), segments, segment_count, tables, keys, k)
-
-
-def order_ties(postings: Postings, line: str, text: str, keys: np.ndarray, k: int) -> tuple[int, np.ndarray]:
-    """``settle_ties``, for the terms of a query's line and the ``text`` that was typed."""
-    given = (line + END).encode(errors="replace"), text[:MOST_TYPED].encode(errors="replace")
-    while (found := _order_ties(*given, postings.address, len(postings.table), SPELLING_TABLES, keys, k))[0] < 0:
-        postings.check_wanted()
-    return found
+def settle_ties(postings: Postings, leaves: Iterable[Leaf], text: str, keys: np.ndarray, k: int) -> bool:
+    """Reorder ``keys``, which are the best first. Returns whether a hit beyond them could be among the first ``k``."""
+    scores = keys >> 32
+    if not (is_new := np.diff(scores, prepend=-1) != 0)[: k + 1].all():
+        found = distances(postings, leaves, text, keys)
+        order = np.lexsort([found, np.cumsum(is_new)])
+        keys[:] = keys[order]
+        return bool(k < len(keys) and scores[k - 1] == scores[-1] and found[order[k - 1]])
+    return False

@@ -1,53 +1,33 @@
-"""Exact top-k BM25 for flat queries, with pruning in the manner of MaxScore (Turtle and Flood 1995).
+"""Exact top-k BM25, with pruning in the manner of MaxScore (Turtle and Flood 1995).
 
-Lists lead in turn, rarest first, and each lead's documents are scored in full by looking them up in the later
-lists. That raises the k-th score early; the work stops once the lists still to lead cannot reach it together.
-A lead skips the blocks whose bound is too low. Dense lists never lead one by one: their bounds for each range
-of 16 documents are summed, and only the ranges that can reach the k-th score are visited, best first.
+Leaves lead in turn, rarest first, and each lead's documents are scored in full by looking them up in the later ones.
+That raises the k-th score early; the work stops once the leaves still to lead cannot reach it together, or cannot
+satisfy the tree. A lead skips the blocks whose bound is too low. Dense leaves never lead one by one: their bounds for
+each range of 16 documents are summed, and only the ranges that can reach the k-th score are visited, best first.
 """
-
-import math
 
 import numpy as np
 
-from textlode.index.cursors import (
-    CURSOR,
-    allowed_slots,
-    cursor_at,
-    first_slots,
-    read_docs,
-    read_frequencies,
-    segment_at,
-)
-from textlode.index.layout import BLOCK, BLOCK_BITS, MAX_IMPACT, RANGE_BITS, bit_words
+from textlode.index.cursors import CURSOR, allowed_slots, first_slots, read_docs, read_frequencies, read_lead
+from textlode.index.layout import BLOCK, BLOCK_BITS, RANGE_BITS, bit_words
 from textlode.index.simd import lanes_at_least
-from textlode.kernels.jit import helper, kernel
-from textlode.kernels.pointers import Record, address, int64, pointer, record, trailing_zeros
-from textlode.search.execution.candidates import SEARCH, evaluate, hopeful, sift_down, term_score
-from textlode.search.execution.partial_scores import follow_narrow, follow_partial
-from textlode.search.execution.program import (
-    NOT_RUN,
-    OPTIONAL,
-    PHRASE,
-    PLAN,
-    ends_query,
-    measure_line,
-    open_segment,
-    plan_bytes,
-    read_line,
-)
-from textlode.search.execution.ties import settle_ties
+from textlode.kernels.jit import helper
+from textlode.kernels.pointers import Pointer, Record, address, int64, pointer, popcount, record, trailing_zeros
+from textlode.search.execution.candidates import evaluate, hopeful
+from textlode.search.execution.leaves import term_score
+from textlode.search.execution.plan import LISTED, NODE, matching_slots
 
-_SEARCH_SIZE = SEARCH.itemsize
-_NEWLINE = 10
+ANY_LANGUAGE = -1
 _RANGE = 1 << RANGE_BITS
 _LOOKUP_COST = 5  # looking a document up in a sparse list costs about as much as marking so many postings
 _PASS_STEPS = (0.94, 0.86, 0.74, 0.0)  # each pass visits the ranges with at least this share of the best bound
+_NARROW = 128  # a filter is narrow if it allows under one document in so many
+_TRIED = 63  # live leaves, to see if they are required
 
 
 @helper(forceinline=True)
-def smooth_idf(df: float, documents: float) -> float:
-    return math.log1p((documents - df + 0.5) / (df + 0.5))
+def _leaf(leaves: int, place: int) -> Record:
+    return record(pointer(leaves, np.int64)[place], NODE)
 
 
 @helper(forceinline=True)
@@ -61,41 +41,101 @@ def _ceiling_bytes(docs: int) -> int:
 
 
 @helper
-def _build_ceiling(search: Record, plan: Record, segment: Record, memory: int) -> None:
-    """For each range, bound what the dense terms add: the sum of their bounds or, in a phrase, the least."""
-    order, ceiling, count = pointer(plan.order, np.int64), pointer(memory, np.float32), _range_count(segment.docs)
-    fresh = True
-    for term in range(plan.excluded, plan.opened):
-        cursor = record(order[term], CURSOR)
-        ranges, step = pointer(cursor.ranges, np.uint8), np.float32(cursor.weight * search.unit)
-        if not cursor.bits:
-            continue
-        if fresh:
-            for i in range(count):
-                ceiling[i] = step * np.float32(ranges[i])
-        elif cursor.role == PHRASE:
-            for i in range(count):
-                ceiling[i] = min(ceiling[i], step * np.float32(ranges[i]))
-        else:
-            for i in range(count):
-                ceiling[i] += step * np.float32(ranges[i])
-        fresh = False
-    for i in range(count, count + 64):
-        ceiling[i] = -1
-    search.ceiling = memory
+def begin_turn(search: Record, plan: Record, led: int, language: int) -> bool:
+    """Make the leads from ``led`` on live, and see which are required. False if no document can match without the rest.
+
+    The tree is asked once, with slot n standing for a document that has every live leaf but the nth.
+    """
+    live, count = pointer(plan.live, np.int64), 0
+    search.rest = search.dense = 0.0
+    for place in range(plan.lead_count):
+        leaf = _leaf(plan.leads, place)
+        leaf.maybe = leaf.sure = 0
+        if place >= led and (language == ANY_LANGUAGE or language == leaf.language):
+            leaf.maybe = ~(1 << count) if count < _TRIED else -1
+            search.dense += leaf.bound if leaf.dense else 0.0
+            search.rest += 0.0 if leaf.dense else leaf.bound
+            live[count] = address(leaf)
+            count += 1
+    for place in range(plan.other_count):
+        _leaf(plan.others, place).maybe = -1
+        _leaf(plan.others, place).sure = 0
+    matching = matching_slots(plan, -1)
+    for place in range(count):
+        _leaf(plan.live, place).required = not matching >> min(place, _TRIED) & 1
+    plan.live_count = count
+    search.led = led
+    search.known = search.scored = 0
+    search.contested = -1
+    return matching < 0
+
+
+@helper(forceinline=True)
+def _clear_scores(search: Record) -> None:
+    for slot in range(BLOCK):
+        pointer(search.scores, np.float64)[slot] = 0
+        pointer(search.reach, np.float32)[slot] = search.dense
 
 
 @helper
-def _find_shared(search: Record, plan: Record, segment: Record, first: int, memory: int) -> None:
-    """Mark the documents that two sparse lists from ``first`` on have in common. The rest need no look-ups there."""
-    order, docs, words = pointer(plan.order, np.int64), pointer(search.docs, np.int32), bit_words(segment.docs)
+def evaluate_marked(search: Record, plan: Record, segment: Record, bits: Pointer) -> None:
+    """Evaluate the documents of a bit set."""
+    docs, count, words = pointer(search.docs, np.int32), 0, bit_words(segment.docs)
+    for word in range(words + 1):
+        left = bits[word] if word < words else 0
+        while left or (word == words and count):
+            if left:
+                docs[count] = word << 6 | trailing_zeros(left)
+                left &= left - 1
+                count += 1
+            if count == BLOCK or word == words:
+                _clear_scores(search)
+                evaluate(search, plan, segment, first_slots(count))
+                count = 0
+
+
+@helper
+def _build_ceiling(search: Record, plan: Record, segment: Record, memory: int) -> None:
+    """For each range, bound what the dense leaves add."""
+    ceiling, count = pointer(memory, np.float32), _range_count(segment.docs)
+    for i in range(count + 64):
+        ceiling[i] = 0
+    for place in range(plan.lead_count):
+        leaf = _leaf(plan.leads, place)
+        if leaf.dense:
+            one = pointer(record(leaf.rarest, CURSOR).ranges, np.uint8)
+            other = pointer(record(leaf.second, CURSOR).ranges, np.uint8)
+            step, lift = np.float32(leaf.step), np.float32(leaf.lift)
+            for i in range(count):
+                least = np.float32(min(one[i], other[i]))
+                ceiling[i] += step * least + (lift if least else np.float32(0))
+    search.ceiling = memory
+
+
+@helper(forceinline=True)
+def _read_listed(leaf: Record, segment: Record, block: int, docs: Pointer) -> int:
+    first, size = leaf.start + (block << BLOCK_BITS), min(leaf.df - (block << BLOCK_BITS), BLOCK)
+    for slot in range(size):
+        docs[slot] = pointer(leaf.data, np.int64)[first + slot] - segment.base
+        pointer(leaf.tfs, np.float32)[slot] = pointer(leaf.frequencies, np.float32)[first + slot]
+    return size
+
+
+@helper
+def _find_shared(search: Record, plan: Record, segment: Record, memory: int) -> None:
+    """Mark the documents that two sparse leaves still to lead may have in common. The rest need no look-ups there."""
+    docs, words = pointer(search.docs, np.int32), bit_words(segment.docs)
     shared, seen = pointer(memory, np.int64), pointer(memory + 8 * words, np.int64)
     for word in range(2 * words):
         shared[word] = 0
-    for term in range(first, plan.opened):
-        cursor = record(order[term], CURSOR)
-        for block in range(0 if cursor.bits else cursor.blocks):
-            for slot in range(read_docs(cursor, block, docs)):
+    for place in range(search.led, plan.lead_count):
+        leaf = _leaf(plan.leads, place)
+        for block in range(0 if leaf.dense else (leaf.df + BLOCK - 1) >> BLOCK_BITS):
+            if leaf.kind == LISTED:
+                size = _read_listed(leaf, segment, block, docs)
+            else:
+                size = read_docs(record(leaf.rarest, CURSOR), block, docs)
+            for slot in range(size):
                 word, bit = int64(docs[slot]) >> 6, 1 << (docs[slot] & 63)
                 shared[word] |= seen[word] & bit
                 seen[word] |= bit
@@ -103,219 +143,165 @@ def _find_shared(search: Record, plan: Record, segment: Record, first: int, memo
 
 
 @helper
-def _follow_sparse(search: Record, plan: Record, segment: Record, first: int, lead: int, memory: int) -> None:
-    """Score the documents of one sparse list."""
-    order, sparse, dense, dense_count, others = pointer(plan.order, np.int64), 0.0, 0.0, 0, 0
-    cursor = record(order[lead], CURSOR)
-    for term in range(first, plan.opened if cursor.role != PHRASE else 0):
-        other = record(order[term], CURSOR)
-        dense_count += other.bits != 0
-        others += 0 if other.bits or term == lead else other.df
-        dense += other.bound if other.bits else 0.0
-        sparse += 0.0 if other.bits or term == lead else other.bound
-    if not search.ceiling and dense_count > 1 and not plan.required and cursor.df * 256 > segment.docs:
-        _build_ceiling(search, plan, segment, memory)
-    lookups = cursor.df * (plan.opened - first - dense_count - 1)
-    if not search.shared and not plan.required and _LOOKUP_COST * lookups > others + (segment.docs >> 8):
-        _find_shared(search, plan, segment, first, memory + _ceiling_bytes(segment.docs))
-    docs, tfs = pointer(search.docs, np.int32), pointer(search.frequencies, np.int32)
-    norms, reach = pointer(search.norms, np.float32), pointer(search.reach, np.float32)
-    scores, ordinals = pointer(search.scores, np.float64), pointer(cursor.ordinals, np.int32)
-    codes, norm_of = pointer(segment.length_codes, np.uint16), pointer(segment.norms, np.float32)
-    weight, ceiling = np.float32(cursor.weight), pointer(search.ceiling, np.float32)
-    unbounded = np.float32(0.0 if search.ceiling else dense)
-    for block in range(cursor.blocks):
-        if cursor.weight * search.unit * pointer(cursor.impacts, np.uint8)[block] + dense + sparse < search.floor:
+def _score_lead(search: Record, lead: Record, block: int, slots: int, rest: float) -> int:
+    """Score a block of the lead by its rarest word alone. Returns the slots that ``rest`` may lift to the top."""
+    docs, counts, tfs = (
+        pointer(search.docs, np.int32),
+        pointer(search.frequencies, np.int32),
+        pointer(lead.tfs, np.float32),
+    )
+    own, reach, size = pointer(search.own, np.float32), pointer(search.reach, np.float32), popcount(slots)
+    codes, norms, ceiling = pointer(lead.codes, np.uint16), pointer(lead.norms, np.float32), search.ceiling
+    if lead.kind != LISTED:
+        read_frequencies(record(lead.rarest, CURSOR), block, counts)
+        times = np.float32(lead.words + lead.slop if lead.slop else 1)
+        for slot in range(BLOCK):
+            tfs[slot] = np.float32(counts[slot]) * times
+    for slot in range(size):
+        own[slot] = norms[codes[docs[slot]]]
+    weight, dense = np.float32(lead.weight), np.float32(0.0 if ceiling else search.dense)
+    for slot in range(BLOCK):
+        own[slot] = term_score(weight, tfs[slot], own[slot])
+    for slot in range(BLOCK):
+        reach[slot] = own[slot] + dense
+        pointer(search.scores, np.float64)[slot] = own[slot]
+    for slot in range(size if ceiling else 0):
+        reach[slot] += pointer(ceiling, np.float32)[docs[slot] >> RANGE_BITS]
+    slots &= hopeful(search, rest)
+    search.contested = allowed_slots(search.shared, docs, slots)
+    return slots & (search.contested | hopeful(search, 0.0))
+
+
+@helper
+def follow_lead(search: Record, plan: Record, segment: Record, lead: Record, is_alone: bool) -> None:
+    """Evaluate the documents of a sparse leaf. Unless it ``is_alone`` in being required, few will need a score."""
+    docs, cursor, sparse = pointer(search.docs, np.int32), record(lead.rarest, CURSOR), search.rest
+    rest, is_listed = sparse - lead.bound, lead.kind == LISTED
+    lead.required = True
+    search.known = lead.rarest
+    for block in range((lead.df + BLOCK - 1) >> BLOCK_BITS):
+        if is_listed:
+            slots = first_slots(_read_listed(lead, segment, block, docs))
+        elif search.floor > lead.step * pointer(cursor.impacts, np.uint8)[block] + lead.lift + search.dense + rest:
             continue
-        size = read_docs(cursor, block, docs)
-        read_frequencies(cursor, block, tfs)
-        for slot in range(size):
-            norms[slot] = norm_of[codes[docs[slot]]]
-        for slot in range(BLOCK):
-            reach[slot] = term_score(weight, np.float32(tfs[slot]), norms[slot])
-        for slot in range(BLOCK):
-            scores[slot], ordinals[slot] = reach[slot], (block << BLOCK_BITS) + slot
-            reach[slot] += unbounded
-        for slot in range(size if search.ceiling else 0):
-            reach[slot] += ceiling[docs[slot] >> RANGE_BITS]
-        slots = first_slots(size) & hopeful(search, sparse)
-        search.contested = allowed_slots(search.shared, docs, slots)
-        slots &= search.contested | hopeful(search, 0.0)
+        else:
+            slots = read_lead(cursor, block, docs)
+        is_scored = is_listed
+        if search.k and (is_alone or is_listed or search.floor):
+            slots = _score_lead(search, lead, block, slots, rest)
+            is_scored = not lead.unsure
         if slots:
-            evaluate(search, plan, segment, first, lead, slots)
+            if not is_scored:
+                _clear_scores(search)
+            search.scored = address(lead) if is_scored else 0
+            search.rest = rest if is_scored else sparse
+            evaluate(search, plan, segment, slots)
+
+
+@helper(forceinline=True)
+def _range_candidates(search: Record, plan: Record, number: int) -> int:
+    """The documents of a range that might reach the top, a bit each: they need a leaf beyond those that fall short."""
+    needed, essential, reach = -1, 0, 0.0
+    for place in range(plan.live_count - 1, -1, -1):
+        leaf = _leaf(plan.live, place)
+        rarest, second = record(leaf.rarest, CURSOR), record(leaf.second, CURSOR)
+        bits = int64(pointer(rarest.bits, np.uint16)[number] & pointer(second.bits, np.uint16)[number])
+        reach += leaf.step * pointer(rarest.ranges, np.uint8)[number] + leaf.lift if bits else 0.0
+        essential |= bits if reach >= search.floor else 0
+        needed &= bits if leaf.required else -1
+    return needed & essential
 
 
 @helper
-def _range_candidates(search: Record, plan: Record, first: int, number: int) -> int:
-    """The documents of a range that might reach the top, a bit each."""
-    order = pointer(plan.order, np.int64)
-    if plan.required:
-        bits = (1 << _RANGE) - 1
-        for term in range(first, plan.opened):
-            if record(order[term], CURSOR).role != OPTIONAL:
-                bits &= pointer(record(order[term], CURSOR).bits, np.uint16)[number]
-        return bits
-    bits, reach = 0, 0.0
-    for term in range(plan.opened - 1, first - 1, -1):  # a document needs a term beyond those that fall short together
-        cursor = record(order[term], CURSOR)
-        reach += cursor.weight * search.unit * pointer(cursor.ranges, np.uint8)[number]
-        bits |= int64(pointer(cursor.bits, np.uint16)[number]) if reach >= search.floor else 0
-    return bits
-
-
-@helper
-def _follow_dense(search: Record, plan: Record, segment: Record, first: int, memory: int) -> None:
-    """Score the documents of the dense lists, range by range."""
-    if not search.ceiling:
-        _build_ceiling(search, plan, segment, memory)
-    order, ranges, sparse, best = pointer(plan.order, np.int64), _range_count(segment.docs), 0.0, np.int32(0)
-    for term in range(first, plan.opened):
-        sparse += 0.0 if record(order[term], CURSOR).bits else record(order[term], CURSOR).bound
+def _follow_dense(search: Record, plan: Record, segment: Record) -> None:
+    """Evaluate the documents of the dense leaves, range by range."""
+    ceiling, ranges, best = search.ceiling, _range_count(segment.docs), np.int32(0)
     for i in range(ranges):
-        best = max(best, pointer(memory, np.int32)[i])  # floats from 0 up are ordered as their bits are
-    search.contested = -1
+        best = max(best, pointer(ceiling, np.int32)[i])  # floats from 0 up are ordered as their bits are
     docs, done = pointer(search.docs, np.int32), np.float32(np.inf)
     for step in _PASS_STEPS:
         cut, count = np.float32(step * np.int32(best).view(np.float32)), 0
         for group in range(0, ranges, 64):
-            least = np.float32(max(cut, search.floor - sparse, 1e-30))
-            chosen = lanes_at_least(memory + 4 * group, least)
+            chosen = lanes_at_least(ceiling + 4 * group, np.float32(max(cut, search.floor, 1e-30)))
             if chosen:
-                chosen &= ~lanes_at_least(memory + 4 * group, done)
+                chosen &= ~lanes_at_least(ceiling + 4 * group, done)
             while chosen:
                 number = group + trailing_zeros(chosen)
                 chosen &= chosen - 1
-                bits = _range_candidates(search, plan, first, number)
+                bits = _range_candidates(search, plan, number)
                 while bits:
                     docs[count] = number << RANGE_BITS | trailing_zeros(bits)
                     bits &= bits - 1
                     count += 1
                 if count > BLOCK - _RANGE:
-                    evaluate(search, plan, segment, first, -1, first_slots(count))
+                    _clear_scores(search)
+                    evaluate(search, plan, segment, first_slots(count))
                     count = 0
-        evaluate(search, plan, segment, first, -1, first_slots(count))
+        _clear_scores(search)
+        evaluate(search, plan, segment, first_slots(count))
         done = cut
-        if cut <= search.floor - sparse:
+        if cut <= search.floor:
             return
 
 
 @helper
-def _bound_terms(search: Record, plan: Record, slack: float) -> float:
-    """Start on a segment. Returns the most that its lists add together."""
-    order, total = pointer(plan.order, np.int64), 0.0
-    search.ceiling, search.shared, search.unit = 0, 0, slack / MAX_IMPACT
-    for term in range(plan.excluded, plan.opened):
-        cursor = record(order[term], CURSOR)
-        cursor.bound = cursor.weight * min(cursor.top * search.unit, 1.0)
-        total += cursor.bound
-    return total
+def _is_narrow(search: Record, plan: Record, segment: Record) -> bool:
+    """Whether so few documents are allowed that looking them all up costs less than reading the lists."""
+    postings, room = 0, segment.docs // _NARROW
+    for place in range(plan.lead_count):
+        leaf = _leaf(plan.leads, place)
+        postings += leaf.df
+        room = min(room, leaf.df) if leaf.needed else room
+    room = min(room, postings // (_LOOKUP_COST * plan.lead_count))
+    for word in range(bit_words(segment.docs) if room else 0):
+        room -= popcount(pointer(search.allowed, np.int64)[word])
+        if room <= 0:
+            return False
+    return room > 0
 
 
 @helper
-def _follow_lists(search: Record, plan: Record, segment: Record, rest: float, memory: int) -> None:
-    order = pointer(plan.order, np.int64)
-    for lead in range(plan.excluded, plan.opened):
-        cursor = record(order[lead], CURSOR)
-        if rest < search.floor:
-            return
-        if plan.required and cursor.role == OPTIONAL:
-            continue
-        first = plan.excluded if plan.required else lead
-        if cursor.bits:
-            _follow_dense(search, plan, segment, first, memory)
-            return
-        _follow_sparse(search, plan, segment, first, lead, memory)
-        if plan.required:
-            return
-        rest -= cursor.bound
-
-
-@helper
-def _weigh(plan: Record, counts: int, boosts: np.ndarray, documents: float, scale: float) -> None:
-    """Give each term its idf, or each word of a phrase the sum of them all."""
-    df, total = pointer(counts, np.int64), 0.0
-    for i in range(plan.terms):
-        idf = smooth_idf(np.float64(df[i]), documents)
-        cursor_at(plan.cursors, i).weight = scale * idf * (boosts[i] if len(boosts) else 1.0)
-        total += idf
-    for i in range(plan.terms if pointer(plan.roles, np.uint8)[0] == PHRASE else 0):
-        cursor_at(plan.cursors, i).weight = scale * total
-
-
-@kernel
-def top_k(
-    program: bytes,
-    segments: int,
-    segment_count: int,
-    statistics: int,
-    scale: float,
-    tables: tuple[int, int],
-    typed: bytes,
-    k: int,
-    allowed: int,
-    df: int,
-    boosts: np.ndarray,
-    partial_docs: np.ndarray,
-    partial_scores: np.ndarray,
-    out: np.ndarray,
-) -> bool:
-    """Run each query of a program whose row of ``out`` starts with NOT_RUN.
-
-    The row becomes the number of hits, then their keys, best first. Returns whether every query has run.
-    ``typed`` has each query's text and a line feed, unless ``k`` is 0. Ties are then settled, and the hits are cut to
-    ``k`` if those are sure to be the best.
-    ``statistics`` is the address of a float64 row for each language: its number of documents and, for each segment,
-    what turns a stored bound into a bound on this ranking's saturation.
-    ``df`` is 0 if the segments are the whole collection, or else the address of its df (int64) for each term in turn.
-
-    The other arrays are empty unless the program is one line of optional terms. ``boosts`` multiply their weights.
-    ``partial_docs`` ascend, and have ``partial_scores`` before the terms are added. They are cleared in ``allowed``.
-    """
-    widest = 0
-    for number in range(segment_count):
-        widest = max(widest, segment_at(segments, number).docs)
-    scratch = np.empty(_SEARCH_SIZE + _ceiling_bytes(widest) + 16 * bit_words(widest), np.uint8)
-    search, memory = record(scratch, SEARCH), address(scratch) + _SEARCH_SIZE
-    scratch[:_SEARCH_SIZE] = 0
-    following, finished, seen, text_stop = address(program), True, 0, -1
-    for row in range(len(out)):
-        first_line, text_start = following, text_stop + 1
-        text_stop = text_start
-        while k and typed[text_stop] != _NEWLINE:
-            text_stop += 1
-        search.heap, search.k = address(out) + 8 * (row * out.shape[1] + 1), out.shape[1] - 1
-        search.size, search.floor, ready, is_last = 0, 0.0, True, False
-        while not is_last:
-            line = following
-            terms, following = measure_line(line)
-            seen, is_last = seen + terms, ends_query(following)
-            if out[row, 0] != NOT_RUN:
+def rank_segment(search: Record, plan: Record, segment: Record) -> None:
+    """Offer the collector every document of the open segment that may be among the best."""
+    search.ceiling = search.shared = 0
+    if search.allowed and plan.lead_count and _is_narrow(search, plan, segment):
+        if begin_turn(search, plan, 0, ANY_LANGUAGE):
+            evaluate_marked(search, plan, segment, pointer(search.allowed, np.int64))
+        return
+    for led in range(plan.lead_count):
+        lead = _leaf(plan.leads, led)
+        is_possible = begin_turn(search, plan, led, ANY_LANGUAGE if lead.dense else lead.language)
+        if not is_possible or search.rest + search.dense < search.floor:
+            if plan.written and not lead.dense:  # other languages' leaves may follow
                 continue
-            space = np.empty(plan_bytes(terms, segment_count), np.uint8)
-            plan, followed = record(space, PLAN), 0
-            ready &= read_line(plan, line, terms, segments, segment_count)
-            own = pointer(statistics + 8 * plan.language * (segment_count + 1), np.float64)
-            _weigh(plan, df + 8 * (seen - terms) if df else plan.df, boosts, own[0], scale)
-            for number in range(segment_count if ready else 0):
-                segment = segment_at(segments, number)
-                search.allowed = allowed + (segment.base >> 3) if allowed else 0
-                if not open_segment(plan, segment, number):
-                    continue
-                most = _bound_terms(search, plan, own[1 + number])
-                if followed < len(partial_docs):
-                    followed = follow_partial(search, plan, segment, partial_docs, partial_scores, followed)
-                if most > 0 and most >= search.floor and not (allowed and follow_narrow(search, plan, segment)):
-                    _follow_lists(search, plan, segment, most, memory)
-            space[0] = 0  # keeps the plan alive to here
-        finished &= ready
-        if out[row, 0] != NOT_RUN or not ready:
-            continue
-        heap = pointer(search.heap, np.int64)
-        for last in range(search.size - 1, 0, -1):
-            key, heap[last] = heap[last], heap[0]
-            sift_down(heap, last, key)
-        out[row, 0], keys, text = search.size, out[row, 1 : 1 + search.size], address(typed) + text_start
-        if k and not settle_ties(first_line, text, text_stop - text_start, segments, segment_count, tables, keys, k)[0]:
-            out[row, 0] = min(search.size, k)
-    scratch[0] = 0
-    return finished
+            return
+        dense = sparse = postings = required = 0
+        for place in range(1, plan.live_count):
+            leaf = _leaf(plan.live, place)
+            required += leaf.required
+            dense += leaf.dense
+            sparse += not leaf.dense
+            postings += 0 if leaf.dense else leaf.df
+        may_prepare = search.room and not required
+        is_long = may_prepare and lead.df * 256 > segment.docs
+        if not search.ceiling and (lead.dense or (is_long and dense > 1)):
+            _build_ceiling(search, plan, segment, search.room)
+        if lead.dense:
+            _follow_dense(search, plan, segment)
+            return
+        if not search.shared and may_prepare and _LOOKUP_COST * lead.df * sparse > postings + (segment.docs >> 8):
+            _find_shared(search, plan, segment, search.room + _ceiling_bytes(segment.docs))
+        follow_lead(search, plan, segment, lead, not required)
+
+
+@helper
+def ranking_room(plan: Record, segment: Record) -> int:
+    """The bytes that ``rank_segment`` needs at ``room``. Short lists need none, nor does one that leads alone."""
+    postings = 0
+    for place in range(plan.lead_count):
+        leaf = _leaf(plan.leads, place)
+        if leaf.needed and not leaf.dense and not place:
+            return 0
+        postings += leaf.df
+    is_short = _LOOKUP_COST * postings * plan.lead_count <= segment.docs >> 8
+    return 0 if is_short else _ceiling_bytes(segment.docs) + 16 * bit_words(segment.docs)

@@ -13,7 +13,7 @@ from textlode.index.snapshot import Snapshot
 from textlode.search.query.builder import QueryBuilder, each_language
 from textlode.search.query.in_language import Bare
 from textlode.search.query.restrictions import nearest_field, read_exact, read_value, resolve_field
-from textlode.search.query.slips import is_flag, is_number, slips
+from textlode.search.query.slips import is_flag_or_number, is_number, slips
 from textlode.search.query.tree import EVERYTHING, NOTHING, Boolean, Equals, Node, Query, Word, leaves, scores
 from textlode.search.query.wildcards import split_with_wildcards
 from textlode.search.query.words import is_wildcard, split_query
@@ -168,12 +168,12 @@ class Parser:
         """Whether a piece's minus belongs to a number, to a command's flag, or to a word such as "oil"-based."""
         if piece["word"] is None or (piece["field"] and not piece["field"].isdecimal()):
             return False
-        word, before = piece[0][1:], self.text[max(piece.start() - 100, 0) : piece.start()]
+        word = piece[0][1:]
         if name and self.types[name] != fields.TEXT:
             return self.types[name] == fields.NUMBER and is_number(word)
-        if before.endswith(('"', ")")):
+        if self.text.endswith(('"', ")"), 0, piece.start()):
             return True
-        if is_number(word) or is_flag(word, before.split(), self.text[-20:].rstrip().endswith("?")):
+        if is_flag_or_number(self.text, piece.start(), word):
             shown = word[:40].rstrip("?.,")
             self._doubt(f"-{shown} is a number or a flag. To exclude it, write NOT {shown}.", "It was read as a word.")
             return True

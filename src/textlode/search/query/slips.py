@@ -26,7 +26,13 @@ def is_number(word: str) -> bool:
     return bool(_NUMBER.match(word))
 
 
-def is_flag(word: str, before: Sequence[str], in_question: bool) -> bool:
+def is_flag_or_number(text: str, minus: int, word: str) -> bool:
+    """Whether the minus at some place in a query belongs to the word after it."""
+    before = text[max(minus - 100, 0) : minus]
+    return is_number(word) or _is_flag(word, before.split(), text[-20:].rstrip().endswith("?"))
+
+
+def _is_flag(word: str, before: Sequence[str], in_question: bool) -> bool:
     """Whether the word after a minus is a command's option, given what stands ``before`` it between spaces."""
     if not (flag := _FLAG.match(word)):
         return False

@@ -16,7 +16,7 @@ from textlode.search.execution import ordering
 from textlode.search.execution.collection import CollectionStatistics
 from textlode.search.execution.matching import Matcher
 from textlode.search.execution.ordering import Selector
-from textlode.search.execution.pruning import PrunedBM25
+from textlode.search.execution.ranker import Ranker
 from textlode.search.query.tree import Node, Query
 
 
@@ -41,7 +41,7 @@ class RankingContext(Protocol):
     @property
     def collection(self) -> CollectionStatistics: ...
     def vectors(self, key: Hashable, build: Callable[[], Derived]) -> Derived: ...
-    def ranking(self, ranking: "Strategy", relevant: None) -> "tuple[Strategy, PrunedBM25 | None]": ...
+    def ranking(self, ranking: "Strategy", relevant: None) -> "tuple[Strategy, Ranker | None]": ...
     def best(self, ranking: "Ranking", query: Query, k: int) -> np.ndarray: ...
 
 

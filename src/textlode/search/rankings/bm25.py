@@ -1,27 +1,24 @@
 """BM25 (Robertson and Walker 1994), with field weights as in BM25F (Robertson, Zaragoza and Taylor 2004)."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import filterfalse
 
 import numpy as np
 
 from textlode.core.errors import InputError
-from textlode.index import bitsets, fields
+from textlode.index import fields
 from textlode.index.snapshot import Snapshot
 from textlode.kernels.jit import helper, kernel
-from textlode.search.execution.candidates import term_score
+from textlode.search.execution.binding import smooth_idf
 from textlode.search.execution.collection import Holders, Length, Total
-from textlode.search.execution.flat import MAX_TERMS
+from textlode.search.execution.leaves import term_score
 from textlode.search.execution.matching import Matcher
 from textlode.search.execution.ordering import Selector
-from textlode.search.execution.pruning import NO_SCORES
-from textlode.search.execution.top_k import smooth_idf
+from textlode.search.execution.ranker import fits_a_plan
 from textlode.search.query.restrictions import resolve_field
-from textlode.search.query.tree import Boolean, Node, is_phrase, is_plain, leaf_language, leaves
+from textlode.search.query.tree import Boolean, Node, is_phrase, leaf_language, leaves
 from textlode.search.rankings.base import Contribution, Ranking, RankingContext
 
 
@@ -59,7 +56,7 @@ class BM25(Ranking):
 
     @property
     def prunes(self) -> bool:
-        """Whether the stored bounds hold for these settings, so that the top-k kernel can serve them."""
+        """Whether the stored bounds hold for these settings, so that a plan can be pruned."""
         return self.smooth and not self.weights and self.k1 > 0 and 0 < self.b < 1
 
     def norms(self, lengths: np.ndarray, means: np.ndarray) -> np.ndarray:
@@ -103,16 +100,7 @@ class BM25(Ranking):
             yield Contribution(f"{leaf.field}:{leaf.label}" if leaf.field else leaf.label, docs, scores, details)
 
     def selector(self, searcher: RankingContext, matcher: Matcher, query: Node) -> Selector:
-        """The top-k kernel takes the plain words. The other leaves are scored in full and passed to it."""
-        words, pruned = leaves(query, hints=True), searcher.ranking(self, None)[1]
-        plain, others = list(filter(is_plain, words)), tuple(filterfalse(is_plain, words))
-        if not pruned or max(Counter(map(leaf_language, plain)).values(), default=0) > MAX_TERMS:
+        words, ranker = leaves(query, hints=True), searcher.ranking(self, None)[1]
+        if not ranker or not fits_a_plan(words):
             return super().selector(searcher, matcher, query)
-        found = list(self.contributions(matcher, Boolean(should=others))) if others else []
-        if len(found) > 1:
-            docs = np.concatenate([own.docs for own in found])
-            scores = np.concatenate([own.scores for own in found])
-            partial_scores = bitsets.summed(docs, scores, matcher.snapshot.size)
-        else:
-            partial_scores = (found[0].docs, found[0].scores.astype(np.float64)) if found else NO_SCORES
-        return partial(pruned.best_among, plain, partial_scores)
+        return partial(ranker.best, matcher, Boolean(optional=tuple(words)), "")

@@ -8,7 +8,7 @@ import numpy as np
 
 from textlode.index import bitsets
 from textlode.kernels.jit import kernel
-from textlode.search.execution.candidates import term_score
+from textlode.search.execution.leaves import term_score
 from textlode.search.execution.matching import Matcher
 from textlode.search.query.tree import EVERYTHING, Boolean, Leaf, Node, Query, is_plain, leaf_language
 from textlode.search.rankings.base import Contribution, Ranking

@@ -1,0 +1,101 @@
+"""The one kernel that runs every query.
+
+Its *program* has, for each query, the text of a plan on one line, then a line of stems for each language (see
+``bind``), then an empty line. A plan that was written from a tree has one line of terms, and then one of spellings.
+"""
+
+import numpy as np
+
+from textlode.index.cursors import segment_at
+from textlode.kernels.jit import helper, kernel
+from textlode.kernels.pointers import Record, address, bit_length, copy_bytes, pointer, record
+from textlode.search.execution.all_matches import combine_leaves, combining_room, follow_leads
+from textlode.search.execution.binding import BOUND, READING, READING_SIZE, bind, open_segment
+from textlode.search.execution.candidates import CONTEXT, SEARCH
+from textlode.search.execution.collector import sort_hits
+from textlode.search.execution.plan import NOT_RUN, PLAN, REFUSED
+from textlode.search.execution.plan_reader import LINE_END, measure_plan, plan_bytes, read_plan
+from textlode.search.execution.top_k import rank_segment, ranking_room
+
+END = b"\n" * 8  # of a program, which is read eight bytes at a time
+_SEARCH_SIZE, _CONTEXT_SIZE = SEARCH.itemsize, CONTEXT.itemsize
+_FOR_ALL = np.zeros(1, READING).view(np.int64)
+
+
+@helper
+def _skip_lines(at: int, count: int) -> int:
+    """The address after so many lines, or that of the empty line if it comes first."""
+    while count and pointer(at, np.uint8)[0] != LINE_END:
+        while pointer(at, np.uint8)[0] != LINE_END:
+            at += 1
+        at += 1
+        count -= 1
+    return at
+
+
+@helper
+def _search_segment(search: Record, plan: Record, segment: Record) -> None:
+    if not search.k and follow_leads(search, plan, segment):
+        return
+    size = ranking_room(plan, segment) if search.k else combining_room(plan, segment)
+    room = np.empty(size + 1, np.uint8)
+    search.room = address(room) if size else 0
+    if search.k:
+        rank_segment(search, plan, segment)
+    else:
+        combine_leaves(search, plan, segment)
+    room[0] = 0  # keeps it alive to here
+
+
+@helper
+def _run(search: Record, plan: Record, lines: int, allowed: int) -> None:
+    """Run a plan in each language. A document has one, so none is found twice."""
+    search.spellings = _skip_lines(lines, 1) if plan.written else 0
+    for number in range(1 if plan.written else search.reading_count):
+        reading = record(address(_FOR_ALL) if plan.written else search.readings + READING_SIZE * number, READING)
+        status = bind(search, plan, reading, lines)
+        lines = _skip_lines(lines, 1)
+        search.status = NOT_RUN if status == NOT_RUN else search.status
+        for place in range(search.segment_count if status == BOUND and not search.status else 0):
+            segment = segment_at(search.segments, place)
+            search.allowed = allowed + (segment.base >> 3) if allowed else 0
+            if open_segment(search, plan, segment, place):
+                _search_segment(search, plan, segment)
+
+
+@kernel
+def run_plans(program: bytes, context: int, k: int, allowed: int, bits: int, out: np.ndarray) -> int:
+    """Find the best ``k`` hits of each query, or with 0 count its matches and mark them in ``bits``, unless that is 0.
+
+    ``allowed`` is the address of a bit set, or 0 for all documents. ``out`` has k + 1 places for each query: the keys
+    of its hits, best first, and last their number, the count, REFUSED or NOT_RUN. Returns the least of those.
+    """
+    at, least = address(program), 1 << 62
+    for first in range(0, len(out), k + 1):
+        lines = _skip_lines(at, 1)
+        stop = _skip_lines(lines, -1)
+        words, nodes = measure_plan(at)
+        size = _SEARCH_SIZE + plan_bytes(words, nodes, record(context, CONTEXT).segment_count)
+        scratch = np.empty(size + 5 * (stop - at) + 32, np.uint8)
+        search, plan = record(scratch, SEARCH), record(address(scratch) + _SEARCH_SIZE, PLAN)
+        copy_bytes(address(search), context, _CONTEXT_SIZE)
+        last = segment_at(search.segments, search.segment_count - 1)
+        search.doc_bits = bit_length(last.base + last.docs) if search.segment_count else 0
+        search.typed = address(scratch) + size
+        search.term = search.typed + 4 * (stop - at)
+        search.heap = address(out) + 8 * first
+        search.k = k
+        search.bits = bits
+        search.typed_count = -1
+        search.status = search.size = search.count = 0
+        search.floor = search.dense = search.rest = 0.0
+        if read_plan(plan, at, words, nodes):
+            _run(search, plan, lines, allowed)
+            sort_hits(search)
+        else:
+            search.status = REFUSED
+        out[first + k] = search.status or search.size + search.count
+        least = min(least, out[first + k])
+        scratch[0] = 0  # keeps it alive to here
+        at = stop + 1
+    return least

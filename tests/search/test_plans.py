@@ -1,0 +1,64 @@
+"""A query that is its own plan must find what its tree finds."""
+
+import random
+
+import pytest
+
+import textlode as tl
+
+WORDS = "oil Oils price prices the of la per di and x9 9 750 rm rf a I IT gatto gatti città citta café cafe ΟΔΟΣ Éİß"
+PIECES = [*WORDS.split(), "AND", "OR", "NOT", "title:", "text:", "year:", "nope:", *'+-()"~:_', '"~2', '"~0']
+
+
+def random_index(rng, languages):
+    def text(most):
+        return "  ".join(rng.choices(WORDS.split(), k=rng.randint(1, most)))
+
+    index = tl.Index.create(types={"title": "text"})
+    for first in (0, 300):
+        docs = [{"id": n, "text": text(12), "title": text(3), "year": 9} for n in range(first, first + 300)]
+        index.add([doc | {"language": rng.choice(languages)} for doc in docs])
+    index.delete(rng.sample(range(600), 20))
+    return index
+
+
+def well_formed(rng, depth=2):
+    def clause():
+        sign, words = rng.choice(["", "", "", "+", "-", "NOT "]), rng.choices(WORDS.split(), k=rng.randint(2, 3))
+        if depth and rng.random() < 0.25:
+            return f"{sign}({well_formed(rng, depth - 1)})"
+        atom = rng.choice([words[0], words[0], f'"{" ".join(words)}"', f'"{" ".join(words)}"~{rng.randint(0, 3)}'])
+        return sign + rng.choice(["", "", "", "title:", "text:"]) + atom
+
+    return rng.choice([" ", " ", " AND ", " OR "]).join(clause() for _ in range(rng.randint(1, 4)))
+
+
+def typed_at_random(rng):
+    return "".join(piece + rng.choice(["", " ", " "]) for piece in rng.choices(PIECES, k=rng.randint(1, 7)))
+
+
+@pytest.mark.parametrize(
+    "languages", [["english"], ["english"] * 40 + ["italian", "french", "chinese"], ["french", "italian", "greek"]]
+)
+def test_a_text_and_its_tree_find_the_same(languages):
+    rng, own_plans = random.Random(len(languages)), 0
+    index = random_index(rng, languages)
+    for _ in range(1200):
+        text = rng.choice([well_formed, well_formed, typed_at_random])(rng)
+        request = index.searcher.request(12, plain=rng.random() < 0.1, keep_stop_words=rng.random() < 0.3)
+        hits, tree = request.search(text), request.parse(text)
+        expected = request.search(tree)
+        assert hits == expected and hits.total == expected.total, text
+        if hits._query is text:
+            own_plans += 1
+            assert [hit.highlights for hit in hits[:2]] == [hit.highlights for hit in expected[:2]], text
+            assert hits.facets("language") == expected.facets("language"), text
+    assert own_plans > 50
+
+
+def test_thousands_of_clauses_are_matched_a_part_at_a_time():
+    index = tl.Index.create(language="none")
+    index.add([{"id": n, "text": f"w{n} x{n % 7} y"} for n in range(3000)])
+    assert index.count(" ".join(f"w{n}" for n in range(0, 6000, 2))) == 1500
+    assert index.count("y " + " ".join(f"-w{n}" for n in range(1, 2500))) == 501
+    assert index.search(" AND ".join(f"(x3 OR w{n})" for n in range(1500)), 2).ids == ["3", "10"]
