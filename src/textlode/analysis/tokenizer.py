@@ -310,11 +310,10 @@ def split_text(source: int, size: int, for_index: bool, tables: Pointer) -> tupl
     return spans[: 2 * (words + more)], words, wholes[: 2 * more]
 
 
-@kernel
-def _character_spans(
-    source: bytes, characters: int, for_index: bool, tables: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    spans, _, wholes = split_text(address(source), len(source), for_index, pointer(tables, np.uint8))
+@helper
+def character_spans(source: bytes, characters: int, for_index: bool, tables: Pointer) -> tuple[np.ndarray, np.ndarray]:
+    """``index_spans`` or ``word_spans`` of a text that has so many characters."""
+    spans, _, wholes = split_text(address(source), len(source), for_index, tables)
     if characters < len(source):  # else bytes and characters are the same
         before = np.zeros(len(source) + 1, np.int32)
         for i in range(len(source)):
@@ -322,6 +321,13 @@ def _character_spans(
         for i in range(len(spans)):
             spans[i] = before[spans[i]]
     return spans.reshape(-1, 2), wholes.reshape(-1, 2)
+
+
+@kernel
+def _character_spans(
+    source: bytes, characters: int, for_index: bool, tables: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    return character_spans(source, characters, for_index, pointer(tables, np.uint8))
 
 
 def word_spans(text: str) -> np.ndarray:

@@ -358,9 +358,7 @@ class Index(Shown):
 
     def get(self, id: str | int) -> dict[str, Any] | None:
         """The fields of the document with this ``id``, or None if there is none."""
-        snapshot = self.snapshot
-        doc = snapshot.find_one(id if type(id) is str else spelled(id))
-        return snapshot.document(doc) if doc >= 0 else None
+        return self.searcher.snapshot.get(id if type(id) is str else spelled(id))
 
     @checks_options()
     def search(

@@ -39,7 +39,7 @@ def _cpu_quota(root: Path = Path("/")) -> int:
     """
     quotas = [sys.maxsize]
     with suppress(OSError):
-        for line in (root / "proc/self/cgroup").read_text(errors="replace").splitlines():
+        for line in (root / "proc/self/cgroup").read_text("utf-8", "replace").splitlines():
             _, controllers, path = line.split(":", 2)
             if controllers and "cpu" not in controllers.split(","):
                 continue
@@ -48,7 +48,7 @@ def _cpu_quota(root: Path = Path("/")) -> int:
             for group in own, *own.parents:
                 folder = root / "sys/fs/cgroup" / ("cpu" if controllers else "") / group
                 with suppress(OSError, ValueError):  # No quota is written as "max", or as -1.
-                    quota, period = map(int, " ".join((folder / name).read_text() for name in names).split())
+                    quota, period = map(int, " ".join((folder / name).read_text("utf-8") for name in names).split())
                     quotas += [math.ceil(quota / period)] if quota > 0 else []
     return min(quotas)
 

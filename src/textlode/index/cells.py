@@ -54,11 +54,12 @@ def decode(cell: bytes) -> Any:
         return cell.decode()
     if tag == LIST:
         return [item.decode() for item in cell[1:].split(ITEM_END)[:-1]]
-    if ITEM_END in cell:
+    if _ITEM_END in cell:
         meaning, _, text = cell.partition(ITEM_END)
         return Written(text.decode(), decode(meaning))
     if tag == NUMBER:
-        return int(cell[1:]) if cell[1:].lstrip(b"-").isdigit() else float(cell[1:])
+        digits = cell[1:]
+        return int(digits) if digits.isdigit() or digits.lstrip(b"-").isdigit() else float(digits)
     if tag == DATE:
         return from_iso(cell[1:].decode())
     return json.loads(cell[1:]) if tag == JSON else None

@@ -76,6 +76,15 @@ class Segment:
         return self.id_list.strings
 
     @on_demand
+    def _id_views(self) -> tuple[memoryview, memoryview]:
+        return self.ids.data.data, self.ids.offsets.data
+
+    def id(self, doc: int) -> str:
+        """``ids[doc]`` in half its time."""
+        text, offsets = self._id_views
+        return str(text[offsets[doc] : offsets[doc + 1]], "utf-8")
+
+    @on_demand
     def length_codes(self) -> np.ndarray:
         return self.file.array("lengths.codes")
 

@@ -218,8 +218,14 @@ class Snapshot:
 
     def find_one(self, id: str) -> int:
         """An id's document, or -1."""
-        found = self._ids.find(_one_string(id))
-        return found.item(1) if len(found) else -1
+        return self._ids.find_one(id)
+
+    def get(self, id: str) -> dict[str, Any] | None:
+        """The ``document`` that has an id."""
+        if (doc := self._ids.find_one(id)) < 0:
+            return None
+        number = bisect_right(self.bases, doc) - 1
+        return self._decoded(id, self.segments[number].segment.store.row(doc - self.bases[number]))
 
     def docs_from(self, sources: Iterable[str]) -> np.ndarray:
         """The live documents that came from these files."""
@@ -237,13 +243,13 @@ class Snapshot:
         return docs
 
     def id(self, doc: int) -> str:
-        number, local = self.locate(doc)
-        return self.segments[number].segment.ids[local]
+        number = bisect_right(self.bases, doc) - 1
+        return self.segments[number].segment.id(doc - self.bases[number])
 
     def row(self, doc: int) -> dict[str, bytes]:
         """A document's cells as they were indexed, without the missing ones."""
-        number, local = self.locate(doc)
-        return self.segments[number].segment.store.row(local)
+        number = bisect_right(self.bases, doc) - 1
+        return self.segments[number].segment.store.row(doc - self.bases[number])
 
     def texts(self, doc: int) -> list[tuple[str, int]]:
         """The cells of text fields that a document was indexed by, each with its weight."""
@@ -260,14 +266,19 @@ class Snapshot:
 
     def document(self, doc: int, row: dict[str, bytes] | None = None) -> dict[str, Any]:
         """A document's fields, without the missing ones. Pass its ``row`` if that is at hand."""
-        row = self.row(doc) if row is None else dict(row)
-        identifier = self.id(doc)
-        for name, side in self.side.items():
-            row[name] = side.content.cell(id_strings(identifier), row.get(name, cells.NULL))
-        document = {fields.ID: identifier}
+        return self._decoded(self.id(doc), self.row(doc) if row is None else row)
+
+    def _decoded(self, id: str, row: dict[str, bytes]) -> dict[str, Any]:
+        if self.side:
+            ids = id_strings(id)
+            row = row | {name: own.content.cell(ids, row.get(name, cells.NULL)) for name, own in self.side.items()}
+        document, hidden = {fields.ID: id}, self._hidden
         for name, cell in row.items():
-            if cell != cells.NULL and name not in self._hidden:
-                document[name] = cells.decode(cell)
+            if name not in hidden:
+                if cell < cells.LIST:
+                    document[name] = cell.decode()
+                elif cell != cells.NULL:
+                    document[name] = cells.decode(cell)
         return document
 
     @on_demand

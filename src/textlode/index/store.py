@@ -38,6 +38,7 @@ _WITH_DICTIONARY = zstandard.ZstdCompressionParameters(
 _DICTIONARY_BYTES = 110_000
 _DICTIONARY_FROM = 4 << 20  # below this a dictionary costs more than it saves
 _SAMPLES = 450
+_BLOCKS_KEPT = 100
 _BLOCKS_A_JOB = 1024
 # UTF-8 never uses these bytes, and no cell with a value holds them. A row's last cell has the row's end for its own.
 _JUMP, _ROW_END, _CELL_END = 0xC0, 0xFE, 0xFF
@@ -205,6 +206,7 @@ class Store:
         self._first_docs = np.cumulative_sum(file.array("store.counts"), include_initial=True)
         self._starts = np.cumulative_sum(file.array("store.sizes"), include_initial=True) + file.offset("store")
         self._decompressor = _Decompressor(file.array("store.dictionary").tobytes())
+        self._recent: dict[int, list[bytes]] = {}  # the rows of some blocks, since neighbours are often read together
 
     @on_demand
     def _directory(self) -> tuple[list[int], list[int]]:
@@ -223,10 +225,15 @@ class Store:
         """A document's cells that have a value."""
         first_docs = self._directory[0]
         block = bisect_right(first_docs, doc) - 1
-        place = doc - first_docs[block]
-        row = self._block(block).split(_ROW_MARK, place + 1)[place]
+        if not (rows := self._recent.get(block)):
+            rows = (content := self._block(block)).split(_ROW_MARK)
+            if len(self._recent) >= _BLOCKS_KEPT:
+                self._recent = {}
+            if len(content) <= 4 * _BLOCK_BYTES:
+                self._recent[block] = rows
+        row = rows[doc - first_docs[block]]
         if _JUMP not in row:
-            return dict(zip(self.names, row.split(_CELL_MARK), strict=False))
+            return dict(zip(self.names, row.split(_CELL_MARK)))  # noqa: B905 (the keyword takes a third of the time)
         found, field = {}, 0
         for cell in row.split(_CELL_MARK):
             if len(cell) >= _JUMP_BYTES and cell[0] == _JUMP:

@@ -32,7 +32,8 @@ LIST = np.dtype(
     ]
 )
 _LIST_SIZE = LIST.itemsize
-_LACKS_STRINGS = -1
+_LACKS_STRINGS = -2
+_PADDING = bytes(PADDING)
 
 
 def sorted_hashes(strings: Strings) -> np.ndarray:
@@ -85,14 +86,14 @@ def _first_hash(own: Record, key: int) -> int:
     return lower_bound(own.hashes, 8, low, high, key)
 
 
-@kernel
-def _find(table: int, lists: int, data: np.ndarray, offsets: np.ndarray, out: np.ndarray) -> int:
+@helper
+def _search(table: int, lists: int, data: int, offsets: np.ndarray, out: np.ndarray) -> int:
     """Write a row (place among the strings asked for, number) for each match. Returns the rows that takes."""
     size, is_whole = 0, True
     for place in range(lists):
         own = list_at(table, place)
         for asked in range(len(offsets) - 1):
-            at, length = address(data) + offsets[asked], offsets[asked + 1] - offsets[asked]
+            at, length = data + offsets[asked], offsets[asked + 1] - offsets[asked]
             key = wide_hash(at, length) & ~NUMBER_MASK
             for slot in range(_first_hash(own, key), own.count):
                 found = pointer(own.hashes, np.int64)[slot] ^ key
@@ -109,6 +110,19 @@ def _find(table: int, lists: int, data: np.ndarray, offsets: np.ndarray, out: np
                         out[size, 0], out[size, 1] = asked, number_of(own, found)
                     size += 1
     return size if is_whole else _LACKS_STRINGS
+
+
+@kernel
+def _find(table: int, lists: int, data: np.ndarray, offsets: np.ndarray, out: np.ndarray) -> int:
+    return _search(table, lists, address(data), offsets, out)
+
+
+@kernel
+def _find_one(table: int, lists: int, padded: bytes) -> int:
+    memory = np.zeros((2, 2), np.int64)
+    memory[0, 1] = len(padded) - PADDING
+    size = _search(table, lists, address(padded), memory[0], memory[1:])
+    return memory[1, 1] if size > 0 else size or -1
 
 
 @kernel
@@ -171,10 +185,22 @@ class StringLists:
         """What a kernel finds. Its last argument is an array to fill, and it returns the length that that needs."""
         while not 0 <= (size := search(*self.arguments, *arguments, out := np.empty(shape, np.int64))) <= len(out):
             shape = (max(size, len(out)), *shape[1:])
-            for place in np.flatnonzero(self.table["is_wanted"]).tolist():
-                for part in ("offsets", "data"):
-                    self.table[part][place] = self.lists[place].address(part)
+            self._load_wanted()
         return out[:size]
+
+    def _load_wanted(self) -> None:
+        for place in np.flatnonzero(self.table["is_wanted"]).tolist():
+            for part in ("offsets", "data"):
+                self.table[part][place] = self.lists[place].address(part)
+
+    def find_one(self, string: str) -> int:
+        """The number of a string's first match, or -1."""
+        if "hashes" not in self._loaded:
+            self.load("owners", "hashes")
+        table, lists = self.arguments
+        while (number := _find_one(table, lists, string.encode("utf-8", "replace") + _PADDING)) == _LACKS_STRINGS:
+            self._load_wanted()
+        return number
 
     def find(self, strings: Strings) -> np.ndarray:
         """A row (place in ``strings``, number) wherever a list has one of them. Other lists' strings are not loaded."""

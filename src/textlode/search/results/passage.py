@@ -2,11 +2,13 @@
 
 import numpy as np
 
+from textlode.analysis.tokenizer import character_spans
 from textlode.index.postings import WIDTH_SHIFT
 from textlode.kernels.jit import helper, kernel
+from textlode.kernels.pointers import pointer
 
 ANY = -1  # in a pattern, in place of a slop: each of the leaf's terms matches by itself
-_HEADER = 3
+HEADER = 3
 _WORD, _WHOLE, _WIDTH = range(3)  # what is known of each position: a term, a term that covers more, and how many
 
 
@@ -107,16 +109,23 @@ def find_passage(
     pattern: np.ndarray,
     vocabulary: int,
     marks: np.ndarray,
+    text: bytes,
     spans: np.ndarray,
+    tables: int,
     size: int,
     length: int,
-) -> np.ndarray:
-    """Return how many leaves the best passage shows, its start and stop, then each match's start and stop within it.
+    out: np.ndarray,
+) -> int:
+    """Write how many leaves the best passage shows, its start and stop, then each match's start and stop within it.
 
-    ``keys`` are those of ``Postings.positions``, with terms below ``vocabulary``. ``marks`` are matches that are known
-    already: rows of a first and a last position, and a number for the leaf. The field's first word is at position
-    ``base``. ``spans`` are its words' characters, and ``size`` is its length in characters.
+    Returns how many numbers those are. ``keys`` are those of ``Postings.positions``, with terms below ``vocabulary``.
+    ``marks`` are matches that are known already: rows of a first and a last position, and a number for the leaf. The
+    field's first word is at position ``base``, and ``size`` is its length in characters. Its words are those of
+    ``text`` or, if that is empty, at the characters that ``spans`` gives.
     """
+    if len(text):
+        spans, wholes = character_spans(text, size, True, pointer(tables, np.uint8))
+        spans = spans[: len(spans) - len(wholes)]
     terms, leaves, ends = (
         np.empty((len(spans), 3), np.int64),
         np.empty(len(spans), np.int64),
@@ -139,10 +148,10 @@ def find_passage(
             count = max(count, leaves[at])
     shown, start, stop = _best_stretch(leaves, ends, spans, length, np.zeros(count + 1, np.int64))
     start, stop = _widen(start, stop, spans, size, length)
-    out, count = np.empty(_HEADER + 2 * (len(keys) + len(marks)), np.int64), _HEADER
+    count = HEADER
     out[0], out[1], out[2] = shown, start, stop
     for at in range(len(ends)):
         if ends[at] >= 0 and start <= spans[at, 0] and spans[ends[at], 1] <= stop:
             out[count], out[count + 1] = spans[at, 0] - start, spans[ends[at], 1] - start
             count += 2
-    return out[:count]
+    return count

@@ -1,21 +1,21 @@
 """Where a query's words stand in a document, and the passage that shows them best."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
+from textlode.analysis.characters import TABLES
 from textlode.analysis.markup import shown_text, written_spans
 from textlode.analysis.tokenizer import index_spans
 from textlode.documents.names import FILE_NAME, TABLE_NAME
 from textlode.index import cells
 from textlode.index.fields import ID
 from textlode.index.joined_text import OWN_TEXT, TEXT, part_offsets
-from textlode.index.marked_up import is_marked_up
+from textlode.index.marked_up import MARKUP, is_marked_up
 from textlode.index.patterns import Matches, find_pattern
 from textlode.index.postings import Field, Postings
 from textlode.search.query.tree import Leaf, Pattern, Words
-from textlode.search.results.passage import ANY, find_passage
+from textlode.search.results.passage import ANY, HEADER, find_passage
 
 SNIPPET_LENGTH = 200  # characters
 _LAST_RESORTS = ("title", "anchors")  # one is shown anyway, and the other is what other pages say
@@ -44,14 +44,10 @@ class Snippet(str):
         return joined
 
 
-class _Found(NamedTuple):
-    """What ``find_passage`` takes of one document."""
-
-    keys: np.ndarray
-    marks: np.ndarray
-
-
-_NONE, _NOTHING = Snippet(), _Found(np.zeros(0, np.int64), np.zeros((0, 3), np.int64))
+_Found = tuple[np.ndarray, np.ndarray]  # the keys and the marks that ``find_passage`` takes of one document
+_NONE, _NO_MARKS, _NO_SPANS = Snippet(), np.zeros((0, 3), np.int64), np.zeros((0, 2), np.int32)
+_NOTHING = np.zeros(0, np.int64), _NO_MARKS
+_TABLES = TABLES.ctypes.data
 
 
 def _shown_in(field: str, row: dict[str, bytes]) -> tuple[str, int]:
@@ -88,6 +84,8 @@ class Highlighter:
     def _find(self, number: int, doc: int) -> tuple[_Found, list[Field]]:
         """What one of a segment's documents has of the query, and in which fields."""
         keys, fields = self.postings.positions(self._lists, number, doc)
+        if not self._whole_patterns:
+            return (keys, _NO_MARKS), fields
         marks = []
         for place, leaf in enumerate(self._whole_patterns):
             if (number, leaf) not in self._matches:
@@ -97,21 +95,26 @@ class Highlighter:
             own = slice(*np.searchsorted(found.keys, [doc << 32, doc + 1 << 32]))
             firsts = found.keys[own] - (doc << 32)
             marks.append(np.column_stack([firsts, found.lasts[own], np.full(len(firsts), place)]))
-        return _Found(keys, np.concatenate(marks) if marks else _NOTHING.marks), fields
+        return (keys, np.concatenate(marks)), fields
 
-    def _passage(self, place: Field, row: dict[str, bytes], found: _Found, length: int) -> tuple[int, Snippet]:
-        (field, is_part, base), (keys, marks) = place, found
-        text = indexed = cells.as_text(row.get(field, b""))
-        if OWN_TEXT in row and field == TEXT and len(keys):
-            indexed = cells.as_text(row[OWN_TEXT])
+    def _spans(self, field: str, row: dict[str, bytes], text: str, has_matches: bool) -> np.ndarray:
+        """Where in a field's text the words stand that it was indexed by, if those may not be its cell's."""
+        indexed = cells.as_text(row[OWN_TEXT]) if OWN_TEXT in row and field == TEXT and has_matches else text
         has_markup = is_marked_up(row, field) and self.postings.snapshot.fields.get(field) == "text"
         spans, wholes = index_spans(shown_text(indexed) if has_markup else indexed)
         spans = spans[: len(spans) - len(wholes)]
-        if has_markup:
-            spans = written_spans(indexed, spans)
-        pattern = self._pattern(field, is_part)
-        passage = find_passage(keys, base, pattern, len(self._numbers), marks, spans, len(text), length)
-        shown, start, stop, *edges = passage.tolist()
+        return np.ascontiguousarray(written_spans(indexed, spans), np.int32) if has_markup else spans
+
+    def _passage(self, place: Field, row: dict[str, bytes], found: _Found, length: int) -> tuple[int, Snippet]:
+        (field, is_part, base), (keys, marks) = place, found
+        content, spans = row.get(field, b""), _NO_SPANS
+        text = cells.as_text(content)
+        if OWN_TEXT in row or MARKUP in row or content >= cells.LIST:
+            content, spans = b"", self._spans(field, row, text, len(keys) > 0)
+        pattern, out = self._pattern(field, is_part), np.empty(HEADER + 2 * (len(keys) + len(marks)), np.int64)
+        vocabulary = len(self._numbers)
+        size = find_passage(keys, base, pattern, vocabulary, marks, content, spans, _TABLES, len(text), length, out)
+        shown, start, stop, *edges = out[:size].tolist()
         snippet = Snippet(text[start:stop])
         snippet.field, snippet.offset, snippet._edges = field, start, edges
         return shown, snippet
@@ -160,7 +163,7 @@ class Highlighter:
                     if (shown, len(passage)) > most:
                         best, most = passage, (shown, len(passage))
             if most[0]:
-                if (start := self._in_text(row, fields).get(best.field or "")) is not None:
+                if OWN_TEXT in row and (start := self._in_text(row, fields).get(best.field or "")) is not None:
                     best.field, best.offset = TEXT, best.offset + start
                 elif resort == 2:
                     name, start = _shown_in(best.field or "", row)
