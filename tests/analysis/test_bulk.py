@@ -1,6 +1,7 @@
 """What is done to many words at once must be what is done to each."""
 
 import random
+import sys
 from itertools import product
 from string import ascii_lowercase
 
@@ -67,10 +68,14 @@ def test_only_columns_of_plain_strings_are_copied(monkeypatch):
         pass
 
     monkeypatch.setattr("textlode.kernels.objects._ROOM", 100)
+    monkeypatch.setattr("textlode.kernels.objects._ROOM_A_VALUE", 0)
     records = [dict.fromkeys("abcdef", f"é{number}\0漢" * (number % 3)) for number in range(200)]
     records[50] |= {"b": None, "c": "\ud800", "d": Other("x")}
     del records[199]["e"]
     a, *others, f = string_columns(records, "abcdef")
     assert others == [None] * 4
     assert a.tolist() == f.tolist() == [record["a"] for record in records]
-    assert string_columns(["x", "", "é"])[0].tolist() == ["x", "", "é"]
+    texts = ["x", "", "é".upper() * 100]
+    size = sys.getsizeof(texts[-1])
+    assert string_columns(texts)[0].tolist() == texts
+    assert sys.getsizeof(texts[-1]) == size

@@ -1,6 +1,7 @@
 """The analyser: splits text into words, then normalises, stems and folds each distinct word once."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from textlode.analysis import folding, snowball
 from textlode.analysis.detection import guess_language, guess_languages
 from textlode.analysis.languages import NAMES, named
-from textlode.analysis.lines import changed, normalized, replaced
+from textlode.analysis.lines import changed, normalized
 from textlode.analysis.mixed import stream_by_language
 from textlode.analysis.stemming import FirstRules, WordRules
 from textlode.analysis.stream import TokenStream, Words, split_texts
@@ -16,6 +17,7 @@ from textlode.analysis.tokenizer import word_spans
 from textlode.core.errors import InputError, check_choice
 from textlode.core.lazy import on_demand
 from textlode.core.saveable import Saveable
+from textlode.core.threads import chunks, parallel_map
 from textlode.kernels.strings import Strings, StringTable
 
 if TYPE_CHECKING:
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
 
 RULES_VERSION = 2  # raise it with any change that gives some text other terms: stored indexes are then rebuilt
 LANGUAGES = ("auto", *sorted({*NAMES, *snowball.ALGORITHMS}), "none")
+_WORDS_A_JOB = 1 << 14
 _FEW_WORDS = 500  # take less time than it takes to sort them out
 
 Synonyms = Iterable[Iterable[str]] | Mapping[str, str | Iterable[str]]
@@ -137,17 +140,27 @@ class Analyzer(Saveable):
         """The tokens of many ``texts``, as arrays. The result is the same at any thread count."""
         strings = Strings.of(texts)
         languages = guess_languages(strings, threads=threads) if self.language == "auto" else None
-        return stream_by_language(split_texts(strings, threads=threads), languages, self._stream_in)
 
-    def _stream_in(self, words: Words, language: str) -> TokenStream:
-        return self.in_language(language).stream(*words)
+        def stream_in(words: Words, language: str) -> TokenStream:
+            return self.in_language(language).stream(*words, threads)
 
-    def vocabulary(self, spellings: Strings) -> tuple[list[str], StringTable, np.ndarray]:
+        return stream_by_language(split_texts(strings, threads=threads), languages, stream_in)
+
+    def vocabulary(self, spellings: Strings, threads: int | None = None) -> tuple[list[str], StringTable, np.ndarray]:
         """The normalised words, their distinct terms, and each word's term."""
-        words, terms = normalized(spellings), StringTable()
-        plain, places = self.plain_terms(spellings)
-        listed = words if len(places) == len(words) else list(map(words.__getitem__, places.tolist()))
-        return words, terms, terms.add(replaced(plain, places, changed(listed, self.terms)))
+        terms = StringTable()
+        if len(spellings) <= _WORDS_A_JOB:
+            words, found = self._words_and_terms(spellings)
+            return words, terms, terms.add(found)
+        runs = [spellings.slice(*span) for span in chunks(len(spellings), _WORDS_A_JOB)]
+        lists, parts = zip(*parallel_map(self._words_and_terms, runs, threads), strict=True)
+        return list(chain.from_iterable(lists)), terms, terms.add(Strings.concatenate(parts))
+
+    def _words_and_terms(self, spellings: Strings) -> tuple[list[str], Strings]:
+        words, (plain, places) = normalized(spellings), self.plain_terms(spellings)
+        if len(places) == len(words):
+            return words, changed(words, self.terms)
+        return words, plain.replacing(places, changed(list(map(words.__getitem__, places.tolist())), self.terms))
 
     def plain_terms(self, spellings: Strings) -> tuple[Strings, np.ndarray]:
         """The terms of many words as the tokenizer gave them, and the numbers of those that still need ``terms``."""
@@ -155,9 +168,11 @@ class Analyzer(Saveable):
             return spellings, np.arange(len(spellings))
         return self._rules.plain_terms(spellings)
 
-    def stream(self, word_ids: np.ndarray, starts: np.ndarray, spellings: Strings) -> TokenStream:
+    def stream(
+        self, word_ids: np.ndarray, starts: np.ndarray, spellings: Strings, threads: int | None = None
+    ) -> TokenStream:
         """Find the terms for what ``split_texts`` gave."""
-        words, terms, term_of_word = self.vocabulary(spellings)
+        words, terms, term_of_word = self.vocabulary(spellings, threads)
         return TokenStream(word_ids, starts, words, term_of_word, terms, self.stop_words)
 
     def _state(self) -> dict[str, Any]:

@@ -28,7 +28,7 @@ from textlode.analysis.evidence import (
 from textlode.analysis.languages import NAMES
 from textlode.core.threads import chunks, parallel_map
 from textlode.kernels.jit import helper, kernel
-from textlode.kernels.pointers import Pointer, address, int64, pointer, shift_right
+from textlode.kernels.pointers import Pointer, address, int64, pointer, prefetch, shift_right
 from textlode.kernels.strings import Strings
 
 # Each script by its name in Unicode, from ``evidence.LATIN`` on, with its languages. "-" stands for no language.
@@ -65,6 +65,7 @@ _WINDOW_ORDER = 0xF0795B3D1E64AC28  # from the last digit: the early ones lie fa
 _PROBABLE, _DECISIVE = 7 * NAT, 14 * NAT  # a lead that speaks for the text's source, and one that no odds overturn
 _LOANWORD_LETTERS = 6  # a text as short as résumé may be a word of any language
 _TEXTS_A_TASK = 8192
+_AHEAD = 4  # texts, whose windows are fetched early
 
 
 @cache
@@ -149,6 +150,12 @@ def _guess(
     scratch = np.empty(2 * SEEN_WORDS + KINDS + _LANE_COUNT + 3 * _WINDOW_BYTES + 64, np.int32)
     memory, tables, end = pointer(scratch, np.int32), pointer(model, np.int64), source + offsets[-1]
     for i in range(len(found)):
+        ahead = min(i + _AHEAD, len(found) - 1)
+        if leads[ahead] < _DECISIVE:
+            for window in range(5):
+                prefetch(source + offsets[ahead] + (offsets[ahead + 1] - offsets[ahead] - 1) * window // 4)
+            prefetch(source + offsets[ahead] + 64)
+            prefetch(source + offsets[ahead + 1] - 64)
         if leads[i] >= _DECISIVE:
             continue
         text, size = source + offsets[i], offsets[i + 1] - offsets[i]

@@ -86,15 +86,6 @@ def changed(words: list[str], change: Callable[[list[str]], list[str]]) -> Strin
     return parts[0] if len(parts) == 1 else Strings.concatenate(parts)
 
 
-def replaced(words: Strings, places: np.ndarray, others: Strings, numbers: np.ndarray | None = None) -> Strings:
-    """The words, with ``others`` at some places: one for each, or those that have some ``numbers``."""
-    if len(places) == len(words):
-        return others if numbers is None else others.take(numbers)
-    choice = np.arange(len(words))
-    choice[places] = len(words) + (np.arange(len(places)) if numbers is None else numbers)
-    return Strings.concatenate([words, others]).take(choice)
-
-
 def changed_at(words: list[str], places: Sequence[int], change: Callable[[str], str]) -> list[str]:
     """Change some of the words in place. ``change`` gets many as the lines of one string. No word becomes empty."""
     for start, stop in chunks(len(places), WORDS_A_CALL):

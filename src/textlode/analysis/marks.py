@@ -1,16 +1,14 @@
 """Finds what the tokenizer passes over or cuts up, but models need: emoticons, other marks, and unspaced text."""
 
 from collections.abc import Iterator
-from functools import cache, reduce
+from functools import cache
 from itertools import product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 
 from textlode.analysis.characters import MARK, SINGLE, TABLES, character
+from textlode.analysis.scanning import byte_finder
 from textlode.kernels.jit import helper, kernel
 from textlode.kernels.pointers import Pointer, address, int64, pointer, shift_right, trailing_zeros
 from textlode.kernels.strings import Strings, StringTable
@@ -23,8 +21,10 @@ _NO_WORD, _ANY = _SPACE | _OTHER, 15
 # Emoji that the tokenizer's ranges leave out, such as stars, clocks and the letters of flags.
 _EMOJI = (0x203C, 0x203C), (0x2049, 0x2049), (0x231A, 0x231B), (0x23E9, 0x23FA), (0x2B05, 0x2B55), (0x1F000, 0x1F2FF)
 _SYMBOLS = (0xA2, 0xA5), (0x20A0, 0x20C0), (0x2190, 0x21FF), (0x25B2, 0x25C7)  # currencies, arrows and triangles
-# Each mark has one of these among its first three bytes. A range is a pair.
-_RARE_BYTES = b"!!", b"$%", b"++", b"--", b":=", b"??", b"\\\\", b"^_", b"\xc2\xc2", b"\xd8\xd8", b"\xe0\xff"
+# Each mark has one of these among its first three bytes.
+_rare_bytes = byte_finder(
+    b"!!", b"$%", b"++", b"--", b":=", b"??", b"\\\\", b"^_", b"\xc2\xc2", b"\xd8\xd8", b"\xe0\xff"
+)
 _BYTES_A_SPAN = 64  # a first guess
 _STEP = 62  # of 64 bytes that are looked at, a mark may start at so many
 
@@ -110,22 +110,6 @@ class MarkFinder:
 def mark_finder(punctuation: bool) -> MarkFinder:
     """Finds emoticons and, with ``punctuation``, also a last question mark, signs and the like."""
     return MarkFinder([*_emoticons(), *(_punctuation() if punctuation else ())])
-
-
-@intrinsic
-def _rare_bytes(typing: Any, at: Any) -> Any:
-    """A bit for each of 64 bytes: whether it is among the ``_RARE_BYTES``."""
-    vector = ir.VectorType(ir.IntType(8), 64)
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        raw = builder.load(builder.inttoptr(args[0], vector.as_pointer()), align=1)
-        tests = [
-            builder.icmp_unsigned("<=", builder.sub(raw, vector([low] * 64)), vector([high - low] * 64))
-            for low, high in _RARE_BYTES
-        ]
-        return builder.bitcast(reduce(builder.or_, tests), ir.IntType(64))
-
-    return types.int64(types.int64), generate
 
 
 @helper

@@ -11,9 +11,10 @@ from html.entities import html5
 
 import numpy as np
 
+from textlode.analysis.scanning import byte_finder
 from textlode.documents.raised import CONTEXT, set_apart
 from textlode.kernels.jit import helper, kernel
-from textlode.kernels.pointers import Pointer, address, pointer
+from textlode.kernels.pointers import Pointer, address, pointer, trailing_zeros
 from textlode.kernels.strings import Strings
 
 _INLINE = "a abbr b big cite code em font i kbd mark nobr s samp small span strike strong sub sup tt u var wbr"
@@ -40,8 +41,8 @@ _ALT = r"""(?i)\salt=(?:"([^"]*+)"|'([^']*+)')"""
 _compiled = cache(re.compile)  # on first use, since most runs meet no markup
 _IN_A_WORD = frozenset(_INLINE.split()) - {"a", "sup"}
 _LT, _GT, _AMP, _SEMICOLON, _SPACE, _SLASH, _HASH, _COLON, _EQUALS, _R = b"<>&; /#:=r"
-_BLOCK = 128  # bytes
 _TAGGED_CELL = 0xF5  # No UTF-8 starts with this byte or one above it, as an index's lists and numbers do.
+_signs = byte_finder(b"<<", b"&&")
 
 
 @helper
@@ -72,20 +73,23 @@ def _opens_markup(text: Pointer, start: int, size: int) -> bool:
 
 @kernel
 def _find_suspects(data: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """The texts that have the start of a tag or an entity. The loop over a block's bytes is vectorised."""
-    suspects, count = np.empty(len(offsets), np.int64), 0
-    for number in range(len(offsets) - 1):
-        text, size = pointer(address(data) + offsets[number], np.uint8), offsets[number + 1] - offsets[number]
-        found = False
-        for start in range(0, size if size and text[0] < _TAGGED_CELL else 0, _BLOCK):
-            block, length, signs = pointer(address(text) + start, np.uint8), min(_BLOCK, size - start), np.uint8(0)
-            for at in range(length):
-                signs = np.uint8(signs | (block[at] == _LT) | (block[at] == _AMP))
-            for at in range(length if signs and not found else 0):
-                if block[at] == _LT or block[at] == _AMP:
-                    found |= _opens_markup(text, start + at, size)
-        suspects[count] = number
-        count += found
+    """The texts that have the start of a tag or an entity. All their bytes are searched as one run."""
+    suspects, content = np.empty(len(offsets), np.int64), pointer(data, np.uint8)
+    count = number = 0
+    start, last = offsets[0], offsets[-1]
+    while start < last:
+        places = _signs(address(data) + start) if start + 64 <= last else (1 << last - start) - 1
+        first, start = start, start + 64
+        while places:
+            at = first + trailing_zeros(places)
+            places &= places - 1
+            while offsets[number + 1] <= at:
+                number += 1
+            text, size = pointer(address(data) + offsets[number], np.uint8), offsets[number + 1] - offsets[number]
+            is_sign = content[at] == _LT or content[at] == _AMP
+            if is_sign and text[0] < _TAGGED_CELL and _opens_markup(text, at - offsets[number], size):
+                suspects[count] = number
+                count, start, places = count + 1, offsets[number + 1], 0
     return suspects[:count]
 
 
@@ -96,17 +100,14 @@ def may_have_markup(texts: Strings) -> np.ndarray:
 
 def without_markup(texts: Strings, among: np.ndarray | None = None) -> Strings:
     """The texts as a browser shows them. ``among`` says for each whether it may be changed."""
-    numbers = may_have_markup(texts)
-    numbers = numbers if among is None else numbers[among[numbers]]
+    numbers = may_have_markup(texts) if among is None else np.flatnonzero(among)
+    if among is not None:
+        numbers = numbers[may_have_markup(texts.take(numbers))]
     if not len(numbers):
         return texts
     written = texts.take(numbers)
     shown = Strings.of(list(map(shown_text, written.tolist())))
-    if shown.equals(written).all():
-        return texts
-    choice = np.arange(len(texts))
-    choice[numbers] = len(texts) + np.arange(len(numbers))
-    return Strings.concatenate([texts, shown]).take(choice)
+    return texts if shown.equals(written).all() else texts.replacing(numbers, shown)
 
 
 def shown_text(text: str) -> str:

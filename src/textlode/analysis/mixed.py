@@ -10,7 +10,7 @@ from textlode.analysis.languages import NAMES
 from textlode.analysis.stream import TokenStream, Words
 from textlode.core.lazy import on_demand
 from textlode.kernels.jit import kernel
-from textlode.kernels.pointers import int64, pointer
+from textlode.kernels.pointers import address, int64, pointer
 from textlode.kernels.strings import Strings, StringTable
 
 
@@ -27,8 +27,9 @@ def stream_by_language(
     if len(languages) == 1 or languages.min() == languages.max():
         return stream_in(split, NAMES[languages[0]])
     word_ids, starts, spellings = split
-    spelling_of, language_of = _number_pairs(word_ids, starts, languages, len(spellings))
-    members = {number: np.flatnonzero(language_of == number) for number in np.unique(languages).tolist()}
+    counts = np.bincount(languages)
+    spelling_of, language_of = _number_pairs(word_ids, starts, languages, int(counts.argmax()), len(spellings))
+    members = {number: np.flatnonzero(language_of == number) for number in np.flatnonzero(counts).tolist()}
     parts = [
         stream_in((word_ids[:0], starts[:1], spellings.take(spelling_of[own])), NAMES[number])
         for number, own in members.items()
@@ -53,24 +54,27 @@ class _MixedStream(TokenStream):
 
 @kernel
 def _number_pairs(
-    word_ids: np.ndarray, starts: np.ndarray, languages: np.ndarray, words: int
+    word_ids: np.ndarray, starts: np.ndarray, languages: np.ndarray, commonest: int, words: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Number the pairs of a word and a language by first appearance, in place. Returns each pair's two parts."""
     spelling_of, language_of = np.empty(len(word_ids), np.int32), np.empty(len(word_ids), np.int8)
-    latest, earlier = np.zeros(words, np.int32), np.empty(len(word_ids), np.int32)  # a list of pairs a word, plus one
-    tokens, heads, language_at = pointer(word_ids, np.int32), pointer(latest, np.int32), pointer(language_of, np.int8)
+    # Each word has a list of its pairs, plus one. The commonest language has a list apart, which needs no search.
+    latest, earlier = np.zeros(2 * words + 1, np.int32), np.empty(len(word_ids), np.int32)
+    tokens, language_at = pointer(word_ids, np.int32), pointer(language_of, np.int8)
     count = 0
     for text in range(len(languages)):
-        language = languages[text]
+        language, is_rare = languages[text], languages[text] != commonest
+        heads = pointer(address(latest) + 4 * words * is_rare, np.int32)
         for token in range(starts[text], starts[text + 1]):
             word = int64(tokens[token])
             pair = int64(heads[word]) - 1
-            while pair >= 0 and language_at[pair] != language:
+            while is_rare and pair >= 0 and language_at[pair] != language:
                 pair = int64(earlier[pair]) - 1
             if pair < 0:
                 pair = count
-                spelling_of[pair], language_of[pair], earlier[pair] = word, language, latest[word]
+                spelling_of[pair], language_of[pair], earlier[pair] = word, language, heads[word]
                 count += 1
-                latest[word] = count
+                heads[word] = count
             tokens[token] = pair
+    latest[0] = 0  # keeps the lists alive to here
     return spelling_of[:count], language_of[:count]

@@ -1,5 +1,6 @@
-"""Classifies and lowers 64 bytes at a time, as an LLVM vector."""
+"""Looks at 64 bytes at a time, as an LLVM vector."""
 
+from functools import reduce
 from typing import Any
 
 from llvmlite import ir
@@ -36,3 +37,24 @@ def scan_bytes(typing: Any, at: Any) -> Any:
         return context.make_tuple(builder, masks, [builder.bitcast(mask, ir.IntType(64)) for mask in (plain, other)])
 
     return masks(types.int64), generate
+
+
+def byte_finder(*ranges: bytes) -> Any:
+    """Makes what kernels call with an address, for a bit for each of 64 bytes: whether it is in one of the ``ranges``.
+
+    A range is its first and its last byte.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        raw = builder.load(builder.inttoptr(args[0], _BYTES.as_pointer()), align=1)
+        tests = [
+            builder.icmp_unsigned("<=", builder.sub(raw, _BYTES([low] * 64)), _BYTES([high - low] * 64))
+            for low, high in ranges
+        ]
+        return builder.bitcast(reduce(builder.or_, tests), ir.IntType(64))
+
+    @intrinsic
+    def find_bytes(typing: Any, at: Any) -> Any:
+        return types.int64(types.int64), generate
+
+    return find_bytes

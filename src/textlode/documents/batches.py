@@ -208,11 +208,12 @@ def _from_arrow(source: Any) -> pa.Table:
 
 def _groups(items: Iterable[Any]) -> Iterator[list[Any]]:
     """Lists of about ``BATCH_BYTES``."""
-    items, group, size = iter(items), [], 0
-    while some := list(islice(items, _SAMPLE)):
+    items, group, size, step = iter(items), [], 0, _SAMPLE
+    while some := list(islice(items, step)):
         group += some
         values = some[0].values() if isinstance(some[0], dict) else some[:1]
-        size += _SAMPLE * (32 + sum(len(value) if isinstance(value, str) else 8 for value in values))
+        size += step * (32 + sum([len(value) if isinstance(value, str) else 8 for value in values]))
+        step = max(_SAMPLE, min(len(group) // _SAMPLE, 8 * _SAMPLE))  # many so far means that they are small
         if size >= BATCH_BYTES:
             yield group
             group, size = [], 0

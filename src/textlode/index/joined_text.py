@@ -14,7 +14,7 @@ from textlode.index.filled import ADDRESS, FIELD, LENGTH, PLACE, Filled, by_docu
 from textlode.index.marked_up import as_shown
 from textlode.index.rows import Rows
 from textlode.kernels.jit import helper, kernel
-from textlode.kernels.pointers import pointer
+from textlode.kernels.pointers import pointer, prefetch
 from textlode.kernels.strings import Strings
 
 TEXT, OWN_TEXT, JOINED = "text", "_own_text", "_joined"
@@ -24,6 +24,7 @@ _NEWLINE, _ITEM_END, _LIST = b"\n"[0], cells.ITEM_END[0], cells.LIST[0]
 _NUMBER = cells.NUMBER[0]
 _SEPARATOR = 2  # bytes
 _MANY_FIELDS = 32
+_AHEAD = 16  # documents
 
 
 @helper
@@ -52,6 +53,7 @@ def _find_parts(firsts: np.ndarray, rows: np.ndarray, thorough: np.ndarray, span
         first, stop = firsts[doc], firsts[doc + 1]
         if first == stop or rows[first, FIELD] != 0:
             continue
+        prefetch(rows[min(firsts[min(doc + _AHEAD, len(thorough))], len(rows) - 1), ADDRESS])
         text, size, at = rows[first, ADDRESS], rows[first, LENGTH], 0
         content = pointer(text, np.uint8)
         while at < size and (thorough[doc] or not spans[first, 1]):

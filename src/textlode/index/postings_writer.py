@@ -23,7 +23,7 @@ from textlode.kernels.pointers import (
 
 _POSITION_MASK, _PLACE_MASK = 0xFFFFFFFF, (1 << layout.FORM_SHIFT) - 1
 _OCCURRENCES_A_JOB = 1 << 18
-_TERM_COST = 12  # a term's fixed cost to encode, in occurrences
+_TERM_COST = 20  # a term's fixed cost to encode, in occurrences
 
 
 @helper
@@ -196,7 +196,7 @@ def write_postings(
     """
     norms = (layout.NORM_BASE + layout.NORM_SLOPE * relative_lengths).astype(np.float32)
     cost = starts + _TERM_COST * np.arange(len(starts))
-    jobs = min(2 * thread_count(threads), int(cost[-1]) // _OCCURRENCES_A_JOB + 1)
+    jobs = min(8 * thread_count(threads), int(cost[-1]) // _OCCURRENCES_A_JOB + 1)
     cuts = np.searchsorted(cost, cost[-1] * np.arange(jobs + 1) // jobs).tolist()
     offsets = np.zeros(len(starts), np.int64)
 

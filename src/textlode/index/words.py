@@ -3,7 +3,7 @@
 import numpy as np
 
 from textlode.analysis import Analyzer, folding
-from textlode.analysis.lines import changed, changed_at, from_lines, normalized, replaced, unusual
+from textlode.analysis.lines import changed, changed_at, from_lines, normalized, unusual
 from textlode.core.lazy import on_demand
 from textlode.index import forms
 from textlode.index.aliases import find_aliases
@@ -50,7 +50,7 @@ class NewWords:
     def _add_terms(self, words: Strings, language: Language) -> np.ndarray:
         (plain, places), distinct = language.analyzer.plain_terms(words), StringTable()
         numbers = distinct.add(words.take(places))
-        stems = replaced(plain, places, changed(normalized(distinct.strings), language.stems), numbers)
+        stems = plain.replacing(places, changed(normalized(distinct.strings), language.stems).take(numbers))
         return self.terms.add(_prefixed(language.tag, stems) if language.tag else stems)
 
     def write(self, contents: Contents) -> None:
@@ -96,7 +96,7 @@ class StoredWords:
         keys, others = forms.joined(self.spellings), self._file.array("words.unusual")
         if not len(others):
             return keys
-        return replaced(keys, others, self.folded)
+        return keys.replacing(others, self.folded)
 
     def locate(self, words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The term and the form of each of some words."""

@@ -14,14 +14,23 @@ from textlode.kernels.native import call, function_addresses
 from textlode.kernels.pointers import address, copy_bytes, load64, prefetch
 from textlode.kernels.strings import PADDING, Strings
 
-_FUNCTIONS = function_addresses(
-    ctypes.pythonapi,
-    "PyGILState_Ensure PyGILState_Release PyList_GetItem PyDict_GetItem PyUnicode_AsUTF8AndSize PyErr_Clear",
-)
-_TAKE_GIL, _RELEASE_GIL, _LIST_ITEM, _DICT_ITEM, _UTF8, _CLEAR_ERROR = range(len(_FUNCTIONS))
+_NAMES = """PyGILState_Ensure PyGILState_Release PyList_GetItem PyDict_GetItem PyUnicode_AsUTF8AndSize
+    PyUnicode_AsUTF8String PyBytes_AsStringAndSize Py_DecRef PyErr_Clear"""
+_FUNCTIONS = function_addresses(ctypes.pythonapi, _NAMES)
+_TAKE_GIL, _RELEASE_GIL, _LIST_ITEM, _DICT_ITEM, _UTF8, _ENCODE, _CONTENT, _DROP, _CLEAR_ERROR = range(len(_FUNCTIONS))
 _TYPE_AT = object.__basicsize__ - 8  # an object's header ends with its type
+_FLAGS_AT = object.__basicsize__ + 16  # after a string's length and hash
 _AHEAD = 16  # objects
-_ROOM = 48 << 20  # bytes to try with. Pages that are never written cost nothing.
+_ROOM, _ROOM_A_VALUE = 32 << 20, 1 << 10  # bytes to try with. Pages that are never written cost nothing.
+
+
+def _flags(text: str) -> int:
+    return ctypes.c_uint8.from_address(id(text) + _FLAGS_AT).value
+
+
+# An ASCII string is its own UTF-8. Any other would keep a copy if asked for that, so it is encoded apart. Both ways are
+# right for any string, so nothing but memory depends on this flag's being found.
+_ASCII = _flags(b"abc".decode()) & ~_flags("àbc".encode().decode())
 
 
 @kernel
@@ -43,15 +52,24 @@ def _copy_strings(
         ends[key, 0] = total
         for row in range(count):
             prefetch(found[key, min(row + _AHEAD, count - 1)] + _TYPE_AT)
-            value, end = found[key, row], address(ends) + 8 * (key * (count + 1) + row + 1)
-            text = call(api[_UTF8], (value, end)) if value and load64(value + _TYPE_AT) == str_type else 0
-            if not text:
+            value, place, encoded = found[key, row], 8 * (key * count + row), 0
+            size_at, found[key, row] = address(ends) + place + 8 * key + 8, 0
+            if value and load64(value + _TYPE_AT) == str_type:
+                if load64(value + _FLAGS_AT) & _ASCII:
+                    found[key, row] = call(api[_UTF8], (value, size_at))
+                else:
+                    encoded = call(api[_ENCODE], (value,))
+                if encoded:
+                    call(api[_CONTENT], (encoded, address(found) + place, size_at))
+            if not found[key, row]:
                 call(api[_CLEAR_ERROR], ())  # that of a lone surrogate
                 total, ends[key, 0] = ends[key, 0], -1
                 break
             size = ends[key, row + 1]
             if total + size <= len(out):
-                copy_bytes(address(out) + total, text, size)
+                copy_bytes(address(out) + total, found[key, row], size)
+            if encoded:
+                call(api[_DROP], (encoded,))
             ends[key, row + 1] = total = total + size
     call(api[_RELEASE_GIL], (state,))
     return total
@@ -62,9 +80,10 @@ def string_columns(items: Sequence[Any], keys: Sequence[str] | None = None) -> l
 
     A column is None unless all its values are there, are just ``str``, and can be encoded. The columns share memory.
     """
-    own, room = list(items), _ROOM
+    own = list(items)
     addresses = np.array([0] if keys is None else list(map(id, keys)), np.int64)
     found, ends = np.empty((len(addresses), len(own)), np.int64), np.empty((len(addresses), len(own) + 1), np.int64)
+    room = _ROOM + _ROOM_A_VALUE * len(own)
     while True:
         data = np.empty(room + PADDING, np.uint8)
         size = _copy_strings(_FUNCTIONS, id(own), addresses, id(str), found, ends, data[:room])

@@ -92,6 +92,17 @@ class Strings:
         _gather(self.data.ctypes.data, starts, data, offsets)
         return Strings(data, offsets)
 
+    def replacing(self, places: np.ndarray, others: "Strings") -> "Strings":
+        """A copy with ``others`` at some ascending ``places``. What lies between those is copied in one piece."""
+        lengths = np.diff(self.offsets)
+        lengths[places] = np.diff(others.offsets)
+        copy = Strings.from_lengths(np.zeros(lengths.sum() + PADDING, np.uint8), lengths)
+        edges = np.concatenate([[0], np.column_stack([places, places + 1]).ravel(), [len(self)]])
+        starts = self.offsets[edges[:-1]] + self.data.ctypes.data
+        starts[1::2] = others.offsets[:-1] + others.data.ctypes.data
+        _gather(0, starts, copy.data, copy.offsets[edges])
+        return copy
+
     def equals(self, other: "Strings") -> np.ndarray:
         """Whether each string is the same as the one in its place in ``other``."""
         same = np.empty(len(self), np.bool_)

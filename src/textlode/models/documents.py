@@ -11,10 +11,10 @@ from textlode.analysis.languages import NAMES, named
 from textlode.analysis.markup import without_markup
 from textlode.core.errors import InputError
 from textlode.core.protocols import DocumentSource, Partitioned
-from textlode.core.threads import chunks
 from textlode.documents.names import TEXT_FIELDS, field_name
 from textlode.documents.origin import analyzer_settings
 from textlode.documents.partitions import Partitions
+from textlode.kernels.objects import string_columns
 from textlode.kernels.strings import PADDING, Strings, StringTable
 from textlode.vectors.batch import UNKNOWN, Texts
 
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 Documents = Any  # a ``DocumentsLike``, or what ``held``, ``partitioned`` or ``read_texts`` made of one
 Fields = str | Sequence[str] | Mapping[str, float] | None
 
-_CHARACTERS_PER_STEP = 1 << 16
+_FEW = 1000  # texts
 
 
 def held(docs: Documents) -> "list[str] | pa.Table":
@@ -80,6 +80,8 @@ def read_texts(docs: Documents | Texts, fields: Fields = None, metadata: Sequenc
     """The texts of documents. A string is a whole document; a record gives those of ``fields`` that it has."""
     if isinstance(docs, Texts):
         return docs
+    if isinstance(docs, list | tuple) and len(docs) > _FEW and (strings := string_columns(docs)[0]):
+        return _as_shown(Texts(strings))
     table = held(docs)
     if isinstance(table, list):
         return _as_shown(Texts(_encoded(table)))
@@ -158,16 +160,10 @@ def positive_weights(names: str | Sequence[str] | Mapping[str, float], option: s
 
 
 def _encoded(texts: list[str]) -> Strings:
-    """``Strings.of``, a few texts at a time, which reuses memory that is in the cache and takes half as long."""
     if len(texts) == 1:
         encoded = bytearray(texts[0], "utf-8", "replace") + bytes(PADDING)
         return Strings(np.frombuffer(encoded, np.uint8), np.array([0, len(encoded) - PADDING]))
-    characters = sum(map(len, texts))
-    data, offsets = np.zeros(4 * characters + PADDING, np.uint8), np.zeros(len(texts) + 1, np.int64)
-    for start, stop in chunks(len(texts), 1 + _CHARACTERS_PER_STEP * len(texts) // (characters + 1)):
-        chunk, used = Strings.of(texts[start:stop]), offsets[start]
-        data[used : used + len(chunk.data)], offsets[start : stop + 1] = chunk.data, chunk.offsets + used
-    return Strings(data[: offsets[-1] + PADDING], offsets)
+    return Strings.of(texts)
 
 
 def _strings(column: "pa.ChunkedArray") -> Strings:
