@@ -23,7 +23,7 @@ from textlode.kernels.jit import helper, kernel
 from textlode.kernels.pointers import address, copy_bytes, int64, pointer
 from textlode.kernels.strings import PADDING, Strings
 
-_BLOCK_BYTES = 3000  # showing one hit unpacks one block
+_BLOCK_BYTES = 2000  # showing one hit unpacks one block
 _LEVEL = 2
 # With a dictionary, fewer and longer matches than that level's are both quicker and smaller.
 _WITH_DICTIONARY = zstandard.ZstdCompressionParameters(
@@ -209,8 +209,8 @@ class Store:
         self._recent: dict[int, list[bytes]] = {}  # the rows of some blocks, since neighbours are often read together
 
     @on_demand
-    def _directory(self) -> tuple[list[int], list[int]]:
-        return self._first_docs.tolist(), self._starts.tolist()
+    def _directory(self) -> tuple[memoryview, memoryview]:
+        return self._first_docs.data, self._starts.data
 
     def _block(self, block: int) -> bytes:
         starts = self._directory[1]
