@@ -10,8 +10,10 @@ one to three characters and the spaces taken out. Times are milliseconds a call.
 import random
 import re
 import tempfile
+from collections import deque
 from functools import cache
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import tantivy
@@ -19,8 +21,9 @@ from harness import arguments, best_time, print_table, read_jsonl
 from tantivy_peer import Peer
 
 import textlode as tl
+from textlode.index import merge_policy
 
-PARTS = "forms,reads,rankings,writes,long,german,chinese,fields"
+PARTS = "forms,reads,rankings,writes,long,german,chinese,fields,segments"
 RANKINGS = ("tfidf", "bir", "rm3", "lsi", "blend")
 
 
@@ -88,7 +91,9 @@ def query_forms(report, ours, theirs, sets):
 
 def reads(report, ours, theirs, docs, queries):
     ids, queries = [doc["id"] for doc in random.Random(0).choices(docs, k=100)], queries[:60]
-    report.race("get", ids, ours.get, lambda id: theirs.searcher.doc(theirs.address(id)).to_dict())
+    many_ids = [doc["id"] for doc in random.Random(1).choices(docs, k=2000)]
+    for name, own in ("get", many_ids), ("get, of a hundred that were read before", ids):  # both keep 100 blocks
+        report.race(name, own, ours.get, lambda id: theirs.searcher.doc(theirs.address(id)).to_dict())
     report.race(
         "open and search",
         queries[:5],
@@ -237,6 +242,36 @@ def many_fields(report, docs, queries):
         report.race("add one", [[doc | {"id": f"new{doc['id']}"}] for doc in wide[:20]], ours.add, theirs.add, 1)
 
 
+def many_segments(folder, docs, queries, count=300):
+    """The same documents in one segment and in about ``count``. Only a smaller cap on their size makes so many."""
+
+    def build(name, most):
+        with patch.object(merge_policy, "SEGMENT_BYTES", most):
+            (index := tl.Index.create(folder / name, "english", types={"source": "keyword"})).add(docs)
+        return index
+
+    one = build("one", 1 << 30)
+    many = build("many", one.snapshot.segments[0].segment.file.info["size"] * 31 // (30 * count))
+    ids, queries = [doc["id"] for doc in random.Random(0).choices(docs, k=2000)], queries[:60]
+    work = {
+        "search": (queries, lambda index, query: index.search(query)),
+        "prefix": (queries, lambda index, query: index.search(max(query.split(), key=len)[:4] + "*")),
+        "fuzzy": (queries, lambda index, query: index.search(max(query.split(), key=len) + "~1")),
+        "get": (ids, lambda index, id: index.get(id)),
+        "a new range filter": (range(1950, 2010), lambda index, year: index.count(where=f"year:{year}..{year + 9}")),
+        "facet": (queries, lambda index, query: index.search(query, 0).facets("source")),
+        "sort by a number": (queries, lambda index, query: index.search(query, sort="-year")),
+        "open and search": (queries[:5], lambda index, query: tl.Index.open(index.path).search(query)),
+    }
+
+    def milliseconds(index, items, run):
+        return best_time(lambda: deque((run(index, item) for item in items), 0))[0] / len(items) * 1e3
+
+    times = {name: [milliseconds(index, *own) for index in (one, many)] for name, own in work.items()}
+    rows = [[name, few, more, more / few] for name, (few, more) in times.items()]
+    print_table(["segments", "1", len(many.snapshot.segments), "ratio"], rows)
+
+
 def main():
     given = arguments(__doc__, "corpus", "queries", "data", parts=PARTS, documents=0, commits=1000)
     parts, rng = given.parts.split(","), random.Random(0)
@@ -261,10 +296,12 @@ def main():
             "german": lambda: german(report, given.data),
             "chinese": lambda: chinese(report, docs[:100_000], queries),
             "fields": lambda: many_fields(report, docs, queries),
+            "segments": lambda: many_segments(report.folder, docs, queries),
         }
         for name in filter(parts.__contains__, work):
             work[name]()
-            report.print(name)
+            if report.rows:
+                report.print(name)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,6 @@ from textlode.index import forms
 from textlode.index.aliases import find_aliases
 from textlode.index.array_file import ArrayFile, Contents
 from textlode.index.languages import Language
-from textlode.index.layout import MAX_FORM
 from textlode.kernels.strings import Strings, StringTable
 
 
@@ -97,11 +96,3 @@ class StoredWords:
         if not len(others):
             return keys
         return keys.replacing(others, self.folded)
-
-    def locate(self, words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The term and the form of each of some words."""
-        terms = np.searchsorted(self.firsts, words, "right") - 1
-        return terms, np.minimum(words - self.firsts[terms], MAX_FORM)
-
-    def forms_of(self, term: int) -> list[str]:
-        return self.spellings.slice(*self.firsts[term : term + 2].tolist()).tolist()

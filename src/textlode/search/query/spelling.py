@@ -28,7 +28,7 @@ LONGEST_FUZZY = 64  # characters
 _STAR, _ANY = b"*?"
 _WILDCARD = re.compile(rb"[*?]|\Z").search
 _STEP = 4096  # shapes
-_ROOM = (1024,)  # for the words that a search finds
+_ROOM, _ROOM_A_LIST = 2048, 64  # for the words that a search finds
 _LETTER_BITS = 26  # a shape has a bit for each character, modulo this, and above those the word's length
 _LETTERS, _LONGEST_SHAPE = (1 << _LETTER_BITS) - 1, (1 << 32 - _LETTER_BITS) - 1
 
@@ -213,10 +213,14 @@ def literal_length(pattern: bytes) -> int:
 class WordLists(StringLists):
     """Each search gives the numbers of the words that it finds, a list after another."""
 
+    @property
+    def _room(self) -> int:
+        return _ROOM + _ROOM_A_LIST * len(self.lists)
+
     def _matching(self, pattern: bytes, literal: int) -> np.ndarray:
         self.load("owners", "offsets", "data", "heads" if literal else "shapes")
         plain = b"" if literal else pattern.translate(None, b"*?")
-        return self.collect(_matching, _ROOM, pattern + bytes(PADDING), literal, plain)
+        return self.collect(_matching, (self._room,), pattern + bytes(PADDING), literal, plain)
 
     def starting_with(self, prefix: str) -> np.ndarray:
         return self._matching((start := prefix.encode(errors="replace")) + b"*", len(start))
@@ -230,4 +234,4 @@ class WordLists(StringLists):
         if not 0 < len(word) <= LONGEST_FUZZY:
             return np.zeros((0, 2), np.int64)
         self.load("owners", "offsets", "data", "shapes")
-        return self.collect(_near, (*_ROOM, 2), word.encode(errors="replace"), limit)
+        return self.collect(_near, (self._room, 2), word.encode(errors="replace"), limit)
