@@ -1,4 +1,4 @@
-"""Scores the default classifier, and sublinear tf-idf with LinearSVC, on the test parts of four data sets."""
+"""Scores the default classifier, and sublinear tf-idf with LinearSVC, on the test parts of five data sets."""
 
 import logging
 
@@ -13,7 +13,7 @@ import textlode as tl
 from textlode.api.validation import measure
 from textlode.evaluate.classification import ClassificationReport
 
-SETS = ("reuters21578", "20newsgroups", "sms-spam", "10kgnad-sample")
+SETS = ("reuters21578", "20newsgroups", "banking77", "sms-spam", "10kgnad-sample")
 
 
 def peer_report(train, test, multilabel):

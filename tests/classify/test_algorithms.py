@@ -10,7 +10,7 @@ from sklearn.preprocessing import normalize
 
 import textlode as tl
 from textlode import classify
-from textlode.classify import linear
+from textlode.classify import weight_table
 from textlode.classify.dual_descent import solve
 from textlode.core.errors import InputError
 from textlode.kernels.sparse import SparseRows
@@ -70,13 +70,30 @@ def test_a_warm_start_gives_the_same_solution_sooner():
     assert warm.sweeps < cold.sweeps / 2 and np.allclose(warm.weights, cold.weights, atol=0.01)
 
 
+def test_rows_that_all_settle_are_looked_at_again():
+    rows, costs = SparseRows.of(np.eye(4)), np.full((4, 1), -1, np.float32)
+    cold, warm = solve(rows, costs, tol=1e-6), solve(rows, costs, tol=1e-6, start=np.full((4, 1), 5, np.float32))
+    assert warm.intercept == pytest.approx(cold.intercept, abs=0.01)
+
+
+def test_large_models_drop_the_weights_that_add_least(monkeypatch, tmp_path):
+    X, y = corpus(21)
+    dense = classify.LinearSVM().fit(X, y).coef_
+    monkeypatch.setattr(weight_table, "MAX_DENSE_WEIGHTS", 100)
+    classify.LinearSVM().fit(X, y).save(tmp_path / "model")
+    for full, kept in zip(dense, tl.load(tmp_path / "model").coef_.toarray(), strict=True):
+        lightest, dropped = np.abs(kept[kept != 0]).min(), np.square(full - kept).sum()
+        assert np.array_equal(kept, full * (np.abs(full) >= lightest))
+        assert dropped <= 0.01 * np.square(full).sum() < dropped + lightest**2
+
+
 def test_large_models_keep_their_heaviest_weights(monkeypatch):
     X, y = corpus(21)
     dense = classify.LinearSVM().fit(X, y)
-    monkeypatch.setattr(linear, "MAX_DENSE_WEIGHTS", 100)
-    monkeypatch.setattr(linear, "MAX_SPARSE_WEIGHTS", 21 * 60)
+    monkeypatch.setattr(weight_table, "MAX_DENSE_WEIGHTS", 100)
+    monkeypatch.setattr(weight_table, "MAX_SPARSE_WEIGHTS", 21 * 20)
     pruned = classify.LinearSVM().fit(X, y)
-    heavy = np.abs(dense.coef_) >= np.sort(np.abs(dense.coef_))[:, [-60]]
+    heavy = np.abs(dense.coef_) >= np.sort(np.abs(dense.coef_))[:, [-20]]
     assert np.array_equal(pruned.coef_.toarray(), dense.coef_ * heavy)
     assert np.allclose(pruned.decision_function(X), X @ (dense.coef_ * heavy).T + dense.intercept_, atol=1e-5)
 

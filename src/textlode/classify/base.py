@@ -8,7 +8,7 @@ from textlode.core.errors import InputError
 from textlode.core.saveable import require, require_array
 from textlode.documents.row_partitions import RowPartitions
 from textlode.kernels.sparse import SparseRows
-from textlode.vectors.estimator import Estimator, Matrix
+from textlode.vectors.estimator import Estimator, Matrix, clone
 from textlode.vectors.targets import Targets, read_weights
 
 
@@ -38,6 +38,10 @@ class MatrixClassifier(Estimator):
         self._describe(rows.n_columns, classes, targets.multilabel)
         self._fit(rows, targets)
         return self
+
+    def fit_fold(self, rows: RowPartitions, targets: Targets, train: np.ndarray) -> Self:
+        """A copy that is fitted to the rows with these numbers. If this one is fitted, it must be to all the rows."""
+        return clone(self).fit(rows.take(train).keep(), targets.take(train))
 
     def _fit(self, rows: SparseRows, targets: Targets) -> None:
         raise NotImplementedError

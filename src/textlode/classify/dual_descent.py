@@ -25,6 +25,15 @@ _PULL = 0.1  # ρ
 _SETTLED = 0.15  # a row that is this far beyond the margin for every class is left out until the last sweep
 
 
+class Settings(NamedTuple):
+    """The arguments of ``solve`` that all the classes of a model share."""
+
+    squared: bool
+    tol: float
+    max_sweeps: int
+    seed: int
+
+
 class Solution(NamedTuple):
     weights: np.ndarray
     intercept: np.ndarray
@@ -145,5 +154,5 @@ def _descend(
             return sweep + 1
         for k in range(width):
             intercept[k] += _PULL * (signed[k] - intercept[k])
-        active = len(order) if converged else kept
+        active = len(order) if converged or not kept else kept
     return max_sweeps

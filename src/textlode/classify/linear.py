@@ -10,10 +10,12 @@ from typing import Any, Self
 import numpy as np
 
 from textlode.classify.base import MatrixClassifier
+from textlode.classify.products import dense_product
+from textlode.classify.weight_table import WeightTable
 from textlode.core.progress import progress
 from textlode.core.saveable import require, require_array
-from textlode.core.threads import chunks, parallel_map
-from textlode.kernels.jit import helper, kernel
+from textlode.core.threads import parallel_map
+from textlode.kernels.jit import helper
 from textlode.kernels.pointers import Pointer, int64, pointer
 from textlode.kernels.simd import LANES, load, padded, padded_zeros, spread, store
 from textlode.kernels.sparse import SparseRows, multiply_rows
@@ -21,9 +23,6 @@ from textlode.vectors.estimator import Matrix
 from textlode.vectors.targets import Targets
 
 BLOCK = 2 * LANES
-MAX_DENSE_WEIGHTS = 1 << 26  # a larger model keeps only each class's heaviest weights, in sparse form
-MAX_SPARSE_WEIGHTS = 1 << 25
-_DENSE_SHARE = 1 << 12
 
 TrainBlock = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 
@@ -45,7 +44,9 @@ class LinearClassifier(MatrixClassifier):
     def scores(self, rows: SparseRows) -> np.ndarray:
         rows = self.inputs(rows)
         if not isinstance(self.weights_, np.ndarray):
-            return (rows.to_scipy() @ self.weights_).toarray() + self.intercept_
+            matrix = self.weights_
+            products = dense_product(rows, SparseRows(matrix.indptr, matrix.indices, matrix.data, matrix.shape[1]))
+            return np.add(products, self.intercept_, out=products)
         if len(rows) == 1 and rows.n_columns == len(self.weights_):  # sharing out the work would take longer than it
             products = np.empty((1, self.weights_.shape[1]), np.float32)
             multiply_rows(rows.indptr, rows.indices, rows.data, self.weights_, products, 0, 1)
@@ -60,66 +61,38 @@ class LinearClassifier(MatrixClassifier):
     def _set_weights(self, weights: np.ndarray, intercept: np.ndarray) -> None:
         self.weights_, self.intercept_ = padded(weights), intercept.astype(np.float32)
 
-    def _fit_blocks(self, features: int, targets: Targets, train: TrainBlock) -> None:
-        """Train blocks of classes on all cores. ``train`` takes class numbers and gives weights and intercepts."""
+    def _fit_blocks(self, features: int, targets: Targets, train: TrainBlock, table: WeightTable | None = None) -> None:
+        """Train blocks of classes on all cores. ``train`` takes class numbers and gives weights and intercepts.
+
+        Classes that ``table`` has already are left as they are.
+        """
         problems = targets.problems
-        count = -(-len(problems) // BLOCK)
-        count += count % 2 if len(problems) > LANES else 0  # fixed, so that results do not depend on the threads
+        table = table or WeightTable(features, len(problems))
         # Rare classes go together, because their blocks can soon skip most documents.
         by_size = np.argsort(-targets.sizes[problems], kind="stable")
-        blocks = np.array_split(by_size, count)
-        sparse = features * len(problems) > MAX_DENSE_WEIGHTS
-        self.intercept_ = np.zeros(len(problems), np.float32)
+        left = by_size[~table.filled[by_size]]
+        count = -(-len(left) // BLOCK)
+        count += count % 2 if len(left) > LANES else 0  # fixed, so that results do not depend on the threads
 
-        with progress("Training", len(blocks)) as advance:
+        with progress("Training", count) as advance:
 
-            def fit_block(columns: np.ndarray) -> Any:
-                weights, intercept = train(problems[columns])
-                self.intercept_[columns] = intercept[: len(columns)]
+            def fit_block(columns: np.ndarray) -> None:
+                table.set_block(columns, *train(problems[columns]))
                 advance(1)
-                if sparse:
-                    return _heaviest(weights[:, : len(columns)], MAX_SPARSE_WEIGHTS // len(problems))
-                return np.ascontiguousarray(weights, np.float32)
 
-            parts = parallel_map(fit_block, blocks)
-        if sparse:
-            from scipy.sparse import hstack
-
-            self.weights_ = hstack(parts, "csc")[:, np.argsort(by_size)].tocsr()
-            return
-        self.weights_ = padded_zeros(features, len(problems))
-
-        def gather(span: tuple[int, int]) -> None:
-            for columns, part in zip(blocks, parts, strict=True):
-                _set_columns(self.weights_, columns, part, *span)
-
-        parallel_map(gather, chunks(features, _DENSE_SHARE))
+            parallel_map(fit_block, np.array_split(left, count) if count else [])
+        self.weights_, self.intercept_ = table.finish(), table.intercept
 
     def _verify(self) -> None:
         require_array(self.intercept_, np.floating, None)
         if isinstance(self.weights_, np.ndarray):
             require_array(self.weights_, np.float32, self.n_features_in_, None)
             require(self.weights_.shape[1] % LANES == 0 and self.weights_.shape[1] >= len(self.intercept_))
-
-
-def _heaviest(weights: np.ndarray, count: int) -> Any:
-    from scipy.sparse import csc_matrix, hstack
-
-    columns = []
-    for column in weights.T:
-        column = column.copy()
-        kept = np.flatnonzero(column).astype(np.int32)
-        if len(kept) > count:
-            kept = np.sort(kept[np.argpartition(-np.abs(column[kept]), count)[:count]])
-        columns.append(csc_matrix((column[kept], kept, [0, len(kept)]), (len(column), 1)))
-    return hstack(columns, "csc")
-
-
-@kernel
-def _set_columns(matrix: np.ndarray, columns: np.ndarray, part: np.ndarray, start: int, stop: int) -> None:
-    for row in range(start, stop):
-        for k in range(len(columns)):
-            matrix[row, columns[k]] = part[row, k]
+        else:
+            require(self.weights_.format == "csr")
+            require(self.weights_.shape == (self.n_features_in_, len(self.intercept_)))
+            require_array(self.weights_.indices, np.int32, None)
+            require_array(self.weights_.data, np.float32, None)
 
 
 def block_zeros(rows: int, classes: int) -> np.ndarray:

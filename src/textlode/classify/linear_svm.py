@@ -1,21 +1,27 @@
 """The linear support vector machine."""
 
+from collections.abc import Mapping
+from typing import Self
+
 import numpy as np
 
 from textlode.classify import crammer_singer
 from textlode.classify.base import contrast
-from textlode.classify.dual_descent import NO_SCALES, solve
-from textlode.classify.linear import LinearClassifier, block_signs, block_zeros
+from textlode.classify.count_ratios import CountRatios
+from textlode.classify.dual_descent import NO_SCALES, Settings, solve
+from textlode.classify.linear import BLOCK, LinearClassifier, block_signs
+from textlode.classify.weight_table import WeightTable
+from textlode.classify.working_sets import InvertedRows, WorkingSetSolver, are_rare
 from textlode.core.errors import InputError, check_choice, check_number
-from textlode.core.progress import notice
-from textlode.kernels.jit import kernel
-from textlode.kernels.simd import LANES, at_least, load, log, store
+from textlode.core.progress import notice, progress
+from textlode.core.threads import parallel_map
+from textlode.documents.row_partitions import RowPartitions
 from textlode.kernels.sparse import SparseRows
-from textlode.vectors.estimator import random_state
+from textlode.vectors.estimator import clone, random_state
 from textlode.vectors.targets import Targets
 
 LOSSES = ("squared_hinge", "hinge", "crammer_singer")
-_LEAST_RATIO = 0.2
+_TRIAL_CLASSES = 8
 
 
 class LinearSVM(LinearClassifier):
@@ -27,9 +33,13 @@ class LinearSVM(LinearClassifier):
         balance: a class's members cost (non-members / members) to this power times more.
         ratio_smoothing: if set, each class scales each feature by the root of 0.2 plus its absolute Naive Bayes
             log-count ratio (after Wang and Manning 2012), smoothed by this much. It needs features from zero up.
+            With the squared hinge, many rare classes are then each trained on only the rows that come near it.
         tol: training stops when the duality gap is below this share of the objective.
         max_iter: the most sweeps over the data.
     """
+
+    _support: Mapping[int, np.ndarray] = {}  # the support vectors of each rare class, as row numbers
+    _first_rows: Mapping[int, np.ndarray] = {}  # where its working set starts
 
     def __init__(
         self,
@@ -44,6 +54,14 @@ class LinearSVM(LinearClassifier):
     ) -> None:
         self.C, self.loss, self.balance, self.ratio_smoothing = C, loss, balance, ratio_smoothing
         self.tol, self.max_iter, self.random_state = tol, max_iter, random_state
+
+    def fit_fold(self, rows: RowPartitions, targets: Targets, train: np.ndarray) -> Self:
+        """The other rows get no weight, which spares a copy. Working sets start from this model's support vectors."""
+        if self.loss == "crammer_singer":
+            return super().fit_fold(rows, targets, train)
+        fold = clone(self)
+        fold._first_rows = self._support
+        return fold.fit(rows, targets.only(train))
 
     def _fit(self, rows: SparseRows, targets: Targets) -> None:
         check_choice("loss", self.loss, LOSSES)
@@ -63,49 +81,57 @@ class LinearSVM(LinearClassifier):
             notice(f"The SVM had not converged after {self.max_iter} sweeps. Scale the rows, or lower C.")
 
     def _fit_each_class(self, rows: SparseRows, targets: Targets, seed: int) -> int:
-        sweeps, totals = [], None
+        settings = Settings(self.loss == "squared_hinge", self.tol, self.max_iter, seed)
+        table = WeightTable(rows.n_columns, len(targets.problems))
+        ratios, sweeps = None, []
         if self.ratio_smoothing is not None:
             check_number("ratio_smoothing", self.ratio_smoothing)
-            totals = targets.pooled().sums(SparseRows.of(rows, non_negative=True))
+            ratios = CountRatios(rows, targets, self.ratio_smoothing)
+            if settings.squared:
+                sweeps = self._fit_rare_classes(rows, targets, ratios, settings, table)
 
         def train(classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            costs, sizes = block_signs(targets, classes), targets.weighted_sizes[classes]
-            sizes, total = np.where(sizes, sizes, 1), targets.total_weight
-            extra = np.maximum((total - sizes) / sizes, 1 / max(total, len(rows))) ** self.balance
-            own = costs[:, : len(classes)]
-            own *= self.C * np.where(own > 0, extra, 1)
-            scales = NO_SCALES if totals is None else self._log_count_ratios(rows, targets, classes, totals)
-            solution = solve(rows, costs, self.loss == "squared_hinge", self.tol, self.max_iter, seed, scales)
+            scales = NO_SCALES if ratios is None else ratios.of_block(classes)
+            solution = solve(rows, self._costs(targets, classes), *settings, scales)
             sweeps.append(solution.sweeps)
             return solution.weights, solution.intercept
 
-        self._fit_blocks(rows.n_columns, targets, train)
+        self._fit_blocks(rows.n_columns, targets, train, table)
         return max(sweeps)
 
-    def _log_count_ratios(
-        self, rows: SparseRows, targets: Targets, classes: np.ndarray, totals: np.ndarray
-    ) -> np.ndarray:
-        """|ln (p / q)|, for the rates p and q of each feature among members and among the rest.
+    def _fit_rare_classes(
+        self, rows: SparseRows, targets: Targets, ratios: CountRatios, settings: Settings, table: WeightTable
+    ) -> list[int]:
+        """Fill the table's columns for the classes that working sets suit. Returns the sweeps that each took."""
+        rare = np.flatnonzero(are_rare(rows, targets.sizes[targets.problems]))
+        sweeps: list[int] = []
+        support: dict[int, np.ndarray] = {}
+        first_rows, self._first_rows, self._support = self._first_rows, {}, support
+        if len(rare) < BLOCK:  # too few to pay for inverting the rows
+            return sweeps
+        solver = WorkingSetSolver(InvertedRows(rows), ratios, settings)
 
-        Each side is smoothed in proportion to its size, so a feature that is rarely seen has a ratio near 1.
-        """
-        sums = targets.add_rows(rows, classes, block_zeros(rows.n_columns, len(classes)))
-        inside = np.einsum("fk->k", sums)
-        odds = np.clip(inside / np.maximum(totals.sum() - inside, 1e-9), 1e-9, 1e9)
-        smoothing = np.sqrt(odds) * np.float32(self.ratio_smoothing)
-        if len(classes) == 1:  # too narrow for lanes
-            ratios = (sums + smoothing) / (np.maximum(totals - sums, 0) * odds + smoothing)
-            return np.abs(np.log(ratios)) + np.float32(_LEAST_RATIO)
-        _to_ratios(sums, totals, odds, smoothing)
-        return sums
+        with progress("Training rare classes", len(rare)) as advance:
 
+            def train(column: int) -> None:
+                costs = self._costs(targets, targets.problems[[column]])[:, 0]
+                if found := solver.solve(costs, first_rows.get(column)):
+                    table.set_column(column, found.features, found.weights, found.intercept)
+                    support[column] = found.support
+                    sweeps.append(found.sweeps)
+                advance(1)
 
-@kernel
-def _to_ratios(sums: np.ndarray, totals: np.ndarray, odds: np.ndarray, smoothing: np.ndarray) -> None:
-    width = sums.shape[1]
-    for feature in range(len(sums)):
-        for k in range(0, width, LANES):
-            inside = load(sums, feature * width + k)
-            expected = at_least(totals[feature, 0] - inside, 0) * load(odds, k)
-            ratio = log((inside + load(smoothing, k)) / (expected + load(smoothing, k)))
-            store(sums, feature * width + k, at_least(ratio, 0 - ratio) + _LEAST_RATIO)
+            trial = rare[:: len(rare) // _TRIAL_CLASSES]
+            parallel_map(train, trial.tolist())
+            if table.filled[trial].mean() > 0.5:  # or else, as with a low C, the margins hold too many rows
+                parallel_map(train, np.setdiff1d(rare, trial).tolist())
+        return sweeps
+
+    def _costs(self, targets: Targets, classes: np.ndarray) -> np.ndarray:
+        """yᵢCᵢ for each row and each of these classes."""
+        costs, sizes = block_signs(targets, classes), targets.weighted_sizes[classes]
+        sizes, total = np.where(sizes, sizes, 1), targets.total_weight
+        extra = np.maximum((total - sizes) / sizes, 1 / max(total, len(targets))) ** self.balance
+        own = costs[:, : len(classes)]
+        own *= self.C * np.where(own > 0, extra, 1)
+        return costs

@@ -10,8 +10,9 @@ import numpy as np
 
 from textlode.classify.adapters import fit_single, scores_of
 from textlode.classify.base import MatrixClassifier, contrast
-from textlode.classify.linear import MAX_DENSE_WEIGHTS, MAX_SPARSE_WEIGHTS, LinearClassifier
+from textlode.classify.linear import LinearClassifier
 from textlode.classify.linear_svm import LinearSVM
+from textlode.classify.weight_table import MAX_DENSE_WEIGHTS, MAX_SPARSE_WEIGHTS
 from textlode.core.errors import InputError, check_number
 from textlode.core.threads import chunks, parallel_map
 from textlode.kernels.simd import LANES

@@ -1,4 +1,4 @@
-"""Dot products of new rows with stored ones: the work behind nearest neighbours and kernel machines."""
+"""Dot products of new rows with stored ones: the work behind nearest neighbours, kernel machines and sparse weights."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -14,6 +14,7 @@ from textlode.kernels.sparse import SparseRows
 
 _COMMON = 1 / 8  # a feature in this share of the stored rows is faster to add as a dense row
 _VALUES_PER_CHUNK = 1 << 18
+_NO_DENSE_ROWS = np.empty(0, np.int64), np.empty((0, LANES), np.float32)
 
 
 class Products(Saveable):
@@ -52,7 +53,31 @@ class Products(Saveable):
 
 
 def squared_lengths(rows: SparseRows) -> np.ndarray:
-    return rows.with_data(np.square(rows.data)).row_sums().astype(np.float32)
+    return _sum_squares(rows.indptr, rows.data)
+
+
+def dense_product(left: SparseRows, right: SparseRows) -> np.ndarray:
+    """``left @ right`` as an array, computed on all cores."""
+    if left.n_columns != len(right):
+        raise ValueError(f"Cannot multiply shapes {left.shape} and {right.shape}.")
+    out = np.zeros((len(left), right.n_columns), np.float32)
+
+    def multiply(span: tuple[int, int]) -> None:
+        _multiply(*left.arrays, span[0], *right.arrays, *_NO_DENSE_ROWS, out[span[0] : span[1]])
+
+    parallel_map(multiply, chunks(len(left), 1 + _VALUES_PER_CHUNK // max(right.n_columns, 1)))
+    return out
+
+
+@kernel
+def _sum_squares(indptr: np.ndarray, data: np.ndarray) -> np.ndarray:
+    sums = np.empty(len(indptr) - 1, np.float32)
+    for row in range(len(sums)):
+        total = 0.0
+        for entry in range(indptr[row], indptr[row + 1]):
+            total += data[entry] * data[entry]
+        sums[row] = total
+    return sums
 
 
 @kernel
@@ -73,7 +98,7 @@ def _multiply(
         sums = pointer(out[row], np.float32)
         for entry in range(indptr[first + row], indptr[first + row + 1]):
             feature, value = indices[entry], data[entry]
-            if dense_row[feature] >= 0:
+            if len(dense_row) and dense_row[feature] >= 0:
                 source = dense_row[feature] * width
                 for i in range(0, width, LANES):
                     store(out, row * width + i, load(out, row * width + i) + value * load(dense, source + i))

@@ -19,7 +19,7 @@ class Targets:
 
     members: SparseRows
     multilabel: bool
-    weights: np.ndarray | None = None  # how many times each row counts, if not once; all are above zero
+    weights: np.ndarray | None = None  # how many times each row counts, if not once; above zero, but for ``only``
 
     @classmethod
     def of(cls, classes: np.ndarray, count: int) -> "Targets":
@@ -80,6 +80,12 @@ class Targets:
             kept = Targets.of(numbers, len(classes))
         return rows, classes, replace(kept, weights=weights[rows])
 
+    def only(self, rows: np.ndarray) -> "Targets":
+        """The same rows, with a weight of zero for all but these. Only the SVM takes such targets."""
+        weights = np.zeros(len(self))
+        weights[rows] = 1 if self.weights is None else self.weights[rows]
+        return replace(self, weights=weights)
+
     def pooled(self) -> "Targets":
         """The same rows, all in one class."""
         return replace(Targets.of(np.zeros(len(self), int), 1), weights=self.weights)
@@ -103,7 +109,8 @@ class Targets:
         """Add the rows of each of these classes to its column of ``sums``, a float32 features × classes matrix."""
         column_of = np.full(self.count, -1, np.int64)
         column_of[classes] = np.arange(len(classes))
-        _add_rows(*self.weighted(rows).arrays, self.members.indptr, column_of[self.members.indices], sums)
+        weights = np.ones(len(self), np.float32) if self.weights is None else self.weights.astype(np.float32)
+        _add_rows(*rows.arrays, weights, self.members.indptr, column_of[self.members.indices], sums)
         return sums
 
     def sums(self, rows: SparseRows, classes: np.ndarray | None = None) -> np.ndarray:
@@ -126,10 +133,17 @@ def read_weights(sample_weight: Any, rows: int) -> np.ndarray:
 
 @kernel
 def _add_rows(
-    indptr: np.ndarray, indices: np.ndarray, data: np.ndarray, starts: np.ndarray, columns: np.ndarray, sums: np.ndarray
+    indptr: np.ndarray,
+    indices: np.ndarray,
+    data: np.ndarray,
+    weights: np.ndarray,
+    starts: np.ndarray,
+    columns: np.ndarray,
+    sums: np.ndarray,
 ) -> None:
     for row in range(len(indptr) - 1):
         for column in columns[starts[row] : starts[row + 1]]:
-            if column >= 0:
-                for entry in range(indptr[row], indptr[row + 1]):
-                    sums[indices[entry], column] += data[entry]
+            weight = weights[row]
+            if column >= 0 and weight:
+                for entry in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
+                    sums[np.uint32(indices[entry]), np.uint64(column)] += weight * data[entry]

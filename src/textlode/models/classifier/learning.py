@@ -9,7 +9,7 @@ import numpy as np
 
 from textlode.classify.adapters import scores_of
 from textlode.classify.contributions import contributions
-from textlode.classify.learners import fit_copy
+from textlode.classify.learners import fit_copy, fit_fold
 from textlode.core.progress import notice
 from textlode.core.saveable import Saveable
 from textlode.documents.row_partitions import RowPartitions
@@ -85,12 +85,12 @@ def learn_supervised(training: Training) -> tuple[Scorer, HeldOut]:
     """Learn from the labelled documents alone."""
     if training.unlabeled is not None:
         notice("This method does not use the unlabelled documents. The default one, auto, does.")
-    labels, texts = training.labels, training.vectorizer.text_parts(training.docs)
-    rows = training.vectorizer.fit_partitions(texts.take(labels.rows))
+    labels, vectorizer = training.labels, training.vectorizer
+    rows = vectorizer.fit_partitions(vectorizer.text_parts(training.docs).take(labels.rows))
     fitted = fit_copy(training.estimator, rows, labels.targets)
-    scorer = Scorer(training.vectorizer, fitted, labels.targets)
-    unit_length = training.vectorizer.space_.weighting.unit_length
-    return scorer, cross_validate(training.estimator, rows, labels.targets, training.seed, training.wanted, unit_length)
+    scorer = Scorer(vectorizer, fitted, labels.targets)
+    unit_length = vectorizer.space_.weighting.unit_length
+    return scorer, cross_validate(fitted, rows, labels.targets, training.seed, training.wanted, unit_length)
 
 
 def cross_validate(
@@ -103,12 +103,13 @@ def cross_validate(
 ) -> HeldOut:
     """With ``unit_length``, a held-out row is scaled over the features that its fold knows, as a new one would be."""
     partitions = RowPartitions.of(rows)
+    frequencies = partitions.sum(_frequencies) if unit_length else None
 
     def score(train: np.ndarray, test: np.ndarray) -> np.ndarray:
-        known, new = partitions.take(train).keep(), partitions.take(test)
+        fitted, new = fit_fold(estimator, partitions, targets, train), partitions.take(test)
         if unit_length:
-            new = new.map(_scaled_over, known.sum(_frequencies) > 0)
-        fitted = fit_copy(estimator, known, targets.take(train))
+            unseen = partitions.take(np.delete(np.arange(len(targets)), train))
+            new = new.map(_scaled_over, frequencies > unseen.sum(_frequencies))
         return new.joined(partial(scores_of, fitted), targets.count, targets.multilabel)
 
     folds = assign_folds(targets.members, FOLDS, seed, partitions.joined(duplicate_groups))
