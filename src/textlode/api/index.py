@@ -17,6 +17,7 @@ from textlode.core.display import Records, Section, Shown, counted
 from textlode.core.errors import InputError, StorageError, check_number, checks_options
 from textlode.core.protocols import DocumentsLike, Embedder, StrPath
 from textlode.core.threads import Mutex
+from textlode.index import bitsets
 from textlode.index.columns import spelled
 from textlode.index.directory import Directory, Folder, Memory
 from textlode.index.manifest import FORMAT_VERSION, new_manifest
@@ -286,7 +287,7 @@ class Index(Shown):
             raise InputError("Say what to delete: either ids or a filter. The filter * matches every document.")
         with self.writing() as writer:
             if ids is None:
-                docs = np.flatnonzero(Searcher(writer.draft).filter(where).mask)
+                docs = bitsets.members(Searcher(writer.draft).filter(where).bits)
                 writer.delete(writer.draft.cells(docs, ["id"])["id"])
             else:
                 writer.delete(id_strings(ids_of(ids)))
@@ -451,12 +452,12 @@ class Index(Shown):
     def stored_table(self, where: Where = None, fields: Sequence[str] | None = None) -> "pa.Table":
         """``select`` in the package's own column types, which keep each cell's text and its value."""
         searcher = self.searcher
-        return searcher.table(np.flatnonzero(searcher.filter(where).mask), fields)
+        return searcher.table(bitsets.members(searcher.filter(where).bits), fields)
 
     def packed_table(self, where: Where = None) -> "pa.Table":
         """``stored_table`` of all fields, with the rare ones packed so that they cost no more than their values."""
         searcher = self.searcher
-        return searcher.packed_table(np.flatnonzero(searcher.filter(where).mask))
+        return searcher.packed_table(bitsets.members(searcher.filter(where).bits))
 
     def shards(self, where: Where = None, fields: Sequence[str] | None = None) -> "TablePartitions | pa.Table":
         """``select`` of some ``fields``, left on the cluster if there is one. Models take it as they take a table."""

@@ -17,7 +17,7 @@ from textlode.api.suggesting import suggest
 from textlode.core.errors import InputError
 from textlode.core.progress import progress
 from textlode.documents.columns import to_values
-from textlode.index import cells
+from textlode.index import bitsets, cells
 from textlode.index.commit import Change, commit
 from textlode.index.fields import KEYWORD, TEXT
 from textlode.index.snapshot import Snapshot, id_strings
@@ -168,13 +168,12 @@ class Teacher:
     def _labelled(self, snapshot: Snapshot) -> np.ndarray:
         if self.field not in snapshot.fields:
             return np.zeros(0, np.int64)
-        column = snapshot.column(self.field)
-        blank = column.missing()
-        blank = blank[cells.first_bytes(column.values)[blank] != cells.LIST[0]]  # [] means none of the classes
-        labelled = snapshot.live & ~column.having(blank)
+        values = snapshot.values(self.field)
+        says_none = values.equal_to(cells.encode_all([[]]))  # [] means none of the classes
+        labelled = snapshot.live_bits & (says_none | ~values.lacking())
         if undecided := undecided_labels(self._written(snapshot)):
-            labelled &= ~Searcher(snapshot).filter({self.field: list(undecided)}).mask
-        return np.flatnonzero(labelled)
+            labelled &= ~Searcher(snapshot).filter({self.field: list(undecided)}).bits
+        return bitsets.members(labelled)
 
 
 def label_fields(snapshot: Snapshot) -> list[str]:

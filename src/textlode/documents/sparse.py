@@ -54,9 +54,9 @@ def from_records(records: Sequence[dict[Any, Any]], clean: Callable[[str], str] 
         return columns.from_records(records)
     for row, record in enumerate(records):
         for key, value in record.items():
-            if key in rare:
-                rare[key][0].append(row)
-                rare[key][1].append(value)
+            if own := rare.get(key):
+                own[0].append(row)
+                own[1].append(value)
     named = [key for key in counts if key != "_source"]
     names = dict(zip(named, distinct_names(clean(str(key)) for key in named), strict=True))
     common = {

@@ -3,6 +3,7 @@
 import ctypes
 import json
 import struct
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -33,6 +34,16 @@ class FileRef:
     page_bits: int = _FIRST_PAGE_BITS
 
 
+class _Compressor(threading.local):
+    """Making one takes longer than compressing a short array."""
+
+    def __init__(self) -> None:
+        self.compress = zstandard.ZstdCompressor(3).compress
+
+
+_COMPRESSOR = _Compressor()
+
+
 @dataclass
 class Contents:
     """A file in the making. ``info`` is any JSON that should go with the arrays."""
@@ -43,13 +54,13 @@ class Contents:
     def put(self, name: str, *parts: np.ndarray, compress: bool = False) -> None:
         """Add a flat array, whole or in parts. A compressed one is unpacked whole when it is read."""
         dtype = parts[0].dtype.str
-        pieces = [np.ascontiguousarray(part).reshape(-1).view(np.uint8) for part in parts]
+        pieces = [part.ravel().view(np.uint8) for part in parts]
         if compress:
-            pieces = [np.frombuffer(zstandard.compress(b"".join(piece.data for piece in pieces), 3), np.uint8)]
+            pieces = [np.frombuffer(_COMPRESSOR.compress(b"".join(piece.data for piece in pieces)), np.uint8)]
         self.sections[name] = (dtype, compress, pieces)
 
     def put_strings(self, name: str, strings: Strings) -> None:
-        lengths = np.diff(strings.offsets)
+        lengths = strings.offsets[1:] - strings.offsets[:-1]
         self.put(
             f"{name}.lengths", lengths.astype(np.uint8 if lengths.max(initial=0) < 256 else np.int32), compress=True
         )

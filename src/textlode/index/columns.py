@@ -58,7 +58,7 @@ class Column:
 
     def misfits(self, name: str, kind: str | None) -> list[str]:
         """A note on the values that are not of a number or date field's type, if there are any."""
-        if self.magnitudes is None:
+        if self.magnitudes is None or not np.isnan(self.magnitudes[:, magnitudes.ROUNDED]).any():
             return []
         codes = np.setdiff1d(np.flatnonzero(np.isnan(self.magnitudes[:, magnitudes.ROUNDED])), self.missing())
         if not len(codes):
@@ -81,7 +81,7 @@ class Column:
 
     def missing(self) -> np.ndarray:
         """The values that are none: null, the empty string, the empty list, and marks such as n/a among numbers."""
-        starts, lengths = self.values.offsets, np.diff(self.values.offsets)
+        starts, lengths = self.values.offsets, self.values.offsets[1:] - self.values.offsets[:-1]
         tags = cells.first_bytes(self.values)
         none = (lengths == 0) | ((lengths == 1) & (tags >= cells.FIRST_TAG))  # a tag alone is null or the empty list
         others = np.flatnonzero((tags == cells.JSON[0]) & (lengths > 1))

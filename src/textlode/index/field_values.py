@@ -27,7 +27,7 @@ from textlode.kernels.pointers import (
     shift_right,
     trailing_zeros,
 )
-from textlode.kernels.strings import StringTable
+from textlode.kernels.strings import Strings, StringTable
 
 Derived = TypeVar("Derived")
 
@@ -184,7 +184,7 @@ class FieldValues:
         return self._derived[key]
 
     @on_demand
-    def cells(self) -> StringLists:
+    def _cells(self) -> StringLists:
         return StringLists([_NO_VALUE, *(layer.cells for layer in self.layers)], [0, *self.firsts])
 
     @on_demand
@@ -195,7 +195,7 @@ class FieldValues:
 
     def take(self, numbers: np.ndarray) -> Column:
         """A column with a code for each of some ascending numbers. A value that several segments have is in it once."""
-        values, codes, firsts = self.cells.take(numbers), np.arange(len(numbers)), numbers
+        values, codes, firsts = self._cells.take(numbers), np.arange(len(numbers)), numbers
         if self.layers[1:] or (len(numbers) and not numbers[0]):  # a segment may have a null of its own
             distinct = StringTable()
             codes, values = distinct.add(values), distinct.strings
@@ -235,6 +235,16 @@ class FieldValues:
     def no_values(self) -> np.ndarray:
         """An empty bit set of values' numbers."""
         return bitsets.empty(self.count + 127 & -64)
+
+    def equal_to(self, wanted_cells: Strings) -> np.ndarray:
+        """``having``, for some cells as they are stored."""
+        bitsets.include(wanted := self.no_values(), self._cells.find(wanted_cells)[:, 1].copy())
+        return self.having(wanted)
+
+    def lacking(self) -> np.ndarray:
+        """``having``, for the ``missing`` values."""
+        bitsets.include(wanted := self.no_values(), self.missing)
+        return self.having(wanted)
 
     def having(self, wanted: np.ndarray) -> np.ndarray:
         """The bit set of the documents whose values are in a bit set. It may have numbers that no document has."""

@@ -1,7 +1,5 @@
 """The files that an index is made of or from, which no output may replace."""
 
-import numpy as np
-
 from textlode.core.overwriting import check_inputs, is_replacing
 from textlode.index import fields
 from textlode.index.snapshot import Snapshot
@@ -15,6 +13,5 @@ def protect_files(snapshot: Snapshot) -> None:
     if folder:
         check_inputs(folder.iterdir(), f"a file of the index {folder}")
     if snapshot.count:
-        column = snapshot.column(fields.SOURCE)
-        sources = column.values.take(np.unique(column.codes[snapshot.live]).astype(np.int64)).tolist()
+        sources = snapshot.values(fields.SOURCE).counted(snapshot.live_bits)[0].values.tolist()
         check_inputs(sources, f"a source of the index {folder or 'in memory'}")

@@ -13,7 +13,7 @@ from textlode.core.lazy import on_demand
 from textlode.core.protocols import ArrowColumn
 from textlode.index import bitsets, cells, fields
 from textlode.index.array_file import ArrayFile, FileRef
-from textlode.index.columns import Column, spelled
+from textlode.index.columns import spelled
 from textlode.index.directory import Directory
 from textlode.index.field_values import FieldValues, Layer
 from textlode.index.filled import Filled
@@ -229,9 +229,7 @@ class Snapshot:
 
     def docs_from(self, sources: Iterable[str]) -> np.ndarray:
         """The live documents that came from these files."""
-        values = self.values(fields.SOURCE)
-        bitsets.include(wanted := values.no_values(), values.cells.find(Strings.of(list(sources)))[:, 1].copy())
-        return bitsets.members(values.having(wanted) & self.live_bits)
+        return bitsets.members(self.values(fields.SOURCE).equal_to(Strings.of(list(sources))) & self.live_bits)
 
     def require(self, ids: Ids) -> np.ndarray:
         """Each id's document. An unknown id is an error."""
@@ -335,10 +333,6 @@ class Snapshot:
         columns = {name: found[name].renumbered(order) for name in rare}
         packed = [sparse.Field(name, own.docs, cells.to_arrow(own.cells)) for name, own in columns.items()]
         return sparse.pack(self.table(docs, [name for name in names if name not in columns]), packed)
-
-    def column(self, name: str) -> Column:
-        """``values`` as one column of all documents, for work that reads them all."""
-        return self.recent(("column", name), lambda: self.values(name).of(np.arange(self.size)))
 
     def values(self, name: str) -> FieldValues:
         """A field's values, side column included."""

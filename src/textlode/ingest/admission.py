@@ -135,9 +135,9 @@ class Admission:
         held: dict[int, str] = {}
         claimed: dict[int, str] = {}
         if (snapshot := self.writer.draft).count:
-            docs, column = snapshot.find(ids), snapshot.column(fields.SOURCE)
-            rows = np.flatnonzero(docs >= 0)
-            codes, places = np.unique(column.codes[docs[rows]], return_inverse=True)
+            rows = np.flatnonzero((docs := snapshot.find(ids)) >= 0)
+            column = snapshot.values(fields.SOURCE).of(docs[rows])
+            codes, places = np.unique(column.codes, return_inverse=True)
             sources = np.array(column.values.take(codes).tolist(), object)
             is_other = (sources != but)[places]
             held = dict(zip(rows[is_other].tolist(), sources[places[is_other]].tolist(), strict=True))

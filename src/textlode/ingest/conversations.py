@@ -5,10 +5,11 @@ from weakref import proxy
 import numpy as np
 
 from textlode.documents.threads import THREAD, THREAD_KEYS, Threads, spelled
-from textlode.index import cells
+from textlode.index import bitsets, cells
 from textlode.index.array_file import Contents
 from textlode.index.rows import Rows
 from textlode.index.writer import Writer, WriterHook
+from textlode.kernels.strings import Strings
 
 ATTACHMENT = "threads"
 
@@ -33,9 +34,8 @@ class ThreadKeeper(WriterHook):
         if not threads or (len(threads.parents) == self.stored and not threads.renamed):
             return
         if threads.renamed:
-            column, stale = draft.column(THREAD), {spelled(root).encode() for root in threads.renamed}
-            is_stale = np.array([cell in stale for cell in cells.split(column.values)])
-            self.writer.rewrite(np.flatnonzero(is_stale[column.codes] & draft.live), lambda rows, _: self._name([rows]))
+            stale = draft.values(THREAD).equal_to(Strings.of(list(map(spelled, threads.renamed))))
+            self.writer.rewrite(bitsets.members(stale & draft.live_bits), lambda rows, _: self._name([rows]))
             threads.renamed.clear()
         contents = Contents()
         contents.put("keys", np.fromiter(threads.parents, np.uint64))

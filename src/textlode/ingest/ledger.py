@@ -215,7 +215,5 @@ def source_sizes(snapshot: Snapshot) -> dict[str, int]:
     """How many documents each file has in the index."""
     if not snapshot.count:
         return {}
-    column = snapshot.column(SOURCE)
-    counts = np.bincount(column.codes[snapshot.live], minlength=len(column.values))
-    used = np.flatnonzero(counts)
-    return dict(zip(column.values.take(used).tolist(), counts[used].tolist(), strict=True))
+    column, counts = snapshot.values(SOURCE).counted(snapshot.live_bits)
+    return dict(zip(column.values.tolist(), counts.tolist(), strict=True))

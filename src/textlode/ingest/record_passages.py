@@ -8,7 +8,7 @@ import numpy as np
 
 from textlode.core.errors import InputError
 from textlode.documents.batches import Batch, BatchSource, to_batches
-from textlode.index import fields
+from textlode.index import bitsets, fields
 from textlode.index.writer import Writer
 from textlode.kernels.strings import StringTable
 from textlode.reading.options import ReadOptions
@@ -41,8 +41,7 @@ class RecordPassages(BatchSource):
         draft, parents = writer.draft, StringTable(list(self.counts))
         if not self.counts:
             return
-        column = draft.column("parent")
-        passages = np.flatnonzero(column.having(np.flatnonzero(parents.find(column.values) >= 0)))
+        passages = bitsets.members(draft.values("parent").equal_to(parents.strings) & draft.live_bits)
         docs = np.intersect1d(np.union1d(passages, draft.find(parents.strings)), draft.docs_from([""]))
         ids = draft.cells(docs, [fields.ID])[fields.ID]
         writer.changes.deleted += writer.remove(docs[np.flatnonzero(list(map(self._is_outdated, ids.tolist())))])

@@ -9,6 +9,7 @@ import numpy as np
 from textlode.core.display import counted
 from textlode.core.errors import InputError
 from textlode.core.progress import notice
+from textlode.index import bitsets
 from textlode.index.columns import spelled
 from textlode.index.snapshot import Snapshot, id_strings
 from textlode.search.query.paths import real_path
@@ -46,12 +47,11 @@ def judged_documents(snapshot: Snapshot, judgements: Judgements) -> tuple[dict[s
     found = {id: id for id, doc in zip(judged, snapshot.find(id_strings(judged)).tolist(), strict=True) if doc >= 0}
     by_parent = False
     if len(found) < len(judged):
-        ids = _ids(snapshot, snapshot.live)
+        ids = _ids(snapshot, snapshot.live_bits)
         found = _matched(judged, ids)
         if "parent" in snapshot.fields:
-            column = snapshot.column("parent")
             parents = map(spelled, value_counts(snapshot, snapshot.live_bits, Facet("parent")))
-            whole = _matched(judged, [*parents, *_ids(snapshot, column.having(column.missing()) & snapshot.live)])
+            whole = _matched(judged, [*parents, *_ids(snapshot, snapshot.values("parent").lacking())])
             if by_parent := len(whole) > len(found):
                 found = whole
         if not found:
@@ -67,8 +67,8 @@ def judged_documents(snapshot: Snapshot, judgements: Judgements) -> tuple[dict[s
     return graded, by_parent
 
 
-def _ids(snapshot: Snapshot, mask: np.ndarray) -> list[str]:
-    return snapshot.cells(np.flatnonzero(mask), ["id"])["id"].tolist()
+def _ids(snapshot: Snapshot, bits: np.ndarray) -> list[str]:
+    return snapshot.cells(bitsets.members(bits & snapshot.live_bits), ["id"])["id"].tolist()
 
 
 def _matched(judged: list[str], ids: list[str]) -> dict[str, str]:
