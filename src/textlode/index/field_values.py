@@ -118,13 +118,17 @@ def _mark(table: int, layers: int, wanted: np.ndarray, bits: np.ndarray) -> None
 def _count(table: int, layers: int, bits: np.ndarray, counts: np.ndarray) -> None:
     for place in range(layers):
         layer = layer_at(table, place)
-        words, own = pointer(address(bits) + (layer.base >> 3), np.int64), counts[layer.first :]
+        words, own = pointer(address(bits) + (layer.base >> 3), np.int64), pointer(counts[layer.first :], np.int64)
+        codes = layer.codes, layer.width
+        if layer.holders:
+            for i in range(layer.size):
+                own[stored_item(codes, i)] += _is_set(bits, layer.base + pointer(layer.holders, np.int64)[i])
+            continue
         for number in range(layer.docs + 63 >> 6 if layer.size else 0):
             word = words[number]
             while word:
-                code, word = code_of(layer, number << 6 | trailing_zeros(word)), word & (word - 1)
-                if code >= 0:
-                    pointer(own, np.int64)[code] += 1
+                own[stored_item(codes, number << 6 | trailing_zeros(word))] += 1
+                word &= word - 1
 
 
 @kernel

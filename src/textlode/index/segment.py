@@ -98,6 +98,11 @@ class Segment:
         return self.file.array("lengths.languages")
 
     @on_demand
+    def length_table(self) -> np.ndarray:
+        """A row of the ``length_values`` and one of the ``length_languages``."""
+        return np.array([self.length_values, self.length_languages], np.int64)
+
+    @on_demand
     def addresses(self) -> tuple[int, ...]:
         """What kernels know of it: its ``ADDRESSES``."""
         file = self.file

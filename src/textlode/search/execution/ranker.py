@@ -49,11 +49,14 @@ class Ranker(Executor):
         self._collection, self._table, self._norms_of, self._scale = collection, postings.table.copy(), norms, k1 + 1
         self._fields: dict[str, tuple[int, object]] = {}
         segments, means = postings.snapshot.segments, collection.sizes.mean_lengths
-        self._norms = [norms(live.segment.length_values, means[live.segment.length_languages]) for live in segments]
+        codes = [np.zeros((2, 0), np.int64), *(live.segment.length_table for live in segments)]
+        lengths, languages = np.concatenate(codes, axis=1)
+        self._norms = norms(lengths, means[languages])
+        firsts = np.cumsum([own.shape[1] for own in codes[:-1]], dtype=np.int64)
+        self._table["norms"] = self._norms.ctypes.data + self._norms.itemsize * firsts
         self._statistics = np.ones((len(means), 1 + len(segments)))
         self._statistics[:, 0] = collection.sizes.populations
         for number, live in enumerate(segments):
-            self._table[number]["norms"] = self._norms[number].ctypes.data
             for language, documents, tokens in live.segment.file.info["languages"]:
                 # The stored bounds assume other norms. At any length, these norms are at least ``share`` of those.
                 slope = k1 * b / means[language] * (tokens / documents or 1)

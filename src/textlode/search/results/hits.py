@@ -277,7 +277,7 @@ class Hits(_Tabular, Sequence[Hit]):
 
         Dates may be counted ``by`` period.
         """
-        return self.request.facets(self.query, [Facet(field, top, by)])[0]
+        return self.request.facets(self._query, [Facet(field, top, by)])[0]
 
     def stored_table(self, fields: Sequence[str] | None = None) -> "pa.Table":
         """``to_arrow`` in the package's own column types, which keep each cell's text and its value."""
