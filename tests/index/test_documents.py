@@ -126,6 +126,16 @@ def test_a_large_add_is_cut_into_segments_and_is_all_or_nothing(tmp_path, monkey
     assert sorted(index.path.iterdir()) == before and index.count("lost") == 0
 
 
+@pytest.mark.parametrize("threads", [1, 2])
+def test_many_documents_replace_those_of_a_segment_that_is_still_being_written(threads, monkeypatch):
+    monkeypatch.setattr(merge_policy, "SEGMENT_BYTES", 100_000)
+    docs = [{"id": number * 7 % 3000, "text": f"word{number} and so on"} for number in range(9000)]
+    index = tl.Index.create(language="english")
+    changes = index.add(docs, threads=threads)
+    assert (changes.added, changes.replaced, len(index)) == (3000, 6000, 3000)
+    assert [index.get(doc["id"])["text"] for doc in docs[6000:]] == [doc["text"] for doc in docs[6000:]]
+
+
 def test_delete(tmp_path):
     index = tl.Index.create(tmp_path / "index", "english")
     index.add([{"id": number, "text": "secret" if number == 3 else "public", "n": number} for number in range(20)])

@@ -215,3 +215,12 @@ def test_searching_loads_no_heavy_library(index, cli):
     for arguments, expected in ((["search", index.path, "mark"], "['numba']"), (["--help"], "[]")):
         result = subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True, text=True, check=True)
         assert result.stdout.splitlines()[-1] == expected and "Compiling" not in result.stderr
+
+
+def test_a_file_is_whole_though_the_system_takes_it_in_parts(tmp_path, monkeypatch):
+    def write_some(descriptor, pieces):
+        return os.write(descriptor, b"".join(pieces)[:1000])
+
+    monkeypatch.setattr(os, "writev", write_some, raising=False)
+    tl.Index.create(tmp_path / "index").add(version(0))
+    assert tl.Index.open(tmp_path / "index").count("v0") == DOCUMENTS

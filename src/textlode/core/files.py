@@ -5,8 +5,10 @@ import os
 import re
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
@@ -19,6 +21,7 @@ if sys.platform != "win32":
 Result = TypeVar("Result")
 
 _NAME_KEPT = 50  # characters of a file's name in that of its temporary file, which must stay under 255 bytes
+_PIECES_A_CALL = 1024  # the most that Linux and macOS take
 _TEMPORARY = re.compile(r"[0-9a-f]{8}\.tmp")
 _WINDOWS_PAUSES = (0.002, 0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8)  # seconds
 
@@ -106,6 +109,18 @@ def patiently(action: Callable[[], Result]) -> Result:
             return action()
         time.sleep(pause)
     return action()
+
+
+def write_all(file: BinaryIO, pieces: Sequence[memoryview]) -> None:
+    """Write pieces of bytes to a new file. It takes few calls, since each may have to wait for the GIL."""
+    rest = deque(pieces)
+    while rest and hasattr(os, "writev"):
+        done = os.writev(file.fileno(), list(islice(rest, _PIECES_A_CALL)))
+        while rest and len(rest[0]) <= done:
+            done -= len(rest.popleft())
+        if done:
+            rest[0] = rest[0][done:]
+    file.writelines(rest)
 
 
 def sync_file(file: BinaryIO) -> None:

@@ -5,11 +5,11 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from functools import cache
 from pathlib import Path, PurePosixPath
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from textlode.core.errors import InputError
 
@@ -115,6 +115,25 @@ def parallel_map(function: Callable[[Item], Result], items: Iterable[Item], thre
     for future in started:
         future.result()
     return results
+
+
+class Task(Generic[Result]):
+    """Work that is done on another thread if it is started, and otherwise when its result is asked for."""
+
+    def __init__(self, work: Callable[[], Result]) -> None:
+        self._work = work
+        self._future: Future[Result] | None = None
+
+    def start(self) -> None:
+        self._future = _pool(os.getpid()).submit(self._work)
+
+    def result(self) -> Result:
+        return self._future.result() if self._future else self._work()
+
+    def abandon(self) -> None:
+        """Return once the work is not running. Its result or error is dropped."""
+        if self._future and not self._future.cancel():
+            wait([self._future])
 
 
 def chunks(length: int, size: int) -> list[tuple[int, int]]:

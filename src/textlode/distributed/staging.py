@@ -109,8 +109,8 @@ class SegmentWriter(Writer):
 
     def _store(self, pieces: list[Rows]) -> list[str]:
         self._announce(pieces)
-        entry, misfits = self._build(pieces)
-        self._files.append(entry.file)
+        task, misfits = self._build(pieces)
+        self._files.append(task.result().file)
         return misfits
 
     def finish(self) -> list[FileRef]:
@@ -118,4 +118,4 @@ class SegmentWriter(Writer):
         return self._files
 
     def rebuilt(self, pieces: list[Rows]) -> FileRef:
-        return self._build(pieces)[0].file
+        return self._build(pieces)[0].result().file

@@ -17,7 +17,7 @@ from textlode.index.filled import Filled
 from textlode.index.inversion import Inversion, TextCells, TokenRun
 from textlode.index.joined_text import kind_weights
 from textlode.index.languages import Sizes
-from textlode.index.lexicon import write_terms
+from textlode.index.lexicon import write_entries, write_terms
 from textlode.index.manifest import Manifest
 from textlode.index.postings_writer import write_postings
 from textlode.index.rows import Rows, joined
@@ -103,11 +103,10 @@ class SegmentBuilder:
         del store, blocks, texts, runs, columns, token_runs
         self.pieces.clear()
         occurrences, starts = inversion.occurrences(self.threads), inversion.starts
-        del inversion
         forms = words.firsts, words.codes
         lists, offsets = write_postings(occurrences, starts, forms, lengths, self.manifest.codec, self.threads)
         self.contents.put("postings", *lists)
-        write_terms(self.contents, words.terms, offsets)
+        write_entries(self.contents, words.terms, offsets)
         return self.contents
 
     def _find_terms(self, token_runs: list[TokenRun]) -> tuple[NewWords, Inversion]:
@@ -117,6 +116,7 @@ class SegmentBuilder:
         counts = np.bincount(np.concatenate(numbers), np.concatenate([run.counts for run in token_runs]))
         words = NewWords(tokens.strings, counts, self.analyzer)
         words.write(self.contents)
+        write_terms(self.contents, words.terms)
         return words, Inversion(token_runs, [words.entries.take(own, axis=1) for own in numbers], len(words.terms))
 
     def _write_ids(self) -> None:

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from textlode.core.errors import DamagedFileError, LockedError, StorageError
-from textlode.core.files import allow_more_files, patiently, replacing, sync_file, sync_folder, write_errors
+from textlode.core.files import allow_more_files, patiently, replacing, sync_file, sync_folder, write_all, write_errors
 from textlode.core.lazy import on_demand
 from textlode.core.overwriting import INDEX_MANIFEST, is_index
 from textlode.core.threads import Mutex
@@ -182,7 +182,7 @@ class Folder(Directory):
 
     def _store(self, name: str, pieces: list[np.ndarray]) -> None:
         with write_errors(self.path), (self.path / name).open("xb") as file:
-            file.writelines(piece.data for piece in pieces)
+            write_all(file, [piece.data for piece in pieces])
             sync_file(file)
 
     def open(self, reference: FileRef) -> ArrayFile:

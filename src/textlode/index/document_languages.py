@@ -74,12 +74,14 @@ def name_languages(pieces: Sequence[Rows], manifest: Manifest, usual: int, threa
     name = _field(manifest)
     if not _is_language_field(manifest, name) or manifest.fields.get(name, fields.KEYWORD) != fields.KEYWORD:
         return
-    given = joined(pieces, name)
-    found = _named(given)
-    if not (missing := found == _MISSING).any() or not _are_languages(found):
-        return
-    choice = np.where(missing, _guessed(pieces, manifest, usual, threads), len(NAMES) + np.arange(len(found)))
-    column, start = Strings.concatenate([_NAMES, given]).take(choice), 0
+    if any(name in piece.columns for piece in pieces):
+        found = _named(given := joined(pieces, name))
+        if not len(missing := np.flatnonzero(found == _MISSING)) or not _are_languages(found):
+            return
+        column = given.replacing(missing, _NAMES.take(_guessed(pieces, manifest, usual, threads)[missing]))
+    else:
+        column = _NAMES.take(_guessed(pieces, manifest, usual, threads))
+    start = 0
     for piece in pieces:
         piece.columns[name] = column.slice(start, start := start + len(piece))
 

@@ -126,7 +126,8 @@ class Inversion:
         self._jobs = list(zip(runs, first_docs, entries, counts + self.starts[:-1].astype(np.int32), strict=False))
 
     def occurrences(self, threads: int | None) -> np.ndarray:
-        """Every occurrence with its form, document and position, sorted by term."""
+        """Every occurrence with its form, document and position, sorted by term. This frees the runs' tokens."""
         out = np.empty(self.starts[-1], np.int64)
         parallel_map(lambda job: TokenRun.scatter(*job, out), self._jobs, threads)
+        self._jobs.clear()
         return out

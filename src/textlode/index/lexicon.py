@@ -30,11 +30,15 @@ def _fill_slots(entries: np.ndarray, slots: np.ndarray) -> None:
             slots[slot] = (entry >> 32 & _HINT) << TERM_BITS | entry & TERM_MASK
 
 
-def write_terms(contents: Contents, terms: StringTable, list_offsets: np.ndarray) -> None:
+def write_terms(contents: Contents, terms: StringTable) -> None:
     slots = np.zeros(4 * len(terms) // 3 + 1, np.uint32)
     _fill_slots(terms.slots, slots)
     contents.put("terms.slots", slots)
     contents.put("terms.text", terms.data[: terms.offsets[len(terms)]])
+
+
+def write_entries(contents: Contents, terms: StringTable, list_offsets: np.ndarray) -> None:
+    """Write where each term's text and its posting list start."""
     contents.put("terms.entries", np.column_stack([terms.strings.offsets, list_offsets]).astype(np.uint32))
 
 

@@ -33,6 +33,8 @@ LIST = np.dtype(
 )
 _LIST_SIZE = LIST.itemsize
 _LACKS_STRINGS = -2
+_MANY, _MERGED_RATIO = 1000, 32  # so many strings are looked for in the order of their hashes
+_NO_KEYS = np.empty(0, np.int64)
 _PADDING = bytes(PADDING)
 
 
@@ -87,15 +89,22 @@ def _first_hash(own: Record, key: int) -> int:
 
 
 @helper
-def _search(table: int, lists: int, data: int, offsets: np.ndarray, out: np.ndarray) -> int:
-    """Write a row (place among the strings asked for, number) for each match. Returns the rows that takes."""
+def _search(table: int, lists: int, data: int, offsets: np.ndarray, keys: np.ndarray, out: np.ndarray) -> int:
+    """Write a row (place among the strings asked for, number) for each match. Returns the rows that takes.
+
+    ``keys`` is empty, or the strings' ``sorted_hashes``, which are merged with a list's unless it is far longer.
+    """
     size, is_whole = 0, True
     for place in range(lists):
         own = list_at(table, place)
-        for asked in range(len(offsets) - 1):
-            at, length = data + offsets[asked], offsets[asked + 1] - offsets[asked]
-            key = wide_hash(at, length) & ~NUMBER_MASK
-            for slot in range(_first_hash(own, key), own.count):
+        is_merging, first = own.count < _MERGED_RATIO * len(keys), 0
+        for turn in range(len(offsets) - 1):
+            asked = keys[turn] & NUMBER_MASK if len(keys) else turn
+            key = keys[turn] if len(keys) else wide_hash(data + offsets[turn], offsets[turn + 1] - offsets[turn])
+            key &= ~NUMBER_MASK
+            while is_merging and first < own.count and pointer(own.hashes, np.int64)[first] < key:
+                first += 1
+            for slot in range(first if is_merging else _first_hash(own, key), own.count):
                 found = pointer(own.hashes, np.int64)[slot] ^ key
                 if found & ~NUMBER_MASK:
                     break
@@ -105,7 +114,8 @@ def _search(table: int, lists: int, data: int, offsets: np.ndarray, out: np.ndar
                     own.is_wanted, is_whole = 1, False
                     continue
                 held, held_length = string_at(own, found)
-                if held_length == length and same_bytes(held, at, length):
+                length = offsets[asked + 1] - offsets[asked]
+                if held_length == length and same_bytes(held, data + offsets[asked], length):
                     if size < len(out):
                         out[size, 0], out[size, 1] = asked, number_of(own, found)
                     size += 1
@@ -113,15 +123,15 @@ def _search(table: int, lists: int, data: int, offsets: np.ndarray, out: np.ndar
 
 
 @kernel
-def _find(table: int, lists: int, data: np.ndarray, offsets: np.ndarray, out: np.ndarray) -> int:
-    return _search(table, lists, address(data), offsets, out)
+def _find(table: int, lists: int, data: np.ndarray, offsets: np.ndarray, keys: np.ndarray, out: np.ndarray) -> int:
+    return _search(table, lists, address(data), offsets, keys, out)
 
 
 @kernel
 def _find_one(table: int, lists: int, padded: bytes) -> int:
     memory = np.zeros((2, 2), np.int64)
     memory[0, 1] = len(padded) - PADDING
-    size = _search(table, lists, address(padded), memory[0], memory[1:])
+    size = _search(table, lists, address(padded), memory[0], memory[0, :0], memory[1:])
     return memory[1, 1] if size > 0 else size or -1
 
 
@@ -205,7 +215,8 @@ class StringLists:
     def find(self, strings: Strings) -> np.ndarray:
         """A row (place in ``strings``, number) wherever a list has one of them. Other lists' strings are not loaded."""
         self.load("owners", "hashes")
-        return self.collect(_find, (len(strings.offsets) + len(self.lists), 2), strings.data, strings.offsets)
+        keys = sorted_hashes(strings) if len(strings) >= _MANY else _NO_KEYS
+        return self.collect(_find, (len(strings.offsets) + len(self.lists), 2), strings.data, strings.offsets, keys)
 
     def take(self, numbers: np.ndarray) -> Strings:
         """The strings that have these numbers (int64), in lists without ``owners``."""

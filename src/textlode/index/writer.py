@@ -9,6 +9,7 @@ import numpy as np
 
 from textlode.core.errors import InputError, StorageError, check_choice
 from textlode.core.progress import notice, progress
+from textlode.core.threads import Task, thread_count
 from textlode.index import content, fields, merge_policy
 from textlode.index.array_file import Contents
 from textlode.index.builder import SegmentBuilder
@@ -87,6 +88,7 @@ def writing(
             directory.drop_staging()
             writer.committed = commit_vectors(directory, writer.committed)
         except BaseException:
+            writer.abandon()
             with suppress(StorageError):
                 clean_up(directory)
             raise
@@ -124,6 +126,8 @@ class Writer:
         self._change = Change()
         self._pending: list[Rows] = []
         self._pending_size = self._pending_count = 0
+        # A segment that is still being written, and the ids that it replaces. Its documents count as pending.
+        self._unfinished: tuple[Task[SegmentRef], Strings] | None = None
 
     def _revise(self, **changes: Any) -> None:
         self.draft = Snapshot(self.directory, replace(self.draft.manifest, **changes), self.draft)
@@ -158,7 +162,9 @@ class Writer:
         for piece in rows.pieces(merge_policy.SEGMENT_BYTES // 16, MAX_DOCS // 16):
             count = self._pending_count + len(piece)
             if self._pending_size + piece.size > merge_policy.SEGMENT_BYTES or count > MAX_DOCS:
-                self.flush()
+                self._start_segment()
+                if self._unfinished and thread_count(self.threads) > 1:
+                    self._unfinished[0].start()  # beside the reading of the next
             self._pending.append(piece)
             self._pending_size += piece.size
             self._pending_count += len(piece)
@@ -246,6 +252,26 @@ class Writer:
 
     def flush(self) -> None:
         """Build a segment from the pending documents, and delete those that they replace."""
+        self._start_segment()
+        self._finish_segment()
+
+    def abandon(self) -> None:
+        """Wait for any file that is still being written, so that it can be removed."""
+        if self._unfinished:
+            self._unfinished[0].abandon()
+
+    def _finish_segment(self) -> None:
+        if not self._unfinished:
+            return
+        entry, replaced = self._unfinished[0].result(), self._unfinished[1]
+        self._unfinished = None
+        if len(replaced):
+            docs = self.draft.find(replaced)
+            self.remove(docs[docs >= 0])
+        self._revise(segments=[*self.draft.manifest.segments, entry])
+
+    def _start_segment(self) -> None:
+        self._finish_segment()
         if not self._pending:
             return
         pieces, self._pending = self._pending, []
@@ -269,9 +295,8 @@ class Writer:
             held = self.draft.cells(old[known], [fields.SOURCE])[fields.SOURCE]
             self.check_sources(ids.take(known), held, sources.take(known))
         self._announce(pieces)
-        entry, misfits = self._build(pieces)
-        self.remove(old[known])
-        self._revise(segments=[*self.draft.manifest.segments, entry])
+        task, misfits = self._build(pieces)
+        self._unfinished = task, ids.take(known)
         self.changes.added += len(ids) - len(known)
         self.changes.replaced += len(known)
         return misfits
@@ -314,9 +339,11 @@ class Writer:
                 "To overwrite the older documents, use replace=True (--replace)."
             )
 
-    def _build(self, pieces: list[Rows]) -> tuple[SegmentRef, list[str]]:
+    def _build(self, pieces: list[Rows]) -> tuple[Task[SegmentRef], list[str]]:
+        """Build a segment. Returns what writes its file, and the notes of ``_store``."""
         builder = SegmentBuilder(pieces, self.draft.manifest, self.draft.analyzer, self.threads, self._older_segments())
-        return SegmentRef(self.directory.write("segment", builder.build()).reference), builder.notes
+        contents, directory = builder.build(), self.directory
+        return Task(lambda: SegmentRef(directory.write("segment", contents).reference)), builder.notes
 
     def _older_segments(self) -> int:
         return len(self.draft.segments)
@@ -345,7 +372,7 @@ class Writer:
         with progress("Rebuilding", len(runs)) as advance:
             for start, stop in runs:
                 pieces = [reader.segment.rows(np.flatnonzero(reader.live)) for reader in readers[start:stop]]
-                yield self._build(pieces)[0]
+                yield self._build(pieces)[0].result()
                 advance(1)
 
     def rebuild(self, only_with_deletions: bool = False) -> None:
