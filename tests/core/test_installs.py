@@ -54,11 +54,11 @@ def test_a_helper_gets_no_machine_code_of_its_own_until_a_users_function_shares_
     def add_up(count):
         return last_square(count) + squares(count).sum() + np.zeros(count, np.uint16)[0]
 
-    ours = numba.njit(**jit._PIPELINE)(add_up)
+    ours = numba.njit(pipeline_class=jit.KernelCompiler)(add_up)
     assert ours(4) == 23
     (compiled,) = squares.overloads.values()
     assert not compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)
-    assert numba.njit(add_up)(4) == numba.njit(**jit._PIPELINE)(add_up)(4) == 23
+    assert numba.njit(add_up)(4) == numba.njit(pipeline_class=jit.KernelCompiler)(add_up)(4) == 23
 
 
 KERNEL = """

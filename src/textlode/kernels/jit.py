@@ -11,6 +11,7 @@ from typing import Any
 
 import numba
 from numba.core import event
+from numba.core.compiler import Compiler
 from numba.extending import intrinsic, is_jitted
 
 from textlode.core.errors import TextlodeError
@@ -21,11 +22,9 @@ from textlode.kernels.cache_folders import spare_folder
 from textlode.kernels.compiling import announce, compile_with_its_group
 
 try:
-    from textlode.kernels.linking import KernelCompiler
+    from textlode.kernels.linking import HelperCompiler, KernelCompiler
 except (ImportError, AttributeError):  # Numba's own way takes longer, and gives the same results.
-    _PIPELINE = {}
-else:
-    _PIPELINE = {"pipeline_class": KernelCompiler}
+    HelperCompiler = KernelCompiler = Compiler  # type: ignore[misc]
 
 _Intrinsic = type(intrinsic(lambda typing: None))
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -39,7 +38,7 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     """Compile on first use and keep the machine code on disk. Kernels check no bounds and hold no GIL."""
     if function is None:
         return partial(kernel, **options)
-    jit = partial(numba.njit, function, **_PIPELINE, **_OPTIONS, **options)
+    jit = partial(numba.njit, function, pipeline_class=KernelCompiler, **_OPTIONS, **options)
     # Numba stamps its cache with the kernel's own file alone, and would run stale code after an upgrade
     # that changed only a helper or a constant elsewhere.
     stamp = _stamp(function.__module__)
@@ -59,7 +58,7 @@ def helper(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     """Compile into the kernels that call it. Python cannot call it. ``forceinline=True`` suits tiny ones."""
     if function is None:
         return partial(helper, **options)
-    dispatcher = numba.njit(no_cpython_wrapper=True, **_OPTIONS, **options)(function)
+    dispatcher = numba.njit(no_cpython_wrapper=True, pipeline_class=HelperCompiler, **_OPTIONS, **options)(function)
     with suppress(AttributeError):  # Without these names, Numba compiles it again for each constant that it is given.
         resolve, unliteral = dispatcher.get_call_template, numba.types.unliteral
         dispatcher.get_call_template = lambda args, keywords: resolve(tuple(map(unliteral, args)), keywords)

@@ -11,12 +11,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from operator import attrgetter
+from types import CodeType
 from typing import Any
 
 from numba import types
 from numba.core.codegen import JITCodeLibrary, JITCPUCodegen, JitEngine
 from numba.core.compiler import Compiler
+from numba.core.typed_passes import NopythonRewrites
 from numba.core.types.functions import BaseFunction
+from numba.core.untyped_passes import InlineClosureLikes, WithLifting
 
 attrgetter("_optimize_functions", "_optimize_final_module", "_finalize_final_module")(JITCodeLibrary)
 attrgetter("_get_module_for_linking", "enable_object_caching")(JITCodeLibrary)
@@ -35,7 +38,7 @@ class _Part(JITCodeLibrary):
     is_linked = False
 
     def _optimize_functions(self, module: Any) -> None:
-        """As Numba does, but for declarations and for the wrappers that unpack arguments."""
+        """As Numba does, but for declarations and wrappers. With fewer passes, some loops are not vectorised later."""
         module.data_layout = self.codegen._data_layout
         for function in () if module.name.endswith("wrapper") else module.functions:
             if not function.is_declaration:
@@ -116,7 +119,19 @@ def _compiling_a_kernel(codegen: Any) -> Iterator[None]:
             gc.enable()
 
 
-class KernelCompiler(Compiler):
+class HelperCompiler(Compiler):
+    """Leaves out the passes for ``with`` blocks, expressions of whole arrays and, if there are none, closures."""
+
+    def define_pipelines(self) -> list[Any]:
+        (pipeline,) = super().define_pipelines()
+        has_closures = any(isinstance(value, CodeType) for value in self.state.func_id.code.co_consts)
+        needless = {WithLifting, NopythonRewrites, *([] if has_closures else [InlineClosureLikes])}
+        pipeline.passes = [(step, name) for step, name in pipeline.passes if step not in needless]
+        pipeline.finalize()
+        return [pipeline]
+
+
+class KernelCompiler(HelperCompiler):
     def compile_extra(self, function: Any) -> Any:
         codegen = self.state.targetctx.codegen()
         self.state.library = _Whole(codegen, function.__qualname__)
