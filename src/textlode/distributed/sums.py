@@ -4,14 +4,15 @@ It maps the same files as the shards. A term's df is one look-up in each segment
 or documents, which the driver makes only if that is quicker than a round in which the shards make it side by side.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from textlode.distributed.shard_server import Lacking
 from textlode.search.execution.collection import CollectionStatistics, FrequencySource, Holders, Length, Total
 from textlode.search.execution.matching import Matcher
-from textlode.search.query.tree import Boolean, Leaf, Node, Words, is_plain
+from textlode.search.query.tree import Node, is_phrase, is_plain
 from textlode.search.rankings.base import Ranking
+from textlode.search.rankings.bm25 import BM25
 
 MOST_READ = 500_000  # postings for a query, or documents for a length: a few milliseconds' worth
 
@@ -25,9 +26,13 @@ def sums_for(matcher: Matcher, ranking: Ranking, query: Node) -> dict[Total, Any
     """What the shards will need to score a query, but for what would take long here."""
     wanted = _asked_by(ranking, Matcher(matcher.postings, _Unknown(matcher.postings)), query)
     holders = [total for total in wanted if isinstance(total, Holders)]
-    terms = list(dict.fromkeys([*_terms(query), *(term for total in holders for term in total.leaf.terms)]))
+    if type(ranking) is BM25 and ranking.prunes:  # Its plans weigh a phrase by its words.
+        holders = [total for total in holders if not is_phrase(total.leaf)]
+    words = [total for total in wanted if isinstance(total, str)]
+    words += [total.leaf.terms[0] for total in holders if is_plain(total.leaf)]
+    terms = list({*words, *(term for total in holders for term in total.leaf.terms)})
     df = dict(zip(terms, matcher.collection.df(terms).tolist(), strict=True))
-    sums: dict[Total, Any] = {term: df[term] for term in (*_terms(query), *wanted) if isinstance(term, str)}
+    sums: dict[Total, Any] = {word: df[word] for word in words}
     left = MOST_READ
     for total in holders:
         if is_plain(total.leaf) and total.weights is None and total.among is None:
@@ -46,12 +51,3 @@ def _asked_by(ranking: Ranking, matcher: Matcher, query: Node) -> Sequence[Total
     except Lacking as lack:
         return list(dict.fromkeys(lack.args[0]))
     return []
-
-
-def _terms(node: Node) -> Iterator[str]:
-    """Those that the search kernel takes, excluded ones too."""
-    if isinstance(node, Boolean):
-        for child in (*node.must, *node.should, *node.must_not, *node.optional):
-            yield from _terms(child)
-    elif isinstance(node, Leaf) and (type(node) is Words or len(node.terms) == 1):
-        yield from node.terms

@@ -63,26 +63,26 @@ def _find_sentences(text: np.ndarray, kinds: np.ndarray, abbreviations: np.ndarr
     return words[:count], starts[:sentences]
 
 
-@helper(forceinline=True)
+@helper(forceinline=True, _nrt=False)
 def _kind(text: np.ndarray, kinds: np.ndarray, at: int) -> int:
     return kinds[min(text[at], len(kinds) - 1)] if at < len(text) else 0
 
 
-@helper(forceinline=True)
+@helper(forceinline=True, _nrt=False)
 def _skip(text: np.ndarray, kinds: np.ndarray, at: int, kind: int) -> int:
     while _kind(text, kinds, at) & kind:
         at += 1
     return at
 
 
-@helper(forceinline=True)
+@helper(forceinline=True, _nrt=False)
 def _ends_with(text: np.ndarray, kinds: np.ndarray, start: int, end: int, stop: int, closer: int) -> bool:
     while end - 1 > start and _kind(text, kinds, end - 1) & closer:
         end -= 1
     return _kind(text, kinds, end - 1) & stop > 0
 
 
-@helper(forceinline=True)
+@helper(forceinline=True, _nrt=False)
 def _may_end(text: np.ndarray, kinds: np.ndarray, start: int, end: int, following: int) -> bool:
     """Whether a word has a full stop and no small letter follows it, or a blank line does."""
     if following > end and _ends_with(text, kinds, start, end, _STOP, _CLOSER):  # noqa: SIM102
@@ -94,7 +94,7 @@ def _may_end(text: np.ndarray, kinds: np.ndarray, start: int, end: int, followin
     return lines > 1 or _ends_with(text, kinds, start, end, _WIDE_STOP, _WIDE_CLOSER)
 
 
-@helper
+@helper(_nrt=False)
 def _is_abbreviation(text: np.ndarray, kinds: np.ndarray, start: int, end: int, abbreviations: np.ndarray) -> bool:
     """A common one, or initials such as U.S.A., perhaps after a bracket."""
     start += _kind(text, kinds, start) & _MARK > 0

@@ -55,7 +55,10 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
 
 
 def helper(function: Callable[..., Any] | None = None, **options: Any) -> Any:
-    """Compile into the kernels that call it. Python cannot call it. ``forceinline=True`` suits tiny ones."""
+    """Compile into the kernels that call it. Python cannot call it. ``forceinline=True`` suits tiny ones.
+
+    ``_nrt=False`` suits one that takes arrays in a hot loop and returns none: it then counts no references to them.
+    """
     if function is None:
         return partial(helper, **options)
     dispatcher = numba.njit(no_cpython_wrapper=True, pipeline_class=HelperCompiler, **_OPTIONS, **options)(function)
