@@ -65,6 +65,11 @@ def needed_by_commands():
     return groups
 
 
+def fits(line):
+    kernel, signature = signatures.parse(line)
+    return len(signature) == kernel.py_func.__code__.co_argcount
+
+
 def compiles(line):
     try:
         kernel, signature = signatures.parse(line)
@@ -79,7 +84,7 @@ def current_lines(listed):
     for kernel in all_kernels():
         name = signatures.line_of(kernel, ()).removesuffix(")")
         own = {signatures.line_of(kernel, signature) for signature in kernel._cache.signatures()}
-        earlier = {line for line in listed if line.startswith(name)}
+        earlier = {line for line in listed if line.startswith(name) and fits(line)}
         own |= earlier if own <= earlier else set(filter(compiles, earlier - own))
         if not own:
             print(f"{name}) has never been called. Run a test that calls it, and then this script.", file=sys.stderr)
