@@ -138,3 +138,8 @@ class KernelCompiler(HelperCompiler):
         self.state.library.enable_object_caching()
         with _compiling_a_kernel(codegen):
             return super().compile_extra(function)
+
+
+# CPython keeps frames in blocks of 16 KB, and maps and unmaps one whenever a call crosses into the next. The compiler
+# recurses so much that this took a tenth of its time. One large frame gets a block with room for all that it calls.
+KernelCompiler.compile_extra.__code__ = KernelCompiler.compile_extra.__code__.replace(co_stacksize=1 << 16)
