@@ -58,7 +58,8 @@ CHAPTERS = {"Main calls": MAIN, "Results": RESULTS, "Other calls": OTHERS}
 
 # Members that the package's own modules call. They need a docstring, but are left out of the reference.
 INTERNAL = """
-    batches best_classes captions cells check_writable chosen compare conclude find fingerprint fit_partitions fit_rows
+    ascii_algorithm batches best_classes captions cells check_writable chosen compare conclude find fingerprint
+    fit_partitions fit_rows
     get_metadata_routing highlighter labels_from main_topics packed_table plain_terms query read_files rows sections
     snapshot stems_see_accents stored_table stream text_parts texts vocabulary write_duplicates writing
 """.split()  # noqa: SIM905
@@ -127,6 +128,8 @@ def signature(name: str, function: Any) -> str:
     arguments = definition.args
     for parameters in arguments.posonlyargs, arguments.args:
         parameters[:] = [each for each in parameters if each.arg not in ("self", "cls")]
+    if arguments.kwarg and arguments.kwarg.arg.startswith("_"):  # it only catches mistakes
+        arguments.kwarg = None
     for each in ast.walk(arguments):
         if isinstance(each, ast.arg):
             each.annotation = _unquoted(each.annotation)

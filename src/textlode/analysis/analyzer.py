@@ -118,6 +118,11 @@ class Analyzer(Saveable):
         """Whether a word typed without its accents may get another term than the word itself."""
         return self._rules.sees_accents
 
+    @property
+    def ascii_algorithm(self) -> str | None:
+        """Snowball's algorithm that alone makes terms of ASCII words, "" if they stay as they are, or else None."""
+        return None if self._same else self._rules.ascii_algorithm
+
     def terms(self, words: list[str]) -> list[str]:
         """The term of each of some normalised ``words``."""
         if isinstance(words, str):

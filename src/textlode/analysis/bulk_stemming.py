@@ -5,12 +5,14 @@ Where that library's functions cannot be reached, as on Windows, the words are l
 
 import ctypes
 import re
+import threading
+import weakref
 from functools import cache
 
 import numpy as np
 
 from textlode.analysis import snowball
-from textlode.kernels.jit import kernel
+from textlode.kernels.jit import helper, kernel
 from textlode.kernels.native import call, function_addresses
 from textlode.kernels.pointers import address, copy_bytes, pointer
 from textlode.kernels.strings import PADDING, Strings
@@ -20,6 +22,7 @@ _NEW, _STEM, _LENGTH, _DELETE = range(4)
 # The last two letters of all that the English stemmer changes, and the releases of Snowball that were checked for it.
 _ENGLISH_ENDINGS = ".e .s .y al ci ed er gi ic li ll ng nt on or sm st ti ul"
 _CHECKED_RELEASES = re.compile(r" 3\.[0-2]\b")
+_thread = threading.local()
 
 
 @cache
@@ -28,6 +31,45 @@ def _functions() -> np.ndarray | None:
         return function_addresses(ctypes.CDLL(snowball.LIBRARY), _NAMES) if snowball.LIBRARY else None
     except (OSError, AttributeError):
         return None
+
+
+def library_address() -> int:
+    """That of the library's functions, for ``stem_word``, or 0 if they cannot be reached."""
+    return 0 if (functions := _functions()) is None else functions.ctypes.data
+
+
+class _Stemmers:
+    """One thread's stemmers, by algorithm. They are freed when it ends."""
+
+    def __init__(self) -> None:
+        self.made: dict[str, int] = {}
+        weakref.finalize(self, _free, self.made).atexit = False
+
+
+def _free(made: dict[str, int]) -> None:
+    for stemmer in made.values():
+        ctypes.CDLL(snowball.LIBRARY).sb_stemmer_delete(ctypes.c_void_p(stemmer))
+
+
+def own_stemmer(algorithm: str | None) -> int:
+    """The address of this thread's stemmer, for ``stem_word``, or 0 for no algorithm. It needs the library."""
+    if not algorithm:
+        return 0
+    made = (vars(_thread).get("stemmers") or vars(_thread).setdefault("stemmers", _Stemmers())).made
+    if algorithm not in made:
+        new = ctypes.CDLL(snowball.LIBRARY).sb_stemmer_new
+        new.restype = ctypes.c_void_p
+        if not (stemmer := new(algorithm.encode(), None)):
+            raise MemoryError
+        made[algorithm] = stemmer
+    return int(made[algorithm])
+
+
+@helper
+def stem_word(library: int, stemmer: int, at: int, size: int) -> tuple[int, int]:
+    """The address and the length of a word's stem, which lasts until the stemmer's next. It may be empty."""
+    stem = call(pointer(library, np.int64)[_STEM], (stemmer, at, size)) if stemmer else 0
+    return stem, call(pointer(library, np.int64)[_LENGTH], (stemmer,)) & 0xFFFFFFFF if stem else 0
 
 
 @cache
@@ -62,8 +104,8 @@ def _stem(
     for word in range(len(is_left)):
         at, size = data + offsets[word], offsets[word + 1] - offsets[word]
         if is_wanted[word]:
-            stem = call(library[_STEM], (stemmer, at, size)) if stemmer else 0
-            length, union = call(library[_LENGTH], (stemmer,)) & 0xFFFFFFFF if stem else 0, 0
+            stem, length = stem_word(address(library), stemmer, at, size)
+            union = 0
             for i in range(length):
                 union |= pointer(stem, np.uint8)[i]
             if 0 < length <= size and union < 0x80:

@@ -77,6 +77,13 @@ class WordRules:
         return words, np.flatnonzero(is_left)
 
     @property
+    def ascii_algorithm(self) -> str | None:
+        """Snowball's algorithm that alone stems ASCII letters and digits, "" if nothing does, or else None."""
+        if self._english:
+            return self._english.ascii_algorithm
+        return None if self._light else self._snowball.algorithm or ""
+
+    @property
     def sees_accents(self) -> bool:
         """Whether a word typed without its accents may get another term than the word itself."""
         return self._fold and not self._fold_first

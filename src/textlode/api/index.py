@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Never, Self, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +14,7 @@ from textlode.analysis.analyzer import Analyzer, Synonyms
 from textlode.api import query_lists
 from textlode.api.search_options import RankingName, SearchOptions, takes_search_options
 from textlode.core.display import Records, Section, Shown, counted
-from textlode.core.errors import InputError, StorageError, check_number, checks_options
+from textlode.core.errors import InputError, StorageError, check_number, check_options
 from textlode.core.protocols import DocumentsLike, Embedder, StrPath
 from textlode.core.threads import Mutex
 from textlode.index import bitsets
@@ -26,6 +26,7 @@ from textlode.index.snapshot import Ids, Snapshot, id_strings
 from textlode.search.context import Where
 from textlode.search.rankings.base import Strategy
 from textlode.search.rankings.similar import like
+from textlode.search.request import Request
 from textlode.search.results.concordance import Line
 from textlode.search.results.explanation import Explanation
 from textlode.search.results.hits import Hits
@@ -43,6 +44,7 @@ if TYPE_CHECKING:
     from textlode.search.results.ids import IdsLike
 
 FieldTypes = Mapping[str, Literal["text", "keyword", "number", "date", "stored"]]
+_REQUESTS_KEPT = 8
 
 
 class Index(Shown):
@@ -145,6 +147,7 @@ class Index(Shown):
 
     def _show(self, snapshot: Snapshot) -> None:
         self._stored = snapshot
+        self._usual_requests: dict[tuple[int, bool], Request] = {}
         if snapshot.manifest.fingerprint != snapshot.analyzer.fingerprint:
             from textlode.index.reanalysis import reanalyzed
 
@@ -361,7 +364,6 @@ class Index(Shown):
         """The fields of the document with this ``id``, or None if there is none."""
         return self.searcher.snapshot.get(id if type(id) is str else spelled(id))
 
-    @checks_options()
     def search(
         self,
         query: str,
@@ -379,6 +381,7 @@ class Index(Shown):
         embed: StrPath | Embedder | None = None,
         vector: ArrayLike | None = None,
         exact: bool = False,
+        **_mistyped: Never,
     ) -> Hits:
         """The best ``k`` documents for a ``query``, best first. What cannot be read as an operator is read as words.
 
@@ -399,7 +402,16 @@ class Index(Shown):
             >>> [hit.snippet for hit in index.search("bread", where="year:2024")]
             ['Bread and butter']
         """
-        # By position: passing them on as keywords would slow a short search by a tenth.
+        if _mistyped:
+            check_options(Index.search, _mistyped)
+        is_usual = self.cluster is where is relevant is not_relevant is embed is vector is None and ranking == "bm25"
+        if is_usual and type(k) is int and not (plain or offset or sort or collapse or exact):
+            # Checking the options again would add a fifth to a short search.
+            request = self._usual_requests.get(key := (k, not keep_stop_words))
+            if not request or request.searcher is not self.searcher:
+                request = self.searcher.request(k, keep_stop_words=keep_stop_words)
+                self._usual_requests = dict([*self._usual_requests.items(), (key, request)][-_REQUESTS_KEPT:])
+            return request.search(query)
         rare = offset, sort, collapse, relevant, not_relevant, embed, vector, exact
         return self.searcher.request(k, where, ranking, plain, keep_stop_words, *rare).search(query)
 
@@ -548,7 +560,7 @@ class Index(Shown):
         """The path, and whatever a subclass has added."""
         if self.path is None:
             raise InputError("An index in memory cannot be pickled or copied. Make it with Index.create(path).")
-        opened = ("directory", "cluster", "searcher", "_servers", "_moving", "_stored")
+        opened = ("directory", "cluster", "searcher", "_servers", "_moving", "_stored", "_usual_requests")
         return {name: value for name, value in vars(self).items() if name not in opened} | {"directory": self.path}
 
     def __setstate__(self, state: dict[str, Any]) -> None:

@@ -2,7 +2,7 @@
 
 import inspect
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from difflib import get_close_matches
 from functools import wraps
 from importlib import import_module
@@ -68,6 +68,17 @@ def check_number(name: str, value: Any, zero: bool = False, whole: bool = False,
         raise InputError(f"{name} must be {kind} {'from zero up' if zero else 'above zero'}{limit}, not {value!r}.")
 
 
+def check_options(call: Callable[..., object], options: Iterable[str], *shared: str) -> None:
+    """Answer a keyword that a call does not take with the nearest that it does, or of those that are ``shared``."""
+    own = inspect.signature(call).parameters.values()
+    named = [each.name for each in own if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)]
+    known = [name for name in (*named, *shared) if name not in ("self", "cls")]
+    for name in sorted(set(options).difference(known)):
+        near = get_close_matches(name, known, 1)
+        advice = f"Did you mean {near[0]!r}?" if near else f"It takes: {', '.join(known)}."
+        raise OptionError(f"Unknown option {name!r} for {call.__qualname__}. {advice}") from None
+
+
 def checks_options(*shared: str) -> Callable[[Callable[Parameters, Result]], Callable[Parameters, Result]]:
     """Make a call answer a mistyped keyword with the nearest one. ``shared`` are those that its ``**options`` takes."""
 
@@ -77,13 +88,7 @@ def checks_options(*shared: str) -> Callable[[Callable[Parameters, Result]], Cal
             try:
                 return call(*arguments, **options)
             except TypeError:  # so that a right call pays nothing for the check
-                own = inspect.signature(call).parameters.values()
-                named = [each.name for each in own if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)]
-                known = [name for name in (*named, *shared) if name not in ("self", "cls")]
-                for name in sorted(options.keys() - known):
-                    near = get_close_matches(name, known, 1)
-                    advice = f"Did you mean {near[0]!r}?" if near else f"It takes: {', '.join(known)}."
-                    raise OptionError(f"Unknown option {name!r} for {call.__qualname__}. {advice}") from None
+                check_options(call, options, *shared)
                 raise
 
         return checked

@@ -1,11 +1,11 @@
 """Integer codes for posting lists: fixed-width bit packing, and Elias γ (Elias 1975).
 
-Writers and readers may touch up to 32 bytes past the data.
+Writers and readers may touch up to 40 bytes past the data.
 """
 
 import numpy as np
 
-from textlode.index.simd import MAX_VECTOR_BITS, unpack_eight, unpack_eight_sums
+from textlode.index.simd import MAX_VECTOR_BITS, unpack_sixteen, unpack_sixteen_sums
 from textlode.kernels.jit import helper
 from textlode.kernels.pointers import Pointer, address, bit_length, int64, load64, pointer, shift_right, store64
 
@@ -81,12 +81,18 @@ def group_width(source: int, widest: int, group: int) -> int:
 
 
 @helper(forceinline=True)
+def _nibble_sum(nibbles: int) -> int:
+    return shift_right(((nibbles & _NIBBLES) + (shift_right(nibbles, 4) & _NIBBLES)) * _EACH_BYTE, 56)
+
+
+@helper(forceinline=True)
 def seek_group(source: int, widest: int, count: int, group: int) -> tuple[int, int]:
     """Where one of the groups of ``count`` values is, and its width. Eight values of w bits take w bytes."""
-    saved = 0
-    for word in range((group >> 4) + 1):
-        nibbles = load64(source + 8 * word) & (-1 if word < group >> 4 else (1 << (4 * (group & 15))) - 1)
-        saved += shift_right(((nibbles & _NIBBLES) + (shift_right(nibbles, 4) & _NIBBLES)) * _EACH_BYTE, 56)
+    word = group >> 4
+    saved = _nibble_sum(load64(source + 8 * word) & ((1 << (4 * (group & 15))) - 1))
+    saved += _nibble_sum(load64(source) if word else 0)
+    for earlier in range(1, word):  # seldom any
+        saved += _nibble_sum(load64(source + 8 * earlier))
     width = group_width(source, widest, group) if count > GROUP else widest
     return source + _width_bytes(count) + group * widest - saved, width
 
@@ -99,10 +105,10 @@ def packed_value(source: int, bits: int, index: int) -> int:
 
 @helper
 def unpack_counts(source: int, bits: int, count: int, out: Pointer) -> None:
-    """Read packed values, each plus one. ``out`` is written up to the next multiple of eight."""
+    """Read packed values, each plus one. ``out`` is written up to the next multiple of 16."""
     if bits <= MAX_VECTOR_BITS:
-        for group in range((count + 7) >> 3):
-            unpack_eight(source + group * bits, bits, address(out) + 32 * group)
+        for pair in range((count + 15) >> 4):
+            unpack_sixteen(source + 2 * pair * bits, bits, address(out) + 64 * pair)
     else:
         for i in range(count):
             out[i] = packed_value(source, bits, i) + 1
@@ -112,8 +118,8 @@ def unpack_counts(source: int, bits: int, count: int, out: Pointer) -> None:
 def unpack_gaps(source: int, bits: int, count: int, previous: int, out: Pointer) -> None:
     """Read packed gaps, each stored less one, as the numbers that they separate."""
     if bits <= MAX_VECTOR_BITS:
-        for group in range((count + 7) >> 3):
-            previous = unpack_eight_sums(source + group * bits, bits, address(out) + 32 * group, previous)
+        for pair in range((count + 15) >> 4):
+            previous = unpack_sixteen_sums(source + 2 * pair * bits, bits, address(out) + 64 * pair, previous)
     else:
         for i in range(count):
             previous += packed_value(source, bits, i) + 1

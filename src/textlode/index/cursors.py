@@ -24,6 +24,7 @@ from textlode.kernels.pointers import (
     int64,
     pointer,
     popcount,
+    prefetch,
     record,
     shift_right,
     trailing_zeros,
@@ -192,6 +193,7 @@ def next_slot(slots: int) -> tuple[int, int]:
 def read_lead(cursor: Record, block: int, docs: Pointer) -> int:
     """Make a batch of one block's documents, and return its slots."""
     ordinals = pointer(cursor.ordinals, np.int32)
+    prefetch(address(_header(cursor, min(block + 2, cursor.blocks - 1))))
     for slot in range(BLOCK):
         ordinals[slot] = (block << BLOCK_BITS) + slot
     return first_slots(read_docs(cursor, block, docs))
@@ -228,6 +230,7 @@ def find(cursor: Record, docs: Pointer, slots: int) -> int:
             block += 1
         if block != cursor.block:
             cursor.block = block
+            prefetch(address(_header(cursor, min(block + 2, cursor.blocks - 1))))
             read_docs(cursor, block, own)
         size, within = block_size(cursor, block), slots & lanes_at_most(address(docs), int64(lasts[block]))
         slots ^= within

@@ -79,7 +79,7 @@ class SearchContext(ABC):
         return CollectionStatistics(self.postings)
 
     @on_demand
-    def plain_plans(self) -> PlainPlans:
+    def _plain_plans(self) -> PlainPlans:
         return PlainPlans(self.builder)
 
     def vectors(self, key: Hashable, build: Callable[[], Derived]) -> Derived:
@@ -149,7 +149,7 @@ class SearchContext(ABC):
         return found
 
     def _ranker(self, ranking: BM25) -> Ranker | None:
-        return Ranker(ranking.k1, ranking.b, ranking.norms, self.postings, self.collection, self.plain_plans.languages)
+        return Ranker(ranking.k1, ranking.b, ranking.norms, self.postings, self.collection, self._plain_plans)
 
     def settle(self, strategy: Strategy, query: Query) -> Ranking:
         """The ranking that a strategy chooses for a query. The last is kept, since facets and paging ask again."""

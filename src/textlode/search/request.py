@@ -14,7 +14,6 @@ from textlode.index import bitsets
 from textlode.search.context import Filter, SearchContext, Where
 from textlode.search.execution import ordering
 from textlode.search.execution.executor import Executor
-from textlode.search.execution.kernel import END
 from textlode.search.execution.matching import Matcher
 from textlode.search.execution.ranker import fits_a_plan
 from textlode.search.execution.ties import settle_ties
@@ -29,6 +28,7 @@ from textlode.search.results.facets import Facet, value_counts
 from textlode.search.results.hits import Hits
 
 _QUERIES_A_JOB = 64
+_KEY = np.dtype(np.int64)
 
 
 class Request:
@@ -65,6 +65,9 @@ class Request:
         self.sort: Sequence[str] = [sort] if isinstance(sort, str) else sort
         group = collapse if isinstance(collapse, str) else collapse and "parent" in self.snapshot.fields and "parent"
         self.collapse = resolve_field(group, self.snapshot.fields) if group else None
+        self._text_ranker = self.ranker if self.depth and not (sort or group or exact) else None
+        if where is None:
+            self.filter = searcher.unfiltered
 
     @on_demand
     def filter(self) -> Filter:
@@ -82,21 +85,21 @@ class Request:
         """The lines of a query that may be its own plan. ``held`` gains what they point to."""
         if type(query) is not str or self.exact or not self.ranker:
             return None
-        return self.searcher.plain_plans.program(query, self.plain, self.keep_stop_words, self.ranker, held)
+        return self.ranker.plain_plans.program(query, self.plain, self.keep_stop_words, self.ranker, held)
 
     def leaves(self, query: str | Query) -> Iterable[Leaf]:
         """The words of a query that score. Hits have a string only if it was its own plan."""
-        if isinstance(query, str) and (program := self._program(query, [])):
-            return self.searcher.plain_plans.leaves(query, program) or leaves(self.parse(query).root)
+        if self.ranker and isinstance(query, str) and (program := self._program(query, [])):
+            return self.ranker.plain_plans.leaves(query, program) or leaves(self.parse(query).root)
         return leaves(self.parse(query).root)
 
     def search(self, query: str | Query) -> Hits:
-        held: list[object] = []
-        if self.ranker and not (self.sort or self.collapse) and (program := self._program(query, held)):
-            keys = np.empty(self.depth + 1, np.int64)
-            size = self.ranker.run(program + END, self.depth, self.filter.address, 0, keys) if self.depth else -1
-            if size >= 0:
-                return Hits(self, query, keys[self.offset : size])
+        if (ranker := self._text_ranker) and type(query) is str:
+            held: list[object] = []
+            if program := ranker.plain_plans.program(query, self.plain, self.keep_stop_words, ranker, held):
+                keys = np.empty(self.depth + 1, _KEY)
+                if (size := ranker.run(program, self.depth, self.filter.address, 0, keys)) >= 0:
+                    return Hits(self, query, keys[self.offset : size])
         return self._search_tree(self.parse(query))
 
     def _search_tree(self, query: Query) -> Hits:
@@ -118,10 +121,10 @@ class Request:
             own, depth = queries[span[0] : span[1]], self.depth
             held: list[object] = []
             found: dict[int, Hits] = {}
-            if self.ranker and depth and not (self.sort or self.collapse):
+            if ranker := self._text_ranker:
                 programs = {row: lines for row, query in enumerate(own) if (lines := self._program(query, held))}
                 keys = np.empty((len(programs), depth + 1), np.int64)
-                self.ranker.run(b"\n".join(programs.values()) + END, depth, self.filter.address, 0, keys.ravel())
+                ranker.run(b"".join(programs.values()), depth, self.filter.address, 0, keys.ravel())
                 rows = zip(programs, keys, keys[:, -1].tolist(), strict=True)
                 found = {row: Hits(self, own[row], hits[self.offset : size]) for row, hits, size in rows if size >= 0}
             return [found[row] if row in found else self._search_tree(self.parse(own[row])) for row in range(len(own))]
@@ -150,7 +153,7 @@ class Request:
     def _matching(self, query: str | Query, matcher: Matcher | None = None) -> np.ndarray:
         held: list[object] = []
         program = self._program(query, held)
-        if program and self.ranker and (bits := self.ranker.bits(program + END, self.filter.address)) is not None:
+        if program and self.ranker and (bits := self.ranker.bits(program, self.filter.address)) is not None:
             return bits
         query = self.parse(query)
         ranking = self.searcher.settle(self.ranking, query)
@@ -163,7 +166,7 @@ class Request:
     def count(self, query: str | Query) -> int:
         held: list[object] = []
         program = self._program(query, held)
-        if program and self.ranker and (count := self.ranker.count(program + END, self.filter.address)) >= 0:
+        if program and self.ranker and (count := self.ranker.count(program, self.filter.address)) >= 0:
             return count
         query = self.parse(query)
         if not self.ranker:

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from textlode.analysis.bulk_stemming import stem_word
 from textlode.index.cursors import CURSOR, SEGMENT, cursor_at, is_checked, live_documents, open_list, segment_at
 from textlode.index.field_lists import (
     EVERYWHERE,
@@ -19,10 +20,10 @@ from textlode.index.layout import MAX_IMPACT
 from textlode.index.occurrences import sort_by_df
 from textlode.index.postings import look_up
 from textlode.kernels.jit import helper
-from textlode.kernels.pointers import Record, address, load64, pointer, record, store64
+from textlode.kernels.pointers import Record, address, copy_bytes, load64, pointer, record, store64
 from textlode.kernels.strings import hash_bytes
 from textlode.search.execution.leaves import place_of
-from textlode.search.execution.plan import BITS, GROUP, LISTED, NODE, NOT_RUN, node_at
+from textlode.search.execution.plan import BITS, GROUP, LISTED, NODE, NOT_RUN, node_at, word_at
 from textlode.search.execution.plan_reader import LINE_END, TAB, read_number
 
 # One language in which a plan is run. A plan that was written from a tree has one for all, with no tag.
@@ -31,10 +32,13 @@ READING = np.dtype(
         ("language", np.int64),
         ("tag", np.int64),  # the bytes that its terms start with
         ("tag_length", np.int64),
+        ("stemmer", np.int64),  # Snowball's, or 0 to leave words as they are
     ]
 )
 READING_SIZE = READING.itemsize
 BOUND, UNBOUND = 0, 1
+STEM_ROOM = 16  # bytes beyond a word's own, half of them for copying eight at a time
+_SMALL = 0x2020202020202020  # the bit that small ASCII letters and digits have
 _TANGENT_AT = 0.6  # the saturation near which the best documents' bounds usually are
 
 
@@ -62,10 +66,11 @@ def _find_word(search: Record, plan: Record, leaf: Record, word: int, at: int, l
         if not is_checked(segment, term):
             ready = False
             continue
-        open_list(cursor, segment, term)
         if plan.weighed or not search.k:
-            count = cursor.df
-        elif leaf.field and leaf.words == 1:
+            df += 1
+            continue
+        open_list(cursor, segment, term)
+        if leaf.field and leaf.words == 1:
             count = field_documents(field_at(leaf.field, number), cursor, record(leaf.spare, CURSOR), segment)
         else:
             count = live_documents(cursor, segment)
@@ -74,14 +79,36 @@ def _find_word(search: Record, plan: Record, leaf: Record, word: int, at: int, l
     return df if ready else -1
 
 
+@helper(forceinline=True)
+def _copy(target: int, source: int, length: int) -> None:
+    for place in range(0, length, 8):
+        store64(target + place, load64(source + place))
+
+
+@helper
+def _stem(search: Record, plan: Record, number: int, stemmer: int) -> tuple[int, int]:
+    """The address and the length of the stem of an ASCII word of the plan's text. Languages may share a stemmer."""
+    word = word_at(plan, number)
+    at = search.stems + word.start + STEM_ROOM * number
+    if word.stemmer != stemmer:
+        for place in range(0, word.length, 8):
+            store64(at + place, load64(word.start + place) | _SMALL)
+        stem, length = stem_word(search.stemmers, stemmer, at, word.length)
+        word.stemmer = stemmer
+        word.stem_length = min(length, word.length + STEM_ROOM // 2) or word.length
+        copy_bytes(at, stem, word.stem_length if length else 0)
+    return at, word.stem_length
+
+
 @helper
 def bind(search: Record, plan: Record, reading: Record, line: int) -> int:
     """Find the terms and weigh the leaves. Returns BOUND, NOT_RUN, or UNBOUND if no document can match.
 
-    ``line`` has a bit for each stop word, as a number, and then each word's stem after a tab.
+    ``line`` has a bit for each stop word, as a number, and then each word's stem after a tab, unless the
+    reading's stemmer is to make them.
     """
     stops, at = read_number(line)
-    status = BOUND
+    status, has_stems, is_found = BOUND, plan.written or pointer(at, np.uint8)[0] == TAB, plan.written != 0
     for number in range(1, plan.node_count):
         leaf = node_at(plan, number)
         if leaf.kind == GROUP:
@@ -92,20 +119,26 @@ def bind(search: Record, plan: Record, reading: Record, line: int) -> int:
         documents = pointer(statistics_of(search, leaf.language), np.float64)[0] if search.k else 0.0
         idf = smooth_idf(np.float64(leaf.size), documents) if leaf.kind == LISTED and search.k else 0.0
         for word in range(leaf.first, leaf.first + leaf.words):
-            at, length = at + (pointer(at, np.uint8)[0] == TAB), 0
-            while pointer(at, np.uint8)[length] > LINE_END:
-                length += 1
+            stem = at = at + (pointer(at, np.uint8)[0] == TAB)
+            while pointer(at, np.uint8)[0] > LINE_END:
+                at += 1
+            if leaf.dropped:
+                continue
+            stem, length = (stem, at - stem) if has_stems else _stem(search, plan, word, reading.stemmer)
             store64(search.term, reading.tag)
-            for place in range(0, length, 8):
-                store64(search.term + reading.tag_length + place, load64(at + place))
-            at += length
-            df = 0 if leaf.dropped else _find_word(search, plan, leaf, word, search.term, reading.tag_length + length)
+            _copy(search.term + reading.tag_length, stem, length)
+            df = _find_word(search, plan, leaf, word, search.term, reading.tag_length + length)
+            is_found |= df != 0
+            if df and search.k and leaf.scores and not leaf.untyped:
+                row = 8 * search.segment_count
+                _copy(search.terms + row * search.term_count, plan.numbers + row * word, row)
+                search.term_count += 1
             if not df and leaf.needed:
                 return UNBOUND
             status = NOT_RUN if df < 0 else status
             idf += smooth_idf(np.float64(df), documents) if df > 0 and search.k else 0.0
         leaf.weight = leaf.boost if plan.weighed else search.scale * idf * leaf.boost
-    return status
+    return status if is_found else UNBOUND
 
 
 @helper

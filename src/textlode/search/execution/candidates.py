@@ -7,13 +7,15 @@ only for the documents that could still enter the top k.
 import numpy as np
 
 from textlode.index.cursors import CURSOR, allowed_slots, has_bit, next_slot
+from textlode.index.extents import EXTENTS
 from textlode.index.layout import BLOCK, RANGE_BITS
-from textlode.index.proximity import ALL
+from textlode.index.position_sets import find_starts
+from textlode.index.proximity import ALL, weighted_count
 from textlode.index.simd import lanes_at_least
 from textlode.kernels.jit import helper
 from textlode.kernels.pointers import Record, address, int64, pointer, popcount, record
 from textlode.search.execution.collector import collect
-from textlode.search.execution.leaves import find_leaf, leaf_score, most_frequency, true_frequency
+from textlode.search.execution.leaves import find_leaf, leaf_score, most_frequency
 from textlode.search.execution.plan import NODE, matching_slots
 
 # What all the searches of one commit share. Ranking needs the last two.
@@ -23,6 +25,7 @@ CONTEXT = np.dtype(
         ("segment_count", np.int64),
         ("readings", np.int64),
         ("reading_count", np.int64),
+        ("stemmers", np.int64),  # Snowball's functions
         ("statistics", np.int64),
         ("scale", np.float64),  # k1 + 1
     ]
@@ -32,16 +35,22 @@ SEARCH = np.dtype(
     [
         *CONTEXT.descr,
         ("status", np.int64),
-        ("term", np.int64),  # room for the longest term
+        ("term", np.int64),  # room for the longest term,
+        ("stems", np.int64),  # and for each word's stem: this plus its ``start`` plus STEM_ROOM for each word before
         ("k", np.int64),  # 0 to find all the matches, and score none
         ("count", np.int64),  # of those matches,
         ("bits", np.int64),  # and their bit set, if one is wanted
         ("heap", np.int64),  # the rest of this group is the collector's
+        ("heap_size", np.int64),
+        ("hits", np.int64),
         ("size", np.int64),
+        ("measured", np.int64),  # how many of the first hits have their distances
+        ("least", np.int64),  # a hit under this is out
         ("doc_bits", np.int64),
-        ("spellings", np.int64),
-        ("typed", np.int64),
-        ("typed_count", np.int64),
+        ("spellings", np.int64),  # a written plan's line of them
+        ("typed", np.int64),  # room for their codes
+        ("terms", np.int64),  # rows for the terms that have a say in ties: each one's number in every segment
+        ("term_count", np.int64),
         ("floor", np.float64),  # a document whose bound is under this is out; 0 until the heap is full
         # For the open segment.
         ("allowed", np.int64),  # a bit a document, or 0 for all
@@ -59,6 +68,7 @@ SEARCH = np.dtype(
         ("frequencies", np.int32, BLOCK),
         ("own", np.float32, BLOCK),  # the lead's scores
         ("reach", np.float32, BLOCK),  # the score so far, plus the most that the dense leaves to come can add
+        ("starts", np.int64, 3 * BLOCK),
         ("scores", np.float64, BLOCK),  # with an unsure leaf at its most
     ]
 )
@@ -67,7 +77,7 @@ SEARCH = np.dtype(
 @helper(forceinline=True)
 def hopeful(search: Record, rest: float) -> int:
     """The slots that could still enter the top k if ``rest`` were added to their ``reach``."""
-    return lanes_at_least(address(search.reach), np.float32(search.floor - rest))
+    return lanes_at_least(address(search.reach), np.float32(search.floor - rest)) if search.floor else -1
 
 
 @helper(forceinline=True)
@@ -100,6 +110,10 @@ def _add_leaf(search: Record, leaf: Record, slots: int) -> None:
     docs, reach = pointer(search.docs, np.int32), pointer(search.reach, np.float32)
     ranges = record(leaf.rarest, CURSOR).ranges if leaf.dense else 0
     step, lift = np.float32(leaf.step), np.float32(leaf.lift)
+    if leaf.unsure and not search.floor:  # a bound would rule nothing out
+        for slot in range(BLOCK):
+            pointer(leaf.tfs, np.float32)[slot] = 0
+        return
     while slots:
         slot, slots = next_slot(slots)
         doc, tf = int64(docs[slot]), most_frequency(leaf, slot)
@@ -134,18 +148,33 @@ def _add_leaves(search: Record, plan: Record, segment: Record, slots: int) -> in
     return slots
 
 
+@helper(forceinline=True)
+def _scoring_enough(search: Record) -> int:
+    for slot in range(BLOCK):
+        pointer(search.reach, np.float32)[slot] = pointer(search.scores, np.float64)[slot]
+    return hopeful(search, 0.0)
+
+
 @helper
 def _check_positions(search: Record, leaf: Record, segment: Record, slots: int) -> int:
     """Make an unsure leaf sure, and put its true scores in place of their bounds. Returns the slots that are left."""
     docs, scores, left = pointer(search.docs, np.int32), pointer(search.scores, np.float64), slots & leaf.maybe
-    is_scored, found = search.k and leaf.scores and leaf.weight > 0, 0
+    order, starts = pointer(leaf.order, np.int64), pointer(search.starts, np.int64)
+    is_scored, found, possible, exact = search.k and leaf.scores and leaf.weight > 0, 0, left, 0
+    if leaf.words > 1:
+        possible, exact = find_starts(order, leaf.words, leaf.slop, left, starts)
+        if segment.breaks or (leaf.extents and record(leaf.extents, EXTENTS).extents):
+            exact = 0
+    if not is_scored:
+        found, left = exact, possible & ~exact
+    elif leaf.required:
+        slots = left = possible
     while left:
         slot, left = next_slot(left)
-        doc = int64(docs[slot])
-        if search.k and scores[slot] < search.floor:
-            slots ^= 1 << slot
-            continue
-        tf = true_frequency(leaf, segment, slot, doc, ALL if is_scored else 1)
+        doc, tf = int64(docs[slot]), np.float32(popcount(starts[slot]) if exact >> slot & 1 else 0)
+        if (possible & ~exact) >> slot & 1:
+            most = ALL if is_scored else 1
+            tf = weighted_count(order, leaf.words, leaf.slop, slot, doc, segment, leaf.extents, most)
         found |= int64(tf > 0) << slot
         if is_scored:
             scores[slot] -= leaf_score(leaf, pointer(leaf.tfs, np.float32)[slot], doc)
@@ -187,6 +216,7 @@ def evaluate(search: Record, plan: Record, segment: Record, slots: int) -> None:
         leaf = _live(plan, place) if place < plan.live_count else record(others[place - plan.live_count], NODE)
         if leaf.unsure and slots & leaf.maybe:
             settled = 0 if search.k else matching_slots(plan, 0)
+            slots &= _scoring_enough(search) if search.k else -1
             slots = settled & slots | _check_positions(search, leaf, segment, slots & ~settled)
             slots &= settled | matching_slots(plan, -1)
     if search.k:

@@ -1,7 +1,7 @@
 """The one kernel that runs every query.
 
 Its *program* has, for each query, the text of a plan on one line, then a line of stems for each language (see
-``bind``), then an empty line. A plan that was written from a tree has one line of terms, and then one of spellings.
+``bind``), then ``END``. A plan that was written from a tree has one line of terms, and then one of spellings.
 """
 
 import numpy as np
@@ -10,15 +10,15 @@ from textlode.index.cursors import segment_at
 from textlode.kernels.jit import helper, kernel
 from textlode.kernels.pointers import Record, address, bit_length, copy_bytes, pointer, record
 from textlode.search.execution.all_matches import combine_leaves, combining_room, follow_leads
-from textlode.search.execution.binding import BOUND, READING, READING_SIZE, bind, open_segment
+from textlode.search.execution.binding import BOUND, READING, READING_SIZE, STEM_ROOM, bind, open_segment
 from textlode.search.execution.candidates import CONTEXT, SEARCH
-from textlode.search.execution.collector import sort_hits
+from textlode.search.execution.collector import collector_bytes, start_collecting, write_hits
 from textlode.search.execution.plan import NOT_RUN, PLAN, REFUSED
 from textlode.search.execution.plan_reader import LINE_END, measure_plan, plan_bytes, read_plan
 from textlode.search.execution.top_k import rank_segment, ranking_room
 
-END = b"\n" * 8  # of a program, which is read eight bytes at a time
-_SEARCH_SIZE, _CONTEXT_SIZE = SEARCH.itemsize, CONTEXT.itemsize
+END = b"\n" * 8  # follows the lines of a query, which are read eight bytes at a time
+_SEARCH_SIZE, _CONTEXT_SIZE, _END_SIZE = SEARCH.itemsize, CONTEXT.itemsize, len(END)
 _FOR_ALL = np.zeros(1, READING).view(np.int64)
 
 
@@ -53,8 +53,10 @@ def _run(search: Record, plan: Record, lines: int, allowed: int) -> None:
     search.spellings = _skip_lines(lines, 1) if plan.written else 0
     for number in range(1 if plan.written else search.reading_count):
         reading = record(address(_FOR_ALL) if plan.written else search.readings + READING_SIZE * number, READING)
+        terms = search.term_count
         status = bind(search, plan, reading, lines)
         lines = _skip_lines(lines, 1)
+        search.term_count = search.term_count if status == BOUND else terms
         search.status = NOT_RUN if status == NOT_RUN else search.status
         for place in range(search.segment_count if status == BOUND and not search.status else 0):
             segment = segment_at(search.segments, place)
@@ -75,27 +77,30 @@ def run_plans(program: bytes, context: int, k: int, allowed: int, bits: int, out
         lines = _skip_lines(at, 1)
         stop = _skip_lines(lines, -1)
         words, nodes = measure_plan(at)
-        size = _SEARCH_SIZE + plan_bytes(words, nodes, record(context, CONTEXT).segment_count)
-        scratch = np.empty(size + 5 * (stop - at) + 32, np.uint8)
+        shared = record(context, CONTEXT)
+        collector_at = _SEARCH_SIZE + plan_bytes(words, nodes, shared.segment_count)
+        terms_at = collector_at + (collector_bytes(k) if k else 0)
+        typed_at = terms_at + 8 * words * shared.segment_count * max(shared.reading_count, 1)
+        scratch = np.empty(typed_at + 6 * (stop - at) + STEM_ROOM * (words + 4), np.uint8)
         search, plan = record(scratch, SEARCH), record(address(scratch) + _SEARCH_SIZE, PLAN)
         copy_bytes(address(search), context, _CONTEXT_SIZE)
         last = segment_at(search.segments, search.segment_count - 1)
         search.doc_bits = bit_length(last.base + last.docs) if search.segment_count else 0
-        search.typed = address(scratch) + size
+        search.terms = address(scratch) + terms_at
+        search.typed = address(scratch) + typed_at
         search.term = search.typed + 4 * (stop - at)
-        search.heap = address(out) + 8 * first
+        search.stems = search.term + (stop - at) + 3 * STEM_ROOM - at
         search.k = k
         search.bits = bits
-        search.typed_count = -1
-        search.status = search.size = search.count = 0
-        search.floor = search.dense = search.rest = 0.0
+        search.status = search.count = search.term_count = 0
+        start_collecting(search, address(scratch) + collector_at)
         if read_plan(plan, at, words, nodes):
             _run(search, plan, lines, allowed)
-            sort_hits(search)
+            write_hits(search, plan, pointer(address(out) + 8 * first, np.int64))
         else:
             search.status = REFUSED
         out[first + k] = search.status or search.size + search.count
         least = min(least, out[first + k])
         scratch[0] = 0  # keeps it alive to here
-        at = stop + 1
+        at = stop + _END_SIZE
     return least

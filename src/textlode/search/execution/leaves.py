@@ -7,7 +7,7 @@ documents tie whichever way they were reached.
 import numpy as np
 
 from textlode.index.cursors import CURSOR, allowed_slots, find, frequency, next_slot
-from textlode.index.proximity import ALL, weighted_count
+from textlode.index.proximity import ALL
 from textlode.kernels.jit import helper
 from textlode.kernels.pointers import Pointer, Record, int64, pointer, record
 from textlode.search.execution.plan import BITS, WORDS
@@ -80,9 +80,3 @@ def most_frequency(leaf: Record, slot: int) -> np.float32:
         least = min(least, tf)
         total += tf - 1
     return np.float32(min(total, least * (leaf.words + leaf.slop)) if leaf.slop else least)
-
-
-@helper(forceinline=True)
-def true_frequency(leaf: Record, segment: Record, slot: int, doc: int, most: int) -> np.float32:
-    """An unsure leaf's frequency, from positions. It may stop at ``most``."""
-    return weighted_count(pointer(leaf.order, np.int64), leaf.words, leaf.slop, slot, doc, segment, leaf.extents, most)

@@ -1,4 +1,4 @@
-"""Hands the kernel a query's own text as its plan, with each word's stem in each language.
+"""Hands the kernel a query's own text as its plan.
 
 Building a tree takes longer than most searches. So words that stand only for their own terms skip it, under whatever
 operators ``plan_reader`` takes. A test holds both ways to the same hits.
@@ -7,84 +7,95 @@ operators ``plan_reader`` takes. A test holds both ways to the same hits.
 import re
 from collections.abc import Sequence
 
-from textlode.analysis import folding
+from textlode.analysis import bulk_stemming, folding
 from textlode.index import fields
 from textlode.index.languages import Language
-from textlode.search.execution.executor import Executor
+from textlode.search.execution.executor import Executor, Reading
+from textlode.search.execution.kernel import END
+from textlode.search.execution.plan import MOST_LEAVES
 from textlode.search.query.builder import QueryBuilder
 from textlode.search.query.slips import is_flag_or_number
 from textlode.search.query.tree import Words
 
-MOST_LEAVES = 48  # in one language. Past this, scoring every match beats looking each one up in every other list.
-
-# Latin, Greek and Cyrillic letters, and digits.
-_LETTER = "[a-zA-Z0-9\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u024f\u0391-\u03a1\u03a3-\u03ce\u0400-\u0481]"
-_SHAPE = re.compile(rf'{_LETTER[:-1]} +"()~:_-]+').fullmatch
-_WORDS = re.compile(f"{_LETTER}+").findall
+_LETTERS = "a-zA-Z0-9\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u024f\u0391-\u03a1\u03a3-\u03ce\u0400-\u0481"  # and digits
+_SHAPE = re.compile(f'[{_LETTERS} +"()~:_-]+').fullmatch
+_WORDS = re.compile(f"[{_LETTERS}]+").findall
 _GROUPED = re.compile(r"\d \d{3}").search
-_FIELD = re.compile(rf'(?<![^ (+-])(\w+):(?={_LETTER}|")')
-_SLOP = re.compile(r'"~\d+')
-_MINUS = re.compile(r'-([^ ()":]++)(?!:)').finditer
-_CLAUSES = re.compile(r'(-|NOT +|\+|)(?:(\w+):)?(?:"([^"]*)"(?:~(\d+))?|(\w+))').findall
+_FIELD = re.compile(rf'(?<![^ (+-])(\w+):(?=[{_LETTERS}"])').split
+_SLOP = re.compile(r'"~\d+').sub
+_MINUS = re.compile(r'-([^ ()":]+)(?![^ ()"])').finditer
+_CLAUSES = re.compile(r'([-+]?)(?:(\w+):)?(?:"([^"]*)"(?:~(\d+))?|(\w+))').findall
 _OPERATORS = frozenset(["AND", "OR", "NOT"])
-# Most queries have only small ASCII letters and these signs. One pass then parts the words, and shows any other byte.
-_PARTED = bytes(byte if 97 <= byte <= 122 else 32 if byte in b' +"()' else 33 for byte in range(256))
+_NO_LINES = b"\n" + END
+_LONGEST = 1000  # characters
+# Most queries have only small ASCII letters and a few signs. One pass then parts the words, and shows any other byte.
+_OTHER = ord("!")
+_PARTED = bytes(byte if 97 <= byte <= 122 else 32 if byte in b' +"()' else _OTHER for byte in range(256))
 
 
 class PlainPlans:
     def __init__(self, builder: QueryBuilder) -> None:
-        self._builder = builder
-        self._readers = [own for own, _ in builder.ascii_readers]
-        self.languages = [language for _, own in builder.ascii_readers for language in own]
-        self._repeats = [len(own) for _, own in builder.ascii_readers]
+        self._builder, groups = builder, builder.ascii_readers
+        self._readers = [reader for reader, _ in groups]
+        self._repeats = [len(languages) for _, languages in groups]
+        algorithms = [reader.analyzer.ascii_algorithm for reader in self._readers]
+        self._kernel_stems = None not in algorithms and bool(bulk_stemming.library_address())
+        self.readings = [
+            Reading(language, algorithm if self._kernel_stems else None)
+            for algorithm, (_, languages) in zip(algorithms, groups, strict=True)
+            for language in languages
+        ]
         by_number = {own.language.number: own for own in builder.languages}
-        self._each_reader = [by_number[language.number] for language in self.languages]
+        self._own_readers = [by_number[reading.language.number] for reading in self.readings]
         self._is_possible = not builder.has_long_synonyms
         self._is_settled = builder.reads_ascii_as_typed  # so no language need be asked if it has more to say
+        is_asked = self._is_settled and builder.ascii_sees_accents
+        self._accented = builder.vocabulary.accented_keys() if is_asked else frozenset()
+        self._stop_words = builder.any_stop_words
+        self._is_direct = self._is_possible and self._is_settled and self._kernel_stems
 
     def program(
         self, text: str, plain: bool, keep_stop_words: bool, executor: Executor, held: list[object]
     ) -> bytes | None:
-        """A query's lines, or None if it needs the parser. ``held`` gains what must be kept until they have run."""
-        if not self._is_possible or len(text) > 1000:
-            return None
-        plan = text.encode(errors="replace")
-        parted = plan.translate(_PARTED)
-        if 33 not in parted and not (plain and parted != plan):
+        """A query's program, or None if it needs the parser. ``held`` gains what must be kept until it has run."""
+        is_ascii = text.isascii()
+        if is_ascii and _OTHER not in (parted := (plan := text.encode()).translate(_PARTED)) and not plain:
             words = parted.decode().split()
-        elif found := self._with_care(text, plain, executor, held):
+        elif len(text) <= _LONGEST and (found := self._with_care(text, plain, executor, held)):
             plan, words = found
         else:
             return None
-        if not 0 < len(words) <= MOST_LEAVES:
+        has_stop_words = not (keep_stop_words or self._stop_words.isdisjoint(words))
+        if self._is_direct and is_ascii and not has_stop_words and self._accented.isdisjoint(words):
+            return plan + _NO_LINES
+        if not (self._is_possible and 0 < len(words) <= MOST_LEAVES):
             return None
-        builder = self._builder
-        is_ascii = text.isascii()
-        is_settled = is_ascii and self._is_settled
-        if is_settled and builder.ascii_sees_accents:
-            is_settled = not builder.vocabulary.has_accented(words)
-        readers = self._readers if is_ascii else self._each_reader
-        has_stop_words = not keep_stop_words and not builder.any_stop_words.isdisjoint(words)
+        lines = self._lines(text, words, has_stop_words)
+        return None if lines is None else plan + lines.encode() + END
+
+    def _lines(self, text: str, words: list[str], has_stop_words: bool) -> str | None:
+        """What follows the plan: for each language its stop words and, unless the kernel finds them, its stems."""
+        builder, is_ascii = self._builder, text.isascii()
+        is_settled, readers = is_ascii and self._is_settled, self._readers if is_ascii else self._own_readers
         stops = [0] * len(readers)
         if has_stop_words or not is_settled:
-            bare, is_flat = self._bare_words(text, words)
-            is_unsure = len(readers) > 1 and len(builder.any_stop_words.intersection(bare)) > 1
-            if not is_flat and ((has_stop_words and is_unsure) or (not is_settled and len(bare) > 1)):
+            bare, is_flat = _bare_words(text, words)
+            is_unsure = has_stop_words and len(readers) > 1 and len(self._stop_words.intersection(bare)) > 1
+            if not is_flat and (is_unsure or (not is_settled and len(bare) > 1)):
                 return None
             if not is_settled and builder.needs_refining(bare):
                 return None
-            for place, own in enumerate(builder.stop_words(bare, readers) if has_stop_words else ()):
-                stops[place] = sum(1 << number for number, word in enumerate(words) if word in own)
-        lines = ["\n"]
-        for place, own in enumerate(readers):
-            stems = own.analyzer.terms(words)
-            if not is_settled:
-                kept = [(word, own.language.tag + stem) for word, stem in zip(words, stems, strict=True)]
-                if not own.is_simple(*map(list, zip(*kept, strict=True))):
-                    return None
-            lines.append("\t".join([str(stops[place]), *stems]) + "\n")
-            lines[-1] *= self._repeats[place] if is_ascii else 1
-        return plan + "".join(lines).encode()
+            for place, stop_words in enumerate(builder.stop_words(bare, readers) if has_stop_words else ()):
+                if stop_words:
+                    stops[place] = sum([1 << number for number, word in enumerate(words) if word in stop_words])
+        doubtful = list(self._accented.intersection(words)) if is_settled else words
+        lines = "\n"
+        for place, reader in enumerate(readers):
+            if doubtful and not reader.is_simple(doubtful):
+                return None
+            stems = () if is_ascii and self._kernel_stems else reader.analyzer.terms(words)
+            lines += ("\t".join([str(stops[place]), *stems]) + "\n") * (self._repeats[place] if is_ascii else 1)
+        return lines
 
     def _with_care(
         self, text: str, plain: bool, executor: Executor, held: list[object]
@@ -94,63 +105,65 @@ class PlainPlans:
             return None
         if "-" in text and any(is_flag_or_number(text, found.start(), found[1]) for found in _MINUS(text)):
             return None
-        plan = body = text
+        parts = _FIELD(text) if ":" in text else [text]
+        body = "".join(parts[::2])
+        for place in range(1, len(parts), 2):
+            if executor.postings.snapshot.fields.get(parts[place]) != fields.TEXT:
+                return None
+            address, kept = executor.field(parts[place])
+            held.append(kept)
+            parts[place] = f"${address};"
         if "~" in text:
             address, kept = executor.field(None)
             held.append(kept)
-            plan, body = f"&{address};{plan}", _SLOP.sub('"', body)
-        if ":" in text:
-            parts, types = (
-                _FIELD.split(plan.removeprefix(head := plan[: len(plan) - len(text)])),
-                executor.postings.snapshot.fields,
-            )
-            for place in range(1, len(parts), 2):
-                if types.get(parts[place]) != fields.TEXT:
-                    return None
-                address, kept = executor.field(parts[place])
-                held.append(kept)
-                parts[place] = f"${address};"
-            plan, body = head + "".join(parts), _FIELD.sub("", body)
-        typed = [word for word in _WORDS(body) if word not in _OPERATORS]
-        if plain and text.split() != typed:
-            return None
-        words = folding.normalize(" ".join(typed)).split()
-        if len(words) != len(typed):
-            return None
-        stop_words = self._builder.any_stop_words
-        if any(own.isupper() and word in stop_words for own, word in zip(typed, words, strict=True)):
-            return None  # It may be a name, as IT is.
-        return plan.encode(), words
-
-    def _bare_words(self, text: str, words: list[str]) -> tuple[list[str], bool]:
-        """The words that have no sign, field or quotation marks, and whether they all stand side by side."""
-        if text.replace(" ", "").isalnum() and len(words) == len(text.split()):
-            return words, True
-        bare = [word for sign, name, _, _, word in _CLAUSES(text) if word and not sign and not name]
-        is_flat = "(" not in text and _OPERATORS.isdisjoint(bare)
-        return folding.normalize(" ".join(word for word in bare if word not in _OPERATORS)).split(), is_flat
+            parts.insert(0, f"&{address};")
+            body = _SLOP('"', body)
+        words = typed = _WORDS(body)
+        if not (body.isascii() and body.islower()):
+            typed = [word for word in typed if word not in _OPERATORS]
+            words = folding.normalize(" ".join(typed)).split()
+            if len(words) != len(typed) or any(own.isupper() and own.lower() in self._stop_words for own in typed):
+                return None  # It may be a name, as IT is.
+        return None if plain and text.split() != typed else ("".join(parts).encode(), words)
 
     def leaves(self, text: str, program: bytes) -> list[Words] | None:
         """The words that score in a query that has run as its own plan, or None if it has brackets or operators."""
         clauses = _CLAUSES(text)
         if "(" in text or not _OPERATORS.isdisjoint(clause[-1] for clause in clauses):
             return None
-        found: list[Words] = []
-        for language, line in zip(self.languages, program.decode().split("\n")[1:], strict=False):
-            found += _leaves_in(language, clauses, line.split("\t"))
+        words = folding.normalize(" ".join(word or phrase for _, _, phrase, _, word in clauses)).split()
+        lines, found = iter(program.split(b"\n")[1:]), []
+        readers = (
+            zip(self._readers, self._repeats, strict=True)
+            if text.isascii()
+            else ((own, 1) for own in self._own_readers)
+        )
+        readings = iter(self.readings)
+        for reader, repeats in readers:
+            stems = reader.analyzer.terms(words)
+            for _ in range(repeats):
+                stops = int(next(lines, b"").partition(b"\t")[0] or 0)
+                found += _leaves_in(next(readings).language, clauses, stems, stops)
         return found
 
 
-def _leaves_in(language: Language, clauses: Sequence[tuple[str, ...]], line: list[str]) -> list[Words]:
-    stops, first, kept, dropped = int(line[0]), 1, [], []
+def _bare_words(text: str, words: list[str]) -> tuple[list[str], bool]:
+    """The words that have no sign, field or quotation marks, and whether they all stand side by side."""
+    if text.replace(" ", "").isalnum() and len(words) == len(text.split()):
+        return words, True
+    bare = [word for sign, name, _, _, word in _CLAUSES(text) if word and not sign and not name]
+    is_flat = "(" not in text and _OPERATORS.isdisjoint(bare)
+    return folding.normalize(" ".join([word for word in bare if word not in _OPERATORS])).split(), is_flat
+
+
+def _leaves_in(language: Language, clauses: Sequence[tuple[str, ...]], stems: list[str], stops: int) -> list[Words]:
+    terms, first, kept, dropped = [language.tag + stem for stem in stems], 0, [], []
     for sign, name, phrase, slop, word in clauses:
         count = 1 if word else len(phrase.split())
-        leaf = Words(
-            tuple(language.tag + stem for stem in line[first : first + count]), "", name or None, int(slop or 0)
-        )
-        if word and not (sign or name) and stops >> first - 1 & 1:
+        leaf = Words(tuple(terms[first : first + count]), "", name or None, int(slop or 0))
+        if word and not (sign or name) and stops >> first & 1:
             dropped.append(leaf)
-        elif sign in ("", "+"):
+        elif sign != "-":
             kept.append(leaf)
         first += count
     return kept or dropped

@@ -12,6 +12,7 @@ from textlode.kernels.pointers import Record, record
 
 GROUP, WORDS, LISTED, BITS = range(4)  # the kinds of node: the last two were worked out before the kernel ran
 SHOULD, MUST, MUST_NOT, OPTIONAL = b" +-?"  # a node's role in its group, which needs one SHOULD if it has any
+MOST_LEAVES = 48  # to rank by, in one language. Past this, scoring every match beats looking each up in every list.
 NOT_RUN, REFUSED = -2, -1  # in place of a result: pages must be checked first; the text is no plan
 
 NODE = np.dtype(
@@ -69,8 +70,8 @@ WORD = np.dtype(
     [
         ("start", np.int64),  # where it is in the plan's text
         ("length", np.int64),
-        ("leaf", np.int64),
-        ("found", np.int64),  # the slots of a batch that have it
+        ("stemmer", np.int64),  # the last that the kernel stemmed it with, or -1,
+        ("stem_length", np.int64),  # and what that gave
     ]
 )
 PLAN = np.dtype(

@@ -20,6 +20,7 @@ from textlode.search.execution.plan import (
     BITS,
     GROUP,
     LISTED,
+    MOST_LEAVES,
     MUST,
     MUST_NOT,
     NODE,
@@ -103,7 +104,7 @@ def _read_word(plan: Record, at: int) -> tuple[int, int]:
     word = word_at(plan, plan.word_count)
     word.start = at
     word.length = length
-    word.leaf = address(node_at(plan, plan.node_count))
+    word.stemmer = -1
     plan.word_count += 1
     return 0, at + length
 
@@ -216,7 +217,7 @@ def read_plan(plan: Record, at: int, words: int, nodes: int) -> bool:
                 return False
             if byte == LINE_END:
                 _hand_down(plan)
-                return True
+                return plan.written or plan.word_count <= MOST_LEAVES
             group = record(group.parent, NODE)
         else:
             if byte == _QUOTE:

@@ -8,14 +8,14 @@ import numpy as np
 
 from textlode.index import bitsets, layout
 from textlode.index.field_lists import LACKING
-from textlode.index.languages import Language
 from textlode.index.postings import Postings
 from textlode.search.execution.binding import smooth_idf
 from textlode.search.execution.collection import CollectionStatistics, Holders, Length, Total
-from textlode.search.execution.executor import Executor
+from textlode.search.execution.executor import Executor, Scoring
 from textlode.search.execution.matching import Matcher
 from textlode.search.execution.ordering import from_keys, to_keys
-from textlode.search.execution.plain_plans import MOST_LEAVES
+from textlode.search.execution.plain_plans import PlainPlans
+from textlode.search.execution.plan import MOST_LEAVES
 from textlode.search.execution.ties import spellings_line
 from textlode.search.execution.tree_plans import TreePlan
 from textlode.search.query.tree import Boolean, Leaf, Node, is_phrase, is_plain, leaf_language, leaves, scores
@@ -43,9 +43,9 @@ class Ranker(Executor):
         norms: Norms,
         postings: Postings,
         collection: CollectionStatistics,
-        languages: Sequence[Language],
+        plain_plans: PlainPlans,
     ) -> None:
-        super().__init__(postings, languages)
+        self.plain_plans = plain_plans
         self._collection, self._table, self._norms_of, self._scale = collection, postings.table.copy(), norms, k1 + 1
         self._fields: dict[str, tuple[int, object]] = {}
         segments, means = postings.snapshot.segments, collection.sizes.mean_lengths
@@ -56,15 +56,14 @@ class Ranker(Executor):
         self._table["norms"] = self._norms.ctypes.data + self._norms.itemsize * firsts
         self._statistics = np.ones((len(means), 1 + len(segments)))
         self._statistics[:, 0] = collection.sizes.populations
-        for number, live in enumerate(segments):
-            for language, documents, tokens in live.segment.file.info["languages"]:
-                # The stored bounds assume other norms. At any length, these norms are at least ``share`` of those.
-                slope = k1 * b / means[language] * (tokens / documents or 1)
-                share = min(1, k1 * (1 - b) / layout.NORM_BASE, slope / layout.NORM_SLOPE)
-                self._statistics[language, 1 + number] = 1 / share
-        self._context["segments"] = self._table.ctypes.data
-        self._context["statistics"] = self._statistics.ctypes.data
-        self._context["scale"] = self._scale
+        rows = [(number, *row) for number, live in enumerate(segments) for row in live.segment.file.info["languages"]]
+        numbers, languages, documents, tokens = np.array(rows, np.int64).reshape(-1, 4).T
+        # The stored bounds assume other norms. At any length, these norms are at least a share of those.
+        slopes = k1 * b / means[languages] * np.where(tokens, tokens / np.maximum(documents, 1), 1)
+        shares = np.minimum(min(1, k1 * (1 - b) / layout.NORM_BASE), slopes / layout.NORM_SLOPE)
+        self._statistics[languages, 1 + numbers] = 1 / shares
+        scoring = Scoring(self._table.ctypes.data, self._statistics.ctypes.data, self._scale)
+        super().__init__(postings, plain_plans.readings, scoring)
 
     def field(self, name: str | None) -> tuple[int, object]:
         if not name:

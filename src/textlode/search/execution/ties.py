@@ -14,8 +14,10 @@ from textlode.index.cursors import (
     CURSOR,
     CURSOR_SIZE,
     find,
+    first_slots,
     form_at,
     has_forms,
+    next_slot,
     occurrences_of,
     open_list,
     segment_at,
@@ -24,13 +26,14 @@ from textlode.index.forms import LOWER, spelling_code
 from textlode.index.layout import BLOCK, CAPITALS_MASK, WIDTH_MASK, form_code
 from textlode.index.postings import Postings
 from textlode.kernels.jit import helper, kernel
-from textlode.kernels.pointers import Pointer, Record, address, int64, pointer, record
+from textlode.kernels.pointers import Pointer, Record, address, pointer, record
 from textlode.search.execution.ordering import from_keys
+from textlode.search.execution.plan_reader import LINE_END, TAB
 from textlode.search.query.tree import Leaf
 
 _MOST_TYPED, _MOST_TERMS = 2000, 200  # characters of a query, and terms
 _EXPANDED = frozenset("*?~")  # a leaf with one of these in its label was not typed in any form
-_TAB, _LINE_END = b"\t\n"
+DISTANCE_ROOM = CURSOR_SIZE + 4 * BLOCK
 
 
 def is_typed(leaf: Leaf) -> bool:
@@ -54,9 +57,9 @@ def typed_code(at: int, length: int) -> int:
 def read_spellings(at: int, typed: Pointer) -> int:
     """Write the code of each word of a ``spellings_line``, and return how many there are."""
     count = 0
-    while pointer(at, np.uint8)[0] == _TAB:
+    while pointer(at, np.uint8)[0] == TAB:
         at, length = at + 1, 0
-        while pointer(at, np.uint8)[length] != _TAB and pointer(at, np.uint8)[length] != _LINE_END:
+        while pointer(at, np.uint8)[length] != TAB and pointer(at, np.uint8)[length] != LINE_END:
             length += 1
         typed[count] = typed_code(at, length)
         count += 1
@@ -65,7 +68,7 @@ def read_spellings(at: int, typed: Pointer) -> int:
 
 
 @helper
-def distance(cursor: Record, slot: int, typed: Pointer, count: int) -> int:
+def _distance(cursor: Record, slot: int, typed: Pointer, count: int) -> int:
     """That of one term, in the posting that was found for a slot."""
     varied, least, before = has_forms(cursor, slot), 2, -1
     first, stop = occurrences_of(cursor, slot) if varied else (0, 1)
@@ -80,24 +83,52 @@ def distance(cursor: Record, slot: int, typed: Pointer, count: int) -> int:
     return least
 
 
-@kernel
-def _add_distances(segments: int, numbers: np.ndarray, spellings: bytes, docs: np.ndarray, out: np.ndarray) -> None:
-    """``numbers`` is as ``Postings.find`` gives it, and ``docs`` ascend."""
-    scratch = np.empty(CURSOR_SIZE // 4 + BLOCK + len(spellings), np.int32)
-    cursor, batch = record(scratch, CURSOR), pointer(address(scratch) + CURSOR_SIZE, np.int32)
-    typed = pointer(address(batch) + 4 * BLOCK, np.int32)
-    count, stop = read_spellings(address(spellings), typed), 0
-    for number in range(len(numbers)):
+@helper
+def add_distances(
+    terms: tuple[int, int, int, int],
+    typed: Pointer,
+    typed_count: int,
+    docs: Pointer,
+    count: int,
+    out: Pointer,
+    room: int,
+) -> None:
+    """Write the distances of some ascending documents. ``room`` is the address of ``DISTANCE_ROOM`` bytes.
+
+    ``terms`` is the segments and their count, then the address and the count of rows: a term's number in each segment.
+    """
+    segments, segment_count, numbers, term_count = terms[0], terms[1], pointer(terms[2], np.int64), terms[3]
+    cursor, batch, stop = record(room, CURSOR), pointer(room + CURSOR_SIZE, np.int32), 0
+    for number in range(segment_count):
         segment, first = segment_at(segments, number), stop
-        while stop < len(docs) and docs[stop] < segment.base + segment.docs:
+        while stop < count and docs[stop] < segment.base + segment.docs:
+            out[stop] = 0
             stop += 1
-        for i in range(numbers.shape[1] if first < stop else 0):
-            if numbers[number, i] >= 0:
-                open_list(cursor, segment, numbers[number, i])
-                for place in range(first, stop):
-                    batch[0] = int64(docs[place]) - segment.base
-                    out[place] += distance(cursor, 0, typed, count) if find(cursor, batch, 1) else 0
-    scratch[0] = 0  # keeps the scratch memory alive to here
+        for row in range(term_count if first < stop else 0):
+            term = numbers[row * segment_count + number]
+            for earlier in range(row):  # a term counts once, however often it was typed
+                term = -1 if numbers[earlier * segment_count + number] == term else term
+            if term >= 0:
+                open_list(cursor, segment, term)
+            for start in range(first, stop if term >= 0 else 0, BLOCK):
+                for slot in range(min(stop - start, BLOCK)):
+                    batch[slot] = docs[start + slot] - segment.base
+                slots = find(cursor, batch, first_slots(min(stop - start, BLOCK)))
+                while slots:
+                    slot, slots = next_slot(slots)
+                    out[start + slot] += _distance(cursor, slot, typed, typed_count)
+
+
+@kernel
+def _measure(segments: int, numbers: np.ndarray, spellings: bytes, docs: np.ndarray, out: np.ndarray) -> None:
+    room = np.empty(DISTANCE_ROOM + 4 * len(spellings), np.uint8)
+    typed = pointer(address(room) + DISTANCE_ROOM, np.int32)
+    terms, count = (
+        (segments, numbers.shape[1], address(numbers), len(numbers)),
+        read_spellings(address(spellings), typed),
+    )
+    add_distances(terms, typed, count, pointer(docs, np.int64), len(docs), pointer(out, np.int64), address(room))
+    room[0] = 0  # keeps it alive to here
 
 
 def distances(postings: Postings, leaves: Iterable[Leaf], text: str, keys: np.ndarray) -> np.ndarray:
@@ -106,7 +137,7 @@ def distances(postings: Postings, leaves: Iterable[Leaf], text: str, keys: np.nd
     docs, scores = from_keys(keys)
     order, found = np.argsort(docs), np.zeros((2, len(docs)), np.int64)
     line = (spellings_line(text) + "\n").encode(errors="replace")
-    _add_distances(postings.address, postings.find(terms).numbers, line, docs[order], found[0])
+    _measure(postings.address, postings.find(terms).numbers.T.copy(), line, docs[order], found[0])
     found[1, order] = found[0]
     return found[1] * (scores > 0)
 

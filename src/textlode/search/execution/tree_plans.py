@@ -62,7 +62,7 @@ class TreePlan:
         self._has_ties = bool(spellings)
         text = " ".join([self._node(root, scored, True), *self._typed])
         terms = "\t".join(self._terms + self._typed_terms)
-        self.program = f"={int(bool(weigh))};{text}\n{terms}\n{spellings or 0}".encode(errors="replace") + END
+        self.program = f"={int(bool(weigh))};{text}\n{terms}\n{spellings or 0}\n".encode(errors="replace") + END
 
     def _address(self, array: np.ndarray) -> int:
         self._held.append(array)

@@ -79,8 +79,11 @@ class LanguageBuilder:
     def has_word_parts(self) -> bool:
         return self._word_parts is not None
 
-    def is_simple(self, words: list[str], terms: list[str]) -> bool:
+    def is_simple(self, words: list[str]) -> bool:
         """Whether each of some words stands for its own term alone, so that the query needs no tree."""
+        if not (self._word_parts or self.analyzer.stems_see_accents):
+            return True
+        terms = self.language.terms(words)
         if self._word_parts and any(map(self._has_other_forms, words, terms)):
             return False
         return not self.analyzer.stems_see_accents or self.vocabulary.are_unambiguous(words, terms)

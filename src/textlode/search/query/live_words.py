@@ -355,6 +355,10 @@ class LiveWords:
         found = self._unusual.find(Strings.of(keys))
         return [keys[place] for place in set(found[:, 0].tolist())] if len(found) else []
 
+    def accented_keys(self) -> list[str]:
+        """All the keys that ``accented`` would give."""
+        return [key for own in self._segments for key in own.unusual.strings.tolist()]
+
     def accented_terms(self, key: str) -> list[str]:
         """The terms of the live ones of a key's ``accented`` words."""
         found = self._unusual.find(Strings.of([key]))[:, 1]

@@ -56,9 +56,9 @@ class Vocabulary:
         rows = [(other, distance, count) for (distance, other), count in counts.items()]
         return sorted(rows, key=lambda row: (row[1], -row[2], row[0]))
 
-    def has_accented(self, keys: list[str]) -> bool:
-        """Whether any of some keys belongs to a word that is spelt otherwise outside ASCII."""
-        return bool(self.gather(LiveWords.accented, tuple(keys)))
+    def accented_keys(self) -> frozenset[str]:
+        """The keys of the words that are spelt otherwise outside ASCII."""
+        return frozenset(self.gather(LiveWords.accented_keys))
 
     def has_spelling(self, spelling: str, term: str) -> bool:
         """Whether some document has a term spelt just so."""
@@ -66,6 +66,9 @@ class Vocabulary:
 
     def are_unambiguous(self, words: list[str], terms: list[str]) -> bool:
         """Whether each word's own term is all that ``accent_variants`` would give."""
+        known = list(map(self._variants.get, zip(words, terms, strict=True)))
+        if all(known):
+            return not any(own and own[1:] for own in known)
         accented = self.gather(LiveWords.accented, tuple(words))
         return all(
             (word.isascii() and word not in accented) or len(self.accent_variants(word, term)) == 1
