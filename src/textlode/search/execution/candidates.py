@@ -167,7 +167,7 @@ def _check_positions(search: Record, leaf: Record, segment: Record, slots: int) 
             exact = 0
     if not is_scored:
         found, left = exact, possible & ~exact
-    elif leaf.required:
+    elif leaf.needed:
         slots = left = possible
     while left:
         slot, left = next_slot(left)
