@@ -28,15 +28,13 @@ def find_aliases(
     hosts, tails = [], []
     for number in np.unique(languages[owners]).tolist():
         language, own = Language(analyzer, number), owners[languages[owners] == number]
-        for host, spelling in zip(own.tolist(), spellings.take(own).tolist(), strict=True):
-            if (found := _AFTER_APOSTROPHE(spelling)) and _adds_a_term(language, spelling, found[1]):
+        matches = zip(own.tolist(), map(_AFTER_APOSTROPHE, spellings.take(own).tolist()), strict=True)
+        found = [(host, match) for host, match in matches if match]
+        words = [folding.normalize(word) for _, match in found for word in match.group(0, 1)]
+        stems = language.stems(words)
+        for (host, match), tail, whole, part in zip(found, words[1::2], stems[::2], stems[1::2], strict=True):
+            # The stemmer may have taken off what stands before the apostrophe (l'eau), or what follows (ABD'nin).
+            if whole != part and part[:2] in whole[1:] and tail not in language.analyzer.stop_words:
                 hosts.append(host)
-                tails.append(found[1])
+                tails.append(match[1])
     return np.array(hosts, np.int64), Strings.of(tails)
-
-
-def _adds_a_term(language: Language, spelling: str, tail: str) -> bool:
-    """False if the stemmer has taken off what stands before the apostrophe (l'eau), or what follows (ABD'nin)."""
-    words = [folding.normalize(spelling), folding.normalize(tail)]
-    whole, part = language.stems(words)
-    return whole != part and part[:2] in whole[1:] and words[1] not in language.analyzer.stop_words

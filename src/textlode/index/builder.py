@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import accumulate, chain, pairwise
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -33,12 +34,20 @@ _BYTES_A_THREAD = 1 << 18
 _SEGMENTS_WITHOUT_KEYS = 8
 _SHORT_TEXT = 48  # a text field whose mean length is at most this gets a column, as a keyword would
 
+Job = Callable[[], Any]
+
 
 def _cut(pieces: Sequence[Rows], count: int) -> list[tuple[int, int]]:
     """Split pieces into up to ``count`` runs of about equal size."""
     ends = np.cumsum([piece.size for piece in pieces])
     cuts = np.searchsorted(ends, ends[-1] * np.arange(1, count) / count) + 1
     return list(pairwise(sorted({0, *cuts.tolist(), len(pieces)})))
+
+
+def _mingled(*lists: Sequence[Job]) -> list[Job]:
+    """The jobs of all lists, with those of each spread evenly and in their order."""
+    placed = [(place / len(jobs), job) for jobs in lists for place, job in enumerate(jobs)]
+    return [job for _, job in sorted(placed, key=itemgetter(0))]
 
 
 def _numbered(names: Iterable[str]) -> dict[str, int]:
@@ -74,33 +83,29 @@ class SegmentBuilder:
         self.contents = Contents({"count": self.count, "size": self.size, "stored": self.stored, "text": self.weights})
         self.contents.info["visible"] = list(self.visible)
 
-    def _run(self, *jobs: Callable[[], Any]) -> list[Any]:
+    def _run(self, *jobs: Job) -> list[Any]:
         return parallel_map(lambda job: job(), jobs, self.threads)
 
     def build(self) -> Contents:
-        numbers, stored = _numbered(self.weights), _numbered(self.stored)
-
-        def lay_out(piece: Rows) -> tuple[TextCells, Blocks]:
-            return TextCells.of(piece, numbers, self.visible), Blocks(piece, stored)  # the first sets a stored field
-
-        texts, blocks = zip(*parallel_map(lay_out, self.pieces, self.threads), strict=True)
         languages = document_languages(self.pieces, self.manifest, self.threads)
-        by_piece = np.split(languages, self._firsts()[1:])
-        runs = [(texts[start:stop], by_piece[start:stop]) for start, stop in _cut(self.pieces, self.threads)]
-        token_runs = self._run(*(partial(TokenRun, *run, self.copies) for run in runs))
+        by_piece = list(zip(self.pieces, np.split(languages, self._firsts()[1:]), strict=True))
+        runs = [by_piece[start:stop] for start, stop in _cut(self.pieces, self.threads)]
+        token_runs, own_texts, own_blocks = zip(*parallel_map(self._split, runs, self.threads), strict=True)
+        texts, blocks = list(chain.from_iterable(own_texts)), list(chain.from_iterable(own_blocks))
         store, columns = StoreWriter(blocks), self._choose_columns(blocks)
-        # Stemming holds the GIL, so it runs beside compression, which needs none. Jobs that do need it come last.
-        (words, inversion), *results = self._run(
+        # Columns need the GIL and compression does not, so they take turns. Short jobs come last, to end together.
+        (words, inversion), lengths, *results = self._run(
             partial(self._find_terms, token_runs),
-            *(partial(store.compress, number) for number in range(len(blocks))),
-            self._write_ids,
             partial(self._write_lengths, token_runs, texts, languages),
-            *(partial(self._write_column, number, *column) for number, column in enumerate(columns.items())),
+            self._write_ids,
+            *_mingled(
+                [partial(self._write_column, number, *column) for number, column in enumerate(columns.items())],
+                [partial(store.compress, number) for number in range(len(blocks))],
+            ),
         )
-        lengths, *notes = results[-len(columns) - 1 :]
-        self.notes += chain.from_iterable(notes)
+        self.notes += chain.from_iterable(filter(None, results))
         store.write(self.contents)
-        del store, blocks, texts, runs, columns, token_runs
+        del store, blocks, texts, own_blocks, own_texts, by_piece, runs, columns, token_runs
         self.pieces.clear()
         occurrences, starts = inversion.occurrences(self.threads), inversion.starts
         forms = words.firsts, words.codes
@@ -109,7 +114,18 @@ class SegmentBuilder:
         write_entries(self.contents, words.terms, offsets)
         return self.contents
 
-    def _find_terms(self, token_runs: list[TokenRun]) -> tuple[NewWords, Inversion]:
+    def _split(self, pieces: Sequence[tuple[Rows, np.ndarray]]) -> tuple[TokenRun, list[TextCells], list[Blocks]]:
+        """Split some pieces into words, given their documents' languages, and cut them into blocks."""
+        numbers, stored = _numbered(self.weights), _numbered(self.stored)
+        run, texts, blocks = TokenRun(sum(piece.size for piece, _ in pieces), self.copies), [], []
+        for piece, languages in pieces:
+            texts.append(TextCells.of(piece, numbers, self.visible))  # which sets a stored field
+            run.add(texts[-1], languages)
+            blocks.append(Blocks(piece, stored))
+        run.count()
+        return run, texts, blocks
+
+    def _find_terms(self, token_runs: Sequence[TokenRun]) -> tuple[NewWords, Inversion]:
         """Write the words of all runs. Returns them, and what sorts the runs' tokens by their terms."""
         tokens = token_runs[0].words
         numbers = [np.arange(len(tokens)), *(tokens.add(run.words.strings) for run in token_runs[1:])]
@@ -158,7 +174,7 @@ class SegmentBuilder:
         return [0, *accumulate(map(len, self.pieces[:-1]))]
 
     def _write_lengths(
-        self, token_runs: list[TokenRun], texts: Sequence[TextCells], languages: np.ndarray
+        self, token_runs: Sequence[TokenRun], texts: Sequence[TextCells], languages: np.ndarray
     ) -> np.ndarray:
         """Write each extent's and each document's length in words. Returns the latter, over its language's mean."""
         pieces = zip(self._firsts(), (kinds for run in token_runs for kinds in run.lengths), strict=True)

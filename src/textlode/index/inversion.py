@@ -33,7 +33,6 @@ class TextCells(NamedTuple):
     """The cells of a run of documents that are split into words, by kind."""
 
     documents: int
-    size: int  # in bytes
     texts: list[tuple[int, Filled]]
     visible: list[tuple[int, Filled]]
 
@@ -42,7 +41,7 @@ class TextCells(NamedTuple):
         """``numbers`` numbers the text fields and then the ``visible`` ones."""
         kinds = indexed_cells(rows, {name: number for name, number in numbers.items() if name not in visible})
         others = beyond_text(rows, visible_cells(rows, [name for name in visible if name in rows.columns]))
-        return cls(len(rows), rows.size, kinds, [(2 * numbers[name], column) for name, column in others.items()])
+        return cls(len(rows), kinds, [(2 * numbers[name], column) for name, column in others.items()])
 
 
 @helper(forceinline=True)
@@ -83,26 +82,32 @@ def _scatter(
 class TokenRun:
     """The tokens of a run of documents, with words numbered by the one thread that split them."""
 
-    def __init__(self, pieces: Sequence[TextCells], languages: Sequence[np.ndarray], copies: np.ndarray) -> None:
-        """``languages`` has those of each piece's documents. ``copies`` (int32) says how often a kind is laid down."""
-        splitter = Splitter(sum(piece.size for piece in pieces))
-        self.words, self.copies = splitter.words, copies
-        self.sizes = [piece.documents for piece in pieces]
-        self.tokens: list[list[tuple[int, Filled]]] = [[] for _ in pieces]
-        self.lengths: list[list[tuple[int, np.ndarray, np.ndarray]]] = [[] for _ in pieces]  # kind, documents, words
-        for place, piece in enumerate(pieces):
-            found = []
-            for _, (docs, cells) in piece.texts:
-                numbers, starts, lengths = splitter.split_for_index(spellings(cells), languages[place][docs])
-                found.append((Strings(numbers, starts), lengths))
-            found += split_columns(splitter, piece.visible, languages[place])
-            for (kind, (docs, _)), (tokens, lengths) in zip(piece.texts + piece.visible, found, strict=True):
-                self.tokens[place].append((kind, Filled(docs, tokens)))
-                self.lengths[place].append((kind, docs, lengths))
+    def __init__(self, size: int, copies: np.ndarray) -> None:
+        """About ``size`` bytes will come. ``copies`` (int32) says how often a kind is laid down."""
+        self._splitter, self.copies = Splitter(size), copies
+        self.words = self._splitter.words
+        self.sizes: list[int] = []  # this and the next two have an item a piece
+        self.tokens: list[list[tuple[int, Filled]]] = []
+        self.lengths: list[list[tuple[int, np.ndarray, np.ndarray]]] = []  # kind, documents, words
+
+    def add(self, piece: TextCells, languages: np.ndarray) -> None:
+        """Split the next documents, which are in these languages."""
+        found = []
+        for _, (docs, cells) in piece.texts:
+            numbers, starts, lengths = self._splitter.split_for_index(spellings(cells), languages[docs])
+            found.append((Strings(numbers, starts), lengths))
+        found += split_columns(self._splitter, piece.visible, languages)
+        kinds = list(zip(piece.texts + piece.visible, found, strict=True))
+        self.sizes.append(piece.documents)
+        self.tokens.append([(kind, Filled(docs, tokens)) for (kind, (docs, _)), (tokens, _) in kinds])
+        self.lengths.append([(kind, docs, lengths) for (kind, (docs, _)), (_, lengths) in kinds])
+
+    def count(self) -> None:
+        """Set ``counts``, how often each word is laid down, once all documents are added."""
         self.counts = np.zeros(len(self.words), np.int64)
         for kinds in self.tokens:
             for kind, (_, tokens) in kinds:
-                count_words(tokens.data[tokens.offsets[0] : tokens.offsets[-1]], copies.item(kind), self.counts)
+                count_words(tokens.data[tokens.offsets[0] : tokens.offsets[-1]], self.copies.item(kind), self.counts)
 
     def scatter(self, first_doc: int, entries: np.ndarray, cursors: np.ndarray, out: np.ndarray) -> None:
         for size, kinds in zip(self.sizes, self.tokens, strict=True):

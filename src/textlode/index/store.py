@@ -37,7 +37,7 @@ _WITH_DICTIONARY = zstandard.ZstdCompressionParameters(
 )
 _DICTIONARY_BYTES = 110_000
 _DICTIONARY_FROM = 4 << 20  # below this a dictionary costs more than it saves
-_SAMPLES = 450
+_SAMPLES = 675
 _BLOCKS_KEPT = 100
 _BLOCKS_A_JOB = 1024
 # UTF-8 never uses these bytes, and no cell with a value holds them. A row's last cell has the row's end for its own.
@@ -170,7 +170,7 @@ class StoreWriter:
         if (size := sum(run.size for run in self.runs)) >= _DICTIONARY_FROM:
             samples: list[Any] = [sample for run in self.runs for sample in run.samples(size // _SAMPLES)]
             with suppress(zstandard.ZstdError):  # text with nothing to learn from is stored without a dictionary
-                trained = zstandard.train_dictionary(_DICTIONARY_BYTES, samples, k=200, d=8, f=17, split_point=1.0)
+                trained = zstandard.train_dictionary(_DICTIONARY_BYTES, samples, k=200, d=6, f=17, split_point=1.0)
                 trained.precompute_compress(compression_params=_WITH_DICTIONARY)
                 return trained
         return None
