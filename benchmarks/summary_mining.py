@@ -17,6 +17,7 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, Normalizer, normalize
 from sklearn.svm import LinearSVC
+from summary_search import documents
 from tagging import Crfsuite, same_features
 
 import textlode as tl
@@ -57,14 +58,18 @@ def with_workers(trials):
     yield from trials
 
 
-def vectors(options, _):
-    texts, _ = newsgroups(options, "train")
+def _vectors(job, texts):
     ways = {
         "TfidfVectorizer": lambda: TfidfVectorizer().fit_transform(texts),
         "HashingVectorizer on all cores": lambda: TfidfTransformer().fit_transform(hashed(texts)),
     }
     ours = defaults(lambda: tl.Vectorizer().fit_transform(texts))
-    yield Contest("Text to tf-idf vectors", "scikit-learn", ours, with_workers([attempt(*way)] for way in ways.items()))
+    return Contest(job, "scikit-learn", ours, with_workers([attempt(*way)] for way in ways.items()))
+
+
+def vectors(options, _):
+    yield _vectors("Text to tf-idf vectors", newsgroups(options, "train")[0])
+    yield _vectors("The same, for short documents", [doc["text"] for doc in documents(options)])
 
 
 def svm(options, _):

@@ -68,7 +68,6 @@ def test_only_columns_of_plain_strings_are_copied(monkeypatch):
         pass
 
     monkeypatch.setattr("textlode.kernels.objects._ROOM", 100)
-    monkeypatch.setattr("textlode.kernels.objects._ROOM_A_VALUE", 0)
     records = [dict.fromkeys("abcdef", f"é{number}\0漢" * (number % 3)) for number in range(200)]
     records[50] |= {"b": None, "c": "\ud800", "d": Other("x")}
     del records[199]["e"]

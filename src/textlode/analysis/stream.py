@@ -96,6 +96,7 @@ def split_texts(texts: Strings, number: Callable[[Strings], Words] = plain_words
     results = parallel_map(split, pairwise([0, *cuts, len(texts)]), threads)
     bases = np.cumsum([0] + [len(ids) for ids, _, _ in results])
     word_ids, words = np.empty(bases[-1], np.int32), StringTable()
+    words.reserve(sum(len(own) for _, _, own in results), sum(int(own.offsets[-1]) for _, _, own in results))
     renumbered = [words.add(own) for _, _, own in results]
     parallel_map(lambda n: _renumber(results[n][0], renumbered[n], word_ids[bases[n] :]), range(shares), threads)
     starts = np.concatenate([*(own[1][:-1] + base for own, base in zip(results, bases, strict=False)), bases[-1:]])

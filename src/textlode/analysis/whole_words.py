@@ -1,7 +1,6 @@
 """Splits text as models read it: as the tokenizer does, but with emoticons, and with unspaced text in real words."""
 
 from functools import partial
-from operator import call
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from textlode.analysis.marks import UNSPACED, MarkFinder, mark_finder
 from textlode.analysis.stream import Words, plain_words
 from textlode.analysis.tokenizer import word_spans
 from textlode.analysis.unspaced import break_runs
-from textlode.core.threads import parallel_map
+from textlode.core.threads import Task, thread_count
 from textlode.kernels.jit import kernel
 from textlode.kernels.pointers import address, copy_bytes, int64, pointer
 from textlode.kernels.strings import PADDING, Strings, StringTable
@@ -28,10 +27,11 @@ def number_whole_words(texts: Strings, punctuation: bool = False) -> Words:
     if not len(spans):
         return plain_words(texts)
     cuts, firsts = _cut(texts.offsets, spans)
-    # ICU holds the GIL, so the tokenizer runs beside it.
-    jobs = partial(_whole_words, texts, finder, spans, unspaced), partial(plain_words, Strings(texts.data, cuts))
-    threads = None if unspaced and np.ptp(texts.offsets) > _BYTES_FOR_A_THREAD else 1
-    (found, whole), (numbers, starts, plain) = parallel_map(call, jobs, threads)
+    tokens = Task(partial(plain_words, Strings(texts.data, cuts)))
+    if unspaced and np.ptp(texts.offsets) > _BYTES_FOR_A_THREAD and thread_count() > 1:
+        tokens.start()  # beside ICU, which holds the GIL
+    found, whole = _whole_words(texts, finder, spans, unspaced)
+    numbers, starts, plain = tokens.result()
     words = (plain.data, plain.offsets), (whole.data, whole.offsets)
     numbers, starts, data, offsets = _splice(numbers, starts, cuts, firsts, found, *words)
     return numbers, starts, Strings(data, offsets)

@@ -21,7 +21,10 @@ _TAKE_GIL, _RELEASE_GIL, _LIST_ITEM, _DICT_ITEM, _UTF8, _ENCODE, _CONTENT, _DROP
 _TYPE_AT = object.__basicsize__ - 8  # an object's header ends with its type
 _FLAGS_AT = object.__basicsize__ + 16  # after a string's length and hash
 _AHEAD = 16  # objects
-_ROOM, _ROOM_A_VALUE = 32 << 20, 1 << 10  # bytes to try with. Pages that are never written cost nothing.
+_ROOM, _MOST_ROOM = (
+    32 << 20,
+    1 << 30,
+)  # bytes to try with, for a batch and for a list. Pages that are never written cost nothing.
 
 
 def _flags(text: str) -> int:
@@ -83,7 +86,7 @@ def string_columns(items: Sequence[Any], keys: Sequence[str] | None = None) -> l
     own = list(items)
     addresses = np.array([0] if keys is None else list(map(id, keys)), np.int64)
     found, ends = np.empty((len(addresses), len(own)), np.int64), np.empty((len(addresses), len(own) + 1), np.int64)
-    room = _ROOM + _ROOM_A_VALUE * len(own)
+    room = _ROOM if keys else min(_ROOM + 1024 * len(own), _MOST_ROOM)
     while True:
         data = np.empty(room + PADDING, np.uint8)
         size = _copy_strings(_FUNCTIONS, id(own), addresses, id(str), found, ends, data[:room])
