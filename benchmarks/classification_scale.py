@@ -89,4 +89,5 @@ if __name__ == "__main__":
         trials += tried
     print_table(["trainer", "processor seconds", "held-out micro-F1", "saved model"], trials)
     if options.peer:
-        print(f"\nBeside {rival.setting}, textlode is {rival.seconds / trials[0].seconds:.1f} times as fast.")
+        ratio, scores = rival.seconds / trials[0].seconds, f"{trials[0].quality:.3f} / {rival.quality:.3f}"
+        print(f"\ntextlode has {ratio:.1f} times the speed of {rival.setting}, at F1 {scores}.")
