@@ -76,7 +76,7 @@ def peer_ladders(docs, labels):
             return Trial(name, reading + seconds, score, f"{megabytes(folder):.0f} MB")
 
     trees = (trial(PLT, 5, max_leaves=leaves) for leaves in (100, 250))
-    return trees, (trial(BR, passes) for passes in (2, 3, 5, 10))
+    return trees, (trial(BR, passes) for passes in (2, 3, 4, 5, 10))
 
 
 if __name__ == "__main__":
