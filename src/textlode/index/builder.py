@@ -90,13 +90,13 @@ class SegmentBuilder:
         languages = document_languages(self.pieces, self.manifest, self.threads)
         by_piece = list(zip(self.pieces, np.split(languages, self._firsts()[1:]), strict=True))
         runs = [by_piece[start:stop] for start, stop in _cut(self.pieces, self.threads)]
-        token_runs, own_texts, own_blocks = zip(*parallel_map(self._split, runs, self.threads), strict=True)
-        texts, blocks = list(chain.from_iterable(own_texts)), list(chain.from_iterable(own_blocks))
+        token_runs = parallel_map(self._split, runs, self.threads)
+        blocks = parallel_map(partial(Blocks, numbers=_numbered(self.stored)), self.pieces, self.threads)
         store, columns = StoreWriter(blocks), self._choose_columns(blocks)
         # Columns need the GIL and compression does not, so they take turns. Short jobs come last, to end together.
         (words, inversion), lengths, *results = self._run(
             partial(self._find_terms, token_runs),
-            partial(self._write_lengths, token_runs, texts, languages),
+            partial(self._write_lengths, token_runs, languages),
             self._write_ids,
             *_mingled(
                 [partial(self._write_column, number, *column) for number, column in enumerate(columns.items())],
@@ -105,7 +105,7 @@ class SegmentBuilder:
         )
         self.notes += chain.from_iterable(filter(None, results))
         store.write(self.contents)
-        del store, blocks, texts, own_blocks, own_texts, by_piece, runs, columns, token_runs
+        del store, blocks, by_piece, runs, columns, token_runs
         self.pieces.clear()
         occurrences, starts = inversion.occurrences(self.threads), inversion.starts
         forms = words.firsts, words.codes
@@ -114,16 +114,13 @@ class SegmentBuilder:
         write_entries(self.contents, words.terms, offsets)
         return self.contents
 
-    def _split(self, pieces: Sequence[tuple[Rows, np.ndarray]]) -> tuple[TokenRun, list[TextCells], list[Blocks]]:
-        """Split some pieces into words, given their documents' languages, and cut them into blocks."""
-        numbers, stored = _numbered(self.weights), _numbered(self.stored)
-        run, texts, blocks = TokenRun(sum(piece.size for piece, _ in pieces), self.copies), [], []
+    def _split(self, pieces: Sequence[tuple[Rows, np.ndarray]]) -> TokenRun:
+        """Split some pieces into words, given their documents' languages. This sets a stored field of theirs."""
+        run, numbers = TokenRun(sum(piece.size for piece, _ in pieces), self.copies), _numbered(self.weights)
         for piece, languages in pieces:
-            texts.append(TextCells.of(piece, numbers, self.visible))  # which sets a stored field
-            run.add(texts[-1], languages)
-            blocks.append(Blocks(piece, stored))
+            run.add(TextCells.of(piece, numbers, self.visible), languages)
         run.count()
-        return run, texts, blocks
+        return run
 
     def _find_terms(self, token_runs: Sequence[TokenRun]) -> tuple[NewWords, Inversion]:
         """Write the words of all runs. Returns them, and what sorts the runs' tokens by their terms."""
@@ -173,16 +170,14 @@ class SegmentBuilder:
         """The number of each piece's first document."""
         return [0, *accumulate(map(len, self.pieces[:-1]))]
 
-    def _write_lengths(
-        self, token_runs: Sequence[TokenRun], texts: Sequence[TextCells], languages: np.ndarray
-    ) -> np.ndarray:
+    def _write_lengths(self, token_runs: Sequence[TokenRun], languages: np.ndarray) -> np.ndarray:
         """Write each extent's and each document's length in words. Returns the latter, over its language's mean."""
         pieces = zip(self._firsts(), (kinds for run in token_runs for kinds in run.lengths), strict=True)
         runs = [(kind, first, docs, lengths) for first, own in pieces for kind, docs, lengths in own]
         sections = extents.by_kind(runs, len(self.copies))
         for name, section in zip(extents.SECTIONS, sections, strict=True):
             self.contents.put(name, extents.narrowed(section), compress=True)
-        self._write_breaks(sections, texts)
+        self._write_breaks(sections, token_runs)
         lengths, weights = np.zeros(self.count, np.int64), kind_weights(self.weights, self.text_weights)
         for kind, first, docs, own in runs:
             if weight := int(weights[kind]):
@@ -209,13 +204,9 @@ class SegmentBuilder:
         self.contents.put("lengths.codes", (np.cumsum(present, dtype=np.int32) - 1)[keys].astype(np.uint16))
         return len(distinct) <= 1 << 16
 
-    def _write_breaks(self, sections: list[np.ndarray], texts: Sequence[TextCells]) -> None:
+    def _write_breaks(self, sections: list[np.ndarray], token_runs: Sequence[TokenRun]) -> None:
         """Write where the items of lists end, if any text field holds lists."""
-        ends = []
-        for first, piece in zip(self._firsts(), texts, strict=True):
-            for kind, column in piece.texts + piece.visible:
-                places, words = extents.item_ends(column.cells)
-                if len(places):
-                    ends.append((kind, column.docs[places] + first, words))
+        pieces = zip(self._firsts(), (kinds for run in token_runs for kinds in run.item_ends), strict=True)
+        ends = [(kind, docs + first, words) for first, own in pieces for kind, docs, words in own]
         if ends:
             self.contents.put("breaks", extents.Extents(self.count, sections, self.copies).breaks(ends))

@@ -15,6 +15,7 @@ from textlode.analysis.stream import count_words
 from textlode.analysis.tokenizer import Splitter
 from textlode.core.threads import parallel_map
 from textlode.index.cells import spellings
+from textlode.index.extents import item_ends
 from textlode.index.filled import ADDRESS, FIELD, LENGTH, Filled, by_document
 from textlode.index.forms import HAS_ALIAS, STEP_SHIFT
 from textlode.index.joined_text import beyond_text, indexed_cells
@@ -86,9 +87,10 @@ class TokenRun:
         """About ``size`` bytes will come. ``copies`` (int32) says how often a kind is laid down."""
         self._splitter, self.copies = Splitter(size), copies
         self.words = self._splitter.words
-        self.sizes: list[int] = []  # this and the next two have an item a piece
+        self.sizes: list[int] = []  # this and the next three have an item a piece
         self.tokens: list[list[tuple[int, Filled]]] = []
         self.lengths: list[list[tuple[int, np.ndarray, np.ndarray]]] = []  # kind, documents, words
+        self.item_ends: list[list[tuple[int, np.ndarray, np.ndarray]]] = []  # likewise, for the items of lists
 
     def add(self, piece: TextCells, languages: np.ndarray) -> None:
         """Split the next documents, which are in these languages."""
@@ -101,6 +103,8 @@ class TokenRun:
         self.sizes.append(piece.documents)
         self.tokens.append([(kind, Filled(docs, tokens)) for (kind, (docs, _)), (tokens, _) in kinds])
         self.lengths.append([(kind, docs, lengths) for (kind, (docs, _)), (_, lengths) in kinds])
+        ends = ((kind, docs, *item_ends(cells)) for (kind, (docs, cells)), _ in kinds)
+        self.item_ends.append([(kind, docs[places], words) for kind, docs, places, words in ends if len(places)])
 
     def count(self) -> None:
         """Set ``counts``, how often each word is laid down, once all documents are added."""
