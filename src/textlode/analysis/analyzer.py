@@ -149,7 +149,7 @@ class Analyzer(Saveable):
         def stream_in(words: Words, language: str) -> TokenStream:
             return self.in_language(language).stream(*words, threads)
 
-        return stream_by_language(split_texts(strings, threads=threads), languages, stream_in)
+        return stream_by_language(split_texts(strings, threads=threads), languages, stream_in, threads=threads)
 
     def vocabulary(self, spellings: Strings, threads: int | None = None) -> tuple[list[str], StringTable, np.ndarray]:
         """The normalised words, their distinct terms, and each word's term."""

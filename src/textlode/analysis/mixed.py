@@ -9,13 +9,20 @@ import numpy as np
 from textlode.analysis.languages import NAMES
 from textlode.analysis.stream import TokenStream, Words
 from textlode.core.lazy import on_demand
+from textlode.core.threads import parallel_map
 from textlode.kernels.jit import kernel
 from textlode.kernels.pointers import address, int64, pointer
 from textlode.kernels.strings import Strings, StringTable
 
+_WORDS_FOR_THREADS = 20_000
+
 
 def stream_by_language(
-    split: Words, languages: np.ndarray | None, stream_in: Callable[[Words, str], TokenStream], usual: str = NAMES[0]
+    split: Words,
+    languages: np.ndarray | None,
+    stream_in: Callable[[Words, str], TokenStream],
+    usual: str = NAMES[0],
+    threads: int | None = None,
 ) -> TokenStream:
     """Analyse each text in its language: its place in ``NAMES`` or, with no ``languages``, the ``usual`` one.
 
@@ -30,10 +37,11 @@ def stream_by_language(
     counts = np.bincount(languages)
     spelling_of, language_of = _number_pairs(word_ids, starts, languages, int(counts.argmax()), len(spellings))
     members = {number: np.flatnonzero(language_of == number) for number in np.flatnonzero(counts).tolist()}
-    parts = [
-        stream_in((word_ids[:0], starts[:1], spellings.take(spelling_of[own])), NAMES[number])
-        for number, own in members.items()
-    ]
+
+    def analyze(number: int) -> TokenStream:
+        return stream_in((word_ids[:0], starts[:1], spellings.take(spelling_of[members[number]])), NAMES[number])
+
+    parts = parallel_map(analyze, members, threads if len(spelling_of) > _WORDS_FOR_THREADS else 1)
     places = np.empty(len(spelling_of), np.int64)  # of each word among those of all the parts
     places[np.concatenate(list(members.values()))] = np.arange(len(places))
     words = np.fromiter(chain.from_iterable(part.words for part in parts), object, len(places))[places].tolist()

@@ -12,7 +12,7 @@ from textlode.analysis.languages import NAMES
 from textlode.analysis.unspaced import as_written
 from textlode.core.lazy import on_demand
 from textlode.core.saveable import Saveable, require, require_array
-from textlode.core.threads import parallel_map, thread_count
+from textlode.core.threads import Task, parallel_map, thread_count
 from textlode.documents.partitions import Partitions
 from textlode.kernels.jit import kernel
 from textlode.kernels.sparse import SparseRows
@@ -129,8 +129,12 @@ class VectorSpace(Saveable):
 
     def _fit_whole(self, texts: Texts) -> SparseRows:
         stream = self.analysis.stream(texts)
-        self.terms, self.spellings, self.shown = stream.terms, stream.words, stream.display_numbers()
-        return self.rows(self._batch(texts, stream, stream.term_of_word), learn=True)
+        self.terms, self.spellings, shown = stream.terms, stream.words, Task(stream.display_numbers)
+        if len(stream.word_ids) > 2 * _TOKENS_PER_THREAD and thread_count() > 1:
+            shown.start()
+        rows = self.rows(self._batch(texts, stream, stream.term_of_word), learn=True)
+        self.shown = shown.result()
+        return rows
 
     def _fit_partitions(self, texts: Partitions) -> Partitions:
         """Partitions send out only their vocabularies and frequencies.
