@@ -7,6 +7,7 @@ import numpy as np
 
 from textlode.index import bitsets, cells, fields, magnitudes
 from textlode.index.columns import Column
+from textlode.index.extents import stored_item
 from textlode.index.field_values import FieldValues, code_of, layer_at
 from textlode.index.snapshot import Snapshot
 from textlode.kernels.jit import helper, kernel
@@ -17,6 +18,7 @@ from textlode.search.query.restrictions import resolve_field
 
 LAST_DOC = 0xFFFFFFFF
 _SAMPLED = 32
+_GREATEST = np.finfo(np.float64).max
 _FEW = 100  # with so many values for each document to sort, only the documents' own are put in order
 
 Selector = Callable[[np.ndarray, int], np.ndarray]  # the keys of the best k, from 1 up, of a bit set of documents
@@ -104,20 +106,25 @@ def _keep_leading(
     ``ranks`` has the address of a float for each value of a layer, or 0. The second pass knows the final limit.
     """
     for first in range(0, layers, together):
-        heap[:] = np.inf
+        heap[:] = limit = np.inf
         for is_first_pass in (True, False):
             for place in range(first, first + together):
                 layer, own = layer_at(table, place), pointer(ranks[place], np.float64)
                 words = pointer(address(bits) + (layer.base >> 3), np.int64)
+                codes, is_dense = (layer.codes, layer.width), ranks[place] != 0 and layer.size == layer.docs
                 for number in range(layer.docs + 63 >> 6):
                     word, kept = words[number], 0
                     while word:
                         bit, word = trailing_zeros(word), word & (word - 1)
-                        code = code_of(layer, number << 6 | bit) if ranks[place] else -1
+                        if is_dense:
+                            code = stored_item(codes, number << 6 | bit)
+                        else:
+                            code = code_of(layer, number << 6 | bit) if ranks[place] else -1
                         rank = sign * own[code] if code >= 0 else np.nan
-                        kept |= int64(rank <= heap[0] or heap[0] == np.inf) << bit
-                        if is_first_pass and rank < heap[0]:
+                        kept |= int64((rank <= limit) | (limit == np.inf)) << bit
+                        if is_first_pass and rank < limit:
                             _sift_down(heap, rank)
+                            limit = heap[0]
                     words[number] = kept
 
 
@@ -156,7 +163,8 @@ class Ranks(NamedTuple):
 
 
 def directed(ranks: np.ndarray, key: str) -> np.ndarray:
-    return np.nan_to_num(-ranks if key.startswith("-") else ranks, nan=np.inf)
+    own = np.minimum(-ranks if key.startswith("-") else ranks, _GREATEST)  # so that no value ties with none
+    return np.fmin(own, np.inf)
 
 
 def value_ranks(column: Column, kind: str | None) -> np.ndarray:
