@@ -79,6 +79,26 @@ def test_a_commit_keeps_the_columns_of_unchanged_segments():
     assert [index.snapshot.values(name).layers[0] for name in ("kind", "size")] == before
 
 
+def test_deleting_leaves_a_segment_alone_until_documents_are_added_or_little_is_left():
+    index = tl.Index.create(language="english")
+    index.add([{"id": n, "text": "rye"} for n in range(160)])
+    index.delete(range(80))
+    assert index.info()["deleted"] == 80
+    index.add({"id": "new", "text": "rye"})
+    assert index.info()["deleted"] == 0
+    index.delete(range(80, 155))
+    assert index.info()["deleted"] == 0 and index.count("rye") == 6
+
+
+def test_a_word_finds_its_spellings_with_and_without_accents_in_any_segment():
+    index = tl.Index.create(language="french")
+    index.add([{"id": "with", "text": "université"}, *({"id": n, "text": "autre"} for n in range(9))])
+    index.add({"id": "without", "text": "Universite"})
+    assert all(set(index.search(word).ids) == {"with", "without"} for word in ("université", "universite"))
+    index.delete("without")
+    assert index.search("universite").ids == ["with"]
+
+
 def test_the_names_of_a_language_are_one_facet():
     index = tl.Index.create()
     german = "Das ist ein kurzer Text, der auf Deutsch geschrieben wurde und nicht viel zu sagen hat."

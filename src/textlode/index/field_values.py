@@ -151,7 +151,18 @@ def _take_magnitudes(table: int, layers: int, numbers: np.ndarray, out: np.ndarr
                 out[part, i] = pointer(layer.magnitudes, np.float64)[part * layer.values + numbers[i] - layer.first]
 
 
-class Layer:
+class _Deriving:
+    @on_demand
+    def _derived(self) -> dict[Hashable, Any]:
+        return {}
+
+    def _once(self, build: Callable[..., Derived], source: object, arguments: tuple[Hashable, ...]) -> Derived:
+        if (key := (build, *arguments)) not in self._derived:
+            return self._derived.setdefault(key, build(source, *arguments))
+        return self._derived[key]
+
+
+class Layer(_Deriving):
     """One segment's column of a field, and whatever searches have built from it. Commits share it."""
 
     def __init__(self, docs: int, holders: np.ndarray | None, column: Column) -> None:
@@ -160,16 +171,13 @@ class Layer:
         self._magnitudes = None if column.magnitudes is None else np.asfortranarray(column.magnitudes)
         codes, others = column.codes, (0 if own is None else own.ctypes.data for own in (holders, self._magnitudes))
         self.row = (docs, len(column.values), len(codes), codes.ctypes.data, codes.itemsize, *others)
-        self._derived: dict[Hashable, Any] = {}
 
     def derived(self, build: Callable[..., Derived], *arguments: Hashable) -> Derived:
         """``build(column, *arguments)``, computed once."""
-        if (key := (build, *arguments)) not in self._derived:
-            return self._derived.setdefault(key, build(self.column, *arguments))
-        return self._derived[key]
+        return self._once(build, self.column, arguments)
 
 
-class FieldValues:
+class FieldValues(_Deriving):
     """Deleted documents keep their values."""
 
     def __init__(self, layers: Sequence[Layer], bases: Sequence[int], size: int, kind: str | None) -> None:
@@ -179,13 +187,10 @@ class FieldValues:
         rows = [(base, first, *layer.row) for base, first, layer in zip(bases, self.firsts, layers, strict=True)]
         self._table = np.array(rows, LAYER)
         self.arguments: tuple[int, int] = self._table.ctypes.data, len(layers)
-        self._derived: dict[Hashable, Any] = {}
 
     def derived(self, build: Callable[..., Derived], *arguments: Hashable) -> Derived:
         """``build(self, *arguments)``, computed once. It should join what each layer has ``derived``."""
-        if (key := (build, *arguments)) not in self._derived:
-            return self._derived.setdefault(key, build(self, *arguments))
-        return self._derived[key]
+        return self._once(build, self, arguments)
 
     @on_demand
     def _cells(self) -> StringLists:
