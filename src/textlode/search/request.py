@@ -65,7 +65,7 @@ class Request:
         self.sort: Sequence[str] = [sort] if isinstance(sort, str) else sort
         group = collapse if isinstance(collapse, str) else collapse and "parent" in self.snapshot.fields and "parent"
         self.collapse = resolve_field(group, self.snapshot.fields) if group else None
-        self._text_ranker = self.ranker if self.depth and not (sort or group or exact) else None
+        self._text_ranker = self.ranker if not (sort or group or exact) else None
         if where is None:
             self.filter = searcher.unfiltered
 
@@ -98,7 +98,7 @@ class Request:
             held: list[object] = []
             if program := ranker.plain_plans.program(query, self.plain, self.keep_stop_words, ranker, held):
                 keys = np.empty(self.depth + 1, _KEY)
-                if (size := ranker.run(program, self.depth, self.filter.address, 0, keys)) >= 0:
+                if (size := self.depth and ranker.run(program, self.depth, self.filter.address, 0, keys)) >= 0:
                     return Hits(self, query, keys[self.offset : size])
         return self._search_tree(self.parse(query))
 
@@ -121,7 +121,7 @@ class Request:
             own, depth = queries[span[0] : span[1]], self.depth
             held: list[object] = []
             found: dict[int, Hits] = {}
-            if ranker := self._text_ranker:
+            if depth and (ranker := self._text_ranker):
                 programs = {row: lines for row, query in enumerate(own) if (lines := self._program(query, held))}
                 keys = np.empty((len(programs), depth + 1), np.int64)
                 ranker.run(b"".join(programs.values()), depth, self.filter.address, 0, keys.ravel())
