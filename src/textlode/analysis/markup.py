@@ -25,15 +25,15 @@ _OTHERS = (
     "thead title tr ul video [a-z]:[a-z]+"
 )
 _NAME = f"(?:{_INLINE} {_OTHERS})".replace(" ", "|")
-_ATTRIBUTES = r"""\s[^<>=]{1,80}+=(?:"[^<>"]*+"|"[^<"]{0,500}+"|[^<>])*+"""
+_ATTRIBUTES = r"""\s[^<>=]{1,80}+=(?>"[^<>"]*+"|"[^<"]{0,500}+"|[^<>])*+"""
 _ENTITY = r"&(?:amp;)*(?P<entity>#\d{1,7};|#[xX][\da-fA-F]{1,6};|[A-Za-z][A-Za-z\d]{1,31};)"
 _CODE = r"(?P<code>```(?s:.*?)```|`[^`\n]++`)"  # In Markdown's code, markup is shown.
 _SHOWS_HTML = rf"(?i)<(?:/{_NAME}>|(?:br|hr)\s*+/?>|(?-i:p|li)>|{_NAME}{_ATTRIBUTES}>)"
 _ENTITIES = f"{_CODE}|{_ENTITY}"
 # No alternative looks past the next tag of its own kind, so time is linear.
 _MARKUP = (
-    r"<(?i:(?P<unseen>script|style)\b(?:[^<]++|<(?!/?(?P=unseen)))*+</(?P=unseen)>"
-    r"|!--(?:[^<-]++|<(?!!--)|-(?!->))*+-->|!doctype[^<>]*+>"
+    r"<(?i:(?P<unseen>script|style)\b(?>[^<]++|<(?!/?(?P=unseen)))*+</(?P=unseen)>"
+    r"|!--(?>[^<-]++|<(?!!--)|-(?!->))*+-->|!doctype[^<>]*+>"
     r"|(?P<shift>su[bp])>(?P<small>[^<>&]{1,20})</(?P=shift)>"
     rf"|/?(?P<name>{_NAME})(?P<attributes>{_ATTRIBUTES})?\s*+/?>)|{_CODE}|{_ENTITY}"
 )

@@ -14,7 +14,7 @@ FIRST_CJK = "\u2e80"
 
 _LONG_RUN = 64
 # Whatever decomposes into combining marks alone is no letter, but for two half-width signs of Japanese.
-_MAYBE_MARKS = re.compile(rf"(?:[^\w\s\0-\x7f]|[\uff9e\uff9f]){{{_LONG_RUN},}}+")
+_MAYBE_MARKS = re.compile(rf"(?>[^\w\s\0-\x7f]|[\uff9e\uff9f]){{{_LONG_RUN},}}+")
 
 
 def normalized(form: Form, text: str) -> str:

@@ -12,7 +12,7 @@ from textlode.core.unicode import normalized
 # A sign starts no formula if only a number follows, with its unit or exponent.
 _FORMULA = re.compile(r"[\t\r]|\s*(?![+-][$€£¥₹]?[\d.,' ]*(?:[eE][-+]?\d+|[%$€£¥₹])?\Z)[=+\-@]")
 _WORD = re.compile(r"\w+")
-_CELL = r'(?:"(?:[^"]|"")*+"|[^",;\t\r\n]*+)'
+_CELL = r'(?:"(?>[^"]|"")*+"|[^",;\t\r\n]*+)'
 _MARKED = re.compile(
     rf'(?=(?:{_CELL}[,;\t])*?"\w+"[,;\t\r])'  # a quoted word
     rf"(?:{_CELL}[,;\t])*?(?:[^\W\d]|')"  # and a heading with no quotes

@@ -23,7 +23,7 @@ _SHARE = 0.6  # of the sample. Text that half of the pages have may be what tell
 _LONG_LINE, _MOST_PROSE = 200, 2000  # characters. Pages that share more than that are versions of one document.
 _WORD = re.compile(r"\S")
 _OWN, _REPEATED, _BLANK = b"-r "
-_RUN = re.compile(rb"r(?: *+r)*+")  # of repeated lines, in a byte for each line
+_RUN = re.compile(rb"r(?> *+r)*+")  # of repeated lines, in a byte for each line
 _SHORT_RUN = 8  # words. Fewer, on one line in the middle of a page, are a label such as "Ingredients".
 
 

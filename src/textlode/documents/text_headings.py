@@ -13,7 +13,8 @@ _AFTER_BLANK = r"(?:\A|(?<=\A\n)|(?<=\n\n))"
 _HASHES = r"(?P<marks>#{1,6})[ \t]++(?P<marked>[^\n]{1,300})$"
 _EQUALS = r"(?P<marks>={1,6})[ \t]*+(?P<marked>[^\n=][^\n]{0,300})$"
 _UNDERLINED = (
-    rf"{_AFTER_BLANK}(?P<over>[-=~^*#+\"]{{3,}}+\n *+)?{_LINE}\n(?P<under>(?P<mark>[-=~^*#+\"])(?P=mark){{2,}}+) *+$"
+    rf"{_AFTER_BLANK}(?P<over>[-=~^*#+\"]{{3,}}+\n *+)?{_LINE}\n"
+    r"(?P<under>(?P<mark>[-=~^*#+\"])(?>(?P=mark)){2,}+) *+$"
 )
 _MARKDOWN = re.compile(
     rf"{_FENCE}|^ {{0,3}}{_HASHES}|{_AFTER_BLANK}(?![-*+>] ){_LINE}\n(?P<under>=++|-++) *+$", re.MULTILINE

@@ -64,7 +64,7 @@ class RuleParser(PatternParser):
 
     # Spaces, comments, and line ends after which comes an indented line that does not start a statement.
     blank = re.compile(
-        r"(?:[^\S\n]|#.*+|\n(?:[^\S\n]*+(?:#.*+)?\n)*+[^\S\n]++(?=[^\s#])(?!\w+[^\S\n]*=|use[^\S\n]+\w))*+"
+        r"(?>[^\S\n]|#.*+|\n(?>[^\S\n]*+(?:#.*+)?\n)*+[^\S\n]++(?=[^\s#])(?!\w+[^\S\n]*=|use[^\S\n]+\w))*+"
     )
 
     def __init__(
@@ -79,7 +79,7 @@ class RuleParser(PatternParser):
 
     def parse(self) -> list[int]:
         try:
-            while not self.take(r"\s*+(?:#.*+\s*+)*+\Z"):
+            while not self.take(r"\s*+(?>#.*+\s*+)*+\Z"):
                 self.take(r"\s*(?:#.*\s*)*")
                 self._statement()
                 if not self.take(r"\n|\Z"):
@@ -132,7 +132,7 @@ class RuleParser(PatternParser):
             return self._negation()
         if (words := self._quoted()) is not None:
             return _literal(_composed(words))
-        if found := self.take(r"/((?:\[\^?\]?(?:\\.|[^\]\\\n])*+\]|\\.|[^/\\\n])++)/(i\b)?"):
+        if found := self.take(r"/((?>\[\^?\]?(?>\\.|[^\]\\\n])*+\]|\\.|[^/\\\n])++)/(i\b)?"):
             try:
                 return TokenPattern(
                     RegexParser(_composed(found[1]), re.IGNORECASE if found[2] else 0, self.depth).parse()

@@ -14,10 +14,10 @@ from textlode.documents.outline import MENUS, HeadingRow, heading_fields
 _ANCHOR_LENGTH = 300
 # A line of links that needs no tidying: the way up or to the root, the way down, and the text. Or else the whole line.
 _TEXT = r'[^\s"\\\0-\x1f\xad]++'
-_PLAIN_LINK = rf"(?=.{{0,{_ANCHOR_LENGTH}}}+\n)%s\t *+((?:{_TEXT}(?: {_TEXT})*+)?+) *+\n|(.*)\n"
-_LOCAL_LINK = re.compile(_PLAIN_LINK % r"(/|(?:\.\./)*+)((?:[A-Za-z0-9_~-][A-Za-z0-9_.~-]*+/?)++)")
-_WEB_LINK = re.compile(_PLAIN_LINK % rf'(/|(?![^/\t]*:)(?:\.\./)*+)((?:[^./\s?;"\\][^/\s?;"\\]*+/?)++(?:\?{_TEXT})?)')
-_WEB_ADDRESS = re.compile(r"https?://[\w.:-]++(?:/[^./\s][^/\s]*+)*+/?")
+_PLAIN_LINK = rf"(?=.{{0,{_ANCHOR_LENGTH}}}+\n)%s\t *+((?>{_TEXT}(?> {_TEXT})*+)?+) *+\n|(.*)\n"
+_LOCAL_LINK = re.compile(_PLAIN_LINK % r"(/|(?>\.\./)*+)((?>[A-Za-z0-9_~-][A-Za-z0-9_.~-]*+/?)++)")
+_WEB_LINK = re.compile(_PLAIN_LINK % rf'(/|(?![^/\t]*:)(?>\.\./)*+)((?>[^./\s?;"\\][^/\s?;"\\]*+/?)++(?:\?{_TEXT})?)')
+_WEB_ADDRESS = re.compile(r"https?://[\w.:-]++(?>/[^./\s][^/\s]*+)*+/?")
 _NOT_A_PLACE = re.compile("javascript:|data:", re.IGNORECASE)
 _PERMALINK_SIGNS = " ¶🔗\uf0c1\u200b"
 

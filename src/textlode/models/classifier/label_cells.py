@@ -9,9 +9,9 @@ from collections.abc import Mapping
 from numbers import Real
 from typing import Any
 
-_QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
+_QUOTED = re.compile(r"""'(?>[^'\\]|\\.)*+'|"(?>[^"\\]|\\.)*+\"""")
 # What is left of a list, tuple, set or array of strings, from Python, NumPy or R, once the strings are taken out.
-_FRAME = re.compile(r"(?:[\s,\[\](){}]|array|frozenset|set|list|np\.str_|c(?=\()|u\b)++")
+_FRAME = re.compile(r"(?>[\s,\[\](){}]|array|frozenset|set|list|np\.str_|c(?=\()|u\b)++")
 _DTYPE = re.compile(r"dtype=[\w<>|']+\)$")
 _BARE_LIST = re.compile(r"\[([^\[\]]*)\]|\{([^{}:]*)\}")
 _NUMBER = re.compile(r"-?\d+(?:\.\d*)?")

@@ -14,7 +14,7 @@ from textlode.reading.formats.items import ELEMENTS, NO_TEXT, Item, Piece, Piece
 from textlode.reading.formats.text import decoded, unix_lines, without_markup
 
 _ENTRIES = ("VEVENT", "VTODO", "VJOURNAL", "VCARD")
-_LINE = re.compile(r'(?:[\w-]+\.)?([\w-]+)((?:;(?:"[^"]*"|[^":])*+)?):(.*)', re.DOTALL)
+_LINE = re.compile(r'(?:[\w-]+\.)?([\w-]+)((?:;(?>"[^"]*"|[^":])*+)?):(.*)', re.DOTALL)
 _START = re.compile(r"^(?:[\w-]+\.)?(?:[A-Z][A-Z\d-]*|X-[\w-]+)[;:]", re.MULTILINE)
 _ANY_START = re.compile(r"^[\w.-]+[;:]", re.MULTILINE)  # for files whose names are in lower case
 _TITLES = ("SUMMARY", "FN")

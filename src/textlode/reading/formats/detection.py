@@ -57,7 +57,7 @@ _CLUES = (
     rb"|(?P<mail>([\w-]+:.*\n([ \t].*\n)*)*?(?i:received|message-id|mime-version|return-path):)"
 )
 _SPREADSHEET_XML = re.compile(
-    rb"(\xef\xbb\xbf)?(\s*+<[?!][^<>]*+>)*+\s*+<(\w+:)?Workbook\s[^<>]*urn:schemas-microsoft-com:office:spreadsheet"
+    rb"(\xef\xbb\xbf)?(?>\s*+<[?!][^<>]*+>)*+\s*+<(\w+:)?Workbook\s[^<>]*urn:schemas-microsoft-com:office:spreadsheet"
 )
 _TAG = re.compile(rb"(\xef\xbb\xbf)?\s*<[!A-Za-z]")
 _NOT_PLAIN = re.compile(rb"[\0-\x08\x0e-\x19]|\A\s*(\{\\|\Z)")

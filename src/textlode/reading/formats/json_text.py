@@ -17,8 +17,8 @@ DECODER = json.JSONDecoder(strict=False)
 _VALUE_START = re.compile(r"\S")
 # A string, which stays; a comment, or a fence of Markdown; a comma before a closing bracket.
 _COMMENT = r"(?://|```).*+|/\*(?s:.*?)(?:\*/|\Z)"
-_RELAXED = [re.compile(rf'("(?:[^"\\]++|\\[\s\S]?)*+"?)|{extra}') for extra in (_COMMENT, r",(?=\s*+[\]}])")]
-_KEY = re.compile(r'\s*[{,]\s*("(?:[^"\\]|\\.)*+")\s*:\s*')
+_RELAXED = [re.compile(rf'("(?>[^"\\]++|\\[\s\S]?)*+"?)|{extra}') for extra in (_COMMENT, r",(?=\s*+[\]}])")]
+_KEY = re.compile(r'\s*[{,]\s*("(?>[^"\\]|\\.)*+")\s*:\s*')
 _FIRST_RECORD = re.compile(r'\[\s*(\{\s*"[^"]*"\s*:)')
 _BETWEEN = re.compile(r"\s*,?\s*")
 _MOST_FAULTS = 1000  # Each costs a count of the lines before it.

@@ -10,7 +10,7 @@ from textlode.core.errors import UnreadableError
 
 _CATALOG = re.compile(rb"/Type\s*/Catalog")
 _OBJECT = re.compile(rb"(?s).*(?<!\d)(\d{1,9} \d{1,5}) obj")
-_DEFLATED = re.compile(rb"/Filter\s{0,9}\[?\s{0,9}/FlateDecode(?:(?!stream|endobj).){0,300}+stream\r?\n", re.DOTALL)
+_DEFLATED = re.compile(rb"/Filter\s{0,9}\[?\s{0,9}/FlateDecode(?>(?!stream|endobj).){0,300}+stream\r?\n", re.DOTALL)
 _CHUNK, _NEAR = 1 << 12, 4000  # bytes
 
 

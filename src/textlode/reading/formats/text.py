@@ -7,7 +7,7 @@ from textlode.core.decoding import decode
 from textlode.reading.formats.items import Item, Pieces
 
 _SHORTEST_BLOB = 60
-_BLOB = re.compile(r"(?=.{0,200}[a-z])(?:\s*+[A-Za-z\d+/]{60,}+)++\s*+[A-Za-z\d+/]*+=*\s*")
+_BLOB = re.compile(r"(?=.{0,200}[a-z])(?>\s*+[A-Za-z\d+/]{60,}+)++\s*+[A-Za-z\d+/]*+=*\s*")
 _DATA_URL = re.compile(r"data:[\w/+.-]{0,80};base64,[A-Za-z\d+/=]*")
 _HTML = re.compile(
     r"(?i)</(?:a|b|i|p|div|span|em|strong|li|td|h\d|code|pre|font|ref|blockquote|html)>|<(?:br|p) ?/?>|<img\s[^<>]*>"

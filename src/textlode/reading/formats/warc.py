@@ -26,7 +26,7 @@ _DOCUMENT_TYPES = re.compile(
 _KINDS = ("response", "resource", "conversion")
 _RECORD = re.compile(rb"WARC/[01]\.\d\d?\r?\n(?=(?i:warc|content)-)")
 _RECORD_END = re.compile(rb"\s*+(WARC/|W?A?R?C?\Z)")
-_HEADER = re.compile(rb"([^\n]*+)\n((?:(?!WARC/)[^\r\n][^\n]*+\n){0,500}+)\r?\n")
+_HEADER = re.compile(rb"([^\n]*+)\n((?>(?!WARC/)[^\r\n][^\n]*+\n){0,500}+)\r?\n")
 _CHUNK_SIZE = re.compile(rb"(?:\r?\n)?([0-9a-fA-F]{1,12})[ \t]*(?:;[^\n]*)?\r?\n")
 _HEADER_BYTES, _STEP = 1 << 16, 1 << 12
 

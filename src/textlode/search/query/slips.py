@@ -78,7 +78,7 @@ _SLIPS = [
     (r"[\[{][^\[\]{}]{1,80}? (?:TO|to) [^\[\]{}]{1,80}[\]}]", "is no range. Write one as year:2001..2005.", False),
     (r"(?<=[\w)\"*])\^\d[\d.]*+", "gives no weight. To make a word count more, repeat it.", False),
     (
-        r"(?<![^\s(:+-])['‘‚`][^\W\d](?:[^'‘’`]|(?<=\w)['’](?=\w)){0,200}+(?<!\s)['’‘`](?![^\s).,?])",
+        r"(?<![^\s(:+-])['‘‚`][^\W\d](?>[^'‘’`]|(?<=\w)['’](?=\w)){0,200}+(?<!\s)['’‘`](?![^\s).,?])",
         'is in single quotation marks. For a phrase or an exact form, use double ones (").',
         False,
     ),

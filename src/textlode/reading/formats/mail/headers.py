@@ -12,7 +12,7 @@ from textlode.reading.formats.mail.mime import Part, decode_base64
 from textlode.reading.formats.text import decoded
 
 _WORD = re.compile(r"=\?([^?\s*]++)[^?\s]*+\?([bBqQ])\?([^?]*+)\?=")
-_WORDS = re.compile(rf"{_WORD.pattern}(?:\s*+{_WORD.pattern})*+")
+_WORDS = re.compile(rf"{_WORD.pattern}(?>\s*+{_WORD.pattern})*+")
 _ID = re.compile(r"<([^<>]{1,300})>")
 # Old mailers write: Message from Kim <kim@example.org> of "1 May" <the id>.
 _NOT_AN_ID = re.compile(r'(?<!<)"[^"<>]*+"|\([^()]*+\)|(?i:\bfrom\s[^<>@]{0,100}<[^<>]*+>)')

@@ -21,7 +21,7 @@ _DATE_WORD = (
 _ENVELOPE = re.compile(
     rb"\nFrom "
     rb"(?:(?=[^\n]{1,300}? \d\d?:\d\d(?::\d\d)? (?:\S+ ){0,2}\d{4}\b)[^\n]{1,400}+\n(?=" + _HEADER_LINE + rb"|>From )"
-    rb"|\S*+(?:(?: ++" + _DATE_WORD + rb"){2,}+| \d+:[\d:]+)?[ \r]*+\n"
+    rb"|\S*+(?:(?> ++" + _DATE_WORD + rb"){2,}+| \d+:[\d:]+)?[ \r]*+\n"
     rb"(?=(?:(?:" + _HEADER_LINE + rb"|[ \t])[^\n]*+\n){0,50}?"
     rb"(?i:from|to|subject|date|message-id|received|return-path|delivered-to|mime-version|content-type|x-[\w-]++):))"
 )

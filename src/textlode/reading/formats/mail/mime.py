@@ -8,18 +8,18 @@ from functools import lru_cache
 from urllib.parse import unquote_to_bytes
 
 # A mailbox's envelope line, or a line that a mailer broke without indenting it, does not end the header.
-_HEADER = re.compile(rb"(?:(?:[!-9;-~]++[ \t]*+:|[ \t]|>?From |[^\r\n]++\r?\n(?=[\w-]++: ))[^\n]*+(?:\n|\Z))*+")
+_HEADER = re.compile(rb"(?>(?:[!-9;-~]++[ \t]*+:|[ \t]|>?From |[^\r\n]++\r?\n(?=[\w-]++: ))[^\n]*+(?:\n|\Z))*+")
 _FIELD = re.compile(
     rb"\n(subject|from|to|cc|bcc|date|message-id|in-reply-to|references|thread-index|x-gm-thrid"
-    rb"|content-(?:type|disposition|transfer-encoding))[ \t]*+:[ \t]*+([^\n]*+(?:\n[ \t][^\n]*+)*+)",
+    rb"|content-(?:type|disposition|transfer-encoding))[ \t]*+:[ \t]*+([^\n]*+(?>\n[ \t][^\n]*+)*+)",
     re.IGNORECASE,
 )
 _STARTS_AS_HEADER = re.compile(rb"[!-9;-~]+[ \t]*:|>?From ")
 _MEDIA_TYPE = re.compile(rb'[\s"]*([\w.+-]+)\s*/\s*([\w.+-]+)')
-_PARAMETER = re.compile(rb'[;\s]([\w-]++)(?:\*(\d{1,3}))?(\*?)\s*+=\s*+(?:"((?:[^"\\]|\\.)*+)"|([^;]*+))', re.DOTALL)
+_PARAMETER = re.compile(rb'[;\s]([\w-]++)(?:\*(\d{1,3}))?(\*?)\s*+=\s*+(?:"((?>[^"\\]|\\.)*+)"|([^;]*+))', re.DOTALL)
 _NOT_BASE64 = bytes(set(range(256)) - set(b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/="))
-_BASE64_LINES = re.compile(rb"\s*+(?:[A-Za-z0-9+/=]++[ \t\r]*+(?:\n\s*+|\Z))*+")
-_UUENCODED = re.compile(rb"^begin [0-7]{3,4} ([^\r\n]+)\r?\n((?:[ -`]*+\r?\n)++)end\b", re.MULTILINE)
+_BASE64_LINES = re.compile(rb"\s*+(?>[A-Za-z0-9+/=]++[ \t\r]*+(?:\n\s*+|\Z))*+")
+_UUENCODED = re.compile(rb"^begin [0-7]{3,4} ([^\r\n]+)\r?\n((?>[ -`]*+\r?\n)++)end\b", re.MULTILINE)
 _DELIMITER = re.compile(rb"^--(\S{1,100}+)\r?\n(?i:content-)", re.MULTILINE)
 _ADDRESSES = {b"to", b"cc", b"bcc"}
 _Parameters = dict[bytes, tuple[bytes, str | None]]

@@ -8,7 +8,7 @@ GAP = "\x01"  # Takes no room, but keeps the words on either side apart.
 RAISED, LOWERED, LEVEL = "\x02", "\x03", "\x04"  # The first two start a run off the baseline, and the third ends it.
 RAISED_HALF_POINTS = 5  # Text that is moved up by less is only being aligned.
 _SMALL = f"[^{RAISED}{LOWERED}{LEVEL}]*+{LEVEL}"
-_SHIFTED = re.compile(rf"(([{RAISED}{LOWERED}]){_SMALL}(?:\2{_SMALL})*+)")  # One word may be split into runs.
+_SHIFTED = re.compile(rf"(([{RAISED}{LOWERED}]){_SMALL}(?>\2{_SMALL})*+)")  # One word may be split into runs.
 _GAPS_BETWEEN_WORDS = re.compile(rf"{GAP}(?<=\w{GAP}){GAP}*+(?=\w)")
 _ODD = re.compile("[\0-\x08\x0b-\x1f\xa0\xad\u2011\u2060\ufeff]")
 _PICTURE = re.compile("[\ufffc\uf000-\uf0ff]")  # an object, or a character of a font such as Wingdings

@@ -17,7 +17,7 @@ _EQUATION_PARTS = ("m:e", "m:sub", "m:sup", "m:num", "m:den", "m:fName", "m:oMat
 _CHART_NUMBERS = ("c:val", "c:xVal", "c:yVal", "c:bubbleSize")
 _DATE_FORMAT = re.compile("yy|mm|d/m|m/d")
 _SYMBOL_RUN = re.compile(
-    r'(?:ascii|sym typeface)="Symbol"[^<>]*+>(?:<(?!/[aw]:r>|[aw]:t[ >])[^<>]*+>\s*+){0,30}+<[aw]:t[ >][^<]*+'
+    r'(?:ascii|sym typeface)="Symbol"[^<>]*+>(?><(?!/[aw]:r>|[aw]:t[ >])[^<>]*+>\s*+){0,30}+<[aw]:t[ >][^<]*+'
 )
 _PRIVATE = re.compile("[\uf000-\uf0ff]")
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")

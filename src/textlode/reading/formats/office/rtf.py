@@ -30,15 +30,15 @@ _ENDS = {"par", "sect", "cell", "nestcell", "row", "nestrow"}
 
 _INSIDE = "[^{}]*+"
 for _ in range(12):  # What is nested more deeply is passed over a token at a time.
-    _INSIDE = rf"[^{{}}]*+(?:\{{{_INSIDE}\}}[^{{}}]*+)*+"
+    _INSIDE = rf"[^{{}}]*+(?>\{{{_INSIDE}\}}[^{{}}]*+)*+"
 _END = "(?![a-zA-Z])"
 _UNWANTED = re.compile(
     rf"\{{[\r\n]*+\\(?:\*\s*+\\(?!{any_of(_WANTED)}{_END})|{any_of(_NO_TEXT)}{_END}|m[a-zA-Z]+Pr{_END}){_INSIDE}\}}"
 )
 _KNOWN = any_of({*_CHARACTERS, *_WANTED, *_NO_TEXT, *_SETTINGS, *_ENDS})
 _TOKEN = re.compile(
-    rf"(?:\\(?!{_KNOWN}{_END})[a-zA-Z]++-?\d*+ ?|[\r\n\0]++|\\-)*+"
-    r"(?:\\([a-zA-Z]++)(-?\d*+) ?|((?:[^\\{}]++|\\'[\da-fA-F]{2})++)|([{}]|\\.?)|\Z)",
+    rf"(?>\\(?!{_KNOWN}{_END})[a-zA-Z]++-?\d*+ ?|[\r\n\0]++|\\-)*+"
+    r"(?:\\([a-zA-Z]++)(-?\d*+) ?|((?>[^\\{}]++|\\'[\da-fA-F]{2})++)|([{}]|\\.?)|\Z)",
     re.DOTALL,
 )
 _LONGEST_FONT_TABLE = 1 << 18

@@ -12,7 +12,7 @@ from textlode.reading.formats.office.xls import margin_text
 
 _PREFIX = re.compile(r"(?:(?<=<)|(?<=</))\w++:(?=[A-Z])|(?<=\s)(?:ss|x):(?=\w++=)")
 _TAG = re.compile(r"<[^<>]*+>")
-_CELL = re.compile(r"<Cell\b([^<>]*+)>\s*+(?:<Data\b([^<>]*+)(?<!/)>((?:[^<]++|<(?!/?(?:Data|Cell)\b))*+))?")
+_CELL = re.compile(r"<Cell\b([^<>]*+)>\s*+(?:<Data\b([^<>]*+)(?<!/)>((?>[^<]++|<(?!/?(?:Data|Cell)\b))*+))?")
 _NUMBER = re.compile(r"-?\d{1,3}\.\d{3}")  # which could be taken for thousands
 _MOST_COLUMNS = 1 << 14
 

@@ -14,7 +14,7 @@ from textlode.core.decoding import decode
 
 Tag = tuple[str, str, str]  # its name, with the slash of an end tag; its attributes; the text after it
 Rule = Callable[[str, str], object]  # takes a tag's attributes and the text after it
-_ATTRIBUTES = r"""(?:[^<>"']++|"[^<"]*+"|'[^<']*+')*+"""
+_ATTRIBUTES = r"""(?>[^<>"']++|"[^<"]*+"|'[^<']*+')*+"""
 _ROOT = re.compile(r"<([\w:.-]++)")
 _TAG = re.compile(rf"<(/?)(?:([\w.-]++):)?([\w.-]++)({_ATTRIBUTES})>")
 _NAMESPACE = re.compile(r"""xmlns:?([\w.-]*+)\s*=\s*["']([^"']*+)""")
