@@ -32,7 +32,7 @@ def through_groups(values, data, out):
 
 
 def round_trip(code, gaps):
-    data, out = np.zeros(8 * len(gaps) + 64, np.uint8), np.zeros(len(gaps) + 8, np.int32)
+    data, out = np.zeros(8 * len(gaps) + 64, np.uint8), np.zeros(len(gaps) + 16, np.int32)
     size = code(np.array(gaps, np.int32) - 1, data, out)
     return "".join(f"{byte:08b}" for byte in data[:size]), out[: len(gaps)].tolist()
 

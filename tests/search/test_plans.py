@@ -56,6 +56,23 @@ def test_a_text_and_its_tree_find_the_same(languages):
     assert own_plans > 50
 
 
+@pytest.mark.parametrize("languages", [["english"], ["chinese"] * 40 + ["english"], ["english", "chinese", "japanese"]])
+def test_chinese_characters_and_their_tree_find_the_same(languages):
+    rng, index = random.Random(0), tl.Index.create()
+
+    def runs(count, longest):
+        return " ".join("".join(rng.choices("北京的猫狗有是大学", k=rng.randint(1, longest))) for _ in range(count))
+
+    index.add([{"id": n, "text": f"{runs(3, 9)} linux", "language": rng.choice(languages)} for n in range(400)])
+    for _ in range(200):
+        text = rng.choice([runs(1, 8), runs(2, 5), f'"{runs(1, 4)}"', runs(1, 30), "linux the"])
+        request = index.searcher.request(12)
+        hits, expected = request.search(text), request.search(request.parse(text))
+        assert hits == expected and hits.total == expected.total, text
+        assert [hit.highlights for hit in hits[:2]] == [hit.highlights for hit in expected[:2]], text
+    assert index.search("北京的猫")._query == "北京的猫"
+
+
 def test_thousands_of_clauses_are_matched_a_part_at_a_time():
     index = tl.Index.create(language="none")
     index.add([{"id": n, "text": f"w{n} x{n % 7} y"} for n in range(3000)])

@@ -5,7 +5,7 @@ import sys
 import numpy as np
 
 from textlode.kernels.jit import kernel
-from textlode.kernels.pointers import pointer, popcount, trailing_zeros
+from textlode.kernels.pointers import pointer, trailing_zeros
 
 
 def empty(size: int) -> np.ndarray:
@@ -48,19 +48,3 @@ def _list_members(bits: np.ndarray, docs: np.ndarray) -> None:
         word = words[number]
         while word and size < len(docs):
             docs[size], word, size = number << 6 | trailing_zeros(word), word & (word - 1), size + 1
-
-
-def summed(docs: np.ndarray, values: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct documents in ascending order, and the sum (float64) of each one's values (float32)."""
-    distinct = members(bits := of(docs, size))
-    _add_by_rank(bits, docs, values, np.empty(size >> 6, np.int64), sums := np.zeros(len(distinct)))
-    return distinct, sums
-
-
-@kernel
-def _add_by_rank(bits: np.ndarray, docs: np.ndarray, values: np.ndarray, before: np.ndarray, sums: np.ndarray) -> None:
-    words, rank = pointer(bits, np.int64), 0
-    for number in range(len(before)):
-        before[number], rank = rank, rank + popcount(words[number])
-    for i in range(len(docs)):
-        sums[before[docs[i] >> 6] + popcount(words[docs[i] >> 6] & ~(-1 << (docs[i] & 63)))] += values[i]

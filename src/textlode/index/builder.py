@@ -14,10 +14,12 @@ from textlode.index import content, extents, fields
 from textlode.index.array_file import Contents
 from textlode.index.columns import Column
 from textlode.index.document_languages import document_languages
+from textlode.index.field_lists_writer import FieldLists
 from textlode.index.filled import Filled
 from textlode.index.inversion import Inversion, TextCells, TokenRun
 from textlode.index.joined_text import kind_weights
 from textlode.index.languages import Sizes
+from textlode.index.length_codes import length_codes
 from textlode.index.lexicon import write_entries, write_terms
 from textlode.index.manifest import Manifest
 from textlode.index.postings_writer import write_postings
@@ -107,11 +109,13 @@ class SegmentBuilder:
         store.write(self.contents)
         del store, blocks, by_piece, runs, columns, token_runs
         self.pieces.clear()
+        outside = inversion.terms_in(self._field_lists.other_kinds)
         occurrences, starts = inversion.occurrences(self.threads), inversion.starts
         forms = words.firsts, words.codes
         lists, offsets = write_postings(occurrences, starts, forms, lengths, self.manifest.codec, self.threads)
         self.contents.put("postings", *lists)
         write_entries(self.contents, words.terms, offsets)
+        self._field_lists.write(occurrences, starts, outside, self.threads)
         return self.contents
 
     def _split(self, pieces: Sequence[tuple[Rows, np.ndarray]]) -> TokenRun:
@@ -178,31 +182,18 @@ class SegmentBuilder:
         for name, section in zip(extents.SECTIONS, sections, strict=True):
             self.contents.put(name, extents.narrowed(section), compress=True)
         self._write_breaks(sections, token_runs)
+        self._field_lists = FieldLists(self.contents, sections, languages)
         lengths, weights = np.zeros(self.count, np.int64), kind_weights(self.weights, self.text_weights)
         for kind, first, docs, own in runs:
             if weight := int(weights[kind]):
                 lengths[first:][docs] += weight * own.astype(np.int64)
-        while not self._write_length_codes(lengths, languages):
-            lengths = lengths // (unit := 2 * int(np.gcd.reduce(lengths))) * unit
+        coded = length_codes(lengths, languages)
+        for name, section in coded._asdict().items():
+            self.contents.put(f"lengths.{name}", section)
+        lengths = coded.values[coded.codes]
         sizes = Sizes.of(languages, lengths)
         self.contents.info["languages"] = sizes.rows
         return lengths / sizes.mean_lengths[languages]
-
-    def _write_length_codes(self, lengths: np.ndarray, languages: np.ndarray) -> bool:
-        """Number the distinct pairs of a language and a length, so that a document's norm is one look-up.
-
-        False if two bytes are too few. That takes dozens of languages with thousands of lengths each.
-        """
-        longest = np.zeros(languages.max() + 1, np.int64)
-        np.maximum.at(longest, languages, lengths)
-        firsts = np.cumulative_sum(longest + 1, include_initial=True)
-        present = np.bincount(keys := firsts[languages] + lengths) > 0
-        distinct = np.flatnonzero(present)
-        owners = np.searchsorted(firsts, distinct, "right") - 1
-        self.contents.put("lengths.values", distinct - firsts[owners])
-        self.contents.put("lengths.languages", owners.astype(np.uint8))
-        self.contents.put("lengths.codes", (np.cumsum(present, dtype=np.int32) - 1)[keys].astype(np.uint16))
-        return len(distinct) <= 1 << 16
 
     def _write_breaks(self, sections: list[np.ndarray], token_runs: Sequence[TokenRun]) -> None:
         """Write where the items of lists end, if any text field holds lists."""

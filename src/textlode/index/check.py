@@ -94,6 +94,22 @@ def _check_terms(segment: Segment, tokens: np.ndarray, positions: np.ndarray) ->
     segment.terms.tolist()
     forms = np.minimum(np.diff(segment.words.firsts), MAX_FORM + 1)
     file.require(len(forms) == segment.term_count and postings_are_sound(lists, starts[:, 1], forms, tokens, positions))
+    _check_field_lists(segment, positions)
+
+
+def _check_field_lists(segment: Segment, positions: np.ndarray) -> None:
+    file = segment.file
+    file.require(file.info["main"] in range(-1, len(segment.text_weights)))
+    if "fields.firsts" not in file.sections:
+        return
+    firsts, entries, lists = map(file.array, ("fields.firsts", "fields.entries", "fields.postings"))
+    file.require((entries.dtype, lists.dtype) == ("u4", "u1") and len(firsts) == len(segment.text_weights) + 1)
+    file.require(not (file.sections["fields.entries"][3] or file.sections["fields.postings"][3]))
+    starts = entries.reshape(-1, 2)[:, 1].astype(np.int64)
+    file.require(_within(firsts, len(starts)) and (np.diff(firsts) >= 0).all() and firsts[-1] == len(starts) - 1)
+    file.require((np.diff(starts) >= 0).all() and starts[-1] == len(lists))
+    starts = np.unique(starts)  # without the empty lists
+    file.require(postings_are_sound(lists, starts, np.ones(len(starts), np.int64), None, positions))
 
 
 def _check_words(segment: Segment) -> None:

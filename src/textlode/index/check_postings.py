@@ -14,17 +14,17 @@ _PARTS_SIZE = PARTS.itemsize
 
 
 def postings_are_sound(
-    lists: np.ndarray, starts: np.ndarray, forms: np.ndarray, lengths: np.ndarray, positions: np.ndarray
+    lists: np.ndarray, starts: np.ndarray, forms: np.ndarray, lengths: np.ndarray | None, positions: np.ndarray
 ) -> bool:
-    """Whether lists keep within their bytes and their documents' positions, and add up to the documents' lengths.
+    """Whether lists keep within their bytes and their documents' positions, and add up to any ``lengths`` given.
 
     ``forms`` has each term's number of forms.
     """
     padded = np.zeros(len(lists) // 8 + _SPARE // 8, np.int64).view(np.uint8)
     padded[: len(lists)] = lists
-    tokens, scratch = np.zeros(len(lengths), np.int64), np.zeros(_PARTS_SIZE // 4 + BLOCK, np.int32)
+    tokens, scratch = np.zeros(len(positions), np.int64), np.zeros(_PARTS_SIZE // 4 + BLOCK, np.int32)
     is_sound = _walk(padded, np.ascontiguousarray(starts), forms, positions, tokens, scratch)
-    return is_sound and np.array_equal(tokens, lengths)
+    return is_sound and (lengths is None or np.array_equal(tokens, lengths))
 
 
 @helper

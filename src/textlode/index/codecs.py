@@ -116,7 +116,7 @@ def unpack_counts(source: int, bits: int, count: int, out: Pointer) -> None:
 
 @helper
 def unpack_gaps(source: int, bits: int, count: int, previous: int, out: Pointer) -> None:
-    """Read packed gaps, each stored less one, as the numbers that they separate."""
+    """Read packed gaps, each stored less one, as the numbers that they separate, up to a multiple of 16."""
     if bits <= MAX_VECTOR_BITS:
         for pair in range((count + 15) >> 4):
             previous = unpack_sixteen_sums(source + 2 * pair * bits, bits, address(out) + 64 * pair, previous)

@@ -31,9 +31,8 @@ FIELD = np.dtype(
         *EXTENTS.descr,
         ("share", np.int64),
         ("lists", np.int64),  # a ``SEGMENT`` whose terms are the lists of all fields, or 0 if this one has none
-        ("keys", np.int64),  # int64 a list, ascending: its field's number << 32 | its term
-        ("key_count", np.int64),
-        ("number", np.int64),
+        ("first_list", np.int64),  # this field's. Their entries have terms' numbers in place of their text, ascending.
+        ("stop_list", np.int64),
         ("is_main", np.int64),
         ("codes", np.int64),  # uint16 a document, for its language and this field's length
         ("norms", np.int64),  # set by a ranking: float32 for each code,
@@ -56,16 +55,15 @@ def field_list(field: Record, cursor: Record) -> int:
         return EVERYWHERE if field.share == WHOLE else NOWHERE
     if not field.lists or cursor.df <= LONG_LIST:
         return UNLISTED
-    keys, key, low, high = pointer(field.keys, np.int64), field.number << 32 | cursor.term, 0, field.key_count
+    entries, low, high = pointer(record(field.lists, SEGMENT).entries, np.uint32), field.first_list, field.stop_list
     while low < high:
         middle = (low + high) >> 1
-        if keys[middle] < key:
+        if int64(entries[2 * middle]) < cursor.term:
             low = middle + 1
         else:
             high = middle
-    if low == field.key_count or keys[low] != key:
+    if low == field.stop_list or int64(entries[2 * low]) != cursor.term:
         return EVERYWHERE if field.is_main else NOWHERE
-    entries = pointer(record(field.lists, SEGMENT).entries, np.uint32)
     return NOWHERE if entries[2 * low + 1] == entries[2 * low + 3] else low
 
 
@@ -92,4 +90,4 @@ def field_documents(field: Record, cursor: Record, spare: Record, segment: Recor
         return -1
     open_list(spare, lists, number)
     listed = live_documents(spare, lists)
-    return live_documents(cursor, segment) - listed if field.is_main else listed
+    return max(live_documents(cursor, segment) - listed, 0) if field.is_main else listed

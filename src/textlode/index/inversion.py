@@ -6,7 +6,7 @@ A field of weight w is laid down w times, so its words count w times in both tf 
 """
 
 from collections.abc import Collection, Mapping, Sequence
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 import numpy as np
@@ -133,6 +133,17 @@ class Inversion:
         self.starts = np.cumulative_sum(counts[-1], dtype=np.int64, include_initial=True)
         first_docs = accumulate((sum(run.sizes) for run in runs), initial=0)
         self._jobs = list(zip(runs, first_docs, entries, counts + self.starts[:-1].astype(np.int32), strict=False))
+
+    def terms_in(self, kinds: np.ndarray) -> np.ndarray:
+        """The terms that occur in some kinds of extent, given as a mask."""
+        found = np.zeros(len(self.starts), np.bool_)
+        for run, _, (own, aliases), _ in self._jobs if kinds.any() else ():
+            words = np.zeros(len(own), np.bool_)
+            for kind, (_, tokens) in chain.from_iterable(run.tokens):
+                words[tokens.data[tokens.offsets[0] : tokens.offsets[-1] if kinds[kind] else 0]] = True
+            found[own[words] & _TERM_MASK] = True
+            found[aliases[words & (own & HAS_ALIAS != 0)] & _TERM_MASK] = True
+        return np.flatnonzero(found)
 
     def occurrences(self, threads: int | None) -> np.ndarray:
         """Every occurrence with its form, document and position, sorted by term. This frees the runs' tokens."""

@@ -29,7 +29,19 @@ from textlode.index.layout import BLOCK, bit_words
 from textlode.index.proximity import ALL, weighted_count
 from textlode.index.simd import lanes_at_most
 from textlode.kernels.jit import helper, kernel
-from textlode.kernels.pointers import Pointer, Record, address, int64, pointer, popcount, prefetch, record
+from textlode.kernels.pointers import (
+    Pointer,
+    Record,
+    address,
+    int64,
+    pointer,
+    popcount,
+    prefetch,
+    record,
+    trailing_zeros,
+)
+
+SPARE = 4  # places that the arrays of a kernel need beyond what it finds
 
 
 def scratch_bytes(cursors: int) -> int:
@@ -102,14 +114,33 @@ def _count_in_fields(cursor: Record, extents: Record, docs: Pointer, size: int, 
         out[slot], first = frequency, int64(ends[slot])
 
 
+@helper(forceinline=True)
+def _read_block(
+    cursor: Record, block: int, extents: int, docs: Pointer, tfs: Pointer, sums: np.ndarray
+) -> tuple[int, np.ndarray]:
+    """Decode a block's documents and float32 frequencies. Returns their count, and ``sums``, grown if need be."""
+    size = read_docs(cursor, block, docs)
+    if extents:
+        sum_frequencies(cursor, block)
+        room = int64(pointer(cursor.sums, np.int32)[size - 1]) + 2 * BLOCK
+        if room > len(sums):
+            sums = np.empty(2 * room, np.int32)
+        _count_in_fields(cursor, record(extents, EXTENTS), docs, size, pointer(sums, np.int32), tfs)
+    else:
+        whole = pointer(cursor.ordinals, np.int32)
+        read_frequencies(cursor, block, whole)
+        for slot in range(BLOCK):
+            tfs[slot] = whole[slot]
+    return size, sums
+
+
 @kernel
 def read_terms(
     segments: int, numbers: np.ndarray, fields: int, scratch: np.ndarray, found: np.ndarray, counts: np.ndarray
 ) -> int:
     """Write the terms' documents and frequencies, one term after another. The arrays need one spare place."""
     cursor, docs = record(scratch, CURSOR), pointer(address(scratch) + CURSOR_SIZE, np.int32)
-    tfs, written = pointer(address(docs) + 4 * BLOCK, np.int32), 0
-    weighted, sums = pointer(tfs, np.float32), np.empty(16 * BLOCK, np.int32)
+    tfs, sums, written = pointer(address(docs) + 4 * BLOCK, np.float32), np.empty(16 * BLOCK, np.int32), 0
     for i in range(numbers.shape[1]):
         for number in range(len(numbers)):
             segment, field = segment_at(segments, number), field_at(fields, number)
@@ -119,20 +150,64 @@ def read_terms(
             open_list(cursor, segment, numbers[number, i])
             base, live = segment.base, segment.live
             for block in range(cursor.blocks):
-                size = read_docs(cursor, block, docs)
-                if extents:
-                    sum_frequencies(cursor, block)
-                    room = int64(pointer(cursor.sums, np.int32)[size - 1]) + 2 * BLOCK
-                    if room > len(sums):
-                        sums = np.empty(2 * room, np.int32)
-                    _count_in_fields(cursor, record(extents, EXTENTS), docs, size, pointer(sums, np.int32), weighted)
-                else:
-                    read_frequencies(cursor, block, tfs)
+                size, sums = _read_block(cursor, block, extents, docs, tfs, sums)
                 for slot in range(size):
-                    frequency = weighted[slot] if extents else np.float32(tfs[slot])
-                    found[written], counts[written] = base + docs[slot], frequency
-                    written += int64(frequency > 0) & (has_bit(live, int64(docs[slot])) if live else 1)
-    sums[0] = 0  # keeps that memory alive to here
+                    found[written], counts[written] = base + docs[slot], tfs[slot]
+                    written += int64(tfs[slot] > 0) & (has_bit(live, int64(docs[slot])) if live else 1)
+    return written
+
+
+@kernel
+def read_union(
+    segments: int, numbers: np.ndarray, fields: int, scratch: np.ndarray, found: np.ndarray, counts: np.ndarray
+) -> int:
+    """Write the documents that have any of the terms, and the sum of their frequencies. The arrays need room for all
+    their postings, deleted documents' too.
+
+    A segment's documents are marked first, so that a frequency's place is its document's rank among the marks.
+    """
+    cursor, docs = record(scratch, CURSOR), pointer(address(scratch) + CURSOR_SIZE, np.int32)
+    tfs, sums, written = pointer(address(docs) + 4 * BLOCK, np.float32), np.empty(16 * BLOCK, np.int32), 0
+    for number in range(len(numbers)):
+        segment, field, held = segment_at(segments, number), field_at(fields, number), 0
+        for i in range(numbers.shape[1]):
+            held += numbers[number, i] >= 0
+        if not held or (fields and field.share == LACKING):
+            continue
+        words, extents = bit_words(segment.docs), address(field) if fields and field.share == PART else 0
+        memory = np.zeros(2 * words, np.int64)
+        bits, ranks, first = pointer(memory, np.int64), pointer(address(memory) + 8 * words, np.int64), written
+        for i in range(numbers.shape[1]):
+            if numbers[number, i] >= 0:
+                open_list(cursor, segment, numbers[number, i])
+                mark_list(cursor, bits, words, docs)
+        for word in range(words):
+            left, ranks[word], doc = bits[word], written, segment.base + (word << 6)
+            for ahead in range(SPARE):  # more than most words have, which spares a branch
+                found[written + ahead] = doc + trailing_zeros(left)
+                left &= left - 1
+            for ahead in range(SPARE, popcount(bits[word])):
+                found[written + ahead] = doc + trailing_zeros(left)
+                left &= left - 1
+            written += popcount(bits[word])
+        total = pointer(counts, np.float32)
+        for place in range(first, written):
+            total[place] = 0
+        for i in range(numbers.shape[1]):
+            if numbers[number, i] >= 0:
+                open_list(cursor, segment, numbers[number, i])
+            for block in range(cursor.blocks if numbers[number, i] >= 0 else 0):
+                size, sums = _read_block(cursor, block, extents, docs, tfs, sums)
+                for slot in range(size):
+                    doc = int64(docs[slot])
+                    total[ranks[doc >> 6] + popcount(bits[doc >> 6] & ((1 << (doc & 63)) - 1))] += tfs[slot]
+        if extents or segment.live:
+            stop, written = written, first
+            for place in range(first, stop):
+                found[written], total[written] = found[place], total[place]
+                is_live = not segment.live or has_bit(segment.live, found[place] - segment.base)
+                written += total[place] > 0 and is_live
+        memory[0] = 0  # keeps it alive to here
     return written
 
 

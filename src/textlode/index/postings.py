@@ -26,7 +26,7 @@ from textlode.index.cursors import (
 from textlode.index.extents import EXTENTS, extent_number, extents_of, number_at
 from textlode.index.layout import BLOCK
 from textlode.index.lexicon import find_term
-from textlode.index.occurrences import mark_terms, read_phrase, read_terms, scratch_bytes
+from textlode.index.occurrences import SPARE, mark_terms, read_phrase, read_terms, read_union, scratch_bytes
 from textlode.index.segment import ADDRESSES
 from textlode.index.segment_field import FieldTable
 from textlode.index.snapshot import Snapshot
@@ -118,7 +118,7 @@ class Lists(NamedTuple):
 
 
 def _room(size: int) -> Frequencies:
-    return np.empty(size + 1, np.int64), np.empty(size + 1, np.float32)
+    return np.empty(size + SPARE, np.int64), np.empty(size + SPARE, np.float32)
 
 
 class Postings:
@@ -135,6 +135,7 @@ class Postings:
             for base, reader in zip(snapshot.bases, snapshot.segments, strict=True)
         ]
         self.address: int = self.table.ctypes.data
+        self._deleted = int(self.table["docs"].sum()) - snapshot.count
 
     def segment_address(self, number: int) -> int:
         return self.address + SEGMENT_SIZE * number
@@ -153,7 +154,7 @@ class Postings:
     def fields(self, weights: Mapping[str, float] | None) -> FieldTable:
         """For searching some text fields, or all. The caller keeps it while kernels use its address."""
         key = FieldTable, weights and tuple(weights.items())
-        return self.snapshot.recent(key, lambda: FieldTable(self.snapshot.segments, weights))
+        return self.snapshot.recent(key, lambda: FieldTable(self.snapshot.segments, self.table, weights))
 
     def mark(self, terms: Sequence[str], bits: np.ndarray) -> None:
         """Add to a bit set the documents that have any of the terms, deleted ones too."""
@@ -165,6 +166,14 @@ class Postings:
         docs, counts = _room(sum(lists.df.tolist()))
         scratch = np.empty(scratch_bytes(1), np.uint8)
         size = read_terms(self.address, lists.numbers, fields.address if fields else 0, scratch, docs, counts)
+        return docs[:size], counts[:size]
+
+    def of_any(self, terms: Sequence[str], weights: Mapping[str, float] | None = None) -> Frequencies:
+        """The documents that have any of the terms, with the sum of their frequencies."""
+        lists, fields = self.find(terms), self.fields(weights) if weights else None
+        docs, counts = _room(min(sum(lists.df.tolist()) + self._deleted, self.snapshot.size))
+        scratch = np.empty(scratch_bytes(1), np.uint8)
+        size = read_union(self.address, lists.numbers, fields.address if fields else 0, scratch, docs, counts)
         return docs[:size], counts[:size]
 
     def of_phrase(self, terms: Sequence[str], slop: int = 0, weights: Mapping[str, float] | None = None) -> Frequencies:

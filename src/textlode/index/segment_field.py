@@ -1,6 +1,7 @@
 """Text fields, made ready for the kernels to search. What a segment needs for that outlasts a commit."""
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -8,12 +9,27 @@ import numpy as np
 from textlode.index import layout
 from textlode.index.field_lists import FIELD, LACKING, PART, WHOLE
 from textlode.index.joined_text import kind_weights
-from textlode.index.languages import COUNT, Sizes
+from textlode.index.languages import COUNT
 from textlode.index.length_codes import LengthCodes, length_codes
 from textlode.index.segment import Segment, SegmentReader
 
 Weights = Mapping[str, float] | None  # of the fields to search. None is all of them, each with its copies.
 _FIELDS_KEPT = 64
+
+
+class FieldLengths(NamedTuple):
+    """A field's lengths, and for each of their codes:"""
+
+    coded: LengthCodes
+    counts: np.ndarray  # how many documents have it,
+    norms: np.ndarray  # the greatest norm that the bounds of terms' own lists assume for those,
+    listed_norms: np.ndarray  # and the same for the lists by field
+
+
+def _stored_norms(coded: LengthCodes, counts: np.ndarray) -> np.ndarray:
+    documents, tokens = (np.bincount(coded.languages, own) for own in (counts, counts * coded.values))
+    means = np.where(tokens > 0, tokens / np.maximum(documents, 1), 1.0)
+    return layout.NORM_BASE + layout.NORM_SLOPE * coded.values / means[coded.languages]
 
 
 class SegmentField:
@@ -29,26 +45,43 @@ class SegmentField:
         if self.share == PART:
             self.record[["firsts", "extents", "chosen"]] = segment.extents.record(self._chosen)
         self._weights = dict(weights or {})
-        self._lengths: tuple[LengthCodes, np.ndarray, np.ndarray] | None = None
+        self.lists: tuple[int, int, int] | None = None  # as a ``SEGMENT`` has them: entries, postings and their offset
+        if self.share == PART and list(self._weights.values()) == [1] and segment.file.info["main"] >= 0:
+            self._find_lists(segment, *self._weights)
+        self._lengths: FieldLengths | None = None
 
-    def lengths(self, segment: Segment) -> tuple[LengthCodes, np.ndarray, np.ndarray]:
-        """The field's lengths; for each code, how many documents have it, and the greatest norm that bounds assume."""
+    def _find_lists(self, segment: Segment, name: str) -> None:
+        file, self.list_count = segment.file, 0
+        if name not in segment.text_weights:
+            return
+        number, self.lists = segment.text_fields.index(name), (0, 0, 0)
+        self.record["is_main"] = number == file.info["main"]
+        if "fields.firsts" in file.sections:
+            firsts, offset = file.array("fields.firsts"), file.offset("fields.postings")
+            self.record[["first_list", "stop_list"]] = firsts[number], firsts[number + 1]
+            self.lists, self.list_count = (
+                (file.checked_address("fields.entries"), file.address + offset, offset),
+                firsts[-1],
+            )
+
+    def lengths(self, segment: Segment) -> FieldLengths:
         if not self._lengths:
             coded = whole = LengthCodes(segment.length_codes, segment.length_values, segment.length_languages)
-            means = Sizes.summed(segment.file.info["languages"]).mean_lengths
-            greatest = stored = layout.NORM_BASE + layout.NORM_SLOPE * whole.values / means[whole.languages]
+            counts = np.bincount(whole.codes, minlength=len(whole.values))
+            greatest = stored = _stored_norms(whole, counts)
             if self._chosen is not None:
                 coded = length_codes(segment.lengths(self._weights).astype(np.int64), whole.languages[whole.codes])
-                greatest, having = np.zeros(len(coded.values)), self._chosen["weight"][: segment.count] > 0
+                counts = np.bincount(coded.codes)
+                greatest, having = np.zeros(len(counts)), self._chosen["weight"][: segment.count] > 0
                 np.maximum.at(greatest, coded.codes[having], stored[whole.codes[having]])
-            self._lengths = coded, np.bincount(coded.codes, minlength=len(coded.values)), greatest
+            self._lengths = FieldLengths(coded, counts, greatest, _stored_norms(coded, counts))
         return self._lengths
 
     def tokens(self, reader: SegmentReader) -> np.ndarray:
         """For each language, the words that the live documents have in the field."""
         if self.share == LACKING:
             return np.zeros(COUNT)
-        coded, counts, _ = self.lengths(reader.segment)
+        coded, counts, *_ = self.lengths(reader.segment)
         if reader.deletions:
             counts = counts - np.bincount(coded.codes[~reader.live], minlength=len(counts))
         return np.bincount(coded.languages, counts * coded.values, COUNT)
@@ -68,7 +101,17 @@ def _segment_field(segment: Segment, weights: Weights) -> SegmentField:
 class FieldTable:
     """A ``FIELD`` for each of some segments."""
 
-    def __init__(self, readers: Sequence[SegmentReader], weights: Weights) -> None:
+    def __init__(self, readers: Sequence[SegmentReader], table: np.ndarray, weights: Weights) -> None:
+        """``table`` has each one's ``SEGMENT``."""
         self.segments = [_segment_field(reader.segment, weights) for reader in readers]
         self.table = np.frombuffer(bytearray().join(own.record.data for own in self.segments), FIELD)
         self.address: int = self.table.ctypes.data
+        self._lists, self._live_df = table.copy(), []
+        for number, own in enumerate(self.segments):
+            if own.lists:
+                self._live_df.append(np.zeros(own.list_count if readers[number].deletions else 0, np.int32))
+                self._lists[["entries", "postings", "offset", "live_df"]][number] = (
+                    *own.lists,
+                    self._live_df[-1].ctypes.data,
+                )
+                self.table["lists"][number] = self._lists[number:].ctypes.data

@@ -98,7 +98,7 @@ class Request:
             held: list[object] = []
             if program := ranker.plain_plans.program(query, self.plain, self.keep_stop_words, ranker, held):
                 keys = np.empty(self.depth + 1, _KEY)
-                if (size := self.depth and ranker.run(program, self.depth, self.filter.address, 0, keys)) >= 0:
+                if (size := self.depth and ranker.run(program, self.depth, self.filter.address, keys)) >= 0:
                     return Hits(self, query, keys[self.offset : size])
         return self._search_tree(self.parse(query))
 
@@ -124,7 +124,7 @@ class Request:
             if depth and (ranker := self._text_ranker):
                 programs = {row: lines for row, query in enumerate(own) if (lines := self._program(query, held))}
                 keys = np.empty((len(programs), depth + 1), np.int64)
-                ranker.run(b"".join(programs.values()), depth, self.filter.address, 0, keys.ravel())
+                ranker.run(b"".join(programs.values()), depth, self.filter.address, keys.ravel())
                 rows = zip(programs, keys, keys[:, -1].tolist(), strict=True)
                 found = {row: Hits(self, own[row], hits[self.offset : size]) for row, hits, size in rows if size >= 0}
             return [found[row] if row in found else self._search_tree(self.parse(own[row])) for row in range(len(own))]

@@ -20,11 +20,11 @@ from textlode.index.layout import MAX_IMPACT
 from textlode.index.occurrences import sort_by_df
 from textlode.index.postings import look_up
 from textlode.kernels.jit import helper
-from textlode.kernels.pointers import Record, address, copy_bytes, load64, pointer, record, store64
+from textlode.kernels.pointers import Record, address, copy_bytes, int64, load64, pointer, record, store64
 from textlode.kernels.strings import hash_bytes
 from textlode.search.execution.leaves import place_of
 from textlode.search.execution.plan import BITS, GROUP, LISTED, NODE, NOT_RUN, node_at, word_at
-from textlode.search.execution.plan_reader import LINE_END, TAB, read_number
+from textlode.search.execution.plan_reader import BOOST, LINE_END, TAB, read_number
 
 # One language in which a plan is run. A plan that was written from a tree has one for all, with no tag.
 READING = np.dtype(
@@ -87,8 +87,10 @@ def _copy(target: int, source: int, length: int) -> None:
 
 @helper
 def _stem(search: Record, plan: Record, number: int, stemmer: int) -> tuple[int, int]:
-    """The address and the length of the stem of an ASCII word of the plan's text. Languages may share a stemmer."""
+    """The address and the length of the stem of a word of the plan's text. Languages may share a stemmer."""
     word = word_at(plan, number)
+    if pointer(word.start, np.uint8)[0] >= 128:  # Chinese characters, as any other letters come with their stems
+        return word.start, word.length
     at = search.stems + word.start + STEM_ROOM * number
     if word.stemmer != stemmer:
         for place in range(0, word.length, 8):
@@ -104,18 +106,23 @@ def _stem(search: Record, plan: Record, number: int, stemmer: int) -> tuple[int,
 def bind(search: Record, plan: Record, reading: Record, line: int) -> int:
     """Find the terms and weigh the leaves. Returns BOUND, NOT_RUN, or UNBOUND if no document can match.
 
-    ``line`` has a bit for each stop word, as a number, and then each word's stem after a tab, unless the
-    reading's stemmer is to make them.
+    ``line`` has a bit for each stop word, as a number; perhaps a boost for all the leaves; and each word's stem
+    after a tab, unless the reading's stemmer is to make them.
     """
     stops, at = read_number(line)
+    share = 1.0
+    if pointer(at, np.uint8)[0] == BOOST:
+        bits, at = read_number(at + 1)
+        share, at = int64(bits).view(np.float64), at + 1
     status, has_stems, is_found = BOUND, plan.written or pointer(at, np.uint8)[0] == TAB, plan.written != 0
     for number in range(1, plan.node_count):
         leaf = node_at(plan, number)
         if leaf.kind == GROUP:
             continue
         group = record(leaf.parent, NODE)
-        leaf.language = leaf.language if plan.written else reading.language
+        leaf.language = leaf.language if plan.written or leaf.pinned else reading.language
         leaf.dropped = (stops & group.bare) >> (leaf.first & 63) & 1 and (group.anchored or group.bare & ~stops)
+        leaf.dropped |= not plan.written and leaf.language != reading.language
         documents = pointer(statistics_of(search, leaf.language), np.float64)[0] if search.k else 0.0
         idf = smooth_idf(np.float64(leaf.size), documents) if leaf.kind == LISTED and search.k else 0.0
         for word in range(leaf.first, leaf.first + leaf.words):
@@ -137,7 +144,7 @@ def bind(search: Record, plan: Record, reading: Record, line: int) -> int:
                 return UNBOUND
             status = NOT_RUN if df < 0 else status
             idf += smooth_idf(np.float64(df), documents) if df > 0 and search.k else 0.0
-        leaf.weight = leaf.boost if plan.weighed else search.scale * idf * leaf.boost
+        leaf.weight = leaf.boost if plan.weighed else search.scale * idf * leaf.boost * share
     return status if is_found else UNBOUND
 
 

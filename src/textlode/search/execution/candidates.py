@@ -15,7 +15,7 @@ from textlode.index.simd import lanes_at_least
 from textlode.kernels.jit import helper
 from textlode.kernels.pointers import Record, address, int64, pointer, popcount, record
 from textlode.search.execution.collector import collect
-from textlode.search.execution.leaves import find_leaf, leaf_score, most_frequency
+from textlode.search.execution.leaves import find_leaf, leaf_score, read_tfs, term_score
 from textlode.search.execution.plan import NODE, matching_slots
 
 # What all the searches of one commit share. Ranking needs the last two.
@@ -114,11 +114,12 @@ def _add_leaf(search: Record, leaf: Record, slots: int) -> None:
         for slot in range(BLOCK):
             pointer(leaf.tfs, np.float32)[slot] = 0
         return
+    read_tfs(leaf, slots)
+    weight, codes, norms = np.float32(leaf.weight), pointer(leaf.codes, np.uint16), pointer(leaf.norms, np.float32)
     while slots:
         slot, slots = next_slot(slots)
-        doc, tf = int64(docs[slot]), most_frequency(leaf, slot)
-        score = leaf_score(leaf, tf, doc)
-        pointer(leaf.tfs, np.float32)[slot] = tf
+        doc = int64(docs[slot])
+        score = term_score(weight, pointer(leaf.tfs, np.float32)[slot], norms[codes[doc]])
         pointer(search.scores, np.float64)[slot] += score
         if ranges:
             score -= step * np.float32(pointer(ranges, np.uint8)[doc >> RANGE_BITS]) + lift

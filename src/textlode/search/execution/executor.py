@@ -63,17 +63,21 @@ class Executor:
         found = self.postings.fields({name: 1.0} if name else None)
         return found.address, found
 
-    def run(self, program: bytes, k: int, allowed: int, bits: int, out: np.ndarray) -> int:
+    def run(self, program: bytes, k: int, allowed: int, out: np.ndarray) -> int:
         """``run_plans``, once the pages that it needs have been checked."""
-        while (result := self._kernel(program, self.context.address, k, allowed, bits, out)) == NOT_RUN:
+        while (result := self._kernel(program, self.context.address, k, allowed, 0, out)) == NOT_RUN:
             self.postings.check_wanted()
         return result
 
     def count(self, program: bytes, allowed: int) -> int:
         """The number of matches, or REFUSED."""
-        return self.run(program, 0, allowed, 0, np.empty(1, np.int64))
+        return self.run(program, 0, allowed, np.empty(1, np.int64))
 
     def bits(self, program: bytes, allowed: int) -> np.ndarray | None:
         """The bit set of the matches, or None if the plan is refused."""
-        bits = bitsets.empty(self.postings.snapshot.size)
-        return bits if self.run(program, 0, allowed, bits.ctypes.data, np.empty(1, np.int64)) >= 0 else None
+        out = np.empty(1, np.int64)
+        while True:  # from nothing each time, since a list that was not read may have had to exclude
+            bits = bitsets.empty(self.postings.snapshot.size)
+            if (count := self._kernel(program, self.context.address, 0, allowed, bits.ctypes.data, out)) != NOT_RUN:
+                return bits if count >= 0 else None
+            self.postings.check_wanted()

@@ -18,6 +18,7 @@ from textlode.search.execution.plan_reader import LINE_END, measure_plan, plan_b
 from textlode.search.execution.top_k import rank_segment, ranking_room
 
 END = b"\n" * 8  # follows the lines of a query, which are read eight bytes at a time
+NO_LINES = b"\n" + END  # follows a plan that needs none
 _SEARCH_SIZE, _CONTEXT_SIZE, _END_SIZE = SEARCH.itemsize, CONTEXT.itemsize, len(END)
 _FOR_ALL = np.zeros(1, READING).view(np.int64)
 

@@ -7,7 +7,6 @@ documents tie whichever way they were reached.
 import numpy as np
 
 from textlode.index.cursors import CURSOR, allowed_slots, find, frequency, next_slot
-from textlode.index.proximity import ALL
 from textlode.kernels.jit import helper
 from textlode.kernels.pointers import Pointer, Record, int64, pointer, record
 from textlode.search.execution.plan import BITS, WORDS
@@ -65,18 +64,22 @@ def find_leaf(leaf: Record, segment: Record, docs: Pointer, slots: int, known: i
 
 
 @helper(forceinline=True)
-def most_frequency(leaf: Record, slot: int) -> np.float32:
-    """A found leaf's frequency or, if it is unsure, the most that its words' frequencies allow.
+def read_tfs(leaf: Record, slots: int) -> None:
+    """Set ``tfs`` where a leaf was found: its frequency or, if it is unsure, the most that its words' allow.
 
     A phrase is no more frequent than any of its words. With slop, a match starts at one of them and needs the others
     after it, and an occurrence is in no more windows than they are wide.
     """
-    if leaf.kind != WORDS:
-        return pointer(leaf.tfs, np.float32)[slot]
-    least, total = ALL, 1
-    for place in range(leaf.words):
-        cursor = record(pointer(leaf.order, np.int64)[place], CURSOR)
-        tf = frequency(cursor, int64(pointer(cursor.ordinals, np.int32)[slot]))
-        least = min(least, tf)
-        total += tf - 1
-    return np.float32(min(total, least * (leaf.words + leaf.slop)) if leaf.slop else least)
+    tfs, order, words, slop = pointer(leaf.tfs, np.float32), pointer(leaf.order, np.int64), leaf.words, leaf.slop
+    while slots and words:
+        slot, slots = next_slot(slots)
+        cursor = record(order[0], CURSOR)
+        least = total = frequency(cursor, int64(pointer(cursor.ordinals, np.int32)[slot]))
+        place = 1
+        while place < words:
+            cursor = record(order[place], CURSOR)
+            tf = frequency(cursor, int64(pointer(cursor.ordinals, np.int32)[slot]))
+            least = min(least, tf)
+            total += tf - 1
+            place += 1
+        tfs[slot] = min(total, least * (words + slop)) if slop else least

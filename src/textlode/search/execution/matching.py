@@ -8,15 +8,14 @@ from textlode.index import bitsets, cells, fields
 from textlode.index.columns import Column, spelled
 from textlode.index.field_values import FieldValues, Layer
 from textlode.index.languages import Language
-from textlode.index.patterns import pattern_frequencies
 from textlode.index.postings import Frequencies, Postings
 from textlode.search.execution.collection import CollectionStatistics
 from textlode.search.execution.executor import Executor
+from textlode.search.execution.patterns import pattern_frequencies
 from textlode.search.execution.tree_plans import TreePlan
 from textlode.search.execution.values import with_values
 from textlode.search.query.tree import (
     EVERYTHING,
-    AnyTerm,
     Between,
     Boolean,
     Equals,
@@ -48,14 +47,13 @@ class Matcher:
         if key not in self._read:
             counted = {leaf.field: 1.0} if leaf.field else weights
             if type(leaf) is Pattern:
-                found = pattern_frequencies(self.postings, leaf.slots, leaf.slop, counted)
+                found = pattern_frequencies(self.postings, leaf, counted)
             elif is_phrase(leaf):
                 found = self.postings.of_phrase(leaf.terms, leaf.slop, counted)
+            elif len(leaf.terms) > 1:
+                found = self.postings.of_any(leaf.terms, counted)
             else:
                 found = self.postings.of_terms(leaf.terms, counted)
-            if type(leaf) is AnyTerm and len(leaf.terms) > 1:
-                docs, sums = bitsets.summed(*found, self.snapshot.size)
-                found = docs, sums.astype(np.float32)
             self._read[key] = found
         return self._read[key]
 

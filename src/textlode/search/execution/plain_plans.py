@@ -11,7 +11,8 @@ from textlode.analysis import bulk_stemming, folding
 from textlode.index import fields
 from textlode.index.languages import Language
 from textlode.search.execution.executor import Executor, Reading
-from textlode.search.execution.kernel import END
+from textlode.search.execution.han_plans import HanPlans, han_shape
+from textlode.search.execution.kernel import END, NO_LINES
 from textlode.search.execution.plan import MOST_LEAVES
 from textlode.search.query.builder import QueryBuilder
 from textlode.search.query.slips import is_flag_or_number
@@ -26,7 +27,6 @@ _SLOP = re.compile(r'"~\d+').sub
 _MINUS = re.compile(r'-([^ ()":]+)(?![^ ()"])').finditer
 _CLAUSES = re.compile(r'([-+]?)(?:(\w+):)?(?:"([^"]*)"(?:~(\d+))?|(\w+))').findall
 _OPERATORS = frozenset(["AND", "OR", "NOT"])
-_NO_LINES = b"\n" + END
 _LONGEST = 1000  # characters
 # Most queries have only small ASCII letters and a few signs. One pass then parts the words, and shows any other byte.
 _OTHER = ord("!")
@@ -53,6 +53,7 @@ class PlainPlans:
         self._accented = builder.vocabulary.accented_keys() if is_asked else frozenset()
         self._stop_words = builder.any_stop_words
         self._is_direct = self._is_possible and self._is_settled and self._kernel_stems
+        self._han = None if builder.vocabulary.snapshot.analyzer.synonyms else HanPlans(builder, self.readings)
 
     def program(
         self, text: str, plain: bool, keep_stop_words: bool, executor: Executor, held: list[object]
@@ -61,13 +62,15 @@ class PlainPlans:
         is_ascii = text.isascii()
         if is_ascii and _OTHER not in (parted := (plan := text.encode()).translate(_PARTED)) and not plain:
             words = parted.decode().split()
+        elif self._han and not (is_ascii or plain) and (shape := han_shape(text)):
+            return self._han.program(shape)
         elif len(text) <= _LONGEST and (found := self._with_care(text, plain, executor, held)):
             plan, words = found
         else:
             return None
         has_stop_words = not (keep_stop_words or self._stop_words.isdisjoint(words))
         if self._is_direct and is_ascii and not has_stop_words and self._accented.isdisjoint(words):
-            return plan + _NO_LINES
+            return plan + NO_LINES
         if not (self._is_possible and 0 < len(words) <= MOST_LEAVES):
             return None
         lines = self._lines(text, words, has_stop_words)
@@ -128,6 +131,8 @@ class PlainPlans:
 
     def leaves(self, text: str, program: bytes) -> list[Words] | None:
         """The words that score in a query that has run as its own plan, or None if it has brackets or operators."""
+        if self._han and (shape := han_shape(text)):
+            return self._han.leaves(shape)
         clauses = _CLAUSES(text)
         if "(" in text or not _OPERATORS.isdisjoint(clause[-1] for clause in clauses):
             return None

@@ -39,6 +39,7 @@ NODE = np.dtype(
         ("frequencies", np.int64),  # with a float32 each,
         ("size", np.int64),  # and how many those are
         ("language", np.int64),
+        ("pinned", np.int64),  # whether it was given that language, and is left out in others
         ("untyped", np.int64),  # whether its spelling has no say in ties
         ("boost", np.float64),
         ("begun", np.int64),  # while a group's bit set is made: whether any clause is in it

@@ -36,7 +36,7 @@ from textlode.search.execution.plan import (
 
 LINE_END, TAB = b"\n\t"
 _SPACE, _QUOTE, _OPEN, _CLOSE, _OPEN_EXPLICIT, _CLOSE_EXPLICIT, _TILDE = b' "()[]~'
-_LISTED, _BITS, _FIELD, _LANGUAGE, _BOOST, _UNTYPED, _EXTENTS, _WRITTEN = b"#@$%^!&="
+_LISTED, _BITS, _FIELD, _LANGUAGE, BOOST, _UNTYPED, _EXTENTS, _WRITTEN = b"#@$%^!&="
 _AND, _OR, _NOT = (int.from_bytes(word, "little") for word in (b"AND", b"OR", b"NOT"))
 _SIDE, _EXPLICIT = 1, 2  # the other joints
 _READ_FIELDS = NODE.fields["dropped"][1] // 8  # type: ignore[index]
@@ -195,7 +195,7 @@ def read_plan(plan: Record, at: int, words: int, nodes: int) -> bool:
         if byte == _UNTYPED:
             node.untyped = True
             continue
-        if byte == _FIELD or byte == _LANGUAGE or byte == _BOOST or byte == _EXTENTS or byte == _WRITTEN:  # noqa: SIM109
+        if byte == _FIELD or byte == _LANGUAGE or byte == BOOST or byte == _EXTENTS or byte == _WRITTEN:  # noqa: SIM109
             value, at = read_number(at)
             at += 1
             if byte == _FIELD:
@@ -204,7 +204,8 @@ def read_plan(plan: Record, at: int, words: int, nodes: int) -> bool:
                 node.spare = spare
             elif byte == _LANGUAGE:
                 node.language = value
-            elif byte == _BOOST:
+                node.pinned = True
+            elif byte == BOOST:
                 node.boost = int64(value).view(np.float64)
             elif byte == _EXTENTS:
                 plan.extents = value

@@ -80,10 +80,10 @@ class Ranker(Executor):
         table, held = found.table.copy(), []
         for row, own, reader in zip(table, found.segments, self.postings.snapshot.segments, strict=True):
             if own.share != LACKING:
-                lengths, _, stored_norms = own.lengths(reader.segment)
-                held.append(norms := self._norms_of(lengths.values, means[lengths.languages]))
-                row["codes"], row["norms"] = lengths.codes.ctypes.data, norms.ctypes.data
-                row["odds"], row["listed_odds"] = (stored_norms / norms).max(), layout.NORM_BASE / norms.min()
+                coded, _, stored, listed = own.lengths(reader.segment)
+                held.append(norms := self._norms_of(coded.values, means[coded.languages]))
+                row["codes"], row["norms"] = coded.codes.ctypes.data, norms.ctypes.data
+                row["odds"], row["listed_odds"] = (stored / norms).max(), (listed / norms).max()
         return table.ctypes.data, (table, held, found)
 
     def _whole_weights(self, matcher: Matcher, words: Sequence[Leaf]) -> Callable[[Leaf], float]:
@@ -115,7 +115,7 @@ class Ranker(Executor):
         if words:
             weigh = None if self._collection.is_whole else self._whole_weights(matcher, words)
             plan = TreePlan(root, matcher, self, True, text and spellings_line(text), weigh)
-            size = self.run(plan.program, k, address, 0, keys)
+            size = self.run(plan.program, k, address, keys)
             assert size >= 0
         if size == k or _needs_a_score(root):
             return keys[:size]

@@ -30,7 +30,8 @@ class LeafSource(Protocol):
 
 
 @lru_cache(64)
-def _boost(weight: float) -> str:
+def boost(weight: float) -> str:
+    """A weight, as a plan has it."""
     return f"^{np.float64(weight).view(np.int64)};"
 
 
@@ -78,10 +79,12 @@ class TreePlan:
             return self._group(node, scores, typed and type(node) is not Hints)
         if not isinstance(node, Leaf):
             return f"@{self._address(self._source.any_value([node]))};"
+        if not node.terms:
+            return "#0;0;0;"
         text = ""
         if scores:
             weight, language = self._weigh(node) if self._weigh else node.weight, leaf_language(node)
-            text = (_boost(weight) if weight != 1 else "") + (f"%{language};" if language else "")
+            text = (boost(weight) if weight != 1 else "") + (f"%{language};" if language else "")
             typed = typed and self._has_ties and is_typed(node)
         if type(node) is Words or (type(node) is AnyTerm and len(node.terms) == 1):
             return text + ("" if typed else "!") + self._words(node)
@@ -112,6 +115,8 @@ class TreePlan:
     def _clauses(self, nodes: Sequence[Node], sign: str, scores: bool, typed: bool) -> list[str]:
         if not nodes:
             return []
+        if sign != "+":  # most languages have no word for a wildcard
+            nodes = [node for node in nodes if type(node) is not AnyTerm or node.terms] or nodes[:1]
         sets = []
         if sign != "+" and (values := [node for node in nodes if isinstance(node, Equals | Between)]):
             sets.append(self._source.any_value(values))

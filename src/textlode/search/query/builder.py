@@ -7,15 +7,15 @@ from textlode.analysis.detection import guess_language
 from textlode.analysis.stemming import has_own_script
 from textlode.analysis.stop_words import stop_list
 from textlode.core.lazy import on_demand
-from textlode.index.languages import Language
-from textlode.search.query.hints import hints, word_hints
-from textlode.search.query.in_language import Bare, LanguageBuilder
-from textlode.search.query.tree import EachLanguage, Hints, Node, Word, scaled
+from textlode.index.languages import Language, language_of
+from textlode.search.query.hints import NO_RELATIVES, hints, word_hints
+from textlode.search.query.in_language import Bare, LanguageBuilder, is_prefix
+from textlode.search.query.tree import AnyTerm, EachLanguage, Hints, Node, Word, scaled
 from textlode.search.query.vocabulary import Vocabulary
 
 _SENTENCE_START = re.compile(r"(?:^|[.!?:])\W*$").search
 _CAPITALISED_BEFORE = re.compile(r"\w\W+[A-Z]\w*\s+$").search
-_OTHER_LANGUAGE = 0.6  # what a word weighs outside the language of the sentence that it was typed in
+OTHER_LANGUAGE = 0.6  # what a word weighs outside the language of the sentence that it was typed in
 _NEARLY_ALL = 0.9
 _SHOUTED_WORDS = 3  # with so many words and no small letter, capitals mean nothing
 
@@ -55,6 +55,13 @@ class QueryBuilder:
 
     def together(self, words: Sequence[Word], field: str | None, slop: int = 0, exact: bool = False) -> Node:
         """Words as one clause. With ``exact``, each finds only its own form."""
+        if len(words) == 1 and not exact and is_prefix(word := words[0].word):
+            terms: dict[int, list[str]] = {own.language.number: [] for own in self.languages}
+            for term, _ in self.vocabulary.matching(word):
+                terms[language_of(term)].append(term)
+            return each_language(
+                [AnyTerm(tuple(own), word, field) for own in terms.values() if own] or [AnyTerm((), word, field)]
+            )
         return each_language(own.together(words, field, slop, exact) for own in self.languages)
 
     def one_clause(self, text: str, words: Sequence[Word], field: str | None, exact: bool = False) -> Node:
@@ -118,7 +125,7 @@ class QueryBuilder:
         snapshot = self.vocabulary.snapshot
         return bool(snapshot.sizes.documents.max() < _NEARLY_ALL * snapshot.count)
 
-    def _speaker(self, text: str) -> LanguageBuilder:
+    def speaker(self, text: str) -> LanguageBuilder:
         """The builder of the language that a query seems to be in, or else of the commonest."""
         usual = self.languages[0]
         if len(self.languages) == 1 or (text.isascii() and not self._is_mixed):
@@ -126,16 +133,19 @@ class QueryBuilder:
         name = guess_language(text, usual.analyzer.language)
         return next((own for own in self.languages if own.analyzer.language == name), usual)
 
-    def _is_favoured(self, speaker: LanguageBuilder, words: list[str]) -> bool:
+    def is_favoured(self, speaker: LanguageBuilder, words: Iterable[str]) -> bool:
         """Whether a query is a sentence in one language, and the index has many documents in others."""
         is_among_others = self._is_mixed or speaker is not self.languages[0]
         return is_among_others and not stop_list(speaker.analyzer.language).isdisjoint(words)
 
     @on_demand
     def reads_ascii_as_typed(self) -> bool:
-        """Whether ASCII words get no hints and no compounds, as in an index that is nearly all English."""
-        is_english = self.languages[0].analyzer.language in ("english", "porter", "none")
-        return is_english and not self._is_mixed and not any(own.has_word_parts for own, _ in self.ascii_readers)
+        """Whether ASCII words get no hints and no compounds, as in an index that is nearly all English or Chinese."""
+        return (
+            self.languages[0].analyzer.language in NO_RELATIVES
+            and not self._is_mixed
+            and not any(own.has_word_parts for own, _ in self.ascii_readers)
+        )
 
     @on_demand
     def ascii_sees_accents(self) -> bool:
@@ -145,8 +155,8 @@ class QueryBuilder:
         """Whether ``refined`` would change anything for some words of a script with spaces."""
         if len(words) < 2:
             return False
-        speaker = self._speaker(" ".join(words))
-        return bool(word_hints(speaker, words)) or self._is_favoured(speaker, words)
+        speaker = self.speaker(" ".join(words))
+        return bool(word_hints(speaker, words)) or self.is_favoured(speaker, words)
 
     def refined(
         self, clauses: list[Bare], words: Sequence[Word], field: str | None
@@ -158,11 +168,11 @@ class QueryBuilder:
         if len(words) < 2:
             return clauses, ()
         said = [word.word for word in words]
-        speaker = self._speaker(" ".join(said))
-        if self._is_favoured(speaker, said):
+        speaker = self.speaker(" ".join(said))
+        if self.is_favoured(speaker, said):
             kept = (None, speaker.language.number)
             clauses = [
-                own if own.language in kept else own._replace(node=scaled(own.node, _OTHER_LANGUAGE)) for own in clauses
+                own if own.language in kept else own._replace(node=scaled(own.node, OTHER_LANGUAGE)) for own in clauses
             ]
         found = tuple(hints(speaker, words, field))
         return clauses, (Hints(optional=found),) if found else ()

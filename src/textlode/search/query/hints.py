@@ -9,22 +9,17 @@ from textlode.analysis.tokenizer import is_unspaced
 from textlode.analysis.unspaced import break_runs
 from textlode.core.unicode import FIRST_CJK
 from textlode.index.languages import language_of
-from textlode.index.patterns import Slot
 from textlode.search.query.in_language import LanguageBuilder
-from textlode.search.query.tree import AnyTerm, Leaf, Pattern, Word, Words
+from textlode.search.query.tree import AnyTerm, Leaf, Pattern, Slot, Word, Words
 from textlode.search.query.words import runs
 
 _BY_SYLLABLES = ("vietnamese", "tibetan")  # a word is written as several
-_CHARACTER, _REAL_WORD, _NEIGHBOURS, _TONES, _PART, _RELATIVE = (
-    0.5,
-    2.0,
-    1.0,
-    0.7,
-    0.5,
-    0.7,
-)  # weights, where a word has 1
+# Weights, where a word has 1.
+CHARACTER, _REAL_WORD, _NEIGHBOURS = 0.5, 2.0, 1.0
+_TONES, _PART, _RELATIVE = 0.7, 0.5, 0.7
+ONE_WORD = 3  # so many characters of a script without spaces, or fewer, are taken for one
 _SHARED_LETTERS, _OWN_LETTERS = 5, 4  # a relative starts with at least so many of a stem's, and lacks at most so many
-_NO_RELATIVES = ("english", "porter", "none", "chinese", "japanese", "korean", "thai")
+NO_RELATIVES = ("english", "porter", "none", "chinese", "japanese", "korean", "thai")
 _MOST_WORDS = 100
 
 
@@ -33,7 +28,7 @@ def hints(builder: LanguageBuilder, words: Sequence[Word], field: str | None) ->
     words = words[:_MOST_WORDS]
     unspaced = [[word.word for word in run] for run in runs(words, True) if is_unspaced(run[0].word)]
     found = word_hints(builder, [word.word for word in words if not is_unspaced(word.word)])
-    if sum(map(len, unspaced)) > 3:  # fewer characters are one word
+    if sum(map(len, unspaced)) > ONE_WORD:
         found += [leaf for run in unspaced if run[1:] for leaf in _within_run(builder, run)]
     return [replace(leaf, field=field) for leaf in found] if field else found
 
@@ -44,7 +39,7 @@ def word_hints(builder: LanguageBuilder, words: list[str]) -> list[Leaf]:
     if language in _BY_SYLLABLES:
         pairs = [_in_a_row(builder, pair, " ", _NEIGHBOURS) for pair in pairwise(words)]
         return [*pairs, *_with_tones(builder, words)]
-    if language in _NO_RELATIVES or not builder.analyzer.stem:
+    if language in NO_RELATIVES or not builder.analyzer.stem:
         return []
     own = [word for word in words if word not in builder.analyzer.stop_words and word.isalpha()]
     if len(own) < 2:
@@ -88,7 +83,7 @@ def _within_run(builder: LanguageBuilder, run: list[str]) -> Iterator[Leaf]:
     """A Chinese, Japanese or Korean character means something alone. A Thai letter does not, but a long word does."""
     if run[0] >= FIRST_CJK:
         for character, term in zip(run, builder.language.terms(run), strict=True):
-            yield Words((term,), character, weight=_CHARACTER)
+            yield Words((term,), character, weight=CHARACTER)
         return
     ends = set(accumulate(map(len, break_runs(["".join(run)]))))
     stops = [stop for stop, length in enumerate(accumulate(map(len, run)), 1) if length in ends]

@@ -11,13 +11,12 @@ from textlode.analysis import folding
 from textlode.analysis.tokenizer import is_unspaced
 from textlode.core.lazy import on_demand
 from textlode.index.languages import Language, language_of
-from textlode.index.patterns import Slot
-from textlode.search.query.tree import AnyTerm, Boolean, Node, Pattern, Word, Words, scaled
+from textlode.search.query.tree import AnyTerm, Boolean, Node, Pattern, Slot, Word, Words, scaled
 from textlode.search.query.vocabulary import Vocabulary
 from textlode.search.query.word_parts import WORDS_KEPT, word_parts
 from textlode.search.query.words import address_at, is_wildcard, joined_words, runs, split_query
 
-_PREFIX = re.compile(r"[^*?]*\*+").fullmatch
+is_prefix = re.compile(r"[^*?]*\*+").fullmatch
 _ALONE = 0.3  # the share of a word's weight that its compounds and prefixed forms do not get
 _JOINED = 0.25  # the weight of bare words joined. A document that parts them as typed has scored for each already.
 _DATE_DIGITS = 8
@@ -131,7 +130,7 @@ class LanguageBuilder:
 
     def _slot(self, word: Word, term: str, exact: bool, in_phrase: bool) -> Slot:
         if is_wildcard(word):
-            spelled = exact or not _PREFIX(word.word)  # A prefix takes its words' other forms too.
+            spelled = exact or not is_prefix(word.word)  # A prefix takes its words' other forms too.
             matching = self.vocabulary.matching(word.word, in_phrase, spelled)
             found = [own for own in matching if language_of(own[0]) == self.language.number]
             terms = tuple(dict.fromkeys(term for term, _ in found))

@@ -175,15 +175,16 @@ def _live_terms(
 
 
 @kernel
-def _words_of(lists: int, count: int, table: int, terms: np.ndarray, out: np.ndarray) -> int:
-    """Write the numbers of a term's words. ``terms`` has its number in each segment, or -1."""
+def _words_of(lists: int, count: int, table: int, terms: np.ndarray, sizes: np.ndarray, out: np.ndarray) -> int:
+    """Write the numbers of some terms' words, and how many each has. ``terms`` is as ``Postings.find`` gives it."""
     size = 0
     for place in range(count):
         own = record(table + _WORDS_SIZE * place, _WORDS)
-        if terms[place] >= 0:
-            firsts = pointer(own.firsts + 8 * terms[place], np.int64)
-            for word in range(firsts[0], firsts[1]):
-                out[min(size, len(out) - 1)], size = own.base + word, size + 1
+        for i in range(terms.shape[1]):
+            firsts = pointer(own.firsts + 8 * max(terms[place, i], 0), np.int64)
+            sizes[place, i] = firsts[1] - firsts[0] if terms[place, i] >= 0 else 0
+            for word in range(sizes[place, i]):
+                out[min(size, len(out) - 1)], size = own.base + firsts[0] + word, size + 1
     return size
 
 
@@ -345,10 +346,19 @@ class LiveWords:
 
     def forms_of(self, term: str) -> list[Known]:
         """The live spellings of a term."""
-        terms = self._postings.find([term]).numbers[:, 0].copy()
+        terms = self._postings.find([term]).numbers
         if terms.max(initial=-1) < 0:
             return []
-        return self._listed(self._spellings.collect(_words_of, (64,), self._arguments[1], terms))[1]
+        return self._listed(self._words_of(terms)[1])[1]
+
+    def _words_of(self, terms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        sizes = np.empty_like(terms)
+        return sizes, self._spellings.collect(_words_of, (64,), self._arguments[1], terms, sizes)
+
+    def spellings_of(self, terms: np.ndarray) -> tuple[np.ndarray, Strings]:
+        """For terms as ``Postings.find`` numbers them: how many spellings each has in each segment, and those."""
+        sizes, numbers = self._words_of(terms)
+        return sizes, self._spellings.take(numbers)
 
     def accented(self, keys: Sequence[str]) -> list[str]:
         """Those of some keys that belong to a word that is spelt otherwise outside ASCII, even a deleted one."""

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeAlias, TypeGuard
 
+from textlode.analysis import folding
 from textlode.index.languages import language_of
-from textlode.index.patterns import Slot
 
 
 class Word(NamedTuple):
@@ -38,6 +38,20 @@ class AnyTerm:
     label: str
     field: str | None = None
     weight: float = 1.0
+
+
+class Slot(NamedTuple):
+    """One place of a pattern. Any of ``terms`` fills it or, with a ``spelling`` or some ``forms``, only those."""
+
+    terms: tuple[str, ...]
+    spelling: str = ""
+    match_case: bool = False
+    forms: tuple[str, ...] = ()  # as documents spell them
+
+    def takes(self, form: str) -> bool:
+        """An article or an ending behind an apostrophe does not make a word another form."""
+        spelled = (form if self.match_case else folding.normalize(form)).replace("’", "'")
+        return self.spelling == spelled or self.spelling in spelled.split("'")
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from textlode.analysis.tokenizer import is_unspaced
 from textlode.search.query.tree import Word
 from textlode.search.query.words import address_at, split_query
 
+_PLAIN_PREFIX = re.compile(r"[A-Za-z]+\*").fullmatch
 _CHUNK = re.compile(r"\S+")
 _ADDRESS = re.compile(r"://|^www\.|\?\w+=")
 _OPEN_DIGITS = re.compile(r"(?:\d|.-)\?\?+")  # as in 20?? and INV-?????
@@ -33,6 +34,8 @@ def split_with_wildcards(text: str, offset: int, asks: bool = True) -> list[Word
     Stars alone are any one word, and are dropped at either end. Scripts without spaces need no wildcard, and have none.
     Unless the text ``asks`` a question, all its question marks are wildcards.
     """
+    if _PLAIN_PREFIX(text):  # the commonest kind
+        return [Word(text.lower(), text, offset, offset + len(text))]
     places = wildcard_places(text) if asks else [at for at, mark in enumerate(text) if mark in "*?"]
     if not places:
         return split_query(text, offset)

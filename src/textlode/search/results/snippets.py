@@ -12,8 +12,8 @@ from textlode.index import cells
 from textlode.index.fields import ID
 from textlode.index.joined_text import OWN_TEXT, TEXT, part_offsets
 from textlode.index.marked_up import MARKUP, is_marked_up
-from textlode.index.patterns import Matches, find_pattern
 from textlode.index.postings import Field, Postings
+from textlode.search.execution.patterns import Matches, find_pattern
 from textlode.search.query.tree import Leaf, Pattern, Words
 from textlode.search.results.passage import ANY, HEADER, find_passage
 
@@ -68,7 +68,7 @@ class Highlighter:
         self._numbers = dict(zip(terms, range(len(terms)), strict=True))
         self._lists = postings.find(list(terms))
         self._whole_patterns = [leaf for leaf in self.leaves if type(leaf) is Pattern]
-        self._matches: dict[tuple[int, Pattern], Matches] = {}
+        self._matches: dict[Pattern, Matches] = {}
         self._patterns: dict[tuple[str, int], np.ndarray] = {}
 
     def _pattern(self, field: str, is_part: int) -> np.ndarray:
@@ -86,14 +86,13 @@ class Highlighter:
         keys, fields = self.postings.positions(self._lists, number, doc)
         if not self._whole_patterns:
             return (keys, _NO_MARKS), fields
-        marks = []
+        marks, head = [], self.postings.snapshot.bases[number] + doc << 32
         for place, leaf in enumerate(self._whole_patterns):
-            if (number, leaf) not in self._matches:
-                weights = {leaf.field: 1.0} if leaf.field else None
-                self._matches[number, leaf] = find_pattern(self.postings, number, leaf.slots, leaf.slop, weights)
-            found = self._matches[number, leaf]
-            own = slice(*np.searchsorted(found.keys, [doc << 32, doc + 1 << 32]))
-            firsts = found.keys[own] - (doc << 32)
+            if leaf not in self._matches:
+                self._matches[leaf] = find_pattern(self.postings, leaf)
+            found = self._matches[leaf]
+            own = slice(*np.searchsorted(found.keys, [head, head + (1 << 32)]))
+            firsts = found.keys[own] - head
             marks.append(np.column_stack([firsts, found.lasts[own], np.full(len(firsts), place)]))
         return (keys, np.concatenate(marks)), fields
 
