@@ -14,7 +14,7 @@ from textlode.analysis.characters import SEPARATOR, SINGLE, TABLES, character
 from textlode.analysis.lines import normalized
 from textlode.analysis.tokenizer import ADDRESS_CLOSE
 from textlode.core.lazy import on_demand
-from textlode.index import forms
+from textlode.index import bitsets, forms
 from textlode.index.cursors import (
     CURSOR,
     CURSOR_SIZE,
@@ -36,14 +36,15 @@ from textlode.index.snapshot import Snapshot
 from textlode.index.string_lists import StringList, StringLists, list_at, lower_bound, string_at
 from textlode.index.words import StoredWords
 from textlode.kernels.jit import helper, kernel
-from textlode.kernels.pointers import Pointer, Record, address, copy_bytes, int64, pointer, record
-from textlode.kernels.strings import Strings
+from textlode.kernels.pointers import Pointer, Record, address, bit_length, copy_bytes, int64, pointer, record
+from textlode.kernels.strings import Strings, hash_bytes, same_bytes
 from textlode.search.query.spelling import WordList, WordLists, automaton, fits
 
-# What kernels know of a segment's words. All but ``base`` are addresses.
+# What kernels know of a segment's words. All but ``base`` and ``count`` are addresses.
 _WORDS = np.dtype(
     [
         ("base", np.int64),  # the number of its first word
+        ("count", np.int64),
         ("terms", np.int64),  # int32 a word
         ("firsts", np.int64),  # int64 a term: its first word
         ("counts", np.int64),  # int32 a word: its occurrences
@@ -55,7 +56,7 @@ _APOSTROPHE, _RIGHT_QUOTE, _PLUS, _HASH, _LINE_FEED, _ZERO = map(ord, "'’+#\n0
 _THREE_BYTES = 0xE0  # the least first byte of any script without spaces
 _UNCHECKED = -1
 _CHARACTERS = TABLES.ctypes.data, forms.LOWER.ctypes.data, len(forms.LOWER)
-_NO_PARTS = 0, 0, *_CHARACTERS
+_NO_PARTS = 0, 0, *_CHARACTERS, 0
 
 
 class Known(NamedTuple):
@@ -102,11 +103,11 @@ def _count_forms(segment: Record, term: int, counts: Pointer, size: int) -> None
 @helper
 def _has_fitting_part(states: np.ndarray, last: int, parts: tuple[int, ...], place: int, word: int) -> bool:
     """Whether a word is a whole, and one of the words that it joins fits an ``automaton``. A number has no parts."""
+    if not has_bit(pointer(parts[5], np.int64)[place], word):
+        return False
     at, size = string_at(list_at(parts[0], place), word)
     key, key_size = string_at(list_at(parts[1], place), word)
     text, classes, lower, digits = pointer(at, np.uint8), pointer(parts[2], np.uint8), pointer(parts[3], np.uint16), 0
-    if size <= key_size and pointer(key, np.uint8)[0] < _THREE_BYTES:
-        return False
     for i in range(key_size):
         digits += _ZERO <= pointer(key, np.uint8)[i] <= _ZERO + 9
     part, is_unspaced = np.empty(size + 2, np.uint8), classes[character(text, 0, size)[0]] == SINGLE
@@ -137,22 +138,28 @@ def _live_terms(
     repeats: bool,
     counts: np.ndarray,
 ) -> np.ndarray:
-    """Write how often live documents have each of some words, and return a line with the term of each that they do.
+    """Set zeros to how often live documents have some words, and return a line with the term of each that they do.
 
     Addresses count as absent, and so do wholes with a part that fits a ``pattern``. For that, ``parts`` has the tables
-    of the spellings and the keys. A line that repeats the one before is left out, unless ``repeats``.
+    of the spellings and the keys. Without ``repeats``, so do the later words of a term.
     """
     states, last = automaton(address(pattern), len(pattern))
     spans, size, lines = np.empty((len(numbers), 2), np.int64), 0, 0
+    seen = np.zeros(2 << bit_length(len(numbers)), np.int32)  # a hash table of lines' numbers plus one
+    place, own = 0, record(table, _WORDS)
     for i in range(len(numbers)):
-        place = lower_bound(table, _WORDS_SIZE, 0, count, numbers[i] + 1) - 1
-        own, segment = record(table + _WORDS_SIZE * place, _WORDS), segment_at(segments, place)
-        word = numbers[i] - own.base
+        if not own.base <= numbers[i] < own.base + own.count:
+            place = lower_bound(table, _WORDS_SIZE, 0, count, numbers[i] + 1) - 1
+            own = record(table + _WORDS_SIZE * place, _WORDS)
+        word, segment = numbers[i] - own.base, segment_at(segments, place)
         term, entries = int64(pointer(own.terms, np.int32)[word]), pointer(segment.entries, np.uint32)
         at, length = segment.text + int64(entries[2 * term]), int64(entries[2 * term + 2]) - int64(entries[2 * term])
-        is_repeat = not repeats and lines > 0 and spans[lines - 1, 0] == at
-        counts[i] = 0
-        if is_repeat or pointer(at, np.uint8)[length - 1] == ADDRESS_CLOSE:
+        slot = hash_bytes(at, length) & len(seen) - 1
+        while seen[slot]:
+            if spans[seen[slot] - 1, 1] == length and same_bytes(spans[seen[slot] - 1, 0], at, length):
+                break
+            slot = slot + 1 & len(seen) - 1
+        if (seen[slot] and not repeats) or pointer(at, np.uint8)[length - 1] == ADDRESS_CLOSE:
             continue
         if len(pattern) and _has_fitting_part(states, last, parts, place, word):
             continue
@@ -166,6 +173,7 @@ def _live_terms(
         if counts[i]:
             spans[lines, 0], spans[lines, 1] = at, length
             lines, size = lines + 1, size + length + 1
+            seen[slot] = lines
     out, size = np.empty(size, np.uint8), 0
     for line in range(lines):
         copy_bytes(address(out) + size, spans[line, 0], spans[line, 1])
@@ -220,6 +228,13 @@ class _SegmentWords:
         return WordList(self._words.keys())
 
     @on_demand
+    def may_be_whole(self) -> np.ndarray:
+        """The bit set of the words that have more bytes than their keys, or that are of a script without spaces."""
+        keys, spellings = self.keys.strings, self._words.spellings
+        mask = (np.diff(spellings.offsets - keys.offsets) > 0) | (keys.data.take(keys.offsets[:-1]) >= _THREE_BYTES)
+        return bitsets.from_mask(np.append(mask, np.zeros(64, np.bool_)))
+
+    @on_demand
     def without_clitics(self) -> WordList:
         """The longest part of each key that has an apostrophe."""
         keys = self.keys.strings
@@ -261,7 +276,7 @@ class LiveWords:
     def _table(self) -> np.ndarray:
         live = (reader.live_counts.ctypes.data if reader.deletions else 0 for reader in self._snapshot.segments)
         rows = zip(self._bases, self._segments, live, strict=True)
-        return np.array([(base, *own.addresses, counts) for base, own, counts in rows], _WORDS)
+        return np.array([(base, own.count, *own.addresses, counts) for base, own, counts in rows], _WORDS)
 
     @on_demand
     def _arguments(self) -> tuple[int, int, int]:
@@ -280,11 +295,15 @@ class LiveWords:
         return WordLists([*self._keys.lists, *(own.without_clitics for own in self._segments)], 2 * self._bases)
 
     @on_demand
+    def _may_be_whole(self) -> np.ndarray:
+        return np.array([own.may_be_whole.ctypes.data for own in self._segments], np.int64)
+
+    @on_demand
     def _parts(self) -> tuple[int, ...]:
         """What ``_has_fitting_part`` takes."""
         self._spellings.load("offsets", "data")
         self._keys.load("offsets", "data")
-        return self._spellings.arguments[0], self._keys.arguments[0], *_CHARACTERS
+        return self._spellings.arguments[0], self._keys.arguments[0], *_CHARACTERS, self._may_be_whole.ctypes.data
 
     @on_demand
     def _unusual(self) -> StringLists:
