@@ -1,9 +1,11 @@
 import random
+import shutil
 
 import numpy as np
 import pytest
 import xxhash
 
+import textlode as tl
 from textlode.core.errors import DamagedFileError
 from textlode.index.array_file import ArrayFile, Contents
 from textlode.index.pages import PAGE, checksums
@@ -28,3 +30,18 @@ def test_only_the_pages_that_are_read_are_checked():
     for _ in range(2):
         with pytest.raises(DamagedFileError, match=f"from {3 * PAGE:,} on"):
             file.read(3 * PAGE - 1, 3 * PAGE + 1)
+
+
+@pytest.mark.parametrize("section", ["terms.slots", "terms.entries", "terms.text", "postings", "lengths.codes"])
+def test_a_search_that_meets_a_damaged_page_says_so(section, tmp_path):
+    index = tl.Index.create(tmp_path / "index", "english")
+    index.add([{"id": n, "text": f"word w{n}"} for n in range(20_000)])
+    file = index.snapshot.segments[0].segment.file
+    start, length = file.span(section)
+    content = file.data.copy()
+    content[start + PAGE : start + length - PAGE] ^= 0xFF  # no page that another section shares
+    damaged = shutil.copytree(index.path, tmp_path / "damaged")
+    (damaged / file.reference.name).write_bytes(content)
+    opened = tl.Index.open(damaged)
+    with pytest.raises(DamagedFileError, match="have changed"):
+        assert all(opened.search(f"w{n}").ids == [str(n)] for n in range(0, 20_000, 97))

@@ -144,8 +144,8 @@ class ArrayFile:
             raise self._damaged(f"the bytes from {page << PAGE_BITS:,} on have changed")
 
     def check_wanted(self) -> None:
-        """Check the pages at which a kernel has given up."""
-        while (page := self._states.find(WANTED, STATES_AT) - STATES_AT) >= 0:
+        """Raise the error for a page at which a kernel has given up, if there is one."""
+        if (page := self._states.find(WANTED, STATES_AT) - STATES_AT) >= 0:
             self._check(page << PAGE_BITS, (page << PAGE_BITS) + 1)
 
     def view(self, start: int, stop: int) -> memoryview:

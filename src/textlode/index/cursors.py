@@ -3,7 +3,6 @@
 import numpy as np
 
 from textlode.index import layout
-from textlode.index.array_file import CHECKED, PAGE_BITS, WANTED
 from textlode.index.codecs import (
     GROUP,
     GROUP_BITS,
@@ -15,6 +14,8 @@ from textlode.index.codecs import (
     unpack_gaps,
 )
 from textlode.index.layout import BLOCK, BLOCK_BITS, PARTS, aligned, bit_words, form_bits, form_code, locate_parts
+from textlode.index.lexicon import DAMAGED
+from textlode.index.pages import is_whole
 from textlode.index.simd import lanes_at_most, lanes_equal
 from textlode.kernels.jit import helper
 from textlode.kernels.pointers import (
@@ -93,13 +94,11 @@ def has_bit(bits: int, number: int) -> int:
 
 @helper
 def is_checked(segment: Record, term: int) -> bool:
-    """Whether a term's list may be read. If not, its pages are marked for ``ArrayFile.check_wanted``."""
-    entries, pages, checked = pointer(segment.entries, np.uint32), pointer(segment.pages, np.uint8), True
-    first, last = segment.offset + int64(entries[2 * term + 1]), segment.offset + int64(entries[2 * term + 3]) - 1
-    for page in range(first >> PAGE_BITS, (last >> PAGE_BITS) + 1):
-        if pages[page] != CHECKED:
-            pages[page], checked = WANTED, False
-    return checked
+    """Whether a term's list is whole. If not, ``ArrayFile.check_wanted`` raises the error."""
+    if term == DAMAGED:
+        return False
+    entries, offset = pointer(segment.entries, np.uint32), segment.offset
+    return is_whole(segment.pages, offset + int64(entries[2 * term + 1]), offset + int64(entries[2 * term + 3]))
 
 
 @helper

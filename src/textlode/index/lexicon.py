@@ -3,8 +3,9 @@
 import numpy as np
 
 from textlode.index.array_file import Contents
+from textlode.index.pages import is_whole_at
 from textlode.kernels.jit import helper, kernel
-from textlode.kernels.pointers import Pointer, int64, pointer
+from textlode.kernels.pointers import Record, int64, pointer
 from textlode.kernels.strings import Strings, StringTable, same_bytes, wide_hash
 
 DOC_BITS = 20  # a segment holds at most 2²⁰ documents
@@ -12,6 +13,7 @@ MAX_DOCS = 1 << DOC_BITS
 # A slot has a term's number plus one and, above that, the last bits of its hash, which spare most comparisons.
 TERM_BITS = 27
 TERM_MASK, _HINT = (1 << TERM_BITS) - 1, (1 << 32 - TERM_BITS) - 1
+DAMAGED = 1 << TERM_BITS  # in place of a term's number. ``is_checked`` refuses it.
 
 
 @helper(forceinline=True)
@@ -49,17 +51,25 @@ def slot_address(slots: int, size: int, code: int) -> int:
 
 
 @helper(forceinline=True)
-def find_term(slots: Pointer, size: int, entries: Pointer, text: int, at: int, length: int, code: int) -> int:
-    """The number of the term at ``at``, whose hash is ``code``, or -1."""
-    slot = _first_slot(code, size)
-    while slots[slot]:
+def look_up(segment: Record, at: int, length: int, code: int) -> int:
+    """The number in a ``SEGMENT`` of the term at ``at``, whose hash is ``code``; or -1, or DAMAGED."""
+    slots, entries = pointer(segment.slots, np.uint32), pointer(segment.entries, np.uint32)
+    slot = _first_slot(code, segment.slot_count)
+    while is_whole_at(segment.pages, segment.slots + 4 * slot, 4):
+        if not slots[slot]:
+            return -1
         if int64(slots[slot]) >> TERM_BITS == code & _HINT:
             term = (int64(slots[slot]) & TERM_MASK) - 1
+            if not is_whole_at(segment.pages, segment.entries + 8 * term, 16):
+                break
             start = int64(entries[2 * term])
-            if int64(entries[2 * term + 2]) - start == length and same_bytes(text + start, at, length):
-                return term
-        slot = slot + 1 if slot + 1 < size else 0
-    return -1
+            if int64(entries[2 * term + 2]) - start == length:
+                if not is_whole_at(segment.pages, segment.text + start, length):
+                    break
+                if same_bytes(segment.text + start, at, length):
+                    return term
+        slot = slot + 1 if slot + 1 < segment.slot_count else 0
+    return DAMAGED
 
 
 @kernel

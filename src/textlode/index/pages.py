@@ -13,7 +13,7 @@ from textlode.kernels.pointers import address, copy_bytes, load64, pointer, shif
 
 PAGE_BITS = 13
 PAGE = 1 << PAGE_BITS
-UNCHECKED, CHECKED, WANTED = 0, 1, 2  # a kernel that gives up marks the pages that Python should look into as WANTED
+UNCHECKED, CHECKED, WANTED = 0, 1, 2  # a kernel marks a damaged page as WANTED, and gives up
 STATES_AT = 16
 _PRIME_1, _PRIME_2, _PRIME_3, _PRIME_4 = (
     prime - (prime >> 63 << 64)

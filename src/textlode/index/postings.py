@@ -25,25 +25,19 @@ from textlode.index.cursors import (
 )
 from textlode.index.extents import EXTENTS, extent_number, extents_of, number_at
 from textlode.index.layout import BLOCK
-from textlode.index.lexicon import find_term
+from textlode.index.lexicon import look_up
 from textlode.index.occurrences import SPARE, mark_terms, read_phrase, read_terms, read_union, scratch_bytes
 from textlode.index.segment import ADDRESSES
 from textlode.index.segment_field import FieldTable
 from textlode.index.snapshot import Snapshot
-from textlode.kernels.jit import helper, kernel
-from textlode.kernels.pointers import Record, address, int64, pointer, record
+from textlode.kernels.jit import kernel
+from textlode.kernels.pointers import address, int64, pointer, record
 from textlode.kernels.strings import PADDING, Strings, hash_bytes
 
 Frequencies = tuple[np.ndarray, np.ndarray]  # documents (int64), and a frequency for each (float32)
 Field = tuple[str, int, int]  # of a document: its name, 1 if it is a part of a joined text, and its first position
 WIDTH_SHIFT = 24
 _LINE_FEED, _PADDING = 10, b"\n" * PADDING
-
-
-@helper(forceinline=True)
-def look_up(segment: Record, at: int, length: int, code: int) -> int:
-    slots, entries = pointer(segment.slots, np.uint32), pointer(segment.entries, np.uint32)
-    return find_term(slots, segment.slot_count, entries, segment.text, at, length, code)
 
 
 @kernel
@@ -189,7 +183,8 @@ class Postings:
         Gives the documents in the segment's own numbering, their frequencies, and the lists' lengths.
         """
         segment = self.snapshot.segments[number].segment
-        segment.file.array("postings")  # checks every page
+        for name in ("terms.entries", "postings"):
+            segment.file.array(name)  # checks every page
         sizes, scratch = np.empty(segment.term_count, np.int64), np.empty(CURSOR_SIZE, np.uint8)
         _read_lists(self.segment_address(number), scratch, np.empty((0, 0), np.int32), sizes)
         _read_lists(self.segment_address(number), scratch, out := np.empty((2, sizes.sum() + BLOCK), np.int32), sizes)

@@ -107,9 +107,10 @@ class Segment:
         """What kernels know of it: its ``ADDRESSES``."""
         file = self.file
         slots, postings = file.span("terms.slots")[1] // 4, file.offset("postings")
-        tables = map(file.checked_address, ("terms.slots", "terms.entries", "terms.text", "lengths.codes"))
+        tables = (file.address + file.offset(name) for name in ("terms.slots", "terms.entries", "terms.text"))
+        codes = file.checked_address("lengths.codes")
         breaks = file.checked_address("breaks") if "breaks" in file.sections else 0
-        return self.count, slots, postings, file.address + postings, file.states, breaks, *tables
+        return self.count, slots, postings, file.address + postings, file.states, breaks, *tables, codes
 
     @on_demand
     def words(self) -> StoredWords:

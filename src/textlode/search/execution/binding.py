@@ -17,8 +17,8 @@ from textlode.index.field_lists import (
     field_list,
 )
 from textlode.index.layout import MAX_IMPACT
+from textlode.index.lexicon import look_up
 from textlode.index.occurrences import sort_by_df
-from textlode.index.postings import look_up
 from textlode.kernels.jit import helper
 from textlode.kernels.pointers import Record, address, copy_bytes, int64, load64, pointer, record, store64
 from textlode.kernels.strings import hash_bytes
