@@ -25,13 +25,13 @@ from textlode.index.cursors import (
 )
 from textlode.index.extents import EXTENTS, extent_number, extents_of, number_at
 from textlode.index.layout import BLOCK
-from textlode.index.lexicon import look_up
+from textlode.index.lexicon import DAMAGED, look_up, slot_address
 from textlode.index.occurrences import SPARE, mark_terms, read_phrase, read_terms, read_union, scratch_bytes
 from textlode.index.segment import ADDRESSES
 from textlode.index.segment_field import FieldTable
 from textlode.index.snapshot import Snapshot
 from textlode.kernels.jit import kernel
-from textlode.kernels.pointers import address, int64, pointer, record
+from textlode.kernels.pointers import address, int64, pointer, prefetch, record
 from textlode.kernels.strings import PADDING, Strings, hash_bytes
 
 Frequencies = tuple[np.ndarray, np.ndarray]  # documents (int64), and a frequency for each (float32)
@@ -43,22 +43,27 @@ _LINE_FEED, _PADDING = 10, b"\n" * PADDING
 @kernel
 def _find_lists(segments: int, lines: bytes, numbers: np.ndarray, df: np.ndarray) -> bool:
     """Fill in ``Lists`` for the terms that line feeds end. False if pages must be checked first."""
-    scratch = np.empty(CURSOR_SIZE, np.uint8)
+    scratch, terms = np.empty(CURSOR_SIZE, np.uint8), np.empty((len(df), 3), np.int64)
     cursor, at, ready = record(scratch, CURSOR), address(lines), True
     for i in range(len(df)):
         length = df[i] = 0
         while pointer(at, np.uint8)[length] != _LINE_FEED:
             length += 1
-        code = hash_bytes(at, length)
-        for number in range(len(numbers)):
-            segment = segment_at(segments, number)
-            term = numbers[number, i] = look_up(segment, at, length, code)
-            if term >= 0 and is_checked(segment, term):
-                open_list(cursor, segment, term)
-                df[i] += live_documents(cursor, segment)
-            elif term >= 0:
-                ready = False
+        terms[i, 0], terms[i, 1], terms[i, 2] = at, length, hash_bytes(at, length)
         at += length + 1
+    for number in range(len(numbers)):  # Each pass asks for the memory that the next one reads.
+        segment, following = segment_at(segments, number), segment_at(segments, min(number + 1, len(numbers) - 1))
+        for i in range(len(df)):
+            prefetch(slot_address(following.slots, following.slot_count, terms[i, 2]))
+            term = numbers[number, i] = look_up(segment, terms[i, 0], terms[i, 1], terms[i, 2])
+            if 0 <= term < DAMAGED:
+                prefetch(segment.postings + int64(pointer(segment.entries, np.uint32)[2 * term + 1]))
+        for i in range(len(df)):
+            if numbers[number, i] >= 0 and is_checked(segment, numbers[number, i]):
+                open_list(cursor, segment, numbers[number, i])
+                df[i] += live_documents(cursor, segment)
+            elif numbers[number, i] >= 0:
+                ready = False
     scratch[0] = 0  # keeps the scratch memory alive to here
     return ready
 
