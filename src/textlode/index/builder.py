@@ -34,6 +34,7 @@ _BYTES_A_FIELD = 1 << 15  # of a piece, since each field of each piece costs som
 _BYTES_A_THREAD = 1 << 18
 # Finding ids takes eight bytes a document. A small index makes them in memory; a large one maps them from disk.
 _SEGMENTS_WITHOUT_KEYS = 8
+_WITHOUT_COLUMNS = 1 << 18  # bytes. A smaller segment's columns are made from its stored fields when they are needed.
 _SHORT_TEXT = 48  # a text field whose mean length is at most this gets a column, as a keyword would
 
 Job = Callable[[], Any]
@@ -163,12 +164,15 @@ class SegmentBuilder:
 
     def _write_column(self, number: int, name: str, runs: list[tuple[int, Filled]]) -> list[str]:
         """Returns a note on the values that do not fit the field, if there are any."""
+        kind, is_stored = self.manifest.fields.get(name), self.size >= _WITHOUT_COLUMNS or name == fields.SOURCE
+        if not is_stored and all(fields.all_fit(run.cells, kind) for _, run in runs):
+            return []
         docs, cells = Filled.concatenate(runs)
-        column = Column.of(cells, self.manifest.fields.get(name))
+        column = Column.of(cells, kind)
         if len(docs) < self.count:
             self.contents.put(f"column{number}.gaps", extents.narrowed(np.diff(docs, prepend=0)), compress=True)
         column.write(self.contents, f"column{number}")
-        return column.misfits(name, self.manifest.fields.get(name))
+        return column.misfits(name, kind)
 
     def _firsts(self) -> list[int]:
         """The number of each piece's first document."""

@@ -38,6 +38,12 @@ def check_count(names: Collection[str]) -> None:
         raise InputError(f"An index holds at most {MAX_FIELDS:,} fields. Nest rarely used values under one field.")
 
 
+def all_fit(values: Strings, kind: str | None) -> bool:
+    """True only if no cell could get a note for not being of its field's type."""
+    tag = {NUMBER: cells.NUMBER, DATE: cells.DATE}.get(kind or "")
+    return not tag or bool((cells.first_bytes(values) == tag[0]).all())
+
+
 def infer_type(name: str, values: Strings, strings_are: str = TEXT) -> str | None:
     """The type that most of a new field's values have, or None while they are all missing or blank."""
     tags = cells.first_bytes(values)

@@ -143,9 +143,15 @@ class Segment:
 
     @on_demand
     def _column_sections(self) -> dict[str, str]:
-        return {name: f"column{number}" for number, name in enumerate(self.file.info["columns"])}
+        """Of the columns that are stored."""
+        sections = ((name, f"column{number}") for number, name in enumerate(self.file.info["columns"]))
+        return {name: section for name, section in sections if f"{section}.codes" in self.file.sections}
 
     def has_column(self, name: str) -> bool:
+        """Whether a field's ``layer`` is quick to get, as that of a long text is not."""
+        return self._is_apart(name) or name in self.file.info["columns"]
+
+    def _is_apart(self, name: str) -> bool:
         """Whether a field's cells are known without reading the stored fields."""
         return name in (fields.ID, fields.CONTENT) or name in self._column_sections or name not in self.filled_names
 
@@ -180,7 +186,7 @@ class Segment:
 
     def filled(self, docs: np.ndarray, names: Sequence[str]) -> dict[str, Filled]:
         """Distinct fields of ascending, distinct documents, each of which is known by its place in ``docs``."""
-        from_store = not all(map(self.has_column, names)) or len(names) > len(docs) + _FEW_FIELDS
+        from_store = not all(map(self._is_apart, names)) or len(names) > len(docs) + _FEW_FIELDS
         stored = [name for name in names if name in self.filled_names and name not in _NOT_STORED]
         found = self.store.filled(docs, stored) if from_store else {}
         return {name: found[name] if name in found else self._from_column(docs, name) for name in names}
