@@ -8,7 +8,8 @@ phrase, long, mixed, negated, nested and near (runs of words from the corpus, st
 --seed draws fresh ones).
 --times N writes FOLDER/corpus-xN.jsonl instead: N copies, each with its own spelling of the
 rarest words, so that the vocabulary keeps growing as it does in a real collection.
-The packages stay unpacked in FOLDER/debian, whose HTML manuals are a real linked web site.
+The packages stay unpacked in FOLDER/debian, whose HTML manuals are a real linked web site. FOLDER/chinese has
+three manuals in Chinese.
 Needs `apt-get update` to have run once; uses the standard library only.
 """
 
@@ -23,6 +24,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 PACKAGES = ["dict-gcide", "dict-wn", "dict-foldoc", "linux-doc-6.1", "python3.11-doc", "postgresql-doc-15"]
+CHINESE_PACKAGES = ["debian-reference-zh-cn", "debian-faq-zh-cn", "maint-guide-zh-cn"]
 DICTD_DIGITS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 PASSAGE_CHARS = 400
 WORD = re.compile(r"[A-Za-z]{4,}")
@@ -30,11 +32,11 @@ WORD_RUN = re.compile(r"(?<= )(?:[a-z]+ ){12}")
 QUERIES_PER_SET = 300
 
 
-def unpack(root: Path) -> None:
+def unpack(root: Path, packages: list[str]) -> None:
     if (root / "usr").exists():
         return
     root.mkdir(parents=True, exist_ok=True)
-    subprocess.run(["apt-get", "download", "-q", *PACKAGES], cwd=root, check=True)
+    subprocess.run(["apt-get", "download", "-q", *packages], cwd=root, check=True)
     for package in root.glob("*.deb"):
         subprocess.run(["dpkg", "-x", package, root], check=True)
         package.unlink()
@@ -101,7 +103,8 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
 
-    unpack(args.folder / "debian")
+    unpack(args.folder / "debian", PACKAGES)
+    unpack(args.folder / "chinese", CHINESE_PACKAGES)
     docs = documents(args.folder / "debian")
     (args.folder / "queries").mkdir(exist_ok=True)
     web_queries = args.data / "web-queries/queries.jsonl.gz"

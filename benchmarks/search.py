@@ -63,16 +63,10 @@ class Race:
     def _each(self, ours, theirs):
         return [micros(lambda run=run: [run(query) for query in self.queries], self.queries) for run in (ours, theirs)]
 
-    def top(self, k=10):
+    def top(self):
         return self._each(
-            lambda query: self.ours.search(query, k, keep_stop_words=True),
-            lambda query: self.searcher.search(self._parse(query), k, count=False),
-        )
-
-    def count(self):
-        return self._each(
-            lambda query: self.ours.count(query, keep_stop_words=True),
-            lambda query: self.searcher.search(self._parse(query), 1, count=True).count,
+            lambda query: self.ours.search(query, keep_stop_words=True),
+            lambda query: self.searcher.search(self._parse(query), 10, count=False),
         )
 
     def filtered(self, value):
@@ -103,8 +97,6 @@ class Race:
 def compare_other_work(races, value):
     work = {
         "top ten": Race.top,
-        "k = 1000": lambda race: race.top(1000),
-        "count": Race.count,
         "snippets": Race.snippets,
     }
     work["filter"] = lambda race: race.filtered(value)

@@ -1,11 +1,10 @@
 """The summary's rows for indexing, searching and reading. Each yields contests; see summary.py."""
 
 import json
-import subprocess
 from functools import cache
 from itertools import islice
-from pathlib import Path
 
+from against_lucene import time_lucene, time_textlode
 from contest import Contest, Trial, attempt, defaults
 from reading import Bench
 from search import SETS, build_tantivy, build_textlode, folder_megabytes, micros
@@ -55,15 +54,6 @@ def time_bm25s(docs, sets):
     return {name: micros(run(sets[name]), sets[name]) for name in ("web-or", "or", "long")}
 
 
-def time_lucene(docs, files, classpath, scratch):
-    texts = scratch / "texts.txt"
-    texts.write_text("".join(" ".join(doc["text"].split()) + "\n" for doc in docs), encoding="utf-8")
-    java = ["java", "--add-modules", "jdk.incubator.vector", "--enable-native-access=ALL-UNNAMED", "-cp", classpath]
-    command = [*java, Path(__file__).with_name("LuceneBench.java"), texts, scratch / "lucene", *files]
-    output = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
-    return dict(zip(SETS, map(float, output.split()), strict=True))
-
-
 def top10(options, scratch):
     """Single calls on one thread, from the query string. A trial's time is that of one query."""
     docs = documents(options)
@@ -79,11 +69,8 @@ def top10(options, scratch):
     def ladders(name):
         yield from ([Trial(peer, times[name] / 1e6)] for peer, times in peers().items() if name in times)
 
-    def time_ours(queries):
-        return micros(lambda: [ours.search(query, keep_stop_words=True) for query in queries], queries)
-
     names = "Lucene, tantivy-py, bm25s" if options.lucene else "tantivy-py, bm25s"
-    for name, time in {name: time_ours(queries) for name, queries in sets.items()}.items():
+    for name, time in {file.stem: time_textlode(ours, file) for file in files}.items():
         yield Contest(f"Top-10 BM25: {name}", names, Trial("defaults", time / 1e6), ladders(name))
 
 

@@ -3,19 +3,17 @@
     python benchmarks/untuned.py CORPUS QUERIES DATA [--parts forms,reads,...] [--documents N] [--commits N]
 
 CORPUS is JSON Lines with an id, a text and a source; QUERIES is the folder of query sets; DATA holds 10kgnad-sample.
-Each document gains a title (its first four words) and a year. The Chinese is the corpus with each word replaced by
-one to three characters and the spaces taken out. Times are milliseconds a call.
+Each document gains a title (its first four words) and a year. The folder "chinese" beside CORPUS has HTML manuals in
+that language. Times are milliseconds a call.
 """
 
 import random
 import re
 import tempfile
 from collections import deque
-from functools import cache
 from pathlib import Path
 from unittest.mock import patch
 
-import numpy as np
 import tantivy
 from harness import arguments, best_time, print_table, read_jsonl
 from tantivy_peer import Peer
@@ -24,6 +22,7 @@ import textlode as tl
 from textlode.index import merge_policy
 
 PARTS = "forms,reads,rankings,writes,long,german,chinese,fields,segments"
+HAN = "[\u4e00-\u9fff]"
 RANKINGS = ("tfidf", "bir", "rm3", "lsi", "blend")
 
 
@@ -31,7 +30,7 @@ class Report:
     def __init__(self, folder):
         self.folder, self.rows = folder, []
 
-    def race(self, name, items, ours, theirs=None, repeats=2):
+    def race(self, name, items, ours, theirs=None, repeats=3):
         """Time both on each item. Work that changes an index has ``repeats=1``."""
         times = [
             best_time(lambda run=run: [run(item) for item in items], repeats)[0] / len(items) * 1e3
@@ -40,7 +39,7 @@ class Report:
         ]
         self.rows.append([name, *times, times[1] / times[0]] if theirs else [name, *times, "", ""])
 
-    def build(self, name, docs, language="english", tokenizer="en_stem"):
+    def build(self, name, docs, language="auto", tokenizer="en_stem"):
         folder, theirs = Path(tempfile.mkdtemp(dir=self.folder)), []
         ours = tl.Index.create(folder / "ours", language, types={"source": "keyword"})
         self.race(name, [docs], ours.add, lambda own: theirs.append(Peer(own, folder / "theirs", tokenizer)), 1)
@@ -71,6 +70,10 @@ def query_forms(report, ours, theirs, sets):
             "brackets": "({0} OR {1}) AND {2}",
             "a field": "title:{0} {1} {2}",
             "a field alone": "text:{0} text:{1} text:{2}",
+            "a small field alone": "title:{0} title:{1} title:{2}",
+            "one word of the main field": "text:{1}",
+            "one word of a small field": "title:{1}",
+            "a hyphen": "{0}-{1} {2}",
             "a keyword": "+({0} {1} {2}) +source:wn",
         }
         for form, pattern in forms.items():
@@ -203,26 +206,18 @@ def german(report, data):
     report.race("snippets", queries[:50], snippets(ours), theirs.snippets)
 
 
-def chinese(report, docs, queries):
-    rng, odds = np.random.default_rng(0), np.cumsum(1 / (np.arange(6000) + 20) ** 1.2)
-
-    @cache
-    def characters(word):
-        codes = np.searchsorted(odds, rng.random(min(len(word) // 4 + 1, 3)) * odds[-1])
-        return "".join(map(chr, 0x4E00 + codes))
-
-    def rendered(text):
-        return "，".join(
-            "".join(map(characters, re.findall(r"\w+", part))) for part in re.split("[,.;:]", text.lower())
-        )
-
-    docs = [{"id": doc["id"], "text": rendered(doc["text"])} for doc in docs]
-    queries = [text for text in map(rendered, queries[:100]) if len(text) > 2]
-    pairs = {text: " ".join(text[at : at + 2] for at in range(len(text) - 1)) for text in queries}
-    for tokenizer in ("characters", "pairs"):
-        ours, theirs = report.build(f"index {len(docs):,}; the peer's terms are {tokenizer}", docs, tokenizer=tokenizer)
-        report.race("words", queries, search(ours), lambda text, theirs=theirs: theirs.search(pairs[text]))
-        report.race("two characters", [text[-2:] for text in queries], search(ours), theirs.search)
+def chinese(report, manuals):
+    """Each line of the manuals' pages that has ten Chinese characters is a document. Queries are runs of those."""
+    pages = tl.read(manuals, include="*.html")
+    lines = [line for page in pages for line in page["text"].splitlines() if len(re.findall(HAN, line)) >= 10]
+    docs = [{"id": str(number), "text": line} for number, line in enumerate(lines)]
+    ours, theirs = report.build(f"index {len(docs):,} paragraphs", docs, tokenizer="pairs")
+    runs = random.Random(0).sample(re.findall(f"{HAN}{{11,}}", " ".join(lines)), 200)
+    for size in 2, 3, 4, 6, 10:
+        pairs = {run[1 : size + 1]: " ".join(run[at : at + 2] for at in range(1, size)) for run in runs}
+        report.race(f"{size} characters", pairs, search(ours), lambda text, pairs=pairs: theirs.search(pairs[text]))
+    report.race("two words of two", [f"{run[1:3]} {run[5:7]}" for run in runs], search(ours), theirs.search)
+    report.race("a phrase of four", [f'"{run[1:5]}"' for run in runs], search(ours), theirs.search)
 
 
 def many_fields(report, docs, queries):
@@ -294,7 +289,7 @@ def main():
             "writes": lambda: writes(report, ours, theirs, docs, queries, given.commits),
             "long": lambda: long_documents(report, docs, queries),
             "german": lambda: german(report, given.data),
-            "chinese": lambda: chinese(report, docs[:100_000], queries),
+            "chinese": lambda: chinese(report, given.corpus.with_name("chinese")),
             "fields": lambda: many_fields(report, docs, queries),
             "segments": lambda: many_segments(report.folder, docs, queries),
         }
