@@ -201,6 +201,8 @@ def german(report, data):
     docs = [{"id": str(number), "text": doc["text"]} for number, doc in enumerate(articles)]
     ours, theirs = report.build(f"index {len(docs):,} articles", docs, "german", "german")
     queries = [" ".join(re.findall(r"\w+", doc["text"])[20:23]) for doc in docs[:200]]
+    ours.search("Stromrechnung")
+    report.race("words that are new to it", queries, search(ours), theirs.search, 1)  # it keeps words' compounds
     report.race("words", queries, search(ours), theirs.search)
     report.race("phrase", [f'"{query}"' for query in queries], search(ours), theirs.search)
     report.race("snippets", queries[:50], snippets(ours), theirs.snippets)
