@@ -14,7 +14,7 @@ from harness import arguments, best_time, print_table, read_jsonl
 
 import textlode as tl
 from textlode.api.retrieval_evaluation import evaluate_search
-from textlode.encoders import DEFAULT_MODEL, SentenceModel
+from textlode.encoders import DEFAULT_MODEL, Encoder
 
 COLLECTIONS = ("cranfield", "med", "npl", "scifact")
 QUERY_SETS = ("web-or", "long")
@@ -24,7 +24,7 @@ class CachedModel:
     """The default model, with its vectors kept in a file under their texts' hashes."""
 
     def __init__(self, path):
-        self.path, self.model, self.known = path, SentenceModel(), {}
+        self.path, self.model, self.known = path, Encoder(), {}
         if path.exists():
             with np.load(path) as saved:
                 self.known = dict(zip(saved["keys"].tolist(), saved["vectors"], strict=True))

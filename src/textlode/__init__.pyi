@@ -6,6 +6,7 @@ from textlode.api.extraction import extract_table as extract_table
 from textlode.api.index import Index as Index
 from textlode.api.writing import write as write
 from textlode.core.errors import TextlodeError as TextlodeError
+from textlode.encoders import Encoder as Encoder
 from textlode.extract.rules import Rules as Rules
 from textlode.knowledge import build_knowledge_base as build_knowledge_base
 from textlode.models.classifier.classifier import Classifier as Classifier

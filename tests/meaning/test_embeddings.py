@@ -7,9 +7,9 @@ from meaning.themes import Embedder, build, documents, options, scores
 
 import textlode as tl
 from textlode.core.errors import InputError, MissingDependencyError
-from textlode.encoders import DEFAULT_MODEL, SentenceModel
-from textlode.encoders.model import _fetch
+from textlode.encoders import DEFAULT_MODEL, Encoder
 from textlode.encoders.passages import document_passages
+from textlode.encoders.sources import ModelFiles
 from textlode.search import Hybrid
 
 VECTORS_ALONE = Hybrid(documents=0, lsi=0, embeddings=1)
@@ -23,7 +23,7 @@ FACTS = [
 @pytest.fixture(scope="module")
 def folder():
     try:
-        return _fetch(DEFAULT_MODEL)
+        return ModelFiles(DEFAULT_MODEL).folder
     except (InputError, MissingDependencyError) as error:
         pytest.skip(f"needs the default model: {error}")
 
@@ -148,11 +148,11 @@ def test_a_model_in_a_folder(folder, cli, tmp_path):
     shutil.copytree(folder, tmp_path / "model", ignore=shutil.ignore_patterns("model.onnx"))
     assert cli("embed", index.path, "--model", tmp_path / "model", "--json").rows()[0]["embedded"] == 3
     assert tl.Index.open(index.path).search("paying the government", ranking="hybrid").ids[0] == "tax"
-    assert "is not an ONNX model" in cli("embed", index.path, "--model", tmp_path).err
+    assert "is not a model" in cli("embed", index.path, "--model", tmp_path).err
 
 
 def test_a_vector_depends_on_its_text_alone(folder):
-    model = SentenceModel(folder)
+    model = Encoder(folder)
     vectors = model(["a cat", "word " * 600, "", "\ud800"], threads=2)
     assert vectors.shape == (4, 384) and np.isfinite(vectors).all()
     assert np.array_equal(vectors[0], model(["a cat"])[0])
@@ -161,7 +161,7 @@ def test_a_vector_depends_on_its_text_alone(folder):
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     with pytest.raises(MissingDependencyError, match="'embeddings' extra"):
-        SentenceModel()
+        Encoder()
 
 
 def test_a_document_keeps_its_newest_vector_when_added_again():

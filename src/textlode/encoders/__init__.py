@@ -1,5 +1,7 @@
-"""Sentence embeddings: a model run by ONNX Runtime, and the passages that it is given."""
+"""Pretrained transformers, run on ONNX Runtime, and the passages that they are given."""
 
-from textlode.encoders.model import DEFAULT_MODEL, SentenceModel
+from textlode.encoders.encoder import DEFAULT_MODEL, Encoder, load_encoder, recorded_encoder
+from textlode.encoders.sources import Identity
+from textlode.encoders.tagging import TaggedSpan
 
-__all__ = ["DEFAULT_MODEL", "SentenceModel"]
+__all__ = ["DEFAULT_MODEL", "Encoder", "Identity", "TaggedSpan", "load_encoder", "recorded_encoder"]

@@ -3,7 +3,6 @@
 import os
 import time
 from collections.abc import Callable
-from functools import lru_cache
 from typing import Any, TypeAlias
 from weakref import WeakKeyDictionary
 
@@ -12,7 +11,7 @@ import numpy as np
 from textlode.core.errors import InputError
 from textlode.core.progress import notice, progress
 from textlode.core.threads import chunks
-from textlode.encoders import DEFAULT_MODEL, SentenceModel
+from textlode.encoders import DEFAULT_MODEL, Encoder, load_encoder
 from textlode.index import cells
 from textlode.index.array_file import Contents
 from textlode.index.directory import Directory
@@ -34,12 +33,10 @@ _MANY = 500
 # The function that each open index last accepted, and the token of the vectors that it goes with.
 _ACCEPTED: WeakKeyDictionary[Directory, tuple[str, Function]] = WeakKeyDictionary()
 
-_load = lru_cache(maxsize=2)(SentenceModel)
-
 
 def as_function(model: Model) -> Function:
     if isinstance(model, str | os.PathLike):
-        return _load(os.fspath(model))
+        return load_encoder(os.fspath(model))
     if not callable(model):
         raise InputError("A model is a name on Hugging Face, a folder, or a function from a list of texts to vectors.")
     return model
@@ -114,7 +111,7 @@ class Embeddings:
         self.vector_index.segments = [QuantizedVectors.blank(len(own)) for own in self.vector_index.segments]
 
     def _made_by(self, function: Function) -> bool:
-        return isinstance(function, SentenceModel) and function.fingerprint == self.info.get("fingerprint")
+        return isinstance(function, Encoder) and function.identity.checksum == self.info.get("fingerprint")
 
     def _suits(self, function: Function) -> bool:
         """Whether a function made the stored vectors. It is tried on one passage, unless they are the user's own."""
@@ -226,8 +223,9 @@ class Embeddings:
 
 def describe(function: Function | None) -> dict[str, Any]:
     """The header's description of a model. A user's function has no name or fingerprint."""
-    if isinstance(function, SentenceModel):
-        return {"model": function.source, "fingerprint": function.fingerprint, "dimensions": function.dimensions}
+    if isinstance(function, Encoder):
+        name, _, checksum = function.identity
+        return {"model": name, "fingerprint": checksum, "dimensions": function.dimensions}
     return {"model": None, "fingerprint": None, "dimensions": 0}
 
 

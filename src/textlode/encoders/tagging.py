@@ -1,0 +1,87 @@
+"""Tagging a text of any length: its words in overlapping windows, and the spans that their tags make."""
+
+import re
+import sys
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from textlode.encoders.tokenizer import Tokenizer, Tokens
+
+_UNSPACED = "\u2e80-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"  # Chinese and Japanese: each character is a word
+_MOST_PIECES = 32  # of one word
+_CONTEXT = 8  # A window's first and last eighth are only context, unless the text starts or ends there.
+
+
+class TaggedSpan(NamedTuple):
+    """``text[start:stop]`` has this label. The score is the mean probability of its words' tags."""
+
+    start: int
+    stop: int
+    label: str
+    score: float
+
+
+class Window(NamedTuple):
+    """Tokens to run, and the places among them of the first piece of each word that this window tags."""
+
+    tokens: Tokens
+    firsts: np.ndarray
+
+
+@cache
+def _word_pattern() -> re.Pattern[str]:
+    codes = range(0x300, min(sys.maxunicode, 0x20000))
+    marks = "".join(chr(code) for code in codes if unicodedata.category(chr(code))[0] == "M") + "\xad\u200c\u200d"
+    letter = rf"[^\W_{_UNSPACED}]"
+    return re.compile(rf"{letter}+(?:[{marks}]+{letter}*)*|\S")
+
+
+class Words:
+    """A text's words and their pieces. Each is split alone, after a space, as taggers see words when they learn."""
+
+    def __init__(self, text: str, pieces: Callable[[str], list[int]]) -> None:
+        found = ((word.span(), pieces(f" {word[0]}")[:_MOST_PIECES]) for word in _word_pattern().finditer(text))
+        kept = [word for word in found if word[1]]
+        self._spans = [span for span, _ in kept]
+        self._ids = list(chain.from_iterable(ids for _, ids in kept))
+        self._firsts = np.cumsum([0] + [len(ids) for _, ids in kept])[:-1]
+
+    def windows(self, tokenizer: Tokenizer) -> Iterator[Window]:
+        """Windows that between them tag each word once, in order."""
+        room = tokenizer.length - len(tokenizer.opening) - len(tokenizer.closing)
+        context = room // _CONTEXT
+        done = 0
+        while done < len(self._ids):
+            start = max(0, done - context)
+            stop = start + room if start + room >= len(self._ids) else start + room - context
+            ids = tokenizer.opening + self._ids[start : start + room] + tokenizer.closing
+            firsts = self._firsts[slice(*np.searchsorted(self._firsts, [done, stop]))]
+            yield Window(Tokens(ids, [0] * len(ids)), firsts - start + len(tokenizer.opening))
+            done = stop
+
+    def spans(self, probabilities: np.ndarray, tags: Sequence[str]) -> list[TaggedSpan]:
+        """Join words by their likeliest tags, which may follow IO, BIO, BIOES or BILOU."""
+        parts = [(tag[0], tag[2:]) if re.match("[BIESLU][-_].", tag) else ("I", tag) for tag in tags]
+        best, scores = probabilities.argmax(axis=1).tolist(), probabilities.max(axis=1).tolist()
+        runs: list[list[int]] = []
+        open_label = None
+        for word, (place, label) in enumerate(parts[tag] for tag in best):
+            if label == open_label and place in "IEL":
+                runs[-1].append(word)
+            elif label != "O":
+                runs.append([word])
+            open_label = label if place in "BI" and label != "O" else None
+        return [
+            TaggedSpan(
+                self._spans[run[0]][0],
+                self._spans[run[-1]][1],
+                parts[best[run[0]]][1],
+                sum(scores[word] for word in run) / len(run),
+            )
+            for run in runs
+        ]
