@@ -204,8 +204,11 @@ def _range_candidates(search: Record, plan: Record, number: int) -> int:
     needed, essential, reach = -1, 0, 0.0
     for place in range(plan.live_count - 1, -1, -1):
         leaf = _leaf(plan.live, place)
-        rarest, second = record(leaf.rarest, CURSOR), record(leaf.second, CURSOR)
-        bits = int64(pointer(rarest.bits, np.uint16)[number] & pointer(second.bits, np.uint16)[number])
+        rarest, word = record(leaf.rarest, CURSOR), 1
+        bits = int64(pointer(rarest.bits, np.uint16)[number])
+        while word < leaf.words:
+            bits &= pointer(record(pointer(leaf.order, np.int64)[word], CURSOR).bits, np.uint16)[number]
+            word += 1
         reach += leaf.step * pointer(rarest.ranges, np.uint8)[number] + leaf.lift if bits else 0.0
         essential |= bits if reach >= search.floor else 0
         needed &= bits if leaf.required else -1
@@ -221,6 +224,8 @@ def _follow_dense(search: Record, plan: Record, segment: Record) -> None:
     docs, done = pointer(search.docs, np.int32), np.float32(np.inf)
     for step in _PASS_STEPS:
         cut, count = np.float32(step * np.int32(best).view(np.float32)), 0
+        if step < _PASS_STEPS[1] and 4 * search.heap_size < search.k:  # Matches are few, so one pass in order is the quickest.
+            cut = np.float32(0)
         for group in range(0, ranges, 64):
             chosen = lanes_at_least(ceiling + 4 * group, np.float32(max(cut, search.floor, 1e-30)))
             if chosen:
