@@ -31,12 +31,13 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """Yield a file that takes the place of ``path``, durably, only if the block ends without an error."""
     target = Path(path).expanduser()
     with write_errors(path):
-        if target.exists() and not target.is_file():  # a pipe or a device is written to, never replaced
+        exists = target.exists()
+        if exists and not target.is_file():  # a pipe or a device is written to, never replaced
             with target.open("wb") as file:
                 yield file
             return
         target = target.resolve()
-        if target.exists() and not os.access(target, os.W_OK):
+        if exists and not os.access(target, os.W_OK):
             raise PermissionError(errno.EACCES, "it is read-only")
         prefix = f".{target.name[:_NAME_KEPT]}."
         _remove_abandoned(target.parent, prefix)
@@ -52,10 +53,11 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
                 if sys.platform == "win32":  # which renames no open file
                     file.close()
                 patiently(lambda: temporary.replace(target))
-            sync_folder(target.parent)
-        finally:
+        except BaseException:
             with suppress(OSError):
                 temporary.unlink()
+            raise
+        sync_folder(target.parent)
 
 
 @contextmanager

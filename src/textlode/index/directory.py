@@ -210,9 +210,12 @@ class Folder(Directory):
             raise StorageError(f"Cannot read {path}: {error.strerror}.") from error
 
     def write_manifest(self, manifest: Manifest) -> None:
-        with replacing(self.path / MANIFEST) as file:
+        # The new files' names must reach the disk before the manifest that has them. They have just been synced, so
+        # that is nearly free until another file is made.
+        with write_errors(self.path):
+            sync_folder(self.path)
+        with replacing(self._prefix + MANIFEST) as file:
             file.write(content := manifest.encode())
-            sync_folder(self.path)  # the new files' names must reach the disk before the manifest that has them
         self._last_read = content, manifest
 
     def sweep(self, keep: Collection[str], kinds: Collection[str]) -> list[str]:
