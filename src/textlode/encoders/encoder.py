@@ -114,7 +114,7 @@ class Encoder:
     def _embed(self, texts: Iterable[str], prompt: str, threads: int | None) -> np.ndarray:
         if not self.dimensions:
             raise self._unable("embed", f"a sentence-embedding model, such as {DEFAULT_MODEL}")
-        prompted = [[prompt + text.strip()] for text in _texts(texts)]
+        prompted = [[prompt + text] for text in _texts(texts)]
         skipped = len(self._tokenizer(prompt).ids) - len(self._tokenizer.closing) if prompt else 0
         vectors = self._map_texts(lambda batch: self._vectors(batch, skipped), prompted, threads)
         return np.array(vectors, np.float32).reshape(len(prompted), self.dimensions)

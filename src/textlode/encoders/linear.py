@@ -1,6 +1,7 @@
 """A dense layer in 8 bits. ONNX Runtime multiplies the integers, with the best instructions that the processor has."""
 
 import threading
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,6 @@ def open_session(network: Any) -> Any:
     options = runtime.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 4
-    options.add_session_config_entry("session.x64quantprecision", "1")  # Without VNNI, signed weights would overflow.
     return runtime.InferenceSession(network, options, ["CPUExecutionProvider"])
 
 
@@ -80,17 +80,30 @@ class Linear:
         codes = np.rint(scaled / scales[:, None]).astype(np.int8)
         biases = bias + np.einsum("oi,i->o", weight, self._centre)
         self._columns = np.array([scales, scales * codes.sum(axis=1), biases], np.float32)
-        self._session = open_session(_product_graph(codes.T))
+        self._session = _product(codes.T, unsigned=_signed_products_overflow())
 
 
-def _product_graph(weight: np.ndarray) -> bytes:
+@cache
+def _signed_products_overflow() -> bool:
+    """Whether pairs of products are summed in 16 bits, as on x86 without VNNI. Unsigned ones are slower, but exact."""
+    sums = _product(np.full((64, 16), 127, np.int8), False).run(None, {"codes": np.full((8, 64), 255, np.uint8)})[0]
+    return bool((sums != 64 * 127 * 255).any())
+
+
+def _product(weight: np.ndarray, unsigned: bool) -> Any:
+    """A session that multiplies rows of codes by a matrix of int8."""
     onnx = import_extra("onnx", EXTRA)
     make, kinds = onnx.helper, onnx.TensorProto
+    zero = np.array(128, np.uint8) if unsigned else np.array(0, np.int8)
     graph = make.make_graph(
-        [make.make_node("MatMulInteger", ["codes", "weight"], ["sums"])],
+        [make.make_node("MatMulInteger", ["codes", "weight", "", "zero"], ["sums"])],
         "product",
         [make.make_tensor_value_info("codes", kinds.UINT8, ["rows", weight.shape[0]])],
         [make.make_tensor_value_info("sums", kinds.INT32, ["rows", weight.shape[1]])],
-        [onnx.numpy_helper.from_array(weight, "weight")],
+        [
+            onnx.numpy_helper.from_array(weight.view(zero.dtype) ^ zero, "weight"),
+            onnx.numpy_helper.from_array(zero, "zero"),
+        ],
     )
-    return make.make_model(graph, ir_version=8, opset_imports=[make.make_opsetid("", 17)]).SerializeToString()
+    model = make.make_model(graph, ir_version=8, opset_imports=[make.make_opsetid("", 17)])
+    return open_session(model.SerializeToString())

@@ -44,11 +44,11 @@ class Pooling:
                 raise ValueError(f"its module '{kind}' is not supported")
         self._modes = ["cls"] if done else _modes(config)
         self._with_prompt = config.get("include_prompt", True)
-        self.first_only = self._modes == ["cls"]
+        self.first_only = self._modes == ["cls"] and self._with_prompt
 
     def __call__(self, rows: np.ndarray, prompt_length: int) -> np.ndarray:
         kept = rows if self._with_prompt or prompt_length >= len(rows) else rows[prompt_length:]
-        vector = np.concatenate([_MODES[mode][1](rows if mode == "cls" else kept) for mode in self._modes])
+        vector = np.concatenate([_MODES[mode][1](kept) for mode in self._modes])
         for step in self._steps:
             vector = step(vector)
         return vector
