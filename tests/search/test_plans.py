@@ -6,8 +6,8 @@ import pytest
 
 import textlode as tl
 
-WORDS = "oil Oils price prices the of la per di and x9 9 750 rm rf a I IT gatto gatti città citta café cafe ΟΔΟΣ Éİß"
-PIECES = [*WORDS.split(), "AND", "OR", "NOT", "title:", "text:", "year:", "nope:", *'+-()"~:_', '"~2', '"~0']
+WORDS = "oil Oils price prices the of la per di and x9 9 750 rm rf a A I IT gatto gatti città citta café cafe ΟΔΟΣ Éİß"
+PIECES = [*WORDS.split(), "AND", "OR", "NOT", "title:", "text:", "year:", "nope:", *'+-()"~:_,.?', '"~2', '"~0']
 
 
 def random_index(rng, languages):
@@ -30,7 +30,8 @@ def well_formed(rng, depth=2):
         atom = rng.choice([words[0], words[0], f'"{" ".join(words)}"', f'"{" ".join(words)}"~{rng.randint(0, 3)}'])
         return sign + rng.choice(["", "", "", "title:", "text:"]) + atom
 
-    return rng.choice([" ", " ", " AND ", " OR "]).join(clause() for _ in range(rng.randint(1, 4)))
+    joint = rng.choice([" ", " ", ", ", "? ", " AND ", " OR "])
+    return joint.join(clause() for _ in range(rng.randint(1, 4))) + rng.choice(["", "", "", ".", "?"])
 
 
 def typed_at_random(rng):
@@ -71,6 +72,16 @@ def test_chinese_characters_and_their_tree_find_the_same(languages):
         assert hits == expected and hits.total == expected.total, text
         assert [hit.highlights for hit in hits[:2]] == [hit.highlights for hit in expected[:2]], text
     assert index.search("北京的猫")._query == "北京的猫"
+
+
+@pytest.mark.parametrize(
+    "text", ["$8;oil gas", "oil #8;8;8;", "oil @8;", "=1;oil gas", "&8; oil", "%9;oil ^0;gas", "[oil] !x"]
+)
+def test_a_query_cannot_hold_the_marks_of_a_plan(text):
+    index = tl.Index.create()
+    index.add({"id": "a", "text": "oil and gas"})
+    assert index.searcher.request()._program(text, []) is None
+    assert index.search(text).ids == ["a"]
 
 
 def test_thousands_of_clauses_are_matched_a_part_at_a_time():

@@ -16,11 +16,12 @@ from textlode.search.execution.kernel import END, NO_LINES
 from textlode.search.execution.plan import MOST_LEAVES
 from textlode.search.query.builder import QueryBuilder
 from textlode.search.query.slips import is_flag_or_number
-from textlode.search.query.tree import Words
+from textlode.search.query.tree import Word, Words
 
 _LETTERS = "a-zA-Z0-9\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u024f\u0391-\u03a1\u03a3-\u03ce\u0400-\u0481"  # and digits
 _SHAPE = re.compile(f'[{_LETTERS} +"()~:_-]+').fullmatch
-_WORDS = re.compile(f"[{_LETTERS}]+").findall
+_WORD = re.compile(f"[{_LETTERS}]+")
+_PAUSE = re.compile(rf"(?<=[{_LETTERS}])(?<!AND|NOT)(?<!OR)[,.;!?](?= |\Z)").sub  # which only ends a word
 _GROUPED = re.compile(r"\d \d{3}").search
 _FIELD = re.compile(rf'(?<![^ (+-])(\w+):(?=[{_LETTERS}"])').split
 _SLOP = re.compile(r'"~\d+').sub
@@ -103,12 +104,13 @@ class PlainPlans:
     def _with_care(
         self, text: str, plain: bool, executor: Executor, held: list[object]
     ) -> tuple[bytes, list[str]] | None:
-        """The plan and the words of a query with capitals, digits, fields, slop, exclusions or other letters."""
-        if not _SHAPE(text) or _GROUPED(text):
+        """The plan and the words of a query with capitals, digits, punctuation, fields, slop or other letters."""
+        bare = _PAUSE(" ", text) if " " in text.strip() else text  # One word with a question mark may be a wildcard.
+        if not _SHAPE(bare) or _GROUPED(text):
             return None
         if "-" in text and any(is_flag_or_number(text, found.start(), found[1]) for found in _MINUS(text)):
             return None
-        parts = _FIELD(text) if ":" in text else [text]
+        parts = _FIELD(bare) if ":" in text else [bare]
         body = "".join(parts[::2])
         for place in range(1, len(parts), 2):
             if executor.postings.snapshot.fields.get(parts[place]) != fields.TEXT:
@@ -121,13 +123,19 @@ class PlainPlans:
             held.append(kept)
             parts.insert(0, f"&{address};")
             body = _SLOP('"', body)
-        words = typed = _WORDS(body)
+        words = typed = _WORD.findall(body)
         if not (body.isascii() and body.islower()):
             typed = [word for word in typed if word not in _OPERATORS]
             words = folding.normalize(" ".join(typed)).split()
-            if len(words) != len(typed) or any(own.isupper() and own.lower() in self._stop_words for own in typed):
-                return None  # It may be a name, as IT is.
-        return None if plain and text.split() != typed else ("".join(parts).encode(), words)
+            if len(words) != len(typed) or (any(map(str.isupper, typed)) and self._has_name(text)):
+                return None
+        return None if plain and bare.split() != typed else ("".join(parts).encode(), words)
+
+    def _has_name(self, text: str) -> bool:
+        """Whether capitals make a stop word something else, as in IT."""
+        capitals = (found for found in _WORD.finditer(text) if found[0].isupper())
+        words = (Word(folding.normalize(found[0]), found[0], *found.span()) for found in capitals)
+        return any(self._builder.has_telling_capitals(text, word) for word in words)
 
     def leaves(self, text: str, program: bytes) -> list[Words] | None:
         """The words that score in a query that has run as its own plan, or None if it has brackets or operators."""

@@ -224,7 +224,9 @@ def _follow_dense(search: Record, plan: Record, segment: Record) -> None:
     docs, done = pointer(search.docs, np.int32), np.float32(np.inf)
     for step in _PASS_STEPS:
         cut, count = np.float32(step * np.int32(best).view(np.float32)), 0
-        if step < _PASS_STEPS[1] and 4 * search.heap_size < search.k:  # Matches are few, so one pass in order is the quickest.
+        if (
+            step < _PASS_STEPS[1] and 4 * search.heap_size < search.k
+        ):  # Matches are few, so one pass in order is the quickest.
             cut = np.float32(0)
         for group in range(0, ranges, 64):
             chosen = lanes_at_least(ceiling + 4 * group, np.float32(max(cut, search.floor, 1e-30)))
