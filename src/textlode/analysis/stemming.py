@@ -46,6 +46,13 @@ def has_own_script(language: str) -> bool:
     return bool(words := stop_list(language)) and not any(map(str.isascii, words))
 
 
+@cache
+def _in_own_script(language: str) -> frozenset[str]:
+    """The stop words of such a language, with and without their marks, and the English ones."""
+    own = stop_list(language)
+    return own.union(map(folding.fold_accents, own), stop_list("english"))
+
+
 class WordRules:
     """One language's way from normalised words to terms."""
 
@@ -90,10 +97,7 @@ class WordRules:
 
     @property
     def stop_words(self) -> frozenset[str]:
-        own = stop_list(self.language)
-        if not self._english:
-            return own
-        return own.union(map(folding.fold_accents, own), self._english.stop_words)
+        return _in_own_script(self.language) if self._english else stop_list(self.language)
 
     def terms(self, words: list[str]) -> list[str]:
         """The term of each word. In a language with a script of its own, Latin words are taken for English."""

@@ -34,14 +34,15 @@ class FileRef:
     page_bits: int = _FIRST_PAGE_BITS
 
 
-class _Compressor(threading.local):
-    """Making one takes longer than compressing a short array."""
+class _Zstandard(threading.local):
+    """Making a context takes longer than its work on a short array."""
 
     def __init__(self) -> None:
         self.compress = zstandard.ZstdCompressor(3).compress
+        self.decompress = zstandard.ZstdDecompressor().decompress
 
 
-_COMPRESSOR = _Compressor()
+_ZSTANDARD = _Zstandard()
 
 
 @dataclass
@@ -56,7 +57,7 @@ class Contents:
         dtype = parts[0].dtype.str
         pieces = [part.ravel().view(np.uint8) for part in parts]
         if compress:
-            pieces = [np.frombuffer(_COMPRESSOR.compress(b"".join(piece.data for piece in pieces)), np.uint8)]
+            pieces = [np.frombuffer(_ZSTANDARD.compress(b"".join(piece.data for piece in pieces)), np.uint8)]
         self.sections[name] = (dtype, compress, pieces)
 
     def put_strings(self, name: str, strings: Strings) -> None:
@@ -184,7 +185,7 @@ class ArrayFile:
         start, length = self.span(name)
         content, (_, _, dtype, compressed) = self.view(start, start + length), self.sections[name]
         try:
-            return np.frombuffer(bytearray(zstandard.decompress(content)) if compressed else content, dtype)
+            return np.frombuffer(bytearray(_ZSTANDARD.decompress(content)) if compressed else content, dtype)
         except (TypeError, ValueError, zstandard.ZstdError) as error:
             raise self._damaged(f"its {name} cannot be read") from error
 

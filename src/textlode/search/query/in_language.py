@@ -1,7 +1,7 @@
 """Turns the words of a query into one language's terms and phrases."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import islice, pairwise, product
@@ -48,7 +48,14 @@ class LanguageBuilder:
     def __init__(self, language: Language, vocabulary: Vocabulary) -> None:
         self.language, self.analyzer, self.vocabulary = language, language.analyzer, vocabulary
         self._word_parts = word_parts(language, vocabulary)
-        self._word, self.forms = lru_cache(WORDS_KEPT)(self._new_word), lru_cache(WORDS_KEPT)(self._forms)
+
+    @on_demand
+    def _word(self) -> Callable[[str, str | None], Node]:
+        return lru_cache(WORDS_KEPT)(self._new_word)
+
+    @on_demand
+    def forms(self) -> Callable[[str], tuple[str, ...]]:
+        return lru_cache(WORDS_KEPT)(self._forms)
 
     @on_demand
     def long_synonyms(self) -> list[list[Words]]:

@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from textlode.analysis.characters import SEPARATOR, SINGLE, TABLES, character
-from textlode.analysis.lines import normalized
+from textlode.analysis.lines import normalized, to_lines
 from textlode.analysis.tokenizer import ADDRESS_CLOSE
 from textlode.core.lazy import on_demand
 from textlode.index import bitsets, forms
@@ -386,7 +386,7 @@ class LiveWords:
 
     def accented_keys(self) -> list[str]:
         """All the keys that ``accented`` would give."""
-        return [key for own in self._segments for key in own.unusual.strings.tolist()]
+        return [key for own in self._segments for key in to_lines(own.unusual.strings)]
 
     def accented_terms(self, key: str) -> list[str]:
         """The terms of the live ones of a key's ``accented`` words."""
