@@ -129,6 +129,11 @@ def test_search_many_is_the_same_on_any_threads(index):
     assert index.search_many(queries, 5, threads=3) == [index.search(query, 5) for query in queries]
 
 
+def test_an_empty_query_among_many_shifts_no_other(index):
+    queries = ["", "oil gas cat run", "cat", "", "", "gas", " ", "oil"]
+    assert index.search_many(queries, 5) == [index.search(query, 5) for query in queries]
+
+
 def test_measures_equal_trec_evals(index, docs, tmp_path):
     rng = random.Random(2)
     queries = {f"q{number}": text for number, text in enumerate(["oil", "run gas", "cat price", "absent", "the"])}

@@ -75,9 +75,8 @@ def run_plans(program: bytes, context: int, k: int, allowed: int, bits: int, out
     """
     at, least = address(program), 1 << 62
     for first in range(0, len(out), k + 1):
-        lines = _skip_lines(at, 1)
+        words, nodes, lines = measure_plan(at)
         stop = _skip_lines(lines, -1)
-        words, nodes = measure_plan(at)
         shared = record(context, CONTEXT)
         collector_at = _SEARCH_SIZE + plan_bytes(words, nodes, shared.segment_count)
         terms_at = collector_at + (collector_bytes(k) if k else 0)

@@ -59,8 +59,8 @@ def read_number(at: int) -> tuple[int, int]:
 
 
 @helper
-def measure_plan(at: int) -> tuple[int, int]:
-    """Upper bounds on the number of a plan's words and spare cursors, and on that of its nodes."""
+def measure_plan(at: int) -> tuple[int, int, int]:
+    """Upper bounds on a plan's words and spare cursors, and on its nodes; then the address after its line."""
     text: Pointer = pointer(at, np.uint8)
     words, others, place, before = 0, 3, 0, False
     while text[place] != LINE_END:
@@ -69,7 +69,7 @@ def measure_plan(at: int) -> tuple[int, int]:
         others += byte | 1 == _CLOSE or byte == _OPEN_EXPLICIT
         before = is_letter(byte)
         place += 1
-    return words, words + others
+    return words, words + others, at + place + 1
 
 
 @helper(forceinline=True)
