@@ -19,11 +19,13 @@ _ROUNDER = 1.5 * 2**23  # Adding it rounds a float32 to a whole number, which it
 
 
 @kernel
-def attend(projected: np.ndarray, starts: np.ndarray, heads: int, mixed: np.ndarray) -> None:
-    """Write each token's mix of values. A row of ``projected`` is its query, its key and its value."""
+def attend(projected: np.ndarray, starts: np.ndarray, longest: int, heads: int, mixed: np.ndarray) -> None:
+    """Write each token's mix of values. A row of ``projected`` is its query, its key and its value.
+
+    Sequences begin at ``starts``, and none has more than ``longest`` tokens.
+    """
     width = mixed.shape[1]
     depth = width // heads
-    longest = np.max(starts[1:] - starts[:-1])
     queries = np.zeros(depth * WIDE, np.float32)
     scores = np.empty((longest + _STEP) * WIDE, np.float32)
     sums = np.empty((depth + _STEP) * WIDE, np.float32)

@@ -14,7 +14,7 @@ from textlode.core.threads import chunks, parallel_map
 from textlode.encoders.exported import Exported
 from textlode.encoders.pooling import Pooling, unit
 from textlode.encoders.settings import Settings
-from textlode.encoders.sources import EXTRA, WEIGHTS, Identity, ModelFiles
+from textlode.encoders.sources import EXTRA, WEIGHTS, Identity, ModelFiles, stamp
 from textlode.encoders.tagging import TaggedSpan, Words
 from textlode.encoders.tokenizer import Tokenizer, Tokens
 from textlode.encoders.transformer import Transformer
@@ -61,13 +61,15 @@ class Encoder:
             self._tokenizer = Tokenizer(files, settings.length, settings.lowercase)
             self._network: Transformer | Exported
             if files.network.name == WEIGHTS:
-                self._network = Transformer(Weights(files.network), settings, self._tokenizer)
+                self._network = Transformer(Weights(files.network, bool(files.revision)), settings, self._tokenizer)
             else:
                 self._network = Exported(files.network)
-            self._pooling = Pooling(files, isinstance(self._network, Exported) and self._network.pools)
-            # A first run shows any fault now. An export with a head has no vectors.
-            headed = isinstance(self._network, Exported) and self.labels
-            self.dimensions: int = 0 if headed else len(self._vectors([self._tokenizer("text")], 0)[0])
+            self._pooling = Pooling(files, self._network.pools)
+            first = [self._tokenizer("text")]  # which shows any fault now
+            vectors = self._vectors(first, 0) if self._network.embeds else np.zeros((1, 0))
+            if not np.isfinite(vectors).all():
+                raise ValueError("its results are not numbers")
+            self.dimensions: int = vectors.shape[1]
 
     def __call__(self, texts: Iterable[str], threads: int | None = None) -> np.ndarray:
         """A float32 row of length 1 for each text, read with the model's prompt for documents if it has one."""
@@ -158,9 +160,13 @@ class Encoder:
         return f"Encoder({self.identity.name!r})"
 
 
-@lru_cache(maxsize=3)
 def load_encoder(model: str, revision: str | None = None) -> Encoder:
-    """An encoder that the whole process shares."""
+    """An encoder that the whole process shares. A folder is read again when its files change."""
+    return _shared(model, revision, stamp(model))
+
+
+@lru_cache(maxsize=3)
+def _shared(model: str, revision: str | None, stamp: tuple[Any, ...]) -> Encoder:
     return Encoder(model, revision)
 
 

@@ -18,12 +18,11 @@ class Exported:
         outputs = [output.name for output in self._session.get_outputs()]
         self.pools = "sentence_embedding" in outputs
         self._states = "sentence_embedding" if self.pools else outputs[0]
+        self.embeds = self._states != "logits"
         self._logits = "logits" if "logits" in outputs else outputs[0]
 
     def states(self, batch: Sequence[Tokens], first_only: bool) -> list[np.ndarray]:
         """Each sequence's last hidden states, a row a token, or one row if the file ``pools`` them itself."""
-        if self._states == "logits":
-            raise ValueError("its ONNX file gives labels, not vectors")
         return [self._run(tokens, self._states) for tokens in batch]
 
     def logits(self, batch: Sequence[Tokens], first_only: bool) -> list[np.ndarray]:

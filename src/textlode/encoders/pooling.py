@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from textlode.encoders.sources import CONFIG, WEIGHTS, ModelFiles
+from textlode.encoders.sources import CONFIG, MODULES, WEIGHTS, ModelFiles
 from textlode.encoders.weights import Weights
 
 Step = Callable[[np.ndarray], np.ndarray]
@@ -16,6 +16,7 @@ _MODES: dict[str, tuple[str, Step]] = {
     "max": ("max_tokens", lambda rows: rows.max(axis=0)),
     "mean": ("mean_tokens", lambda rows: rows.sum(axis=0) / len(rows)),
     "mean_sqrt_len_tokens": ("mean_sqrt_len_tokens", lambda rows: rows.sum(axis=0) / len(rows) ** 0.5),
+    "weightedmean": ("weightedmean_tokens", lambda rows: np.average(rows, 0, np.arange(1, len(rows) + 1))),
     "lasttoken": ("lasttoken", lambda rows: rows[-1]),
 }
 _ACTIVATIONS: dict[str, Step] = {"Tanh": np.tanh, "Identity": np.asarray, "ReLU": lambda row: np.maximum(row, 0)}
@@ -32,7 +33,7 @@ class Pooling:
     def __init__(self, files: ModelFiles, done: bool) -> None:
         config = files.settings(f"1_Pooling/{CONFIG}")
         self._steps: list[Step] = []
-        for module in [] if done else files.settings("modules.json"):
+        for module in [] if done else files.settings(MODULES):
             kind = module["type"].rpartition(".")[2]
             if kind == "Pooling":
                 config = files.settings(f"{module['path']}/{CONFIG}")

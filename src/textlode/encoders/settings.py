@@ -1,24 +1,21 @@
 """What a model's files say of how to use it, in the formats of transformers and sentence-transformers."""
 
+from textlode.encoders.families import ROBERTAS, task_of
 from textlode.encoders.sources import CONFIG, ModelFiles
 
-_TASKS = {"ForSequenceClassification": "classify", "ForTokenClassification": "tag"}
 _USUAL_LENGTH = 512
 
 
 class Settings:
-    """``task`` is what the model's head is for: "classify" (texts or pairs), "tag", or without a head "embed"."""
-
     def __init__(self, files: ModelFiles) -> None:
         config = self.config = files.settings(CONFIG)
-        architecture = (config.get("architectures") or [""])[0]
-        self.task = next((task for ending, task in _TASKS.items() if architecture.endswith(ending)), "embed")
+        self.task = task_of(config)
         names = config.get("id2label") or {"0": "LABEL_0", "1": "LABEL_1"}
         self.labels = [] if self.task == "embed" else [str(names[key]) for key in sorted(names, key=int)]
         self.multilabel = config.get("problem_type") == "multi_label_classification" or len(self.labels) == 1
 
         # RoBERTa numbers positions from just past its padding token.
-        padded = config.get("model_type") in ("roberta", "xlm-roberta", "camembert", "mpnet")
+        padded = config.get("model_type") in (*ROBERTAS, "mpnet")
         self.first_position = config.get("pad_token_id", 1) + 1 if padded else 0
         positions = config.get("max_position_embeddings", _USUAL_LENGTH + self.first_position) - self.first_position
         sentence = files.settings("sentence_bert_config.json")

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,10 +12,11 @@ import xxhash
 
 from textlode.core.errors import InputError, import_extra
 from textlode.core.progress import notice
+from textlode.encoders.families import task_of, unsupported
 
 EXTRA = "embeddings"
 CONFIG, WEIGHTS, TOKENIZER, WORDPIECES = "config.json", "model.safetensors", "tokenizer.json", "vocab.txt"
-FAMILIES = ("bert", "distilbert", "roberta", "xlm-roberta", "camembert")  # as config.json names them
+MODULES = "modules.json"
 _EXPORTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")  # fastest first
 _SETTINGS = re.compile(
     r"(config|modules|tokenizer_config|sentence_\w+_config|config_sentence_transformers)\.json"
@@ -41,9 +42,9 @@ class ModelFiles:
             self.name, self.folder, self.revision = str(local.absolute()), local, None
         else:
             self.name = os.fspath(source)
-            self.folder = _cached(self.name, revision) or _download(self.name, revision)
+            self.folder = _fetch(self.name, revision)
             self.revision = self.folder.name
-        self._needed = _needed(self.name, _listing(self.folder), lambda: self.settings(CONFIG))
+        self._needed = _needed(self.name, _listing(self.folder), self.settings(CONFIG))
         self.network, self.vocabulary = (self.folder / name for name in self._needed[-2:])
 
     def settings(self, name: str) -> Any:
@@ -66,20 +67,29 @@ def _read_json(path: Path) -> Any:
         raise InputError(f"Cannot read {path}: {error}. Copy or download the model again.") from error
 
 
+def stamp(model: str) -> tuple[Any, ...]:
+    """What changes when a folder's files do, and is quick to find. A name on Hugging Face has an empty one."""
+    folder = Path(os.path.expanduser(model))  # noqa: PTH111 (this one does not raise)
+    with suppress(OSError, ValueError):
+        found = [(folder / name).stat() for name in sorted(_listing(folder))] if model and folder.is_dir() else []
+        return tuple((own.st_ino, own.st_size, own.st_mtime_ns, own.st_ctime_ns) for own in found)
+    return ()
+
+
 def _listing(folder: Path) -> list[str]:
     paths = (*folder.glob("*"), *folder.glob("[0-9]*/*"), *folder.glob("onnx/*"))
     return [path.relative_to(folder).as_posix() for path in paths if path.is_file()]
 
 
-def _needed(model: str, files: Iterable[str], config: Callable[[], dict[str, Any]]) -> list[str]:
+def _needed(model: str, files: Iterable[str], config: dict[str, Any]) -> list[str]:
     """Which of a model's files are read. The last two are its network and its vocabulary."""
     present = set(files)
-    family = config().get("model_type") if CONFIG in present else None
-    networks = [name for name in ((WEIGHTS,) if family in FAMILIES else ()) + _EXPORTS if name in present]
+    obstacle = unsupported(config)
+    networks = [name for name in (() if obstacle else (WEIGHTS,)) + _EXPORTS if name in present]
     vocabularies = [name for name in (TOKENIZER, WORDPIECES) if name in present]
-    if not networks and family and family not in FAMILIES:
+    if not networks and obstacle and "model_type" in config:
         raise InputError(
-            f"{model} is a model of the type '{family}', which is not supported. "
+            f"{model} has {obstacle}, which is not supported. "
             "Choose a BERT, DistilBERT, RoBERTa or XLM-R model, or one with ONNX files."
         )
     if not networks:
@@ -90,14 +100,28 @@ def _needed(model: str, files: Iterable[str], config: Callable[[], dict[str, Any
     return [*others, networks[0], vocabularies[0]]
 
 
+def _fetch(name: str, revision: str | None) -> Path:
+    """The model's folder in Hugging Face's cache. A model that is there works without the network."""
+    if not (folder := _cached(name, revision)):
+        return _download(name, revision)
+    # transformers downloads a sentence model without the files that say how to pool.
+    if (
+        (folder / WEIGHTS).exists()
+        and not (folder / MODULES).exists()
+        and task_of(_read_json(folder / CONFIG)) == "embed"
+    ):
+        with suppress(InputError):
+            _download(name, folder.name)
+    return folder
+
+
 def _cached(name: str, revision: str | None) -> Path | None:
-    """The model's folder in Hugging Face's cache, if all of it is there. A cached model never needs the network."""
     hub = import_extra("huggingface_hub", EXTRA)
     with suppress(ValueError, InputError):  # not a possible name, or not whole: both are for the download to tell
         for vocabulary in TOKENIZER, WORDPIECES:
             if isinstance(path := hub.try_to_load_from_cache(name, vocabulary, revision=revision), str):
                 folder = Path(path).parent
-                _needed(name, _listing(folder), lambda folder=folder: _read_json(folder / CONFIG))  # type: ignore[misc]
+                _needed(name, _listing(folder), _read_json(folder / CONFIG))
                 return folder
     return None
 
@@ -109,8 +133,10 @@ def _download(name: str, revision: str | None) -> Path:
         return Path(hub.hf_hub_download(name, file, revision=revision))
 
     try:
-        needed = _needed(name, hub.list_repo_files(name, revision=revision), lambda: _read_json(fetch(CONFIG)))
-        notice(f"Downloading {name} from Hugging Face. This happens once.")
+        files = hub.list_repo_files(name, revision=revision)
+        needed = _needed(name, files, _read_json(fetch(CONFIG)) if CONFIG in files else {})
+        if not all(isinstance(hub.try_to_load_from_cache(name, file, revision=revision), str) for file in needed):
+            notice(f"Downloading {name} from Hugging Face. This happens once.")
         return [fetch(file) for file in needed][-1].parent  # The vocabulary is last, so a broken download is resumed.
     except InputError:
         raise

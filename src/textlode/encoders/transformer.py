@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from textlode.encoders.attention import attend
+from textlode.encoders.families import activation_of
 from textlode.encoders.linear import Linear, scratch
-from textlode.encoders.rows import ACTIVATIONS, add_and_normalize
+from textlode.encoders.rows import add_and_normalize
 from textlode.encoders.settings import Settings
 from textlode.encoders.tokenizer import Tokenizer, Tokens
 from textlode.encoders.weights import Weights
@@ -37,28 +38,24 @@ class Transformer:
     row by row or sequence by sequence, so the company that a sequence keeps changes no bit of its result.
     """
 
+    embeds = True
+    pools = False
+
     def __init__(self, weights: Weights, settings: Settings, tokenizer: Tokenizer) -> None:
         config = settings.config
-        activation = config.get("hidden_act", config.get("activation", "gelu"))
-        if activation not in ACTIVATIONS:
-            raise ValueError(f"its activation '{activation}' is not supported")
-        if (kind := config.get("position_embedding_type", "absolute")) != "absolute":
-            raise ValueError(f"its positions of the type '{kind}' are not supported")
-        if config.get("is_decoder"):
-            raise ValueError("it is a decoder")
         self._heads = int(config.get("num_attention_heads") or config["n_heads"])
         self._epsilon = float(config.get("layer_norm_eps", 1e-12))
-        self._words = weights["embeddings.word_embeddings.weight"]
+        self._words = weights.table("embeddings.word_embeddings.weight")
         self._positions = weights["embeddings.position_embeddings.weight"][settings.first_position :]
         types = "embeddings.token_type_embeddings.weight"
-        self._types = weights[types] if types in weights else np.zeros_like(self._words[:1])
+        self._types = weights[types] if types in weights else np.zeros_like(self._positions[:1])
         self._norm = weights.affine("embeddings.LayerNorm")
         self._head = _head(weights) if settings.task != "embed" else []
         self._layers: list[_Layer] = []
         # Layers are read and shown the sample one by one, so only one is ever held as floats.
         rows, starts = self._embed([tokenizer(text) for text in _SAMPLE])
         for number in range(config.get("num_hidden_layers") or config["n_layers"]):
-            self._layers.append(_Layer(weights, f"encoder.layer.{number}", activation))
+            self._layers.append(_Layer(weights, f"encoder.layer.{number}", activation_of(config)))
             rows = self._transform(self._layers[-1], rows, starts, False)
 
     def states(self, batch: Sequence[Tokens], first_only: bool) -> list[np.ndarray]:
@@ -78,7 +75,8 @@ class Transformer:
     def _embed(self, batch: Sequence[Tokens]) -> tuple[np.ndarray, np.ndarray]:
         lengths = [len(tokens.ids) for tokens in batch]
         starts = np.cumsum([0, *lengths], dtype=np.int64)
-        rows = self._words[np.fromiter(chain.from_iterable(tokens.ids for tokens in batch), np.int64)]
+        ids = np.fromiter(chain.from_iterable(tokens.ids for tokens in batch), np.int64)
+        rows = self._words[ids].astype(np.float32, copy=False)
         types = np.fromiter(chain.from_iterable(tokens.types for tokens in batch), np.int64)
         rows += self._types.take(types, axis=0, mode="clip")
         self._normalize(rows, self._positions[np.arange(len(rows)) - np.repeat(starts[:-1], lengths)], self._norm)
@@ -89,7 +87,7 @@ class Transformer:
         if projected.shape[1] != 3 * rows.shape[1] or self._heads < 1 or rows.shape[1] % self._heads:
             raise ValueError("its attention heads do not fit its width")
         mixed = scratch("mixed", len(rows), rows.shape[1], np.float32)
-        attend(projected, starts, self._heads, mixed)
+        attend(projected, starts, int((starts[1:] - starts[:-1]).max()), self._heads, mixed)
         if first_only:
             rows, mixed = rows[starts[:-1]], mixed[starts[:-1]]
         self._normalize(rows, layer.merge(mixed), layer.first_norm)
