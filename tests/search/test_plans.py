@@ -5,6 +5,8 @@ import random
 import pytest
 
 import textlode as tl
+from textlode.core.errors import QueryError
+from textlode.search import BM25
 
 WORDS = "oil Oils price prices the of la per di and x9 9 750 rm rf a A I IT gatto gatti città citta café cafe ΟΔΟΣ Éİß"
 PIECES = [*WORDS.split(), "AND", "OR", "NOT", "title:", "text:", "year:", "nope:", *'+-()"~:_,.?', '"~2', '"~0']
@@ -82,6 +84,22 @@ def test_a_query_cannot_hold_the_marks_of_a_plan(text):
     index.add({"id": "a", "text": "oil and gas"})
     assert index.searcher.request()._program(text, []) is None
     assert index.search(text).ids == ["a"]
+
+
+@pytest.mark.parametrize("word", ["oil ", "石油"])
+def test_a_long_text_is_not_its_own_plan(word):
+    index = tl.Index.create()
+    index.add({"id": "a", "text": word})
+    assert index.searcher.request()._program(word * 600, []) is None
+    assert index.search(word * 600).ids == ["a"]
+    with pytest.raises(QueryError, match="at most 1,000,000 characters"):
+        index.search(word.strip() * 600_000)
+
+
+def test_a_k1_too_small_for_a_norm_loses_no_hit():
+    index = tl.Index.create()
+    index.add([{"id": n, "title": "oil", "text": "oil price"} for n in range(3)])
+    assert len(index.search('"oil price" title:oil', ranking=BM25(k1=1e-300))) == 3
 
 
 def test_thousands_of_clauses_are_matched_a_part_at_a_time():

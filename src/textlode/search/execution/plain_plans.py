@@ -28,7 +28,7 @@ _SLOP = re.compile(r'"~\d+').sub
 _MINUS = re.compile(r'-([^ ()":]+)(?![^ ()"])').finditer
 _CLAUSES = re.compile(r'([-+]?)(?:(\w+):)?(?:"([^"]*)"(?:~(\d+))?|(\w+))').findall
 _OPERATORS = frozenset(["AND", "OR", "NOT"])
-_LONGEST = 1000  # characters
+_LONGEST = 1000  # characters. The kernel takes a kilobyte for each word before it can refuse a plan.
 # Most queries have only small ASCII letters and a few signs. One pass then parts the words, and shows any other byte.
 _OTHER = ord("!")
 _PARTED = bytes(byte if 97 <= byte <= 122 else 32 if byte in b' +"()' else _OTHER for byte in range(256))
@@ -60,12 +60,14 @@ class PlainPlans:
         self, text: str, plain: bool, keep_stop_words: bool, executor: Executor, held: list[object]
     ) -> bytes | None:
         """A query's program, or None if it needs the parser. ``held`` gains what must be kept until it has run."""
+        if len(text) > _LONGEST:
+            return None
         is_ascii = text.isascii()
         if is_ascii and _OTHER not in (parted := (plan := text.encode()).translate(_PARTED)) and not plain:
             words = parted.decode().split()
         elif self._han and not (is_ascii or plain) and (shape := han_shape(text)):
             return self._han.program(shape)
-        elif len(text) <= _LONGEST and (found := self._with_care(text, plain, executor, held)):
+        elif found := self._with_care(text, plain, executor, held):
             plan, words = found
         else:
             return None
