@@ -73,6 +73,12 @@ def test_a_word_alone_ranks_above_its_compounds_and_both_are_marked():
     assert index.search("da -Rechnung").ids == ["2"]
 
 
+def test_an_endless_run_of_letters_is_no_compound():
+    index = tl.Index.create(language="german")
+    index.add([{"id": "word", "text": "Stromrechnung"}, {"id": "run", "text": "stromrechnung" * 50}])
+    assert index.search("Rechnung").ids == ["word"]
+
+
 def test_compounds_do_not_depend_on_segments_or_deleted_documents():
     texts = ["Die Eisbahn ist zu", "Die Bahn ist da", "Das Eis ist kalt"]
     index = tl.Index.create(language="german")

@@ -148,6 +148,7 @@ class Compounds(WordParts):
             (term, *cut)
             for needle in needles
             for whole, term in self.vocabulary.containing(needle, self.language.number, _SHORTEST_PART - 1)
+            if len(whole) <= _LONGEST_WORD
             for found in re.finditer(needle, whole)
             if not (before := whole[: found.start()]) or self._is_part(before) or before in self._short_words
             for cut in self._cuts(whole, key, stem, found.start())
