@@ -103,12 +103,12 @@ def _check_field_lists(segment: Segment, positions: np.ndarray) -> None:
     if "fields.firsts" not in file.sections:
         return
     firsts, entries, lists = map(file.array, ("fields.firsts", "fields.entries", "fields.postings"))
-    file.require((entries.dtype, lists.dtype) == ("u4", "u1") and len(firsts) == len(segment.text_weights) + 1)
+    file.require((entries.dtype, lists.dtype) == ("u4", "u1") and len(firsts) == len(segment.text_weights) + 2)
     file.require(not (file.sections["fields.entries"][3] or file.sections["fields.postings"][3]))
     starts = entries.reshape(-1, 2)[:, 1].astype(np.int64)
     file.require(_within(firsts, len(starts)) and (np.diff(firsts) >= 0).all() and firsts[-1] == len(starts) - 1)
     file.require((np.diff(starts) >= 0).all() and starts[-1] == len(lists))
-    starts = np.unique(starts)  # without the empty lists
+    starts = np.unique(starts[: firsts[-2] + 1])  # without the empty lists, and the bounds
     file.require(postings_are_sound(lists, starts, np.ones(len(starts), np.int64), None, positions))
 
 

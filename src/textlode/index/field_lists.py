@@ -2,7 +2,7 @@
 
 A long list would take too long to read for that. Such a term has one more list for each field that it is in, without
 positions. The *main* field, which has the most words, would double the index that way, so its list is of the documents
-that have the term only elsewhere.
+that have the term only elsewhere, and it has bounds of its own for the term's list.
 """
 
 import numpy as np
@@ -17,6 +17,7 @@ from textlode.index.cursors import (
     read_lead,
 )
 from textlode.index.extents import EXTENTS
+from textlode.index.layout import range_count
 from textlode.index.proximity import weighted_count
 from textlode.kernels.jit import helper
 from textlode.kernels.pointers import Record, address, int64, pointer, record
@@ -34,10 +35,12 @@ FIELD = np.dtype(
         ("first_list", np.int64),  # this field's. Their entries have terms' numbers in place of their text, ascending.
         ("stop_list", np.int64),
         ("is_main", np.int64),
+        ("first_bounds", np.int64),  # the entries that have bounds in the main field
+        ("stop_bounds", np.int64),
         ("codes", np.int64),  # uint16 a document, for its language and this field's length
         ("norms", np.int64),  # set by a ranking: float32 for each code,
         ("odds", np.float64),  # and the most by which they raise tf / norm above what a term's own list assumes,
-        ("listed_odds", np.float64),  # or above what a field's list does
+        ("listed_odds", np.float64),  # or above what the field's own bounds do
     ]
 )
 FIELD_SIZE = FIELD.itemsize
@@ -49,22 +52,45 @@ def field_at(fields: int, number: int) -> Record:
 
 
 @helper
+def _find_entry(field: Record, low: int, stop: int, term: int) -> tuple[int, int]:
+    """The number and the size of a term's entry among some of a field's, or -1 and 0."""
+    entries, high = pointer(record(field.lists, SEGMENT).entries, np.uint32), stop
+    while low < high:
+        middle = (low + high) >> 1
+        if int64(entries[2 * middle]) < term:
+            low = middle + 1
+        else:
+            high = middle
+    if low == stop or int64(entries[2 * low]) != term:
+        return -1, 0
+    return low, int64(entries[2 * low + 3]) - int64(entries[2 * low + 1])
+
+
+@helper
 def field_list(field: Record, cursor: Record) -> int:
     """The number of the list that says where the term of an open cursor is in a field, or what stands for one."""
     if field.share != PART:
         return EVERYWHERE if field.share == WHOLE else NOWHERE
     if not field.lists or cursor.df <= LONG_LIST:
         return UNLISTED
-    entries, low, high = pointer(record(field.lists, SEGMENT).entries, np.uint32), field.first_list, field.stop_list
-    while low < high:
-        middle = (low + high) >> 1
-        if int64(entries[2 * middle]) < cursor.term:
-            low = middle + 1
-        else:
-            high = middle
-    if low == field.stop_list or int64(entries[2 * low]) != cursor.term:
+    number, size = _find_entry(field, field.first_list, field.stop_list, cursor.term)
+    if number < 0:
         return EVERYWHERE if field.is_main else NOWHERE
-    return NOWHERE if entries[2 * low + 1] == entries[2 * low + 3] else low
+    return number if size else NOWHERE
+
+
+@helper
+def take_main_bounds(field: Record, cursor: Record, docs: int) -> bool:
+    """Give an open cursor the bounds of its term in the main field alone, if there are any."""
+    number, size = _find_entry(field, field.first_bounds, field.stop_bounds, cursor.term)
+    lists = record(field.lists, SEGMENT)
+    if size < 1 + cursor.blocks + (range_count(docs) if cursor.bits else 0) or not is_checked(lists, number):
+        return False
+    start = lists.postings + int64(pointer(lists.entries, np.uint32)[2 * number + 1])
+    cursor.top = pointer(start, np.uint8)[0]
+    cursor.impacts = start + 1
+    cursor.ranges = start + 1 + cursor.blocks
+    return True
 
 
 @helper

@@ -9,16 +9,26 @@ from textlode.index.array_file import Contents
 from textlode.index.extents import EXTENTS, Extents, extent_number, extents_of
 from textlode.index.field_lists import LONG_LIST
 from textlode.index.joined_text import TEXT, kind_weights
-from textlode.index.languages import COUNT
-from textlode.index.layout import FORM_SHIFT
+from textlode.index.languages import COUNT, Sizes
+from textlode.index.layout import (
+    BLOCK,
+    BLOCK_BITS,
+    DENSE_SHARE,
+    FORM_SHIFT,
+    RANGE_BITS,
+    impact,
+    range_count,
+    stored_norms,
+)
 from textlode.index.lexicon import DOC_BITS, MAX_DOCS, TERM_BITS, TERM_MASK
 from textlode.index.postings_writer import write_postings
 from textlode.kernels.jit import kernel
-from textlode.kernels.pointers import int64, prefetch, record
+from textlode.kernels.pointers import address, copy_bytes, int64, prefetch, record
+from textlode.kernels.strings import PADDING, Strings
 
 # A *key* is a field's number, a term and a document, from the highest bits down.
 _FIELD_SHIFT = TERM_BITS + DOC_BITS
-_MOST_FIELDS = 1 << 63 - _FIELD_SHIFT
+_MOST_FIELDS = (1 << 63 - _FIELD_SHIFT) - 1
 _PLACE, _POSITION = (1 << FORM_SHIFT) - 1, 0xFFFFFFFF
 _OCCURRENCES_A_JOB = 1 << 18
 
@@ -32,38 +42,59 @@ def _find_keys(
     is_main: np.ndarray,
     main: int,
     text_count: int,
+    norms: np.ndarray,
     out: np.ndarray,
     in_main: np.ndarray,
+    bounds: np.ndarray,
+    ends: np.ndarray,
 ) -> None:
     """Write a key for each occurrence in another text field, and for each document that the main one's list needs.
 
     The former fill ``out[0]`` and the latter ``out[1]``, whose counts are left in the last column. A term that the main
-    field never has gets no such documents, and ``in_main`` False.
+    field never has gets no such documents, and ``in_main`` False. Any other's bounds in that field, by its ``norms``,
+    go to ``bounds``, which is all zeros, and ``ends`` gets where they end.
     """
-    own, others, lacking = record(extents, EXTENTS), 0, 0
+    own, others, lacking, size = record(extents, EXTENTS), 0, 0, 0
+    ranges = np.zeros(range_count(len(norms)), np.uint8)
     for i in range(len(terms)):
-        head, stop, df = terms[i] << DOC_BITS, starts[terms[i] + 1], 0
-        first_other, first_lacking, before, number, last, is_held = others, lacking, -1, 0, 0, True
-        for at in range(starts[terms[i]], stop):
-            place = occurrences[at] & _PLACE
-            prefetch(own.firsts + 4 * ((occurrences[min(at + 8, stop - 1)] & _PLACE) >> 32))
-            if (place ^ before) >> 32:
-                number, last = extents_of(own, place >> 32)
-                out[1, lacking] = main << _FIELD_SHIFT | head | place >> 32
-                df, lacking, is_held = df + 1, lacking + 1, False
-            while number + 1 < last and extent_number(own, number + 1).start <= place & _POSITION:
-                number += 1
-            extent = extent_number(own, number)
-            if place != before and place & _POSITION < extent.stop:  # and not in a later copy
-                lacking -= is_main[extent.kind] and not is_held
-                is_held |= is_main[extent.kind]
-                field = int64(extent.kind >> 1)
-                out[0, others] = field << _FIELD_SHIFT | head | place >> 32
-                others += field != main and field < text_count
-            before = place
-        in_main[i] = df <= LONG_LIST or lacking - first_lacking < df
+        head, at, stop, df = terms[i] << DOC_BITS, starts[terms[i]], starts[terms[i] + 1], 0
+        first_other, first_lacking, may_be_dense = others, lacking, (stop - at) * DENSE_SHARE >= len(norms)
+        for place in range(len(ranges) if may_be_dense else 0):
+            ranges[place] = 0
+        while at < stop:
+            doc, before, tf = (occurrences[at] & _PLACE) >> 32, -1, 0
+            number, last = extents_of(own, doc)
+            while at < stop and (occurrences[at] & _PLACE) >> 32 == doc:
+                prefetch(own.firsts + 4 * ((occurrences[min(at + 8, stop - 1)] & _PLACE) >> 32))
+                position = occurrences[at] & _POSITION
+                while number + 1 < last and extent_number(own, number + 1).start <= position:
+                    number += 1
+                extent = extent_number(own, number)
+                if position != before and position < extent.stop:  # and not in a later copy
+                    field = int64(extent.kind >> 1)
+                    out[0, others] = field << _FIELD_SHIFT | head | doc
+                    others += field != main and field < text_count
+                    tf += is_main[extent.kind]
+                at, before = at + 1, position
+            out[1, lacking] = main << _FIELD_SHIFT | head | doc
+            lacking += tf == 0
+            bound, block = impact(np.float32(tf), norms[doc]), size + 1 + (df >> BLOCK_BITS)
+            bounds[size] = max(bound, int64(bounds[size]))
+            bounds[block] = max(bound, int64(bounds[block]))
+            ranges[doc >> RANGE_BITS] = max(bound, int64(ranges[doc >> RANGE_BITS]))
+            df += 1
+        is_listed = df > LONG_LIST and lacking - first_lacking < df
+        in_main[i] = df <= LONG_LIST or is_listed
         others = others if df > LONG_LIST else first_other
-        lacking = lacking if df > LONG_LIST and in_main[i] else first_lacking
+        lacking = lacking if is_listed else first_lacking
+        stop = size + 1 + ((df + BLOCK - 1) >> BLOCK_BITS)
+        for place in range(size, size if is_listed else stop):
+            bounds[place] = 0
+        size = stop if is_listed else size
+        if is_listed and df * DENSE_SHARE >= len(norms):
+            copy_bytes(address(bounds) + size, address(ranges), len(ranges))
+            size += len(ranges)
+        ends[i + 1] = size
     out[0, -1], out[1, -1] = others, lacking
 
 
@@ -88,24 +119,36 @@ class FieldLists:
     def write(self, occurrences: np.ndarray, starts: np.ndarray, terms: np.ndarray, threads: int | None) -> None:
         """``terms`` are those that occur in the ``other_kinds``."""
         sizes, info = starts[terms + 1] - starts[terms], self._contents.info
-        terms, ends = terms[sizes > LONG_LIST], np.cumsum(sizes[sizes > LONG_LIST])
+        terms, totals = terms[sizes > LONG_LIST], np.cumsum(sizes[sizes > LONG_LIST])
         if not len(terms):
             return
         extents = Extents(info["count"], self._sections, kind_weights(info["text"], info["text"]))
-        table = np.array([extents.record()], EXTENTS)
-        given = table.ctypes.data, self._is_main, self._main, self._text_count
+        table, lengths = np.array([extents.record()], EXTENTS), extents.lengths(self._is_main.astype(np.float32))
+        norms = stored_norms(lengths / Sizes.of(self._languages, lengths).mean_lengths[self._languages])
+        given = table.ctypes.data, self._is_main, self._main, self._text_count, norms.astype(np.float32)
 
-        def find(own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            out = np.empty((2, (starts[own + 1] - starts[own]).sum() + 2), np.int64)
-            _find_keys(occurrences, starts, own, *given, out, in_main := np.empty(len(own), np.bool_))
-            return np.concatenate([out[0, : out[0, -1]], out[1, : out[1, -1]]]), own[~in_main]
+        def find(own: np.ndarray) -> tuple[np.ndarray, np.ndarray, Strings]:
+            count = int((starts[own + 1] - starts[own]).sum())
+            out, in_main = np.empty((2, count + 2), np.int64), np.empty(len(own), np.bool_)
+            bounds = Strings(np.zeros(3 * count + 4 * len(own) + PADDING, np.uint8), np.zeros(len(own) + 1, np.int64))
+            _find_keys(occurrences, starts, own, *given, out, in_main, bounds.data, bounds.offsets)
+            return np.concatenate([out[0, : out[0, -1]], out[1, : out[1, -1]]]), own[~in_main], bounds
 
-        jobs = min(4 * thread_count(threads), int(ends[-1]) // _OCCURRENCES_A_JOB + 1)
-        shares = np.split(terms, np.searchsorted(ends, ends[-1] * np.arange(1, jobs) // jobs))
-        keys, never = map(np.concatenate, zip(*parallel_map(find, shares, threads), strict=True))
-        keys.sort()
-        empty = self._main << TERM_BITS | never
-        _write(self._contents, keys, empty, self._text_count, self._least_lengths(extents), threads)
+        jobs = min(4 * thread_count(threads), int(totals[-1]) // _OCCURRENCES_A_JOB + 1)
+        shares = np.split(terms, np.searchsorted(totals, totals[-1] * np.arange(1, jobs) // jobs))
+        keys, never, bounds = zip(*parallel_map(find, shares, threads), strict=True)
+        heads, lists, offsets = _encoded(np.sort(np.concatenate(keys)), self._least_lengths(extents), threads)
+        places = np.searchsorted(heads, empty := self._main << TERM_BITS | np.concatenate(never))
+        heads, offsets = np.insert(heads, places, empty), np.insert(offsets, places, offsets[places])
+        self._put(np.append(heads, self._text_count << TERM_BITS | terms), lists, offsets, Strings.concatenate(bounds))
+
+    def _put(self, heads: np.ndarray, lists: list[np.ndarray], offsets: np.ndarray, bounds: Strings) -> None:
+        """``heads`` has each list's field and term. The ``bounds`` follow the lists, as if of one more field."""
+        entries = np.append(heads & TERM_MASK, 0), np.append(offsets[:-1], offsets[-1] + bounds.offsets)
+        firsts = np.searchsorted(heads >> TERM_BITS, np.arange(self._text_count + 2))
+        self._contents.put("fields.postings", *lists, bounds.data[: bounds.offsets[-1]])
+        self._contents.put("fields.entries", np.column_stack(entries).astype(np.uint32))
+        self._contents.put("fields.firsts", firsts, compress=True)
 
     def _least_lengths(self, extents: Extents) -> np.ndarray:
         """Each document's shortest field but the main one, as a share of that field's mean in its language."""
@@ -120,18 +163,14 @@ class FieldLists:
         return least
 
 
-def _write(
-    contents: Contents, keys: np.ndarray, empty: np.ndarray, text_count: int, lengths: np.ndarray, threads: int | None
-) -> None:
-    """Encode sorted keys as lists with no gaps between positions. The ``empty`` lists take no bytes."""
-    firsts = np.flatnonzero(np.diff(keys >> DOC_BITS, prepend=-1))
-    heads, numbers = keys[firsts] >> DOC_BITS, np.arange(len(keys))
+def _encoded(
+    keys: np.ndarray, lengths: np.ndarray, threads: int | None
+) -> tuple[np.ndarray, list[np.ndarray], np.ndarray]:
+    """Sorted keys as lists with no gaps between positions: each one's field and term, their bytes and their offsets."""
+    firsts, numbers = np.flatnonzero(np.diff(keys >> DOC_BITS, prepend=-1)), np.arange(len(keys))
+    if not len(keys):
+        return keys, [], np.zeros(1, np.int64)
     repeats = numbers - np.maximum.accumulate(np.where(np.diff(keys, prepend=-1), numbers, 0))
-    forms = np.arange(len(heads) + 1), np.ones(len(heads), np.int32)
+    forms = np.arange(len(firsts) + 1), np.ones(len(firsts), np.int32)
     given = (keys & MAX_DOCS - 1) << 32 | repeats, np.append(firsts, len(keys)), forms, lengths
-    lists, offsets = write_postings(*given, "packed", threads) if len(keys) else ([], np.zeros(1, np.int64))
-    places = np.searchsorted(heads, empty)
-    heads, offsets = np.insert(heads, places, empty), np.insert(offsets, places, offsets[places])
-    contents.put("fields.postings", np.zeros(0, np.uint8), *lists)
-    contents.put("fields.entries", np.column_stack([np.append(heads & TERM_MASK, 0), offsets]).astype(np.uint32))
-    contents.put("fields.firsts", np.searchsorted(heads >> TERM_BITS, np.arange(text_count + 1)), compress=True)
+    return keys[firsts] >> DOC_BITS, *write_postings(*given, "packed", threads)

@@ -58,6 +58,21 @@ def bit_words(docs: int) -> int:
 
 
 @helper(forceinline=True)
+def range_count(docs: int) -> int:
+    return bit_words(docs) * (64 >> RANGE_BITS)
+
+
+def stored_norms(relative_lengths: np.ndarray) -> np.ndarray:
+    return NORM_BASE + NORM_SLOPE * relative_lengths
+
+
+@helper(forceinline=True)
+def impact(tf: np.float32, norm: np.float32) -> int:
+    """A posting's bound."""
+    return min(int64(np.float32(MAX_IMPACT) * tf / (tf + norm)) + 1, MAX_IMPACT)
+
+
+@helper(forceinline=True)
 def form_bits(header: Pointer) -> int:
     bits = int64(header[COUNT_BITS]) >> FORM_BITS_SHIFT
     return WIDEST_FORMS if bits == LAST_FORM_BITS else bits

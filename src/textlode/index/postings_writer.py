@@ -111,7 +111,7 @@ def _write_bounds(parts: Record, docs: Pointer, firsts: Pointer, norms: Pointer,
     dense = parts.bits != 0
     for i in range(block << BLOCK_BITS, (block << BLOCK_BITS) + count):
         doc, tf = int64(docs[i]), np.float32(firsts[i + 1] - firsts[i])
-        impact = min(int64(np.float32(layout.MAX_IMPACT) * tf / (tf + norms[doc])) + 1, layout.MAX_IMPACT)
+        impact = layout.impact(tf, norms[doc])
         best = max(best, impact)
         if dense:
             bits[doc >> 6] |= 1 << (doc & 63)
@@ -194,7 +194,7 @@ def write_postings(
     A document's length is relative to its language's mean. Returns the lists' bytes in pieces, and where each list
     starts, with the total last.
     """
-    norms = (layout.NORM_BASE + layout.NORM_SLOPE * relative_lengths).astype(np.float32)
+    norms = layout.stored_norms(relative_lengths).astype(np.float32)
     cost = starts + _TERM_COST * np.arange(len(starts))
     jobs = min(8 * thread_count(threads), int(cost[-1]) // _OCCURRENCES_A_JOB + 1)
     cuts = np.searchsorted(cost, cost[-1] * np.arange(jobs + 1) // jobs).tolist()

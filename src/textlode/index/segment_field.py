@@ -29,7 +29,7 @@ class FieldLengths(NamedTuple):
 def _stored_norms(coded: LengthCodes, counts: np.ndarray) -> np.ndarray:
     documents, tokens = (np.bincount(coded.languages, own) for own in (counts, counts * coded.values))
     means = np.where(tokens > 0, tokens / np.maximum(documents, 1), 1.0)
-    return layout.NORM_BASE + layout.NORM_SLOPE * coded.values / means[coded.languages]
+    return layout.stored_norms(coded.values / means[coded.languages])
 
 
 class SegmentField:
@@ -59,6 +59,7 @@ class SegmentField:
         if "fields.firsts" in file.sections:
             firsts, offset = file.array("fields.firsts"), file.offset("fields.postings")
             self.record[["first_list", "stop_list"]] = firsts[number], firsts[number + 1]
+            self.record[["first_bounds", "stop_bounds"]] = firsts[-2], firsts[-1]
             self.lists, self.list_count = (
                 (file.checked_address("fields.entries"), file.address + offset, offset),
                 firsts[-1],

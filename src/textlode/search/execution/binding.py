@@ -15,6 +15,7 @@ from textlode.index.field_lists import (
     field_at,
     field_documents,
     field_list,
+    take_main_bounds,
 )
 from textlode.index.layout import MAX_IMPACT
 from textlode.index.lexicon import look_up
@@ -183,6 +184,8 @@ def _open_words(search: Record, plan: Record, leaf: Record, segment: Record, num
             odds = field.listed_odds
         elif field.share != WHOLE and (listed != EVERYWHERE or search.k):
             leaf.unsure = True
+            if field.is_main and leaf.words == 1 and take_main_bounds(field, record(order[0], CURSOR), segment.docs):
+                odds = field.listed_odds
     leaf.order = address(order)
     leaf.rarest = order[0]
     leaf.second = order[min(1, leaf.words - 1)]

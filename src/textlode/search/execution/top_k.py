@@ -9,7 +9,7 @@ each range of 16 documents are summed, and only the ranges that can reach the k-
 import numpy as np
 
 from textlode.index.cursors import CURSOR, allowed_slots, first_slots, read_docs, read_frequencies, read_lead
-from textlode.index.layout import BLOCK, BLOCK_BITS, RANGE_BITS, bit_words
+from textlode.index.layout import BLOCK, BLOCK_BITS, RANGE_BITS, bit_words, range_count
 from textlode.index.simd import lanes_at_least
 from textlode.kernels.jit import helper
 from textlode.kernels.pointers import Pointer, Record, address, int64, pointer, popcount, record, trailing_zeros
@@ -31,13 +31,8 @@ def _leaf(leaves: int, place: int) -> Record:
 
 
 @helper(forceinline=True)
-def _range_count(docs: int) -> int:
-    return bit_words(docs) * (64 >> RANGE_BITS)
-
-
-@helper(forceinline=True)
 def _ceiling_bytes(docs: int) -> int:
-    return 4 * (_range_count(docs) + 64)
+    return 4 * (range_count(docs) + 64)
 
 
 @helper
@@ -97,7 +92,7 @@ def evaluate_marked(search: Record, plan: Record, segment: Record, bits: Pointer
 @helper
 def _build_ceiling(search: Record, plan: Record, segment: Record, memory: int) -> None:
     """For each range, bound what the dense leaves add."""
-    ceiling, count = pointer(memory, np.float32), _range_count(segment.docs)
+    ceiling, count = pointer(memory, np.float32), range_count(segment.docs)
     for i in range(count + 64):
         ceiling[i] = 0
     for place in range(plan.lead_count):
@@ -218,7 +213,7 @@ def _range_candidates(search: Record, plan: Record, number: int) -> int:
 @helper
 def _follow_dense(search: Record, plan: Record, segment: Record) -> None:
     """Evaluate the documents of the dense leaves, range by range."""
-    ceiling, ranges, best = search.ceiling, _range_count(segment.docs), np.int32(0)
+    ceiling, ranges, best = search.ceiling, range_count(segment.docs), np.int32(0)
     for i in range(ranges):
         best = max(best, pointer(ceiling, np.int32)[i])  # floats from 0 up are ordered as their bits are
     docs, done = pointer(search.docs, np.int32), np.float32(np.inf)
