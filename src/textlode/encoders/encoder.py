@@ -6,11 +6,12 @@ from contextlib import contextmanager
 from functools import cache, lru_cache
 from itertools import chain, islice
 from typing import Any, TypeVar
+from weakref import WeakValueDictionary
 
 import numpy as np
 
 from textlode.core.errors import InputError, TextlodeError, import_extra
-from textlode.core.threads import chunks, parallel_map
+from textlode.core.threads import chunks, parallel_map, thread_count
 from textlode.encoders.exported import Exported
 from textlode.encoders.pooling import Pooling, unit
 from textlode.encoders.settings import Settings
@@ -23,9 +24,10 @@ from textlode.encoders.weights import Weights
 Item = TypeVar("Item")
 
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
-_BATCH_TOKENS = 384
+_BATCH_TOKENS = 128, 1024  # Larger batches are a little faster, and smaller ones keep every thread busy.
 _CHARACTERS_A_TOKEN = 4  # roughly
 _TAGGED_AT_ONCE = 256
+_BY_REVISION: "WeakValueDictionary[tuple[str, str | None], Encoder]" = WeakValueDictionary()
 
 
 class Encoder:
@@ -138,7 +140,7 @@ class Encoder:
     def _map(self, run: Callable[[list[Item]], Any], items: list[Item], sizes: list[int], threads: int | None) -> Any:
         """One result an item, from batches of a few hundred tokens that are spread over the threads."""
         with self._running():
-            return list(chain.from_iterable(parallel_map(run, _batches(items, sizes), threads)))
+            return list(chain.from_iterable(parallel_map(run, _batches(items, sizes, threads), threads)))
 
     @contextmanager
     def _running(self) -> Iterator[None]:
@@ -162,12 +164,15 @@ class Encoder:
 
 def load_encoder(model: str, revision: str | None = None) -> Encoder:
     """An encoder that the whole process shares. A folder is read again when its files change."""
-    return _shared(model, revision, stamp(model))
+    return _BY_REVISION.get((model, revision)) or _shared(model, revision, stamp(model))
 
 
 @lru_cache(maxsize=3)
 def _shared(model: str, revision: str | None, stamp: tuple[Any, ...]) -> Encoder:
-    return Encoder(model, revision)
+    encoder = Encoder(model, revision)
+    if encoder.identity.revision:
+        _BY_REVISION[encoder.identity[:2]] = encoder
+    return encoder
 
 
 def recorded_encoder(identity: Sequence[Any]) -> Encoder:
@@ -179,11 +184,15 @@ def recorded_encoder(identity: Sequence[Any]) -> Encoder:
     return encoder
 
 
-def _batches(items: list[Item], sizes: list[int]) -> Iterator[list[Item]]:
+def _batches(items: list[Item], sizes: list[int], threads: int | None) -> Iterator[list[Item]]:
+    """Runs of items, which shrink towards the end so that the threads finish together."""
+    least, most = _BATCH_TOKENS
+    left, shares = sum(sizes), 2 * thread_count(threads)
     start = filled = 0
     for stop, size in enumerate(sizes):
-        if filled and filled + size > _BATCH_TOKENS:
+        if filled and filled + size > max(least, min(most, left // shares)):
             yield items[start:stop]
+            left -= filled
             start, filled = stop, 0
         filled += size
     if items:

@@ -40,6 +40,8 @@ class ModelFiles:
         local = Path(source).expanduser()
         if os.fspath(source) and local.is_dir():
             self.name, self.folder, self.revision = str(local.absolute()), local, None
+        elif local.is_absolute() or os.fspath(source)[:1] in ("", "."):
+            raise InputError(f"There is no folder '{source}'. Name one that holds a model, or a model on Hugging Face.")
         else:
             self.name = os.fspath(source)
             self.folder = _fetch(self.name, revision)
