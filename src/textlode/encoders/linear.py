@@ -31,7 +31,7 @@ class _Scratch(threading.local):
     def __call__(self, name: str, rows: int, columns: int, dtype: type) -> np.ndarray:
         buffer = self._buffers.get(name)
         if buffer is None or len(buffer) < rows * columns:
-            memory = np.empty(rows * columns + _CACHE_LINE, dtype)
+            memory: np.ndarray = np.empty(rows * columns + _CACHE_LINE, dtype)
             buffer = self._buffers[name] = memory[-memory.ctypes.data % _CACHE_LINE // memory.itemsize :]
         return buffer[: rows * columns].reshape(rows, columns)
 
