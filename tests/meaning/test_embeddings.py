@@ -183,3 +183,22 @@ def test_the_model_reads_no_excluded_word_in_brackets():
     embedder = Embedder()
     build().search("(automobile -engine) OR ship", ranking="hybrid", embed=embedder)
     assert embedder.seen[-1] == "automobile ship"
+
+
+def test_nonsense_gets_no_confident_hits(folder):
+    index = build(FACTS)
+    assert index.search("xqzzy blorptang", ranking="hybrid").total == 0
+    known, meant, unrelated = (index.search(query, ranking="hybrid") for query in ("puppy", "canine", "chess openings"))
+    assert known.scores[0] > meant.scores[0] > 3 * max(unrelated.scores, default=0)
+
+
+def test_cosines_and_reranking_from_the_command_line(folder, cli, tmp_path):
+    index = build([*FACTS, {"id": "due", "text": "Tax, tax, tax: the tax on tax."}], tmp_path / "i")
+    rows = cli("search", index.path, "canine", "--ranking", "embedding", "--min-score", "0.3", "--json").rows()
+    vectors = Encoder()(["canine", FACTS[0]["text"]])
+    assert [(row["id"], row["score"]) for row in rows] == [("dog", pytest.approx(vectors[0] @ vectors[1], abs=0.01))]
+    assert index.search("when must I file my tax?", plain=True).ids == ["due", "tax"]
+    assert (
+        cli("search", index.path, "when must I file my tax?", "--plain", "--rerank", "--json").rows()[0]["id"] == "tax"
+    )
+    assert "cannot score pairs" in cli("search", index.path, "tax", "--reranker", folder).err

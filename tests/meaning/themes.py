@@ -50,7 +50,7 @@ def build(docs=None, path=None):
 
 
 def options(ranking):
-    return {"ranking": ranking} | ({"embed": Embedder()} if ranking == "hybrid" else {})
+    return {"ranking": ranking} | ({"embed": Embedder()} if ranking in ("hybrid", "embedding") else {})
 
 
 def scores(hits):

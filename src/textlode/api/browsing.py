@@ -59,9 +59,10 @@ def _skipped(snapshot: Snapshot) -> Record:
 
 
 def rankings(snapshot: Snapshot) -> list[str]:
-    """The rankings that need no network: ``hybrid`` fetches a model, unless the index has been embedded already."""
+    """The rankings that need no network: those with embeddings fetch a model, unless the index has its vectors."""
     header = VectorStore(snapshot.directory, snapshot, EMBEDDINGS).header
-    return [name for name in RANKINGS if name != "hybrid" or (header and header.info.get("model"))]
+    is_embedded = header and header.info.get("model")
+    return [name for name in RANKINGS if is_embedded or name not in ("hybrid", "embedding")]
 
 
 def date_field(snapshot: Snapshot) -> str | None:

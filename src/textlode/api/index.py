@@ -15,7 +15,7 @@ from textlode.api import query_lists
 from textlode.api.search_options import RankingName, SearchOptions, takes_search_options
 from textlode.core.display import Records, Section, Shown, counted
 from textlode.core.errors import InputError, StorageError, check_number, check_options
-from textlode.core.protocols import DocumentsLike, Embedder, StrPath
+from textlode.core.protocols import DocumentsLike, Embedder, Reranker, StrPath
 from textlode.core.threads import Mutex
 from textlode.index import bitsets
 from textlode.index.columns import spelled
@@ -330,13 +330,14 @@ class Index(Shown):
         ids: Ids | None = None,
         replace: bool = False,
     ) -> int:
-        """Store vectors for the ranking ``hybrid``, which otherwise makes them when it is first used.
+        """Store vectors for the rankings ``hybrid`` and ``embedding``, which otherwise make them when first used.
 
         Returns how many documents got theirs.
 
         Args:
             model: a name on Hugging Face, a folder, or a function from a list of texts to their vectors. It embeds
-                the documents that have no vector, and later on queries.
+                the documents that have no vector, and later on queries. By default it is the index's own, or else
+                an English or a multilingual one, as the documents are.
             vectors: your own: a matrix with a row for each of ``ids`` (by default all, in the order of ``select``),
                 a mapping from ids, or the name of a field. An id may be repeated, once for each passage.
             replace: first drop the vectors that are there, as a change of model requires.
@@ -349,7 +350,9 @@ class Index(Shown):
         self.refresh()
         try:
             if vectors is None or model is not None:
-                count += make_vectors(self.directory, self.snapshot, model, replace and vectors is None)
+                count += make_vectors(
+                    self.directory, self.searcher.open_embeddings(), model, replace and vectors is None
+                )
         finally:
             self.refresh()
         return count
@@ -381,6 +384,8 @@ class Index(Shown):
         embed: StrPath | Embedder | None = None,
         vector: ArrayLike | None = None,
         exact: bool = False,
+        min_score: float | None = None,
+        rerank: bool | StrPath | Reranker | None = None,
         **_mistyped: Never,
     ) -> Hits:
         """The best ``k`` documents for a ``query``, best first. What cannot be read as an operator is read as words.
@@ -394,7 +399,9 @@ class Index(Shown):
             sort: a field, ``-field`` for descending order, or a list of those. Scores break ties.
             collapse: keep only the best hit for each value of this field; True keeps one passage a document.
             relevant, not_relevant: ids of documents to find more like, and of some to leave out and steer away from.
-            embed, vector: for ``hybrid``, a model or a function to embed with, and the query's own vector.
+            embed, vector: for ``hybrid`` and ``embedding``, a model or a function, and the query's own vector.
+            min_score: documents that the ranking scores below this do not match.
+            rerank: have a cross-encoder read the best 30 hits again: True, a model's name or folder, or a function.
 
         Example:
             >>> index = tl.Index.create()
@@ -404,15 +411,16 @@ class Index(Shown):
         """
         if _mistyped:
             check_options(Index.search, _mistyped)
-        is_usual = self.cluster is where is relevant is not_relevant is embed is vector is None and ranking == "bm25"
-        if is_usual and type(k) is int and not (plain or offset or sort or collapse or exact):
+        is_usual = self.cluster is where is relevant is not_relevant is embed is vector is min_score is None
+        is_usual = is_usual and ranking == "bm25"
+        if is_usual and type(k) is int and not (plain or offset or sort or collapse or exact or rerank):
             # Checking the options again would add a fifth to a short search.
             request = self._usual_requests.get(key := (k, not keep_stop_words))
             if not request or request.searcher is not self.searcher:
                 request = self.searcher.request(k, keep_stop_words=keep_stop_words)
                 self._usual_requests = dict([*self._usual_requests.items(), (key, request)][-_REQUESTS_KEPT:])
             return request.search(query)
-        rare = offset, sort, collapse, relevant, not_relevant, embed, vector, exact
+        rare = offset, sort, collapse, relevant, not_relevant, embed, vector, exact, min_score, rerank
         return self.searcher.request(k, where, ranking, plain, keep_stop_words, *rare).search(query)
 
     @takes_search_options

@@ -6,12 +6,12 @@ from typing import Literal, TypedDict
 from numpy.typing import ArrayLike
 
 from textlode.core.errors import checks_options
-from textlode.core.protocols import Embedder, StrPath
+from textlode.core.protocols import Embedder, Reranker, StrPath
 from textlode.index.snapshot import Ids
 from textlode.search.context import Where
 from textlode.search.rankings.base import Strategy
 
-RankingName = Literal["bm25", "tfidf", "bir", "rm3", "lsi", "plsa", "blend", "hybrid"]
+RankingName = Literal["bm25", "tfidf", "bir", "rm3", "lsi", "plsa", "blend", "hybrid", "embedding"]
 
 
 class SearchOptions(TypedDict, total=False):
@@ -29,6 +29,8 @@ class SearchOptions(TypedDict, total=False):
     embed: StrPath | Embedder | None
     vector: ArrayLike | None
     exact: bool
+    min_score: float | None
+    rerank: bool | StrPath | Reranker | None
 
 
 takes_search_options = checks_options(*SearchOptions.__annotations__)

@@ -1,12 +1,12 @@
 """The command that measures a model or an index's search."""
 
 from pathlib import Path
-from typing import Annotated, Any, cast
+from typing import Annotated, Any
 
 import typer
 
 from textlode.cli.classifying import Beta, Label, Mistakes, show_assessment
-from textlode.cli.options import RUN, Json, Output, Plot, Where
+from textlode.cli.options import RUN, Json, Output, Plot, Rerank, Reranker, Where
 from textlode.cli.output import show, show_sections
 from textlode.cli.reading import Reading, reads_files
 from textlode.cli.tagging import show_tagging
@@ -27,6 +27,8 @@ def evaluate(
     k: Annotated[int, typer.Option("-k", min=1, help="Search: the rank of precision, recall and nDCG.")] = 10,
     depth: Annotated[int, typer.Option(min=1, help="Search: how many hits to judge.")] = 1000,
     ranking: Annotated[str, typer.Option(help="Search: the ranking to measure.")] = "bm25",
+    rerank: Rerank = False,
+    reranker: Reranker = None,
     run: Annotated[Path | None, typer.Option(help="Search: also write the hits as a TREC run."), RUN] = None,
     per_query: Annotated[bool, typer.Option("--per-query", help="Search: a row for each query.")] = False,
     json: Json = False,
@@ -41,9 +43,8 @@ def evaluate(
 
         if len(sources) != 2:
             raise typer.BadParameter("To measure a search, write: textlode evaluate INDEX QUERIES QRELS")
-        report = evaluate_search(
-            Index.open(path), sources[0], sources[1], k, depth, beta, run, ranking=cast(Any, ranking), where=where
-        )
+        options: dict[str, Any] = {"ranking": ranking, "where": where, "rerank": reranker or rerank}
+        report = evaluate_search(Index.open(path), sources[0], sources[1], k, depth, beta, run, **options)
         rows = [{"query": query} | measures for query, measures in report.queries.items()]
         if per_query or json or output:
             show(rows if per_query else [{"queries": len(rows)} | report.means], json, output)

@@ -40,7 +40,9 @@ TextFields = Annotated[
 Plot = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Draw the curves in a .png, .svg or .pdf."), OutputFile(plot_format)
 ]
-EmbeddingModel = Annotated[str | None, typer.Option(metavar="NAME|FOLDER", help="The embedding model for hybrid.")]
+Rerank = Annotated[bool, typer.Option("--rerank", help="Have a cross-encoder read the best 30 hits again.")]
+Reranker = Annotated[str | None, typer.Option(metavar="NAME|FOLDER", help="Rerank with this cross-encoder.")]
+EmbeddingModel = Annotated[str | None, typer.Option(metavar="NAME|FOLDER", help="The model that embeds texts.")]
 Ray = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Work on this Ray cluster; local starts one on this machine.")
 ]

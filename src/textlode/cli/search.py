@@ -7,7 +7,20 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
-from textlode.cli.options import FOR_MORE, RUN, EmbeddingModel, IndexPath, Json, Output, Ray, Where, known_id, known_ids
+from textlode.cli.options import (
+    FOR_MORE,
+    RUN,
+    EmbeddingModel,
+    IndexPath,
+    Json,
+    Output,
+    Ray,
+    Rerank,
+    Reranker,
+    Where,
+    known_id,
+    known_ids,
+)
 from textlode.cli.output import show
 from textlode.cli.terminal import tell
 from textlode.core.display import Records, counted
@@ -26,7 +39,10 @@ Fields = Annotated[
     list[str] | None,
     typer.Option("--field", "-f", metavar="NAME", help="Show this field too; * for all. May be repeated."),
 ]
-Ranking = Annotated[str, typer.Option(help="bm25, tfidf or bir; or by meaning: blend, hybrid, rm3, lsi or plsa.")]
+Ranking = Annotated[
+    str, typer.Option(help="bm25, tfidf or bir; or by meaning: blend, hybrid, embedding, rm3, lsi or plsa.")
+]
+MinScore = Annotated[float | None, typer.Option(help="Leave out the documents that score less.")]
 Plain = Annotated[bool, typer.Option("--plain", help="Read the query as words alone, with no operators.")]
 KeepStopWords = Annotated[bool, typer.Option("--keep-stop-words", help="Score stop words too.")]
 
@@ -97,6 +113,9 @@ def search(
     relevant: Annotated[list[str] | None, typer.Option(metavar="ID", help="A document known to be relevant.")] = None,
     not_relevant: Annotated[list[str] | None, typer.Option(metavar="ID", help="A document known not to be.")] = None,
     model: EmbeddingModel = None,
+    min_score: MinScore = None,
+    rerank: Rerank = False,
+    reranker: Reranker = None,
     fields: Fields = None,
     explain: Annotated[bool, typer.Option("--explain", help="Show what each word adds to the score.")] = False,
     count: Annotated[bool, typer.Option("--count", help="Print only the number of matches, for each query.")] = False,
@@ -128,6 +147,7 @@ def search(
     index = Index.open(path, ray=ray)
     options: dict[str, Any] = {"where": where, "ranking": ranking, "plain": plain, "keep_stop_words": keep_stop_words}
     options |= {"offset": offset, "sort": sort or (), "collapse": one_per or collapse, "embed": model, "exact": exact}
+    options |= {"min_score": min_score, "rerank": reranker or rerank}
     options |= {"relevant": known_ids(index, relevant), "not_relevant": known_ids(index, not_relevant)}
     if queries and count:
         show(_count_rows(index, queries, phrases, options), json, output, in_full=True)
@@ -190,6 +210,7 @@ def similar(
     k: K = None,
     where: Where = None,
     ranking: Ranking = "bm25",
+    min_score: MinScore = None,
     fields: Fields = None,
     ray: Ray = None,
     json: Json = False,
@@ -199,7 +220,8 @@ def similar(
     from textlode.api.index import Index
 
     index = Index.open(path, ray=ray)
-    hits = index.similar(known_id(index, id), _limit(k, output), where=where, ranking=cast(Any, ranking))
+    options: dict[str, Any] = {"where": where, "ranking": ranking, "min_score": min_score}
+    hits = index.similar(known_id(index, id), _limit(k, output), **options)
     _show_hits(hits, fields, False, json, output)
     _tell_count(hits, k, json, output)
 

@@ -76,6 +76,12 @@ class Embedder(Protocol):
     def __call__(self, texts: list[str], /) -> "ArrayLike": ...
 
 
+class Reranker(Protocol):
+    """A function from a list of (query, passage) pairs to a number for each, which is higher for a better match."""
+
+    def __call__(self, pairs: list[tuple[str, str]], /) -> "ArrayLike": ...
+
+
 StrPath: TypeAlias = str | os.PathLike[str]
 DocumentsLike: TypeAlias = str | Mapping[str, Any] | Iterable[object] | TableLike | DocumentSource
 LabelsLike: TypeAlias = Iterable[object] | TableLike

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from textlode.distributed import shard_server
 from textlode.distributed.shard_client import Servers, Shards
@@ -12,10 +12,14 @@ from textlode.search.query.builder import QueryBuilder
 from textlode.search.query.vocabulary import Vocabulary
 from textlode.search.rankings.bir import BIR
 from textlode.search.rankings.bm25 import BM25
+from textlode.search.rankings.cutoff import Cutoff
 from textlode.search.rankings.feedback import RM3, Expanded, Rocchio
 from textlode.search.rankings.tfidf import TfIdf
 from textlode.search.request import Request
 from textlode.search.searcher import Searcher
+
+if TYPE_CHECKING:
+    from textlode.search.rankings.meaning.embeddings import Embeddings
 
 MOST_BYTES_SCANNED = 4 << 30  # of an index whose words the driver goes through itself, to save a round
 _SCANS = ("matching", "near", "containing")  # the questions that go through all the words
@@ -39,12 +43,28 @@ class Coordinator(Searcher):
 
     @cached_property
     def _alone(self) -> Searcher:
-        return Searcher(self.snapshot, self.directory)
+        return _Driver(self.snapshot, self.shards)
+
+    def open_embeddings(self) -> "Embeddings":
+        return self._alone.open_embeddings()
+
+
+class _Driver(Searcher):
+    """Searches the shared files itself, but leaves embeddings to the cluster."""
+
+    def __init__(self, snapshot: Snapshot, shards: Shards) -> None:
+        super().__init__(snapshot, snapshot.directory)
+        self._shards = shards
+
+    def open_embeddings(self) -> "Embeddings":
+        from textlode.distributed.embedding import ClusterEmbeddings
+
+        return ClusterEmbeddings(self.snapshot, self._shards)
 
 
 def _runs_on_shards(ranking: Any) -> bool:
     """Whether a ranking needs only ``matcher.collection`` from other shards. A user's subclass may need more."""
-    if type(ranking) in (Rocchio, RM3, Expanded):
+    if type(ranking) in (Rocchio, RM3, Expanded, Cutoff):
         return _runs_on_shards(ranking.base)
     return type(ranking) in (BM25, TfIdf, BIR)
 

@@ -49,6 +49,7 @@ class Shards:
 
     def __init__(self, snapshot: Snapshot, servers: Servers) -> None:
         self._snapshot, self._servers, self._commit = snapshot, servers, os.urandom(8)
+        self.cluster = servers.cluster
         self._opened: set[int] = set()  # the shards that have answered for this commit
 
     @cached_property
@@ -80,7 +81,7 @@ class Shards:
         while waiting:
             unopened = {n for n in waiting if n not in self._opened or isinstance(answers[n], Unopened)}
             calls = [self._call(n, n in unopened, sums.get(n), question, arguments[n]) for n in waiting]
-            answers.update(zip(waiting, map(pickle.loads, self._servers.cluster.get(calls)), strict=True))
+            answers.update(zip(waiting, map(pickle.loads, self.cluster.get(calls)), strict=True))
             self._opened.update(waiting)
             if mistakes := [answer for answer in answers.values() if isinstance(answer, TextlodeError)]:
                 raise mistakes[0]

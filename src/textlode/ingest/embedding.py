@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from textlode.core.errors import InputError, LockedError
-from textlode.encoders import DEFAULT_MODEL
 from textlode.index import cells
 from textlode.index.directory import WRITER, Directory
 from textlode.index.snapshot import Ids, Snapshot
@@ -19,6 +18,7 @@ from textlode.index.vector_store.store import commit_vectors, has_cached_embeddi
 from textlode.index.writer import Writing
 from textlode.search.query.restrictions import resolve_field
 from textlode.search.rankings.meaning.embeddings import Embeddings, Model, as_function, as_vectors, describe
+from textlode.search.rankings.meaning.models import default_model
 
 
 def store_vectors(
@@ -36,11 +36,10 @@ def store_vectors(
     return count
 
 
-def make_vectors(directory: Directory, snapshot: Snapshot, model: Model | None, replace: bool) -> int:
+def make_vectors(directory: Directory, embeddings: Embeddings, model: Model | None, replace: bool) -> int:
     """Embed the documents that have no vector, or with ``replace`` all, and return how many they were."""
-    embeddings = Embeddings(snapshot, directory)
     if replace:
-        function = as_function(model or embeddings.info.get("model") or DEFAULT_MODEL)
+        function = as_function(model or embeddings.info.get("model") or default_model(embeddings.snapshot))
         embeddings.restart(function)
         embeddings.accept(function)
     elif not (accepted := embeddings.function(model)):
@@ -51,7 +50,7 @@ def make_vectors(directory: Directory, snapshot: Snapshot, model: Model | None, 
     # The slow work went to the cache and kept no writer waiting. If one is at work, it commits that work.
     if has_cached_embeddings(directory):
         with suppress(LockedError), directory.lock(WRITER):
-            commit_vectors(directory, snapshot)
+            commit_vectors(directory, embeddings.snapshot)
     return count
 
 

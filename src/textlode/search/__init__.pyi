@@ -6,6 +6,7 @@ from textlode.search.rankings.meaning.blend import Blend as Blend
 from textlode.search.rankings.meaning.hybrid import Hybrid as Hybrid
 from textlode.search.rankings.meaning.latent import LSI as LSI
 from textlode.search.rankings.meaning.latent import PLSA as PLSA
+from textlode.search.rankings.meaning.nearest import Embedding as Embedding
 from textlode.search.rankings.tfidf import TfIdf as TfIdf
 from textlode.search.results.hits import Hit as Hit
 from textlode.search.results.hits import Hits as Hits

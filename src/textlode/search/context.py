@@ -28,12 +28,15 @@ from textlode.search.query.tree import EVERYTHING, Boolean, Query
 from textlode.search.query.vocabulary import Vocabulary
 from textlode.search.rankings.base import Ranking, Strategy
 from textlode.search.rankings.bm25 import BM25
+from textlode.search.rankings.cutoff import Cutoff
 from textlode.search.rankings.feedback import taking_feedback
 from textlode.search.rankings.registry import ranking_class
 from textlode.search.results.ambiguity import other_spellings, several_values
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+    from textlode.search.rankings.meaning.embeddings import Embeddings
 
 Where: TypeAlias = str | Mapping[str, Any] | Boolean | None
 
@@ -86,6 +89,12 @@ class SearchContext(ABC):
         """A ranking's vectors, built once. In ``snapshot.derived`` they would form a reference cycle."""
         with self.building:
             return self._vectors[key] if key in self._vectors else self._vectors.setdefault(key, build())
+
+    def open_embeddings(self) -> "Embeddings":
+        """The documents' embeddings as they are stored now."""
+        from textlode.search.rankings.meaning.embeddings import Embeddings
+
+        return Embeddings(self.snapshot, self.directory)
 
     def matcher(self) -> Matcher:
         return Matcher(self.postings, self.collection)
@@ -147,6 +156,16 @@ class SearchContext(ABC):
             if key:
                 self._rankings = dict([*self._rankings.items(), (key, found)][-_FILTERS_KEPT:])
         return found
+
+    def refined(self, ranking: Strategy, min_score: float | None, rerank: Any, where: Where) -> Strategy:
+        """A ranking under a search's ``min_score``, and then its ``rerank``."""
+        if min_score is not None:
+            ranking = Cutoff(ranking, min_score)
+        if rerank:
+            from textlode.search.rankings.meaning.rerank import Rerank
+
+            ranking = Rerank(ranking, rerank, self.filter(where).bits)
+        return ranking
 
     def _ranker(self, ranking: BM25) -> Ranker | None:
         return Ranker(ranking.k1, ranking.b, ranking.norms, self.postings, self.collection, self._plain_plans)

@@ -48,6 +48,8 @@ class Request:
         embed: Any = None,
         vector: Any = None,
         exact: bool = False,
+        min_score: float | None = None,
+        rerank: Any = None,
     ) -> None:
         self.searcher, self.snapshot = searcher, searcher.snapshot
         if not (type(k) is type(offset) is int and k | offset >= 0):  # as they nearly always are
@@ -62,6 +64,8 @@ class Request:
         if not_relevant is not None or embed is not None or vector is not None:
             self.ranking = with_options(self.ranking, not_relevant=not_relevant, embed=embed, vector=vector)
             self.ranker = None
+        if min_score is not None or rerank:
+            self.ranking, self.ranker = searcher.refined(self.ranking, min_score, rerank, where), None
         self.sort: Sequence[str] = [sort] if isinstance(sort, str) else sort
         group = collapse if isinstance(collapse, str) else collapse and "parent" in self.snapshot.fields and "parent"
         self.collapse = resolve_field(group, self.snapshot.fields) if group else None
@@ -139,7 +143,7 @@ class Request:
             return np.zeros(0, np.int64)
         if self.ranker and not ranks and fits_a_plan(leaves(query.root, hints=True)):
             return self.ranker.best(matcher, query.root, query.text, self.filter.only, depth)
-        allowed = ranking.matches(matcher, query.root) & self.filter.bits
+        allowed = (ranking.matches if ranks else ranking.contenders)(matcher, query.root) & self.filter.bits
         select = ranking.selector(self.searcher, matcher, query.root)
         if ranks:
             return ordering.sorted_best(select, allowed, depth, ranks)

@@ -33,13 +33,15 @@ class Scope(Strict):
     )
     exact: bool = Field(False, description="Find each word only in the form that is typed.")
     ranking: Literal[tuple(RANKINGS)] = "bm25"  # type: ignore[valid-type]
+    min_score: float | None = Field(None, allow_inf_nan=False, description="Documents that score less do not match.")
+    rerank: bool = Field(False, description="Have a cross-encoder read the best 30 hits again. It is downloaded once.")
     sort: Name | None = Field(None, description="A field, or -FIELD for descending order.")
     relevant: list[Id] = Field([], max_length=100, description="Documents to find more like.")
     not_relevant: list[Id] = Field([], max_length=100, description="Documents to leave out and steer away from.")
 
     def selection(self, index: Index, ids: list[str] | None = None) -> Selection:
         if self.ranking not in rankings(index.snapshot):
-            raise InputError("The ranking hybrid needs the documents' vectors. Make them with textlode embed.")
+            raise InputError(f"The ranking {self.ranking} needs the documents' vectors. Make them with textlode embed.")
         filters: list[Any] = [_condition(text, index.snapshot.fields) for text in self.filter]
         return Selection(
             index,
@@ -48,6 +50,8 @@ class Scope(Strict):
             ids,
             ranking=self.ranking,
             exact=self.exact,
+            min_score=self.min_score,
+            rerank=self.rerank,
             sort=self.sort or (),
             relevant=self.relevant or None,
             not_relevant=self.not_relevant or None,

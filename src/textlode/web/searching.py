@@ -34,7 +34,9 @@ def _read_page(request: Request) -> schemas.Page:
 
 def _is_quick(page: schemas.Page) -> bool:
     """Whether a search takes less time than handing it to a thread would."""
-    extras = page.where or page.filter or page.sort or page.relevant or page.not_relevant
+    extras = (
+        page.where or page.filter or page.sort or page.relevant or page.not_relevant or page.rerank or page.min_score
+    )
     return page.ranking == "bm25" and not extras and page.k + page.offset <= 20 and bool(_FEW_WORDS.fullmatch(page.q))
 
 

@@ -1,23 +1,14 @@
-"""Documents as unit vectors, a byte a dimension, and their cosines with a query."""
+"""Documents as unit vectors, a byte a dimension."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 
 from textlode.index.array_file import ArrayFile, Contents
 from textlode.index.segment import Segment
-from textlode.index.snapshot import Snapshot
-from textlode.kernels.jit import kernel
-from textlode.kernels.pointers import pointer, prefetch
-from textlode.kernels.simd import WIDE, Lanes, load_wide, spread_wide, total
+from textlode.kernels.simd import WIDE
 from textlode.kernels.sparse import inverse
-
-_READ_AHEAD = 2048  # bytes
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
@@ -99,57 +90,3 @@ class QuantizedVectors:
         """A segment's vectors, from files by segment name. Blank if it has no file."""
         file = files.get(segment.file.reference.name)
         return cls.read(file, segment.count) if file else cls.blank(segment.count)
-
-
-@dataclass
-class VectorIndex:
-    """The vectors of all of a snapshot's segments, searched by a full scan."""
-
-    snapshot: Snapshot
-    segments: list[QuantizedVectors]
-
-    def cosines(self, vector: np.ndarray) -> np.ndarray:
-        """For each live document, the cosine of its nearest vector with this one, or 0 if that is more (float32)."""
-        out, direction = np.zeros(self.snapshot.size, np.float32), unit(vector)
-        for (span, live), vectors in zip(self.snapshot.spans(), self.segments, strict=True):
-            if len(vectors.codes) and direction.any():
-                query = np.zeros(vectors.codes.shape[1], np.float32)
-                query[: len(direction)] = direction
-                _nearest(vectors.starts, vectors.codes.ctypes.data, vectors.scales.ctypes.data, query, out[span])
-                if live.deletions:
-                    out[span] *= live.live
-        return out
-
-    def centre(self, docs: np.ndarray, weights: np.ndarray, dimensions: int) -> np.ndarray:
-        """The weighted sum of some documents' unit vectors. That of a document in passages is along their mean."""
-        centre = np.zeros(dimensions, np.float32)
-        for doc, weight in zip(docs.tolist(), weights.tolist(), strict=True):
-            number, local = self.snapshot.locate(doc)
-            if len(vectors := self.segments[number].vectors(local)):
-                centre += weight * unit(vectors.sum(axis=0)[:dimensions])
-        return centre
-
-
-@intrinsic
-def _load_codes(typing: Any, at: Any) -> Any:
-    """The WIDE signed bytes at an address, as lanes."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        codes = builder.load(builder.inttoptr(args[0], ir.VectorType(ir.IntType(8), WIDE).as_pointer()), align=1)
-        return builder.sitofp(codes, context.get_value_type(signature.return_type))
-
-    return Lanes(WIDE)(types.int64), generate
-
-
-@kernel
-def _nearest(starts: np.ndarray, codes: int, scales: int, query: np.ndarray, out: np.ndarray) -> None:
-    width = len(query)
-    for doc in range(len(out)):
-        best = np.float32(0)
-        for row in range(starts[doc], starts[doc + 1]):
-            products = spread_wide(0)
-            for first in range(0, width, WIDE):
-                prefetch(codes + row * width + first + _READ_AHEAD)
-                products += _load_codes(codes + row * width + first) * load_wide(query, first)
-            best = max(best, total(products) * pointer(scales, np.float32)[row])
-        out[doc] = best

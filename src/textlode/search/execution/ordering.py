@@ -83,7 +83,7 @@ def sort_ranks(snapshot: Snapshot, key: str) -> "Ranks":
 
 
 @helper(forceinline=True)
-def _sift_down(heap: np.ndarray, rank: float) -> None:
+def sift_down(heap: np.ndarray, rank: float) -> None:
     """Put a rank in place of the greatest of a heap."""
     at = 0
     while 2 * at + 1 < len(heap):
@@ -123,7 +123,7 @@ def _keep_leading(
                         rank = sign * own[code] if code >= 0 else np.nan
                         kept |= int64((rank <= limit) | (limit == np.inf)) << bit
                         if is_first_pass and rank < limit:
-                            _sift_down(heap, rank)
+                            sift_down(heap, rank)
                             limit = heap[0]
                     words[number] = kept
 

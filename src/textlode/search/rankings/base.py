@@ -42,6 +42,8 @@ class RankingContext(Protocol):
     def collection(self) -> CollectionStatistics: ...
     def vectors(self, key: Hashable, build: Callable[[], Derived]) -> Derived: ...
     def ranking(self, ranking: "Strategy", relevant: None) -> "tuple[Strategy, Ranker | None]": ...
+    def settle(self, strategy: "Strategy", query: Query) -> "Ranking": ...
+    def open_embeddings(self) -> Any: ...
     def best(self, ranking: "Ranking", query: Query, k: int) -> np.ndarray: ...
 
 
@@ -76,6 +78,10 @@ class Ranking(Strategy):
     def matches(self, matcher: Matcher, query: Node) -> np.ndarray:
         """The bit set of the documents to rank."""
         return matcher.bits(query)
+
+    def contenders(self, matcher: Matcher, query: Node) -> np.ndarray:
+        """``matches``, or a larger set that is quicker to find, if ``selector`` passes over the rest of it."""
+        return self.matches(matcher, query)
 
     def selector(self, searcher: RankingContext, matcher: Matcher, query: Node) -> Selector:
         """A function that picks the best k of a bit set of documents."""

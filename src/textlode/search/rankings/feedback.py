@@ -49,13 +49,8 @@ class Feedback(NamedTuple):
         return Feedback(np.append(self.docs, others.docs), np.append(self.weights, others.weights))
 
 
-def top_examples(scores: np.ndarray, allowed: np.ndarray, count: int, sharpness: float) -> Feedback:
-    """The best documents that a mask allows, weighted by their scores to the power of ``sharpness``."""
-    docs = np.flatnonzero(allowed & (scores > 0))
-    return _weighted(ordering.best(docs, scores[docs], count), sharpness)
-
-
-def _weighted(keys: np.ndarray, sharpness: float) -> Feedback:
+def weighted(keys: np.ndarray, sharpness: float) -> Feedback:
+    """Hits as examples, weighted by their scores to the power of ``sharpness``."""
     docs, scores = ordering.from_keys(keys)
     docs, best = docs[scores > 0], scores[scores > 0]
     weights = (best / best.max(initial=0)) ** sharpness
@@ -181,7 +176,9 @@ def with_options(strategy: Strategy, **options: Any) -> Strategy:
     given = {name: value for name, value in options.items() if value is not None}
     own: Any = taking_feedback(strategy) if "not_relevant" in given else strategy
     for name in given.keys() - vars(own):
-        raise InputError(f"{type(strategy).__name__} has no use for {name}. Choose the ranking 'hybrid'.")
+        raise InputError(
+            f"{type(strategy).__name__} has no use for {name}. Choose the ranking 'hybrid' or 'embedding'."
+        )
     return replace(own, **given)
 
 
@@ -208,7 +205,7 @@ class RM3(Learning):
         examples = self.marked(searcher.snapshot)
         if not self.relevant:
             first = searcher.best(Expanded(self.base, query, [], self.rejected), query, self.documents)
-            examples = _weighted(first, 8).joined(examples)
+            examples = weighted(first, 8).joined(examples)
         words, weight = leaves(query.root), 1 / self.original - 1
         related = expansion(searcher, examples, words, self.terms, weight, by_idf=False)
         return Expanded(self.base, query, related, self.rejected)

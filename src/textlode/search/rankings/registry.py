@@ -15,6 +15,7 @@ RANKINGS = {
     "plsa": ("meaning.latent", "PLSA"),
     "blend": ("meaning.blend", "Blend"),
     "hybrid": ("meaning.hybrid", "Hybrid"),
+    "embedding": ("meaning.nearest", "Embedding"),
 }
 
 

@@ -14,6 +14,7 @@ const RANKINGS = {
   rm3: "Expanded (RM3)",
   blend: "Words and meaning",
   hybrid: "Words and embeddings",
+  embedding: "Embeddings alone",
   lsi: "LSI",
   plsa: "PLSA",
 };

@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 from itertools import pairwise
 
-import numpy as np
-
 from textlode.core.errors import check_number
+from textlode.index.vector_store.vector_index import Cosines
 from textlode.search.execution.matching import Matcher
 from textlode.search.query.tree import AnyTerm, Leaf, Query, Words, leaf_language, leaves
 from textlode.search.rankings.base import Ranking, RankingContext
-from textlode.search.rankings.feedback import MARKED_WEIGHT, MOST, Feedback, Learning, expansion, top_examples
+from textlode.search.rankings.feedback import MARKED_WEIGHT, MOST, Feedback, Learning, expansion, weighted
 from textlode.search.rankings.meaning.fusion import Fusion
 from textlode.search.rankings.meaning.latent import moved
+from textlode.search.rankings.meaning.scores import Scores
 from textlode.search.rankings.meaning.spaces import LsiSpace
 
 _WEIGHT = 0.6
@@ -45,25 +45,22 @@ class Blend(Learning):
         self._fuse(searcher, query, fusion)
         return fusion
 
-    def _fuse(
-        self, searcher: RankingContext, query: Query, fusion: Fusion, cosines: np.ndarray | None = None
-    ) -> Feedback:
-        """Add the words' and LSI's scores. ``cosines`` get an equal say in choosing the examples."""
+    def _fuse(self, searcher: RankingContext, query: Query, fusion: Fusion, nearness: Scores | None = None) -> Feedback:
+        """Add the words' and LSI's scores. ``nearness``, of up to 1, gets an equal say in choosing the examples."""
         words, examples = leaves(query.root), self.marked(searcher.snapshot)
         fusion.exclude(examples)
         pairs = _pairs(query, words, self.pairs)
-        scores = first = fusion.word_scores([*words, *pairs])
+        scores = fusion.word_scores([*words, *pairs])
         if not self.relevant:
-            if cosines is not None:
-                first = fusion.scaled(scores) + fusion.scaled(cosines)
-            examples = top_examples(first, fusion.candidates(first), self.documents, _SHARPNESS).joined(examples)
+            first = nearness._replace(known=fusion.scaled(scores)) if nearness else Scores(scores)
+            examples = weighted(fusion.leaders(first, self.documents), _SHARPNESS).joined(examples)
         related = expansion(searcher, examples, words, self.terms, MARKED_WEIGHT if self.relevant else _WEIGHT)
         fusion.add_words([*words, *pairs, *related], 1, fusion.word_scores(related, scores))
         if self.lsi and (len(examples.docs) or scores.any()):
             space = LsiSpace.of(searcher)
             vector = space.locate(words)[0]
             vector = moved(vector, space.vector_index.centre(*examples, len(vector)))
-            fusion.add_cosines("[lsi]", space.vector_index.cosines(vector), self.lsi)
+            fusion.add_cosines("[lsi]", Cosines(space.vector_index.cosines(vector)), self.lsi)
         return examples
 
 

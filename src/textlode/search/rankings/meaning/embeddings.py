@@ -1,32 +1,39 @@
 """An index's sentence embeddings: made by a model or a function when first needed, or given by the user."""
 
+import math
 import os
 import time
-from collections.abc import Callable
-from typing import Any, TypeAlias
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
+from typing import Any, NamedTuple, TypeAlias
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from textlode.core.display import counted
 from textlode.core.errors import InputError
 from textlode.core.progress import notice, progress
-from textlode.core.threads import chunks
-from textlode.encoders import DEFAULT_MODEL, Encoder, load_encoder
+from textlode.core.threads import chunks, thread_count
+from textlode.encoders import Encoder, load_encoder
 from textlode.index import cells
 from textlode.index.array_file import Contents
 from textlode.index.directory import Directory
 from textlode.index.joined_text import without_parts
+from textlode.index.segment import Segment
 from textlode.index.snapshot import Snapshot
 from textlode.index.vector_store.merge import merged, missing, text_cells, text_keys
 from textlode.index.vector_store.names import EMBEDDINGS, new_header, segment_name
-from textlode.index.vector_store.quantized import QuantizedVectors, VectorIndex, unit
+from textlode.index.vector_store.quantized import QuantizedVectors, unit
 from textlode.index.vector_store.store import VectorStore
+from textlode.index.vector_store.vector_index import Cosines, VectorIndex
+from textlode.search.rankings.meaning.models import default_model, load
 
 Function: TypeAlias = Callable[[list[str]], Any]
 Model: TypeAlias = str | os.PathLike[str] | Function
+Batch: TypeAlias = tuple[int, np.ndarray]  # a segment's number, and some of its documents
 
 MAX_DIMENSIONS = 65_536
-_BATCH = 64  # documents read, and passages given to a function, at a time
+_BATCH = 64  # documents read for each thread, and passages given to a user's function, at a time
 _SAVE_SECONDS = 60
 _SAME_MODEL = 0.25  # the furthest that two builds of one model put a text's unit vectors apart
 _MANY = 500
@@ -36,7 +43,7 @@ _ACCEPTED: WeakKeyDictionary[Directory, tuple[str, Function]] = WeakKeyDictionar
 
 def as_function(model: Model) -> Function:
     if isinstance(model, str | os.PathLike):
-        return load_encoder(os.fspath(model))
+        return load(model)
     if not callable(model):
         raise InputError("A model is a name on Hugging Face, a folder, or a function from a list of texts to vectors.")
     return model
@@ -57,11 +64,16 @@ def as_vectors(given: Any, count: int | None, what: str) -> np.ndarray:
     return vectors
 
 
+class Embedded(NamedTuple):
+    vectors: QuantizedVectors
+    dimensions: int  # 0 if the documents have no text
+
+
 class Embeddings:
     """The vectors of one snapshot's documents. Hold ``searcher.building`` to change them.
 
-    ``info`` has their ``dimensions``, the ``model`` and its ``fingerprint`` unless that was a function, and whether
-    any are the user's ``own``. It is empty until there are vectors.
+    ``info`` has their ``dimensions``, the ``model`` with its ``revision`` and ``fingerprint`` unless that was a
+    function, and whether any are the user's ``own``. It is empty until there are vectors.
     """
 
     def __init__(self, snapshot: Snapshot, directory: Directory) -> None:
@@ -87,7 +99,7 @@ class Embeddings:
         accepted = accepted if token == self.info.get("token") else None
         if model is None and (accepted or (self.info and not self.info["model"])):
             return accepted
-        function = as_function(model if model is not None else self.info.get("model", DEFAULT_MODEL))
+        function = self.own_model() if model is None else as_function(model)
         if function != accepted:
             if not any(own.scales.any() for own in self.vector_index.segments) and not self._made_by(function):
                 self.restart(function)
@@ -99,6 +111,12 @@ class Embeddings:
                 )
             self.accept(function)
         return function
+
+    def own_model(self) -> Encoder:
+        """The model that made the vectors, as it was then, or else the default for the index's languages."""
+        if name := self.info.get("model"):
+            return load_encoder(name, revision) if (revision := self.info.get("revision")) else load(name)
+        return load(default_model(self.snapshot))
 
     def accept(self, function: Function) -> None:
         """Use a function for as long as the index is open, without being given it again."""
@@ -129,27 +147,28 @@ class Embeddings:
         # A vector that came from an index of format 1 was made from a joined text and its parts as well.
         texts = [text for own in (without_parts(fields), fields) for text in _passages(own)[place : place + 1]]
         stored = quantized.vectors(docs[0])[place, : self.info["dimensions"]]
-        vectors = self._run(function, list(dict.fromkeys(texts)))
+        vectors = _run(function, list(dict.fromkeys(texts)))
         return any(len(own) == len(stored) and np.linalg.norm(unit(own) - stored) < _SAME_MODEL for own in vectors)
-
-    @staticmethod
-    def _run(function: Function, texts: list[str]) -> np.ndarray:
-        return as_vectors(function(texts), len(texts), "What the embedding function returns")
 
     def check(self, vectors: np.ndarray) -> np.ndarray:
         """Refuse vectors of another length than the index's."""
-        if not self.info["dimensions"]:
-            self.revise(dimensions=vectors.shape[1])
-        if vectors.shape[1] != self.info["dimensions"]:
-            raise InputError(
-                f"The index's vectors have {self.info['dimensions']:,} numbers each, and these have "
-                f"{vectors.shape[1]:,}. Make both with the same model."
-            )
+        self._check_dimensions(vectors.shape[1])
         return vectors
 
-    def embed(self, function: Function, texts: list[str]) -> np.ndarray:
-        batches = [self.check(self._run(function, texts[start:stop])) for start, stop in chunks(len(texts), _BATCH)]
-        return np.concatenate(batches) if batches else np.zeros((0, 0), np.float32)
+    def _check_dimensions(self, dimensions: int) -> None:
+        if not self.info["dimensions"]:
+            self.revise(dimensions=dimensions)
+        if dimensions != self.info["dimensions"]:
+            raise InputError(
+                f"The index's vectors have {self.info['dimensions']:,} numbers each, and these have "
+                f"{dimensions:,}. Make both with the same model."
+            )
+
+    def embed_query(self, function: Function, text: str) -> np.ndarray:
+        return self.check(_run(function.queries if isinstance(function, Encoder) else function, [text]))[0]
+
+    def cosines(self, vector: np.ndarray, floor: float = 0) -> Cosines:
+        return self.vector_index.estimates(vector, floor)
 
     def fill(self, function: Function | None, strict: bool = False) -> int:
         """Embed the documents that have no vectors, and return how many. The work is saved as it goes."""
@@ -163,34 +182,52 @@ class Embeddings:
         elif function:
             if count >= _MANY:
                 notice(f"Embedding {count:,} documents. This happens once, and goes on from where it was if stopped.")
-            with progress("Embedding", count) as advance:
-                for number, docs in enumerate(waiting):
-                    while len(docs):
-                        docs = self._fill_some(function, number, docs, advance, strict)
+            size = self._batch_size(function)
+            batches = [
+                (number, docs[slice(*span)]) for number, docs in enumerate(waiting) for span in chunks(len(docs), size)
+            ]
+            self._fill(function, batches, count, strict)
         self.save(strict)
         self.complete = bool(function) or not count
         return count if function else 0
 
-    def _fill_some(
-        self, function: Function, number: int, docs: np.ndarray, advance: Callable[[int], None], strict: bool
-    ) -> np.ndarray:
-        """Embed a segment's documents until it is time to save, and return those that are left."""
-        segment, deadline, done = self.snapshot.segments[number].segment, time.monotonic() + _SAVE_SECONDS, []
+    def _batch_size(self, function: Function) -> int:
+        return _BATCH * thread_count() if isinstance(function, Encoder) else _BATCH
+
+    def _embed_batches(self, function: Function, batches: Sequence[Batch]) -> Generator[Embedded, None, None]:
+        return (embed_documents(function, self.snapshot.segments[number].segment, docs) for number, docs in batches)
+
+    def _fill(self, function: Function, batches: Sequence[Batch], count: int, strict: bool) -> None:
+        """Embed ``count`` documents, and save them every minute. Each tenth that is saved is reported."""
+        unsaved: dict[int, list[tuple[np.ndarray, QuantizedVectors]]] = {}
+
+        def save() -> None:
+            while unsaved:
+                number, made = unsaved.popitem()
+                docs, vectors = zip(*made, strict=True)
+                self.put(number, np.concatenate(docs), QuantizedVectors.concatenate(vectors))
+            self.save(strict)
+
+        started = saved = time.monotonic()
+        done = told = 0
         try:
-            for start, stop in chunks(len(docs), _BATCH):
-                texts = text_cells(segment, docs[start:stop])
-                pieces = [_passages(without_parts(own)) for own in texts]
-                vectors = self.embed(function, [passage for own in pieces for passage in own])
-                keys = text_keys(segment, docs[start:stop], texts)
-                done.append(QuantizedVectors.of(vectors, np.array([*map(len, pieces)]), keys))
-                advance(stop - start)
-                if time.monotonic() > deadline:
-                    break
+            with progress("Embedding", count) as advance, closing(self._embed_batches(function, batches)) as results:
+                for (number, docs), (vectors, dimensions) in zip(batches, results, strict=True):
+                    if dimensions:
+                        self._check_dimensions(dimensions)
+                    unsaved.setdefault(number, []).append((docs, vectors))
+                    advance(len(docs))
+                    done += len(docs)
+                    if time.monotonic() - saved > _SAVE_SECONDS:
+                        save()
+                        saved = time.monotonic()
+                        if told + count / 10 <= done < count:
+                            minutes = math.ceil((saved - started) * (count - done) / done / 60)
+                            notice(f"Embedded {done:,} of {count:,}. About {counted(minutes, 'minute')} to go.")
+                            told = done
         finally:
-            if done:
-                self.put(number, docs[: sum(map(len, done))], QuantizedVectors.concatenate(done))
-                self.save(strict)
-        return docs[sum(map(len, done)) :]
+            if unsaved:
+                save()
 
     def put(self, number: int, docs: np.ndarray, quantized: QuantizedVectors) -> None:
         """Set the vectors of some documents of a segment."""
@@ -224,9 +261,32 @@ class Embeddings:
 def describe(function: Function | None) -> dict[str, Any]:
     """The header's description of a model. A user's function has no name or fingerprint."""
     if isinstance(function, Encoder):
-        name, _, checksum = function.identity
-        return {"model": name, "fingerprint": checksum, "dimensions": function.dimensions}
-    return {"model": None, "fingerprint": None, "dimensions": 0}
+        name, revision, checksum = function.identity
+        return {"model": name, "revision": revision, "fingerprint": checksum, "dimensions": function.dimensions}
+    return {"model": None, "revision": None, "fingerprint": None, "dimensions": 0}
+
+
+def embed_documents(function: Function, segment: Segment, docs: np.ndarray) -> Embedded:
+    """The vectors of some ascending documents of a segment."""
+    texts = text_cells(segment, docs)
+    pieces = list(map(passages_of, texts))
+    passages = [passage for own in pieces for passage in own]
+    size = len(passages) or 1 if isinstance(function, Encoder) else _BATCH
+    parts = [_run(function, passages[start:stop]) for start, stop in chunks(len(passages), size)]
+    if len({part.shape[1] for part in parts}) > 1:
+        raise InputError("What the embedding function returns must be numbers, and as many in each vector.")
+    vectors = np.concatenate(parts) if parts else np.zeros((0, 0), np.float32)
+    counts = np.array([*map(len, pieces)])
+    return Embedded(QuantizedVectors.of(vectors, counts, text_keys(segment, docs, texts)), vectors.shape[1])
+
+
+def _run(function: Function, texts: list[str]) -> np.ndarray:
+    return as_vectors(function(texts), len(texts), "What the embedding function returns")
+
+
+def passages_of(fields: dict[str, bytes]) -> list[str]:
+    """What a model reads of a document's ``text_cells``."""
+    return _passages(without_parts(fields))
 
 
 def _passages(fields: dict[str, bytes]) -> list[str]:

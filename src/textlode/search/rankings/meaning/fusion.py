@@ -2,18 +2,24 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import filterfalse
 
 import numpy as np
 
+from textlode.core.lazy import on_demand
 from textlode.index import bitsets
+from textlode.index.vector_store.vector_index import Cosines
 from textlode.kernels.jit import kernel
+from textlode.search.execution import ordering
 from textlode.search.execution.leaves import term_score
 from textlode.search.execution.matching import Matcher
-from textlode.search.query.tree import EVERYTHING, Boolean, Leaf, Node, Query, is_plain, leaf_language
-from textlode.search.rankings.base import Contribution, Ranking
+from textlode.search.execution.ordering import Selector
+from textlode.search.query.tree import Boolean, Leaf, Node, Query, is_plain, leaf_language
+from textlode.search.rankings.base import Contribution, Ranking, RankingContext
 from textlode.search.rankings.bm25 import BM25
 from textlode.search.rankings.feedback import Feedback, idf, loosened
+from textlode.search.rankings.meaning.scores import Scores
 
 _LEAST_SHARE = 0.2  # of the best score, for a document that has none of the query's words
 
@@ -22,20 +28,24 @@ class Fusion(Ranking):
     """Matches what the query matches, and any document with a high enough score that meets its restrictions."""
 
     def __init__(self, matcher: Matcher, query: Query) -> None:
-        self.total = np.zeros(matcher.snapshot.size, np.float32)
+        snapshot = matcher.snapshot
+        self._total = Scores(np.zeros(snapshot.size, np.float32))
         self._matcher, self._bm25 = matcher, BM25()
         self._words: list[Leaf] = []
-        self._cosines: list[tuple[str, np.ndarray, float]] = []
-        self.found = matcher.mask(query.root)
-        self._allowed = None if (rules := loosened(query)) == EVERYTHING else matcher.mask(rules)
-        self._excluded = np.zeros(0, np.int64)
+        self._cosines: list[tuple[str, Cosines, float]] = []
+        self.found = matcher.bits(query.root)
+        self.allowed = matcher.bits(loosened(query))
+        self._eligible = self.allowed | self.found
+        self.scale = 1.0  # of the weights of what is added
 
     def exclude(self, examples: Feedback) -> None:
-        self._excluded = examples.rejected
-        self.found[self._excluded] = False
+        if len(examples.rejected):
+            others = ~bitsets.of(examples.rejected, self._matcher.snapshot.size)
+            self.found &= others
+            self._eligible &= others
 
     def _best(self, scores: np.ndarray) -> float:
-        return float((scores if self._allowed is None else scores * self._allowed).max(initial=0))
+        return Scores(scores).greatest(self.allowed)
 
     def scaled(self, scores: np.ndarray) -> np.ndarray:
         """Scores, divided by the best that the query's rules allow."""
@@ -64,34 +74,58 @@ class Fusion(Ranking):
         """Add BM25, scaled so that the best document gets ``weight``. Pass the words' ``scores`` if they are known."""
         scores = self.word_scores(words) if scores is None else scores
         if best := self._best(scores):
-            _add_scaled(self.total, scores, weight / best)
-            self._words += [replace(leaf, weight=leaf.weight * weight / best) for leaf in words]
+            _add_scaled(self._total.known, scores, factor := self.scale * weight / best)
+            self._words += [replace(leaf, weight=leaf.weight * factor) for leaf in words]
 
-    def add_cosines(self, label: str, cosines: np.ndarray, weight: float, scaled: bool = True) -> None:
-        """Add cosines times ``weight`` or, if ``scaled``, so that the best document gets ``weight``."""
-        if best := self._best(cosines) if scaled else 1:
-            _add_scaled(self.total, cosines, float(weight / best))
-            self._cosines.append((label, cosines, weight / best))
+    def add_cosines(self, label: str, cosines: Cosines, weight: float, scaled: bool = True) -> None:
+        """Add cosines times ``weight`` or, if ``scaled``, so that the best document gets ``weight``.
 
-    def candidates(self, scores: np.ndarray) -> np.ndarray:
-        """The mask of the documents that the query would find with these scores."""
-        near = scores > _LEAST_SHARE * self._best(scores)
-        if self._allowed is not None:
-            near &= self._allowed
-        near[self._excluded] = False
-        return np.logical_or(near, self.found, out=near)
+        Only one call may bring estimates.
+        """
+        if best := Scores.of(cosines).greatest(self.allowed) if scaled else 1:
+            self._cosines.append((label, cosines, factor := self.scale * weight / best))
+            if cosines.is_exact:
+                _add_scaled(self._total.known, cosines.exact, float(factor))
+            else:
+                self._total = Scores(self._total.known, cosines, factor)
+
+    def _best_above(self, scores: Scores, least: float, allowed: np.ndarray, k: int) -> np.ndarray:
+        """The keys of the best k allowed documents, of those that the words find or that are above ``least``."""
+        keys = scores.best(allowed, k)
+        near = keys[ordering.from_keys(keys)[1] > least]
+        if len(near) == len(keys):
+            return keys
+        rest = allowed & self.found & ~bitsets.of(ordering.from_keys(near)[0], self._matcher.snapshot.size)
+        return np.append(near, scores.best(rest, k - len(near)))
+
+    def leaders(self, scores: Scores, k: int) -> np.ndarray:
+        """The keys of the best k documents that the query would find with these scores."""
+        if not k:
+            return np.zeros(0, np.int64)
+        return self._best_above(scores, _LEAST_SHARE * scores.greatest(self.allowed), self._eligible, k)
+
+    @on_demand
+    def _least(self) -> float:
+        return _LEAST_SHARE * self._total.greatest(self.allowed)
+
+    def contenders(self, matcher: Matcher, query: Node) -> np.ndarray:
+        return self._eligible
+
+    def selector(self, searcher: RankingContext, matcher: Matcher, query: Node) -> Selector:
+        return partial(self._best_above, self._total, self._least)
 
     def matches(self, matcher: Matcher, query: Node) -> np.ndarray:
-        return bitsets.from_mask(self.candidates(self.total))
+        return bitsets.from_mask(self._total.exact() > self._least) & self._eligible | self.found
 
     def scores(self, matcher: Matcher, query: Node) -> np.ndarray:
-        return self.total
+        return self._total.exact()
 
     def contributions(self, matcher: Matcher, query: Node) -> Iterator[Contribution]:
         yield from self._bm25.contributions(self._matcher, Boolean(should=tuple(self._words)))
         for label, cosines, weight in self._cosines:
-            docs = np.flatnonzero(cosines > 0)
-            yield Contribution(label, docs, weight * cosines[docs], {"cosine": cosines[docs], "weight": weight})
+            docs = np.flatnonzero(cosines.exact > 0)
+            own = cosines.exact[docs]
+            yield Contribution(label, docs, weight * own, {"cosine": own, "weight": weight})
 
 
 @kernel

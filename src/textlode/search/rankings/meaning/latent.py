@@ -7,6 +7,7 @@ import numpy as np
 
 from textlode.core.errors import check_number
 from textlode.index.vector_store.quantized import unit
+from textlode.index.vector_store.vector_index import Cosines
 from textlode.search.execution.matching import Matcher
 from textlode.search.query.tree import Leaf, Query, leaves
 from textlode.search.rankings.base import Ranking, RankingContext
@@ -43,7 +44,8 @@ class _Latent(Learning):
             vector = moved(vector, space.vector_index.centre(*examples, len(vector)))
             share = _squares(matcher, unknown) / (_squares(matcher, words) or 1) if unknown else 0
             share *= 1 - EXAMPLES_SHARE if self.relevant and vector.any() else 1
-            fusion.add_cosines(f"[{space.name}]", space.vector_index.cosines(vector), 1 - share, scaled=False)
+            cosines = Cosines(space.vector_index.cosines(vector))
+            fusion.add_cosines(f"[{space.name}]", cosines, 1 - share, scaled=False)
             fusion.add_words(unknown, share)
         return fusion
 

@@ -11,8 +11,9 @@ from textlode.core.progress import notice
 from textlode.index.array_file import ArrayFile, Contents
 from textlode.index.snapshot import Snapshot
 from textlode.index.vector_store.names import PREFIX, new_header, segment_name
-from textlode.index.vector_store.quantized import QuantizedVectors, VectorIndex
+from textlode.index.vector_store.quantized import QuantizedVectors
 from textlode.index.vector_store.store import VectorStore
+from textlode.index.vector_store.vector_index import VectorIndex
 from textlode.kernels.sparse import SparseRows
 from textlode.kernels.strings import StringTable
 from textlode.search.query.tree import AnyTerm, Leaf
