@@ -245,6 +245,34 @@ def test_a_changed_model_is_noticed(tmp_path, change):
         recorded_encoder(encoder.identity)
 
 
+def test_an_index_refuses_its_model_once_that_has_changed(tmp_path):
+    model = Tiny(tmp_path)
+    index = tl.Index.create(tmp_path / "index")
+    index.add(TEXTS)
+    index.embed(tmp_path)
+    model.weights["bert.embeddings.LayerNorm.bias"] += 0.01
+    model.save()
+    with pytest.raises(InputError, match="has changed"):
+        tl.Index.open(index.path).search(TEXT, ranking="embedding")
+    assert index.embed(replace=True)
+    assert tl.Index.open(index.path).search(TEXTS[9], ranking="embedding")[0]["text"] == TEXTS[9]
+
+
+@pytest.mark.parametrize("pooling", ["mean", "cls"])
+def test_vectors_of_the_first_release_are_kept_or_made_again(tmp_path, monkeypatch, caplog, pooling):
+    Tiny(tmp_path)
+    index = tl.Index.create(tmp_path / "index")
+    index.add(TEXTS[9:])
+    with monkeypatch.context() as patch:
+        header = {"model": str(tmp_path), "fingerprint": "0", "dimensions": WIDTH}
+        patch.setattr("textlode.search.rankings.meaning.embeddings.describe", lambda function: header)
+        index.embed(tmp_path)
+    write_json(tmp_path / "1_Pooling/config.json", {"pooling_mode": pooling})
+    for _ in range(2):
+        assert tl.Index.open(index.path).search(TEXTS[9], ranking="embedding")[0].score == pytest.approx(1, abs=0.01)
+    assert caplog.text.count("being made again") == (pooling == "cls")
+
+
 def test_a_half_cached_model_is_completed_and_then_needs_no_network(tmp_path, monkeypatch):
     (tmp_path / "hub").mkdir()
     model, commit = Tiny(tmp_path / "hub"), "c" * 40

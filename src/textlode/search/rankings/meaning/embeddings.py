@@ -103,14 +103,28 @@ class Embeddings:
         if function != accepted:
             if not any(own.scales.any() for own in self.vector_index.segments) and not self._made_by(function):
                 self.restart(function)
-            elif not self._suits(function):
-                raise InputError(
-                    f"The index's vectors were made by {self.info['model'] or 'another model'}, and this one gives "
-                    "others. Use that model, or start again: index.embed(model, replace=True), or "
-                    "'textlode embed --replace'."
-                )
+            elif not self._made_by(function):
+                self._reconcile(function)
             self.accept(function)
         return function
+
+    def _reconcile(self, function: Function) -> None:
+        """Refuse a function that did not make the vectors. Those that 0.1.0 made otherwise are made again."""
+        name = self.info["model"]
+        same_name = name and name == describe(function)["model"] and not self.info["own"]
+        recorded = "revision" in self.info  # 0.1.0 recorded none, and had checksums of another kind.
+        advice = "or start again: index.embed(model, replace=True), or 'textlode embed --replace'."
+        if same_name and recorded and not self.info["revision"]:
+            raise InputError(f"The model {name} has changed since it made the index's vectors. Restore it, {advice}")
+        if self._suits(function):
+            return
+        if recorded or not same_name:
+            raise InputError(
+                f"The index's vectors were made by {name or 'another model'}, and this one gives others. "
+                f"Use that model, {advice}"
+            )
+        notice(f"{name} now gives other vectors than an earlier textlode stored, so they are being made again.")
+        self.restart(function)
 
     def own_model(self) -> Encoder:
         """The model that made the vectors, as it was then, or else the default for the index's languages."""
@@ -133,7 +147,7 @@ class Embeddings:
 
     def _suits(self, function: Function) -> bool:
         """Whether a function made the stored vectors. It is tried on one passage, unless they are the user's own."""
-        if self._made_by(function) or self.info["own"]:
+        if self.info["own"]:
             return describe(function)["dimensions"] in (0, self.info["dimensions"])
         live, quantized = next(
             pair
