@@ -14,7 +14,7 @@ import pytest
 import textlode as tl
 from textlode.analysis import analyzer
 from textlode.core.errors import DamagedFileError, LockedError, StorageError
-from textlode.index import directory
+from textlode.index import directory, snapshot
 
 DOCUMENTS = 12
 
@@ -193,6 +193,7 @@ def test_a_changed_stemmer_is_noticed_and_put_right(tmp_path, monkeypatch, caplo
     with monkeypatch.context() as patch:
         patch.setattr(analyzer.snowball, "RELEASE", "PyStemmer 0.1")
         patch.setattr(analyzer.snowball, "stemmer", lambda language: list)
+        patch.setattr(snapshot, "_analyzer_with", snapshot._analyzer_with.__wrapped__)  # as in another process
         old = tl.Index.create(tmp_path / "index")
         old.add([{"id": "a", "text": "running"}])
         old.update("a", label="kept")

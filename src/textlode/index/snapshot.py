@@ -1,7 +1,9 @@
 """One commit of an index, as a reader holds it. Later commits never change what it shows."""
 
+import json
 from bisect import bisect_right
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
 
 import numpy as np
@@ -54,6 +56,12 @@ def _one_string(text: str) -> Strings:
     return Strings(np.frombuffer(content, np.uint8), np.array([0, len(content) - PADDING]))
 
 
+@lru_cache(8)
+def _analyzer_with(settings: str) -> Analyzer:
+    """Indexes share one, since making its languages' stemmers takes as long as the rest of an opening."""
+    return Analyzer(**json.loads(settings))
+
+
 class Snapshot:
     """Documents are numbered in the order in which they were added, across segments.
 
@@ -71,7 +79,7 @@ class Snapshot:
         self.segments = [self._reader(entry) for entry in manifest.segments]
         self.side = {name: self._open(file, SideFile) for name, file in manifest.side_columns.items()}
         self.attachments = {name: self._open(file, lambda own: own) for name, file in manifest.attachments.items()}
-        self.analyzer = self._shared(repr(manifest.analyzer), self._analyzer)
+        self.analyzer = self._analyzer()
         self._known.clear()
         self.bases = [0]
         for reader in self.segments:
@@ -83,7 +91,7 @@ class Snapshot:
 
     def _analyzer(self) -> Analyzer:
         try:
-            return Analyzer(**self.manifest.analyzer)
+            return _analyzer_with(json.dumps(self.manifest.analyzer))
         except (TypeError, ValueError) as error:
             raise StorageError(f"{self.directory.path} has settings that this textlode lacks: {error}") from error
 
@@ -144,7 +152,7 @@ class Snapshot:
     def language(self, doc: int) -> int:
         number, local = self.locate(doc)
         segment = self.segments[number].segment
-        return int(segment.length_languages[segment.length_codes[local]])
+        return int(segment.length_languages.item(segment.length_codes.item(local)))
 
     def derived(self, key: Hashable, build: Callable[[], Derived]) -> Derived:
         """Something computed from this commit, kept for as long as the commit is held."""

@@ -19,7 +19,7 @@ from textlode.search.execution.ranker import fits_a_plan
 from textlode.search.execution.ties import settle_ties
 from textlode.search.execution.tree_plans import TreePlan
 from textlode.search.query.restrictions import resolve_field
-from textlode.search.query.tree import EVERYTHING, NOTHING, Leaf, Query, leaves
+from textlode.search.query.tree import EVERYTHING, NOTHING, Leaf, Query, leaf_language, leaves
 from textlode.search.rankings.base import Strategy
 from textlode.search.rankings.feedback import with_options
 from textlode.search.results.concordance import Line, concordance
@@ -91,11 +91,12 @@ class Request:
             return None
         return self.ranker.plain_plans.program(query, self.plain, self.keep_stop_words, self.ranker, held)
 
-    def leaves(self, query: str | Query) -> Iterable[Leaf]:
-        """The words of a query that score. Hits have a string only if it was its own plan."""
-        if self.ranker and isinstance(query, str) and (program := self._program(query, [])):
-            return self.ranker.plain_plans.leaves(query, program) or leaves(self.parse(query).root)
-        return leaves(self.parse(query).root)
+    def leaves(self, query: str | Query, language: int) -> Iterable[Leaf]:
+        """A query's words that score in one language. Hits have a string only if it was its own plan."""
+        program = self._program(query, [])
+        if program and self.ranker and (found := self.ranker.plain_plans.leaves(str(query), program, language)):
+            return found
+        return [leaf for leaf in leaves(self.parse(query).root) if leaf_language(leaf) == language]
 
     def search(self, query: str | Query) -> Hits:
         if (ranker := self._text_ranker) and type(query) is str:

@@ -51,8 +51,9 @@ class HanPlans:
             plan += "".join("\n0" if own.number == number else others for own in self._languages)
         return plan.encode() + NO_LINES
 
-    def leaves(self, shape: re.Match[str]) -> list[Words]:
-        kind = shape.lastindex or 0
-        text = shape[kind]
-        clauses = [[pair] for pair in _pairs(text.split())] if kind == _RUNS else [list(text) if text[2:] else [text]]
-        return [Words(tuple(own.tag + term for term in terms), "") for own in self._languages for terms in clauses]
+
+def han_leaves(shape: re.Match[str], tag: str) -> list[Words]:
+    """What scores in the language with a tag, but for the hints."""
+    text, kind = shape[shape.lastindex or 0], shape.lastindex
+    clauses = [[pair] for pair in _pairs(text.split())] if kind == _RUNS else [list(text) if text[2:] else [text]]
+    return [Words(tuple(tag + term for term in terms), "") for terms in clauses]

@@ -11,7 +11,7 @@ from textlode.analysis import bulk_stemming, folding
 from textlode.index import fields
 from textlode.index.languages import Language
 from textlode.search.execution.executor import Executor, Reading
-from textlode.search.execution.han_plans import HanPlans, han_shape
+from textlode.search.execution.han_plans import HanPlans, han_leaves, han_shape
 from textlode.search.execution.kernel import END, NO_LINES
 from textlode.search.execution.plan import MOST_LEAVES
 from textlode.search.query.builder import QueryBuilder
@@ -46,6 +46,7 @@ class PlainPlans:
             for algorithm, (_, languages) in zip(algorithms, groups, strict=True)
             for language in languages
         ]
+        self._places = {reading.language.number: place for place, reading in enumerate(self.readings)}
         by_number = {own.language.number: own for own in builder.languages}
         self._own_readers = [by_number[reading.language.number] for reading in self.readings]
         self._is_possible = not builder.has_long_synonyms
@@ -139,27 +140,18 @@ class PlainPlans:
         words = (Word(folding.normalize(found[0]), found[0], *found.span()) for found in capitals)
         return any(self._builder.has_telling_capitals(text, word) for word in words)
 
-    def leaves(self, text: str, program: bytes) -> list[Words] | None:
-        """The words that score in a query that has run as its own plan, or None if it has brackets or operators."""
+    def leaves(self, text: str, program: bytes, number: int) -> list[Words] | None:
+        """What scores in one language, for a query that was its own plan. None if it has brackets or operators."""
+        place = self._places[number]
+        language = self.readings[place].language
         if self._han and (shape := han_shape(text)):
-            return self._han.leaves(shape)
+            return han_leaves(shape, language.tag)
         clauses = _CLAUSES(text)
-        if "(" in text or not _OPERATORS.isdisjoint(clause[-1] for clause in clauses):
+        if "(" in text or not _OPERATORS.isdisjoint([clause[-1] for clause in clauses]):
             return None
-        words = folding.normalize(" ".join(word or phrase for _, _, phrase, _, word in clauses)).split()
-        lines, found = iter(program.split(b"\n")[1:]), []
-        readers = (
-            zip(self._readers, self._repeats, strict=True)
-            if text.isascii()
-            else ((own, 1) for own in self._own_readers)
-        )
-        readings = iter(self.readings)
-        for reader, repeats in readers:
-            stems = reader.analyzer.terms(words)
-            for _ in range(repeats):
-                stops = int(next(lines, b"").partition(b"\t")[0] or 0)
-                found += _leaves_in(next(readings).language, clauses, stems, stops)
-        return found
+        words = folding.normalize(" ".join([word or phrase for _, _, phrase, _, word in clauses])).split()
+        stops = int(b"".join(program.split(b"\n")[place + 1 : place + 2]).partition(b"\t")[0] or 0)
+        return _leaves_in(language, clauses, language.analyzer.terms(words), stops)
 
 
 def _bare_words(text: str, words: list[str]) -> tuple[list[str], bool]:

@@ -44,7 +44,7 @@ class HitSource(Protocol):
     @property
     def searcher(self) -> HitReader: ...
     def parse(self, query: str | Query) -> Query: ...
-    def leaves(self, query: str | Query) -> Iterable[Leaf]: ...
+    def leaves(self, query: str | Query, language: int) -> Iterable[Leaf]: ...
     def count(self, query: str | Query) -> int: ...
     def facets(self, query: str | Query, facets: Sequence[Facet]) -> list[dict[Any, int]]: ...
     def explain(self, query: Query, doc: int) -> Explanation: ...
@@ -115,12 +115,13 @@ class Hit(_Tabular, Mapping[str, Any]):
     @on_demand
     def snippet(self) -> Snippet:
         """The passage that best matches the query."""
-        return self._hits.highlighter.snippet(self.doc, self.cells)
+        return self._hits.highlighter(self.doc).snippet(self.doc, self.cells)
 
     @property
     def highlights(self) -> dict[str, list[tuple[int, int]]]:
         """For each field with a match, the (start, stop) character offsets of them all."""
-        return {str(whole.field): whole.matches for whole in self._hits.highlighter.passages(self.doc, self.cells)}
+        passages = self._hits.highlighter(self.doc).passages(self.doc, self.cells)
+        return {str(whole.field): whole.matches for whole in passages}
 
     @property
     def page(self) -> int | None:
@@ -197,9 +198,17 @@ class Hits(_Tabular, Sequence[Hit]):
         return self.request.parse(self._query)
 
     @on_demand
-    def highlighter(self) -> Highlighter:
-        """Finds the query's words in a hit."""
-        return Highlighter(self.request.searcher.postings, self.request.leaves(self._query))
+    def _highlighters(self) -> dict[int, Highlighter]:
+        return {}
+
+    def highlighter(self, doc: int) -> Highlighter:
+        """Finds the query's words in a hit. It serves all those of one language."""
+        snapshot = self.request.snapshot
+        language = snapshot.language(doc) if snapshot.languages[1:] else snapshot.languages[0]
+        if not (found := self._highlighters.get(language)):
+            words = self.request.leaves(self._query, language)
+            found = self._highlighters[language] = Highlighter(self.request.searcher.postings, words)
+        return found
 
     def __len__(self) -> int:
         return len(self.ranked)
