@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from itertools import islice
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +19,7 @@ from textlode.documents.roles import joined_text
 from textlode.documents.table_partitions import TablePartitions
 from textlode.documents.written import public
 from textlode.extract.spans import Extractor, Found
+from textlode.extract.spellings import merge_spellings
 from textlode.models.documents import partitioned
 from textlode.models.extractors import load_extractor
 
@@ -25,6 +27,11 @@ if TYPE_CHECKING:
     from textlode.api.index import Index
 
 _OWN_FIELDS = ("id", *TEXT_FIELDS)
+
+
+class _Layout(NamedTuple):
+    by_document: bool
+    keep: Sequence[str] | None
 
 
 def extract_table(
@@ -42,7 +49,8 @@ def extract_table(
     ``document`` is a record's id or, with no ids, its place from 0.
 
     Args:
-        extractor: ``Rules`` or a ``Tagger``, the file of either, or built-in rules by name: ``"email,date"``.
+        extractor: ``Rules`` or a ``Tagger``, the file of either, built-in rules by name, as in ``"email,date"``, or
+            ``"entities"`` for ``Tagger.pretrained()``.
         by_document: give a row for each document, with a list of the distinct values of each field.
         fields: the only fields wanted.
         keep: the documents' own fields to copy into each row. Default: with ``by_document``, the title.
@@ -52,14 +60,30 @@ def extract_table(
         >>> tl.extract_table("email", ["Write to ann@example.org"])["value"].to_pylist()
         ['ann@example.org']
     """
-    finder = load_extractor(extractor)
+    layout = _Layout(by_document, keep)
+    return _tables(load_extractor(extractor), [layout], fields, min_confidence, threads, docs)[0]
+
+
+def _tables(
+    finder: Extractor,
+    layouts: list[_Layout],
+    fields: Sequence[str],
+    min_confidence: float,
+    threads: int | None,
+    docs: DocumentsLike,
+) -> list[pa.Table]:
+    """What one reading of the documents finds, in each layout."""
     if (partitions := partitioned(docs)) is not None:
-        options: dict[str, Any] = {"by_document": by_document, "keep": keep, "min_confidence": min_confidence}
-        return stack(partitions.each(partial(extract_table, finder, fields=fields, **options)))
+        parts = partitions.each(partial(_tables, finder, layouts, fields, min_confidence, None))
+        return [stack(tables) for tables in zip(*parts, strict=True)]
     table = to_table(docs)
-    names, kept = _field_names(finder, fields), _kept(table, keep, by_document)
+    names, kept = _field_names(finder, fields), [_kept(table, layout.keep, layout.by_document) for layout in layouts]
     found = _find(finder, table, threads)
     found = found.take((found.confidence >= min_confidence) & (np.isin(found.fields, names) if fields else True))
+    return [_laid_out(found, table, names, own, layout.by_document) for layout, own in zip(layouts, kept, strict=True)]
+
+
+def _laid_out(found: Found, table: pa.Table, names: list[str], kept: pa.Table, by_document: bool) -> pa.Table:
     ids = ids_or_places(table)
     if by_document:
         values: dict[str, list[dict[str, None]]] = {name: [{} for _ in range(len(table))] for name in names}
@@ -108,12 +132,36 @@ def write_extractions(
 ) -> pa.Table:
     """Store what is found as keyword fields of an ``index``'s documents, and return it with a row for each document.
 
+    The spellings of each name that a pretrained tagger finds are merged.
+
     Args:
         extractor, fields, min_confidence: as for ``extract_table``.
         docs: a selection from the index. Default: all of it.
         prefix: goes before each field's name.
         overwrite: replace the values of a field that has some already, which is otherwise an error.
     """
+    options: dict[str, Any] = {
+        "prefix": prefix,
+        "overwrite": overwrite,
+        "fields": fields,
+        "min_confidence": min_confidence,
+    }
+    return write_and_tabulate(index, extractor, docs, threads=threads, **options)[0]
+
+
+def write_and_tabulate(
+    index: "Index",
+    extractor: Extractor | StrPath,
+    docs: DocumentsLike | None,
+    *,
+    prefix: str,
+    overwrite: bool,
+    fields: Sequence[str],
+    min_confidence: float,
+    threads: int | None,
+    layouts: Sequence[tuple[bool, Sequence[str] | None]] = (),
+) -> list[pa.Table]:
+    """What ``write_extractions`` gives, and then ``extract_table`` for each (by_document, keep) of ``layouts``."""
     finder, table = load_extractor(extractor), index.shards() if docs is None else docs
     table = table if isinstance(table, TablePartitions) else to_table(table)
     found = distinct_names(["document", *_field_names(finder, fields)])[1:]
@@ -124,12 +172,21 @@ def write_extractions(
         if name in _OWN_FIELDS or (held and not overwrite):
             replace = "" if name in _OWN_FIELDS else ", or --overwrite to replace its values"
             raise InputError(f"The field {name!r} is taken. Use --prefix found_ to store it as found_{name}{replace}.")
-    result = extract_table(
-        finder, table, by_document=True, fields=fields, keep=(), min_confidence=min_confidence, threads=threads
-    )
+    wanted = [_Layout(True, ()), *(_Layout(*layout) for layout in layouts)]
+    result, *others = _tables(finder, wanted, fields, min_confidence, threads, table)
     columns = dict(zip(names, map(to_values, result.columns[1:]), strict=True))
+    for field, name in zip(_field_names(finder, fields), names, strict=True):
+        if field in finder.name_fields():
+            columns[name] = merge_spellings(columns[name], field, () if docs is None else _names_held(index, name))
     index.update(to_values(result["document"]), **columns)
-    return result.rename_columns(["document", *names])
+    lists = [pa.array(column, STRINGS) for column in columns.values()]
+    return [pa.table([result["document"], *lists], ["document", *names]), *others]
+
+
+def _names_held(index: "Index", field: str) -> set[str]:
+    """The values that a field has already, whose spellings new documents should share."""
+    cells = to_values(index.select(fields=[field])[field]) if field in index.fields else []
+    return {name for cell in cells for name in (cell if isinstance(cell, list) else [cell]) if isinstance(name, str)}
 
 
 def _field_names(finder: Extractor, fields: Sequence[str]) -> list[str]:
@@ -149,10 +206,10 @@ def _stored(index: "Index", docs: pa.Table, names: list[str]) -> pa.Table:
 
 
 def _find(finder: Extractor, table: pa.Table, threads: int | None) -> Found:
-    name, found = find_field(table.column_names, "text"), []
+    name, found, ids = find_field(table.column_names, "text"), [], iter(ids_or_places(table).to_pylist())
     with progress("Extracting", len(table)) as advance:
         for some in slices(table.select([name])):
             texts = [text or "" for text in joined_text(some, [name]).to_pylist()]
-            found.append((len(some), finder.find(texts, threads)))
+            found.append((len(some), finder.find(texts, threads, list(islice(ids, len(some))))))
             advance(len(some))
     return Found.concatenate(found)

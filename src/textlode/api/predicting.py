@@ -15,8 +15,7 @@ from textlode.documents.sheets import as_sheet, sheet_columns
 from textlode.documents.spool import Spool
 from textlode.documents.table_partitions import TablePartitions
 from textlode.models.classifier.classifier import Classifier
-from textlode.models.model_file import load
-from textlode.models.paths import not_a_classifier
+from textlode.models.paths import load_named, not_a_classifier
 from textlode.models.themes.clusterer import Clusterer
 from textlode.models.themes.topic_model import TopicModel
 
@@ -24,7 +23,7 @@ Predictor = Classifier | TopicModel | Clusterer
 
 
 def load_predictor(path: StrPath) -> Predictor:
-    model = load(path)
+    model = load_named(path)
     if not isinstance(model, Predictor):
         raise not_a_classifier(path, model)
     return model

@@ -64,9 +64,9 @@ def suggest(
         weights = doubts(chances, model.multilabel_)
     best = np.argsort(-weights * written, kind="stable")[:count]
     compared = np.append(rest[best], random.permutation(known.rows)[:_MOST_COMPARED])
-    rows = Vectorizer("sublinear", language=language if model is None else model.scorer_.vectorizer.language).fit_rows(
-        texts.take(compared)
-    )
+    if model is not None and model.examples_:  # A pretrained model has no analyser.
+        language = model.scorer_.vectorizer.language
+    rows = Vectorizer("sublinear", language=language).fit_rows(texts.take(compared))
     chosen = most_useful(rows.slice(0, len(best)), weights[best], rows.slice(len(best), len(rows)), k)
     return compared[chosen].tolist()
 

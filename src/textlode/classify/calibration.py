@@ -54,6 +54,19 @@ class Calibration(Saveable):
         else:
             self.weights = [weight * (count + 2) / (count + 4) for weight in self.weights]
 
+    @classmethod
+    def of_log_odds(cls, classes: int) -> "Calibration":
+        """For scores that are log-odds already, of classes that exclude each other."""
+        calibration = object.__new__(cls)
+        calibration.multilabel = False
+        calibration.exclusive = classes > 2
+        calibration.unit = 1.0
+        calibration.rarity = np.zeros(classes, np.float32)
+        calibration.thresholds = np.zeros(classes if classes > 2 else 1, np.float32)
+        calibration.least_probability = 0.0
+        calibration.weights = [1.0] if classes > 2 else [1.0, 0.0]
+        return calibration
+
     def log_odds(self, scores: np.ndarray) -> np.ndarray:
         """For classes that exclude each other, log-probabilities up to a constant."""
         if self.exclusive:

@@ -16,7 +16,8 @@ def extract(
     name: Annotated[
         str,
         typer.Argument(
-            metavar="MODEL|RULES", help="A tagger, a rule file, builtin, or some of email,url,phone,date,money."
+            metavar="MODEL|RULES",
+            help="A tagger, a rule file, entities, builtin, or some of email,url,phone,date,money.",
         ),
     ],
     sources: Sources,
@@ -32,6 +33,12 @@ def extract(
     write: Annotated[bool, typer.Option("--write", help="Store the fields in the index, to filter on.")] = False,
     prefix: Annotated[str, typer.Option(help="What --write puts before each field's name.")] = "",
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Let --write replace a field's values.")] = False,
+    model: Annotated[
+        str | None, typer.Option(metavar="NAME|FOLDER", help="For entities: another pretrained model.")
+    ] = None,
+    languages: Annotated[
+        str | None, typer.Option(metavar="en,de", help="For entities: tag only documents in these languages.")
+    ] = None,
     threads: Threads = None,
     ray: Ray = None,
     json: Json = False,
@@ -39,8 +46,8 @@ def extract(
     *,
     reading: Reading,
 ) -> None:
-    """Find fields in documents, by rules or with a trained tagger."""
-    from textlode.api.extraction import extract_table, write_extractions
+    """Find fields in documents, by rules or with a tagger. Names need no training: extract entities."""
+    from textlode.api.extraction import extract_table, write_and_tabulate
     from textlode.api.sources import map_documents, spool_documents
     from textlode.core.overwriting import is_index
     from textlode.documents.batches import stack
@@ -48,25 +55,35 @@ def extract(
 
     if write and (len(sources) > 1 or not is_index(sources[0])):
         raise typer.BadParameter("--write needs one index as the source. Make it with textlode index.")
-    extractor, docs = load_extractor(name), spool_documents(sources, where, ray=ray, **reading)
+    if not (model or languages):
+        extractor = load_extractor(name)
+    elif name == "entities":
+        from textlode.models.tagger import Tagger
+
+        extractor = Tagger.pretrained(model or name, languages=languages)
+    else:
+        raise typer.BadParameter("--model and --languages are for: textlode extract entities SOURCE")
+    docs = spool_documents(sources, where, ray=ray, **reading)
     options: dict[str, Any] = {"fields": field or (), "min_confidence": min_confidence, "threads": threads}
     if write:
         from textlode.api.index import Index
 
-        stored = write_extractions(
+        stored, *tables = write_and_tabulate(
             Index.open(sources[0]),
             extractor,
             docs if ray else stack(docs),
             prefix=prefix,
             overwrite=overwrite,
+            layouts=[(by_document, keep or None)] if json or output else [],
             **options,
         )
         tell(f"Stored {', '.join(stored.column_names[1:])} for {len(stored):,} documents.")
-        if not (json or output):
+        if not tables:
             return
-    table = map_documents(
-        docs, partial(extract_table, extractor, by_document=by_document, keep=keep or None, **options)
-    )
+        table: Any = tables[0]
+    else:
+        tabulate = partial(extract_table, extractor, by_document=by_document, keep=keep or None, **options)
+        table = map_documents(docs, tabulate)
     if not len(table):
         tell(f"Found nothing in {len(docs):,} documents.")
     show(table, json, output)

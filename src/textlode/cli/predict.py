@@ -12,7 +12,9 @@ from textlode.cli.reading import Reading, reads_files
 
 @reads_files
 def predict(
-    path: Annotated[Path, typer.Argument(metavar="MODEL", help="A model that train, topics or cluster saved.")],
+    path: Annotated[
+        Path, typer.Argument(metavar="MODEL", help="A model that train, topics or cluster saved, or sentiment.")
+    ],
     sources: Sources,
     where: Where = None,
     explain: Annotated[bool, typer.Option("--explain", help="Add the words behind each prediction.")] = False,

@@ -98,8 +98,12 @@ class Encoder:
         logits = self._logits([[text] for text in _texts(texts)], threads)
         return np.exp(-np.logaddexp(0, -logits)) if self._settings.multilabel else _softmax(logits)
 
-    def tag(self, texts: Iterable[str], threads: int | None = None) -> list[list[TaggedSpan]]:
-        """Each text's spans, as (start, stop, label, score). A long text is read in overlapping windows."""
+    def tag(self, texts: Iterable[str], threads: int | None = None, *, pooled: bool = False) -> list[list[TaggedSpan]]:
+        """Each text's spans, as (start, stop, label, score). A long text is read in overlapping windows.
+
+        Each word takes its likeliest tag. With ``pooled``, a span's words choose its label together, so a name whose
+        kind is in doubt stays whole.
+        """
         if self._settings.task != "tag":
             raise self._unable("tag", "a model that was trained to classify tokens, such as dslim/bert-base-NER")
         listed, pieces = _texts(texts), cache(self._tokenizer.pieces)
@@ -112,7 +116,8 @@ class Encoder:
             logits = iter(self._map(lambda batch: self._network.logits(batch, False), tokens, sizes, threads))
             for own, parts in zip(words, windows, strict=True):
                 rows = [found[part.firsts] for part, found in zip(parts, islice(logits, len(parts)), strict=True)]
-                spans.append(own.spans(_softmax(np.concatenate(rows)), self.labels) if rows else [])
+                join = own.pooled_spans if pooled else own.spans
+                spans.append(join(_softmax(np.concatenate(rows)), self.labels) if rows else [])
         return spans
 
     def _embed(self, texts: Iterable[str], prompt: str, threads: int | None) -> np.ndarray:

@@ -66,22 +66,38 @@ class Words:
 
     def spans(self, probabilities: np.ndarray, tags: Sequence[str]) -> list[TaggedSpan]:
         """Join words by their likeliest tags, which may follow IO, BIO, BIOES or BILOU."""
-        parts = [(tag[0], tag[2:]) if re.match("[BIESLU][-_].", tag) else ("I", tag) for tag in tags]
-        best, scores = probabilities.argmax(axis=1).tolist(), probabilities.max(axis=1).tolist()
-        runs: list[list[int]] = []
-        open_label = None
-        for word, (place, label) in enumerate(parts[tag] for tag in best):
-            if label == open_label and place in "IEL":
-                runs[-1].append(word)
-            elif label != "O":
-                runs.append([word])
-            open_label = label if place in "BI" and label != "O" else None
-        return [
-            TaggedSpan(
-                self._spans[run[0]][0],
-                self._spans[run[-1]][1],
-                parts[best[run[0]]][1],
-                sum(scores[word] for word in run) / len(run),
-            )
-            for run in runs
-        ]
+        parts = list(map(_place_and_label, tags))
+        best = [parts[tag] for tag in probabilities.argmax(axis=1).tolist()]
+        scores = probabilities.max(axis=1)
+        return [self._span(run, best[run[0]][1], scores) for run in _runs(best)]
+
+    def pooled_spans(self, probabilities: np.ndarray, tags: Sequence[str]) -> list[TaggedSpan]:
+        """Find the bounds with the labels' probabilities summed, and then give each span its words' likeliest label."""
+        places, labels = np.array(list(map(_place_and_label, tags))).T
+        inside = probabilities * (labels != "O")
+        # Each column gets the sum over the tags that share its place, or its label.
+        by_place, by_label = (inside @ (own[:, None] == own) for own in (places, labels))
+        marks = np.where(inside.sum(axis=1) > 0.5, "", "O").tolist()
+        runs = _runs(list(zip(places[by_place.argmax(axis=1)].tolist(), marks, strict=True)))
+        best = [by_label[run].sum(axis=0).argmax() for run in runs]
+        return [self._span(run, str(labels[tag]), by_label[:, tag]) for run, tag in zip(runs, best, strict=True)]
+
+    def _span(self, run: list[int], label: str, scores: np.ndarray) -> TaggedSpan:
+        return TaggedSpan(self._spans[run[0]][0], self._spans[run[-1]][1], label, min(float(scores[run].mean()), 1.0))
+
+
+def _place_and_label(tag: str) -> tuple[str, str]:
+    return (tag[0], tag[2:]) if re.match("[BIESLU][-_].", tag) else ("I", tag)
+
+
+def _runs(tags: list[tuple[str, str]]) -> list[list[int]]:
+    """The words of each span, from each word's place and label."""
+    runs: list[list[int]] = []
+    open_label = None
+    for word, (place, label) in enumerate(tags):
+        if label == open_label and place in "IEL":
+            runs[-1].append(word)
+        elif label != "O":
+            runs.append([word])
+        open_label = label if place in "BI" and label != "O" else None
+    return runs

@@ -71,6 +71,10 @@ class Extractor:
         """Every field that can be found."""
         raise NotImplementedError
 
+    def name_fields(self) -> list[str]:
+        """The fields that hold names, whose spellings are merged when they are stored in an index."""
+        return []
+
     def _find(self, texts: Sequence[str]) -> Found:
         raise NotImplementedError
 
@@ -80,8 +84,8 @@ class Extractor:
             raise InputError(f"extract takes one string, not {type(text).__name__}. For many, use extract_table.")
         return self._find([text]).spans()
 
-    def find(self, texts: Sequence[str], threads: int | None = None) -> Found:
-        """The spans of many texts."""
+    def find(self, texts: Sequence[str], threads: int | None = None, ids: Sequence[object] | None = None) -> Found:
+        """The spans of many ``texts``. Their ``ids`` name any that cannot be read, in a notice."""
         threads = threads or self.threads
         runs = batches(np.fromiter(map(len, texts), np.int64, len(texts)), _BATCH, threads)
         results = parallel_map(lambda run: self._find(texts[run[0] : run[1]]), runs, threads)

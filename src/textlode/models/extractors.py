@@ -1,4 +1,4 @@
-"""An extractor from its name: a rule file, a saved tagger or saved rules, or built-in rules."""
+"""An extractor from its name: a rule file, a saved tagger or saved rules, built-in rules, or the pretrained tagger."""
 
 import os
 from pathlib import Path
@@ -11,7 +11,7 @@ from textlode.models.model_file import load
 
 
 def load_extractor(name: Extractor | StrPath) -> Extractor:
-    """``builtin`` stands for all the built-in rules, and a list such as ``email,date`` for some."""
+    """``builtin`` is all the built-in rules, ``email,date`` some of them, and ``entities`` the pretrained tagger."""
     if isinstance(name, Extractor):
         return name
     if not isinstance(name, str | os.PathLike):
@@ -25,11 +25,16 @@ def load_extractor(name: Extractor | StrPath) -> Extractor:
         if isinstance(model := load(path), Extractor):
             return model
         raise InputError(f"{name} holds a {type(model).__name__}, not a tagger. Train one on tagged examples.")
+    if chosen == ["entities"]:
+        from textlode.models.tagger import Tagger
+
+        return Tagger.pretrained()
     if chosen in (["builtin"], ["built-in"]):
         return Rules()
     if chosen and set(chosen) <= set(BUILT_IN):
         return Rules(f"use {' '.join(chosen)}")
     raise InputError(
-        f"There is no rule file or model named {name}. Name one before the sources, or write builtin for the "
-        f"built-in rules, or choose among them: {','.join(BUILT_IN)}."
+        f"There is no rule file or model named {name}. Name one before the sources, or write entities for "
+        f"people, organisations and places, or builtin for the built-in rules, or choose among them: "
+        f"{','.join(BUILT_IN)}."
     )

@@ -7,6 +7,7 @@ from typing import Any
 
 from textlode.core.errors import DamagedFileError, InputError
 from textlode.core.protocols import StrPath
+from textlode.core.saveable import Saveable
 from textlode.models.classifier.classifier import Classifier
 from textlode.models.model_file import check_replaceable, load
 
@@ -17,6 +18,15 @@ def check_model_path(path: StrPath) -> None:
     if target.is_dir() or not target.resolve().parent.is_dir():
         raise InputError(f"Cannot save a model as {path}. Name a file in a folder that exists.")
     check_replaceable(path)
+
+
+def load_named(path: StrPath) -> Saveable:
+    """A saved model or, if no file has that name, the pretrained one called ``sentiment`` or ``entities``."""
+    if str(path) not in ("sentiment", "entities") or Path(path).is_file():
+        return load(path)
+    from textlode.models.tagger import Tagger
+
+    return Classifier.pretrained() if str(path) == "sentiment" else Tagger.pretrained()
 
 
 def not_a_classifier(path: StrPath, model: object) -> InputError:

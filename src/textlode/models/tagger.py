@@ -8,7 +8,7 @@ import numpy as np
 
 from textlode.core.display import Section
 from textlode.core.errors import InputError, check_choice, check_number
-from textlode.core.protocols import EstimatorLike
+from textlode.core.protocols import EstimatorLike, StrPath
 from textlode.core.saveable import require_array
 from textlode.core.threads import parallel_map
 from textlode.evaluate.tagging import TaggingScores, tagging_scores
@@ -21,6 +21,7 @@ from textlode.extract.tags import ROLES, TagScheme, segments
 from textlode.extract.text import batches
 from textlode.extract.tokens import Tokenizer, Tokens
 from textlode.models.base import SAMPLE, TextModel
+from textlode.models.entities import NAME_FIELDS, EntityModel, renamed
 
 MethodName = Literal["crf", "hmm", "window"]
 METHODS = get_args(MethodName)
@@ -43,6 +44,8 @@ class Tagger(Extractor, TextModel):
         ['Oslo']
     """
 
+    model_: Any
+
     def __init__(
         self,
         method: MethodName | EstimatorLike = "crf",
@@ -51,6 +54,23 @@ class Tagger(Extractor, TextModel):
         threads: int | None = None,
     ) -> None:
         self.method, self.word_lists, self.seed, self.threads = method, word_lists, seed, threads
+
+    @classmethod
+    def pretrained(
+        cls, model: StrPath = "entities", *, languages: str | Iterable[str] | None = None, threads: int | None = None
+    ) -> Self:
+        """A tagger that needs no training. Its model is downloaded once, and needs the ``embeddings`` extra.
+
+        Args:
+            model: ``entities``, for ``person``, ``organization``, ``place`` and ``other`` in English, or another
+                model's name or folder.
+            languages: those that the model knows. A text in another is reported, and not tagged. Default: for
+                another model, all.
+        """
+        tagger = cls(threads=threads)
+        tagger.model_ = EntityModel(model, languages)
+        tagger.scheme_ = TagScheme(tagger.model_.fields())
+        return tagger
 
     def fit(self, X: Texts, y: Tags, unlabeled: Texts | None = None) -> Self:
         """Learn from tagged examples, and return the model.
@@ -78,6 +98,8 @@ class Tagger(Extractor, TextModel):
         """A list of tags for each list of tokens in ``X``, in the scheme of the examples and always well formed."""
         self._check_fitted("model_")
         token_lists = check_token_lists(X)
+        if pretrained := self._pretrained:
+            return pretrained.tag_lists(token_lists, self.threads)
         runs = batches(np.fromiter(map(len, token_lists), np.int64, len(token_lists)), _BATCH, self.threads)
         tagged = parallel_map(lambda run: self._tag(Tokens.of(token_lists[run[0] : run[1]])), runs, self.threads)
         return list(concatenated.from_iterable(tagged))
@@ -89,9 +111,10 @@ class Tagger(Extractor, TextModel):
     def compare(self, X: Texts, y: Tags) -> tuple[list[Any], list[list[str]]]:
         """The true tags of some examples, and the predicted ones."""
         examples = Examples(X, y, self.field_names())
+        truth = list(map(renamed, examples.tags)) if self._pretrained else examples.tags
         if examples.texts is None:
-            return examples.tags, self.predict(examples.token_lists)
-        return examples.tags, examples.tags_of(self.find(examples.texts))
+            return truth, self.predict(examples.token_lists)
+        return truth, examples.tags_of(self.find(examples.texts))
 
     def score(self, X: Texts, y: Tags) -> float:
         """The F1 of exact spans, on ``X`` and ``y`` as ``fit`` takes them."""
@@ -101,8 +124,21 @@ class Tagger(Extractor, TextModel):
         self._check_fitted("model_")
         return self.scheme_.fields[1:]
 
+    def find(self, texts: Sequence[str], threads: int | None = None, ids: Sequence[object] | None = None) -> Found:
+        if pretrained := self._pretrained:
+            return pretrained.find(texts, threads or self.threads, ids)
+        return super().find(texts, threads)
+
+    def name_fields(self) -> list[str]:
+        return [field for field in self.field_names() if field in NAME_FIELDS] if self._pretrained else []
+
+    @property
+    def _pretrained(self) -> EntityModel | None:
+        return model if isinstance(model := vars(self).get("model_"), EntityModel) else None
+
     def _learnt(self) -> Iterator[Section]:
-        yield repr(self), [{"field": name} for name in self.field_names()]
+        title = f"A pretrained Tagger, {self._pretrained.name}" if self._pretrained else repr(self)
+        yield title, [{"field": name} for name in self.field_names()]
 
     def _new_model(self) -> Any:
         lists = self.word_lists or {}
@@ -131,6 +167,8 @@ class Tagger(Extractor, TextModel):
 
     def _find(self, texts: Sequence[str]) -> Found:
         self._check_fitted("model_")
+        if self._pretrained:
+            return self.find(texts)
         tokens = self.tokenizer_.split(texts)
         states, confidence = decode(self.model_, tokens, with_confidence=True)
         first, last = (ends[states[ends] >= ROLES] for ends in segments(states))
@@ -141,7 +179,9 @@ class Tagger(Extractor, TextModel):
         return super()._state() | {"word_lists": None, "threads": None}  # the model holds the lists' hashes
 
     def _verify(self) -> None:
-        require_array(self.model_.transitions, np.float64, *[len(self.scheme_.fields) + 1] * 2)
+        if not self._pretrained:
+            require_array(self.model_.transitions, np.float64, *[len(self.scheme_.fields) + 1] * 2)
 
     def _try_out(self) -> None:
-        self._tag(self.tokenizer_.split(SAMPLE))
+        if not self._pretrained:  # which is loaded on first use
+            self._tag(self.tokenizer_.split(SAMPLE))

@@ -14,11 +14,11 @@ from textlode.classify.learners import takes_weights
 from textlode.core.display import Records, Section, counted
 from textlode.core.errors import InputError
 from textlode.core.progress import notice
-from textlode.core.protocols import DocumentsLike, EstimatorLike, LabelsLike
+from textlode.core.protocols import DocumentsLike, EstimatorLike, LabelsLike, StrPath
 from textlode.core.saveable import require, require_array
 from textlode.models.base import SAMPLE, TextModel
 from textlode.models.classifier.labels import Labels, check_trainable, label_key, label_values, listed, read_labels
-from textlode.models.classifier.learning import Training
+from textlode.models.classifier.learning import Scorer, Training
 from textlode.models.classifier.methods import MethodName, find_method
 from textlode.models.documents import Fields, held, language_of, partitioned
 from textlode.models.vectorizer import Vectorizer
@@ -176,6 +176,22 @@ class Classifier(TextModel, Generic[Answers]):
         self.positive_ = known.classes.tolist()[positive] if targets.binary else None
         return self
 
+    @classmethod
+    def pretrained(
+        cls, model: StrPath = "sentiment", *, languages: str | Iterable[str] | None = None
+    ) -> "Classifier[np.ndarray]":
+        """A classifier that needs no training. Its model is downloaded once, and needs the ``embeddings`` extra.
+
+        Args:
+            model: ``sentiment``, for ``negative`` or ``positive`` in English, or another model's name or folder.
+            languages: those that the model knows. Documents in others are reported. Default: for another model, all.
+        """
+        from textlode.models.classifier.pretrained import EncoderScorer
+
+        classifier: Any = cls()
+        vars(classifier).update(EncoderScorer(model, languages).learnt())
+        return classifier
+
     @property
     def rules_(self) -> list[dict[str, Any]]:
         """The rules of the methods that learn them, each with how often it was right and wrong in training."""
@@ -259,6 +275,7 @@ class Classifier(TextModel, Generic[Answers]):
 
     def _learnt(self) -> Iterator[Section]:
         title = f"{self!r}, learnt from {counted(self.examples_, 'labelled document')}"
+        title = title if self.examples_ else "A pretrained Classifier"
         yield title, [{"class": name} for name in self.classes_.tolist()]
         if rules := getattr(self, "rules_", None):
             yield "Rules", rules
@@ -278,6 +295,8 @@ class Classifier(TextModel, Generic[Answers]):
         return _class_number(labels.classes, self.positive)
 
     def _try_out(self) -> None:
+        if not isinstance(self.scorer_, Scorer):  # a pretrained model, which is loaded on first use
+            return
         scores = self.scores(SAMPLE)
         require_array(self.classes_, np.generic, self.scorer_.classes)
         require_array(self.calibration_.probabilities(scores), np.floating, len(SAMPLE), len(self.classes_))
