@@ -14,7 +14,9 @@ from textlode.cli.tagging import show_tagging
 
 @reads_files
 def evaluate(
-    path: Annotated[Path, typer.Argument(metavar="MODEL|INDEX", help="A model that train saved, or an index.")],
+    path: Annotated[
+        Path, typer.Argument(metavar="MODEL|INDEX", help="A model that train saved, sentiment, entities, or an index.")
+    ],
     sources: Annotated[
         list[str],
         typer.Argument(metavar="SOURCE", help="Labelled documents; for an index, QUERIES and then QRELS."),
@@ -56,11 +58,10 @@ def evaluate(
     from textlode.api.sources import load_documents
     from textlode.extract.training_files import read_examples
     from textlode.models.classifier.classifier import Classifier
-    from textlode.models.model_file import load
-    from textlode.models.paths import not_a_classifier
+    from textlode.models.paths import load_named, not_a_classifier
     from textlode.models.tagger import Tagger
 
-    if isinstance(model := load(path), Tagger):
+    if isinstance(model := load_named(path), Tagger):
         examples = read_examples(*sources)
         return show_tagging(model.evaluate(examples.inputs, examples.answers), "tokens", json, output)
     if not isinstance(model, Classifier):
