@@ -1,7 +1,6 @@
 """Tagging a text of any length: its words in overlapping windows, and the spans that their tags make."""
 
 import re
-import sys
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
@@ -12,7 +11,7 @@ import numpy as np
 
 from textlode.encoders.tokenizer import Tokenizer, Tokens
 
-_UNSPACED = "\u2e80-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"  # Chinese and Japanese: each character is a word
+_HAN = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"  # Each of these characters is a word.
 _MOST_PIECES = 32  # of one word
 _CONTEXT = 8  # A window's first and last eighth are only context, unless the text starts or ends there.
 
@@ -35,9 +34,9 @@ class Window(NamedTuple):
 
 @cache
 def _word_pattern() -> re.Pattern[str]:
-    codes = range(0x300, min(sys.maxunicode, 0x20000))
+    codes = range(0x300, 0x20000)
     marks = "".join(chr(code) for code in codes if unicodedata.category(chr(code))[0] == "M") + "\xad\u200c\u200d"
-    letter = rf"[^\W_{_UNSPACED}]"
+    letter = rf"[^\W_{_HAN}]"
     return re.compile(rf"{letter}+(?:[{marks}]+{letter}*)*|\S")
 
 
