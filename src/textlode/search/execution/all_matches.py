@@ -11,8 +11,8 @@ from textlode.index.layout import bit_words
 from textlode.index.occurrences import mark_list
 from textlode.kernels.jit import helper
 from textlode.kernels.pointers import Record, pointer, popcount, record
-from textlode.search.execution.plan import BITS, GROUP, LISTED, MUST, MUST_NOT, NODE, SHOULD, node_at
-from textlode.search.execution.top_k import ANY_LANGUAGE, begin_turn, evaluate_marked, follow_lead
+from textlode.search.execution.leading import ANY_LANGUAGE, begin_turn, evaluate_marked, follow_lead
+from textlode.search.execution.plan import BITS, GROUP, LISTED, MUST, MUST_NOT, NODE, SHOULD, leaf_in, node_at
 
 _FEW_LEADS = 8
 _WORDS_A_LOOKUP = 16  # a bit set's words that take as long to pass over
@@ -94,11 +94,11 @@ def _combine(search: Record, plan: Record, segment: Record, hopeful: int, out: i
 @helper
 def follow_leads(search: Record, plan: Record, segment: Record) -> bool:
     """Find the matches if some leads have them all, and those are short. Returns whether they were."""
-    leads, postings = pointer(plan.leads, np.int64), 0
+    postings = 0
     if not begin_turn(search, plan, 0, ANY_LANGUAGE):
         return True
     for place in range(plan.lead_count):
-        lead = record(leads[place], NODE)
+        lead = leaf_in(plan.leads, place)
         if lead.required and not lead.dense:
             follow_lead(search, plan, segment, lead, False)
             return True
@@ -109,7 +109,7 @@ def follow_leads(search: Record, plan: Record, segment: Record) -> bool:
         return False
     for led in range(plan.lead_count):
         if begin_turn(search, plan, led, ANY_LANGUAGE):
-            follow_lead(search, plan, segment, record(leads[led], NODE), False)
+            follow_lead(search, plan, segment, leaf_in(plan.leads, led), False)
     return True
 
 

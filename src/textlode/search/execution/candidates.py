@@ -16,7 +16,7 @@ from textlode.kernels.jit import helper
 from textlode.kernels.pointers import Record, address, int64, pointer, popcount, record
 from textlode.search.execution.collector import collect
 from textlode.search.execution.leaves import find_leaf, leaf_score, read_tfs, term_score
-from textlode.search.execution.plan import NODE, matching_slots
+from textlode.search.execution.plan import leaf_in, matching_slots
 
 # What all the searches of one commit share. Ranking needs the last two.
 CONTEXT = np.dtype(
@@ -80,11 +80,6 @@ def hopeful(search: Record, rest: float) -> int:
     return lanes_at_least(address(search.reach), np.float32(search.floor - rest)) if search.floor else -1
 
 
-@helper(forceinline=True)
-def _live(plan: Record, place: int) -> Record:
-    return record(pointer(plan.live, np.int64)[place], NODE)
-
-
 @helper
 def _reach_by_presence(search: Record, plan: Record, first: int, slots: int) -> None:
     """Bound what the dense leaves from ``first`` on add: their ranges' bounds, where the document has them."""
@@ -96,7 +91,7 @@ def _reach_by_presence(search: Record, plan: Record, first: int, slots: int) -> 
     for slot in range(BLOCK):
         reach[slot] = scores[slot]
     for place in range(first, plan.live_count):
-        leaf, left = _live(plan, place), slots
+        leaf, left = leaf_in(plan.live, place), slots
         bits, ranges = record(leaf.rarest, CURSOR).bits, pointer(record(leaf.rarest, CURSOR).ranges, np.uint8)
         step, lift = np.float32(leaf.step), np.float32(leaf.lift)
         while left:
@@ -131,7 +126,7 @@ def _add_leaves(search: Record, plan: Record, segment: Record, slots: int) -> in
     """Find the live leaves and add their scores. Returns the slots that are left."""
     rest, bounded = search.rest, False
     for place in range(plan.live_count):
-        leaf = _live(plan, place)
+        leaf = leaf_in(plan.live, place)
         if address(leaf) == search.scored or not slots:
             continue
         if not leaf.dense:
@@ -187,10 +182,10 @@ def _check_positions(search: Record, leaf: Record, segment: Record, slots: int) 
 @helper
 def evaluate(search: Record, plan: Record, segment: Record, slots: int) -> None:
     """Finish a batch, and collect what is left of it."""
-    docs, leads, others = pointer(search.docs, np.int32), pointer(plan.leads, np.int64), pointer(plan.others, np.int64)
+    docs = pointer(search.docs, np.int32)
     slots = allowed_slots(search.allowed, docs, slots)
     for place in range(plan.live_count):
-        leaf = _live(plan, place)
+        leaf = leaf_in(plan.live, place)
         if not leaf.required or not slots:
             continue
         if address(leaf) == search.scored:
@@ -202,19 +197,19 @@ def evaluate(search: Record, plan: Record, segment: Record, slots: int) -> None:
     if slots and search.k:
         slots = _add_leaves(search, plan, segment, slots)
     for place in range(plan.live_count if slots and not search.k else 0):
-        if not _live(plan, place).required:
-            find_leaf(_live(plan, place), segment, docs, slots, 0)
+        if not leaf_in(plan.live, place).required:
+            find_leaf(leaf_in(plan.live, place), segment, docs, slots, 0)
     for place in range(search.led if slots else 0):  # a document that an earlier lead may have has had its turn
-        leaf = record(leads[place], NODE)
+        leaf = leaf_in(plan.leads, place)
         slots &= ~find_leaf(leaf, segment, docs, slots, 0)
         leaf.maybe = leaf.sure = 0
     if not slots:
         return
     for place in range(plan.other_count):
-        find_leaf(record(others[place], NODE), segment, docs, slots, 0)
+        find_leaf(leaf_in(plan.others, place), segment, docs, slots, 0)
     slots &= matching_slots(plan, -1)
     for place in range(plan.live_count + plan.other_count):
-        leaf = _live(plan, place) if place < plan.live_count else record(others[place - plan.live_count], NODE)
+        leaf = leaf_in(plan.live, place) if place < plan.live_count else leaf_in(plan.others, place - plan.live_count)
         if leaf.unsure and slots & leaf.maybe:
             settled = 0 if search.k else matching_slots(plan, 0)
             slots &= _scoring_enough(search) if search.k else -1

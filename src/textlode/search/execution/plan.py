@@ -8,7 +8,7 @@ import numpy as np
 
 from textlode.index.layout import BLOCK
 from textlode.kernels.jit import helper
-from textlode.kernels.pointers import Record, record
+from textlode.kernels.pointers import Record, pointer, record
 
 GROUP, WORDS, LISTED, BITS = range(4)  # the kinds of node: the last two were worked out before the kernel ran
 SHOULD, MUST, MUST_NOT, OPTIONAL = b" +-?"  # a node's role in its group, which needs one SHOULD if it has any
@@ -81,7 +81,8 @@ PLAN = np.dtype(
         ("node_count", np.int64),
         ("words", np.int64),
         ("word_count", np.int64),
-        ("cursors", np.int64),  # one a word, then the spare ones
+        ("cursors", np.int64),  # one a word, then the spare ones,
+        ("spare", np.int64),  # which are handed out from the last
         ("orders", np.int64),  # int64 a word: the room for leaves' ``order``
         ("numbers", np.int64),  # int64 for each word in each segment: its term's number, or -1
         ("depth", np.int64),  # of the deepest node
@@ -103,6 +104,12 @@ NODE_SIZE, WORD_SIZE, PLAN_SIZE = NODE.itemsize, WORD.itemsize, PLAN.itemsize
 @helper(forceinline=True)
 def node_at(plan: Record, number: int) -> Record:
     return record(plan.nodes + NODE_SIZE * number, NODE)
+
+
+@helper(forceinline=True)
+def leaf_in(leaves: int, place: int) -> Record:
+    """One of ``leads``, ``others`` or ``live``."""
+    return record(pointer(leaves, np.int64)[place], NODE)
 
 
 @helper(forceinline=True)

@@ -99,7 +99,7 @@ def _read_word(plan: Record, at: int) -> tuple[int, int]:
     while is_letter(int64(pointer(at, np.uint8)[length])):
         length += 1
     letters = load64(at) & ((1 << 8 * min(length, 4)) - 1)
-    if letters == _AND or letters == _OR or letters == _NOT:  # noqa: SIM109 (a tuple compiles slowly)
+    if (letters == _AND) | (letters == _OR) | (letters == _NOT):
         return letters, at + length
     word = word_at(plan, plan.word_count)
     word.start = at
@@ -164,22 +164,81 @@ def _hand_down(plan: Record) -> None:
         plan.depth = max(plan.depth, node.depth)
 
 
-@helper
-def read_plan(plan: Record, at: int, words: int, nodes: int) -> bool:
-    """Fill in a plan that has room for so many words and nodes. False if the text is refused."""
+@helper(forceinline=True)
+def _lay_out(plan: Record, words: int, nodes: int) -> None:
+    """Share out the ``plan_bytes`` of an empty plan."""
     plan.nodes = address(plan) + PLAN_SIZE + NODE_SIZE  # the root's parent comes first
     plan.leads = plan.nodes + NODE_SIZE * (nodes - 1)
     plan.others = plan.leads + 8 * nodes
     plan.live = plan.others + 8 * nodes
     plan.words = plan.live + 8 * nodes
     plan.cursors = plan.words + WORD_SIZE * words
-    plan.orders = plan.cursors + CURSOR_SIZE * words
+    plan.orders = plan.spare = plan.cursors + CURSOR_SIZE * words
     plan.numbers = plan.orders + 8 * words
     plan.node_count = plan.word_count = plan.extents = plan.written = plan.weighed = 0
     node_at(plan, -1).depth = -1
+
+
+@helper(forceinline=True)
+def _read_mark(plan: Record, node: Record, mark: int, at: int) -> int:
+    """Read what follows a mark that comes before a leaf. Returns the address after that, or 0 for no such mark."""
+    value, after = read_number(at)
+    if mark == _UNTYPED:
+        node.untyped = True
+        return at
+    if mark == _FIELD:
+        plan.spare -= CURSOR_SIZE
+        node.field = value
+        node.spare = plan.spare
+    elif mark == _LANGUAGE:
+        node.language = value
+        node.pinned = True
+    elif mark == BOOST:
+        node.boost = int64(value).view(np.float64)
+    elif mark == _EXTENTS:
+        plan.extents = value
+    elif mark == _WRITTEN:
+        plan.written = True
+        plan.weighed = value
+    else:
+        return 0
+    return after + 1
+
+
+@helper(forceinline=True)
+def _read_atom(plan: Record, node: Record, byte: int, at: int) -> int:
+    """Read a phrase, a listed leaf, a bit set or an opening bracket after its first byte. Returns as ``_read_mark``."""
+    if byte == _QUOTE:
+        node.kind = WORDS
+        return _read_phrase(plan, node, at)
+    if byte == _BITS:
+        node.kind = BITS
+        node.data, at = read_number(at)
+        return at + 1
+    if byte == _LISTED:
+        node.kind = LISTED
+        node.data, at = read_number(at)
+        node.frequencies, at = read_number(at + 1)
+        node.size, at = read_number(at + 1)
+        return at + 1
+    if byte == _OPEN_EXPLICIT:
+        node.joint = _EXPLICIT
+        return at
+    return at if byte == _OPEN and not node.field and node.depth <= _DEEPEST else 0
+
+
+@helper(forceinline=True)
+def _ends_group(byte: int) -> bool:
+    return (byte == LINE_END) | (byte == _CLOSE) | (byte == _CLOSE_EXPLICIT)
+
+
+@helper
+def read_plan(plan: Record, at: int, words: int, nodes: int) -> bool:
+    """Fill in a plan that has room for so many words and nodes. False if the text is refused."""
+    _lay_out(plan, words, nodes)
     group = _new_node(plan, address(node_at(plan, -1)))
     plan.node_count = 1
-    node, spare, joint = _new_node(plan, address(group)), plan.orders, _SIDE
+    node, joint = _new_node(plan, address(group)), _SIDE
     while True:
         byte, node.first = int64(pointer(at, np.uint8)[0]), plan.word_count
         is_fresh = node.role == SHOULD and not node.field  # the clause has no sign or field yet
@@ -187,33 +246,12 @@ def read_plan(plan: Record, at: int, words: int, nodes: int) -> bool:
         at += 1
         if byte == _SPACE:
             continue
-        if byte == MUST or byte == MUST_NOT or byte == OPTIONAL:  # noqa: SIM109
+        if (byte == MUST) | (byte == MUST_NOT) | (byte == OPTIONAL):
             if not is_fresh or pointer(at, np.uint8)[0] == _SPACE:
                 return False
             node.role = byte
             continue
-        if byte == _UNTYPED:
-            node.untyped = True
-            continue
-        if byte == _FIELD or byte == _LANGUAGE or byte == BOOST or byte == _EXTENTS or byte == _WRITTEN:  # noqa: SIM109
-            value, at = read_number(at)
-            at += 1
-            if byte == _FIELD:
-                spare -= CURSOR_SIZE
-                node.field = value
-                node.spare = spare
-            elif byte == _LANGUAGE:
-                node.language = value
-                node.pinned = True
-            elif byte == BOOST:
-                node.boost = int64(value).view(np.float64)
-            elif byte == _EXTENTS:
-                plan.extents = value
-            else:
-                plan.written = True
-                plan.weighed = value
-            continue
-        if byte == LINE_END or byte == _CLOSE or byte == _CLOSE_EXPLICIT:  # noqa: SIM109
+        if _ends_group(byte):
             if not is_fresh or joint != _SIDE or (byte == LINE_END) != (group.depth == 0) or not _close(plan, group):
                 return False
             if byte == LINE_END:
@@ -221,10 +259,7 @@ def read_plan(plan: Record, at: int, words: int, nodes: int) -> bool:
                 return plan.written or plan.word_count <= MOST_LEAVES
             group = record(group.parent, NODE)
         else:
-            if byte == _QUOTE:
-                node.kind = WORDS
-                at = _read_phrase(plan, node, at)
-            elif is_letter(byte):
+            if is_letter(byte):
                 operator, at = _read_word(plan, at - 1)
                 if operator:
                     is_joint = operator != _NOT
@@ -234,17 +269,12 @@ def read_plan(plan: Record, at: int, words: int, nodes: int) -> bool:
                     node.role = SHOULD if is_joint else MUST_NOT
                     continue
                 node.kind = WORDS
-            elif byte == _LISTED or byte == _BITS:  # noqa: SIM109
-                node.kind = BITS if byte == _BITS else LISTED
-                node.data, at = read_number(at)
-                if byte == _LISTED:
-                    node.frequencies, at = read_number(at + 1)
-                    node.size, at = read_number(at + 1)
-                at += 1
-            elif byte == _OPEN_EXPLICIT:
-                node.joint = _EXPLICIT
-            elif byte != _OPEN or node.field or node.depth > _DEEPEST:
-                return False
+            else:
+                after = _read_mark(plan, node, byte, at)
+                if after:
+                    at = after
+                    continue
+                at = _read_atom(plan, node, byte, at)
             if not at or (group.joint and group.joint != joint and group.joint != _EXPLICIT):
                 return False
             if not is_first and not group.joint:
@@ -256,7 +286,7 @@ def read_plan(plan: Record, at: int, words: int, nodes: int) -> bool:
                 group = node
                 node = _new_node(plan, address(group))
                 continue
-        following = pointer(at, np.uint8)[0]
-        if following != _SPACE and following != LINE_END and following != _CLOSE and following != _CLOSE_EXPLICIT:
+        following = int64(pointer(at, np.uint8)[0])
+        if following != _SPACE and not _ends_group(following):
             return False
         node = _new_node(plan, address(group))

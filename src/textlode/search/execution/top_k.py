@@ -8,85 +8,31 @@ each range of 16 documents are summed, and only the ranges that can reach the k-
 
 import numpy as np
 
-from textlode.index.cursors import CURSOR, allowed_slots, first_slots, read_docs, read_frequencies, read_lead
+from textlode.index.cursors import CURSOR, first_slots, read_docs
 from textlode.index.layout import BLOCK, BLOCK_BITS, RANGE_BITS, bit_words, range_count
 from textlode.index.simd import lanes_at_least
 from textlode.kernels.jit import helper
-from textlode.kernels.pointers import Pointer, Record, address, int64, pointer, popcount, record, trailing_zeros
-from textlode.search.execution.candidates import evaluate, hopeful
-from textlode.search.execution.leaves import term_score
-from textlode.search.execution.plan import LISTED, NODE, matching_slots
+from textlode.kernels.pointers import Record, int64, pointer, popcount, record, trailing_zeros
+from textlode.search.execution.candidates import evaluate
+from textlode.search.execution.leading import (
+    ANY_LANGUAGE,
+    begin_turn,
+    clear_scores,
+    evaluate_marked,
+    follow_lead,
+    read_listed,
+)
+from textlode.search.execution.plan import LISTED, leaf_in
 
-ANY_LANGUAGE = -1
 _RANGE = 1 << RANGE_BITS
 _LOOKUP_COST = 5  # looking a document up in a sparse list costs about as much as marking so many postings
 _PASS_STEPS = (0.94, 0.86, 0.74, 0.0)  # each pass visits the ranges with at least this share of the best bound
 _NARROW = 128  # a filter is narrow if it allows under one document in so many
-_TRIED = 63  # live leaves, to see if they are required
-
-
-@helper(forceinline=True)
-def _leaf(leaves: int, place: int) -> Record:
-    return record(pointer(leaves, np.int64)[place], NODE)
 
 
 @helper(forceinline=True)
 def _ceiling_bytes(docs: int) -> int:
     return 4 * (range_count(docs) + 64)
-
-
-@helper
-def begin_turn(search: Record, plan: Record, led: int, language: int) -> bool:
-    """Make the leads from ``led`` on live, and see which are required. False if no document can match without the rest.
-
-    The tree is asked once, with slot n standing for a document that has every live leaf but the nth.
-    """
-    live, count = pointer(plan.live, np.int64), 0
-    search.rest = search.dense = 0.0
-    for place in range(plan.lead_count):
-        leaf = _leaf(plan.leads, place)
-        leaf.maybe = leaf.sure = 0
-        if place >= led and (language == ANY_LANGUAGE or language == leaf.language):
-            leaf.maybe = ~(1 << count) if count < _TRIED else -1
-            search.dense += leaf.bound if leaf.dense else 0.0
-            search.rest += 0.0 if leaf.dense else leaf.bound
-            live[count] = address(leaf)
-            count += 1
-    for place in range(plan.other_count):
-        _leaf(plan.others, place).maybe = -1
-        _leaf(plan.others, place).sure = 0
-    matching = matching_slots(plan, -1)
-    for place in range(count):
-        _leaf(plan.live, place).required = not matching >> min(place, _TRIED) & 1
-    plan.live_count = count
-    search.led = led
-    search.known = search.scored = 0
-    search.contested = -1
-    return matching < 0
-
-
-@helper(forceinline=True)
-def _clear_scores(search: Record) -> None:
-    for slot in range(BLOCK):
-        pointer(search.scores, np.float64)[slot] = 0
-        pointer(search.reach, np.float32)[slot] = search.dense
-
-
-@helper
-def evaluate_marked(search: Record, plan: Record, segment: Record, bits: Pointer) -> None:
-    """Evaluate the documents of a bit set."""
-    docs, count, words = pointer(search.docs, np.int32), 0, bit_words(segment.docs)
-    for word in range(words + 1):
-        left = bits[word] if word < words else 0
-        while left or (word == words and count):
-            if left:
-                docs[count] = word << 6 | trailing_zeros(left)
-                left &= left - 1
-                count += 1
-            if count == BLOCK or word == words:
-                _clear_scores(search)
-                evaluate(search, plan, segment, first_slots(count))
-                count = 0
 
 
 @helper
@@ -96,7 +42,7 @@ def _build_ceiling(search: Record, plan: Record, segment: Record, memory: int) -
     for i in range(count + 64):
         ceiling[i] = 0
     for place in range(plan.lead_count):
-        leaf = _leaf(plan.leads, place)
+        leaf = leaf_in(plan.leads, place)
         if leaf.dense:
             one = pointer(record(leaf.rarest, CURSOR).ranges, np.uint8)
             other = pointer(record(leaf.second, CURSOR).ranges, np.uint8)
@@ -107,15 +53,6 @@ def _build_ceiling(search: Record, plan: Record, segment: Record, memory: int) -
     search.ceiling = memory
 
 
-@helper(forceinline=True)
-def _read_listed(leaf: Record, segment: Record, block: int, docs: Pointer) -> int:
-    first, size = leaf.start + (block << BLOCK_BITS), min(leaf.df - (block << BLOCK_BITS), BLOCK)
-    for slot in range(size):
-        docs[slot] = pointer(leaf.data, np.int64)[first + slot] - segment.base
-        pointer(leaf.tfs, np.float32)[slot] = pointer(leaf.frequencies, np.float32)[first + slot]
-    return size
-
-
 @helper
 def _find_shared(search: Record, plan: Record, segment: Record, memory: int) -> None:
     """Mark the documents that two sparse leaves still to lead may have in common. The rest need no look-ups there."""
@@ -124,10 +61,10 @@ def _find_shared(search: Record, plan: Record, segment: Record, memory: int) -> 
     for word in range(2 * words):
         shared[word] = 0
     for place in range(search.led, plan.lead_count):
-        leaf = _leaf(plan.leads, place)
+        leaf = leaf_in(plan.leads, place)
         for block in range(0 if leaf.dense else (leaf.df + BLOCK - 1) >> BLOCK_BITS):
             if leaf.kind == LISTED:
-                size = _read_listed(leaf, segment, block, docs)
+                size = read_listed(leaf, segment, block, docs)
             else:
                 size = read_docs(record(leaf.rarest, CURSOR), block, docs)
             for slot in range(size):
@@ -137,68 +74,12 @@ def _find_shared(search: Record, plan: Record, segment: Record, memory: int) -> 
     search.shared = memory
 
 
-@helper
-def _score_lead(search: Record, lead: Record, block: int, slots: int, rest: float) -> int:
-    """Score a block of the lead by its rarest word alone. Returns the slots that ``rest`` may lift to the top."""
-    docs, counts, tfs = (
-        pointer(search.docs, np.int32),
-        pointer(search.frequencies, np.int32),
-        pointer(lead.tfs, np.float32),
-    )
-    own, reach, size = pointer(search.own, np.float32), pointer(search.reach, np.float32), popcount(slots)
-    codes, norms, ceiling = pointer(lead.codes, np.uint16), pointer(lead.norms, np.float32), search.ceiling
-    if lead.kind != LISTED:
-        read_frequencies(record(lead.rarest, CURSOR), block, counts)
-        times = np.float32(lead.words + lead.slop if lead.slop else 1)
-        for slot in range(BLOCK):
-            tfs[slot] = np.float32(counts[slot]) * times
-    for slot in range(size):
-        own[slot] = norms[codes[docs[slot]]]
-    weight, dense = np.float32(lead.weight), np.float32(0.0 if ceiling else search.dense)
-    for slot in range(BLOCK):
-        own[slot] = term_score(weight, tfs[slot], own[slot])
-    for slot in range(BLOCK):
-        reach[slot] = own[slot] + dense
-        pointer(search.scores, np.float64)[slot] = own[slot]
-    for slot in range(size if ceiling else 0):
-        reach[slot] += pointer(ceiling, np.float32)[docs[slot] >> RANGE_BITS]
-    slots &= hopeful(search, rest)
-    search.contested = allowed_slots(search.shared, docs, slots)
-    return slots & (search.contested | hopeful(search, 0.0))
-
-
-@helper
-def follow_lead(search: Record, plan: Record, segment: Record, lead: Record, is_alone: bool) -> None:
-    """Evaluate the documents of a sparse leaf. Unless it ``is_alone`` in being required, few will need a score."""
-    docs, cursor, sparse = pointer(search.docs, np.int32), record(lead.rarest, CURSOR), search.rest
-    rest, is_listed = sparse - lead.bound, lead.kind == LISTED
-    lead.required = True
-    search.known = lead.rarest
-    for block in range((lead.df + BLOCK - 1) >> BLOCK_BITS):
-        if is_listed:
-            slots = first_slots(_read_listed(lead, segment, block, docs))
-        elif search.floor > lead.step * pointer(cursor.impacts, np.uint8)[block] + lead.lift + search.dense + rest:
-            continue
-        else:
-            slots = read_lead(cursor, block, docs)
-        is_scored = is_listed
-        if search.k and (is_alone or is_listed or search.floor):
-            slots = _score_lead(search, lead, block, slots, rest)
-            is_scored = not lead.unsure
-        if slots:
-            if not is_scored:
-                _clear_scores(search)
-            search.scored = address(lead) if is_scored else 0
-            search.rest = rest if is_scored else sparse
-            evaluate(search, plan, segment, slots)
-
-
 @helper(forceinline=True)
 def _range_candidates(search: Record, plan: Record, number: int) -> int:
     """The documents of a range that might reach the top, a bit each: they need a leaf beyond those that fall short."""
     needed, essential, reach = -1, 0, 0.0
     for place in range(plan.live_count - 1, -1, -1):
-        leaf = _leaf(plan.live, place)
+        leaf = leaf_in(plan.live, place)
         rarest, word = record(leaf.rarest, CURSOR), 1
         bits = int64(pointer(rarest.bits, np.uint16)[number])
         while word < leaf.words:
@@ -236,10 +117,10 @@ def _follow_dense(search: Record, plan: Record, segment: Record) -> None:
                     bits &= bits - 1
                     count += 1
                 if count > BLOCK - _RANGE:
-                    _clear_scores(search)
+                    clear_scores(search)
                     evaluate(search, plan, segment, first_slots(count))
                     count = 0
-        _clear_scores(search)
+        clear_scores(search)
         evaluate(search, plan, segment, first_slots(count))
         done = cut
         if cut <= search.floor:
@@ -251,7 +132,7 @@ def _is_narrow(search: Record, plan: Record, segment: Record) -> bool:
     """Whether so few documents are allowed that looking them all up costs less than reading the lists."""
     postings, room = 0, segment.docs // _NARROW
     for place in range(plan.lead_count):
-        leaf = _leaf(plan.leads, place)
+        leaf = leaf_in(plan.leads, place)
         postings += leaf.df
         room = min(room, leaf.df) if leaf.needed else room
     room = min(room, postings // (_LOOKUP_COST * plan.lead_count))
@@ -271,7 +152,7 @@ def rank_segment(search: Record, plan: Record, segment: Record) -> None:
             evaluate_marked(search, plan, segment, pointer(search.allowed, np.int64))
         return
     for led in range(plan.lead_count):
-        lead = _leaf(plan.leads, led)
+        lead = leaf_in(plan.leads, led)
         is_possible = begin_turn(search, plan, led, ANY_LANGUAGE if lead.dense else lead.language)
         if not is_possible or search.rest + search.dense < search.floor:
             if plan.written and not lead.dense:  # other languages' leaves may follow
@@ -279,7 +160,7 @@ def rank_segment(search: Record, plan: Record, segment: Record) -> None:
             return
         dense = sparse = postings = required = 0
         for place in range(1, plan.live_count):
-            leaf = _leaf(plan.live, place)
+            leaf = leaf_in(plan.live, place)
             required += leaf.required
             dense += leaf.dense
             sparse += not leaf.dense
@@ -301,7 +182,7 @@ def ranking_room(plan: Record, segment: Record) -> int:
     """The bytes that ``rank_segment`` needs at ``room``. Short lists need none, nor does one that leads alone."""
     postings = 0
     for place in range(plan.lead_count):
-        leaf = _leaf(plan.leads, place)
+        leaf = leaf_in(plan.leads, place)
         if leaf.needed and not leaf.dense and not place:
             return 0
         postings += leaf.df
