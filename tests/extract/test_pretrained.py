@@ -70,6 +70,7 @@ def test_another_language_is_reported_and_not_tagged(tagger, caplog):
     found = tl.extract_table("entities", [{"id": "de-1", "text": GERMAN}, {"id": "en-1", "text": NEWS}])
     assert set(found["document"].to_pylist()) == {"en-1"}
     assert "1 in German" in caplog.text and "de-1" in caplog.text
+    assert ("person", "Ban Ki-moon") in named(tagger.extract("Ban Ki-moon met Zoë Saldaña in Paris."))
     assert ("person", "Angela Merkel") in named(tl.Tagger.pretrained(languages="en,de").extract(GERMAN))
 
 

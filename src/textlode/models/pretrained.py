@@ -25,7 +25,9 @@ READY_MADE = {
     "entities": "dslim/bert-base-NER",
     "sentiment": "distilbert/distilbert-base-uncased-finetuned-sst-2-english",
 }
-_EXPECTATION = 10  # as if so many texts had been in each known language, since foreign names mislead in a short one
+_EXPECTATION = 10  # as if so many texts had been in each known language
+_SHORT = 100  # characters
+_CAPITALISED = re.compile(r"(?<!\S)[A-Z][a-z]\S*")
 _PARAGRAPH = re.compile(r"\S.*(?:\n[^\S\n]*+\S.*)*")
 _LINE = re.compile(r"(\S+).*")
 _LINE_END = re.compile("[\r\n]")
@@ -64,11 +66,18 @@ class Pretrained(Saveable):
 
     def foreign(self, texts: Sequence[str]) -> dict[int, str]:
         """The places and languages of the texts that the model cannot read. One too short to tell is readable."""
-        if not self.languages or not texts:
+        if not self.languages:
             return {}
         expected = KnownLanguages(dict.fromkeys(self.languages, _EXPECTATION))
-        found = (NAMES[number] for number in expected.guess(Strings.of(list(texts))).tolist())
-        return {place: language for place, language in enumerate(found) if language not in self.languages}
+
+        def unknown(some: dict[int, str]) -> dict[int, str]:
+            found = zip(some, expected.guess(Strings.of(list(some.values()))).tolist(), strict=True)
+            return {place: NAMES[number] for place, number in found if NAMES[number] not in self.languages}
+
+        foreign = unknown(dict(enumerate(texts)))
+        # Foreign names can outweigh the other words of a short text, so it is judged again without them.
+        short = {place: _CAPITALISED.sub("", texts[place]) for place in foreign if len(texts[place]) < _SHORT}
+        return {place: foreign[place] for place in sorted(foreign.keys() - short.keys() | unknown(short).keys())}
 
     def describe_foreign(self, foreign: dict[int, str]) -> str:
         counts = Counter(foreign.values()).most_common()
