@@ -73,6 +73,14 @@ def test_a_word_alone_ranks_above_its_compounds_and_both_are_marked():
     assert index.search("da -Rechnung").ids == ["2"]
 
 
+@pytest.mark.parametrize(("language", "words"), [("serbian", "medjutim međutim"), ("esperanto", "cxambro ĉambro")])
+def test_a_plain_word_whose_stem_has_an_accent_is_found(language, words):
+    for count in (1, 2):
+        index = tl.Index.create(language=language)
+        index.add(words.split()[:count])
+        assert [index.count(word) for word in words.split()] == [count, count]
+
+
 def test_an_endless_run_of_letters_is_no_compound():
     index = tl.Index.create(language="german")
     index.add([{"id": "word", "text": "Stromrechnung"}, {"id": "run", "text": "stromrechnung" * 50}])

@@ -17,6 +17,8 @@ from textlode.kernels.strings import Strings
 _BORROWED = {"croatian": "serbian", "galician": "portuguese"}  # the stemmer of a close relative
 # These Snowball stemmers need no accents, or know none: résumé must become resume before the English one sees it.
 _FOLD_FIRST = ("english", "porter", "indonesian", "russian", "greek", "hindi")
+# These make accented letters of plain ones, as đ of dj, so even an ASCII word's stem must be folded.
+_WRITE_ACCENTS = ("esperanto", "serbian")
 # Elided articles and the like, and the endings that Turkish adds to a name.
 _CLITICS = {
     "porter": "'s$",
@@ -67,6 +69,7 @@ class WordRules:
         self._clitic = re.compile(_CLITICS[language]) if stem and language in _CLITICS else None
         self._english = WordRules("english", stem, fold) if has_own_script(language) else None
         self._fold_first = bool(light) or algorithm in _FOLD_FIRST or algorithm not in snowball.ALGORITHMS
+        self._writes_accents = algorithm in _WRITE_ACCENTS
 
     def plain_terms(self, words: Strings) -> tuple[Strings, np.ndarray]:
         """The terms of words whose ASCII is in lower case, and the numbers of those among them that need ``terms``.
@@ -88,7 +91,7 @@ class WordRules:
         """Snowball's algorithm that alone stems ASCII letters and digits, "" if nothing does, or else None."""
         if self._english:
             return self._english.ascii_algorithm
-        return None if self._light else self._snowball.algorithm or ""
+        return None if self._light or self._writes_accents else self._snowball.algorithm or ""
 
     @property
     def sees_accents(self) -> bool:
@@ -121,7 +124,7 @@ class WordRules:
             terms = self._light(terms)
         if not all(terms):  # Porter's stem of "s"
             terms = [term or word for term, word in zip(terms, words, strict=True)]
-        return self._folded(terms) if unusual and self.sees_accents else terms
+        return self._folded(terms) if (unusual or self._writes_accents) and self.sees_accents else terms
 
     def _folded(self, words: list[str]) -> list[str]:
         fold = folding.fold_accents if self._fold else folding.fold_digits
@@ -139,6 +142,7 @@ class FirstRules(WordRules):
         super().__init__(language, stem, fold)
         self._snowball = _Snowball(language if stem else "none")
         self._light = self._english = None
+        self._writes_accents = False
         self._clitic = self._clitic if language in ("porter", "catalan") else None
         self._fold_first = not stem or language in ("english", "porter", "indonesian", "none")
 
