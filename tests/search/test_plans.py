@@ -29,7 +29,8 @@ def well_formed(rng, depth=2):
         sign, words = rng.choice(["", "", "", "+", "-", "NOT "]), rng.choices(WORDS.split(), k=rng.randint(2, 3))
         if depth and rng.random() < 0.25:
             return f"{sign}({well_formed(rng, depth - 1)})"
-        atom = rng.choice([words[0], words[0], f'"{" ".join(words)}"', f'"{" ".join(words)}"~{rng.randint(0, 3)}'])
+        phrase = rng.choice([" ", " ", ", "]).join(words)
+        atom = rng.choice([words[0], words[0], f'"{phrase}"', f'"{phrase}"~{rng.randint(0, 3)}'])
         return sign + rng.choice(["", "", "", "title:", "text:"]) + atom
 
     joint = rng.choice([" ", " ", ", ", "? ", " AND ", " OR "])
@@ -84,6 +85,12 @@ def test_a_query_cannot_hold_the_marks_of_a_plan(text):
     index.add({"id": "a", "text": "oil and gas"})
     assert index.searcher.request()._program(text, []) is None
     assert index.search(text).ids == ["a"]
+
+
+def test_a_phrase_with_a_comma_is_marked():
+    index = tl.Index.create()
+    index.add({"id": "a", "text": "To be, or not to be"})
+    assert index.search('"be, or not"')[0].highlights == {"text": [(3, 13)]}
 
 
 @pytest.mark.parametrize("word", ["oil ", "石油"])

@@ -146,7 +146,7 @@ class PlainPlans:
         language = self.readings[place].language
         if self._han and (shape := han_shape(text)):
             return han_leaves(shape, language.tag)
-        clauses = _CLAUSES(text)
+        clauses = _CLAUSES(_PAUSE(" ", text))
         if "(" in text or not _OPERATORS.isdisjoint([clause[-1] for clause in clauses]):
             return None
         words = folding.normalize(" ".join([word or phrase for _, _, phrase, _, word in clauses])).split()
