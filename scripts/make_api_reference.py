@@ -44,6 +44,7 @@ OTHERS = [
     "textlode.api.mining.Collection",
     "textlode.api.result_clusters.cluster_results",
     "textlode.api.retrieval_evaluation.evaluate_search",
+    "textlode.api.classification.train_from_names",
     "textlode.api.suggesting.suggest",
     "textlode.api.validation.cross_validate",
     "textlode.api.validation.learning_curve",

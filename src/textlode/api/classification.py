@@ -1,6 +1,6 @@
 """Trains, applies and evaluates classifiers on tables of documents."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, Unpack, get_args
 
 import numpy as np
@@ -98,6 +98,31 @@ def train_classifier(
     if learning_curve:
         assessment.learning_curve = validation.learning_curve(model, table, labels)
     return model, assessment
+
+
+@checks_options(*ClassifierOptions.__annotations__)
+def train_from_names(
+    docs: DocumentsLike,
+    classes: Sequence[str] | Mapping[str, str],
+    *,
+    text: Sequence[str] = (),
+    **options: Unpack[ClassifierOptions],
+) -> tuple[Classifier, list[dict[str, Any]]]:
+    """``Classifier.fit_names`` on records. Returns the model, and each class's share and surest example in a sample.
+
+    ``classes`` has their names, or maps them to descriptions. ``text`` and ``options`` are as for ``train_classifier``.
+    """
+    options["language"] = language_of(docs, options.get("language"))
+    model, table = Classifier(**options), to_table(docs)
+    model.fit_names(classes, table)
+    model.columns_ = {"label": None, "separator": None, "text": text_sources(table, text)}
+    sample = table.take(np.arange(0, len(table), 1 + len(table) // _DOCUMENTS_PER_STEP))
+    chances, found = model.predict_proba(sample), []
+    for number, name in enumerate(model.classes_.tolist()):
+        own = chances.argmax(axis=1) == number
+        surest = read_texts(sample.take([(chances[:, number] * own).argmax()]), model.fields).openings()[0]
+        found.append({"class": name, "share": round(float(own.mean()), 4), "surest": surest if own.any() else None})
+    return model, found
 
 
 def evaluate_classifier(

@@ -15,6 +15,7 @@ from textlode.cluster.layout import plane_layout
 from textlode.core.display import Record
 from textlode.core.progress import progress
 from textlode.documents.export import Results
+from textlode.models.base import Embeddings
 from textlode.models.documents import read_texts
 from textlode.models.themes.word_counts import count_words, readability
 from textlode.search.query.restrictions import resolve_field
@@ -68,10 +69,13 @@ def _is_wordy(row: Record, analysis: TextAnalysis) -> bool:
     return bool(readability(np.array((row.get("word") or row["words"]).split(), object), analysis).min() == 1)
 
 
-def theme_report(selection: Selection, kind: str, count: int | None = None, trend: str | None = None) -> Report:
+def theme_report(
+    selection: Selection, kind: str, count: int | None = None, trend: str | None = None, embeddings: Embeddings = False
+) -> Report:
     """``topics`` or ``clusters``, each document's place in them, and their shares by a field (by default, the date).
 
-    With the ``kind`` ``map``, the documents are clustered and also have coordinates.
+    With the ``kind`` ``map``, the documents are clustered and also have coordinates. ``embeddings`` is as for
+    ``Clusterer``.
     """
     snapshot, docs = selection.snapshot, selection.docs()
     trend = resolve_field(trend, snapshot.fields) if trend else date_field(snapshot)
@@ -81,7 +85,7 @@ def theme_report(selection: Selection, kind: str, count: int | None = None, tren
         table = selection.table(sample, [*extra, *selection.language_fields])
         collection = Collection(table, snapshot.analyzer, selection.text_fields)
     count = count or (_THEMES if len(sample) > _FEW_DOCUMENTS else None)
-    findings = collection.topics(count) if kind == "topics" else collection.clusters(count)
+    findings = (collection.topics if kind == "topics" else collection.clusters)(count, embeddings=embeddings)
     documents = _documents(findings)
     themes = [
         {"name": theme.name, "words": theme.words, "size": theme.size, "share": theme.share}
@@ -90,7 +94,7 @@ def theme_report(selection: Selection, kind: str, count: int | None = None, tren
     view: Record = {"selected": len(docs), "sampled": len(sample), "themes": themes, "documents": documents}
     tables = {"summary": findings.summary(), "documents": findings.documents()}
     if kind == "map":
-        documents["x"], documents["y"] = document_map(collection).round(4).T.tolist()
+        documents["x"], documents["y"] = document_map(collection, embeddings).round(4).T.tolist()
         view["fields"] = {name: collection.values(name) for name in extra}
         for axis in "xy":
             tables["documents"] = tables["documents"].append_column(axis, [documents[axis]])
@@ -111,12 +115,19 @@ def _documents(findings: Findings) -> dict[str, Sequence[Any]]:
     }
 
 
-def document_map(collection: Collection) -> np.ndarray:
+def document_map(collection: Collection, embeddings: Embeddings = False) -> np.ndarray:
     """An (x, y) from 0 to 1 for each document, with documents that share many words near each other.
 
-    Neighbours are found among all pairs in LSI space, so time grows with the square of the number of documents.
+    With ``embeddings``, as for ``Clusterer``, those of like meaning are. Neighbours are found among all pairs, so time
+    grows with the square of the number of documents.
     """
     vectorizer, counts = count_words(collection.table, collection.language, collection.fields)
+    if embeddings:
+        from textlode.models.embedder import DocumentEmbedder
+
+        embedder = DocumentEmbedder(embeddings, collection.table, collection.fields, vectorizer.space_.analysis)
+        vectors = embedder(collection.table)
+        return plane_layout(vectors - vectors.mean(axis=0))
     weights = damped_weights(counts.whole(), vectorizer.document_frequencies_, len(counts))
     _, terms = truncated_svd(weights, min(_MAP_DIMENSIONS, max(len(counts) // 4, 2)), rounds=2)
     return plane_layout(weights.to_scipy() @ terms)

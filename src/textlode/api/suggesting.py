@@ -12,9 +12,11 @@ from textlode.core.errors import InputError, check_number
 from textlode.core.progress import notice
 from textlode.core.protocols import DocumentsLike, LabelsLike
 from textlode.documents.batches import to_table
+from textlode.models.base import Embeddings
 from textlode.models.classifier.classifier import Classifier
 from textlode.models.classifier.label_columns import label_field, split_labels
 from textlode.models.classifier.labels import read_labels
+from textlode.models.classifier.learning import Scorer
 from textlode.models.classifier.suggestions import candidate_count, doubts, most_useful
 from textlode.models.documents import Documents, Fields, language_of, read_texts
 from textlode.models.vectorizer import Vectorizer
@@ -33,13 +35,14 @@ def suggest(
     model: Classifier | None = None,
     language: str | Analyzer | None = None,
     fields: Fields = None,
+    embeddings: Embeddings = False,
     random_state: int = 0,
 ) -> list[int]:
     """The places of the ``k`` unlabelled documents that are most worth labelling, best first.
 
     ``labels`` has one for each document, null or blank where there is none yet. ``model`` is a trained classifier;
     without one, one is trained here. Until two classes have labels, the most typical documents are chosen.
-    ``fields`` is as for ``Classifier``.
+    ``fields`` and ``embeddings`` are as for ``Classifier``. A model with embeddings compares documents by its own.
     """
     check_number("k", k, whole=True, most=MOST_SUGGESTIONS)
     check_seed(random_state)
@@ -54,7 +57,8 @@ def suggest(
     if not len(rest):
         return []
     if model is None and labels is not None and known.targets.has_enough_classes:
-        model = Classifier(language=language, fields=fields, random_state=random_state).fit(table, labels)
+        model = Classifier(language=language, fields=fields, embeddings=embeddings, random_state=random_state)
+        model.fit(table, labels)
     weights, count = np.ones(len(rest)), candidate_count(MOST_SUGGESTIONS if model is None else k)
     texts = read_texts(table, fields if model is None else model.fields)
     written = texts.sizes[rest] > 0
@@ -64,10 +68,18 @@ def suggest(
         weights = doubts(chances, model.multilabel_)
     best = np.argsort(-weights * written, kind="stable")[:count]
     compared = np.append(rest[best], random.permutation(known.rows)[:_MOST_COMPARED])
-    if model is not None and model.examples_:  # A pretrained model has no analyser.
+    if model is not None and isinstance(model.scorer_, Scorer):  # A pretrained model has no analyser.
         language = model.scorer_.vectorizer.language
-    rows = Vectorizer("sublinear", language=language).fit_rows(texts.take(compared))
-    chosen = most_useful(rows.slice(0, len(best)), weights[best], rows.slice(len(best), len(rows)), k)
+    words = Vectorizer("sublinear", language=language)
+    rows = words.fit_rows(texts.take(compared)).to_scipy()
+    embedder = model and model._embedder
+    if embeddings and not embedder:
+        from textlode.models.embedder import DocumentEmbedder
+
+        embedder = DocumentEmbedder(embeddings, table, fields if model is None else model.fields, words.space_.analysis)
+    if embedder:
+        rows = embedder(table.take(compared))
+    chosen = most_useful(rows[: len(best)], weights[best], rows[len(best) :], k)
     return compared[chosen].tolist()
 
 
@@ -84,7 +96,7 @@ def suggest_records(
 ) -> pa.Table:
     """The suggested records, as ``predict_labels`` gives them. ``label`` names the field of the labels so far.
 
-    With no model and fewer than two classes there are no predictions. ``options`` are ``language`` and ``fields``.
+    With no model and fewer than two classes there are no predictions. ``options`` are those of ``suggest``.
     """
     table, labels = docs if isinstance(docs, pa.Table) else to_table(docs), None
     try:

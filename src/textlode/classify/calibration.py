@@ -22,7 +22,7 @@ from textlode.core.saveable import Saveable
 from textlode.vectors.targets import Targets
 
 _USUAL_SLOPE = 2.0  # in log-odds for one standard deviation of the scores
-_USUAL_SPREAD = 0.35  # that standard deviation
+USUAL_SPREAD = 0.35  # that standard deviation
 _FIT_PAIRS = 200_000
 _LEAST_WEIGHTS = np.array([0.1, -np.inf, 0, 0, -np.inf])  # a higher score is never worse
 _MOST_STEPS, _CLOSE = 50, 1e-3
@@ -35,8 +35,7 @@ class Calibration(Saveable):
         sizes = training.sizes
         self.multilabel = truth.multilabel
         self.exclusive = not truth.multilabel and not truth.binary
-        count, spread = len(scores), float(scores.std()) if scores.size else 0
-        self.unit = math.sqrt((count * spread**2 + 2 * _USUAL_SPREAD**2) / (count + 2))
+        count, self.unit = len(scores), spread_of(scores)
         doubt = 0 if self.multilabel else 1 / (count + 2)
         self.rarity = (1 / np.sqrt(sizes + 1)).astype(np.float32)
         self.thresholds = np.zeros(scores.shape[1], np.float32)  # in log-odds
@@ -126,7 +125,13 @@ class Calibration(Saveable):
             curvature = np.einsum("ij,kj->ik", inputs * (counts * wrong * (1 - wrong)), inputs) + 2 * np.eye(len(usual))
             return (counts * (np.logaddexp(0, -margins) + doubt * margins)).sum() + away @ away, gradient, curvature
 
-        return _newton(loss, usual, _LEAST_WEIGHTS[: len(usual)]).tolist()
+        return newton(loss, usual, _LEAST_WEIGHTS[: len(usual)]).tolist()
+
+
+def spread_of(scores: np.ndarray) -> float:
+    """The standard deviation of some documents' scores, drawn towards the usual one."""
+    spread = float(scores.std()) if scores.size else 0
+    return math.sqrt((len(scores) * spread**2 + 2 * USUAL_SPREAD**2) / (len(scores) + 2))
 
 
 def _shares(truth: Targets) -> np.ndarray:
@@ -148,10 +153,10 @@ def _temperature(scores: np.ndarray, classes: np.ndarray, shares: np.ndarray, do
         value, slope = shares @ normalizers.ravel() + 2 * log_ratio[0] ** 2, shares @ means
         return value, slope + 4 * log_ratio, np.full((1, 1), spread + abs(slope) + 4)
 
-    return (_USUAL_SLOPE * np.exp(_newton(loss, np.zeros(1), np.full(1, -5.0)))).tolist()
+    return (_USUAL_SLOPE * np.exp(newton(loss, np.zeros(1), np.full(1, -5.0)))).tolist()
 
 
-def _newton(loss: Callable[[np.ndarray], tuple[Any, Any, Any]], point: np.ndarray, least: np.ndarray) -> np.ndarray:
+def newton(loss: Callable[[np.ndarray], tuple[Any, Any, Any]], point: np.ndarray, least: np.ndarray) -> np.ndarray:
     """The lowest point from ``least`` up. ``loss`` gives its value, its gradient and its Hessian."""
     value, gradient, hessian = loss(point)
     for _ in range(_MOST_STEPS):

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from textlode.cli import themes
+from textlode.cli.embeddings import Embeddings, EncoderName
 from textlode.cli.options import Json, Language, Output, Ray, Sources, TextFields, Where, own_cells
 from textlode.cli.output import show
 from textlode.cli.reading import Reading, reads_files
@@ -27,6 +28,8 @@ def cluster(
         bool, typer.Option("--duplicates", help="Find near-duplicates in place of clusters.")
     ] = False,
     threshold: Annotated[float | None, typer.Option(help="How alike duplicates are, up to 1. Default: 0.85.")] = None,
+    embeddings: Embeddings = False,
+    encoder: EncoderName = None,
     language: Language = None,
     fields: TextFields = None,
     ignore: themes.Ignore = None,
@@ -52,7 +55,9 @@ def cluster(
     view = themes.View(documents, summary, trend, by, tree, score, json, output)
     edits = themes.Edits(rename, merge, write, overwrite, save)
     view.only_one(duplicates=duplicates)
-    if duplicates and (k or rename or merge or save or lsi or distance or ignore or method != "auto"):
+    if duplicates and (
+        k or rename or merge or save or lsi or distance or ignore or embeddings or encoder or method != "auto"
+    ):
         raise typer.BadParameter("--duplicates makes no model, so it takes none of a model's options.")
     if threshold is not None and not duplicates:
         raise typer.BadParameter("--threshold goes with --duplicates.")
@@ -72,6 +77,8 @@ def cluster(
         tell(f"Documents that repeat an earlier one: {copies:,} of {len(collection.table):,}.")
         return
     options: dict[str, Any] = {"method": method, "lsi": lsi, "distance": distance, "canopies": canopies}
-    findings = collection.clusters(k, ignore=ignore or (), random_state=seed, **options)
+    findings = collection.clusters(
+        k, embeddings=encoder or embeddings, ignore=ignore or (), random_state=seed, **options
+    )
     edits.apply(findings)
     view.show(findings)

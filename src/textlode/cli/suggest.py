@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from textlode.cli.classifying import Label, Separator
+from textlode.cli.embeddings import Embeddings, EncoderName
 from textlode.cli.options import Json, Language, Output, TextFields, Where, layout_for
 from textlode.cli.output import show
 from textlode.cli.reading import Reading, reads_files
@@ -19,6 +20,8 @@ def suggest(
     label: Label = None,
     k: Annotated[int, typer.Option("-k", min=1, help="How many documents to list.")] = 10,
     where: Where = None,
+    embeddings: Embeddings = False,
+    encoder: EncoderName = None,
     language: Language = None,
     field: TextFields = None,
     separator: Separator = None,
@@ -43,5 +46,6 @@ def suggest(
         layout=layout_for(json, output),
         language=language or source_language(rest),
         fields=field or None,
+        embeddings=encoder or embeddings,
     )
     show(records, json, output)

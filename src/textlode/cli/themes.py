@@ -98,6 +98,12 @@ class View:
             show(findings.summary(), json=True) if self.json else show_sections(findings.sections())
         if left_out := int((findings.model.labels_ < 0).sum()):
             tell(f"{left_out:,} of the documents have no {findings.model.kind}: they have no words to go by.")
+        model = findings.model
+        if not model.embeddings and model.method in ("auto", "lda") and not getattr(model, "distance", None):
+            from textlode.api.advice import advice_on_themes
+
+            if advice := advice_on_themes(findings.collection.table, model.fields):
+                tell(advice)
 
 
 def _tree_line(node: dict) -> dict:

@@ -5,6 +5,7 @@ from typing import Annotated, Any, cast
 import typer
 
 from textlode.cli import themes
+from textlode.cli.embeddings import Embeddings, EncoderName
 from textlode.cli.options import Json, Language, Output, Ray, Sources, TextFields, Where, own_cells
 from textlode.cli.output import show
 from textlode.cli.reading import Reading, reads_files
@@ -19,6 +20,8 @@ def topics(
     k: themes.Count = None,
     where: Where = None,
     method: Annotated[str, typer.Option(help="lda, plsa, lsi, or phits for linked pages.")] = "lda",
+    embeddings: Embeddings = False,
+    encoder: EncoderName = None,
     language: Language = None,
     fields: TextFields = None,
     ignore: themes.Ignore = None,
@@ -52,7 +55,9 @@ def topics(
         sources, where, language=language, fields=fields, ray=ray, own_cells=own_cells(output), **reading
     )
     view.check(collection, edits)
-    findings = collection.topics(k, method=cast(Any, method), ignore=ignore or (), random_state=seed)
+    findings = collection.topics(
+        k, method=cast(Any, method), embeddings=encoder or embeddings, ignore=ignore or (), random_state=seed
+    )
     edits.apply(findings)
     if related:
         show(findings.related_terms(related, None if output else _RELATED), json, output)

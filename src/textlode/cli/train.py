@@ -1,12 +1,14 @@
 """The command that trains a model."""
 
 from pathlib import Path
-from typing import Annotated, Any, cast
+from typing import Annotated, Any
 
 import typer
 
 from textlode.cli.classifying import Beta, Label, Mistakes, Separator, show_assessment
+from textlode.cli.embeddings import Embeddings, EncoderName
 from textlode.cli.options import MODEL, Json, Language, Output, Plot, Ray, Sources, Where
+from textlode.cli.output import show
 from textlode.cli.reading import Reading, reads_files
 from textlode.cli.tagging import PlainText, WordLists, train_on_tags
 from textlode.cli.terminal import tell
@@ -23,13 +25,25 @@ def _weighted(items: Many, option: str) -> dict[str, float] | None:
         ) from error
 
 
+def _described(items: list[str]) -> dict[str, str]:
+    """The classes' names, with their descriptions or blanks."""
+    pairs = [part.partition("=") for item in items for part in ([item] if "=" in item else item.split(","))]
+    return {name.strip(): description for name, _, description in pairs if name.strip() or description}
+
+
 @reads_files
 def train(
     path: Annotated[Path, typer.Argument(metavar="MODEL", help="The file to save the model in."), MODEL],
     sources: Sources,
     label: Label = None,
+    classes: Annotated[
+        Many,
+        typer.Option(metavar="NAME,NAME...", help="Learn from names, with no labels. Or repeat NAME=DESCRIPTION."),
+    ] = None,
     where: Where = None,
     method: Annotated[str, typer.Option(help="auto, svm, naive-bayes, knn, tree... A wrong name lists all.")] = "auto",
+    embeddings: Embeddings = False,
+    encoder: EncoderName = None,
     language: Language = None,
     field: Annotated[
         Many, typer.Option(metavar="NAME[=WEIGHT]", help="A field to read. Default: title=3, text.")
@@ -63,15 +77,20 @@ def train(
     *,
     reading: Reading,
 ) -> None:
-    """Train a classifier on labelled documents, or a tagger on tagged text.
+    """Train a classifier on labelled documents or from its classes' names, or a tagger on tagged text.
 
     The report says how it does on held-out ones.
     """
-    from textlode.api.classification import train_classifier
+    from textlode.api.advice import advice_on_training
+    from textlode.api.classification import train_classifier, train_from_names
     from textlode.api.sources import load_documents, source_language
     from textlode.api.tagging import is_tagging
 
+    if classes and (label or separator or folds or learning_curve or mistakes or plot or output):
+        raise typer.BadParameter("--classes uses no labels, so there is no report. To get one, run textlode evaluate.")
     if word_list or untagged or is_tagging(sources, method, label):
+        if classes or embeddings or encoder:
+            raise typer.BadParameter("--classes and --embeddings are for classifiers, and this would train a tagger.")
         if ray:
             raise typer.BadParameter("A tagger is trained on one machine. Drop --ray here; extract takes it.")
         return train_on_tags(path, sources, method, word_list, untagged, json, output, folds=folds, seed=seed)
@@ -83,26 +102,38 @@ def train(
         "patterns": pattern,
         "metadata": metadata,
     }
+    options: dict[str, Any] = {
+        "text": reading.get("text", ()),
+        "method": method,
+        "language": language or source_language(sources),
+        "fields": _weighted(field, "--field"),
+        "vectors": {name: value for name, value in vectors.items() if value} or None,
+        "select": select,
+        "n_features": n_features or None,
+        "precision": precision,
+        "positive": positive,
+        "embeddings": encoder or embeddings,
+        "random_state": seed,
+    }
+    docs = load_documents(sources, where, ray=ray, **reading)
+    if classes:
+        model, counts = train_from_names(docs, _described(classes), **options)
+        model.save(path)
+        tell(f"Saved {path}: {len(model.classes_):,} classes, learnt from their names and unlabelled documents.")
+        return show(counts, json)
     model, assessment = train_classifier(
-        load_documents(sources, where, ray=ray, **reading),
+        docs,
         label,
-        text=reading.get("text", ()),
         separator=separator,
         folds=folds,
         learning_curve=learning_curve,
         mistakes=mistakes,
         beta=beta,
-        method=cast(Any, method),
-        language=language or source_language(sources),
-        fields=_weighted(field, "--field"),
-        vectors={name: value for name, value in vectors.items() if value} or None,
-        select=cast(Any, select),
-        n_features=n_features or None,
-        precision=precision,
-        positive=positive,
-        random_state=seed,
+        **options,
     )
     model.save(path)
     read = f" by their {', '.join(columns)}" if (columns := model.columns_["text"]) else ""
     tell(f"Saved {path}: {len(model.classes_):,} classes, learnt from {model.examples_:,} labelled documents{read}.")
     show_assessment(assessment, json, output, plot)
+    if advice := advice_on_training(model, docs, assessment.report):
+        tell(advice)

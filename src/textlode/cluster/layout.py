@@ -9,10 +9,10 @@ import numpy as np
 from textlode.core.progress import progress
 from textlode.kernels.jit import kernel
 from textlode.kernels.sparse import inverse
+from textlode.vectors.nearest import nearest
 
 _NEIGHBOURS, _STRANGERS = 8, 6  # for each point, and for each edge
 _ROUNDS, _ROUNDS_A_STEP = 200, 20
-_ROWS_A_BLOCK = 512
 _REPULSION, _LONGEST_PUSH = 3.0, 4.0
 _START_SPREAD = 4.0
 _EDGE = 2.5  # standard deviations
@@ -27,7 +27,7 @@ def plane_layout(vectors: np.ndarray, seed: int = 0) -> np.ndarray:
     centred = np.pad(unit - unit.mean(axis=0), [(0, 0), (0, 1)])
     start = centred @ np.linalg.eigh(centred.T @ centred)[1][:, -2:]
     points = (start * _START_SPREAD * inverse(start.std(axis=0)) + random.normal(0, 0.01, (count, 2))).astype(float)
-    neighbours = _neighbours(unit, min(_NEIGHBOURS, max(count // 8, 1)))
+    neighbours = nearest(unit, unit, 1 + min(_NEIGHBOURS, max(count // 8, 1)))[0][:, 1:].copy()
     with progress("Laying out the map", _ROUNDS) as advance:
         for first in range(0, _ROUNDS, _ROUNDS_A_STEP):
             _settle(points, neighbours, first, int(random.integers(1 << 62)))
@@ -35,15 +35,6 @@ def plane_layout(vectors: np.ndarray, seed: int = 0) -> np.ndarray:
     points -= points.mean(axis=0)
     points = np.tanh(points * inverse(_EDGE * points.std(axis=0)))  # a far outlier would squeeze the rest into a corner
     return (points - points.min(axis=0)) * inverse(np.ptp(points, axis=0))
-
-
-def _neighbours(unit: np.ndarray, k: int) -> np.ndarray:
-    found = np.empty((len(unit), k), np.int64)
-    for start in range(0, len(unit), _ROWS_A_BLOCK):
-        cosines = unit[start : start + _ROWS_A_BLOCK] @ unit.T
-        np.fill_diagonal(cosines[:, start:], -2)
-        found[start : start + _ROWS_A_BLOCK] = np.argpartition(cosines, -k, axis=1)[:, -k:]
-    return found
 
 
 @kernel

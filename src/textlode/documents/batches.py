@@ -20,6 +20,7 @@ from textlode.documents.arrow_types import from_arrow
 from textlode.documents.columns import CELLS, HOLDS, concatenate, from_values, is_string, repeated, to_values
 from textlode.documents.ids import fresh_ids, with_ids
 from textlode.documents.names import FILE_NAME, TABLE_NAME, WORKBOOK_DATED, distinct_names
+from textlode.documents.origin import located
 from textlode.documents.pages import with_pages
 from textlode.documents.partitions import Partitions
 from textlode.documents.threads import THREAD_KEYS
@@ -96,7 +97,7 @@ def to_table(docs: Any) -> pa.Table:
 def to_tables(docs: Any) -> Iterator[pa.Table]:
     """The rows of ``to_table`` in batches, made as they are asked for."""
     if not isinstance(docs, BatchSource):
-        yield from map(sparse.widened, _tables(docs))
+        yield from (located(sparse.widened(table), table) for table in _tables(docs))
         return
     for batch in docs.batches():
         hidden = ("_source", JOINED, PART, THREAD_KEYS, FILE_NAME, TABLE_NAME, WORKBOOK_DATED)
@@ -114,7 +115,8 @@ def stack(tables: Iterable[pa.Table]) -> pa.Table:
     for name, own in metadata.items():
         if b"made" in own and not all(b"made" in columns.get(name, ()) for columns in each):
             del own[b"made"]
-    return _described(concatenate(tables), metadata)
+    stacked = _described(concatenate(tables), metadata)
+    return located(stacked, tables[0]) if tables else stacked
 
 
 def _described(table: pa.Table, metadata: Mapping[str, dict]) -> pa.Table:
@@ -152,7 +154,7 @@ def _tables(docs: Any) -> Iterator[pa.Table]:
     for table in _tables_as_named(docs):
         names = [name for name in table.column_names if name != "_source"]
         kept = table.drop_columns("_source") if len(names) < table.num_columns else table
-        yield with_pages(kept.rename_columns(distinct_names(names)))
+        yield located(with_pages(kept.rename_columns(distinct_names(names))), table)
 
 
 def _tables_as_named(docs: Any) -> Iterator[pa.Table]:
@@ -171,7 +173,9 @@ def _tables_as_named(docs: Any) -> Iterator[pa.Table]:
             return
         if isinstance(docs, pandas.Series | pandas.Index | pandas.api.extensions.ExtensionArray):
             docs = _from_series(docs)
-    if isinstance(docs, TableLike | ArrowArrayLike):
+    if isinstance(docs, pa.Table):
+        yield from slices(located(_from_arrow(docs), docs))
+    elif isinstance(docs, TableLike | ArrowArrayLike):
         yield from slices(_from_arrow(docs))
     elif isinstance(docs, Iterable) and not isinstance(docs, bytes | bytearray):
         yield from map(_from_items, _groups(docs.tolist() if isinstance(docs, np.ndarray) else docs))

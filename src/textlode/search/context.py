@@ -189,7 +189,7 @@ class SearchContext(ABC):
 
     @on_demand
     def _origin(self) -> dict[bytes, bytes]:
-        return origin.describe(self.snapshot.analyzer.settings, self.directory.path)
+        return origin.describe(self.snapshot.analyzer.settings, self.directory.path, self.directory)
 
     def correct(self, query: Query) -> str | None:
         """The query's text, with unknown fields and words changed to the nearest that the index has."""

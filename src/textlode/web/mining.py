@@ -77,7 +77,8 @@ def add_routes(app: FastAPI, index: Index, jobs: Jobs, extractors: Mapping[str, 
         """An overview of the selection. The result says how many documents were `selected` and how many `sampled`."""
         if kind == "words":
             return start(kind, asked, exploring.word_report)
-        return start(kind, asked, lambda selection: exploring.theme_report(selection, kind, asked.count, asked.trend))
+        options = asked.count, asked.trend, asked.embeddings
+        return start(kind, asked, lambda selection: exploring.theme_report(selection, kind, *options))
 
     @app.post("/api/extract", response_model=schemas.JobState)
     def extract(asked: schemas.Extraction) -> Response:

@@ -96,6 +96,7 @@ class Deletion(Strict):
 class Exploration(Scope):
     count: int | None = Field(None, ge=1, le=100, description="How many topics or clusters.")
     trend: Name | None = Field(None, description="The field to compare them by. Default: the date.")
+    embeddings: bool = Field(False, description="Compare documents by meaning, with a model that is downloaded once.")
 
 
 class Teaching(Scope):

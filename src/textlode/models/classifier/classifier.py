@@ -16,9 +16,9 @@ from textlode.core.errors import InputError
 from textlode.core.progress import notice
 from textlode.core.protocols import DocumentsLike, EstimatorLike, LabelsLike, StrPath
 from textlode.core.saveable import require, require_array
-from textlode.models.base import SAMPLE, TextModel
+from textlode.models.base import EmbeddingModel, Embeddings
 from textlode.models.classifier.labels import Labels, check_trainable, label_key, label_values, listed, read_labels
-from textlode.models.classifier.learning import Scorer, Training
+from textlode.models.classifier.learning import HeldOut, Scorer, Training
 from textlode.models.classifier.methods import MethodName, find_method
 from textlode.models.documents import Fields, held, language_of, partitioned
 from textlode.models.vectorizer import Vectorizer
@@ -48,10 +48,11 @@ class ClassifierOptions(TypedDict, total=False):
     n_features: int | Sequence[int] | None
     precision: float | None
     positive: object
+    embeddings: Embeddings
     random_state: int
 
 
-class Classifier(TextModel, Generic[Answers]):
+class Classifier(EmbeddingModel, Generic[Answers]):
     """Learns to label documents. It needs no tuning, and its probabilities are calibrated on held-out documents.
 
     Args:
@@ -64,6 +65,8 @@ class Classifier(TextModel, Generic[Answers]):
         n_features: how many to select, or a list of numbers to try. Default: chosen by cross-validation.
         precision: the share of its answers that should be right. Of two classes it holds for ``positive``, by
             default the rarer; of more, a document gets None when no class is sure enough; of several labels, for each.
+        embeddings: also learn from what the documents mean, which helps most with short texts and few labels: True, a
+            model's name or folder, or a function from a list of texts to their vectors.
 
     Attributes:
         classes_: the labels, in the order of the columns of ``predict_proba``.
@@ -89,11 +92,12 @@ class Classifier(TextModel, Generic[Answers]):
         n_features: int | Sequence[int] | None = None,
         precision: float | None = None,
         positive: object = None,
+        embeddings: Embeddings = False,
         random_state: int = 0,
     ) -> None:
         self.method, self.language, self.fields, self.vectors = method, language, fields, vectors
         self.select, self.n_features, self.precision, self.positive = select, n_features, precision, positive
-        self.random_state = random_state
+        self.embeddings, self.random_state = embeddings, random_state
 
     @overload
     def fit(
@@ -157,6 +161,7 @@ class Classifier(TextModel, Generic[Answers]):
                 "naive-bayes, bernoulli, poisson or rocchio, without select and n_features."
             )
         plain = self.method == "auto" and targets.count > 2 and len(targets) == len(docs) and unlabeled is None
+        most = targets.multilabel or self.precision or self.embeddings
         training = Training(
             docs,
             known,
@@ -164,9 +169,47 @@ class Classifier(TextModel, Generic[Answers]):
             self._vectorizer(method.vector_options(len(targets)) | {"language": language}),
             estimator,
             self.random_state or 0,
-            _HELD_OUT[2 if targets.multilabel or self.precision else 0 if plain else 1],
+            _HELD_OUT[2 if most else 0 if plain else 1],
         )
-        self.scorer_, held_out = method.learn(training)
+        if self.embeddings:
+            from textlode.models.classifier.embedded import learn_with_embeddings
+
+            scorer, held_out = learn_with_embeddings(training, method.learn, self.embeddings)
+        else:
+            scorer, held_out = method.learn(training)
+        self._keep(scorer, held_out, known, positive)
+        return self
+
+    def fit_names(
+        self, classes: Iterable[str] | Mapping[str, str], unlabeled: DocumentsLike | None = None
+    ) -> "Classifier[np.ndarray]":
+        """Learn with no labels at all, by embeddings, and return the model. Its probabilities are not calibrated.
+
+        Args:
+            classes: their names, or a mapping from each name to a description of its documents.
+            unlabeled: documents like those to be classified. The classes' meanings are fitted to them.
+
+        Raises:
+            InputError: there are fewer than two names, or one is blank or repeated.
+        """
+        from textlode.models.classifier.names import described, learn_from_names
+
+        self._check_seed()
+        if self.method != "auto" or self.precision or self.select or self.n_features:
+            raise InputError("With no labels, nothing can be measured. Leave out method, precision and select.")
+        known, descriptions = described(classes)
+        method, docs = find_method(self.method), [] if unlabeled is None else held(unlabeled)
+        options = method.vector_options(len(docs)) | {"language": language_of(docs, self.language)}
+        estimator = method.estimator(known.targets)
+        training = Training(descriptions, known, docs, self._vectorizer(options), estimator, self.random_state or 0, 0)
+        self._keep(*learn_from_names(training, self.embeddings or True), known, self._positive(known))
+        self.examples_ = 0
+        return cast("Classifier[np.ndarray]", self)
+
+    def _keep(self, scorer: Scorer, held_out: HeldOut, known: Labels, positive: int) -> None:
+        """Calibrate a scorer, and set all that ``fit`` learns."""
+        targets = known.targets
+        self.scorer_: Any = scorer
         self._held_out = held_out  # not saved
         self.calibration_ = Calibration(held_out.scores, held_out.truth, targets)
         if self.precision is not None:
@@ -174,7 +217,10 @@ class Classifier(TextModel, Generic[Answers]):
         self.classes_, self.multilabel_, self.form_ = known.classes, targets.multilabel, known.form
         self.examples_ = len(targets)
         self.positive_ = known.classes.tolist()[positive] if targets.binary else None
-        return self
+
+    @property
+    def _embedder(self) -> Any:
+        return getattr(vars(self).get("scorer_"), "embedder", None)
 
     @classmethod
     def pretrained(
@@ -275,7 +321,7 @@ class Classifier(TextModel, Generic[Answers]):
 
     def _learnt(self) -> Iterator[Section]:
         title = f"{self!r}, learnt from {counted(self.examples_, 'labelled document')}"
-        title = title if self.examples_ else "A pretrained Classifier"
+        title = title if self.examples_ else "A Classifier that needed no labels"
         yield title, [{"class": name} for name in self.classes_.tolist()]
         if rules := getattr(self, "rules_", None):
             yield "Rules", rules
@@ -297,9 +343,9 @@ class Classifier(TextModel, Generic[Answers]):
     def _try_out(self) -> None:
         if not isinstance(self.scorer_, Scorer):  # a pretrained model, which is loaded on first use
             return
-        scores = self.scores(SAMPLE)
+        scores = self.scores(self._sample)
         require_array(self.classes_, np.generic, self.scorer_.classes)
-        require_array(self.calibration_.probabilities(scores), np.floating, len(SAMPLE), len(self.classes_))
+        require_array(self.calibration_.probabilities(scores), np.floating, len(self._sample), len(self.classes_))
         require(self.calibration_.decisions(scores).shape == scores.shape)
         require(self.multilabel_ is self.scorer_.multilabel is self.calibration_.multilabel)
         self.labels_from(scores)

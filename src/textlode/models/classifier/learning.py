@@ -39,6 +39,7 @@ class Training:
     estimator: Any  # nor this
     seed: int
     wanted: int  # how many held-out documents are enough to calibrate on
+    tell_unused: Callable[[str], None] = notice  # says why the unlabelled documents are not used
 
 
 class HeldOut(NamedTuple):
@@ -54,6 +55,7 @@ class Scorer(Saveable):
     """A fitted vectorizer and estimator. A subclass may score documents in another way."""
 
     reads_links = False  # if so, linked documents must be scored in one call
+    embedder: Any = None  # the ``DocumentEmbedder`` of one that reads embeddings
 
     def __init__(self, vectorizer: Vectorizer, estimator: Any, targets: Targets) -> None:
         self.vectorizer, self.estimator = vectorizer, estimator
@@ -81,10 +83,13 @@ class Scorer(Saveable):
         return result
 
 
+Learn = Callable[[Training], tuple[Scorer, HeldOut]]
+
+
 def learn_supervised(training: Training) -> tuple[Scorer, HeldOut]:
     """Learn from the labelled documents alone."""
     if training.unlabeled is not None:
-        notice("This method does not use the unlabelled documents. The default one, auto, does.")
+        training.tell_unused("This method does not use the unlabelled documents. The default one, auto, does.")
     labels, vectorizer = training.labels, training.vectorizer
     rows = vectorizer.fit_partitions(vectorizer.text_parts(training.docs).take(labels.rows))
     fitted = fit_copy(training.estimator, rows, labels.targets)

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from textlode import classify, links
 from textlode.core.errors import InputError, check_choice
 from textlode.core.protocols import EstimatorLike
-from textlode.models.classifier.learning import HeldOut, Scorer, Training, learn_supervised
+from textlode.models.classifier.learning import Learn, learn_supervised
 from textlode.models.documents import Documents, held, partitioned
 from textlode.vectors.targets import Targets
 
@@ -20,7 +20,7 @@ _MANY_DOCUMENTS = 2000  # from here on, features that occur once cost more than 
 class Method:
     estimator: Callable[[Targets], Any]
     vectors: dict[str, Any] = field(default_factory=lambda: {"weighting": "sublinear"})  # options of Vectorizer
-    learn: Callable[[Training], tuple[Scorer, HeldOut]] = learn_supervised
+    learn: Learn = learn_supervised
     by_partition: bool = False  # whether ``learn`` works on partitioned documents where they are
 
     @property
@@ -48,7 +48,7 @@ def _tuned_svm(targets: Targets) -> Any:
     return classify.LinearSVM(1.5, balance=0.5, ratio_smoothing=0.025, tol=0.5)
 
 
-def _learner(module: str, name: str, **options: Any) -> Callable[[Training], tuple[Scorer, HeldOut]]:
+def _learner(module: str, name: str, **options: Any) -> Learn:
     """A way of learning that is imported when it is used."""
     return lambda training: getattr(import_module(f"textlode.models.classifier.{module}"), name)(training, **options)
 

@@ -1,8 +1,8 @@
 """Which documents to label next: those that a classifier is unsure of, and that stand for many others."""
 
-import numpy as np
+from typing import Any
 
-from textlode.kernels.sparse import SparseRows
+import numpy as np
 
 _CANDIDATES_EACH, _FEWEST_CANDIDATES, _MOST_CANDIDATES = 30, 300, 1500
 _SAME = 0.999  # the cosine of a copy
@@ -20,17 +20,21 @@ def candidate_count(k: int) -> int:
     return max(min(_CANDIDATES_EACH * k, _MOST_CANDIDATES), _FEWEST_CANDIDATES, 2 * k)
 
 
-def most_useful(candidates: SparseRows, weights: np.ndarray, labelled: SparseRows, k: int) -> list[int]:
+def most_useful(candidates: Any, weights: np.ndarray, labelled: Any, k: int) -> list[int]:
     """Up to ``k`` of these unit rows, each the one that most raises Σⱼ weightⱼ · cosine(j, nearest labelled row).
 
     This is greedy facility location. A copy of a labelled or chosen row is never chosen, nor is an empty row.
+    The two matrices are scipy's or numpy's.
     """
-    matrix = candidates.to_scipy()
-    cosines = (matrix @ matrix.T).toarray()
-    covered = (matrix @ labelled.to_scipy().T).toarray().max(axis=1, initial=0)
+    cosines, known = (_dense(candidates @ other.T) for other in (candidates, labelled))
+    covered = known.max(axis=1, initial=0)
     chosen: list[int] = []
-    while len(chosen) < k and (free := (covered < _SAME) & (candidates.lengths > 0)).any():
+    while len(chosen) < k and (free := (covered < _SAME) & (cosines.diagonal() > 0)).any():
         gains = np.einsum("ij,j->i", np.maximum(cosines - covered, 0), weights.astype(np.float32))
         chosen.append(int(np.where(free, gains, -1).argmax()))
         covered = np.maximum(covered, cosines[chosen[-1]])
     return chosen
+
+
+def _dense(matrix: Any) -> np.ndarray:
+    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()

@@ -138,6 +138,11 @@ def _trial(
     return hold_out(score, targets, folds, wanted)
 
 
+def enough_unlabeled(count: int, targets: Targets) -> bool:
+    """Whether so many unlabelled documents could add something to these labels."""
+    return count >= max(_FEWEST_UNLABELED, len(targets))
+
+
 def learn_safely(training: Training) -> tuple[Scorer, HeldOut]:
     """Blend the supervised model with one from EM, as far as held-out labels show that this helps.
 
@@ -149,9 +154,9 @@ def learn_safely(training: Training) -> tuple[Scorer, HeldOut]:
     if spare and targets.weights is not None:
         notice("With sample_weight, documents that have no label or no weight are not used.")
         return supervised, held_out
-    if spare < max(_FEWEST_UNLABELED, len(targets)) or len(held_out.rows) < 2:
+    if not enough_unlabeled(spare, targets) or len(held_out.rows) < 2:
         if spare:
-            notice(
+            training.tell_unused(
                 f"The unlabelled documents are not used: {spare:,} beside {len(targets):,} labels are too few to help."
             )
         return supervised, held_out
@@ -168,7 +173,9 @@ def learn_safely(training: Training) -> tuple[Scorer, HeldOut]:
     em = ExpectationMaximization(_TRIAL_ROUNDS, proportions=shares, svm_cost=_SVM_COST)
     trial = _trial(em, rows, targets, rest, held_out.folds, training.wanted).scores
     if not (weight := _em_weight(targets, held_out, trial, shares)):
-        notice("The unlabelled documents are not used: they did not help to predict the labels that were held out.")
+        training.tell_unused(
+            "The unlabelled documents are not used: they did not help to predict the labels that were held out."
+        )
         return supervised, held_out
     em = ExpectationMaximization(proportions=shares, svm_cost=_SVM_COST).fit(rows, targets, rest)
     scorer = BlendedScorer(supervised, Scorer(words, em, targets), weight)

@@ -20,7 +20,7 @@ from textlode.documents.row_partitions import RowPartitions
 from textlode.kernels.simd import padded
 from textlode.kernels.sparse import SparseRows, inverse
 from textlode.links.phits import PHITS
-from textlode.models.base import SAMPLE
+from textlode.models.base import Embeddings
 from textlode.models.documents import Documents, Fields, language_of
 from textlode.models.themes.themes import Theme, ThemeModel, add_columns
 from textlode.topics.lsi import LSI
@@ -29,6 +29,7 @@ from textlode.vectors.estimator import clone
 FLAT = {"sib": InformationBottleneck, "kmeans": SphericalKMeans, "em": MultinomialMixture}
 MethodName = Literal["auto", "sib", "kmeans", "em", "phits", "agglomerative", "average", "complete", "single", "ward"]
 METHODS = get_args(MethodName)
+_WORDS = 30  # to EM, a document's neighbourhood is as much evidence as so many words
 
 
 class ClusterOptions(TypedDict, total=False):
@@ -39,6 +40,7 @@ class ClusterOptions(TypedDict, total=False):
     lsi: int | None
     distance: Distance | Literal["html"] | None
     canopies: bool
+    embeddings: Embeddings
     random_state: int | None
 
 
@@ -58,9 +60,11 @@ class Clusterer(ThemeModel):
         distance: for agglomerative clustering, a function of two documents (strings, or dicts for records), or
             ``"html"`` for the edit distance between their tags.
         canopies: group near neighbours cheaply first. It is faster for many documents, and a little less exact.
+        embeddings: compare documents by their meaning, which is far better for short ones: True, a model's name or
+            folder, or a function from a list of texts to their vectors. Words still name the clusters.
 
     Attributes:
-        labels_: each training document's cluster, or -1 if it has no known word.
+        labels_: each training document's cluster, or -1 if it has no known word or, with embeddings, no text.
         scores_: each training document's cosine to the centre of its cluster, from 0 to 1.
 
     Example:
@@ -84,11 +88,12 @@ class Clusterer(ThemeModel):
         lsi: int | None = None,
         distance: Distance | Literal["html"] | None = None,
         canopies: bool = False,
+        embeddings: Embeddings = False,
         random_state: int | None = 0,
     ) -> None:
         self.n_clusters, self.method, self.language, self.fields = n_clusters, method, language, fields
         self.ignore, self.lsi, self.distance = ignore, lsi, distance
-        self.canopies, self.random_state = canopies, random_state
+        self.canopies, self.embeddings, self.random_state = canopies, embeddings, random_state
 
     @property
     def clusters_(self) -> list[Theme]:
@@ -111,11 +116,15 @@ class Clusterer(ThemeModel):
         weights = counts.map(self._for_workers()._weights).keep()
         self.space_ = LSI(self.lsi, random_state=self.random_state).fit(weights) if self.lsi else None
         self.estimator_ = self._new_estimator(counts)
-        if isinstance(self.estimator_, MatrixClusterer) and not self.lsi:
+        filled, groups = counts.filled | bool(items), getattr(self.estimator_, "n_clusters", None)
+        if (vectors := self._learn_neighborhoods(docs, groups or 1)) is not None:
+            filled, weights = vectors.any(axis=1), RowPartitions.of(SparseRows.of(vectors))
+            found = self.estimator_.fit_predict(self._by_neighbors(vectors))
+        elif isinstance(self.estimator_, MatrixClusterer) and not self.lsi:
             found = self.estimator_.fit_predict(counts if self.estimator_.needs_counts else weights, **more)
         else:
             found = self.estimator_.fit_predict(self._input(counts.whole(), weights.whole(), learn=True), **more)
-        self.labels_, own = by_size(np.where(counts.filled | bool(items), found, -1))
+        self.labels_, own = by_size(np.where(filled, found, -1))
         if not len(own):
             raise InputError("The method put no document in any cluster. Change its settings.")
         self.groups_ = np.zeros(own.max() + 1, np.int64)
@@ -137,18 +146,31 @@ class Clusterer(ThemeModel):
         return self.fit(docs).transform(docs)
 
     def _labels(self, counts: SparseRows, docs: Documents) -> np.ndarray:
-        weights = self._weights(counts)
+        vectors = self.embedder_(docs) if self.embedder_ else None
+        weights = self._weights(counts) if vectors is None else SparseRows.of(vectors)
         if links := self._links(docs, counts):
             mixtures = self.estimator_.transform(self._input(counts, weights), **links)
             labels = self.groups_[mixtures[:, : len(self.groups_)].argmax(axis=1)]
         elif isinstance(self.estimator_, MatrixClusterer):
-            labels = np.append(self.groups_, -1)[self.estimator_.predict(self._input(counts, weights))]
+            rows = self._input(counts, weights) if vectors is None else self._by_neighbors(vectors)
+            labels = np.append(self.groups_, -1)[self.estimator_.predict(rows)]
         else:
             labels = weights.best_columns(self._centres(), self.n_clusters_)[0]
-        return np.where(counts.lengths > 0, labels, -1)
+        return np.where(weights.lengths > 0, labels, -1)
 
     def _scores(self, counts: SparseRows, docs: Documents) -> np.ndarray:
-        return self._weights(counts).dot(self._centres())[:, : self.n_clusters_]
+        weights = SparseRows.of(self.embedder_(docs)) if self.embedder_ else self._weights(counts)
+        return weights.dot(self._centres())[:, : self.n_clusters_]
+
+    def _by_neighbors(self, vectors: np.ndarray) -> Any:
+        """Embeddings in the form that the estimator takes."""
+        if getattr(self.estimator_, "needs_counts", False):
+            counts = self.neighborhoods_.counts(vectors)
+            return (
+                counts if isinstance(self.estimator_, InformationBottleneck) else counts.with_data(_WORDS * counts.data)
+            )
+        points = self.neighborhoods_.points(vectors)
+        return SparseRows.of(points) if isinstance(self.estimator_, MatrixClusterer) else points
 
     def _check(self) -> None:
         for name, value in ("n_clusters", self.n_clusters), ("lsi", self.lsi):
@@ -157,6 +179,8 @@ class Clusterer(ThemeModel):
             check_choice("method", self.method, METHODS)
         if self.distance and self.method not in ("auto", "agglomerative", *LINKS):
             raise InputError(f"A distance is for agglomerative clustering, so the method cannot be {self.method}.")
+        if self.embeddings and (self.lsi or self.distance or self.method == "phits"):
+            raise InputError("embeddings, lsi, distance and phits each say which documents are alike. Choose one.")
 
     def _new_estimator(self, counts: RowPartitions) -> Any:
         if isinstance(self.method, ClustererLike):
@@ -194,6 +218,8 @@ class Clusterer(ThemeModel):
         self.labels_, self.sums_ = np.append(new, -1)[self.labels_], add_columns(self.sums_, new)
         if self._counts is not None:
             weights = self._counts.map(self._for_workers()._weights)
+            if self._vectors is not None:
+                weights = RowPartitions.of(SparseRows.of(self._vectors))
             self.scores_ = weights.joined(_cosines, ByRow(self.labels_), self._centres())
 
     def _shares(self, rows: np.ndarray) -> np.ndarray:
@@ -203,10 +229,11 @@ class Clusterer(ThemeModel):
         return np.where(self.labels_ == number, self.scores_ + 1e-6, 0)
 
     def _try_out(self) -> None:
-        require_array(self.sums_, np.floating, *self.term_weights_.shape)
+        features = self.embedder_.dimensions if self.embedder_ else len(self.term_weights_)
+        require_array(self.sums_, np.floating, features, self.term_weights_.shape[1])
         require_array(self.scores_, np.floating, len(self.labels_))
         require(self.landmarks_ is None or 0 < self.landmarks_[1] <= MOST_NEAREST)
-        self.predict(SAMPLE)
+        self.predict(self._sample)
 
 
 def _presence(counts: SparseRows) -> SparseRows:
@@ -217,7 +244,7 @@ def _cosines(weights: SparseRows, labels: np.ndarray, centres: np.ndarray) -> np
     """Each document's cosine to its own cluster's centre."""
     labels = np.repeat(labels, weights.lengths)
     products = weights.data * centres[weights.indices, labels] * (labels >= 0)
-    return np.minimum(weights.with_data(products).row_sums(), 1).astype(np.float32)
+    return weights.with_data(products).row_sums().clip(0, 1).astype(np.float32)
 
 
 def _items(docs: Documents, html: bool) -> tuple[Documents, list[Any]]:

@@ -20,7 +20,7 @@ from textlode.documents.row_partitions import RowPartitions
 from textlode.evaluate.coherence import npmi
 from textlode.kernels.simd import padded
 from textlode.kernels.sparse import SparseRows
-from textlode.models.base import TextModel
+from textlode.models.base import EmbeddingModel
 from textlode.models.documents import Documents, Fields, held, partitioned
 from textlode.models.themes.trends import group_values
 from textlode.models.themes.word_counts import count_words, readability, telling_scores, top_terms, top_words
@@ -56,7 +56,7 @@ class Trend:
     shares: list[float]  # one a theme
 
 
-class ThemeModel(TextModel, Transformer):
+class ThemeModel(EmbeddingModel, Transformer):
     """A subclass sets ``labels_``, ``term_weights_`` (terms × themes) and ``groups_``, and calls ``_describe``.
 
     ``groups_`` gives the theme of each of the estimator's own components, and follows merges.
@@ -73,7 +73,15 @@ class ThemeModel(TextModel, Transformer):
     method: Any
     estimator_: Any
     citations_: Any  # for the method that reads links
+    random_state: int | None
+    embedder_: Any = None  # with embeddings: a ``DocumentEmbedder``, and the documents' ``Neighborhoods``
+    neighborhoods_: Any = None
     _counts: RowPartitions | None = None  # the training documents, which are not saved
+    _vectors: np.ndarray | None = None  # and their embeddings
+
+    @property
+    def _embedder(self) -> Any:
+        return self.embedder_
 
     @property
     def names_(self) -> list[str]:
@@ -176,7 +184,20 @@ class ThemeModel(TextModel, Transformer):
         return self._counts
 
     def _held(self, docs: Documents) -> Documents:
-        return held(docs) if self.method == "phits" else docs
+        return held(docs) if self.method == "phits" or self.embeddings else docs
+
+    def _learn_neighborhoods(self, docs: Documents, groups: int) -> np.ndarray | None:
+        """With embeddings, find the neighbourhoods for about so many ``groups``, and return the documents' vectors."""
+        for name in ("embedder_", "neighborhoods_", "_vectors"):
+            vars(self).pop(name, None)
+        if self.embeddings:
+            from textlode.cluster.neighborhoods import Neighborhoods
+            from textlode.models.embedder import DocumentEmbedder
+
+            self.embedder_ = DocumentEmbedder(self.embeddings, docs, self.fields, self.vectorizer_.space_.analysis)
+            self._vectors = vectors = self.embedder_(docs)
+            self.neighborhoods_ = Neighborhoods(vectors, groups, self.random_state)
+        return self._vectors
 
     def _links(self, docs: Documents, counts: SparseRows | RowPartitions, learn: bool = False) -> dict[str, SparseRows]:
         """What the estimator takes besides the counts. The documents come from ``_held``."""
@@ -190,7 +211,7 @@ class ThemeModel(TextModel, Transformer):
     def _for_workers(self) -> Self:
         """A copy that knows nothing of the training documents but their number, and so is small."""
         light = copy(self)
-        for name in ("_counts", "labels_", "mixtures_", "lengths_", "scores_"):
+        for name in ("_counts", "_vectors", "labels_", "mixtures_", "lengths_", "scores_"):
             vars(light).pop(name, None)
         if isinstance(vars(self).get("estimator_"), MatrixEstimator):
             light.estimator_ = copy(self.estimator_)
@@ -202,7 +223,7 @@ class ThemeModel(TextModel, Transformer):
         self._check_fitted("themes_")
         if self.method != "phits" and (partitions := partitioned(docs)) is not None:
             return partitions.joined(partial(self._for_workers()._answers, answer))
-        docs = self._held(docs)
+        docs = held(docs) if self.embedder_ else self._held(docs)
         return answer(self, _without(self.vectorizer_.rows(docs), self.ignored_), docs)
 
     def _scores(self, counts: SparseRows, docs: Documents) -> np.ndarray:

@@ -6,6 +6,7 @@ from typing import Any, Literal, Self, TypedDict
 import numpy as np
 
 from textlode.analysis import Analyzer
+from textlode.classify.stacking import beside
 from textlode.cluster.bottleneck import natural_count
 from textlode.core.errors import InputError, check_choice, check_number
 from textlode.core.progress import notice
@@ -14,7 +15,7 @@ from textlode.core.saveable import require_array
 from textlode.documents.row_partitions import RowPartitions
 from textlode.kernels.sparse import SparseRows, inverse
 from textlode.links.phits import PHITS
-from textlode.models.base import SAMPLE
+from textlode.models.base import Embeddings
 from textlode.models.documents import Documents, Fields, language_of
 from textlode.models.themes.themes import Theme, ThemeModel, add_columns
 from textlode.models.themes.word_counts import top_words
@@ -26,6 +27,7 @@ from textlode.topics.plsa import PLSA
 from textlode.vectors.estimator import MatrixEstimator, clone
 
 METHODS = {"lda": LDA, "plsa": PLSA, "lsi": LSI, "phits": PHITS}
+_LANDMARKS, _LANDMARK_WORDS = 50, 30
 _SHORT = 20  # a document of so many words is half as typical as a long one with the same mixture
 
 
@@ -34,6 +36,7 @@ class TopicOptions(TypedDict, total=False):
 
     method: Literal["lda", "plsa", "lsi", "phits"] | EstimatorLike
     ignore: Sequence[str]
+    embeddings: Embeddings
     random_state: int | None
 
 
@@ -47,6 +50,8 @@ class TopicModel(ThemeModel):
         language: a language, or an ``Analyzer``. Default: the index's, or else ``auto``, which is each document's own.
         fields: the fields of a record to read. Default: ``title`` and ``text``.
         ignore: words to leave out, besides the language's stop words.
+        embeddings: also go by the documents' meaning, which is far better for short ones: True, a model's name or
+            folder, or a function from a list of texts to their vectors. It is for ``lda`` and ``plsa``.
 
     Attributes:
         mixtures_: training documents × topics. A document with no known word has zeros.
@@ -68,10 +73,11 @@ class TopicModel(ThemeModel):
         language: str | Analyzer | None = None,
         fields: Fields = None,
         ignore: Sequence[str] = (),
+        embeddings: Embeddings = False,
         random_state: int | None = 0,
     ) -> None:
         self.n_topics, self.method, self.language, self.fields = n_topics, method, language, fields
-        self.ignore, self.random_state = ignore, random_state
+        self.ignore, self.embeddings, self.random_state = ignore, embeddings, random_state
 
     @property
     def topics_(self) -> list[Theme]:
@@ -95,15 +101,19 @@ class TopicModel(ThemeModel):
             check_number("n_topics", self.n_topics, whole=True, most=MOST_TOPICS)
         if not isinstance(self.method, EstimatorLike):
             check_choice("method", self.method, METHODS)
+        if self.embeddings and self.method not in ("lda", "plsa"):
+            raise InputError(f"embeddings go with the methods lda and plsa, not {self.method}.")
         language = language_of(docs, self.language)
         counts = self._count(docs := self._held(docs), language)
         links = self._links(docs, counts, learn=True)
         self.estimator_ = self._new_estimator(counts)
-        self.estimator_.fit(counts if self.method == "plsa" else self._input(counts.whole()), **links)
-        terms = np.asarray(self.estimator_.components_, np.float32).T
+        vectors = self._learn_neighborhoods(docs, getattr(self.estimator_, "n_components", 1))
+        rows = counts if vectors is None else RowPartitions.of(self._with_neighbors(counts.whole(), vectors))
+        self.estimator_.fit(rows if self.method == "plsa" else self._input(rows.whole()), **links)
+        terms = np.asarray(self.estimator_.components_, np.float32).T[: counts.n_columns]
         self.signed_ = bool(terms.min() < 0) or isinstance(self.estimator_, LSI)
         self.groups_ = np.arange(terms.shape[1])
-        mixtures = self._mixtures(counts.whole(), links) if links else counts.joined(self._for_workers()._mixtures, {})
+        mixtures = self._mixtures(rows.whole(), links) if links else rows.joined(self._for_workers()._mixtures, {})
         self.lengths_ = counts.joined(SparseRows.row_sums).astype(np.float32)
         if self.signed_:
             order, self.term_weights_ = self.groups_, terms * np.linalg.norm(mixtures, axis=0)
@@ -121,7 +131,13 @@ class TopicModel(ThemeModel):
         return self._as_output(self.fit(docs).mixtures_.copy(), docs)
 
     def _scores(self, counts: SparseRows, docs: Documents) -> np.ndarray:
-        return self._mixtures(counts, self._links(docs, counts))
+        rows = self._with_neighbors(counts, self.embedder_(docs)) if self.embedder_ else counts
+        return self._mixtures(rows, self._links(docs, counts))
+
+    def _with_neighbors(self, counts: SparseRows, vectors: np.ndarray) -> SparseRows:
+        """The landmarks near a document are more words of it, which a short one shares with those of like meaning."""
+        near = self.neighborhoods_.counts(vectors, _LANDMARKS)
+        return beside(counts, near.with_data(np.ceil(_LANDMARK_WORDS * near.data)))
 
     def _labels(self, counts: SparseRows, docs: Documents) -> np.ndarray:
         return self.main_topics(self._scores(counts, docs))
@@ -181,4 +197,4 @@ class TopicModel(ThemeModel):
         return self.term_weights_ if self.signed_ else super()._term_scores()
 
     def _try_out(self) -> None:
-        require_array(self.mixtures_, np.floating, len(self.labels_), self.scores(SAMPLE).shape[1])
+        require_array(self.mixtures_, np.floating, len(self.labels_), self.scores(self._sample).shape[1])

@@ -15,7 +15,7 @@ let last = {}; // choosing a topic or a colour draws the same result again
 export async function showExplore(root, index, signal) {
   const tab = get("tab") in TABS ? get("tab") : "words";
   const trend = get("trend") || index.date_field || index.facets[0];
-  const options = { words: {}, map: { count: Number(get("count")) || null } };
+  const options = { words: {}, map: { count: Number(get("count")) || null, embeddings: get("by") === "meaning" } };
   const values = { ...scope(), ...(options[tab] ?? { ...options.map, trend }) };
   const choice = () => tabs("tab", TABS, { theme: null });
   const key = JSON.stringify([tab, values, index.commit]);
@@ -31,6 +31,7 @@ export async function showExplore(root, index, signal) {
     sampleNote(job.result),
     h("span.gap"),
     tab !== "words" && [
+      menu("Compare by", "by", [["", "Words"], ["meaning", "Meaning"]]),
       menu("How many", "count", [["", "Automatic"], ...COUNTS.map((count) => [count, count])]),
       jobDownloads(job, "summary", tab === "topics" ? "Topics" : "Clusters"),
       jobDownloads(job, "documents", "Documents"),

@@ -3,6 +3,7 @@
 import os
 import random
 import string
+from collections.abc import Mapping
 from functools import lru_cache
 
 import numpy as np
@@ -16,17 +17,24 @@ MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v
 RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 MULTILINGUAL_RERANKER = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
 _FOREIGN_SHARE = 0.1  # of the documents or of the words; below it, the better English models serve more people
+_ENGLISH = ("english", "porter", "none")
 _NONSENSE_TEXTS = 24
 
 
 def _is_english(snapshot: Snapshot) -> bool:
     if snapshot.analyzer.language != "auto":
-        return snapshot.analyzer.language in ("english", "porter", "none")
+        return snapshot.analyzer.language in _ENGLISH
     return all(sizes[1:].sum() <= _FOREIGN_SHARE * sizes.sum() for sizes in snapshot.sizes)
 
 
 def default_model(snapshot: Snapshot) -> str:
     return DEFAULT_MODEL if _is_english(snapshot) else MULTILINGUAL_MODEL
+
+
+def model_for(languages: Mapping[str, int]) -> str:
+    """The default for documents that are in no index, given how many have each language."""
+    foreign = sum(count for name, count in languages.items() if name not in _ENGLISH)
+    return MULTILINGUAL_MODEL if foreign > _FOREIGN_SHARE * sum(languages.values()) else DEFAULT_MODEL
 
 
 def default_reranker(snapshot: Snapshot) -> str:
