@@ -109,6 +109,19 @@ def test_a_k1_too_small_for_a_norm_loses_no_hit():
     assert len(index.search('"oil price" title:oil', ranking=BM25(k1=1e-300))) == 3
 
 
+def test_a_huge_k1_loses_no_tied_hit():
+    index, ranking = random_index(random.Random(0), ["english"]), BM25(k1=1e6, b=1e-9)
+    for text in ("oil price", "gatto cafe x9", "rm rf oil"):
+        every = index.search(text, 600, ranking=ranking).ids
+        assert all(index.search(text, k, ranking=ranking).ids == every[:k] for k in range(1, 200, 7))
+
+
+def test_a_comma_after_slop_is_read_as_the_parser_reads_it():
+    request = random_index(random.Random(0), ["english"]).searcher.request()
+    text = '"oil price"~3, AND gatto'
+    assert request.count(text) == request.count(request.parse(text))
+
+
 def test_thousands_of_clauses_are_matched_a_part_at_a_time():
     index = tl.Index.create(language="none")
     index.add([{"id": n, "text": f"w{n} x{n % 7} y"} for n in range(3000)])

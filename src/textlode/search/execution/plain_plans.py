@@ -25,6 +25,7 @@ _PAUSE = re.compile(rf"(?<=[{_LETTERS}])(?<!AND|NOT)(?<!OR)[,.;!?](?= |\Z)").sub
 _GROUPED = re.compile(r"\d \d{3}").search
 _FIELD = re.compile(rf'(?<![^ (+-])(\w+):(?=[{_LETTERS}"])').split
 _SLOP = re.compile(r'"~\d+').sub
+_PAUSE_AFTER_SLOP = re.compile(r"~\d+[,.;!?]").search  # which ends no word, so the parser takes it for a clause
 _MINUS = re.compile(r'-([^ ()":]+)(?![^ ()"])').finditer
 _CLAUSES = re.compile(r'([-+]?)(?:(\w+):)?(?:"([^"]*)"(?:~(\d+))?|(\w+))').findall
 _OPERATORS = frozenset(["AND", "OR", "NOT"])
@@ -122,6 +123,8 @@ class PlainPlans:
             held.append(kept)
             parts[place] = f"${address};"
         if "~" in text:
+            if _PAUSE_AFTER_SLOP(text):
+                return None
             address, kept = executor.field(None)
             held.append(kept)
             parts.insert(0, f"&{address};")

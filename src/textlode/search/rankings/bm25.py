@@ -56,8 +56,8 @@ class BM25(Ranking):
 
     @property
     def prunes(self) -> bool:
-        """Whether the stored bounds hold for these settings, so that a plan can be pruned. They need norms above 0."""
-        return self.smooth and not self.weights and self.k1 > 1e-9 and 0 < self.b < 1
+        """Whether the stored bounds hold for these settings, in float32 too, so that a plan can be pruned."""
+        return self.smooth and not self.weights and 1e-9 < self.k1 <= 20 and 0 < self.b < 1
 
     def norms(self, lengths: np.ndarray, means: np.ndarray) -> np.ndarray:
         return _norm.py_func(lengths, self.k1, self.b, means)
