@@ -7,7 +7,6 @@ from itertools import filterfalse
 
 import numpy as np
 
-from textlode.core.lazy import on_demand
 from textlode.index import bitsets
 from textlode.index.vector_store.vector_index import Cosines
 from textlode.kernels.jit import kernel
@@ -89,33 +88,29 @@ class Fusion(Ranking):
             else:
                 self._total = Scores(self._total.known, cosines, factor)
 
-    def _best_above(self, scores: Scores, least: float, allowed: np.ndarray, k: int) -> np.ndarray:
-        """The keys of the best k allowed documents, of those that the words find or that are above ``least``."""
-        keys = scores.best(allowed, k)
-        near = keys[ordering.from_keys(keys)[1] > least]
-        if len(near) == len(keys):
+    def _best_matches(self, scores: Scores, among: np.ndarray, k: int) -> np.ndarray:
+        """The keys of the best k of a bit set, of those that the query would find with these scores."""
+        docs, best = ordering.from_keys(keys := scores.best(among, k))
+        is_whole = np.array_equal(among, self.allowed)
+        is_near = best > _LEAST_SHARE * (float(best.max(initial=0)) if is_whole else scores.greatest(self.allowed))
+        if is_near.all():
             return keys
-        rest = allowed & self.found & ~bitsets.of(ordering.from_keys(near)[0], self._matcher.snapshot.size)
-        return np.append(near, scores.best(rest, k - len(near)))
+        rest = among & self.found & ~bitsets.of(docs[is_near], self._matcher.snapshot.size)
+        return np.append(keys[is_near], scores.best(rest, k - int(is_near.sum())))
 
     def leaders(self, scores: Scores, k: int) -> np.ndarray:
         """The keys of the best k documents that the query would find with these scores."""
-        if not k:
-            return np.zeros(0, np.int64)
-        return self._best_above(scores, _LEAST_SHARE * scores.greatest(self.allowed), self._eligible, k)
-
-    @on_demand
-    def _least(self) -> float:
-        return _LEAST_SHARE * self._total.greatest(self.allowed)
+        return self._best_matches(scores, self._eligible, k) if k else np.zeros(0, np.int64)
 
     def contenders(self, matcher: Matcher, query: Node) -> np.ndarray:
         return self._eligible
 
     def selector(self, searcher: RankingContext, matcher: Matcher, query: Node) -> Selector:
-        return partial(self._best_above, self._total, self._least)
+        return partial(self._best_matches, self._total)
 
     def matches(self, matcher: Matcher, query: Node) -> np.ndarray:
-        return bitsets.from_mask(self._total.exact() > self._least) & self._eligible | self.found
+        scores = self._total.exact()
+        return bitsets.from_mask(scores > _LEAST_SHARE * self._best(scores)) & self._eligible | self.found
 
     def scores(self, matcher: Matcher, query: Node) -> np.ndarray:
         return self._total.exact()

@@ -24,7 +24,7 @@ from textlode.search.rankings.meaning.query_vectors import query_text
 
 DEPTH = 30  # the hits that are read again, however many are asked for, so that pages agree
 _PASSAGES = 2  # of each
-_WEIGHT = 1.0
+_WEIGHT = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +90,7 @@ class _Reader:
 
 @dataclass(eq=False)
 class _Reranked(Ranking):
-    """The ``first`` hits gain from 0, for the one that the model likes least, up to the best first score.
+    """The ``first`` hits gain from 0, for the one that the model likes least, up to half of the best first score.
 
     So they stay ahead of the rest, and what the first ranking knows still counts.
     """

@@ -12,8 +12,8 @@ from textlode.kernels.simd import WIDE, load_wide
 from textlode.search.execution import ordering
 from textlode.search.execution.ordering import sift_down
 
-_FINALISTS, _FINALISTS_A_HIT = 200, 20
-_WORTH_ESTIMATING = 16  # documents for each finalist; with fewer, a full scan costs no more
+_FINALISTS, _FINALISTS_A_HIT = 200, 50
+_WORTH_ESTIMATING = 8  # documents for each finalist; with fewer, a full scan costs no more
 
 
 class Scores(NamedTuple):
