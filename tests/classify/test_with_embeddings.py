@@ -95,6 +95,13 @@ def test_useless_embeddings_leave_the_words_to_decide():
     assert model.score(test, TEST[1]) == 1 and model.explain(test[:1])[0][0][0] == TEST[1][0]
 
 
+def test_embeddings_that_are_seen_not_to_help_are_left_out(caplog):
+    texts, labels = planted(0, 300)
+    model = tl.Classifier(embeddings=Planted(signal=0)).fit(texts, labels)
+    assert (model.scores(TEST[0]) == tl.Classifier().fit(texts, labels).scores(TEST[0])).all()
+    assert "embeddings are not used" in caplog.text
+
+
 def test_unlabelled_documents_help_through_their_neighbours(caplog):
     few, more, function = planted(0, 12), planted(100, 700)[0], Planted(signal=3)
     alone = tl.Classifier(embeddings=function).fit(*few).score(*TEST)

@@ -83,6 +83,12 @@ class Calibration(Saveable):
         """Log-odds less the threshold: the greatest wins, or for one column a class, above zero means yes."""
         return self.log_odds(scores) - self.thresholds
 
+    def mistakes(self, scores: np.ndarray, truth: Targets) -> np.ndarray:
+        """For each document, how many labels it would wrongly get or lack."""
+        chances = self.probabilities(scores)
+        given = self.decisions(scores) > 0 if self.multilabel else chances == chances.max(axis=1)[:, None]
+        return (given != truth.indicators()).sum(axis=1)
+
     def aim_at_precision(self, precision: float, scores: np.ndarray, truth: Targets, positive: int = 1) -> None:
         """Choose thresholds that reach this precision with the most recall. Of two classes, it is ``positive``'s."""
         shares = _shares(truth)

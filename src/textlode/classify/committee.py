@@ -8,13 +8,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from textlode.classify.calibration import USUAL_SPREAD, newton, spread_of
+from textlode.classify.calibration import USUAL_SPREAD, Calibration, newton, spread_of
 from textlode.core.probabilities import log_sum_exp
 from textlode.vectors.targets import Targets
 
 _PRIOR = 4.0
 _USUAL_TOTAL = 2.0
 _MOST_CHOICES = 200_000
+_TELLING_MISTAKES, _STANDARD_ERRORS = 100, 2
 
 
 def committee_weights(scores: Sequence[np.ndarray], truth: Targets, usual: Sequence[float]) -> np.ndarray:
@@ -48,3 +49,13 @@ def committee_weights(scores: Sequence[np.ndarray], truth: Targets, usual: Seque
     weights = newton(loss, prior, least)[: len(usual)]
     weights = weights / weights.sum() if weights.any() else np.array(usual)
     return weights * USUAL_SPREAD / spreads
+
+
+def gains_nothing(first: np.ndarray, together: np.ndarray, truth: Targets, training: Targets) -> bool:
+    """Whether held-out scores show a committee to be no better than its first member, by McNemar's test.
+
+    If that member is wrong about few documents, they can show nothing, and the committee has the benefit of the doubt.
+    """
+    before, after = (Calibration(scores, truth, training).mistakes(scores, truth) for scores in (first, together))
+    gains = (before - after) * (1 if truth.weights is None else truth.weights)
+    return np.count_nonzero(before) >= _TELLING_MISTAKES and gains.sum() <= _STANDARD_ERRORS * np.linalg.norm(gains)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from textlode.classify.committee import committee_weights
+from textlode.classify.committee import committee_weights, gains_nothing
 from textlode.classify.linear_svm import LinearSVM
 from textlode.classify.propagation import document_graph, guess_from_scores
 from textlode.classify.semi_supervised import for_each_class
@@ -24,6 +24,7 @@ MOST_UNLABELED = 20_000  # of more, a random sample is embedded
 _MOST_VOTERS, _VOTES, _VOTE_SHARPNESS = 20_000, 30, 20.0
 _USUAL = 0.35, 0.55, 0.1  # the say of words, the SVM and the vote, until held-out documents tell otherwise
 _USUAL_WITH_GUESSES = 0.3, 0.25, 0.05, 0.4
+_NO_HELP = "The embeddings are not used: they did not help to predict the labels that were held out."
 
 
 class EmbeddingScorer(Scorer):
@@ -85,6 +86,11 @@ def learn_with_embeddings(training: Training, learn: Learn, embeddings: Embeddin
                 member[folds == fold] = scores
             advance(1)
     weights = committee_weights(members, held_out.truth, usual)
+    together = np.tensordot(weights, members, 1).astype(np.float32)
+    if gains_nothing(held_out.scores, together, held_out.truth, targets):
+        for message in _NO_HELP, *unused:
+            notice(message)
+        return words, held_out
 
     everything = np.arange(len(targets))
     plane = np.tensordot(np.delete(weights, [0, 2]), learner.planes(everything), 1)
@@ -94,7 +100,7 @@ def learn_with_embeddings(training: Training, learn: Learn, embeddings: Embeddin
         scorer.voters, scorer.votes = voters.astype(np.float16), votes * float(weights[2])
     for message in () if weights[3:].any() else unused:
         notice(message)
-    return scorer, held_out._replace(scores=np.tensordot(weights, members, 1).astype(np.float32))
+    return scorer, held_out._replace(scores=together)
 
 
 class _Learner:

@@ -213,10 +213,8 @@ def _em_weight(targets: Targets, held_out: HeldOut, trial: np.ndarray, shares: n
     for weight in _EM_WEIGHTS.tolist():
         scores = _blend(held_out.scores, trial, weight)
         calibration = Calibration(scores, held_out.truth, targets)
-        chances = calibration.probabilities(scores)
-        given = calibration.decisions(scores) > 0 if targets.multilabel else chances == chances.max(axis=1)[:, None]
-        losses.append(np.square(chances - truth).sum(axis=1))
-        mistakes.append(counts @ (given != truth).sum(axis=1))
+        losses.append(np.square(calibration.probabilities(scores) - truth).sum(axis=1))
+        mistakes.append(counts @ calibration.mistakes(scores, held_out.truth))
     changes = (np.array(losses) - losses[0]) * counts
     risks = changes.mean(axis=1) + changes.std(axis=1) / np.sqrt(len(counts))
     return float(_EM_WEIGHTS[np.argmin(np.where(np.array(mistakes) > mistakes[0] + 1e-6, np.inf, risks))])
