@@ -1,6 +1,7 @@
 """The cosines between a query and a snapshot's documents: by a full scan, or estimated first and exact where needed."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -125,7 +126,7 @@ def _widened(direction: np.ndarray, vectors: QuantizedVectors) -> np.ndarray:
 
 
 @helper(forceinline=True)
-def _nearest(start: int, stop: int, codes: int, scales: int, query: np.ndarray, best: float, ahead: int) -> float:
+def _nearest(start: int, stop: int, codes: int, scales: int, query: np.ndarray, best: Any, ahead: int) -> Any:
     """The greatest of ``best`` and the cosines of some rows. The codes ``ahead`` bytes on are fetched meanwhile."""
     width = len(query)
     for row in range(start, stop):
