@@ -74,10 +74,10 @@ def reranking(data, most, cache):
     rows = {(ranking, rerank): [] for ranking in ("bm25", "hybrid") for rerank in (False, True)}
     for name in (*COLLECTIONS, "xquad/en"):
         index, queries, judged = collection(data / name, cache)
+        judged = sampled(judged, most)
+        queries = {id: queries[id] for id in judged}
         for (ranking, rerank), row in rows.items():
-            means = evaluate_search(
-                index, queries, sampled(judged, most), depth=10, ranking=ranking, rerank=rerank
-            ).means
+            means = evaluate_search(index, queries, judged, depth=10, ranking=ranking, rerank=rerank).means
             row.append(means["ndcg" if name in COLLECTIONS else "mrr"])
     print_table(
         ["ranking", "rerank", *COLLECTIONS, "mean nDCG@10", "XQuAD MRR@10"],
