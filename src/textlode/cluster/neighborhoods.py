@@ -13,7 +13,8 @@ from textlode.encoders.pooling import unit
 from textlode.kernels.sparse import SparseRows, inverse
 from textlode.vectors.nearest import neighbor_graph
 
-_MOST_LANDMARKS = 10_000
+_LANDMARKS, _LANDMARKS_A_GROUP = (2000, 10_000), 100  # among more, a walk stays with a document's near copies
+_WORDS = 30  # a neighbourhood is as much evidence as so many words
 _NEIGHBORS = 2, 20  # the least and the most
 _ENDS_OF_A_LANDMARK, _ENDS = 30, 100  # the likeliest ends of a walk that are kept
 _ROWS_PER_STEP = 4096
@@ -28,8 +29,9 @@ class Neighborhoods(Saveable):
     def __init__(self, vectors: np.ndarray, groups: int, seed: int | None) -> None:
         from scipy.sparse import diags
 
+        most = np.clip(_LANDMARKS_A_GROUP * groups, *_LANDMARKS)
         written = np.flatnonzero(vectors.any(axis=1))
-        sample = np.unique(vectors[np.random.default_rng(seed).permutation(written)[:_MOST_LANDMARKS]], axis=0)
+        sample = np.unique(vectors[np.random.default_rng(seed).permutation(written)[:most]], axis=0)
         self.centre = sample.mean(axis=0) * (len(sample) > 1)
         landmarks = self._centred(sample)
         self.landmarks = landmarks.astype(np.float16)
@@ -40,10 +42,10 @@ class Neighborhoods(Saveable):
         self.walks = SparseRows.of(step @ step).strongest(_ENDS_OF_A_LANDMARK).to_scipy()
 
     def counts(self, vectors: np.ndarray, most: int = _ENDS) -> SparseRows:
-        """Vectors × landmarks: the chances of the ``most`` likeliest ends of a walk from each. Zeros get none."""
+        """Vectors × landmarks: how often walks from each reach their ``most`` likeliest ends. Zeros get none."""
         spans = chunks(len(vectors), _ROWS_PER_STEP) or [(0, 0)]
         ends = (self._first_step(vectors[start:stop]).to_scipy() @ self.walks for start, stop in spans)
-        return stacked(*(SparseRows.of(part).strongest(most) for part in ends))
+        return stacked(*(SparseRows.of(_WORDS * part).strongest(most) for part in ends))
 
     def points(self, vectors: np.ndarray) -> np.ndarray:
         """Each vector as the mean of its nearest landmarks, of unit length."""

@@ -6,6 +6,7 @@ from typing import Any, Literal, Self, TypedDict, get_args
 import numpy as np
 
 from textlode.analysis import Analyzer
+from textlode.classify.stacking import beside
 from textlode.cluster.agglomerative import LINKS, Agglomerative, Distance
 from textlode.cluster.base import MatrixClusterer, by_size
 from textlode.cluster.bottleneck import InformationBottleneck, natural_count
@@ -29,7 +30,6 @@ from textlode.vectors.estimator import clone
 FLAT = {"sib": InformationBottleneck, "kmeans": SphericalKMeans, "em": MultinomialMixture}
 MethodName = Literal["auto", "sib", "kmeans", "em", "phits", "agglomerative", "average", "complete", "single", "ward"]
 METHODS = get_args(MethodName)
-_WORDS = 30  # to EM, a document's neighbourhood is as much evidence as so many words
 
 
 class ClusterOptions(TypedDict, total=False):
@@ -119,7 +119,7 @@ class Clusterer(ThemeModel):
         filled, groups = counts.filled | bool(items), getattr(self.estimator_, "n_clusters", None)
         if (vectors := self._learn_neighborhoods(docs, groups or 1)) is not None:
             filled, weights = vectors.any(axis=1), RowPartitions.of(SparseRows.of(vectors))
-            found = self.estimator_.fit_predict(self._by_neighbors(vectors))
+            found = self.estimator_.fit_predict(self._by_neighbors(counts.whole(), vectors))
         elif isinstance(self.estimator_, MatrixClusterer) and not self.lsi:
             found = self.estimator_.fit_predict(counts if self.estimator_.needs_counts else weights, **more)
         else:
@@ -152,7 +152,7 @@ class Clusterer(ThemeModel):
             mixtures = self.estimator_.transform(self._input(counts, weights), **links)
             labels = self.groups_[mixtures[:, : len(self.groups_)].argmax(axis=1)]
         elif isinstance(self.estimator_, MatrixClusterer):
-            rows = self._input(counts, weights) if vectors is None else self._by_neighbors(vectors)
+            rows = self._input(counts, weights) if vectors is None else self._by_neighbors(counts, vectors)
             labels = np.append(self.groups_, -1)[self.estimator_.predict(rows)]
         else:
             labels = weights.best_columns(self._centres(), self.n_clusters_)[0]
@@ -162,13 +162,10 @@ class Clusterer(ThemeModel):
         weights = SparseRows.of(self.embedder_(docs)) if self.embedder_ else self._weights(counts)
         return weights.dot(self._centres())[:, : self.n_clusters_]
 
-    def _by_neighbors(self, vectors: np.ndarray) -> Any:
-        """Embeddings in the form that the estimator takes."""
+    def _by_neighbors(self, counts: SparseRows, vectors: np.ndarray) -> Any:
+        """Embeddings in the form that the estimator takes. As counts, they stand beside the words."""
         if getattr(self.estimator_, "needs_counts", False):
-            counts = self.neighborhoods_.counts(vectors)
-            return (
-                counts if isinstance(self.estimator_, InformationBottleneck) else counts.with_data(_WORDS * counts.data)
-            )
+            return beside(counts, self.neighborhoods_.counts(vectors))
         points = self.neighborhoods_.points(vectors)
         return SparseRows.of(points) if isinstance(self.estimator_, MatrixClusterer) else points
 

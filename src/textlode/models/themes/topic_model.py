@@ -27,7 +27,7 @@ from textlode.topics.plsa import PLSA
 from textlode.vectors.estimator import MatrixEstimator, clone
 
 METHODS = {"lda": LDA, "plsa": PLSA, "lsi": LSI, "phits": PHITS}
-_LANDMARKS, _LANDMARK_WORDS = 50, 30
+_LANDMARKS = 50
 _SHORT = 20  # a document of so many words is half as typical as a long one with the same mixture
 
 
@@ -137,7 +137,7 @@ class TopicModel(ThemeModel):
     def _with_neighbors(self, counts: SparseRows, vectors: np.ndarray) -> SparseRows:
         """The landmarks near a document are more words of it, which a short one shares with those of like meaning."""
         near = self.neighborhoods_.counts(vectors, _LANDMARKS)
-        return beside(counts, near.with_data(np.ceil(_LANDMARK_WORDS * near.data)))
+        return beside(counts, near.with_data(np.ceil(near.data)))
 
     def _labels(self, counts: SparseRows, docs: Documents) -> np.ndarray:
         return self.main_topics(self._scores(counts, docs))
