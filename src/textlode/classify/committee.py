@@ -58,4 +58,5 @@ def gains_nothing(first: np.ndarray, together: np.ndarray, truth: Targets, train
     """
     before, after = (Calibration(scores, truth, training).mistakes(scores, truth) for scores in (first, together))
     gains = (before - after) * (1 if truth.weights is None else truth.weights)
-    return np.count_nonzero(before) >= _TELLING_MISTAKES and gains.sum() <= _STANDARD_ERRORS * np.linalg.norm(gains)
+    clear = gains.sum() > _STANDARD_ERRORS * np.linalg.norm(gains)
+    return bool(np.count_nonzero(before) >= _TELLING_MISTAKES and not clear)
