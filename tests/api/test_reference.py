@@ -39,7 +39,7 @@ WITH_EXAMPLES = [path for path, value in PUBLIC.items() if ">>>" in (value.__doc
 
 
 def parameters(call):
-    return [name for name in inspect.signature(call).parameters if name != "self"]
+    return [name for name in inspect.signature(call).parameters if name not in ("self", "_mistyped")]
 
 
 def test_every_public_call_has_a_docstring():

@@ -78,11 +78,11 @@ class Encoder:
         return self._embed(texts, self._settings.prompt, threads)
 
     def queries(self, texts: Iterable[str], threads: int | None = None) -> np.ndarray:
-        """The same with the model's prompt for queries."""
+        """Embed ``texts`` with the model's prompt for queries."""
         return self._embed(texts, self._settings.query_prompt, threads)
 
     def score_pairs(self, pairs: Iterable[tuple[str, str]], threads: int | None = None) -> np.ndarray:
-        """A cross-encoder's logit for each pair, such as a query and a passage. Higher is a better match."""
+        """A cross-encoder's logit for each of some ``pairs``, such as a query and a passage. Higher is a better match."""
         if self._settings.task != "classify" or len(self.labels) > 2:
             raise self._unable("score pairs", "a cross-encoder, such as cross-encoder/ms-marco-MiniLM-L6-v2")
         checked = [_texts(pair, "A pair") for pair in _listed(pairs, "The pairs")]
@@ -92,14 +92,14 @@ class Encoder:
         return logits[:, 0] if len(self.labels) == 1 else logits[:, 1] - logits[:, 0]
 
     def classify(self, texts: Iterable[str], threads: int | None = None) -> np.ndarray:
-        """A row of probabilities for each text, with a column for each of ``labels``."""
+        """A row of probabilities for each of some ``texts``, with a column for each of ``labels``."""
         if self._settings.task != "classify":
             raise self._unable("classify", "a model that was trained to classify texts")
         logits = self._logits([[text] for text in _texts(texts)], threads)
         return np.exp(-np.logaddexp(0, -logits)) if self._settings.multilabel else _softmax(logits)
 
     def tag(self, texts: Iterable[str], threads: int | None = None, *, pooled: bool = False) -> list[list[TaggedSpan]]:
-        """Each text's spans, as (start, stop, label, score). A long text is read in overlapping windows.
+        """The spans of some ``texts``, as (start, stop, label, score). A long one is read in overlapping windows.
 
         Each word takes its likeliest tag. With ``pooled``, a span's words choose its label together, so a name whose
         kind is in doubt stays whole.
