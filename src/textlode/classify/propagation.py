@@ -15,6 +15,7 @@ _NEIGHBORS = 2, 10  # the least and the most
 _SHARPNESS, _STEPS = 10.0, 2
 _NAME_SHARPNESS, _NAME_ROUNDS, _NAME_SHARE = 20.0, 8, 0.4
 _CROWD, _CROWD_SHARE = 40, 0.5
+_DRIFT_COST = 5.0
 
 
 def document_graph(vectors: np.ndarray, classes: int) -> SparseRows:
@@ -39,12 +40,16 @@ def guess_from_names(graph: SparseRows, vectors: np.ndarray, names: np.ndarray) 
     """Each document's class, given only the vectors of the classes' names.
 
     A vague name is near to everything, so each loses part of its cosine to its nearest documents (Conneau et al.
-    2018). Round after round, most of a class's score then comes from the centre of its surest documents.
+    2018). Round after round, most of a class's score then comes from the centre of its surest documents. A class
+    with few documents or none would so take over part of another, so it pays if its centre is nearer to another name.
     """
     cosines = vectors @ names.T
     crowd = int(np.clip(len(vectors) // (2 * len(names)), 1, _CROWD))
     scores = cosines = cosines - _CROWD_SHARE * np.sort(cosines, axis=0)[-crowd:].mean(axis=0)
     for _ in range(_NAME_ROUNDS):
         chances = graph.dot(softmax(_NAME_SHARPNESS * scores))
-        scores = _NAME_SHARE * cosines + (1 - _NAME_SHARE) * vectors @ unit(chances.T**3 @ vectors).T
+        centres = unit(chances.T**3 @ vectors)
+        fits = centres @ names.T
+        drift = fits.max(axis=1) - fits.diagonal()
+        scores = _NAME_SHARE * cosines + (1 - _NAME_SHARE) * vectors @ centres.T - _DRIFT_COST * drift
     return chances.argmax(axis=1)
