@@ -123,6 +123,12 @@ def test_a_name_that_no_document_fits_is_still_a_class():
     assert model.predict_proba(TEST[0]).shape == (150, 3) and model.predict(TRAIN[0][:1]).tolist() == ["billing"]
 
 
+def test_names_that_no_document_fits_take_no_part_of_another_class():
+    texts = planted(0, 600)[0][::3]
+    model = tl.Classifier(embeddings=Planted(signal=3)).fit_names(NAMES, texts)
+    assert np.mean(model.predict(texts) == "billing") > 0.95
+
+
 @pytest.mark.parametrize("classes", ["billing", ["billing"], ["billing", "Billing"], ["billing", " "], [1, 2], 3])
 def test_bad_names_are_refused(classes):
     with pytest.raises(InputError, match=r"(?i)name"):
@@ -133,6 +139,12 @@ def test_bad_names_are_refused(classes):
 def test_bad_embeddings_are_refused(function):
     with pytest.raises(InputError, match="embeddings"):
         tl.Classifier(embeddings=function).fit(*TRAIN)
+
+
+@pytest.mark.parametrize("kind", [tl.Classifier, tl.Clusterer, tl.TopicModel])
+def test_a_matrix_in_place_of_a_model_is_explained(kind):
+    with pytest.raises(InputError, match="looks them up"):
+        kind(embeddings=np.ones((len(TRAIN[0]), 4))).fit(*TRAIN)
 
 
 @pytest.mark.parametrize("on_disk", [False, True])

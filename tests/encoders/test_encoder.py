@@ -86,6 +86,7 @@ def test_a_long_text_is_tagged_whole(tmp_path, length):
 
 def test_a_result_depends_on_its_text_alone(tmp_path):
     Tiny(tmp_path, "bert", "ForSequenceClassification", ["no", "yes"])
+    write_json(tmp_path / "1_Pooling/config.json", {"pooling_mode": "mean"})
     encoder, texts = tl.Encoder(tmp_path), _random.choices([*TEXTS, "\ud800", "long " * 999], k=200)
     for job in encoder, encoder.classify:
         alone = np.concatenate([job([text]) for text in texts])
@@ -243,6 +244,17 @@ def test_a_changed_model_is_noticed(tmp_path, change):
     assert np.array_equal(encoder(TEXTS), vectors)
     with pytest.raises(InputError, match="has changed"):
         recorded_encoder(encoder.identity)
+
+
+@pytest.mark.parametrize("head", ["ForSequenceClassification", "ForTokenClassification"])
+def test_a_model_for_another_job_replaces_no_vectors(tmp_path, head):
+    Tiny(tmp_path, "bert", head, ["score"])
+    index = tl.Index.create(tmp_path / "index")
+    index.add(["one", "two"])
+    index.embed(vectors=np.eye(2))
+    with pytest.raises(InputError, match="cannot embed"):
+        index.embed(tmp_path, replace=True)
+    assert tl.Index.open(index.path).search("", ranking="embedding", vector=[0, 1])[0]["text"] == "two"
 
 
 def test_an_index_refuses_its_model_once_that_has_changed(tmp_path):

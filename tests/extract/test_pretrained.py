@@ -95,6 +95,7 @@ def test_sentiment(sentiment, caplog):
     assert sentiment.predict_proba([GOOD, BAD]) == pytest.approx(own, abs=1e-5)
     assert sentiment.explain([GOOD])[0][0][0] == "wonderful"
     assert sentiment.predict_proba([]).shape == (0, 2)
+    assert sentiment.predict_proba(["", " "]) == pytest.approx(np.full((2, 2), 0.5))
     assert not caplog.text
     sentiment.predict([GERMAN])
     assert "1 in German" in caplog.text

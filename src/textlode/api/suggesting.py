@@ -12,7 +12,7 @@ from textlode.core.errors import InputError, check_number
 from textlode.core.progress import notice
 from textlode.core.protocols import DocumentsLike, LabelsLike
 from textlode.documents.batches import to_table
-from textlode.models.base import Embeddings
+from textlode.models.base import Embeddings, check_embeddings
 from textlode.models.classifier.classifier import Classifier
 from textlode.models.classifier.label_columns import label_field, split_labels
 from textlode.models.classifier.labels import read_labels
@@ -46,6 +46,7 @@ def suggest(
     """
     check_number("k", k, whole=True, most=MOST_SUGGESTIONS)
     check_seed(random_state)
+    check_embeddings(embeddings)
     table, language = to_table(docs), language_of(docs, language)
     known = read_labels([None] * len(table) if labels is None else labels)
     if known.total != len(table):

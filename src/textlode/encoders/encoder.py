@@ -43,7 +43,7 @@ class Encoder:
         identity: The model's name, revision and checksum, which an index or a saved model records.
         labels: What ``classify`` or ``tag`` chooses from. It is empty for a model with no such head.
         max_tokens: How many tokens of a text are read. Only ``tag`` reads on.
-        dimensions: The length of a vector.
+        dimensions: The length of a vector, or 0 for a model that was made for another job.
 
     Example:
         >>> vectors = tl.Encoder()(["Where is my card?", "My card has not come"])
@@ -71,7 +71,8 @@ class Encoder:
             vectors = self._vectors(first, 0) if self._network.embeds else np.zeros((1, 0))
             if not np.isfinite(vectors).all():
                 raise ValueError("its results are not numbers")
-            self.dimensions: int = vectors.shape[1]
+            # The states under a head for classes or tags give cosines that mean little.
+            self.dimensions: int = vectors.shape[1] if settings.task == "embed" or self._pooling.stated else 0
 
     def __call__(self, texts: Iterable[str], threads: int | None = None) -> np.ndarray:
         """A float32 row of length 1 for each text, read with the model's prompt for documents if it has one."""
@@ -121,9 +122,9 @@ class Encoder:
         return spans
 
     def _embed(self, texts: Iterable[str], prompt: str, threads: int | None) -> np.ndarray:
+        prompted = [[prompt + text] for text in _texts(texts)]
         if not self.dimensions:
             raise self._unable("embed", f"a sentence-embedding model, such as {DEFAULT_MODEL}")
-        prompted = [[prompt + text] for text in _texts(texts)]
         skipped = len(self._tokenizer(prompt).ids) - len(self._tokenizer.closing) if prompt else 0
         vectors = self._map_texts(lambda batch: self._vectors(batch, skipped), prompted, threads)
         return np.array(vectors, np.float32).reshape(len(prompted), self.dimensions)

@@ -43,6 +43,7 @@ class Pooling:
                 self._steps.append(unit)
             elif kind != "Transformer":
                 raise ValueError(f"its module '{kind}' is not supported")
+        self.stated = done or bool(config)
         self._modes = ["cls"] if done else _modes(config)
         self._with_prompt = config.get("include_prompt", True)
         self.first_only = self._modes == ["cls"] and self._with_prompt

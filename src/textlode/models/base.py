@@ -5,7 +5,10 @@ from copy import copy
 from os import PathLike, fspath
 from typing import Any, Self, TypeAlias
 
+import numpy as np
+
 from textlode.core.display import Section, Shown
+from textlode.core.errors import InputError
 from textlode.core.protocols import Embedder, StrPath
 from textlode.vectors.estimator import Estimator
 
@@ -13,6 +16,14 @@ Embeddings: TypeAlias = bool | StrPath | Embedder | None
 
 _SAMPLE_OF_BLANKS = ["", ""]
 SAMPLE = ["A model that has been loaded", "is tried on these."]
+
+
+def check_embeddings(embeddings: object) -> None:
+    if not (embeddings is None or isinstance(embeddings, bool | np.bool_ | str | PathLike) or callable(embeddings)):
+        raise InputError(
+            "embeddings is True, a model's name or folder, or a function from a list of texts to their vectors, "
+            f"not {type(embeddings).__name__}. If you have the vectors, give a function that looks them up."
+        )
 
 
 class TextModel(Shown, Estimator):

@@ -51,11 +51,6 @@ class DocumentEmbedder(Saveable):
             stored = stored_vectors(held(docs))
             embeddings = (stored and stored.model) or _default_model(analysis)
         function: Any = as_function(embeddings) if isinstance(embeddings, str | PathLike) else embeddings
-        if not callable(function):
-            raise InputError(
-                "embeddings is True, a model's name or folder, or a function from a list of texts to their vectors, "
-                f"not {embeddings!r}."
-            )
         self._function = function
         self.identity = tuple(function.identity) if isinstance(function, Encoder) else None
         self.fields = list(field_weights(fields))

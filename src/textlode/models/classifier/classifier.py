@@ -16,7 +16,7 @@ from textlode.core.errors import InputError
 from textlode.core.progress import notice
 from textlode.core.protocols import DocumentsLike, EstimatorLike, LabelsLike, StrPath
 from textlode.core.saveable import require, require_array
-from textlode.models.base import EmbeddingModel, Embeddings
+from textlode.models.base import EmbeddingModel, Embeddings, check_embeddings
 from textlode.models.classifier.labels import Labels, check_trainable, label_key, label_values, listed, read_labels
 from textlode.models.classifier.learning import HeldOut, Scorer, Training
 from textlode.models.classifier.methods import MethodName, find_method
@@ -140,6 +140,7 @@ class Classifier(EmbeddingModel, Generic[Answers]):
             InputError: there are fewer than two classes, or not as many labels as documents.
         """
         self._check_seed()
+        check_embeddings(self.embeddings)
         if self.precision is not None and not (isinstance(self.precision, Real) and 0 < self.precision <= 1):
             raise InputError(f"precision is a share above 0 and up to 1, such as 0.99, not {self.precision!r}.")
         method, known, language = find_method(self.method), read_labels(labels), language_of(docs, self.language)
@@ -195,6 +196,7 @@ class Classifier(EmbeddingModel, Generic[Answers]):
         from textlode.models.classifier.names import described, learn_from_names
 
         self._check_seed()
+        check_embeddings(self.embeddings)
         if self.method != "auto" or self.precision or self.select or self.n_features:
             raise InputError("With no labels, nothing can be measured. Leave out method, precision and select.")
         known, descriptions = described(classes)

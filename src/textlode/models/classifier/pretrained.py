@@ -45,7 +45,7 @@ class EncoderScorer(Pretrained):
         }
 
     def scores(self, docs: Documents) -> np.ndarray:
-        """For a long document, the mean over its passages, by their length."""
+        """For a long document, the mean over its passages, by their length. A blank one leans to no class."""
         texts = _whole_texts(docs)
         if foreign := self.foreign(texts):
             notice(f"Do not trust the labels of {counted(len(foreign), 'document')} {self.describe_foreign(foreign)}.")
@@ -56,6 +56,7 @@ class EncoderScorer(Pretrained):
         shares = lengths / np.bincount(owners, lengths)[owners]
         odds = np.zeros((len(texts), len(self.encoder.labels)), np.float32)
         np.add.at(odds, owners, self._log_probabilities(passages) * shares[:, None])
+        odds[[not text.strip() for text in texts]] = 0
         return odds[:, 1:] - odds[:, :1] if odds.shape[1] == 2 else odds
 
     def words(self, docs: Documents, classes: list[int | None]) -> list[dict[str, float]]:

@@ -21,7 +21,7 @@ from textlode.documents.row_partitions import RowPartitions
 from textlode.kernels.simd import padded
 from textlode.kernels.sparse import SparseRows, inverse
 from textlode.links.phits import PHITS
-from textlode.models.base import Embeddings
+from textlode.models.base import Embeddings, check_embeddings
 from textlode.models.documents import Documents, Fields, language_of
 from textlode.models.themes.themes import Theme, ThemeModel, add_columns
 from textlode.topics.lsi import LSI
@@ -176,6 +176,7 @@ class Clusterer(ThemeModel):
             check_choice("method", self.method, METHODS)
         if self.distance and self.method not in ("auto", "agglomerative", *LINKS):
             raise InputError(f"A distance is for agglomerative clustering, so the method cannot be {self.method}.")
+        check_embeddings(self.embeddings)
         if self.embeddings and (self.lsi or self.distance or self.method == "phits"):
             raise InputError("embeddings, lsi, distance and phits each say which documents are alike. Choose one.")
 

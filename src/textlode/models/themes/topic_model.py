@@ -15,7 +15,7 @@ from textlode.core.saveable import require_array
 from textlode.documents.row_partitions import RowPartitions
 from textlode.kernels.sparse import SparseRows, inverse
 from textlode.links.phits import PHITS
-from textlode.models.base import Embeddings
+from textlode.models.base import Embeddings, check_embeddings
 from textlode.models.documents import Documents, Fields, language_of
 from textlode.models.themes.themes import Theme, ThemeModel, add_columns
 from textlode.models.themes.word_counts import top_words
@@ -101,6 +101,7 @@ class TopicModel(ThemeModel):
             check_number("n_topics", self.n_topics, whole=True, most=MOST_TOPICS)
         if not isinstance(self.method, EstimatorLike):
             check_choice("method", self.method, METHODS)
+        check_embeddings(self.embeddings)
         if self.embeddings and self.method not in ("lda", "plsa"):
             raise InputError(f"embeddings go with the methods lda and plsa, not {self.method}.")
         language = language_of(docs, self.language)
