@@ -1,5 +1,7 @@
 """The ranking by cosine, min_score, rerank, and the first pass over signs."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from meaning.themes import Embedder, build, documents, options, scores
@@ -103,6 +105,17 @@ def test_models_follow_the_languages_of_the_index():
         assert (models.default_model(snapshot) != models.MULTILINGUAL_MODEL) == is_english
         assert (models.default_reranker(snapshot) == models.RERANKER) == is_english
     assert models.default_model(tl.Index.create(language="de").snapshot) == models.MULTILINGUAL_MODEL
+
+
+def test_an_english_index_with_multilingual_vectors_gets_that_reranker(monkeypatch):
+    asked, index = [], build(documents())
+    monkeypatch.setattr(rerank, "load", lambda name: asked.append(name) or SimpleNamespace(score_pairs=by_length))
+    index.search("engine", rerank=True)
+    header = {"model": models.MULTILINGUAL_MODEL, "dimensions": 0}
+    monkeypatch.setattr("textlode.search.rankings.meaning.embeddings.describe", lambda function: header)
+    index.embed(Embedder())
+    index.search("engine", rerank=True)
+    assert asked == [models.RERANKER, models.MULTILINGUAL_RERANKER]
 
 
 def test_a_sketch_estimates_each_documents_best_cosine():

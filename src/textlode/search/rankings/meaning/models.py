@@ -37,8 +37,9 @@ def model_for(languages: Mapping[str, int]) -> str:
     return MULTILINGUAL_MODEL if foreign > _FOREIGN_SHARE * sum(languages.values()) else DEFAULT_MODEL
 
 
-def default_reranker(snapshot: Snapshot) -> str:
-    return RERANKER if _is_english(snapshot) else MULTILINGUAL_RERANKER
+def default_reranker(snapshot: Snapshot, embedded_by: str | None = None) -> str:
+    """An English index that was given the multilingual model is asked in other languages."""
+    return RERANKER if _is_english(snapshot) and embedded_by != MULTILINGUAL_MODEL else MULTILINGUAL_RERANKER
 
 
 def load(model: StrPath) -> Encoder:

@@ -11,14 +11,13 @@ from textlode.core.errors import InputError
 from textlode.core.lazy import on_demand
 from textlode.core.protocols import Reranker, StrPath
 from textlode.encoders import Encoder
-from textlode.index.snapshot import Snapshot
 from textlode.index.vector_store.merge import text_cells
 from textlode.search.execution import ordering
 from textlode.search.execution.matching import Matcher
 from textlode.search.execution.ordering import Selector
 from textlode.search.query.tree import Leaf, Node, Query, leaves
 from textlode.search.rankings.base import Contribution, Ranking, RankingContext, Strategy
-from textlode.search.rankings.meaning.embeddings import passages_of
+from textlode.search.rankings.meaning.embeddings import Embeddings, passages_of
 from textlode.search.rankings.meaning.models import default_reranker, load
 from textlode.search.rankings.meaning.query_vectors import query_text
 
@@ -51,14 +50,14 @@ class Rerank(Strategy):
             return base
         select = base.selector(searcher, matcher, query.root)
         first = select(base.contenders(matcher, query.root) & self.allowed, DEPTH)
-        return _Reranked(base, first, _Reader(searcher.snapshot, self.model, text, leaves(query.root)))
+        return _Reranked(base, first, _Reader(searcher, self.model, text, leaves(query.root)))
 
 
 @dataclass(frozen=True)
 class _Reader:
     """Gives documents the model's score of their best passage, among those with most of the query's words."""
 
-    snapshot: Snapshot
+    searcher: RankingContext
     model: Any
     text: str
     words: Sequence[Leaf]
@@ -66,11 +65,16 @@ class _Reader:
     def _function(self) -> Callable[[list[tuple[str, str]]], Any]:
         if callable(self.model):
             return self.model.score_pairs if isinstance(self.model, Encoder) else self.model
-        return load(default_reranker(self.snapshot) if self.model is True else self.model).score_pairs
+        return load(self._default() if self.model is True else self.model).score_pairs
+
+    def _default(self) -> str:
+        with self.searcher.building:
+            embeddings: Embeddings = self.searcher.vectors(Embeddings, self.searcher.open_embeddings)
+        return default_reranker(self.searcher.snapshot, embeddings.info.get("model"))
 
     def _passages(self, doc: int, stems: set[str]) -> list[str]:
-        number, local = self.snapshot.locate(doc)
-        passages = passages_of(text_cells(self.snapshot.segments[number].segment, np.array([local]))[0])
+        number, local = self.searcher.snapshot.locate(doc)
+        passages = passages_of(text_cells(self.searcher.snapshot.segments[number].segment, np.array([local]))[0])
         passages.sort(key=lambda passage: -sum(map(passage.casefold().__contains__, stems)))
         return passages[:_PASSAGES] or [""]
 
