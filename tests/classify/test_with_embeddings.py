@@ -7,6 +7,7 @@ import re
 
 import numpy as np
 import pytest
+from encoders.tiny_models import Tiny
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 from sklearn.metrics import normalized_mutual_info_score
@@ -208,6 +209,16 @@ def test_commands_point_out_short_texts(cli, tmp_path):
     for command in ["train", tmp_path / "model"], ["cluster"], ["topics"]:
         assert cli(*command, path).err.count("--embeddings") == 1
     assert "--embeddings" not in cli("cluster", "examples/articles.jsonl").err
+
+
+def test_a_model_follows_its_encoder_to_another_folder(tmp_path):
+    (first := tmp_path / "first").mkdir()
+    Tiny(first)
+    model = tl.Classifier(embeddings=first).fit(*planted(0, 12))
+    model.save(path := tmp_path / "model")
+    moved = tl.Encoder(first.rename(tmp_path / "second"))
+    tl.load(path).set_params(embeddings=moved).save(path)
+    assert np.array_equal(tl.load(path).predict_proba(TEST[0]), model.predict_proba(TEST[0]))
 
 
 def test_commands_with_the_default_model(cli, tmp_path):

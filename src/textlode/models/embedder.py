@@ -69,9 +69,11 @@ class DocumentEmbedder(Saveable):
         return self._function
 
     def restore(self, function: Embedder) -> None:
-        """Give a loaded model the user's function again."""
+        """Give a loaded model the user's function again, or its own encoder from another place."""
         if self._function is None and self.identity is None:
             self._function = function
+        elif self.identity and isinstance(function, Encoder) and function.identity.checksum == self.identity[2]:
+            self._function, self.identity = function, tuple(function.identity)
 
     def __call__(self, docs: Documents) -> np.ndarray:
         table = held(docs)
