@@ -83,11 +83,7 @@ class Encoder:
         return self._embed(texts, self._settings.query_prompt, threads)
 
     def score_pairs(self, pairs: Iterable[tuple[str, str]], threads: int | None = None) -> np.ndarray:
-<<<<<<< Updated upstream
-        """A cross-encoder's logit for each of the ``pairs``, such as a query and a passage. Higher matches better."""
-=======
         """A cross-encoder's logit for each of some ``pairs``, such as a query and a passage. Higher is better."""
->>>>>>> Stashed changes
         if self._settings.task != "classify" or len(self.labels) > 2:
             raise self._unable("score pairs", "a cross-encoder, such as cross-encoder/ms-marco-MiniLM-L6-v2")
         checked = [_texts(pair, "A pair") for pair in _listed(pairs, "The pairs")]
