@@ -60,9 +60,9 @@ CHAPTERS = {"Main calls": MAIN, "Results": RESULTS, "Other calls": OTHERS}
 # Members that the package's own modules call. They need a docstring, but are left out of the reference.
 INTERNAL = """
     ascii_algorithm batches best_classes captions cells check_writable chosen compare conclude find fingerprint
-    fit_partitions fit_rows
-    get_metadata_routing highlighter labels_from main_topics packed_table plain_terms query read_files rows sections
-    snapshot stems_see_accents stored_table stream text_parts texts vocabulary write_duplicates writing
+    fit_partitions fit_rows get_metadata_routing highlighter labels_from main_topics packed_table plain_terms query
+    read_files rows sections snapshot stems_see_accents stored_table stream text_parts texts unreadable_texts vocabulary
+    write_duplicates writing
 """.split()  # noqa: SIM905
 
 # Parameters that mean the same in every call, so that no docstring repeats them.

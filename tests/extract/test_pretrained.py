@@ -87,6 +87,10 @@ def test_written_names_are_facets_with_one_spelling(tagger, cli, tmp_path):
     index.add([{"id": "new", "text": "The profits of Siemens AG doubled."}])
     write_extractions(index, tagger, index.select("doubled"))
     assert index.count("organization:=Siemens") == 4
+    index.update("3", person=["Frau Merkel"])
+    assert write_extractions(index, tagger, overwrite=True)["document"].to_pylist() == ["0", "1", "2", "new"]
+    assert index.get("3")["person"] == ["Frau Merkel"]
+    assert len(write_extractions(index, tagger, index.select("id:3"), overwrite=True)) == 0
 
 
 def test_sentiment(sentiment, caplog):

@@ -32,6 +32,7 @@ _OWN_FIELDS = ("id", *TEXT_FIELDS)
 class _Layout(NamedTuple):
     by_document: bool
     keep: Sequence[str] | None
+    drops_skipped: bool = False  # whether a document that could not be read has no row
 
 
 def extract_table(
@@ -78,9 +79,12 @@ def _tables(
         return [stack(tables) for tables in zip(*parts, strict=True)]
     table = to_table(docs)
     names, kept = _field_names(finder, fields), [_kept(table, layout.keep, layout.by_document) for layout in layouts]
-    found = _find(finder, table, threads)
+    found, was_read = _find(finder, table, threads)
     found = found.take((found.confidence >= min_confidence) & (np.isin(found.fields, names) if fields else True))
-    return [_laid_out(found, table, names, own, layout.by_document) for layout, own in zip(layouts, kept, strict=True)]
+    tables = [
+        _laid_out(found, table, names, own, layout.by_document) for layout, own in zip(layouts, kept, strict=True)
+    ]
+    return [own.filter(was_read) if layout.drops_skipped else own for layout, own in zip(layouts, tables, strict=True)]
 
 
 def _laid_out(found: Found, table: pa.Table, names: list[str], kept: pa.Table, by_document: bool) -> pa.Table:
@@ -132,7 +136,7 @@ def write_extractions(
 ) -> pa.Table:
     """Store what is found as keyword fields of an ``index``'s documents, and return it with a row for each document.
 
-    The spellings of each name that a pretrained tagger finds are merged.
+    A pretrained tagger's spellings of each name are merged, and a document that it cannot read is left as it is.
 
     Args:
         extractor, fields, min_confidence: as for ``extract_table``.
@@ -172,7 +176,7 @@ def write_and_tabulate(
         if name in _OWN_FIELDS or (held and not overwrite):
             replace = "" if name in _OWN_FIELDS else ", or --overwrite to replace its values"
             raise InputError(f"The field {name!r} is taken. Use --prefix found_ to store it as found_{name}{replace}.")
-    wanted = [_Layout(True, ()), *(_Layout(*layout) for layout in layouts)]
+    wanted = [_Layout(True, (), drops_skipped=True), *(_Layout(*layout) for layout in layouts)]
     result, *others = _tables(finder, wanted, fields, min_confidence, threads, table)
     columns = dict(zip(names, map(to_values, result.columns[1:]), strict=True))
     for field, name in zip(_field_names(finder, fields), names, strict=True):
@@ -205,11 +209,15 @@ def _stored(index: "Index", docs: pa.Table, names: list[str]) -> pa.Table:
     return held.take(pa.array([row for row, id in enumerate(to_values(held["id"])) if id in ids], pa.int64()))
 
 
-def _find(finder: Extractor, table: pa.Table, threads: int | None) -> Found:
+def _find(finder: Extractor, table: pa.Table, threads: int | None) -> tuple[Found, pa.Array]:
+    """The spans, and whether each document was read."""
+    was_read: list[bool] = []
     name, found, ids = find_field(table.column_names, "text"), [], iter(ids_or_places(table).to_pylist())
     with progress("Extracting", len(table)) as advance:
         for some in slices(table.select([name])):
             texts = [text or "" for text in joined_text(some, [name]).to_pylist()]
             found.append((len(some), finder.find(texts, threads, list(islice(ids, len(some))))))
+            skipped = set(finder.unreadable_texts(texts))
+            was_read += [place not in skipped for place in range(len(texts))]
             advance(len(some))
-    return Found.concatenate(found)
+    return Found.concatenate(found), pa.array(was_read, pa.bool_())

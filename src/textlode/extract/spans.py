@@ -75,6 +75,10 @@ class Extractor:
         """The fields that hold names, whose spellings are merged when they are stored in an index."""
         return []
 
+    def unreadable_texts(self, texts: Sequence[str]) -> list[int]:
+        """The places of the ``texts`` that ``find`` cannot read."""
+        return []
+
     def _find(self, texts: Sequence[str]) -> Found:
         raise NotImplementedError
 

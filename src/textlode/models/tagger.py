@@ -129,6 +129,9 @@ class Tagger(Extractor, TextModel):
             return pretrained.find(texts, threads or self.threads, ids)
         return super().find(texts, threads)
 
+    def unreadable_texts(self, texts: Sequence[str]) -> list[int]:
+        return list(self._pretrained.foreign(texts)) if self._pretrained else []
+
     def name_fields(self) -> list[str]:
         return [field for field in self.field_names() if field in NAME_FIELDS] if self._pretrained else []
 
