@@ -122,6 +122,14 @@ def test_a_comma_after_slop_is_read_as_the_parser_reads_it():
     assert request.count(text) == request.count(request.parse(text))
 
 
+def test_a_word_that_its_field_lacks_still_has_a_say_in_ties():
+    index = tl.Index.create()
+    index.add([{"id": word, "title": "x", "text": f"water {word}"} for word in ("gardens", "garden", "y")])
+    unpruned = BM25(weights={"title": 2, "text": 1})
+    assert index.search("title:garden water").ids == ["garden", "y", "gardens"]
+    assert index.search("title:garden water", ranking=unpruned).ids == ["garden", "y", "gardens"]
+
+
 def test_thousands_of_clauses_are_matched_a_part_at_a_time():
     index = tl.Index.create(language="none")
     index.add([{"id": n, "text": f"w{n} x{n % 7} y"} for n in range(3000)])

@@ -343,7 +343,10 @@ class Classifier(EmbeddingModel, Generic[Answers]):
         return _class_number(labels.classes, self.positive)
 
     def _try_out(self) -> None:
-        if not isinstance(self.scorer_, Scorer):  # a pretrained model, which is loaded on first use
+        if not isinstance(self.scorer_, Scorer):
+            from textlode.models.classifier.pretrained import EncoderScorer
+
+            require(isinstance(self.scorer_, EncoderScorer))  # whose model is loaded on first use
             return
         scores = self.scores(self._sample)
         require_array(self.classes_, np.generic, self.scorer_.classes)

@@ -137,7 +137,7 @@ def bind(search: Record, plan: Record, reading: Record, line: int) -> int:
             _copy(search.term + reading.tag_length, stem, length)
             df = _find_word(search, plan, leaf, word, search.term, reading.tag_length + length)
             is_found |= df != 0
-            if df and search.k and leaf.scores and not leaf.untyped:
+            if search.k and leaf.scores and not leaf.untyped:
                 row = 8 * search.segment_count
                 _copy(search.terms + row * search.term_count, plan.numbers + row * word, row)
                 search.term_count += 1
