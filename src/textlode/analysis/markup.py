@@ -4,7 +4,6 @@ A text must show that it is HTML. In "use a <table> here" or "a<b and c>d" every
 """
 
 import re
-from collections.abc import Iterator
 from functools import cache
 from html import unescape
 from html.entities import html5
@@ -27,10 +26,11 @@ _OTHERS = (
 _NAME = f"(?:{_INLINE} {_OTHERS})".replace(" ", "|")
 _ATTRIBUTES = r"""\s[^<>=]{1,80}+=(?>"[^<>"]*+"|"[^<"]{0,500}+"|[^<>])*+"""
 _ENTITY = r"&(?:amp;)*(?P<entity>#\d{1,7};|#[xX][\da-fA-F]{1,6};|[A-Za-z][A-Za-z\d]{1,31};)"
-_CODE = r"(?P<code>```(?s:.*?)```|`[^`\n]++`)"  # In Markdown's code, markup is shown.
+_CODE = r"`(?P<code>``(?s:.*?)```|[^`\n]++`)"  # In Markdown's code, markup is shown.
 _SHOWS_HTML = rf"(?i)<(?:/{_NAME}>|(?:br|hr)\s*+/?>|(?-i:p|li)>|{_NAME}{_ATTRIBUTES}>)"
 _ENTITIES = f"{_CODE}|{_ENTITY}"
-# No alternative looks past the next tag of its own kind, so time is linear.
+# No alternative looks past the next tag of its own kind, so time is linear. Each starts with a plain character, outside
+# any group, which lets the search skip all others.
 _MARKUP = (
     r"<(?i:(?P<unseen>script|style)\b(?>[^<]++|<(?!/?(?P=unseen)))*+</(?P=unseen)>"
     r"|!--(?>[^<-]++|<(?!!--)|-(?!->))*+-->|!doctype[^<>]*+>"
@@ -121,20 +121,18 @@ def written_spans(text: str, spans: np.ndarray) -> np.ndarray:
     """Where some (start, stop) spans of ``shown_text(text)`` stand in the text itself."""
     if not len(spans):
         return spans
-    origins = np.concatenate(list(_origins(text)))
-    return np.column_stack([origins[spans[:, 0], 0], origins[spans[:, 1] - 1, 1]]).astype(spans.dtype)
-
-
-def _origins(text: str) -> Iterator[np.ndarray]:
-    """For each character that is shown, the start and stop of what it was written as."""
-    at = 0
-    for match in _syntax(text).finditer(text):
-        if (shown := _shown(match)) == match[0]:
-            continue
-        yield np.arange(at, match.start())[:, None] + [0, 1]
-        yield np.tile(match.span(), (len(shown), 1))
-        at = match.end()
-    yield np.arange(at, len(text))[:, None] + [0, 1]
+    changes = [(0, 0, 0)]  # where each was written, and the length of what it shows
+    changes += [(*own.span(), len(shown)) for own in _syntax(text).finditer(text) if (shown := _shown(own)) != own[0]]
+    if len(changes) == 1:
+        return spans
+    starts, stops, lengths = np.array(changes).T
+    shifts = np.cumsum(stops - starts - lengths)  # from each change's end on
+    ends = stops - shifts  # in the shown text
+    written = np.empty_like(spans)
+    for side, edges in enumerate((starts, stops)):
+        last = np.searchsorted(ends - lengths, spans[:, side] - side, "right") - 1
+        written[:, side] = np.where(spans[:, side] - side < ends[last], edges[last], spans[:, side] + shifts[last])
+    return written
 
 
 def _syntax(text: str) -> re.Pattern[str]:
