@@ -28,7 +28,7 @@ from textlode.index.cursors import (
     read_docs,
     segment_at,
 )
-from textlode.index.languages import language_of
+from textlode.index.languages import languages_of
 from textlode.index.layout import BLOCK, BLOCK_BITS, MAX_FORM
 from textlode.index.postings import Postings
 from textlode.index.segment import Segment
@@ -202,6 +202,7 @@ class _SegmentWords:
     def __init__(self, segment: Segment) -> None:
         self._words: StoredWords = segment.words
         self._file = segment.file
+        self._by_language: dict[int, WordList] = {}
 
     @on_demand
     def count(self) -> int:
@@ -226,6 +227,14 @@ class _SegmentWords:
     @on_demand
     def keys(self) -> WordList:
         return WordList(self._words.keys())
+
+    def keys_in(self, language: int, segment: Segment) -> WordList:
+        """The keys of one language's words, which may be a handful among millions."""
+        if language not in self._by_language:
+            own = np.flatnonzero(languages_of(segment.terms)[self.terms] == language)
+            is_all = len(own) == self.count
+            self._by_language[language] = self.keys if is_all else WordList(self.keys.strings.take(own), own)
+        return self._by_language[language]
 
     @on_demand
     def may_be_whole(self) -> np.ndarray:
@@ -258,6 +267,7 @@ class LiveWords:
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
+        self._by_language: dict[int, WordLists] = {}
 
     @on_demand
     def _postings(self) -> Postings:
@@ -289,6 +299,13 @@ class LiveWords:
     @on_demand
     def _keys(self) -> WordLists:
         return WordLists([own.keys for own in self._segments], self._bases)
+
+    def _keys_in(self, language: int) -> WordLists:
+        if language not in self._by_language:
+            pairs = zip(self._segments, self._snapshot.segments, strict=True)
+            lists = [own.keys_in(language, reader.segment) for own, reader in pairs]
+            self._by_language.setdefault(language, WordLists(lists, self._bases))
+        return self._by_language[language]
 
     @on_demand
     def _keys_and_cores(self) -> WordLists:
@@ -343,14 +360,15 @@ class LiveWords:
 
     def containing(self, letters: str, language: int, more: int) -> list[tuple[str, str]]:
         """The key and the term of each word of a language that has some letters in a row, and ``more`` beside them."""
-        numbers = self._keys.matching(f"*{letters}*")
+        if not len(numbers := self._keys_in(language).matching(f"*{letters}*")):
+            return []
         terms, counts = self._terms(numbers)
         keys, spellings = (lists.take(numbers[counts > 0]).tolist() for lists in (self._keys, self._spellings))
         shortest = len(letters.encode()) + more
         return [
             (key, term)
             for key, spelling, term in zip(keys, spellings, terms, strict=True)
-            if language_of(term) == language and spelling.isalpha() and len(key.encode()) >= shortest
+            if spelling.isalpha() and len(key.encode()) >= shortest
         ]
 
     def present(self, terms: Sequence[str]) -> list[str]:
