@@ -31,6 +31,15 @@ def test_a_word_is_found_in_a_title(query, text, one_by_one):
     assert beside_english(text, one_by_one=one_by_one).search(query).ids == [text]
 
 
+def test_compounds_are_found_in_every_segment_and_only_in_their_own_language():
+    index = beside_english()
+    for word, language in [("Stromrechnung", "de"), ("Hotelrechnung", "en"), ("Wasserrechnung", "de")]:
+        index.add([{"id": word, "text": word, "language": language}, {"id": f"{word} too", "text": ENGLISH[0]}])
+    assert sorted(index.search("Rechnung").ids) == ["Stromrechnung", "Wasserrechnung"]
+    index.delete("Stromrechnung")
+    assert index.search("Rechnung").ids == ["Wasserrechnung"]
+
+
 def test_the_only_document_of_a_language_is_not_ranked_last():
     german = "Die Stromrechnung aus Berlin ist da"
     hits = beside_english("They went to Berlin by train", german).search("Stromrechnung Berlin")
