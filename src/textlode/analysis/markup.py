@@ -100,8 +100,10 @@ def may_have_markup(texts: Strings) -> np.ndarray:
 
 def without_markup(texts: Strings, among: np.ndarray | None = None) -> Strings:
     """The texts as a browser shows them. ``among`` says for each whether it may be changed."""
-    numbers = may_have_markup(texts) if among is None else np.flatnonzero(among)
-    if among is not None:
+    if among is None:
+        numbers = may_have_markup(texts)
+    else:
+        numbers = np.flatnonzero(among)
         numbers = numbers[may_have_markup(texts.take(numbers))]
     if not len(numbers):
         return texts
