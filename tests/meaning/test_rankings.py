@@ -121,6 +121,13 @@ def bm25_of(counts, idf):
     return idf * 2.2 * counts / (counts + 1.2 * (0.25 + 0.75 * lengths / lengths.mean()))
 
 
+def close_or_matching(ids, total, own, relevant=(), rejected=()):
+    """The scores of the query's own matches, and of the documents that the added words bring close."""
+    added = np.where(np.isin(ids, [*relevant, *rejected]), 0, total - own)
+    least = np.median(np.sort(added)[-5:]) / 3
+    return {id: s for id, s, o in zip(ids, total, own, strict=True) if (o or s > least) and id not in rejected}
+
+
 def test_rm3_matches_its_formula(index):
     ids, terms, counts, idf = counts_of(index)
     bm25, query = bm25_of(counts, idf), np.isin(terms, ["ship", "anchor"])
@@ -129,7 +136,7 @@ def test_rm3_matches_its_formula(index):
     model = first[top] ** 8 @ (counts[top] / counts[top].sum(axis=1, keepdims=True))
     expected = bm25 @ (0.6 * query / 2 + 0.4 * model / model.sum()) * 2 / 0.6
     found = scores(index.search("ship anchor", 100, ranking=RM3(documents=3)))
-    assert found == pytest.approx({id: score for id, score in zip(ids, expected, strict=True) if score}, rel=1e-4)
+    assert found == pytest.approx(close_or_matching(ids, expected, first), rel=1e-4)
 
 
 def test_rocchio_matches_its_formula(index):
@@ -138,7 +145,23 @@ def test_rocchio_matches_its_formula(index):
     centre = np.maximum((vectors["sea0"] + vectors["car1"]) / 2 - 0.25 * vectors["car2"], 0)
     expected = bm25_of(counts, idf) @ (np.isin(terms, ["oven"]) + 2 * centre / centre.sum())
     found = scores(index.search("oven", 100, relevant=["sea0", "car1"], not_relevant=["car2"]))
-    assert found == pytest.approx({id: s for id, s in zip(ids, expected, strict=True) if s and id != "car2"}, rel=1e-4)
+    own = bm25_of(counts, idf) @ np.isin(terms, ["oven"])
+    assert found == pytest.approx(close_or_matching(ids, expected, own, ["sea0", "car1"], ["car2"]), rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    "feedback", [{"relevant": ["oil0"]}, {"ranking": "rm3"}, {"ranking": "tfidf", "relevant": "oil0"}]
+)
+def test_feedback_adds_only_close_documents(feedback):
+    docs = [{"id": f"oil{n}", "text": f"oil crude barrel opec said w{n}"} for n in range(8)]
+    docs += [{"id": f"close{n}", "text": f"crude barrel opec said x{n}"} for n in range(2)]
+    docs += [{"id": f"far{n}", "text": f"wheat harvest farm said y{n}"} for n in range(40)]
+    index = build([doc | {"number": n} for n, doc in enumerate(docs)])
+    expected = {doc["id"] for doc in docs[:10]}
+    hits = index.search("oil", 100, **feedback)
+    assert set(hits.ids) == expected and hits.total == 10
+    assert index.search("oil", 3, sort="-number", **feedback).ids == ["close1", "close0", "oil7"]
+    assert not index.search("oil", where="wheat", **feedback)
 
 
 def test_the_blend_prefers_words_that_stand_together():

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self, cast
 import numpy as np
 
 from textlode.core.errors import InputError, check_number
+from textlode.index import bitsets
 from textlode.index.snapshot import Ids, Snapshot, id_strings
 from textlode.search.execution import ordering
 from textlode.search.execution.matching import Matcher
@@ -27,6 +28,7 @@ MARKED_WEIGHT = 2.0  # of the words from documents that are marked as relevant, 
 MOST = 1000  # for any setting: documents, terms or a weight
 _REJECTED_WEIGHT = 0.25  # of the centre of the documents that are not relevant, beside 1 for the others'
 _NEGLIGIBLE = 0.01  # of the best example's weight
+_CLOSEST, _CLOSE_SHARE = 5, 1 / 3  # a close document scores this share of the median of so many of the closest
 _COMMON_DOCUMENTS, _COMMON_SHARE = 10_000, 0.05  # a term in more than both tells little, and is slow to score
 
 
@@ -143,6 +145,15 @@ class Learning(TakesFeedback):
         left_out = snapshot.require(self.left_out)
         return Feedback(np.append(good, bad), weights).joined(Feedback(left_out, np.zeros(len(left_out))))
 
+    def expanded(self, searcher: RankingContext, base: Ranking, query: Query, related: list[Leaf]) -> "Expanded":
+        """The query with ``related`` words. Marked documents do not say what is close, as they would stand alone."""
+        least = 0.0
+        if related:
+            others = Boolean((loosened(query),), tuple(related), (self.rejected, with_ids(self.relevant)))
+            closest = ordering.from_keys(searcher.best(base, Query(others), _CLOSEST))[1]
+            least = _CLOSE_SHARE * float(np.median(closest)) if len(closest) else 0.0
+        return Expanded(base, query, related, self.rejected, least)
+
 
 @dataclass(frozen=True)
 class Rocchio(Learning):
@@ -164,7 +175,7 @@ class Rocchio(Learning):
     def for_query(self, searcher: RankingContext, query: Query) -> Ranking:
         examples = self.marked(searcher.snapshot)
         related = expansion(searcher, examples, leaves(query.root), self.terms, self.weight)
-        return Expanded(self.base, query, related, self.rejected)
+        return self.expanded(searcher, self.base, query, related)
 
 
 def taking_feedback(strategy: Strategy) -> TakesFeedback:
@@ -208,25 +219,48 @@ class RM3(Learning):
             examples = weighted(first, 8).joined(examples)
         words, weight = leaves(query.root), 1 / self.original - 1
         related = expansion(searcher, examples, words, self.terms, weight, by_idf=False)
-        return Expanded(self.base, query, related, self.rejected)
+        return self.expanded(searcher, self.base, query, related)
+
+
+def close_or_found(keys: np.ndarray, least: float, best: Selector, found: np.ndarray, k: int) -> np.ndarray:
+    """Those of the best k ``keys`` that score over ``least``, then the ``best`` others of the bit set ``found``."""
+    docs, scores = ordering.from_keys(keys)
+    if (is_close := scores > least).all():
+        return keys
+    rest = found & ~bitsets.of(docs[is_close], 8 * len(found))
+    return np.append(keys[is_close], best(rest, k - int(is_close.sum())))
 
 
 @dataclass
 class Expanded(Ranking):
-    """One query with words added. Those find documents too, within the query's rules."""
+    """One query with words added. Those find documents too, within the query's rules, that score over ``least``."""
 
     base: Ranking
     query: Query
     related: list[Leaf]
     rejected: Node
+    least: float = 0.0
 
-    def matches(self, matcher: Matcher, query: Node) -> np.ndarray:
-        if self.related:
-            query = Boolean(should=(query, Boolean((loosened(self.query),), tuple(self.related))))
+    def _found(self, matcher: Matcher, query: Node) -> np.ndarray:
         return matcher.bits(query if self.rejected == NOTHING else Boolean((query,), must_not=(self.rejected,)))
 
+    def contenders(self, matcher: Matcher, query: Node) -> np.ndarray:
+        if self.related:
+            query = Boolean(should=(query, Boolean((loosened(self.query),), tuple(self.related))))
+        return self._found(matcher, query)
+
+    def matches(self, matcher: Matcher, query: Node) -> np.ndarray:
+        if not self.related:
+            return self._found(matcher, query)
+        close = bitsets.from_mask(self.scores(matcher, query).astype(np.float32) > self.least)
+        return close & self.contenders(matcher, query) | self._found(matcher, query)
+
     def selector(self, searcher: RankingContext, matcher: Matcher, query: Node) -> Selector:
-        return self.base.selector(searcher, matcher, Boolean(should=(query, *self.related)))
+        best = self.base.selector(searcher, matcher, Boolean(should=(query, *self.related)))
+        if not self.related:
+            return best
+        found = self._found(matcher, query)
+        return lambda allowed, k: close_or_found(best(allowed, k), self.least, best, allowed & found, k)
 
     def contributions(self, matcher: Matcher, query: Node) -> Iterator[Contribution]:
         return self.base.contributions(matcher, Boolean(should=(query, *self.related)))

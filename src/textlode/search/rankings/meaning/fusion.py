@@ -17,7 +17,7 @@ from textlode.search.execution.ordering import Selector
 from textlode.search.query.tree import Boolean, Leaf, Node, Query, is_plain, leaf_language
 from textlode.search.rankings.base import Contribution, Ranking, RankingContext
 from textlode.search.rankings.bm25 import BM25
-from textlode.search.rankings.feedback import Feedback, idf, loosened
+from textlode.search.rankings.feedback import Feedback, close_or_found, idf, loosened
 from textlode.search.rankings.meaning.scores import Scores
 
 _LEAST_SHARE = 0.2  # of the best score, for a document that has none of the query's words
@@ -90,13 +90,9 @@ class Fusion(Ranking):
 
     def _best_matches(self, scores: Scores, among: np.ndarray, k: int) -> np.ndarray:
         """The keys of the best k of a bit set, of those that the query would find with these scores."""
-        docs, best = ordering.from_keys(keys := scores.best(among, k))
-        is_whole = np.array_equal(among, self.allowed)
-        is_near = best > _LEAST_SHARE * (float(best.max(initial=0)) if is_whole else scores.greatest(self.allowed))
-        if is_near.all():
-            return keys
-        rest = among & self.found & ~bitsets.of(docs[is_near], self._matcher.snapshot.size)
-        return np.append(keys[is_near], scores.best(rest, k - int(is_near.sum())))
+        keys, is_whole = scores.best(among, k), np.array_equal(among, self.allowed)
+        best = float(ordering.from_keys(keys)[1].max(initial=0)) if is_whole else scores.greatest(self.allowed)
+        return close_or_found(keys, _LEAST_SHARE * best, scores.best, among & self.found, k)
 
     def leaders(self, scores: Scores, k: int) -> np.ndarray:
         """The keys of the best k documents that the query would find with these scores."""
