@@ -16,10 +16,10 @@ from textlode.api.sources import load_documents
 from textlode.core.values import cell_text, value_of
 from textlode.documents.batches import to_table
 from textlode.documents.columns import to_values
+from textlode.documents.groups import group_values
 from textlode.documents.spool import Spool
 from textlode.documents.written import float_texts
 from textlode.models.classifier.label_columns import split_labels
-from textlode.models.themes.trends import group_values
 
 COLUMNS = {
     "id": ["a", "b", "c", "d"],
@@ -158,7 +158,8 @@ def test_a_number_field_that_is_text_is_indexed_by_its_spelling(path):
 def test_files_are_filtered_and_grouped_by_value(path):
     table = load_documents([path], "price:12 day:>=2024-02")
     assert to_values(table["price"]) == ["12 €", "12%"]
-    assert group_values(to_values(load_documents([path])["born"]), "year") == {"1955": [0], "1999": [1], "2001": [3]}
+    born = group_values(to_values(load_documents([path])["born"]), "year")
+    assert born.members == {"1955": [0], "1999": [1], "2001": [3]}
 
 
 def test_parts_of_a_table_that_differ_in_type_lose_nothing(write, tmp_path):

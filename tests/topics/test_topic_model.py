@@ -1,4 +1,3 @@
-import datetime
 
 import numpy as np
 import planted
@@ -11,7 +10,6 @@ from sklearn.pipeline import make_pipeline
 import textlode as tl
 from textlode.api.mining import Collection
 from textlode.core.errors import InputError
-from textlode.models.themes.trends import group_values
 
 DOCS = planted.records()
 THEMES = [doc["theme"] for doc in DOCS]
@@ -86,18 +84,6 @@ def test_dates_as_written_are_grouped_as_dates(tmp_path):
     assert [trend.value for trend in trends] == ["2024-Q1", "2024-Q2", "2024-Q3"]
     findings = Collection.of(index, "created:2024-04..").topics(2)  # By themselves, these two could be read either way.
     assert [row["created"] for row in findings.trends("created")] == ["2024-04", "2024-07"]
-
-
-def test_values_are_grouped():
-    dates = [datetime.datetime(2024, 12, 30, 8), "2024-05-01T10:00", None, np.datetime64("2024-05-09"), " "]
-    assert group_values(dates) == {"2024-05": [1, 3], "2024-12": [0]}
-    assert list(group_values(dates, "week")) == ["2024-W18", "2024-W19", "2025-W01"]
-    assert list(group_values(dates, "quarter")) == ["2024-Q2", "2024-Q4"]
-    assert list(group_values([["b", "A"], "b", [], float("nan")]).items()) == [("A", [0]), ("b", [0, 1])]
-    assert list(group_values([10, 9])) == [9, 10]
-    assert group_values(np.arange(100) / 2)["0 to 4.5"] == list(range(10))
-    with pytest.raises(InputError, match="not dates"):
-        group_values(["x"], "year")
 
 
 def test_ignored_words_go_in_every_form():

@@ -5,7 +5,7 @@ from copy import copy
 from dataclasses import dataclass
 from functools import partial
 from numbers import Integral
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -16,13 +16,14 @@ from textlode.core.display import Records, Section, counted
 from textlode.core.errors import InputError
 from textlode.core.protocols import ArrowColumn, DocumentsLike
 from textlode.core.saveable import Saveable, require_array
+from textlode.documents.groups import group_values
+from textlode.documents.periods import Period
 from textlode.documents.row_partitions import RowPartitions
 from textlode.evaluate.coherence import npmi
 from textlode.kernels.simd import padded
 from textlode.kernels.sparse import SparseRows
 from textlode.models.base import EmbeddingModel
 from textlode.models.documents import Documents, Fields, held, partitioned
-from textlode.models.themes.trends import group_values
 from textlode.models.themes.word_counts import count_words, readability, telling_scores, top_terms, top_words
 from textlode.topics.start import damped_weights
 from textlode.vectors.estimator import MatrixEstimator
@@ -132,20 +133,18 @@ class ThemeModel(EmbeddingModel, Transformer):
         self._describe()
         return self
 
-    def trends(
-        self, values: Iterable[object], by: Literal["year", "quarter", "month", "week", "day"] | None = None
-    ) -> list[Trend]:
+    def trends(self, values: Iterable[object], by: Period | None = None) -> list[Trend]:
         """Each theme's share among the training documents that have each value.
 
         Args:
             values: one for each training document: a date, a number, a name, or a list of those.
-            by: for dates, ``year``, ``quarter``, ``month``, ``week`` or ``day``. Default: as suits their span.
+            by: for dates, ``decade``, ``year``, ``quarter``, ``month``, ``week`` or ``day``. Default: as suits them.
         """
         self._check_fitted("themes_")
         listed = values.to_pylist() if isinstance(values, ArrowColumn) else list(values)
         if isinstance(values, str) or len(listed) != len(self.labels_):
             raise InputError(f"Give one value for each of the {len(self.labels_):,} training documents.")
-        groups = group_values(listed, by)
+        groups = group_values(listed, by).table()
         return [Trend(value, len(rows), self._shares(np.array(rows)).tolist()) for value, rows in groups.items()]
 
     def hierarchy(self) -> tuple[Hierarchy, list[str]]:
