@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -51,13 +52,12 @@ class Groups:
         return sorted(set().union(*self.members.values()).difference(*self.chart(most).values()))
 
 
-def group_values(values: Iterable[Any], by: str | None = None) -> Groups:
-    """The documents that have each value. Dates and years go ``by`` a period, which by default suits their span."""
-    rows: dict[Any, list[int]] = defaultdict(list)
-    for number, value in enumerate(_with_dates(list(values))):
-        for item in value if isinstance(value, list | tuple | np.ndarray) else [value]:
-            if value_of(item) is not None and item == item and str(item).strip():
-                rows[_plain(item)].append(number)
+def group_values(values: Iterable[Any], by: str | None = None, codes: np.ndarray | None = None) -> Groups:
+    """The documents that have each value. Dates and years go ``by`` a period, which by default suits their span.
+
+    There is a value for each document or, with ``codes``, each document's code is the position of its value.
+    """
+    rows = _holders(_with_dates(list(values)), codes)
     if by is not None:
         check_choice("period", by, PERIODS)
     days, axis = {value: value for value in rows if isinstance(value, datetime.date)}, None
@@ -80,6 +80,19 @@ def group_values(values: Iterable[Any], by: str | None = None) -> Groups:
     for value, group in groups.items():
         members[group].update(rows[value])
     return Groups({group: sorted(own) for group, own in members.items()}, axis, bool(axis) or are_numbers)
+
+
+def _holders(values: list[Any], codes: np.ndarray | None) -> dict[Any, list[int]]:
+    """The documents that have each item of the values."""
+    codes = np.arange(len(values)) if codes is None else codes
+    order = np.argsort(codes, kind="stable")
+    docs, starts = order.tolist(), np.searchsorted(codes[order], np.arange(len(values) + 1)).tolist()
+    rows: dict[Any, list[int]] = defaultdict(list)
+    for value, (start, stop) in zip(values, pairwise(starts), strict=True):
+        for item in value if isinstance(value, list | tuple | np.ndarray) else [value]:
+            if start < stop and value_of(item) is not None and item == item and str(item).strip():
+                rows[_plain(item)] += docs[start:stop]
+    return rows
 
 
 def _years(rows: dict[Any, list[int]]) -> dict[Any, datetime.date]:
