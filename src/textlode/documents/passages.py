@@ -32,6 +32,12 @@ class Section(NamedTuple):
     anchor: str = ""
 
 
+def document_headings(text: str, stored: Any, filetype: Any) -> list[Heading]:
+    """Those that a reader has ``stored`` in ``heading_spans``, or else those that the text marks by itself."""
+    headings = stored_headings(stored, text) if stored else text_headings(text, str(filetype or ""))
+    return [heading for heading in headings if len(heading.title) <= _LONGEST_HEADING]
+
+
 def sections(text: str, headings: Sequence[Heading]) -> list[Section]:
     """The parts of a text that have words of their own. Headings that end the text are in none of them."""
     bounds = [*(heading.start for heading in headings), len(text)]
@@ -137,8 +143,7 @@ def split_passages(table: pa.Table, size: int, overlap: int | None = None) -> pa
     last_headings = {}
     documents = zip(values("id"), wholes, values("pages"), values(HEADING_SPANS), values("filetype"), strict=True)
     for row, (parent, text, is_paged, stored, filetype) in enumerate(documents):
-        headings = stored_headings(stored, text) if stored else text_headings(text, str(filetype or ""))
-        headings = [heading for heading in headings if len(heading.title) <= _LONGEST_HEADING]
+        headings = document_headings(text, stored, filetype)
         parts = sections(text, headings)
         page, counted = 1, 0
         for number, (start, end, part) in enumerate(

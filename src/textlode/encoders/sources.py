@@ -102,6 +102,11 @@ def _needed(model: str, files: Iterable[str], config: dict[str, Any]) -> list[st
     return [*others, networks[0], vocabularies[0]]
 
 
+def is_local(model: str, revision: str | None) -> bool:
+    """Whether a model can be loaded with no download. A folder's name is absolute here, as an ``Identity`` has it."""
+    return Path(model).is_dir() or _cached(model, revision) is not None
+
+
 def _fetch(name: str, revision: str | None) -> Path:
     """The model's folder in Hugging Face's cache. A model that is there works without the network."""
     if not (folder := _cached(name, revision)):
