@@ -1,6 +1,7 @@
 """Topics, clusters and duplicates of files, tables or an index, as records that lead back to the documents."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass
 from typing import Any, Unpack, cast
 
@@ -27,6 +28,7 @@ from textlode.evaluate.clustering import score_clusters
 from textlode.models.documents import Fields, field_weights, language_of, read_texts
 from textlode.models.themes.clusterer import Clusterer, ClusterOptions
 from textlode.models.themes.duplicates import THRESHOLD, find_duplicates
+from textlode.models.themes.sampling import sample_rows as sample_rows
 from textlode.models.themes.topic_model import TopicModel, TopicOptions
 from textlode.search.context import Where
 
@@ -150,6 +152,14 @@ class Findings(Shown):
     collection: Collection
     model: TopicModel | Clusterer
 
+    def extended(self, whole: Collection, rows: Sequence[int]) -> "Findings":
+        """These themes for every document of a ``whole`` collection, in which this one's are at ``rows``.
+
+        With the rows that ``sample_rows`` gives, the result is that of mining the whole collection in one call. So a
+        first view needs to read only the sample.
+        """
+        return Findings(whole, copy(self.model).extend(whole.table, rows))
+
     def summary(self, examples: int = 3) -> list[Record]:
         """A record for each topic or cluster, with the ids and titles of so many typical ``examples``."""
         ids, best = self.collection.values("id"), [theme.documents[:examples] for theme in self.model.themes_]
@@ -164,6 +174,9 @@ class Findings(Shown):
                 "words": theme.words,
                 "documents": [ids[row] for row in rows],
                 "titles": [next(captions) for _ in rows],
+                "sentences": theme.sentences,
+                "sentence_documents": [ids[row] for row in theme.sentence_documents],
+                "background": theme.background,
             }
             for theme, rows in zip(self.model.themes_, best, strict=True)
         )

@@ -1,7 +1,7 @@
 """Documents to clusters."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, Self, TypedDict, get_args
+from typing import Any, Literal, TypedDict, get_args
 
 import numpy as np
 
@@ -22,7 +22,8 @@ from textlode.kernels.simd import padded
 from textlode.kernels.sparse import SparseRows, inverse
 from textlode.links.phits import PHITS
 from textlode.models.base import Embeddings, check_embeddings
-from textlode.models.documents import Documents, Fields, language_of
+from textlode.models.documents import Documents, Fields
+from textlode.models.themes.sampling import within_budget
 from textlode.models.themes.themes import Theme, ThemeModel, add_columns
 from textlode.topics.lsi import LSI
 from textlode.vectors.estimator import clone
@@ -105,10 +106,16 @@ class Clusterer(ThemeModel):
         """How many clusters there are."""
         return len(self.clusters_)
 
-    def fit(self, docs: DocumentsLike, y: object = None) -> Self:
-        """Find the clusters of ``docs``, and return the model."""
-        self._check()
-        language, items = language_of(docs, self.language), None
+    @property
+    def _wanted(self) -> int | None:
+        return self.n_clusters
+
+    @property
+    def _samples(self) -> bool:
+        return self.method in ("auto", "sib") and not (self.lsi or self.distance or self.canopies or self.embeddings)
+
+    def _learn(self, docs: Documents, language: str | Analyzer) -> None:
+        items = None
         if self.distance:
             docs, items = _items(docs, html=self.distance == "html")
         counts = self._count(docs := self._held(docs), language)
@@ -120,6 +127,10 @@ class Clusterer(ThemeModel):
         if (vectors := self._learn_neighborhoods(docs, groups or 1)) is not None:
             filled, weights = vectors.any(axis=1), RowPartitions.of(SparseRows.of(vectors))
             found = self.estimator_.fit_predict(self._by_neighbors(counts.whole(), vectors))
+        elif self._samples:
+            found = self.estimator_.fit_predict(within_budget(counts, self.estimator_.n_clusters, self.random_state))
+            if len(found) < len(counts):
+                found = counts.joined(self.estimator_.predict)
         elif isinstance(self.estimator_, MatrixClusterer) and not self.lsi:
             found = self.estimator_.fit_predict(counts if self.estimator_.needs_counts else weights, **more)
         else:
@@ -135,7 +146,11 @@ class Clusterer(ThemeModel):
         )
         self.scores_ = weights.joined(_cosines, ByRow(self.labels_), self._centres())
         self._describe()
-        return self
+
+    def _assign(self, counts: RowPartitions) -> None:
+        light = self._for_workers()
+        self.labels_ = counts.joined(light._labels, None)
+        self.scores_ = counts.map(light._weights).joined(_cosines, ByRow(self.labels_), self._centres())
 
     def fit_predict(self, docs: DocumentsLike, y: object = None) -> np.ndarray:
         """``fit``, and return ``labels_``."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 from numbers import Integral
 from typing import Any, Self
@@ -23,7 +23,8 @@ from textlode.evaluate.coherence import npmi
 from textlode.kernels.simd import padded
 from textlode.kernels.sparse import SparseRows
 from textlode.models.base import EmbeddingModel
-from textlode.models.documents import Documents, Fields, held, partitioned
+from textlode.models.documents import Documents, Fields, held, language_of, partitioned, partitioned_texts
+from textlode.models.themes.sampling import sample_rows
 from textlode.models.themes.word_counts import count_words, readability, telling_scores, top_terms, top_words
 from textlode.topics.start import damped_weights
 from textlode.vectors.estimator import MatrixEstimator
@@ -46,6 +47,12 @@ class Theme(Saveable):
     size: int  # the documents in the cluster, or whose main topic it is
     coherence: float | None  # NPMI of its words in the training documents, from -1 to 1
     documents: list[int]  # the positions of its most typical training documents, best first
+    sentences: list[str] = field(default_factory=list)  # up to three typical ones, best first
+    sentence_documents: list[int] = field(default_factory=list)  # the position of each one's document
+    background: bool = False  # it holds words that go with any subject
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        vars(self).update(vars(Theme(**state)))
 
 
 @dataclass
@@ -88,6 +95,42 @@ class ThemeModel(EmbeddingModel, Transformer):
     def names_(self) -> list[str]:
         """Each theme's name."""
         return [theme.name for theme in self._described()]
+
+    def fit(self, docs: DocumentsLike, y: object = None) -> Self:
+        """Find the themes of ``docs``, and return the model.
+
+        The default method learns from a seeded sample of a large collection, and then assigns every document.
+        """
+        self._check()
+        self._check_seed()
+        language = language_of(docs, self.language)
+        if not self._samples:
+            self._learn(docs, language)
+            return self
+        texts = partitioned_texts(docs, self.fields)
+        rows = sample_rows(len(texts), self._wanted, self.random_state)
+        self._learn(texts.take(rows), language)
+        return self if len(rows) == len(texts) else self.extend(texts, rows)
+
+    def extend(self, docs: DocumentsLike, rows: Sequence[int] | np.ndarray) -> Self:
+        """Assign all of ``docs``, after a fit to those at the positions ``rows``, and return the model.
+
+        The themes keep their names, words and sentences. Their sizes, shares, order and typical documents, and all that
+        the model says of training documents, are then those of ``docs``.
+        """
+        self._check_fitted("themes_")
+        if len(rows) != len(self.labels_) or self.method == "phits" or self.embedder_:
+            raise InputError("A model is extended from the rows that it was fitted to, and by words alone.")
+        self._counts = RowPartitions.cast(
+            partitioned_texts(docs, self.fields).map(self._for_workers()._rows).keep(), len(self.term_weights_)
+        )
+        self._assign(self._counts)
+        self.themes_ = [
+            replace(theme, sentence_documents=[int(rows[row]) for row in theme.sentence_documents])
+            for theme in self.themes_
+        ]
+        self._arrange()
+        return self
 
     def scores(self, docs: DocumentsLike) -> np.ndarray:
         """``transform``, always as an array."""
@@ -171,7 +214,6 @@ class ThemeModel(EmbeddingModel, Transformer):
         yield f"{counted(len(rows), self.kind)} of {counted(len(self.labels_), 'document')}", rows
 
     def _count(self, docs: Documents, language: str | Analyzer) -> RowPartitions:
-        self._check_seed()
         self.vectorizer_, counts = count_words(docs, language, self.fields)
         ignored = self.ignore if isinstance(self.ignore, str) else " ".join(self.ignore or ())
         self.ignored_ = self._terms_of(ignored)
@@ -223,7 +265,30 @@ class ThemeModel(EmbeddingModel, Transformer):
         if self.method != "phits" and (partitions := partitioned(docs)) is not None:
             return partitions.joined(partial(self._for_workers()._answers, answer))
         docs = held(docs) if self.embedder_ else self._held(docs)
-        return answer(self, _without(self.vectorizer_.rows(docs), self.ignored_), docs)
+        return answer(self, self._rows(docs), docs)
+
+    def _rows(self, docs: Documents) -> SparseRows:
+        return _without(self.vectorizer_.rows(docs), self.ignored_)
+
+    @property
+    def _wanted(self) -> int | None:
+        """The number of themes that was asked for."""
+        raise NotImplementedError
+
+    @property
+    def _samples(self) -> bool:
+        """Whether the method learns from a sample of a large collection."""
+        raise NotImplementedError
+
+    def _check(self) -> None:
+        raise NotImplementedError
+
+    def _learn(self, docs: Documents, language: str | Analyzer) -> None:
+        raise NotImplementedError
+
+    def _assign(self, counts: RowPartitions) -> None:
+        """Take these as the training documents, and give each its themes."""
+        raise NotImplementedError
 
     def _scores(self, counts: SparseRows, docs: Documents) -> np.ndarray:
         raise NotImplementedError
@@ -283,6 +348,27 @@ class ThemeModel(EmbeddingModel, Transformer):
             best = top_terms(self._typical(number), DOCUMENTS).tolist()
             self.themes_.append(Theme(number, name, top, shares[number], sizes[number], coherences[number], best))
 
+    def _arrange(self) -> None:
+        """Number the themes from the largest down, with any background last, and bring their figures up to date."""
+        shares = self._shares(np.arange(len(self.labels_)))
+        order = np.lexsort((-shares, [theme.background for theme in self.themes_]))
+        if (order != np.arange(len(order))).any():
+            new = np.argsort(order)
+            self._regroup(new)
+            self.groups_, self.term_weights_ = new[self.groups_], self.term_weights_[:, order]
+            self.own_names_ = {int(new[old]): name for old, name in self.own_names_.items()}
+        sizes = np.bincount(self.labels_ + 1, minlength=len(order) + 1)[1:].tolist()
+        self.themes_ = [
+            replace(
+                self.themes_[old],
+                number=number,
+                share=float(shares[old]),
+                size=sizes[number],
+                documents=top_terms(self._typical(number), DOCUMENTS).tolist(),
+            )
+            for number, old in enumerate(order.tolist())
+        ]
+
     def _number(self, theme: int | str) -> int:
         names, given = self.names_, str(theme).strip()
         if given.isdecimal() and int(given) < len(names):
@@ -294,7 +380,7 @@ class ThemeModel(EmbeddingModel, Transformer):
     def _verify(self) -> None:
         count = len(self.names_)
         require_array(self.term_weights_, np.floating, len(self.vectorizer_.space_), count)
-        require_array(self.labels_, np.integer, self.n_documents_, within=range(-1, count))
+        require_array(self.labels_, np.integer, None, within=range(-1, count))
         require_array(self.groups_, np.integer, None, within=range(count))
 
 

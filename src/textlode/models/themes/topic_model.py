@@ -1,7 +1,7 @@
 """Documents to topics."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, Self, TypedDict
+from typing import Any, Literal, TypedDict
 
 import numpy as np
 
@@ -16,7 +16,8 @@ from textlode.documents.row_partitions import RowPartitions
 from textlode.kernels.sparse import SparseRows, inverse
 from textlode.links.phits import PHITS
 from textlode.models.base import Embeddings, check_embeddings
-from textlode.models.documents import Documents, Fields, language_of
+from textlode.models.documents import Documents, Fields
+from textlode.models.themes.sampling import within_budget
 from textlode.models.themes.themes import Theme, ThemeModel, add_columns
 from textlode.models.themes.word_counts import top_words
 from textlode.topics.base import MOST_TOPICS
@@ -95,8 +96,15 @@ class TopicModel(ThemeModel):
         self._check_fitted("themes_")
         return self.term_weights_.T if self.signed_ else proportions(self.term_weights_.T)
 
-    def fit(self, docs: DocumentsLike, y: object = None) -> Self:
-        """Find the topics of ``docs``, and return the model."""
+    @property
+    def _wanted(self) -> int | None:
+        return self.n_topics
+
+    @property
+    def _samples(self) -> bool:
+        return self.method == "lda" and not self.embeddings
+
+    def _check(self) -> None:
         if self.n_topics is not None:
             check_number("n_topics", self.n_topics, whole=True, most=MOST_TOPICS)
         if not isinstance(self.method, EstimatorLike):
@@ -104,13 +112,17 @@ class TopicModel(ThemeModel):
         check_embeddings(self.embeddings)
         if self.embeddings and self.method not in ("lda", "plsa"):
             raise InputError(f"embeddings go with the methods lda and plsa, not {self.method}.")
-        language = language_of(docs, self.language)
+
+    def _learn(self, docs: Documents, language: str | Analyzer) -> None:
         counts = self._count(docs := self._held(docs), language)
         links = self._links(docs, counts, learn=True)
         self.estimator_ = self._new_estimator(counts)
         vectors = self._learn_neighborhoods(docs, getattr(self.estimator_, "n_components", 1))
         rows = counts if vectors is None else RowPartitions.of(self._with_neighbors(counts.whole(), vectors))
-        self.estimator_.fit(rows if self.method == "plsa" else self._input(rows.whole()), **links)
+        if self._samples:
+            self.estimator_.fit(within_budget(rows, self.estimator_.n_components, self.random_state))
+        else:
+            self.estimator_.fit(rows if self.method == "plsa" else self._input(rows.whole()), **links)
         terms = np.asarray(self.estimator_.components_, np.float32).T[: counts.n_columns]
         self.signed_ = bool(terms.min() < 0) or isinstance(self.estimator_, LSI)
         self.groups_ = np.arange(terms.shape[1])
@@ -125,7 +137,11 @@ class TopicModel(ThemeModel):
         self.groups_, self.mixtures_ = np.argsort(order), mixtures[:, order]
         self.labels_ = self.main_topics(self.mixtures_)
         self._describe()
-        return self
+
+    def _assign(self, counts: RowPartitions) -> None:
+        self.mixtures_ = counts.joined(self._for_workers()._mixtures, {})
+        self.lengths_ = counts.joined(SparseRows.row_sums).astype(np.float32)
+        self.labels_ = self.main_topics(self.mixtures_)
 
     def fit_transform(self, docs: DocumentsLike, y: object = None) -> np.ndarray:
         """``fit``, and return ``mixtures_``."""
