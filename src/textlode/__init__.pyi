@@ -4,6 +4,7 @@ from textlode.api.classification import predict_labels as predict_labels
 from textlode.api.classification import train_classifier as train_classifier
 from textlode.api.extraction import extract_table as extract_table
 from textlode.api.index import Index as Index
+from textlode.api.originals import copy_originals as copy_originals
 from textlode.api.writing import write as write
 from textlode.core.errors import TextlodeError as TextlodeError
 from textlode.encoders import Encoder as Encoder

@@ -233,6 +233,9 @@ def select(
         list[str] | None, typer.Option("--field", "-f", metavar="NAME", help="Only this field. May be repeated.")
     ] = None,
     typed: Annotated[bool, typer.Option("--typed", help="Give numbers and dates, not cells as written.")] = False,
+    copy_to: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Copy their original files to this new folder.")
+    ] = None,
     json: Json = False,
     output: Output = None,
 ) -> None:
@@ -241,6 +244,12 @@ def select(
     from textlode.documents import export
 
     index = Index.open(path)
+    if copy_to:
+        if fields or typed:
+            raise typer.BadParameter(
+                "It copies whole files, so it takes neither -f nor --typed.", param_hint="--copy-to"
+            )
+        return _copy(index, copy_to, where, json, output)
     names = index.snapshot.names
     others = [name for name in names if name not in _MAIN_FIELDS]
     if not (fields or json or output) and len(others) > _FEW_FIELDS and "text" in names:
@@ -254,3 +263,16 @@ def select(
     else:
         table = index.stored_table(where, fields)
     show(table, json, output, in_full=True)
+
+
+def _copy(index: "Index", folder: Path, where: str | None, json: bool, output: Path | None) -> None:
+    from textlode.api.originals import copy_originals
+
+    copies = copy_originals(index, folder, where)
+    if json or output:
+        show(copies, json, output, in_full=True)
+    files = {copy["file"] for copy in copies} - {None}
+    documents = sum(copy["file"] is not None for copy in copies)
+    tell(f"Copied {counted(len(files), 'file')} to {folder}, for {counted(documents, 'document')}.")
+    if documents < len(copies):
+        raise typer.Exit(1)

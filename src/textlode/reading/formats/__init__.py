@@ -61,6 +61,8 @@ def read_item(item: Item, format: str | None = None) -> Pieces:
         head = item.stream.read(HEAD)
         item.stream.seek(0)
         detected = format if format and signature_of(head) != "compressed" else detect(head, item.file_name)
+        if item.reading.opens and not item.reading.opens(item, detected):
+            return
         if item.reading.is_isolated or detected in HARMLESS:
             extra = (detected,) if detected in TABLES else (format,) if detected == "compressed" else ()
             yield from _reader(detected)(item, *extra)

@@ -78,6 +78,7 @@ class FileReading:
         self.is_isolated, self.watch = watch is not None, watch or (lambda seconds: None)
         self.may_unpack = limits.free_bytes
         self.byte_range = WHOLE  # of a mailbox on disk: only messages that start within these bytes are read
+        self.opens: Callable[[Item, str], bool] | None = None  # is asked of each item, with its format
 
     def note(self, name: str, message: str) -> None:
         self.notes.setdefault(name, message)
