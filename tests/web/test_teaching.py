@@ -3,7 +3,7 @@ import pytest
 import textlode as tl
 from textlode.api.selection import Selection
 from textlode.api.teaching import Teacher
-from textlode.core.errors import InputError
+from textlode.core.errors import InputError, TextlodeError
 
 
 def test_following_the_suggestions_teaches_the_subjects(index, articles, hostile):
@@ -72,3 +72,26 @@ def test_a_question_mark_is_no_label(index):
     teacher = Teacher(index)
     assert sorted(teacher.counts().values()) == [1, 2]
     assert teacher.labels()["id"].to_pylist() == ["1", "2", "3"]
+
+
+def test_class_names_alone_start_a_model_which_labels_then_correct(index, articles):
+    try:
+        tl.Encoder()
+    except TextlodeError as error:
+        pytest.skip(f"needs the embeddings model: {error}")
+    teacher, truth = Teacher(index), {article["id"]: article["category"] for article in articles}
+    teacher.name_classes(dict.fromkeys(truth.values(), ""))
+    assert teacher.lesson().next[0]["predicted"] in truth.values()
+    for _ in range(2):
+        teacher.predict()
+        assert sum(index.get(id)["label_predicted"] == truth[id] for id in truth) >= 32
+        teacher.answer(id := teacher.lesson().next[0]["id"], truth.get(id, "astronomy"))
+    assert teacher.lesson().accuracy is None  # The guesses that stand in for labels are not scored.
+
+
+def test_labels_are_learnt_from_where_the_names_cannot_be(index, monkeypatch, caplog):
+    monkeypatch.setattr("textlode.models.embedder._default_model", lambda _: str(index.path / "no such model"))
+    teacher = Teacher(index)
+    teacher.name_classes(["stars", "food"])
+    assert teacher.lesson().model is None and "names are not used" in caplog.text
+    assert [own["label"] for own in teacher.overview()["classes"]] == ["stars", "food"]

@@ -34,6 +34,10 @@ class QueryError(InputError):
     """A filter with bad syntax or an unknown field."""
 
 
+class ConflictError(InputError):
+    """A change that rests on what was seen earlier, and that someone else has changed since."""
+
+
 class StorageError(TextlodeError):
     """An index or model that cannot be opened or written."""
 

@@ -246,9 +246,13 @@ class Classifier(EmbeddingModel, Generic[Answers]):
         scorer: Any = self.scorer_
         return scorer.rules_
 
-    def held_out_results(self) -> np.ndarray:
-        """Whether each document that ``fit`` held out got exactly its labels. A loaded model does not keep this."""
-        return (self.chosen(self._held_out.scores) == self._held_out.truth.indicators()).all(axis=1)
+    def held_out_results(self, first: int | None = None) -> np.ndarray:
+        """Whether each document that ``fit`` held out got exactly its labels. A loaded model does not keep this.
+
+        With ``first``, only those count that are among so many of the first labelled documents.
+        """
+        right = (self.chosen(self._held_out.scores) == self._held_out.truth.indicators()).all(axis=1)
+        return right if first is None else right[self._held_out.rows < first]
 
     def predict(self, docs: DocumentsLike) -> Answers:
         """Labels in the form that ``fit`` was given: an array, lists with the likeliest first, or a 0/1 matrix."""

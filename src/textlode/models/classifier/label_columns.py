@@ -46,7 +46,6 @@ def find_separator(values: list[Any]) -> str:
         parts = Counter(part.strip() for cell in cells if separator in cell for part in set(cell.split(separator)))
         again = sum(part in cells or (count > 1 and separator != ",") for part, count in parts.items())
         if 2 * again > len(parts) and not (separator == "#" and "" in parts):  # as in C# or #soil
-            notice(f"Reading {separator!r} as parting several labels in a cell. To keep cells whole: --separator ''")
             return separator
     return ""
 
@@ -57,7 +56,8 @@ def split_labels(table: pa.Table, name: str, separator: str | None) -> tuple[lis
     if undecided := undecided_labels(values):
         notice(f"Taking {', '.join(map(repr, sorted(undecided)))} to mean no label. To learn such a class, rename it.")
         values = [None if isinstance(value, str) and value in undecided else value for value in values]
-    separator = find_separator(values) if separator is None else separator
+    if separator is None and (separator := find_separator(values)):
+        notice(f"Reading {separator!r} as parting several labels in a cell. To keep cells whole: --separator ''")
     if separator:
         values = [value.split(separator) if isinstance(value, str) else value for value in values]
     return values, separator
