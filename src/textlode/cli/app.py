@@ -36,6 +36,7 @@ COMMANDS = {
     "kb": "kb",
     "embed": "embed",
     "serve": "serve",
+    "mcp": "mcp",
     "update": "manage",
     "delete": "manage",
     "orphans": "manage",

@@ -25,7 +25,7 @@ _SMALL_DOCUMENTS, _SMALL_TOKENS = 2000, 1_000_000  # up to both, a fit is so qui
 _DRIFT = 0.2  # the share of a larger index that may be added or deleted between fits
 _MINOR = 0.05  # the smallest segments, up to this share, are only folded in: they are the ones that merge often
 _NOISE = 1e-4  # a term whose vector is shorter than this lies outside the space
-_SLOW_TOKENS = 5_000_000
+SLOW_TOKENS = 5_000_000  # a fit to more than this keeps a person waiting
 
 
 class Space(ABC):
@@ -63,7 +63,7 @@ class Space(ABC):
     def _fold(self, counts: SparseRows) -> np.ndarray: ...
 
     def _fit(self, snapshot: Snapshot, dimensions: int | None) -> Contents:
-        if snapshot.count * snapshot.mean_length > _SLOW_TOKENS:
+        if snapshot.count * snapshot.mean_length > SLOW_TOKENS:
             notice(f"Fitting {self.name.upper()} to {snapshot.count:,} documents. Later searches will start at once.")
         numbers = _major_segments(snapshot)
         counts, self.terms = training_counts(self._postings, numbers)

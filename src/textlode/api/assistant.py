@@ -1,0 +1,320 @@
+"""What a language model may ask of an index. Answers are plain values, of a bounded size, that say what is left."""
+
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from typing import Any, Literal
+
+from textlode.api import browsing
+from textlode.api.citing import LAYOUT_FIELDS, PASSAGE_FIELDS, DocumentText, body_field, citation, is_passage
+from textlode.api.index import Index
+from textlode.api.readiness import Readiness
+from textlode.api.selection import Selection
+from textlode.core.display import Record
+from textlode.core.errors import InputError, check_choice
+from textlode.core.threads import Mutex
+from textlode.core.values import cell_text, json_line
+from textlode.index.fields import DATE
+from textlode.search.context import Where
+from textlode.search.query.restrictions import resolve_field
+from textlode.search.query.tree import Boolean
+from textlode.search.results.hits import Hit, Hits
+
+ANSWER_LENGTH = 24_000  # characters of JSON that the list in an answer may take
+_VALUE_LENGTH = 300
+_LONGEST_WHOLE = 2000  # characters: a path or a URL is of no use if it is cut
+_COMMON_VALUES, _EXAMPLES, _THEME_WORDS, _MOST_SECTIONS, _MOST_FIELDS = 8, 3, 8, 40, 40
+_USUAL_FIELDS = ("date", "sender", "author")
+
+
+class Assistant:
+    """The tools of ``textlode mcp``, for any program that calls a model. None changes the index.
+
+    Each answers from the newest commit. A ``query`` is plain words, of which any may match, and a blank one selects
+    all. An answer with a list has its ``total`` and, unless the list has ended, the ``next_offset`` to ask for.
+
+    Args:
+        index: what to search.
+        ranking: ``bm25``, to rank by words alone. By default it is the best that is ready.
+
+    Example:
+        >>> from textlode.api.assistant import Assistant
+        >>> index = tl.Index.create()
+        >>> _ = index.add({"id": "faq", "text": "# Refunds\\n\\nThey take a week."})
+        >>> Assistant(index).search("How long do refunds take?")["hits"][0]["section"]
+        'Refunds'
+    """
+
+    def __init__(self, index: Index, ranking: Literal["best", "bm25"] = "best") -> None:
+        check_choice("ranking", ranking, ("best", "bm25"))
+        self.index, self._prepares = index, ranking == "best"
+        self._choosing = Mutex()
+        self._readiness: Readiness | None = None
+        self._ready()
+
+    def _ready(self) -> Readiness | None:
+        """Move to the newest commit, and start to prepare its rankings."""
+        with self._choosing:
+            self.index.refresh()
+            searcher = self.index.searcher
+            if self._prepares and not (self._readiness and self._readiness.searcher is searcher):
+                self._readiness = Readiness(searcher)
+            return self._readiness
+
+    def _select(self, query: str, where: Where, ranked: bool = False, **options: Any) -> Selection:
+        """Unless it is ``ranked``, a selection is of the documents that have the words, whatever else is ready."""
+        has_words = query.strip() not in ("", "*")
+        while True:
+            ready = self._ready()
+            ranking = ready.wait() if ready and ranked and has_words else "bm25"
+            selection = Selection(self.index, query, where=where, plain=has_words, ranking=ranking, **options)
+            if not ready or ranking == "bm25" or selection.searcher is ready.searcher:  # else another thread moved on
+                return selection
+
+    def search(
+        self,
+        query: str,
+        where: Where = None,
+        *,
+        k: int = 10,
+        offset: int = 0,
+        length: int = 300,
+        fields: Sequence[str] = (),
+        sort: str | None = None,
+        one_per: str | None = None,
+    ) -> Record:
+        """The best ``k`` hits for a ``query`` after ``offset``, each with a citation and a snippet.
+
+        Args:
+            length: of a snippet, in characters.
+            fields: more to show of each hit.
+            sort: a field, or ``-field``, to order the documents that have the words by.
+            one_per: a field, to keep only the best hit for each of its values.
+        """
+        selection = self._select(query, where, not sort, sort=sort or (), collapse=one_per or False)
+        hits = selection.hits(k + 1, offset)
+        answer = {"ranking": selection.options["ranking"]} | _hit_page(hits, k, offset, length, fields)
+        if not offset and len(hits) <= k and hits.did_you_mean:  # Looking for it takes longer than a search.
+            answer["did_you_mean"] = hits.did_you_mean
+        return answer
+
+    def similar(
+        self,
+        id: str,
+        where: Where = None,
+        *,
+        k: int = 10,
+        offset: int = 0,
+        length: int = 300,
+        fields: Sequence[str] = (),
+    ) -> Record:
+        """The documents that share the most telling words of the one with this ``id``, as ``search`` shows them.
+
+        For a passage they are passages of other documents, the best of each. ``k``, ``offset``, ``length`` and
+        ``fields`` are as for ``search``.
+        """
+        self._ready()
+        searcher = self.index.searcher
+        document = DocumentText(searcher, id)
+        parent = document.fields["parent"] if is_passage(document.fields) else None
+        if parent == id:
+            raise InputError(f"This document is in passages. Give the id of one, such as {document.fields['id']!r}.")
+        allowed = searcher.restriction(where)
+        if parent:
+            allowed = Boolean(must=(allowed,), must_not=(searcher.restriction({"parent": parent}),))
+        hits = self.index.similar(id, k + 1, offset=offset, where=allowed, collapse=bool(parent))
+        return _hit_page(hits, k, offset, length, fields)
+
+    def read(
+        self,
+        id: str,
+        *,
+        start: int | None = None,
+        around: int | None = None,
+        page: int | None = None,
+        length: int = 4000,
+        field: str | None = None,
+    ) -> Record:
+        """Up to ``length`` characters of the document with this ``id``, or of the text around that passage.
+
+        Args:
+            start, around, page: where to read: from an offset, on both sides of one, or from the top of a page.
+            field: the one to read, in place of the text.
+        """
+        if sum(place is not None for place in (start, around, page)) > 1:
+            raise InputError("Give only one of start, around and page.")
+        self._ready()
+        document = DocumentText(self.index.searcher, id, field)
+        fields, total = document.fields, document.length
+        focus = document.page_start(page) if page else around if start is None else start
+        if focus is not None and focus > total:
+            raise InputError(f"This text has only {total:,} characters.")
+        if start is None and not page:
+            span = 0
+            if focus is None and document.in_passages and fields["id"] == id:
+                focus, span = fields["start"], min(fields["end"] - fields["start"], length)
+            start = max(min((focus or 0) - (length - span) // 2, total - length), 0)
+        start = focus or 0 if start is None else start
+        end = min(start + length, total)
+        hidden = {"id", "title", "path", "url", document.field, *LAYOUT_FIELDS}
+        hidden |= PASSAGE_FIELDS if is_passage(fields) else set()
+        others = [name for name in fields if name not in hidden]
+        answer = {"id": fields["parent"] if document.in_passages else id} | _brief(document.citation(focus or 0))
+        answer |= {"start": start, "end": end, "total_length": total} | ({"next_start": end} if end < total else {})
+        answer["fields"] = _brief({name: fields[name] for name in others[:_MOST_FIELDS]})
+        if others[_MOST_FIELDS:]:
+            answer["fields_left_out"] = len(others) - _MOST_FIELDS
+        if not start and end < total and (outline := document.outline()):
+            answer |= _outline(outline)
+        return answer | {"text": document.text(start, end)}
+
+    def describe(self, *, offset: int = 0) -> Record:
+        """The index's size and ranking, and its fields from ``offset`` on, with their commonest values or range."""
+        ready = self._ready()
+        facts, hits = browsing.describe(self.index), self.index.search("*", 0)
+        answer = {"name": facts["name"], "documents": facts["documents"]}
+        if {"parent", "start", "end"} <= facts["fields"].keys():
+            answer["note_on_passages"] = "Documents are cut into passages, and all counts are of passages."
+        answer["ranking"] = ready.wait() if ready else "bm25"
+        if ready and ready.note:
+            answer["note_on_ranking"] = ready.note
+        if facts["skipped"]["files"]:
+            answer["files_not_read_in_full"] = facts["skipped"]["files"]
+
+        def field(name: str) -> Record:
+            found = {"name": name, "type": facts["fields"][name]}
+            if name in facts["facets"]:
+                counts = hits.facets(name, _COMMON_VALUES + 1)
+                label = "commonest" if len(counts) > _COMMON_VALUES else "values"
+                found[label] = [[_short(value), count] for value, count in islice(counts.items(), _COMMON_VALUES)]
+            elif found["type"] == DATE and (days := hits.facets(name, by="day")):
+                found |= {"first": min(days), "last": max(days)}
+            return found
+
+        names = [name for name, kind in facts["fields"].items() if kind != "stored"]
+        return answer | _paged("fields", map(field, names[offset:]), offset, len(names))
+
+    def count(
+        self,
+        query: str = "",
+        where: Where = None,
+        *,
+        by: str | None = None,
+        period: Literal["year", "month", "day"] | None = None,
+        k: int = 30,
+        offset: int = 0,
+    ) -> Record:
+        """How many documents a ``query`` and a filter select, in all and for each value of the field ``by``.
+
+        ``k`` values are given, from ``offset`` on: the commonest first, or dates in order by ``period``.
+        """
+        selection = self._select(query, where)
+        hits, types = selection.hits(0), selection.snapshot.fields
+        answer: Record = {"count": hits.total}
+        if {"parent", "start", "end"} <= types.keys():
+            parents = hits.facets("parent")
+            answer["whole_documents"] = len(parents) + hits.total - sum(parents.values())
+        if not (by := by or (period and browsing.date_field(selection.snapshot))):
+            if period:
+                raise InputError("This index has no dates to count by period.")
+            return answer
+        by = resolve_field(by, types)
+        counts = hits.facets(by, by=period or ("month" if types[by] == DATE else None))
+        rows = ([_short(value, _LONGEST_WHOLE), count] for value, count in islice(counts.items(), offset, offset + k))
+        return answer | {"by": by} | _paged("values", rows, offset, len(counts))
+
+    def themes(self, query: str = "", where: Where = None, *, k: int | None = None) -> Record:
+        """The documents that a ``query`` and a filter select, in ``k`` groups with their words and some examples."""
+        from textlode.api.exploring import theme_report
+
+        selection = self._select(query, where)
+        view, snapshot = theme_report(selection, "clusters", k).view, selection.snapshot
+        documents = view["documents"]
+        ranked = sorted(
+            zip(documents["score"], documents["theme"], documents["id"], strict=True), key=lambda own: -(own[0] or 0)
+        )
+
+        def example(id: str) -> Record:
+            doc = snapshot.find_one(id)
+            fields = snapshot.document(doc)
+            text = cell_text(fields.get(body_field(fields, snapshot.fields) or ""))
+            return {"id": id, "title": _short(citation(snapshot, doc, fields, None).get("title") or text, 100)}
+
+        rows = (
+            {"name": theme["name"], "size": theme["size"], "words": theme["words"][:_THEME_WORDS]}
+            | {"examples": [example(id) for id in [id for _, own, id in ranked if own == number][:_EXAMPLES]]}
+            for number, theme in enumerate(view["themes"])
+        )
+        return {"selected": view["selected"], "sampled": view["sampled"]} | _paged(
+            "themes", rows, 0, len(view["themes"])
+        )
+
+    def distinctive_words(self, query: str = "", where: Where = None, *, k: int = 25, offset: int = 0) -> Record:
+        """``k`` of the words, from ``offset`` on, that set what a ``query`` and a filter select apart from the rest."""
+        from textlode.api.exploring import word_report
+
+        view = word_report(self._select(query, where)).view
+        words = view.get("keywords", view["words"])
+        rows = (
+            {name: round(own, 1) if isinstance(own, float) else own for name, own in row.items()}
+            for row in words[offset : offset + k]
+        )
+        return {"selected": view["selected"], "sampled": view["sampled"]} | _paged("words", rows, offset, len(words))
+
+
+def _paged(name: str, rows: Iterable[Any], offset: int, total: int, more: bool | None = None) -> Record:
+    """As many rows as fit in an answer. ``more`` says whether others follow them, if ``total`` does not."""
+    kept: list[Any] = []
+    room = ANSWER_LENGTH
+    for row in rows:
+        room -= len(json_line(row)) + 2
+        if room < 0 and kept:
+            more = True
+            break
+        kept.append(row)
+    following = offset + len(kept)
+    more = following < total if more is None else more
+    return {"total": total} | ({"next_offset": following} if more else {}) | {name: kept}
+
+
+def _hit_page(hits: Hits, k: int, offset: int, length: int, fields: Sequence[str]) -> Record:
+    """``hits`` has one more than ``k`` if the list goes on."""
+    snapshot = hits.request.snapshot
+    sorted_by = [key.removeprefix("-") for key in hits.request.sort]
+    names = [*_USUAL_FIELDS, *(resolve_field(name, snapshot.fields) for name in (*fields, *sorted_by))]
+    rows = (_hit(hits, hit, length, names) for hit in islice(hits, k))
+    return _paged("hits", rows, offset, hits.total, len(hits) > k)
+
+
+def _hit(hits: Hits, hit: Hit, length: int, names: Sequence[str]) -> Record:
+    fields, snippet = hit.fields, hits.highlighter(hit.doc).snippet(hit.doc, hit.cells, length)
+    in_text, matches = snippet.field == "text", snippet.matches
+    offset = snippet.offset + (matches[0][0] if matches else 0) if in_text else None
+    row = {"id": fields["id"], "score": float(f"{hit.score:.3g}")}
+    row |= _brief(citation(hits.request.snapshot, hit.doc, fields, offset))
+    if shown := {name: fields[name] for name in names if name in fields}:
+        row["fields"] = _brief(shown)
+    if offset is not None and not is_passage(fields) and len(snippet) < len(cell_text(fields["text"])):
+        row["around"] = offset
+    return row | {"snippet": " ".join(snippet.split())}
+
+
+def _outline(sections: list[tuple[str, int]]) -> Record:
+    """The sections down to the deepest level at which they are few enough."""
+    shown = sections
+    while len(shown) > _MOST_SECTIONS and (depth := max(name.count(" > ") for name, _ in shown)):
+        firsts = {" > ".join(name.split(" > ")[:depth]): start for name, start in reversed(shown)}
+        shown = sorted(firsts.items(), key=lambda own: own[1])
+    rows = [[_short(name, 150), start] for name, start in shown[:_MOST_SECTIONS]]
+    return {"sections": rows, "total_sections": len(sections)}
+
+
+def _brief(fields: Record) -> Record:
+    return {
+        name: _short(own, _LONGEST_WHOLE if name in ("path", "url") else _VALUE_LENGTH) for name, own in fields.items()
+    }
+
+
+def _short(value: Any, length: int = _VALUE_LENGTH) -> Any:
+    """A value, or its start and an ellipsis."""
+    text = cell_text(value)
+    return value if len(text) <= length else f"{text[:length]}…"

@@ -1,0 +1,2 @@
+from textlode.integrations.langchain import TextlodeRetriever as TextlodeRetriever
+from textlode.integrations.langchain import TextlodeVectorStore as TextlodeVectorStore
