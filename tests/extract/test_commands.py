@@ -27,9 +27,14 @@ def test_a_row_for_each_span(cli):
         "start": 9,
         "end": 25,
         "confidence": 1,
+        "source": "text",
+        "iso_date": None,
+        "amount": None,
+        "currency": None,
     }
     assert [row["field"] for row in rows] == ["email", "email", "date"]
     assert cli("extract", "email,date", "notes.csv", "-o", "out.parquet").code == 0
+    rows = [{name: cell for name, cell in row.items() if name not in ("amount", "currency")} for row in rows]
     assert pyarrow.parquet.read_table("out.parquet").to_pylist() == rows
     assert cli("extract", "builtin", "notes.csv", "--field", "date", "--json").rows() == rows[2:]
 

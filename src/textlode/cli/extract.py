@@ -65,6 +65,7 @@ def extract(
         raise typer.BadParameter("--model and --languages are for: textlode extract entities SOURCE")
     docs = spool_documents(sources, where, ray=ray, **reading)
     options: dict[str, Any] = {"fields": field or (), "min_confidence": min_confidence, "threads": threads}
+    options |= {name: reading.get(name) for name in ("dates", "decimal")}
     if write:
         from textlode.api.index import Index
 

@@ -7,6 +7,7 @@ import numpy as np
 from textlode.core.saveable import Saveable, require, require_array
 from textlode.core.unicode import normalized
 from textlode.extract.keys import mix
+from textlode.extract.machine import token_starts
 from textlode.extract.text import EDGE, MARK, SIGN, Text, inside_word
 from textlode.kernels.jit import helper, kernel
 from textlode.kernels.pointers import Pointer, pointer
@@ -23,11 +24,14 @@ class Phrases(Saveable):
         visible = text.kinds[text.symbols]
         tokens = np.count_nonzero((visible[1:] >= SIGN) & (visible[1:] != visible[:-1]) | (visible[1:] < MARK))
         self.slots = np.zeros(2 << int(tokens).bit_length(), np.int64)
-        _walk(*text.arrays, self.slots, True)
+        starts = token_starts(text.symbols, text.kinds)
+        firsts = np.searchsorted(starts, text.starts)
+        _walk(*text.arrays, starts[firsts[firsts < len(starts)]], self.slots, True)
 
-    def find(self, text: Text) -> np.ndarray:
-        """The (start, end) of every occurrence, overlapping ones too, in order."""
-        return _walk(*text.arrays, self.slots, False).reshape(-1, 2)
+    def find(self, text: Text, starts: np.ndarray | None = None) -> np.ndarray:
+        """The (start, end) of every occurrence, overlapping ones too, in order. ``starts`` are the tokens to try."""
+        starts = token_starts(text.symbols, text.kinds) if starts is None else starts
+        return _walk(*text.arrays, starts, self.slots, False).reshape(-1, 2)
 
     def _verify(self) -> None:
         require_array(self.slots, np.int64, None)
@@ -43,21 +47,20 @@ def _slot(slots: Pointer, mask: int, key: int) -> int:
 
 
 @kernel
-def _walk(text: np.ndarray, kind_of: np.ndarray, folded: np.ndarray, table: np.ndarray, add: bool) -> np.ndarray:
-    """Hash on from each token while the table knows the run so far; or, to add entries, from the start of each."""
+def _walk(
+    text: np.ndarray, kind_of: np.ndarray, folded: np.ndarray, starts: np.ndarray, table: np.ndarray, add: bool
+) -> np.ndarray:
+    """Hash on from each start while the table knows the run so far or, to add entries, to the end of the text."""
     symbols, kinds, slots = pointer(text, np.int32), pointer(kind_of, np.uint8), pointer(table, np.int64)
     found = []
-    start = 1
-    while start < len(text):
-        at, key, following = start, 0, start + 1
+    for start in starts:
+        at, key = start, 0
         while kinds[symbols[at]] >= SIGN:
-            key, first = mix(mix(key, 0), folded[symbols[at]]), at == start
+            key = mix(mix(key, 0), folded[symbols[at]])
             at += 1
             while inside_word(symbols, kinds, at):
                 key = mix(key, folded[symbols[at]])
                 at += 1
-            if first or add:
-                following = at
             slot, end = _slot(slots, len(table) - 1, key), at
             if not (add or slots[slot]):
                 break
@@ -68,5 +71,4 @@ def _walk(text: np.ndarray, kind_of: np.ndarray, folded: np.ndarray, table: np.n
             elif slots[slot] & _WHOLE == _WHOLE:
                 found.append(start)
                 found.append(end)
-        start = following
     return np.array(found)

@@ -3,7 +3,6 @@
 import difflib
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from textlode.core.errors import InputError
 from textlode.extract.patterns import (
@@ -21,7 +20,9 @@ from textlode.extract.patterns import (
 )
 from textlode.extract.phrases import Phrases
 from textlode.extract.program import Program
+from textlode.extract.stages import Stage
 from textlode.extract.text import CASELESS, DIGIT, LOWER, MARK, NEWLINE, SIGN, SINGLE, SPACE, UPPER, Text, describe
+from textlode.extract.wildcards import WILDCARD, WildcardPhrases
 
 _NAME = r"[^\W\d]\w*"
 _QUOTED = r"""(?:"((?:\\.|[^"\\\n])*)"|“([^”\n]*)”|'([^'\n]*)')"""
@@ -50,13 +51,15 @@ _TOKEN_CLASSES: dict[str, Pattern] = {
 }
 
 
-@dataclass
-class Stage:
-    """A rule or a word list. ``needs`` are the earlier stages that it matches."""
+class RuleError(InputError):
+    """A ``problem`` in a rule file, at a ``line`` and a ``column`` that count from 1."""
 
-    name: str
-    matcher: Program | Phrases
-    needs: frozenset[int] = frozenset()
+    def __init__(self, origin: str, line: int, column: int, problem: str) -> None:
+        super().__init__(origin, line, column, problem)
+        self.origin, self.line, self.column, self.problem = origin, line, column, problem
+
+    def __str__(self) -> str:
+        return f"{self.origin}, line {self.line}, column {self.column}: {self.problem}"
 
 
 class RuleParser(PatternParser):
@@ -86,7 +89,7 @@ class RuleParser(PatternParser):
                     self.fail(f"Did not expect {self.source[self.position]} here. To match it, put it in quotes.")
         except PatternError as error:
             before = self.source[: error.position].split("\n")
-            raise InputError(f"{self.origin}, line {len(before)}, column {len(before[-1]) + 1}: {error}") from None
+            raise RuleError(self.origin, len(before), len(before[-1]) + 1, str(error)) from None
         return self.reported
 
     def _statement(self) -> None:
@@ -109,7 +112,7 @@ class RuleParser(PatternParser):
         except InputError as error:
             raise PatternError(str(error), found.start()) from None
         self.names[name] = len(self.stages)
-        self.stages.append(Stage(name, program, frozenset(self.needs)))
+        self.stages.append(Stage(name, program, frozenset(self.needs), _copies(pattern)))
         if not name.startswith("_"):
             self._report(self.names[name])
 
@@ -147,7 +150,7 @@ class RuleParser(PatternParser):
 
     def _negation(self) -> Pattern:
         words = self._quoted()
-        return Earlier(self._stage() if words is None else self._list([words]), wanted=False)
+        return Earlier(self._stage() if words is None else self._list([], [words]), wanted=False)
 
     def _quoted(self) -> str | None:
         found = self.take(_QUOTED)
@@ -159,16 +162,18 @@ class RuleParser(PatternParser):
     def _stage(self) -> int:
         """A word list, or the name of an earlier rule."""
         if self.take(r"\["):
-            opened, entries = self.position - 1, []
+            opened, entries, quoted = self.position - 1, [], []
             while not self.take(r"\n?\]"):
-                entry = self._quoted() or ((found := self.take(r"[^,\]\n]+|(?=,)")) and found[0])
-                if entry is None:
+                if words := self._quoted():
+                    quoted.append(words)
+                elif found := self.take(r"[^,\]\n]+|(?=,)"):
+                    entries.append(found[0])
+                else:
                     raise PatternError(
                         "This [ is never closed. Add a ], or indent the lines that it runs on to.", opened
                     )
-                entries.append(entry)
                 self.take(",")
-            return self._list(entries)
+            return self._list(entries, quoted)
         if self.take(r"file\("):
             name = self._quoted()
             if name is None or not self.take(r"\)"):
@@ -176,7 +181,7 @@ class RuleParser(PatternParser):
             if self.read_list is None:
                 self.fail("These rules have no folder to read files from. Write the list out: [Oslo, New York].")
             try:
-                return self._list(self.read_list(name))
+                return self._list(self.read_list(name), [])
             except InputError as error:
                 self.fail(str(error))
         found = self.take(rf"(?=({_NAME}))")
@@ -193,12 +198,44 @@ class RuleParser(PatternParser):
         self.needs.add(self.names[found[1]])
         return self.names[found[1]]
 
-    def _list(self, entries: list[str]) -> int:
-        if not any(map(str.strip, entries)):
+    def _list(self, entries: list[str], quoted: list[str]) -> int:
+        """A stage for ``entries``, which may have wildcards, and for ``quoted`` ones, which have none."""
+        plain = [*quoted, *(re.sub(r"\\([*?])", r"\1", entry) if "\\" in entry else entry for entry in entries)]
+        if not any(map(str.strip, plain)):
             self.fail("This word list is empty.")
         self.needs.add(len(self.stages))
-        self.stages.append(Stage("", Phrases(entries)))
+        patterns = [entry for entry in entries if ("*" in entry or "?" in entry) and WILDCARD.search(entry)]
+        self.stages.append(Stage("", WildcardPhrases(plain, patterns) if patterns else Phrases(plain)))
         return len(self.stages) - 1
+
+
+def _copies(pattern: Pattern) -> dict[str, frozenset[int]]:
+    """For a rule (under "") and each of its parts, the earlier stages of which it can be one whole match."""
+    copies: dict[str, frozenset[int]] = {}
+
+    def visit(own: Pattern) -> frozenset[int]:
+        match own:
+            case TokenPattern(Earlier(stage)):
+                return frozenset([stage])
+            case Part(name, body):
+                copies[name] = (stages := visit(body)) | copies.get(name, frozenset())
+                return stages
+            case Repeat(body):
+                return visit(body)
+            case Choice(options):
+                return frozenset().union(*map(visit, options))
+            case tuple():
+                found = list(map(visit, own))
+                needed = [stages for item, stages in zip(own, found, strict=True) if not _is_optional(item)]
+                return frozenset().union(*(needed or found)) if len(needed) < 2 else frozenset()
+        return frozenset()
+
+    copies[""] = visit(pattern)
+    return copies
+
+
+def _is_optional(item: Pattern) -> bool:
+    return isinstance(item, Earlier) or (isinstance(item, Repeat) and not item.least)
 
 
 def _composed(pattern: str) -> str:

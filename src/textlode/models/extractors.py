@@ -5,7 +5,8 @@ from pathlib import Path
 
 from textlode.core.errors import InputError
 from textlode.core.protocols import StrPath
-from textlode.extract.rules import BUILT_IN, Rules
+from textlode.extract.built_in.finder import BUILT_IN
+from textlode.extract.rules import Rules
 from textlode.extract.spans import Extractor
 from textlode.models.model_file import load
 

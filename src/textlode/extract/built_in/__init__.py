@@ -1,0 +1,1 @@
+"""The built-in rules: addresses, links, phone numbers, dates and amounts, each whole or not at all."""

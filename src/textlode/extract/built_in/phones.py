@@ -1,0 +1,47 @@
+"""Judges rows of digits that look like phone numbers."""
+
+import re
+
+_MOST_DIGITS = 15
+# Countries in which eleven digits that start with 0 are a usual way to write a number.
+_REGIONS = ("GB", "DE", "JP", "KR", "TR", "IN", "NG", "PK", "EG", "PH", "ID", "BD")
+_POSTCODE = re.compile(r"\d{5}-\d{4}")
+
+
+def phone_length(text: str, is_cued: bool) -> int:
+    """How much of ``text`` is a phone number, or 0. ``is_cued`` says that a word such as "Tel." comes before it.
+
+    Only a country code tells where a number ends, so only then are digits that follow it left off.
+    """
+    digits = sum(map(str.isdecimal, text))
+    if text.lstrip("(").startswith(("+", "00")):
+        return _international_length(text)
+    if is_cued:
+        is_phone = 7 <= digits <= 12
+    elif text.isdecimal():
+        is_phone = any(_is_number(text, region) for region in _REGIONS)
+    else:
+        is_phone = 9 <= digits <= 12 and not _POSTCODE.fullmatch(text)
+    return len(text) * is_phone
+
+
+def _international_length(text: str) -> int:
+    number = re.sub("^00", " +", text)
+    ends = [len(text), *(space.start() for space in re.finditer(r"(?<=\d) ", text[: 3 * _MOST_DIGITS]))]
+    for end in sorted(ends, reverse=True):
+        if end <= 3 * _MOST_DIGITS and _is_number(number[:end], None):
+            return end
+    return len(text) * (number == text and _is_number(text, None, in_use=False))
+
+
+def _is_number(text: str, region: str | None, in_use: bool = True) -> bool:
+    """Whether a number lies in a range that its country has given out or, failing ``in_use``, has a possible length."""
+    import phonenumbers
+
+    try:
+        number = phonenumbers.parse(text, region)
+    except phonenumbers.NumberParseException:
+        return False
+    if in_use:
+        return phonenumbers.is_valid_number(number)
+    return phonenumbers.is_possible_number_with_reason(number) == phonenumbers.ValidationResult.IS_POSSIBLE

@@ -1,0 +1,38 @@
+"""Drops the matches that are fragments.
+
+A rule knows only the spellings that it was written for. In any other, such as ``64-7/9 dlrs``, it still finds a piece
+that it knows. So each kind of value also says where its text goes on, and a match that starts or ends there is dropped.
+"""
+
+import re
+from itertools import repeat
+
+import numpy as np
+
+
+def _in_numeral(joints: str) -> str:
+    return rf"(?<=\d)[{joints}]?\d|(?<=\d[{joints}])\d"
+
+
+_LETTER = "A-Za-zÀ-ɏ"
+_IN_CODE = rf"(?<=[{_LETTER}])\d|(?<=\d)[{_LETTER}]+[\d$@]"  # digits among letters, as in 3f4a
+# Each matches at the places that lie inside a value of its kind.
+_INSIDE = {
+    "email": re.compile(r"(?<=[a-zA-Z0-9])[-.@_][a-zA-Z0-9]|(?<=[a-zA-Z0-9][-.@!#$%&*^~+])\w|(?<=://)\w|=\r?\n"),
+    "url": re.compile(r"(?<==)\r?\n\S|(?<=\S)[-.?&%#]=\r?\n|(?<=\w)[\[{\\]\w"),
+    "phone": re.compile(_in_numeral("-./") + r"|(?<=[A-Za-z\d])\+|(?<=\d,)\d{3}\b|(?<=\d)(?:\.[a-z]|@)"),
+    "date": re.compile(_in_numeral("-–./") + rf"|{_IN_CODE}(?<!T\d)|(?<=\d[年년])\d"),
+    "money": re.compile(_in_numeral("-–.,'/:，") + rf"|{_IN_CODE}|(?<=[A-Z\d])\$|(?<=\d)(?:[.,]?\d| ?%)"),
+}
+
+
+def are_whole(kind: str, string: str, spans: np.ndarray) -> np.ndarray:
+    """Which of the (start, end) rows, in order, cut no value. Two with one sign between them are a range or a list."""
+    edges = spans.ravel()
+    cuts = np.fromiter(map(bool, map(_INSIDE[kind].match, repeat(string), edges.tolist())), np.bool_, len(edges))
+    cut_start, cut_end = cuts[::2], cuts[1::2]
+    are_joined = (spans[1:, 0] - spans[:-1, 1] == 1) & (cut_start[1:] | cut_end[:-1])
+    cut_start[1:] &= ~are_joined
+    cut_end[:-1] &= ~are_joined
+    runs = np.cumsum(np.append(True, ~are_joined))[: len(spans)]  # A run of joined matches is whole, or none of it is.
+    return ~np.isin(runs, runs[cut_start | cut_end])
