@@ -60,34 +60,6 @@ def token_starts(text: np.ndarray, kind_of: np.ndarray) -> np.ndarray:
     return starts[:count]
 
 
-@kernel
-def starts_near(text: np.ndarray, kind_of: np.ndarray, is_anchor: np.ndarray, before: int, after: int) -> np.ndarray:
-    """The tokens of each run of text that has an anchor and no space, and of so many runs before and after it.
-
-    An anchor that follows another starts no token, so a number has one start.
-    """
-    symbols, kinds, anchors = pointer(text, np.int32), pointer(kind_of, np.uint8), pointer(is_anchor, np.uint8)
-    starts, count, done, at = np.empty(len(text), np.int64), 0, 1, 1
-    out = pointer(starts, np.int64)
-    while at < len(text):
-        if not anchors[symbols[at]]:
-            at += 1
-            continue
-        left = before
-        while at > done and left >= 0:
-            at -= 1
-            left -= (kinds[symbols[at]] < SIGN) & (kinds[symbols[at + 1]] >= SIGN)
-        left = before + after + 1
-        while at < len(text) and left >= 0:
-            is_visible, anchor = kinds[symbols[at]] >= SIGN, anchors[symbols[at]]
-            out[count] = at
-            count += is_visible & ~inside_word(symbols, kinds, at) & ((anchor & anchors[symbols[at - 1]]) == 0)
-            left = after if anchor else left - (~is_visible & (kinds[symbols[at - 1]] >= SIGN))
-            at += 1
-        done = at
-    return starts[:count]
-
-
 @helper(forceinline=True)
 def _past_gap(symbols: Pointer, kinds: Pointer, at: int) -> int:
     """Where white space ends, or where it makes a blank line."""

@@ -13,10 +13,13 @@ from textlode.kernels.jit import helper, kernel
 from textlode.kernels.pointers import Pointer, pointer
 
 _PREFIX, _WHOLE = 1, 3  # the low bits of a slot
+_OPENINGS = 1 << 15
 
 
 class Phrases(Saveable):
     """A hash table of every entry and of every run of tokens that an entry starts with."""
+
+    _openers: np.ndarray | None = None  # see ``_may_open``. A loaded table has none.
 
     def __init__(self, entries: Iterable[str]) -> None:
         spellings = {normalized(form, entry) for entry in entries for form in ("NFC", "NFD")}
@@ -26,16 +29,42 @@ class Phrases(Saveable):
         self.slots = np.zeros(2 << int(tokens).bit_length(), np.int64)
         starts = token_starts(text.symbols, text.kinds)
         firsts = np.searchsorted(starts, text.starts)
-        _walk(*text.arrays, starts[firsts[firsts < len(starts)]], self.slots, True)
+        starts = starts[firsts[firsts < len(starts)]]
+        _walk(*text.arrays, starts, self.slots, True)
+        self._openers = np.zeros(_OPENINGS, np.bool_)
+        _may_open(*text.arrays, starts, self._openers, True)
 
     def find(self, text: Text, starts: np.ndarray | None = None) -> np.ndarray:
         """The (start, end) of every occurrence, overlapping ones too, in order. ``starts`` are the tokens to try."""
         starts = token_starts(text.symbols, text.kinds) if starts is None else starts
+        if self._openers is not None:
+            starts = _may_open(*text.arrays, starts, self._openers, False)
         return _walk(*text.arrays, starts, self.slots, False).reshape(-1, 2)
 
     def _verify(self) -> None:
         require_array(self.slots, np.int64, None)
         require(len(self.slots).bit_count() == 1 and not self.slots.all())
+
+
+@kernel
+def _may_open(
+    text: np.ndarray, kind_of: np.ndarray, folded: np.ndarray, starts: np.ndarray, openers: np.ndarray, add: bool
+) -> np.ndarray:
+    """The tokens whose first three characters hash as those of an entry do. The loop has no branch to mispredict."""
+    symbols, kinds = pointer(text, np.int32), pointer(kind_of, np.uint8)
+    kept, count = np.empty(len(starts), np.int64), 0
+    for at in starts:
+        after = min(at + 2, len(text) - 1)
+        has_second = inside_word(symbols, kinds, at + 1)
+        has_third = has_second & inside_word(symbols, kinds, after)
+        key = (
+            folded[symbols[at]] * 1031 + folded[symbols[at + 1]] * 33 * has_second + folded[symbols[after]] * has_third
+        )
+        if add:
+            openers[key & (_OPENINGS - 1)] = True
+        kept[count] = at
+        count += openers[key & (_OPENINGS - 1)]
+    return kept[:count]
 
 
 @helper

@@ -39,13 +39,14 @@ class Program:
         self._bits, self._lazy, self._work = 0, False, 0
         self._entry = self._emit(pattern, 0)
         self._ascii_members = self._members(_ASCII, 0)
+        self._columns: dict[str, bytes] = {}  # for each character past ASCII that was met, the sets that it is in
         self._instructions = np.array(self._code, np.int32)
         self._viable, self._pairs, self._openers = self._look_ahead()
 
     def find(self, text: Text, token_starts: np.ndarray, earlier: Mapping[int, np.ndarray]) -> np.ndarray:
-        """Rows of (start, end, part), each match (part -1) before its parts. ``earlier`` has (start, end) rows."""
-        members = np.hstack([self._ascii_members, self._members(text, OTHER)])
-        needed = [earlier[stage][:, :2] for stage in self._stages]
+        """Rows of (start, end, part), each match (part -1) before its parts. ``earlier`` has such rows too."""
+        members = self._members_in(text)
+        needed = [rows[rows[:, 2] < 0, :2] for rows in map(earlier.__getitem__, self._stages)]
         spans, span_starts = np.vstack([np.empty((0, 2), np.int64), *needed]), np.cumsum([0, *map(len, needed)])
         has_span = np.zeros(len(text.symbols), np.bool_)
         has_span[spans[:, 0]] = True
@@ -111,6 +112,15 @@ class Program:
             first = self._emit(repeat.body, first)
         return first
 
+    def _members_in(self, text: Text) -> np.ndarray:
+        """Sets × the symbols of a text."""
+        if not (others := text.alphabet[OTHER:]):
+            return self._ascii_members
+        if not all(map(self._columns.__contains__, others)):
+            self._columns.update(zip(others, map(np.ndarray.tobytes, self._members(text, OTHER).T), strict=True))
+        columns = np.frombuffer(b"".join(map(self._columns.__getitem__, others)), np.bool_)
+        return np.ascontiguousarray(np.hstack([self._ascii_members, columns.reshape(len(others), len(self._sets)).T]))
+
     def _members(self, text: Text, first: int) -> np.ndarray:
         """Sets × symbols, from symbol ``first`` on."""
         members = np.zeros((len(self._sets), len(text.alphabet)), np.bool_)
@@ -119,8 +129,8 @@ class Program:
                 row[:] = text.folded == character.test
             elif isinstance(character.test, tuple):
                 row[:] = np.isin(text.kinds, character.test)
-            else:
-                row[[found.start() for found in character.test.finditer(text.alphabet, first)]] = True
+            elif places := [found.start() for found in character.test.finditer(text.alphabet, first)]:
+                row[places] = True
         members[:, EDGE_SYMBOL] = False
         return members[:, first:]
 

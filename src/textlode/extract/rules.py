@@ -18,10 +18,11 @@ from textlode.extract.machine import token_starts
 from textlode.extract.program import Program
 from textlode.extract.rule_file import RuleParser
 from textlode.extract.spans import Extractor, Found, in_batches
-from textlode.extract.stages import Stage, needed_stages, run_stages
+from textlode.extract.stages import Stage, as_matches, needed_stages, run_stages
 from textlode.extract.text import Text
 from textlode.reading.text_files import read_text, read_word_list
 
+_BATCH = 1 << 20  # characters. The built-in rules make some hundred calls a batch, and each waits for the GIL.
 _NORMAL_FORMS = {"date": ["iso_date"], "money": ["amount", "currency"]}
 
 
@@ -111,9 +112,11 @@ class Rules(Extractor, Saveable, Shown):
             if given[kind] is not None:
                 check_choice(option, given[kind], CONVENTIONS[kind])
         finder = Finder(self._built_in)
-        return in_batches(
-            lambda some: self._find_titled(texts[some], titles[some] if titles else None, finder, given), texts, threads
-        )
+
+        def find(some: slice) -> Found:
+            return self._find_titled(texts[some], titles[some] if titles else None, finder, given)
+
+        return in_batches(find, texts, threads, _BATCH)
 
     def _find_one(self, text: str, title: str | None) -> Found:
         return self.find([text], 1, titles=[title] if isinstance(title, str) else None)
@@ -140,20 +143,20 @@ class Rules(Extractor, Saveable, Shown):
             return "\n".join(pieces[step * document : step * (document + 1)])
 
         for name, own in readings.items():
-            documents = ((np.searchsorted(text.starts, spans[name][:, 0], "right") - 1) // step).tolist()
+            documents = (np.searchsorted(text.starts, spans[name][:, 0], "right") - 1) // step
             kind = "date" if name == "date" else "number"
             columns = [settle(kind, own, documents, text_of, given[kind])]
             columns += [currencies(own, documents)] if name == "money" else []
             same = _same_spans(rows, spans[name])
             for form, column in zip(_NORMAL_FORMS[name], columns, strict=True):
-                found.details[form] = np.array([*column, None], object)[same]
+                found.details[form] = np.append(column, np.array(None))[same]
         return found
 
     def _match(self, text: Text, built_in: dict[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
         """The field and the (start, end) of all that is reported, in order."""
         has_own = len(self._stages) > len(BUILT_IN)
         starts = token_starts(text.symbols, text.kinds) if has_own else np.empty(0, np.int64)
-        given = {BUILT_IN.index(name): spans for name, spans in built_in.items()}
+        given = {BUILT_IN.index(name): as_matches(spans) for name, spans in built_in.items()}
         found = run_stages(self._stages, self._reported, text, starts, given)
         rows = np.vstack([found[number] for number in self._reported])
         names = np.concatenate([np.array(self._names(n), object)[found[n][:, 2] + 1] for n in self._reported])

@@ -133,11 +133,11 @@ class Extractor:
 
     def find(self, texts: Sequence[str], threads: int | None = None, ids: Sequence[object] | None = None) -> Found:
         """The spans of many ``texts``. Their ``ids`` name any that cannot be read, in a notice."""
-        return in_batches(lambda some: self._find(texts[some]), texts, threads or self.threads)
+        return in_batches(lambda some: self._find(texts[some]), texts, threads or self.threads, _BATCH)
 
 
-def in_batches(find: Callable[[slice], Found], texts: Sequence[str], threads: int | None) -> Found:
-    """What ``find`` gives for runs of the texts, which the threads share."""
-    runs = batches(np.fromiter(map(len, texts), np.int64, len(texts)), _BATCH, threads)
+def in_batches(find: Callable[[slice], Found], texts: Sequence[str], threads: int | None, most: int) -> Found:
+    """What ``find`` gives for runs of up to about ``most`` characters, which the threads share."""
+    runs = batches(np.fromiter(map(len, texts), np.int64, len(texts)), most, threads)
     results = parallel_map(lambda run: find(slice(*run)), runs, threads)
     return Found.concatenate([(stop - start, result) for (start, stop), result in zip(runs, results, strict=True)])

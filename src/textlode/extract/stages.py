@@ -36,14 +36,23 @@ def needed_stages(stages: list[Stage], wanted: Iterable[int]) -> list[int]:
 def run_stages(
     stages: list[Stage], wanted: Iterable[int], text: Text, starts: np.ndarray, given: Mapping[int, np.ndarray]
 ) -> dict[int, np.ndarray]:
-    """Each rule's rows of (start, end, part), from the tokens at ``starts``. ``given`` has those with no matcher."""
-    matches = dict(given)
-    found = {number: np.column_stack([spans, np.full(len(spans), -1)]) for number, spans in given.items()}
+    """By stage, the rows of (start, end, part) from the tokens at ``starts``. Those that are ``given`` are not run."""
+    found = dict(given)
     for number in needed_stages(stages, wanted):
-        matcher = stages[number].matcher
-        if isinstance(matcher, Program):
-            found[number] = rows = matcher.find(text, starts, matches)
-            matches[number] = rows[rows[:, 2] < 0] if matcher.parts else rows
-        elif matcher:
-            matches[number] = matcher.find(text, starts)
+        stage = stages[number]
+        if number in found or stage.matcher is None:
+            continue
+        if not len(starts):
+            found[number] = as_matches(np.empty((0, 2), np.int64))
+        elif isinstance(stage.matcher, Program):
+            found[number] = stage.matcher.find(text, starts, found)
+        else:
+            found[number] = as_matches(stage.matcher.find(text, starts))
     return found
+
+
+def as_matches(spans: np.ndarray) -> np.ndarray:
+    """Rows of (start, end) as those of matches that have no parts."""
+    rows = np.full((len(spans), 3), -1, np.int64)
+    rows[:, :2] = spans
+    return rows

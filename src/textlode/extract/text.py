@@ -69,6 +69,10 @@ class Text:
     def arrays(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         return self.symbols, self.kinds, self.folded
 
+    def code_points(self) -> np.ndarray:
+        """Of each symbol."""
+        return np.frombuffer(self.alphabet.encode("utf-32-le", "surrogatepass"), np.int32)
+
     def composed(self) -> "tuple[Text, np.ndarray | None]":
         """The texts with each accent joined to its letter (NFC), and where each new position lies in this batch.
 

@@ -82,16 +82,20 @@ def _follow(
     found = []
     clock, old, new = 0, 0, 2 * len(flags)
     for start in starts:
-        nodes[old], live, at, is_break = 0, 1, start, False
+        nodes[old] = 0
+        live, at, is_break = 1, start, False
         while live and (is_break or kinds[symbols[at]] >= SIGN):
             in_word = not is_break and kinds[symbols[at]] >= MARK
-            step, clock, count, place, is_last = _BREAK if is_break else folded[symbols[at]], clock + 1, 0, 0, False
+            step = _BREAK if is_break else folded[symbols[at]]
+            clock, count, place, is_last = clock + 1, 0, 0, False
             while place < live:
                 node, place = nodes[old + place], place + 1
-                if star := _child(edges, firsts, node, _ANY):  # It may stand for nothing.
+                star = _child(edges, firsts, node, _ANY)
+                if star:  # It may stand for nothing.
                     nodes[old + live], live = star, live + 1
-                one = _child(edges, firsts, node, _ONE) if in_word else 0
-                for child in (_child(edges, firsts, node, step), one, node if in_word and flags[node] & _LOOPS else 0):
+                one = _child(edges, firsts, node, _ONE) * in_word
+                again = node * (in_word & (flags[node] & _LOOPS != 0))
+                for child in (_child(edges, firsts, node, step), one, again):
                     if child and seen[child] != clock:
                         nodes[new + count], seen[child], count = child, clock, count + 1
                         is_last |= flags[child] & _IS_LAST != 0

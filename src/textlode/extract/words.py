@@ -27,7 +27,7 @@ class Words:
         self.ids = table.add(_hash_tokens(tokens.text.symbols, tokens.begins, tokens.ends))
         spans = np.zeros((2, len(table) + 1), np.int64)
         spans[0, self.ids], spans[1, self.ids] = tokens.begins, tokens.ends
-        codes = np.frombuffer(tokens.text.alphabet.encode("utf-32-le", "surrogatepass"), np.int32)
+        codes = tokens.text.code_points()
         self.traits = np.zeros((len(table) + 1, TRAITS), np.int64)
         self.parts = np.zeros((len(table) + 1, 2 * _AFFIX + _LETTERS), np.int64)
         _describe(*tokens.text.arrays, codes, spans, self.traits, self.parts)

@@ -1,39 +1,33 @@
 """Chooses between a value's two readings, as for 03/04/2024 or 1.234, by what else its document shows."""
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cache
-from typing import Any
+
+import numpy as np
 
 from textlode.analysis.detection import guess_language
 from textlode.analysis.languages import code_of
 from textlode.documents.spellings import CONVENTIONS
+from textlode.extract.built_in.alike import Readings
 from textlode.extract.built_in.lexicon import customs
-from textlode.extract.built_in.readings import Reading
 
+_NONE = np.array(None)
 _UNTOLD = "esperanto"  # stands for the language of a text that is too short to tell
 _WRITTEN_WITH_POINT = ("$", "¥", "Rs", "USD", "GBP", "JPY", "CNY", "INR", "KRW", "yuan", "AUD", "NZD", "HKD", "SGD")
 _HAVE_CENTS = ("$", "USD", "EUR", "CAD", "AUD", "NZD", "HKD", "SGD")
 
 
 def settle(
-    kind: str, readings: Sequence[Reading], documents: Sequence[int], text_of: Callable[[int], str], given: str | None
-) -> list[Any]:
+    kind: str, readings: Readings, documents: np.ndarray, text_of: Callable[[int], str], given: str | None
+) -> np.ndarray:
     """The normal form of each value of a ``kind``, number or date. Where nothing settles it, its partial form.
 
     A document's other values count first, then the ``given`` convention, and then the document's language.
     """
     conventions = CONVENTIONS[kind]
-    forms: list[Any] = []
-    open_places = []
-    proofs: defaultdict[int, set[int]] = defaultdict(set)
-    for place, (first, second, *_) in enumerate(readings):
-        forms.append(second if first is None else first)
-        if first != second:
-            if first is None or second is None:
-                proofs[documents[place]].add(first is None)
-            else:
-                open_places.append(place)
+    has_first, has_second = (np.not_equal(forms, _NONE) for forms in readings[:2])
+    forms = np.where(has_first, readings.first, readings.second)
+    shown = [set(documents[own].tolist()) for own in (has_first & ~has_second, has_second & ~has_first)]
 
     @cache
     def custom(document: int) -> int | None:
@@ -41,33 +35,34 @@ def settle(
         found = None if language == _UNTOLD else customs(code_of(language)).get(kind)
         return conventions.index(found) if found else None
 
-    for place in open_places:
-        reading, document = readings[place], documents[place]
-        proof = next(iter(proofs[document])) if len(proofs[document]) == 1 else None
-        choice: int | None
-        if proof is not None and (kind == "date" or proof == reading.usual or custom(document) in (None, proof)):
-            choice = proof
-        elif given:
-            choice = conventions.index(given)
-        elif proof is not None or (kind == "date" and proofs[document]):  # The evidence disagrees.
-            choice = None
-        else:
-            choice = custom(document)
-            if choice is None and reading.currency in _WRITTEN_WITH_POINT:
-                choice = 0
-            if reading.usual not in (None, choice):  # Money seldom has three decimals: that takes more than a custom.
-                choice = None
-        forms[place] = reading.partial if choice is None else reading[choice]
+    @cache
+    def choose(document: int, usual: int | None, currency: str | None) -> int | None:
+        proofs = [convention for convention in (0, 1) if document in shown[convention]]
+        if len(proofs) == 1 and (kind == "date" or usual in proofs or custom(document) in (None, *proofs)):
+            return proofs[0]
+        if given:
+            return conventions.index(given)
+        if len(proofs) == 1 or (proofs and kind == "date"):  # The evidence disagrees.
+            return None
+        choice = custom(document)
+        if choice is None and currency in _WRITTEN_WITH_POINT:
+            choice = 0
+        return choice if usual in (None, choice) else None  # Three decimals are rare in money, and need a proof.
+
+    places = np.flatnonzero(has_first & has_second & (readings.first != readings.second))
+    own = readings.take(places)
+    choices = map(choose, documents[places].tolist(), own.usual, own.currency)
+    forms[places] = np.choose([2 if choice is None else choice for choice in choices], own[:3]) if len(places) else []
     return forms
 
 
-def currencies(readings: Sequence[Reading], documents: Sequence[int]) -> list[str | None]:
+def currencies(readings: Readings, documents: np.ndarray) -> np.ndarray:
     """Each amount's currency. Cents take that of their document's other amounts, if just one of those has cents."""
-    found = [reading.currency for reading in readings]
-    if None not in found:
-        return found
-    owners: dict[int, str | None] = {}
-    for document, currency in set(zip(documents, found, strict=True)):
-        if currency in _HAVE_CENTS:
-            owners[document] = None if document in owners else currency
-    return [currency or owners.get(document) for document, currency in zip(documents, found, strict=True)]
+    found = readings.currency.copy()
+    if len(cents := np.flatnonzero(np.equal(found, _NONE))):
+        owners: dict[int, str | None] = {}
+        for document, currency in set(zip(documents.tolist(), found, strict=True)):
+            if currency in _HAVE_CENTS:
+                owners[document] = None if document in owners else currency
+        found[cents] = list(map(owners.get, documents[cents].tolist()))
+    return found

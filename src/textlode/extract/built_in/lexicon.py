@@ -5,6 +5,7 @@ import tomllib
 from collections.abc import Iterator
 from datetime import datetime
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -92,6 +93,7 @@ class Lexicon:
         english = _month_names(["en"], "MMMM MMM") | {"Sept": 9}
         full, short = _month_names(locales, "MMMM LLLL") | english, _month_names(locales, "MMM") | {"Mrz": 3}
         self.lists |= {"English months": [*english], "months": [*full], "short months": [*short]}
+        self.lists["date words"] = [*full, *short, "月", "월", "tháng"]
         return {key(name): month for name, month in (short | full).items()}
 
     def _scales(self) -> dict[str, int]:
@@ -114,13 +116,15 @@ class Lexicon:
             for currency, line in self._table[section].items():
                 for entry, is_doubtful in _entries(line):
                     self._add(listed, entry, Unit(currency or None, power, is_doubtful))
-        self.lists["names"].remove("p")  # It has a rule of its own, since it must touch its number.
         pattern = "|".join(f"{{0,number,::currency/{code} unit-width-full-name precision-integer}}" for code in codes)
         for locale in self._locales:
             for line in dict.fromkeys(map(_without_number, _formatted(pattern, locale, [1, 2, 5]))):
                 for code, name in zip(codes, map(str.strip, line.split("|")), strict=False):
                     if name != code:
                         self._add("names", name.lower(), Unit(code))
+        listed = (self.lists[name] for name in ("signs", "names", "doubtful names"))
+        self.lists["currencies"] = [*self.exact_signs, *chain.from_iterable(listed)]
+        self.lists["names"].remove("p")  # It has a rule of its own, since it must touch its number.
 
     def _add(self, listed: str, entry: str, unit: Unit) -> None:
         spelling = key(entry) if entry == entry.lower() else "".join(entry.split())

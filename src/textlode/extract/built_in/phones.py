@@ -5,7 +5,7 @@ import re
 _MOST_DIGITS = 15
 # Countries in which eleven digits that start with 0 are a usual way to write a number.
 _REGIONS = ("GB", "DE", "JP", "KR", "TR", "IN", "NG", "PK", "EG", "PH", "ID", "BD")
-_POSTCODE = re.compile(r"\d{5}-\d{4}")
+_LOOK_ALIKE = re.compile(r"\d{5}-\d{4}$|(\d\d?([-/])\d\d?\2(\d\d){1,2}|\d{4}-\d\d-\d\d)( |$)")  # a postcode or a date
 
 
 def phone_length(text: str, is_cued: bool) -> int:
@@ -16,12 +16,14 @@ def phone_length(text: str, is_cued: bool) -> int:
     digits = sum(map(str.isdecimal, text))
     if text.lstrip("(").startswith(("+", "00")):
         return _international_length(text)
+    if _LOOK_ALIKE.match(text):
+        return 0
     if is_cued:
         is_phone = 7 <= digits <= 12
     elif text.isdecimal():
         is_phone = any(_is_number(text, region) for region in _REGIONS)
     else:
-        is_phone = 9 <= digits <= 12 and not _POSTCODE.fullmatch(text)
+        is_phone = 9 <= digits <= 12
     return len(text) * is_phone
 
 

@@ -81,7 +81,7 @@ def read_amount(parts: Parts) -> Reading | None:
     scales = [text for name, text in parts if name == "scale"]
     if unit.is_doubtful and not scales and not _ROUND_OR_FINE.search(own["number"]):
         return None
-    point, comma = _sum(parts) if scales or "cents" in own else _number(own["number"])
+    point, comma = _sum(parts)
     if point is None and comma is None:
         return None
     if "last" in own or (
@@ -103,11 +103,9 @@ def _times(number: float | None, factor: float) -> float | None:
     """The product without the noise of binary arithmetic."""
     if number is None:
         return None
-    product = float(number * factor)
-    return product if product.is_integer() else float(f"{product:.15g}")
+    return float(f"{number * factor:.15g}") + 0.0
 
 
-@lru_cache(1 << 12)
 def _unit(before: str | None, after: str | None) -> Unit:
     """With two, as in ``$5 CAD``, the one that names a single currency."""
     units = [lexicon().unit(text) for text in (before, after) if text]
@@ -115,9 +113,7 @@ def _unit(before: str | None, after: str | None) -> Unit:
 
 
 def _number(text: str) -> tuple[float | None, float | None]:
-    if text.isdecimal() and text[0] != "0" and len(text) < 20:
-        return int(text), int(text)
-    if ("/" in text or not text.isascii()) and (found := _FRACTION.fullmatch(text)):
+    if found := _FRACTION.fullmatch(text):
         share = unicodedata.numeric(found[5]) if found[5] else int(found[2]) / int(found[3])
         point, comma = read_number(found[1] or found[4] or "0")
         return None if point is None else point + share, None if comma is None else comma + share

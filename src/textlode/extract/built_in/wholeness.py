@@ -9,6 +9,10 @@ from itertools import repeat
 
 import numpy as np
 
+from textlode.extract.text import EDGE_SYMBOL, Text
+
+_BORDERS = np.isin(np.arange(EDGE_SYMBOL + 1), [*b' <>"()'])
+
 
 def _in_numeral(joints: str) -> str:
     return rf"(?<=\d)[{joints}]?\d|(?<=\d[{joints}])\d"
@@ -16,20 +20,21 @@ def _in_numeral(joints: str) -> str:
 
 _LETTER = "A-Za-zÀ-ɏ"
 _IN_CODE = rf"(?<=[{_LETTER}])\d|(?<=\d)[{_LETTER}]+[\d$@]"  # digits among letters, as in 3f4a
-# Each matches at the places that lie inside a value of its kind.
+# Each matches at the places that lie inside a value of its kind. None is beside one of the ``_BORDERS``.
 _INSIDE = {
     "email": re.compile(r"(?<=[a-zA-Z0-9])[-.@_][a-zA-Z0-9]|(?<=[a-zA-Z0-9][-.@!#$%&*^~+])\w|(?<=://)\w|=\r?\n"),
     "url": re.compile(r"(?<==)\r?\n\S|(?<=\S)[-.?&%#]=\r?\n|(?<=\w)[\[{\\]\w"),
     "phone": re.compile(_in_numeral("-./") + r"|(?<=[A-Za-z\d])\+|(?<=\d,)\d{3}\b|(?<=\d)(?:\.[a-z]|@)"),
     "date": re.compile(_in_numeral("-–./") + rf"|{_IN_CODE}(?<!T\d)|(?<=\d[年년])\d"),
-    "money": re.compile(_in_numeral("-–.,'/:，") + rf"|{_IN_CODE}|(?<=[A-Z\d])\$|(?<=\d)(?:[.,]?\d| ?%)"),
+    "money": re.compile(_in_numeral("-–.,'/:，") + rf"|{_IN_CODE}|(?<=[A-Z\d])\$|(?<=\d)%"),
 }
 
 
-def are_whole(kind: str, string: str, spans: np.ndarray) -> np.ndarray:
+def are_whole(kind: str, text: Text, spans: np.ndarray) -> np.ndarray:
     """Which of the (start, end) rows, in order, cut no value. Two with one sign between them are a range or a list."""
     edges = spans.ravel()
-    cuts = np.fromiter(map(bool, map(_INSIDE[kind].match, repeat(string), edges.tolist())), np.bool_, len(edges))
+    cuts = ~(_BORDERS.take(text.symbols[edges], mode="clip") | _BORDERS.take(text.symbols[edges - 1], mode="clip"))
+    cuts[cuts] = list(map(bool, map(_INSIDE[kind].match, repeat(text.string), edges[cuts].tolist())))
     cut_start, cut_end = cuts[::2], cuts[1::2]
     are_joined = (spans[1:, 0] - spans[:-1, 1] == 1) & (cut_start[1:] | cut_end[:-1])
     cut_start[1:] &= ~are_joined
