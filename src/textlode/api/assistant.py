@@ -23,14 +23,14 @@ ANSWER_LENGTH = 24_000  # characters of JSON that the list in an answer may take
 _VALUE_LENGTH = 300
 _LONGEST_WHOLE = 2000  # characters: a path or a URL is of no use if it is cut
 _COMMON_VALUES, _EXAMPLES, _THEME_WORDS, _MOST_SECTIONS, _MOST_FIELDS = 8, 3, 8, 40, 40
-_USUAL_FIELDS = ("date", "sender", "author")
+_USUAL_FIELDS = ("date", "sender", "author", "sheet")
 
 
 class Assistant:
     """The tools of ``textlode mcp``, for any program that calls a model. None changes the index.
 
     Each answers from the newest commit. A ``query`` is plain words, of which any may match, and a blank one selects
-    all. An answer with a list has its ``total`` and, unless the list has ended, the ``next_offset`` to ask for.
+    all. An answer with a list has its total and, unless the list has ended, the ``next_offset`` to ask for.
 
     Args:
         index: what to search.
@@ -273,7 +273,11 @@ def _paged(name: str, rows: Iterable[Any], offset: int, total: int, more: bool |
         kept.append(row)
     following = offset + len(kept)
     more = following < total if more is None else more
-    return {"total": total} | ({"next_offset": following} if more else {}) | {name: kept}
+    return (
+        {"total" if name == "hits" else f"total_{name}": total}
+        | ({"next_offset": following} if more else {})
+        | {name: kept}
+    )
 
 
 def _hit_page(hits: Hits, k: int, offset: int, length: int, fields: Sequence[str]) -> Record:
@@ -286,16 +290,22 @@ def _hit_page(hits: Hits, k: int, offset: int, length: int, fields: Sequence[str
 
 
 def _hit(hits: Hits, hit: Hit, length: int, names: Sequence[str]) -> Record:
-    fields, snippet = hit.fields, hits.highlighter(hit.doc).snippet(hit.doc, hit.cells, length)
-    in_text, matches = snippet.field == "text", snippet.matches
-    offset = snippet.offset + (matches[0][0] if matches else 0) if in_text else None
+    """A match that is not in the body, as in a name or a cell, shows as that field, beside the start of the body."""
+    snapshot, fields = hits.request.snapshot, hit.fields
+    snippet = hits.highlighter(hit.doc).snippet(hit.doc, hit.cells, length)
+    body, shown = body_field(fields, snapshot.fields), {name: fields[name] for name in names if name in fields}
+    text, offset = cell_text(fields.get(body or "")), None
+    if snippet.field == body:
+        offset = snippet.offset + (matches[0][0] if (matches := snippet.matches) else 0)
+    elif snippet.field and snippet.field not in ("id", "title", "path"):
+        shown[snippet.field] = " ".join(snippet.split())
     row = {"id": fields["id"], "score": float(f"{hit.score:.3g}")}
-    row |= _brief(citation(hits.request.snapshot, hit.doc, fields, offset))
-    if shown := {name: fields[name] for name in names if name in fields}:
+    row |= _brief(citation(snapshot, hit.doc, fields, offset if body == "text" else None))
+    if shown:
         row["fields"] = _brief(shown)
-    if offset is not None and not is_passage(fields) and len(snippet) < len(cell_text(fields["text"])):
+    if offset and len(snippet) < len(text) and not is_passage(fields):
         row["around"] = offset
-    return row | {"snippet": " ".join(snippet.split())}
+    return row | {"snippet": " ".join((text[:length] if offset is None else snippet).split())}
 
 
 def _outline(sections: list[tuple[str, int]]) -> Record:

@@ -33,7 +33,7 @@ class Readiness:
         self.note: str | None = None
         self.loaded = threading.Event()
         self._deadline = time.monotonic() + GRACE
-        Job(self._run)
+        self.job = Job(self._run)
 
     def wait(self) -> str:
         """The ``ranking``, after a short wait for it to settle, so that one question seldom gets two answers."""
