@@ -39,6 +39,7 @@ RESULTS = [
     "textlode.vectors.statistics.CorpusStatistics",
 ]
 OTHERS = [
+    "textlode.api.assistant.Assistant",
     "textlode.api.corpus_statistics.corpus_statistics",
     "textlode.api.extraction.write_extractions",
     "textlode.api.mining.Collection",

@@ -64,6 +64,7 @@ class Shell:
         if missing := [name for name in ("bash", "curl") if not shutil.which(name)]:
             pytest.skip(f"needs {missing[0]}")
         setup = f'textlode() {{ {shlex.join(self.program)} "$@"; }}; curl() {{ command curl -fsS "$@"; }}'
+        setup += f'; python() {{ {shlex.quote(sys.executable)} "$@"; }}'
         script = f"set -o pipefail; {setup}; {line.replace('localhost:8765', self.address)}"
         done = subprocess.run(
             ["bash", "-c", script], capture_output=True, text=True, env=os.environ | {"no_proxy": "*"}
