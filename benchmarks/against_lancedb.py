@@ -1,7 +1,7 @@
 """Hybrid search of SciFact against LanceDB with sentence-transformers, with one model and all cores.
 
 Each side is a new process that goes from the corpus's file to its first answer, and then answers the other queries one
-at a time. The model is already downloaded. ``--peer`` is a Python that has the peers, and ``--documents`` takes a sample.
+at a time. The model is already downloaded. ``--peer`` is a Python that has the peers. ``--documents`` samples.
 """
 
 import gzip

@@ -54,8 +54,8 @@ class _Question(Arguments):
 class Search(_Listing, _Question):
     """Find the documents or passages that best answer a question, best first. Each hit has an id, a snippet, and
     whichever it has of title, path or url, page and section. To see more of a hit, call read with its id, and with its
-    'around' if it has one. 'total' includes weak matches, and those that one_per hides; for a number to report, use count. If the hits are poor, try
-    other words that the documents might use."""
+    'around' if it has one. 'total' includes weak matches, and those that one_per hides;
+    for a number to report, use count. If the hits are poor, try other words that the documents might use."""
 
     sort: str | None = Field(None, description="A field to order by in place of relevance: date, or -date for newest.")
     one_per: str | None = Field(
