@@ -2,11 +2,13 @@ from textlode.analysis import Analyzer as Analyzer
 from textlode.api.classification import evaluate_classifier as evaluate_classifier
 from textlode.api.classification import predict_labels as predict_labels
 from textlode.api.classification import train_classifier as train_classifier
+from textlode.api.corpus import Corpus as Corpus
 from textlode.api.extraction import extract_table as extract_table
 from textlode.api.index import Index as Index
 from textlode.api.originals import copy_originals as copy_originals
 from textlode.api.writing import write as write
 from textlode.core.errors import TextlodeError as TextlodeError
+from textlode.corpus.dictionary import Dictionary as Dictionary
 from textlode.encoders import Encoder as Encoder
 from textlode.extract.rules import Rules as Rules
 from textlode.knowledge import build_knowledge_base as build_knowledge_base

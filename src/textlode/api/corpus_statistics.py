@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from textlode.analysis import Analyzer
+from textlode.api.corpus import Corpus
 from textlode.api.sources import load_documents, matching
 from textlode.core.errors import InputError, check_choice
 from textlode.core.overwriting import is_index
 from textlode.core.protocols import DocumentsLike, StrPath
 from textlode.evaluate.plots import Chart
-from textlode.models.documents import Fields, analyzer_of, partitioned_texts
+from textlode.models.documents import Fields
 from textlode.vectors.statistics import CorpusStatistics, Table
 
 TABLES = ("summary", "words", "frequencies", "ngrams", "collocations", "keywords")
@@ -17,11 +18,9 @@ TABLES = ("summary", "words", "frequencies", "ngrams", "collocations", "keywords
 
 def corpus_statistics(
     docs: DocumentsLike, language: str | Analyzer | None = None, *, stem: bool = False, fields: Fields = None
-) -> CorpusStatistics:
+) -> Corpus:
     """Count the words in the documents' ``fields``. With ``stem``, the forms of a word count as one."""
-    own = analyzer_of(docs, language)
-    analyzer = Analyzer(own.language, stem=stem, stop_words=own.settings["stop_words"])
-    return CorpusStatistics(partitioned_texts(docs, fields), analyzer)
+    return Corpus(docs, language=language, stem=stem, fields=fields)
 
 
 def selection_statistics(

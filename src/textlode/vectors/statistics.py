@@ -1,7 +1,6 @@
 """Statistics of a collection's words. Each table is a list of records, and shows a term as its most frequent word."""
 
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,13 +8,13 @@ import numpy as np
 from textlode.analysis import Analyzer
 from textlode.analysis.unspaced import as_written
 from textlode.core.display import Records, Section, Shown
-from textlode.core.errors import InputError
+from textlode.core.errors import InputError, check_number
 from textlode.core.probabilities import x_log_y
 from textlode.documents.partitions import Partitions
 from textlode.kernels.sparse import inverse
 from textlode.kernels.strings import StringTable
 from textlode.vectors.batch import AnalyzedTexts, Texts
-from textlode.vectors.features import WordGrams
+from textlode.vectors.features import WordGrams, packed
 from textlode.vectors.space import renumbered
 from textlode.vectors.text_analysis import TextAnalysis, with_languages
 from textlode.vectors.vocabulary import MergedVocabulary, counted_keys
@@ -45,21 +44,22 @@ class CorpusStatistics(Shown):
         texts, languages = with_languages(Partitions.of(texts), analyzer)
         self.analysis = TextAnalysis(analyzer, languages)
         batches = texts.map(_analyzed, self.analysis).keep()
-        vocabulary = MergedVocabulary.of(batches)
+        self.vocabulary = vocabulary = MergedVocabulary.of(batches)
         self.terms, self.tokens = vocabulary.terms, int(vocabulary.word_counts.sum())
         if not self.tokens:
             raise InputError("The documents have no words to count. Check which field holds the text.")
         self._batches = batches.map(renumbered, self.terms).keep()
         terms = vocabulary.term_of_word
-        self.counts = np.bincount(terms, vocabulary.word_counts).astype(np.int64)
+        self.frequencies = np.bincount(terms, vocabulary.word_counts).astype(np.int64)
         self.is_stop = np.bincount(terms[vocabulary.is_stop], minlength=len(self.terms)) > 0
         self.words = [as_written(vocabulary.words[number]) for number in vocabulary.display_numbers().tolist()]
         self._first_places = vocabulary.first_places[np.unique(terms, return_index=True)[1]]
+        self._last_grams: tuple[np.ndarray, np.ndarray] | None = None
 
     def summary(self) -> dict[str, Any]:
         """The numbers of documents, tokens and words, with the fits of Zipf's and Heaps' laws."""
-        sizes = {"documents": self.documents, "tokens": self.tokens, "distinct": len(self.counts)}
-        result: dict[str, Any] = sizes | {"seen_once": int((self.counts == 1).sum())}
+        sizes = {"documents": self.documents, "tokens": self.tokens, "distinct": len(self.frequencies)}
+        result: dict[str, Any] = sizes | {"seen_once": int((self.frequencies == 1).sum())}
         if zipf := self.zipf():
             result |= {"zipf_exponent": -zipf.exponent, "zipf_constant": round(zipf.constant, 1)}
         if heaps := self.heaps():
@@ -71,31 +71,24 @@ class CorpusStatistics(Shown):
         yield "Frequent words, without stop words", self.frequent_words(10, stop_words=False)
         yield "Collocations", self.collocations(10)
 
-    def frequent_words(self, k: int = 20, stop_words: bool = True) -> Table:
+    def frequent_words(self, k: int | None = 20, stop_words: bool = True) -> Table:
         """The ``k`` commonest words, with or without ``stop_words``."""
-        ranked, tokens = np.argsort(-self.counts, kind="stable"), self.tokens
+        ranked = np.argsort(-self.frequencies, kind="stable")
         places = np.flatnonzero(stop_words | ~self.is_stop[ranked])[:k]
-        return Records(
-            {
-                "rank": rank,
-                "word": self.words[term],
-                "count": count,
-                "share": count / tokens,
-                "count_x_rank": count * rank,
-            }
-            for rank, term, count in _rows(places + 1, ranked[places], self.counts[ranked[places]])
-        )
+        ranks, counts = places + 1, self.frequencies[ranked[places]]
+        words = self._words(ranked[places])
+        return table_of(rank=ranks, word=words, count=counts, share=counts / self.tokens, count_x_rank=counts * ranks)
 
     def frequency_of_frequencies(self) -> Table:
         """How many distinct words occur once, twice, and so on."""
         names = [*map(str, range(1, 11)), "11-50", "51-100", "over 100"]
-        sizes = np.bincount(np.searchsorted(_BANDS, self.counts, "right") - 1, minlength=len(names)).tolist()
+        sizes = np.bincount(np.searchsorted(_BANDS, self.frequencies, "right") - 1, minlength=len(names)).tolist()
         return Records({"frequency": name, "words": size} for name, size in zip(names, sizes, strict=True))
 
     def zipf(self) -> PowerLaw | None:
         """Frequency against rank."""
-        ranks = _log_spaced(1, len(self.counts))
-        return _fit(ranks, np.sort(self.counts)[::-1][ranks - 1])
+        ranks = _log_spaced(1, len(self.frequencies))
+        return _fit(ranks, np.sort(self.frequencies)[::-1][ranks - 1])
 
     def heaps(self) -> PowerLaw | None:
         """Distinct words against tokens read, over the last thousandfold growth of the text."""
@@ -103,63 +96,115 @@ class CorpusStatistics(Shown):
         read = _log_spaced(max(tokens // 1000, 1), tokens)
         return _fit(read, np.searchsorted(self._first_places, read))
 
-    def ngrams(self, size: int = 2, k: int = 20, after: str | None = None, stop_words: bool = True) -> Table:
+    def ngrams(self, size: int = 2, k: int | None = 20, after: str | None = None, stop_words: bool = True) -> Table:
         """The ``k`` commonest runs of ``size`` words, with the probability of the last word given the others.
 
         ``after`` keeps the runs that go on from these words, and so sets ``size``. ``stop_words`` allows those.
         """
         context = list(zip(*self.analysis.terms(after or ""), strict=True))  # each word's terms, one a language
-        size = len(context) + 1 if after else size
-        if not 2 <= size <= _LONGEST_GRAM:
-            raise InputError(f"An n-gram has 2 to {_LONGEST_GRAM} words, not {size}.")
-        terms, counts, totals = self._pairs if size == 2 else self._grams(size)
+        terms, counts = self._grams(len(context) + 1 if after else size)
         wanted = stop_words | ~self.is_stop[terms[:, len(context) :]].any(axis=1)
         for place, forms in enumerate(context):
-            wanted &= np.isin(terms[:, place], self.terms.find([*forms, *(form + _STOP_MARK for form in forms)]))
-        best = _best(counts, wanted, k, terms)
-        return Records(
-            {"words": self._phrase(gram), "count": count, "probability": count / total}
-            for gram, count, total in _rows(terms[best], counts[best], totals[best])
+            wanted &= np.isin(terms[:, place], self._numbers(forms))
+        rows = np.flatnonzero(wanted)
+        rows = rows[best_rows(counts[rows], k, *terms[rows].T)]
+        probability = counts[rows] / _margins(terms[:, :-1], counts, rows)
+        return table_of(
+            words=list(map(self._phrase, terms[rows].tolist())), count=counts[rows], probability=probability
         )
 
-    def collocations(self, k: int = 20) -> Table:
-        """The ``k`` pairs that most exceed chance, by the G² of Dunning (1993). Stop words are left out."""
-        terms, counts, firsts = self._pairs
-        kept = np.flatnonzero((counts > 1) & ~self.is_stop[terms].any(axis=1))
-        seconds, total = np.bincount(terms[:, 1], counts)[terms[kept, 1]], counts.sum()
-        terms, counts, firsts = terms[kept], counts[kept], firsts[kept]
-        scores, ratios = log_likelihood_ratio(counts, firsts, seconds, total), counts * total / (firsts * seconds)
-        best = _best(scores, ratios > 1, k, terms)
-        return Records(
-            {"words": self._phrase(pair), "count": count, "g2": score, "pmi": pmi}
-            for pair, count, score, pmi in _rows(terms[best], counts[best], scores[best], np.log2(ratios[best]))
-        )
+    def collocations(self, k: int | None = 20, size: int = 2, min_count: int = 2) -> Table:
+        """The ``k`` runs of ``size`` words that most exceed chance, by the G² of Dunning (1993).
 
-    def keywords(self, whole: "CorpusStatistics", k: int = 20) -> Table:
+        A run must occur ``min_count`` times, and neither starts nor ends with a stop word. One of three words or more
+        is cut in two in every way, and has the G² and PMI of its weakest joint.
+        """
+        terms, counts = self._grams(size)
+        rows = np.flatnonzero((counts >= min_count) & ~self.is_stop[terms[:, 0]] & ~self.is_stop[terms[:, -1]])
+        sides = ([_margins(side, counts, rows) for side in np.hsplit(terms, [cut])] for cut in range(1, size))
+        g2, pmi = np.min([association(counts[rows], first, second, counts.sum()) for first, second in sides], axis=0)
+        best = best_rows(g2, k, *terms[rows].T)
+        best = best[pmi[best] > 0]
+        words = list(map(self._phrase, terms[rows[best]].tolist()))
+        return table_of(words=words, count=counts[rows[best]], g2=g2[best], pmi=pmi[best])
+
+    def keywords(self, whole: "CorpusStatistics", k: int | None = 20) -> Table:
         """The ``k`` words, bar stop words, that set these documents apart from the rest of ``whole``, by G²."""
         # A short text may have been taken for another language there, and so have other terms.
-        everywhere = np.maximum(np.append(whole.counts, 0)[whole.terms.find(self.terms.strings)], self.counts)
-        here, total = self.counts.sum(), whole.counts.sum()
-        scores, elsewhere = log_likelihood_ratio(self.counts, everywhere, here, total), everywhere - self.counts
-        best = _best(scores, (self.counts * (total - here) > elsewhere * here) & ~self.is_stop, k)
-        ratios = (self.counts[best] / here) / (np.maximum(elsewhere[best], 0.5) / max(total - here, 1))
-        return Records(
-            {"word": self.words[term], "count": count, "elsewhere": rest, "times_as_frequent": ratio, "g2": score}
-            for term, count, rest, ratio, score in _rows(best, self.counts[best], elsewhere[best], ratios, scores[best])
+        everywhere = np.append(whole.frequencies, 0)[whole.terms.find(self.terms.strings)]
+        elsewhere, terms = np.maximum(everywhere - self.frequencies, 0), np.arange(len(self.terms))
+        return self._key_words(terms, self.frequencies, elsewhere, whole.tokens - self.tokens, ~self.is_stop, k)
+
+    def compare(self, reference: "CorpusStatistics", k: int | None = 20, stop_words: bool = True) -> Table:
+        """The ``k`` words that set these documents apart from another corpus, the ``reference``, by G².
+
+        ``stop_words`` allows those.
+        """
+        if not isinstance(reference, CorpusStatistics) or reference.analyzer.stem != self.analyzer.stem:
+            raise InputError("The reference must be a Corpus, made with the same setting of stem.")
+        shared = StringTable()  # Either corpus may have marked its stop words.
+        mine, theirs = (
+            shared.add([term.removesuffix(_STOP_MARK) for term in side.terms.strings.tolist()])
+            for side in (self, reference)
+        )
+        terms = np.unique(mine, return_index=True)[1]
+        own = np.bincount(mine, self.frequencies).astype(np.int64)
+        others = np.bincount(theirs, reference.frequencies, len(shared))[: len(own)].astype(np.int64)
+        return self._key_words(terms, own, others, reference.tokens, stop_words | ~self.is_stop[terms], k)
+
+    def _key_words(
+        self,
+        terms: np.ndarray,
+        counts: np.ndarray,
+        elsewhere: np.ndarray,
+        other_tokens: int,
+        wanted: np.ndarray,
+        k: int | None,
+        **more: np.ndarray,
+    ) -> Records:
+        """The ``wanted`` terms that are commoner in a group, given all its ``counts``. ``more`` are further columns.
+
+        The log ratio is Hardie's: a word that is not seen elsewhere counts a half there.
+        """
+        tokens = counts.sum()
+        rows = np.flatnonzero(wanted & (counts * float(other_tokens) > elsewhere * float(tokens)))
+        g2 = log_likelihood_ratio(counts[rows], counts[rows] + elsewhere[rows], tokens, tokens + other_tokens)
+        best = best_rows(g2, k)
+        rows = rows[best]
+        ratios = counts[rows] / np.maximum(elsewhere[rows], 0.5) * other_tokens / tokens
+        return table_of(
+            word=self._words(terms[rows]),
+            count=counts[rows],
+            **{name: column[rows] for name, column in more.items()},
+            elsewhere=elsewhere[rows],
+            times_as_frequent=ratios,
+            log_ratio=np.log2(ratios),
+            g2=g2[best],
         )
 
-    @cached_property
-    def _pairs(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        return self._grams(2)
+    def _grams(self, size: int) -> tuple[np.ndarray, np.ndarray]:
+        """Each distinct run's terms, and its count. Those of the last size are kept."""
+        if not isinstance(size, int | np.integer) or not 2 <= size <= _LONGEST_GRAM:
+            raise InputError(f"An n-gram has 2 to {_LONGEST_GRAM} words, not {size}.")
+        if (found := self._last_grams) is None or found[0].shape[1] != size:
+            features = WordGrams(size)
+            table, counts = counted_keys(self._batches.each(_count_runs, features, self.analysis))
+            self._last_grams = found = features.terms(table.strings), counts
+        return found
 
-    def _grams(self, size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each distinct run's terms, its count, and the count of all runs that differ from it only in the last."""
-        features = WordGrams(size)
-        table, counts = counted_keys(self._batches.each(_count_runs, features, self.analysis))
-        contexts = StringTable().add(features.contexts(table.strings))
-        return features.terms(table.strings), counts, np.bincount(contexts, counts)[contexts]
+    def _numbers(self, terms: Sequence[str]) -> np.ndarray:
+        """The number of each term (row 0), and of the same as a stop word among several languages (row 1), or -1."""
+        return self.terms.find([*terms, *(term + _STOP_MARK for term in terms)]).reshape(2, -1)
 
-    def _phrase(self, terms: list[int]) -> str:
+    def _terms_of_words(self, words: list[str]) -> np.ndarray:
+        """A row for each of some normalised words: the numbers of its terms in all the languages, among -1s."""
+        analyzers = map(self.analyzer.in_language, self.analysis.languages)
+        return np.vstack([self._numbers(analyzer.terms(words)) for analyzer in analyzers]).T
+
+    def _words(self, terms: np.ndarray) -> list[str]:
+        return list(map(self.words.__getitem__, terms.tolist()))
+
+    def _phrase(self, terms: Sequence[int]) -> str:
         return as_written(" ".join(self.words[term] for term in terms))
 
 
@@ -191,17 +236,32 @@ def log_likelihood_ratio(both: np.ndarray, first: Any, second: Any, total: int) 
     )
 
 
-def _rows(*columns: np.ndarray) -> Any:
-    return zip(*(column.tolist() for column in columns), strict=True)
+def association(both: np.ndarray, first: Any, second: Any, total: Any) -> tuple[np.ndarray, np.ndarray]:
+    """G², which is negative for pairs that are rarer than chance, and pointwise mutual information in bits."""
+    pmi = np.log2(both / first * total / second)
+    return np.sign(pmi) * np.abs(log_likelihood_ratio(both, first, second, total)), pmi
 
 
-def _best(scores: np.ndarray, wanted: np.ndarray, k: int, terms: np.ndarray | None = None) -> np.ndarray:
-    """Of equal scores the first wins or, if the rows have ``terms``, the one whose terms came first."""
-    numbers = np.flatnonzero(wanted)
-    if 0 < k < len(numbers):
-        numbers = numbers[scores[numbers] >= np.partition(scores[numbers], -k)[-k]]
-    ties = () if terms is None else terms[numbers].T[::-1]
-    return numbers[np.lexsort([*ties, -scores[numbers]])[:k]]
+def _margins(terms: np.ndarray, counts: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """For some rows of ``terms``, the sum of the ``counts`` of all the rows that equal each."""
+    if terms.shape[1] == 1:
+        return np.bincount(terms[:, 0], counts)[terms[rows, 0]]
+    table = StringTable()
+    own = table.add(packed(terms[rows].ravel(), len(rows), terms.shape[1]))
+    return np.bincount(table.find(packed(terms.ravel(), *terms.shape)) + 1, counts)[own + 1]
+
+
+def table_of(**columns: Any) -> Records:
+    """Records from columns of equal length, which are arrays or lists."""
+    values = (column.tolist() if isinstance(column, np.ndarray) else column for column in columns.values())
+    return Records((dict(zip(columns, row, strict=True)) for row in zip(*values, strict=True)), list(columns))
+
+
+def best_rows(scores: np.ndarray, k: int | None, *ties: np.ndarray) -> np.ndarray:
+    """The rows with the ``k`` highest scores, or all, in order. Equal ones go by ``ties``, and then by their places."""
+    check_number("k", 0 if k is None else k, zero=True, whole=True)
+    rows = np.flatnonzero(scores >= np.partition(scores, -k)[-k]) if k and k < len(scores) else np.arange(len(scores))
+    return rows[np.lexsort([*(column[rows] for column in reversed(ties)), -scores[rows]])[:k]]
 
 
 def _log_spaced(first: int, last: int) -> np.ndarray:

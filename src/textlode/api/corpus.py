@@ -1,0 +1,295 @@
+"""``Corpus``: the tools of corpus linguistics and content analysis, on any documents."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from textlode.analysis import Analyzer
+from textlode.api.sources import matching
+from textlode.core.display import Records
+from textlode.core.errors import InputError, check_number
+from textlode.core.lazy import on_demand
+from textlode.core.protocols import DocumentsLike, Partitioned
+from textlode.corpus import dispersion, windows
+from textlode.corpus.dictionary import Words, as_dictionary
+from textlode.corpus.grouping import By, Metadata
+from textlode.corpus.lookup import Lookup
+from textlode.corpus.patterns import Matcher
+from textlode.corpus.term_matrix import TermMatrix
+from textlode.corpus.tokens import Tokens
+from textlode.documents.batches import to_table
+from textlode.documents.names import distinct_names
+from textlode.documents.partitions import Partitions
+from textlode.kernels.strings import StringTable
+from textlode.models.documents import Fields, analyzer_of, held, partitioned, partitioned_texts
+from textlode.vectors.statistics import CorpusStatistics, Table, association, best_rows, table_of
+
+Among: TypeAlias = "int | Words | None"
+
+PER = 1000  # tokens, in a rate
+_MOST_CELLS = 200_000_000  # documents × categories
+
+
+class Corpus(CorpusStatistics):
+    """Documents that are split into words once, and then counted and compared in many ways.
+
+    Args:
+        docs: texts, records, a table, ``tl.read(folder)``, an index, hits, or a table from ``select``.
+        where: a query that the documents must match.
+        language: by default the index's, or else each document's own.
+        stem: count the forms of a word as one, and show the commonest.
+        fields: those that hold the text. By default, ``title`` and ``text``.
+
+    In the methods, ``by`` is a field's name, or a list with a value for each document. Dates and years are grouped by
+    a ``period``: day, week, month, quarter, year or decade, by default to suit their span. ``words`` is a
+    ``Dictionary`` or a mapping, or else a word, a phrase or a list of them, which may have the wildcards ``*`` and
+    ``?``. A table has at most ``k`` rows, or all if that is None.
+
+    Example:
+        >>> corpus = tl.Corpus([{"text": "Cut taxes", "party": "A"}, {"text": "Tax the rich", "party": "B"}])
+        >>> corpus.counts("tax*", by="party")[1]
+        {'party': 'B', 'documents': 1, 'tokens': 3, 'tax*': 1}
+    """
+
+    def __init__(
+        self,
+        docs: DocumentsLike,
+        where: str | None = None,
+        *,
+        language: str | Analyzer | None = None,
+        stem: bool = False,
+        fields: Fields = None,
+    ) -> None:
+        own = analyzer_of(docs, language)
+        if where is not None:
+            docs = docs.shards(where) if isinstance(docs, Partitioned) else matching(to_table(docs), where)
+        source = partitions if (partitions := partitioned(docs)) is not None else held(docs)
+        if not len(source):
+            raise InputError(f"No document matches {where!r}." if where else "There are no documents to count.")
+        self._metadata = Metadata(source)
+        analyzer = Analyzer(own.language, stem=stem, stop_words=own.settings["stop_words"], fold_accents=stem)
+        super().__init__(partitioned_texts(source, fields), analyzer)
+
+    def __repr__(self) -> str:
+        return f"<Corpus of {self.documents:,} documents and {self.tokens:,} tokens>"
+
+    def counts(self, words: Words, by: By = None, period: str | None = None) -> Table:
+        """How often ``words`` occur: a row for each document, or for each group ``by`` a field and ``period``.
+
+        A row has the number of tokens, and a column for each category. A phrase counts once, and no token counts twice
+        in one category.
+        """
+        return self._by_row(words, by, period, None)
+
+    def rates(self, words: Words, by: By = None, period: str | None = None, per: float = PER) -> Table:
+        """``counts`` of ``words``, ``by`` a field and ``period``, for every ``per`` tokens. No tokens give None."""
+        check_number("per", per)
+        return self._by_row(words, by, period, per)
+
+    def matches(self, words: Words, k: int | None = 20) -> Table:
+        """What ``words`` match: the ``k`` commonest words and phrases of each category. Check wildcards with it."""
+        names, matcher = self._matcher(words)
+        found = self._tokens.sum(dispersion.matched_runs, matcher)
+        rows: Records[dict[str, Any]] = Records(column_names=["category", "words", "count"])
+        for number, name in enumerate(names):
+            own = sorted((-count, terms) for (category, terms), count in found.items() if category == number)
+            rows += [{"category": name, "words": self._phrase(terms), "count": -count} for count, terms in own[:k]]
+        return rows
+
+    def dispersion(self, words: Words) -> Table:
+        """For each of ``words``: its count, its rate, the documents that have it, and how evenly it is spread.
+
+        ``dp`` is Gries's deviation of proportions over the documents, from 0 (even) to nearly 1. ``juilland_d`` is
+        over 100 equal parts of the running text, from 1 (even) to 0.
+        """
+        (names, counts), places = self._by_document(words), self.positions(words).values()
+        totals = counts.sum(axis=0)
+        return table_of(
+            category=names,
+            count=totals,
+            rate=totals * PER / self.tokens,
+            documents=np.count_nonzero(counts, axis=0),
+            dp=[dispersion.deviation_of_proportions(own, self._lengths) for own in counts.T],
+            juilland_d=[dispersion.juillands_d(own, self.tokens) for own in places],
+        )
+
+    def positions(self, words: Words) -> dict[str, np.ndarray]:
+        """Where each of ``words`` stands: for each match, how many tokens of the corpus come before it."""
+        names, matcher = self._matcher(words)
+        firsts = np.append(0, self._lengths.cumsum())[self._tokens.bounds[:-1]]
+        parts = list(zip(firsts, self._tokens.each(dispersion.offsets, matcher), strict=True))
+        return {name: np.concatenate([first + own[place] for first, own in parts]) for place, name in enumerate(names)}
+
+    def keyness(
+        self,
+        by: By,
+        target: Any = None,
+        reference: Any = None,
+        *,
+        period: str | None = None,
+        k: int | None = 20,
+        stop_words: bool = True,
+        content_words: bool = False,
+        min_documents: int = 1,
+    ) -> Table:
+        """The ``k`` words that most set each group apart, by G², with ``log_ratio`` as the size of the effect.
+
+        Args:
+            by, period: what makes the groups.
+            target: the value, or a list of the values, of the one group to describe. By default each is described.
+            reference: the same for the group to compare it with, whose words then follow. By default, all the rest.
+            stop_words: False leaves those out.
+            content_words: True also leaves out numbers, codes, lone letters and vague words.
+            min_documents: how many of the group's documents must have a word.
+        """
+        groups = self._metadata.grouping(by, period).contrasted(target, reference)
+        counts, documents = groups.term_counts(self._tokens)
+        wanted = self._is_content if content_words else stop_words | ~self.is_stop
+        rows: Records[dict[str, Any]] = Records()
+        for number, name in enumerate(groups.values):
+            span = slice(*counts.indptr[number : number + 2])
+            terms, own, spread = counts.indices[span], counts.data[span], documents.data[span]
+            if reference is None:
+                others, other_tokens = self.frequencies[terms] - own, self.tokens - own.sum()
+            else:
+                other = counts[[1 - number]].toarray()[0]
+                others, other_tokens = other[terms], other.sum()
+            kept = wanted[terms] & (spread >= min_documents)
+            found = self._key_words(terms, own, others, other_tokens, kept, k, documents=spread)
+            rows += ({"group": name} | row for row in found)
+            rows.column_names = ["group", *found.column_names]
+        return rows
+
+    def collocates(
+        self,
+        words: Words,
+        window: int | tuple[int, int] = 5,
+        k: int | None = 20,
+        *,
+        stop_words: bool = True,
+        min_count: int = 2,
+    ) -> Table:
+        """The ``k`` words that stand near any of ``words`` most beyond chance, by G².
+
+        ``window`` is the number of tokens on each side, or a pair for the left and the right. A collocate must stand
+        there ``min_count`` times, and ``stop_words`` allows those. G² is negative for one that is rarer than chance.
+        """
+        left, right = _sides(window)
+        node = {"node": [entry for own in as_dictionary(words).values() for entry in own]}
+        sides = self._tokens.sum(windows.around_matches, self._matcher(node)[1], left, right)
+        counts = sides.sum(axis=0)
+        terms = np.flatnonzero((counts >= max(min_count, 1)) & (stop_words | ~self.is_stop))
+        span, overall = left + right, self.frequencies[terms]
+        g2, pmi = association(counts[terms], counts.sum(), overall * span, self.tokens * span)
+        best = best_rows(g2, k)
+        terms = terms[best]
+        return table_of(
+            word=self._words(terms),
+            count=counts[terms],
+            left=sides[0, terms],
+            right=sides[1, terms],
+            overall=overall[best],
+            g2=g2[best],
+            pmi=pmi[best],
+        )
+
+    def cooccurrences(
+        self, among: Among = 1000, window: int | None = 5, k: int | None = 20, *, stop_words: bool = False
+    ) -> Table:
+        """The ``k`` pairs of words that most often stand within a ``window`` of each other, with G² and PMI.
+
+        With no window, the documents that have both are counted. The pairs are ``among`` so many of the commonest
+        words, with or without ``stop_words``; or among all for None; or among those that fit some ``words``.
+        """
+        terms, pairs, margins, total = self._near(among, window, stop_words)
+        pairs = pairs.tocoo()
+        best = best_rows(pairs.data, k, pairs.row, pairs.col)
+        first, second, counts = pairs.row[best], pairs.col[best], pairs.data[best]
+        g2, pmi = association(counts, margins[first], margins[second], total)
+        return table_of(
+            first=self._words(terms[first]), second=self._words(terms[second]), count=counts, g2=g2, pmi=pmi
+        )
+
+    def cooccurrence_matrix(
+        self, among: Among = 1000, window: int | None = 5, *, stop_words: bool = False
+    ) -> TermMatrix:
+        """Words × words, for the ``cooccurrences`` of the same ``among``, ``window`` and ``stop_words``."""
+        terms, pairs, _, _ = self._near(among, window, stop_words)
+        return TermMatrix((pairs + pairs.T).tocsr(), self._words(terms), self._words(terms), "first")
+
+    def matrix(
+        self, by: By = None, period: str | None = None, *, stop_words: bool = True, min_count: int = 1
+    ) -> TermMatrix:
+        """The document-term matrix, or a row for each group ``by`` a field and ``period``.
+
+        A word must occur ``min_count`` times in the corpus, and ``stop_words`` allows those.
+        """
+        from scipy.sparse import csr_array
+
+        groups = self._metadata.grouping(by, period)
+        terms = np.flatnonzero((self.frequencies >= min_count) & (stop_words | ~self.is_stop))
+        words = StringTable()  # Two languages may spell different terms alike, and names must be distinct.
+        columns = (np.ones(len(terms), np.int64), (terms, words.add(self._words(terms))))
+        counts = groups.term_counts(self._tokens)[0] @ csr_array(columns, (len(self.terms), len(words)))
+        counts.sort_indices()
+        return TermMatrix(counts, list(map(str, groups.values)), words.strings.tolist(), groups.heading)
+
+    @on_demand
+    def _tokens(self) -> Partitions:
+        return self._batches.map(Tokens.of, len(self.terms)).keep()
+
+    @on_demand
+    def _lengths(self) -> np.ndarray:
+        return self._tokens.joined(Tokens.lengths)
+
+    @on_demand
+    def _lookup(self) -> Lookup:
+        return Lookup(self)
+
+    @on_demand
+    def _is_content(self) -> np.ndarray:
+        from textlode.models.themes.word_counts import readability
+
+        return ~self.is_stop & (readability(np.array(self.words, object), self.analysis) == 1)
+
+    def _matcher(self, words: Words) -> tuple[list[str], Matcher]:
+        dictionary = as_dictionary(words)
+        return list(dictionary), self._lookup.matcher(dictionary)
+
+    def _by_document(self, words: Words) -> tuple[list[str], np.ndarray]:
+        names, matcher = self._matcher(words)
+        if len(names) * self.documents > _MOST_CELLS:
+            raise InputError(
+                f"These documents can be counted for {_MOST_CELLS // self.documents:,} categories at once."
+            )
+        return names, self._tokens.joined(dispersion.counts, matcher)
+
+    def _by_row(self, words: Words, by: By, period: str | None, per: float | None) -> Table:
+        groups = self._metadata.grouping(by, period)
+        names, counts = self._by_document(words)
+        tokens, counts = groups.sums(self._lengths), groups.sums(counts)
+        values = counts if per is None else np.where(tokens, counts.T * per / np.maximum(tokens, 1), None).T
+        sizes = {"tokens": tokens} if by is None else {"documents": groups.sizes, "tokens": tokens}
+        headings = distinct_names([*sizes, groups.heading, *names])
+        columns = [(headings[len(sizes)], groups.values), *sizes.items()]
+        return table_of(**dict([*columns, *zip(headings[len(sizes) + 1 :], values.T, strict=True)]))
+
+    def _near(self, among: Among, window: int | None, stop_words: bool) -> tuple[np.ndarray, Any, np.ndarray, int]:
+        if among is None or isinstance(among, int | np.integer):
+            allowed = np.flatnonzero(stop_words | ~self.is_stop)
+            terms = np.sort(allowed[best_rows(self.frequencies[allowed], among)])
+        else:
+            terms = self._lookup.single_terms(as_dictionary(among))
+        if len(terms) < 2:
+            raise InputError("Co-occurrence needs at least two words that the documents have.")
+        if window is None:
+            return terms, *self._tokens.sum(windows.pairs_in_documents, terms)
+        check_number("window", window, whole=True, most=windows.WIDEST)
+        return terms, *self._tokens.sum(windows.pairs_in_windows, terms, window)
+
+
+def _sides(window: int | tuple[int, int]) -> tuple[int, int]:
+    left, right = window if isinstance(window, tuple | list) and len(window) == 2 else (window, window)
+    for side in left, right:
+        check_number("window", side, zero=bool(left or right), whole=True, most=windows.WIDEST)
+    return int(left), int(right)  # type: ignore[arg-type]

@@ -1,0 +1,96 @@
+"""From a dictionary's entries, as people type them, to the terms of one corpus."""
+
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from fnmatch import translate
+from itertools import pairwise
+
+import numpy as np
+
+from textlode.analysis.folding import normalize
+from textlode.core.errors import InputError
+from textlode.core.lazy import on_demand
+from textlode.core.progress import notice
+from textlode.corpus.dictionary import Dictionary
+from textlode.corpus.patterns import Matcher
+from textlode.kernels.strings import Strings
+from textlode.vectors.batch import Texts
+from textlode.vectors.statistics import CorpusStatistics
+
+# Wildcards pass through the tokenizer as two letters that have no case: the signs for clicks.
+_AS_LETTERS, _AS_WILDCARDS = str.maketrans("*?", "ǂǁ"), str.maketrans("ǂǁ", "*?")
+_WILDCARD = re.compile("[*?]")
+_NAMED = 5  # entries, in a message
+
+
+class Lookup:
+    def __init__(self, statistics: CorpusStatistics) -> None:
+        self.analysis, self.vocabulary = statistics.analysis, statistics.vocabulary
+        self._terms_of_words = statistics._terms_of_words
+
+    def matcher(self, dictionary: Dictionary) -> Matcher:
+        typed = list(dict.fromkeys(entry for own in dictionary.values() for entry in own))
+        patterns = dict(zip(typed, self._split(typed), strict=True))
+        if lost := [entry for entry in typed if not patterns[entry]]:
+            listed = ", ".join(map(repr, lost[:_NAMED])) + (f" and {len(lost) - _NAMED:,} more" * (len(lost) > _NAMED))
+            if len(lost) == len(typed):
+                raise InputError(f"There is no word in {listed}. Punctuation is not counted.")
+            notice(f"These entries hold no word, and match nothing: {listed}.")
+        entries: dict[tuple[str, ...], set[int]] = defaultdict(set)
+        for number, own in enumerate(dictionary.values()):
+            for entry in filter(patterns.get, own):
+                entries[patterns[entry]].add(number)
+        return Matcher(entries, self._terms, len(dictionary), len(self.vocabulary.terms))
+
+    def single_terms(self, dictionary: Dictionary) -> np.ndarray:
+        """The terms that fit any of the entries, in ascending order. None of those may be a phrase."""
+        entries = [entry for own in dictionary.values() for entry in own]
+        patterns = self._split(entries)
+        for entry, own in zip(entries, patterns, strict=True):
+            if len(own) != 1:
+                raise InputError(f"Co-occurrence is of single words, and {entry!r} is not one. Ask for its collocates.")
+        return np.unique(np.concatenate(self._terms([own[0] for own in patterns])))
+
+    def _split(self, entries: list[str]) -> list[tuple[str, ...]]:
+        """Each entry's patterns. It is split as the text was, so ``well-being`` is a phrase."""
+        stream = self.analysis.stream(Texts(Strings.of([entry.translate(_AS_LETTERS) for entry in entries])))
+        words = [stream.words[number].translate(_AS_WILDCARDS) for number in stream.word_ids.tolist()]
+        spans = pairwise(stream.starts.tolist())
+        return [_rejoined(words[start:stop], entry) for entry, (start, stop) in zip(entries, spans, strict=True)]
+
+    def _terms(self, patterns: list[str]) -> list[np.ndarray]:
+        words = [pattern for pattern in patterns if not _WILDCARD.search(pattern)]
+        plain = dict(zip(words, self._terms_of_words(words), strict=True))
+        return [
+            np.unique(own[own >= 0]) if (own := plain.get(each)) is not None else self._like(each) for each in patterns
+        ]
+
+    def _like(self, pattern: str) -> np.ndarray:
+        """The terms of the words that fit a pattern with wildcards."""
+        (numbers, words), opening = self._in_order, _WILDCARD.split(pattern)[0]
+        places = range(bisect_left(words, opening), bisect_left(words, opening + "\U0010ffff"))
+        found = numbers[places.start : places.stop]
+        if pattern != opening + "*":
+            fits, longest = re.compile(translate(pattern)).match, max(_WILDCARD.split(pattern), key=len)
+            found = numbers[[place for place in places if longest in words[place] and fits(words[place])]]
+        return np.unique(self.vocabulary.term_of_word[found])
+
+    @on_demand
+    def _in_order(self) -> tuple[np.ndarray, list[str]]:
+        words = self.vocabulary.words
+        numbers = sorted(range(len(words)), key=words.__getitem__)
+        return np.array(numbers), list(map(words.__getitem__, numbers))
+
+
+def _rejoined(words: list[str], entry: str) -> tuple[str, ...]:
+    """In scripts without spaces, the tokenizer parts a wildcard from the word that it was typed against."""
+    if entry.isascii():
+        return tuple(words)
+    joined, typed = words[:1], normalize(entry)
+    for word in words[1:]:
+        if _WILDCARD.search(joined[-1][-1] + word[0]) and joined[-1] + word in typed:
+            joined[-1] += word
+        else:
+            joined.append(word)
+    return tuple(joined)
