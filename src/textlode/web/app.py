@@ -12,16 +12,26 @@ from starlette.responses import Response
 from starlette.types import ASGIApp
 
 from textlode import __version__
+from textlode.api.document_sets import GoneError
 from textlode.api.index import Index
 from textlode.api.jobs import BusyError, Jobs
 from textlode.core.errors import ClusterError, LockedError, StorageError, TextlodeError
 from textlode.extract.spans import Extractor
-from textlode.web import mining, schemas, searching
+from textlode.web import exploring, extracting, schemas, searching, selecting, teaching
+from textlode.web import jobs as job_routes
 from textlode.web.guard import Access, Guard, refusal
 
 REFRESH_SECONDS = 0.25
 _MEDIA_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
-_STATUSES = {BusyError: 429, LockedError: 409, StorageError: 503, ClusterError: 503, OSError: 503, TextlodeError: 400}
+_STATUSES = {
+    GoneError: 410,
+    BusyError: 429,
+    LockedError: 409,
+    StorageError: 503,
+    ClusterError: 503,
+    OSError: 503,
+    TextlodeError: 400,
+}
 
 
 def create_app(
@@ -57,7 +67,11 @@ def create_app(
         responses={"4XX": {"model": schemas.Problem, "description": "The request cannot be answered as it is."}},
     )
     searching.add_routes(app, index, list(extractors or {}))
-    mining.add_routes(app, index, jobs, extractors or {})
+    selecting.add_routes(app, index)
+    job_routes.add_routes(app, runner := job_routes.Runner(index, jobs))
+    exploring.add_routes(app, index, runner)
+    teaching.add_routes(app, index, runner)
+    extracting.add_routes(app, index, runner, extractors or {})
     _add_page(app)
     for kind, status in _STATUSES.items():
         app.add_exception_handler(kind, lambda _, error, status=status: refusal(status, str(error)))

@@ -93,32 +93,6 @@ class Deletion(Strict):
     ids: list[Id] = Field(min_length=1, max_length=100_000)
 
 
-class Exploration(Scope):
-    count: int | None = Field(None, ge=1, le=100, description="How many topics or clusters.")
-    trend: Name | None = Field(None, description="The field to compare them by. Default: the date.")
-    embeddings: bool = Field(False, description="Compare documents by meaning, with a model that is downloaded once.")
-
-
-class Teaching(Scope):
-    field: Name = Field("label", description="The keyword field that holds the labels.")
-    skip: list[Id] = Field([], max_length=10_000, description="Documents not to offer.")
-
-
-class Label(Strict):
-    field: Name = "label"
-    id: Id
-    label: Name | list[Name] | None = Field(description="A label, or several. Null takes them away.")
-
-
-class Extraction(Scope):
-    extractor: Name = Field("builtin", description="builtin, or one that textlode serve was given.")
-    rules: str = Field("", max_length=100_000, description="The text of a rule file, to use in its place.")
-
-
-class DocumentExtraction(Extraction):
-    id: Id
-
-
 class Problem(BaseModel):
     detail: str = Field(description="The cause, and what to do.")
 

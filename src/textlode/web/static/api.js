@@ -1,6 +1,6 @@
 // Requests to the server. A failure is an Error whose message says what to do.
 
-import { encode } from "./address.js";
+import { encode } from "./state.js";
 import { h } from "./dom.js";
 
 async function request(method, path, values = {}, signal = undefined) {

@@ -1,6 +1,6 @@
 // One document, in a panel over any view.
 
-import { area, encode, get, go, link, scope } from "./address.js";
+import { area, encode, get, go, link, scope } from "./state.js";
 import { call, fetchJson } from "./api.js";
 import { h, heading, marked, number, put, spelled } from "./dom.js";
 import { extraction, withSpans } from "./extract.js";

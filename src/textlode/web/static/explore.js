@@ -1,6 +1,6 @@
 // Explore: words, topics, clusters and the map of whatever is selected.
 
-import { get, scope, wordLink } from "./address.js";
+import { get, scope, wordLink } from "./state.js";
 import { logLogChart } from "./charts.js";
 import { h, number, put } from "./dom.js";
 import { mapView } from "./map.js";

@@ -1,6 +1,6 @@
 // Extract: run rules or a tagger on whatever is selected.
 
-import { get, go, scope, wordLink } from "./address.js";
+import { get, go, scope, wordLink } from "./state.js";
 import { color, counted, h, heading, marked, number, put } from "./dom.js";
 import { bars, card, documentLink, empty, failure, folded, jobDownloads, menu, watchJob } from "./widgets.js";
 

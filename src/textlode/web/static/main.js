@@ -1,6 +1,6 @@
 // Draws the view that the address names, and keeps the header in step.
 
-import { all, area, get, go, link, parameters, toggled } from "./address.js";
+import { all, area, get, go, link, parameters, toggled } from "./state.js";
 import { fetchJson } from "./api.js";
 import { closeButton, showDocument } from "./document.js";
 import { counted, h, isTyping, put } from "./dom.js";

@@ -1,6 +1,6 @@
 // The map: a point a document. Click one to open it, or drag a box to list several.
 
-import { get, go } from "./address.js";
+import { get, go } from "./state.js";
 import { color, h, put, spelled, svg } from "./dom.js";
 import { documentList, legend } from "./themes.js";
 import { card, menu } from "./widgets.js";

@@ -1,6 +1,6 @@
 // Search: hits as a list, in groups or as a concordance, beside their facets.
 
-import { all, complete, filterLink, get, link, scope, toggled } from "./address.js";
+import { all, complete, filterLink, get, link, scope, toggled } from "./state.js";
 import { fetchJson } from "./api.js";
 import { columns } from "./charts.js";
 import { counted, h, heading, marked, number, put, spelled } from "./dom.js";

@@ -1,6 +1,6 @@
 // Teach: label the document shown, and the classifier retrains and chooses the next.
 
-import { get, go, link, scope } from "./address.js";
+import { get, go, link, scope } from "./state.js";
 import { call, download, fetchJson, runJob } from "./api.js";
 import { counted, h, heading, isTyping, marked, number, percent, put, spelled } from "./dom.js";
 import { action, card, documentLink, downloads, empty, toast, watchJob } from "./widgets.js";

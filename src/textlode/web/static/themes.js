@@ -1,6 +1,6 @@
 // Topics or clusters: the list, the chosen one's words and documents, and their trends.
 
-import { get, link, wordLink } from "./address.js";
+import { get, link, wordLink } from "./state.js";
 import { stacks } from "./charts.js";
 import { color, counted, h, number, put } from "./dom.js";
 import { card, documentLink, downloads, jobDownloads, menu } from "./widgets.js";

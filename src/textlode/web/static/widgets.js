@@ -1,6 +1,6 @@
 // Pieces that several views use.
 
-import { get, go, link } from "./address.js";
+import { get, go, link } from "./state.js";
 import { download, runJob } from "./api.js";
 import { counted, h, number, put } from "./dom.js";
 
