@@ -1,6 +1,4 @@
 import json
-import os
-import shutil
 import threading
 import time
 from contextlib import ExitStack, contextmanager
@@ -16,7 +14,6 @@ from textlode.web.guard import Access
 from textlode.web.server import listen
 
 ARTICLES = Path(__file__).parents[2] / "examples" / "articles.jsonl"
-PATIENCE = 1000 * int(os.environ.get("TEXTLODE_PATIENCE", "120"))  # a first run compiles kernels
 MARKUP = "<script>window.ran=1</script><img src=x onerror=window.ran=1>"
 HOSTILE = {
     "id": 'a/b?c#d&"<i>',
@@ -78,32 +75,3 @@ def serve():
 @pytest.fixture
 def client(serve, index):
     return serve(index)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    playwright = pytest.importorskip("playwright.sync_api", reason="needs Playwright")
-    names = os.environ.get("TEXTLODE_CHROMIUM", "chromium"), "chromium-browser", "google-chrome"
-    if not (program := next(filter(None, map(shutil.which, names)), None)):
-        pytest.skip("needs Chromium on PATH, or its path in TEXTLODE_CHROMIUM")
-    playwright.expect.set_options(timeout=PATIENCE)
-    flags = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=program, args=[*flags, "--disable-sync", "--no-first-run"])
-
-
-@pytest.fixture
-def page(browser, client):
-    """A page of the workbench. No script may fail or be injected, and nothing may be fetched from elsewhere."""
-    home = str(client.base_url).rstrip("/")
-    page = browser.new_page(base_url=home, viewport={"width": 1280, "height": 800})
-    page.set_default_timeout(PATIENCE)
-    faults = []
-    page.on("pageerror", faults.append)
-    page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
-    page.on("request", lambda request: home not in request.url and faults.append(request.url))
-    yield page
-    assert page.evaluate("window.ran") is None
-    assert page.locator("body script, main img, dialog img, b, i, u").count() == 0
-    assert faults == []
-    page.close()

@@ -136,6 +136,8 @@ def overview(selection: Selection) -> Record:
     hits, names, dated = selection.hits(0), facet_fields(selection.snapshot), date_field(selection.snapshot)
     facets = [*(Facet(name, _MOST_VALUES) for name in names), *([Facet(dated, by="day")] if dated else [])]
     counts = hits.request.facets(hits.query, facets)
+    completed = selection.query != selection.typed
+    typed = selection.request(0).search(selection.typed) if completed else hits
     return {
         "facets": [
             {"field": name, "counts": [(_for_page(value), count) for value, count in own.items()]}
@@ -143,8 +145,8 @@ def overview(selection: Selection) -> Record:
             if own
         ],
         "histogram": dated and histogram(dated, counts[-1]),
-        "notes": hits.notes,
-        "did_you_mean": hits.did_you_mean,
+        "notes": [*hits.notes, *([f"Showing matches for {selection.query}"] if completed else [])],
+        "did_you_mean": typed.did_you_mean,
     }
 
 

@@ -1,11 +1,14 @@
 """Some of an index's documents, chosen as a search chooses them, at one commit."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from textlode.api.document_sets import DocumentSets
 from textlode.api.index import Index
+from textlode.core.display import Record
 from textlode.core.errors import InputError
 from textlode.core.threads import chunks
 from textlode.documents.names import text_fields
@@ -21,6 +24,7 @@ if TYPE_CHECKING:
 
 _DOCUMENTS_A_BATCH = 10_000
 _FEWEST_SAMPLED = 100
+_LAST_WORD = re.compile(r"(?<=[^\W\d_]{2})(?=\)*$)")  # where it ends
 
 
 class Selection:
@@ -29,7 +33,9 @@ class Selection:
     Args:
         filters: each is a ``where`` of ``Index.search``, and all must hold.
         ids: only these documents. Unknown ids are passed over.
-        options: the other options of ``Index.search``.
+        sets: only the documents that are in each of these sets, by the keys that ``keep`` gave.
+        complete: if the query finds nothing in the whole index, read its last word as the start of a word.
+        options: the other options of ``Index.search``. Marks of documents that are gone are passed over.
     """
 
     def __init__(
@@ -38,14 +44,26 @@ class Selection:
         query: str = "",
         filters: Sequence[Where] = (),
         ids: Sequence[str] | None = None,
+        *,
+        sets: Sequence[str] = (),
+        complete: bool = False,
         **options: Any,
     ) -> None:
         self.index, self.searcher, self.options = index, index.searcher, options
         self.snapshot = self.searcher.snapshot
-        self.query = query if query.strip() else "" if options.get("relevant") else "*"
+        self.typed = self.query = query if query.strip() else "" if options.get("relevant") else "*"
+        for name in ("relevant", "not_relevant"):
+            if marked := options.get(name):
+                options[name] = [id for id in marked if self.snapshot.find_one(str(id)) >= 0] or None
+        if complete and not self._finds(self.query) and self._finds(longer := _LAST_WORD.sub("*", query, 1)):
+            self.query = longer
         restrictions = [self.searcher.restriction(where) for where in (options.pop("where", None), *filters) if where]
         restrictions += [] if ids is None else [with_ids(ids)]
+        restrictions += [with_ids(DocumentSets.of(index).get(key).ids) for key in sets]
         self._where = Boolean(must=tuple(restrictions)) if restrictions else None
+
+    def _finds(self, query: str) -> bool:
+        return bool(self.searcher.request(0, exact=self.options.get("exact", False)).count(query))
 
     def request(self, k: int = 10, offset: int = 0) -> Request:
         return self.searcher.request(k, offset=offset, where=self._where, **self.options)
@@ -63,6 +81,11 @@ class Selection:
         if not len(docs):
             raise InputError("No document is selected. Change the search, or remove a filter.")
         return docs
+
+    def keep(self, name: str, docs: np.ndarray) -> Record:
+        """Keep documents, by their numbers, as a set. Returns its ``key``, ``name`` and count of ``documents``."""
+        ids = self.snapshot.cells(np.unique(docs), [ID])[ID]
+        return DocumentSets.of(self.index).keep(name, ids).summary()
 
     @property
     def text_fields(self) -> list[str]:

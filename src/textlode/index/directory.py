@@ -24,6 +24,7 @@ from textlode.index.manifest import FILE_NAME, Manifest
 
 MANIFEST = INDEX_MANIFEST
 CACHE = "cache"  # a folder for what searches make
+SETS = "sets"  # a folder in that one, for the sets of documents that were selected
 STAGING = "building"  # a folder where a cluster's tasks keep their work until it is committed
 # The writer's lock covers segments and deletions, for as long as a job runs. The commit lock covers the manifest,
 # side columns, attachments and the cache, for a moment.

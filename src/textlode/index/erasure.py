@@ -1,10 +1,11 @@
 """The last step of ``compact``: makes sure that nothing made from deleted text is left in an index's folder."""
 
 import gc
+import shutil
 
 from textlode.core.errors import StorageError
 from textlode.index.commit import clean_up
-from textlode.index.directory import WRITER, Directory
+from textlode.index.directory import CACHE, SETS, WRITER, Directory
 from textlode.index.vector_store.cache import VectorCache
 
 
@@ -15,6 +16,8 @@ def erase_old_files(directory: Directory) -> None:
         return clean_up(directory) + VectorCache(directory).update(None, {}, strict=True)
 
     with directory.lock(WRITER):
+        if directory.path:  # a set has its documents' ids, and may be named by their words
+            shutil.rmtree(directory.path / CACHE / SETS, ignore_errors=True)
         if erase():
             gc.collect()  # lets go of the files that this process has mapped and no longer uses
             if stuck := erase():

@@ -5,8 +5,9 @@ from collections.abc import Callable
 from fastapi import FastAPI, HTTPException
 from starlette.responses import Response
 
+from textlode.api.exploring import Report
 from textlode.api.index import Index
-from textlode.api.jobs import Job, Jobs, Report
+from textlode.api.jobs import Job, Jobs
 from textlode.api.selection import Selection
 from textlode.web import schemas
 from textlode.web.replies import DOWNLOAD, as_json, as_table

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from textlode.api.browsing import rankings
+from textlode.api.document_sets import KEY
 from textlode.api.index import Index
 from textlode.api.selection import Selection
 from textlode.core.errors import InputError
@@ -15,6 +16,7 @@ from textlode.search.rankings.registry import RANKINGS
 
 Id = Annotated[str, Field(min_length=1, max_length=4096, description="A document's id.")]
 Name = Annotated[str, Field(min_length=1, max_length=256)]
+Key = Annotated[str, Field(pattern=f"^{KEY.pattern}$", description="The key of a set of documents.")]
 Format = Literal["csv", "xlsx", "jsonl"]
 Condition = Annotated[str, Field(pattern="^[^=]+=", max_length=4096)]
 
@@ -31,6 +33,8 @@ class Scope(Strict):
     filter: list[Condition] = Field(
         [], max_length=32, description="FIELD=VALUE. A date's value may be a year or month."
     )
+    set: list[Key] = Field([], max_length=32, description="Only the documents that are in each of these sets.")
+    complete: bool = Field(False, description="If the query finds nothing, read its last word as the start of one.")
     exact: bool = Field(False, description="Find each word only in the form that is typed.")
     ranking: Literal[tuple(RANKINGS)] = "bm25"  # type: ignore[valid-type]
     min_score: float | None = Field(None, allow_inf_nan=False, description="Documents that score less do not match.")
@@ -48,6 +52,8 @@ class Scope(Strict):
             self.q,
             [*filters, self.where] if self.where else filters,
             ids,
+            sets=self.set,
+            complete=self.complete,
             ranking=self.ranking,
             exact=self.exact,
             min_score=self.min_score,
@@ -95,6 +101,12 @@ class Deletion(Strict):
 
 class Problem(BaseModel):
     detail: str = Field(description="The cause, and what to do.")
+
+
+class KeptSet(BaseModel):
+    key: Key
+    name: str
+    documents: int
 
 
 class Hit(BaseModel):

@@ -34,9 +34,8 @@ def _read_page(request: Request) -> schemas.Page:
 
 def _is_quick(page: schemas.Page) -> bool:
     """Whether a search takes less time than handing it to a thread would."""
-    extras = (
-        page.where or page.filter or page.sort or page.relevant or page.not_relevant or page.rerank or page.min_score
-    )
+    filters = page.where or page.filter or page.set
+    extras = filters or page.sort or page.relevant or page.not_relevant or page.rerank or page.min_score is not None
     return page.ranking == "bm25" and not extras and page.k + page.offset <= 20 and bool(_FEW_WORDS.fullmatch(page.q))
 
 

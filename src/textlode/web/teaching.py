@@ -8,8 +8,8 @@ from fastapi import FastAPI, Query
 from pydantic import Field
 from starlette.responses import Response
 
+from textlode.api.exploring import Report
 from textlode.api.index import Index
-from textlode.api.jobs import Report
 from textlode.api.selection import Selection
 from textlode.api.teaching import Teacher
 from textlode.web.jobs import Runner

@@ -4,7 +4,6 @@ That folder has a manifest of its own, so a change to it is atomic and its files
 Whatever is missing or damaged there counts as never made.
 """
 
-import shutil
 from contextlib import suppress
 from weakref import WeakKeyDictionary
 
@@ -12,7 +11,7 @@ from textlode.core.errors import DamagedFileError, StorageError
 from textlode.core.files import write_errors
 from textlode.core.progress import notice
 from textlode.index.array_file import ArrayFile, FileRef
-from textlode.index.directory import CACHE, COMMIT, Directory, Folder
+from textlode.index.directory import CACHE, COMMIT, MANIFEST, Directory, Folder
 from textlode.index.manifest import KINDS, Manifest
 from textlode.index.snapshot import Snapshot
 from textlode.index.vector_store.garbage import live_files
@@ -85,7 +84,10 @@ class VectorCache:
         if not files:
             self._checked({})
             _UNSAVED.pop(self._directory, None)
-            shutil.rmtree(folder.path, ignore_errors=True)
+            with suppress(OSError):
+                (folder.path / MANIFEST).unlink(missing_ok=True)
+                folder.sweep((), KINDS)
+                folder.path.rmdir()  # unless it holds more than vectors
             return [f"{CACHE}/{path.name}" for path in folder.path.glob("*.attachment")]
         with write_errors(folder.path):
             folder.path.mkdir(exist_ok=True)

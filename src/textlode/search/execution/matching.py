@@ -19,6 +19,7 @@ from textlode.search.query.tree import (
     Between,
     Boolean,
     Equals,
+    IdSet,
     Leaf,
     Node,
     Pattern,
@@ -86,7 +87,10 @@ class Matcher:
         values: dict[str, list[Equals | Between]] = {}
         ids: list[str] = []
         for node in nodes:
-            if isinstance(node, Equals) and not self._has_column(node):
+            if isinstance(node, Equals) and isinstance(node.value, IdSet):
+                docs = self.snapshot.find(node.value.strings)
+                bitsets.include(bits, docs[docs >= 0])
+            elif isinstance(node, Equals) and not self._has_column(node):
                 bitsets.include(bits, self._equal_texts(node))
             elif isinstance(node, Equals) and node.field == fields.ID and _is_one_value(node):
                 ids.append(spelled(node.value))

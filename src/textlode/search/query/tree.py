@@ -1,11 +1,14 @@
 """A parsed query: a tree of words, which score, and restrictions, which do not."""
 
+import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeAlias, TypeGuard
 
 from textlode.analysis import folding
+from textlode.index.columns import spelled
 from textlode.index.languages import language_of
+from textlode.kernels.strings import Strings
 
 
 class Word(NamedTuple):
@@ -67,6 +70,20 @@ class Pattern:
     @property
     def terms(self) -> tuple[str, ...]:
         return tuple(term for slot in self.slots for term in slot.terms)
+
+
+@dataclass(frozen=True)
+class IdSet:
+    """Any number of ids, as one value of ``Equals``. Its digest stands for them, so a tree stays quick to compare."""
+
+    digest: str
+    strings: Strings = field(repr=False, compare=False)
+
+    @classmethod
+    def of(cls, ids: Strings) -> "IdSet":
+        digest = hashlib.sha256(ids.data[ids.offsets[0] : ids.offsets[-1]].data)
+        digest.update((ids.offsets - ids.offsets[0]).data)
+        return cls(digest.hexdigest(), ids)
 
 
 class Equals(NamedTuple):
@@ -147,9 +164,10 @@ def leaf_language(leaf: Leaf) -> int:
     return language_of(terms[0]) if (terms := leaf.terms) else 0
 
 
-def with_ids(ids: Iterable[str]) -> Boolean:
+def with_ids(ids: Iterable[str] | IdSet) -> Boolean:
     """Matches the documents that have these ids."""
-    return Boolean(should=choices) if (choices := tuple(Equals("id", id) for id in ids)) else NOTHING
+    ids = ids if isinstance(ids, IdSet) else IdSet.of(Strings.of(list(map(spelled, ids))))
+    return Boolean(should=(Equals("id", ids),)) if len(ids.strings) else NOTHING
 
 
 def leaves(node: Node, hints: bool = False) -> list[Leaf]:

@@ -1,6 +1,6 @@
 // Explore: words, topics, clusters and the map of whatever is selected.
 
-import { get, scope, wordLink } from "./state.js";
+import { get, places, scope, wordLink } from "./state.js";
 import { logLogChart } from "./charts.js";
 import { h, number, put } from "./dom.js";
 import { mapView } from "./map.js";
@@ -10,6 +10,8 @@ import { bars, card, folded, jobDownloads, menu, notices, sampleNote, tabs, watc
 const TABS = { words: "Words", topics: "Topics", clusters: "Clusters", map: "Map" };
 const COUNTS = [2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 30, 50];
 
+places({ theme: ["tab", "count", "by", "color"] });
+
 let last = {}; // choosing a topic or a colour draws the same result again
 
 export async function showExplore(root, index, signal) {
@@ -17,7 +19,7 @@ export async function showExplore(root, index, signal) {
   const trend = get("trend") || index.date_field || index.facets[0];
   const options = { words: {}, map: { count: Number(get("count")) || null, embeddings: get("by") === "meaning" } };
   const values = { ...scope(), ...(options[tab] ?? { ...options.map, trend }) };
-  const choice = () => tabs("tab", TABS, { theme: null });
+  const choice = () => tabs("tab", TABS);
   const key = JSON.stringify([tab, values, index.commit]);
   if (last.key !== key) {
     const place = h("div", h("p.state", "Reading the documents…"));

@@ -1,12 +1,13 @@
 // Draws the view that the address names, and keeps the header in step.
 
-import { all, area, get, go, link, parameters, toggled } from "./state.js";
 import { fetchJson } from "./api.js";
 import { closeButton, showDocument } from "./document.js";
 import { counted, h, isTyping, put } from "./dom.js";
 import { showExplore } from "./explore.js";
 import { showExtract } from "./extract.js";
 import { showSearch } from "./search.js";
+import { showChips } from "./selection.js";
+import { area, belongTo, colorScheme, get, go, link, onChange, parameters, scope, viewKey } from "./state.js";
 import { showTeach } from "./teach.js";
 import { empty, failure } from "./widgets.js";
 
@@ -28,7 +29,8 @@ let drawnFrom = null; // the index as it was when the view was drawn
 /** Draws `root` when its key changes, and stops whatever the drawing before had started. */
 function region(root, draw, onFailure) {
   let drawn, controller;
-  return async function update(key, again = false) {
+  return async function update(key, again = false, isDrawn = false) {
+    if (isDrawn) drawn = key;
     if (key === drawn && !again) return;
     drawn = key;
     controller?.abort();
@@ -47,6 +49,8 @@ async function drawView(signal) {
   await loadIndex();
   signal.throwIfAborted();
   drawnFrom = index;
+  drawAreas();
+  showChips(byId("chips"), index, signal).catch(() => {}); // it fails only when it is stopped
   if (!index.documents)
     put(view, empty("This index is empty", "Add documents with textlode index. They will appear here."));
   else await (AREAS.get(area()) ?? AREAS.get("search"))[1](view, index, signal);
@@ -70,26 +74,23 @@ const updateDocument = region(
   (message) => [h("div.heading", h("span"), closeButton()), message],
 );
 
-function route(again = false) {
-  if (query.value !== get("q")) query.value = get("q");
+function drawAreas() {
   const tab = ([name, [title]]) =>
     h("a", { href: link({ doc: null }, name), "aria-current": name === area() && "page", "data-key": name }, title);
   put(byId("areas"), [...AREAS].map(tab));
-  put(byId("chips"), chips());
-  document.title = [get("q"), AREAS.get(area())?.[0], "textlode"].filter(Boolean).join(" · ");
-  updateView(link({ doc: null }), again);
-  updateDocument(get("doc"));
 }
 
-function chips() {
-  const chip = (text, changes) => h("a.pill", { href: link(changes), "aria-label": `Remove ${text}` }, text, " ✕");
-  const marks = (name, text) => all(name).length > 0 && chip(`${all(name).length} marked ${text}`, { [name]: null });
-  return [
-    all("filter").map((filter) => chip(filter.replace("=", ": "), { filter: toggled("filter", filter) })),
-    get("where") && chip(get("where"), { where: null }),
-    marks("relevant", "relevant"),
-    marks("not_relevant", "not relevant"),
-  ];
+let lastResult; // a view that shows other documents starts at its top
+
+function route(again = false, isDrawn = false) {
+  if (query.value !== get("q")) query.value = get("q");
+  drawAreas();
+  const result = JSON.stringify([area(), scope(), get("page")]);
+  if (result !== (lastResult ?? result)) scrollTo(0, 0);
+  lastResult = result;
+  document.title = [get("q"), AREAS.get(area())?.[0], "textlode"].filter(Boolean).join(" · ");
+  updateView(viewKey(), again, isDrawn);
+  updateDocument(get("doc"));
 }
 
 /** What no search can find, because it could not be read. */
@@ -105,6 +106,7 @@ function skippedFiles({ files, groups }) {
 async function loadIndex() {
   const before = index;
   index = await fetchJson("index");
+  if (index.name !== before?.name) belongTo(index.name);
   if (JSON.stringify(index.skipped) !== JSON.stringify(before?.skipped)) put(byId("skipped"), skippedFiles(index.skipped));
   put(byId("about"), `${index.name} · ${counted(index.documents, "document")}`);
 }
@@ -121,7 +123,7 @@ let typingTimer;
 let lastTyped = -Infinity;
 function search() {
   clearTimeout(typingTimer);
-  if (query.value !== get("q")) go({ q: query.value }, performance.now() - lastTyped < TYPING_PAUSE);
+  if (query.value !== get("q")) go({ q: query.value }, { replace: performance.now() - lastTyped < TYPING_PAUSE });
   lastTyped = performance.now();
 }
 query.addEventListener("input", () => {
@@ -150,15 +152,15 @@ dialog.addEventListener("close", () => !dialog.open && get("doc") && go({ doc: n
 dialog.addEventListener("click", (event) => event.target === dialog && go({ doc: null }));
 
 const page = document.documentElement;
-page.dataset.theme = localStorage.getItem("theme") ?? "";
+page.dataset.theme = colorScheme.get();
 byId("theme").addEventListener("click", () => {
   const dark = page.dataset.theme ? page.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  localStorage.setItem("theme", (page.dataset.theme = dark ? "light" : "dark"));
+  colorScheme.set((page.dataset.theme = dark ? "light" : "dark"));
 });
 
-addEventListener("hashchange", (event) => {
+onChange((event) => {
   if (event.isTrusted) lastTyped = -Infinity;
-  route();
+  route(false, event.detail?.redraw === false);
 });
 route();
 if (area() === "search" && !get("doc")) query.focus();

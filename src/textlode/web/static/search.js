@@ -1,6 +1,6 @@
 // Search: hits as a list, in groups or as a concordance, beside their facets.
 
-import { all, complete, filterLink, get, link, scope, toggled } from "./state.js";
+import { all, filterLink, get, link, places, scope, toggled } from "./state.js";
 import { fetchJson } from "./api.js";
 import { columns } from "./charts.js";
 import { counted, h, heading, marked, number, put, spelled } from "./dom.js";
@@ -22,6 +22,8 @@ const HITS = 10;
 const LINES = 50;
 const prepared = new Set(["bm25", "tfidf", "bir", "rm3"]);
 
+places({ page: ["view"], group: ["view"] });
+
 export async function showSearch(root, index, signal) {
   const view = get("view") in VIEWS ? get("view") : "list";
   const page = Math.max(parseInt(get("page")) || 1, 1);
@@ -31,20 +33,11 @@ export async function showSearch(root, index, signal) {
     prepared.add(scope().ranking);
   }
   const paging = view === "list" ? { k: HITS, offset: (page - 1) * HITS } : { k: 0 };
-  const ask = () =>
-    Promise.all([
-      fetchJson("search", { ...scope(), ...paging, field }, signal),
-      fetchJson("overview", scope(), signal),
-    ]);
-  complete(null);
-  let [results, overview] = await ask();
+  const [results, overview] = await Promise.all([
+    fetchJson("search", { ...scope(), ...paging, field }, signal),
+    fetchJson("overview", scope(), signal),
+  ]);
   const correction = overview.did_you_mean;
-  if (!results.total && /\p{L}{2}$/u.test(get("q"))) {
-    complete(get("q"));
-    [results, overview] = await ask();
-    if (results.total) overview.notes.push(`Showing matches for ${scope().q}`);
-    else complete(null);
-  }
 
   let body;
   if (!results.total) body = empty("No document matches", "Try other words, or remove a filter.", syntax());
@@ -56,8 +49,8 @@ export async function showSearch(root, index, signal) {
   }
   const toolbar = h(
     "div.toolbar",
-    h("strong", { role: "status" }, counted(results.total, "document")),
-    tabs("view", VIEWS, { page: null, group: null }),
+    h("strong.total", { role: "status" }, counted(results.total, "document")),
+    tabs("view", VIEWS),
     h("span.gap"),
     menu(
       "Ranking",
@@ -161,7 +154,7 @@ function concordance(lines) {
 
 function pager(page, hasNext) {
   const step = (to, text) =>
-    h("a.button", { href: link({ page: to }), "data-key": text, onclick: () => scrollTo(0, 0) }, text);
+    h("a.button", { href: link({ page: to }), "data-key": text }, text);
   return (
     (page > 1 || hasNext) &&
     h(

@@ -1,6 +1,6 @@
 // Teach: label the document shown, and the classifier retrains and chooses the next.
 
-import { get, go, link, scope } from "./state.js";
+import { get, go, link, places, recall, remember, scope } from "./state.js";
 import { call, download, fetchJson, runJob } from "./api.js";
 import { counted, h, heading, isTyping, marked, number, percent, put, spelled } from "./dom.js";
 import { action, card, documentLink, downloads, empty, toast, watchJob } from "./widgets.js";
@@ -8,6 +8,8 @@ import { action, card, documentLink, downloads, empty, toast, watchJob } from ".
 const PREDICTED_UNASKED = 20_000; // documents; a larger index waits for the button
 const PAUSE = 1500;
 const SHOWN = 20_000;
+
+places({ id: ["field"] });
 
 export async function showTeach(root, index, signal) {
   const session = new Session(index, signal);
@@ -30,8 +32,8 @@ class Session {
 
   constructor(index, signal) {
     Object.assign(this, { index, signal, scope: scope(), field: get("field") || "label" });
-    this.orderKey = `labels ${index.name} ${this.field}`;
-    this.order = JSON.parse(localStorage.getItem(this.orderKey) ?? "[]"); // so that each label keeps its key
+    this.orderKey = `labels ${this.field}`;
+    this.order = recall(this.orderKey, []); // so that each label keeps its key
     this.input = h("input", {
       "aria-label": "New label",
       placeholder: "New label  ( n )",
@@ -268,7 +270,7 @@ class Session {
 
   drawChoices() {
     this.order = [...new Set([...this.order, ...this.counts.keys()])];
-    localStorage.setItem(this.orderKey, JSON.stringify(this.order));
+    remember(this.orderKey, this.order, true);
     const choice = (label, n) => {
       const guessed = [this.current?.predicted].flat().map(String).includes(label) && this.current?.probability;
       const href = link({ q: null, filter: `${this.field}=${label}` }, "search");

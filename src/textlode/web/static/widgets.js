@@ -23,12 +23,12 @@ export const card = (title, ...body) => h("section.card", h("h2", title), body);
 export const documentLink = (id, ...text) => h("a", { href: link({ doc: id }), "data-key": `doc ${id}` }, text);
 
 /** Links that set one parameter. The first choice is the default. */
-export function tabs(name, choices, reset = {}) {
+export function tabs(name, choices) {
   const current = get(name) || Object.keys(choices)[0];
   const tab = ([value, text]) =>
     h(
       "a",
-      { href: link({ ...reset, [name]: value }), "aria-current": value === current && "page", "data-key": value },
+      { href: link({ [name]: value }), "aria-current": value === current && "page", "data-key": value },
       text,
     );
   return h("nav.tabs", { "aria-label": "Views" }, Object.entries(choices).map(tab));
@@ -37,7 +37,7 @@ export function tabs(name, choices, reset = {}) {
 /** A menu of [value, text] pairs that sets one parameter. */
 export function menu(title, name, choices, current = get(name)) {
   const options = choices.map(([value, text]) => h("option", { value, selected: String(value) === current }, text));
-  const onchange = (event) => go({ [name]: event.target.value, page: null, theme: null });
+  const onchange = (event) => go({ [name]: event.target.value });
   return h("label.menu", title, h("select", { onchange, "data-key": name, "aria-label": title }, options));
 }
 
