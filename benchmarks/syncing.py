@@ -2,11 +2,20 @@
 
 CORPUS is JSON Lines with an id and a text. The table is its first --rows lines, and the folder has a text file for each
 of the first --files. Only the public API is used, so another release can be timed by putting it first on PYTHONPATH.
+
+Then ``textlode index --watch`` runs on a folder of the first --watched lines, in which every hundredth file has a
+label. Files are saved as editors do it, and timed until another process finds their new word. A count of 0 leaves a
+part out. The watcher's processor time is read from /proc, so that part needs Linux.
 """
 
 import json
 import logging
+import os
+import statistics
+import subprocess
+import sys
 import tempfile
+import time
 from itertools import islice
 from pathlib import Path
 
@@ -26,14 +35,51 @@ def measure(index, source, change, repeats):
     return min(calls), min(commands)
 
 
-def unchanged_folder(docs, scratch, repeats):
-    folder, index = scratch / "files", scratch / "files.lode"
+def indexed_folder(docs, folder):
     for number, doc in enumerate(docs):
         path = folder / str(number // 1000) / f"{number}.txt"
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(doc["text"], encoding="utf-8")
-    tl.Index.create(index).sync(tl.read(folder))
-    yield f"{len(docs):,} files, unchanged", *measure(index, folder, lambda: None, repeats)
+    index = tl.Index.create(folder.with_suffix(".lode"))
+    index.sync(tl.read(folder))
+    return index
+
+
+def unchanged_folder(docs, scratch, repeats):
+    index = indexed_folder(docs, scratch / "files")
+    yield f"{len(docs):,} files, unchanged", *measure(index.path, scratch / "files", lambda: None, repeats)
+
+
+def processor_seconds(process):
+    user, system = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
+def watched_folder(index, saves, idle_seconds):
+    """The files, the median and the longest wait for a save, and the share of a core that the idle watcher uses."""
+    labelled = index.select(None, ["id"])["id"].to_pylist()[::100]
+    index.update(labelled, label="kept")
+    command, waits = [sys.executable, "-m", "textlode", "index", index.path, "--watch"], []
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as watcher:
+        try:
+            watcher.stdout.readline()
+            for file in map(Path, labelled[:: -(-len(labelled) // saves)]):
+                word, draft = f"saved{time.time_ns()}", file.with_name("draft")
+                draft.write_text(f"{file.read_text('utf-8')} {word}", encoding="utf-8")
+                draft.replace(file)
+                start = time.perf_counter()
+                while not (index.refresh() and index.count(word)):
+                    time.sleep(0.01)
+                waits.append(time.perf_counter() - start)
+                watcher.stdout.readline()
+            before = processor_seconds(watcher)
+            time.sleep(idle_seconds)
+            idle = (processor_seconds(watcher) - before) / idle_seconds
+        finally:
+            watcher.terminate()
+    if index.count("label:kept") != len(labelled):
+        raise SystemExit("The watcher lost labels.")
+    return f"{len(index):,}", statistics.median(waits), max(waits), f"{idle:.2%}"
 
 
 def growing_table(docs, scratch, repeats):
@@ -56,12 +102,15 @@ def growing_table(docs, scratch, repeats):
 
 if __name__ == "__main__":
     logging.disable()
-    given = arguments(__doc__, "corpus", files=50_000, rows=343_167, repeats=3)
+    given = arguments(__doc__, "corpus", files=50_000, rows=343_167, repeats=3, watched=100_000, saves=20, idle=600)
     with given.corpus.open(encoding="utf-8") as lines:
-        docs = list(map(json.loads, islice(lines, max(given.files, given.rows))))
+        docs = list(map(json.loads, islice(lines, max(given.files, given.rows, given.watched))))
     with tempfile.TemporaryDirectory() as scratch:
-        rows = [
-            *unchanged_folder(docs[: given.files], Path(scratch), given.repeats),
-            *growing_table(docs[: given.rows], Path(scratch), given.repeats),
-        ]
-    print_table(["a second run", "`sync`, s", "`textlode index`, s"], rows)
+        parts = (unchanged_folder, given.files), (growing_table, given.rows)
+        rows = [row for part, size in parts if size for row in part(docs[:size], Path(scratch), given.repeats)]
+        print_table(["a second run", "`sync`, s", "`textlode index`, s"], rows)
+        if given.watched:
+            index = indexed_folder(docs[: given.watched], Path(scratch, "watched"))
+            header = ["files watched", "save to search, median s", "longest, s", "idle, share of a core"]
+            print()
+            print_table(header, [watched_folder(index, given.saves, given.idle)])

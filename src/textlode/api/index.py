@@ -1,7 +1,7 @@
 """The index: add documents, search them, and take selections to mine."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -33,6 +33,8 @@ from textlode.search.results.hits import Hits
 from textlode.search.searcher import Searcher
 
 if TYPE_CHECKING:
+    from threading import Event
+
     import pyarrow as pa
 
     from textlode.distributed.cluster import Cluster
@@ -251,15 +253,50 @@ class Index(Shown):
             reset_options: forget the reading options that these sources were given before.
         """
         from textlode.ingest.sync import sync
-        from textlode.ingest.sync_run import Run, SyncOptions
+        from textlode.ingest.sync_run import SyncOptions
 
-        kind = Run
-        if self.cluster:
-            from textlode.ingest.cluster_sync import ClusterRun
-
-            kind = ClusterRun
         options = SyncOptions(types or {}, replace, reread, allow_empty, reset_options)
-        return sync(partial(self.writing, threads), documents, options, kind)
+        return sync(partial(self.writing, threads), documents, options, bool(self.cluster))
+
+    def watch(
+        self,
+        documents: "Documents | None" = None,
+        *,
+        stop: "Event | None" = None,
+        poll: float | None = None,
+        types: FieldTypes | None = None,
+        replace: bool = False,
+        reread: bool = False,
+        allow_empty: bool = False,
+        reset_options: bool = False,
+        threads: int | None = None,
+    ) -> "Generator[SyncResult, None, None]":
+        """``sync``, and then keep the index and its vectors current as files change, for as long as you iterate.
+
+        Yields the result of that sync, and another after each change. What would make ``sync`` fail for one source,
+        such as a disk that is away, is in a result's ``problems`` until it is mended.
+
+        Args:
+            documents, types, replace, allow_empty, threads: as for ``sync``.
+            reread, reset_options: as for ``sync``, and only for the first.
+            stop: a ``threading.Event`` that ends the iteration, for a watcher in a thread of its own.
+            poll: look at every file at least this often, in seconds. A network share tells of no changes.
+        """
+        from textlode.ingest.embedding import top_up_vectors
+        from textlode.ingest.sync import checked, committed_run
+        from textlode.ingest.sync_run import Run, SyncOptions
+        from textlode.ingest.watching import Watcher
+
+        def sync(documents: "Documents", options: SyncOptions) -> Run:
+            self.refresh()  # If the index's own disk is away, taking its lock would make its folder.
+            return committed_run(partial(self.writing, threads), documents, options, bool(self.cluster))
+
+        def embed() -> None:
+            if top_up_vectors(self.directory, self.snapshot):
+                self.refresh()
+
+        options = SyncOptions(types or {}, replace, reread, allow_empty, reset_options)
+        return Watcher(sync, embed, checked(documents), options, poll, stop).results()
 
     def orphans(self) -> "pa.Table":
         """The values set by ``update`` whose documents a sync has lost, a row for each such document.

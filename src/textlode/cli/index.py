@@ -1,13 +1,24 @@
 """The command that fills an index."""
 
+from collections.abc import Generator
+from contextlib import closing, suppress
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from textlode.cli.options import IndexPath, Json, Ray, Threads, assignments
 from textlode.cli.output import say
 from textlode.cli.reading import Reading, reads_files
+from textlode.cli.terminal import NoticeHandler, tell
+
+if TYPE_CHECKING:
+    from textlode.api.index import Index
+    from textlode.ingest.sync_run import SyncResult
+
+Poll = Annotated[
+    float | None, typer.Option(metavar="SECONDS", min=0.1, help="Look at every file this often, as on a network share.")
+]
 
 
 @reads_files
@@ -36,6 +47,8 @@ def index(
     reset_options: Annotated[
         bool, typer.Option("--reset-options", help="Forget the reading options that these sources were given before.")
     ] = False,
+    watch: Annotated[bool, typer.Option("--watch", help="Go on keeping it up to date as the files change.")] = False,
+    poll: Poll = None,
     threads: Threads = None,
     ray: Ray = None,
     json: Json = False,
@@ -49,13 +62,16 @@ def index(
     from textlode.core.overwriting import is_index
     from textlode.reading.head_start import head_start
     from textlode.reading.options import ReadOptions
-    from textlode.reading.report import format_of
-    from textlode.reading.walk import list_files
+    from textlode.reading.walk import STANDARD_INPUT, list_files
 
     if not sources and not is_index(path):
         raise typer.BadParameter(f"{path} is no index yet. Name the index first, and then the files to add to it.")
     if sources and is_index(sources[-1]) and not is_index(path):
         raise typer.BadParameter(f"{sources[-1]} is an index. Name the index first, and then the files to add to it.")
+    if poll is not None and not watch:
+        raise typer.BadParameter("--poll goes with --watch.")
+    if watch and STANDARD_INPUT in (sources or ()):
+        raise typer.BadParameter("Standard input cannot be watched. Name files or folders.")
     options = ReadOptions(**reading)
     listing = list_files(sources or [], options.include, options.exclude)
     # Which files to read is known in advance only for a new index.
@@ -76,17 +92,40 @@ def index(
         )
         if pool and pool.keeps_waiting:  # as for a large workbook
             opened.create().add(["This loads the kernels meanwhile."])
-        result = opened.sync(
-            documents,
-            types=assignments(types, str),
-            replace=replace,
-            reread=reread,
-            allow_empty=allow_empty,
-            reset_options=reset_options,
-            threads=threads,
-        )
+        how: dict[str, Any] = {"types": assignments(types, str), "replace": replace, "reread": reread}
+        how |= {"allow_empty": allow_empty, "reset_options": reset_options, "threads": threads}
+        if watch:
+            _watch(opened.watch(documents, poll=poll, **how), opened, path, json)
+        else:
+            _show(opened.sync(documents, **how), opened, path, json)
+
+
+def _watch(results: "Generator[SyncResult, None, None]", index: "Index", path: Path, json: bool) -> None:
+    """Once the first sync is done, being stopped is the usual end, and no failure."""
+    import signal
+    import sys
+
+    from textlode.core.progress import logger
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with closing(results):
+        result = next(results)
+        with suppress(KeyboardInterrupt):
+            tell("Watching for changes. Press Ctrl-C to stop.")
+            while True:
+                _show(result, index, path, json)
+                sys.stdout.flush()
+                for handler in logger.handlers:
+                    if isinstance(handler, NoticeHandler):
+                        handler.told.clear()  # What happens again is news again.
+                result = next(results)
+
+
+def _show(result: "SyncResult", index: "Index", path: Path, json: bool) -> None:
+    from textlode.reading.report import format_of
+
     skipped = [{"path": each.path, "format": format_of(each.path), "reason": each.reason} for each in result.skipped]
     files = f"Files: {result.read:,} read, {result.unchanged:,} unchanged, {result.gone:,} gone."
     changes = f"Documents: {result.added:,} added, {result.replaced:,} replaced, {result.deleted:,} deleted."
-    record = vars(result) | {"skipped": skipped, "documents": len(opened)}
-    say(f"{files} {changes} {path} has {len(opened):,}.", record, json)
+    record = vars(result) | {"skipped": skipped, "documents": len(index)}
+    say(f"{files} {changes} {path} has {len(index):,}.", record, json)

@@ -22,10 +22,22 @@ from textlode.ingest.versions import Version, Versions, only_in, with_content
 from textlode.kernels.strings import Strings
 
 
-class ValueCarrier(WriterHook):
-    """Moves values at each commit, under its lock, so that none which was set before the commit is left behind."""
+class WouldOrphan(Exception):
+    """A job was called off, because values of these sources' documents would have found no successor."""
 
-    def __init__(self, writer: Writer) -> None:
+    def __init__(self, sources: set[str]) -> None:
+        super().__init__(sources)
+        self.sources = sources
+
+
+class ValueCarrier(WriterHook):
+    """Moves values at each commit, under its lock, so that none which was set before the commit is left behind.
+
+    It raises ``WouldOrphan`` rather than make orphans of the values from the ``protected`` sources.
+    """
+
+    def __init__(self, writer: Writer, protected: frozenset[str] = frozenset()) -> None:
+        self.protected = protected
         self.writer: Writer = proxy(writer)  # a cycle would keep the files of old commits open
         self.has_moved: Callable[[Version], bool] = lambda _: (
             False
@@ -69,7 +81,10 @@ class ValueCarrier(WriterHook):
             return None, 0
         if self._is_checkpoint and self._succession.would_lose(current):
             raise Postponed  # Its successor may be in a file that has not been read yet.
-        return self._succession.change(current)
+        change, lost = self._succession.change(current)
+        if self.protected and (sources := self.protected.intersection(lost[fields.SOURCE].tolist())):
+            raise WouldOrphan(set(sources))
+        return change, len(lost)
 
     def report(self) -> None:
         if self.orphaned:
@@ -129,7 +144,7 @@ class _Succession:
         ranks, successors = ranks[successors >= 0], successors[successors >= 0]
         return [(self.new.ids.take(successors), vectors.points_of(current, self.before, self.old.docs[ranks]))]
 
-    def change(self, current: Snapshot) -> tuple[Change, int]:
+    def change(self, current: Snapshot) -> tuple[Change, Orphans]:
         """Values go to their documents' successors. Failing that they go to a copy, or else join the orphans."""
         change, waiting = Change(), Orphans.stored(current)
         awaited = set(waiting.hashes.tolist())
@@ -150,7 +165,7 @@ class _Succession:
             self._adopt(current, change, lost, with_content(self.after, lost.hashes), are_new=False)
             self._adopt(current, change, waiting, returned, are_new=True)
             change.attachments[orphans.ATTACHMENT] = Orphans.concatenate([waiting, lost]).compact().contents()
-        return change, len(lost.compact())
+        return change, lost.compact()
 
     def _move(self, current: Snapshot, change: Change, ranks: np.ndarray, successors: np.ndarray) -> None:
         if not len(ranks):

@@ -13,8 +13,9 @@ from textlode.index import cells
 from textlode.index.directory import WRITER, Directory
 from textlode.index.snapshot import Ids, Snapshot
 from textlode.index.vector_store.merge import text_keys
+from textlode.index.vector_store.names import EMBEDDINGS
 from textlode.index.vector_store.quantized import QuantizedVectors
-from textlode.index.vector_store.store import commit_vectors, has_cached_embeddings
+from textlode.index.vector_store.store import VectorStore, commit_vectors, has_cached_embeddings
 from textlode.index.writer import Writing
 from textlode.search.query.restrictions import resolve_field
 from textlode.search.rankings.meaning.embeddings import Embeddings, Model, as_function, as_vectors, describe
@@ -52,6 +53,14 @@ def make_vectors(directory: Directory, embeddings: Embeddings, model: Model | No
         with suppress(LockedError), directory.lock(WRITER):
             commit_vectors(directory, embeddings.snapshot)
     return count
+
+
+def top_up_vectors(directory: Directory, snapshot: Snapshot) -> int:
+    """Embed the documents that have no vector, if others have some and what made those is at hand."""
+    if not VectorStore(directory, snapshot, EMBEDDINGS).header:
+        return 0
+    embeddings = Embeddings(snapshot, directory)
+    return make_vectors(directory, embeddings, None, replace=False) if embeddings.function(None) else 0
 
 
 def _own_vectors(snapshot: Snapshot, vectors: Any, ids: Ids | None) -> tuple[np.ndarray, np.ndarray]:

@@ -3,14 +3,24 @@
 from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
-from textlode.core.errors import InputError
-from textlode.ingest.ledger import Ledger, identity
+from textlode.ingest.ledger import Ledger, as_prefix, identity
 from textlode.reading.walk import File, Listing, fits_wildcard
 
 
-def gone_files(ledger: Ledger, listing: Listing, allow_empty: bool) -> set[str]:
-    """The names whose documents must go: those missing from the listed folders and wildcards, and former names."""
+class Unmounted(NamedTuple):
+    """Why a folder's disk seems to be away, and the missing files that may be on it."""
+
+    cause: str
+    files: set[str]
+
+
+def gone_files(ledger: Ledger, listing: Listing, allow_empty: bool) -> tuple[set[str], dict[str, Unmounted]]:
+    """The names whose documents must go: those missing from the listed folders and wildcards, and former names.
+
+    Also the folders of which some missing files are not among those.
+    """
 
     @cache
     def devices() -> set[int]:
@@ -18,21 +28,31 @@ def gone_files(ledger: Ledger, listing: Listing, allow_empty: bool) -> set[str]:
         known = {entry.device for name in listed if (entry := ledger.entries.get(name))}
         return known | {Path(each).stat().st_dev for each in listing.folders} | {file.device for file in listing.files}
 
-    def has_disk(name: str) -> bool:
-        return name not in ledger.entries or ledger.entries[name].device in devices()
+    @cache
+    def has_unlisted_file(device: int) -> bool:
+        names = (name for name, entry in ledger.entries.items() if entry.device == device)
+        return only is not None and any(not is_gone(name) for name in names if name not in only)
 
-    listed = {file.name for file in listing.files}
-    gone = _former_names(ledger, listing.files) - listed
+    def has_disk(name: str) -> bool:
+        return not (entry := ledger.entries.get(name)) or entry.device in devices() or has_unlisted_file(entry.device)
+
+    def known_under(folder: str) -> list[str]:
+        if only is None:
+            return ledger.known_under(folder)
+        prefix = as_prefix(folder)
+        return [name for name in only if name.startswith(prefix) and (name in ledger.entries or name in ledger.held)]
+
+    listed, only = {file.name for file in listing.files}, listing.only
+    gone, unmounted = _former_names(ledger, listing.files) - listed, {}
     for folder in listing.folders:
-        known = [name for name in ledger.known_under(folder) if name not in gone]
-        missing = {name for name in known if name not in listed and is_gone(name)}
-        if not allow_empty:
-            _check_mounted(folder, [name for name in missing if ledger.held.get(name)], has_disk)
+        missing = {name for name in known_under(folder) if name not in gone and name not in listed and is_gone(name)}
+        if not allow_empty and (away := _unmounted(folder, set(filter(ledger.held.get, missing)), has_disk)):
+            unmounted[folder] = away
         gone |= missing
-    for name in ledger.entries.keys() - listed if listing.wildcards else ():
+    for name in (ledger.entries.keys() if only is None else only) - listed if listing.wildcards else ():
         if any(fits_wildcard(name, each) for each in listing.wildcards) and is_gone(name) and has_disk(name):
             gone.add(name)
-    return gone
+    return gone.difference(*(away.files for away in unmounted.values())), unmounted
 
 
 def is_gone(path: str) -> bool:
@@ -65,15 +85,10 @@ def _is_other_spelling(path: str, file: File) -> bool:
         return False
 
 
-def _check_mounted(folder: str, missing: list[str], has_disk: Callable[[str], bool]) -> None:
+def _unmounted(folder: str, missing: set[str], has_disk: Callable[[str], bool]) -> Unmounted | None:
     """``missing`` are the folder's files that have documents and are not there."""
     if missing and not any(Path(folder).iterdir()):
-        cause = f"{folder} is empty, as if its disk were not mounted"
-    elif lost := [name for name in missing if not has_disk(name)]:
-        cause = f"{min(lost)} was on a disk that no longer seems to be mounted"
-    else:
-        return
-    raise InputError(
-        f"{cause}, so nothing was changed. If its files were removed on purpose, use --allow-empty "
-        "(allow_empty=True) to drop their documents."
-    )
+        return Unmounted(f"{folder} is empty, as if its disk were not mounted", missing)
+    if lost := {name for name in missing if not has_disk(name)}:
+        return Unmounted(f"{min(lost)} was on a disk that no longer seems to be mounted", lost)
+    return None

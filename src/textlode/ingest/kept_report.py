@@ -31,7 +31,8 @@ def update(
     folders = tuple(map(as_prefix, listing.folders))
 
     def still_holds(name: str) -> bool:
-        is_gone = name in dropped or (name.startswith(folders) and not os.path.isfile(name))  # noqa: PTH113
+        was_sought = name.startswith(folders) and (listing.only is None or name in listing.only)
+        is_gone = name in dropped or (was_sought and not os.path.isfile(name))  # noqa: PTH113
         return not (name in covered or is_gone)
 
     new = {name: own for name, own in old.items() if still_holds(name)}

@@ -3,16 +3,16 @@
 import json
 import os
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from textlode.core.lazy import on_demand
-from textlode.index.array_file import Contents
+from textlode.index.array_file import ArrayFile, Contents
 from textlode.index.fields import SOURCE
 from textlode.index.snapshot import Snapshot
 from textlode.reading.formats import READERS_VERSION, TABLES
@@ -21,7 +21,8 @@ from textlode.reading.limits import Limits
 from textlode.reading.options import ReadOptions
 from textlode.reading.walk import File, Skipped, fits_wildcard, printable
 
-ATTACHMENT = "files"
+ATTACHMENT, _RECENT = "files", "recent-files"
+_ENTRIES_PER_RECENT = 16
 UNKNOWN = ""  # in place of options that were not recorded
 _MAY_HOLD_TABLES = (*TABLES, "excel", "zip", None)
 
@@ -69,21 +70,46 @@ class Entry(NamedTuple):
         return self.state.startswith(f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} ")
 
 
+class Stored(NamedTuple):
+    """One of the ledger's attachments. In that of recent changes, None stands for a file that was forgotten."""
+
+    folders: list[str]
+    sources: dict[str, Source]
+    entries: dict[str, Any]
+
+
+def parsed(file: ArrayFile) -> Stored:
+    with file.parsing():
+        folders, sources, rows = json.loads(file.array("entries").tobytes())
+        entries = {name: row and Entry._make(row) for name, row in rows.items()}
+        for entry in filter(attrgetter("skipped"), filter(None, entries.values())):
+            entry.skipped[:] = [Skipped(*each) for each in entry.skipped]
+        return Stored(folders, {path: Source(*source) for path, source in sources.items()}, entries)
+
+
 class Ledger:
-    def __init__(self, snapshot: Snapshot) -> None:
-        self.folders: set[str] = set()  # all that were ever named, each with a separator at its end
-        self.sources: dict[str, Source] = {}
-        self.entries: dict[str, Entry] = {}
-        if stored := snapshot.attachments.get(ATTACHMENT):
-            with stored.parsing():
-                folders, sources, rows = json.loads(stored.array("entries").tobytes())
-                self.folders = set(folders)
-                self.sources = {path: Source(*source) for path, source in sources.items()}
-                self.entries = dict(zip(rows, map(Entry._make, rows.values()), strict=True))
-                for entry in filter(attrgetter("skipped"), self.entries.values()):
-                    entry.skipped[:] = [Skipped(*each) for each in entry.skipped]
+    """A few changes to many entries are stored by themselves. A caller that syncs often gives a caching ``parse``."""
+
+    def __init__(self, snapshot: Snapshot, parse: Callable[[ArrayFile], Stored] = parsed) -> None:
+        whole, recent = map(snapshot.attachments.get, (ATTACHMENT, _RECENT))
+        stored = parse(whole) if whole else Stored([], {}, {})
+        self.entries: dict[str, Entry] = dict(stored.entries)
+        self._recent: dict[str, Entry | None] = {}
+        if recent:
+            stored = parsed(recent)
+            for name, entry in stored.entries.items():
+                self._put(name, entry)
+        self.folders = set(stored.folders)  # all that were ever named, each with a separator at its end
+        self.sources = dict(stored.sources)
         self.held = source_sizes(snapshot)
         self.altered = False
+
+    def _put(self, name: str, entry: Entry | None) -> None:
+        self._recent[name], self.altered = entry, True
+        if entry:
+            self.entries[name] = entry
+        else:
+            self.entries.pop(name, None)
 
     def remember(self, path: str, source: Source) -> None:
         self.altered |= self.sources.get(path) != source
@@ -120,7 +146,7 @@ class Ledger:
             needs = format_by_name(file.path) in _MAY_HOLD_TABLES, bool(entry.skipped)
             if _that_matter(entry.options, *needs) != _that_matter(options, *needs):
                 return False
-            self.entries[name], self.altered = entry._replace(options=options), True
+            self._put(name, entry._replace(options=options))
         is_settled = not (entry.skipped and any(skipped.retry for skipped in entry.skipped))
         return is_settled and entry.documents == self.held.get(name, 0)
 
@@ -130,7 +156,7 @@ class Ledger:
         documents = self.held.get(name, 0)
         entry = Entry._make((state, documents, skipped, file.device, identity(file), options, read_ns, batches))
         if name not in self.entries or entry != self.entries[name]._replace(read_ns=read_ns):
-            self.entries[name], self.altered = entry, True
+            self._put(name, entry)
 
     def intact_batches(self, name: str) -> Sequence[str]:
         """The file's ``Entry.batches``, if the index still has all its documents."""
@@ -141,8 +167,7 @@ class Ledger:
         """Note that another source has taken over some of this one's ids."""
         self.held[source] = self.held.get(source, 0) - documents
         if source in self.entries:
-            self.entries[source] = self.entries[source]._replace(documents=self.held[source], batches=())
-            self.altered = True
+            self._put(source, self.entries[source]._replace(documents=self.held[source], batches=()))
 
     def known_under(self, folder: str) -> list[str]:
         """The files in a folder, at any depth. Ask before any file is recorded or forgotten."""
@@ -165,15 +190,21 @@ class Ledger:
 
     def forget(self, name: str) -> None:
         """Drop a file, or a source, that is gone."""
-        known = [self.entries.pop(name, None), self.sources.pop(name, None)]
-        self.altered |= any(known)
+        if name in self.entries:
+            self._put(name, None)
+        self.altered |= bool(self.sources.pop(name, None))
         self.held.pop(name, None)
 
-    def contents(self) -> Contents:
-        return as_contents(self.folders, self.sources, self.entries)
+    def attachments(self) -> dict[str, Contents | None]:
+        """What the next commit must store."""
+        self.altered = False
+        if len(self._recent) * _ENTRIES_PER_RECENT < len(self.entries):
+            return {_RECENT: as_contents(self.folders, self.sources, self._recent)}
+        self._recent = {}
+        return {ATTACHMENT: as_contents(self.folders, self.sources, self.entries), _RECENT: None}
 
 
-def as_contents(folders: Iterable[str], sources: dict[str, Source], entries: dict[str, Entry]) -> Contents:
+def as_contents(folders: Iterable[str], sources: dict[str, Source], entries: Mapping[str, Entry | None]) -> Contents:
     contents = Contents()
     data = json.dumps([sorted(folders), sources, entries], check_circular=False, separators=(",", ":")).encode()
     contents.put("entries", np.frombuffer(data, np.uint8), compress=True)

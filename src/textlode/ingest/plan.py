@@ -17,6 +17,8 @@ from textlode.reading.options import ReadOptions
 from textlode.reading.reader import Documents
 from textlode.reading.walk import File, Listing, fits_wildcard, list_files, printable
 
+Patterns = tuple[tuple[str, ...], tuple[str, ...]]
+
 
 class SyncPlan:
     """For ``documents``, or for all the index's sources if that names none. It brings the ledger's sources up to date.
@@ -25,6 +27,8 @@ class SyncPlan:
     vanished: the files of each missing source that a newly named one may have come from.
     expects_moves: whether one of those looks like a newly named one.
     failures: why some sources were passed over.
+    missing: those of them that are not there.
+    unmounted: the folders whose disks seem to be away. Their missing files are not ``gone``.
     """
 
     def __init__(
@@ -34,12 +38,14 @@ class SyncPlan:
         self._given, self._reset = documents.given_options, reset_options
         self._for_file = cache(self._merge_for_file)
         self._of_folder = cache(self._inherited)  # for use once the sources are remembered
+        self._parsed = cache(ReadOptions.from_json)
         self._former_options: dict[str, str] = {}
         self._wildcards = [path for path, source in ledger.sources.items() if source.is_wildcard]
         self.gone: set[str] = set()
         self.vanished: dict[str, list[str]] = {}
         self.expects_moves = False
-        self.failures: list[str] = []
+        self.failures: dict[str, str] = {}
+        self.missing: list[str] = []
         named, moves = documents.listing.sources, moved_with_index(ledger, self._home)
         if documents.sources:
             moves = moves and _overlapping(moves, named)
@@ -51,7 +57,8 @@ class SyncPlan:
         self._remember(paths, documents.listing)
         self.listing = self._list(paths, documents)
         self.files = ledger.place(self.listing.files, self.listing.folders)
-        self.gone |= gone_files(ledger, self.listing, allow_empty)
+        gone, self.unmounted = gone_files(ledger, self.listing, allow_empty)
+        self.gone |= gone
         if self.gone:
             self.gone -= {file.name for file in self.files}.union(paths)
 
@@ -92,7 +99,7 @@ class SyncPlan:
         for path in paths:
             source = self._ledger.sources[path]
             if source.is_guessed:
-                self.failures.append(
+                self.failures[path] = (
                     f"{printable(path)} was indexed before options were remembered. Name it once, with its options."
                 )
             elif any(glob.iglob(path, recursive=True)) if source.is_wildcard else os.path.exists(path):  # noqa: PTH110, PTH207
@@ -100,7 +107,8 @@ class SyncPlan:
             elif allow_empty or self._is_deleted(path):
                 self._drop(path)
             else:
-                self.failures.append(
+                self.missing.append(path)
+                self.failures[path] = (
                     f"{printable(path)} is missing, and its documents were kept. If it has moved, name its new place. "
                     "To drop them, use --allow-empty (allow_empty=True)."
                 )
@@ -152,13 +160,18 @@ class SyncPlan:
             ledger.remember(path, Source(options, self._home, is_wildcard))
         self._wildcards = [path for path, source in ledger.sources.items() if source.is_wildcard]
 
+    def patterns(self, source: str) -> Patterns:
+        """The wildcards that include and exclude a source's files."""
+        own = self._parsed(self._ledger.sources[source].options)
+        return tuple(self._given.get("include", own.include)), tuple(own.exclude)
+
     def _list(self, paths: list[str], documents: Documents) -> Listing:
         """The files of the sources. ``documents`` has listed them already, unless remembered patterns choose others."""
-        groups, parse = defaultdict(list), cache(ReadOptions.from_json)
+        listed, groups = documents.listing, defaultdict(list)
+        if listed.only is not None:
+            return listed
         for path in paths:
-            own = parse(self._ledger.sources[path].options)
-            groups[tuple(self._given.get("include", own.include)), own.exclude].append(path)
-        listed = documents.listing
+            groups[self.patterns(path)].append(path)
         if groups.keys() <= {(documents.options.include, documents.options.exclude)} and paths == listed.sources:
             return listed
         streams = Listing([file for file in listed.files if file.is_stream])

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from itertools import groupby
@@ -10,15 +10,18 @@ from operator import itemgetter
 
 import numpy as np
 
+from textlode.core.errors import InputError
+from textlode.core.progress import progress
 from textlode.documents.batches import Batch, digest_of, joined
 from textlode.documents.columns import repeated, with_column
 from textlode.documents.sparse import field_names
 from textlode.index import fields
+from textlode.index.array_file import ArrayFile
 from textlode.index.snapshot import Snapshot
 from textlode.index.writer import Writer
 from textlode.ingest import kept_report
 from textlode.ingest.admission import Admission, Refused
-from textlode.ingest.ledger import ATTACHMENT, Ledger
+from textlode.ingest.ledger import Ledger, Stored, parsed
 from textlode.ingest.link_fields import LINKS
 from textlode.ingest.moved_sources import turned_up
 from textlode.ingest.plan import SyncPlan
@@ -44,6 +47,7 @@ class SyncResult:
     """Counts of documents, then of files. A changed file's documents count as replaced.
 
     ``orphaned`` counts the documents that went while they had values from ``update``. See ``Index.orphans``.
+    ``problems`` says what ``Index.watch`` is waiting to see mended, such as a missing folder. ``sync`` raises those.
     """
 
     added: int = 0
@@ -54,11 +58,16 @@ class SyncResult:
     gone: int = 0
     skipped: list[Skipped] = field(default_factory=list)
     orphaned: int = 0
+    problems: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class SyncOptions:
-    """The arguments of ``Index.sync``. ``refused`` has the files to leave out, with the reasons."""
+    """The arguments of ``Index.sync``. ``refused`` has the files to leave out, with the reasons.
+
+    The rest are a watcher's. It goes on past a disk that is away, and has ``protected`` files, as for
+    ``ValueCarrier``, and its own ``parse`` for the ``Ledger``.
+    """
 
     types: Mapping[str, str]
     replace: bool
@@ -66,6 +75,9 @@ class SyncOptions:
     allow_empty: bool
     reset_options: bool
     refused: dict[str, str] = field(default_factory=dict)
+    is_watching: bool = False
+    protected: frozenset[str] = frozenset()
+    parse: Callable[[ArrayFile], Stored] = parsed
 
 
 class Run:
@@ -73,8 +85,13 @@ class Run:
 
     def __init__(self, writer: Writer, documents: Documents, options: SyncOptions) -> None:
         self.writer, self.documents, self.options = writer, documents, options
-        self.ledger = Ledger(writer.draft)
+        self.ledger = Ledger(writer.draft, options.parse)
         self.plan = SyncPlan(self.ledger, writer.directory.path, documents, options.allow_empty, options.reset_options)
+        if self.plan.unmounted and not options.is_watching:
+            raise InputError(
+                f"{next(iter(self.plan.unmounted.values())).cause}, so nothing was changed. If its files were removed "
+                "on purpose, use --allow-empty (allow_empty=True) to drop their documents."
+            )
         self.result = SyncResult()
         self.counts: Counter[str] = Counter()  # the documents that each source has given
         self.replacement = Replacement(writer)
@@ -152,8 +169,10 @@ class Run:
         interval, reading = FIRST_COMMIT_SECONDS, ReadOptions.from_json(options)
         start = committed = time.monotonic()
         done, total = 0, sum(file.size for file in files)
-        with closing(self.documents.read_files(files, self.writer.threads, options=reading)) as batches:
+        batches = self.documents.read_files(files, self.writer.threads, options=reading)
+        with progress("Documents") as advance, closing(batches):
             for batch, finished in batches:
+                advance(len(batch.table))
                 if len(batch.table):
                     self._take(batch)
                     self._settle(batch.ordered, reading)
@@ -256,5 +275,5 @@ class Run:
         self.replacement.apply()
         self.admission.record_losses()
         if self.ledger.altered:
-            self.writer.attach(ATTACHMENT, self.ledger.contents())
-            self.ledger.altered = False
+            for name, contents in self.ledger.attachments().items():
+                self.writer.attach(name, contents)

@@ -6,7 +6,7 @@ import stat
 import sys
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from fnmatch import fnmatch
 from itertools import chain, repeat
 from pathlib import Path
@@ -64,7 +64,8 @@ class Skipped(NamedTuple):
 class Listing:
     """The files of some sources, the folders and wildcards that were named, and what could not be listed.
 
-    ``sources`` has the real path of each source as it was named, but for pipes.
+    ``sources`` has the real path of each source as it was named, but for pipes. ``only`` has the names that were
+    looked for, if the listing says nothing of the sources' other files.
     """
 
     files: list[File] = field(default_factory=list)
@@ -72,12 +73,36 @@ class Listing:
     wildcards: list[str] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     sources: list[str] = field(default_factory=list)
+    only: frozenset[str] | None = None
 
     @classmethod
     def concatenate(cls, listings: Sequence["Listing"]) -> "Listing":
-        whole = cls(*([item for each in listings for item in getattr(each, own.name)] for own in fields(cls)))
+        lists = [own.name for own in fields(cls) if own.name != "only"]
+        whole = replace(cls(), **{name: [item for each in listings for item in getattr(each, name)] for name in lists})
         whole.files = list({file.path: file for file in whole.files}.values())
         return whole
+
+
+class Subtrees:
+    """Some real paths of files and folders, with all that is beneath them."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self.paths = frozenset(paths)
+        self._on_the_way = {each for path in self.paths for each in upwards(path)}
+
+    def __contains__(self, path: str) -> bool:
+        return not self.paths.isdisjoint(upwards(path))
+
+    def leads_to(self, path: str) -> bool:
+        """Whether a path is one of them, or a folder that holds one."""
+        return path in self._on_the_way
+
+
+def upwards(path: str) -> Iterator[str]:
+    """A path, and then each folder that holds it."""
+    yield path
+    while path != (path := os.path.dirname(path)):  # noqa: PTH120
+        yield path
 
 
 def root_of(file: File) -> str:
@@ -90,13 +115,18 @@ def printable(path: str) -> str:
     return path if path.isascii() else os.fsencode(path).decode(errors="backslashreplace")
 
 
-def list_files(sources: Iterable[str], include: Sequence[str] = (), exclude: Sequence[str] = ()) -> Listing:
-    """Each file once, in the order of the sources and then of names. A source that cannot be read is an error."""
+def list_files(
+    sources: Iterable[str], include: Sequence[str] = (), exclude: Sequence[str] = (), within: Subtrees | None = None
+) -> Listing:
+    """Each file once, in the order of the sources and then of names. A source that cannot be read is an error.
+
+    With ``within``, no other part of a folder is looked at.
+    """
     listing = Listing()
     found: dict[str, File] = {}
     for source in chain.from_iterable(_expand(source, listing) for source in sources):
         try:
-            for file in _files_of(source, listing, include, exclude):
+            for file in _files_of(source, listing, include, exclude, within):
                 found.setdefault(file.path, file)
         except (OSError, ValueError) as error:
             if isinstance(error, InputError):
@@ -134,7 +164,9 @@ def fits_wildcard(path: str, wildcard: str) -> bool:
     return any(each.count(os.sep) == path.count(os.sep) and fnmatch(path, each) for each in set(depths))
 
 
-def _files_of(source: str, listing: Listing, include: Sequence[str], exclude: Sequence[str]) -> Iterator[File]:
+def _files_of(
+    source: str, listing: Listing, include: Sequence[str], exclude: Sequence[str], within: Subtrees | None
+) -> Iterator[File]:
     if source == STANDARD_INPUT:
         yield File(source, is_stream=True)
         return
@@ -153,7 +185,7 @@ def _files_of(source: str, listing: Listing, include: Sequence[str], exclude: Se
         raise InputError(f"Cannot read {source}: {not_supported(bundle)}.")
     else:
         listing.folders.append(path)
-        yield from walk(path, listing.skipped, include, exclude)
+        yield from walk(path, listing.skipped, include, exclude, within)
 
 
 def _file(path: str, status: os.stat_result, folder: str | None, depth: int = 0) -> File:
@@ -162,7 +194,9 @@ def _file(path: str, status: os.stat_result, folder: str | None, depth: int = 0)
     return tuple.__new__(File, (path, size, modified, changed, folder, False, status.st_dev, status.st_ino, depth))
 
 
-def walk(root: str, skipped: list[Skipped], include: Sequence[str], exclude: Sequence[str]) -> Iterator[File]:
+def walk(
+    root: str, skipped: list[Skipped], include: Sequence[str], exclude: Sequence[str], within: Subtrees | None = None
+) -> Iterator[File]:
     """The files beneath a folder, in the order of names. What cannot be listed is added to ``skipped``."""
     prefix = root.rstrip(os.sep) + os.sep
 
@@ -173,7 +207,7 @@ def walk(root: str, skipped: list[Skipped], include: Sequence[str], exclude: Seq
     def is_walked(path: str) -> bool:
         return path.startswith(prefix) and not any(map(is_hidden, path.removeprefix(prefix).split(os.sep)))  # noqa: PTH206
 
-    waiting = [(entry, "", 0) for entry in _entries(root)]
+    waiting = [(entry, "", 0) for entry in _entries(root, within)]
     while waiting:
         entry, folder, depth = waiting.pop()
         if exclude and matches(entry, exclude):
@@ -190,7 +224,8 @@ def walk(root: str, skipped: list[Skipped], include: Sequence[str], exclude: Seq
                 if not include or matches(entry, include):
                     skipped.append(Skipped(printable(entry.path), str(not_supported(bundle))))
             else:
-                waiting += zip(_entries(entry.path), repeat(folder or printable(entry.name)), repeat(depth + 1))
+                inner = _entries(entry.path, within)
+                waiting += zip(inner, repeat(folder or printable(entry.name)), repeat(depth + 1))
         except OSError as error:
             skipped.append(Skipped(printable(entry.path), error.strerror or str(error), retry=True))
 
@@ -205,13 +240,15 @@ def _is_junction(entry: os.DirEntry[str]) -> bool:
     return sys.platform == "win32" and os.path.realpath(entry.path) != entry.path
 
 
-def _entries(folder: str) -> list[os.DirEntry[str]]:
+def _entries(folder: str, within: Subtrees | None) -> list[os.DirEntry[str]]:
     """What a folder holds that may be documents, last name first."""
     with os.scandir(folder) as scan:
         entries = {entry.name: entry for entry in scan}
     if INDEX_MANIFEST in entries:
         return []
     is_maildir = {"cur", "new"} <= entries.keys()  # Its sub-mailboxes start with a dot, and all else is housekeeping.
+    if within and folder not in within:
+        entries = {name: entry for name, entry in entries.items() if within.leads_to(entry.path)}
     names = sorted(entries, reverse=True)
     if not is_maildir:
         return [entries[name] for name in names if not is_hidden(name)]
