@@ -123,7 +123,9 @@ def search(
         list[str] | None, typer.Option(metavar="FIELD", help="Count a field's values among the matches.")
     ] = None,
     by: Annotated[str | None, typer.Option(help="Count a date facet by year, month or day.")] = None,
-    concordance: Annotated[bool, typer.Option("--concordance", help="Show each match in its context.")] = False,
+    concordance: Annotated[
+        bool, typer.Option("--concordance", help="Show each match in its context. --sort takes left, match or right.")
+    ] = False,
     queries: Annotated[Path | None, typer.Option(help="A file of queries to run in place of QUERY.")] = None,
     phrases: Annotated[bool, typer.Option("--phrases", help="Read each query as a phrase, such as a name.")] = False,
     run: Annotated[Path | None, typer.Option(help="Write a TREC run, by default of 1000 hits a query."), RUN] = None,
@@ -177,7 +179,8 @@ def search(
         from textlode.api.result_clusters import MOST_RESULTS
 
         most = min(most, MOST_RESULTS)
-    hits = index.search(query or "", _SHOWN if count or facet or concordance else most, **options)
+    unsorted = {"sort": ()} if concordance else {}
+    hits = index.search(query or "", _SHOWN if count or facet or concordance else most, **options | unsorted)
     for note in hits.notes:
         tell(note)
     if count:

@@ -110,8 +110,8 @@ class ShardedRequest(Request):
                 total.update(own)
         return [in_order(total, facet) for total, facet in zip(totals, facets, strict=True)]
 
-    def concordance(self, query: str | Query, limit: int | None, width: int) -> list[Line]:
-        return [line for own in self._on_all("concordance", query, limit, width) for line in own][:limit]
+    def lines(self, query: str | Query, limit: int | None, width: int) -> list[Line]:
+        return [line for own in self._on_all("lines", query, limit, width) for line in own][:limit]
 
     def explain(self, query: Query, doc: int) -> Explanation:
         number, own = self._shards.locate(doc)

@@ -22,7 +22,7 @@ from textlode.search.query.restrictions import resolve_field
 from textlode.search.query.tree import EVERYTHING, NOTHING, Leaf, Query, leaf_language, leaves
 from textlode.search.rankings.base import Strategy
 from textlode.search.rankings.feedback import with_options
-from textlode.search.results.concordance import Line, concordance
+from textlode.search.results.concordance import Line, concordance, sorted_lines
 from textlode.search.results.explanation import Explanation
 from textlode.search.results.facets import Facet, value_counts
 from textlode.search.results.hits import Hits
@@ -185,7 +185,12 @@ class Request:
         return [value_counts(self.snapshot, bits, facet) for facet in facets]
 
     def concordance(self, query: str | Query, limit: int | None, width: int) -> list[Line]:
-        """The first matches, in the order in which their documents were added."""
+        """The first matches by ``sort``, or else in the order in which their documents were added."""
+        if self.sort:
+            return sorted_lines(self.lines(query, None, width), self.sort, self.snapshot)[:limit]
+        return self.lines(query, limit, width)
+
+    def lines(self, query: str | Query, limit: int | None, width: int) -> list[Line]:
         parsed = self.parse(query)
         most = limit and min(limit, sys.maxsize)
         return list(islice(concordance(self.searcher.postings, parsed.root, self.matches(parsed), width), most))

@@ -17,6 +17,7 @@ from textlode.search.execution.ordering import from_keys, listed_keys
 from textlode.search.query.tree import Leaf, Query
 from textlode.search.results.explanation import Explanation
 from textlode.search.results.facets import Facet
+from textlode.search.results.page_numbers import pages
 from textlode.search.results.snippets import Highlighter, Snippet
 
 if TYPE_CHECKING:
@@ -128,11 +129,8 @@ class Hit(_Tabular, Mapping[str, Any]):
         """The page that the snippet's first match is on, if the document has pages."""
         if "pages" not in self.cells and "page" not in self.cells:
             return None
-        first, snippet = self.fields.get("page", 1 if "pages" in self.fields else None), self.snippet
-        if not isinstance(first, int) or snippet.field != "text":
-            return first if isinstance(first, int) else None
-        offset = snippet.offset + (snippet.matches[0][0] if snippet.matches else 0)
-        return first + str(self.fields["text"]).count("\f", 0, offset)  # a form feed separates pages
+        snippet = self.snippet
+        return next(pages(self.cells, snippet.field, [snippet.offset + (snippet.matches or [(0, 0)])[0][0]]))
 
     def explain(self) -> Explanation:
         """What each part of the query adds to the score."""

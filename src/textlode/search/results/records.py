@@ -65,12 +65,13 @@ def joined_records(steps: Iterator[Records[dict[str, Any]]]) -> Results:
 def line_records(snapshot: Snapshot, lines: Iterable[Line], fields: Sequence[str] = ()) -> list[dict[str, Any]]:
     """A concordance's lines, each with the fields asked for of its document ("*" is all)."""
     names = [name for name in _asked(dict.fromkeys(snapshot.names, ""), fields) if name != "id"]
-    headings = {f"field_{name}" if name in Line._fields else name: name for name in names}
-    records: Records[dict[str, Any]] = Records(column_names=[*Line._fields, *headings])
+    parts = ["id", "field", *["page"] * ("pages" in snapshot.names), "start", "left", "match", "right"]
+    headings = {f"field_{name}" if name in parts else name: name for name in names}
+    records: Records[dict[str, Any]] = Records(column_names=[*parts, *headings])
     for id, own in groupby(lines, attrgetter("id")):
         document = snapshot.document(int(snapshot.require(id)[0])) if names else {}
         values = {heading: document.get(name) for heading, name in headings.items()}
-        records += (line._asdict() | values for line in own)
+        records += ({part: getattr(line, part) for part in parts} | values for line in own)
     return records
 
 
