@@ -36,6 +36,7 @@ RESULTS = [
     "textlode.api.mining.Findings",
     "textlode.api.result_clusters.ResultCluster",
     "textlode.api.retrieval_evaluation.RetrievalReport",
+    "textlode.api.retrieval_evaluation.RankingComparison",
     "textlode.vectors.statistics.CorpusStatistics",
 ]
 OTHERS = [
@@ -44,7 +45,6 @@ OTHERS = [
     "textlode.api.extraction.write_extractions",
     "textlode.api.mining.Collection",
     "textlode.api.result_clusters.cluster_results",
-    "textlode.api.retrieval_evaluation.evaluate_search",
     "textlode.api.classification.train_from_names",
     "textlode.api.suggesting.suggest",
     "textlode.api.validation.cross_validate",

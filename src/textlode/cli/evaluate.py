@@ -28,7 +28,12 @@ def evaluate(
     plot: Plot = None,
     k: Annotated[int, typer.Option("-k", min=1, help="Search: the rank of precision, recall and nDCG.")] = 10,
     depth: Annotated[int, typer.Option(min=1, help="Search: how many hits to judge.")] = 1000,
-    ranking: Annotated[str, typer.Option(help="Search: the ranking to measure.")] = "bm25",
+    ranking: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME[+rerank]", help="Search: the ranking to measure. Repeat it to compare. Default: bm25."
+        ),
+    ] = None,
     rerank: Rerank = False,
     reranker: Reranker = None,
     run: Annotated[Path | None, typer.Option(help="Search: also write the hits as a TREC run."), RUN] = None,
@@ -41,17 +46,30 @@ def evaluate(
     """Measure a model on labelled documents, or an index's search on judged queries."""
     if path.expanduser().is_dir():
         from textlode.api.index import Index
-        from textlode.api.retrieval_evaluation import evaluate_search
+        from textlode.api.retrieval_evaluation import compare_rankings, evaluate_search
 
         if len(sources) != 2:
             raise typer.BadParameter("To measure a search, write: textlode evaluate INDEX QUERIES QRELS")
-        options: dict[str, Any] = {"ranking": ranking, "where": where, "rerank": reranker or rerank}
-        report = evaluate_search(Index.open(path), sources[0], sources[1], k, depth, beta, run, **options)
-        rows = [{"query": query} | measures for query, measures in report.queries.items()]
-        if per_query or json or output:
-            show(rows if per_query else [{"queries": len(rows)} | report.means], json, output)
+        rankings = _rankings(ranking or ["bm25"], rerank, reranker)
+        if run and len(rankings) > 1:
+            raise typer.BadParameter("A TREC run holds one ranking. Give --run with one --ranking at a time.")
+        judged = Index.open(path), sources[0], sources[1]
+        if len(rankings) > 1:
+            comparison = compare_rankings(*judged, rankings, k, depth, beta, where=where)
+            sections, means = comparison.sections(), comparison.records
+            rows = [
+                {"ranking": name, "query": query} | measures
+                for name, own in comparison.reports.items()
+                for query, measures in own.queries.items()
+            ]
         else:
-            show_sections(report.sections())
+            report = evaluate_search(*judged, k, depth, beta, run, where=where, **next(iter(rankings.values())))
+            rows = [{"query": query} | measures for query, measures in report.queries.items()]
+            sections, means = report.sections(), [{"queries": len(rows)} | report.means]
+        if per_query or json or output:
+            show(rows if per_query else means, json, output)
+        else:
+            show_sections(sections)
         return
 
     from textlode.api.classification import evaluate_classifier
@@ -69,3 +87,14 @@ def evaluate(
     docs = load_documents(sources, where, **reading)
     assessment = evaluate_classifier(model, docs, label, text=reading.get("text", ()), mistakes=mistakes, beta=beta)
     show_assessment(assessment, json, output, plot)
+
+
+def _rankings(given: list[str], rerank: bool, reranker: str | None) -> dict[str, Any]:
+    """Each ranking's search options. If some are marked +rerank, ``reranker`` is only theirs."""
+    names = [name.strip() for each in given for name in each.split(",")]
+    marked = [name for name in names if name.endswith("+rerank")]
+    reranked = names if rerank or (reranker and not marked) else marked
+    return {
+        name: {"ranking": name.removesuffix("+rerank"), "rerank": name in reranked and (reranker or True)}
+        for name in names
+    }
