@@ -73,6 +73,10 @@ class Corpus(CorpusStatistics):
     def __repr__(self) -> str:
         return f"<Corpus of {self.documents:,} documents and {self.tokens:,} tokens>"
 
+    def frequent_words(self, k: int | None = 20, stop_words: bool = True, content_words: bool = False) -> Table:
+        """The ``k`` commonest words, with or without ``stop_words``. ``content_words`` is as for ``keyness``."""
+        return self._frequent(k, self._is_content if content_words else stop_words | ~self.is_stop)
+
     def counts(self, words: Words, by: By = None, period: str | None = None) -> Table:
         """How often ``words`` occur: a row for each document, or for each group ``by`` a field and ``period``.
 
@@ -109,14 +113,14 @@ class Corpus(CorpusStatistics):
             count=totals,
             rate=totals * PER / self.tokens,
             documents=np.count_nonzero(counts, axis=0),
-            dp=[dispersion.deviation_of_proportions(own, self._lengths) for own in counts.T],
+            dp=[dispersion.deviation_of_proportions(own, self.lengths) for own in counts.T],
             juilland_d=[dispersion.juillands_d(own, self.tokens) for own in places],
         )
 
     def positions(self, words: Words) -> dict[str, np.ndarray]:
         """Where each of ``words`` stands: for each match, how many tokens of the corpus come before it."""
         names, matcher = self._matcher(words)
-        firsts = np.append(0, self._lengths.cumsum())[self._tokens.bounds[:-1]]
+        firsts = np.append(0, self.lengths.cumsum())[self._tokens.bounds[:-1]]
         parts = list(zip(firsts, self._tokens.each(dispersion.offsets, matcher), strict=True))
         return {name: np.concatenate([first + own[place] for first, own in parts]) for place, name in enumerate(names)}
 
@@ -239,7 +243,8 @@ class Corpus(CorpusStatistics):
         return self._batches.map(Tokens.of, len(self.terms)).keep()
 
     @on_demand
-    def _lengths(self) -> np.ndarray:
+    def lengths(self) -> np.ndarray:
+        """Each document's number of tokens."""
         return self._tokens.joined(Tokens.lengths)
 
     @on_demand
@@ -267,7 +272,7 @@ class Corpus(CorpusStatistics):
     def _by_row(self, words: Words, by: By, period: str | None, per: float | None) -> Table:
         groups = self._metadata.grouping(by, period)
         names, counts = self._by_document(words)
-        tokens, counts = groups.sums(self._lengths), groups.sums(counts)
+        tokens, counts = groups.sums(self.lengths), groups.sums(counts)
         values = counts if per is None else np.where(tokens, counts.T * per / np.maximum(tokens, 1), None).T
         sizes = {"tokens": tokens} if by is None else {"documents": groups.sizes, "tokens": tokens}
         headings = distinct_names([*sizes, groups.heading, *names])

@@ -73,8 +73,11 @@ class CorpusStatistics(Shown):
 
     def frequent_words(self, k: int | None = 20, stop_words: bool = True) -> Table:
         """The ``k`` commonest words, with or without ``stop_words``."""
+        return self._frequent(k, stop_words | ~self.is_stop)
+
+    def _frequent(self, k: int | None, wanted: np.ndarray) -> Table:
         ranked = np.argsort(-self.frequencies, kind="stable")
-        places = np.flatnonzero(stop_words | ~self.is_stop[ranked])[:k]
+        places = np.flatnonzero(wanted[ranked])[:k]
         ranks, counts = places + 1, self.frequencies[ranked[places]]
         words = self._words(ranked[places])
         return table_of(rank=ranks, word=words, count=counts, share=counts / self.tokens, count_x_rank=counts * ranks)
