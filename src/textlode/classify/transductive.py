@@ -7,6 +7,7 @@ one scores higher, so all such pairs are switched at once (Sindhwani and Keerthi
 
 A rare class's guesses are mostly wrong at first, and once trained on they stay. So only the surest of them count, more
 in each round (after Chen, Wang and Dong 2003), and they cost more, so that the other side does not outweigh them.
+A guess is less sure where another class wants the same row more.
 """
 
 import numpy as np
@@ -16,7 +17,7 @@ from textlode.classify.linear import LinearClassifier, block_signs, block_zeros
 from textlode.classify.semi_supervised import SemiSupervised
 from textlode.core.errors import check_number
 from textlode.documents.row_partitions import stacked
-from textlode.kernels.sparse import SparseRows
+from textlode.kernels.sparse import SparseRows, inverse
 from textlode.vectors.targets import Targets
 
 _TRUSTED = 0.12, 0.25, 0.5  # the share of the rarer side's guesses that count, in each round
@@ -49,7 +50,7 @@ class TransductiveSVM(SemiSupervised, LinearClassifier):
             if not len(rest):
                 return solution.weights, solution.intercept
             for trusted in _TRUSTED:
-                scores = rest.dot(solution.weights, 1)
+                scores = _against_rivals(rest.dot(solution.weights, 1)[:, :count])
                 for column, share in enumerate(shares.tolist()):
                     guesses = self.unlabeled_cost * _guesses(scores[:, column], share, trusted)
                     solution.alpha[known:, column] *= guesses * costs[known:, column] > 0
@@ -60,6 +61,12 @@ class TransductiveSVM(SemiSupervised, LinearClassifier):
             return solution.weights, -np.array(cuts)
 
         self._fit_blocks(rows.n_columns, targets, train)
+
+
+def _against_rivals(scores: np.ndarray) -> np.ndarray:
+    """Each class's standard scores, less what they lack of the row's best."""
+    standard = (scores - scores.mean(axis=0)) * inverse(scores.std(axis=0))
+    return 2 * standard - standard.max(axis=1, keepdims=True)
 
 
 def _guesses(scores: np.ndarray, share: float, trusted: float) -> np.ndarray:
