@@ -1,6 +1,6 @@
 """Learning from a few labels and unlabelled text. Figures are means over draws of the labels, ± their deviation.
 
---only chooses among: newsgroups, curve, harm, transductive, suggest, time.
+--only chooses among: newsgroups, curve, harm, sureness, transductive, suggest, time.
 """
 
 import logging
@@ -116,6 +116,21 @@ def harm(options):
     print_table(["set", "draw", "labels a class", "labels alone", "default", "change", "worst draw"], rows)
 
 
+def sureness(options):
+    """The mean probability of the predicted class, less the accuracy, from labels that are drawn at random."""
+    rows = []
+    for name in "sms-spam", "banking77", "webkb-4", "reuters21578-top-single":
+        docs, labels, test, truth = load(options.data, name)
+        rows.append([name])
+        for each in 2, 5, 15:
+            draws = [draw(labels, each, seed, equal=False) for seed in range(4 * options.draws)]
+            draws = [known for known in draws if len({labels[row][0] for row in known}) > 1][: options.draws]
+            models = [fit(docs, labels, known, unlabeled=False) for known in draws]
+            gaps = [model.predict_proba(test).max(axis=1).mean() - model.score(test, truth) for model in models]
+            rows[-1].append(f"{100 * np.mean(gaps):+.1f}")
+    print_table(["too sure by", "2 labels a class", "5", "15"], rows)
+
+
 def transductive(options):
     """The mean over the classes of precision where it equals recall. A draw holds every class that it is scored on."""
     rows = []
@@ -180,7 +195,7 @@ def time(options):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (newsgroups, curve, harm, transductive, time)} | {"suggest": suggestions}
+    parts = {part.__name__: part for part in (newsgroups, curve, harm, sureness, transductive, time)} | {"suggest": suggestions}
     sets = "sms-spam,webkb-4,webkb-7,reuters21578-top-single,reuters21578-top"
     options = arguments(
         __doc__, "data", only=",".join(parts), methods="auto,em,tsvm,lsi,co-training", sets=sets, labels="5,15", draws=5

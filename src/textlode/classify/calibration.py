@@ -7,7 +7,9 @@
 
 With few documents, held-out scores often show no mistake, or hardly vary, and a plain fit would be far too sure. So
 the parameters and the scores' spread have priors, one document's worth of doubt is spread over the labels (after
-Platt), and log-odds that rest on n documents are scaled by (n + 2) / (n + 4).
+Platt), and log-odds that rest on n documents are scaled by (n + 2) / (n + 4), or for two classes by (n + 2) / (n + 8).
+A class's only document is never held out, though it would have been missed. The share of those is more doubt (after
+Good and Turing), and stands also for the classes that no label has shown yet.
 """
 
 import math
@@ -41,6 +43,7 @@ class Calibration(Saveable):
         self.thresholds = np.zeros(scores.shape[1], np.float32)  # in log-odds
         self.least_probability = 0.0  # below it, no class of several that exclude each other is chosen
         if self.exclusive:
+            doubt = min(doubt + np.count_nonzero(sizes == 1) / len(training), 1 - 1 / len(sizes))
             self.weights = _temperature(scores / self.unit, truth.members.indices, _shares(truth), doubt)
         else:
             self.weights = self._fit_logistic(scores, truth.indicators(truth.problems), _shares(truth), doubt)
@@ -51,7 +54,7 @@ class Calibration(Saveable):
             chance = 0.08 + 0.25 * np.maximum(sizes / (sizes + 15), np.minimum(10 * sizes / len(training), 1))
             self.thresholds[:] = logit(chance)
         else:
-            self.weights = [weight * (count + 2) / (count + 4) for weight in self.weights]
+            self.weights = [weight * (count + 2) / (count + (4 if self.exclusive else 8)) for weight in self.weights]
 
     @classmethod
     def of_log_odds(cls, classes: int) -> "Calibration":
