@@ -32,6 +32,7 @@ COMMANDS = {
     "evaluate": "evaluate",
     "topics": "topics",
     "cluster": "cluster",
+    "report": "report",
     "extract": "extract",
     "kb": "kb",
     "embed": "embed",
