@@ -195,7 +195,9 @@ def time(options):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (newsgroups, curve, harm, sureness, transductive, time)} | {"suggest": suggestions}
+    parts = {part.__name__: part for part in (newsgroups, curve, harm, sureness, transductive, time)} | {
+        "suggest": suggestions
+    }
     sets = "sms-spam,webkb-4,webkb-7,reuters21578-top-single,reuters21578-top"
     options = arguments(
         __doc__, "data", only=",".join(parts), methods="auto,em,tsvm,lsi,co-training", sets=sets, labels="5,15", draws=5

@@ -83,7 +83,6 @@ def figures(
             "embeddings": bool(embeddings),
             "ignore": list(ignore),
             "fields": selection.text_fields,
-            "fewest": FEWEST_TO_SHOW,
             "unplaced": int((findings.model.labels_ < 0).sum()) if findings else 0,
         },
         "comparisons": [
@@ -167,6 +166,7 @@ class _Survey:
             "by": groups.axis and groups.axis.by,
             "periods": list(periods),
             "sizes": sizes,
+            "fewest": fewest,
             "faint": [size < fewest for size in sizes],
             "shares": self._shares(periods),
             "stray": len(groups.outside()),
