@@ -24,7 +24,7 @@ from textlode.models.themes.sampling import sample_rows
 from textlode.search.query.restrictions import resolve_field
 
 MOST_GROUPS, MOST_LABELS, MOST_FIELDS = 8, 20, 3  # the last is of those chosen by default
-FEWEST_TO_SHOW = 5  # documents of a period, below which its shares are drawn faintly
+FEWEST_TO_SHOW = 5  # documents of a period, below which, or a tenth of the mean, its shares are drawn faintly
 _LABELS = re.compile(r"(?i)labels?|categor(y|ies)|class(es)?|tags?|sentiment|.+_predicted")
 _YEAR = re.compile(
     r"(?i)year|date|jahr|jaar|ann[eéo]|a[ñn]o\b|год|年"
@@ -160,7 +160,8 @@ class _Survey:
     def time(self, field: str, groups: Groups) -> Record:
         periods = groups.chart()
         sizes = list(map(len, periods.values()))
-        fewest = min(FEWEST_TO_SHOW, int(np.median([size for size in sizes if size])))
+        filled = [size for size in sizes if size]
+        fewest = max(min(FEWEST_TO_SHOW, int(np.median(filled))), int(np.mean(filled) / 10))
         return {
             "field": field,
             "by": groups.axis and groups.axis.by,

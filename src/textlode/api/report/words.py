@@ -28,9 +28,9 @@ def corpus_of(selection: Selection, docs: np.ndarray) -> Corpus:
 
 
 def summary(corpus: Corpus) -> Record:
-    lengths = corpus._lengths
+    lengths = corpus.lengths
     sizes = {"median": np.median(lengths), "empty": int((lengths == 0).sum())}
-    return corpus.summary() | sizes | {"frequent": corpus.frequent_words(_FREQUENT, stop_words=False)}
+    return corpus.summary() | sizes | {"frequent": corpus.frequent_words(_FREQUENT, content_words=True)}
 
 
 def distinctive(corpus: Corpus, groups: Sequence[Sequence[int]], most: int = SHOWN) -> list[list[Record]]:
