@@ -92,7 +92,7 @@ def test_the_command_says_what_was_not_read_and_hides_the_folder(tmp_path, cli):
 def test_mistakes_are_named_and_no_source_is_replaced(tmp_path, cli):
     (page := tmp_path / "page.html").write_text("<p>Bread and butter</p>")
     for arguments, problem in [
-        ([page, "-o", page], "also a source"),
+        ([page, "-o", page], "would replace it"),
         ([ARTICLES, "-o", tmp_path / "r.pdf"], "End its name in .html"),
         ([ARTICLES, "-o", page, "--by", "categry"], "category"),
         ([ARTICLES, "-o", page, "--trend", "category"], "no dates or years"),
