@@ -34,6 +34,7 @@ def lancedb_side(corpus, folder):
     """Vectors are scanned, which at this size is exact and spares building an index."""
     import lancedb
     import pyarrow as pa
+    from lancedb.index import FTS
     from lancedb.rerankers import LinearCombinationReranker, RRFReranker
     from sentence_transformers import SentenceTransformer
 
@@ -43,7 +44,7 @@ def lancedb_side(corpus, folder):
     column = pa.FixedSizeListArray.from_arrays(vectors.ravel(), vectors.shape[1])
     rows = pa.table({"id": [doc["id"] for doc in docs], "text": texts, "vector": column})
     table = lancedb.connect(folder).create_table("documents", rows)
-    table.create_fts_index("text")
+    table.create_index("text", config=FTS())
 
     def searching(reranker, depth):
         def search(query):

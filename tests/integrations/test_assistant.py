@@ -7,7 +7,7 @@ import pytest
 from encoders.tiny_models import Tiny
 
 import textlode as tl
-from textlode.api import assistant, readiness
+from textlode.api import answers, readiness
 from textlode.api.assistant import Assistant
 from textlode.core.errors import InputError
 from textlode.core.values import json_line
@@ -98,7 +98,7 @@ def test_a_match_in_a_cell_is_shown_beside_the_text():
 
 
 def test_pages_of_bounded_size_hold_everything_once(monkeypatch):
-    monkeypatch.setattr(assistant, "ANSWER_LENGTH", 3000)
+    monkeypatch.setattr(answers, "ANSWER_LENGTH", 3000)
     index = tl.Index.create()
     index.add(
         [{"id": n, "title": "t" * 5000, "text": f"rye {n} " * 300, "kind": f"{n}" * 90, f"f{n}": n} for n in range(90)]

@@ -70,6 +70,7 @@ BAD = [
     ("similar", {"id": "\x00"}, "No document has the id"),
     ("themes", {"query": "qqq"}, "No document is selected"),
     ("themes", {"k": 0}, "k:"),
+    ("distinctive_words", {}, "every document"),
     ("distinctive_words", {"where": "(a"}, "bracket"),
 ]
 

@@ -1,29 +1,28 @@
 """What a language model may ask of an index. Answers are plain values, of a bounded size, that say what is left."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import islice
 from typing import Any, Literal
 
+import numpy as np
+
 from textlode.api import browsing
-from textlode.api.citing import LAYOUT_FIELDS, PASSAGE_FIELDS, DocumentText, body_field, citation, is_passage
+from textlode.api.answers import LONGEST_WHOLE, brief, hit_page, outline_of, paged, short
+from textlode.api.citing import LAYOUT_FIELDS, PASSAGE_FIELDS, DocumentText, is_passage
 from textlode.api.index import Index
 from textlode.api.readiness import Readiness
 from textlode.api.selection import Selection
 from textlode.core.display import Record
 from textlode.core.errors import InputError, check_choice
 from textlode.core.threads import Mutex
-from textlode.core.values import cell_text, json_line
 from textlode.index.fields import DATE
 from textlode.search.context import Where
 from textlode.search.query.restrictions import resolve_field
 from textlode.search.query.tree import Boolean
-from textlode.search.results.hits import Hit, Hits
 
-ANSWER_LENGTH = 24_000  # characters of JSON that the list in an answer may take
-_VALUE_LENGTH = 300
-_LONGEST_WHOLE = 2000  # characters: a path or a URL is of no use if it is cut
-_COMMON_VALUES, _EXAMPLES, _THEME_WORDS, _MOST_SECTIONS, _MOST_FIELDS = 8, 3, 8, 40, 40
-_USUAL_FIELDS = ("date", "sender", "author", "sheet")
+_COMMON_VALUES, _THEME_WORDS, _MOST_FIELDS = 8, 8, 40
+_MINED = 30_000, 3_000_000  # the most documents, and the most words, in a sample
+_WORD_COLUMNS = ("word", "count", "documents", "elsewhere", "times_as_frequent")
 
 
 class Assistant:
@@ -92,7 +91,7 @@ class Assistant:
         """
         selection = self._select(query, where, not sort, sort=sort or (), collapse=one_per or False)
         hits = selection.hits(k + 1, offset)
-        answer = {"ranking": selection.options["ranking"]} | _hit_page(hits, k, offset, length, fields)
+        answer = {"ranking": selection.options["ranking"]} | hit_page(hits, k, offset, length, fields)
         if not offset and len(hits) <= k and hits.did_you_mean:  # Looking for it takes longer than a search.
             answer["did_you_mean"] = hits.did_you_mean
         return answer
@@ -122,7 +121,7 @@ class Assistant:
         if parent:
             allowed = Boolean(must=(allowed,), must_not=(searcher.restriction({"parent": parent}),))
         hits = self.index.similar(id, k + 1, offset=offset, where=allowed, collapse=bool(parent))
-        return _hit_page(hits, k, offset, length, fields)
+        return hit_page(hits, k, offset, length, fields)
 
     def read(
         self,
@@ -158,13 +157,13 @@ class Assistant:
         hidden = {"id", "title", "path", "url", document.field, *LAYOUT_FIELDS}
         hidden |= PASSAGE_FIELDS if is_passage(fields) else set()
         others = [name for name in fields if name not in hidden]
-        answer = {"id": fields["parent"] if document.in_passages else id} | _brief(document.citation(focus or 0))
+        answer = {"id": fields["parent"] if document.in_passages else id} | brief(document.citation(focus or 0))
         answer |= {"start": start, "end": end, "total_length": total} | ({"next_start": end} if end < total else {})
-        answer["fields"] = _brief({name: fields[name] for name in others[:_MOST_FIELDS]})
+        answer["fields"] = brief({name: fields[name] for name in others[:_MOST_FIELDS]})
         if others[_MOST_FIELDS:]:
             answer["fields_left_out"] = len(others) - _MOST_FIELDS
         if not start and end < total and (outline := document.outline()):
-            answer |= _outline(outline)
+            answer |= outline_of(outline)
         return answer | {"text": document.text(start, end)}
 
     def describe(self, *, offset: int = 0) -> Record:
@@ -185,13 +184,13 @@ class Assistant:
             if name in facts["facets"]:
                 counts = hits.facets(name, _COMMON_VALUES + 1)
                 label = "commonest" if len(counts) > _COMMON_VALUES else "values"
-                found[label] = [[_short(value), count] for value, count in islice(counts.items(), _COMMON_VALUES)]
+                found[label] = [[short(value), count] for value, count in islice(counts.items(), _COMMON_VALUES)]
             elif found["type"] == DATE and (days := hits.facets(name, by="day")):
                 found |= {"first": min(days), "last": max(days)}
             return found
 
         names = [name for name, kind in facts["fields"].items() if kind != "stored"]
-        return answer | _paged("fields", map(field, names[offset:]), offset, len(names))
+        return answer | paged("fields", map(field, names[offset:]), offset, len(names))
 
     def count(
         self,
@@ -219,112 +218,46 @@ class Assistant:
             return answer
         by = resolve_field(by, types)
         counts = hits.facets(by, by=period or ("month" if types[by] == DATE else None))
-        rows = ([_short(value, _LONGEST_WHOLE), count] for value, count in islice(counts.items(), offset, offset + k))
-        return answer | {"by": by} | _paged("values", rows, offset, len(counts))
+        rows = ([short(value, LONGEST_WHOLE), count] for value, count in islice(counts.items(), offset, offset + k))
+        return answer | {"by": by} | paged("values", rows, offset, len(counts))
 
-    def themes(self, query: str = "", where: Where = None, *, k: int | None = None) -> Record:
-        """The documents that a ``query`` and a filter select, in ``k`` groups with their words and some examples."""
-        from textlode.api.exploring import theme_report
+    def themes(self, query: str = "", where: Where = None, *, k: int | None = None, offset: int = 0) -> Record:
+        """The documents that a ``query`` and a filter select, in ``k`` groups, of which ``offset`` are passed over.
+
+        Each has its words, and its most typical sentences and documents.
+        """
+        from textlode.api.mining import Collection
 
         selection = self._select(query, where)
-        view, snapshot = theme_report(selection, "clusters", k).view, selection.snapshot
-        documents = view["documents"]
-        ranked = sorted(
-            zip(documents["score"], documents["theme"], documents["id"], strict=True), key=lambda own: -(own[0] or 0)
-        )
-
-        def example(id: str) -> Record:
-            doc = snapshot.find_one(id)
-            fields = snapshot.document(doc)
-            text = cell_text(fields.get(body_field(fields, snapshot.fields) or ""))
-            return {"id": id, "title": _short(citation(snapshot, doc, fields, None).get("title") or text, 100)}
-
+        sample = selection.sample(docs := selection.docs(), *_MINED)
+        table = selection.table(sample, selection.language_fields)
+        themes = Collection(table, selection.snapshot.analyzer, selection.text_fields).clusters(k).summary()
         rows = (
             {"name": theme["name"], "size": theme["size"], "words": theme["words"][:_THEME_WORDS]}
-            | {"examples": [example(id) for id in [id for _, own, id in ranked if own == number][:_EXAMPLES]]}
-            for number, theme in enumerate(view["themes"])
+            | {"sentences": list(zip(map(short, theme["sentences"]), theme["sentence_documents"], strict=True))[:2]}
+            | {"examples": [(short(title), id) for title, id in zip(theme["titles"], theme["documents"], strict=True)]}
+            for theme in themes[offset:]
         )
-        return {"selected": view["selected"], "sampled": view["sampled"]} | _paged(
-            "themes", rows, 0, len(view["themes"])
-        )
+        return {"selected": len(docs), "sampled": len(sample)} | paged("themes", rows, offset, len(themes))
 
     def distinctive_words(self, query: str = "", where: Where = None, *, k: int = 25, offset: int = 0) -> Record:
         """``k`` of the words, from ``offset`` on, that set what a ``query`` and a filter select apart from the rest."""
-        from textlode.api.exploring import word_report
+        from textlode.api.corpus import Corpus
 
-        view = word_report(self._select(query, where)).view
-        words = view.get("keywords", view["words"])
+        selection = self._select(query, where)
+        docs, others = selection.docs(), np.flatnonzero(selection.snapshot.live & ~selection.mask())
+        if not len(others):
+            raise InputError(
+                "That selects every document, which leaves none to compare with. Select some, or use themes."
+            )
+        sample, rest = selection.sample(docs, *_MINED), selection.sample(others, *_MINED)
+        table = selection.table(np.append(sample, rest), selection.language_fields)
+        corpus = Corpus(table, language=selection.snapshot.analyzer, fields=selection.text_fields)
+        is_selected = [True] * len(sample) + [False] * len(rest)
+        words = corpus.keyness(is_selected, True, k=None, content_words=True, min_documents=2 if len(sample) > 4 else 1)
         rows = (
-            {name: round(own, 1) if isinstance(own, float) else own for name, own in row.items()}
+            {name: round(row[name], 1) if isinstance(row[name], float) else row[name] for name in _WORD_COLUMNS}
             for row in words[offset : offset + k]
         )
-        return {"selected": view["selected"], "sampled": view["sampled"]} | _paged("words", rows, offset, len(words))
-
-
-def _paged(name: str, rows: Iterable[Any], offset: int, total: int, more: bool | None = None) -> Record:
-    """As many rows as fit in an answer. ``more`` says whether others follow them, if ``total`` does not."""
-    kept: list[Any] = []
-    room = ANSWER_LENGTH
-    for row in rows:
-        room -= len(json_line(row)) + 2
-        if room < 0 and kept:
-            more = True
-            break
-        kept.append(row)
-    following = offset + len(kept)
-    more = following < total if more is None else more
-    return (
-        {"total" if name == "hits" else f"total_{name}": total}
-        | ({"next_offset": following} if more else {})
-        | {name: kept}
-    )
-
-
-def _hit_page(hits: Hits, k: int, offset: int, length: int, fields: Sequence[str]) -> Record:
-    """``hits`` has one more than ``k`` if the list goes on."""
-    snapshot = hits.request.snapshot
-    sorted_by = [key.removeprefix("-") for key in hits.request.sort]
-    names = [*_USUAL_FIELDS, *(resolve_field(name, snapshot.fields) for name in (*fields, *sorted_by))]
-    rows = (_hit(hits, hit, length, names) for hit in islice(hits, k))
-    return _paged("hits", rows, offset, hits.total, len(hits) > k)
-
-
-def _hit(hits: Hits, hit: Hit, length: int, names: Sequence[str]) -> Record:
-    """A match that is not in the body, as in a name or a cell, shows as that field, beside the start of the body."""
-    snapshot, fields = hits.request.snapshot, hit.fields
-    snippet = hits.highlighter(hit.doc).snippet(hit.doc, hit.cells, length)
-    body, shown = body_field(fields, snapshot.fields), {name: fields[name] for name in names if name in fields}
-    text, offset = cell_text(fields.get(body or "")), None
-    if snippet.field == body:
-        offset = snippet.offset + (matches[0][0] if (matches := snippet.matches) else 0)
-    elif snippet.field and snippet.field not in ("id", "title", "path"):
-        shown[snippet.field] = " ".join(snippet.split())
-    row = {"id": fields["id"], "score": float(f"{hit.score:.3g}")}
-    row |= _brief(citation(snapshot, hit.doc, fields, offset if body == "text" else None))
-    if shown:
-        row["fields"] = _brief(shown)
-    if offset and len(snippet) < len(text) and not is_passage(fields):
-        row["around"] = offset
-    return row | {"snippet": " ".join((text[:length] if offset is None else snippet).split())}
-
-
-def _outline(sections: list[tuple[str, int]]) -> Record:
-    """The sections down to the deepest level at which they are few enough."""
-    shown = sections
-    while len(shown) > _MOST_SECTIONS and (depth := max(name.count(" > ") for name, _ in shown)):
-        firsts = {" > ".join(name.split(" > ")[:depth]): start for name, start in reversed(shown)}
-        shown = sorted(firsts.items(), key=lambda own: own[1])
-    rows = [[_short(name, 150), start] for name, start in shown[:_MOST_SECTIONS]]
-    return {"sections": rows, "total_sections": len(sections)}
-
-
-def _brief(fields: Record) -> Record:
-    return {
-        name: _short(own, _LONGEST_WHOLE if name in ("path", "url") else _VALUE_LENGTH) for name, own in fields.items()
-    }
-
-
-def _short(value: Any, length: int = _VALUE_LENGTH) -> Any:
-    """A value, or its start and an ellipsis."""
-    text = cell_text(value)
-    return value if len(text) <= length else f"{text[:length]}…"
+        sizes = {"selected": len(docs), "sampled": len(sample), "others": len(others), "others_sampled": len(rest)}
+        return sizes | paged("words", rows, offset, len(words))

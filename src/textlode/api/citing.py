@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from textlode.api.browsing import title_of
 from textlode.core.display import Record
 from textlode.core.errors import InputError
 from textlode.core.values import PAGE_BREAK, cell_text
@@ -15,11 +16,11 @@ from textlode.index import bitsets, cells
 from textlode.index.fields import TEXT
 from textlode.index.snapshot import Snapshot
 from textlode.search.context import SearchContext
+from textlode.search.results.page_numbers import pages
 
 # The fields that say how a document is laid out or linked, and nothing about it.
 LAYOUT_FIELDS = frozenset((*WHOLE_DOCUMENT_FIELDS, "anchors"))
 PASSAGE_FIELDS = frozenset(("parent", "start", "end", "page", "section", "section_path", "anchor"))
-_TITLES = ("title", "subject", "headline", "name")
 _LONG = 50_000  # characters: the sections of a longer text are kept
 
 
@@ -57,27 +58,24 @@ def _sections(snapshot: Snapshot, doc: int, fields: Mapping[str, Any]) -> list[P
     return snapshot.derived(("sections", doc), find) if len(text) > _LONG else find()
 
 
-def citation(snapshot: Snapshot, doc: int, fields: Mapping[str, Any], offset: int | None) -> Record:
+def citation(
+    snapshot: Snapshot, doc: int, row: dict[str, bytes], fields: Mapping[str, Any], offset: int | None
+) -> Record:
     """Whichever a document has of a title, path and URL, and the page and section at an ``offset`` in its ``text``."""
+    section, anchor = fields.get("section"), None
     if is_passage(fields):
-        page, anchor = fields.get("page"), fields.get("anchor")
-        section = fields.get("section_path") or fields.get("section")
-    else:
-        page, section, anchor = fields.get("page", 1 if "pages" in fields else None), fields.get("section"), None
-        parts = [] if offset is None else _sections(snapshot, doc, fields)
-        if parts and (place := bisect_right(parts, offset, key=lambda part: part.start)):
+        section, anchor = fields.get("section_path") or section, fields.get("anchor")
+    elif offset is not None:
+        parts = _sections(snapshot, doc, fields)
+        if place := bisect_right(parts, offset, key=lambda part: part.start):
             section, anchor = parts[place - 1].section or section, parts[place - 1].anchor
-    if type(page) is int and offset is not None:
-        page += cell_text(fields.get("text")).count(PAGE_BREAK, 0, offset)
-    elif "page" not in fields:
-        page = None
+    page = fields.get("page") if offset is None else next(pages(row, "text", [offset]))
     path, url = fields.get("path"), fields.get("url")
     if path and str(url).startswith("file:"):  # It says no more than the path.
         url = None
     elif url and anchor:
         url, anchor = f"{url}#{anchor}", None
-    title = next((fields[name] for name in _TITLES if name in fields), None)
-    found = {"title": title, "path": path, "url": url, "anchor": anchor, "page": page, "section": section}
+    found = {"title": title_of(row), "path": path, "url": url, "anchor": anchor, "page": page, "section": section}
     return {name: value for name, value in found.items() if value not in (None, "")}
 
 
@@ -134,17 +132,21 @@ class DocumentText:
         """The offset at which a page starts."""
         if "pages" not in self.fields or self.field != "text":
             raise InputError("This text has no pages. Give start instead.")
-        pages = self.text(0, self.length).split(PAGE_BREAK)
-        if page > len(pages):
-            raise InputError(f"This document's text ends on page {len(pages):,}.")
-        return sum(len(own) + 1 for own in pages[: page - 1])
+        texts = self.text(0, self.length).split(PAGE_BREAK)
+        if page > len(texts):
+            raise InputError(f"This document's text ends on page {len(texts):,}.")
+        return sum(len(own) + 1 for own in texts[: page - 1])
 
     def citation(self, offset: int) -> Record:
         """``citation`` of the text at an offset."""
-        if not self.in_passages:
-            return citation(self.snapshot, self.doc, self.fields, offset if self.field == "text" else None)
-        part = next((part for part in self.parts if part.end > offset), self.parts[-1])
-        return citation(self.snapshot, part.doc, self.snapshot.document(part.doc), max(offset - part.start, 0))
+        doc = self.doc
+        if self.in_passages:
+            part = next((part for part in self.parts if part.end > offset), self.parts[-1])
+            doc, offset = part.doc, max(offset - part.start, 0)
+        row = self.snapshot.row(doc)
+        return citation(
+            self.snapshot, doc, row, self.snapshot.document(doc, row), offset if self.field == "text" else None
+        )
 
     def outline(self) -> list[tuple[str, int]]:
         """Each section's headings, and the offset at which it starts."""

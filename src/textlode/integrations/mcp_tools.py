@@ -108,18 +108,20 @@ class Similar(_Listing, _Example):
 
 class Themes(Arguments):
     """Find out what many documents are about without reading them. It groups the selected documents by subject, and
-    gives each group's size, words and most typical documents. If 'sampled' is less than 'selected', the sizes are those
-    in a random sample. It may take a few seconds."""
+    gives each group's size and words, and its most typical sentences and documents, each as [text, id]. If 'sampled' is
+    less than 'selected', the sizes are those in a random sample. It may take a few seconds."""
 
     query: Selecting = ""
     where: Where = None
     k: int | None = Field(None, ge=2, le=20, description="How many groups. By default it chooses.")
+    offset: Offset = 0
 
 
 class DistinctiveWords(Arguments):
     """List the words that the selected documents use far more than the rest of the collection does, the most telling
-    first. Use it to characterise a person, folder or period, and to learn the words to search for. If all documents
-    are selected, it lists the commonest words."""
+    first. Use it to characterise a person, folder or period, and to learn the words to search for. Give a query or
+    a filter. 'count' and 'documents' are within the selection, and 'elsewhere' is the count in the others. Of very many
+    documents it counts a random sample."""
 
     query: Selecting = ""
     where: Where = None
