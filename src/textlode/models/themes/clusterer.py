@@ -118,7 +118,7 @@ class Clusterer(ThemeModel):
         items = None
         if self.distance:
             docs, items = _items(docs, html=self.distance == "html")
-        counts = self._count(docs := self._held(docs), language)
+        counts, texts = self._count(docs := self._held(docs), language)
         more = {"items": items} if items else self._links(docs, counts, learn=True)
         weights = counts.map(self._for_workers()._weights).keep()
         self.space_ = LSI(self.lsi, random_state=self.random_state).fit(weights) if self.lsi else None
@@ -145,7 +145,7 @@ class Clusterer(ThemeModel):
             for rows in (counts.map(_presence), weights)
         )
         self.scores_ = weights.joined(_cosines, ByRow(self.labels_), self._centres())
-        self._describe()
+        self._describe(texts)
 
     def _assign(self, counts: RowPartitions) -> None:
         light = self._for_workers()

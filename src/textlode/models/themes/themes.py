@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import zip_longest
 from numbers import Integral
 from typing import Any, Self
 
@@ -15,8 +16,9 @@ from textlode.cluster.hierarchy import Hierarchy, merge_groups
 from textlode.core.display import Records, Section, counted
 from textlode.core.errors import InputError
 from textlode.core.protocols import ArrowColumn, DocumentsLike
-from textlode.core.saveable import Saveable, require_array
+from textlode.core.saveable import Saveable, require, require_array
 from textlode.documents.groups import group_values
+from textlode.documents.partitions import Partitions
 from textlode.documents.periods import Period
 from textlode.documents.row_partitions import RowPartitions
 from textlode.evaluate.coherence import npmi
@@ -24,16 +26,19 @@ from textlode.kernels.simd import padded
 from textlode.kernels.sparse import SparseRows
 from textlode.models.base import EmbeddingModel
 from textlode.models.documents import Documents, Fields, held, language_of, partitioned, partitioned_texts
+from textlode.models.themes.boilerplate import Boilerplate
+from textlode.models.themes.describing import BACKGROUND, WORDS, describe, distinct_name
+from textlode.models.themes.excerpts import Excerpts
+from textlode.models.themes.name_words import readability
 from textlode.models.themes.sampling import sample_rows
-from textlode.models.themes.word_counts import count_words, readability, telling_scores, top_terms, top_words
+from textlode.models.themes.typical_sentences import SENTENCES
+from textlode.models.themes.word_counts import count_terms, subject_texts, telling_scores, top_terms, top_words
 from textlode.topics.start import damped_weights
 from textlode.vectors.estimator import MatrixEstimator
 from textlode.vectors.transformer import Transformer
 
-WORDS = 10
 DOCUMENTS = 10
 _WORDS_IN_NAME = 3
-_MOST_SHARING = 2  # a word that more themes list is the last choice for a name
 
 
 @dataclass
@@ -77,6 +82,7 @@ class ThemeModel(EmbeddingModel, Transformer):
     labels_: np.ndarray
     groups_: np.ndarray
     term_weights_: np.ndarray
+    themes_: list[Theme]
     own_names_: dict[int, str]
     method: Any
     estimator_: Any
@@ -84,6 +90,7 @@ class ThemeModel(EmbeddingModel, Transformer):
     random_state: int | None
     embedder_: Any = None  # with embeddings: a ``DocumentEmbedder``, and the documents' ``Neighborhoods``
     neighborhoods_: Any = None
+    boilerplate_: Boilerplate | None = None  # A model of textlode 0.1 has none.
     _counts: RowPartitions | None = None  # the training documents, which are not saved
     _vectors: np.ndarray | None = None  # and their embeddings
 
@@ -161,7 +168,8 @@ class ThemeModel(EmbeddingModel, Transformer):
     def merge(self, *groups: Iterable[int | str]) -> Self:
         """Join ``groups`` of topics or clusters, as in ``merge([3, 7], [1, 2, 5])``, and return the model.
 
-        Each group takes its lowest number and the first name of your own in it, and the numbers close up.
+        Each group takes its lowest number, and the first name of your own in it or else those of its two largest
+        members. The numbers close up.
         """
         lowest = np.arange(len(self.names_))
         for group in groups:
@@ -170,10 +178,16 @@ class ThemeModel(EmbeddingModel, Transformer):
                 raise InputError(f"To merge {self.kind}s, give a list of two or more, such as [3, 7], not {group!r}.")
             lowest[np.isin(lowest, lowest[numbers])] = lowest[numbers].min()
         new = np.unique(lowest, return_inverse=True)[1]
-        self._regroup(new)
-        self.groups_, self.term_weights_ = new[self.groups_], add_columns(self.term_weights_, new)
-        self.own_names_ = {int(new[old]): name for old, name in sorted(self.own_names_.items(), reverse=True)}
-        self._describe()
+        self._renumber(new)
+        (words, fit), scores, before, self.themes_ = self._words(), self._term_scores(), self.themes_, []
+        for number in range(scores.shape[1]):
+            members = [before[old] for old in np.flatnonzero(new == number)]
+            if len(members) > 1:
+                listed = np.isin(words, [word for theme in members for word in theme.words])
+                members = [self._merged(members, top_words(scores[:, number] * listed, WORDS, words, fit), words)]
+            self.themes_ += members
+        self._measure()
+        self._name_apart()
         return self
 
     def trends(self, values: Iterable[object], by: Period | None = None) -> list[Trend]:
@@ -213,8 +227,10 @@ class ThemeModel(EmbeddingModel, Transformer):
         ]
         yield f"{counted(len(rows), self.kind)} of {counted(len(self.labels_), 'document')}", rows
 
-    def _count(self, docs: Documents, language: str | Analyzer) -> RowPartitions:
-        self.vectorizer_, counts = count_words(docs, language, self.fields)
+    def _count(self, docs: Documents, language: str | Analyzer) -> tuple[RowPartitions, Partitions]:
+        """Learn the terms. Returns their counts, and the documents' ``Texts``."""
+        texts, whole_texts, self.boilerplate_ = subject_texts(docs, language, self.fields)
+        self.vectorizer_, counts = count_terms(texts, language, self.fields)
         ignored = self.ignore if isinstance(self.ignore, str) else " ".join(self.ignore or ())
         self.ignored_ = self._terms_of(ignored)
         self._counts = counts.map(_without, self.ignored_).keep()
@@ -222,7 +238,7 @@ class ThemeModel(EmbeddingModel, Transformer):
             raise InputError("The documents have no words besides those to ignore.")
         self.own_names_ = {}
         self.n_documents_ = len(self._counts)
-        return self._counts
+        return self._counts, whole_texts
 
     def _held(self, docs: Documents) -> Documents:
         return held(docs) if self.method == "phits" or self.embeddings else docs
@@ -268,7 +284,10 @@ class ThemeModel(EmbeddingModel, Transformer):
         return answer(self, self._rows(docs), docs)
 
     def _rows(self, docs: Documents) -> SparseRows:
-        return _without(self.vectorizer_.rows(docs), self.ignored_)
+        texts = self.vectorizer_.texts(docs)
+        if self.boilerplate_:
+            texts = self.boilerplate_.removed_from(texts)
+        return _without(self.vectorizer_.rows(texts), self.ignored_)
 
     @property
     def _wanted(self) -> int | None:
@@ -330,44 +349,72 @@ class ThemeModel(EmbeddingModel, Transformer):
     def _term_scores(self) -> np.ndarray:
         return telling_scores(self.term_weights_)
 
-    def _describe(self) -> None:
+    def _describe(self, texts: Partitions) -> None:
+        """Set ``themes_``, given the training documents' ``Texts``."""
+        assert self.boilerplate_ and self._counts is not None
         (words, fit), count = self._words(), self.term_weights_.shape[1]
-        terms = [top_words(scores, WORDS, words, fit) for scores in np.ascontiguousarray(self._term_scores().T)]
-        coherences = [None] * count if self._counts is None else npmi(terms, self._counts).tolist()
-        shares = self._shares(np.arange(len(self.labels_))).tolist()
-        sizes = np.bincount(self.labels_ + 1, minlength=count + 1)[1:].tolist()
-        self.themes_: list[Theme] = []
-        taken, listed = set(self.own_names_.values()), np.bincount(np.concatenate(terms), minlength=len(words))
-        for number in range(count):
-            top = words[terms[number]].tolist()
-            own_first = words[terms[number][np.argsort(listed[terms[number]] > _MOST_SHARING, kind="stable")]]
-            tried = [", ".join(own_first[:length]) for length in range(_WORDS_IN_NAME, WORDS) if top]
-            spare = f"{tried[0] if top else self.kind} ({number})"
-            name = self.own_names_.get(number) or next((name for name in tried if name not in taken), spare)
-            taken.add(name)
-            best = top_terms(self._typical(number), DOCUMENTS).tolist()
-            self.themes_.append(Theme(number, name, top, shares[number], sizes[number], coherences[number], best))
+        ranked, typicality = [], []
+        for number, size in enumerate(np.bincount(self.labels_ + 1, minlength=count + 1)[1:].tolist()):
+            ranked.append(top_terms(typical := self._typical(number), max(size, DOCUMENTS)))
+            typicality.append(np.sqrt(typical.clip(0)))
+        excerpts = Excerpts(texts, ranked, self.boilerplate_, self.vectorizer_.space_, self.ignored_)
+        own = np.array([typicality[theme][row] for theme, row in zip(excerpts.theme_of, excerpts.rows, strict=True)])
+        found = describe(excerpts, own, np.maximum(self.term_weights_, 0), self._term_scores(), words, fit)
+        coherences = npmi([each.terms for each in found], self._counts).tolist()
+        self.themes_ = [
+            Theme(number, each.name, words[each.terms].tolist(), 0, 0, coherence, [], background=each.background)
+            for number, (each, coherence) in enumerate(zip(found, coherences, strict=True))
+        ]
+        for theme, each in zip(self.themes_, found, strict=True):
+            theme.sentences = [sentence for sentence, _ in each.sentences]
+            theme.sentence_documents = [row for _, row in each.sentences]
+        self._arrange()
+        self._name_apart()
+
+    def _name_apart(self) -> None:
+        """Give each theme a name that no other has. One that no phrase fits takes its words."""
+        taken = {name.casefold() for name in self.own_names_.values()}
+        for theme in sorted(self.themes_, key=lambda theme: not theme.name):
+            by_words = [", ".join(theme.words[:length]) for length in range(1, _WORDS_IN_NAME + 1)]
+            wanted = [BACKGROUND] if theme.background else [theme.name, *by_words, f"{self.kind} {theme.number}"]
+            theme.name = self.own_names_.get(theme.number) or distinct_name(wanted, taken)
+
+    def _merged(self, members: list[Theme], terms: np.ndarray, words: np.ndarray) -> Theme:
+        """One theme with these ``terms``, named after its two largest members, and with a sentence of each in turn."""
+        members = sorted(members, key=lambda theme: (theme.background, -theme.share))
+        name = ", ".join([theme.name.split(", ")[0] for theme in members if not theme.background][:2])
+        own = [zip(theme.sentences, theme.sentence_documents, strict=True) for theme in members]
+        sentences = [pair for pairs in zip_longest(*own) for pair in pairs if pair][:SENTENCES]
+        coherence = None if self._counts is None else float(npmi([terms], self._counts)[0])
+        texts, rows = [sentence for sentence, _ in sentences], [row for _, row in sentences]
+        return Theme(0, name, words[terms].tolist(), 0, 0, coherence, [], texts, rows, members[0].background)
 
     def _arrange(self) -> None:
-        """Number the themes from the largest down, with any background last, and bring their figures up to date."""
-        shares = self._shares(np.arange(len(self.labels_)))
-        order = np.lexsort((-shares, [theme.background for theme in self.themes_]))
-        if (order != np.arange(len(order))).any():
-            new = np.argsort(order)
-            self._regroup(new)
-            self.groups_, self.term_weights_ = new[self.groups_], self.term_weights_[:, order]
-            self.own_names_ = {int(new[old]): name for old, name in self.own_names_.items()}
-        sizes = np.bincount(self.labels_ + 1, minlength=len(order) + 1)[1:].tolist()
+        """Number the themes from the largest down, with any background last."""
+        if not getattr(self, "signed_", False):  # LSI's dimensions have an order of their own
+            shares = self._shares(np.arange(len(self.labels_)))
+            order = np.lexsort((-shares, [theme.background for theme in self.themes_]))
+            if (order != np.arange(len(order))).any():
+                self._renumber(np.argsort(order))
+                self.themes_ = [self.themes_[old] for old in order]
+        self._measure()
+
+    def _renumber(self, new: np.ndarray) -> None:
+        """Theme ``k`` becomes ``new[k]``."""
+        self._regroup(new)
+        self.groups_, self.term_weights_ = new[self.groups_], add_columns(self.term_weights_, new)
+        self.own_names_ = {int(new[old]): name for old, name in sorted(self.own_names_.items(), reverse=True)}
+
+    def _measure(self) -> None:
+        """Bring each theme's number, size, share and typical documents up to date."""
+        shares = self._shares(np.arange(len(self.labels_))).tolist()
+        sizes = np.bincount(self.labels_ + 1, minlength=len(shares) + 1)[1:].tolist()
         self.themes_ = [
-            replace(
-                self.themes_[old],
-                number=number,
-                share=float(shares[old]),
-                size=sizes[number],
-                documents=top_terms(self._typical(number), DOCUMENTS).tolist(),
-            )
-            for number, old in enumerate(order.tolist())
+            replace(theme, number=number, share=share, size=size)
+            for number, (theme, share, size) in enumerate(zip(self.themes_, shares, sizes, strict=True))
         ]
+        for theme in self.themes_:
+            theme.documents = top_terms(self._typical(theme.number), DOCUMENTS).tolist()
 
     def _number(self, theme: int | str) -> int:
         names, given = self.names_, str(theme).strip()
@@ -381,6 +428,7 @@ class ThemeModel(EmbeddingModel, Transformer):
         count = len(self.names_)
         require_array(self.term_weights_, np.floating, len(self.vectorizer_.space_), count)
         require_array(self.labels_, np.integer, None, within=range(-1, count))
+        require(self.boilerplate_ is None or isinstance(self.boilerplate_, Boilerplate))
         require_array(self.groups_, np.integer, None, within=range(count))
 
 

@@ -114,7 +114,7 @@ class TopicModel(ThemeModel):
             raise InputError(f"embeddings go with the methods lda and plsa, not {self.method}.")
 
     def _learn(self, docs: Documents, language: str | Analyzer) -> None:
-        counts = self._count(docs := self._held(docs), language)
+        counts, texts = self._count(docs := self._held(docs), language)
         links = self._links(docs, counts, learn=True)
         self.estimator_ = self._new_estimator(counts)
         vectors = self._learn_neighborhoods(docs, getattr(self.estimator_, "n_components", 1))
@@ -136,7 +136,7 @@ class TopicModel(ThemeModel):
             self.term_weights_[self.ignored_] = 0
         self.groups_, self.mixtures_ = np.argsort(order), mixtures[:, order]
         self.labels_ = self.main_topics(self.mixtures_)
-        self._describe()
+        self._describe(texts)
 
     def _assign(self, counts: RowPartitions) -> None:
         self.mixtures_ = counts.joined(self._for_workers()._mixtures, {})

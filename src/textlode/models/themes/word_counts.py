@@ -1,33 +1,39 @@
 """The words that topics and clusters are made of, and which of them to show a person."""
 
-import re
-
 import numpy as np
 
 from textlode.analysis import Analyzer
 from textlode.core.errors import InputError
-from textlode.core.unicode import FIRST_CJK
+from textlode.documents.partitions import Partitions
 from textlode.documents.row_partitions import RowPartitions
 from textlode.kernels.sparse import inverse
 from textlode.models.documents import Documents, Fields, analyzer_of, partitioned_texts
+from textlode.models.themes.boilerplate import Boilerplate
+from textlode.models.themes.name_words import readability as readability
 from textlode.models.vectorizer import Vectorizer
 from textlode.vectors.batch import Texts
-from textlode.vectors.text_analysis import TextAnalysis, with_languages
+from textlode.vectors.text_analysis import with_languages
 
 MOST_TERMS = 60_000
 _MOST_LOST = 0.05  # the share of documents that cut-offs may leave with no words
-_UNFIT = re.compile(rf"\d|^[^{FIRST_CJK}-\U0010ffff]$")  # one Chinese character can be a word
-# One character, or two of hiragana, is less often a word than what a dictionary left of a name or a verb.
-_FRAGMENT = re.compile(f"[{FIRST_CJK}-\U0001efff\U00020000-\U0003ffff]|[ぁ-ゖ]{{2}}|[ก-ฮ][ะ-๎]?")
-_UNFIT_WEIGHT, _FRAGMENT_WEIGHT = 1e-6, 0.25
-_IN_ENGLISH_NAMES = frozenset(["the", "of", "and", "for"])  # which text in any language quotes
-_VAGUE = """anyone anything down even get go going got just let like many may might much now off one out really said
-say says something still thing things two up us well will"""
 
 
 def count_words(docs: Documents, language: str | Analyzer, fields: Fields) -> tuple[Vectorizer, RowPartitions]:
+    """The vectorizer and the counts that themes are made from."""
+    return count_terms(subject_texts(docs, language, fields)[0], language, fields)
+
+
+def subject_texts(
+    docs: Documents, language: str | Analyzer, fields: Fields
+) -> tuple[Partitions, Partitions, Boilerplate]:
+    """The texts without what tells nothing of their subjects, the texts as they were, and their boilerplate."""
+    texts = with_languages(partitioned_texts(docs, fields).keep(), analyzer_of(docs, language))[0]
+    boilerplate = Boilerplate(texts)
+    return texts.map(boilerplate.removed_from).keep(), texts, boilerplate
+
+
+def count_terms(texts: Partitions, language: str | Analyzer, fields: Fields) -> tuple[Vectorizer, RowPartitions]:
     """Count terms, leaving out stop words and, where enough is left, terms in very few documents or in nearly all."""
-    texts = with_languages(partitioned_texts(docs, fields), analyzer_of(docs, language))[0]  # told once for all fits
     vectorizer = Vectorizer("count", language=language, fields=fields, stop_words=True, max_features=MOST_TERMS)
     written = texts.sum(_written)
     least = 3 if len(texts) >= 1000 else 2
@@ -43,22 +49,6 @@ def count_words(docs: Documents, language: str | Analyzer, fields: Fields) -> tu
 
 def _written(texts: Texts) -> int:
     return int(np.count_nonzero(texts.sizes))
-
-
-def readability(words: np.ndarray, analysis: TextAnalysis) -> np.ndarray:
-    """How fit each word is for a name, up to 1. Numbers, codes, lone letters and vague words are all but unfit.
-
-    A word that is a stop word in only some of the languages is fit, since its count is from the others.
-    """
-    vague = frozenset.intersection(*map(analysis.stop_words, analysis.languages))
-    if {analysis.analyzer.in_language(name).language for name in analysis.languages} & {"english", "porter"}:
-        vague |= frozenset(_VAGUE.split())
-    if analysis.whole_words:
-        vague |= _IN_ENGLISH_NAMES
-    fit = np.array([_UNFIT_WEIGHT if word in vague or _UNFIT.search(word) else 1 for word in words], np.float32)
-    if analysis.whole_words:
-        fit[[number for number, word in enumerate(words) if _FRAGMENT.fullmatch(word)]] *= _FRAGMENT_WEIGHT
-    return fit
 
 
 def telling_scores(weights: np.ndarray) -> np.ndarray:

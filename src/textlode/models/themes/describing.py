@@ -1,0 +1,90 @@
+"""What a person is shown of each theme: its name, words and sentences, and whether it is the background."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+
+from textlode.kernels.sparse import inverse
+from textlode.models.themes.excerpts import Excerpts
+from textlode.models.themes.name_words import UNFIT_WEIGHT
+from textlode.models.themes.naming import best_phrases, choose_names
+from textlode.models.themes.typical_sentences import typical_sentences
+from textlode.models.themes.word_counts import top_terms, top_words
+
+BACKGROUND = "background"
+WORDS = 10
+_CONSIDERED = 200  # of a theme's most telling terms
+_OWN_SHARE = 0.3  # A term is its theme's own if the excerpts have this share of the uses that the model expects.
+_LEADING, _MOSTLY_VAGUE, _STRONG_NAME = 20, 0.55, 0.15
+_FLATTER = 0.8
+
+
+@dataclass
+class Description:
+    name: str  # empty if no phrase is fit
+    terms: np.ndarray
+    sentences: list[tuple[str, int]]  # each with its document
+    background: bool
+
+
+def describe(
+    excerpts: Excerpts,
+    typicality: np.ndarray,
+    weights: np.ndarray,
+    scores: np.ndarray,
+    words: np.ndarray,
+    fit: np.ndarray,
+) -> list[Description]:
+    """Describe themes from their ``excerpts``, each of a given ``typicality``.
+
+    Args:
+        weights, scores: terms × themes: how much of each term a theme has, and how well that tells it from the others.
+        words, fit: each term's word, and its ``readability``.
+    """
+    counts, terms, vague_shares = excerpts.counts(len(words)), [], []
+    is_vague = _everywhere(counts) | np.array(
+        [own <= 2 * UNFIT_WEIGHT and word.isalpha() for word, own in zip(words.tolist(), fit.tolist(), strict=True)]
+    )
+    expected = _OWN_SHARE * counts.sum(axis=0) * inverse(weights.sum(axis=0))
+    telling = np.zeros_like(counts)
+    for theme, column in enumerate(np.ascontiguousarray(scores.T)):
+        best = top_terms(column, _CONSIDERED)
+        # The fit also sees quotations, and the rare words of signatures. The excerpts have neither.
+        own = column[best] * np.minimum((counts[best, theme] + 0.2) / (weights[best, theme] * expected[theme] + 0.2), 1)
+        terms.append(best[top_words(own, WORDS, words[best], fit[best])] if len(best) else best)
+        telling[best, theme] = (own / (own * fit[best]).max(initial=1e-20)).clip(0, 1) ** _FLATTER
+        leading = np.argsort(-own, kind="stable")[:_LEADING]
+        vague_shares.append(own[leading] @ is_vague[best[leading]] / (own[leading].sum() + 1e-20))
+
+    candidates = best_phrases(excerpts, telling)
+    is_background = [
+        bool(share > _MOSTLY_VAGUE and all(phrase.strength < _STRONG_NAME for phrase in phrases[:3]))
+        for share, phrases in zip(vague_shares, candidates, strict=True)
+    ]
+    if all(is_background):
+        is_background = [False] * len(terms)
+    names = choose_names([[] if no else own for own, no in zip(candidates, is_background, strict=True)], excerpts.sizes)
+    spelled = (", ".join(excerpts.pieces.spelling(phrase.starts, phrase.length) for phrase in name) for name in names)
+    sentences = typical_sentences(excerpts, telling, names, typicality)
+    return list(map(Description, spelled, terms, sentences, is_background))
+
+
+def _everywhere(counts: np.ndarray) -> np.ndarray:
+    """Whether each term is common in the excerpts, and in no theme's even twice as common as in all."""
+    totals, sizes = counts.sum(axis=1), counts.sum(axis=0)
+    common = np.flatnonzero(totals > 10 * max(len(sizes), 5))
+    found = np.zeros(len(counts), bool)
+    if len(sizes) > 4:
+        found[common] = (counts[common] * inverse(sizes)).max(axis=1) < 2 * totals[common] / sizes.sum()
+    return found
+
+
+def distinct_name(wanted: Iterable[str], taken: set[str]) -> str:
+    """The first of some names that is not blank or ``taken``, or else the first with a number. It is then taken."""
+    listed = [name for name in wanted if name]
+    numbered = (f"{listed[0]} {number}" for number in count(2))
+    name = next(name for names in (listed, numbered) for name in names if name.casefold() not in taken)
+    taken.add(name.casefold())
+    return name
