@@ -243,7 +243,7 @@ def _split_text(text: Pointer, at: int, end: int, segments: Pointer, count: int)
             state |= WRITER * (lines > 0 and not kind & QUOTED)
         elif last == _COMMA and length < _SIGN_OFF and end - stop < _LONGEST_NAME_BLOCK and lines and not was_open:
             sign_off = count
-        elif length > 2 * _SIGN_OFF or (length > _SIGN_OFF and (last == _DOT or last == _QUESTION)):
+        elif length > 2 * _SIGN_OFF or (length > _SIGN_OFF and last in (_DOT, _QUESTION)):
             sign_off = -1
         count = _split_line(
             text, start, stop, kind | CONTINUES * (was_open and 97 <= text[start] <= 122), segments, count

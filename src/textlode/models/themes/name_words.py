@@ -36,8 +36,8 @@ _VAGUE = {
         sagen sagt sagte schrieb sehen seien selbst sieht sollten sowie steht teilte vier wegen weiter weitere wenig
         weniger will wohl wollen wollte zudem zufolge zwar zwei gut gute neue neuen gross grosse grossen andere
         anderen erste ersten zweiten menschen zeit tag tage woche wochen monat jahr jahre jahren heute gestern millionen
-        milliarden prozent montag dienstag mittwoch donnerstag freitag samstag sonntag januar februar märz april mai juni
-        juli august september oktober november dezember natürlich einfach""",
+        milliarden prozent montag dienstag mittwoch donnerstag freitag samstag sonntag januar februar märz april mai
+        juni juli august september oktober november dezember natürlich einfach""",
     "french": """ainsi alors après avoir beaucoup bien chose déclaré deux dire dit donc écrit encore être faire fait
         faut indiqué merci peu peut selon toujours tous tout très trois""",
     "spanish": """además afirmó ahora así aunque bien cada cosa decir dice dijo dos escribió gracias hace hacer puede
@@ -61,7 +61,8 @@ _OPENERS = {
     "dutch": "de het een mijn zijn hun deze dit van in op met voor bij uit over",
 }
 # What may stand inside a name, as in "cost of living", and what may end one, as in "top up".
-LINKS = frozenset("of and for not on to und für der de du des del la et y di della e da do van en и".split())
+_LINKS = "of and for not on to und für der de du des del la et y di della e da do van en и"
+LINKS = frozenset(_LINKS.split())
 PARTICLES = frozenset(["up", "out", "off", "down", "back"])
 
 
