@@ -10,7 +10,6 @@ import uvicorn
 
 import textlode as tl
 from textlode.web.app import create_app
-from textlode.web.guard import Access
 from textlode.web.server import listen
 
 ARTICLES = Path(__file__).parents[2] / "examples" / "articles.jsonl"
@@ -61,15 +60,16 @@ def _serving(app):
 
 
 @pytest.fixture
-def serve():
-    """Serve an index's folder on loopback, whatever address ``access`` names, and return a client."""
+def serve_app():
+    """Serve ``create_app`` of some arguments on loopback, and return a client."""
     with ExitStack() as stack:
+        yield lambda *given, **named: stack.enter_context(_serving(create_app(*given, **named)))
 
-        def start(index, access=None, extractors=None):
-            app = create_app(tl.Index.open(index.path), access or Access(), extractors)
-            return stack.enter_context(_serving(app))
 
-        yield start
+@pytest.fixture
+def serve(serve_app):
+    """Serve an index's folder on loopback, whatever address ``access`` names, and return a client."""
+    return lambda index, access=None, extractors=None: serve_app(tl.Index.open(index.path), access, extractors)
 
 
 @pytest.fixture

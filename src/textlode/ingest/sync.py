@@ -54,6 +54,7 @@ def committed_run(writing: Writing, documents: Documents, options: SyncOptions, 
             options.refused.update(refusal.reasons)
     carrier.report()
     run.result.orphaned = carrier.orphaned
+    run.result.notes = [*documents.report.notes, *run.writer.changes.notes]
     return run
 
 

@@ -47,6 +47,7 @@ class SyncResult:
     """Counts of documents, then of files. A changed file's documents count as replaced.
 
     ``orphaned`` counts the documents that went while they had values from ``update``. See ``Index.orphans``.
+    ``notes`` has the notices on how the files were read.
     ``problems`` says what ``Index.watch`` is waiting to see mended, such as a missing folder. ``sync`` raises those.
     """
 
@@ -58,6 +59,7 @@ class SyncResult:
     gone: int = 0
     skipped: list[Skipped] = field(default_factory=list)
     orphaned: int = 0
+    notes: list[str] = field(default_factory=list, compare=False)
     problems: list[str] = field(default_factory=list)
 
 

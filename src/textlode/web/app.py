@@ -14,10 +14,11 @@ from starlette.types import ASGIApp
 from textlode import __version__
 from textlode.api.document_sets import GoneError
 from textlode.api.index import Index
+from textlode.api.indexer import Indexer
 from textlode.api.jobs import BusyError, Jobs
 from textlode.core.errors import ClusterError, LockedError, StorageError, TextlodeError
 from textlode.extract.spans import Extractor
-from textlode.web import exploring, extracting, schemas, searching, selecting, teaching
+from textlode.web import exploring, extracting, indexing, schemas, searching, selecting, teaching
 from textlode.web import jobs as job_routes
 from textlode.web.guard import Access, Guard, refusal
 
@@ -35,9 +36,15 @@ _STATUSES = {
 
 
 def create_app(
-    index: Index, access: Access | None = None, extractors: Mapping[str, Extractor] | None = None
+    index: Index,
+    access: Access | None = None,
+    extractors: Mapping[str, Extractor] | None = None,
+    indexer: Indexer | None = None,
 ) -> ASGIApp:
-    """The workbench as an ASGI application. ``extractors`` are offered by name, beside the built-in rules."""
+    """The workbench as an ASGI application. ``extractors`` are offered by name, beside the built-in rules.
+
+    An ``indexer`` of the same index runs for as long as the application does.
+    """
     jobs = Jobs()
 
     async def follow_commits() -> None:
@@ -51,8 +58,12 @@ def create_app(
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         follower = asyncio.create_task(follow_commits())
+        if indexer:
+            indexer.start()
         yield
         follower.cancel()
+        if indexer:
+            indexer.close()
         jobs.close()
 
     app = FastAPI(
@@ -67,6 +78,7 @@ def create_app(
         responses={"4XX": {"model": schemas.Problem, "description": "The request cannot be answered as it is."}},
     )
     searching.add_routes(app, index, list(extractors or {}))
+    indexing.add_routes(app, indexer)
     selecting.add_routes(app, index)
     job_routes.add_routes(app, runner := job_routes.Runner(index, jobs))
     exploring.add_routes(app, index, runner)

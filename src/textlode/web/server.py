@@ -13,6 +13,7 @@ import uvicorn
 from textlode.api import browsing
 from textlode.api.exploring import theme_report, word_report
 from textlode.api.index import Index
+from textlode.api.indexer import Indexer
 from textlode.api.jobs import Job
 from textlode.api.selection import Selection
 from textlode.api.teaching import Teacher
@@ -57,10 +58,11 @@ def serve(
     port: int | None,
     extractors: Mapping[str, Extractor],
     ready: Callable[[str], None],
+    indexer: Indexer | None = None,
 ) -> None:
     """Serve until interrupted. ``ready`` is given the page's address, once requests will be answered."""
     with listen(access.host, port) as listener:
-        app = create_app(index, access, extractors)
+        app = create_app(index, access, extractors, indexer)
         browsing.result_page(Selection(index, "the first search").hits())
         browsing.result_page(Selection(index).hits())
         gc.freeze()  # a full collection would otherwise walk every imported module, in the middle of a search

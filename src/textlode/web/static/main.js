@@ -5,11 +5,12 @@ import { closeButton, showDocument } from "./document.js";
 import { counted, h, isTyping, put } from "./dom.js";
 import { showExplore } from "./explore.js";
 import { showExtract } from "./extract.js";
+import { followIndexing, noDocuments } from "./indexing.js";
 import { showSearch } from "./search.js";
 import { showChips } from "./selection.js";
 import { area, belongTo, colorScheme, get, go, link, onChange, parameters, scope, viewKey } from "./state.js";
 import { showTeach } from "./teach.js";
-import { empty, failure } from "./widgets.js";
+import { failure } from "./widgets.js";
 
 const AREAS = new Map([
   ["search", ["Search", showSearch]],
@@ -25,6 +26,8 @@ const [view, dialog, query] = ["view", "document", "query"].map(byId);
 const panel = dialog.appendChild(h("div.panel"));
 let index = null;
 let drawnFrom = null; // the index as it was when the view was drawn
+
+const following = followIndexing(byId("indexing"), () => drawnFrom?.documents === 0 && route(true));
 
 /** Draws `root` when its key changes, and stops whatever the drawing before had started. */
 function region(root, draw, onFailure) {
@@ -51,8 +54,7 @@ async function drawView(signal) {
   drawnFrom = index;
   drawAreas();
   showChips(byId("chips"), index, signal).catch(() => {}); // it fails only when it is stopped
-  if (!index.documents)
-    put(view, empty("This index is empty", "Add documents with textlode index. They will appear here."));
+  if (!index.documents) put(view, await following.then(noDocuments));
   else await (AREAS.get(area()) ?? AREAS.get("search"))[1](view, index, signal);
 }
 
