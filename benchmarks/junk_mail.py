@@ -14,6 +14,7 @@ from harness import arguments, print_table, read_jsonl
 
 import textlode as tl
 from textlode.classify import FeatureSelection, NaiveBayes
+from textlode.kernels.sparse import SparseRows
 
 PHRASES = [
     *("click here", "click below", "act now", "order now", "call now", "limited time", "special offer", "risk free"),
@@ -35,6 +36,10 @@ OWN = {
     "words": {},
     "words and phrases": {"phrases": PHRASES},
     "words, phrases and features": {"phrases": PHRASES, "patterns": PATTERNS, "metadata": ["tld", "night", "attached"]},
+}
+BAYES = {
+    "Naive Bayes, 500 features": FeatureSelection(NaiveBayes("bernoulli"), n_features=500),
+    "Naive Bayes, multinomial": NaiveBayes(alpha=0.1),
 }
 
 
@@ -67,8 +72,9 @@ def rows(folder):
     (train, labels), (test, junk) = (load(folder / f"{part}.jsonl.gz") for part in ("train", "test"))
     for name, own in OWN.items():
         vectorizer = tl.Vectorizer("boolean", min_df=3, **own)
-        bayes = FeatureSelection(NaiveBayes("bernoulli"), n_features=500).fit(vectorizer.fit_transform(train), labels)
-        yield "Naive Bayes", name, *rates(bayes.decision_function(vectorizer.transform(test)) > np.log(999), junk)
+        X, X_test = vectorizer.fit_transform(train), vectorizer.transform(test)
+        for model, bayes in BAYES.items():
+            yield model, name, *rates(bayes.fit(X, labels).scores(SparseRows.of(X_test))[:, 0] > np.log(999), junk)
     for name, own in OWN.items():
         yield "default", name, *rates(tl.Classifier(vectors=own).fit(train, labels).predict(test), junk)
     yield (
