@@ -31,7 +31,7 @@ def serving(*words):
     command = [sys.executable, "-m", "textlode", "serve", *words, "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         try:
-            address = f"{process.stdout.readline().strip()}api/indexing"
+            address = f"{process.stdout.readline().strip()}api/sources"
             while (status := httpx.get(address, timeout=300, trust_env=False).json())["state"] == "indexing":
                 time.sleep(0.05)
             assert status["state"] == "watching" and process.stderr.readline().endswith(f"{status['path']}\n")

@@ -19,7 +19,7 @@ class Indexing(BaseModel):
 
 
 def add_routes(app: FastAPI, indexer: Indexer | None) -> None:
-    @app.get("/api/indexing", response_model=Indexing | None)
+    @app.get("/api/sources", response_model=Indexing | None)
     async def indexing() -> Any:
         """How far the server is with the files that it keeps the index current with. Null if it watches none."""
         return indexer and indexer.status()

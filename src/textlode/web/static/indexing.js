@@ -52,7 +52,7 @@ export function followIndexing(root, onChange) {
   let drawn;
   async function poll() {
     const before = status;
-    if (!before || !document.hidden) status = await fetchJson("indexing").catch(() => before ?? undefined);
+    if (!before || !document.hidden) status = await fetchJson("sources").catch(() => before ?? undefined);
     if (status === null) return; // The server watches nothing.
     setTimeout(poll, status?.state === "indexing" ? BUSY_POLL : POLL);
     if (!status) return;
