@@ -96,6 +96,10 @@ class Labeller:
     def label(self, id: str, label: Any) -> Any:
         """``answer`` with no checks. Returns the ``label`` as the field spells it."""
         self.answer(id, label)
+        return self.spelled(label)
+
+    def spelled(self, label: Any) -> Any:
+        """A ``label``, or a list of them, as the field spells it."""
         held = self.given().spelled(_listed(label))
         return list(held or ()) if isinstance(label, list) else next(iter(held or ()), None)
 

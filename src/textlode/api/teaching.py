@@ -137,11 +137,12 @@ class Teacher(Labeller):
         """The predictions at a ``snapshot``, by default the index's."""
         return GivenLabels.of(snapshot or self.index.snapshot, self.predicted_field, self.field)
 
-    def having(self, label: Label, selection: Selection | None = None, *, predicted: bool = False) -> np.ndarray:
-        """The numbers of the ``selection``'s documents that have a ``label``, or are ``predicted`` to."""
+    def keep(self, label: Label, selection: Selection | None = None, *, predicted: bool = False) -> Record:
+        """``Selection.keep`` for the ``selection``'s documents that have a ``label``, or are ``predicted`` to."""
         selection = selection or Selection(self.index)
         labels = (self.predicted if predicted else self.given)(selection.snapshot)
-        return np.flatnonzero(labels.having(label) & selection.mask())
+        name = f"predicted {self.field}: {label}" if predicted else f"{self.field}: {label}"
+        return selection.keep(name, np.flatnonzero(labels.having(label) & selection.mask()))
 
     def overview(self, selection: Selection | None = None) -> Record:
         """The ``classes`` in a fixed order, and how many documents are ``selected`` and ``unlabelled`` among those.
@@ -161,6 +162,7 @@ class Teacher(Labeller):
                 for own in given.listed()
             ],
             "several": given.several,
+            "embeddings": has_embeddings(),
             "selected": int(chosen.sum()),
             "unlabelled": int((chosen & ~given.mask()).sum()),
         }

@@ -16,7 +16,7 @@ from textlode.api.document_sets import GoneError
 from textlode.api.index import Index
 from textlode.api.indexer import Indexer
 from textlode.api.jobs import BusyError, Jobs
-from textlode.core.errors import ClusterError, LockedError, StorageError, TextlodeError
+from textlode.core.errors import ClusterError, ConflictError, LockedError, StorageError, TextlodeError
 from textlode.extract.spans import Extractor
 from textlode.web import exploring, extracting, indexing, schemas, searching, selecting, teaching
 from textlode.web import jobs as job_routes
@@ -28,6 +28,7 @@ _STATUSES = {
     GoneError: 410,
     BusyError: 429,
     LockedError: 409,
+    ConflictError: 409,
     StorageError: 503,
     ClusterError: 503,
     OSError: 503,

@@ -11,7 +11,8 @@ async function request(method, path, values = {}, signal = undefined) {
   });
   if (response.ok) return response;
   const problem = await response.json().catch(() => ({}));
-  throw new Error(problem.detail ?? `The server failed (${response.status}). Its terminal may say why.`);
+  const message = problem.detail ?? `The server failed (${response.status}). Its terminal may say why.`;
+  throw Object.assign(new Error(message), { status: response.status });
 }
 
 export const call = async (...given) => (await request(...given)).json();

@@ -1,9 +1,9 @@
 // One document, in a panel over any view.
 
-import { area, encode, get, go, link, scope } from "./state.js";
-import { call, fetchJson } from "./api.js";
+import { encode, get, go, link, scope } from "./state.js";
+import { fetchJson } from "./api.js";
 import { h, heading, marked, number, put, spelled } from "./dom.js";
-import { extraction, withSpans } from "./extract.js";
+import { spansOf, titleWithSpans, withSpans } from "./extract.js";
 import { documentLink, folded } from "./widgets.js";
 
 const SHORT = 160;
@@ -13,10 +13,11 @@ export async function showDocument(root, signal) {
   const [doc, similar, found] = await Promise.all([
     fetchJson("document", { ...scope(), id }, signal),
     fetchJson("similar", { id, k: 5 }, signal),
-    area() === "extract" && call("POST", "extract/document", { ...extraction(), id }, signal),
+    spansOf(id, signal),
   ]);
   const { title, text, ...others } = doc.fields;
   const shown = (name) => marked(spelled(doc.fields[name]), doc.highlights[name] ?? []);
+  const head = spelled(title).trim() ? shown("title") : heading(doc.title, id);
   const [short, long] = [[], []];
   for (const [name, value] of Object.entries(others)) {
     if (spelled(value).trim()) (spelled(value).length > SHORT ? long : short).push(name);
@@ -24,7 +25,7 @@ export async function showDocument(root, signal) {
   const original = `api/original?${encode({ id })}${doc.page ? `#page=${doc.page}` : ""}`;
   put(
     root,
-    h("div.heading", h("h1", spelled(title).trim() ? shown("title") : heading(doc.title, id)), closeButton()),
+    h("div.heading", h("h1", found ? titleWithSpans(found) : head), closeButton()),
     h(
       "div.actions",
       doc.original &&

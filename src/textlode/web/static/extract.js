@@ -1,89 +1,134 @@
-// Extract: run rules or a tagger on whatever is selected.
+// Extract: run rules or a pretrained model on whatever is selected.
 
-import { get, go, scope, wordLink } from "./state.js";
-import { color, counted, h, heading, marked, number, put } from "./dom.js";
-import { bars, card, documentLink, empty, failure, folded, jobDownloads, menu, watchJob } from "./widgets.js";
+import { call } from "./api.js";
+import { color, counted, h, heading, marked, number, percent, put } from "./dom.js";
+import { valuesCard } from "./extract_values.js";
+import { EXAMPLE, rulesEditor } from "./rules_editor.js";
+import { get, go, recall, remember, scope } from "./state.js";
+import { documentLink, empty, failure, jobDownloads, menu, notices, watchJob } from "./widgets.js";
 
-const EXAMPLE = `use date money
-percentage = /\\d+(\\.\\d+)?/ ("%" | "pct" | "per cent")
-company = /[A-Z]\\w+/+ [Inc, Corp, Ltd, Co]`;
+const TITLES = {
+  builtin: "Dates, amounts, phones, e-mails, URLs",
+  entities: "People, organisations and places",
+  sentiment: "Sentiment: positive or negative",
+};
+// These wait for a click, since they download a model and are slow.
+const MODELS = {
+  entities: "Finds names in English text. It downloads a model of 430 MB once, and reads a few pages a second.",
+  sentiment:
+    "Says whether each English text is positive or negative; it knows no neutral. " +
+    "It downloads a model of 270 MB once, and reads a few pages a second.",
+};
+const MANY = 200; // documents, for those
+const ADVICE = "To offer a tagger or a rule file here, start textlode serve with --extractor FILE.";
 
-let fields = [];
+let shown = null; // the extraction on show, with its fields in the order of their colours
+const started = new Set(); // the slow ones that were asked for, and that the server may still have
 
-export const extraction = () => ({
-  extractor: get("extractor") === "own" ? "builtin" : get("extractor") || "builtin",
-  rules: get("extractor") === "own" ? get("rules") || EXAMPLE : "",
-});
+/** What the extraction on show finds in one document, or null if it marks nothing. */
+export async function spansOf(id, signal) {
+  if (!shown || shown.asked.extractor === "sentiment") return null;
+  return call("POST", "extract/document", { ...shown.asked, id }, signal);
+}
 
 export function withSpans({ text, spans, offset = 0 }) {
-  const ranges = spans.map(({ start, end, field }) => [start - offset, end - offset, field]);
-  const wrap = (piece, [, , field]) =>
-    h("mark.span", { "data-field": field, style: { "--own": color(Math.max(fields.indexOf(field), 0)) } }, piece);
+  const ranges = spans.map(({ start, end, ...span }) => [start - offset, end - offset, span]);
+  function wrap(piece, [, , { field, normal }]) {
+    const own = color(Math.max(shown?.fields.indexOf(field) ?? 0, 0));
+    const note = normal && normal !== piece ? `${field} ${normal}` : field;
+    return h("mark.span", { "data-field": field, "data-note": note, style: { "--own": own } }, piece);
+  }
   return marked(text, ranges, wrap);
 }
 
+export const titleWithSpans = ({ id, title, title_spans: spans }) =>
+  spans.length ? withSpans({ text: title, spans }) : heading(title, id);
+
+/** What was last typed, unless the address has brought other rules. */
+function typedRules() {
+  const [draft, given] = [recall("rules"), get("rules")];
+  return draft && (!given || draft.over === given) ? draft.text : given || EXAMPLE;
+}
+
+function keepRules(text) {
+  for (const lasting of [false, true]) remember("rules", { text, over: get("rules") }, lasting);
+}
+
 export async function showExtract(root, index, signal) {
-  const choices = index.extractors.map((name) => [name, name === "builtin" ? "Built-in rules" : name]);
-  const editor = h(
-    "textarea",
-    { "aria-label": "Rules", rows: 6, spellcheck: "false", "data-key": "rules" },
-    extraction().rules,
-  );
-  const run = () => go({ rules: editor.value });
-  editor.addEventListener("keydown", (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && run());
-  const [summary, counts, texts] = [h("div.toolbar"), h("div"), h("div.excerpts", h("p.state", "Extracting…"))];
+  const name = get("extractor") || "builtin";
+  const offered = new Set(["builtin", ...Object.keys(MODELS), ...index.extractors]);
+  const choices = [...[...offered].map((own) => [own, TITLES[own] ?? own]), ["own", "My own rules"]];
+  const editor = name === "own" && rulesEditor(typedRules(), keepRules, runTyped);
+  const [summary, counts, texts] = [h("div.toolbar"), h("div.found-fields"), h("div.excerpts")];
   const setup = h(
-    "section.card",
-    menu("Extractor", "extractor", [...choices, ["own", "My own rules"]]),
-    get("extractor") === "own"
-      ? [
-          editor,
-          h(
-            "div.row",
-            h("button.primary", { onclick: run }, "Run"),
-            h("span.muted", "or Ctrl-Enter. A rule is name = pattern."),
-          ),
-        ]
-      : choices.length < 2 &&
-          h("p.muted", "To offer a tagger or a rule file here, start textlode serve with --extractor FILE."),
+    "section.card.setup",
+    menu("Extractor", "extractor", choices),
+    editor ? editor.element : h("p.muted", MODELS[name] ?? ADVICE),
   );
   put(root, h("div.extract", h("div", setup, counts), h("div", summary, texts)));
+  let controller;
 
-  async function load() {
-    let job;
+  /** The address has the rules that were last run, so that it can be passed on. */
+  function runTyped() {
+    go({ rules: editor.text() }, { replace: true, redraw: false });
+    keepRules(editor.text());
+    run();
+  }
+
+  /** Always with what the editor holds now. A later run stops an earlier one. */
+  async function run() {
+    controller?.abort();
+    const own = AbortSignal.any([signal, (controller = new AbortController()).signal]);
+    const asked = editor ? { rules: editor.text() } : { extractor: name };
+    shown = null;
+    for (const place of [summary, counts]) put(place);
+    put(texts, h("p.state", "Extracting…"));
     try {
-      job = await watchJob(texts, "extract", { ...scope(), ...extraction() }, signal);
+      if (editor && !(await editor.check())) throw new Error("The rules have a mistake, which is shown in the editor.");
+      const job = await watchJob(texts, "extract", { ...scope(), ...asked }, own);
+      shown = { asked, fields: job.result.fields.map(({ field }) => field) };
+      started.add(key);
+      draw(job);
     } catch (error) {
-      return put(texts, failure(error, load));
+      if (!own.aborted) put(texts, failure(error, editor ? runTyped : run));
     }
-    const { result } = job;
-    fields = result.fields.map((own) => own.field);
-    const told = `in ${number(result.with_spans)} of ${counted(result.selected, "document")}`;
+  }
+
+  function draw(job) {
+    const { spans, with_spans: found, selected, unread, fields, documents } = job.result;
     put(
       summary,
-      h("strong", counted(result.spans, "span")),
-      h("span.muted", told),
+      spans != null && h("strong", counted(spans, "span")),
+      h("span.muted", `${spans == null ? "Sentiment for" : "in"} ${number(found)} of ${counted(selected, "document")}`),
       h("span.gap"),
-      jobDownloads(job, "spans"),
+      job.tables.includes("spans") && jobDownloads(job, "spans", "Spans"),
+      jobDownloads(job, "values", "Values"),
       jobDownloads(job, "documents", "By document"),
     );
-    const values = ({ field, spans, values: commonest }) =>
-      card(`${field} (${number(spans)})`, folded(bars(commonest.map(([text, n]) => [text, n, wordLink(text)])), 5));
-    put(counts, result.fields.filter((own) => own.spans).map(values));
-    const excerpt = (doc) =>
-      h(
-        "article.card",
-        h("h3", documentLink(doc.id, heading(doc.title, doc.id))),
-        h("p", doc.offset > 0 && "… ", withSpans(doc), doc.offset + Array.from(doc.text).length < doc.length && " …"),
-      );
+    put(counts, fields.map((own, place) => own.documents > 0 && valuesCard(job, own, place)));
     put(
       texts,
-      result.spans
-        ? result.documents.map(excerpt)
-        : empty("Nothing was found", "Change the rules, or select other documents."),
-      result.documents.length < result.with_spans &&
-        h("p.muted", `These are the first ${result.documents.length} documents. The download has them all.`),
+      notices(job.notices),
+      unread > 0 && h("p.notice", `Not read, since the model does not know their language: ${counted(unread, "document")}.`),
+      found ? documents.map(excerpt) : empty("Nothing was found", "Change what to find, or select other documents."),
+      documents.length < found && h("p.muted", `These are the first ${documents.length} documents. The downloads have them all.`),
     );
   }
-  await load();
+
+  const key = JSON.stringify([name, scope(), index.commit]);
+  signal.addEventListener("abort", () => (shown = null));
+  if (!(name in MODELS) || started.has(key)) return run();
+  const { total } = await call("GET", "search", { ...scope(), k: 0 }, signal);
+  const start = h("button.primary", { onclick: run }, `Read ${counted(total, "document")}`);
+  put(texts, h("div.state", start, total > MANY && h("p", "That will take a while. A search or a filter narrows it down.")));
+}
+
+function excerpt(doc) {
+  const { id, text, offset, length, more, label, probability } = doc;
+  return h(
+    "article.card",
+    h("div.row", h("h3", documentLink(id, titleWithSpans(doc))), h("span.gap"), label && h("span.tag.predicted", `${label}, ${percent(probability)}`)),
+    h("p", offset > 0 && "… ", withSpans(doc), offset + Array.from(text).length < length && " …"),
+    more > 0 && h("small.muted", `and ${number(more)} more in the rest`),
+  );
 }

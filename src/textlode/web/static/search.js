@@ -112,7 +112,12 @@ function hitList(hits, index) {
     if (name === index.date_field) return h("span", String(value).slice(0, 10));
     if (name === "url") return h("span.url", spelled(value));
     const tag = (item) =>
-      h("a.tag", { href: filterLink(name, item), title: name }, typeof item !== "string" && `${name} `, spelled(item));
+      h(
+        name.endsWith("_predicted") ? "a.tag.predicted" : "a.tag",
+        { href: filterLink(name, item), title: name },
+        name.endsWith("_predicted") ? "predicted: " : typeof item !== "string" && `${name} `,
+        spelled(item),
+      );
     return [value].flat().slice(0, 6).map(tag);
   };
   const item = (hit) =>

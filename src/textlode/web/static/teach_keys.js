@@ -1,0 +1,76 @@
+// Teach's keyboard and mouse. It tells shortcuts from typing, and one answer from an accidental second.
+
+import { isTyping } from "./dom.js";
+
+const QUIET = 350; // ms. Keys closer together than this are one word, or one answer given twice.
+const AFTERTHOUGHT = 2500; // ms. A letter so soon after s or u may be the rest of a slowly typed word.
+
+/** A click handler that passes over the second click of a double click. */
+export const once = (work) => (event) => event.detail > 1 || work(event);
+
+export class Keys {
+  lastInput = -Infinity;
+  lastShortcut = -Infinity;
+  letters = ""; // those of s and u that wait to see whether a word follows
+
+  /** `actions` has s, u, enter and digit, which says whether that digit gives a label. Other keys go to `input`. */
+  constructor(input, actions, hint, signal) {
+    Object.assign(this, { input, actions, hint });
+    addEventListener("keydown", (event) => this.onKey(event), { signal });
+    addEventListener("pointerdown", () => (this.touch(), this.forget()), { signal });
+    signal.addEventListener("abort", () => this.forget());
+  }
+
+  touch() {
+    this.lastInput = performance.now();
+  }
+
+  /** The next document waits for this, so that no key that was meant for the last one reaches it. */
+  async quiet() {
+    for (let left; (left = this.lastInput + QUIET - performance.now()) > 0; ) {
+      await new Promise((resolve) => setTimeout(resolve, left));
+    }
+  }
+
+  forget() {
+    clearTimeout(this.timer);
+    const { letters } = this;
+    this.letters = "";
+    return letters;
+  }
+
+  onKey(event) {
+    const { key, target } = event;
+    if (document.querySelector("dialog[open]") || event.ctrlKey || event.metaKey || event.altKey) return;
+    this.touch();
+    // An input method's Enter and Escape are its own. Safari sends them after the composition, with the code 229.
+    const isComposing = event.isComposing || event.keyCode === 229;
+    if (key === "Enter" && event.repeat && !target.matches("textarea")) return event.preventDefault();
+    if (key === "Escape" && target === this.input && !isComposing) return this.input.blur();
+    if (isTyping(event) && !target.matches("[type=checkbox]")) return;
+    if (event.repeat) return;
+    if (isComposing || key === "Dead") return this.type();
+    if (key === "Enter" && !this.letters && !target.matches("a, button, summary")) return this.actions.enter();
+    if ([...key].length > 1 || (!this.letters && " /".includes(key))) return;
+    if (!this.letters && this.actions.digit(key)) return event.preventDefault();
+    if ("su".includes(key) && !this.letters.replaceAll(key, "")) return this.waitAfter(key);
+    if (performance.now() - this.lastShortcut > AFTERTHOUGHT) return this.type();
+    this.forget();
+    this.lastShortcut = performance.now();
+    this.hint("That was taken for a shortcut. To type a label, click its box first.");
+  }
+
+  /** The key that is being pressed lands in the box, after any that were waiting. */
+  type() {
+    this.input.value += this.forget();
+    this.input.focus({ preventScroll: true });
+  }
+
+  waitAfter(key) {
+    this.letters = this.forget() + key;
+    this.timer = setTimeout(async () => {
+      this.lastShortcut = performance.now();
+      for (const letter of this.forget()) await this.actions[letter]();
+    }, QUIET);
+  }
+}
