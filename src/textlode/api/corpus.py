@@ -106,7 +106,7 @@ class Corpus(CorpusStatistics):
         ``dp`` is Gries's deviation of proportions over the documents, from 0 (even) to nearly 1. ``juilland_d`` is
         over 100 equal parts of the running text, from 1 (even) to 0.
         """
-        (names, counts), places = self._by_document(words), self.positions(words).values()
+        (names, counts), places = self.document_counts(words), self.positions(words).values()
         totals = counts.sum(axis=0)
         return table_of(
             category=names,
@@ -261,7 +261,8 @@ class Corpus(CorpusStatistics):
         dictionary = as_dictionary(words)
         return list(dictionary), self._lookup.matcher(dictionary)
 
-    def _by_document(self, words: Words) -> tuple[list[str], np.ndarray]:
+    def document_counts(self, words: Words) -> tuple[list[str], np.ndarray]:
+        """The categories of ``words``, and their ``counts`` as an array of documents × categories."""
         names, matcher = self._matcher(words)
         if len(names) * self.documents > _MOST_CELLS:
             raise InputError(
@@ -271,7 +272,7 @@ class Corpus(CorpusStatistics):
 
     def _by_row(self, words: Words, by: By, period: str | None, per: float | None) -> Table:
         groups = self._metadata.grouping(by, period)
-        names, counts = self._by_document(words)
+        names, counts = self.document_counts(words)
         tokens, counts = groups.sums(self.lengths), groups.sums(counts)
         values = counts if per is None else np.where(tokens, counts.T * per / np.maximum(tokens, 1), None).T
         sizes = {"tokens": tokens} if by is None else {"documents": groups.sizes, "tokens": tokens}

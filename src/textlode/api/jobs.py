@@ -114,7 +114,11 @@ class Jobs:
             return job
 
     def get(self, id: str) -> Job | None:
-        return self._jobs.get(id)
+        """A job that is asked for is kept the longer."""
+        with self._lock:
+            if job := self._jobs.pop(id, None):
+                self._jobs[id] = job
+            return job
 
     def close(self, seconds: float = 5) -> None:
         """Cancel every job, and give each a moment to stop."""

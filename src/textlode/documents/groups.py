@@ -43,8 +43,10 @@ class Groups:
         if self.axis:
             by_label = {str(value): rows for value, rows in self.members.items()}
             return {label: by_label.get(label, []) for label in self.axis.labels()}
-        if self.is_ordered:
-            return self.members
+        return self.members if self.is_ordered else self.commonest(most)
+
+    def commonest(self, most: int) -> dict[Any, list[int]]:
+        """The ``most`` largest groups, the largest first."""
         return dict(sorted(self.members.items(), key=lambda group: -len(group[1]))[:most])
 
     def outside(self, most: int = 12) -> list[int]:

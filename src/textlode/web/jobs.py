@@ -34,28 +34,32 @@ class Runner:
         key = kind, scope.model_dump_json(), selection.snapshot.manifest.generation
         return _state(self.jobs.start(lambda: work(selection), key))
 
+    def follow(self, kind: str, id: str, work: Callable[[], Report]) -> Response:
+        """``start``, for work that goes on from the job ``id``."""
+        return _state(self.jobs.start(work, (kind, id)))
 
-def add_routes(app: FastAPI, runner: Runner) -> None:
-    def find(id: str) -> Job:
-        if job := runner.jobs.get(id):
+    def find(self, id: str) -> Job:
+        if job := self.jobs.get(id):
             return job
         raise HTTPException(404, "This result is no longer kept. Reload the page, or start the job again.")
 
+
+def add_routes(app: FastAPI, runner: Runner) -> None:
     @app.get("/api/jobs/{id}", response_model=schemas.JobState)
     def job_state(id: str) -> Response:
         """A job's progress or result. It waits a moment for the job to end, so it can be called in a loop."""
-        return _state(find(id))
+        return _state(runner.find(id))
 
     @app.delete("/api/jobs/{id}", response_model=schemas.JobState)
     def cancel_job(id: str) -> Response:
         """Stop a job."""
-        (job := find(id)).cancel()
+        (job := runner.find(id)).cancel()
         return _state(job)
 
     @app.get("/api/jobs/{id}/tables/{name}", **DOWNLOAD)
     def job_table(id: str, name: str, format: schemas.Format = "csv") -> Response:
         """One of a finished job's tables, as a file."""
-        if (report := find(id).result) is None or name not in report.tables:
+        if (report := runner.find(id).result) is None or name not in report.tables:
             raise HTTPException(404, "The job has no such table. Its state lists those that it has.")
         table = report.tables[name]
         return as_table(table() if callable(table) else table, name, format)
