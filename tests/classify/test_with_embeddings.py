@@ -14,7 +14,7 @@ from sklearn.metrics import normalized_mutual_info_score
 from sklearn.neighbors import NearestNeighbors
 
 import textlode as tl
-from textlode.api.exploring import document_map
+from textlode.api.document_map import DocumentMap
 from textlode.api.mining import Collection
 from textlode.api.suggesting import suggest
 from textlode.classify.calibration import spread_of
@@ -194,7 +194,7 @@ def test_a_loaded_model_asks_for_its_function(kind, tmp_path):
 
 
 def test_the_map_and_suggestions_go_by_embeddings():
-    points = document_map(Collection.of(TRAIN[0]), Planted(signal=8))
+    points = DocumentMap(Collection.of(TRAIN[0]), Planted(signal=8)).points
     neighbours = NearestNeighbors(n_neighbors=1).fit(points).kneighbors()[1].ravel()
     assert (neighbours % 3 == np.arange(90) % 3).mean() > 0.95
     assert {row % 3 for row in suggest(TRAIN[0], k=3, embeddings=Planted(signal=8))} == {0, 1, 2}

@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 import textlode as tl
-from textlode.api import exploring
+from textlode.api import exploring, word_overviews
 from textlode.api.selection import Selection
 from textlode.cluster.layout import plane_layout
 
@@ -23,9 +23,12 @@ def test_the_layout_of_degenerate_points_is_within_bounds(vectors):
     assert points.shape == (len(vectors), 2) and ((points >= 0) & (points <= 1 + 1e-9)).all()
 
 
-def test_a_large_selection_is_sampled_and_says_so(monkeypatch):
+def test_a_first_view_of_words_says_that_it_is_a_sample(monkeypatch):
     index = tl.Index.create()
     index.add([f"common word{n % 7} other{n % 3} pad" for n in range(1000)])
-    monkeypatch.setattr(exploring, "COUNTED", (300, 800))
-    view = exploring.word_report(Selection(index)).view
-    assert (view["selected"], view["sampled"], view["summary"]["tokens"]) == (1000, 200, 800)
+    monkeypatch.setattr(word_overviews, "COUNTED", (300, 800))
+    first = exploring.word_report(Selection(index), first_view=True)
+    assert (first.view["selected"], first.view["counted"], first.view["summary"]["tokens"]) == (1000, 200, 800)
+    assert not first.tables
+    for whole in first.whole(), exploring.word_report(Selection(index)):
+        assert whole.view["counted"] == 1000 and whole.tables["words"][0]["count"] == 1000

@@ -6,16 +6,28 @@ import threading
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass, field
 from typing import Any
 
+from textlode.core.display import Record
 from textlode.core.errors import TextlodeError
 from textlode.core.progress import Advance, logger, showing_progress
+from textlode.documents.export import Results
 
 MOST_RUNNING = 8
 MOST_KEPT = 24
 _MOST_NOTICES = 20
 
 _current: ContextVar["Job | None"] = ContextVar("job", default=None)
+
+
+@dataclass
+class Report:
+    """``view`` is what to show, as plain values. ``tables`` can be saved: each is a table, or a function for one."""
+
+    view: Record
+    tables: dict[str, Results] = field(default_factory=dict)
+    files: dict[str, bytes] = field(default_factory=dict)  # by their names
 
 
 class BusyError(TextlodeError):

@@ -5,12 +5,11 @@ from collections.abc import Callable
 from fastapi import FastAPI, HTTPException
 from starlette.responses import Response
 
-from textlode.api.exploring import Report
 from textlode.api.index import Index
-from textlode.api.jobs import Job, Jobs
+from textlode.api.jobs import Job, Jobs, Report
 from textlode.api.selection import Selection
 from textlode.web import schemas
-from textlode.web.replies import DOWNLOAD, as_json, as_table
+from textlode.web.replies import DOWNLOAD, as_file, as_json, as_table
 
 _PATIENCE = 0.3  # seconds that a request waits for a job, before it reports progress instead
 
@@ -63,6 +62,13 @@ def add_routes(app: FastAPI, runner: Runner) -> None:
             raise HTTPException(404, "The job has no such table. Its state lists those that it has.")
         table = report.tables[name]
         return as_table(table() if callable(table) else table, name, format)
+
+    @app.get("/api/jobs/{id}/files/{name}", **DOWNLOAD)
+    def job_file(id: str, name: str) -> Response:
+        """A file that a job has made, which its result names as its `file`."""
+        if (report := runner.find(id).result) is None or name not in report.files:
+            raise HTTPException(404, "The job has no such file. Its result names the one that it has.")
+        return as_file(report.files[name], name)
 
     @app.post("/api/prepare", response_model=schemas.JobState)
     def prepare(scope: schemas.Scope) -> Response:

@@ -48,8 +48,13 @@ export function marked(text, ranges, wrap = (piece) => h("mark", piece)) {
 export const number = (value, digits = 0) => value.toLocaleString("en", { maximumFractionDigits: digits });
 export const percent = (share) => `${Math.round(100 * share)}%`;
 export const counted = (count, noun, plural = `${noun}s`) => `${number(count)} ${count === 1 ? noun : plural}`;
-export const color = (n) => (n < 0 ? "var(--faint)" : `var(--color-${n % 12})`);
 export const isTyping = (event) => event.target.matches("input, textarea, select");
+
+/** The colour of group `n`, or grey for -1. After the twelve of the style sheet come ever new hues, dark and pale. */
+export function color(n) {
+  if (n < 12) return n < 0 ? "var(--faint)" : `var(--color-${n})`;
+  return `oklch(${[0.48, 0.84, 0.56, 0.76][n % 4]} ${n % 2 ? 0.11 : 0.14} ${Math.round(n * 137.5) % 360})`;
+}
 
 /** Any field's value as text. */
 export function spelled(value) {

@@ -1,101 +1,102 @@
-// Explore: words, topics, clusters and the map of whatever is selected.
+// Explore: the words, themes and map of whatever is selected. Each tab asks for one result, and draws it.
 
-import { get, places, scope, wordLink } from "./state.js";
-import { logLogChart } from "./charts.js";
-import { h, number, put } from "./dom.js";
-import { mapView } from "./map.js";
-import { themeView } from "./themes.js";
-import { bars, card, folded, jobDownloads, menu, notices, sampleNote, tabs, watchJob } from "./widgets.js";
+import { compareTab } from "./compare.js";
+import { dictionaryTab } from "./dictionary.js";
+import { counted, h, number, put } from "./dom.js";
+import { mapTab } from "./map.js";
+import { fileButton } from "./parts.js";
+import { get, places, scope } from "./state.js";
+import { themeTab } from "./themes.js";
+import { failure, notices, tabs, watchJob } from "./widgets.js";
+import { wordsTab } from "./words.js";
 
-const TABS = { words: "Words", topics: "Topics", clusters: "Clusters", map: "Map" };
-const COUNTS = [2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 30, 50];
+// A tab has a `title`, `controls(index)`, `request()`, which gives a path and values or else nothing, and
+// `view(job, signal)`. With `pinned`, its result stays through commits, since another would have other themes.
+const TABS = {
+  words: wordsTab,
+  topics: themeTab("topics"),
+  clusters: themeTab("clusters"),
+  map: mapTab,
+  compare: compareTab,
+  dictionary: dictionaryTab,
+};
+const MOST_KEPT = 8;
 
-places({ theme: ["tab", "count", "by", "color"] });
+const GROUPING = ["tab", "trend", "period", "color"];
+places({ theme: ["count", "by"], box: ["tab", "count", "by"], value: GROUPING, outside: GROUPING, period: ["trend"] });
 
-let last = {}; // choosing a topic or a colour draws the same result again
+const results = new Map(); // by request: {job, body, rest}
 
 export async function showExplore(root, index, signal) {
-  const tab = get("tab") in TABS ? get("tab") : "words";
-  const trend = get("trend") || index.date_field || index.facets[0];
-  const options = { words: {}, map: { count: Number(get("count")) || null, embeddings: get("by") === "meaning" } };
-  const values = { ...scope(), ...(options[tab] ?? { ...options.map, trend }) };
-  const choice = () => tabs("tab", TABS);
-  const key = JSON.stringify([tab, values, index.commit]);
-  if (last.key !== key) {
-    const place = h("div", h("p.state", "Reading the documents…"));
-    put(root, h("div.toolbar", choice()), place);
-    last = { key, job: await watchJob(place, `explore/${tab}`, values, signal) };
+  const tab = Object.hasOwn(TABS, get("tab")) ? TABS[get("tab")] : wordsTab;
+  const [path, values] = tab.request() ?? [];
+  const key = JSON.stringify([path, values, scope(), tab.pinned || index.commit]);
+  const known = results.get(key);
+  const result = known ?? { body: h("div", path ? h("p.state", "Reading the documents…") : tab.blank()) };
+  for (const other of results.values()) if (other !== result) stopRest(other);
+
+  const [note, status] = [h("span.muted.selected"), h("div")];
+  const again = () => showExplore(root, index, signal);
+  const afresh = () => {
+    results.delete(key);
+    return again();
+  };
+  const titles = Object.fromEntries(Object.entries(TABS).map(([name, { title }]) => [name, title]));
+  const toolbar = h("div.toolbar", tabs("tab", titles), note, h("span.gap"), reportButton(tab));
+  put(root, h("div.explore", toolbar, tab.controls(index, again), status, result.body));
+  if (!path) return;
+
+  async function draw() {
+    const { job } = result;
+    put(note, sizes(job.result));
+    put(status, job.result.commit !== index.commit && tab.pinned && outdated(afresh), notices(job.notices));
+    const view = await tab.view(job, signal);
+    signal.throwIfAborted();
+    put(result.body, view);
+    result.body.querySelector(".chosen")?.scrollIntoView({ block: "nearest" });
   }
-  const { job } = last;
-  const toolbar = h(
-    "div.toolbar",
-    choice(),
-    sampleNote(job.result),
-    h("span.gap"),
-    tab !== "words" && [
-      menu("Compare by", "by", [["", "Words"], ["meaning", "Meaning"]]),
-      menu("How many", "count", [["", "Automatic"], ...COUNTS.map((count) => [count, count])]),
-      jobDownloads(job, "summary", tab === "topics" ? "Topics" : "Clusters"),
-      jobDownloads(job, "documents", "Documents"),
-    ],
-  );
-  const view = { words: wordView, map: mapView }[tab] ?? themeView;
-  put(root, toolbar, notices(job.notices), view(job, index));
+  try {
+    result.job ??= await watchJob(result.body, `explore/${path}`, { ...scope(), ...values }, signal);
+    results.set(key, result);
+    if (results.size > MOST_KEPT) results.delete(results.keys().next().value);
+    await draw();
+  } catch (error) {
+    if (signal.aborted) return;
+    // The server keeps only so many results, and none through a restart.
+    return known ? afresh() : put(result.body, failure(error, afresh));
+  }
+  if (result.job.result.counted === result.job.result.selected) return;
+  try {
+    result.rest ??= startRest(result.job);
+    status.append(result.rest.progress);
+    const whole = await result.rest.job;
+    result.job = { ...whole, notices: [...new Set([...result.job.notices, ...whole.notices])] };
+    if (!signal.aborted) await draw();
+  } catch (error) {
+    stopRest(result);
+    if (!signal.aborted) put(status, h("p.notice", `${error.message} `, h("button", { onclick: afresh }, "Count them all")));
+  }
 }
 
-function wordView(job) {
-  const { summary, charts, words, collocations, keywords } = job.result;
-  const figure = (value, name, digits) => value != null && h("div.card", h("strong", number(value, digits)), name);
-  const list = (title, table, note, rows, digits) =>
-    card(
-      title,
-      h("p.muted", rows.length ? note : "None in these documents."),
-      folded(
-        bars(
-          rows.map(([text, value]) => [text, value, wordLink(text)]),
-          digits,
-        ),
-        15,
-      ),
-      rows.length > 0 && jobDownloads(job, table),
-    );
-  const distinctive = keywords
-    ? list(
-        "Distinctive words",
-        "keywords",
-        "Against the rest, by G².",
-        keywords.map((row) => [row.word, row.g2]),
-      )
-    : card("Distinctive words", h("p.muted", "Search or choose a filter to see what sets those documents apart."));
-  return [
-    h(
-      "div.figures",
-      figure(summary.documents, "documents"),
-      figure(summary.tokens, "words"),
-      figure(summary.distinct, "distinct words"),
-      figure(summary.seen_once, "seen only once"),
-      figure(summary.zipf_exponent, "Zipf exponent", 2),
-    ),
-    h(
-      "div.words",
-      keywords && distinctive,
-      list(
-        "Frequent words",
-        "words",
-        "No stop words or numbers.",
-        words.map((row) => [row.word, row.count]),
-      ),
-      list(
-        "Phrases",
-        "collocations",
-        "Pairs that belong together, by G².",
-        collocations.map((row) => [row.words, row.g2]),
-      ),
-      h(
-        "div.charts",
-        charts.map((chart) => card(chart.title, logLogChart(chart))),
-        !keywords && distinctive,
-      ),
-    ),
-  ];
+/** Count the documents that a first view left out. This goes on while the user clicks about in that view. */
+function startRest({ id }) {
+  const [progress, controller] = [h("div.rest"), new AbortController()];
+  return { progress, controller, job: watchJob(progress, `explore/results/${id}/whole`, {}, controller.signal) };
 }
+
+function stopRest(result) {
+  result.rest?.controller.abort();
+  result.rest = null;
+}
+
+function sizes({ selected, sampled, counted: done }) {
+  const whole = counted(selected, "document");
+  if (done < selected) return `A first look at ${number(done)} of ${whole}`;
+  return sampled < selected ? `${whole}, all counted. The themes were learnt from ${number(sampled)}.` : whole;
+}
+
+const outdated = (update) =>
+  h("p.notice", "The index has changed. These figures are from before. ", h("button", { onclick: update }, "Update"));
+
+const reportButton = (tab) =>
+  fileButton("Download a report", "report", tab.reported?.(), "One page about these documents, to send or to print");

@@ -1,84 +1,149 @@
-// Topics or clusters: the list, the chosen one's words and documents, and their trends.
+// Topics or clusters: the list, their shares over time or by a field, and the chosen one's documents.
 
-import { get, link, wordLink } from "./state.js";
-import { stacks } from "./charts.js";
-import { color, counted, h, number, put } from "./dom.js";
-import { card, documentLink, downloads, jobDownloads, menu } from "./widgets.js";
+import { call } from "./api.js";
+import { color, counted, h, number, percent } from "./dom.js";
+import { breakdownCard, chosenValue, fetchBreakdown, isWhole, partCard, resultPath } from "./parts.js";
+import { get, link } from "./state.js";
+import { card, documentLink, jobDownloads, menu, toast } from "./widgets.js";
+import { lookUpLink } from "./words.js";
 
-const STEP = 15;
-const MOST_STACKS = 60;
+const COUNTS = [2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 30, 50];
 
-export function themeView(job, index) {
-  const { themes, documents, trend } = job.result;
-  const chosen = themes[get("theme")] ? Number(get("theme")) : 0;
-  const rows = [...documents.id.keys()].filter((row) => documents.theme[row] === chosen);
-  const words = h(
-    "p.pills",
-    themes[chosen].words.map((word) => h("a.pill", { href: wordLink(word) }, word)),
-  );
+const modelling = () => ({ count: Number(get("count")) || null, embeddings: get("by") === "meaning" });
+
+export const themeTab = (kind) => ({
+  title: kind === "topics" ? "Topics" : "Clusters",
+  pinned: true,
+  request: () => [kind, { ...modelling(), first_view: true }],
+  reported: () => ({ ...modelling(), kind: kind === "topics" ? kind : "clusters" }),
+  controls() {
+    const counts = [...new Set([...COUNTS, modelling().count ?? 2])].sort((a, b) => a - b);
+    return h(
+      "div.toolbar",
+      menu("How many", "count", [["", "automatic"], ...counts.map((count) => [count, count])]),
+      menu("Alike in", "by", [["", "words"], ["meaning", "meaning"]]),
+    );
+  },
+  view: (job, signal) => themeView(job, kind.slice(0, -1), signal),
+});
+
+/** A theme is known by its name, which a new result gives to the same theme or to none. -1 if none is chosen. */
+export const chosenTheme = (job) => job.result.themes.findIndex(({ name }) => name === get("theme"));
+export const themeColor = (themes, n) => color(themes[n]?.background ? -1 : n);
+const bySize = (themes) =>
+  [...themes.keys()].sort((a, b) => themes[a].background - themes[b].background || themes[b].size - themes[a].size);
+const themeLink = (name) => link({ theme: name === get("theme") ? null : name });
+
+async function themeView(job, kind, signal) {
+  const { themes } = job.result;
+  const chosen = chosenTheme(job);
+  const breakdown = isWhole(job) && (await fetchBreakdown(job, signal));
+  const value = chosenValue(breakdown);
+  const details =
+    chosen >= 0 || value
+      ? await themeCard(job, chosen, value, signal, { theme: null, value: null, outside: null })
+      : h("div.summaries", bySize(themes).map((n) => summary(job, themes[n], n)));
   return h(
     "div.themes",
-    h("nav.card", { "aria-label": "Themes" }, legend(themes, chosen)),
-    h("div", trend && trends(job, index, chosen), card(themes[chosen].name, words, documentList(documents, rows))),
+    h("div.card", h("nav", { "aria-label": "Themes" }, legend(job)), themeActions(job, kind)),
+    h("div", breakdown && shares(job, breakdown, kind, chosen), details),
   );
 }
 
-export function legend(themes, chosen) {
-  const most = Math.max(...themes.map((theme) => theme.size));
-  return themes.map((theme, n) =>
+/** The documents of the theme `chosen`, if any, that are also in `part`. A first view has none to offer yet. */
+export function themeCard(job, chosen, part, signal, clear) {
+  const theme = job.result.themes[chosen];
+  const about = theme && [words(theme.words), theme.sentences.map(sentence)];
+  if (isWhole(job)) return partCard(job, { ...part, group: theme ? chosen : null }, signal, { about, clear });
+  return card(theme?.name ?? "Chosen documents", about, h("p.muted.chosen", "They are listed once all are counted."));
+}
+
+const words = (own) => h("p.pills", own.map((word) => h("a.pill", { href: lookUpLink(word) }, word)));
+const sentence = ([text, id]) => h("blockquote", documentLink(id, text));
+const size = (job, { size: own }) => (isWhole(job) ? number(own) : `≈ ${percent(own / job.result.counted)}`);
+
+const summary = (job, theme, n) =>
+  h(
+    "section.card",
+    { style: { "--own": themeColor(job.result.themes, n) } },
+    h("div.title", h("h3", h("a", { href: themeLink(theme.name) }, theme.name)), h("span.count", size(job, theme))),
+    h("p.muted", theme.background && "Words that go with any subject: ", theme.words.slice(0, 7).join(", ")),
+    theme.sentences.slice(0, 1).map(sentence),
+  );
+
+export function legend(job) {
+  const { themes } = job.result;
+  const entry = (n) => ({
+    ...themes[n],
+    count: size(job, themes[n]),
+    href: themeLink(themes[n].name),
+    own: themeColor(themes, n),
+  });
+  return keys(bySize(themes).map(entry), get("theme"));
+}
+
+/** Rows of {name, size, count, href, own}: a colour, its name and its count, over a bar. */
+export function keys(entries, chosen) {
+  const most = Math.max(...entries.map((entry) => entry.size));
+  return entries.map(({ name, size: share, count, href, own }) =>
     h(
       "a.bar.theme",
       {
-        href: link({ theme: n }),
-        title: theme.name,
-        "aria-current": n === chosen && "true",
-        "data-key": `theme ${n}`,
-        style: { "--share": theme.size / most, "--own": color(n) },
+        href,
+        title: name,
+        "aria-current": name === chosen && "true",
+        "data-key": `theme ${name}`,
+        style: { "--share": share / most, "--own": own },
       },
-      h("span", theme.name),
-      h("span.count", number(theme.size)),
+      h("span", name),
+      h("span.count", count),
     ),
   );
 }
 
-/** Some rows of a result's documents, the most typical first. */
-export function documentList(documents, rows) {
-  const order = rows.toSorted((a, b) => documents.score[b] - documents.score[a]);
-  const list = h("ol.titles");
-  const more = h("button", { onclick: () => show(list.children.length + 4 * STEP) }, "Show more");
-  function show(count) {
-    const item = (row) => h("li", documentLink(documents.id[row], documents.title[row] || documents.id[row]));
-    put(list, order.slice(0, count).map(item));
-    more.hidden = count >= order.length;
+/** The downloads, and a form that saves each document's theme as a field. */
+export function themeActions(job, kind) {
+  if (!isWhole(job)) return null;
+  async function onsubmit(event) {
+    event.preventDefault();
+    const values = { field: field.value.trim(), overwrite: overwrite.checked };
+    try {
+      const { documents } = await call("POST", resultPath(job, "field"), values);
+      toast(`Saved the field ${values.field} for ${counted(documents, "document")}.`);
+      saving.open = false;
+    } catch (error) {
+      toast(error.message);
+    }
   }
-  show(STEP);
-  const saving = downloads(
-    "POST",
-    "export",
-    { ids: order.map((row) => documents.id[row]) },
-    counted(rows.length, "document"),
+  const field = h("input", { value: kind, required: true, maxlength: 64, "aria-label": "The field's name" });
+  const overwrite = h("input", { type: "checkbox" });
+  const saving = h(
+    "details",
+    h("summary", `Save the ${kind}s as a field`),
+    h("form", { onsubmit }, h("div.row", field, h("button.primary", "Save")), h("label.row", overwrite, "Replace its values")),
   );
-  return [list, h("div.toolbar", more, h("span.gap"), saving)];
+  const { themeless } = job.result;
+  return h(
+    "div.theme-actions",
+    themeless > 0 && h("p.muted", `No ${kind} for ${counted(themeless, "document")} with too few words.`),
+    jobDownloads(job, "summary", `List of ${kind}s`),
+    jobDownloads(job, "documents", "All documents"),
+    saving,
+  );
 }
 
-function trends(job, index, chosen) {
-  const { themes, trend } = job.result;
-  const sizes = trend.values.map((value) => value.documents).sort((a, b) => b - a);
-  const room = trend.field === index.date_field ? Infinity : index.fields[trend.field] === "number" ? MOST_STACKS : 12;
-  const values = trend.values.filter((value) => value.documents >= (sizes[room - 1] ?? 0)).slice(0, room);
-  const fields = [index.date_field, ...index.facets].filter(Boolean).map((name) => [name, name]);
-  return h(
-    "section.card",
-    h(
-      "div.toolbar",
-      menu("Share by", "trend", fields, trend.field),
-      values.length < sizes.length &&
-        h("span.muted", `The ${values.length} commonest of ${number(sizes.length)} values`),
-      h("span.gap"),
-      jobDownloads(job, "trends"),
-    ),
-    values.length
-      ? stacks(values, themes, chosen, (n) => link({ theme: n }))
-      : h("p.muted", "These documents have no value."),
-  );
+function shares(job, breakdown, kind, chosen) {
+  const { themes } = job.result;
+  const unit = get("scale") === "count" ? "count" : "share";
+  const drawn = chosen < 0 ? bySize(themes) : [chosen];
+  function stack({ counts, documents }) {
+    const told = chosen < 0 ? counts.indexOf(Math.max(...counts)) : chosen;
+    return {
+      parts: drawn.map((n) => [unit === "count" ? counts[n] : counts[n] / (documents || 1), themeColor(themes, n)]),
+      say: `${chosen < 0 ? "Most in " : ""}${themes[told].name}: ${number(counts[told])}`,
+    };
+  }
+  const title = `${unit === "count" ? "Documents" : "Share of documents"} in ${themes[chosen]?.name ?? `each ${kind}`}`;
+  const controls = menu("Show", "scale", [["", "shares"], ["count", "counts"]]);
+  return breakdownCard(job, breakdown, { title, unit, stack, controls });
 }

@@ -2,7 +2,7 @@
 
 import { get, go, link } from "./state.js";
 import { download, runJob } from "./api.js";
-import { counted, h, number, put } from "./dom.js";
+import { h, number, put } from "./dom.js";
 
 let toastTimer;
 
@@ -79,11 +79,6 @@ export function watchJob(place, path, values, signal) {
     };
     if (!box.isConnected) put(place, box);
   });
-}
-
-export function sampleNote({ selected, sampled }) {
-  const whole = counted(selected, "document");
-  return h("span.muted", sampled < selected ? `A random sample of ${number(sampled)} of ${whole}` : whole);
 }
 
 export const notices = (texts) => texts.map((text) => h("p.notice", text));
