@@ -1,5 +1,7 @@
 import csv
+import datetime
 
+import openpyxl
 import pyarrow.parquet
 import pytest
 
@@ -46,6 +48,46 @@ def test_a_row_for_each_document(cli, tmp_path):
         ["007", "kim@acme.example; bo@acme.example", ""],
         ["b", "", ""],
     ]
+
+
+BILLS = """id,title,text,amount
+a,Refund of -$45.20,"Paid on 03/04/2024, with a fee of $2",7
+b,Rechnung,Bitte zahlen Sie die 1.234 € bis zum 5. März 2024 an uns,8
+"""
+
+
+def test_titles_are_read_and_values_have_normal_forms(cli, tmp_path):
+    (tmp_path / "bills.csv").write_text(BILLS, "utf-8")
+    rows = cli("extract", "date,money", "bills.csv", "--json", "--dates", "mdy").rows()
+    assert [[row[name] for name in ("source", "start", "iso_date", "amount", "currency")] for row in rows] == [
+        ["title", 10, None, -45.2, "$"],
+        ["text", 8, "2024-03-04", None, None],
+        ["text", 34, None, 2, "$"],
+        ["text", 21, None, 1234, "EUR"],
+        ["text", 37, "2024-03-05", None, None],
+    ]
+    cli("extract", "money", "bills.csv", "--keep", "amount", "-o", "out.xlsx")
+    header, *cells = openpyxl.load_workbook("out.xlsx").active.values
+    columns = dict(zip(header, zip(*cells, strict=True), strict=True))
+    assert (columns["amount"], columns["amount_2"]) == ((7, 7, 8), (-45.2, 2, 1234))
+
+
+def test_normal_forms_are_stored_to_filter_on(cli, tmp_path):
+    (tmp_path / "bills.csv").write_text(BILLS, "utf-8")
+    cli("index", "my.lode", "bills.csv")
+    assert cli("extract", "date,money", "my.lode", "--write").code == 0
+    index = tl.Index.open("my.lode")
+    assert index.select("money_amount:>1000 date_iso:<2024-04")["id"].to_pylist() == ["b"]
+    several = index.get("a")
+    assert (several["money_normal"], several["date_normal"]) == (["-45.2 $", "2 $"], ["2024-XX-XX"])
+    assert "money_amount" not in several
+
+
+def test_parts_that_are_dates_or_amounts_have_normal_forms():
+    rules = tl.Rules('_sum = money\nbill = "total" total:_sum ("due" due:date)? who:word?')
+    (row,) = tl.extract_table(rules, ["Total €5m due 5 May 2024"], by_document=True).to_pylist()
+    assert (row["bill.total_amount"], row["bill.due_iso"]) == (5e6, datetime.date(2024, 5, 5))
+    assert not {"bill_normal", "bill.who_normal"} & row.keys()
 
 
 def test_strings_are_numbered_across_batches():

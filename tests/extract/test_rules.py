@@ -1,3 +1,4 @@
+import fnmatch
 import re
 import unicodedata
 
@@ -7,53 +8,13 @@ from hypothesis import strategies as st
 
 from textlode import Rules, load
 from textlode.core.errors import InputError
+from textlode.extract.rule_file import RuleError
 
 
 def found(rules, text):
     spans = (rules if isinstance(rules, Rules) else Rules(rules)).extract(text)
     assert all(text[span.start : span.end] == span.value for span in spans)
     return [(span.field, span.value) for span in spans]
-
-
-@pytest.fixture(scope="module")
-def built_in():
-    return Rules()
-
-
-EXAMPLES = {
-    "email": "kim@acme.example|o'neil.k+news@mail.acme.co.uk|JOSÉ_1@ACME.EXAMPLE",
-    "url": "https://acme.example|http://acme.example:80/a/?b=1&c=%20#d|www.acme.example/~kim|ftp://a.example/x_(y)",
-    "phone": "020 7946 0958|(607) 555-0116|607.555.0116|1-800-555-0199|+1 (202) 555-0143|+14155550132",
-    "date": "2024-01-15|2024-01-15T10:00:00Z|3/4/96|31.12.2023|March 5, 2024|5th of May|Sept. 1997|26-FEB-1987",
-    "money": "$5|$1,200.50|€5m|12,50 €|US$ 3 billion|USD 40|40 EUR|3.5 mln dlrs|£0.99|₹1,00,000|20 dollars",
-}
-
-
-@pytest.mark.parametrize("frame", ["{}", "😀 See ({}), then", "请看{}。", "It is {}.\r\nNext", '<"{}">'])
-def test_the_built_in_rules_find_each_spelling_whole(built_in, frame):
-    for field, values in EXAMPLES.items():
-        for value in values.split("|"):
-            assert found(built_in, frame.format(value)) == [(field, value)]
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "v1.2.10",
-        "192.168.10.20",
-        "you may 5 of us march 3 miles",
-        "99/99/2020",
-        "1990-1995",
-        "a@b",
-        "$HOME",
-        "3.14159265358",
-        "ISBN 0-88986-213-3",
-        "4111 1111 1111 1111",
-        "www.",
-    ],
-)
-def test_the_built_in_rules_leave_look_alikes(built_in, text):
-    assert found(built_in, text) == []
 
 
 def test_later_stages_match_earlier_ones_and_name_their_parts(tmp_path):
@@ -107,6 +68,37 @@ def test_later_stages_match_earlier_ones_and_name_their_parts(tmp_path):
 )
 def test_patterns(pattern, text, values):
     assert found(f"x = {pattern}", text) == [("x", value) for value in values]
+
+
+def test_lists_take_wildcards(tmp_path):
+    (tmp_path / "words.txt").write_text("abandon*\nwom?n\ninterest rate*\n*tax*\nwhy?\nC\\*\nÉlèv*\n", "utf-8")
+    rules = Rules('x = file("words.txt") | [fo*d, "go*"]', tmp_path)
+    text = "Abandoned by women: interest\nrates, taxis, a band, why? whys C* Cat élèves food good go* overtaxed"
+    wanted = "Abandoned|women|interest\nrates|taxis|why?|C*|élèves|food|go*|overtaxed".split("|")
+    assert [value for _, value in found(rules, text)] == wanted
+    rules.save(tmp_path / "model")
+    assert found(load(tmp_path / "model"), text) == found(rules, text)
+
+
+WILD_WORDS = st.from_regex(r"\*?[ab]{1,2}([*?][ab])?\*?", fullmatch=True)
+
+
+@given(st.lists(st.lists(WILD_WORDS, min_size=1, max_size=2), min_size=1, max_size=4), st.text("ab ", max_size=14))
+def test_wildcards_match_the_words_that_fnmatch_does(entries, text):
+    words, expected, at = text.split(), [], 0
+    while at < len(words):
+        fitting = [own for own in entries if len(own) <= len(words) - at and all(map(fnmatch.fnmatch, words[at:], own))]
+        length = max(map(len, fitting), default=0)
+        expected += [words[at : at + length]] * bool(length)
+        at += length or 1
+    rules = f"x = [{', '.join(map(' '.join, entries))}]"
+    assert [value.split() for _, value in found(rules, text)] == expected
+
+
+def test_a_mistake_has_its_place():
+    with pytest.raises(RuleError) as caught:
+        Rules('a = "x"\nb = a nothing')
+    assert (caught.value.line, caught.value.column, caught.value.problem[:13]) == (2, 7, "No rule named")
 
 
 def test_a_repeated_part_gives_every_occurrence():

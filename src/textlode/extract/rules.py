@@ -142,6 +142,8 @@ class Rules(Extractor, Saveable, Shown):
         def text_of(document: int) -> str:
             return "\n".join(pieces[step * document : step * (document + 1)])
 
+        for name in self._built_in:
+            found.details |= {form: np.full(len(rows), None) for form in _NORMAL_FORMS.get(name, ())}
         for name, own in readings.items():
             documents = (np.searchsorted(text.starts, spans[name][:, 0], "right") - 1) // step
             kind = "date" if name == "date" else "number"

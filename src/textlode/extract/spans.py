@@ -27,7 +27,7 @@ class Span(_Located):
 
     Attributes:
         source: "text", or "title" if the offsets count in the title.
-        iso_date: a date as ``2024-05-31``, or as much as is known of it: ``2024-05``, ``2024``, ``XXXX-05-31``.
+        iso_date: a date as ``2024-05-31``, or as much as is known of it: ``2024-05``, ``2024-XX-XX``, ``XXXX-05-31``.
         amount: an amount of money as a number. None for a range, or if its decimal mark is in doubt.
         currency: its ISO 4217 code, or else the sign or word that several currencies share, such as ``$``.
     """

@@ -75,4 +75,4 @@ def _text(normal: dict[str, Any]) -> str | None:
 
 def _day(iso: str | None) -> date | None:
     """None for a date that lacks a part."""
-    return date.fromisoformat(iso) if iso and len(iso) == len("2024-05-31") and iso[0] != "X" else None
+    return date.fromisoformat(iso) if iso and len(iso) == len("2024-05-31") and "X" not in iso else None

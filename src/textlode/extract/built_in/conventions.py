@@ -45,9 +45,9 @@ def settle(
         if len(proofs) == 1 or (proofs and kind == "date"):  # The evidence disagrees.
             return None
         choice = custom(document)
-        if choice is None and currency in _WRITTEN_WITH_POINT:
-            choice = 0
-        return choice if usual in (None, choice) else None  # Three decimals are rare in money, and need a proof.
+        if currency in _WRITTEN_WITH_POINT and choice != 1:
+            return 0 if choice == 0 or usual != 1 else None
+        return choice if usual in (None, choice) else None  # Three decimals are rare, so one custom is not enough.
 
     places = np.flatnonzero(has_first & has_second & (readings.first != readings.second))
     own = readings.take(places)

@@ -6,7 +6,7 @@ has a rule named ``_key``, only near the matches of that. Those for numbers read
 
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from copy import copy
 from functools import cache
 from pathlib import Path
@@ -22,7 +22,7 @@ from textlode.extract.built_in.wholeness import are_whole
 from textlode.extract.program import Program
 from textlode.extract.rule_file import RuleParser
 from textlode.extract.stages import Stage, run_stages
-from textlode.extract.text import DIGIT, SINGLE, SPACE, Text
+from textlode.extract.text import DIGIT, EDGE_SYMBOL, SINGLE, SPACE, Text
 
 BUILT_IN = ("email", "url", "phone", "date", "money")
 _ANCHORS = {"email": "@", "url": ".:"}  # Every match holds one of these, as every other value holds a digit.
@@ -43,7 +43,7 @@ def _stages(name: str) -> list[Stage]:
 
 def _plain(text: Text) -> Text:
     """The text with ASCII for other digits and signs, and with each digit and each Korean syllable a token."""
-    plain, first = copy(text), len(Text([]).alphabet)
+    plain, first = copy(text), EDGE_SYMBOL + 1
     plain.kinds = np.where(text.kinds == DIGIT, SINGLE, text.kinds).astype(np.uint8)
     symbols, codes = np.arange(len(text.alphabet), dtype=np.int32), list(text.alphabet)
     for symbol, letter in enumerate(text.alphabet[first:], first):
@@ -79,25 +79,32 @@ class Finder:
         self._phones: dict[tuple[str, bool], int] = {}
 
     def find(self, text: Text) -> tuple[dict[str, np.ndarray], dict[str, Readings]]:
-        """The (start, end) rows of each rule, and what each date and each amount says."""
-        spans: dict[str, np.ndarray] = {}
+        """The (start, end) rows of each rule, and what the dates and the amounts say, if there are any."""
+        spans = {name: np.empty((0, 2), np.int64) for name in self._names}
         readings: dict[str, Readings] = {}
-        for name in _ANCHORS.keys() & self._names:
-            rows, _ = _proposals(name, text, near_anchors(text, _ANCHORS[name]))
-            spans[name] = rows[are_whole(name, text, rows[:, :2]), :2]
-        if names := [name for name in self._names if name not in _ANCHORS]:
-            text = _plain(text)
-            starts = near_anchors(text, "0123456789", _WORDS_BEFORE, _WORDS_AFTER)
-            for name in names:
-                rows, parts = _proposals(name, text, starts)
-                if name == "phone":
-                    found = self._phone_numbers(text.string, rows, parts)
-                    spans[name] = found[are_whole(name, text, found)]
-                else:
-                    found, own = self._readers[name](text, rows, parts)
-                    kept = np.flatnonzero(are_whole(name, text, found))
-                    spans[name], readings[name] = found[kept], own.take(kept)
+        for name, own, starts in self._searches(text):
+            rows, parts = _proposals(name, own, starts)
+            if not len(rows):
+                continue
+            if name in self._readers:
+                found, readings[name] = self._readers[name](own, rows, parts)
+            else:
+                found = self._phone_numbers(own.string, rows, parts) if name == "phone" else rows[:, :2]
+            kept = np.flatnonzero(are_whole(name, own, found))
+            spans[name] = found[kept]
+            if name in readings:
+                readings[name] = readings[name].take(kept)
         return spans, readings
+
+    def _searches(self, text: Text) -> Iterator[tuple[str, Text, np.ndarray]]:
+        """Each rule that may match, with the text that it reads and the tokens that it is tried from."""
+        for name in _ANCHORS.keys() & self._names:
+            if len(starts := near_anchors(text, _ANCHORS[name])):
+                yield name, text, starts
+        if names := [name for name in self._names if name not in _ANCHORS]:
+            plain = _plain(text)
+            if len(starts := near_anchors(plain, "0123456789", _WORDS_BEFORE, _WORDS_AFTER)):
+                yield from ((name, plain, starts) for name in names)
 
     def _phone_numbers(self, string: str, rows: np.ndarray, parts: list[str]) -> np.ndarray:
         """A match has one part, which is the number without the word that announces it."""

@@ -17,7 +17,7 @@ from textlode.extract.text import describe
 _LOCALES = """en de de_AT fr es it pt nl sv da nb fi pl cs sk hu ro ru uk bg el tr ar ar_SY he hi bn th id ms vi
 zh zh_Hant ja ko"""
 _MONTHS_ARE_NUMBERED = ("vi", "zh", "zh_Hant", "ja", "ko")
-_LETTER_SCALES = {"k": 3, "m": 6, "mm": 6, "b": 9, "t": 12}
+_LETTER_SCALES = {"k": 3, "m": 6, "mm": 6, "mi": 6, "b": 9, "bi": 9, "t": 12}
 _HAN_SCALES = {
     "十": 1,
     "百": 2,
@@ -92,6 +92,7 @@ class Lexicon:
         locales = [locale for locale in self._locales if locale not in _MONTHS_ARE_NUMBERED]
         english = _month_names(["en"], "MMMM MMM") | {"Sept": 9}
         full, short = _month_names(locales, "MMMM LLLL") | english, _month_names(locales, "MMM") | {"Mrz": 3}
+        full |= {f"{name[:-1]}е": month for name, month in _month_names(["ru"], "MMMM").items()}  # в мае, "in May"
         self.lists |= {"English months": [*english], "months": [*full], "short months": [*short]}
         self.lists["date words"] = [*full, *short, "月", "월", "tháng"]
         return {key(name): month for name, month in (short | full).items()}

@@ -2,6 +2,8 @@
 
 import re
 
+from phonenumbers import NumberParseException, PhoneNumber, is_valid_number, parse
+
 _MOST_DIGITS = 15
 # Countries in which eleven digits that start with 0 are a usual way to write a number.
 _REGIONS = ("GB", "DE", "JP", "KR", "TR", "IN", "NG", "PK", "EG", "PH", "ID", "BD")
@@ -15,7 +17,7 @@ def phone_length(text: str, is_cued: bool) -> int:
     """
     digits = sum(map(str.isdecimal, text))
     if text.lstrip("(").startswith(("+", "00")):
-        return _international_length(text)
+        return _international_length(text) or _international_length(text.partition(" / ")[0])
     if _LOOK_ALIKE.match(text):
         return 0
     if is_cued:
@@ -33,17 +35,18 @@ def _international_length(text: str) -> int:
     for end in sorted(ends, reverse=True):
         if end <= 3 * _MOST_DIGITS and _is_number(number[:end], None):
             return end
-    return len(text) * (number == text and _is_number(text, None, in_use=False))
+    digits = sum(map(str.isdecimal, text))  # Numbering plans change, and old letters stay.
+    return len(text) * (number == text and 9 <= digits <= 13 and _parsed(text, None) is not None)
 
 
-def _is_number(text: str, region: str | None, in_use: bool = True) -> bool:
-    """Whether a number lies in a range that its country has given out or, failing ``in_use``, has a possible length."""
-    import phonenumbers
-
+def _parsed(text: str, region: str | None) -> PhoneNumber | None:
+    """None if there is no such country code."""
     try:
-        number = phonenumbers.parse(text, region)
-    except phonenumbers.NumberParseException:
-        return False
-    if in_use:
-        return phonenumbers.is_valid_number(number)
-    return phonenumbers.is_possible_number_with_reason(number) == phonenumbers.ValidationResult.IS_POSSIBLE
+        return parse(text, region)
+    except NumberParseException:
+        return None
+
+
+def _is_number(text: str, region: str | None) -> bool:
+    """Whether a number lies in a range that its country has given out."""
+    return (number := _parsed(text, region)) is not None and is_valid_number(number)

@@ -6,8 +6,10 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any, NamedTuple
 
+from textlode.core.unicode import FIRST_CJK
 from textlode.documents.spellings import read_date, read_number
 from textlode.extract.built_in.lexicon import Unit, key, lexicon
 
@@ -39,7 +41,7 @@ _key = lru_cache(1 << 12)(key)
 
 
 def read_day(parts: Parts) -> Reading | None:
-    """ISO 8601, with XXXX for a year that is not given. None for a day that does not exist."""
+    """ISO 8601, with X for each digit that is not known. None for a day that does not exist."""
     own = dict(parts)
     if "numeric" in own:
         return _numeric_day(own["numeric"])
@@ -58,7 +60,7 @@ def _numeric_day(text: str) -> Reading | None:
         return None
     if day.year not in _YEARS:
         return Reading()
-    return Reading(first and first.isoformat(), second and second.isoformat(), str(day.year))
+    return Reading(first and first.isoformat(), second and second.isoformat(), f"{day.year}-XX-XX")
 
 
 def _year(own: dict[str, str]) -> int | None:
@@ -79,7 +81,7 @@ def read_amount(parts: Parts) -> Reading | None:
     own = dict(parts)
     unit = _unit(own.get("before"), own.get("after"))
     scales = [text for name, text in parts if name == "scale"]
-    if unit.is_doubtful and not scales and not _ROUND_OR_FINE.search(own["number"]):
+    if unit.is_doubtful and not scales and "no_cents" not in own and not _ROUND_OR_FINE.search(own["number"]):
         return None
     point, comma = _sum(parts)
     if point is None and comma is None:
@@ -90,7 +92,7 @@ def read_amount(parts: Parts) -> Reading | None:
         return Reading(currency=unit.currency)  # $5 mil is five million in Texas, and five thousand in Mexico.
     usual = None
     if scales == ["Billion"] and "before" not in own:  # In German it is a million millions.
-        comma = comma and comma * 1000
+        comma = None if point is None or comma is None else comma * 1000
     elif not scales and point is not None and comma is not None and point != comma:
         usual = None if unit.currency in _THREE_DECIMALS else int(comma > point)
         if usual is not None and own["number"].endswith("000"):
@@ -130,6 +132,9 @@ def _sum(parts: Parts) -> tuple[float | None, float | None]:
             terms.append(((int(text), int(text)), -2))
         elif name == "scale":
             terms[-1] = terms[-1][0], terms[-1][1] + _power(text)
+    is_spelled = any(name == "scale" and text < FIRST_CJK for name, text in parts)
+    if is_spelled and any(power <= after for (_, power), (_, after) in pairwise(terms)):  # two cells of a table
+        return None, None
     return _total((pair[0], power) for pair, power in terms), _total((pair[1], power) for pair, power in terms)
 
 
