@@ -1,4 +1,4 @@
-"""How fast the built-in rules scan, from Python strings to spans, and how time grows on text made to stall them."""
+"""How fast the built-in rules turn strings into spans with normal forms, and how time grows on text made to stall."""
 
 from collections import Counter
 
@@ -8,11 +8,11 @@ import textlode as tl
 
 options = arguments(__doc__, "data")
 rules, rows = tl.Rules(), []
-rules.extract("é")
-for name in ("reuters21578", "20newsgroups", "spamassassin", "10kgnad-sample"):
+rules.extract("é $5 on 5 May, +44 20 7946 0958, a@acme.example")
+for name in ("reuters21578", "20newsgroups", "spamassassin", "10kgnad-sample", "sms-spam"):
     texts = [record["text"] for record in read_jsonl(options.data / name / "train.jsonl.gz")]
     size = sum(len(text.encode()) for text in texts) / 1e6
-    (one, _), (every, found) = (best_time(lambda: rules.find(texts, n), 2) for n in (1, None))  # noqa: B023
+    (one, _), (every, found) = (best_time(lambda: rules.find(texts, n), 3) for n in (1, None))  # noqa: B023
     rows.append(
         [name, size, size / one, size / every, ", ".join(f"{n:,} {f}" for f, n in Counter(found.fields).items())]
     )

@@ -2,6 +2,7 @@
 
 import random
 import re
+import unicodedata
 from datetime import datetime, timedelta
 
 import phonenumbers
@@ -9,6 +10,7 @@ import pytest
 from icu4py.messageformat import MessageFormat
 
 from textlode import Rules
+from textlode.extract.built_in.lexicon import lexicon
 
 RULES = Rules()
 
@@ -24,6 +26,7 @@ EXAMPLES = {
     "url": "https://acme.example|http://acme.example:80/a/?b=1&c=%20#d|www.acme.example/~kim|ftp://a.example/x_(y)"
     "|https://пример.рф/путь|https://zh.acme.example/wiki/北京|https://例え.jp/パス|http://a.example/?a[]=1",
     "phone": "020 7946 0958|(607) 555-0116|607.555.0116|1-800-555-0199|+1 (202) 555-0143|+14155550132|01 23 45 67 89"
+    "|0049 30 1234567"
     "|+44 (0)20 7946 0958|030 / 123 456 78|8 (495) 123-45-67|(11) 91234-5678|07400123456|+٩٦٦ ٥٠ ١٢٣ ٤٥٦٧",
     "date": "2024-01-15|2024-01-15T10:00:00Z|3/4/96|31.12.2023|March 5, 2024|5th of May|Sept. 1997|26-FEB-1987",
     "money": "$5|$1,200.50|€5m|12,50 €|US$ 3 billion|USD 40|40 EUR|3.5 mln dlrs|£0.99|₹1,00,000|20 dollars|-$45.20",
@@ -38,7 +41,8 @@ def test_each_spelling_is_found_whole(frame):
 
 
 LOOK_ALIKES = """v1.2.10|192.168.10.20|you may 5 of us march 3 miles|99/99/2020|1990-1995|a@b|$HOME|3.14159265358
-ISBN 0-88986-213-3|4111 1111 1111 1111|www.|6-3/16 pct|31 February 2024|try 5|720p|12 marks|MA 02139-4307|Wal-Mart 1986"""
+ISBN 0-88986-213-3|4111 1111 1111 1111|www.|6-3/16 pct|31 February 2024|try 5|720p|12 marks
+MA 02139-4307|Wal-Mart 1986"""
 CUT = """64-7/9 dlrs|1,7754,000 dlrs|£33:50|Z$5|May 1,500|1/2/2024/5|a1b$2c3@acme.example|http://img. acme. example
 http://a.example/lo=\\nng|020 7946 0958 1234 5678|5 mln 4 mln dlrs|x2024-01-15|3f$4a9c"""
 
@@ -59,6 +63,7 @@ def test_look_alikes_and_values_that_would_be_cut_give_nothing(text):
         ("2 € 15,00 and 12,50 € 19,00 %", ["€ 15,00", "12,50 €"]),
         ("01.02.2024-05.02.2024", ["01.02.2024", "05.02.2024"]),
         ("fell to 12 March 5, 1987", ["March 5, 1987"]),
+        ("April 28, 1200 GMT or April 29 2400", ["April 28", "April 29"]),
         ("on 5 May 20 people", ["5 May"]),
         ("+44 20 7946 0958 24 hours", ["+44 20 7946 0958"]),
         ("Tel. 612 345 678, not 612 345 679", ["612 345 678"]),
@@ -137,6 +142,7 @@ def test_dates(text, iso):
         ("Le 03/04/2024 nous avons reçu la facture que vous avez envoyée", {}, "2024-04-03"),
         ("On 03/04/2024 we had the bill that you sent to us", {}, "2024-XX-XX"),
         ("€1.234 or €5,50", {}, 1234),
+        ("13.000 dlrs or 2.5 dlrs", {}, 13),
         ("€1.234", {"decimal": "point"}, 1.234),
         ("Die Miete für die Wohnung ist auf 1.234 € im Monat gestiegen", {}, 1234),
         ("Der Kurs lag am Abend bei 1,085 Dollar und ist dann gefallen", {}, None),
@@ -193,3 +199,27 @@ def test_no_amount_or_date_cuts_a_numeral():
         assert len(result.values) > 50
         pairs = zip(result.documents, result.values, strict=True)
         assert [(numerals[at], value) for at, value in pairs if numerals[at] not in value] == []
+
+
+def test_any_mixture_of_their_words_is_read():
+    rng, words = random.Random(2), [word for own in lexicon().lists.values() for word in own]
+    pieces = [
+        *"0125 .,-/'$€+():年月日万千½元٣p",
+        "2024",
+        "000",
+        " ",
+        " ",
+        "\n",
+        "\u200f",
+        "\u200b",
+        "\u0301",
+        "令和",
+        "May",
+    ]
+    texts = [f"5 {word} 2024 {word}\u200f1,50" for word in words]
+    for _ in range(5000):
+        text = "".join(rng.choice(words if rng.random() < 0.15 else pieces) for _ in range(rng.randrange(12)))
+        texts.append(rng.choice([text, text.upper(), unicodedata.normalize("NFD", text)]))
+    result = RULES.find(texts)
+    assert len(result.values) > len(words) / 2
+    assert all(texts[n][s.start : s.end] == s.value for n, s in zip(result.documents, result.spans(), strict=True))

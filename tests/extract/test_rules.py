@@ -74,7 +74,7 @@ def test_lists_take_wildcards(tmp_path):
     (tmp_path / "words.txt").write_text("abandon*\nwom?n\ninterest rate*\n*tax*\nwhy?\nC\\*\nÉlèv*\n", "utf-8")
     rules = Rules('x = file("words.txt") | [fo*d, "go*"]', tmp_path)
     text = "Abandoned by women: interest\nrates, taxis, a band, why? whys C* Cat élèves food good go* overtaxed"
-    wanted = "Abandoned|women|interest\nrates|taxis|why?|C*|élèves|food|go*|overtaxed".split("|")
+    wanted = ["Abandoned", "women", "interest\nrates", "taxis", "why?", "C*", "élèves", "food", "go*", "overtaxed"]
     assert [value for _, value in found(rules, text)] == wanted
     rules.save(tmp_path / "model")
     assert found(load(tmp_path / "model"), text) == found(rules, text)

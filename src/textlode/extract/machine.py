@@ -41,13 +41,23 @@ def candidates(
     left = 0
     for place in range(count):  # apart, since in most texts few tokens get this far
         at = out[left] = out[place]
-        left += first[text[at]] | marked[at]
+        left += (first[text[at]] | marked[at]) != 0
     return kept[:left]
+
+
+@kernel
+def mark_starts(spans: np.ndarray, span_starts: np.ndarray, length: int) -> np.ndarray:
+    """The ``span_marks`` of ``run``."""
+    marks = np.zeros(length, np.uint8)
+    for stage in range(len(span_starts) - 1):
+        for span in range(span_starts[stage], span_starts[stage + 1]):
+            marks[spans[span, 0]] |= 1 << (stage & 7)
+    return marks
 
 
 @helper(forceinline=True)
 def _column(symbols: Pointer, has_span: Pointer, at: int) -> int:
-    return min(symbols[at], OTHER) + (OTHER + 1) * has_span[at]
+    return min(symbols[at], OTHER) + (OTHER + 1) * (has_span[at] != 0)
 
 
 @kernel
@@ -70,8 +80,13 @@ def _past_gap(symbols: Pointer, kinds: Pointer, at: int) -> int:
     return at
 
 
-@helper
+@helper(forceinline=True)
 def _first_span_from(spans: Pointer, low: int, high: int, at: int) -> int:
+    """The first of the rows from ``low`` to ``high`` that starts at ``at`` or later. It is seldom far from ``low``."""
+    step = 1
+    while low + step < high and spans[2 * (low + step)] < at:
+        low, step = low + step, 2 * step
+    high = min(high, low + step)
     while low < high:
         middle = (low + high) >> 1
         low, high = (middle + 1, high) if spans[2 * middle] < at else (low, middle)
@@ -101,6 +116,7 @@ def run(
 
     ``tried`` has ``words`` words of bits for each position from ``base`` to ``reach``. ``stack`` holds the
     (instruction, position, trail) still to try. ``trail`` links (what was saved, position, entry before).
+    ``span_marks`` has bit a mod 8 where a match of stage a starts, and ``cursors`` the first that is not yet behind.
     """
     code, viable = pointer(instructions, np.int32), pointer(viable_at, np.uint8)
     members, alphabet = pointer(members_of, np.uint8), members_of.shape[1]
@@ -110,7 +126,7 @@ def run(
         pointer(stack_memory, np.int64),
         pointer(trail_memory, np.int64),
     )
-    has_span = pointer(span_marks, np.uint8)
+    has_span, cursors = pointer(span_marks, np.uint8), earlier_starts.copy()
     room, count, base, reach, resume = len(tried_bits) - 4, 0, 0, -1, 0
     for token in range(len(starts)):
         start = starts[token]
@@ -134,8 +150,9 @@ def run(
                 tried[word] |= 1 << (b & 63)
                 reach, symbol = max(reach, at), _column(symbols, has_span, at)
                 if operation == EARLIER:
-                    if alive and has_span[at]:
-                        span = _first_span_from(spans, earlier_starts[a], earlier_starts[a + 1], at)
+                    if alive and has_span[at] >> (a & 7) & 1:
+                        cursors[a] = _first_span_from(spans, cursors[a], earlier_starts[a + 1], start)
+                        span = _first_span_from(spans, cursors[a], earlier_starts[a + 1], at)
                         while span < earlier_starts[a + 1] and spans[2 * span] == at and depth <= room:
                             stack[depth], stack[depth + 1], stack[depth + 2] = after, spans[2 * span + 1], link
                             depth, span = depth + 3, span + 1
@@ -167,8 +184,9 @@ def run(
                 alive = (members[a * alphabet + symbol] != 0) == (operation == LOOK)
             elif operation == NOT_EARLIER:
                 alive, following = True, _past_gap(symbols, kinds, at)
-                if has_span[following]:
-                    span = _first_span_from(spans, earlier_starts[a], earlier_starts[a + 1], following)
+                if has_span[following] >> (a & 7) & 1:
+                    cursors[a] = _first_span_from(spans, cursors[a], earlier_starts[a + 1], start)
+                    span = _first_span_from(spans, cursors[a], earlier_starts[a + 1], following)
                     alive = span == earlier_starts[a + 1] or spans[2 * span] != following
             elif operation == SAVE:
                 if trail_size > room:

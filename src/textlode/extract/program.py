@@ -19,6 +19,7 @@ from textlode.extract.machine import (
     SAVE,
     TOKEN_END,
     candidates,
+    mark_starts,
     run,
 )
 from textlode.extract.patterns import Character, Choice, Earlier, Look, Part, Pattern, Repeat, TokenPattern
@@ -44,12 +45,11 @@ class Program:
         self._viable, self._pairs, self._openers = self._look_ahead()
 
     def find(self, text: Text, token_starts: np.ndarray, earlier: Mapping[int, np.ndarray]) -> np.ndarray:
-        """Rows of (start, end, part), each match (part -1) before its parts. ``earlier`` has such rows too."""
+        """Rows of (start, end, part), each match (part -1) before its parts. ``earlier`` has (start, end) rows."""
         members = self._members_in(text)
-        needed = [rows[rows[:, 2] < 0, :2] for rows in map(earlier.__getitem__, self._stages)]
+        needed = [earlier[stage][:, :2] for stage in self._stages]
         spans, span_starts = np.vstack([np.empty((0, 2), np.int64), *needed]), np.cumsum([0, *map(len, needed)])
-        has_span = np.zeros(len(text.symbols), np.bool_)
-        has_span[spans[:, 0]] = True
+        has_span = mark_starts(spans, span_starts, len(text.symbols))
         starts = candidates(text.symbols, has_span, token_starts, self._pairs, members[self._openers].any(axis=0))
         program = self._instructions, self._viable, members, self._entry, self._bits // 64 + 1, self._lazy
         room = 1 << 12

@@ -38,16 +38,19 @@ def run_stages(
 ) -> dict[int, np.ndarray]:
     """By stage, the rows of (start, end, part) from the tokens at ``starts``. Those that are ``given`` are not run."""
     found = dict(given)
+    matches = dict(given)  # without their parts
     for number in needed_stages(stages, wanted):
         stage = stages[number]
         if number in found or stage.matcher is None:
             continue
         if not len(starts):
-            found[number] = as_matches(np.empty((0, 2), np.int64))
+            found[number] = np.empty((0, 3), np.int64)
         elif isinstance(stage.matcher, Program):
-            found[number] = stage.matcher.find(text, starts, found)
+            found[number] = stage.matcher.find(text, starts, matches)
         else:
             found[number] = as_matches(stage.matcher.find(text, starts))
+        rows = found[number]
+        matches[number] = rows[rows[:, 2] < 0] if isinstance(stage.matcher, Program) and stage.matcher.parts else rows
     return found
 
 

@@ -10,10 +10,10 @@ from textlode.analysis.languages import code_of
 from textlode.documents.spellings import CONVENTIONS
 from textlode.extract.built_in.alike import Readings
 from textlode.extract.built_in.lexicon import customs
+from textlode.extract.built_in.readings import WRITTEN_WITH_POINT
 
 _NONE = np.array(None)
 _UNTOLD = "esperanto"  # stands for the language of a text that is too short to tell
-_WRITTEN_WITH_POINT = ("$", "¥", "Rs", "USD", "GBP", "JPY", "CNY", "INR", "KRW", "yuan", "AUD", "NZD", "HKD", "SGD")
 _HAVE_CENTS = ("$", "USD", "EUR", "CAD", "AUD", "NZD", "HKD", "SGD")
 
 
@@ -45,7 +45,7 @@ def settle(
         if len(proofs) == 1 or (proofs and kind == "date"):  # The evidence disagrees.
             return None
         choice = custom(document)
-        if currency in _WRITTEN_WITH_POINT and choice != 1:
+        if currency in WRITTEN_WITH_POINT and choice != 1:
             return 0 if choice == 0 or usual != 1 else None
         return choice if usual in (None, choice) else None  # Three decimals are rare, so one custom is not enough.
 

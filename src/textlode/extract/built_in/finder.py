@@ -1,7 +1,7 @@
 """Runs the built-in rules. A rule proposes a value, which must then make sense and be whole.
 
 Each has a file, in the language of users' rules. It is tried only near a character that all its matches have and, if it
-has a rule named ``_key``, only near the matches of that. Those for numbers read the ``_plain`` text.
+has rules whose names end in ``_key``, only near their matches. Those for numbers read the ``_plain`` text.
 """
 
 import re
@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from textlode.extract.built_in.alike import Reader, Readings
-from textlode.extract.built_in.lexicon import lexicon
+from textlode.extract.built_in.lexicon import DIRECTION_MARKS, lexicon
 from textlode.extract.built_in.phones import phone_length
 from textlode.extract.built_in.readings import read_amount, read_day
 from textlode.extract.built_in.starts import near_anchors, near_keys
@@ -27,8 +27,8 @@ from textlode.extract.text import DIGIT, EDGE_SYMBOL, SINGLE, SPACE, Text
 BUILT_IN = ("email", "url", "phone", "date", "money")
 _ANCHORS = {"email": "@", "url": ".:"}  # Every match holds one of these, as every other value holds a digit.
 _WORDS_BEFORE, _WORDS_AFTER = 3, 4  # how far from a digit the words of a value may start
+_KEY_REACH = {"date": 24, "money": 40}  # how many characters from a key a part of its value may start
 _PLAIN = dict(zip("．／－−‐‑＋＄￡￥￦（）’٫٬", "./----+$£¥₩()'.,", strict=True))
-_DIRECTION_MARKS = "\u200e\u200f\u061c"
 
 
 @cache
@@ -47,8 +47,8 @@ def _plain(text: Text) -> Text:
     plain.kinds = np.where(text.kinds == DIGIT, SINGLE, text.kinds).astype(np.uint8)
     symbols, codes = np.arange(len(text.alphabet), dtype=np.int32), list(text.alphabet)
     for symbol, letter in enumerate(text.alphabet[first:], first):
-        if "가" <= letter <= "힣" or letter in _DIRECTION_MARKS:
-            plain.kinds[symbol] = SPACE if letter in _DIRECTION_MARKS else SINGLE
+        if "가" <= letter <= "힣" or letter in DIRECTION_MARKS:
+            plain.kinds[symbol] = SPACE if letter in DIRECTION_MARKS else SINGLE
         elif other := str(unicodedata.decimal(letter)) if letter.isdecimal() else _PLAIN.get(letter):
             codes[symbol] = other
             if other.isascii():
@@ -64,9 +64,9 @@ def _proposals(name: str, text: Text, starts: np.ndarray) -> tuple[np.ndarray, l
     stages, found = _stages(name), {}
     last, rule = len(stages) - 1, stages[-1].matcher
     assert isinstance(rule, Program)
-    for key in (number for number, stage in enumerate(stages) if stage.name == "_key"):
-        found = run_stages(stages, [key], text, starts, {})
-        starts = near_keys(starts, found[key][:, 0])
+    if keys := [number for number, stage in enumerate(stages) if stage.name.endswith("_key")]:
+        found = run_stages(stages, keys, text, starts, {})
+        starts = near_keys(text, np.sort(np.concatenate([found[key][:, 0] for key in keys])), _KEY_REACH[name])
     return run_stages(stages, [last], text, starts, found)[last], list(rule.parts)
 
 

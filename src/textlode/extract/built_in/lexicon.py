@@ -11,27 +11,16 @@ from typing import Any, NamedTuple
 
 from icu4py.messageformat import MessageFormat
 
-from textlode.extract.text import describe
+from textlode.core.unicode import normalized
+from textlode.extract.text import SIGN, describe
 
+DIRECTION_MARKS = "\u200e\u200f\u061c"
 # Where two spell a word alike, the earlier says what it means. Syrian Arabic has month names of its own.
 _LOCALES = """en de de_AT fr es it pt nl sv da nb fi pl cs sk hu ro ru uk bg el tr ar ar_SY he hi bn th id ms vi
 zh zh_Hant ja ko"""
 _MONTHS_ARE_NUMBERED = ("vi", "zh", "zh_Hant", "ja", "ko")
 _LETTER_SCALES = {"k": 3, "m": 6, "mm": 6, "mi": 6, "b": 9, "bi": 9, "t": 12}
-_HAN_SCALES = {
-    "十": 1,
-    "百": 2,
-    "千": 3,
-    "천": 3,
-    "万": 4,
-    "萬": 4,
-    "만": 4,
-    "亿": 8,
-    "億": 8,
-    "억": 8,
-    "兆": 12,
-    "조": 12,
-}
+_HAN_SCALES = dict(zip("十百千천万萬만亿億억兆조", (1, 2, 3, 3, 4, 4, 4, 8, 8, 8, 12, 12), strict=True))
 
 
 class Unit(NamedTuple):
@@ -44,7 +33,8 @@ class Unit(NamedTuple):
 
 def key(words: str) -> str:
     """What the spellings that one entry of a list matches have in common."""
-    return "".join(chr(describe(letter)[1]) for letter in words if not letter.isspace())
+    letters = map(describe, re.sub(f"[{DIRECTION_MARKS}]", "", normalized("NFC", words)))
+    return "".join(chr(folded) for kind, folded in letters if kind >= SIGN)
 
 
 def _formatted(pattern: str, locale: str, values: list[Any]) -> Iterator[str]:
@@ -53,7 +43,7 @@ def _formatted(pattern: str, locale: str, values: list[Any]) -> Iterator[str]:
 
 
 def _without_number(text: str) -> str:
-    return re.sub(r"\d[\d.,٫]*|[\u200e\u200f]|\([^|]*\)", "", text).strip()
+    return re.sub(rf"\d[\d.,٫]*|[{DIRECTION_MARKS}]|\([^|]*\)", "", text).strip()
 
 
 def _month_names(locales: list[str], patterns: str) -> dict[str, int]:

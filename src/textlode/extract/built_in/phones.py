@@ -4,9 +4,8 @@ import re
 
 from phonenumbers import NumberParseException, PhoneNumber, is_valid_number, parse
 
-_MOST_DIGITS = 15
-# Countries in which eleven digits that start with 0 are a usual way to write a number.
-_REGIONS = ("GB", "DE", "JP", "KR", "TR", "IN", "NG", "PK", "EG", "PH", "ID", "BD")
+_LONGEST = 45  # characters
+_FEWEST = 7  # digits, with a country code
 _LOOK_ALIKE = re.compile(r"\d{5}-\d{4}$|(\d\d?([-/])\d\d?\2(\d\d){1,2}|\d{4}-\d\d-\d\d)( |$)")  # a postcode or a date
 
 
@@ -17,36 +16,25 @@ def phone_length(text: str, is_cued: bool) -> int:
     """
     digits = sum(map(str.isdecimal, text))
     if text.lstrip("(").startswith(("+", "00")):
-        return _international_length(text) or _international_length(text.partition(" / ")[0])
+        return next(filter(None, map(_international_length, dict.fromkeys([text, text.partition(" / ")[0]]))), 0)
     if _LOOK_ALIKE.match(text):
         return 0
-    if is_cued:
-        is_phone = 7 <= digits <= 12
-    elif text.isdecimal():
-        is_phone = any(_is_number(text, region) for region in _REGIONS)
-    else:
-        is_phone = 9 <= digits <= 12
-    return len(text) * is_phone
+    return len(text) * ((7 if is_cued else 9) <= digits <= 12)
 
 
 def _international_length(text: str) -> int:
     number = re.sub("^00", " +", text)
-    ends = [len(text), *(space.start() for space in re.finditer(r"(?<=\d) ", text[: 3 * _MOST_DIGITS]))]
+    ends = [len(text), *(space.start() for space in re.finditer(r"(?<=\d) ", text[:_LONGEST]))]
     for end in sorted(ends, reverse=True):
-        if end <= 3 * _MOST_DIGITS and _is_number(number[:end], None):
+        if end <= _LONGEST and (parsed := _parsed(number[:end])) and is_valid_number(parsed):
             return end
     digits = sum(map(str.isdecimal, text))  # Numbering plans change, and old letters stay.
-    return len(text) * (number == text and 9 <= digits <= 13 and _parsed(text, None) is not None)
+    return len(text) * (number == text and 9 <= digits <= 13 and _parsed(text) is not None)
 
 
-def _parsed(text: str, region: str | None) -> PhoneNumber | None:
-    """None if there is no such country code."""
+def _parsed(text: str) -> PhoneNumber | None:
+    """None if it is too short for any country, or if there is no such country code."""
     try:
-        return parse(text, region)
+        return parse(text) if sum(map(str.isdecimal, text)) >= _FEWEST else None
     except NumberParseException:
         return None
-
-
-def _is_number(text: str, region: str | None) -> bool:
-    """Whether a number lies in a range that its country has given out."""
-    return (number := _parsed(text, region)) is not None and is_valid_number(number)

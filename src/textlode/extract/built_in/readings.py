@@ -18,6 +18,8 @@ Parts = list[tuple[str, str]]  # the names and texts of a match's parts, in orde
 _ERAS = {"令和": 2018, "平成": 1988, "昭和": 1925, "民國": 1911, "民国": 1911, "พ": -543}
 _YEARS = range(1500, 2200)  # A date in digits alone that lies outside them may be of another calendar.
 _LEAP_YEAR = 2000
+_MOST_TERMS = 6
+WRITTEN_WITH_POINT = ("$", "¥", "Rs", "USD", "GBP", "JPY", "CNY", "INR", "KRW", "yuan", "AUD", "NZD", "HKD", "SGD")
 _THREE_DECIMALS = ("KWD", "BHD", "OMR", "JOD", "TND", "BTC", "dinar")
 _FRACTION = re.compile(r"(?:(.*)[ -])?(\d+)/(\d+)|(.*?) ?([¼-¾⅛-⅞])")
 _ROUND_OR_FINE = re.compile(r"\d[.,' ]\d\d")
@@ -86,16 +88,17 @@ def read_amount(parts: Parts) -> Reading | None:
     point, comma = _sum(parts)
     if point is None and comma is None:
         return None
-    if "last" in own or (
-        scales and "after" not in own and unit.currency in ("$", "GBP") and scales[0] in ("mil", "bin")
-    ):
-        return Reading(currency=unit.currency)  # $5 mil is five million in Texas, and five thousand in Mexico.
+    # $5 mil is five million in Texas, and five thousand in Mexico.
+    is_unclear = scales in (["mil"], ["bin"]) and "after" not in own and unit.currency in ("$", "GBP")
+    if "last" in own or is_unclear:
+        return Reading(currency=unit.currency)
     usual = None
     if scales == ["Billion"] and "before" not in own:  # In German it is a million millions.
         comma = None if point is None or comma is None else comma * 1000
     elif not scales and point is not None and comma is not None and point != comma:
         usual = None if unit.currency in _THREE_DECIMALS else int(comma > point)
-        if usual is not None and own["number"].endswith("000"):
+        is_foreign = usual == 1 and unit.currency in WRITTEN_WITH_POINT  # as in 13.000 dlrs a share
+        if usual is not None and own["number"].endswith("000") and not is_foreign:
             point = comma = max(point, comma)
     factor = (-1 if "minus" in own else 1) * 10**unit.power
     return Reading(_times(point, factor), _times(comma, factor), None, unit.currency, usual)
@@ -132,6 +135,8 @@ def _sum(parts: Parts) -> tuple[float | None, float | None]:
             terms.append(((int(text), int(text)), -2))
         elif name == "scale":
             terms[-1] = terms[-1][0], terms[-1][1] + _power(text)
+    if len(terms) > _MOST_TERMS:
+        return None, None
     is_spelled = any(name == "scale" and text < FIRST_CJK for name, text in parts)
     if is_spelled and any(power <= after for (_, power), (_, after) in pairwise(terms)):  # two cells of a table
         return None, None

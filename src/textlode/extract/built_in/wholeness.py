@@ -25,7 +25,7 @@ _INSIDE = {
     "email": re.compile(r"(?<=[a-zA-Z0-9])[-.@_][a-zA-Z0-9]|(?<=[a-zA-Z0-9][-.@!#$%&*^~+])\w|(?<=://)\w|=\r?\n"),
     "url": re.compile(r"(?<==)\r?\n\S|(?<=\S)[-.?&%#]=\r?\n|(?<=\w)[\[{\\]\w"),
     "phone": re.compile(_in_numeral("-.") + r"|(?<=\d/)\d|(?<=[A-Za-z\d])\+|(?<=\d,)\d{3}\b|(?<=\d)(?:\.[a-z]|@)"),
-    "date": re.compile(_in_numeral("-–./") + rf"|{_IN_CODE}(?<!T\d)|(?<=\d[年년])\d"),
+    "date": re.compile(_in_numeral("-–./'") + rf"|{_IN_CODE}(?<!T\d)|(?<=\d[年년])\d"),
     "money": re.compile(
         _in_numeral("-–.,'/:，") + rf"|{_IN_CODE}|(?<=[A-Z\d])\$|(?<=\d)%|(?<=\d\$)[A-Za-z#]|(?<=\d[a-z])@"
     ),
