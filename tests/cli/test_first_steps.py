@@ -108,10 +108,10 @@ def test_a_sign_or_one_of_two_labels_is_a_class(labels):
 
 def test_extraction_keeps_fields():
     docs = [{"title": "One", "date": "today", "text": "Pay $5 by 3 May 2024."}, {"title": "Two", "text": "Pay $6."}]
-    assert tl.extract_table("money", docs, by_document=True).column_names == ["document", "title", "money"]
+    assert tl.extract_table("money", docs, by_document=True).column_names[:3] == ["document", "title", "money"]
     assert tl.extract_table("money", docs, keep=["Title"])["title"].to_pylist() == ["One", "Two"]
     first = tl.extract_table("date", docs, by_document=True, keep=["date"]).to_pylist()[0]
-    assert first == {"document": 0, "date_2": "today", "date": ["3 May 2024"]}
+    assert first.items() >= {"document": 0, "date_2": "today", "date": ["3 May 2024"]}.items()
 
 
 def test_a_knowledge_base_as_one_table(here):

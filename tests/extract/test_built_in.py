@@ -64,6 +64,7 @@ def test_look_alikes_and_values_that_would_be_cut_give_nothing(text):
         ("01.02.2024-05.02.2024", ["01.02.2024", "05.02.2024"]),
         ("fell to 12 March 5, 1987", ["March 5, 1987"]),
         ("April 28, 1200 GMT or April 29 2400", ["April 28", "April 29"]),
+        ("issue 2 of March 6, they said", ["March 6"]),
         ("on 5 May 20 people", ["5 May"]),
         ("+44 20 7946 0958 24 hours", ["+44 20 7946 0958"]),
         ("Tel. 612 345 678, not 612 345 679", ["612 345 678"]),

@@ -116,7 +116,8 @@ class Rules(Extractor, Saveable, Shown):
         def find(some: slice) -> Found:
             return self._find_titled(texts[some], titles[some] if titles else None, finder, given)
 
-        return in_batches(find, texts, threads, _BATCH)
+        is_small = 2 * sum(map(len, texts)) < _BATCH  # Threads would only wait for each other.
+        return in_batches(find, texts, 1 if is_small else threads, _BATCH)
 
     def _find_one(self, text: str, title: str | None) -> Found:
         return self.find([text], 1, titles=[title] if isinstance(title, str) else None)

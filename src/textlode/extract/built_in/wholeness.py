@@ -23,7 +23,7 @@ _IN_CODE = rf"(?<=[{_LETTER}])\d|(?<=\d)[{_LETTER}]+[\d$@]"  # digits among lett
 # Each matches at the places that lie inside a value of its kind. None is beside one of the ``_BORDERS``.
 _INSIDE = {
     "email": re.compile(r"(?<=[a-zA-Z0-9])[-.@_][a-zA-Z0-9]|(?<=[a-zA-Z0-9][-.@!#$%&*^~+])\w|(?<=://)\w|=\r?\n"),
-    "url": re.compile(r"(?<==)\r?\n\S|(?<=\S)[-.?&%#]=\r?\n|(?<=\w)[\[{\\]\w"),
+    "url": re.compile(r"(?<=://)\w|(?<==)\r?\n\S|(?<=\S)[-.?&%#]=\r?\n|(?<=\w)[\[{\\]\w"),
     "phone": re.compile(_in_numeral("-.") + r"|(?<=\d/)\d|(?<=[A-Za-z\d])\+|(?<=\d,)\d{3}\b|(?<=\d)(?:\.[a-z]|@)"),
     "date": re.compile(_in_numeral("-–./'") + rf"|{_IN_CODE}(?<!T\d)|(?<=\d[年년])\d"),
     "money": re.compile(
