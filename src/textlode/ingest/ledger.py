@@ -3,16 +3,17 @@
 import json
 import os
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from operator import attrgetter
 from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
 
 import numpy as np
 
 from textlode.core.lazy import on_demand
-from textlode.index.array_file import ArrayFile, Contents
+from textlode.index.array_file import Contents, FileRef
 from textlode.index.fields import SOURCE
 from textlode.index.snapshot import Snapshot
 from textlode.reading.formats import READERS_VERSION, TABLES
@@ -70,7 +71,8 @@ class Entry(NamedTuple):
         return self.state.startswith(f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} ")
 
 
-class Stored(NamedTuple):
+@dataclass
+class Stored:
     """One of the ledger's attachments. In that of recent changes, None stands for a file that was forgotten."""
 
     folders: list[str]
@@ -78,31 +80,44 @@ class Stored(NamedTuple):
     entries: dict[str, Any]
 
 
-def parsed(file: ArrayFile) -> Stored:
+_PARSED: WeakValueDictionary[FileRef, Stored] = WeakValueDictionary()
+
+
+def parsed(snapshot: Snapshot, attachment: str = ATTACHMENT) -> Stored:
+    """It is not parsed again for as long as anyone holds the result, which must not be changed."""
+    if not (file := snapshot.attachments.get(attachment)):
+        return Stored([], {}, {})
+    if stored := _PARSED.get(file.reference):
+        return stored
     with file.parsing():
         folders, sources, rows = json.loads(file.array("entries").tobytes())
         entries = {name: row and Entry._make(row) for name, row in rows.items()}
         for entry in filter(attrgetter("skipped"), filter(None, entries.values())):
             entry.skipped[:] = [Skipped(*each) for each in entry.skipped]
-        return Stored(folders, {path: Source(*source) for path, source in sources.items()}, entries)
+        stored = Stored(folders, {path: Source(*source) for path, source in sources.items()}, entries)
+    return _PARSED.setdefault(file.reference, stored)
 
 
 class Ledger:
-    """A few changes to many entries are stored by themselves. A caller that syncs often gives a caching ``parse``."""
+    """The entries of a commit, to be changed for the next. A few changes to many are stored by themselves."""
 
-    def __init__(self, snapshot: Snapshot, parse: Callable[[ArrayFile], Stored] = parsed) -> None:
-        whole, recent = map(snapshot.attachments.get, (ATTACHMENT, _RECENT))
-        stored = parse(whole) if whole else Stored([], {}, {})
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+        self._whole = stored = parsed(snapshot)
         self.entries: dict[str, Entry] = dict(stored.entries)
         self._recent: dict[str, Entry | None] = {}
-        if recent:
-            stored = parsed(recent)
+        if _RECENT in snapshot.attachments:
+            stored = parsed(snapshot, _RECENT)
             for name, entry in stored.entries.items():
                 self._put(name, entry)
         self.folders = set(stored.folders)  # all that were ever named, each with a separator at its end
         self.sources = dict(stored.sources)
-        self.held = source_sizes(snapshot)
         self.altered = False
+
+    @on_demand
+    def held(self) -> dict[str, int]:
+        """How many documents each file has in the index."""
+        return source_sizes(self._snapshot)
 
     def _put(self, name: str, entry: Entry | None) -> None:
         self._recent[name], self.altered = entry, True

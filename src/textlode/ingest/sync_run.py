@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from itertools import groupby
@@ -16,12 +16,11 @@ from textlode.documents.batches import Batch, digest_of, joined
 from textlode.documents.columns import repeated, with_column
 from textlode.documents.sparse import field_names
 from textlode.index import fields
-from textlode.index.array_file import ArrayFile
 from textlode.index.snapshot import Snapshot
 from textlode.index.writer import Writer
 from textlode.ingest import kept_report
 from textlode.ingest.admission import Admission, Refused
-from textlode.ingest.ledger import Ledger, Stored, parsed
+from textlode.ingest.ledger import Ledger
 from textlode.ingest.link_fields import LINKS
 from textlode.ingest.moved_sources import turned_up
 from textlode.ingest.plan import SyncPlan
@@ -67,8 +66,7 @@ class SyncResult:
 class SyncOptions:
     """The arguments of ``Index.sync``. ``refused`` has the files to leave out, with the reasons.
 
-    The rest are a watcher's. It goes on past a disk that is away, and has ``protected`` files, as for
-    ``ValueCarrier``, and its own ``parse`` for the ``Ledger``.
+    The rest are a watcher's. It goes on past a disk that is away, and has files ``protected`` by the ``ValueCarrier``.
     """
 
     types: Mapping[str, str]
@@ -79,7 +77,6 @@ class SyncOptions:
     refused: dict[str, str] = field(default_factory=dict)
     is_watching: bool = False
     protected: frozenset[str] = frozenset()
-    parse: Callable[[ArrayFile], Stored] = parsed
 
 
 class Run:
@@ -87,7 +84,7 @@ class Run:
 
     def __init__(self, writer: Writer, documents: Documents, options: SyncOptions) -> None:
         self.writer, self.documents, self.options = writer, documents, options
-        self.ledger = Ledger(writer.draft, options.parse)
+        self.ledger = Ledger(writer.draft)
         self.plan = SyncPlan(self.ledger, writer.directory.path, documents, options.allow_empty, options.reset_options)
         if self.plan.unmounted and not options.is_watching:
             raise InputError(

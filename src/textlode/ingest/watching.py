@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from dataclasses import replace
-from functools import lru_cache
 from itertools import islice
 
 from textlode.core.errors import InputError, LockedError, TextlodeError, check_number
@@ -15,7 +14,7 @@ from textlode.documents.boilerplate import FEWEST_PAGES
 from textlode.ingest import settling
 from textlode.ingest.carrying import WouldOrphan
 from textlode.ingest.file_events import FileEvents
-from textlode.ingest.ledger import ATTACHMENT, as_prefix, parsed
+from textlode.ingest.ledger import as_prefix, parsed
 from textlode.ingest.sync import clashes
 from textlode.ingest.sync_run import Run, SyncOptions, SyncResult
 from textlode.ingest.watched_files import Seen, WatchedFiles
@@ -72,7 +71,7 @@ class Watcher:
         if any(file.is_stream for file in documents.listing.files):
             raise InputError("Standard input and pipes cannot be watched. Name files or folders.")
         self._sync, self._embed, self._documents, self._stop = sync, embed, documents, stop or threading.Event()
-        self._options = replace(options, is_watching=True, parse=lru_cache(1)(parsed))
+        self._options = replace(options, is_watching=True)
         self._scans, self._waiting = ScanTimes(poll), settling.Settling()
         self._born: dict[str, float] = {}  # when each file that was new lately last changed
         self._unmounted: dict[str, set[str]] = {}  # for a folder, the missing files whose documents were kept
@@ -109,8 +108,6 @@ class Watcher:
             self._conclude(run)
             self._options = replace(self._options, types={}, reread=False, reset_options=False)
             self._update_vectors()
-            if stored := run.writer.committed.attachments.get(ATTACHMENT):
-                self._options.parse(stored)  # so that the first change does not wait for it
             return run.result
         return None
 
@@ -205,6 +202,7 @@ class Watcher:
     def _conclude(self, run: Run) -> None:
         """Take note of what a run has left undone."""
         listing = run.plan.listing
+        self._ledger = parsed(run.writer.committed)  # held, so that the next run does not wait for it
         if summary := run.documents.report.summary():
             notice(summary)
         for path in [path for path in self._refused if listing.only is None or printable(path) in listing.only]:
