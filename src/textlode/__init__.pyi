@@ -6,9 +6,9 @@ from textlode.api.corpus import Corpus as Corpus
 from textlode.api.extraction import extract_table as extract_table
 from textlode.api.index import Index as Index
 from textlode.api.originals import copy_originals as copy_originals
+from textlode.api.report import write_report as write_report
 from textlode.api.retrieval_evaluation import compare_rankings as compare_rankings
 from textlode.api.retrieval_evaluation import evaluate_search as evaluate_search
-from textlode.api.report import write_report as write_report
 from textlode.api.writing import write as write
 from textlode.core.errors import TextlodeError as TextlodeError
 from textlode.corpus.dictionary import Dictionary as Dictionary

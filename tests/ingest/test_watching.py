@@ -167,6 +167,29 @@ def test_a_labelled_file_that_stays_deleted_goes_in_the_end(watch, index, docs, 
     assert index.orphans()["label"].to_pylist() == ["lost"]
 
 
+def test_a_label_does_not_pass_to_another_file_that_takes_the_name(watch, index, docs, monkeypatch):
+    watcher = watch(docs)
+    index.update(str(docs / "sub" / "a.txt"), label="lost")
+    (docs / "other.txt").replace(docs / "sub" / "a.txt")
+    watcher.catch_up()
+    monkeypatch.setattr(settling, "PATIENCE_SECONDS", 0.1)
+    watcher.finds("keeper", 0)
+    assert watcher.labels() == {} and index.orphans()["label"].to_pylist() == ["lost"]
+
+
+def test_a_file_that_never_rests_is_not_put_off_for_ever():
+    waiting, tried = settling.Settling(), {}
+    for now in np.arange(0, 200, 0.1):
+        waiting.changed(["log"] if now * 10 % 50 > 1 else ["log", "table"], now)
+        for path in waiting.due(now):
+            if path == "table" and path not in waiting.held:
+                waiting.hold([path], now)
+            else:
+                tried.setdefault(path, now)
+                waiting.done([path], now)
+    assert tried == pytest.approx({"log": 10, "table": 120}, abs=1)
+
+
 @pytest.mark.parametrize("leaves_mount_point", [False, True])
 def test_a_disk_that_goes_away_costs_nothing(watch, index, docs, write, tmp_path, leaves_mount_point):
     disk = write("disk/x.txt", "walrus").parent

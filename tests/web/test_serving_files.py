@@ -49,7 +49,7 @@ def test_labels_and_options_outlive_a_restart(files):
     (files / "t.csv").write_text("key;note\nk2;onion soup with cheese\n")
     with serving(str(files / "t.csv"), "./docs/"):
         assert index.refresh() and len(index) == 2 and index.search("cheese")[0]["label"] == "French"
-    assert index.path.parent == files / "data" / "textlode" / "indexes" and not index.path.parent.stat().st_mode & 0o77
+    assert index.path.parents[1] == files / "data/textlode/indexes" and not index.path.parent.stat().st_mode & 0o77
     assert {path.name for path in [*files.iterdir(), *files.glob("docs/*")]} == {"data", "docs", "a.txt", "t.csv"}
 
 

@@ -35,7 +35,7 @@ def index_path_for(sources: Sequence[str]) -> Path:
     paths = real_sources(sources)
     name = re.sub(r"\W+", "-", Path(printable(paths[0])).name).strip("-")[:40] or "files"
     digest = hashlib.sha256(b"\0".join(map(os.fsencode, paths))).hexdigest()[:12]
-    return user_data_path("textlode", appauthor=False) / "indexes" / f"{name}-{digest}.lode"
+    return user_data_path("textlode", appauthor=False) / "indexes" / f"{name}-{digest}" / f"{name}.lode"
 
 
 def index_for(sources: Sequence[str], ray: str | None = None) -> Index:

@@ -23,7 +23,10 @@ from textlode.kernels.strings import Strings
 
 
 class WouldOrphan(Exception):
-    """A job was called off, because values of these sources' documents would have found no successor."""
+    """A job was called off, because some values would have found no successor.
+
+    ``sources`` has their files, and those whose documents have moved into them: the two must be synced together.
+    """
 
     def __init__(self, sources: set[str]) -> None:
         super().__init__(sources)
@@ -83,7 +86,7 @@ class ValueCarrier(WriterHook):
             raise Postponed  # Its successor may be in a file that has not been read yet.
         change, lost = self._succession.change(current)
         if self.protected and (sources := self.protected.intersection(lost[fields.SOURCE].tolist())):
-            raise WouldOrphan(set(sources))
+            raise WouldOrphan(set(sources | (self.protected & self._succession.origins(sources))))
         return change, len(lost)
 
     def report(self) -> None:
@@ -131,6 +134,12 @@ class _Succession:
         """Whether a document that has values or vectors has gone, and has not come back as it was."""
         ranks = np.union1d(self._with_values(current), self._with_vectors(current))
         return bool(len(ranks)) and bool(np.any(self.matching.in_place(ranks) < 0))
+
+    def origins(self, sources: Collection[str]) -> set[str]:
+        """The old sources of the documents that these have now."""
+        successors = self.matching.unchanged(np.arange(len(self.old))).tolist()
+        pairs = ((old, self.new.all[rank]) for old, rank in zip(self.old.all, successors, strict=True) if rank >= 0)
+        return {old.source for old, new in pairs if new.source in sources}
 
     def moved_vectors(self, current: Snapshot) -> list[vectors.Given]:
         """The vectors of the documents from files whose text is the same, with the ids that those have now.

@@ -8,7 +8,11 @@ QUIET_SECONDS = 0.2  # for which a file must stay as it is
 PATIENCE_SECONDS = 10.0  # for a save to end, where it would do harm to read it half done
 _MOST_PATIENCES = 12
 # What editors and downloads keep beside a file. A backup that was read first would take the file's labels.
-_SIDE_FILE = re.compile(r"(\.(bak|bk|backup|old|orig|save|te?mp|part|partial|crdownload|crswap)|___|#)\Z", re.I)
+_SIDE_FILE = re.compile(r"\.(bak|bk|backup|old|orig|save|te?mp|part|partial|crdownload|crswap)\Z", re.I)
+
+
+def is_side_file(path: str) -> bool:
+    return bool(_SIDE_FILE.search(path))
 
 
 @dataclass
@@ -24,6 +28,7 @@ class Settling:
     def __init__(self) -> None:
         self._waits: dict[str, _Wait] = {}
         self._last_change = 0.0
+        self._first_held: dict[str, float] = {}  # which a further change does not put off
         self._delays: dict[str, float] = {}  # before the next try of each file that could not be opened
 
     def __bool__(self) -> bool:
@@ -34,7 +39,7 @@ class Settling:
         for path in paths:
             self._last_change, wait = now, self._waits.get(path)
             since = wait.since if wait and not wait.is_held and not self._delays.pop(path, None) else now
-            quiet = PATIENCE_SECONDS if _SIDE_FILE.search(path) else QUIET_SECONDS
+            quiet = PATIENCE_SECONDS if is_side_file(path) else QUIET_SECONDS
             self._waits[path] = _Wait(since, min(now + quiet, since + max(PATIENCE_SECONDS, 2 * quiet)))
 
     def due(self, now: float) -> set[str]:
@@ -56,7 +61,7 @@ class Settling:
     def hold(self, paths: Iterable[str], now: float) -> None:
         """Give files that would lose labelled documents time to be written out, or to come back."""
         for path in paths:
-            self._waits.setdefault(path, _Wait(now, now)).is_held = True
+            self._waits[path] = _Wait(self._first_held.setdefault(path, now), now, is_held=True)
 
     def done(self, paths: Iterable[str], now: float, unread: Iterable[str] = ()) -> None:
         """The ``unread`` ones, which another program may have locked, are tried again less and less often."""
@@ -64,5 +69,6 @@ class Settling:
         for path in paths:
             self._waits.pop(path, None)
             self._delays.pop(path, None)
+            self._first_held.pop(path, None)
         self._delays |= delays
         self._waits |= {path: _Wait(now, now + delay) for path, delay in delays.items()}

@@ -145,7 +145,7 @@ class Watcher:
         self._waiting.done(due - (ready := self._files.reachable(due)), now)
         # A new file that was renamed over an old one is its next version, and must not pass for a document that moved.
         seen = self._files.seen
-        temporary = {path for path in ready if path in self._born and path not in seen}
+        temporary = {path for path in ready if path not in seen and (path in self._born or settling.is_side_file(path))}
         has_saved = any(path in seen and path not in self._born for path in ready)
         for paths in [temporary, ready - temporary] if temporary and has_saved else [ready]:
             try:

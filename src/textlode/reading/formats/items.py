@@ -29,6 +29,7 @@ NO_TEXT = "no text in it"
 _HOUSEKEEPING = {"CVS", "_darcs", "__pycache__", "__MACOSX", "Thumbs.db", "desktop.ini", "$RECYCLE.BIN", "lost+found"}
 _HOUSEKEEPING |= {"_SUCCESS", "_metadata", "_common_metadata", "_temporary", "_delta_log", "_spark_metadata"}
 _HOUSEKEEPING_STARTS = (".", "~$", "_committed_", "_started_")
+_EDITORS_ENDS = ("~", "___jb_tmp___", "___jb_old___")
 
 
 # For a sheet's columns, by place: the values of some typed cells, by their text. A date is in ISO 8601.
@@ -152,4 +153,5 @@ def file_type(file_name: str) -> str:
 
 def is_hidden(name: str) -> bool:
     """Whether a file or folder is housekeeping: hidden, version control's, Spark's, or an editor's lock or backup."""
-    return name.startswith(_HOUSEKEEPING_STARTS) or name.endswith("~") or name in _HOUSEKEEPING
+    is_editors = name.endswith(_EDITORS_ENDS) or (name.endswith("#") and name.startswith("#"))
+    return is_editors or name.startswith(_HOUSEKEEPING_STARTS) or name in _HOUSEKEEPING
