@@ -10,7 +10,7 @@ from textlode.api import browsing
 from textlode.api.answers import LONGEST_WHOLE, brief, hit_page, outline_of, paged, short
 from textlode.api.citing import LAYOUT_FIELDS, PASSAGE_FIELDS, DocumentText, is_passage
 from textlode.api.index import Index
-from textlode.api.readiness import Readiness
+from textlode.api.readiness import Readiness, sample_query
 from textlode.api.selection import Selection
 from textlode.core.display import Record
 from textlode.core.errors import InputError, check_choice
@@ -48,6 +48,8 @@ class Assistant:
         self.index, self._prepares = index, ranking == "best"
         self._choosing = Mutex()
         self._readiness: Readiness | None = None
+        # Kernels load or compile one at a time, so those that every search needs go before those of better rankings.
+        hit_page(index.search(sample_query(index.snapshot), 1, plain=True), 1, 0, 100, ())
         self._ready()
 
     def _ready(self) -> Readiness | None:
@@ -231,7 +233,7 @@ class Assistant:
         selection = self._select(query, where)
         sample = selection.sample(docs := selection.docs(), *_MINED)
         table = selection.table(sample, selection.language_fields)
-        themes = Collection(table, selection.snapshot.analyzer, selection.text_fields).clusters(k).summary()
+        themes = Collection(table, selection.snapshot.analyzer, selection.text_fields).clusters(k).summary(2)
         rows = (
             {"name": theme["name"], "size": theme["size"], "words": theme["words"][:_THEME_WORDS]}
             | {"sentences": list(zip(map(short, theme["sentences"]), theme["sentence_documents"], strict=True))[:2]}

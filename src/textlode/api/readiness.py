@@ -8,6 +8,7 @@ from textlode.core.display import counted
 from textlode.core.errors import TextlodeError
 from textlode.core.threads import Mutex
 from textlode.encoders.sources import is_local
+from textlode.index.snapshot import Snapshot
 from textlode.index.vector_store.merge import missing
 from textlode.index.vector_store.names import PREFIX
 from textlode.index.vector_store.store import VectorStore
@@ -18,6 +19,12 @@ from textlode.search.searcher import Searcher
 GRACE = 3.0  # the seconds that a commit's searches may wait, in all, for what is stored to be loaded
 _MOST_EMBEDDED = 2000  # documents. More are a job that the user should start.
 _EMBEDDING = Mutex()
+
+
+def sample_query(snapshot: Snapshot) -> str:
+    """Some words that the index has."""
+    texts = snapshot.texts(int(snapshot.live.argmax())) if snapshot.count else []
+    return " ".join(text[:100] for text, _ in texts[:3])
 
 
 class Readiness:
@@ -78,9 +85,7 @@ class Readiness:
 
     def _try(self, ranking: str) -> None:
         """Run a ranking once, which loads its vectors, model and kernels, and then offer it."""
-        snapshot = self.searcher.snapshot
-        texts = snapshot.texts(int(snapshot.live.argmax()))
-        words = " ".join(text[:100] for text, _ in texts[:3])
+        words = sample_query(self.searcher.snapshot)
         LsiSpace.of(self.searcher)
         self.searcher.request(1, ranking=ranking, plain=True).search(words).total  # noqa: B018
         self.ranking = ranking

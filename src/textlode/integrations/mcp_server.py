@@ -53,7 +53,7 @@ class _Tools:
     async def list_tools(self, context: Any, params: Any) -> types.ListToolsResult:
         tools = [_described(name) for name in TOOLS]
         if not self._opened:
-            Job(lambda: self._assistant().search("a first search loads the kernels"))
+            Job(self._assistant)
         return types.ListToolsResult(tools=tools)
 
     async def call_tool(self, context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
