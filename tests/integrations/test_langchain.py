@@ -114,6 +114,21 @@ def test_a_failure_adds_and_deletes_nothing():
     assert len(store.index) == 1
 
 
+async def test_adding_and_searching_at_once_embeds_each_text_once():
+    seen = []
+
+    class Counting(DeterministicFakeEmbedding):
+        def embed_documents(self, texts):
+            seen.extend(texts)
+            return super().embed_documents(texts)
+
+    store, texts = TextlodeVectorStore(Counting(size=8)), [f"text {n}" for n in range(12)]
+    await asyncio.gather(
+        *(call for text in texts for call in (store.aadd_texts([text]), store.asimilarity_search("x")))
+    )
+    assert sorted(seen) == sorted(texts) == sorted(own.page_content for own in store.similarity_search("x", 20))
+
+
 def test_langchains_indexing_keeps_a_store_current():
     store, records = TextlodeVectorStore(FAKE), InMemoryRecordManager("test")
     for texts in ["one", "two"], ["two", "three"]:

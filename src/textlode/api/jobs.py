@@ -4,6 +4,7 @@ import logging
 import secrets
 import threading
 from collections.abc import Callable, Hashable, Iterator
+from concurrent.futures import Executor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -41,22 +42,26 @@ class _Cancelled(BaseException):
 class Job:
     """``state`` is running, done, failed or cancelled. ``steps`` has the progress of nested steps, outermost first."""
 
-    def __init__(self, work: Callable[[], Any], key: Hashable = None) -> None:
+    def __init__(self, work: Callable[[], Any], key: Hashable = None, pool: Executor | None = None) -> None:
+        """A ``pool`` suits short work, to which a new thread, with its new buffers, would add a millisecond."""
         self.id, self.key, self.state = secrets.token_hex(8), key, "running"
         self.result: Any = None
         self.error: str | None = None
         self.notices: list[str] = []
         self.steps: list[dict[str, Any]] = []
         self.stopping = False
-        self._thread = threading.Thread(target=self._run, args=[work], name="textlode job", daemon=True)
-        self._thread.start()
+        self._ended = threading.Event()
+        if pool:
+            pool.submit(self._run, work)
+        else:
+            threading.Thread(target=self._run, args=[work], name="textlode job", daemon=True).start()
 
     def cancel(self) -> None:
         """Stop the work when it next reports progress. What it has not committed by then is dropped."""
         self.stopping = True
 
     def wait(self, seconds: float | None = None) -> "Job":
-        self._thread.join(seconds)
+        self._ended.wait(seconds)
         return self
 
     def _run(self, work: Callable[[], Any]) -> None:
@@ -72,6 +77,8 @@ class Job:
         except Exception as error:
             logger.exception("A job failed.")
             self.error, self.state = f"textlode has a bug ({error!r}). Please report it.", "failed"
+        finally:
+            self._ended.set()
 
     @contextmanager
     def _step(self, description: str, total: int | None) -> Iterator[Advance]:

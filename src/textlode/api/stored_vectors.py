@@ -19,10 +19,10 @@ def embedding_info(index: Index) -> dict[str, Any]:
     return header.info if header else {}
 
 
-def hit_vectors(hits: Hits, dimensions: int) -> list[np.ndarray]:
+def hit_vectors(hits: Hits, dimensions: int) -> list[list[float]]:
     """The unit vector of each hit of a ranking by embeddings."""
     vectors = _embeddings(cast(SearchContext, hits.request.searcher)).vector_index
-    return [vectors.centre(np.array([hit.doc]), np.ones(1), dimensions) for hit in hits]
+    return [vectors.centre(np.array([hit.doc]), np.ones(1), dimensions).tolist() for hit in hits]
 
 
 def query_vector(index: Index, query: str) -> list[float]:

@@ -14,6 +14,7 @@ from textlode.api.stored_vectors import embedding_info, hit_vectors, query_vecto
 from textlode.core.errors import InputError, import_extra
 from textlode.core.overwriting import is_index
 from textlode.core.protocols import StrPath
+from textlode.core.threads import Mutex
 from textlode.core.values import cell_text, json_line
 from textlode.search.context import Where
 from textlode.search.rankings.meaning.embeddings import as_vectors
@@ -117,6 +118,7 @@ class TextlodeVectorStore(VectorStore):
         if not isinstance(index, Index):
             index = Index.open(index) if index is not None and is_index(index) else Index.create(index)
         self.index = index
+        self._adding = Mutex()  # A search between a document's commit and its vector's would embed it again.
 
     @property
     def embeddings(self) -> Embeddings | None:
@@ -170,11 +172,12 @@ class TextlodeVectorStore(VectorStore):
                 raise InputError(
                     f"The index's vectors have {info['dimensions']:,} numbers. Use the model that made them."
                 )
-        self.index.add(records, types={"text": "text", _METADATA: "stored"}, replace=True)
-        if vectors is None:
-            self.index.embed(self._function)
-        else:
-            self.index.embed(vectors=vectors, ids=[own["id"] for own in records])
+        with self._adding:
+            self.index.add(records, types={"text": "text", _METADATA: "stored"}, replace=True)
+            if vectors is None:
+                self.index.embed(self._function)
+            else:
+                self.index.embed(vectors=vectors, ids=[own["id"] for own in records])
 
     def delete(self, ids: list[str] | None = None, filter: Where = None, **_: Any) -> bool:
         """Delete the documents with these ``ids``, or those that match a ``filter``. Unknown ids are passed over."""
@@ -188,14 +191,15 @@ class TextlodeVectorStore(VectorStore):
 
     def _search(self, query: str, k: int, filter: Where = None, **options: Any) -> Hits:
         self.index.refresh()
-        options = {"ranking": "embedding", "plain": True, "where": _where(filter)} | options
+        options = {"ranking": "embedding", "plain": True, "where": _where(filter), **options}
         if not len(self.index):  # It has no fields yet for a filter to name.
             return self.index.search("", k)
         if self._embedding and options["ranking"] in ("embedding", "hybrid"):
             options["embed"] = self._function  # for documents that were added in another way
             if "vector" not in options:
                 options["vector"] = self._embedding.embed_query(query)
-        return self.index.search(query, k, **options)
+        with self._adding:
+            return self.index.search(query, k, **options)
 
     def similarity_search(self, query: str, k: int = 4, **options: Any) -> list[Document]:
         """The ``k`` documents nearest to a ``query``."""

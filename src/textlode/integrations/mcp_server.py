@@ -6,6 +6,7 @@ The engine is imported after the client's first questions have been answered, si
 import asyncio
 import sys
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 
 PATIENCE = 50.0  # seconds. Many clients give up on a call after 60.
 _QUICK = 0.02  # seconds for which a call may hold up the others, which spares most calls a second thread
+_MOST_CALLS = 16  # at once
 _LONGEST_ERROR = 2000
 _STILL_WORKING = "This is still being worked on; on its first run textlode compiles itself. Make the same call again."
 _READ_ONLY = types.ToolAnnotations(read_only_hint=True, idempotent_hint=True, open_world_hint=False)
@@ -40,6 +42,7 @@ class _Tools:
         self._path, self._ranking, self._opening = path, ranking, Mutex()
         self._opened: Assistant | None = None
         self._overdue: dict[str, Job] = {}
+        self._pool = ThreadPoolExecutor(_MOST_CALLS)
 
     def _assistant(self) -> "Assistant":
         with self._opening:
@@ -70,7 +73,7 @@ class _Tools:
 
     async def _answer(self, key: str, work: Callable[[], Any]) -> types.CallToolResult:
         self._overdue = {own: job for own, job in self._overdue.items() if job.state == "running"}
-        job = self._overdue.get(key) or Job(work)
+        job = self._overdue.get(key) or Job(work, pool=self._pool)
         if job.wait(_QUICK).state == "running":
             await asyncio.to_thread(job.wait, PATIENCE)
         if job.state == "running":
@@ -118,6 +121,6 @@ async def serve(server: Server[Any]) -> None:
     """Answer on standard input and output until the client closes them."""
     # The SDK points the descriptor 1 at stderr, for C libraries and child processes. What Python had buffered for it
     # would still reach the client in the end.
-    async with stdio_server() as streams:
+    async with stdio_server() as (received, sent):
         with redirect_stdout(sys.stderr):
-            await server.run(*streams, server.create_initialization_options())
+            await server.run(received, sent, server.create_initialization_options())
