@@ -136,7 +136,8 @@ class Rules(Extractor, Saveable, Shown):
         text, places = written.composed()
         spans, readings = finder.find(text)
         names, rows = self._match(text, spans)
-        found = Found.within(written, names, *(rows if places is None else places[rows]).T, np.ones(len(rows)))
+        starts, ends = (rows if places is None else places[rows]).T
+        found = Found.within(written, names, starts, ends, np.ones(len(rows)))
         found.details["source"] = np.array(["title", "text"][-step:], object)[found.documents % step]
         found.documents //= step
 

@@ -77,7 +77,8 @@ class Found:
     @classmethod
     def concatenate(cls, results: Sequence[tuple[int, "Found"]]) -> "Found":
         """From the number of texts in each of some batches, and what was found in it."""
-        joined = cls(*map(np.concatenate, zip(*(result._columns for _, result in results), strict=True)))
+        columns: list[Any] = [*map(np.concatenate, zip(*(result._columns for _, result in results), strict=True))]
+        joined = cls(*columns)
         for name in results[0][1].details:
             joined.details[name] = np.concatenate([result.details[name] for _, result in results])
         firsts = np.cumsum([0, *(texts for texts, _ in results[:-1])])

@@ -113,8 +113,8 @@ class Lexicon:
                 for code, name in zip(codes, map(str.strip, line.split("|")), strict=False):
                     if name != code:
                         self._add("names", name.lower(), Unit(code))
-        listed = (self.lists[name] for name in ("signs", "names", "doubtful names"))
-        self.lists["currencies"] = [*self.exact_signs, *chain.from_iterable(listed)]
+        units = (self.lists[name] for name in ("signs", "names", "doubtful names"))
+        self.lists["currencies"] = [*self.exact_signs, *chain.from_iterable(units)]
         self.lists["names"].remove("p")  # It has a rule of its own, since it must touch its number.
 
     def _add(self, listed: str, entry: str, unit: Unit) -> None:

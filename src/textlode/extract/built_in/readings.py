@@ -75,7 +75,7 @@ def _year(own: dict[str, str]) -> int | None:
         is_buddhist = int(digits) > _YEARS.stop and "ก" <= own["month"] <= "๛"
         return int(digits) + _ERAS["พ"] * is_buddhist
     day = None if own["month"].isdecimal() else read_date(f"1/1/{digits}")[0]  # 24年 may count from any era.
-    return day and day.year
+    return day.year if day else None
 
 
 def read_amount(parts: Parts) -> Reading | None:
