@@ -249,8 +249,12 @@ def test_a_table_that_clashed_gets_in_once_the_other_has_gone(watch, index, docs
 
 @pytest.mark.parametrize("fault", ["limit", "share", "overflow"])
 def test_changes_are_found_without_events(watch, docs, monkeypatch, fault):
-    def refuse(*_, **__):
-        raise OSError(errno.ENOSPC, "OS file watch limit reached")
+    def refuse(*_, ignore_permission_denied, stop_event, **__):
+        if not ignore_permission_denied:  # With it, watchfiles says nothing of the limit either.
+            raise OSError(errno.ENOSPC, "OS file watch limit reached")
+        while not stop_event.is_set():
+            time.sleep(0.01)
+        return []
 
     put = file_events.FileEvents.put
     if fault == "limit":

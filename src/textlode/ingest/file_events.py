@@ -18,7 +18,7 @@ class _Listener(threading.Thread):
         super().__init__(name="textlode events", daemon=True)
         self._folders, self._is_deep, self._events = folders, is_deep, events
         self.is_closed = self.has_listened = False
-        self.failure: str | None = None
+        self.refusal: str | None = None
         self.ready = threading.Event()
 
     def is_set(self) -> bool:
@@ -29,6 +29,15 @@ class _Listener(threading.Thread):
 
     def run(self) -> None:
         try:
+            self._listen(in_part=False)
+            if not self.has_listened:
+                self._listen(in_part=True)
+        finally:
+            self.ready.set()
+
+    def _listen(self, in_part: bool) -> None:
+        """With ``in_part``, watchfiles keeps the watches that it could set, and hides every reason for the rest."""
+        try:
             for changes in watchfiles.watch(
                 *self._folders,
                 watch_filter=None,
@@ -38,15 +47,14 @@ class _Listener(threading.Thread):
                 rust_timeout=0,
                 force_polling=False,
                 recursive=self._is_deep,
-                ignore_permission_denied=True,
+                ignore_permission_denied=in_part,
             ):
                 # Some systems call a folder modified whenever a file in it is.
                 modified = watchfiles.Change.modified
                 self._events.put({path for kind, path in changes if kind != modified or not os.path.isdir(path)})  # noqa: PTH112
         except (OSError, RuntimeError, ValueError) as error:  # too many watches, or a name that is not Unicode
-            self.failure = str(error).partition(" about [")[0].rstrip(".")
-        finally:
-            self.ready.set()
+            if not self.has_listened:
+                self.refusal = self.refusal or str(error).partition(" about [")[0].rstrip(".")
 
 
 class FileEvents:
@@ -62,8 +70,8 @@ class FileEvents:
 
     @property
     def failure(self) -> str | None:
-        """Why the system will not report changes, if it refused to."""
-        return next((each.failure for each in self._listeners if not each.has_listened), None)
+        """Why the system will not report all changes, if it refused to."""
+        return next((each.refusal for each in self._listeners if each.refusal), None)
 
     def put(self, paths: set[str]) -> None:
         with self._arrival:
@@ -93,7 +101,7 @@ class FileEvents:
                 continue
             identities[folder] = status.st_dev, status.st_ino
         is_due = time.monotonic() - self._started > _RETRY_SECONDS
-        has_failed = any(each.failure and (each.has_listened or is_due) for each in self._listeners)
+        has_failed = any(is_due if each.refusal else not each.is_alive() for each in self._listeners)
         if identities == self._identities and folders == self._folders and not has_failed:
             return False
         self.close()

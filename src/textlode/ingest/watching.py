@@ -228,7 +228,7 @@ class Watcher:
         away = [printable(source) for source, since in self._files.away.items() if since < long_ago]
         problems = [f"{name} is missing or cannot be read. Its documents are kept until it is back." for name in away]
         if failure := self._events.failure:
-            problems.append(f"The system will not report changes ({failure}), so they are found by looking, later.")
+            problems.append(f"The system will not report all changes ({failure}), so some will be found later.")
         return [*problems, *self._problems.values()]
 
     def _with_problems(self, result: SyncResult) -> SyncResult:
