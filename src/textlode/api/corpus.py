@@ -9,24 +9,26 @@ from textlode.api.sources import matching
 from textlode.core.display import Records
 from textlode.core.errors import InputError, check_number
 from textlode.core.lazy import on_demand
-from textlode.core.protocols import DocumentsLike, Partitioned
-from textlode.corpus import dispersion, windows
+from textlode.core.overwriting import writing_to
+from textlode.core.protocols import DocumentsLike, Partitioned, StrPath
+from textlode.corpus import charts, dispersion, windows
 from textlode.corpus.dictionary import Words, as_dictionary
+from textlode.corpus.dispersion import PER
 from textlode.corpus.grouping import By, Metadata
 from textlode.corpus.lookup import Lookup
-from textlode.corpus.patterns import Matcher
+from textlode.corpus.patterns import Matcher, count_matches
 from textlode.corpus.term_matrix import TermMatrix
-from textlode.corpus.tokens import Tokens
+from textlode.corpus.tokens import Tokens, compressed_rows
 from textlode.documents.batches import to_table
 from textlode.documents.names import distinct_names
 from textlode.documents.partitions import Partitions
+from textlode.evaluate.plots import plot_format, save_charts
 from textlode.kernels.strings import StringTable
 from textlode.models.documents import Fields, analyzer_of, held, partitioned, partitioned_texts
 from textlode.vectors.statistics import CorpusStatistics, Table, association, best_rows, table_of
 
-Among: TypeAlias = "int | Words | None"
+Among: TypeAlias = int | Words | None
 
-PER = 1000  # tokens, in a rate
 _MOST_CELLS = 200_000_000  # documents × categories
 
 
@@ -41,7 +43,7 @@ class Corpus(CorpusStatistics):
         fields: those that hold the text. By default, ``title`` and ``text``.
 
     In the methods, ``by`` is a field's name, or a list with a value for each document. Dates and years are grouped by
-    a ``period``: day, week, month, quarter, year or decade, by default to suit their span. ``words`` is a
+    a ``period``: day, week, month, quarter, year or decade, by default to suit the dates' span. ``words`` is a
     ``Dictionary`` or a mapping, or else a word, a phrase or a list of them, which may have the wildcards ``*`` and
     ``?``. A table has at most ``k`` rows, or all if that is None.
 
@@ -106,16 +108,7 @@ class Corpus(CorpusStatistics):
         ``dp`` is Gries's deviation of proportions over the documents, from 0 (even) to nearly 1. ``juilland_d`` is
         over 100 equal parts of the running text, from 1 (even) to 0.
         """
-        (names, counts), places = self.document_counts(words), self.positions(words).values()
-        totals = counts.sum(axis=0)
-        return table_of(
-            category=names,
-            count=totals,
-            rate=totals * PER / self.tokens,
-            documents=np.count_nonzero(counts, axis=0),
-            dp=[dispersion.deviation_of_proportions(own, self.lengths) for own in counts.T],
-            juilland_d=[dispersion.juillands_d(own, self.tokens) for own in places],
-        )
+        return Records({"category": name} | dispersion.spread(own, self.lengths) for name, own in self.positions(words).items())
 
     def positions(self, words: Words) -> dict[str, np.ndarray]:
         """Where each of ``words`` stands: for each match, how many tokens of the corpus come before it."""
@@ -147,7 +140,7 @@ class Corpus(CorpusStatistics):
             min_documents: how many of the group's documents must have a word.
         """
         groups = self._metadata.grouping(by, period).contrasted(target, reference)
-        counts, documents = groups.term_counts(self._tokens)
+        counts, documents = groups.term_counts(self._tokens), groups.term_counts(self._tokens, documents=True)
         wanted = self._is_content if content_words else stop_words | ~self.is_stop
         rows: Records[dict[str, Any]] = Records()
         for number, name in enumerate(groups.values):
@@ -207,7 +200,8 @@ class Corpus(CorpusStatistics):
         """
         terms, pairs, margins, total = self._near(among, window, stop_words)
         pairs = pairs.tocoo()
-        best = best_rows(pairs.data, k, pairs.row, pairs.col)
+        once = np.flatnonzero(pairs.row < pairs.col)
+        best = once[best_rows(pairs.data[once], k, pairs.row[once], pairs.col[once])]
         first, second, counts = pairs.row[best], pairs.col[best], pairs.data[best]
         g2, pmi = association(counts, margins[first], margins[second], total)
         return table_of(
@@ -217,9 +211,12 @@ class Corpus(CorpusStatistics):
     def cooccurrence_matrix(
         self, among: Among = 1000, window: int | None = 5, *, stop_words: bool = False
     ) -> TermMatrix:
-        """Words × words, for the ``cooccurrences`` of the same ``among``, ``window`` and ``stop_words``."""
+        """Words × words, for the ``cooccurrences`` of the same ``among``, ``window`` and ``stop_words``.
+
+        It is symmetric. The diagonal counts a word near itself, from both ends, or with no window its documents.
+        """
         terms, pairs, _, _ = self._near(among, window, stop_words)
-        return TermMatrix((pairs + pairs.T).tocsr(), self._words(terms), self._words(terms), "first")
+        return TermMatrix(pairs, self._words(terms), self._words(terms), "first")
 
     def matrix(
         self, by: By = None, period: str | None = None, *, stop_words: bool = True, min_count: int = 1
@@ -228,15 +225,44 @@ class Corpus(CorpusStatistics):
 
         A word must occur ``min_count`` times in the corpus, and ``stop_words`` allows those.
         """
-        from scipy.sparse import csr_array
-
         groups = self._metadata.grouping(by, period)
         terms = np.flatnonzero((self.frequencies >= min_count) & (stop_words | ~self.is_stop))
-        words = StringTable()  # Two languages may spell different terms alike, and names must be distinct.
-        columns = (np.ones(len(terms), np.int64), (terms, words.add(self._words(terms))))
-        counts = groups.term_counts(self._tokens)[0] @ csr_array(columns, (len(self.terms), len(words)))
-        counts.sort_indices()
-        return TermMatrix(counts, list(map(str, groups.values)), words.strings.tolist(), groups.heading)
+        counts, words = groups.term_counts(self._tokens), self._words(terms)
+        counts = counts if len(terms) == len(self.terms) else counts[:, terms]
+        if len(self.analysis.languages) > 1:  # They may spell different terms alike, and names must be distinct.
+            table = StringTable()
+            columns, ones = table.add(words), np.ones(len(words), np.int64)
+            counts, words = counts @ compressed_rows(ones, columns, ones, len(table)), table.strings.tolist()
+        return TermMatrix(counts, list(map(str, groups.values)), words, groups.heading)
+
+    def plot(
+        self,
+        path: StrPath,
+        words: Words | None = None,
+        by: By = None,
+        period: str | None = None,
+        *,
+        per: float = PER,
+        stop_words: bool = True,
+    ) -> None:
+        """Draw a .png, .svg or .pdf at ``path``. It needs the ``plots`` extra.
+
+        With ``words`` and ``by``, it shows their rates for every ``per`` tokens, by group or ``period``. With ``words``
+        alone, it shows their places in the text; with ``by`` alone, each group's key words, with or without
+        ``stop_words``; with neither, Zipf's and Heaps's laws.
+        """
+        plot_format(path)
+        if words is not None and by is not None:
+            groups = self._metadata.grouping(by, period)
+            drawn = [charts.rate_chart(*self._by_document(words), self.lengths, groups.to_draw(), groups.heading, per)]
+        elif words is not None:
+            drawn = [charts.dispersion_chart(self.positions(words), self.tokens)]
+        elif by is not None:
+            drawn = charts.keyness_charts(self.keyness(by, period=period, k=charts.KEY_WORDS, stop_words=stop_words))
+        else:
+            drawn = charts.law_charts(self)
+        with writing_to(path):
+            save_charts(drawn, path)
 
     @on_demand
     def _tokens(self) -> Partitions:
@@ -261,18 +287,17 @@ class Corpus(CorpusStatistics):
         dictionary = as_dictionary(words)
         return list(dictionary), self._lookup.matcher(dictionary)
 
-    def document_counts(self, words: Words) -> tuple[list[str], np.ndarray]:
-        """The categories of ``words``, and their ``counts`` as an array of documents × categories."""
+    def _by_document(self, words: Words) -> tuple[list[str], np.ndarray]:
         names, matcher = self._matcher(words)
         if len(names) * self.documents > _MOST_CELLS:
             raise InputError(
                 f"These documents can be counted for {_MOST_CELLS // self.documents:,} categories at once."
             )
-        return names, self._tokens.joined(dispersion.counts, matcher)
+        return names, self._tokens.joined(count_matches, matcher)
 
     def _by_row(self, words: Words, by: By, period: str | None, per: float | None) -> Table:
         groups = self._metadata.grouping(by, period)
-        names, counts = self.document_counts(words)
+        names, counts = self._by_document(words)
         tokens, counts = groups.sums(self.lengths), groups.sums(counts)
         values = counts if per is None else np.where(tokens, counts.T * per / np.maximum(tokens, 1), None).T
         sizes = {"tokens": tokens} if by is None else {"documents": groups.sizes, "tokens": tokens}

@@ -1,78 +1,150 @@
-"""Word statistics of documents, or of a selection against the rest."""
+"""The tables and charts of ``textlode stats``: which of them a request asks for, and the call that makes each."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from textlode.analysis import Analyzer
 from textlode.api.corpus import Corpus
-from textlode.api.sources import load_documents, matching
+from textlode.api.sources import load_documents, source_language
+from textlode.core.display import Records
 from textlode.core.errors import InputError, check_choice
 from textlode.core.overwriting import is_index
 from textlode.core.protocols import DocumentsLike, StrPath
-from textlode.evaluate.plots import Chart
+from textlode.corpus.charts import KEY_WORDS, keyness_charts
+from textlode.corpus.dictionary import Dictionary
+from textlode.corpus.dispersion import PER
+from textlode.evaluate.plots import save_charts
 from textlode.models.documents import Fields
-from textlode.vectors.statistics import CorpusStatistics, Table
+from textlode.vectors.statistics import Table
 
-TABLES = ("summary", "words", "frequencies", "ngrams", "collocations", "keywords")
+_PLAIN = ("summary", "words", "frequencies", "ngrams", "collocations")
+_OF_WORDS = ("dispersion", "counts", "rates", "matches", "collocates")
+TABLES = (*_PLAIN, "keywords", "keyness", *_OF_WORDS, "cooccurrences")
 
 
 def corpus_statistics(
     docs: DocumentsLike, language: str | Analyzer | None = None, *, stem: bool = False, fields: Fields = None
 ) -> Corpus:
-    """Count the words in the documents' ``fields``. With ``stem``, the forms of a word count as one."""
+    """The ``Corpus`` of the documents' ``fields``. With ``stem``, the forms of a word count as one."""
     return Corpus(docs, language=language, stem=stem, fields=fields)
 
 
-def selection_statistics(
-    sources: Sequence[StrPath], where: str | None, reading: dict[str, Any], **options: Any
-) -> tuple[CorpusStatistics, CorpusStatistics | None]:
-    """The statistics of the documents that match and, if there is a ``where``, of all the documents."""
-    docs = load_documents(sources, **reading)
-    whole = corpus_statistics(docs, **options)
-    if not where:
-        return whole, None
-    chosen = load_documents(sources, where, **reading) if any(map(is_index, sources)) else matching(docs, where)
-    if not len(chosen):
-        raise InputError(f"No document matches {where!r}.")
-    return corpus_statistics(chosen, **options), whole
+def corpus_reader(
+    sources: Sequence[StrPath], reading: dict[str, Any], language: str | None, **options: Any
+) -> Callable[[str | None], Corpus]:
+    """A function from a query, or None, to the corpus of the documents that match. Files are read once."""
+    options["language"] = language or source_language(sources)
+    everything = cache(lambda: load_documents(sources, **reading))
+
+    @cache
+    def corpus(where: str | None) -> Corpus:
+        if where and any(map(is_index, sources)):
+            return Corpus(load_documents(sources, where, **reading), **options)
+        return Corpus(everything(), where or None, **options)
+
+    return corpus
 
 
-def statistics_tables(
-    statistics: CorpusStatistics,
-    whole: CorpusStatistics | None = None,
-    names: Sequence[str] = (),
-    *,
-    k: int = 20,
-    size: int = 2,
-    after: str | None = None,
-    stop_words: bool = True,
-) -> dict[str, Table]:
-    """The named tables, or all that apply. ``keywords`` compares ``statistics`` with the rest of ``whole``."""
-    makers = {
-        "summary": lambda: [statistics.summary()],
-        "words": lambda: statistics.frequent_words(k, stop_words),
-        "frequencies": statistics.frequency_of_frequencies,
-        "ngrams": lambda: statistics.ngrams(size, k, after, stop_words),
-        "collocations": lambda: statistics.collocations(k),
-    }
-    if whole is not None:
-        makers["keywords"] = lambda: statistics.keywords(whole, k)
-    for name in names:
-        check_choice("table", name, TABLES)
-        if name not in makers:
-            raise InputError("Keywords set a selection apart from the rest. Choose the selection with --where.")
-    return {name: makers[name]() for name in names or makers}
+@dataclass
+class Study:
+    """What is asked of a collection. ``corpus`` is from ``corpus_reader``, and the rest are options of ``stats``."""
 
+    corpus: Callable[[str | None], Corpus]
+    where: str | None = None
+    against: str | None = None
+    words: Dictionary | list[str] | None = None
+    by: str | None = None
+    period: str | None = None
+    size: int = 2
+    after: str | None = None
+    window: tuple[int, int] | None = (5, 5)
+    among: int = 1000
+    per: float = PER
+    min_count: int | None = None
+    stop_words: bool | None = None  # None leaves it to each table
 
-def statistics_charts(statistics: CorpusStatistics) -> list[Chart]:
-    """Zipf's and Heaps's laws, each with its fitted line."""
-    charts = []
-    for law, title, x, y in (
-        (statistics.zipf(), "Zipf's law", "rank", "frequency"),
-        (statistics.heaps(), "Heaps's law", "tokens read", "distinct words"),
-    ):
-        if law:
-            ends = law.x[[0, -1]]
-            fitted = {f"{law.constant:,.2f} x^{law.exponent:.2f}": (ends, law.constant * ends**law.exponent)}
-            charts.append(Chart(title, x, y, {"counted": (law.x, law.y)} | fitted, "xy"))
-    return charts
+    def table_names(self, asked: Sequence[str] = (), only_one: bool = False) -> list[str]:
+        """The tables that were ``asked`` for, or else those that suit the options. Refuses any that lacks an option."""
+        if self.against and (self.by or not self.where):
+            raise InputError("--against compares the --where selection with another. Give --where, and no --by.")
+        if self.period and not self.by:
+            raise InputError("--period groups documents by a date. Name the field that has it with --by.")
+        for name in asked:
+            check_choice("table", name, TABLES)
+            if name == "keywords" and not self.where:
+                raise InputError("Keywords set a selection apart from the rest. Choose the selection with --where.")
+            if name == "keyness" and not (self.by or self.against):
+                raise InputError("Keyness compares groups. Give --by FIELD, or --where and --against.")
+            if name in _OF_WORDS and not self.words:
+                raise InputError(f"The table {name} is of chosen words. Give --word or --dictionary.")
+        if self.against and self.words and "keyness" not in asked:
+            raise InputError("--against finds key words. To count chosen words in groups, give --by FIELD.")
+        if asked:
+            return list(asked)
+        if self.words and (self.by or isinstance(self.words, Dictionary)):
+            return ["counts"] if only_one else ["dispersion", "counts", "rates"]
+        if self.words:
+            return ["collocates"] if only_one else ["dispersion", "collocates"]
+        if self.by or self.against:
+            return ["keyness"]
+        if self.after:
+            return ["ngrams"]
+        return ["keywords" if self.where else "words"] if only_one else [*_PLAIN, *["keywords"] * bool(self.where)]
+
+    def table(self, name: str, k: int | None = 20) -> Table:
+        """One table. It has ``k`` rows, or so many for each group or category, unless it lists those themselves."""
+        corpus, words = self.corpus(self.where), self.words or []
+        stop, least = self._given("stop_words"), self._given("min_count")
+        makers: dict[str, Callable[[], Table]] = {
+            "summary": lambda: [corpus.summary()],
+            "words": lambda: corpus.frequent_words(k, **stop),
+            "frequencies": corpus.frequency_of_frequencies,
+            "ngrams": lambda: corpus.ngrams(self.size, k, self.after, **stop),
+            "collocations": lambda: corpus.collocations(k, self.size, **least),
+            "keywords": lambda: corpus.keywords(self.corpus(None), k),
+            "keyness": lambda: self._keyness(k),
+            "dispersion": lambda: corpus.dispersion(words),
+            "counts": lambda: corpus.counts(words, self.by, self.period),
+            "rates": lambda: corpus.rates(words, self.by, self.period, self.per),
+            "matches": lambda: corpus.matches(words, k),
+            "collocates": lambda: corpus.collocates(words, self._window(), k, **stop, **least),
+            "cooccurrences": lambda: corpus.cooccurrences(words or self.among, self._reach(), k, **stop),
+        }
+        return makers[name]()
+
+    def save_matrix(self, path: StrPath) -> list[Any]:
+        options = self._given("stop_words") | self._given("min_count")
+        return self.corpus(self.where).matrix(self.by, self.period, **options).save(path)
+
+    def plot(self, path: StrPath) -> None:
+        if self.against and not self.words:
+            save_charts(keyness_charts(self._keyness(KEY_WORDS)), path)
+        else:
+            options = self._given("stop_words")
+            self.corpus(self.where).plot(path, self.words or None, self.by, self.period, per=self.per, **options)
+
+    def _given(self, name: str) -> dict[str, Any]:
+        return {} if getattr(self, name) is None else {name: getattr(self, name)}
+
+    def _keyness(self, k: int | None) -> Table:
+        stop = self._given("stop_words")
+        if not self.against:
+            return self.corpus(self.where).keyness(self.by, period=self.period, k=k, **stop)
+        rows: Records[dict[str, Any]] = Records()
+        for one, other in (self.where, self.against), (self.against, self.where):
+            own = self.corpus(one).compare(self.corpus(other), k, **stop)
+            rows += ({"group": one} | row for row in own)
+            rows.column_names = ["group", *own.column_names]
+        return rows
+
+    def _window(self) -> tuple[int, int]:
+        if self.window is None:
+            raise InputError("Collocates stand within some words of each other. Give --window a number.")
+        return self.window
+
+    def _reach(self) -> int | None:
+        if self.window and self.window[0] != self.window[1]:
+            raise InputError("Pairs have no left or right. Give --window one number, or the word document.")
+        return self.window[0] if self.window else None

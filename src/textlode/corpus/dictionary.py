@@ -10,7 +10,7 @@ from textlode.core.protocols import StrPath
 from textlode.core.values import tidy
 from textlode.corpus.dictionary_files import ENDINGS, MOST_LEVELS, Entry, parse_entries, read_entries
 
-Words: TypeAlias = "Dictionary | Mapping[str, Any] | str | Iterable[str] | PathLike[str]"
+Words: TypeAlias = Mapping[str, Any] | str | Iterable[str] | PathLike[str]
 
 
 class Dictionary(Mapping[str, list[str]]):

@@ -96,7 +96,7 @@ def _from_liwc(head: str, body: str) -> Iterator[Entry]:
     for line in filter(None, map(str.strip, body.split("\n"))):
         entry, *numbers = line.split("\t") if "\t" in line else re.split(r" +(?=[\d ]+$)", line, maxsplit=1)
         numbers = " ".join(numbers).split()
-        if re.search(r"\(\w+\) | \(\w+\)", entry) or not all(map(str.isdecimal, numbers)):
+        if re.search(r"\([\w' ]+\) | \([\w' ]+\)", entry) or not all(map(str.isdecimal, numbers)):
             conditional.append(entry)
         elif not numbers or any(int(number) not in names for number in numbers):
             raise InputError(f"The line {line!r} needs the numbers of categories that stand between the two % lines.")

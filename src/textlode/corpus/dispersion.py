@@ -1,25 +1,25 @@
 """Where a dictionary's matches lie, and how evenly. The functions that take ``Tokens`` are steps for partitions."""
 
 from collections import Counter
+from typing import Any
 
 import numpy as np
 
 from textlode.corpus.patterns import Matcher
 from textlode.corpus.tokens import Tokens
+from textlode.kernels.strings import StringTable
+from textlode.vectors.features import WordGrams, packed
 
+PER = 1000  # tokens, in a rate
 _PARTS = 100
-
-
-def counts(tokens: Tokens, matcher: Matcher) -> np.ndarray:
-    return matcher.count(tokens)
 
 
 def offsets(tokens: Tokens, matcher: Matcher) -> list[np.ndarray]:
     """For each category, how many tokens come before each of its matches."""
     found = matcher.find(tokens)
+    places = found.places[np.argsort(found.categories.astype(np.min_scalar_type(matcher.categories)), kind="stable")]
     ends = np.bincount(found.categories, minlength=matcher.categories).cumsum()
-    by_category = np.split(found.places[np.argsort(found.categories, kind="stable")], ends[:-1])
-    return [tokens.offsets(np.sort(places)) for places in by_category]
+    return [tokens.offsets(np.sort(own)) for own in np.split(places, ends[:-1])]
 
 
 def matched_runs(tokens: Tokens, matcher: Matcher) -> Counter[tuple[int, tuple[int, ...]]]:
@@ -27,9 +27,24 @@ def matched_runs(tokens: Tokens, matcher: Matcher) -> Counter[tuple[int, tuple[i
     found, runs = matcher.find(tokens), Counter[tuple[int, tuple[int, ...]]]()
     for size in np.flatnonzero(np.bincount(found.sizes)).tolist():
         own = found.sizes == size
-        terms = (tokens.terms[found.places[own] + step].tolist() for step in range(size))
-        runs.update(zip(found.categories[own].tolist(), zip(*terms, strict=True), strict=True))
+        cells = [found.categories[own], *(tokens.terms[found.places[own] + step] for step in range(size))]
+        keys = StringTable()
+        counts = np.bincount(keys.add(packed(np.column_stack(cells).ravel(), len(cells[0]), size + 1)))
+        for (category, *terms), count in zip(WordGrams(size + 1).terms(keys.strings).tolist(), counts.tolist(), strict=True):
+            runs[category, tuple(terms)] = count
     return runs
+
+
+def spread(offsets: np.ndarray, lengths: np.ndarray) -> dict[str, Any]:
+    """The figures of one category, from its ascending offsets and the documents' lengths."""
+    counts, tokens = np.diff(np.searchsorted(offsets, lengths.cumsum()), prepend=0), int(lengths.sum())
+    return {
+        "count": len(offsets),
+        "rate": len(offsets) * PER / tokens,
+        "documents": int(np.count_nonzero(counts)),
+        "dp": deviation_of_proportions(counts, lengths),
+        "juilland_d": juillands_d(offsets, tokens),
+    }
 
 
 def deviation_of_proportions(counts: np.ndarray, lengths: np.ndarray) -> float | None:

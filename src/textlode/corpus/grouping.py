@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
+from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,11 +11,11 @@ import pyarrow as pa
 
 from textlode.core.errors import InputError
 from textlode.core.protocols import ArrowColumn, SeriesLike
-from textlode.core.values import tidy
-from textlode.corpus.tokens import Tokens
+from textlode.core.values import tidy, value_of
+from textlode.corpus.tokens import Tokens, compressed_rows
 from textlode.documents.cells import restored
 from textlode.documents.columns import to_values
-from textlode.documents.groups import group_values
+from textlode.documents.groups import Groups, group_values
 from textlode.documents.names import find_field
 from textlode.documents.partitions import ByPartition, Partitions
 
@@ -30,26 +31,31 @@ class Grouping:
     heading: str
     values: list[Any]
     members: list[np.ndarray] | None = None
+    groups: Groups | None = None  # what they were made from
 
     @property
     def sizes(self) -> list[int]:
         return [1] * len(self.values) if self.members is None else list(map(len, self.members))
+
+    def to_draw(self) -> Groups:
+        """Documents are drawn in their own order."""
+        return self.groups or Groups({id: [row] for row, id in enumerate(self.values)}, is_ordered=True)
 
     def sums(self, by_document: np.ndarray) -> np.ndarray:
         if self.members is None:
             return by_document
         return np.array([by_document[rows].sum(axis=0, dtype=np.int64) for rows in self.members])
 
-    def term_counts(self, tokens: Partitions) -> tuple[Any, Any]:
-        """Groups × terms, as compressed rows with the same entries: the tokens, and the documents that have any."""
-        from scipy.sparse import csr_array
+    def term_counts(self, tokens: Partitions, documents: bool = False) -> Any:
+        """Groups × terms, as compressed rows: the tokens, or else the ``documents`` that have any."""
+        from scipy.sparse import vstack
 
-        rows = np.arange(len(tokens)) if self.members is None else np.concatenate(self.members)
-        cells = np.ones(len(rows), np.int64), rows, np.append(0, np.cumsum(self.sizes))
-        membership = csr_array(cells, (len(self.values), len(tokens)))
+        if self.members is None:
+            return vstack(list(tokens.each(_matrix, documents)), "csr")
+        rows = np.concatenate(self.members).astype(np.int32)
+        membership = compressed_rows(np.ones(len(rows), np.int64), rows, np.array(self.sizes), len(tokens))
         own = [membership[:, start:stop] for start, stop in pairwise(tokens.bounds.tolist())]
-        counts, documents = tokens.sum(_term_counts, ByPartition(own))
-        return counts.sorted_indices(), documents.sorted_indices()
+        return tokens.sum(_summed, ByPartition(own), documents).sorted_indices()
 
     def contrasted(self, target: Any, reference: Any) -> "Grouping":
         """All the groups, or the ``target`` alone, or it and the ``reference``. Each may be a list of values."""
@@ -80,10 +86,14 @@ class Grouping:
         raise InputError(f"No {self.heading} is {value!r}. Choose from: {known}")
 
 
-def _term_counts(tokens: Tokens, membership: Any) -> tuple[Any, Any]:
+def _matrix(tokens: Tokens, documents: bool) -> Any:
     matrix = tokens.matrix
-    present = type(matrix)((np.ones_like(matrix.data), matrix.indices, matrix.indptr), matrix.shape)
-    return membership @ matrix, membership @ present
+    values = np.ones_like(matrix.data) if documents else matrix.data
+    return type(matrix)((values, matrix.indices, matrix.indptr), matrix.shape)
+
+
+def _summed(tokens: Tokens, membership: Any, documents: bool) -> Any:
+    return membership @ _matrix(tokens, documents)
 
 
 class Metadata:
@@ -102,10 +112,11 @@ class Metadata:
         values = self._values(heading) if isinstance(by, str) else _listed(by)
         if len(values) != len(self.docs):
             raise InputError(f"by needs a value for each of the {len(self.docs):,} documents, and has {len(values):,}.")
-        members = group_values(values, period).members
+        groups = group_values(values, period)
+        members = (groups.is_ordered and period is None and _by_whole_number(values)) or groups.members
         if not members:
             raise InputError(f"No document has a value for {heading!r}.")
-        return Grouping(heading, list(members), list(map(np.array, members.values())))
+        return Grouping(heading, list(members), list(map(np.array, members.values())), groups)
 
     def _field(self, name: str) -> str:
         if not self.names and name != "id":
@@ -114,6 +125,17 @@ class Metadata:
 
     def _values(self, name: str) -> list[Any]:
         return to_values((restored(self.docs.select([name])) if isinstance(self.docs, pa.Table) else self.docs)[name])
+
+
+def _by_whole_number(values: list[Any]) -> dict[int, list[int]]:
+    """Nothing, unless all are whole numbers. A table lists each year or code, where a chart has decades or ranges."""
+    rows: dict[int, list[int]] = {}
+    for row, value in enumerate(map(value_of, values)):
+        if isinstance(value, Real) and value % 1 == 0:
+            rows.setdefault(value if isinstance(value, bool) else int(value), []).append(row)  # type: ignore[call-overload]
+        elif value is not None and value == value:
+            return {}
+    return dict(sorted(rows.items()))
 
 
 def _listed(values: Any) -> list[Any]:

@@ -68,13 +68,27 @@ class Lookup:
 
     def _like(self, pattern: str) -> np.ndarray:
         """The terms of the words that fit a pattern with wildcards."""
-        (numbers, words), opening = self._in_order, _WILDCARD.split(pattern)[0]
-        places = range(bisect_left(words, opening), bisect_left(words, opening + "\U0010ffff"))
-        found = numbers[places.start : places.stop]
-        if pattern != opening + "*":
-            fits, longest = re.compile(translate(pattern)).match, max(_WILDCARD.split(pattern), key=len)
-            found = numbers[[place for place in places if longest in words[place] and fits(words[place])]]
+        pieces = _WILDCARD.split(pattern)
+        found = self._starting_with(pieces[0]) if pieces[0] else self._holding(max(pieces, key=len))
+        if pattern != pieces[0] + "*":
+            fits, words = re.compile(translate(pattern)).match, self.vocabulary.words
+            found = found[[place for place, number in enumerate(found.tolist()) if fits(words[number])]]
         return np.unique(self.vocabulary.term_of_word[found])
+
+    def _starting_with(self, opening: str) -> np.ndarray:
+        numbers, words = self._in_order
+        return numbers[bisect_left(words, opening) : bisect_left(words, opening + "\U0010ffff")]
+
+    def _holding(self, piece: str) -> np.ndarray:
+        text, ends = self._lines
+        places = [found.start() for found in re.finditer(re.escape(piece), text)] if piece else ends - 1
+        return np.searchsorted(ends, places, "right")
+
+    @on_demand
+    def _lines(self) -> tuple[str, np.ndarray]:
+        """All the words in one string, and where each line ends."""
+        words = self.vocabulary.words
+        return "\n".join(words), (np.fromiter(map(len, words), np.int64, len(words)) + 1).cumsum()
 
     @on_demand
     def _in_order(self) -> tuple[np.ndarray, list[str]]:

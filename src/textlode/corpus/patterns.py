@@ -69,21 +69,10 @@ class Matcher:
         self._opens = np.append(self._first_nodes.sizes > 0, False)
 
     def find(self, tokens: Tokens) -> Matches:
-        found = parallel_map(lambda rows: self._find(tokens, *rows), tokens.jobs())
+        found = parallel_map(lambda rows: self.find_in(tokens, *rows), tokens.jobs())
         return Matches(*map(np.concatenate, zip(*found, strict=True)))
 
-    def count(self, tokens: Tokens) -> np.ndarray:
-        """Documents × categories."""
-
-        def counted(rows: tuple[int, int]) -> np.ndarray:
-            found, starts = self._find(tokens, *rows), tokens.document_starts[rows[0] : rows[1] + 1]
-            cells = np.repeat(np.arange(len(starts) - 1), np.diff(starts))[found.places - starts[0]] * self.categories
-            counts = np.bincount(cells + found.categories, minlength=(len(starts) - 1) * self.categories)
-            return counts.astype(np.int32).reshape(-1, self.categories)
-
-        return np.concatenate(parallel_map(counted, tokens.jobs()))
-
-    def _find(self, tokens: Tokens, first: int, last: int) -> Matches:
+    def find_in(self, tokens: Tokens, first: int, last: int) -> Matches:
         """The matches in some documents. Where a category's overlap, the longest counts, and of those the first."""
         start = tokens.document_starts[first]
         terms = tokens.terms[start : tokens.document_starts[last]]
@@ -103,6 +92,18 @@ class Matcher:
         order = np.argsort(categories.astype(np.min_scalar_type(self.categories)), kind="stable")
         kept = order[: _keep_apart(order, places, sizes, categories, len(terms))]
         return Matches(places[kept] + start, sizes[kept], categories[kept])
+
+
+def count_matches(tokens: Tokens, matcher: Matcher) -> np.ndarray:
+    """Documents × categories."""
+
+    def counted(rows: tuple[int, int]) -> np.ndarray:
+        found, starts = matcher.find_in(tokens, *rows), tokens.document_starts[rows[0] : rows[1] + 1]
+        cells = np.repeat(np.arange(len(starts) - 1), np.diff(starts))[found.places - starts[0]] * matcher.categories
+        counts = np.bincount(cells + found.categories, minlength=(len(starts) - 1) * matcher.categories)
+        return counts.astype(np.int32).reshape(-1, matcher.categories)
+
+    return np.concatenate(parallel_map(counted, tokens.jobs()))
 
 
 @kernel

@@ -56,16 +56,20 @@ class Tokens:
     @on_demand
     def matrix(self) -> Any:
         """Documents × terms, as scipy's compressed rows."""
-        from scipy.sparse import csr_array
-
         found = Occurrences(None, self.document_starts, self.terms)  # type: ignore[arg-type]
         columns, weight = np.append(np.arange(self.gap, dtype=np.int32), np.int32(-1)), np.ones(1, np.float32)
         parts = parallel_map(lambda rows: count(found, columns, self.gap, weight, rows), self.jobs())
-        indptr = np.concatenate([[0], *(np.diff(part.indptr) for part in parts)]).cumsum()
+        sizes = np.concatenate([np.diff(part.indptr) for part in parts])
         values = np.concatenate([part.values for part in parts], dtype=np.int64, casting="unsafe")
-        return csr_array(
-            (values, np.concatenate([part.columns for part in parts]), indptr), (len(indptr) - 1, self.gap)
-        )
+        return compressed_rows(values, np.concatenate([part.columns for part in parts]), sizes, self.gap)
+
+
+def compressed_rows(values: np.ndarray, columns: np.ndarray, sizes: np.ndarray, width: int) -> Any:
+    """scipy's array, from each row's number of entries. Given wide offsets, scipy would copy the columns to match."""
+    from scipy.sparse import csr_array
+
+    offsets = np.append(0, sizes.cumsum()).astype(np.int32 if len(values) < 1 << 31 else np.int64)
+    return csr_array((values, columns, offsets), (len(sizes), width))
 
 
 @kernel

@@ -52,7 +52,8 @@ class CorpusStatistics(Shown):
         terms = vocabulary.term_of_word
         self.frequencies = np.bincount(terms, vocabulary.word_counts).astype(np.int64)
         self.is_stop = np.bincount(terms[vocabulary.is_stop], minlength=len(self.terms)) > 0
-        self.words = [as_written(vocabulary.words[number]) for number in vocabulary.display_numbers().tolist()]
+        shown = map(vocabulary.words.__getitem__, vocabulary.display_numbers().tolist())
+        self.words = [word if word.isascii() else as_written(word) for word in shown]
         self._first_places = vocabulary.first_places[np.unique(terms, return_index=True)[1]]
         self._last_grams: tuple[np.ndarray, np.ndarray] | None = None
 
