@@ -39,7 +39,9 @@ def run_quanteda(task, docs, categories, folder, *more):
     (folder / "docs.json").write_text(json.dumps(docs), encoding="utf-8")
     (folder / "dictionary.yml").write_text(yaml.safe_dump(categories), encoding="utf-8")
     script = Path(__file__).with_suffix(".R")
-    subprocess.run([options.rscript, script, task, folder, *map(str, [thread_count(), NODE, WINDOW, *more])], check=True)
+    subprocess.run(
+        [options.rscript, script, task, folder, *map(str, [thread_count(), NODE, WINDOW, *more])], check=True
+    )
 
 
 def rows_of(path):
@@ -76,7 +78,9 @@ def agreement(folder):
 
 
 def speed(folder):
-    posts = [doc for part in ("train", "test") for doc in read_jsonl(options.data / "20newsgroups" / f"{part}.jsonl.gz")]
+    posts = [
+        doc for part in ("train", "test") for doc in read_jsonl(options.data / "20newsgroups" / f"{part}.jsonl.gz")
+    ]
     docs = [{"id": doc["id"], "text": doc["text"], "group": doc["labels"][0]} for doc in posts]
     categories = made_dictionary(tl.Corpus(docs))
     dictionary = tl.Dictionary(categories)
@@ -94,7 +98,11 @@ def speed(folder):
     print_table(
         ["job", "textlode, s", "quanteda, s", "times as fast", "quanteda splitting at spaces, s", "times as fast"],
         [
-            [name, own, *(x for what in ("word", "fastestword") for x in (theirs[name, what], theirs[name, what] / own))]
+            [
+                name,
+                own,
+                *(x for what in ("word", "fastestword") for x in (theirs[name, what], theirs[name, what] / own)),
+            ]
             for name, own in seconds.items()
         ],
     )

@@ -15,13 +15,14 @@ import tempfile
 import time
 import warnings
 import zlib
+from functools import cache
 from pathlib import Path
 
 import pyarrow as pa
 from harness import arguments, best_time, print_table, read_jsonl
 
 import textlode as tl
-from textlode.api.corpus_statistics import corpus_statistics, statistics_tables
+from textlode.api.corpus_statistics import TABLES, Study, corpus_statistics
 from textlode.api.extraction import extract_table
 from textlode.models.themes.duplicates import find_duplicates
 
@@ -91,7 +92,10 @@ def jobs(columns, labels, options, chars):
         "cluster": (lambda: tl.Clusterer(THEMES, **options).fit(docs), lambda: clusters.fit(texts)),
         "k-means": (lambda: tl.Clusterer(THEMES, method="kmeans", **options).fit(docs), lambda: clusters.fit(texts)),
         "duplicates": (lambda: find_duplicates(docs, **options), None),
-        "stats": (lambda: statistics_tables(corpus_statistics(docs, **options)), None),
+        "stats": (
+            lambda: list(map(Study(cache(lambda _: corpus_statistics(docs, **options))).table, TABLES[:5])),
+            None,
+        ),
         "rules": (lambda: extract_table("builtin", texts), None),
     }
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import textlode as tl
-from textlode.api.corpus_statistics import statistics_tables
+from textlode.api.corpus_statistics import TABLES, Study
 from textlode.vectors.estimator import clone
 
 # A method, the field of its labels, and one in how many documents has them.
@@ -37,4 +37,12 @@ def assert_same_themes(model, table, parts):
 
 
 def assert_same_statistics(whole, split):
-    assert statistics_tables(split, size=3) == statistics_tables(whole, size=3)
+    words = [row["word"] for row in whole.frequent_words(3)] + [whole.ngrams(2, 1)[0]["words"], "s*"]
+    groups = [f"g{number % 3}" for number in range(whole.documents)]
+
+    def tables(corpus):
+        found = {name: Study(lambda _: corpus, words=words, size=3).table(name) for name in TABLES[:5] + TABLES[7:-1]}
+        pairs = [corpus.cooccurrences(30, window) for window in (3, None)]
+        return found, pairs, corpus.keyness(groups), corpus.matrix().to_arrow().to_pylist()
+
+    assert tables(split) == tables(whole)

@@ -5,9 +5,10 @@ import random
 import numpy as np
 import pyarrow as pa
 import pytest
+from equal_models import assert_same_statistics
 
 import textlode as tl
-from textlode.api.corpus_statistics import corpus_statistics, statistics_tables
+from textlode.api.corpus_statistics import corpus_statistics
 from textlode.api.exploring import theme_report, word_report
 from textlode.api.result_clusters import cluster_results
 from textlode.api.selection import Selection
@@ -125,9 +126,7 @@ def test_partitions_give_what_the_whole_gives():
     parts = Partitions.of(table.slice(0, 2), table.slice(2, 30), table.slice(32))
     whole, split = tl.Vectorizer(stop_words=True), tl.Vectorizer(stop_words=True)
     assert np.allclose(whole.fit_transform(table).toarray(), split.fit_transform(parts).toarray())
-    assert statistics_tables(corpus_statistics(parts, stem=True)) == statistics_tables(
-        corpus_statistics(table, stem=True)
-    )
+    assert_same_statistics(corpus_statistics(table, stem=True), corpus_statistics(parts, stem=True))
 
 
 def test_result_groups_are_not_named_by_function_words():

@@ -17,6 +17,7 @@ from textlode.corpus.dispersion import PER
 from textlode.corpus.grouping import By, Metadata
 from textlode.corpus.lookup import Lookup
 from textlode.corpus.patterns import Matcher, count_matches
+from textlode.corpus.statistics import CorpusStatistics, Table, association, best_rows, table_of
 from textlode.corpus.term_matrix import TermMatrix
 from textlode.corpus.tokens import Tokens, compressed_rows
 from textlode.documents.batches import to_table
@@ -25,7 +26,7 @@ from textlode.documents.partitions import Partitions
 from textlode.evaluate.plots import plot_format, save_charts
 from textlode.kernels.strings import StringTable
 from textlode.models.documents import Fields, analyzer_of, held, partitioned, partitioned_texts
-from textlode.vectors.statistics import CorpusStatistics, Table, association, best_rows, table_of
+from textlode.models.themes.boilerplate import Boilerplate
 
 Among: TypeAlias = int | Words | None
 
@@ -41,6 +42,7 @@ class Corpus(CorpusStatistics):
         language: by default the index's, or else each document's own.
         stem: count the forms of a word as one, and show the commonest.
         fields: those that hold the text. By default, ``title`` and ``text``.
+        clean: leave out web and mail addresses, headers, quoted replies, signatures and the collection's boilerplate.
 
     In the methods, ``by`` is a field's name, or a list with a value for each document. Dates and years are grouped by
     a ``period``: day, week, month, quarter, year or decade, by default to suit the dates' span. ``words`` is a
@@ -61,6 +63,7 @@ class Corpus(CorpusStatistics):
         language: str | Analyzer | None = None,
         stem: bool = False,
         fields: Fields = None,
+        clean: bool = False,
     ) -> None:
         own = analyzer_of(docs, language)
         if where is not None:
@@ -70,14 +73,11 @@ class Corpus(CorpusStatistics):
             raise InputError(f"No document matches {where!r}." if where else "There are no documents to count.")
         self._metadata = Metadata(source)
         analyzer = Analyzer(own.language, stem=stem, stop_words=own.settings["stop_words"], fold_accents=stem)
-        super().__init__(partitioned_texts(source, fields), analyzer)
+        texts = partitioned_texts(source, fields)
+        super().__init__(texts.map(Boilerplate(texts).removed_from, True) if clean else texts, analyzer)
 
     def __repr__(self) -> str:
         return f"<Corpus of {self.documents:,} documents and {self.tokens:,} tokens>"
-
-    def frequent_words(self, k: int | None = 20, stop_words: bool = True, content_words: bool = False) -> Table:
-        """The ``k`` commonest words, with or without ``stop_words``. ``content_words`` is as for ``keyness``."""
-        return self._frequent(k, self._is_content if content_words else stop_words | ~self.is_stop)
 
     def counts(self, words: Words, by: By = None, period: str | None = None) -> Table:
         """How often ``words`` occur: a row for each document, or for each group ``by`` a field and ``period``.
@@ -91,6 +91,15 @@ class Corpus(CorpusStatistics):
         """``counts`` of ``words``, ``by`` a field and ``period``, for every ``per`` tokens. No tokens give None."""
         check_number("per", per)
         return self._by_row(words, by, period, per)
+
+    def document_counts(self, words: Words) -> tuple[list[str], np.ndarray]:
+        """The categories of ``words``, and their ``counts`` as an array of documents × categories."""
+        names, matcher = self._matcher(words)
+        if len(names) * self.documents > _MOST_CELLS:
+            raise InputError(
+                f"These documents can be counted for {_MOST_CELLS // self.documents:,} categories at once."
+            )
+        return names, self._tokens.joined(count_matches, matcher)
 
     def matches(self, words: Words, k: int | None = 20) -> Table:
         """What ``words`` match: the ``k`` commonest words and phrases of each category. Check wildcards with it."""
@@ -108,7 +117,9 @@ class Corpus(CorpusStatistics):
         ``dp`` is Gries's deviation of proportions over the documents, from 0 (even) to nearly 1. ``juilland_d`` is
         over 100 equal parts of the running text, from 1 (even) to 0.
         """
-        return Records({"category": name} | dispersion.spread(own, self.lengths) for name, own in self.positions(words).items())
+        return Records(
+            {"category": name} | dispersion.spread(own, self.lengths) for name, own in self.positions(words).items()
+        )
 
     def positions(self, words: Words) -> dict[str, np.ndarray]:
         """Where each of ``words`` stands: for each match, how many tokens of the corpus come before it."""
@@ -141,7 +152,7 @@ class Corpus(CorpusStatistics):
         """
         groups = self._metadata.grouping(by, period).contrasted(target, reference)
         counts, documents = groups.term_counts(self._tokens), groups.term_counts(self._tokens, documents=True)
-        wanted = self._is_content if content_words else stop_words | ~self.is_stop
+        wanted = self._listed(stop_words, content_words)
         rows: Records[dict[str, Any]] = Records()
         for number, name in enumerate(groups.values):
             span = slice(*counts.indptr[number : number + 2])
@@ -254,7 +265,9 @@ class Corpus(CorpusStatistics):
         plot_format(path)
         if words is not None and by is not None:
             groups = self._metadata.grouping(by, period)
-            drawn = [charts.rate_chart(*self._by_document(words), self.lengths, groups.to_draw(), groups.heading, per)]
+            drawn = [
+                charts.rate_chart(*self.document_counts(words), self.lengths, groups.to_draw(), groups.heading, per)
+            ]
         elif words is not None:
             drawn = [charts.dispersion_chart(self.positions(words), self.tokens)]
         elif by is not None:
@@ -277,27 +290,13 @@ class Corpus(CorpusStatistics):
     def _lookup(self) -> Lookup:
         return Lookup(self)
 
-    @on_demand
-    def _is_content(self) -> np.ndarray:
-        from textlode.models.themes.word_counts import readability
-
-        return ~self.is_stop & (readability(np.array(self.words, object), self.analysis) == 1)
-
     def _matcher(self, words: Words) -> tuple[list[str], Matcher]:
         dictionary = as_dictionary(words)
         return list(dictionary), self._lookup.matcher(dictionary)
 
-    def _by_document(self, words: Words) -> tuple[list[str], np.ndarray]:
-        names, matcher = self._matcher(words)
-        if len(names) * self.documents > _MOST_CELLS:
-            raise InputError(
-                f"These documents can be counted for {_MOST_CELLS // self.documents:,} categories at once."
-            )
-        return names, self._tokens.joined(count_matches, matcher)
-
     def _by_row(self, words: Words, by: By, period: str | None, per: float | None) -> Table:
         groups = self._metadata.grouping(by, period)
-        names, counts = self._by_document(words)
+        names, counts = self.document_counts(words)
         tokens, counts = groups.sums(self.lengths), groups.sums(counts)
         values = counts if per is None else np.where(tokens, counts.T * per / np.maximum(tokens, 1), None).T
         sizes = {"tokens": tokens} if by is None else {"documents": groups.sizes, "tokens": tokens}

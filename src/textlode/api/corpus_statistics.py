@@ -15,9 +15,9 @@ from textlode.core.protocols import DocumentsLike, StrPath
 from textlode.corpus.charts import KEY_WORDS, keyness_charts
 from textlode.corpus.dictionary import Dictionary
 from textlode.corpus.dispersion import PER
+from textlode.corpus.statistics import Table
 from textlode.evaluate.plots import save_charts
 from textlode.models.documents import Fields
-from textlode.vectors.statistics import Table
 
 _PLAIN = ("summary", "words", "frequencies", "ngrams", "collocations")
 _OF_WORDS = ("dispersion", "counts", "rates", "matches", "collocates")

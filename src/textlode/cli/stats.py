@@ -29,7 +29,7 @@ _TITLES = {
     "counts": "Counts",
     "rates": "Rates per {per:,} tokens",
     "matches": "What each category matches",
-    "collocates": "Collocates",
+    "collocates": "Collocates of {words}",
     "cooccurrences": "Pairs that occur together, among {among}",
 }
 _WHOLE = ("summary", "frequencies", "dispersion")
@@ -59,6 +59,7 @@ def stats(
     min_count: Annotated[int | None, _option("N", "Drop rarer collocations, collocates and columns.", min=1)] = None,
     stop_words: Annotated[bool | None, typer.Option(help="List stop words. Default: yes, but not in pairs.")] = None,
     stem: Annotated[bool, typer.Option("--stem", help="Count the forms of a word as one.")] = False,
+    clean: Annotated[bool, typer.Option("--clean", help="Skip addresses, quoted replies and boilerplate.")] = False,
     matrix: Annotated[
         Path | None, _option("FILE", "Write the document-term matrix: .mtx, or a long table."), OutputFile(matrix_files)
     ] = None,
@@ -80,7 +81,7 @@ def stats(
     if output and len(table or ()) > 1:
         raise typer.BadParameter("A file holds one table. Give --table once.", param_hint="-o")
     with writing_to(*(matrix_files(matrix) if matrix else ())):
-        corpus = corpus_reader(sources, reading | {"ray": ray}, language, stem=stem, fields=field or None)
+        corpus = corpus_reader(sources, reading | {"ray": ray}, language, stem=stem, fields=field or None, clean=clean)
         words = Dictionary.read(dictionary) if dictionary else word
         study = Study(
             corpus, where, against, words, by, period, ngram, after, _window(window), among, per, min_count, stop_words
@@ -98,7 +99,11 @@ def stats(
             cut.setdefault(limit, []).append(name)
         if place and not json:
             print()
-        title = _TITLES[name].format(per=per, among="the chosen words" if words else f"the {among:,} commonest words")
+        title = _TITLES[name].format(
+            per=per,
+            words=" or ".join(word or ["any entry"]),
+            among="the chosen words" if words else f"the {among:,} commonest words",
+        )
         show([{"table": name} | row for row in shown] if json else shown, json, output, title)
     for limit, names in cut.items():
         tell(f"These tables have more than {counted(limit, 'row')}: {', '.join(names)}. {FOR_MORE}")

@@ -7,9 +7,9 @@ import numpy as np
 
 from textlode.core.display import counted
 from textlode.core.errors import InputError
+from textlode.corpus.statistics import CorpusStatistics, Table
 from textlode.documents.groups import Groups
 from textlode.evaluate.plots import Chart
-from textlode.vectors.statistics import CorpusStatistics, Table
 
 KEY_WORDS = 15  # for each group
 _MOST_LINES, _MOST_STRIPS, _MOST_GROUPS = 10, 40, 24

@@ -30,7 +30,9 @@ def matched_runs(tokens: Tokens, matcher: Matcher) -> Counter[tuple[int, tuple[i
         cells = [found.categories[own], *(tokens.terms[found.places[own] + step] for step in range(size))]
         keys = StringTable()
         counts = np.bincount(keys.add(packed(np.column_stack(cells).ravel(), len(cells[0]), size + 1)))
-        for (category, *terms), count in zip(WordGrams(size + 1).terms(keys.strings).tolist(), counts.tolist(), strict=True):
+        for (category, *terms), count in zip(
+            WordGrams(size + 1).terms(keys.strings).tolist(), counts.tolist(), strict=True
+        ):
             runs[category, tuple(terms)] = count
     return runs
 

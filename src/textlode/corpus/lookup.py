@@ -14,9 +14,9 @@ from textlode.core.lazy import on_demand
 from textlode.core.progress import notice
 from textlode.corpus.dictionary import Dictionary
 from textlode.corpus.patterns import Matcher
+from textlode.corpus.statistics import CorpusStatistics
 from textlode.kernels.strings import Strings
 from textlode.vectors.batch import Texts
-from textlode.vectors.statistics import CorpusStatistics
 
 # Wildcards pass through the tokenizer as two letters that have no case: the signs for clicks.
 _AS_LETTERS, _AS_WILDCARDS = str.maketrans("*?", "ǂǁ"), str.maketrans("ǂǁ", "*?")

@@ -4,11 +4,12 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from textlode.core.errors import InputError
 from textlode.core.files import replacing
 from textlode.core.overwriting import writing_to
 from textlode.core.protocols import StrPath
 from textlode.core.values import cell_text
-from textlode.documents.export import check_folder, format_of, write_stream
+from textlode.documents.export import FORMATS, check_folder, format_of, write_stream
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -17,10 +18,11 @@ if TYPE_CHECKING:
 def matrix_files(path: StrPath) -> list[Path]:
     """The files that ``TermMatrix.save`` writes. Call it before long work, to refuse a bad name at once."""
     path = Path(path)
-    if path.suffix.lower() != ".mtx":
-        format_of(path)
-        return [path]
+    if path.suffix.lower()[1:] not in ("mtx", *FORMATS):
+        raise InputError(f"Cannot tell what to write to {path}. End its name in one of: .mtx, .{', .'.join(FORMATS)}.")
     check_folder(path)
+    if path.suffix.lower() != ".mtx":
+        return [path]
     return [path, path.with_suffix(".rows.txt"), path.with_suffix(".columns.txt")]
 
 

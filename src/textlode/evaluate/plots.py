@@ -48,7 +48,8 @@ def save_charts(charts: Sequence[Chart], path: str | os.PathLike[str]) -> None:
     figure = import_extra("matplotlib.figure", "plots").Figure(size, layout="constrained")
     for place, chart in enumerate(charts, 1):
         _draw(chart, figure.add_subplot(rows, columns, place))
-    with replacing(path) as file:
+    # In SVG, labels stay text, so that the viewer's fonts show any script.
+    with replacing(path) as file, import_extra("matplotlib", "plots").rc_context({"svg.fonttype": "none"}):
         figure.savefig(file, format=kind, dpi=120)
 
 

@@ -9,6 +9,7 @@ from textlode.analysis import Analyzer
 from textlode.analysis.unspaced import as_written
 from textlode.core.display import Records, Section, Shown
 from textlode.core.errors import InputError, check_number
+from textlode.core.lazy import on_demand
 from textlode.core.probabilities import x_log_y
 from textlode.documents.partitions import Partitions
 from textlode.kernels.sparse import inverse
@@ -72,12 +73,10 @@ class CorpusStatistics(Shown):
         yield "Frequent words, without stop words", self.frequent_words(10, stop_words=False)
         yield "Collocations", self.collocations(10)
 
-    def frequent_words(self, k: int | None = 20, stop_words: bool = True) -> Table:
-        """The ``k`` commonest words, with or without ``stop_words``."""
-        return self._frequent(k, stop_words | ~self.is_stop)
-
-    def _frequent(self, k: int | None, wanted: np.ndarray) -> Table:
-        ranked = np.argsort(-self.frequencies, kind="stable")
+    def frequent_words(self, k: int | None = 20, stop_words: bool = True, content_words: bool = False) -> Table:
+        """The ``k`` commonest words, with or without ``stop_words``. ``content_words`` is as for ``keyness``."""
+        check_number("k", 0 if k is None else k, zero=True, whole=True)
+        ranked, wanted = np.argsort(-self.frequencies, kind="stable"), self._listed(stop_words, content_words)
         places = np.flatnonzero(wanted[ranked])[:k]
         ranks, counts = places + 1, self.frequencies[ranked[places]]
         words = self._words(ranked[places])
@@ -155,6 +154,16 @@ class CorpusStatistics(Shown):
         own = np.bincount(mine, self.frequencies).astype(np.int64)
         others = np.bincount(theirs, reference.frequencies, len(shared))[: len(own)].astype(np.int64)
         return self._key_words(terms, own, others, reference.tokens, stop_words | ~self.is_stop[terms], k)
+
+    def _listed(self, stop_words: bool, content_words: bool) -> np.ndarray:
+        """Whether a table may list each term."""
+        return self._is_content if content_words else stop_words | ~self.is_stop
+
+    @on_demand
+    def _is_content(self) -> np.ndarray:
+        from textlode.models.themes.word_counts import readability
+
+        return ~self.is_stop & (readability(np.array(self.words, object), self.analysis) == 1)
 
     def _key_words(
         self,

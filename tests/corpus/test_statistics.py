@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from textlode.api.corpus_statistics import corpus_statistics
-from textlode.vectors.statistics import log_likelihood_ratio
+from textlode.corpus.statistics import log_likelihood_ratio
 
 
 def test_counts_and_probabilities():
