@@ -37,7 +37,7 @@ RESULTS = [
     "textlode.api.result_clusters.ResultCluster",
     "textlode.api.retrieval_evaluation.RetrievalReport",
     "textlode.api.retrieval_evaluation.RankingComparison",
-    "textlode.vectors.statistics.CorpusStatistics",
+    "textlode.corpus.term_matrix.TermMatrix",
 ]
 OTHERS = [
     "textlode.api.assistant.Assistant",

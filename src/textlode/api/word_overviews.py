@@ -10,13 +10,13 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import numpy as np
 
 from textlode.api.corpus import PER, Corpus
-from textlode.api.corpus_statistics import statistics_charts
 from textlode.api.field_groups import field_groups
 from textlode.api.overview import Overview, Part, having
 from textlode.api.selection import Selection
 from textlode.core.display import Record, Records
 from textlode.core.errors import InputError
 from textlode.core.progress import progress
+from textlode.corpus.charts import law_charts
 from textlode.corpus.dictionary import Dictionary
 from textlode.corpus.dictionary_files import ENDINGS
 from textlode.documents.names import distinct_names
@@ -85,7 +85,7 @@ class WordStatistics(Overview):
         charts = [
             {"title": chart.title, "x": chart.x, "y": chart.y}
             | {"lines": {name: np.column_stack(line).tolist() for name, line in chart.lines.items()}}
-            for chart in statistics_charts(corpus)
+            for chart in law_charts(corpus)
         ]
         self.view |= tables | {"summary": corpus.summary(), "charts": charts}
         self.view["reference"] = {"others": len(others), "sampled": len(reference)}

@@ -111,7 +111,11 @@ def _sheet_rows(path: StrPath) -> list[list[str]]:
 
     check_inputs([path])
     try:
-        rows = CalamineWorkbook.from_path(Path(path).expanduser()).get_sheet_by_index(0).to_python()
+        rows = (
+            CalamineWorkbook.from_path(Path(path).expanduser(), load_merged_cells=False)
+            .get_sheet_by_index(0)
+            .to_python()
+        )
     except (OSError, CalamineError) as error:
         raise InputError(f"Cannot read {path} as a workbook: {error}.") from None
     return [[str(cell).removesuffix(".0" * isinstance(cell, float)) for cell in row] for row in rows]
