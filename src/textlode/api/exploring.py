@@ -4,7 +4,6 @@ Each covers every selected document. A ``first_view`` of a large selection comes
 ``whole()`` covers the rest.
 """
 
-from textlode.api.jobs import Report as Report
 from textlode.api.overview import Overview
 from textlode.api.selection import Selection
 from textlode.api.theme_overview import MapOverview, ThemeOverview

@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from textlode.api.browsing import title_of
-from textlode.api.exploring import Report
 from textlode.api.extraction import extract_table
 from textlode.api.found_values import FoundValues
+from textlode.api.jobs import Report
 from textlode.api.selection import Selection
 from textlode.core.display import Record
 from textlode.core.errors import InputError

@@ -9,8 +9,8 @@ from pydantic import Field
 from starlette.responses import Response
 
 from textlode.api.edit_log import EditLog
-from textlode.api.exploring import Report
 from textlode.api.index import Index
+from textlode.api.jobs import Report
 from textlode.api.labelling import Edit
 from textlode.api.selection import Selection
 from textlode.api.teaching import Teacher

@@ -185,8 +185,9 @@ def apart(page, selector, within):
 def test_the_time_axis_and_its_periods(page):
     page.set_viewport_size({"width": 420, "height": 700})
     show(page, "tab=clusters&count=3")
-    expect(page.locator(".period")).to_have_text([f"2002-0{month}" for month in range(1, 6)])
-    expect(page.locator("a.stack")).to_have_count(3)
+    months = zip(range(1, 6), [29, 30, 0, 0, 60], strict=True)
+    expect(page.locator(".stack title")).to_contain_text([f"2002-0{month}: {count} doc" for month, count in months])
+    expect(page.locator(".stack")).to_have_count(5)
     expect(page.locator(".level")).to_have_text(["0%", "25%", "50%", "75%", "100%"])
     choose(page, "Period", "day")
     assert apart(page, ".period", ".breakdown svg")

@@ -63,7 +63,7 @@ export async function showExplore(root, index, signal) {
   } catch (error) {
     if (signal.aborted) return;
     // The server keeps only so many results, and none through a restart.
-    return known ? afresh() : put(result.body, failure(error, afresh));
+    return known && error.status === 404 ? afresh() : put(result.body, failure(error, afresh));
   }
   if (result.job.result.counted === result.job.result.selected) return;
   try {
