@@ -53,7 +53,7 @@ def test_a_lexicon_that_lists_every_pair():
         ("a: [b\nc: d", "line 2"),
         ("a:\n  tax\n  debt", "run together"),
         ("a: &x [b]\nc: *x", "anchors"),
-        pytest.param("a: " + "[" * 2000, "nested", id="deep"),
+        pytest.param("a: " + "{a: " * 25 + "b" + "}" * 25, "nested", id="deep"),
         ("%\n1\ta\n%\nword\t2", "word"),
         ("good,positive\nfine,positive\nbad,negative\npoor,negative", "headings"),
         ("word,score\ngood,3\nbad,-2", "headings"),

@@ -69,7 +69,7 @@ def _from_yaml(text: str) -> Iterator[Entry]:
 
     try:
         hidden = text.expandtabs(4).translate(_HIDDEN)
-        if any(isinstance(token, yaml.AnchorToken) for token in yaml.scan(hidden) if "&" in hidden):
+        if "&" in hidden and any(isinstance(token, yaml.AnchorToken) for token in yaml.scan(hidden)):
             raise InputError(
                 "A dictionary cannot have YAML's anchors (&name), since * is a wildcard. Repeat the words."
             )
@@ -111,11 +111,8 @@ def _sheet_rows(path: StrPath) -> list[list[str]]:
 
     check_inputs([path])
     try:
-        rows = (
-            CalamineWorkbook.from_path(Path(path).expanduser(), load_merged_cells=False)
-            .get_sheet_by_index(0)
-            .to_python()
-        )
+        workbook = CalamineWorkbook.from_path(Path(path).expanduser())
+        rows = workbook.get_sheet_by_index(0, load_merged_cells=False).to_python()
     except (OSError, CalamineError) as error:
         raise InputError(f"Cannot read {path} as a workbook: {error}.") from None
     return [[str(cell).removesuffix(".0" * isinstance(cell, float)) for cell in row] for row in rows]

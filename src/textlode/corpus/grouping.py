@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 from numbers import Real
 from typing import Any, TypeAlias
 
@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from textlode.core.errors import InputError
+from textlode.core.lazy import on_demand
 from textlode.core.protocols import ArrowColumn, SeriesLike
 from textlode.core.values import tidy, value_of
 from textlode.corpus.tokens import Tokens, compressed_rows
@@ -100,7 +101,11 @@ class Metadata:
     """The fields of a corpus's documents: a table, one in partitions, or texts, which have none."""
 
     def __init__(self, docs: Any) -> None:
-        self.docs, self.names = docs, getattr(docs, "column_names", [])
+        self.docs = Partitions.of(docs)
+
+    @on_demand
+    def names(self) -> list[str]:
+        return list(dict.fromkeys(chain.from_iterable(self.docs.each(_column_names))))
 
     def grouping(self, by: By, period: str | None = None) -> Grouping:
         """The groups ``by`` a field or a list of values. For None, the documents, by id or else by position."""
@@ -124,7 +129,15 @@ class Metadata:
         return name if name == "id" else find_field(self.names, name)
 
     def _values(self, name: str) -> list[Any]:
-        return to_values((restored(self.docs.select([name])) if isinstance(self.docs, pa.Table) else self.docs)[name])
+        return list(chain.from_iterable(self.docs.each(_column, name)))
+
+
+def _column_names(docs: pa.Table | list[str]) -> list[str]:
+    return docs.column_names if isinstance(docs, pa.Table) else []
+
+
+def _column(table: pa.Table, name: str) -> list[Any]:
+    return to_values(restored(table.select([name]))[name])
 
 
 def _by_whole_number(values: list[Any]) -> dict[int, list[int]]:
