@@ -67,7 +67,8 @@ def test_histograms_fill_gaps_and_suit_the_span():
     ]
     assert browsing.histogram("d", {"2023-11-01": 1, "2024-02-02": 2})["by"] == "month"
     assert len(browsing.histogram("d", {"2001-11-01": 1, "2024-02-02": 2})["counts"]) == 24
-    assert browsing.histogram("d", {"0001-01-01": 1, "9999-12-31": 2})["counts"] == [("0001", 1), ("9999", 2)]
+    stray = browsing.histogram("d", {"2024-02-01": 20, "2024-02-02": 20, "9999-12-31": 2})
+    assert (stray["counts"], stray["outside"]) == ([("2024-02-01", 20), ("2024-02-02", 20)], 2)
 
 
 def test_downloads_hold_every_match_and_no_formula(client, hostile):

@@ -2,21 +2,26 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from datetime import date, timedelta
+from datetime import date
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from textlode.analysis.folding import normalize, strip_marks
+from textlode.api.hit_tables import hit_rows
 from textlode.api.index import Index
-from textlode.api.result_clusters import cluster_results
+from textlode.api.result_clusters import ResultCluster, cluster_results
 from textlode.api.selection import Selection
 from textlode.core.display import Record
 from textlode.core.errors import InputError
 from textlode.documents.export import Results
 from textlode.documents.names import TEXT_FIELDS, WORKBOOK_DATED
-from textlode.index import cells
-from textlode.index.fields import DATE, KEYWORD, NUMBER, SOURCE, STORED, TEXT
+from textlode.documents.periods import TimeAxis
+from textlode.index import bitsets, cells
+from textlode.index.document_languages import LANGUAGE
+from textlode.index.fields import DATE, KEYWORD, NUMBER, SOURCE, TEXT
 from textlode.index.snapshot import Snapshot
 from textlode.index.vector_store.names import EMBEDDINGS
 from textlode.index.vector_store.store import VectorStore
@@ -24,15 +29,16 @@ from textlode.ingest import kept_report
 from textlode.search.rankings.registry import RANKINGS
 from textlode.search.results.facets import Facet
 from textlode.search.results.hits import Hit, Hits
-from textlode.search.results.records import hit_records
+from textlode.search.results.page_numbers import pages
 
 MOST_EXPORTED = 100_000
+MOST_SORTED = 20_000  # documents in a concordance
 GROUPED = 200  # hits
 DOCUMENT_FIELDS = ("id", *TEXT_FIELDS, "headings", "th", "anchors", "url", "path", "parent")  # never categories
-_NO_FACETS = (*DOCUMENT_FIELDS, "start", "end", "page", "pages", "thread")
+_NO_FACETS = (*DOCUMENT_FIELDS, "start", "end", "page", "pages", "thread", "message_id")
 _TITLES = ("title", "subject", "headline", "name")
 _SURVEYED, _SHORT_VALUE, _FEW_NUMBERS = 200, 60, 30
-_MOST_FACETS, _MOST_VALUES, _MOST_BARS, _MOST_LINKS = 12, 30, 62, 200
+_MOST_FACETS, _MOST_VALUES, _MOST_LINKS = 12, 30, 200
 _MOST_SKIPPED = 10  # paths of each group
 _MOST_SHOWN = 300_000  # characters of a field
 
@@ -89,6 +95,8 @@ def facet_fields(snapshot: Snapshot) -> list[str]:
             items = [
                 str(item) for v in values for item in (v if isinstance(v, list) else [v]) if item not in (None, "")
             ]
+            if name == LANGUAGE and len(set(items)) == len(snapshot.languages) == 1:
+                continue
             most = _FEW_NUMBERS if kinds[name] == NUMBER else len(items)
             repeat = 0 < len(set(items)) <= min(most, len(items) * (0.9 if kinds[name] == KEYWORD else 0.6))
             if (repeat and max(map(len, items)) <= _SHORT_VALUE) or (kinds[name] == KEYWORD and len(items) < 10):
@@ -117,6 +125,8 @@ def _brief(hit: Hit, fields: Sequence[str]) -> Record:
         "title": title_of(hit.cells),
         "snippet": str(snippet),
         "matches": snippet.matches,
+        "field": snippet.field,
+        "start": snippet.offset + (snippet.matches[0][0] if snippet.matches else 0),
         "starts_field": not snippet.offset,
         "ends_field": hit.cells.get(snippet.field or "", b"")[-1024:]
         .rstrip()
@@ -133,90 +143,136 @@ def result_page(hits: Hits, fields: Sequence[str] = ()) -> Record:
 
 def overview(selection: Selection) -> Record:
     """Counts of all the matches by facet and by date, and advice on the query."""
-    hits, names, dated = selection.hits(0), facet_fields(selection.snapshot), date_field(selection.snapshot)
-    facets = [*(Facet(name, _MOST_VALUES) for name in names), *([Facet(dated, by="day")] if dated else [])]
+    hits, names, dated = (
+        selection.hits(0, rerank=False),
+        facet_fields(selection.snapshot),
+        date_field(selection.snapshot),
+    )
+    facets = [*(Facet(name, _MOST_VALUES + 1) for name in names), *([Facet(dated, by="day")] if dated else [])]
     counts = hits.request.facets(hits.query, facets)
     completed = selection.query != selection.typed
-    typed = selection.request(0).search(selection.typed) if completed else hits
+    typed = selection.request(0, rerank=False).search(selection.typed) if completed else hits
     return {
-        "facets": [
-            {"field": name, "counts": [(_for_page(value), count) for value, count in own.items()]}
-            for name, own in zip(names, counts, strict=False)
-            if own
-        ],
+        "facets": [_facet(name, own) for name, own in zip(names, counts, strict=False) if own],
         "histogram": dated and histogram(dated, counts[-1]),
         "notes": [*hits.notes, *([f"Showing matches for {selection.query}"] if completed else [])],
         "did_you_mean": typed.did_you_mean,
     }
 
 
+def facet_values(selection: Selection, field: str, containing: str = "") -> Record:
+    """The commonest of a field's values among the matches, of those that contain some letters."""
+
+    def folded(value: Any) -> str:
+        return strip_marks(normalize(str(value)))
+
+    counts, wanted = selection.hits(0, rerank=False).facets(field), folded(containing.strip())
+    return _facet(field, {value: count for value, count in counts.items() if wanted in folded(value)})
+
+
+def _facet(field: str, counts: dict[Any, int]) -> Record:
+    shown = [(_for_page(value), count) for value, count in islice(counts.items(), _MOST_VALUES)]
+    return {"field": field, "counts": shown, "more": len(counts) > _MOST_VALUES}
+
+
 def histogram(field: str, days: dict[str, int]) -> Record | None:
-    """Counts by day, month or year, as suits their span. Empty periods are included, unless they are very many."""
+    """``counts`` by a period that suits the dates, each one's ``spans`` of days, and how many stray ``outside``."""
     if not days:
         return None
-    first, last = date.fromisoformat(min(days)), date.fromisoformat(max(days))
-    months = range(12 * first.year + first.month - 1, 12 * last.year + last.month)
-    if (last - first).days < _MOST_BARS:
-        by, periods = "day", [str(first + timedelta(n)) for n in range((last - first).days + 1)]
-    elif len(months) <= _MOST_BARS:
-        by, periods = "month", [f"{month // 12:04}-{month % 12 + 1:02}" for month in months]
-    elif last.year - first.year > 3 * _MOST_BARS:  # as when 9999-12-31 stands for "never"
-        by, periods = "year", sorted({day[:4] for day in days})
-    else:
-        by, periods = "year", [f"{year:04}" for year in range(first.year, last.year + 1)]
-    counts = dict.fromkeys(periods, 0)
-    for day, count in days.items():
-        counts[day[: len(periods[0])]] += count
-    return {"field": field, "by": by, "counts": list(counts.items())}
+    dated = {date.fromisoformat(day): count for day, count in days.items()}
+    axis = TimeAxis.of(dated)
+    counts = [0] * (len(axis) + 1)  # the last is of the place -1
+    for day, count in dated.items():
+        counts[axis.place(day)] += count
+    periods = list(zip(axis.labels(), counts, strict=False))
+    return {"field": field, "by": axis.by, "counts": periods, "spans": axis.spans(), "outside": counts[-1]}
+
+
+def _grouped(selection: Selection) -> tuple[Hits, list[ResultCluster]]:
+    """The best hits are grouped, whatever order the list is in."""
+    hits = selection.hits(GROUPED, sort=())
+    return hits, cluster_results(hits, selection.query, language=selection.snapshot.analyzer)
 
 
 def result_groups(selection: Selection, fields: Sequence[str] = ()) -> list[Record]:
-    """The best hits, in groups under phrases."""
-    groups = cluster_results(selection.hits(GROUPED), selection.query, language=selection.snapshot.analyzer)
-    return [{"label": group.label, "hits": [_brief(hit, fields) for hit in group.hits]} for group in groups]
+    """The best hits, in groups under phrases. Each group is kept as a ``set``."""
+    return [
+        {"label": group.label, "hits": [_brief(hit, fields) for hit in group.hits]}
+        | {"set": selection.keep(f"Group: {group.label}", np.array([hit.doc for hit in group.hits]))}
+        for group in _grouped(selection)[1]
+    ]
 
 
-def concordance_lines(selection: Selection, k: int, offset: int = 0, width: int = 70) -> list[Record]:
-    return [line._asdict() for line in selection.request().concordance(selection.query, offset + k, width)[offset:]]
+def concordance_lines(
+    selection: Selection, k: int, offset: int = 0, width: int = 70, order: str | None = None
+) -> list[Record]:
+    """Matches in their context, as documents were added or in an ``order``: a ``sort`` of ``Index.concordance``."""
+    snapshot, request = selection.snapshot, selection.request(sort=order or ())
+    if order and request.count(selection.query) > MOST_SORTED:
+        raise InputError(f"The lines of up to {MOST_SORTED:,} documents can be put in order. Narrow the search.")
+    lines = request.concordance(selection.query, offset + k, width)[offset:]
+    titles = {id: title_of(snapshot.row(snapshot.find_one(id))) for id in {line.id for line in lines}}
+    return [line._asdict() | {"title": titles[line.id]} for line in lines]
 
 
-def exported(selection: Selection, view: str = "list") -> Results:
-    """All the rows of a ``list``, of its ``groups`` or ``concordance``, or its whole ``documents``, to export."""
-    snapshot = selection.snapshot
-    facets = facet_fields(snapshot)
-    fields = [name for name, kind in snapshot.fields.items() if name in facets or kind not in (TEXT, STORED)]
+def exported(selection: Selection, view: str = "list", order: str | None = None, sheet: bool = False) -> Results:
+    """All the rows of a ``list``, of its ``groups`` or ``concordance``, or its whole ``documents``, to export.
+
+    A concordance may have an ``order``. For a ``sheet``, dates lose their time zones, which would make them text.
+    """
     if view == "groups":
-        hits = selection.hits(GROUPED)
-        rows, groups = hit_records(hits, fields), cluster_results(hits, selection.query, language=snapshot.analyzer)
+        hits, groups = _grouped(selection)
+        rows = hit_rows(hits, _TITLES, sheet)
         return [{"result_group": group.label} | rows[place] for group in groups for place in group.positions]
     if view == "concordance":
-        if len(lines := concordance_lines(selection, MOST_EXPORTED + 1)) <= MOST_EXPORTED:
-            return lines
+        if len(lines := concordance_lines(selection, MOST_EXPORTED + 1, order=order)) <= MOST_EXPORTED:
+            unused = [name for name in ("page", "title") if not any(line[name] for line in lines)]
+            return [{name: own for name, own in line.items() if name not in unused} for line in lines]
     elif (total := selection.hits(0).total) <= MOST_EXPORTED:
         hits = selection.hits(total)
-        return hits.stored_table() if view == "documents" else hit_records(hits, fields)
+        return hits.stored_table() if view == "documents" else hit_rows(hits, _TITLES, sheet)
     raise InputError(f"A download holds up to {MOST_EXPORTED:,} rows. Narrow the search, or use textlode select -o.")
 
 
-def document_view(selection: Selection, id: str) -> Record:
-    """A document's fields, where the selection's query matches in them, why it ranked, and its links."""
+def document_view(selection: Selection, id: str, field: str | None = None, start: int = 0) -> Record:
+    """A document's fields, where the selection's query matches in them, why it ranked, its thread and its links.
+
+    A very long field is ``shortened``: to its beginning or, if it is ``field``, to the part around the offset
+    ``start``. ``parts`` has where each such part starts and stops, and the field's length.
+    """
     snapshot = selection.snapshot
     hits, doc = selection.hits(0), int(snapshot.require([id])[0])
     hit = hits.hit_type(hits, doc, 0.0)
     fields = {name: _for_page(own) for name, own in hit.fields.items() if name[0] != "_" and name != "links"}
-    long = [name for name, value in fields.items() if isinstance(value, str) and len(value) > _MOST_SHOWN]
+    parts = {}
+    for name, text in fields.items():
+        if isinstance(text, str) and len(text) > _MOST_SHOWN:
+            first = max(min(start - _MOST_SHOWN // 2, len(text) - _MOST_SHOWN), 0) if name == field else 0
+            fields[name], parts[name] = text[first : first + _MOST_SHOWN], (first, first + _MOST_SHOWN, len(text))
     links = selection.index.links(id) if "links" in snapshot.fields else {"in": [], "out": []}
+    highlights, title = hit.highlights, title_of(hit.cells)
     return {
         "id": id,
-        "title": title_of(hit.cells),
-        "fields": fields | {name: fields[name][:_MOST_SHOWN] for name in long},
-        "shortened": long,
-        "highlights": hit.highlights,
+        "title": title,
+        "fields": fields,
+        "shortened": list(parts),
+        "parts": parts,
+        "highlights": highlights,
         "page": hit.page,
+        "pages": list(pages(hit.cells, "text", [begin for begin, _ in highlights.get("text", ())])),
         "explanation": vars(hit.explain()),
+        "thread": _thread(selection, hit.fields.get("thread"), title),
         "links": {way: {"total": len(own), "first": own[:_MOST_LINKS]} for way, own in links.items()},
         "original": (path := original_file(snapshot, id)) and path.name,
     }
+
+
+def _thread(selection: Selection, thread: Any, subject: str | None) -> Record | None:
+    """The set of all the messages in a thread, if it has several."""
+    if not thread or selection.snapshot.fields.get("thread") != KEYWORD:
+        return None
+    docs = bitsets.members(selection.searcher.filter({"thread": thread}).bits)
+    return selection.keep(f"Thread: {subject or thread}", docs) if len(docs) > 1 else None
 
 
 def original_file(snapshot: Snapshot, id: str) -> Path | None:

@@ -55,6 +55,10 @@ class Selection:
         for name in ("relevant", "not_relevant"):
             if marked := options.get(name):
                 options[name] = [id for id in marked if self.snapshot.find_one(str(id)) >= 0] or None
+        if not self.query and options.get("ranking") == "bir":  # It weighs a query's words, and adds none.
+            options["ranking"] = "bm25"
+        if self.query == "*":  # Nothing has a score.
+            options |= {"min_score": None, "rerank": False}
         if complete and not self._finds(self.query) and self._finds(longer := _LAST_WORD.sub("*", query, 1)):
             self.query = longer
         restrictions = [self.searcher.restriction(where) for where in (options.pop("where", None), *filters) if where]
@@ -65,14 +69,15 @@ class Selection:
     def _finds(self, query: str) -> bool:
         return bool(self.searcher.request(0, exact=self.options.get("exact", False)).count(query))
 
-    def request(self, k: int = 10, offset: int = 0) -> Request:
-        return self.searcher.request(k, offset=offset, where=self._where, **self.options)
+    def request(self, k: int = 10, offset: int = 0, **changed: Any) -> Request:
+        return self.searcher.request(k, offset=offset, where=self._where, **(self.options | changed))
 
-    def hits(self, k: int = 10, offset: int = 0) -> Hits:
-        return self.request(k, offset).search(self.query)
+    def hits(self, k: int = 10, offset: int = 0, **changed: Any) -> Hits:
+        """A page of the matches, by the selection's options but for those that are ``changed``."""
+        return self.request(k, offset, **changed).search(self.query)
 
     def mask(self) -> np.ndarray:
-        request = self.request()
+        request = self.request(rerank=False)
         return request.matches(request.parse(self.query))
 
     def docs(self) -> np.ndarray:

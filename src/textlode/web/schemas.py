@@ -1,5 +1,6 @@
 """The shapes and limits of requests, and the shapes of the main answers."""
 
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
@@ -11,13 +12,14 @@ from textlode.api.index import Index
 from textlode.api.selection import Selection
 from textlode.core.errors import InputError
 from textlode.core.values import Written
-from textlode.index.fields import NUMBER
+from textlode.index.fields import DATE, NUMBER
 from textlode.search.rankings.registry import RANKINGS
 
 Id = Annotated[str, Field(min_length=1, max_length=4096, description="A document's id.")]
 Name = Annotated[str, Field(min_length=1, max_length=256)]
 Key = Annotated[str, Field(pattern=f"^{KEY.pattern}$", description="The key of a set of documents.")]
 Format = Literal["csv", "xlsx", "jsonl"]
+LineOrder = Annotated[Name | None, Field(description="Of a concordance: left, match, right, FIELD or -FIELD.")]
 Condition = Annotated[str, Field(pattern="^[^=]+=", max_length=4096)]
 
 
@@ -31,7 +33,7 @@ class Scope(Strict):
     q: str = Field("", max_length=10_000, description="A query. Blank selects every document.")
     where: str = Field("", max_length=10_000, description="A filter in the query language.")
     filter: list[Condition] = Field(
-        [], max_length=32, description="FIELD=VALUE. A date's value may be a year or month."
+        [], max_length=32, description="FIELD=VALUE. A date may be a year, a month or DAY..DAY."
     )
     set: list[Key] = Field([], max_length=32, description="Only the documents that are in each of these sets.")
     complete: bool = Field(False, description="If the query finds nothing, read its last word as the start of one.")
@@ -64,10 +66,12 @@ class Scope(Strict):
         )
 
 
-def _condition(text: str, fields: Mapping[str, str]) -> dict[str, str]:
+def _condition(text: str, fields: Mapping[str, str]) -> dict[str, Any]:
     """FIELD=VALUE, where both may hold an equals sign. A number is meant as it is spelled, as facets count it."""
     name = max((name for name in fields if text.startswith(f"{name}=")), key=len, default=text.partition("=")[0])
     value = text[len(name) + 1 :]
+    if fields.get(name) == DATE and (days := re.fullmatch(r"([\d-]{10})\.\.([\d-]{10})", value)):
+        return {name: {">=": days[1], "<=": days[2]}}
     return {name: Written(value) if fields.get(name) == NUMBER else value}
 
 
@@ -80,13 +84,25 @@ class Page(Listing):
     offset: int = Field(0, ge=0, le=100_000)
 
 
+class Lines(Page):
+    order: LineOrder = None
+
+
+class FacetSearch(Scope):
+    field: Name
+    containing: str = Field("", max_length=256, description="Only the values that have these letters.")
+
+
 class OneDocument(Scope):
     id: Id
+    field: Name | None = Field(None, description="If this field is too long to give whole, give it around `start`.")
+    start: int = Field(0, ge=0)
 
 
 class Export(Scope):
     format: Format = "csv"
     view: Literal["list", "groups", "concordance", "documents"] = "list"
+    order: LineOrder = None
     ids: list[Id] | None = Field(None, max_length=100_000, description="Only these documents.")
 
 
@@ -115,6 +131,8 @@ class Hit(BaseModel):
     title: str | None
     snippet: str
     matches: list[tuple[int, int]] = Field(description="Start and stop of each match in the snippet, in code points.")
+    field: str | None = Field(description="The field that the snippet is of.")
+    start: int = Field(description="Where in that field its first match is.")
     starts_field: bool
     ends_field: bool
     page: int | None
@@ -128,6 +146,7 @@ class Results(BaseModel):
 
 class Group(BaseModel):
     label: str
+    set: KeptSet
     hits: list[Hit]
 
 

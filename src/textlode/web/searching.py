@@ -66,26 +66,32 @@ def add_routes(app: FastAPI, index: Index, extractors: Collection[str]) -> None:
         """`facets` and a date `histogram` of all the matches, `notes` on the query, and `did_you_mean`."""
         return as_json(browsing.overview(scope.selection(index)))
 
+    @app.get("/api/facet", response_model=dict[str, Any])
+    def facet(asked: Annotated[schemas.FacetSearch, Query()]) -> Response:
+        """The `counts` of one field's commonest values among the matches, and whether there are `more`."""
+        return as_json(browsing.facet_values(asked.selection(index), asked.field, asked.containing))
+
     @app.get("/api/groups", response_model=list[schemas.Group])
     def groups(listing: Annotated[schemas.Listing, Query()]) -> Response:
         """The best 200 hits, in labelled groups."""
         return as_json(browsing.result_groups(listing.selection(index), listing.field))
 
     @app.get("/api/concordance", response_model=list[dict[str, Any]])
-    def concordance(page: Annotated[schemas.Page, Query()]) -> Response:
-        """Each match in its context: `id`, `field`, `start`, `left`, `match` and `right`."""
-        return as_json(browsing.concordance_lines(page.selection(index), page.k, page.offset))
+    def concordance(page: Annotated[schemas.Lines, Query()]) -> Response:
+        """Each match in its context: `id`, `title`, `field`, `start`, `page`, `left`, `match` and `right`."""
+        return as_json(browsing.concordance_lines(page.selection(index), page.k, page.offset, order=page.order))
 
     @app.post("/api/export", **DOWNLOAD)
     def export(asked: schemas.Export) -> Response:
         """All of a result list, as a file."""
-        return as_table(browsing.exported(asked.selection(index, asked.ids), asked.view), "results", asked.format)
+        rows = browsing.exported(asked.selection(index, asked.ids), asked.view, asked.order, asked.format == "xlsx")
+        return as_table(rows, "results", asked.format)
 
     @app.get("/api/document", response_model=dict[str, Any])
     def document(asked: Annotated[schemas.OneDocument, Query()]) -> Response:
         """A document's `fields`, the query's `highlights` and `explanation`, its `links`, and its `original`'s name."""
         require(asked.id)
-        return as_json(browsing.document_view(asked.selection(index), asked.id))
+        return as_json(browsing.document_view(asked.selection(index), asked.id, asked.field, asked.start))
 
     @app.get("/api/similar", response_model=schemas.Results)
     def similar(id: schemas.Id, k: Annotated[int, Query(ge=0, le=100)] = 10) -> Response:

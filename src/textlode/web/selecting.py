@@ -8,7 +8,7 @@ from starlette.responses import Response
 
 from textlode.api.document_sets import DocumentSets
 from textlode.api.index import Index
-from textlode.api.saving_selections import save_as_field
+from textlode.api.labelling import Labeller
 from textlode.web.replies import as_json
 from textlode.web.schemas import Id, KeptSet, Key, Name, Scope
 
@@ -21,6 +21,7 @@ class NewSet(Scope):
 class NewValue(Scope):
     field: Name = Field(description="A keyword field, or a new name.")
     value: Name
+    count: int | None = Field(None, description="Refuse if the selection no longer has this many documents.")
 
 
 def add_routes(app: FastAPI, index: Index) -> None:
@@ -37,5 +38,8 @@ def add_routes(app: FastAPI, index: Index) -> None:
 
     @app.post("/api/selection/field", response_model=dict[str, Any])
     def save_selection(asked: NewValue) -> Response:
-        """Give the selected documents a value, beside any that they have. Gives `field`, `value` and `documents`."""
-        return as_json(save_as_field(asked.selection(index), asked.field, asked.value))
+        """Give the selected documents a value, beside any that they have. Gives the `field`, and how many `changed`."""
+        edit = Labeller(index, asked.field).label_all(
+            asked.selection(index), asked.value, action="add", count=asked.count
+        )
+        return as_json({"field": edit.field, "changed": len(edit.ids)})

@@ -14,7 +14,7 @@ def test_a_set_is_a_chip_that_can_be_saved_as_a_field(page):
     settled(page)
     assert opens(page, page.get_by_role("link", name="Search", exact=True), 3) == {"1", "2", "9"}
     page.get_by_role("button", name="Save as a field").click()
-    page.keyboard.press("Enter")
+    page.get_by_role("button", name="Save for 3 documents").click()
     expect(page.locator("#toast")).to_contain_text("3 documents")
     opens(page, page.get_by_label("Remove <b>Mine"), 41)
     facet = page.get_by_label("tag", exact=True).get_by_role("link")

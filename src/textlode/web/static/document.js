@@ -1,17 +1,24 @@
 // One document, in a panel over any view.
 
-import { encode, get, go, link, scope } from "./state.js";
 import { fetchJson } from "./api.js";
-import { h, heading, marked, number, put, spelled } from "./dom.js";
+import { counted, h, heading, isTyping, marked, number, put, spelled } from "./dom.js";
 import { spansOf, titleWithSpans, withSpans } from "./extract.js";
+import { Matches, place } from "./matches.js";
+import { encode, freshLink, get, go, link, scope } from "./state.js";
 import { documentLink, folded } from "./widgets.js";
 
 const SHORT = 160;
+const BY_MEANING = {
+  "[lsi]": "Its themes are like the query's",
+  "[plsa]": "Its topics are like the query's",
+  "[embedding]": "Its meaning is like the query's",
+  "[rerank]": "A model read it again with the query",
+};
 
-export async function showDocument(root, signal) {
+export async function showDocument(root, index, signal) {
   const id = get("doc");
   const [doc, similar, found] = await Promise.all([
-    fetchJson("document", { ...scope(), id }, signal),
+    fetchJson("document", { ...scope(), ...place(), id }, signal),
     fetchJson("similar", { id, k: 5 }, signal),
     spansOf(id, signal),
   ]);
@@ -22,29 +29,41 @@ export async function showDocument(root, signal) {
   for (const [name, value] of Object.entries(others)) {
     if (spelled(value).trim()) (spelled(value).length > SHORT ? long : short).push(name);
   }
-  const original = `api/original?${encode({ id })}${doc.page ? `#page=${doc.page}` : ""}`;
+  const original = doc.original && h("a.button", { target: "_blank" });
+  function pointTo(page) {
+    if (!original) return;
+    original.href = `api/original?${encode({ id })}${page ? `#page=${page}` : ""}`;
+    original.title = doc.original;
+    put(original, "Open the file", page && ` at page ${page}`);
+  }
+  const matches = new Matches(doc, [...(found ? [] : ["text"]), ...long], pointTo);
+  const thread = doc.thread && { set: doc.thread.key, sort: index.date_field };
   put(
     root,
-    h("div.heading", h("h1", found ? titleWithSpans(found) : head), closeButton()),
     h(
-      "div.actions",
-      doc.original &&
-        h("a.button", { href: original, target: "_blank" }, `Open ${doc.original}`, doc.page && ` at page ${doc.page}`),
-      h("a.button", { href: link({ q: null, relevant: id, doc: null }, "search") }, "More like this"),
-      h("a.button", { href: link({ id, doc: null }, "teach") }, "Label it"),
+      "div.top",
+      h("div.heading", h("h1", found ? titleWithSpans(found) : head), closeButton()),
+      h(
+        "div.actions",
+        original,
+        thread && h("a.button", { href: freshLink(thread) }, `Whole thread (${number(doc.thread.documents)})`),
+        h("a.button", { href: freshLink({ relevant: id }) }, "More like this"),
+        h("a.button", { href: link({ id, doc: null }, "teach") }, "Label it"),
+        matches.controls(),
+      ),
     ),
     h(
       "div.reading",
       h(
         "article",
-        h("div.text", found ? withSpans(found) : shown("text")),
-        doc.shortened.length > 0 && h("p.notice", `Only the start of ${doc.shortened.join(" and ")} is shown.`),
+        h("div.text", found ? withSpans(found) : matches.text("text")),
+        found && "text" in doc.parts && h("p.notice", "Only the start of the text is shown."),
         long.map((name) =>
           h(
             "details",
             { open: text == null || name in doc.highlights },
             h("summary", name),
-            h("div.text", shown(name)),
+            h("div.text", matches.text(name)),
           ),
         ),
       ),
@@ -57,7 +76,7 @@ export async function showDocument(root, signal) {
             short.map((name) => [h("dt", name), h("dd", shown(name))]),
           ),
         ),
-        doc.explanation.parts.length > 0 && section("Why it ranked", explanation(doc.explanation)),
+        doc.explanation.parts.length > 0 && section("Why it ranked", explanation(doc.explanation, index)),
         similar.hits.length > 0 &&
           section(
             "Similar documents",
@@ -72,7 +91,13 @@ export async function showDocument(root, signal) {
     ),
   );
   root.parentElement.scrollTop = 0;
-  root.querySelector("article mark")?.scrollIntoView({ block: "nearest" });
+  root.querySelector("article mark.span")?.scrollIntoView({ block: "nearest" });
+  matches.start();
+  function onKey(event) {
+    const by = { n: 1, p: -1 }[event.key];
+    if (by && !(isTyping(event) || event.ctrlKey || event.metaKey || event.altKey)) matches.step(by);
+  }
+  addEventListener("keydown", onKey, { signal });
 }
 
 export const closeButton = () =>
@@ -81,13 +106,21 @@ export const closeButton = () =>
 const section = (title, body) => h("section", { "aria-label": title }, h("h2", title), body);
 const caption = (hit) => hit.title?.trim() || hit.snippet.slice(0, 80) || hit.id;
 
-function explanation({ score, parts }) {
-  const row = ({ clause, score: own, ...details }) => {
-    const told = Object.entries(details).map(([name, value]) => `${name} ${number(value ?? 0, 2)}`);
-    return h("li.part", h("span", clause, h("small.muted", told.join(", "))), h("span.count", number(own ?? 0, 2)));
-  };
+function explanation({ score, parts }, index) {
+  function row({ clause, score: own, tf, df, cosine }) {
+    const added = clause.match(/^\[(.+)\]$/)?.[1];
+    const facts = [
+      tf != null && `counts ${tf === 1 ? "once" : `${number(tf, 1)} times`} here`,
+      df != null && `is in ${number(df)} of ${counted(index.documents, "document")}`,
+      cosine != null && `likeness ${number(cosine, 2)} of 1`,
+    ];
+    const name = cosine != null || clause === "[rerank]" ? BY_MEANING[clause] : added && `${added} (a related word)`;
+    const told = h("span", name ?? clause, h("small.muted", facts.filter(Boolean).join(", and ")));
+    return h("li.part", told, h("span.count", number(own ?? 0, 2)));
+  }
   const total = h("li.part", h("strong", "Score"), h("strong.count", number(score ?? 0, 2)));
-  return h("ul", folded(parts.map(row), 6), total);
+  const rule = "Each line adds to the score. A word adds more if it is rare, repeated or in the title.";
+  return [h("p.muted", rule), h("ul", folded(parts.map(row), 6), total)];
 }
 
 /** An address that leaves the index is shown, not linked: it comes from the document. */

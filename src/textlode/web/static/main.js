@@ -18,6 +18,7 @@ const AREAS = new Map([
   ["teach", ["Teach", showTeach]],
   ["extract", ["Extract", showExtract]],
 ]);
+const IN_USE = ".saving:not([hidden]), main input:focus, main select:focus"; // a redraw would interrupt these
 const POLL = 2000;
 const TYPING_PAUSE = 1500; // keys closer together than this share one entry in the history
 
@@ -71,7 +72,7 @@ const updateDocument = region(
       put(panel, h("div.heading", h("p.muted", "Loading…"), closeButton()));
       dialog.showModal();
     }
-    await showDocument(panel, signal);
+    await showDocument(panel, index ?? (await fetchJson("index")), signal);
   },
   (message) => [h("div.heading", h("span"), closeButton()), message],
 );
@@ -92,7 +93,7 @@ function route(again = false, isDrawn = false) {
   lastResult = result;
   document.title = [get("q"), AREAS.get(area())?.[0], "textlode"].filter(Boolean).join(" · ");
   updateView(viewKey(), again, isDrawn);
-  updateDocument(get("doc"));
+  updateDocument(JSON.stringify([get("doc"), get("at")]), false, isDrawn);
 }
 
 /** What no search can find, because it could not be read. */
@@ -116,7 +117,7 @@ async function loadIndex() {
 /** A new commit redraws a search. The other areas hold work in progress, so they wait for the next step. */
 async function poll() {
   if (!document.hidden) await loadIndex().catch(() => put(byId("about"), "The server does not answer"));
-  const idle = view.getAttribute("aria-busy") === "false" && !get("doc");
+  const idle = view.getAttribute("aria-busy") === "false" && !get("doc") && !document.querySelector(IN_USE);
   if (index?.commit !== drawnFrom?.commit && idle && (area() === "search" || !drawnFrom?.documents)) route(true);
   setTimeout(poll, POLL);
 }

@@ -3,16 +3,17 @@
 import { call, fetchJson } from "./api.js";
 import { counted, h, put } from "./dom.js";
 import { all, get, go, link, scope, toggled } from "./state.js";
-import { toast } from "./widgets.js";
+import { action, toast } from "./widgets.js";
 
-const withSet = ({ key }) => ({ set: [...new Set([...all("set"), key])] });
+/** Search shows a set as a list, whatever view it had last. */
+const withSet = ({ key }, to) => ({ set: [...new Set([...all("set"), key])], ...(to === "search" && { view: null }) });
 
 /** The address that adds a set, which the server has kept as {key, name, documents}, to the selection. */
-export const setLink = (set, to = "search") => link(withSet(set), to);
+export const setLink = (set, to = "search") => link(withSet(set, to), to);
 
 /** Make a chip of a kept set, or of {name, ids}, and show its documents in an area. */
 export async function select(set, to = "search") {
-  go(withSet(set.key ? set : await call("POST", "sets", set)), { to });
+  go(withSet(set.key ? set : await call("POST", "sets", set), to), { to });
 }
 
 export async function showChips(root, index, signal) {
@@ -25,13 +26,15 @@ export async function showChips(root, index, signal) {
   signal.throwIfAborted();
   const chip = (text, changes) =>
     h("a.pill", { href: link(changes), title: text, "aria-label": `Remove ${text}` }, h("span", text), "✕");
-  const marks = (name, text) => all(name).length > 0 && chip(`${all(name).length} marked ${text}`, { [name]: null });
+  const marks = (name, text) => all(name).length > 0 && chip(text(all(name).length), { [name]: null });
   const chips = [
     all("set").map((key, n) => chip(names[n], { set: toggled("set", key) })),
-    all("filter").map((filter) => chip(filter.replace("=", ": "), { filter: toggled("filter", filter) })),
+    all("filter").map((filter) => chip(filter.replace("=", ": ").replace(/(?<=-\d\d)\.\./, " to "), { filter: toggled("filter", filter) })),
     get("where") && chip(get("where"), { where: null }),
-    marks("relevant", "relevant"),
-    marks("not_relevant", "not relevant"),
+    get("exact") && chip("Exact words", { exact: null }),
+    get("min_score") && chip(`Score of ${get("min_score")} or more`, { min_score: null }),
+    marks("relevant", (n) => (get("q").trim() ? `${n} marked relevant` : `Like ${counted(n, "document")}`)),
+    marks("not_relevant", (n) => `${n} marked not relevant`),
   ];
   const narrowed = chips.flat().some(Boolean) || get("q");
   put(root, chips, narrowed && saving(index, names.at(-1) ?? get("q")));
@@ -41,12 +44,19 @@ export async function showChips(root, index, signal) {
 function saving(index, suggested) {
   const input = (title, attributes) =>
     h("label.menu", title, h("input", { name: title.toLowerCase(), required: true, maxlength: 256, ...attributes }));
+  const save = h("button.primary");
+  let count; // what the button promises
+  async function open() {
+    count = (await fetchJson("search", { ...scope(), k: 0 })).total;
+    put(save, `Save for ${counted(count, "document")}`);
+    show(true);
+  }
   async function onsubmit(event) {
     event.preventDefault();
     const values = Object.fromEntries(new FormData(form));
     try {
-      const saved = await call("POST", "selection/field", { ...scope(), ...values });
-      toast(`Saved ${saved.field}: ${saved.value} for ${counted(saved.documents, "document")}.`);
+      const saved = await call("POST", "selection/field", { ...scope(), ...values, count });
+      toast(`Saved ${saved.field}: ${values.value} for ${counted(count, "document")}.`);
       show(false);
     } catch (error) {
       toast(error.message);
@@ -58,14 +68,14 @@ function saving(index, suggested) {
     input("Field", { value: "tag", list: "tag-fields" }),
     h("datalist", { id: "tag-fields" }, index.label_fields.map((value) => h("option", { value }))),
     input("Value", { value: suggested }),
-    h("button.primary", "Save"),
+    save,
     h("button", { type: "button", onclick: () => show(false) }, "Cancel"),
   );
-  const button = h("button.link", { onclick: () => show(true) }, "Save as a field…");
-  function show(open) {
-    form.hidden = !open;
-    button.hidden = open;
-    (open ? form.elements.value : button).focus();
+  const button = action("Save as a field…", open, { class: "link" });
+  function show(isOpen) {
+    form.hidden = !isOpen;
+    button.hidden = isOpen;
+    (isOpen ? form.elements.value : button).focus();
   }
   return [button, form];
 }

@@ -11,7 +11,12 @@ const MARKS = ["relevant", "not_relevant"];
 const LISTS = ["filter", "set", ...MARKS];
 const PANEL = ["doc", "at"]; // the open document, and the match in it
 
-const outdatedBy = new Map([...MARKS.map((name) => [name, ["q"]]), ["doc", SCOPE], ["at", ["doc", ...SCOPE]]]);
+const outdatedBy = new Map([
+  ...MARKS.map((name) => [name, ["q"]]),
+  ["min_score", ["ranking"]],
+  ["doc", SCOPE],
+  ["at", ["doc", ...SCOPE]],
+]);
 
 /** Declare places: places({ theme: ["tab"] }) drops `theme` whenever the scope or `tab` changes. */
 export function places(settingsOf) {
@@ -97,6 +102,10 @@ export const colorScheme = {
   set: (name) => localStorage.setItem("theme", name),
 };
 
+/** The address of a list of hits that starts afresh: nothing is kept of the present selection. */
+export const freshLink = (changes) =>
+  link({ ...Object.fromEntries([...SCOPE, ...PANEL, "view"].map((name) => [name, null])), ...changes }, "search");
+
 export const toggled = (name, value) =>
   all(name).includes(value) ? all(name).filter((own) => own !== value) : [...all(name), value];
 
@@ -106,5 +115,5 @@ export const filterLink = (field, value, to = area()) => link({ filter: toggled(
 export function wordLink(words) {
   const phrase = `"${words.replaceAll('"', " ")}"`;
   const query = get("q").trim();
-  return link({ q: query ? `${phrase} AND (${query})` : /\W/.test(words) ? phrase : words, ranking: null }, "search");
+  return link({ q: query ? `${phrase} AND (${query})` : /\W/.test(words) ? phrase : words, ranking: null, min_score: null }, "search");
 }

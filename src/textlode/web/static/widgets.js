@@ -20,6 +20,10 @@ export const failure = (error, retry) =>
 
 export const card = (title, ...body) => h("section.card", h("h2", title), body);
 
+/** A link that opens a document at a match, which has a `field` and a `start`. */
+export const matchLink = ({ id, field, start }, ...text) =>
+  h("a", { href: link({ doc: id, at: field && `${field}:${start}` }), "data-key": `doc ${id} ${start}` }, text);
+
 export const documentLink = (id, ...text) => h("a", { href: link({ doc: id }), "data-key": `doc ${id}` }, text);
 
 /** Links that set one parameter. The first choice is the default. */
