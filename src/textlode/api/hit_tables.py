@@ -32,10 +32,9 @@ def hit_rows(hits: Hits, headings: tuple[str, ...], sheet: bool = False) -> Reco
     names = [name for name in rows.column_names if any(row[name] not in (None, "", []) for row in rows)]
     if not any(row["score"] for row in rows):
         names.remove("score")
-    for name in names if sheet else ():
-        if kinds.get(name) == DATE:
-            for row in rows:
-                row[name] = _local_date(row[name])
+    dates = [name for name in names if sheet and kinds.get(name) == DATE]
+    for row in rows:
+        row |= {name: _local_date(row[name]) for name in dates} | {"snippet": " ".join(row["snippet"].split())}
     return Records(({name: row[name] for name in names} for row in rows), names)
 
 

@@ -34,7 +34,8 @@ class Selection:
         filters: each is a ``where`` of ``Index.search``, and all must hold.
         ids: only these documents. Unknown ids are passed over.
         sets: only the documents that are in each of these sets, by the keys that ``keep`` gave.
-        complete: if the query finds nothing in the whole index, read its last word as the start of a word.
+        complete: if the query finds nothing in the whole index, read its last word as the start of a word,
+            unless words are to be ``exact``.
         options: the other options of ``Index.search``. Marks of documents that are gone are passed over.
     """
 
@@ -59,15 +60,13 @@ class Selection:
             options["ranking"] = "bm25"
         if self.query == "*":  # Nothing has a score.
             options |= {"min_score": None, "rerank": False}
-        if complete and not self._finds(self.query) and self._finds(longer := _LAST_WORD.sub("*", query, 1)):
-            self.query = longer
+        if complete and not options.get("exact") and (longer := _LAST_WORD.sub("*", query, 1)) != query:
+            finds = self.searcher.request(0).count
+            self.query = longer if not finds(query) and finds(longer) else query
         restrictions = [self.searcher.restriction(where) for where in (options.pop("where", None), *filters) if where]
         restrictions += [] if ids is None else [with_ids(ids)]
         restrictions += [with_ids(DocumentSets.of(index).get(key).ids) for key in sets]
         self._where = Boolean(must=tuple(restrictions)) if restrictions else None
-
-    def _finds(self, query: str) -> bool:
-        return bool(self.searcher.request(0, exact=self.options.get("exact", False)).count(query))
 
     def request(self, k: int = 10, offset: int = 0, **changed: Any) -> Request:
         return self.searcher.request(k, offset=offset, where=self._where, **(self.options | changed))

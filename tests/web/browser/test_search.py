@@ -5,6 +5,7 @@ from email.utils import format_datetime
 
 import openpyxl
 import pytest
+from sample_files import pdf
 from workbench_pages import downloaded, expect, opens, settled
 
 import textlode as tl
@@ -102,12 +103,13 @@ def test_a_mark_reorders_and_belongs_to_its_query(page, index):
 
 
 def test_every_match_of_a_long_file_is_reached_with_its_page(tmp_path, serve, visit):
-    sheets = [f"Page {n} " + "filler words go on and on\n" * 200 for n in range(1, 81)]
+    sheets = [[f"Page {n}", *["filler words go on and on " * 4] * 45] for n in range(1, 81)]
     for number in (20, 30, 79):
-        sheets[number - 1] += f"quokka number{number}"
-    (file := tmp_path.resolve() / "long.txt").write_text("\f".join(sheets))
+        sheets[number - 1].append(f"quokka number{number}")
+    (file := tmp_path.resolve() / "long.pdf").write_bytes(pdf(*sheets))
     index = tl.Index.create(tmp_path / "long.lode")
-    index.add([{"id": str(file), "_source": str(file), "text": "\f".join(sheets), "pages": 80}])
+    index.sync(tl.read(file))
+    assert index.concordance("number79")[0].start > 300_000
     page = visit(serve(index))
     page.goto("/#/search?q=quokka&view=concordance")
     page.locator(".concordance a", has_text="number30").click()
@@ -127,8 +129,8 @@ def test_every_match_of_a_long_file_is_reached_with_its_page(tmp_path, serve, vi
     shows(79, "Match 3 of 3")
     page.get_by_label("Next match").click()
     shows(20, "Match 1 of 3")
-    page.get_by_role("button", name="Show the text after").click()
-    expect(page.locator("dialog article")).to_contain_text("Page 80")
+    page.get_by_role("button", name="Show the text before").click()
+    expect(page.locator("dialog article")).to_contain_text("Page 1 filler")
     page.goto(f"/#/search?q=number79&doc={file}")
     expect(current).to_have_text("number79")
 
@@ -221,12 +223,13 @@ def test_why_it_ranked_is_in_plain_words(page, index):
 
 
 def test_options_need_no_manual(page, index):
-    page.goto("/#/search?q=stars")
+    page.goto("/#/search?q=plant")
     page.get_by_role("button", name="Options").click()
-    assert index.count('"stars"') < index.count("stars")
-    opens(page, page.get_by_role("checkbox", name="Exact words"), index.count('"stars"'))
-    opens(page, page.get_by_label("Remove Exact words"), index.count("stars"))
-    scores = index.search("stars").scores
+    expect(page.locator(".total")).to_have_text(f"{index.count('plant')} documents")
+    assert 0 < index.count('"plant"') < index.count("plant")
+    opens(page, page.get_by_role("checkbox", name="Exact words"), index.count('"plant"'))
+    opens(page, page.get_by_label("Remove Exact words"), index.count("plant"))
+    scores = index.search("plant").scores
     page.get_by_label("Lowest score").fill(str(round((scores[1] + scores[2]) / 2, 4)))
     page.keyboard.press("Enter")
     expect(page.locator(".hit")).to_have_count(2)

@@ -27,11 +27,13 @@ export async function showDocument(root, index, signal) {
   const head = spelled(title).trim() ? shown("title") : heading(doc.title, id);
   const [short, long] = [[], []];
   for (const [name, value] of Object.entries(others)) {
-    if (spelled(value).trim()) (spelled(value).length > SHORT ? long : short).push(name);
+    const isRepeat = (name === "id" && value === others.path) || (name === "subject" && value === title);
+    if (spelled(value).trim() && !isRepeat) (spelled(value).length > SHORT ? long : short).push(name);
   }
   const original = doc.original && h("a.button", { target: "_blank" });
-  function pointTo(page) {
+  function pointTo(at) {
     if (!original) return;
+    const page = /\.pdf$/i.test(doc.original) && at; // other files are saved, not shown
     original.href = `api/original?${encode({ id })}${page ? `#page=${page}` : ""}`;
     original.title = doc.original;
     put(original, "Open the file", page && ` at page ${page}`);

@@ -8,7 +8,7 @@ import { bars, folded } from "./widgets.js";
 const SHOWN = 8;
 
 export const facets = ({ facets: fields, histogram }, signal) =>
-  h("aside.facets", histogram && dates(histogram), fields.map((own) => facet(own, signal)));
+  h("aside.facets", (histogram?.counts.length > 1 || histogram?.outside > 0) && dates(histogram), fields.map((own) => facet(own, signal)));
 
 function facet(commonest, signal) {
   const { field } = commonest;
@@ -17,7 +17,8 @@ function facet(commonest, signal) {
     const isChosen = (value) => all("filter").includes(`${field}=${value}`);
     const rows = bars(counts.map(([value, count]) => [spelled(value), count, filterLink(field, value), isChosen(value)]));
     const note = more && h("p.muted", `These are the ${counts.length} commonest. Type above to find others.`);
-    put(list, isSought ? rows : folded(rows, SHOWN), note, !rows.length && h("p.muted", "No value has these letters."));
+    if (note) rows.push(note);
+    put(list, isSought ? rows : folded(rows, SHOWN, more && "More"), !rows.length && h("p.muted", "No value has these letters."));
   }
   async function oninput({ target }) {
     const containing = target.value;

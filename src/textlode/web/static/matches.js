@@ -79,6 +79,6 @@ export class Matches {
     this.shown?.setAttribute("aria-current", "true");
     this.shown?.closest("details")?.setAttribute("open", "");
     this.shown?.scrollIntoView({ block: "nearest" });
-    this.onMove(match?.page || this.doc.page);
+    this.onMove(match ? match.page : this.doc.page);
   }
 }

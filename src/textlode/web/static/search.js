@@ -30,7 +30,7 @@ export async function showSearch(root, index, signal) {
   const view = get("view") in VIEWS ? get("view") : "list";
   const page = Math.max(parseInt(get("page")) || 1, 1);
   const order = view === "concordance" && get("order") ? { order: get("order") } : {};
-  const tags = index.facets.filter((name) => name !== "language").slice(0, 4);
+  const tags = index.facets.filter((name) => !["language", "sender_domain"].includes(name)).slice(0, 4);
   const field = [index.date_field, "sender", ...tags, "url"].filter((name) => name in index.fields);
   const needed = [get("ranking") || "bm25", ...(get("rerank") ? ["rerank"] : [])];
   if (isRanked() && !needed.every((name) => prepared.has(name))) {

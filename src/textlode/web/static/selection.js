@@ -36,8 +36,10 @@ export async function showChips(root, index, signal) {
     marks("relevant", (n) => (get("q").trim() ? `${n} marked relevant` : `Like ${counted(n, "document")}`)),
     marks("not_relevant", (n) => `${n} marked not relevant`),
   ];
-  const narrowed = chips.flat().some(Boolean) || get("q");
-  put(root, chips, narrowed && saving(index, names.at(-1) ?? get("q")));
+  const query = get("q").trim();
+  const narrowed = chips.flat().some(Boolean) || query;
+  const told = h("span.muted", "Selected: ", query ? `matches of “${query}”` : !narrowed && "all documents");
+  put(root, told, chips, narrowed && saving(index, names.at(-1) ?? query));
 }
 
 /** A button that opens a form, which gives every selected document a value of a field. */

@@ -101,7 +101,7 @@ export function bars(rows, digits = 0) {
 }
 
 /** The first few rows, and the rest behind "more". */
-export const folded = (rows, shown) =>
+export const folded = (rows, shown, title) =>
   rows.length <= shown + 1
     ? rows
-    : [rows.slice(0, shown), h("details.more", h("summary", `${rows.length - shown} more`), rows.slice(shown))];
+    : [rows.slice(0, shown), h("details.more", h("summary", title || `${rows.length - shown} more`), rows.slice(shown))];
