@@ -103,7 +103,8 @@ def test_a_mark_reorders_and_belongs_to_its_query(page, index):
 
 
 def test_every_match_of_a_long_file_is_reached_with_its_page(tmp_path, serve, visit):
-    sheets = [[f"Page {n}", *["filler words go on and on " * 4] * 45] for n in range(1, 81)]
+    sheets = [["filler words go on and on " * 4] * 45 for _ in range(80)]
+    sheets[0][20] = "the opening"
     for number in (20, 30, 79):
         sheets[number - 1].append(f"quokka number{number}")
     (file := tmp_path.resolve() / "long.pdf").write_bytes(pdf(*sheets))
@@ -130,7 +131,7 @@ def test_every_match_of_a_long_file_is_reached_with_its_page(tmp_path, serve, vi
     page.get_by_label("Next match").click()
     shows(20, "Match 1 of 3")
     page.get_by_role("button", name="Show the text before").click()
-    expect(page.locator("dialog article")).to_contain_text("Page 1 filler")
+    expect(page.locator("dialog article")).to_contain_text("the opening")
     page.goto(f"/#/search?q=number79&doc={file}")
     expect(current).to_have_text("number79")
 
