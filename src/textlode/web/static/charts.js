@@ -138,20 +138,3 @@ function logLog(x, y, counts, fitted, width, height) {
     ),
   ];
 }
-
-/** Columns of [period, count], each a link. */
-export function columns(counts, href) {
-  const most = Math.max(...counts.map(([, count]) => count));
-  const column = ([period, count]) => {
-    const title = `${period}: ${number(count)}`;
-    return h(count ? "a" : "span", { href: count > 0 && href(period), title, style: { "--share": count / most } });
-  };
-  const ends = new Set([counts[0][0], counts.at(-1)[0]]);
-  return [
-    h("div.columns", counts.map(column)),
-    h(
-      "div.ends.muted",
-      [...ends].map((end) => h("span", end)),
-    ),
-  ];
-}
