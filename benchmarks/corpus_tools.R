@@ -52,10 +52,18 @@ if (given[1] == "agree") {
     pairs = function(words) fcm(tokens_tolower(words), "window", window = window),
     matrix = dfm
   )
-  runs <- expand.grid(job = given[-(1:6)], what = c("word", "fastestword"), stringsAsFactors = FALSE)
-  seconds <- mapply(function(job, what) {
-    split <- function() tokens(docs$text, what, remove_punct = what == "word", xptr = TRUE)
-    min(replicate(as.integer(given[6]), system.time(jobs[[job]](split()))[["elapsed"]]))
-  }, runs$job, runs$what)
-  save_rows("times", runs$job, runs$what, seconds)
+  least <- function(time) min(replicate(as.integer(given[6]), time()))
+  chosen <- given[-(1:6)]
+  # Splitting is timed once for all jobs, and added to each. A job changes its tokens in place, so it gets a copy.
+  seconds <- sapply(c("word", "fastestword"), function(what) {
+    words <- NULL
+    splitting <- least(function() {
+      system.time(words <<- tokens(docs$text, what, remove_punct = what == "word", xptr = TRUE))[["elapsed"]]
+    })
+    splitting + sapply(jobs[chosen], function(job) least(function() {
+      copy <- as.tokens_xptr(words)
+      system.time(job(copy))[["elapsed"]]
+    }))
+  })
+  save_rows("times", chosen, rep(c("word", "fastestword"), each = length(chosen)), as.vector(seconds))
 }
