@@ -554,7 +554,10 @@ class Index(Shown):
     def concordance(
         self, query: str, limit: int | None = 100, width: int = 40, **options: Unpack[SearchOptions]
     ) -> list[Line]:
-        """A ``query``'s first ``limit`` matches, amid ``width`` characters a side. Takes ``search``'s ``options``."""
+        """A ``query``'s first ``limit`` matches, amid ``width`` characters a side. Takes ``search``'s ``options``.
+
+        Beside fields, ``sort`` takes "left", "match" and "right", to order all the lines by those words.
+        """
         check_number("limit", 0 if limit is None else limit, zero=True, whole=True)
         check_number("width", width, zero=True, whole=True)
         return Records(self.searcher.request(**options).concordance(query, limit, width))

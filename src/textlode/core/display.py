@@ -51,7 +51,9 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 
 def brief_text(value: Any) -> str:
     """A value for a person to read: numbers to four digits, and a long text cut short."""
-    text = f"{value:.4g}" if isinstance(value, float) and abs(value) < 1000 else cell_text(value)
+    if isinstance(value, float):
+        value = f"{value:.4g}" if abs(value) < 1000 else round(value, 1)
+    text = cell_text(value)
     return text if len(text) <= _LONGEST_CELL else text[: _LONGEST_CELL - 3] + "..."
 
 
