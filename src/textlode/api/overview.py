@@ -100,7 +100,7 @@ class Overview(Report):
         return records
 
     def rows(self, part: Part) -> tuple[str, np.ndarray]:
-        """A name for a ``part``, and its rows."""
+        """A name for a ``part``, and its rows, less any whose documents have since been deleted."""
         if self.view["counted"] < self.view["selected"]:
             raise InputError("This first view covers a sample. Ask for the whole result, and take the part of that.")
         names, rows = [], np.arange(len(self.docs))
@@ -116,6 +116,8 @@ class Overview(Report):
         if part.box:
             names.append("Box on the map")
             rows = rows[self.in_box(part.box)[rows]]
+        if (now := self.selection.index.snapshot) is not (then := self.selection.snapshot):
+            rows = rows[now.find(then.cells(self.docs[rows], [ID])[ID]) >= 0]
         return ", ".join(names) or "All", rows
 
     def title(self, group: int) -> str:

@@ -92,15 +92,14 @@ class ThemeOverview(Overview):
     def write(self, field: str, overwrite: bool = False) -> int:
         """Store each document's theme in a keyword ``field``, and return how many have one.
 
-        A field that they have already needs ``overwrite``. Documents that have since been deleted are passed over.
+        A field that they have already needs ``overwrite``.
         """
         rows, index = self.rows(Part())[1], self.selection.index
-        snapshot = index.snapshot
-        now = snapshot.find(self.selection.snapshot.cells(self.docs, [ID])[ID])
-        labels, names = self.labels[rows[now >= 0]], [*self.names, None]
-        table = snapshot.table(now[now >= 0], [name for name in dict.fromkeys([ID, field]) if name in snapshot.names])
-        Collection(table, index=index).write(field, [names[label] for label in labels.tolist()], overwrite)
-        return int(np.count_nonzero(labels >= 0))
+        snapshot, names = index.snapshot, [*self.names, None]
+        docs = snapshot.require(self.selection.snapshot.cells(self.docs[rows], [ID])[ID])
+        table = snapshot.table(docs, [name for name in snapshot.names if name in (ID, field)])
+        Collection(table, index=index).write(field, [names[label] for label in self.labels[rows].tolist()], overwrite)
+        return int(np.count_nonzero(self.labels[rows] >= 0))
 
 
 class MapOverview(ThemeOverview):

@@ -5,7 +5,7 @@ import { dictionaryTab } from "./dictionary.js";
 import { counted, h, number, put } from "./dom.js";
 import { mapTab } from "./map.js";
 import { fileButton } from "./parts.js";
-import { get, places, scope } from "./state.js";
+import { get, link, parameters, places, scope } from "./state.js";
 import { themeTab } from "./themes.js";
 import { failure, notices, tabs, watchJob } from "./widgets.js";
 import { wordsTab } from "./words.js";
@@ -22,10 +22,11 @@ const TABS = {
 };
 const MOST_KEPT = 8;
 
+const CHOICES = ["theme", "box", "value", "outside"];
 const GROUPING = ["tab", "trend", "period", "color"];
 places({ theme: ["count", "by"], box: ["tab", "count", "by"], value: GROUPING, outside: GROUPING, period: ["trend"] });
 
-const results = new Map(); // by request: {job, body, rest}
+const results = new Map(); // by request: {job, body, rest, choice}
 
 export async function showExplore(root, index, signal) {
   const tab = Object.hasOwn(TABS, get("tab")) ? TABS[get("tab")] : wordsTab;
@@ -53,7 +54,9 @@ export async function showExplore(root, index, signal) {
     const view = await tab.view(job, signal);
     signal.throwIfAborted();
     put(result.body, view);
-    result.body.querySelector(".chosen")?.scrollIntoView({ block: "nearest" });
+    const choice = JSON.stringify(CHOICES.map(get));
+    if (choice !== result.choice) result.body.querySelector(".chosen")?.scrollIntoView({ block: "nearest" });
+    result.choice = choice;
   }
   try {
     result.job ??= await watchJob(result.body, `explore/${path}`, { ...scope(), ...values }, signal);
@@ -63,7 +66,7 @@ export async function showExplore(root, index, signal) {
   } catch (error) {
     if (signal.aborted) return;
     // The server keeps only so many results, and none through a restart.
-    return known && error.status === 404 ? afresh() : put(result.body, failure(error, afresh));
+    return known && error.status === 404 ? afresh() : put(result.body, failure(error, afresh), plainLink());
   }
   if (result.job.result.counted === result.job.result.selected) return;
   try {
@@ -93,6 +96,13 @@ function sizes({ selected, sampled, counted: done }) {
   const whole = counted(selected, "document");
   if (done < selected) return `A first look at ${number(done)} of ${whole}`;
   return sampled < selected ? `${whole}, all counted. The themes were learnt from ${number(sampled)}.` : whole;
+}
+
+/** A setting may be what fails, and its menu is then not drawn. */
+function plainLink() {
+  const settings = [...parameters().keys()].filter((name) => name !== "tab" && !(name in scope()));
+  const href = link(Object.fromEntries(settings.map((name) => [name, null])));
+  return settings.length > 0 && h("p.state", h("a", { href }, "Start again with the usual settings"));
 }
 
 const outdated = (update) =>

@@ -35,7 +35,8 @@ export function wordList(title, note, rows, strength, ...more) {
   const text = (row) => row.word ?? row.words;
   const links = bars(rows.map((row) => [text(row), row[strength], lookUpLink(text(row))]));
   rows.forEach((row, n) => {
-    const times = row.times_as_frequent && `${number(row.times_as_frequent, row.times_as_frequent < 10 ? 1 : 0)}×`;
+    const ratio = row.times_as_frequent;
+    const times = row.elsewhere === 0 ? "only" : ratio && `${number(ratio, ratio < 10 ? 1 : 0)}×`;
     links[n].lastChild.replaceWith(h("span.count", number(row.count)), times ? h("span.count.times", times) : "");
   });
   return card(title, h("p.muted", rows.length ? note : "None in these documents."), folded(links, 15), rows.length > 0 && more);
