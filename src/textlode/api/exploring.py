@@ -6,15 +6,18 @@ Each covers every selected document. A ``first_view`` of a large selection comes
 
 from textlode.api.overview import Overview
 from textlode.api.selection import Selection
-from textlode.api.theme_overview import MapOverview, ThemeOverview
+from textlode.api.theme_overview import first_themes
 from textlode.api.word_overviews import WordStatistics
 from textlode.core.errors import check_choice
 from textlode.models.base import Embeddings
 
 
-def word_report(selection: Selection, *, first_view: bool = False) -> Overview:
-    """Sizes, Zipf's and Heaps's laws, frequent words and phrases, and the words that set the selection apart."""
-    return WordStatistics(selection, first_view)
+def word_report(selection: Selection, *, clean: bool = False, first_view: bool = False) -> Overview:
+    """Sizes, Zipf's and Heaps's laws, frequent words and phrases, and the words that set the selection apart.
+
+    ``clean`` is as for ``Corpus``.
+    """
+    return WordStatistics(selection, clean, first_view)
 
 
 def theme_report(
@@ -32,7 +35,7 @@ def theme_report(
     ``Clusterer``. A first view has neither the documents nor the shares.
     """
     check_choice("kind", kind, ("topics", "clusters", "map"))
-    overview = (MapOverview if kind == "map" else ThemeOverview).first_view(selection, kind, count, embeddings)
+    overview = first_themes(selection, kind, count, embeddings)
     if first_view:
         return overview
     overview = overview.whole()

@@ -17,6 +17,7 @@ from textlode.documents.columns import from_values, to_values, with_column
 from textlode.documents.groups import Groups
 from textlode.index import cells
 from textlode.index.fields import ID
+from textlode.kernels.strings import Strings
 from textlode.models.documents import read_texts
 
 MOST_VALUES = 12  # of a field with no order, in a chart
@@ -116,8 +117,8 @@ class Overview(Report):
         if part.box:
             names.append("Box on the map")
             rows = rows[self.in_box(part.box)[rows]]
-        if (now := self.selection.index.snapshot) is not (then := self.selection.snapshot):
-            rows = rows[now.find(then.cells(self.docs[rows], [ID])[ID]) >= 0]
+        if (now := self.selection.index.snapshot) is not self.selection.snapshot:
+            rows = rows[now.find(self.ids(self.docs[rows])) >= 0]
         return ", ".join(names) or "All", rows
 
     def title(self, group: int) -> str:
@@ -147,6 +148,9 @@ class Overview(Report):
         for name in own.column_names[1:]:
             table = with_column(table, f"{name} (field)" if name in columns else name, own[name])
         return table
+
+    def ids(self, docs: np.ndarray) -> Strings:
+        return self.selection.snapshot.cells(docs, [ID])[ID]
 
     def captions(self, docs: np.ndarray) -> list[str]:
         """Each document's title, or else its first words."""

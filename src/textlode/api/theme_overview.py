@@ -9,12 +9,14 @@ import pyarrow as pa
 
 from textlode.api.document_map import DocumentMap
 from textlode.api.field_groups import field_groups
+from textlode.api.labelling import Labeller
 from textlode.api.mining import Collection, Findings, sample_rows
 from textlode.api.overview import Overview, Part
 from textlode.api.selection import Selection
 from textlode.core.display import Record
+from textlode.core.errors import InputError
 from textlode.core.progress import progress
-from textlode.index.fields import ID
+from textlode.core.threads import Task
 from textlode.models.base import Embeddings
 
 DRAWN = 5_000, 800_000  # the most documents, and the most words, that a map has points for
@@ -40,19 +42,6 @@ class ThemeOverview(Overview):
         if not self._rest:
             self.tables = {"summary": summary, "documents": lambda: self.part_table(Part())}
 
-    @classmethod
-    def first_view(
-        cls, selection: Selection, kind: str, count: int | None = None, embeddings: Embeddings = False
-    ) -> "ThemeOverview":
-        """So many ``topics`` or ``clusters``, with only the documents that they are learnt from."""
-        everyone = selection.docs()
-        docs = everyone if embeddings else everyone[sample_rows(len(everyone), count)]
-        collection = _read(selection, docs)
-        findings = (collection.topics if kind == "topics" else collection.clusters)(count, embeddings=embeddings)
-        overview = cls(selection, docs, everyone, findings)
-        overview._draw(findings)
-        return overview
-
     def whole(self) -> "ThemeOverview":
         if not self._rest:
             return self
@@ -62,17 +51,16 @@ class ThemeOverview(Overview):
             advance(1)
             findings = findings.extended(collection, np.searchsorted(everyone, self.docs).tolist())
             advance(1)
-        overview = type(self)(self.selection, everyone, everyone, findings)
+        overview = self._extended(everyone, findings)
         overview.view["sampled"] = len(self.docs)
-        overview._draw(findings, self)
         return overview
 
-    def _draw(self, findings: Findings, first: Any = None) -> None:
-        """Add what needs the documents' text, which is not kept. ``first`` is the first view that this completes."""
+    def _extended(self, everyone: np.ndarray, findings: Findings) -> "ThemeOverview":
+        return ThemeOverview(self.selection, everyone, everyone, findings)
 
     def documents(self) -> dict[str, list[Any]]:
         """Columns: each document's id, its theme (-1 for none), and how well it fits that theme."""
-        ids = self.selection.snapshot.cells(self.docs, [ID])[ID].tolist()
+        ids = self.ids(self.docs).tolist()
         return {"id": ids, "theme": self.labels.tolist(), "score": self._answers["score"].to_pylist()}
 
     def title(self, group: int) -> str:
@@ -95,34 +83,38 @@ class ThemeOverview(Overview):
         A field that they have already needs ``overwrite``.
         """
         rows, index = self.rows(Part())[1], self.selection.index
-        snapshot, names = index.snapshot, [*self.names, None]
-        docs = snapshot.require(self.selection.snapshot.cells(self.docs[rows], [ID])[ID])
-        table = snapshot.table(docs, [name for name in snapshot.names if name in (ID, field)])
-        Collection(table, index=index).write(field, [names[label] for label in self.labels[rows].tolist()], overwrite)
+        labeller, ids, names = Labeller(index, field), self.ids(self.docs[rows]), [*self.names, None]
+        if not overwrite and labeller.given().mask()[index.snapshot.require(ids)].any():
+            raise InputError(
+                f"These documents have the field {field!r} already. Use a new name, or replace its values."
+            )
+        index.update(ids.tolist(), **{labeller.field: [names[label] for label in self.labels[rows].tolist()]})
         return int(np.count_nonzero(self.labels[rows] >= 0))
 
 
 class MapOverview(ThemeOverview):
     """Clusters, with a point for each document of a sample. Any other document lies at the point most like it."""
 
-    _map: DocumentMap
-    _drawn: np.ndarray  # the rows that have points
-    _places: np.ndarray  # each row's point
-
-    def _draw(self, findings: Findings, first: "MapOverview | None" = None) -> None:
-        collection = findings.collection
-        drawn = first.docs[first._drawn] if first else self.selection.sample(self.docs, *DRAWN)
-        self._drawn = np.searchsorted(self.docs, drawn)
-        shown = replace(collection, table=collection.table.take(self._drawn))
-        self._map = first._map if first else DocumentMap(shown, findings.model.embeddings)
-        if first:
-            points = dict(first.view["points"])
-        else:
-            points = {"id": shown.values(ID), "title": self.captions(drawn)}
-            points["x"], points["y"] = self._map.points.T.tolist()
-        self.view["points"] = points | {"theme": self.labels[self._drawn].tolist()}
+    def __init__(
+        self,
+        selection: Selection,
+        docs: np.ndarray,
+        everyone: np.ndarray,
+        findings: Findings,
+        drawn: np.ndarray,
+        layout: DocumentMap,
+    ) -> None:
+        """The ``layout`` has a point for each of the documents ``drawn``, which are among ``docs``."""
+        super().__init__(selection, docs, everyone, findings)
+        self._map, self._drawn = layout, np.searchsorted(docs, drawn)
+        x, y = layout.points.T.tolist()
+        self.view["points"] = {"id": self.ids(drawn).tolist(), "title": self.captions(drawn), "x": x, "y": y}
+        self.view["points"]["theme"] = self.labels[self._drawn].tolist()
         if not self._rest:
-            self._places = self._map.places(collection.table, self._drawn, self.labels)
+            self._places = layout.places(findings.collection.table, self._drawn, self.labels)
+
+    def _extended(self, everyone: np.ndarray, findings: Findings) -> "MapOverview":
+        return MapOverview(self.selection, everyone, everyone, findings, self.docs[self._drawn], self._map)
 
     def in_box(self, box: Sequence[float]) -> np.ndarray:
         return ((self._map.points >= box[:2]) & (self._map.points <= box[2:])).all(axis=1)[self._places]
@@ -141,6 +133,27 @@ class MapOverview(ThemeOverview):
             if value in commonest
         ]
         return {"field": field, "distinct": len(groups.members), "values": values}
+
+
+def first_themes(
+    selection: Selection, kind: str, count: int | None = None, embeddings: Embeddings = False
+) -> ThemeOverview:
+    """So many ``topics`` or ``clusters``, or a ``map`` of those, with only the documents that they are learnt from."""
+    everyone = selection.docs()
+    docs = everyone if embeddings else everyone[sample_rows(len(everyone), count)]
+    collection = _read(selection, docs)
+    fit = collection.topics if kind == "topics" else collection.clusters
+    if kind != "map":
+        return ThemeOverview(selection, docs, everyone, fit(count, embeddings=embeddings))
+    drawn = selection.sample(docs, *DRAWN)
+    shown = replace(collection, table=collection.table.take(np.searchsorted(docs, drawn)))
+    layout = Task(lambda: DocumentMap(shown, embeddings))
+    if not embeddings:  # or both would embed the same documents
+        layout.start()
+    try:
+        return MapOverview(selection, docs, everyone, fit(count, embeddings=embeddings), drawn, layout.result())
+    finally:
+        layout.abandon()
 
 
 def _read(selection: Selection, docs: np.ndarray) -> Collection:

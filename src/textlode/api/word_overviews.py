@@ -1,4 +1,7 @@
-"""The words of a selection: its statistics, a word or a dictionary looked up in it, and two of its groups compared."""
+"""The words of a selection: its statistics, a word or a dictionary looked up in it, and two of its groups compared.
+
+Everywhere, ``clean`` is as for ``Corpus``.
+"""
 
 from io import BytesIO
 from pathlib import Path
@@ -25,21 +28,21 @@ from textlode.models.themes.word_counts import readability
 
 COUNTED = 30_000, 2_000_000  # the most documents, and the most words, in a sample
 _ROWS, _MATCHES, _STRETCHES, _MOST_CHOICES = 50, 12, 100, 300
-_LAST: WeakKeyDictionary[Snapshot, tuple[np.ndarray, Corpus]] = WeakKeyDictionary()
+_LAST: WeakKeyDictionary[Snapshot, tuple[np.ndarray, bool, Corpus]] = WeakKeyDictionary()
 
 
-def corpus_of(selection: Selection, docs: np.ndarray) -> Corpus:
+def corpus_of(selection: Selection, docs: np.ndarray, clean: bool = False) -> Corpus:
     """The words of some documents. A commit keeps its last, since a user asks many things of one selection."""
     last = _LAST.get(selection.snapshot)
-    if last is None or not np.array_equal(last[0], docs):
-        last = _LAST[selection.snapshot] = docs, _counted(selection, docs)
-    return last[1]
+    if last is None or last[1] != clean or not np.array_equal(last[0], docs):
+        last = _LAST[selection.snapshot] = docs, clean, _counted(selection, docs, clean)
+    return last[2]
 
 
-def matrix_archive(selection: Selection) -> bytes:
+def matrix_archive(selection: Selection, clean: bool = False) -> bytes:
     """The document-term matrix as a zip file: Matrix Market, with the names of its rows and columns."""
     with TemporaryDirectory() as folder, ZipFile(content := BytesIO(), "w", ZIP_DEFLATED, compresslevel=1) as archive:
-        for path in corpus_of(selection, selection.docs()).matrix().save(Path(folder, "matrix.mtx")):
+        for path in corpus_of(selection, selection.docs(), clean).matrix().save(Path(folder, "matrix.mtx")):
             archive.write(path, path.name)
     return content.getvalue()
 
@@ -58,11 +61,11 @@ def dictionary_text(name: str, content: bytes) -> str:
     return yaml.safe_dump(categories, default_flow_style=None, allow_unicode=True, sort_keys=False, width=1 << 30)
 
 
-def _counted(selection: Selection, docs: np.ndarray) -> Corpus:
+def _counted(selection: Selection, docs: np.ndarray, clean: bool) -> Corpus:
     with progress(f"Counting the words of {len(docs):,} documents", 2) as advance:
         table = selection.table(docs, selection.language_fields)
         advance(1)
-        corpus = Corpus(table, language=selection.snapshot.analyzer, fields=selection.text_fields)
+        corpus = Corpus(table, language=selection.snapshot.analyzer, fields=selection.text_fields, clean=clean)
         advance(1)
     return corpus
 
@@ -73,14 +76,15 @@ class WordStatistics(Overview):
     Those are found against the rest of the index or, if that is large, against a sample of it.
     """
 
-    def __init__(self, selection: Selection, first_view: bool = False) -> None:
-        everyone = selection.docs()
+    def __init__(self, selection: Selection, clean: bool = False, first_view: bool = False) -> None:
+        self._clean, everyone = clean, selection.docs()
         super().__init__(selection, selection.sample(everyone, *COUNTED) if first_view else everyone, len(everyone))
-        corpus, others = corpus_of(selection, self.docs), np.flatnonzero(selection.snapshot.live & ~selection.mask())
+        corpus = corpus_of(selection, self.docs, clean)
+        others = np.flatnonzero(selection.snapshot.live & ~selection.mask())
         reference, k = selection.sample(others, *COUNTED), 4 * _ROWS
         found = {"words": corpus.frequent_words(k, stop_words=False), "collocations": corpus.collocations(k)}
         if len(others):
-            found["keywords"] = corpus.compare(_counted(selection, reference), k, stop_words=False)
+            found["keywords"] = corpus.compare(_counted(selection, reference, clean), k, stop_words=False)
         tables = {name: _wordy(rows, corpus) for name, rows in found.items()}
         charts = [
             {"title": chart.title, "x": chart.x, "y": chart.y}
@@ -90,10 +94,10 @@ class WordStatistics(Overview):
         self.view |= tables | {"summary": corpus.summary(), "charts": charts}
         self.view["reference"] = {"others": len(others), "sampled": len(reference)}
         if len(self.docs) == len(everyone):
-            self.tables = {**tables, "matrix": lambda: corpus_of(selection, everyone).matrix().to_arrow()}
+            self.tables = {**tables, "matrix": lambda: corpus_of(selection, everyone, clean).matrix().to_arrow()}
 
     def whole(self) -> "WordStatistics":
-        return self if self.tables else WordStatistics(self.selection)
+        return self if self.tables else WordStatistics(self.selection, self._clean)
 
 
 def _wordy(rows: Any, corpus: Corpus) -> list[Record]:
@@ -106,9 +110,9 @@ def _wordy(rows: Any, corpus: Corpus) -> list[Record]:
 class DictionaryCounts(Overview):
     """Its groups are a ``dictionary``'s categories. A document belongs to each that it has a word or phrase of."""
 
-    def __init__(self, selection: Selection, dictionary: Dictionary) -> None:
+    def __init__(self, selection: Selection, dictionary: Dictionary, clean: bool = False) -> None:
         super().__init__(selection, docs := selection.docs(), len(docs))
-        corpus = corpus_of(selection, docs)
+        corpus = corpus_of(selection, docs, clean)
         with progress("Looking the words up"):
             self.names, counts = corpus.document_counts(dictionary)
             spread, matches = corpus.dispersion(dictionary), corpus.matches(dictionary, None)
@@ -144,9 +148,9 @@ class DictionaryCounts(Overview):
 class WordProfile(DictionaryCounts):
     """One ``word`` or phrase, which may have wildcards, with the words that stand within a ``window`` of it."""
 
-    def __init__(self, selection: Selection, word: str, window: int = 5) -> None:
-        super().__init__(selection, dictionary := Dictionary({word: [word]}))
-        corpus = corpus_of(selection, self.docs)
+    def __init__(self, selection: Selection, word: str, window: int = 5, clean: bool = False) -> None:
+        super().__init__(selection, dictionary := Dictionary({word: [word]}), clean)
+        corpus = corpus_of(selection, self.docs, clean)
         near = corpus.collocates(dictionary, window, 4 * _ROWS, stop_words=False)
         near[:] = [row for row in near if row["g2"] > 0]
         self.view["collocates"] = self.tables["collocates"] = _wordy(near, corpus)
@@ -168,6 +172,7 @@ class Comparison(Overview):
         first: str | None = None,
         second: str | None = None,
         period: str | None = None,
+        clean: bool = False,
     ) -> None:
         super().__init__(selection, docs := selection.docs(), len(docs))
         if not (field := field or self.usual_field(by_time=False)):
@@ -181,7 +186,7 @@ class Comparison(Overview):
         self._masks, self.names = masks, [f"{field}: {first}", f"{field}: {second or f'not {first}'}"]
         words: list[Record] = []
         if masks.any(axis=1).all() and first != second:
-            corpus, sides = corpus_of(selection, docs), [[], self.names[:1], self.names[1:], self.names]
+            corpus, sides = corpus_of(selection, docs, clean), [[], self.names[:1], self.names[1:], self.names]
             by = [sides[code] for code in (masks[0] + 2 * masks[1]).tolist()]
             least = 2 if masks.sum(axis=1).min() >= 4 else 1  # or one long document would supply a group's words
             words = corpus.keyness(by, *self.names, k=_ROWS, content_words=True, min_documents=least)

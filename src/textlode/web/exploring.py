@@ -12,6 +12,7 @@ from textlode.api.index import Index
 from textlode.api.jobs import Report
 from textlode.api.overview import Overview, Part
 from textlode.api.report import report_html
+from textlode.api.selection import Selection
 from textlode.api.theme_overview import MapOverview, ThemeOverview
 from textlode.core.display import counted
 from textlode.corpus.dictionary import Dictionary
@@ -31,7 +32,11 @@ class Modelling(Scope):
     embeddings: bool = Field(False, description="Compare documents by meaning, with a model that is downloaded once.")
 
 
-class Exploration(Modelling):
+class Reading(Scope):
+    clean: bool = Field(False, description="Count no words of addresses, quoted replies, signatures or boilerplate.")
+
+
+class Exploration(Modelling, Reading):
     first_view: bool = Field(False, description="Answer from a sample of a large selection. `whole` goes on from it.")
 
 
@@ -40,12 +45,12 @@ class Reporting(Modelling):
     by: Name | None = Field(None, description="The field whose groups' words are compared.")
 
 
-class Word(Scope):
+class Word(Reading):
     word: Name = Field(description="A word or a phrase, in which * stands for any letters.")
     window: int = Field(5, ge=1, le=50, description="How many words on each side are near it.")
 
 
-class Counting(Scope):
+class Counting(Reading):
     dictionary: str = Field(max_length=2_000_000, description="Categories of words: YAML, LIWC's .dic or a table.")
 
 
@@ -59,7 +64,7 @@ class Grouping(Strict):
     period: Period | None = Field(None, description="For dates and years. Default: as suits their span.")
 
 
-class Contrast(Scope, Grouping):
+class Contrast(Reading, Grouping):
     first: Value | None = None
     second: Value | None = None
 
@@ -99,7 +104,9 @@ def add_routes(app: FastAPI, index: Index, jobs: Runner) -> None:
     def explore(kind: Literal["words", "topics", "clusters", "map"], asked: Exploration) -> Response:
         """An overview of the selection. Of the documents `selected`, it learns from those `sampled`."""
         if kind == "words":
-            return jobs.start(kind, asked, lambda own: exploring.word_report(own, first_view=asked.first_view))
+            return jobs.start(
+                kind, asked, lambda own: exploring.word_report(own, clean=asked.clean, first_view=asked.first_view)
+            )
         options = kind, asked.count, asked.trend, asked.embeddings
         return jobs.start(kind, asked, lambda own: exploring.theme_report(own, *options, first_view=asked.first_view))
 
@@ -108,14 +115,17 @@ def _add_word_routes(app: FastAPI, index: Index, jobs: Runner) -> None:
     @app.post("/api/explore/word", response_model=JobState)
     def look_up(asked: Word) -> Response:
         """A word's count, its dispersion and its collocates."""
-        return jobs.start("word", asked, lambda own: word_overviews.WordProfile(own, asked.word, asked.window))
+        options = asked.word, asked.window, asked.clean
+        return jobs.start("word", asked, lambda own: word_overviews.WordProfile(own, *options))
 
     @app.post("/api/explore/dictionary", response_model=JobState)
     def count_categories(asked: Counting) -> Response:
         """The counts of a dictionary's categories."""
-        return jobs.start(
-            "dictionary", asked, lambda own: word_overviews.DictionaryCounts(own, Dictionary.parse(asked.dictionary))
-        )
+
+        def work(selection: Selection) -> Report:
+            return word_overviews.DictionaryCounts(selection, Dictionary.parse(asked.dictionary), asked.clean)
+
+        return jobs.start("dictionary", asked, work)
 
     @app.post("/api/explore/dictionary/file", response_model=JobState)
     def read_dictionary(asked: DictionaryFile) -> Response:
@@ -127,13 +137,15 @@ def _add_word_routes(app: FastAPI, index: Index, jobs: Runner) -> None:
     @app.post("/api/explore/compare", response_model=JobState)
     def compare(asked: Contrast) -> Response:
         """The words that set the group `first` apart from `second`, which by default is all the other documents."""
-        options = asked.field, asked.first, asked.second, asked.period
+        options = asked.field, asked.first, asked.second, asked.period, asked.clean
         return jobs.start("compare", asked, lambda own: word_overviews.Comparison(own, *options))
 
     @app.post("/api/explore/matrix", response_model=JobState)
-    def matrix(asked: Scope) -> Response:
+    def matrix(asked: Reading) -> Response:
         """The document-term matrix, as a zip `file` with Matrix Market and the names of its rows and columns."""
-        return jobs.start("matrix", asked, lambda own: _file("matrix.zip", word_overviews.matrix_archive(own)))
+        return jobs.start(
+            "matrix", asked, lambda own: _file("matrix.zip", word_overviews.matrix_archive(own, asked.clean))
+        )
 
 
 def _file(name: str, content: bytes) -> Report:

@@ -4,7 +4,7 @@ import { counted, h, number } from "./dom.js";
 import { partCard } from "./parts.js";
 import { get, places } from "./state.js";
 import { empty, jobDownloads, menu } from "./widgets.js";
-import { wordList } from "./words.js";
+import { cleaning, cleaningMenu, wordList } from "./words.js";
 
 places({ span: ["groups"], first: ["groups", "span"], second: ["groups", "span"] });
 
@@ -12,7 +12,7 @@ export const compareTab = {
   title: "Compare",
   request() {
     const [field, period, first, second] = ["groups", "span", "first", "second"].map((name) => get(name) || null);
-    return ["compare", { field, period, first, second }];
+    return ["compare", { field, period, first, second, ...cleaning() }];
   },
   reported: () => ({ by: get("groups") || null }),
   controls: () => null,
@@ -30,6 +30,7 @@ async function compareView(job, signal) {
     menu("Compare", "first", values, first),
     menu("with", "second", [["", "all the others"], ...values]),
     h("span.gap"),
+    cleaningMenu(),
     jobDownloads(job, "keywords"),
   );
   if (first === second || sides.some((side) => !side.documents))

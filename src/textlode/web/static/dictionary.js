@@ -5,14 +5,14 @@ import { color, h, number } from "./dom.js";
 import { get, link, recall, remember } from "./state.js";
 import { keys } from "./themes.js";
 import { empty, jobDownloads, toast } from "./widgets.js";
-import { categoryView } from "./words.js";
+import { categoryView, cleaning, cleaningMenu } from "./words.js";
 
 const EXAMPLE = "money: tax*, debt*, interest rate\nconflict: war, wars, enem*";
 const LARGEST_FILE = 10_000_000;
 
 export const dictionaryTab = {
   title: "Dictionary",
-  request: () => (recall("dictionary") ? ["dictionary", { dictionary: recall("dictionary") }] : null),
+  request: () => (recall("dictionary") ? ["dictionary", { dictionary: recall("dictionary"), ...cleaning() }] : null),
   blank: () => empty("Count your own categories", "Write a category a line, with its words and phrases. * stands for any letters."),
   controls: editor,
   view: dictionaryView,
@@ -51,6 +51,8 @@ function editor(index, again) {
       h("button", { type: "button", onclick: () => file.click() }, "Open a file…"),
       h("span.muted", "YAML, LIWC's .dic, or a table with the columns category and word."),
       file,
+      h("span.gap"),
+      cleaningMenu(),
     ),
   );
 }

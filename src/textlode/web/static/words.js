@@ -11,10 +11,16 @@ const WINDOWS = [1, 2, 3, 5, 10, 20];
 
 export const lookUpLink = (word) => link({ tab: "words", word, value: null, outside: null });
 
+export const cleaning = () => ({ clean: Boolean(get("clean")) });
+export const cleaningMenu = () =>
+  menu("Quotes, signatures, addresses", "clean", [["", "counted"], ["1", "left out"]]);
+
 export const wordsTab = {
   title: "Words",
-  request: () =>
-    get("word") ? ["word", { word: get("word"), window: Number(get("window")) || 5 }] : ["words", { first_view: true }],
+  request() {
+    if (!get("word")) return ["words", { ...cleaning(), first_view: true }];
+    return ["word", { ...cleaning(), word: get("word"), window: Number(get("window")) || 5 }];
+  },
   controls() {
     const attributes = { value: get("word"), maxlength: 256, placeholder: "A word, a phrase, or tax*", "data-key": "word" };
     const input = h("input", { ...attributes, "aria-label": "Word to look up", autocapitalize: "off" });
@@ -23,7 +29,7 @@ export const wordsTab = {
       go({ word: input.value.trim() });
     }
     const back = get("word") && h("a", { href: lookUpLink(null) }, "← All words");
-    return h("form.toolbar.look-up", { onsubmit }, input, h("button", "Look up"), back);
+    return h("form.toolbar.look-up", { onsubmit }, input, h("button", "Look up"), back, h("span.gap"), cleaningMenu());
   },
   view: (job, signal) => (job.result.categories ? wordView(job, signal) : statistics(job)),
 };
@@ -55,7 +61,7 @@ function statistics(job) {
     h(
       "span.downloads",
       { role: "group", "aria-label": "Matrix" },
-      fileButton("Matrix Market", "matrix"),
+      fileButton("Matrix Market", "matrix", cleaning()),
       action("Long table (CSV)", () => download("GET", `jobs/${job.id}/tables/matrix`, {})),
     ),
   );
