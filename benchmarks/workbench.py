@@ -37,11 +37,15 @@ def ask(connection, method, path, body=None):
 
 
 def finish(connection, path, **body):
+    return finished(connection, path, **body)["result"]
+
+
+def finished(connection, path, **body):
     job = ask(connection, "POST", path, {"q": ""} | body)
     while job["state"] == "running":
         job = ask(connection, "GET", f"jobs/{job['id']}")
     assert job["state"] == "done", job
-    return job["result"]
+    return job
 
 
 def load(port, queries, clients, count=None, seconds=60):
@@ -117,11 +121,13 @@ def exploring(port, path, queries):
     for query in ("", broadest):
         for kind in ("words", "topics", "clusters", "map"):
             start = time.perf_counter()
-            result = finish(connection, f"explore/{kind}", q=query)
-            seconds = time.perf_counter() - start
+            job = finished(connection, f"explore/{kind}", q=query, first_view=True)
+            first, result = time.perf_counter() - start, job["result"]
+            finish(connection, f"explore/results/{job['id']}/whole")
+            whole = time.perf_counter() - start
             yield (
                 f"{kind} of {query or 'everything'}",
-                f"{seconds:.2f} s on {result['sampled']:,} of {result['selected']:,}",
+                f"{first:.2f} s on {result['sampled']:,}, and {whole:.1f} s on all {result['selected']:,}",
             )
     job = ask(connection, "POST", "explore/topics", {"count": 100})
     latencies = load(port, queries, 1, seconds=1)[0]
