@@ -15,7 +15,7 @@ FILES = {
     "liwc.dic": "%\t\n01\tmoney\n2 Reply\n%\n\ntax*\t\t01\npublic debt \t1\n*ism 1\nno\t2\nwom?n\t2\t\n007\t2\né\t2\n"
     "like\t(02 134)125/464\t253\nkind\t<of>131/125",
     "long.csv": 'My list,\n\nCategory,Word\nmoney,tax*\n,public debt\nmoney,*ism\nReply,"no, wom?n"\nReply,007\n,é',
-    "semi.csv": "term;note;label\ntax*;a, b;money\npublic debt;;money\n*ism;;money\nno, wom?n, 007, é;;Reply",
+    "semi.csv": "```\nterm;note;label\ntax*;a, b;money\npublic debt;;MONEY.\n*ism;;money\nno, wom?n, 007, é;;Reply",
     "wide.tsv": "money\tReply\ntax*\tno\npublic debt\twom?n\n*ism\t007\n\té",
     "ticks.dicx": "DicTerm,money,Reply\ntax*,X,\npublic debt,X,\n*ism,X,\nno,,X\nwom?n,,X\n007,,X\né,,X",
 }

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from textlode.analysis.folding import normalize
 from textlode.core.errors import InputError
 from textlode.core.overwriting import check_inputs
 from textlode.core.progress import notice
@@ -19,6 +20,7 @@ Entry = tuple[tuple[str, ...], str]  # the names of a category, from the outermo
 MOST_LEVELS = 20
 _YAML, _DELIMITED, _WORKBOOKS = (".yaml", ".yml", ".json"), (".csv", ".tsv", ".dicx"), (".xlsx", ".xls", ".ods")
 ENDINGS = (*_YAML, *_DELIMITED, *_WORKBOOKS, ".dic")
+_FENCE = re.compile(r"(?m)^```.*")  # around text that was copied from Markdown
 _LIWC_MARK = re.compile(r"(?m)^[ \t]*%[ \t]*$")
 _YAML_KEY = re.compile(r"""(?m)\A\s*\{|^[^\s#,;][^\n,;\t]*:(?:\s|$)""")
 # YAML would take *ism for a reference, and end a word at ?. They pass through its parser as private characters.
@@ -32,12 +34,12 @@ def read_entries(path: StrPath) -> Iterator[Entry]:
     ending = Path(path).suffix.lower()
     if ending in _WORKBOOKS:
         return _from_rows(_sheet_rows(path))
-    text = read_text(path)
+    text = _FENCE.sub("", read_text(path))
     return _from_yaml(text) if ending in _YAML else _from_table(text) if ending in _DELIMITED else parse_entries(text)
 
 
 def parse_entries(text: str) -> Iterator[Entry]:
-    text = "\n".join(text.removeprefix("\ufeff").splitlines())
+    text = _FENCE.sub("", "\n".join(text.removeprefix("\ufeff").splitlines()))
     if len(parts := _LIWC_MARK.split(text)) > 2:
         return _from_liwc(parts[1], "\n".join(parts[2:]))
     return _from_yaml(text) if _YAML_KEY.search(text) else _from_table(text)
@@ -147,14 +149,15 @@ def _from_rows(rows: Sequence[Sequence[str]]) -> Iterator[Entry]:
     elif words or levels or len(body) < 1 or not all(column[0] for column in columns) or _repeats(columns):
         raise InputError("Give the table the headings category and word, or a column of words under each category.")
     else:
-        yield from (((name,), cell) for name, *cells in columns for cell in cells)
+        yield from (((name,), entry) for name, *cells in columns for cell in cells for entry in _listed(cell))
 
 
 def _by_row(words: Sequence[str], levels: list[Any], switches: list[Any]) -> Iterator[Entry]:
     """A blank category is the one above it, as under merged cells. The NRC lexicon's ``association`` is a switch."""
     names: list[str] = []
+    spellings = {"": ""}  # Money, MONEY and money. are one category
     for row in range(1, len(words)):
-        own = [column[row] for column in levels]
+        own = [spellings.setdefault(normalize(column[row]).rstrip("."), column[row]) for column in levels]
         if any(own):
             first = next(place for place, name in enumerate(own) if name)
             names = [*names[:first], *filter(None, own)]
