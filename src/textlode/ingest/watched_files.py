@@ -118,7 +118,8 @@ class WatchedFiles:
 
 
 def _by_path(listing: Listing) -> dict[str, Seen]:
-    return {each.path: each for each in (*listing.skipped, *listing.files)}
+    found: list[Seen] = [*listing.skipped, *listing.files]
+    return {each.path: each for each in found}
 
 
 def _holders(paths: Iterable[str]) -> set[str]:

@@ -6,7 +6,7 @@ import stat
 import sys
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field
 from fnmatch import fnmatch
 from itertools import chain, repeat
 from pathlib import Path
@@ -77,8 +77,9 @@ class Listing:
 
     @classmethod
     def concatenate(cls, listings: Sequence["Listing"]) -> "Listing":
-        lists = [own.name for own in fields(cls) if own.name != "only"]
-        whole = replace(cls(), **{name: [item for each in listings for item in getattr(each, name)] for name in lists})
+        whole = cls()
+        for name in "files", "folders", "wildcards", "skipped", "sources":
+            setattr(whole, name, [item for each in listings for item in getattr(each, name)])
         whole.files = list({file.path: file for file in whole.files}.values())
         return whole
 

@@ -50,8 +50,9 @@ def test_labelling_goes_on_while_files_are_indexed(open_page, docs, monkeypatch)
     expect(page.locator(".hit")).to_have_count(3)
 
     page.goto("/#/teach")
+    expect(page.locator(".choices")).to_have_attribute("aria-busy", "false")
     id = page.locator(".stage[data-id]").get_attribute("data-id")
-    page.get_by_role("textbox").first.fill("urgent")
+    page.get_by_label("New label", exact=True).fill("urgent")
     page.keyboard.press("Enter")
     expect(page.locator(".choices")).to_contain_text("urgent")
     assert len(index) == 3 and index.get(id)["label"] == "urgent"
