@@ -31,7 +31,8 @@ class ThemeOverview(Overview):
         super().__init__(selection, docs, len(everyone))
         model, summary = findings.model, findings.summary()
         self.kind, self.names, self.labels = model.kind, model.names_, model.labels_
-        self._answers = findings.documents().select([self.kind, f"{self.kind}_name", "score"])
+        answers = findings.documents()
+        self._answers = answers.select([name for name in answers.column_names if name not in ("id", "title")])
         self._rest = (findings, everyone) if len(docs) < len(everyone) else None
         self.view["themes"] = [
             {name: theme[name] for name in ("name", "words", "size", "share", "background")}

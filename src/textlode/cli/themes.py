@@ -21,7 +21,7 @@ Merge = Annotated[list[str] | None, typer.Option(metavar="N,N...", help="Join th
 Documents = Annotated[bool, typer.Option("--documents", help="Show each document. This is what -o writes by default.")]
 Summary = Annotated[bool, typer.Option("--summary", help="Make -o write the summary in place of the documents.")]
 Trend = Annotated[str | None, typer.Option(metavar="FIELD", help="Show shares by a date or any other field.")]
-By = Annotated[str | None, typer.Option(help="Group a trend's dates by year, quarter, month, week or day.")]
+By = Annotated[str | None, typer.Option(help="Group a trend's dates by decade, year, quarter, month, week or day.")]
 Tree = Annotated[bool, typer.Option("--tree", help="Show them joined into a hierarchy.")]
 Score = Annotated[str | None, typer.Option(metavar="FIELD", help="Show NMI, ARI and purity against known classes.")]
 Write = Annotated[str | None, typer.Option(metavar="FIELD", help="Store each document's result in the index.")]
