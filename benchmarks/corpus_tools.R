@@ -53,17 +53,16 @@ if (given[1] == "agree") {
     matrix = dfm
   )
   least <- function(time) min(replicate(as.integer(given[6]), time()))
-  chosen <- given[-(1:6)]
+  what <- given[7]
+  chosen <- given[-(1:7)]
   # Splitting is timed once for all jobs, and added to each. A job changes its tokens in place, so it gets a copy.
-  seconds <- sapply(c("word", "fastestword"), function(what) {
-    words <- NULL
-    splitting <- least(function() {
-      system.time(words <<- tokens(docs$text, what, remove_punct = what == "word", xptr = TRUE))[["elapsed"]]
-    })
-    splitting + sapply(jobs[chosen], function(job) least(function() {
-      copy <- as.tokens_xptr(words)
-      system.time(job(copy))[["elapsed"]]
-    }))
+  words <- NULL
+  splitting <- least(function() {
+    system.time(words <<- tokens(docs$text, what, remove_punct = what == "word", xptr = TRUE))[["elapsed"]]
   })
-  save_rows("times", chosen, rep(c("word", "fastestword"), each = length(chosen)), as.vector(seconds))
+  seconds <- sapply(jobs[chosen], function(job) least(function() {
+    copy <- as.tokens_xptr(words)
+    system.time(job(copy))[["elapsed"]]
+  }))
+  save_rows("times", chosen, what, splitting + seconds)
 }

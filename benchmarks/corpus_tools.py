@@ -1,6 +1,7 @@
 """Corpus tools against quanteda: whether the counts agree on the inaugural addresses, and speed on 20 Newsgroups.
 
 It needs R with quanteda: micromamba create -p DIR -c conda-forge r-quanteda, and then --rscript DIR/bin/Rscript.
+--what names quanteda's tokenizer: "fastestword" splits at spaces alone, and leaves punctuation on the words.
 """
 
 import csv
@@ -17,7 +18,7 @@ from harness import arguments, best_time, print_table, read_jsonl
 import textlode as tl
 from textlode.core.threads import thread_count
 
-options = arguments(__doc__, "data", rscript="Rscript", repeats=3, only="")
+options = arguments(__doc__, "data", rscript="Rscript", repeats=3, only="", what="word")
 NODE, WINDOW = "government", 5
 
 
@@ -92,20 +93,13 @@ def speed(folder):
         "matrix": lambda: tl.Corpus(docs).matrix(),
     }
     names = [name for name in jobs if name in options.only.split(",")] or list(jobs)
-    seconds = {name: best_time(jobs[name], options.repeats + 1)[0] for name in names}  # the first loads kernels
-    run_quanteda("time", docs, categories, folder, options.repeats, *names)
-    theirs = {(row["row"], row["column"]): float(row["value"]) for row in rows_of(folder / "times.csv")}
-    print_table(
-        ["job", "textlode, s", "quanteda, s", "times as fast", "quanteda splitting at spaces, s", "times as fast"],
-        [
-            [
-                name,
-                own,
-                *(x for what in ("word", "fastestword") for x in (theirs[name, what], theirs[name, what] / own)),
-            ]
-            for name, own in seconds.items()
-        ],
-    )
+    warm = tl.Corpus(docs[:500])  # to load the kernels and SciPy
+    warm.counts(NODE), warm.matrix(), warm.cooccurrences()
+    seconds = {name: best_time(jobs[name], options.repeats)[0] for name in names}
+    run_quanteda("time", docs, categories, folder, options.repeats, options.what, *names)
+    theirs = {row["row"]: float(row["value"]) for row in rows_of(folder / "times.csv")}
+    rows = [[name, own, theirs[name], theirs[name] / own] for name, own in seconds.items()]
+    print_table(["job", "textlode, s", f"quanteda, s ({options.what})", "times as fast"], rows)
 
 
 with tempfile.TemporaryDirectory() as scratch:

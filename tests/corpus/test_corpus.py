@@ -173,6 +173,13 @@ def test_cooccurrences(seed):
         assert (row["count"], row["g2"]) == (len(first & second), g2(len(first & second), len(first), len(second), 30))
 
 
+def test_windows_over_a_large_vocabulary(monkeypatch):
+    monkeypatch.setattr(windows, "_STEPS_A_JOB", 20_000)
+    corpus = tl.Corpus([" ".join(f"w{number}" for number in range(60_000))] * 2, language="english")
+    pairs = corpus.cooccurrence_matrix(None, 2).counts
+    assert pairs.nnz == 4 * 60_000 - 6 and (pairs.data == 2).all()
+
+
 def test_a_long_collocation_has_the_score_of_its_weakest_joint():
     draw = random.Random(0)
     texts = [" ".join(draw.choices([*WORDS, "secretary of state"], k=30)) for _ in range(20)]

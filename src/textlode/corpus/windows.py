@@ -100,8 +100,8 @@ def _neighbors(
                     end += seen[column] == 0
                     seen[column] += 1
                     around += 1
-        for entry in range(first, end):
-            values[entry] = seen[found[entry]]
-            seen[found[entry]] = 0
+        for entry in range(first, end):  # By its own name, since a pointer does not keep ``scratch`` from being freed.
+            values[entry] = scratch[found[entry]]
+            scratch[found[entry]] = 0
         sizes[row], totals[row] = end - first, around
     return sizes, indices[:end], values[:end], totals
