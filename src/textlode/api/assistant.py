@@ -254,7 +254,7 @@ class Assistant:
             )
         sample, rest = selection.sample(docs, *_MINED), selection.sample(others, *_MINED)
         table = selection.table(np.append(sample, rest), selection.language_fields)
-        corpus = Corpus(table, language=selection.snapshot.analyzer, fields=selection.text_fields)
+        corpus = Corpus(table, language=selection.snapshot.analyzer, fields=selection.text_fields, clean=True)
         is_selected = [True] * len(sample) + [False] * len(rest)
         words = corpus.keyness(is_selected, True, k=None, content_words=True, min_documents=2 if len(sample) > 4 else 1)
         rows = (

@@ -121,7 +121,7 @@ class DistinctiveWords(Arguments):
     """List the words that the selected documents use far more than the rest of the collection does, the most telling
     first. Use it to characterise a person, folder or period, and to learn the words to search for. Give a query or
     a filter. 'count' and 'documents' are within the selection, and 'elsewhere' is the count in the others. Of very many
-    documents it counts a random sample."""
+    documents it counts a random sample. Addresses, quoted replies and signatures are left out."""
 
     query: Selecting = ""
     where: Where = None
