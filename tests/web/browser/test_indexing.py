@@ -50,7 +50,7 @@ def test_labelling_goes_on_while_files_are_indexed(open_page, docs, monkeypatch)
     expect(page.locator(".hit")).to_have_count(3)
 
     page.goto("/#/teach")
-    expect(page.locator(".choices")).to_have_attribute("aria-busy", "false")
+    expect(page.locator(".stage[data-id][aria-busy=false]")).to_be_visible()
     id = page.locator(".stage[data-id]").get_attribute("data-id")
     page.get_by_label("New label", exact=True).fill("urgent")
     page.keyboard.press("Enter")
