@@ -48,10 +48,10 @@ def finished(connection, path, **body):
     return job
 
 
-def load(port, queries, clients, count=None, seconds=60):
+def load(port, queries, clients, count=None, seconds=60, **scope):
     """Each client sends its next search when its last is answered. Returns the latencies in ms, errors and time."""
     requests = cycle(
-        f"GET /api/search?{urlencode({'q': q})} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode() for q in queries
+        f"GET /api/search?{urlencode({'q': q} | scope)} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode() for q in queries
     )
     latencies, errors, waiting, start = [], 0, {}, time.perf_counter()
 
@@ -99,6 +99,9 @@ def searching(port, path, queries):
         f"one client, {len(queries):,} queries, each for the first time",
         spread(load(port, queries, 1, len(queries))[0]),
     )
+    kept = ask(HTTPConnection("127.0.0.1", port), "POST", "sets", {"name": "All"})
+    latencies = load(port, queries, 1, len(queries), set=kept["key"], complete="true")[0]
+    yield f"one client, as the page asks, within a set of {kept['documents']:,}", spread(latencies)
     latencies, errors, seconds = load(port, queries, CLIENTS, seconds=2)
     yield f"{CLIENTS} clients", f"{len(latencies) / seconds:,.0f} a second, {errors} errors, {spread(latencies)}"
     context = multiprocessing.get_context("spawn")

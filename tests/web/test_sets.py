@@ -17,7 +17,7 @@ def test_a_set_means_the_same_documents_after_commits_and_a_restart(index):
     wanted, key = sorted(selection.hits(100).ids), selection.keep("Red", selection.docs())["key"]
     assert ids_in(index, key) == wanted
     index.delete([wanted.pop(0), "1"])
-    index.add([{"id": wanted[0], "text": "rewritten"}, {"id": "new", "text": "tomato"}])
+    index.add([{"id": wanted[0], "text": "rewritten"}, {"id": "new", "text": "tomato"}], replace=True)
     index.search("moon", ranking="lsi")  # The cache's vectors come and go beside the sets.
     index.add([{"text": "more"}])
     assert ids_in(tl.Index.open(index.path), key) == [id for id in wanted if id != "1"]
