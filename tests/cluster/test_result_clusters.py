@@ -45,9 +45,9 @@ def test_shared_phrases_are_those_found_by_brute_force(texts):
                 holders.setdefault(tuple(text[start:stop]), set()).add(number)
     is_stop = [term == 0 for term in terms]
     found = shared_phrases(terms, owners, is_stop, is_stop)
-    assert {tuple(terms[p.starts[0] : p.starts[0] + p.length]): set(p.texts) for p in found} == {
-        phrase: held for phrase, held in holders.items() if len(held) > 1 and phrase[0] and phrase[-1]
-    }
+    assert sorted(found) == sorted(
+        tuple(sorted(held)) for phrase, held in holders.items() if len(held) > 1 and phrase[0] and phrase[-1]
+    )
 
 
 WORDS = st.sampled_from(["cat", "Cats", "dog", "the", "big", ".", "猫が", "é", "C++", "a@b.example", "2", "red", "\n"])

@@ -5,6 +5,7 @@ from copy import copy
 from dataclasses import dataclass
 from typing import Any, Unpack, cast
 
+import numpy as np
 import pyarrow as pa
 
 from textlode.analysis import Analyzer
@@ -17,8 +18,8 @@ from textlode.core.overwriting import is_index
 from textlode.core.protocols import DocumentsLike, StrPath
 from textlode.documents.batches import to_table
 from textlode.documents.cells import restored
-from textlode.documents.columns import from_values, to_values, with_column
-from textlode.documents.names import find_field, text_fields
+from textlode.documents.columns import from_values, to_records, to_values, with_column
+from textlode.documents.names import SHEET_TEXT, field_name, find_field, text_fields
 from textlode.documents.partitions import ByRow
 from textlode.documents.sheets import as_sheet
 from textlode.documents.spool import Spool
@@ -30,7 +31,12 @@ from textlode.models.themes.clusterer import Clusterer, ClusterOptions
 from textlode.models.themes.duplicates import THRESHOLD, find_duplicates
 from textlode.models.themes.sampling import sample_rows as sample_rows
 from textlode.models.themes.topic_model import TopicModel, TopicOptions
+from textlode.reading.formats import TABLES
 from textlode.search.context import Where
+
+_TABLE_TYPES = (*TABLES, "ndjson", "xlsx", "xlsm", "xlsb", "xls", "ods")
+# These say where a record is, or follow from its text.
+_NOT_COMPARED = ("id", "path", "folder", "url", "sheet", SHEET_TEXT, "parent", "page", "language", "html", "links")
 
 
 @dataclass
@@ -41,6 +47,7 @@ class Collection:
     language: str | Analyzer = "auto"
     fields: Fields = None
     index: Index | None = None
+    fields_given: bool = False  # The user chose them, so duplicates are told by them alone.
 
     @classmethod
     def of(
@@ -76,11 +83,11 @@ class Collection:
             raise InputError("There are no documents to mine.")
         if "id" not in table.column_names:
             table = with_column(table, "id", from_values(list(map(str, range(len(table))))))
-        if fields:
+        if given := bool(fields):
             fields = {find_field(table.column_names, name): weight for name, weight in field_weights(fields).items()}
         elif index is not None and "text" not in table.column_names:
             fields = text_fields({name: index.fields.get(name) for name in table.column_names}) or field_weights(None)
-        return cls(table, language_of(table if index is None else index, language), fields or None, index)
+        return cls(table, language_of(table if index is None else index, language), fields or None, index, given)
 
     @checks_options(*TopicOptions.__annotations__)
     def topics(self, n_topics: int | None = None, **options: Unpack[TopicOptions]) -> "Findings":
@@ -97,9 +104,11 @@ class Collection:
     def duplicates(self, threshold: float = THRESHOLD) -> list[Record]:
         """A record for each document in a group of near-duplicates, the earliest of each group first.
 
-        ``threshold`` is how alike two must be, from 0 to 1.
+        ``threshold`` is how alike two texts must be, from 0 to 1. Their numbers must agree and so, unless the
+        collection was given its ``fields``, must the other fields of a table's rows.
         """
-        groups = find_duplicates(self.table, threshold, language=self.language, fields=self.fields)
+        others = None if self.fields_given else self._own_fields
+        groups = find_duplicates(self.table, threshold, language=self.language, fields=self.fields, other_fields=others)
         captions, ids = iter(self.captions([row for group in groups for row in group.documents])), self.values("id")
         records: Records[Record] = Records(column_names=["group", "id", "duplicate_of", "similarity", "title"])
         records += [
@@ -114,6 +123,15 @@ class Collection:
             for place, (row, similarity) in enumerate(zip(group.documents, group.similarities, strict=True))
         ]
         return records
+
+    def _own_fields(self, rows: np.ndarray) -> list[Record]:
+        """What these records say besides their text. A file's fields only say where it is and how it was read."""
+        left_out = {*_NOT_COMPARED, *map(field_name, field_weights(self.fields))}
+        names = [name for name in self.table.column_names if field_name(name) not in left_out]
+        if not names or not len(rows):
+            return [{}] * len(rows)
+        records = to_records(restored(rows_of(self.table, rows).select(names)))
+        return [record if record.pop("filetype", "csv") in _TABLE_TYPES else {} for record in records]
 
     def values(self, field: str) -> list[Any]:
         """One ``field`` of every document."""
@@ -161,7 +179,7 @@ class Findings(Shown):
         return Findings(whole, copy(self.model).extend(whole.table, rows))
 
     def summary(self, examples: int = 3) -> list[Record]:
-        """A record for each topic or cluster, with the ids and titles of so many typical ``examples``."""
+        """A record for each topic or cluster, with its sentences, and so many typical ``examples``."""
         ids, best = self.collection.values("id"), [theme.documents[:examples] for theme in self.model.themes_]
         captions = iter(self.collection.captions([row for rows in best for row in rows]))
         return Records(
@@ -182,9 +200,14 @@ class Findings(Shown):
         )
 
     def sections(self) -> Iterator[Section]:
-        for title, rows in self.model.sections():
-            captions = ("".join(theme["titles"])[:50] for theme in self.summary(1))
-            yield title, [row | {"most typical": caption} for row, caption in zip(rows, captions, strict=True)]
+        yield from self.model.sections()
+        sentences = [
+            {self.model.kind: theme["name"] if not place else "", "id": id, "sentence": sentence}
+            for theme in self.summary(0)
+            for place, (id, sentence) in enumerate(zip(theme["sentence_documents"], theme["sentences"], strict=True))
+        ]
+        if sentences:
+            yield "Typical sentences", sentences
 
     def documents(self, all_fields: bool = False) -> Any:
         """Each document's id, cluster or main topic, its name, a score, and for topics the whole mixture.

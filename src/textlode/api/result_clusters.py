@@ -1,7 +1,5 @@
 """Search results grouped under phrases. Imports neither scikit-learn, scipy nor pyarrow."""
 
-import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -10,26 +8,32 @@ import numpy as np
 
 from textlode.analysis import Analyzer
 from textlode.analysis.markup import shown_text
-from textlode.analysis.whole_words import whole_word_spans
-from textlode.cluster.suffix_tree import BREAK, Phrase, group_texts, name_clusters
+from textlode.cluster.base import by_size
+from textlode.cluster.suffix_tree import BREAK, group_texts
 from textlode.core.display import Records, Section, Shown
 from textlode.core.errors import InputError, check_number
 from textlode.documents.partitions import Partitions
+from textlode.kernels.sparse import inverse
 from textlode.kernels.strings import Strings
 from textlode.models.documents import analyzer_of, language_numbers
+from textlode.models.themes.boilerplate import Boilerplate
+from textlode.models.themes.describing import distinct_name
+from textlode.models.themes.excerpts import Excerpts
+from textlode.models.themes.naming import best_phrases, choose_names, spelled
+from textlode.models.themes.pieces import Pieces
+from textlode.models.themes.word_counts import telling_scores
 from textlode.vectors.batch import Texts
 from textlode.vectors.text_analysis import TextAnalysis, with_languages
 
 MOST_RESULTS = 1000
 OTHER = "Other"
 _LONGEST_TEXT = 1000
-_SPELLINGS_COMPARED = 3
 # Words that pages on any subject use. They make no cluster, though a label may hold them.
 _FURNITURE = """also best click com copyright definition edu encyclopedia find free get home homepage htm html http
 https include info information like link many may net new news offer official one online org page provide see since
 site two use web website welcome wikipedia will www"""
-_NO_LABEL = re.compile(r"[0-9]+|[\0-~ก-ฮ年月日]|[ぁ-ゖ]{2}")  # numbers, dates, lone letters and verbs' ends
-_PUNCTUATION = re.compile(r"""[\n;!?|()\[\]{}"“”…。，、；！？·•»]+|[.,:]+(?:\s|$)|\s[-–—/>]+\s""")
+_DULL_SCORE = 0.1
+_LONE_WORD = 0.65  # A label stands without other words beside it, so a phrase gains more than in a theme's name.
 
 
 @dataclass
@@ -75,18 +79,18 @@ def cluster_results(
         return []
     texts = [_text(result) for result in results]
     order = np.array(sorted(range(len(texts)), key=texts.__getitem__))
-    pieces = _Pieces(
-        [shown_text(texts[number]) for number in order], _named(results)[order], analyzer_of(hits, language)
-    )
-    labels, phrases = group_texts(
-        pieces.terms, pieces.owners, pieces.stop, pieces.terms_of(f"{query} {_FURNITURE}"), most
-    )
+    excerpts = _excerpts([texts[number] for number in order], _named(results)[order], analyzer_of(hits, language))
+    stream = excerpts.pieces.stream
+    dull = stream.terms.find([term for terms in excerpts.analysis.terms(f"{query} {_FURNITURE}") for term in terms])
+    dull = dull[dull >= 0]
+    labels = _groups(excerpts, dull, most)
 
-    names, clusters = name_clusters(labels, phrases), []
-    for cluster in [*names, -1] if (labels < 0).any() else names:
-        positions = np.sort(order[labels == cluster]).tolist()
-        label = ", ".join(map(pieces.spelling, names.get(cluster, []))) or OTHER
-        clusters.append(ResultCluster(label, [results[position] for position in positions], positions, cluster < 0))
+    clusters = []
+    for number, label in enumerate(_labels(excerpts, labels, dull)):
+        positions = np.sort(order[labels == number]).tolist()
+        clusters.append(ResultCluster(label, [results[position] for position in positions], positions))
+    if positions := np.sort(order[labels < 0]).tolist():
+        clusters.append(ResultCluster(OTHER, [results[position] for position in positions], positions, True))
     return _Clusters(clusters)
 
 
@@ -101,7 +105,7 @@ def _text(result: Any) -> str:
         if not isinstance(result, Hit):
             raise InputError(f"Results are hits, strings or dicts, not {type(result).__name__}.")
         texts = result.fields.get("title"), result.snippet
-    return "\n".join(str(text) for text in texts if text)[:_LONGEST_TEXT]
+    return "\n\n".join(str(text) for text in texts if text)[:_LONGEST_TEXT]
 
 
 def _named(results: list[Any]) -> np.ndarray:
@@ -109,34 +113,36 @@ def _named(results: list[Any]) -> np.ndarray:
     return language_numbers([str(None if isinstance(each, str) else each.get("language")) for each in results])
 
 
-class _Pieces:
-    """The tokens of texts that have been cut at punctuation, with a break after each piece."""
+def _excerpts(texts: list[str], languages: np.ndarray, analyzer: Analyzer) -> Excerpts:
+    shown = Texts(Strings.of(list(map(shown_text, texts))), languages=languages)
+    told, counts = with_languages(Partitions.of(shown), analyzer)
+    own = Boilerplate(told).removed_from(next(iter(told)))
+    pieces = Pieces(own.strings.tolist(), own.languages, TextAnalysis(analyzer, counts))
+    return Excerpts(pieces, np.arange(len(pieces.stream.terms)), np.empty(0, int))
 
-    def __init__(self, texts: list[str], languages: np.ndarray, analyzer: Analyzer) -> None:
-        told, counts = with_languages(Partitions.of(Texts(Strings.of(texts), languages=languages)), analyzer)
-        self.analysis = TextAnalysis(analyzer, counts)
-        split = [_PUNCTUATION.split(text) for text in texts]
-        owners = np.repeat(np.arange(len(texts)), list(map(len, split)))
-        self.pieces = [piece for pieces in split for piece in pieces]
-        self.stream = stream = self.analysis.stream(
-            Texts(Strings.of(self.pieces), languages=next(iter(told)).languages[owners])
-        )
-        unfit = stream.is_stop | np.array([bool(_NO_LABEL.fullmatch(word)) for word in stream.words], bool)
-        self.terms = np.insert(stream.term_ids, stream.starts[1:], BREAK)
-        self.stop = np.insert(unfit[stream.word_ids], stream.starts[1:], True)
-        self.starts = stream.starts + np.arange(len(stream.starts))
-        self.owners = np.repeat(owners, np.diff(self.starts))
 
-    def terms_of(self, text: str) -> np.ndarray:
-        found = self.stream.terms.find([term for terms in self.analysis.terms(text) for term in terms])
-        return found[found >= 0]
+def _groups(excerpts: Excerpts, dull: np.ndarray, most: int) -> np.ndarray:
+    """Each text's group, from the largest down, or -1."""
+    pieces = excerpts.pieces
+    ends = pieces.stream.starts[1:]
+    terms, stop = np.insert(pieces.stream.term_ids, ends, BREAK), np.insert(~excerpts.is_word, ends, True)
+    return by_size(group_texts(terms, np.insert(pieces.text_of, ends, pieces.owners), stop, dull, most))[0]
 
-    def spelling(self, phrase: Phrase) -> str:
-        """The phrase as it is most often written."""
-        written: Counter[str] = Counter()
-        for start in phrase.starts[:: -(-len(phrase.starts) // _SPELLINGS_COMPARED)]:
-            piece = int(np.searchsorted(self.starts, start, "right")) - 1
-            spans = whole_word_spans(self.pieces[piece])[start - self.starts[piece] :]
-            written[" ".join(self.pieces[piece][spans[0][0] : spans[phrase.length - 1][1]].split())] += 1
-        forms = Counter(text.lower() for text in written.elements())
-        return min(written, key=lambda text: (-forms[text.lower()], text.isupper(), -written[text], len(text), text))
+
+def _labels(excerpts: Excerpts, labels: np.ndarray, dull: np.ndarray) -> list[str]:
+    """A name for each group. The ``dull`` terms may be part of one."""
+    count = labels.max() + 1
+    if not count:
+        return []
+    excerpts.assign(np.where(labels < 0, count, labels), count + 1)
+    scores = telling_scores(excerpts.counts(len(excerpts.pieces.stream.terms)))
+    scores[dull] = 0
+    scores = (scores * inverse(scores.max(axis=0))) ** 0.8
+    scores[dull] = _DULL_SCORE
+    candidates = best_phrases(excerpts, scores, _LONE_WORD)[:count]
+    names, taken = choose_names(candidates, excerpts.sizes), {OTHER.casefold()}
+    spare = (
+        spelled(phrases[:1], excerpts) or "Group" if not name else ""
+        for name, phrases in zip(names, candidates, strict=True)
+    )
+    return [distinct_name([spelled(name, excerpts), other], taken) for name, other in zip(names, spare, strict=True)]

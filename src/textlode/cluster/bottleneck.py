@@ -12,6 +12,7 @@ from textlode.documents.row_partitions import RowPartitions
 from textlode.kernels.sparse import SparseRows, column_totals, inverse
 
 _WORK_FOR_RESTARTS = 3e8
+_ROWS_FOR_RESTARTS = 70_000  # in all the starts together. The more rows there are, the less the starts differ.
 _SPARE = 24, 50  # the least and most groups that a start has beyond those wanted
 _ROUGH = 8, 0.03  # most sweeps, and the share of rows that may still move, for groups that will be merged
 _ROWS_PER_CALL = 1 << 15
@@ -62,6 +63,8 @@ class InformationBottleneck(MatrixClusterer):
         check_number("tol", self.tol, zero=True)
         finer, imbalance = min(count + int(np.clip(count, *_SPARE)), len(rows)), float(self.imbalance)
         starts = restarts(self.n_init, effort(len(rows.data), len(rows)) * finer, _WORK_FOR_RESTARTS, least=2)
+        if not self.n_init:
+            starts = min(starts, max(2, 2 * (_ROWS_FOR_RESTARTS // len(rows) // 2)))
 
         def run(seed: int) -> tuple[float, np.ndarray]:
             random = np.random.default_rng(seed)

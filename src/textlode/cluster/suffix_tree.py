@@ -5,8 +5,7 @@ best base clusters claim their texts first, so that each text is in one cluster,
 texts are alike on average. Merging by overlap alone chains unrelated phrases together.
 """
 
-from collections import Counter, defaultdict
-from dataclasses import dataclass
+from collections import defaultdict
 from itertools import chain
 
 import numpy as np
@@ -15,25 +14,17 @@ LONGEST_PHRASE = 5
 BREAK = -1  # stands between texts and sentences: no phrase crosses it
 
 _COMMON = 0.8  # among ten texts or more, a word in a greater share of them tells nothing
-_MERGE = 0.035  # the least mean cosine between two clusters that merge
+_MERGE = 0.025  # the least mean cosine between two clusters that merge
 _ABOVE_AVERAGE = 1.2  # and its least ratio to the mean of all cosines
 _JOIN = 0.06  # the least affinity with which a text joins a cluster
 _ROUNDS = 3
-_BONUS = 1, 1.4, 1.5, 1.45, 1.2  # for a label of one word, two words...
+_CROWD, _FEW, _TOO_MANY = 0.35, 30, 100  # a share of the texts, and numbers of them
+_LIKE_THE_REST = 0.3  # a cluster's mean cosine to other texts, over that within it
+_SHARED, _MERGE_WITHIN, _JOIN_WITHIN = 0.7, 0.021, 0.036
 
 
-@dataclass
-class Phrase:
-    """A base cluster: the ``length`` tokens from each of ``starts`` on have the same terms."""
-
-    starts: list[int]
-    length: int
-    texts: tuple[int, ...]
-    telling: frozenset[int]  # its terms that are not stop words, query words or common words
-
-
-def shared_phrases(terms: list[int], owners: list[int], stop: list[bool], dull: list[bool]) -> list[Phrase]:
-    """The phrases found in two texts or more that have a telling word, and no stop word at either end.
+def shared_phrases(terms: list[int], owners: list[int], stop: list[bool], dull: list[bool]) -> list[tuple[int, ...]]:
+    """The texts of each phrase that several share, and that has a telling word and no stop word at either end.
 
     The tree is grown a level at a time from the root, and only below nodes that several texts share.
     """
@@ -47,17 +38,14 @@ def shared_phrases(terms: list[int], owners: list[int], stop: list[bool], dull: 
             for term, places in children.items():
                 if term != BREAK and owners[places[0]] != owners[places[-1]]:
                     level.append(places)
-                    telling = frozenset(terms[at] for at in range(places[0], places[0] + length) if not dull[at])
-                    if telling and not stop[places[0] + length - 1]:
-                        texts = tuple(dict.fromkeys(owners[place] for place in places))
-                        phrases.append(Phrase(places, length, texts, telling))
+                    start, end = places[0], places[0] + length
+                    if not (stop[end - 1] or all(dull[start:end])):
+                        phrases.append(tuple(dict.fromkeys(owners[place] for place in places)))
     return phrases
 
 
-def group_texts(
-    terms: np.ndarray, owners: np.ndarray, stop: np.ndarray, ignored: np.ndarray, most: int
-) -> tuple[np.ndarray, list[Phrase]]:
-    """Each text's cluster, or -1, and the shared phrases.
+def group_texts(terms: np.ndarray, owners: np.ndarray, stop: np.ndarray, ignored: np.ndarray, most: int) -> np.ndarray:
+    """Each text's cluster, or -1.
 
     For each token, ``terms`` has its term or ``BREAK``, ``owners`` its text and ``stop`` whether it is a stop word.
     Every text ends with a break. ``ignored`` are terms that must make no cluster, such as the query's.
@@ -71,7 +59,7 @@ def group_texts(
         dull[:] = False
     phrases = shared_phrases(terms.tolist(), owners.tolist(), stop.tolist(), (stop | dull[terms]).tolist())
     if not phrases:
-        return np.full(count, -1), phrases
+        return np.full(count, -1)
     weights = np.where(dull, 0, np.sqrt(np.log1p(count / np.maximum(frequencies, 1))))[term_of]
     weights /= np.sqrt(np.bincount(text_of, weights**2)[text_of]) + 1e-9
     shared = frequencies[term_of] > 1
@@ -79,32 +67,30 @@ def group_texts(
     vectors[text_of[shared], np.unique(term_of[shared], return_inverse=True)[1]] = weights[shared]
     cosines = vectors @ vectors.T
     np.fill_diagonal(cosines, 0)
-    labels = _merge(_claim(list(dict.fromkeys(phrase.texts for phrase in phrases)), cosines), cosines)
+    bases = list(dict.fromkeys(phrases))
+    labels = _cluster(bases, cosines, max(_MERGE, _ABOVE_AVERAGE * cosines.mean()), _JOIN, most)
+    if _is_crowded(labels == np.bincount(labels + 1, minlength=2)[1:].argmax(), cosines):
+        # The results are on one subject. What they all share is taken off, as in the modularity of a graph.
+        means = cosines.mean(axis=1)
+        cosines -= _SHARED * np.outer(means, means) / means.mean()
+        np.fill_diagonal(cosines, 0)
+        labels = _cluster(bases, cosines, _MERGE_WITHIN, _JOIN_WITHIN, most)
+    return np.where(np.bincount(labels + 1)[labels + 1] > 1, labels, -1)
+
+
+def _is_crowded(inside: np.ndarray, cosines: np.ndarray) -> bool:
+    """Whether the largest cluster is more of a crowd than a subject, such as one sense of the query."""
+    if (size := inside.sum()) <= max(_CROWD * len(inside), _FEW) or inside.all():
+        return bool(size > _TOO_MANY)
+    own = cosines[inside]
+    return bool(size > _TOO_MANY or own[:, ~inside].mean() > _LIKE_THE_REST * own[:, inside].mean())
+
+
+def _cluster(bases: list[tuple[int, ...]], cosines: np.ndarray, merge: float, join: float, most: int) -> np.ndarray:
+    labels = _merge(_claim(bases, cosines), cosines, merge)
     for _ in range(_ROUNDS):
-        labels = _reassign(labels, cosines, most)
-    return np.where(np.bincount(labels + 1)[labels + 1] > 1, labels, -1), phrases
-
-
-def name_clusters(labels: np.ndarray, phrases: list[Phrase]) -> dict[int, list[Phrase]]:
-    """For each cluster, the largest first, the phrase that most of its texts and few others have.
-
-    Phrases of several words gain. If the best is in less than half of the cluster, a second one follows it.
-    """
-    cluster_of, ranked = labels.tolist(), defaultdict(list)
-    for number, phrase in enumerate(phrases):
-        bonus = _BONUS[phrase.length - 1] * (1.1 if len(phrase.telling) > 1 else 1)
-        for cluster, inside in Counter([cluster_of[text] for text in phrase.texts]).items():
-            ranked[cluster].append((-bonus * inside * (inside / len(phrase.texts)) ** 0.5, number, inside))
-    names, used = {}, set[int]()
-    for cluster, size in Counter(sorted(labels[labels >= 0].tolist())).most_common():
-        (_, first, inside), *others = sorted(ranked[cluster], key=lambda found: (found[1] in used, found))
-        chosen = [first]
-        if inside < size / 2:
-            taken = phrases[first].telling
-            chosen += [number for _, number, held in others if held > 1 and not phrases[number].telling & taken][:1]
-        used.add(first)
-        names[cluster] = [phrases[number] for number in chosen]
-    return names
+        labels = _reassign(labels, cosines, join, most)
+    return labels
 
 
 def _claim(bases: list[tuple[int, ...]], cosines: np.ndarray) -> np.ndarray:
@@ -114,7 +100,7 @@ def _claim(bases: list[tuple[int, ...]], cosines: np.ndarray) -> np.ndarray:
     members[np.repeat(np.arange(len(bases)), sizes), np.fromiter(chain.from_iterable(bases), int)] = 1
     cohesion = np.einsum("bt,bt->b", members @ cosines, members) / (sizes * (sizes - 1))
     labels, taken = np.arange(len(cosines)), set[int]()
-    for base in np.argsort(-sizes * cohesion**2, kind="stable").tolist():
+    for base in np.argsort(-sizes * cohesion * np.abs(cohesion), kind="stable").tolist():
         free = [text for text in bases[base] if text not in taken]
         if len(free) >= max(2, len(bases[base]) / 2):
             labels[free] = free[0]
@@ -122,13 +108,12 @@ def _claim(bases: list[tuple[int, ...]], cosines: np.ndarray) -> np.ndarray:
     return np.unique(labels, return_inverse=True)[1]
 
 
-def _merge(labels: np.ndarray, cosines: np.ndarray) -> np.ndarray:
-    """Average-link merging, for as long as two clusters are more alike than texts are in general."""
+def _merge(labels: np.ndarray, cosines: np.ndarray, least: float) -> np.ndarray:
+    """Average-link merging, for as long as the mean cosine between two clusters is at ``least`` so high."""
     members = np.eye(labels.max() + 1, dtype=np.float32)[labels]
     sizes = members.sum(axis=0)
     means = members.T @ cosines @ members / np.outer(sizes, sizes)
     np.fill_diagonal(means, 0)
-    least = max(_MERGE, _ABOVE_AVERAGE * cosines.mean())
     while means.flat[best := int(means.argmax())] >= least:
         kept, gone = sorted(divmod(best, len(means)))
         means[kept] = means[:, kept] = sizes[[kept, gone]] @ means[[kept, gone]] / (sizes[kept] + sizes[gone])
@@ -138,7 +123,7 @@ def _merge(labels: np.ndarray, cosines: np.ndarray) -> np.ndarray:
     return labels
 
 
-def _reassign(labels: np.ndarray, cosines: np.ndarray, most: int) -> np.ndarray:
+def _reassign(labels: np.ndarray, cosines: np.ndarray, least: float, most: int) -> np.ndarray:
     """Put each text in one of the largest clusters: where its cosines add up to most, over the root of the size."""
     sizes = np.bincount(labels + 1)[1:]
     largest = np.argsort(-sizes, kind="stable")[: min(most, int((sizes > 1).sum()))]
@@ -146,4 +131,4 @@ def _reassign(labels: np.ndarray, cosines: np.ndarray, most: int) -> np.ndarray:
         return np.full(len(labels), -1)
     members = (labels[:, None] == largest).astype(np.float32)
     affinities = cosines @ members / np.sqrt(sizes[largest] - members)
-    return np.where(affinities.max(axis=1) >= _JOIN, affinities.argmax(axis=1), -1)
+    return np.where(affinities.max(axis=1) >= least, affinities.argmax(axis=1), -1)

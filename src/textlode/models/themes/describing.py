@@ -9,7 +9,7 @@ import numpy as np
 from textlode.kernels.sparse import inverse
 from textlode.models.themes.excerpts import Excerpts
 from textlode.models.themes.name_words import UNFIT_WEIGHT
-from textlode.models.themes.naming import best_phrases, choose_names
+from textlode.models.themes.naming import best_phrases, choose_names, spelled
 from textlode.models.themes.typical_sentences import typical_sentences
 from textlode.models.themes.word_counts import top_terms, top_words
 
@@ -31,13 +31,14 @@ class Description:
 
 def describe(
     excerpts: Excerpts,
+    rows: list[int],
     typicality: np.ndarray,
     weights: np.ndarray,
     scores: np.ndarray,
     words: np.ndarray,
     fit: np.ndarray,
 ) -> list[Description]:
-    """Describe themes from their ``excerpts``, each of a given ``typicality``.
+    """Describe themes from their ``excerpts``, given the document (``rows``) and the ``typicality`` of each.
 
     Args:
         weights, scores: terms × themes: how much of each term a theme has, and how well that tells it from the others.
@@ -66,9 +67,8 @@ def describe(
     if all(is_background):
         is_background = [False] * len(terms)
     names = choose_names([[] if no else own for own, no in zip(candidates, is_background, strict=True)], excerpts.sizes)
-    spelled = (", ".join(excerpts.pieces.spelling(phrase.starts, phrase.length) for phrase in name) for name in names)
-    sentences = typical_sentences(excerpts, telling, names, typicality)
-    return list(map(Description, spelled, terms, sentences, is_background))
+    sentences = typical_sentences(excerpts, telling, names, rows, typicality)
+    return list(map(Description, (spelled(name, excerpts) for name in names), terms, sentences, is_background))
 
 
 def _everywhere(counts: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 from textlode.documents.partitions import Partitions
 from textlode.kernels.strings import StringTable
 from textlode.models.themes.boilerplate import Boilerplate
-from textlode.models.themes.name_words import LINKS, PARTICLES, UNFIT_WEIGHT, openers, readability
+from textlode.models.themes.name_words import LINKS, MODIFIERS, PARTICLES, UNFIT_WEIGHT, openers, readability
 from textlode.models.themes.pieces import Pieces
 from textlode.vectors.batch import Texts
 from textlode.vectors.features import WordGrams
@@ -22,41 +22,22 @@ _BLANKS = re.compile(r"\n\n[\n> ]+")
 
 
 class Excerpts:
-    """The openings of each theme's most typical documents and of an even spread of its others, theme after theme.
-
-    They hold no boilerplate, headers, addresses, quotations or signatures.
+    """The tokens of some texts, with what naming needs to know of each.
 
     Args:
-        ranked: each theme's documents, the most typical first.
-        ignored: columns of the ``space`` that count as stop words.
+        term_columns: for each term of the ``pieces``, its row in the matrices that score terms, or -1.
+        ignored: such rows that count as stop words.
 
     Attributes:
-        rows: each excerpt's document. ``sizes`` has each theme's number of excerpts.
-        themes, columns, fit: for each token, its theme, its column in the space or -1, and its ``readability``.
+        columns, fit: for each token, its term's row or -1, and its ``readability``.
         originality: for each token, one over the number of copies of its sentence.
     """
 
-    def __init__(
-        self,
-        texts: Partitions,
-        ranked: list[np.ndarray],
-        boilerplate: Boilerplate,
-        space: VectorSpace,
-        ignored: np.ndarray,
-    ) -> None:
-        sizes, budget = texts.joined(getattr, "sizes"), max(_BYTES // len(ranked), _FEWEST_BYTES)
-        chosen = [_spread(rows, sizes, budget) for rows in ranked]
-        self.rows, self.sizes = np.concatenate(chosen), np.array(list(map(len, chosen)))
-        self.theme_of = np.repeat(np.arange(len(chosen)), self.sizes)
-        lengths = np.maximum(budget // self.sizes[self.theme_of], _OPENING)
-        self.analysis = space.analysis
-        self.pieces = pieces = Pieces(*_own_words(texts, self.rows, lengths, boilerplate), self.analysis)
+    def __init__(self, pieces: Pieces, term_columns: np.ndarray, ignored: np.ndarray) -> None:
+        self.pieces, self.analysis = pieces, pieces.analysis
         stream, ids = pieces.stream, pieces.stream.word_ids
-        self.themes, self.is_stop = self.theme_of[pieces.text_of], stream.is_stop[ids]
-
-        column_of = np.full(len(space.terms) + 1, -1)
-        column_of[WordGrams(1).terms(space.blocks[0].keys.strings)[:, 0]] = np.arange(len(space))
-        word_columns = column_of[space.terms.find(stream.terms.strings)][stream.term_of_word]
+        word_columns = term_columns[stream.term_of_word]
+        self.is_stop = stream.is_stop[ids]
         self.is_barred = (stream.is_stop | np.isin(word_columns, ignored))[ids] | pieces.in_code
         self.columns = np.where(self.is_barred, -1, word_columns[ids])
 
@@ -70,6 +51,11 @@ class Excerpts:
         self._words = StringTable()
         self._word_numbers = self._words.add(stream.words)
         self.is_link, self.is_particle = self._among(LINKS), self._among(PARTICLES)
+        self.is_modifier = self._among(MODIFIERS) & ~self.is_barred
+
+    def assign(self, theme_of: np.ndarray, themes: int) -> None:
+        """Give each text one of so many ``themes``. That sets ``sizes``, in texts, and each token's theme."""
+        self.sizes, self.themes = np.bincount(theme_of, minlength=themes), theme_of[self.pieces.text_of]
 
     def _among(self, words: frozenset[str]) -> np.ndarray:
         return np.isin(self._word_numbers, self._words.find(list(words)))[self.pieces.stream.word_ids]
@@ -82,7 +68,7 @@ class Excerpts:
         """For each token, the share of its word's uses that end a run of words after an article or a preposition."""
         ids, follows = self.pieces.stream.word_ids, self.pieces.follows
         opens = self._among(listed) if (listed := openers(self.analysis)) else self.is_stop
-        in_run = ~self.is_stop & (self.is_word | self.is_particle)
+        in_run = ~self.is_stop & (self.is_word | self.is_particle | self.is_modifier)
         goes_on = follows & in_run & np.roll(in_run, 1)
         run_starts = np.maximum.accumulate(np.where(goes_on, 0, np.arange(len(ids))))
         is_head = in_run & ~np.roll(goes_on, -1) & follows[run_starts] & opens[run_starts - 1]
@@ -93,6 +79,26 @@ class Excerpts:
         known, themes = self.columns >= 0, len(self.sizes)
         cells = self.columns[known] * themes + self.themes[known]
         return np.bincount(cells, self.originality[known], terms * themes).astype(np.float32).reshape(terms, themes)
+
+
+def theme_excerpts(
+    texts: Partitions, ranked: list[np.ndarray], boilerplate: Boilerplate, space: VectorSpace, ignored: np.ndarray
+) -> tuple[Excerpts, list[np.ndarray]]:
+    """The openings of each theme's most typical documents and of an even spread of its others, and which those are.
+
+    They come theme after theme, and hold no boilerplate, headers, addresses, quotations or signatures. ``ranked`` has
+    each theme's documents, the most typical first.
+    """
+    sizes, budget = texts.joined(getattr, "sizes"), max(_BYTES // len(ranked), _FEWEST_BYTES)
+    chosen = [_spread(rows, sizes, budget) for rows in ranked]
+    counts = np.array(list(map(len, chosen)))
+    lengths = np.maximum(budget // np.repeat(counts, counts), _OPENING)
+    pieces = Pieces(*_own_words(texts, np.concatenate(chosen), lengths, boilerplate), space.analysis)
+    column_of = np.full(len(space.terms) + 1, -1)
+    column_of[WordGrams(1).terms(space.blocks[0].keys.strings)[:, 0]] = np.arange(len(space))
+    excerpts = Excerpts(pieces, column_of[space.terms.find(pieces.stream.terms.strings)], ignored)
+    excerpts.assign(np.repeat(np.arange(len(chosen)), counts), len(chosen))
+    return excerpts, chosen
 
 
 def _spread(ranked: np.ndarray, sizes: np.ndarray, budget: int) -> np.ndarray:

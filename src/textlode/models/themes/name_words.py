@@ -26,7 +26,8 @@ _VAGUE = {
         taken takes tell thank thanks thing things think though thought three thus told took tried try trying two up us
         use used uses using via vs want wanted wants way we'll we've well went what's will writes wrote yes yet you'll
         you've keeps kept gave gives putting taking seeing looks look looking tells saw comment comments announced
-        stated reported good great best better bad nice new long big people person time times day days week weeks
+        stated reported show shows showed showing noted cited
+        good great best better bad nice new long big people person time times day days week weeks
         month months year years today yesterday tomorrow ago first last next million billion percent monday tuesday
         wednesday thursday friday saturday sunday january february march april june july august september october
         november december""",
@@ -64,6 +65,7 @@ _OPENERS = {
 _LINKS = "of and for not on to und für der de du des del la et y di della e da do van en и"
 LINKS = frozenset(_LINKS.split())
 PARTICLES = frozenset(["up", "out", "off", "down", "back"])
+MODIFIERS = frozenset(["new", "big", "great", "long", "first", "last", "little"])  # vague alone, but not in "New York"
 
 
 @cache

@@ -12,14 +12,15 @@ import numpy as np
 
 from textlode.models.themes.excerpts import Excerpts
 
-_BONUS = 1, 1.45, 1.2  # for one word, two and three
+_BONUS = 1, 1.65, 1.35  # for one word, two and three
+_BREADTH = 0.2  # the power of the share of its theme's excerpts that have a phrase
 _CANDIDATES = 30
 _NOUN = 0.3  # the ``noun_shares`` of a sure noun
 _PRIOR = 0.08  # of a theme's excerpts: so many more, of other themes, are taken to have any phrase
-_NARROW = 0.25  # A name that a smaller share of its theme's excerpts have may get a second phrase,
-_SECOND = 0.55  # which must be worth this much of the first.
+_NARROW = 0.3  # A name that a smaller share of its theme's excerpts have may get a second phrase,
+_SECOND = 0.5  # which must be worth this much of the first.
 _PART_OF_ANOTHER = 0.6
-_MIX = 1_000_003
+_MIX = 200_003
 
 
 @dataclass
@@ -35,10 +36,14 @@ class Phrase:
     strength: float  # the share of the theme's excerpts that have it, times the share of its uses that are the theme's
 
 
-def best_phrases(excerpts: Excerpts, scores: np.ndarray) -> list[list[Phrase]]:
-    """Each theme's candidates, the best first. ``scores`` say how telling each term is of each theme, up to 1."""
+def best_phrases(excerpts: Excerpts, scores: np.ndarray, lone_word: float = 0.9) -> list[list[Phrase]]:
+    """Each theme's candidates, the best first. ``scores`` say how telling each term is of each theme, up to 1.
+
+    A phrase of one word is worth ``lone_word`` times as much.
+    """
     found = [list[Phrase]() for _ in excerpts.sizes]
     for theme, phrase in _candidates(excerpts, excerpts.worth(scores)):
+        phrase.score *= lone_word if phrase.length == 1 else 1
         found[theme].append(phrase)
     return [sorted(phrases, key=lambda phrase: -phrase.score) for phrases in found]
 
@@ -50,7 +55,7 @@ def _starts(excerpts: Excerpts) -> Iterator[np.ndarray]:
     is_edge = is_word | (is_letter & ~excerpts.is_barred)  # as in "vitamin C"
     yield np.flatnonzero(is_word)
     ends = follows & (is_edge | excerpts.is_particle)
-    yield np.flatnonzero(is_edge[:-1] & ends[1:] & (is_word[:-1] | is_word[1:]))
+    yield np.flatnonzero((is_edge | excerpts.is_modifier)[:-1] & ends[1:] & (is_word[:-1] | is_word[1:]))
     yield np.flatnonzero(is_word[:-2] & (follows & (is_word | excerpts.is_link))[1:-1] & (follows & is_word)[2:])
 
 
@@ -63,7 +68,7 @@ def _candidates(excerpts: Excerpts, worth: np.ndarray) -> Iterator[tuple[int, Ph
         keys = np.zeros(len(starts), np.int64)
         for at in range(length):
             keys = keys * _MIX + terms[starts + at]
-        order = np.argsort(keys, kind="stable")
+        order = np.argsort(keys * len(excerpts.sizes) + excerpts.themes[starts], kind="stable")
         starts, new_phrase = starts[order], _changes(keys[order])
 
         # A group is one phrase in one theme. Repeats within an excerpt, and copies of a sentence, count for less.
@@ -80,9 +85,11 @@ def _candidates(excerpts: Excerpts, worth: np.ndarray) -> Iterator[tuple[int, Ph
         precision = coverage / (np.bincount(phrase_of, coverage)[phrase_of] + _PRIOR)
         noun = np.minimum(np.bincount(group, nouns[starts + length - 1]) / np.diff(bounds) / _NOUN, 1)
 
-        value = _BONUS[length - 1] * np.sqrt(precision) * (0.15 + noun) * uses / (uses + length - 0.5)
+        value = (
+            _BONUS[length - 1] * np.sqrt(precision) * coverage**_BREADTH * (0.15 + noun) * uses / (uses + length - 0.5)
+        )
         value *= sum(worth[firsts + at] * np.sqrt(np.minimum(uses / word_uses[firsts + at], 1)) for at in range(length))
-        value[holders < np.minimum(2, excerpts.sizes[themes] // 2)] *= 0.1**length
+        value[holders < np.minimum(2, excerpts.sizes[themes])] *= 0.02**length
 
         ranked = np.lexsort((-value, themes))
         places = np.arange(len(ranked)) - np.searchsorted(themes[ranked], themes[ranked])
@@ -137,3 +144,7 @@ def choose_names(candidates: list[list[Phrase]], sizes: np.ndarray) -> list[list
             if gain > _SECOND * first.score:
                 take(theme, second)
     return names
+
+
+def spelled(name: list[Phrase], excerpts: Excerpts) -> str:
+    return ", ".join(excerpts.pieces.spelling(phrase.starts, phrase.length) for phrase in name)

@@ -1,5 +1,6 @@
 """Texts as sentences, and those as the runs of words between punctuation, in which phrases are looked for."""
 
+import re
 import unicodedata
 from collections import Counter
 from functools import cache
@@ -15,7 +16,7 @@ from textlode.vectors.batch import Texts
 from textlode.vectors.text_analysis import TextAnalysis
 
 _LETTER, _SPACE, _JOINER, _PUNCTUATION, _CODE = range(5)
-_SPELLINGS_COMPARED, _LONGEST_ACRONYM = 5, 5
+_SPELLINGS_COMPARED, _LONGEST_ACRONYM = 6, 5
 
 
 @cache
@@ -35,11 +36,13 @@ class Pieces:
     Attributes:
         stream: the tokens, with a text for each piece.
         piece_of, sentence_of, text_of: for each token, its piece, its sentence and its text.
+        owners: for each piece, its text.
         follows: for each token, whether the one before is in its piece.
         in_code: for each token, whether a sign joins it to another, as in ``size=3`` or ``a.out``.
     """
 
     def __init__(self, texts: list[str], languages: np.ndarray | None, analysis: TextAnalysis) -> None:
+        self.analysis = analysis
         self.text = text = "\n\n".join([*texts, ""])
         text_starts = np.cumsum([0, *(len(own) + 2 for own in texts)])[:-1]
         words, ends = find_sentences(text)
@@ -56,7 +59,7 @@ class Pieces:
 
         data = np.frombuffer(bytearray(text, "utf-8") + bytes(PADDING), np.uint8)
         offsets = cuts if text.isascii() else np.flatnonzero(data & 0xC0 != 0x80)[cuts]
-        owners = np.searchsorted(text_starts, cuts[:-1], "right") - 1
+        self.owners = owners = np.searchsorted(text_starts, cuts[:-1], "right") - 1
         self.stream = analysis.stream(
             Texts(Strings(data, offsets), languages=None if languages is None else languages[owners])
         )
@@ -99,6 +102,7 @@ class Pieces:
             piece = self.text[self.cuts[number] : self.cuts[number + 1]]
             spans = whole_word_spans(piece)[start - self.stream.starts[number] :]
             written[" ".join(piece[spans[0][0] : spans[length - 1][1]].split())] += 1
-        best = max(written, key=lambda text: (written[text] * (2 if text.islower() else 1), not text.isupper(), text))
+        best = max(written, key=lambda text: (not text.isupper(), written[text] * (1 + text.islower()), text))
+        best = re.sub("['’][sS]$", "", best)
         is_shouted = " " in best and any(word.isupper() and len(word) > _LONGEST_ACRONYM for word in best.split())
         return best.lower() if is_shouted else best

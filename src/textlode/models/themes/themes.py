@@ -28,7 +28,7 @@ from textlode.models.base import EmbeddingModel
 from textlode.models.documents import Documents, Fields, held, language_of, partitioned, partitioned_texts
 from textlode.models.themes.boilerplate import Boilerplate
 from textlode.models.themes.describing import BACKGROUND, WORDS, describe, distinct_name
-from textlode.models.themes.excerpts import Excerpts
+from textlode.models.themes.excerpts import theme_excerpts
 from textlode.models.themes.name_words import readability
 from textlode.models.themes.sampling import sample_rows
 from textlode.models.themes.typical_sentences import SENTENCES
@@ -353,13 +353,12 @@ class ThemeModel(EmbeddingModel, Transformer):
         """Set ``themes_``, given the training documents' ``Texts``."""
         assert self.boilerplate_ and self._counts is not None
         (words, fit), count = self._words(), self.term_weights_.shape[1]
-        ranked, typicality = [], []
-        for number, size in enumerate(np.bincount(self.labels_ + 1, minlength=count + 1)[1:].tolist()):
-            ranked.append(top_terms(typical := self._typical(number), max(size, DOCUMENTS)))
-            typicality.append(np.sqrt(typical.clip(0)))
-        excerpts = Excerpts(texts, ranked, self.boilerplate_, self.vectorizer_.space_, self.ignored_)
-        own = np.array([typicality[theme][row] for theme, row in zip(excerpts.theme_of, excerpts.rows, strict=True)])
-        found = describe(excerpts, own, np.maximum(self.term_weights_, 0), self._term_scores(), words, fit)
+        sizes = np.bincount(self.labels_ + 1, minlength=count + 1)[1:].tolist()
+        ranked = [top_terms(self._typical(number), max(size, DOCUMENTS)) for number, size in enumerate(sizes)]
+        excerpts, chosen = theme_excerpts(texts, ranked, self.boilerplate_, self.vectorizer_.space_, self.ignored_)
+        typicality = np.concatenate([self._typical(number)[rows] for number, rows in enumerate(chosen)])
+        rows, weights = np.concatenate(chosen).tolist(), np.maximum(self.term_weights_, 0)
+        found = describe(excerpts, rows, typicality, weights, self._term_scores(), words, fit)
         coherences = npmi([each.terms for each in found], self._counts).tolist()
         self.themes_ = [
             Theme(number, each.name, words[each.terms].tolist(), 0, 0, coherence, [], background=each.background)

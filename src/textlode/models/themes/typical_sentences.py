@@ -19,11 +19,12 @@ _ENDS_SENTENCE = re.compile(r"[.!?。！？।؟][\"'”’)]*$")
 
 
 def typical_sentences(
-    excerpts: Excerpts, scores: np.ndarray, names: list[list[Phrase]], typicality: np.ndarray
+    excerpts: Excerpts, scores: np.ndarray, names: list[list[Phrase]], rows: list[int], typicality: np.ndarray
 ) -> Iterator[list[tuple[str, int]]]:
     """For each theme, its best sentences, each with its document. Those differ, unless the theme has too few.
 
-    ``scores`` say how telling each term is of each theme, and ``typicality`` how typical each excerpt is of its own.
+    ``scores`` say how telling each term is of each theme. ``rows`` has each excerpt's document, and ``typicality``
+    how typical that is of its theme.
     """
     pieces, values = excerpts.pieces, _values(excerpts, scores)
     firsts = np.searchsorted(pieces.sentence_of, np.arange(len(values) + 1))
@@ -32,7 +33,7 @@ def typical_sentences(
         for phrase in name:
             values[pieces.sentence_of[phrase.starts]] *= _NAME_BONUS
         own = np.unique(pieces.sentence_of[bounds[theme] : bounds[theme + 1]])
-        values[own] *= typicality[pieces.text_of[firsts[own]]]
+        values[own] *= np.sqrt(typicality[pieces.text_of[firsts[own]]])
         distinct = own[np.unique(pieces.fingerprints[own], return_index=True)[1]]
         tried = {
             number: pieces.sentence(number) for number in distinct[np.argsort(-values[distinct])[:_TRIED]].tolist()
@@ -41,7 +42,7 @@ def typical_sentences(
         chosen, earlier = list[tuple[str, int]](), list[set[int]]()
         for other_documents in True, False:
             for number in ranked:
-                row = int(excerpts.rows[pieces.text_of[firsts[number]]])
+                row = rows[pieces.text_of[firsts[number]]]
                 if len(chosen) == SENTENCES or (other_documents and any(row == other for _, other in chosen)):
                     continue
                 terms = set(pieces.stream.term_ids[firsts[number] : firsts[number + 1]].tolist())
