@@ -8,7 +8,7 @@ import numpy as np
 
 from textlode.kernels.sparse import inverse
 from textlode.models.themes.excerpts import Excerpts
-from textlode.models.themes.name_words import UNFIT_WEIGHT
+from textlode.models.themes.name_words import UNFIT_WEIGHT, readability
 from textlode.models.themes.naming import best_phrases, choose_names, spelled
 from textlode.models.themes.typical_sentences import typical_sentences
 from textlode.models.themes.word_counts import top_terms, top_words
@@ -36,28 +36,28 @@ def describe(
     weights: np.ndarray,
     scores: np.ndarray,
     words: np.ndarray,
-    fit: np.ndarray,
 ) -> list[Description]:
     """Describe themes from their ``excerpts``, given the document (``rows``) and the ``typicality`` of each.
 
     Args:
         weights, scores: terms × themes: how much of each term a theme has, and how well that tells it from the others.
-        words, fit: each term's word, and its ``readability``.
+        words: each term's word.
     """
     counts, terms, vague_shares = excerpts.counts(len(words)), [], []
-    is_vague = _everywhere(counts) | np.array(
-        [own <= 2 * UNFIT_WEIGHT and word.isalpha() for word, own in zip(words.tolist(), fit.tolist(), strict=True)]
-    )
+    is_everywhere = _everywhere(counts)
     expected = _OWN_SHARE * counts.sum(axis=0) * inverse(weights.sum(axis=0))
     telling = np.zeros_like(counts)
     for theme, column in enumerate(np.ascontiguousarray(scores.T)):
         best = top_terms(column, _CONSIDERED)
-        # The fit also sees quotations, and the rare words of signatures. The excerpts have neither.
+        fit = readability(words[best], excerpts.analysis)
+        # The model also sees quotations, and the rare words of signatures. The excerpts have neither.
         own = column[best] * np.minimum((counts[best, theme] + 0.2) / (weights[best, theme] * expected[theme] + 0.2), 1)
-        terms.append(best[top_words(own, WORDS, words[best], fit[best])] if len(best) else best)
-        telling[best, theme] = (own / (own * fit[best]).max(initial=1e-20)).clip(0, 1) ** _FLATTER
+        terms.append(best[top_words(own, WORDS, words[best], fit)] if len(best) else best)
+        telling[best, theme] = (own / (own * fit).max(initial=1e-20)).clip(0, 1) ** _FLATTER
+        is_plain = np.array([word.isalpha() for word in words[best]], bool)  # A theme of figures is no background.
+        is_vague = is_plain & ((fit <= 2 * UNFIT_WEIGHT) | is_everywhere[best])
         leading = np.argsort(-own, kind="stable")[:_LEADING]
-        vague_shares.append(own[leading] @ is_vague[best[leading]] / (own[leading].sum() + 1e-20))
+        vague_shares.append(own[leading] @ is_vague[leading] / (own[leading].sum() + 1e-20))
 
     candidates = best_phrases(excerpts, telling)
     is_background = [

@@ -92,7 +92,8 @@ class Pieces:
     def spelling(self, starts: np.ndarray, length: int) -> str:
         """How a phrase is most often written, given its length in tokens and where those start."""
         forms = [tuple(words) for words in self.stream.word_ids[starts[:, None] + np.arange(length)].tolist()]
-        commonest = Counter(forms).most_common(1)[0][0]
+        counts, words = Counter(forms), self.stream.words
+        commonest = min(counts, key=lambda form: (-counts[form], sum(len(words[word]) for word in form)))
         starts = starts[[form == commonest for form in forms]]
         inside = starts[self.sentence_of[starts] == self.sentence_of[starts - 1]]  # where a capital means something
         starts = inside if len(inside) else starts

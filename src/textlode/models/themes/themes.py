@@ -222,7 +222,7 @@ class ThemeModel(EmbeddingModel, Transformer):
         rows = [
             {self.kind: theme.number, "name": theme.name, "size": theme.size, "share": f"{theme.share:.1%}"}
             | {"coherence": theme.coherence and round(theme.coherence, 3)}
-            | {"more words": " ".join(word for word in theme.words if word not in theme.name.split(", "))}
+            | {"more words": " ".join(word for word in theme.words if word not in theme.name.lower().replace(",", "").split())}
             for theme in self.themes_
         ]
         yield f"{counted(len(rows), self.kind)} of {counted(len(self.labels_), 'document')}", rows
@@ -352,13 +352,13 @@ class ThemeModel(EmbeddingModel, Transformer):
     def _describe(self, texts: Partitions) -> None:
         """Set ``themes_``, given the training documents' ``Texts``."""
         assert self.boilerplate_ and self._counts is not None
-        (words, fit), count = self._words(), self.term_weights_.shape[1]
+        words, count = np.array(self.vectorizer_.space_.names(), object), self.term_weights_.shape[1]
         sizes = np.bincount(self.labels_ + 1, minlength=count + 1)[1:].tolist()
         ranked = [top_terms(self._typical(number), max(size, DOCUMENTS)) for number, size in enumerate(sizes)]
         excerpts, chosen = theme_excerpts(texts, ranked, self.boilerplate_, self.vectorizer_.space_, self.ignored_)
         typicality = np.concatenate([self._typical(number)[rows] for number, rows in enumerate(chosen)])
         rows, weights = np.concatenate(chosen).tolist(), np.maximum(self.term_weights_, 0)
-        found = describe(excerpts, rows, typicality, weights, self._term_scores(), words, fit)
+        found = describe(excerpts, rows, typicality, weights, self._term_scores(), words)
         coherences = npmi([each.terms for each in found], self._counts).tolist()
         self.themes_ = [
             Theme(number, each.name, words[each.terms].tolist(), 0, 0, coherence, [], background=each.background)

@@ -9,7 +9,6 @@ from textlode.documents.row_partitions import RowPartitions
 from textlode.kernels.sparse import inverse
 from textlode.models.documents import Documents, Fields, analyzer_of, partitioned_texts
 from textlode.models.themes.boilerplate import Boilerplate
-from textlode.models.themes.name_words import readability as readability
 from textlode.models.vectorizer import Vectorizer
 from textlode.vectors.batch import Texts
 from textlode.vectors.text_analysis import with_languages
