@@ -24,7 +24,7 @@ from textlode.corpus.dictionary import Dictionary
 from textlode.corpus.dictionary_files import ENDINGS
 from textlode.documents.names import distinct_names
 from textlode.index.snapshot import Snapshot
-from textlode.models.themes.word_counts import readability
+from textlode.models.themes.name_words import readability
 
 COUNTED = 30_000, 2_000_000  # the most documents, and the most words, in a sample
 _ROWS, _MATCHES, _STRETCHES, _MOST_CHOICES = 50, 12, 100, 300

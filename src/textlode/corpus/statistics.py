@@ -161,7 +161,7 @@ class CorpusStatistics(Shown):
 
     @on_demand
     def _is_content(self) -> np.ndarray:
-        from textlode.models.themes.word_counts import readability
+        from textlode.models.themes.name_words import readability
 
         return ~self.is_stop & (readability(np.array(self.words, object), self.analysis) == 1)
 

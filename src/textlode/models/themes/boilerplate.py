@@ -1,5 +1,6 @@
 """The sentences and lines that a collection repeats, and its texts without them or what else names no subject."""
 
+import re
 from dataclasses import replace
 from itertools import pairwise
 
@@ -23,11 +24,13 @@ from textlode.models.themes.message_parts import (
 )
 from textlode.vectors.batch import Texts
 
-_SAMPLE = 1500  # documents
+_LETTER = re.compile(r"[^\W\d]")
+_SAMPLE, _CHECKED = 1500, 100  # documents
 _FEWEST, _LEAST_SHARE = 4, 0.005  # of the documents, that a repeated segment is in
 _WRITERS_SHARE = 0.02  # A word that fewer documents are signed with links one writer's texts, and can make no theme.
 _TIMES_COMMONER = 3
-_SHORT = 16  # bytes
+_SHORT, _LONG = 12, 40  # bytes
+_CLOSING = 3  # segments
 _BYTES_AT_ONCE = 1 << 19
 
 
@@ -48,9 +51,16 @@ class Boilerplate(Saveable):
         repeated = np.flatnonzero(counts >= max(_FEWEST, _LEAST_SHARE * len(sample)))
         self.many = max(_FEWEST, int(_WRITERS_SHARE * len(sample)))
         self.segments, self.counts = StringTable(table.strings.take(repeated)), counts[repeated]
+        self.keeps_all = False
+        few = sample.take(np.arange(0, len(sample), 1 + len(sample) // _CHECKED)).keep()
+        self.keeps_all = 2 * few.map(self.removed_from).sum(_with_letters) < few.sum(
+            _with_letters
+        )  # as in a list of addresses
 
     def removed_from(self, texts: Texts, quotations: bool = False) -> Texts:
         """The texts with blanks for boilerplate, signatures, headers and addresses, and for ``quotations`` if asked."""
+        if self.keeps_all:
+            return texts
         source = texts.strings
         offsets = source.offsets - source.offsets[0]
         data = np.zeros(offsets[-1] + SPARE, np.uint8)
@@ -72,6 +82,11 @@ class Boilerplate(Saveable):
         require_array(self.counts, np.int64, len(self.segments))
 
 
+def _with_letters(texts: Texts) -> int:
+    fields = texts.strings.tolist()
+    return sum(any(map(_LETTER.search, fields[row :: len(texts)])) for row in range(len(texts)))
+
+
 def _segments_of(texts: Texts) -> tuple[Strings, np.ndarray]:
     """Every segment, and its document."""
     offsets = texts.strings.offsets
@@ -89,16 +104,14 @@ def _blank(
     for text in range(len(firsts) - 1):
         rarest, was_blanked = 1 << 40, False
         for segment in range(firsts[text], firsts[text + 1]):
-            if segments[segment, 1] - segments[segment, 0] >= _SHORT - 4 and not segments[segment, 2] & (
-                SIGN_OFF | WRITER
-            ):
+            if segments[segment, 1] - segments[segment, 0] >= _SHORT and not segments[segment, 2] & (SIGN_OFF | WRITER):
                 rarest = min(rarest, counts[segment])
         for segment in range(firsts[text], firsts[text + 1]):
             start, stop, kind = segments[segment, 0], segments[segment, 1], segments[segment, 2]
-            # A short piece may be a label, or the end of any sentence.
-            stands_alone = not kind & CONTINUES and (
-                stop - start >= _SHORT or (kind & WHOLE_LINE > 0 and segment > firsts[text])
-            )
+            # A short piece may be a heading or the end of any sentence, unless it closes the text or is a greeting.
+            is_closing = segment >= firsts[text + 1] - _CLOSING and (stop - start >= _SHORT or kind & WHOLE_LINE > 0)
+            is_greeting = segment == firsts[text] and kind & WHOLE_LINE > 0 and data[stop - 1] == ord(",")
+            stands_alone = not kind & CONTINUES and (stop - start >= _LONG or is_closing or is_greeting)
             is_repeated = counts[segment] >= _TIMES_COMMONER * rarest and (stands_alone or was_blanked)
             was_blanked = kind & unwanted > 0 or (counts[segment] >= many if kind & WRITER else is_repeated)
             if was_blanked:

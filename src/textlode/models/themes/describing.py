@@ -45,13 +45,15 @@ def describe(
     """
     counts, terms, vague_shares = excerpts.counts(len(words)), [], []
     is_everywhere = _everywhere(counts)
-    expected = _OWN_SHARE * counts.sum(axis=0) * inverse(weights.sum(axis=0))
+    expected = counts.sum(axis=0) * inverse(weights.sum(axis=0))
     telling = np.zeros_like(counts)
     for theme, column in enumerate(np.ascontiguousarray(scores.T)):
         best = top_terms(column, _CONSIDERED)
         fit = readability(words[best], excerpts.analysis)
         # The model also sees quotations, and the rare words of signatures. The excerpts have neither.
-        own = column[best] * np.minimum((counts[best, theme] + 0.2) / (weights[best, theme] * expected[theme] + 0.2), 1)
+        uses = weights[best, theme] * expected[theme]
+        own = column[best] * np.minimum((counts[best, theme] + 0.2) / (_OWN_SHARE * uses + 0.2), 1)
+        own[(uses > 1) & ~counts[best].any(axis=1)] = 0
         terms.append(best[top_words(own, WORDS, words[best], fit)] if len(best) else best)
         telling[best, theme] = (own / (own * fit).max(initial=1e-20)).clip(0, 1) ** _FLATTER
         is_plain = np.array([word.isalpha() for word in words[best]], bool)  # A theme of figures is no background.

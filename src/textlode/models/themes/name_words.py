@@ -87,6 +87,10 @@ def openers(analysis: TextAnalysis) -> frozenset[str]:
     return _of_languages(_OPENERS, analysis)
 
 
+def capitalises_nouns(analysis: TextAnalysis) -> bool:
+    return analysis.analyzer.in_language(next(iter(analysis.languages))).language == "german"
+
+
 def readability(words: np.ndarray, analysis: TextAnalysis) -> np.ndarray:
     """How fit each word is for a name, up to 1. Numbers, codes, lone letters and vague words are all but unfit.
 

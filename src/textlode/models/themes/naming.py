@@ -11,11 +11,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from textlode.models.themes.excerpts import Excerpts
+from textlode.models.themes.name_words import capitalises_nouns
 
 _BONUS = 1, 1.65, 1.35  # for one word, two and three
 _BREADTH = 0.2  # the power of the share of its theme's excerpts that have a phrase
 _CANDIDATES = 30
 _NOUN = 0.3  # the ``noun_shares`` of a sure noun
+_NO_NOUN = 0.15  # what a phrase that ends in no noun is worth
 _PRIOR = 0.08  # of a theme's excerpts: so many more, of other themes, are taken to have any phrase
 _NARROW = 0.3  # A name that a smaller share of its theme's excerpts have may get a second phrase,
 _SECOND = 0.5  # which must be worth this much of the first.
@@ -45,6 +47,10 @@ def best_phrases(excerpts: Excerpts, scores: np.ndarray, lone_word: float = 0.9)
     for theme, phrase in _candidates(excerpts, excerpts.worth(scores)):
         phrase.score *= lone_word if phrase.length == 1 else 1
         found[theme].append(phrase)
+    if capitalises_nouns(excerpts.analysis):
+        for phrase in (phrase for phrases in found for phrase in phrases):
+            if not excerpts.pieces.written(phrase.starts[0] + phrase.length - 1, 1)[0].isupper():
+                phrase.score, phrase.is_noun = phrase.score * _NO_NOUN, False
     return [sorted(phrases, key=lambda phrase: -phrase.score) for phrases in found]
 
 
@@ -86,7 +92,12 @@ def _candidates(excerpts: Excerpts, worth: np.ndarray) -> Iterator[tuple[int, Ph
         noun = np.minimum(np.bincount(group, nouns[starts + length - 1]) / np.diff(bounds) / _NOUN, 1)
 
         value = (
-            _BONUS[length - 1] * np.sqrt(precision) * coverage**_BREADTH * (0.15 + noun) * uses / (uses + length - 0.5)
+            _BONUS[length - 1]
+            * np.sqrt(precision)
+            * coverage**_BREADTH
+            * (_NO_NOUN + noun)
+            * uses
+            / (uses + length - 0.5)
         )
         value *= sum(worth[firsts + at] * np.sqrt(np.minimum(uses / word_uses[firsts + at], 1)) for at in range(length))
         value[holders < np.minimum(2, excerpts.sizes[themes])] *= 0.02**length

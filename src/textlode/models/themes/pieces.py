@@ -89,6 +89,13 @@ class Pieces:
         start, stop = self.sentence_spans[number]
         return " ".join(self.text[start:stop].split())
 
+    def written(self, start: int, length: int) -> str:
+        """So many tokens from ``start`` on, as they stand in the text."""
+        number = self.piece_of[start]
+        piece = self.text[self.cuts[number] : self.cuts[number + 1]]
+        spans = whole_word_spans(piece)[start - self.stream.starts[number] :]
+        return " ".join(piece[spans[0][0] : spans[length - 1][1]].split())
+
     def spelling(self, starts: np.ndarray, length: int) -> str:
         """How a phrase is most often written, given its length in tokens and where those start."""
         forms = [tuple(words) for words in self.stream.word_ids[starts[:, None] + np.arange(length)].tolist()]
@@ -97,12 +104,7 @@ class Pieces:
         starts = starts[[form == commonest for form in forms]]
         inside = starts[self.sentence_of[starts] == self.sentence_of[starts - 1]]  # where a capital means something
         starts = inside if len(inside) else starts
-        written: Counter[str] = Counter()
-        for start in starts[:: -(-len(starts) // _SPELLINGS_COMPARED)].tolist():
-            number = self.piece_of[start]
-            piece = self.text[self.cuts[number] : self.cuts[number + 1]]
-            spans = whole_word_spans(piece)[start - self.stream.starts[number] :]
-            written[" ".join(piece[spans[0][0] : spans[length - 1][1]].split())] += 1
+        written = Counter(self.written(start, length) for start in starts[:: -(-len(starts) // _SPELLINGS_COMPARED)])
         best = max(written, key=lambda text: (not text.isupper(), written[text] * (1 + text.islower()), text))
         best = re.sub("['’][sS]$", "", best)
         is_shouted = " " in best and any(word.isupper() and len(word) > _LONGEST_ACRONYM for word in best.split())

@@ -222,7 +222,11 @@ class ThemeModel(EmbeddingModel, Transformer):
         rows = [
             {self.kind: theme.number, "name": theme.name, "size": theme.size, "share": f"{theme.share:.1%}"}
             | {"coherence": theme.coherence and round(theme.coherence, 3)}
-            | {"more words": " ".join(word for word in theme.words if word not in theme.name.lower().replace(",", "").split())}
+            | {
+                "more words": " ".join(
+                    word for word in theme.words if word not in theme.name.lower().replace(",", "").split()
+                )
+            }
             for theme in self.themes_
         ]
         yield f"{counted(len(rows), self.kind)} of {counted(len(self.labels_), 'document')}", rows
