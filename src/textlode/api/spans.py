@@ -13,6 +13,7 @@ from textlode.api.browsing import title_of
 from textlode.api.extraction import extract_table
 from textlode.api.found_values import FoundValues
 from textlode.api.jobs import Report
+from textlode.api.openings import after_title
 from textlode.api.selection import Selection
 from textlode.core.display import Record
 from textlode.core.errors import InputError
@@ -140,9 +141,13 @@ def excerpt(selection: Selection, id: str, spans: list[Record]) -> Record:
     text, first = whole["text"], min((span["start"] for span in whole["spans"]), default=0)
     start = text.find(" ", first - _BEFORE, first) + 1 if first > _BEFORE else 0
     start = max(start, first - _BEFORE)
+    if (body := after_title(text, whole["title"])) <= first or not whole["spans"]:
+        start = max(start, body)
     spans = [span for span in whole["spans"] if span["start"] < start + _SHOWN]
-    stop = max([start + _SHOWN, *(min(span["end"], start + 2 * _SHOWN) for span in spans)])
-    shown = {"text": text[start:stop], "offset": start, "length": len(text), "spans": spans}
+    stop = start + _SHOWN
+    stop = max(text.rfind(" ", stop - _BEFORE, stop), stop - _BEFORE) if stop < len(text) else stop
+    stop = max([stop, *(min(span["end"], start + 2 * _SHOWN) for span in spans)])
+    shown = {"text": text[start:stop], "offset": start, "length": len(text), "spans": spans, "cut": start > body}
     return whole | shown | {"more": len(whole["spans"]) - len(spans)}
 
 

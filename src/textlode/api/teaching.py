@@ -1,7 +1,7 @@
 """The teaching loop: label a document, retrain, and get the next one that is worth labelling."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
 from typing import Any
 
@@ -13,6 +13,7 @@ from textlode.api.classification import predict_labels
 from textlode.api.given_labels import GivenLabels, Held
 from textlode.api.label_classes import Label
 from textlode.api.labelling import Labeller, holds_labels, revised
+from textlode.api.openings import after_title
 from textlode.api.selection import Selection
 from textlode.api.suggesting import suggest
 from textlode.core.display import Record
@@ -42,7 +43,7 @@ class Lesson:
     """One round. ``accuracy`` is the share that was right of ``held_out`` labels, each hidden from its model.
 
     ``next`` holds the documents to label, best first: each has an ``id``, and the model's ``predicted`` label and its
-    ``probability``. There is no ``model`` until two classes have labels or names.
+    ``probability``. There is no ``model`` until two classes have labels or names. ``problem`` says why names failed.
     """
 
     counts: dict[Any, int]
@@ -50,6 +51,7 @@ class Lesson:
     accuracy: float | None = None
     held_out: int = 0
     next: list[dict[str, Any]] = field(default_factory=list)
+    problem: str | None = None
 
 
 class Teacher(Labeller):
@@ -64,13 +66,13 @@ class Teacher(Labeller):
         If ``quick``, very many labels are sampled too.
         """
         selection = selection or Selection(self.index)
-        given = self.given(selection.snapshot)
+        given, problem = self.given(selection.snapshot), None
         if sum(own.description is not None for own in given.classes.values()) > 1:
             try:
                 return self._lesson(selection, given, skip, quick, by_names=True)
             except TextlodeError as error:
-                notice(f"The classes' names are not used, so only labels are learnt from. {error}")
-        return self._lesson(selection, given, skip, quick, by_names=False)
+                notice(problem := f"The classes' names are not used, so only labels are learnt from. {error}")
+        return replace(self._lesson(selection, given, skip, quick, by_names=False), problem=problem)
 
     def _lesson(
         self, selection: Selection, given: GivenLabels, skip: Sequence[str], quick: bool, by_names: bool
@@ -173,13 +175,15 @@ class Teacher(Labeller):
         snapshot, hits, name = selection.snapshot, selection.hits(0), selection.body_field
         docs = snapshot.require([id])
         hit = hits.hit_type(hits, int(docs[0]), 0.0)
-        text = cells.as_text(hit.cells.get(name, b""))
+        text, title = cells.as_text(hit.cells.get(name, b"")), title_of(hit.cells)
+        start = after_title(text, title)
+        stop = start + _MOST_SHOWN
         return {
             "id": id,
-            "title": title_of(hit.cells),
-            "text": text[:_MOST_SHOWN],
-            "shortened": len(text) > _MOST_SHOWN,
-            "matches": [own for own in hit.highlights.get(name, []) if own[0] < _MOST_SHOWN],
+            "title": title,
+            "text": text[start:stop],
+            "shortened": len(text) > stop,
+            "matches": [(a - start, b - start) for a, b in hit.highlights.get(name, []) if start <= a < stop],
             "labels": self.given(snapshot).held(docs)[0],
             "predicted": self.predicted(snapshot).held(docs)[0],
             "version": self.version(id, snapshot),

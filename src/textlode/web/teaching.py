@@ -99,7 +99,7 @@ def add_routes(app: FastAPI, index: Index, jobs: Runner) -> None:
         def work(selection: Selection) -> Report:
             done = teacher.lesson(selection, asked.skip)
             known = {"field": teacher.field, "counts": list(done.counts.items()), "trained": done.model is not None}
-            return Report(known | {"accuracy": done.accuracy, "held_out": done.held_out, "next": done.next})
+            return Report(known | {name: getattr(done, name) for name in ("accuracy", "held_out", "next", "problem")})
 
         return jobs.start("lesson", asked, work)
 

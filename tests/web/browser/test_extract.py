@@ -31,7 +31,7 @@ def save(page, field):
     card = page.get_by_label(field, exact=True)
     card.get_by_text("Save as a field").click()
     card.get_by_role("button", name="Save").click()
-    expect(card.get_by_role("status")).to_contain_text("now have the field")
+    expect(card.get_by_role("status")).to_contain_text("Saved for")
 
 
 def read_with(page, kind, name):
@@ -52,7 +52,7 @@ def test_extract(page, hostile):
     page.get_by_role("textbox", name="Rules").fill("tag = /<script>/")
     page.keyboard.press("Control+Enter")
     expect(page.locator(".excerpts mark")).to_have_text(["<script>"] * 2)
-    rows = table(page, "Spans")
+    rows = table(page, "Download")
     assert [(row["document"], row["value"]) for row in rows] == [(hostile["id"], "<script>")] * 2
     rows = table(page, "By document")
     assert rows == [{"document": hostile["id"], "title": f"'{hostile['title']}", "tag": "<script>"}]
@@ -112,9 +112,9 @@ def test_normal_forms_and_titles_are_shown_downloaded_and_saved(notes, serve, vi
     (page := visit(serve(notes))).goto("/#/extract")
     expect(page.locator(".excerpts h3 mark")).to_have_text(["$5", "3 May 2024"])
     expect(page.locator(".excerpts h3 mark").last).to_have_attribute("data-note", "date 2024-05-03")
-    money, date, *_ = table(page, "Spans")
+    money, date, *_ = table(page, "Download")
     assert (money["source"], float(money["amount"]), date["iso_date"]) == ("title", 5, "2024-05-03")
-    assert {"field": "date", "value": "2024-05-03", "documents": "2"} in table(page, "Values")
+    assert {"field": "date", "value": "2024-05-03", "documents": "2"} in table(page, "Counts")
     save(page, "date")
     page.get_by_role("button", name="Save").click()
     page.get_by_role("button", name="Replace them").click()

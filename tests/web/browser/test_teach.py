@@ -187,7 +187,7 @@ def test_a_dead_server_is_said_to_be_dead(two_classes, page, index):
     id = teach(page)
     page.route(ALL, lambda route: route.abort())
     page.keyboard.type("later\n")
-    expect(page.locator(".labelling .notice")).to_contain_text("not saved")
+    expect(page.locator(".labelling .notice")).to_contain_text("may not be saved")
     expect(page.get_by_label("New label")).to_have_value("later")
     assert ready(page) == id
     page.get_by_role("button", name="Skip").click()
@@ -276,6 +276,15 @@ def test_a_whole_selection_is_labelled_and_that_is_undone(taught, page, index):
     page.reload()
     page.locator(".answers li", has_text="7 documents").get_by_role("button").click()
     ready(page)
+    assert stored(index) == taught
+
+
+def test_labelled_documents_are_gone_through_and_a_label_is_cleared(taught, page, index):
+    page.goto("/#/teach?filter=label=cooking")
+    page.get_by_role("button", name="Go through").click()
+    assert taught.pop(ready(page)) == "cooking"
+    page.get_by_role("button", name="Clear").click()
+    expect(page.locator(".held")).to_contain_text("No label yet")
     assert stored(index) == taught
 
 

@@ -8,7 +8,7 @@ import { get, go, recall, remember, scope } from "./state.js";
 import { documentLink, empty, failure, jobDownloads, menu, notices, watchJob } from "./widgets.js";
 
 const TITLES = {
-  builtin: "Dates, amounts, phones, e-mails, URLs",
+  builtin: "Dates, amounts and contacts",
   entities: "People, organisations and places",
   sentiment: "Sentiment: positive or negative",
 };
@@ -98,20 +98,27 @@ export async function showExtract(root, index, signal) {
     const { spans, with_spans: found, selected, unread, fields, documents } = job.result;
     put(
       summary,
-      spans != null && h("strong", counted(spans, "span")),
+      spans != null && h("strong", `${number(spans)} found`),
       h("span.muted", `${spans == null ? "Sentiment for" : "in"} ${number(found)} of ${counted(selected, "document")}`),
-      h("span.gap"),
-      job.tables.includes("spans") && jobDownloads(job, "spans", "Spans"),
-      jobDownloads(job, "values", "Values"),
-      jobDownloads(job, "documents", "By document"),
+      h(
+        "div.toolbar.tables",
+        job.tables.includes("spans") && jobDownloads(job, "spans"),
+        jobDownloads(job, "documents", "By document"),
+        jobDownloads(job, "values", "Counts"),
+      ),
     );
-    put(counts, fields.map((own, place) => own.documents > 0 && valuesCard(job, own, place)));
+    put(
+      counts,
+      fields.map((own, place) => own.documents > 0 && valuesCard(job, own, place)),
+    );
     put(
       texts,
       notices(job.notices),
-      unread > 0 && h("p.notice", `Not read, since the model does not know their language: ${counted(unread, "document")}.`),
+      unread > 0 &&
+        h("p.notice", `Not read, since the model does not know their language: ${counted(unread, "document")}.`),
       found ? documents.map(excerpt) : empty("Nothing was found", "Change what to find, or select other documents."),
-      documents.length < found && h("p.muted", `These are the first ${documents.length} documents. The downloads have them all.`),
+      documents.length < found &&
+        h("p.muted", `These are the first ${documents.length} documents. The downloads have them all.`),
     );
   }
 
@@ -120,15 +127,23 @@ export async function showExtract(root, index, signal) {
   if (!(name in MODELS) || started.has(key)) return run();
   const { total } = await call("GET", "search", { ...scope(), k: 0 }, signal);
   const start = h("button.primary", { onclick: run }, `Read ${counted(total, "document")}`);
-  put(texts, h("div.state", start, total > MANY && h("p", "That will take a while. A search or a filter narrows it down.")));
+  put(
+    texts,
+    h("div.state", start, total > MANY && h("p", "That will take a while. A search or a filter narrows it down.")),
+  );
 }
 
 function excerpt(doc) {
-  const { id, text, offset, length, more, label, probability } = doc;
+  const { id, text, offset, length, cut, more, label, probability } = doc;
   return h(
     "article.card",
-    h("div.row", h("h3", documentLink(id, titleWithSpans(doc))), h("span.gap"), label && h("span.tag.predicted", `${label}, ${percent(probability)}`)),
-    h("p", offset > 0 && "… ", withSpans(doc), offset + Array.from(text).length < length && " …"),
-    more > 0 && h("small.muted", `and ${number(more)} more in the rest`),
+    h(
+      "div.row",
+      h("h3", documentLink(id, titleWithSpans(doc))),
+      h("span.gap"),
+      label && h("span.tag.predicted", `${label}, ${percent(probability)}`),
+    ),
+    h("p", cut && "… ", withSpans(doc), offset + Array.from(text).length < length && " …"),
+    more > 0 && h("small.muted", `and ${number(more)} more further on`),
   );
 }

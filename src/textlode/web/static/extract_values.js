@@ -13,20 +13,29 @@ export function valuesCard(job, summary, place) {
   const list = h("div.values");
   function draw({ values, distinct: matching }) {
     const rows = bars(values.map(([value, set]) => [value, set.documents, setLink(set)]));
-    const more = matching > values.length && h("p.muted", `${number(matching - values.length)} rarer ones are in the download.`);
+    const more =
+      matching > values.length && h("p.muted", `${number(matching - values.length)} rarer ones are in the download.`);
     put(list, rows.length ? folded([...rows, ...(more ? [more] : [])], SHOWN) : h("p.muted", "No value has that."));
   }
   async function oninput({ target }) {
     const containing = target.value;
-    const found = await fetchJson(`extract/${job.id}/values`, { field, containing }).catch((error) => toast(error.message));
+    const found = await fetchJson(`extract/${job.id}/values`, { field, containing }).catch((error) =>
+      toast(error.message),
+    );
     if (found && containing === target.value) draw(found);
   }
   draw(summary);
   return h(
     "section.card.found",
     { "aria-label": field, style: { "--own": color(place) } },
-    h("div.row", h("h2", field), h("span.gap"), h("span.muted", `${counted(distinct, "value")} in ${counted(documents, "document")}`)),
-    distinct > SHOWN + 1 && h("input", { type: "search", "aria-label": `Find a value of ${field}`, placeholder: "Find a value", oninput }),
+    h(
+      "div.row",
+      h("h2", field),
+      h("span.gap"),
+      h("span.muted", `${counted(distinct, "value")} in ${counted(documents, "document")}`),
+    ),
+    distinct > SHOWN + 1 &&
+      h("input", { type: "search", "aria-label": `Find a value of ${field}`, placeholder: "Find a value", oninput }),
     list,
     saving(job, summary),
   );
@@ -40,12 +49,17 @@ function saving(job, { field, save_as: suggested }) {
     try {
       const saved = await call("POST", `extract/${job.id}/field`, values);
       const facet = h("a", { href: link({}, "search") }, saved.field);
-      put(outcome, h("p", `${counted(saved.documents, "document")} now have the field `, facet, "."));
+      put(outcome, h("p", `Saved for ${counted(saved.documents, "document")}, in the field `, facet, "."));
     } catch (error) {
       const replace = h("button", { onclick: () => save({ ...values, overwrite: true }) }, "Replace them");
       put(outcome, h("p.notice", error.message), error.status === 409 && replace);
     }
   }
   const onsubmit = (event) => (event.preventDefault(), save({ field, name: name.value.trim() }));
-  return h("details.keeping", h("summary", "Save as a field"), h("form.row", { onsubmit }, name, h("button", "Save")), outcome);
+  return h(
+    "details.keeping",
+    h("summary", "Save as a field"),
+    h("form.row", { onsubmit }, name, h("button", "Save")),
+    outcome,
+  );
 }

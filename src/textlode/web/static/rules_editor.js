@@ -27,20 +27,29 @@ const SYNTAX = [
 
 /** `onType` gets the text whenever it changes, and `onRun` when it is to be run. `check` says if it has no mistake. */
 export function rulesEditor(text, onType, onRun) {
-  const box = h("textarea", { "aria-label": "Rules", rows: 7, spellcheck: "false", autocapitalize: "off", "data-key": "rules" }, text);
+  const box = h(
+    "textarea",
+    { "aria-label": "Rules", rows: 7, spellcheck: "false", autocapitalize: "off", "data-key": "rules" },
+    text,
+  );
   const behind = h("div.behind", { "aria-hidden": "true" }); // the same text, unseen, with the mistake marked
   const message = h("div", { role: "status", id: "rule-mistake" });
   let timer;
 
   function show(mistake) {
     box.setAttribute("aria-invalid", String(!!mistake));
-    if (!mistake?.line) return put(behind), put(message, mistake && h("p.mistake", mistake.problem));
+    if (!mistake?.line) return (put(behind), put(message, mistake && h("p.mistake", mistake.problem)));
     const lines = box.value.split("\n").map((line) => Array.from(line));
     const before = lines.slice(0, mistake.line - 1).flatMap((line) => [...line, "\n"]);
     const line = lines[mistake.line - 1] ?? [];
     // A mistake at the end of a line is marked on its last character.
     const column = Math.max(0, Math.min(mistake.column, line.length) - 1);
-    const width = Array.from(line.slice(column).join("").match(/^\s*\S*/)[0]).length;
+    const width = Array.from(
+      line
+        .slice(column)
+        .join("")
+        .match(/^\s*\S*/)[0],
+    ).length;
     const start = before.length + column;
     put(behind, marked(`${box.value}\n`, [[start, start + Math.max(width, 1)]]));
     behind.scrollTop = box.scrollTop;

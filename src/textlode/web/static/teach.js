@@ -5,7 +5,7 @@ import { counted, h, heading, isTyping, marked, number, percent, put } from "./d
 import { select } from "./selection.js";
 import { get, go, link, places, scope } from "./state.js";
 import { Keys, once } from "./teach_keys.js";
-import { Session } from "./teach_session.js";
+import { MOST_REVIEWED, Session } from "./teach_session.js";
 import { labelKey, namesTool, renameTool, selectionTool } from "./teach_tools.js";
 import { card, documentLink, downloads, empty, failure, toast } from "./widgets.js";
 
@@ -53,22 +53,34 @@ class View {
       },
     };
     this.keys = new Keys(this.input, shortcuts, toast, signal);
-    this.tools = [overview.embeddings && namesTool, selectionTool, renameTool].filter(Boolean).map((make) => make(session));
+    this.tools = [overview.embeddings && namesTool, selectionTool, renameTool]
+      .filter(Boolean)
+      .map((make) => make(session));
     this.input.oninput = () => this.drawChoices();
     this.several.onchange = () => (go({ several: this.several.checked ? "yes" : "no" }, IN_PLACE), this.draw());
     const labels = card(
-      "Labels",
-      this.problem,
+      `Labels in “${session.field}”`,
       this.choices,
-      h("form.row", submit(() => this.addLabel()), this.input, h("button.primary", "Add")),
+      h(
+        "form.row",
+        submit(() => this.addLabel()),
+        this.input,
+        h("button.primary", "Add"),
+      ),
       this.steps,
+      this.problem, // under the buttons, which it must not move
       h("label.row.muted", this.several, "A document can have several"),
     );
     this.element = h(
       "div.teach",
       this.toolbar(index, session.field),
       this.stage,
-      h("div.labelling", labels, this.tools.map((tool) => tool.element), this.known),
+      h(
+        "div.labelling",
+        labels,
+        this.tools.map((tool) => tool.element),
+        this.known,
+      ),
       h("div.learning", session.answers.element, session.learner.element),
     );
     this.draw();
@@ -87,7 +99,11 @@ class View {
         h("button", "Switch"),
       ),
       others.length > 0 &&
-        h("span.menu.others", "or", others.map((own) => h("a.pill", { href: link({ field: own, several: null }) }, own))),
+        h(
+          "span.menu.others",
+          "or",
+          others.map((own) => h("a.pill", { href: link({ field: own, several: null }) }, own)),
+        ),
       h("span.gap"),
       this.tally,
       downloads("GET", "teach/labels", { field }, "Labels"),
@@ -117,7 +133,11 @@ class View {
     event.preventDefault();
     const { asked, field } = this.session;
     try {
-      const set = await call("POST", "teach/set", { ...(predicted ? asked : { field }), label: String(label), predicted });
+      const set = await call("POST", "teach/set", {
+        ...(predicted ? asked : { field }),
+        label: String(label),
+        predicted,
+      });
       // Given labels are counted in the whole index, so the rest of the selection goes.
       const nothing = Object.fromEntries(Object.keys(scope()).map((name) => [name, null]));
       await (predicted ? select(set) : go({ ...nothing, set: set.key }, { to: "search" }));
@@ -163,10 +183,23 @@ class View {
 
   finished() {
     const { skipped, overview } = this.session;
-    if (!overview.selected) return this.instead(empty("No document is selected", "Change the search, or remove a filter."));
+    if (!overview.selected)
+      return this.instead(empty("No document is selected", "Change the search, or remove a filter."));
     const advice = "Every selected document has a label or was skipped. Change the search, or switch to a new field.";
-    const again = h("button", clicked(() => this.session.again([])), `Show the ${number(skipped.length)} skipped again`);
-    this.instead(empty("Nothing left to label", advice), skipped.length > 0 && h("p.state", again));
+    const again = h(
+      "button",
+      clicked(() => this.session.again([])),
+      `Show the ${number(skipped.length)} skipped again`,
+    );
+    const some = overview.selected > MOST_REVIEWED ? `the first ${number(MOST_REVIEWED)}` : "them all";
+    const review = h(
+      "button",
+      clicked(() => this.session.review()),
+      `Go through ${some}`,
+    );
+    this.instead(
+      h("div", empty("Nothing left to label", advice), h("p.state", skipped.length > 0 && again, " ", review)),
+    );
   }
 
   show() {
@@ -201,19 +234,30 @@ class View {
     put(
       this.held,
       given ? ["Labelled", given.map((label) => h("span.tag.given", String(label)))] : "No label yet",
-      guesses.length > 0 && [h("span.gap"), "Predicted", guesses.map((label) => h("span.tag.predicted", String(label)))],
+      guesses.length > 0 && [
+        h("span.gap"),
+        "Predicted",
+        guesses.map((label) => h("span.tag.predicted", String(label))),
+      ],
     );
     const step = (key, text, work) => h("button", { ...clicked(work), "data-key": text }, key && h("kbd", key), text);
     put(
       this.steps,
       step(several && given ? "Enter" : "s", given ? "Next" : "Skip", () => session.next()),
       step("u", "Undo", () => session.undo()),
-      several && !given && step(null, "None of these", () => session.give([])),
+      several && doc && !given && step(null, "None of these", () => session.give([])),
+      given && step(null, "Clear", () => session.clear()),
     );
     this.several.checked = several;
     this.several.disabled = doc?.labels?.length > 1;
-    put(this.tally, `${number(overview.selected - overview.unlabelled)} of ${counted(overview.selected, "document")} labelled`);
-    put(this.known, overview.classes.map(({ label }) => h("option", { value: String(label) })));
+    put(
+      this.tally,
+      `${number(overview.selected - overview.unlabelled)} of ${counted(overview.selected, "document")} labelled`,
+    );
+    put(
+      this.known,
+      overview.classes.map(({ label }) => h("option", { value: String(label) })),
+    );
     this.drawChoices();
     session.learner.draw();
     for (const tool of this.tools) tool.draw();
@@ -225,12 +269,22 @@ class View {
     const chance = guesses.length === 1 && session.doc.guess?.probability;
     const choice = ({ label, key, given, description }) => {
       const [text, guessed] = [String(label), guesses.includes(label)];
-      const counting = { href: "#", title: `The documents labelled ${text}`, onclick: (event) => this.open(event, label, false) };
+      const counting = {
+        href: "#",
+        title: `The documents labelled ${text}`,
+        onclick: (event) => this.open(event, label, false),
+      };
       return h(
         "div.row",
         h(
           guessed ? "button.guess" : "button",
-          { ...clicked(() => session.give(text)), "aria-pressed": String(session.has(label)), "data-key": `label ${text}`, title: description || null },
+          {
+            ...clicked(() => session.give(text)),
+            "aria-pressed": String(session.has(label)),
+            "data-key": `label ${text}`,
+            title: description || null,
+            disabled: !session.doc,
+          },
           key && h("kbd", key),
           h("span", text),
           guessed && h("small", chance ? `predicted, ${percent(chance)}` : "predicted"),
@@ -240,7 +294,9 @@ class View {
     };
     const { classes } = session.overview;
     const shown = classes.length > 10 ? classes.filter(({ label }) => labelKey(label).includes(typed)) : classes;
-    const advice = classes.length ? "That is a new label. Press Enter to give it." : "Type this document's label, and press Enter.";
+    const advice = classes.length
+      ? "That is a new label. Press Enter to give it."
+      : "Type this document's label, and press Enter.";
     put(this.choices, shown.length ? shown.map(choice) : h("p.muted", advice));
   }
 }

@@ -27,7 +27,7 @@ export class Keys {
 
   /** The next document waits for this, so that no key that was meant for the last one reaches it. */
   async quiet() {
-    for (let left; (left = this.lastInput + QUIET - performance.now()) > 0; ) {
+    for (let left; (left = this.lastInput + QUIET - performance.now()) > 0;) {
       await new Promise((resolve) => setTimeout(resolve, left));
     }
   }
@@ -41,7 +41,8 @@ export class Keys {
 
   onKey(event) {
     const { key, target } = event;
-    if (document.querySelector("dialog[open]") || event.ctrlKey || event.metaKey || event.altKey) return;
+    const isAltered = event.altKey || event.getModifierState("AltGraph"); // as for the letters of many keyboards
+    if (document.querySelector("dialog[open]") || event.metaKey || (event.ctrlKey && !isAltered)) return;
     this.touch();
     // An input method's Enter and Escape are its own. Safari sends them after the composition, with the code 229.
     const isComposing = event.isComposing || event.keyCode === 229;
@@ -52,6 +53,7 @@ export class Keys {
     if (isComposing || key === "Dead") return this.type();
     if (key === "Enter" && !this.letters && !target.matches("a, button, summary")) return this.actions.enter();
     if ([...key].length > 1 || (!this.letters && " /".includes(key))) return;
+    if (isAltered) return this.type();
     if (!this.letters && this.actions.digit(key)) return event.preventDefault();
     if ("su".includes(key) && !this.letters.replaceAll(key, "")) return this.waitAfter(key);
     if (performance.now() - this.lastShortcut > AFTERTHOUGHT) return this.type();

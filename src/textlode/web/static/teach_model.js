@@ -2,7 +2,7 @@
 
 import { download } from "./api.js";
 import { counted, h, percent, put } from "./dom.js";
-import { action, bars, card, downloads, notices, watchJob } from "./widgets.js";
+import { action, bars, card, downloads, watchJob } from "./widgets.js";
 
 // The most documents that are predicted unasked: by their words, and where each must be embedded first.
 const UNASKED = 20_000;
@@ -55,15 +55,17 @@ export class Learner {
     }
   }
 
-  learn({ result: { trained, accuracy, held_out: heldOut, next }, notices: told }) {
+  learn({ result: { trained, accuracy, held_out: heldOut, next, problem } }) {
     Object.assign(this, { trained, next });
-    const wanted = trained ? "Label a few more of each class to see a score." : "Label documents of two classes to start.";
+    const wanted = trained
+      ? "Label a few more of each class to see a score."
+      : "Label documents of two classes to start.";
     put(
       this.score,
       accuracy == null
         ? h("p.muted", wanted)
         : [h("strong", percent(accuracy)), h("p.muted", `right on ${counted(heldOut, "held-out label")}`)],
-      notices(told.filter((text) => text.includes("names are not used"))),
+      problem && h("p.notice", problem),
     );
     this.draw();
   }

@@ -7,13 +7,17 @@ import { Answers } from "./teach_answers.js";
 import { Learner } from "./teach_model.js";
 import { labelKey } from "./teach_tools.js";
 
+export const MOST_REVIEWED = 1000;
+
 export class Session {
   doc = null; // the document on show; an answer goes to no other
   busy = false;
   skipped = [];
+  reviewed = []; // documents to show before any that the classifier offers
   toggling = new Set(); // the labels that are on their way to or from that document
   saving = Promise.resolve();
-  surveys = 0;
+  surveys = 0; // how many overviews were asked for, and the number of the one on show
+  surveyed = 0;
 
   /** `view` draws: see teach.js. */
   constructor(index, overview, signal, view) {
@@ -53,7 +57,13 @@ export class Session {
     const id = get("id");
     if (!id) return this.step(() => this.advance());
     this.retrain();
-    return this.step(async () => this.show(await this.fetch(id).catch((error) => this.advance().then(() => Promise.reject(error)))));
+    return this.step(async () => {
+      try {
+        await this.show(await this.fetch(id));
+      } catch (error) {
+        this.view.failed(error); // and not another document, which might be taken for the one that was asked for
+      }
+    });
   }
 
   /** Give the document on show a label, or a list of them. `isNew` allows one that the field does not have. */
@@ -62,25 +72,38 @@ export class Session {
     if (!doc || this.busy) return Promise.resolve(false);
     if (this.several && !Array.isArray(label)) return this.toggle(doc, label, isNew);
     return this.step(async () => {
-      await this.save(doc, { label, seen: (doc.labels ?? []).map(String), new: isNew }, String(label) || "none of these");
+      await this.save(
+        doc,
+        { label, seen: (doc.labels ?? []).map(String), new: isNew },
+        String(label) || "none of these",
+      );
       await this.advance();
     });
+  }
+
+  clear() {
+    const { doc } = this;
+    return this.step(() => this.save(doc, { label: null, seen: doc.labels.map(String) }, "no label"));
   }
 
   /** Several may be on their way, since the document stays. They are saved in order. */
   toggle(doc, label, isNew) {
     if (this.toggling.has(label)) return Promise.resolve(false);
     const action = this.has(label) && !isNew ? "remove" : "add";
-    const saved = this.saving.then(() => this.save(doc, { label, action, new: isNew }, `${action === "add" ? "+" : "−"} ${label}`));
+    const what = `${action === "add" ? "+" : "−"} ${label}`;
+    const saved = this.saving.then(() => this.save(doc, { label, action, new: isNew }, what));
     this.toggling.add(label);
     this.view.tell();
     // A step that waits for this one fails with it, so that nobody moves on from a label that was not saved.
-    const last = (this.saving = saved);
+    this.saving = saved;
     return saved
-      .then(() => true, (error) => (this.view.tell(error.message), false))
+      .then(
+        () => true,
+        (error) => (this.view.tell(error.message), false),
+      )
       .finally(() => {
         this.toggling.delete(label);
-        if (this.saving === last) this.saving = Promise.resolve();
+        if (this.saving === saved) this.saving = Promise.resolve();
       });
   }
 
@@ -90,10 +113,11 @@ export class Session {
       saved = await call("PUT", "teach/label", { field: this.field, id: doc.id, version: doc.version, ...values });
     } catch (error) {
       await this.catchUp(doc).catch(() => {});
-      throw new Error(`That label was not saved. ${error.message}`);
+      // With no reply, the request may still have arrived. Giving the label again is harmless.
+      throw new Error(`That label ${error.status ? "was not saved" : "may not be saved"}. ${error.message}`);
     }
     Object.assign(doc, { labels: saved.labels, version: saved.version });
-    await this.note(saved, { what, id: doc.id, whom: doc.title?.trim() ? heading(doc.title, doc.id) : doc.text.slice(0, 120) || heading(null, doc.id) });
+    await this.note(saved, { what, id: doc.id, whom: heading(doc.title?.trim() || doc.text.slice(0, 120), doc.id) });
   }
 
   /** Show what someone else has made of a document and of the labels. */
@@ -135,6 +159,15 @@ export class Session {
     return this.step(() => ((this.skipped = skipped), this.advance()));
   }
 
+  /** Go through the selected documents in the order of a search, whatever labels they have. */
+  review() {
+    return this.step(async () => {
+      const { hits } = await fetchJson("search", { ...this.scope, k: MOST_REVIEWED }, this.signal);
+      this.reviewed = hits.map(({ id }) => ({ id, anyway: true }));
+      await this.advance();
+    });
+  }
+
   undo(answer = this.answers.last) {
     return this.step(async () => {
       if (!answer) throw new Error("There is nothing to undo.");
@@ -144,8 +177,10 @@ export class Session {
       });
       this.answers.end(answer, undone.documents || !undone.left ? "undone" : "changed since");
       await this.note(undone);
-      if (answer.id != null && this.doc && this.doc.id !== answer.id) this.learner.next.unshift({ id: this.doc.id, ...this.doc.guess });
-      const id = answer.id ?? this.doc?.id;
+      const { doc } = this;
+      const id = answer.id ?? doc?.id;
+      // The document that makes way comes back next.
+      if (doc && doc.id !== id) this.reviewed.unshift({ id: doc.id, anyway: !!doc.labels, ...doc.guess });
       await (id == null ? this.advance() : this.show(await this.fetch(id)));
       if (undone.left) throw new Error(`${counted(undone.left, "document")} changed again since, and stayed so.`);
     });
@@ -183,11 +218,11 @@ export class Session {
     try {
       await this.view.quiet();
       for (let rounds = 0; rounds < 3; rounds++) {
-        for (let offered; (offered = this.learner.next.shift()); ) {
-          const { id, ...guess } = offered;
-          if ((id === left && !rounds) || this.skipped.includes(id)) continue;
+        for (let offered; (offered = this.reviewed.shift() ?? this.learner.next.shift());) {
+          const { id, anyway, ...guess } = offered;
+          if (!anyway && ((id === left && !rounds) || this.skipped.includes(id))) continue;
           const doc = await this.fetch(id).catch((error) => (error.status === 400 ? null : Promise.reject(error)));
-          if (doc && !doc.labels) return await this.show({ ...doc, guess });
+          if (doc && (anyway || !doc.labels)) return await this.show({ ...doc, guess });
         }
         this.doc = null;
         await this.learner.retrain(this.view.waiting());

@@ -17,33 +17,49 @@ const labelBox = (title) =>
 
 function fill(select, choices) {
   const { value } = select;
-  put(select, choices.map(([own, text]) => h("option", { value: own, selected: own === value }, text)));
+  put(
+    select,
+    choices.map(([own, text]) => h("option", { value: own, selected: own === value }, text)),
+  );
 }
 
 /** Each tool has an `element`, and `draw` for when the labels have changed. */
 export function namesTool(session) {
   const { classes } = session.overview;
   const line = ({ label, description }) => (description ? `${label}: ${description}` : label);
-  const editor = h(
-    "textarea",
-    { "aria-label": "Class names", rows: 4, placeholder: "refund\ndelivery: a parcel is late or lost" },
-  );
+  const editor = h("textarea", {
+    "aria-label": "Class names",
+    rows: 4,
+    placeholder: "refund\ndelivery: a parcel is late or lost",
+  });
   let drawn;
   function submit() {
     const lines = editor.value.split("\n").filter((own) => own.trim());
-    const pairs = lines.map((own) => own.match(/^(.*?)(?::\s(.*))?$/).slice(1).map((part) => part?.trim() ?? ""));
+    const pairs = lines.map((own) =>
+      own
+        .match(/^(.*?)(?::\s(.*))?$/)
+        .slice(1)
+        .map((part) => part?.trim() ?? ""),
+    );
     session.nameClasses(pairs).then((done) => done && (element.open = false));
   }
   const element = tool(
     "Start from class names",
     submit,
-    h("p.muted", "Name two classes or more, one a line. A description after a colon helps. You get predictions with no labels."),
+    h(
+      "p.muted",
+      "Name two classes or more, one a line. A description after a colon helps. You get predictions with no labels.",
+    ),
     editor,
     h("div.row", h("button.primary", "Use these names"), h("small.muted", "Downloads a language model once.")),
   );
-  element.open = !classes.length;
+  let isFirst = (element.open = !classes.length);
   function draw() {
-    const named = session.overview.classes.filter((own) => own.description != null).map(line).join("\n");
+    if (isFirst && session.overview.classes.length && !editor.value) isFirst = element.open = false;
+    const named = session.overview.classes
+      .filter((own) => own.description != null)
+      .map(line)
+      .join("\n");
     if (named !== drawn) editor.value = drawn = named;
   }
   return { element, draw };
@@ -88,13 +104,23 @@ export function renameTool(session) {
   function draw() {
     const { classes } = session.overview;
     fill(old, [["", "Choose a label…"], ...classes.map(({ label }) => [String(label), String(label)])]);
-    const [from, into] = [old, input].map(({ value }) => classes.find((own) => labelKey(own.label) === labelKey(value)));
+    const [from, into] = [old, input].map(({ value }) =>
+      classes.find((own) => labelKey(own.label) === labelKey(value)),
+    );
     put(button, into && into !== from ? "Merge" : "Rename");
     put(remove, "Remove everywhere");
-    put(note, from ? `This changes ${counted(from.given, "document")}, selected or not.` : "To merge two, give one the other's name.");
+    put(
+      note,
+      from
+        ? `This changes ${counted(from.given, "document")}, selected or not.`
+        : "To merge two, give one the other's name.",
+    );
   }
   input.required = true;
   old.onchange = input.oninput = draw;
   const submit = () => input.value.trim() && change(input.value.trim(), `${old.value} → ${input.value.trim()}`);
-  return { element: tool("Rename, merge or remove a label", submit, old, input, note, h("div.row", button, remove)), draw };
+  return {
+    element: tool("Rename, merge or remove a label", submit, old, input, note, h("div.row", button, remove)),
+    draw,
+  };
 }
