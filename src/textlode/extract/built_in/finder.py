@@ -27,7 +27,7 @@ from textlode.extract.text import DIGIT, EDGE_SYMBOL, SINGLE, SPACE, Text
 BUILT_IN = ("email", "url", "phone", "date", "money")
 _ANCHORS = {"email": "@", "url": ".:"}  # Every match holds one of these, as every other value holds a digit.
 _WORDS_BEFORE, _WORDS_AFTER = 3, 4  # how far from a digit the words of a value may start
-_KEY_REACH = {"date": 24, "money": 40}  # how many characters from a key a part of its value may start
+_KEY_REACH = {"date": 24, "money": 48}  # how many characters from a key a part of its value may start
 _PLAIN = dict(zip("．／－−‐‑＋＄￡￥￦（）’٫٬", "./----+$£¥₩()'.,", strict=True))
 
 

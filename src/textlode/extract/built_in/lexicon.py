@@ -74,6 +74,7 @@ class Lexicon:
         self.scales = self._scales()
         self._units: dict[str, Unit] = {}
         self._add_currencies()
+        self.lists |= {name: list(dict(_entries(line))) for name, line in self._table["ranges"].items()}
 
     def unit(self, written: str) -> Unit:
         return self._units.get("".join(written.split())) or self._units[key(written)]

@@ -51,6 +51,8 @@ def read_day(parts: Parts) -> Reading | None:
     year = _year(own)
     with suppress(ValueError):
         day = date(year or _LEAP_YEAR, month, int(re.sub(r"\D", "", own.get("day", "1"))))
+        if "last" in own and int(re.sub(r"\D", "", own["last"])) < day.day:  # 30-2 May starts in another month.
+            return Reading()
         iso = f"{year or 'XXXX':0>4}-{month:02}" + f"-{day.day:02}" * ("day" in own and "last" not in own)
         return Reading(iso, iso)
     return None
@@ -81,6 +83,8 @@ def _year(own: dict[str, str]) -> int | None:
 def read_amount(parts: Parts) -> Reading | None:
     """None if the number is ill-formed or the unit is no currency here. A range has a currency and no amount."""
     own = dict(parts)
+    if "other" in own:
+        return None
     unit = _unit(own.get("before"), own.get("after"))
     scales = [text for name, text in parts if name == "scale"]
     if unit.is_doubtful and not scales and "no_cents" not in own and not _ROUND_OR_FINE.search(own["number"]):
@@ -90,7 +94,7 @@ def read_amount(parts: Parts) -> Reading | None:
         return None
     # $5 mil is five million in Texas, and five thousand in Mexico.
     is_unclear = scales in (["mil"], ["bin"]) and "after" not in own and unit.currency in ("$", "GBP")
-    if "last" in own or is_unclear:
+    if "first" in own or "last" in own or is_unclear:
         return Reading(currency=unit.currency)
     usual = None
     if scales == ["Billion"] and "before" not in own:  # In German it is a million millions.

@@ -28,6 +28,7 @@ _INSIDE = {
     "date": re.compile(_in_numeral("-–./'") + rf"|{_IN_CODE}(?<!T\d)|(?<=\d[年년])\d"),
     "money": re.compile(
         _in_numeral("-–.,'/:，") + rf"|{_IN_CODE}|(?<=[A-Z\d])\$|(?<=\d)%|(?<=\d\$)[A-Za-z#]|(?<=\d[a-z])@"
+        r"|(?<=\d),\s+00\d\b"  # a number that a line end has cut
     ),
 }
 
