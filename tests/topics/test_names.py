@@ -90,10 +90,13 @@ def test_the_background_is_called_that_and_comes_last():
 @pytest.mark.parametrize(
     ("frame", "subjects"),
     [
-        ("Er sagte, dass mit dem {} und dem {} das {} gemeint sei.", {"Rote Kreuz": "Arzt Blut Helfer Wagen Spital", "Endspiel": "Tor Ball Trainer Platz Sieg"}),
+        (
+            "Er sagte, dass mit dem {} und dem {} das {} gemeint sei.",
+            {"Rote Kreuz": "Arzt Blut Helfer Wagen Spital", "Endspiel": "Tor Ball Trainer Platz Sieg"},
+        ),
         ("我们的{}和{}，都在{}。", {"银行": "利率 贷款 存款 账户 货币", "医院": "医生 病人 手术 护士 药物"}),
     ],
-)  # fmt: skip
+)
 def test_names_are_spelled_as_in_their_language(frame, subjects):
     chance = random.Random(0)
     texts = [frame.format(*chance.sample(words.split(), 2), name) for name, words in [*subjects.items()] * 30]

@@ -298,13 +298,13 @@ class Corpus(CorpusStatistics):
         groups = self._metadata.grouping(by, period)
         names, counts = self.document_counts(words)
         tokens, counts = groups.sums(self.lengths), groups.sums(counts)
-        values = counts if per is None else np.where(tokens, counts.T * per / np.maximum(tokens, 1), None).T
+        values = counts if per is None else np.where(tokens, counts.T * per / np.maximum(tokens, 1), np.array(None)).T
         sizes = {"tokens": tokens} if by is None else {"documents": groups.sizes, "tokens": tokens}
         headings = distinct_names([*sizes, groups.heading, *names])
         columns = [(headings[len(sizes)], groups.values), *sizes.items()]
         return table_of(**dict([*columns, *zip(headings[len(sizes) + 1 :], values.T, strict=True)]))
 
-    def _near(self, among: Among, window: int | None, stop_words: bool) -> tuple[np.ndarray, Any, np.ndarray, int]:
+    def _near(self, among: Among, window: int | None, stop_words: bool) -> tuple[Any, ...]:
         if among is None or isinstance(among, int | np.integer):
             allowed = np.flatnonzero(stop_words | ~self.is_stop)
             terms = np.sort(allowed[best_rows(self.frequencies[allowed], among)])
@@ -322,4 +322,4 @@ def _sides(window: int | tuple[int, int]) -> tuple[int, int]:
     left, right = window if isinstance(window, tuple | list) and len(window) == 2 else (window, window)
     for side in left, right:
         check_number("window", side, zero=bool(left or right), whole=True, most=windows.WIDEST)
-    return int(left), int(right)  # type: ignore[arg-type]
+    return int(left), int(right)

@@ -136,7 +136,7 @@ class Study:
         for one, other in (self.where, self.against), (self.against, self.where):
             own = self.corpus(one).compare(self.corpus(other), k, **stop)
             rows += ({"group": one} | row for row in own)
-            rows.column_names = ["group", *own.column_names]
+            rows.column_names = ["group", *getattr(own, "column_names", ())]
         return rows
 
     def _window(self) -> tuple[int, int]:

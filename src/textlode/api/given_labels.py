@@ -56,7 +56,7 @@ class GivenLabels:
 
     @classmethod
     def of(cls, snapshot: Snapshot, field: str, taught: str) -> "GivenLabels":
-        return snapshot.recent((cls, field, taught), lambda: cls(snapshot, field, taught))
+        return snapshot.recent(("given labels", field, taught), lambda: cls(snapshot, field, taught))
 
     def _parts(self, value: Any) -> Held:
         if isinstance(value, str) and value in self._undecided:

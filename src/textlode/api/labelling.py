@@ -1,9 +1,9 @@
 """Changes the labels in a field. Each change is one commit, is checked against the newest one, and can be undone."""
 
+import dataclasses
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import cache
 from itertools import compress
 from typing import Any, NamedTuple
@@ -29,7 +29,7 @@ _NAME = re.compile(r"[^\W\d_]\w{0,63}")
 _RESERVED = (*DOCUMENT_FIELDS, "folder", "html", "links")
 
 
-@dataclass
+@dataclasses.dataclass
 class Edit:
     """What a change did: the documents whose labels it changed, with those labels ``before`` and ``after``."""
 
@@ -37,8 +37,8 @@ class Edit:
     ids: list[str]
     before: list[Held]
     after: list[Held]
-    classes: tuple[Classes, Classes] = field(repr=False)
-    renamed: dict[Label, Label] = field(repr=False)
+    classes: tuple[Classes, Classes] = dataclasses.field(repr=False)
+    renamed: dict[Label, Label] = dataclasses.field(repr=False)
 
 
 class _Plan(NamedTuple):
@@ -106,7 +106,7 @@ class Labeller:
     def answer(
         self,
         id: str,
-        label: Label | list[Label] | None,
+        label: Label | Sequence[Label] | None,
         *,
         action: str = "set",
         seen: Sequence[Label] | None = None,

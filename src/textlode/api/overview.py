@@ -129,7 +129,7 @@ class Overview(Report):
         """A ``part`` as a kept set, with the ids, titles and dates of its ``first`` ``k`` documents."""
         name, rows = self.rows(part)
         docs, snapshot = self.docs[rows[:k]], self.selection.snapshot
-        first = [
+        first: list[Record] = [
             {"id": snapshot.id(doc), "title": title}
             for doc, title in zip(docs.tolist(), self.captions(docs), strict=True)
         ]

@@ -118,7 +118,8 @@ class MapOverview(ThemeOverview):
         return MapOverview(self.selection, everyone, everyone, findings, self.docs[self._drawn], self._map)
 
     def in_box(self, box: Sequence[float]) -> np.ndarray:
-        return ((self._map.points >= box[:2]) & (self._map.points <= box[2:])).all(axis=1)[self._places]
+        points = self._map.points[self._places]
+        return np.all((points >= box[:2]) & (points <= box[2:]), axis=1)
 
     def columns(self, rows: np.ndarray) -> dict[str, Any]:
         x, y = self._map.points[self._places[rows]].T

@@ -179,7 +179,7 @@ def search(
         from textlode.api.result_clusters import MOST_RESULTS
 
         most = min(most, MOST_RESULTS)
-    unsorted = {"sort": ()} if concordance else {}
+    unsorted: dict[str, Any] = {"sort": ()} if concordance else {}
     hits = index.search(query or "", _SHOWN if count or facet or concordance else most, **options | unsorted)
     for note in hits.notes:
         tell(note)

@@ -24,7 +24,7 @@ class Partitioned(Protocol):
 
     cluster: Any
 
-    def shards(self) -> Any: ...
+    def shards(self, where: Any = None) -> Any: ...
 
 
 @runtime_checkable

@@ -62,7 +62,8 @@ class Matcher:
         self.categories, self._longest = categories, max(map(len, entries), default=1)
         self._edges, self._children = np.array([*sorted(edges.items()), (1 << 62, 0)], np.int64).T.copy()
         self._patterns = _Lists(paired, numbers, vocabulary + 1)
-        self._ends = _Lists(*np.array(ends, np.int64).reshape(-1, 2).T, len(edges) + 1)
+        last_nodes, ended = np.array(ends, np.int64).reshape(-1, 2).T
+        self._ends = _Lists(last_nodes, ended, len(edges) + 1)
         self._goes_on = np.bincount(self._edges[:-1] >> 32, minlength=len(edges) + 1) > 0
         first = np.isin(numbers, self._edges)
         self._first_nodes = _Lists(paired[first], self._children[self._edges.searchsorted(numbers[first])], vocabulary)

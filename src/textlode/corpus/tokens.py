@@ -31,7 +31,8 @@ class Tokens:
     @classmethod
     def of(cls, batch: AnalyzedTexts, vocabulary: int) -> "Tokens":
         fields = len(batch.texts.weights)
-        return cls(*_lay_out(batch.word_ids, batch.term_of_word, batch.starts, fields, vocabulary), fields, vocabulary)
+        terms, starts = _lay_out(batch.word_ids, batch.term_of_word, batch.starts, fields, vocabulary)
+        return cls(terms, starts, fields, vocabulary)
 
     @on_demand
     def document_starts(self) -> np.ndarray:

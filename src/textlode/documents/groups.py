@@ -64,6 +64,7 @@ def group_values(values: Iterable[Any], by: str | None = None, codes: np.ndarray
         check_choice("period", by, PERIODS)
     days, axis = {value: value for value in rows if isinstance(value, datetime.date)}, None
     are_numbers = all(isinstance(value, int | float) for value in rows)
+    groups: dict[Any, Any]
     if days:
         axis = TimeAxis.of({day: len(rows[day]) for day in days}, by)
         groups = {value: axis.label(value) if value in days else str(value) for value in sorted(rows, key=str)}

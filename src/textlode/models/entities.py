@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -66,7 +67,8 @@ class EntityModel(Pretrained):
             for span in tagged[sentence]
         ]
         kinds = np.int64, object, object, np.int64, np.int64, np.float64
-        return Found(*(np.array([row[column] for row in rows], kind) for column, kind in enumerate(kinds)))
+        columns: list[Any] = [np.array([row[column] for row in rows], kind) for column, kind in enumerate(kinds)]
+        return Found(*columns)
 
     def tag_lists(self, token_lists: Sequence[Sequence[str]], threads: int | None) -> list[list[str]]:
         """BIO tags for sentences that are split already. A token that two spans touch goes to the first."""

@@ -16,6 +16,7 @@ from textlode.core.display import Record
 from textlode.core.errors import InputError, check_choice
 from textlode.core.progress import progress
 from textlode.documents.groups import Groups, group_values
+from textlode.documents.table_partitions import rows_of
 from textlode.index.document_languages import LANGUAGE
 from textlode.index.fields import NUMBER
 from textlode.ingest import kept_report
@@ -69,7 +70,7 @@ def figures(
         "documents": len(docs),
         "of": snapshot.count,
         "wholes": len(set(collection.values("parent")) - {None}) if "parent" in others else None,
-        "words": words.summary(survey.corpus),
+        "words": words.summary(words.corpus_of(selection, docs, clean=False), survey.corpus),
         "apart": words.apart(selection, docs),
         "kinds": [{"title": _KINDS[name]} | _counts(groups[name], MOST_GROUPS) for name in _KINDS if name in groups],
         "skipped": kept_report.groups(snapshot),
@@ -141,7 +142,7 @@ class _Survey:
 
     def _captions(self, rows: Sequence[int]) -> list[str]:
         """Each document's title or else its id. A path is cut to its end, which tells nothing of the author's disk."""
-        table = self.collection.table.take(list(rows)) if rows else self.collection.table.slice(0, 0)
+        table = rows_of(self.collection.table, np.array(rows, np.int64))
         titles = table["title"].to_pylist() if "title" in table.column_names else [None] * len(rows)
         names = (re.split(r"[/\\]", id)[-1] for id in table["id"].to_pylist())
         captions = (" ".join(str(title or name).split()) for title, name in zip(titles, names, strict=True))

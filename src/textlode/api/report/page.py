@@ -13,7 +13,7 @@ from textlode import __version__
 from textlode.api.index import Index
 from textlode.api.report.figures import figures
 from textlode.api.selection import Selection
-from textlode.core.display import counted
+from textlode.core.display import Record, counted
 from textlode.core.errors import InputError, checks_options
 from textlode.core.files import replacing
 from textlode.core.overwriting import writing_to
@@ -71,10 +71,11 @@ def report_html(
     """The page that ``write_report`` writes. ``chosen`` tells its reader how a ``Selection`` was made."""
     selection = source if isinstance(source, Selection) else Selection(_as_index(source), filters=[where])
     protect_files(selection.snapshot)
-    names = source.sources if isinstance(source, Documents) else filter(None, [selection.index.path])
-    name = ", ".join(Path(name).resolve().name for name in list(names)[:3])
-    about = {"title": options.pop("title", None), "source": name, "selection": chosen or _described(where)}
-    return _template().render(figures(selection, **options) | about, today=date.today(), version=__version__)
+    paths = source.sources if isinstance(source, Documents) else [selection.index.path]
+    name = ", ".join(Path(path).resolve().name for path in paths[:3] if path)
+    asked: Record = dict(options)
+    about = {"title": asked.pop("title", None), "source": name, "selection": chosen or _described(where)}
+    return _template().render(figures(selection, **asked) | about, today=date.today(), version=__version__)
 
 
 def check_report_path(path: Path) -> None:

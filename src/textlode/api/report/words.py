@@ -22,15 +22,15 @@ def memberships(groups: Sequence[Sequence[int]], count: int) -> list[list[str]]:
     return names
 
 
-def corpus_of(selection: Selection, docs: np.ndarray) -> Corpus:
+def corpus_of(selection: Selection, docs: np.ndarray, clean: bool = True) -> Corpus:
     table = selection.table(docs, selection.language_fields)
-    return Corpus(table, language=selection.snapshot.analyzer, fields=selection.text_fields)
+    return Corpus(table, language=selection.snapshot.analyzer, fields=selection.text_fields, clean=clean)
 
 
-def summary(corpus: Corpus) -> Record:
-    lengths = corpus.lengths
+def summary(whole: Corpus, cleaned: Corpus) -> Record:
+    lengths = whole.lengths
     sizes = {"median": np.median(lengths), "empty": int((lengths == 0).sum())}
-    return corpus.summary() | sizes | {"frequent": corpus.frequent_words(_FREQUENT, content_words=True)}
+    return whole.summary() | sizes | {"frequent": cleaned.frequent_words(_FREQUENT, content_words=True)}
 
 
 def distinctive(corpus: Corpus, groups: Sequence[Sequence[int]], most: int = SHOWN) -> list[list[Record]]:

@@ -60,7 +60,7 @@ def split_labels(table: pa.Table, name: str, separator: str | None) -> tuple[lis
         notice(f"Reading {separator!r} as parting several labels in a cell. To keep cells whole: --separator ''")
     if separator:
         values = [value.split(separator) if isinstance(value, str) else value for value in values]
-    return values, separator
+    return values, separator or ""
 
 
 def _as_label(cell: Any) -> Any:

@@ -59,7 +59,7 @@ def find_duplicates(
     records = other_fields(alike) if other_fields else [{}] * len(alike)
     facts = {row: _facts("\n".join(strings[at :: len(alike)]), records[at]) for at, row in enumerate(alike.tolist())}
 
-    groups = []
+    groups: list[Duplicates] = []
     for number in range(len(members)):
         canopy = members.slice(number, number + 1)
         cosines = dict(sorted(zip(canopy.indices.tolist(), canopy.data.tolist(), strict=True)))

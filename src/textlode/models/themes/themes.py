@@ -396,7 +396,7 @@ class ThemeModel(EmbeddingModel, Transformer):
         """Number the themes from the largest down, with any background last."""
         if not getattr(self, "signed_", False):  # LSI's dimensions have an order of their own
             shares = self._shares(np.arange(len(self.labels_)))
-            order = np.lexsort((-shares, [theme.background for theme in self.themes_]))
+            order = np.lexsort((-shares, np.array([theme.background for theme in self.themes_])))
             if (order != np.arange(len(order))).any():
                 self._renumber(np.argsort(order))
                 self.themes_ = [self.themes_[old] for old in order]
