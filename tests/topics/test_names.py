@@ -39,7 +39,7 @@ def messages(count=150, seed=0):
             f"From: user{number}@mailhost.example.org\nDate: Mon, {number % 28} May\nX-Mailer: Postbird {number}\n",
             f"{sentence(chance, subject)}<br />{sentence(chance, subject)} See https://www.shop.example.com/item/{number}",
             chance.choice(
-                ["", f"\nOn {number % 28} May, Helpdesk <desk@example.org> wrote:\n> Quoted zeppelin {number}."]
+                ["", f"\nOn {number % 28} May, Helpdesk <desk@example.org> wrote:\n> Older zeppelin {number}."]
             ),
             chance.choice(["", FOOTER]),
             chance.choice([f"-- \n{agent}, senior consultant\nphone {number}", f"\nKind regards,\n{agent} {number}"]),
@@ -119,6 +119,8 @@ def cleaned(texts, quotations=True):
         ("Product: kettle\nDate: Monday\nFault: leaks", "Product kettle Date Monday Fault leaks"),
         ("Ja.\r\nAm 3. Mai schrieb Uwe:\r\n> Kommst du?\r\nBis dann", "Ja Bis dann"),
         ("Yes\n\nFrom: Bo\nSent: Monday\nSubject: Lunch\n\nAre you coming?", "Yes"),
+        ("Ja\n-----Ursprüngliche Nachricht-----\n> Von: Bo\n> Betreff: Essen", "Ja"),
+        ("--- Steps ---\nmix well", "Steps mix well"),
         ("Steps:\nmix\nbake", "Steps mix bake"),
         ("Dear Ann,\nit broke.\n\nBest,\nBo Li\nAcme", "Dear Ann it broke"),
         ("It is 3.5 m long, p=0.01.", "It is 3 5 m long p 0 01"),

@@ -68,7 +68,7 @@ def test_typed_rules_are_kept(page):
     page.get_by_role("link", name="Extract").click()
     expect(editor).to_have_value(typed)
     page.get_by_role("searchbox").first.fill("saturn")
-    expect(page.locator(".extract .toolbar")).not_to_contain_text("of 41")
+    expect(page.locator(".extract .toolbar").first).not_to_contain_text("of 41")
     expect(page.locator(".excerpts mark").first).to_have_text("Saturn")
     page.reload()
     expect(editor).to_have_value(typed)
@@ -105,7 +105,7 @@ def test_a_value_opens_the_documents_that_have_it(notes, serve, visit):
         bar = value(page, field, text)
         assert opens(page, bar, bar.locator(".count")) == ids
     page.get_by_role("link", name="Extract").click()
-    expect(page.locator(".extract .toolbar")).to_contain_text("in 2 of 2 documents")
+    expect(page.locator(".extract .toolbar").first).to_contain_text("in 2 of 2 documents")
 
 
 def test_normal_forms_and_titles_are_shown_downloaded_and_saved(notes, serve, visit):

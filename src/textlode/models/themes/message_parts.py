@@ -136,6 +136,16 @@ def _is_encoded(text: Pointer, start: int, stop: int) -> bool:
 
 
 @helper(_nrt=False)
+def _is_divider(text: Pointer, start: int, stop: int, end: int) -> bool:
+    """Whether a line is one such as ``--- Original Message ---``: between dashes, and above a header."""
+    if not (stop - start > 4 and text[start] == text[start + 1] == text[stop - 1] == text[stop - 2] == _DASH):
+        return False
+    while stop < end - 1 and (text[stop] <= _SPACE or text[stop] == _QUOTE):
+        stop += 1
+    return _name_end(text, stop, _line_end(text, stop, end)) > stop
+
+
+@helper(_nrt=False)
 def _is_attribution(text: Pointer, start: int, stop: int, end: int) -> bool:
     """Whether a line that ends in a colon says who wrote what follows."""
     following = stop
@@ -232,7 +242,7 @@ def _split_text(text: Pointer, at: int, end: int, segments: Pointer, count: int)
         while text[stop - 1] <= _SPACE:
             stop -= 1
         last, length = text[stop - 1], stop - start
-        if _is_encoded(text, start, stop):
+        if _is_encoded(text, start, stop) or _is_divider(text, start, stop, end):
             fill(text, start, stop, _NEWLINE)
             continue
         introduces = last == _COLON and length < _LONGEST_ATTRIBUTION and at < end

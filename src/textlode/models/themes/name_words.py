@@ -13,7 +13,7 @@ _UNFIT = re.compile(rf"\d|^[^{FIRST_CJK}-\U0010ffff]$|^\W+$")  # one Chinese cha
 # One character, or two of hiragana, is less often a word than what a dictionary left of a name or a verb.
 _FRAGMENT = re.compile(f"[{FIRST_CJK}-\U0001efff\U00020000-\U0003ffff]|[ぁ-ゖ]{{2}}|[ก-ฮ][ะ-๎]?")
 UNFIT_WEIGHT, _FRAGMENT_WEIGHT = 1e-6, 0.25
-_IN_ANY_LANGUAGE = "the of and for re fwd http https www com url html nbsp"
+_IN_ANY_LANGUAGE = "the of and for de re fwd http https www com url html nbsp"
 
 # Verbs of saying and thinking, light verbs, hedges, words of time and number, and what the stop lists lack.
 _VAGUE = {
@@ -25,8 +25,8 @@ _VAGUE = {
         rather really said say saying says see seem seems seen several she's since someone something still sure take
         taken takes tell thank thanks thing things think though thought three thus told took tried try trying two up us
         use used uses using via vs want wanted wants way we'll we've well went what's will writes wrote yes yet you'll
-        you've keeps kept gave gives putting taking seeing looks look looking tells saw comment comments announced
-        stated reported show shows showed showing noted cited
+        you've keeps kept gave gives putting taking seeing looks look looking tells saw comment comments announce
+        announces announced stated reported show shows showed showing noted cited
         good great best better bad nice new long big people person time times day days week weeks
         month months year years today yesterday tomorrow ago first last next million billion percent monday tuesday
         wednesday thursday friday saturday sunday january february march april june july august september october

@@ -44,13 +44,12 @@ def best_phrases(excerpts: Excerpts, scores: np.ndarray, lone_word: float = 0.9)
     A phrase of one word is worth ``lone_word`` times as much.
     """
     found = [list[Phrase]() for _ in excerpts.sizes]
-    for theme, phrase in _candidates(excerpts, excerpts.worth(scores)):
+    by_capitals, nouns = capitalises_nouns(excerpts.analysis), excerpts.noun_shares()
+    for theme, phrase in _candidates(excerpts, excerpts.worth(scores), nouns + by_capitals * _NOUN / 2):
         phrase.score *= lone_word if phrase.length == 1 else 1
+        if by_capitals and not excerpts.pieces.written(phrase.starts[0] + phrase.length - 1, 1)[0].isupper():
+            phrase.score, phrase.is_noun = phrase.score * _NO_NOUN, False
         found[theme].append(phrase)
-    if capitalises_nouns(excerpts.analysis):
-        for phrase in (phrase for phrases in found for phrase in phrases):
-            if not excerpts.pieces.written(phrase.starts[0] + phrase.length - 1, 1)[0].isupper():
-                phrase.score, phrase.is_noun = phrase.score * _NO_NOUN, False
     return [sorted(phrases, key=lambda phrase: -phrase.score) for phrases in found]
 
 
@@ -65,8 +64,8 @@ def _starts(excerpts: Excerpts) -> Iterator[np.ndarray]:
     yield np.flatnonzero(is_word[:-2] & (follows & (is_word | excerpts.is_link))[1:-1] & (follows & is_word)[2:])
 
 
-def _candidates(excerpts: Excerpts, worth: np.ndarray) -> Iterator[tuple[int, Phrase]]:
-    pieces, terms, nouns = excerpts.pieces, excerpts.pieces.stream.term_ids, excerpts.noun_shares()
+def _candidates(excerpts: Excerpts, worth: np.ndarray, nouns: np.ndarray) -> Iterator[tuple[int, Phrase]]:
+    pieces, terms = excerpts.pieces, excerpts.pieces.stream.term_ids
     word_uses = np.ones(len(terms))
     for length, starts in enumerate(_starts(excerpts), 1):
         if not len(starts):
