@@ -247,7 +247,7 @@ def test_an_index_a_selection_and_hits_give_the_same():
         (lambda corpus: corpus.counts("tax", [1, 2]), "a value for each of the 30"),
         (lambda corpus: corpus.counts("tax", period="year"), "--by"),
         (lambda corpus: corpus.counts("words.yaml"), "Dictionary.read"),
-        (lambda corpus: corpus.counts("..."), "no word"),
+        (lambda corpus: corpus.counts("..."), "Only words"),
         (lambda corpus: corpus.counts([]), "Expected a word"),
         (lambda corpus: corpus.keyness("side", "d"), "Choose from: a, b, c"),
         (lambda corpus: corpus.keyness("side", reference="a"), "needs a target"),
@@ -262,3 +262,22 @@ def test_an_index_a_selection_and_hits_give_the_same():
 def test_refusals(call, message):
     with pytest.raises(InputError, match=message):
         call(made(0)[0])
+
+
+def test_an_entry_that_needs_its_signs_matches_nothing_else():
+    corpus = tl.Corpus(["A war, torn c apart. Well-being :-) metoo"])
+    entries = ["war-*", "#*", "C++", "#metoo", "well-being", "war *", "apart.", ":-)"]
+    assert [row["count"] for row in corpus.dispersion(entries)] == [0, 0, 0, 0, 1, 1, 1, 1]
+    with pytest.raises(InputError, match="punctuation or signs of '@\\*'"):
+        corpus.counts("@*")
+
+
+def test_tables_for_each_group(cli, tmp_path):
+    rows = [("A", "low tax now low tax"), ("B", "fair tax fair tax"), ("A B", "no tax"), ("C", "!")]
+    (path := tmp_path / "d.csv").write_text("party,text\n" + "".join(f"{party},{text}\n" for party, text in rows))
+    parts = tl.Corpus(tl.read(path)).split("party")
+    assert {name: own.tokens for name, own in parts.items()} == {"A": 5, "A B": 2, "B": 4}
+    assert tl.Corpus(["a b", "c", "d"]).split([1, 2, 1])[1].tokens == 3
+    found = cli("stats", path, "--by", "party", "--word", "tax", "--table", "collocates", "--window", "1,0", "--json")
+    assert [(row["group"], row["word"], row["count"]) for row in found.rows()] == [("A", "low", 2), ("B", "fair", 2)]
+    assert "1 document in common" in cli("stats", path, "--where", "party:a", "--against", "party:b").err

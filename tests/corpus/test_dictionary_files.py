@@ -42,7 +42,8 @@ def test_nested_categories(tmp_path):
 
 def test_a_lexicon_that_lists_every_pair():
     text = "word\temotion\tassociation\nsob\tjoy\t0\nsob\tgrief\t1\ngrin\tjoy\t1"
-    assert dict(tl.Dictionary.parse(text)) == {"grief": ["sob"], "joy": ["grin"]}
+    for own in text, text.partition("\n")[2]:
+        assert dict(tl.Dictionary.parse(own)) == {"grief": ["sob"], "joy": ["grin"]}
 
 
 @pytest.mark.parametrize(

@@ -23,6 +23,7 @@ from textlode.corpus.tokens import Tokens, compressed_rows
 from textlode.documents.batches import to_table
 from textlode.documents.names import distinct_names
 from textlode.documents.partitions import Partitions
+from textlode.documents.table_partitions import rows_of
 from textlode.evaluate.plots import plot_format, save_charts
 from textlode.kernels.strings import StringTable
 from textlode.models.documents import Fields, analyzer_of, held, partitioned, partitioned_texts
@@ -31,6 +32,7 @@ from textlode.models.themes.boilerplate import Boilerplate
 Among: TypeAlias = int | Words | None
 
 _MOST_CELLS = 200_000_000  # documents × categories
+_MOST_PARTS = 2000
 
 
 class Corpus(CorpusStatistics):
@@ -71,13 +73,36 @@ class Corpus(CorpusStatistics):
         source = partitions if (partitions := partitioned(docs)) is not None else held(docs)
         if not len(source):
             raise InputError(f"No document matches {where!r}." if where else "There are no documents to count.")
-        self._metadata = Metadata(source)
+        self._metadata, self._source = Metadata(source), source
+        self._options: dict[str, Any] = {"language": own, "stem": stem, "fields": fields, "clean": clean}
         analyzer = Analyzer(own.language, stem=stem, stop_words=own.settings["stop_words"], fold_accents=stem)
         texts = partitioned_texts(source, fields)
         super().__init__(texts.map(Boilerplate(texts).removed_from, True) if clean else texts, analyzer)
 
     def __repr__(self) -> str:
         return f"<Corpus of {self.documents:,} documents and {self.tokens:,} tokens>"
+
+    @property
+    def ids(self) -> list[Any]:
+        """Each document's id, or else its position."""
+        return self._metadata.grouping(None).values
+
+    def split(self, by: By, period: str | None = None) -> dict[Any, "Corpus"]:
+        """A corpus for each group ``by`` a field and ``period``, to compare their phrases or collocates.
+
+        A group with no words is left out.
+        """
+        groups, source = self._metadata.grouping(by, period), self._source
+        if len(groups.values) > _MOST_PARTS:
+            raise InputError(f"A corpus is split into up to {_MOST_PARTS:,} groups, not {len(groups.values):,}.")
+        members = groups.members or np.arange(self.documents)[:, None]
+        return {
+            value: Corpus(
+                [source[row] for row in rows] if isinstance(source, list) else rows_of(source, rows), **self._options
+            )
+            for value, rows in zip(groups.values, members, strict=True)
+            if self.lengths[rows].any()
+        }
 
     def counts(self, words: Words, by: By = None, period: str | None = None) -> Table:
         """How often ``words`` occur: a row for each document, or for each group ``by`` a field and ``period``.

@@ -1,6 +1,6 @@
 """The tables and charts of ``textlode stats``: which of them a request asks for, and the call that makes each."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -8,9 +8,11 @@ from typing import Any
 from textlode.analysis import Analyzer
 from textlode.api.corpus import Corpus
 from textlode.api.sources import load_documents, source_language
-from textlode.core.display import Records
+from textlode.core.display import Records, counted
 from textlode.core.errors import InputError, check_choice
+from textlode.core.lazy import on_demand
 from textlode.core.overwriting import is_index
+from textlode.core.progress import notice
 from textlode.core.protocols import DocumentsLike, StrPath
 from textlode.corpus.charts import KEY_WORDS, keyness_charts
 from textlode.corpus.dictionary import Dictionary
@@ -21,6 +23,7 @@ from textlode.models.documents import Fields
 
 _PLAIN = ("summary", "words", "frequencies", "ngrams", "collocations")
 _OF_WORDS = ("dispersion", "counts", "rates", "matches", "collocates")
+_FOR_EACH_GROUP = (*_PLAIN, "collocates", "cooccurrences")
 TABLES = (*_PLAIN, "keywords", "keyness", *_OF_WORDS, "cooccurrences")
 
 
@@ -47,6 +50,15 @@ def corpus_reader(
     return corpus
 
 
+def _stacked(tables: Iterable[tuple[Any, Table]]) -> Table:
+    """One table, whose first column names each row's group."""
+    rows: Records[dict[str, Any]] = Records()
+    for group, own in tables:
+        rows += ({"group": group} | row for row in own)
+        rows.column_names = ["group", *getattr(own, "column_names", ())]
+    return rows
+
+
 @dataclass
 class Study:
     """What is asked of a collection. ``corpus`` is from ``corpus_reader``, and the rest are options of ``stats``."""
@@ -57,7 +69,7 @@ class Study:
     words: Dictionary | list[str] | None = None
     by: str | None = None
     period: str | None = None
-    size: int = 2
+    size: int | None = None
     after: str | None = None
     window: tuple[int, int] | None = (5, 5)
     among: int = 1000
@@ -81,8 +93,18 @@ class Study:
                 raise InputError(f"The table {name} is of chosen words. Give --word or --dictionary.")
         if self.against and self.words and "keyness" not in asked:
             raise InputError("--against finds key words. To count chosen words in groups, give --by FIELD.")
-        if asked:
-            return list(asked)
+        if self.against and set(asked) - {"keyness"}:
+            raise InputError("--against finds key words alone. For other tables of groups, give --by FIELD.")
+        names = list(asked) or self._suitable(only_one)
+        if self.size and not {"ngrams", "collocations"} & set(names):
+            raise InputError("--ngram is for the tables ngrams and collocations. Name one with --table.")
+        if self.by and "keywords" in names:
+            raise InputError("Keywords are of the --where selection. For those of groups, give --table keyness.")
+        return names
+
+    def _suitable(self, only_one: bool) -> list[str]:
+        if self.size and not self.words and (self.by or only_one):
+            return ["ngrams"]
         if self.words and (self.by or isinstance(self.words, Dictionary)):
             return ["counts"] if only_one else ["dispersion", "counts", "rates"]
         if self.words:
@@ -95,14 +117,23 @@ class Study:
 
     def table(self, name: str, k: int | None = 20) -> Table:
         """One table. It has ``k`` rows, or so many for each group or category, unless it lists those themselves."""
-        corpus, words = self.corpus(self.where), self.words or []
+        if not (self.by and name in _FOR_EACH_GROUP):
+            return self._table(self.corpus(self.where), name, k)
+        return _stacked((group, self._table(corpus, name, k)) for group, corpus in self._groups.items())
+
+    @on_demand
+    def _groups(self) -> dict[Any, Corpus]:
+        return self.corpus(self.where).split(self.by, self.period)
+
+    def _table(self, corpus: Corpus, name: str, k: int | None) -> Table:
+        words, size = self.words or [], self.size or 2
         stop, least = self._given("stop_words"), self._given("min_count")
         makers: dict[str, Callable[[], Table]] = {
             "summary": lambda: [corpus.summary()],
             "words": lambda: corpus.frequent_words(k, **stop),
             "frequencies": corpus.frequency_of_frequencies,
-            "ngrams": lambda: corpus.ngrams(self.size, k, self.after, **stop),
-            "collocations": lambda: corpus.collocations(k, self.size, **least),
+            "ngrams": lambda: corpus.ngrams(size, k, self.after, **stop),
+            "collocations": lambda: corpus.collocations(k, size, **least),
             "keywords": lambda: corpus.keywords(self.corpus(None), k),
             "keyness": lambda: self._keyness(k),
             "dispersion": lambda: corpus.dispersion(words),
@@ -132,12 +163,12 @@ class Study:
         stop = self._given("stop_words")
         if not self.against:
             return self.corpus(self.where).keyness(self.by, period=self.period, k=k, **stop)
-        rows: Records[dict[str, Any]] = Records()
-        for one, other in (self.where, self.against), (self.against, self.where):
-            own = self.corpus(one).compare(self.corpus(other), k, **stop)
-            rows += ({"group": one} | row for row in own)
-            rows.column_names = ["group", *getattr(own, "column_names", ())]
-        return rows
+        one, other = self.corpus(self.where), self.corpus(self.against)
+        if shared := len(set(one.ids) & set(other.ids)):
+            notice(
+                f"Both sides have {counted(shared, 'document')} in common. To match a whole value, write field:=VALUE."
+            )
+        return _stacked([(self.where, one.compare(other, k, **stop)), (self.against, other.compare(one, k, **stop))])
 
     def _window(self) -> tuple[int, int]:
         if self.window is None:

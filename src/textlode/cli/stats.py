@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -33,7 +34,6 @@ _TITLES = {
     "cooccurrences": "Pairs that occur together, among {among}",
 }
 _WHOLE = ("summary", "frequencies", "dispersion")
-_PARTS = {"keyness": "group", "matches": "category"}  # these tables have k rows for each value of a column
 
 
 def _option(metavar: str, text: str, **more: Any) -> Any:
@@ -54,7 +54,7 @@ def stats(
     per: Annotated[int, typer.Option(min=1, help="Give rates for so many tokens.")] = 1000,
     window: Annotated[str, _option("N|LEFT,RIGHT|document", "How near two words must be.")] = "5",
     among: Annotated[int, typer.Option(min=2, help="Find co-occurrences among so many frequent words.")] = 1000,
-    ngram: Annotated[int, typer.Option(help="How many words an n-gram or a collocation has.")] = 2,
+    ngram: Annotated[int | None, _option("N", "The words in an n-gram or a collocation. Default: 2.", min=1)] = None,
     after: Annotated[str | None, _option("WORDS", "Show what follows these words.")] = None,
     min_count: Annotated[int | None, _option("N", "Drop rarer collocations, collocates and columns.", min=1)] = None,
     stop_words: Annotated[bool | None, typer.Option(help="List stop words. Default: yes, but not in pairs.")] = None,
@@ -86,15 +86,21 @@ def stats(
         study = Study(
             corpus, where, against, words, by, period, ngram, after, _window(window), among, per, min_count, stop_words
         )
-        names = study.table_names(table or (["summary"] if matrix and not (words or output) else []), bool(output))
+        if matrix and not (table or words or output):
+            table, shown_of = ["summary"], replace(study, by=None, period=None)
+        else:
+            shown_of = study
         most = k or (None if output else _ROWS_SHOWN)
-        tables = {name: study.table(name, most and most + 1) for name in names}
+        tables = {
+            name: shown_of.table(name, most and most + 1) for name in study.table_names(table or [], bool(output))
+        }
         if matrix:
             tell(f"Wrote {', '.join(map(str, study.save_matrix(matrix)))}.")
     cut: dict[int, list[str]] = {}
     for place, (name, rows) in enumerate(tables.items()):
         limit = _GROUPS_SHOWN if most and not k and by and name in ("counts", "rates") else most
-        shown = rows if name in _WHOLE or not limit else _first(rows, limit, _PARTS.get(name))
+        part = "category" if name == "matches" else None if name in ("counts", "rates") else "group"
+        shown = rows if name in _WHOLE or not limit else _first(rows, limit, part)
         if limit and len(shown) < len(rows):
             cut.setdefault(limit, []).append(name)
         if place and not json:
@@ -125,7 +131,7 @@ def _first(rows: list[dict[str, Any]], k: int, column: str | None) -> list[dict[
     seen: Counter[Any] = Counter()
     kept: Records[dict[str, Any]] = Records(column_names=getattr(rows, "column_names", ()))
     for row in rows:
-        seen[part := column and row[column]] += 1
+        seen[part := column and row.get(column)] += 1
         if seen[part] <= k:
             kept.append(row)
     return kept

@@ -54,6 +54,7 @@ def rate_chart(
     lines = {name: (np.array(list(filled)), rates.reshape(-1, len(names))[:, names.index(name)]) for name in shown}
     if outside := len(groups.outside(_MOST_GROUPS)):
         note += f"\n{counted(outside, 'document')} with other values left out"
+    heading = groups.axis.by if groups.axis else heading
     title, unit, ticks = f"Rate by {heading}{note}", f"per {per:,} tokens", list(map(str, members))
     if groups.is_ordered:
         return Chart(title, heading, unit, lines, ticks=ticks)
@@ -68,6 +69,8 @@ def dispersion_chart(positions: Mapping[str, np.ndarray], tokens: int) -> Chart:
 
 
 def _commonest(totals: Mapping[str, Any], most: int) -> tuple[list[str], str]:
-    kept = set(sorted(totals, key=lambda name: -totals[name])[:most])
-    note = f": the {most} commonest of {len(totals):,} categories" if len(totals) > most else ""
-    return [name for name in totals if name in kept], note
+    if len(totals) <= most:
+        return list(totals), ""
+    ranked = sorted(totals, key=lambda name: -totals[name])[:most]
+    kept = {*ranked[:1], *filter(totals.get, ranked)}
+    return [name for name in totals if name in kept], f": the {len(kept)} commonest of {len(totals):,} categories"

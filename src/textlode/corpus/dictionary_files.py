@@ -134,6 +134,8 @@ def _from_rows(rows: Sequence[Sequence[str]]) -> Iterator[Entry]:
     filled = list(filter(any, cleaned))
     wide = (place for place, row in enumerate(filled[:10]) if sum(map(bool, row)) > 1)  # A title has one cell.
     header, *body = filled[next(wide, 0) :] or [[]]
+    if len(header) == 3 and all(row[2] in ("0", "1") for row in filled):  # the NRC lexicon, which has no header
+        header, body = ["word", "category", "association"], filled
     columns = [column for column in zip(header, *(row for row in body if row != header), strict=True) if any(column)]
     words = next((column for column in columns if _WORDS.fullmatch(field_name(column[0]))), None)
     levels = [column for column in columns if _CATEGORIES.fullmatch(field_name(column[0]))]

@@ -21,6 +21,7 @@ from textlode.vectors.batch import Texts
 # Wildcards pass through the tokenizer as two letters that have no case: the signs for clicks.
 _AS_LETTERS, _AS_WILDCARDS = str.maketrans("*?", "ǂǁ"), str.maketrans("ǂǁ", "*?")
 _WILDCARD = re.compile("[*?]")
+_SIGN = re.compile(r"(?<!\w)[#@$€£](?=[\w*?])")  # as in #tag and @name
 _NAMED = 5  # entries, in a message
 
 
@@ -35,8 +36,8 @@ class Lookup:
         if lost := [entry for entry in typed if not patterns[entry]]:
             listed = ", ".join(map(repr, lost[:_NAMED])) + (f" and {len(lost) - _NAMED:,} more" * (len(lost) > _NAMED))
             if len(lost) == len(typed):
-                raise InputError(f"There is no word in {listed}. Punctuation is not counted.")
-            notice(f"These entries hold no word, and match nothing: {listed}.")
+                raise InputError(f"Only words are counted, and not the punctuation or signs of {listed}.")
+            notice(f"These entries match nothing, since only words are counted, and no punctuation or signs: {listed}.")
         entries: dict[tuple[str, ...], set[int]] = defaultdict(set)
         for number, own in enumerate(dictionary.values()):
             for entry in filter(patterns.get, own):
@@ -53,11 +54,12 @@ class Lookup:
         return np.unique(np.concatenate(self._terms([own[0] for own in patterns])))
 
     def _split(self, entries: list[str]) -> list[tuple[str, ...]]:
-        """Each entry's patterns. It is split as the text was, so ``well-being`` is a phrase."""
+        """Each entry's patterns, or none if it needs its signs. Split as the text was, ``well-being`` is a phrase."""
         stream = self.analysis.stream(Texts(Strings.of([entry.translate(_AS_LETTERS) for entry in entries])))
         words = [stream.words[number].translate(_AS_WILDCARDS) for number in stream.word_ids.tolist()]
         spans = pairwise(stream.starts.tolist())
-        return [_rejoined(words[start:stop], entry) for entry, (start, stop) in zip(entries, spans, strict=True)]
+        split = (_rejoined(words[start:stop], entry) for entry, (start, stop) in zip(entries, spans, strict=True))
+        return [() if _needs_signs(own, entry) else own for own, entry in zip(split, entries, strict=True)]
 
     def _terms(self, patterns: list[str]) -> list[np.ndarray]:
         words = [pattern for pattern in patterns if not _WILDCARD.search(pattern)]
@@ -95,6 +97,13 @@ class Lookup:
         words = self.vocabulary.words
         numbers = sorted(range(len(words)), key=words.__getitem__)
         return np.array(numbers), list(map(words.__getitem__, numbers))
+
+
+def _needs_signs(patterns: tuple[str, ...], entry: str) -> bool:
+    """Whether an entry would match far more without its punctuation, as ``war-*`` and ``#tag`` would."""
+    if any(not pattern.strip("*?") and pattern not in entry.split() for pattern in patterns):
+        return True
+    return any(sign not in "".join(patterns) for sign in _SIGN.findall(entry))
 
 
 def _rejoined(words: list[str], entry: str) -> tuple[str, ...]:
