@@ -106,6 +106,11 @@ def test_a_value_is_told_from_its_neighbours(text, values):
         ("$10-15 million", None, "$"),
         ("$5 to $10 million", None, "$"),
         ("$5 mil", None, "$"),
+        ("USD 5 bio", None, "USD"),
+        ("15 to 20 million euros", None, "EUR"),
+        ("5 Euro 50", 5.5, "EUR"),
+        ("5 dollars and 20 cents", 5.2, "$"),
+        ("45.20 EUR-", -45.2, "EUR"),
     ],
 )
 def test_amounts(text, amount, currency):
@@ -121,6 +126,10 @@ def test_amounts(text, amount, currency):
         ("May 5", "XXXX-05-05"),
         ("Sept. 1997", "1997-09"),
         ("March 5-7, 1987", "1987-03"),
+        ("5 to 7 May 2024", "2024-05"),
+        ("JAN/NOV 1986", "1986"),
+        ("Jan-Nov 1986", "1986"),
+        ("Dec/Jan 1987", None),
         ("15 Apr 93", "1993-04-15"),
         ("Aug 22 18:26:25 2002", "2002-08-22"),
         ("5th day of May, 2024", "2024-05-05"),

@@ -48,7 +48,9 @@ def read_day(parts: Parts) -> Reading | None:
     if "numeric" in own:
         return _numeric_day(own["numeric"])
     month = int(own["month"]) if own["month"].isdecimal() else lexicon().months[_key(own["month"])]
-    year = _year(own)
+    year, until = _year(own), lexicon().months[_key(own["until"])] if "until" in own else month
+    if until != month:  # Dec/Jan 1987 starts in another year.
+        return Reading(str(year), str(year)) if year and until > month else Reading()
     with suppress(ValueError):
         day = date(year or _LEAP_YEAR, month, int(re.sub(r"\D", "", own.get("day", "1"))))
         if "last" in own and int(re.sub(r"\D", "", own["last"])) < day.day:  # 30-2 May starts in another month.
@@ -94,6 +96,7 @@ def read_amount(parts: Parts) -> Reading | None:
         return None
     # $5 mil is five million in Texas, and five thousand in Mexico.
     is_unclear = scales in (["mil"], ["bin"]) and "after" not in own and unit.currency in ("$", "GBP")
+    is_unclear |= scales == ["bio"]  # a billion to a dealer, and a thousand of them in German
     if "first" in own or "last" in own or is_unclear:
         return Reading(currency=unit.currency)
     usual = None
