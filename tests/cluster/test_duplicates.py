@@ -21,6 +21,9 @@ def copies(collection):
 @pytest.mark.parametrize(
     ("one", "other", "same"),
     [
+        ("$120", "-$120", False),
+        ("$120", "€120", False),
+        ("7 million", "7 billion", False),
         ("12.50", "12.50", True),
         ("12.50", "13.50", False),
         ("5", "-5", False),

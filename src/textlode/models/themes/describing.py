@@ -19,6 +19,7 @@ _CONSIDERED = 200  # of a theme's most telling terms
 _OWN_SHARE = 0.3  # A term is its theme's own if the excerpts have this share of the uses that the model expects.
 _LEADING, _MOSTLY_VAGUE, _STRONG_NAME = 20, 0.55, 0.15
 _FLATTER = 0.8
+_VAGUE_IN_LISTS = 0.5  # "take" and "long" name nothing, but beside "transfer" they say much
 
 
 @dataclass
@@ -54,7 +55,8 @@ def describe(
         uses = weights[best, theme] * expected[theme]
         own = column[best] * np.minimum((counts[best, theme] + 0.2) / (_OWN_SHARE * uses + 0.2), 1)
         own[(uses > 1) & ~counts[best].any(axis=1)] = 0
-        terms.append(best[top_words(own, WORDS, words[best], fit)] if len(best) else best)
+        listed = readability(words[best], excerpts.analysis, _VAGUE_IN_LISTS)
+        terms.append(best[top_words(own, WORDS, words[best], listed)] if len(best) else best)
         telling[best, theme] = (own / (own * fit).max(initial=1e-20)).clip(0, 1) ** _FLATTER
         is_plain = np.array([word.isalpha() for word in words[best]], bool)  # A theme of figures is no background.
         is_vague = is_plain & ((fit <= 2 * UNFIT_WEIGHT) | is_everywhere[best])

@@ -18,7 +18,10 @@ from textlode.models.documents import Documents, Fields, language_of, read_texts
 from textlode.models.vectorizer import Vectorizer
 
 THRESHOLD = 0.85
-_NUMBER = re.compile(r"(?:(?<![\w-])[-−])?\d+(?:[.,]\d+)*")
+_NUMBER = re.compile(  # with its minus, currency sign and scale
+    r"(?:(?<![\w-])[-−])?[$¢-¥₠-₿]?(?:(?<![\w-])[-−])?\d+(?:[.,]\d+)*"
+    r"(?: ?(?:[%€]|(?i:[kmb]|bn|[mb]ln|mio|mrd|thousand|[a-z]{1,2}illi[oa][a-z]+)\b))?"
+)
 _PROSE = 20  # characters. A longer value that the text holds is compared there, by its words.
 
 Facts = tuple[Hashable, ...]  # a document's numbers, in order, and then its other fields with their values

@@ -91,18 +91,19 @@ def capitalises_nouns(analysis: TextAnalysis) -> bool:
     return analysis.analyzer.in_language(next(iter(analysis.languages))).language == "german"
 
 
-def readability(words: np.ndarray, analysis: TextAnalysis) -> np.ndarray:
+def readability(words: np.ndarray, analysis: TextAnalysis, if_vague: float = UNFIT_WEIGHT) -> np.ndarray:
     """How fit each word is for a name, up to 1. Numbers, codes, lone letters and vague words are all but unfit.
 
     A word that is a stop word in only some of the languages is fit, since its count is from the others.
     """
-    vague = frozenset.intersection(*map(analysis.stop_words, analysis.languages)) | _of_languages(_VAGUE, analysis)
+    stop = frozenset.intersection(*map(analysis.stop_words, analysis.languages))
     if analysis.whole_words:
-        vague |= _listed(_IN_ANY_LANGUAGE)
+        stop |= _listed(_IN_ANY_LANGUAGE)
+    vague = stop | _of_languages(_VAGUE, analysis)
     fit = np.ones(len(words), np.float32)
     for number, word in enumerate(words.tolist()):
         if word in vague or (word.endswith("'s") and word[:-2] in vague):
-            fit[number] = UNFIT_WEIGHT
+            fit[number] = if_vague if word.isalpha() and word not in stop else UNFIT_WEIGHT
         elif len(word) < 3 or not word.isalpha():
             is_fragment = analysis.whole_words and _FRAGMENT.fullmatch(word)
             fit[number] = UNFIT_WEIGHT if _UNFIT.search(word) else _FRAGMENT_WEIGHT if is_fragment else 1

@@ -68,6 +68,7 @@ def _values(excerpts: Excerpts, scores: np.ndarray) -> np.ndarray:
 def _wholeness(sentence: str) -> float:
     """1 for what reads as a whole sentence, and less for a fragment."""
     faults = (not _ENDS_SENTENCE.search(sentence)) + (not sentence[0].isalpha()) + sentence[0].islower()
+    faults += 2 * bool(re.search(r" \d\d?\.$|^\w+:", sentence))  # It may be cut at an ordinal: "am 24. April: Wahl".
     faults += sentence.isupper() + 2 * (len(sentence) > _MOST_CHARACTERS or sentence.endswith("…"))
     return float(0.7 ** (faults + 4 * (chr(GAP) in sentence)))
 
