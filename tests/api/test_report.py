@@ -101,3 +101,8 @@ def test_mistakes_are_named_and_no_source_is_replaced(tmp_path, cli):
         done = cli("report", *arguments)
         assert done.code == 1 and problem in done.err
     assert page.read_text() == "<p>Bread and butter</p>"
+
+
+def test_themes_can_be_renamed_and_merged(index):
+    assert "Our own" in (page := report_html(index, themes=4, rename={0: "Our own"}, merge=[[1, 2]]))
+    assert page.count("<article") == 3

@@ -7,7 +7,7 @@ import typer
 
 from textlode.cli import themes
 from textlode.cli.embeddings import Embeddings, EncoderName
-from textlode.cli.options import Sources, Where
+from textlode.cli.options import Sources, Where, assignments
 from textlode.cli.reading import Reading, reads_files
 from textlode.cli.terminal import tell
 
@@ -27,6 +27,8 @@ def report(
     embeddings: Embeddings = False,
     encoder: EncoderName = None,
     ignore: themes.Ignore = None,
+    rename: themes.Rename = None,
+    merge: themes.Merge = None,
     *,
     reading: Reading,
 ) -> None:
@@ -50,5 +52,7 @@ def report(
             kind="clusters" if clusters else "topics",
             embeddings=encoder or embeddings,
             ignore=ignore or (),
+            rename=assignments(rename, str),
+            merge=[group.split(",") for group in merge or ()],
         )
     tell(f"Wrote {output}. It quotes from the documents, so read it before you pass it on.")

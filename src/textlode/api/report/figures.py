@@ -15,6 +15,7 @@ from textlode.api.selection import Selection
 from textlode.core.display import Record
 from textlode.core.errors import InputError, check_choice
 from textlode.core.progress import progress
+from textlode.documents.columns import to_values
 from textlode.documents.groups import Groups, group_values
 from textlode.documents.table_partitions import rows_of
 from textlode.index.document_languages import LANGUAGE
@@ -26,7 +27,8 @@ from textlode.search.query.restrictions import resolve_field
 
 MOST_GROUPS, MOST_LABELS, MOST_FIELDS = 8, 20, 3  # the last is of those chosen by default
 FEWEST_TO_SHOW = 5  # documents of a period, below which, or a tenth of the mean, its shares are drawn faintly
-_LABELS = re.compile(r"(?i)labels?|categor(y|ies)|class(es)?|tags?|sentiment|.+_predicted")
+_LABELS = re.compile(r"(?i)labels?|categor(y|ies)|class(es)?|tags?|sentiment|(.+_)?predicted")
+_NUMBERING = re.compile(r"(?i)(.*[\W_])?(no|nr|number|id|#)\.?")  # a column by which a reader finds a row
 _YEAR = re.compile(
     r"(?i)year|date|jahr|jaar|ann[eéo]|a[ñn]o\b|год|年"
 )  # Other numbers may lie among the years by chance.
@@ -42,18 +44,21 @@ def figures(
     kind: str = "topics",
     embeddings: Embeddings = False,
     ignore: Sequence[str] = (),
+    rename: Mapping[Any, str] | None = None,
+    merge: Sequence[Sequence[int | str]] = (),
 ) -> Record:
     """All that the report says of a selection. The options are those of ``write_report``."""
     check_choice("kind", kind, ("topics", "clusters"))
     snapshot, docs = selection.snapshot, selection.docs()
     asked = [resolve_field(name, snapshot.fields) for name in ([by] if isinstance(by, str) else by or ())]
     trend = trend and resolve_field(trend, snapshot.fields)
-    facets = facet_fields(snapshot)
+    facets = [name for name in facet_fields(snapshot) if f"{name}_name" not in snapshot.fields]  # topic, topic_name
+    numbering = [name for name in snapshot.fields if name != "id" and _NUMBERING.fullmatch(name)][:1]
     dated = [trend] if trend else [*filter(None, [date_field(snapshot)]), *_year_fields(snapshot.fields)]
     labels = [name for name in snapshot.fields if name in facets and (name in snapshot.side or _LABELS.fullmatch(name))]
     others = [name for name in (*_KINDS, "parent") if name in snapshot.fields]
     with progress("Reading the documents"):
-        table = selection.table(docs, [*asked, *dated, *facets, *others, *selection.language_fields])
+        table = selection.table(docs, [*asked, *dated, *facets, *others, *numbering, *selection.language_fields])
     collection = Collection(table, snapshot.analyzer, selection.text_fields)
     groups = {name: group_values(collection.values(name)) for name in {*asked, *dated, *facets, *others} - {"parent"}}
 
@@ -65,7 +70,12 @@ def figures(
     compared = asked or sorted(fit, key=lambda name: len(groups[name].members))[:MOST_FIELDS]
 
     findings, no_themes = _themes(collection, kind, themes, embeddings=embeddings, ignore=ignore)
-    survey = _Survey(collection, findings, words.corpus_of(selection, docs))
+    if findings:
+        for theme, name in (rename or {}).items():
+            findings.model.rename(theme, name)
+        if merge:
+            findings.model.merge(*merge)
+    survey = _Survey(collection, findings, words.corpus_of(selection, docs), numbering)
     return {
         "documents": len(docs),
         "of": snapshot.count,
@@ -83,6 +93,7 @@ def figures(
             "learnt_from": len(docs) if embeddings else len(sample_rows(len(docs), themes)),
             "embeddings": bool(embeddings),
             "ignore": list(ignore),
+            "edited": bool(rename or merge),
             "fields": selection.text_fields,
             "unplaced": int((findings.model.labels_ < 0).sum()) if findings else 0,
         },
@@ -115,7 +126,8 @@ def _themes(collection: Collection, kind: str, count: int | None, **options: Any
 
 def _largest(groups: Groups, most: int) -> dict[Any, list[int]]:
     """The largest groups, in their own order if they have one."""
-    kept = dict(sorted(groups.members.items(), key=lambda group: -len(group[1]))[:most])
+    ranked = sorted(groups.members.items(), key=lambda group: -len(group[1]))
+    kept = dict(ranked if len(ranked) <= 1.5 * most else ranked[:most])  # Leaving out one or two would save nothing.
     return {value: rows for value, rows in groups.members.items() if value in kept} if groups.is_ordered else kept
 
 
@@ -130,6 +142,7 @@ class _Survey:
     collection: Collection
     findings: Findings | None
     corpus: Corpus
+    numbering: list[str]  # a column that numbers the rows, if there is one
 
     def themes(self) -> list[Record]:
         themes = self.findings.model.themes_ if self.findings else []
@@ -141,10 +154,15 @@ class _Survey:
         ]
 
     def _captions(self, rows: Sequence[int]) -> list[str]:
-        """Each document's title or else its id. A path is cut to its end, which tells nothing of the author's disk."""
+        """Each document's title, number or id. A path is cut to its end, which tells nothing of the author's disk."""
         table = rows_of(self.collection.table, np.array(rows, np.int64))
         titles = table["title"].to_pylist() if "title" in table.column_names else [None] * len(rows)
-        names = (re.split(r"[/\\]", id)[-1] for id in table["id"].to_pylist())
+        names = [re.sub(r"(?s).*[/\\]|#[\da-f]{16}\b.*", "", id) for id in table["id"].to_pylist()]
+        for field in self.numbering:
+            numbers = to_values(table[field])
+            names = [
+                name if own is None else f"{name}, {field} {own}" for name, own in zip(names, numbers, strict=True)
+            ]
         captions = (" ".join(str(title or name).split()) for title, name in zip(titles, names, strict=True))
         return [text if len(text) <= _LONGEST_CAPTION else text[: _LONGEST_CAPTION - 1] + "…" for text in captions]
 
@@ -184,6 +202,7 @@ class _Survey:
             "field": field,
             "holders": len(holders),
             "has_several": sum(map(len, groups.members.values())) > len(holders),
-            "is_predicted": field.endswith("_predicted"),
-            "shares": self._shares(dict(list(shown.items())[:MOST_GROUPS])) if len(shown) > 1 else [],
+            "is_predicted": field.lower().endswith("predicted"),
+            "shared": list(map(str, largest := _largest(groups, MOST_GROUPS))),
+            "shares": self._shares(largest) if len(shown) > 1 else [],
         }

@@ -1,7 +1,7 @@
 """Fills the report's template with its figures. The template escapes all text, and the page runs no script."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 from functools import cache
 from pathlib import Path
@@ -38,6 +38,8 @@ class ReportOptions(TypedDict, total=False):
     kind: Literal["topics", "clusters"]
     embeddings: Embeddings
     ignore: Sequence[str]
+    rename: Mapping[Any, str] | None
+    merge: Sequence[Sequence[int | str]]
 
 
 @checks_options(*ReportOptions.__annotations__)
@@ -52,7 +54,8 @@ def write_report(
         source: an index, ``read(...)``, a table or other documents.
         options: ``title`` heads the page. ``by`` names the fields to compare groups by, and ``trend`` the field of
             dates or years; both are chosen by default. ``themes`` is how many to find, of the ``kind`` "topics" or
-            "clusters". ``embeddings`` and ``ignore`` are as for ``TopicModel``.
+            "clusters". ``embeddings`` and ``ignore`` are as for ``TopicModel``. ``rename`` maps themes' numbers or
+            names to your own, and ``merge`` lists groups of them to join.
 
     Example:
         >>> texts = ["Rye bread needs a hot oven.", "Fresh bread and butter.", "Rain and strong wind.", "Wind at sea."]
