@@ -1,4 +1,5 @@
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pyarrow as pa
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 
 import textlode as tl
 from textlode.core.errors import DamagedFileError, InputError, StorageError
+from textlode.core.lazy import once
 from textlode.core.threads import parallel_map
 from textlode.kernels.strings import Strings, StringTable
 from textlode.models import model_file
@@ -75,3 +77,11 @@ def test_any_change_to_a_model_file_is_noticed(tmp_path):
     path.write_bytes(content.replace(b'"textlode":"2"', b'"textlode":"9"'))
     with pytest.raises(StorageError, match="newer"):
         tl.load(path)
+
+
+def test_threads_that_race_get_one_result():
+    both_computing = threading.Barrier(2)
+    made = once(lambda: [both_computing.wait()])
+    with ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(lambda _: made(), range(2))
+    assert first is second is made()

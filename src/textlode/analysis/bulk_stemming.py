@@ -12,6 +12,7 @@ from functools import cache
 import numpy as np
 
 from textlode.analysis import snowball
+from textlode.core.lazy import once
 from textlode.kernels.jit import helper, kernel
 from textlode.kernels.native import call, function_addresses
 from textlode.kernels.pointers import address, copy_bytes, pointer
@@ -25,7 +26,7 @@ _CHECKED_RELEASES = re.compile(r" 3\.[0-2]\b")
 _thread = threading.local()
 
 
-@cache
+@once
 def _functions() -> np.ndarray | None:
     try:
         return function_addresses(ctypes.CDLL(snowball.LIBRARY), _NAMES) if snowball.LIBRARY else None

@@ -5,7 +5,6 @@ with the odds that the other texts give, so that a short line joins its source a
 """
 
 from collections.abc import Mapping, Sequence
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +25,7 @@ from textlode.analysis.evidence import (
     WIDTH,
 )
 from textlode.analysis.languages import NAMES
+from textlode.core.lazy import once
 from textlode.core.threads import chunks, parallel_map
 from textlode.kernels.jit import helper, kernel
 from textlode.kernels.pointers import Pointer, address, int64, pointer, prefetch, shift_right
@@ -68,7 +68,7 @@ _TEXTS_A_TASK = 8192
 _AHEAD = 4  # texts, whose windows are fetched early
 
 
-@cache
+@once
 def _model() -> tuple[list[np.ndarray], np.ndarray]:
     """The tables of characters, English words and features, and their addresses."""
     with np.load(WEIGHTS_FILE) as stored:

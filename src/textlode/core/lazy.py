@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from functools import wraps
 from importlib import import_module
 from typing import Any, Generic, TypeVar, cast
 
@@ -26,6 +27,12 @@ def lazy_exports(package: str, init_file: str) -> tuple[list[str], Callable[[str
         return value
 
     return sorted(modules), find
+
+
+def once(compute: Callable[[], Value]) -> Callable[[], Value]:
+    """``functools.cache`` for memory whose address is used: threads that race all get the one result that is kept."""
+    kept: dict[None, Value] = {}
+    return wraps(compute)(lambda: kept[None] if kept else kept.setdefault(None, compute()))
 
 
 class on_demand(Generic[Value]):

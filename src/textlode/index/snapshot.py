@@ -157,7 +157,7 @@ class Snapshot:
     def derived(self, key: Hashable, build: Callable[[], Derived]) -> Derived:
         """Something computed from this commit, kept for as long as the commit is held."""
         if key not in self._derived:
-            self._derived[key] = build()
+            self._derived.setdefault(key, build())  # Another thread may hold the address of what it has put there.
         return self._derived[key]
 
     def recent(self, key: Hashable, build: Callable[[], Derived]) -> Derived:

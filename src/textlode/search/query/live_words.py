@@ -75,7 +75,7 @@ class _SegmentWords:
         if language not in self._by_language:
             own = np.flatnonzero(languages_of(segment.terms)[self.terms] == language)
             is_all = len(own) == self.count
-            self._by_language[language] = self.keys if is_all else WordList(self.keys.strings.take(own), own)
+            self._by_language.setdefault(language, self.keys if is_all else WordList(self.keys.strings.take(own), own))
         return self._by_language[language]
 
     @on_demand
