@@ -1,5 +1,6 @@
 """What Explore's results share: each names some groups of documents, which can be listed, kept and broken down."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -22,6 +23,7 @@ from textlode.models.documents import read_texts
 
 MOST_VALUES = 12  # of a field with no order, in a chart
 _WHOLE_OPENING = 65  # characters; a longer one may have been cut
+_NAME = re.compile(r"(?=.*[^\W\d_]{3})[^/\\#]{1,30}")
 _SURVEYED, _FEWEST_APART = 2000, 0.05  # documents; the share of them that a field's commonest value must leave
 
 
@@ -153,13 +155,14 @@ class Overview(Report):
         return self.selection.snapshot.cells(docs, [ID])[ID]
 
     def captions(self, docs: np.ndarray) -> list[str]:
-        """Each document's title, or else its first words."""
+        """Each document's title, or else its first words, after its id if that is a name such as 1861-Lincoln."""
         table = self.selection.table(docs)
         openings = read_texts(table, self.selection.text_fields).openings(one_field=True)
         titles = to_values(table["title"]) if "title" in table.column_names else [None] * len(docs)
+        names = (f"{id}: " if _NAME.fullmatch(id) else "" for id in table["id"].to_pylist())
         return [
-            cell_text(title).strip() or (f"{opening.rsplit(' ', 1)[0]}…" if len(opening) > _WHOLE_OPENING else opening)
-            for title, opening in zip(titles, openings, strict=True)
+            cell_text(title).strip() or name + (f"{words.rsplit(' ', 1)[0]}…" if len(words) > _WHOLE_OPENING else words)
+            for title, name, words in zip(titles, names, openings, strict=True)
         ]
 
     def usual_field(self, by_time: bool = True) -> str | None:

@@ -118,7 +118,8 @@ def test_label_it_keeps_the_field_and_a_new_search_drops_the_document(page, inde
 def test_a_typed_word_is_a_label_and_never_shortcuts(page, index):
     teach(page)
     expect(page.get_by_label("New label")).to_be_focused()
-    given = {typed(page, f"{word}\n"): word for word in ("junk", "spam", "urgent", "news", "support")}
+    words = "junk", "spam", "urgent", "news", "support", "1 star", "2024", "12"
+    given = {typed(page, f"{word}\n"): word for word in words}
     assert stored(index) == given
     skipped = ready(page)
     stop_clock(page)
@@ -164,7 +165,7 @@ def test_one_answer_is_one_label(two_classes, page, index):
         page.keyboard.type(" \n")
 
     teach(page)
-    acts = choice(page, "a").dblclick, slow_double_click, held_key, lambda: page.keyboard.type("12"), click_and_space
+    acts = choice(page, "a").dblclick, slow_double_click, held_key, lambda: page.keyboard.type("11"), click_and_space
     given = {answered(page, act): "a" for act in acts}
     assert stored(index) == two_classes | given
 

@@ -106,7 +106,7 @@ export const closeButton = () =>
   h("button.quiet", { onclick: () => go({ doc: null }), "aria-label": "Close", "data-key": "close" }, "✕");
 
 const section = (title, body) => h("section", { "aria-label": title }, h("h2", title), body);
-const caption = (hit) => hit.title?.trim() || hit.snippet.slice(0, 80) || hit.id;
+const caption = (hit) => hit.title?.trim() || `${heading(null, hit.id)}: ${hit.snippet.replace(/^(.{40,70})\s.*/su, "$1 …")}`;
 
 function explanation({ score, parts }, index) {
   function row({ clause, score: own, tf, df, cosine }) {

@@ -50,6 +50,9 @@ export const percent = (share) => `${Math.round(100 * share)}%`;
 export const counted = (count, noun, plural = `${noun}s`) => `${number(count)} ${count === 1 ? noun : plural}`;
 export const isTyping = (event) => event.target.matches("input, textarea, select");
 
+/** A click handler that passes over the second click of a double click, which may land on something new. */
+export const once = (work) => (event) => (event.detail > 1 ? event.preventDefault() : work?.(event));
+
 /** The colour of group `n`, or grey for -1. After the twelve of the style sheet come ever new hues, dark and pale. */
 export function color(n) {
   if (n < 12) return n < 0 ? "var(--faint)" : `var(--color-${n})`;
@@ -64,4 +67,4 @@ export function spelled(value) {
 
 /** A document's title or else its id, of which a file's needs only the name, and a row's not its hash. */
 export const heading = (title, id) =>
-  spelled(title).trim() || id.replace(/^(\/|\w:\\).*[/\\](?=.)/, "").replace(/^(.+)#[0-9a-f]{16}$/, "A row of $1");
+  spelled(title).trim() || id.replace(/^(\/|\w:\\).*[/\\](?=.)/, "").replace(/^(.+)#[0-9a-f]{16}$/, "From $1");

@@ -111,7 +111,7 @@ async function loadIndex() {
   index = await fetchJson("index");
   if (index.name !== before?.name) belongTo(index.name);
   if (JSON.stringify(index.skipped) !== JSON.stringify(before?.skipped)) put(byId("skipped"), skippedFiles(index.skipped));
-  put(byId("about"), `${index.name} · ${counted(index.documents, "document")}`);
+  put(byId("about"), `${counted(index.documents, "document")} · ${index.name}`);
 }
 
 /** A new commit redraws a search. The other areas hold work in progress, so they wait for the next step. */

@@ -1,7 +1,7 @@
 // Search: hits as a list, in groups or as a concordance, beside their facets.
 
 import { fetchJson } from "./api.js";
-import { counted, h, heading, marked, number, put, spelled } from "./dom.js";
+import { counted, h, heading, marked, number, once, put, spelled } from "./dom.js";
 import { facets } from "./facets.js";
 import { setLink } from "./selection.js";
 import { all, filterLink, get, go, link, places, recall, remember, scope, toggled } from "./state.js";
@@ -30,7 +30,7 @@ export async function showSearch(root, index, signal) {
   const view = get("view") in VIEWS ? get("view") : "list";
   const page = Math.max(parseInt(get("page")) || 1, 1);
   const order = view === "concordance" && get("order") ? { order: get("order") } : {};
-  const tags = index.facets.filter((name) => !["language", "sender_domain"].includes(name)).slice(0, 4);
+  const tags = index.facets.filter((name) => !["language", "sender_domain", "sender_address", "recipients"].includes(name)).slice(0, 4);
   const field = [index.date_field, "sender", ...tags, "url"].filter((name) => name in index.fields);
   const needed = [get("ranking") || "bm25", ...(get("rerank") ? ["rerank"] : [])];
   if (isRanked() && !needed.every((name) => prepared.has(name))) {
@@ -126,10 +126,22 @@ function syntax() {
   );
 }
 
+/** A hit's heading and snippet. A message's text starts with its subject, which is shown once. */
+function snippet(hit) {
+  const { title, snippet: text, matches, starts_field: starts, ends_field: ends } = hit;
+  const cut = starts && title?.trim() && text.startsWith(`${title} `) && hit.field === "text" ? [...title].length : 0;
+  const rest = matches.map(([start, stop]) => [start - cut, stop - cut]);
+  return [
+    h("h3", matchLink(hit, cut ? marked(title, matches) : heading(title, hit.id))),
+    h("p", !starts && "… ", marked([...text].slice(cut).join(""), rest), !ends && " …"),
+  ];
+}
+
 function hitList(hits, index) {
   const feedback = (id, name, opposite, text) => {
     const href = link({ [name]: toggled(name, id), [opposite]: all(opposite).filter((own) => own !== id) });
-    return h("a.pill", { href, "aria-current": all(name).includes(id) && "true", "data-key": `${name} ${id}` }, text);
+    const isMarked = all(name).includes(id) && "true";
+    return h("a.pill", { href, onclick: once(), "aria-current": isMarked, "data-key": `${name} ${id}` }, text);
   };
   const details = ([name, value]) => {
     if (name === index.date_field) return h("span", String(value).slice(0, 10));
@@ -146,8 +158,7 @@ function hitList(hits, index) {
   const item = (hit) =>
     h(
       "li.hit",
-      h("h3", matchLink(hit, heading(hit.title, hit.id))),
-      h("p", !hit.starts_field && "… ", marked(hit.snippet, hit.matches), !hit.ends_field && " …"),
+      snippet(hit),
       h(
         "div.details",
         hit.page && h("span", `page ${hit.page}`),

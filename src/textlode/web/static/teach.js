@@ -1,10 +1,10 @@
 // Teach: label the document shown, and the classifier retrains and chooses the next.
 
 import { call, fetchJson } from "./api.js";
-import { counted, h, heading, isTyping, marked, number, percent, put } from "./dom.js";
+import { counted, h, heading, isTyping, marked, number, once, percent, put } from "./dom.js";
 import { select } from "./selection.js";
 import { get, go, link, places, scope } from "./state.js";
-import { Keys, once } from "./teach_keys.js";
+import { Keys } from "./teach_keys.js";
 import { MOST_REVIEWED, Session } from "./teach_session.js";
 import { labelKey, namesTool, renameTool, selectionTool } from "./teach_tools.js";
 import { card, documentLink, downloads, empty, failure, toast } from "./widgets.js";
@@ -47,9 +47,10 @@ class View {
       s: () => session.next(),
       u: () => session.undo(),
       enter: () => session.several && session.doc?.labels && session.next(),
-      digit: (key) => {
-        const own = session.overview.classes.find((own) => own.key === key);
-        return own && session.give(String(own.label));
+      digits: (keys) => {
+        const pressed = [...new Set(keys)].map((key) => session.overview.classes.find((own) => own.key === key));
+        const isAnswer = pressed.every(Boolean) && (session.several || pressed.length === 1);
+        return isAnswer && pressed.map((own) => () => session.give(String(own.label)));
       },
     };
     this.keys = new Keys(this.input, shortcuts, toast, signal);

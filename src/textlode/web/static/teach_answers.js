@@ -1,8 +1,7 @@
 // Teach's last answers, each of which can be undone. They are this tab's own, and outlive a reload.
 
-import { h, put } from "./dom.js";
+import { h, put, once } from "./dom.js";
 import { recall, remember } from "./state.js";
-import { once } from "./teach_keys.js";
 import { card, documentLink } from "./widgets.js";
 
 const KEPT = 30;

@@ -4,16 +4,17 @@ import { isTyping } from "./dom.js";
 
 const QUIET = 350; // ms. Keys closer together than this are one word, or one answer given twice.
 const AFTERTHOUGHT = 2500; // ms. A letter so soon after s or u may be the rest of a slowly typed word.
-
-/** A click handler that passes over the second click of a double click. */
-export const once = (work) => (event) => event.detail > 1 || work(event);
+const TAKEN = {
+  s: "The s was taken for the shortcut that skips a document.",
+  u: "The u was taken for the shortcut that undoes your last answer. Give that answer again.",
+};
 
 export class Keys {
   lastInput = -Infinity;
   lastShortcut = -Infinity;
-  letters = ""; // those of s and u that wait to see whether a word follows
+  letters = ""; // shortcuts that wait to see whether a word follows: s, u or digits
 
-  /** `actions` has s, u, enter and digit, which says whether that digit gives a label. Other keys go to `input`. */
+  /** `actions` has s, u and enter, and `digits`, which gives what some digits do, if anything. Other keys go to `input`. */
   constructor(input, actions, hint, signal) {
     Object.assign(this, { input, actions, hint });
     addEventListener("keydown", (event) => this.onKey(event), { signal });
@@ -51,15 +52,15 @@ export class Keys {
     if (isTyping(event) && !target.matches("[type=checkbox]")) return;
     if (event.repeat) return;
     if (isComposing || key === "Dead") return this.type();
-    if (key === "Enter" && !this.letters && !target.matches("a, button, summary")) return this.actions.enter();
+    if (key === "Enter" && !target.matches("a, button, summary"))
+      return this.act().then((isDone) => isDone && this.actions.enter());
     if ([...key].length > 1 || (!this.letters && " /".includes(key))) return;
     if (isAltered) return this.type();
-    if (!this.letters && this.actions.digit(key)) return event.preventDefault();
-    if ("su".includes(key) && !this.letters.replaceAll(key, "")) return this.waitAfter(key);
+    if (this.meaning(this.letters + key)) return this.waitAfter(key);
     if (performance.now() - this.lastShortcut > AFTERTHOUGHT) return this.type();
     this.forget();
     this.lastShortcut = performance.now();
-    this.hint("That was taken for a shortcut. To type a label, click its box first.");
+    this.hint(`${TAKEN[this.lastLetter]} To type a label, click its box first.`);
   }
 
   /** The key that is being pressed lands in the box, after any that were waiting. */
@@ -70,9 +71,19 @@ export class Keys {
 
   waitAfter(key) {
     this.letters = this.forget() + key;
-    this.timer = setTimeout(async () => {
-      this.lastShortcut = performance.now();
-      for (const letter of this.forget()) await this.actions[letter]();
-    }, QUIET);
+    this.timer = setTimeout(() => this.act(), QUIET);
+  }
+
+  /** The steps that some keys stand for, or nothing if they start a label, as 2024 does. */
+  meaning(keys) {
+    return /^(s+|u+)$/.test(keys) ? [...keys].map((key) => this.actions[key]) : this.actions.digits(keys);
+  }
+
+  /** Carry out the keys that wait, and say whether all went well. */
+  async act() {
+    const keys = this.forget();
+    if (keys[0] in TAKEN) [this.lastShortcut, this.lastLetter] = [performance.now(), keys[0]];
+    for (const step of (keys && this.meaning(keys)) || []) if ((await step()) === false) return false;
+    return true;
   }
 }
