@@ -103,6 +103,15 @@ def test_any_metadata_comes_back_and_can_be_filtered_by(tmp_path):
     assert [own.id for own in store.get_by_ids("abcd")] == ["a", "c", "d"]
 
 
+def test_a_score_is_a_cosine_under_any_ranking():
+    store = TextlodeVectorStore.from_texts(["blue plum", "green pear", "red apple"], FAKE)
+    usual, hybrid = (
+        {own.page_content: score for own, score in store.similarity_search_with_score("plum", **options)}
+        for options in ({}, {"ranking": "hybrid"})
+    )
+    assert "blue plum" in hybrid and hybrid == pytest.approx({text: usual[text] for text in hybrid}, abs=0.02)
+
+
 def test_a_failure_adds_and_deletes_nothing():
     store = TextlodeVectorStore.from_texts(["one"], FAKE)
     with pytest.raises(InputError, match="32 numbers"):

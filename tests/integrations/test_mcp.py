@@ -53,7 +53,8 @@ BAD = [
     ("search", {"query": "a", "offset": -1}, "offset:"),
     ("search", {"query": "a", "where": "titel:x"}, "Did you mean 'title'"),
     ("search", {"query": "a", "where": "date:soon"}, "soon"),
-    ("search", {"query": "a", "where": {"date": {"$gt": [{}]}}}, "holds dates"),
+    ("search", {"query": "a", "where": {"date": {">": [{}]}}}, "holds dates"),
+    ("search", {"query": "a", "where": {"title": {"$in": ["a"]}}}, "give a list"),
     ("search", {"query": "a", "sort": "nothing"}, "no field"),
     ("search", {"query": "a", "one_per": "nothing"}, "no field"),
     ("search", {"query": "a", "fields": ["_source"]}, "no field"),
@@ -100,6 +101,9 @@ async def use_every_tool(client):
     assert {"name": "title", "type": "text"} in (await ask(client, "describe"))["fields"]
     assert (await ask(client, "count", query="slugs", by="folder"))["values"][0] == ["guides", 2]
     assert "All match" in (await ask(client, "count", where="title:meeting"))["notes"][0]
+    assert "filter alone" in (await ask(client, "search", query="water", where="filetype:.pdf"))["note"]
+    sloppy = await ask(client, "search", query="", where='{"category": "cooking"}', sort="date desc")
+    assert sloppy["hits"] == (await ask(client, "search", query="", where="category:cooking", sort="-date"))["hits"]
     assert len((await ask(client, "similar", id="1", k=2))["hits"]) == 2
     themes = (await ask(client, "themes", where="category:*", k=3))["themes"]
     assert sum(theme["size"] for theme in themes) == 40 and all(theme["examples"] for theme in themes)

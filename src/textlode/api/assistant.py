@@ -96,7 +96,16 @@ class Assistant:
         answer = {"ranking": selection.options["ranking"]} | hit_page(hits, k, offset, length, fields)
         if not offset and len(hits) <= k and hits.did_you_mean:  # Looking for it takes longer than a search.
             answer["did_you_mean"] = hits.did_you_mean
-        return answer
+        return answer if hits.total else answer | self._on_filter(where)
+
+    def _on_filter(self, where: Where) -> Record:
+        """Tells a filter that fits nothing from a question that nothing answers."""
+        advice = "count, with by, lists a field's values. A keyword such as path matches whole, or with * as in *.pdf."
+        return (
+            {"note": f"The filter alone matches no document. {advice}"}
+            if where and not self.index.count("*", where=where)
+            else {}
+        )
 
     def similar(
         self,
@@ -210,7 +219,7 @@ class Assistant:
         """
         selection = self._select(query, where)
         hits, types = selection.hits(0), selection.snapshot.fields
-        answer: Record = {"count": hits.total}
+        answer: Record = {"count": hits.total} | ({} if hits.total else self._on_filter(where))
         if {"parent", "start", "end"} <= types.keys():
             parents = hits.facets("parent")
             answer["whole_documents"] = len(parents) + hits.total - sum(parents.values())

@@ -86,6 +86,7 @@ class TextlodeRetriever(BaseRetriever):
     ) -> list[Document]:
         self.index.refresh()
         options.pop("verbose", None)  # LangChain's own
+        options = {"where" if name == "filter" else name: value for name, value in options.items()}
         usual = {"k": self.k, "where": self.where, "ranking": self.ranking, "plain": True}
         options = usual | self.search_kwargs | options
         if options["ranking"] is None:
@@ -206,9 +207,18 @@ class TextlodeVectorStore(VectorStore):
         return _documents(self._search(query, k, **options))
 
     def similarity_search_with_score(self, query: str, k: int = 4, **options: Any) -> list[tuple[Document, float]]:
-        """``similarity_search``, with each document's score."""
-        hits = self._search(query, k, **options)
-        return list(zip(_documents(hits), hits.scores, strict=True))
+        """``similarity_search``, with each document's cosine to the query, whatever ranking has put them in order."""
+        if options.get("ranking", "embedding") == "embedding" and not options.get("rerank"):
+            hits = self._search(query, k, **options)
+            return list(zip(_documents(hits), hits.scores, strict=True))
+        if not (hits := self._search(query, k, **options)):
+            return []
+        vector = np.array(options.get("vector") or self._embedded(query))
+        cosines = hit_vectors(hits, len(vector)) @ vector / (np.linalg.norm(vector) or 1)
+        return list(zip(_documents(hits), cosines.tolist(), strict=True))
+
+    def _embedded(self, query: str) -> list[float]:
+        return self._embedding.embed_query(query) if self._embedding else query_vector(self.index, query)
 
     def similarity_search_by_vector(self, embedding: list[float], k: int = 4, **options: Any) -> list[Document]:
         """The ``k`` documents nearest to an ``embedding``."""
@@ -221,8 +231,7 @@ class TextlodeVectorStore(VectorStore):
         self, query: str, k: int = 4, fetch_k: int = 20, lambda_mult: float = 0.5, **options: Any
     ) -> list[Document]:
         """``k`` of the ``fetch_k`` documents nearest to a ``query``, chosen to differ more as ``lambda_mult`` falls."""
-        vector = self._embedding.embed_query(query) if self._embedding else query_vector(self.index, query)
-        return self.max_marginal_relevance_search_by_vector(vector, k, fetch_k, lambda_mult, **options)
+        return self.max_marginal_relevance_search_by_vector(self._embedded(query), k, fetch_k, lambda_mult, **options)
 
     def max_marginal_relevance_search_by_vector(
         self, embedding: list[float], k: int = 4, fetch_k: int = 20, lambda_mult: float = 0.5, **options: Any

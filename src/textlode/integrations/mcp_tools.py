@@ -1,8 +1,11 @@
 """The MCP tools' arguments. Each class's docstring and descriptions are what a model reads of that tool."""
 
+import json
+import re
+from contextlib import suppress
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 INSTRUCTIONS = """\
 Read-only access to the user's own collection of documents, "{name}". Use search to find passages, then read to see \
@@ -16,8 +19,23 @@ date:2023..2024-06; sender:smith AND NOT folder:spam; "exact phrase"; invoice AN
 status:="In review" (the whole value); parent:="ID" (within one document that is in passages); refund* (a prefix). \
 describe lists the fields. An object such as {"folder": ["a", "b"]} matches whole values."""
 
+
+def _decoded(where: Any) -> Any:
+    """Models often send an object as its JSON text."""
+    if isinstance(where, str) and where.lstrip().startswith('{"'):
+        with suppress(ValueError, RecursionError):
+            return json.loads(where)
+    return where
+
+
+def _order(sort: Any) -> Any:
+    """As in SQL: date desc."""
+    found = isinstance(sort, str) and re.fullmatch(r"(?i)(.{1,200})[ :](?:asc|(desc))", sort)
+    return "-" * bool(found[2]) + found[1] if found else sort
+
+
 Id = Annotated[str, Field(min_length=1, description="An id, exactly as another tool gave it.")]
-Where = Annotated[str | dict[str, Any] | None, Field(description=_FILTER)]
+Where = Annotated[str | dict[str, Any] | None, Field(description=_FILTER), BeforeValidator(_decoded)]
 Selecting = Annotated[
     str,
     Field(
@@ -57,7 +75,9 @@ class Search(_Listing, _Question):
     'around' if it has one. 'total' includes weak matches, and those that one_per hides;
     for a number to report, use count. If the hits are poor, try other words that the documents might use."""
 
-    sort: str | None = Field(None, description="A field to order by in place of relevance: date, or -date for newest.")
+    sort: Annotated[str | None, BeforeValidator(_order)] = Field(
+        None, description="A field to order by in place of relevance: date, or -date for newest."
+    )
     one_per: str | None = Field(
         None, description="Only the best hit for each value of this field: parent for each document, thread for mail."
     )

@@ -34,6 +34,8 @@ _EPOCH = date(1970, 1, 1)
 def nearest_field(name: str, types: Mapping[str, str]) -> str | None:
     """The field that an unknown name may be a slip for."""
     known = {field.lower(): field for field in types if not field.startswith("_")}
+    if "sender" in known:
+        known.setdefault("from", known["sender"])
     return next(map(known.get, get_close_matches(str(name)[:100].lower(), known, 1)), None)
 
 
@@ -88,6 +90,11 @@ def _period(snapshot: Snapshot, name: str, value: Any) -> Between:
 
 
 def compare(snapshot: Snapshot, name: str, operator: str, value: Any) -> Between:
+    if operator not in (">=", ">", "<=", "<"):
+        raise QueryError(
+            f"Unknown comparison {operator!r} for the field {name!r}. Use one of: >=, >, <=, <. "
+            "For any of several values, give a list. To leave one out, write the filter as a query with NOT."
+        )
     if (kind := snapshot.fields[name]) not in (fields.NUMBER, fields.DATE):
         raise QueryError(f"Only numbers and dates have ranges, and the field {name!r} is of type {kind}.")
     _, low, high, by_day = _period(snapshot, name, value)
@@ -97,8 +104,6 @@ def compare(snapshot: Snapshot, name: str, operator: str, value: Any) -> Between
         "<=": (_LEAST, high),
         "<": (_LEAST, (low[0], math.nextafter(low[1], -math.inf))),
     }
-    if operator not in ranges:
-        raise QueryError(f"Unknown comparison {operator!r} for the field {name!r}. Use one of: {', '.join(ranges)}.")
     return Between(name, *ranges[operator], by_day)
 
 
