@@ -160,3 +160,11 @@ def test_a_picture_that_comes_again_is_reported_under_each_name(write, tmp_path)
     documents = tl.read(tmp_path)
     assert len(list(documents)) == 2
     assert [each.path for each in documents.skipped] == [f"{tmp_path}/{name}.eml/{name}.png" for name in "ab"]
+
+
+def test_people_are_counted_by_their_addresses(write):
+    to = '"Lee, Ann" <Ann@x.example>, bob@y.example (Bob), kim@bank.example <eve@z.example>; Team: o\'hara@x.example;'
+    index = tl.Index.create()
+    index.add(tl.read(write("a.eml", f"From: Jo <JO@x.example>\nTo: {to}\nCc: <bob@y.example>\nSubject: Hi\n\nHello")))
+    people = ["ann@x.example", "bob@y.example", "eve@z.example", "o'hara@x.example"]
+    assert index.search("sender_address:jo@x.example").facets("recipients") == dict.fromkeys(people, 1)

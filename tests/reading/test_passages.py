@@ -63,6 +63,12 @@ MANUAL = """<h1 id=top>Pumps</h1><h2 id=fit>Fitting</h2><p>Bolt it down. Join th
 <h2 id=use>Use</h2><p>Press the green button on the left side.<h2>Index</h2>"""
 
 
+def test_a_box_starts_no_section(write):
+    page = "<h2 id=a>Pumps</h2><p>One two.<div><h3>Note</h3><p>Three four.</div><p>Five six.<h2>Note</h2><p>Seven."
+    found = list(tl.read(write("m.html", page), passages=4, overlap=0))
+    assert [each["section"] for each in found] == ["Pumps"] * (len(found) - 1) + ["Note"] and len(found) > 2
+
+
 def test_passages_break_at_headings_and_name_their_sections(write):
     found = list(tl.read(write("m.html", MANUAL), passages=9, overlap=0))
     assert [(each["text"], each["section"], each["anchor"]) for each in found] == [

@@ -83,7 +83,8 @@ def facet_fields(snapshot: Snapshot) -> list[str]:
     """The keywords that ``update`` has set, then the fields whose values are short and repeat."""
 
     def survey() -> list[str]:
-        kinds = {name: kind for name, kind in snapshot.fields.items() if name not in _NO_FACETS and name[0] != "_"}
+        unfit = {*_NO_FACETS, *(("to", "cc", "bcc") if "recipients" in snapshot.fields else ())}
+        kinds = {name: kind for name, kind in snapshot.fields.items() if name not in unfit and name[0] != "_"}
         found = [name for name in snapshot.side if kinds.get(name) == KEYWORD]
         names = [name for name, kind in kinds.items() if kind in (KEYWORD, TEXT, NUMBER) and name not in found]
         docs = np.flatnonzero(snapshot.live)

@@ -20,6 +20,7 @@ from textlode.core.display import Record
 from textlode.core.errors import InputError, TextlodeError
 from textlode.core.progress import notice, progress
 from textlode.documents.columns import from_values, to_values, with_column
+from textlode.documents.names import MAIL_KEYWORDS
 from textlode.index import cells
 from textlode.index.commit import Change, commit
 from textlode.index.fields import KEYWORD
@@ -35,7 +36,7 @@ SUGGESTED = 8
 FEWEST_SCORED = 6  # held-out documents
 FEWEST_EXAMPLES = 5  # of a named class; guesses from its name make up for those that it lacks
 _MOST_SHOWN = 20_000  # characters
-_READERS_OWN = ("sheet", "filetype", "sender", "sender_domain", "to", "author")
+_READERS_OWN = ("sheet", "filetype", "sender", *MAIL_KEYWORDS, "to", "author")
 
 
 @dataclass

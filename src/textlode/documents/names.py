@@ -14,6 +14,7 @@ FILE_NAME, TABLE_NAME = "_file_name", "_table_name"
 WORKBOOK_DATED = (
     "_workbook_dated"  # Hidden too: it marks rows whose date is their workbook's, and not one of their cells.
 )
+MAIL_KEYWORDS = ("sender_address", "sender_domain", "recipients", "message_id")  # what a reader derives from headers
 SHEET_TEXT = "sheet_text"  # on a sheet's first row: its titles and headings, and what it shows outside its cells
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from textlode.documents.names import FILE_NAME, TABLE_NAME, WORKBOOK_DATED
+from textlode.documents.names import FILE_NAME, MAIL_KEYWORDS, TABLE_NAME, WORKBOOK_DATED
 from textlode.index import cells, fields
 from textlode.index.filled import Filled
 from textlode.index.rows import Rows
@@ -16,7 +16,7 @@ from textlode.kernels.strings import Strings
 
 _NEVER = ("label", "labels", "language", "filetype", "links", "heading_spans")
 # A reader makes these up. In a table they are columns like any other.
-_OF_A_FILE = ("date", "url", "pages", "thread", "message_id", "sender_domain")
+_OF_A_FILE = ("date", "url", "pages", "thread", *MAIL_KEYWORDS)
 _OF_A_PLACE = ("path", "folder")
 _OF_A_PASSAGE = ("parent", "anchor", "start", "end", "page", fields.ID)
 _SHOWN_TYPES = (fields.KEYWORD, fields.NUMBER, fields.DATE)

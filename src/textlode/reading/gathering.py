@@ -15,7 +15,7 @@ import pyarrow as pa
 from textlode.documents.batches import BATCH_BYTES, JOINED, PART, Batch
 from textlode.documents.columns import constant, repeated, with_column
 from textlode.documents.ids import DistinctIds
-from textlode.documents.names import FILE_NAME, SHEET_TEXT, TABLE_NAME
+from textlode.documents.names import FILE_NAME, MAIL_KEYWORDS, SHEET_TEXT, TABLE_NAME
 from textlode.documents.outline import MENUS
 from textlode.documents.pages import from_documents
 from textlode.documents.sparse import field_names
@@ -37,7 +37,7 @@ if TYPE_CHECKING:
 _BATCH_SECONDS = 1.0  # so that slow files, too, reach the consumer as they are read
 _MOST_ELEMENT_NAMES = 300
 _MESSAGE_OR_SHEET = re.compile(r"^#.*|(\.\w{1,8})#.*", re.DOTALL)  # the end of a name, after a file's or a member's
-_TYPES = {THREAD: "keyword", "sender_domain": "keyword", "message_id": "keyword", "attachments": "text"}
+_TYPES = dict.fromkeys([THREAD, *MAIL_KEYWORDS], "keyword") | {"attachments": "text"}
 _SHEET_TYPES = {"sheet": "keyword", SHEET_TEXT: "text"}
 
 

@@ -20,6 +20,11 @@ _WEB_LINK = re.compile(_PLAIN_LINK % rf'(/|(?![^/\t]*:)(?>\.\./)*+)((?>[^./\s?;"
 _WEB_ADDRESS = re.compile(r"https?://[\w.:-]++(?>/[^./\s][^/\s]*+)*+/?")
 _NOT_A_PLACE = re.compile("javascript:|data:", re.IGNORECASE)
 _PERMALINK_SIGNS = " ¶🔗\uf0c1\u200b"
+# These head a box within a section, which goes on after it.
+_BOX_TITLES = """note tip hint warning caution important danger attention anmerkung hinweis tipp warnung achtung wichtig
+    astuce avertissement remarque nota sugerencia aviso atención importante suggerimento attenzione dica
+    примечание замечание подсказка предупреждение внимание важно 注意 注記 ヒント 警告 重要 提示 小心"""
+_BOXES = frozenset(_BOX_TITLES.split())
 
 
 def page_fields(page: bytes, url: str) -> dict[str, Any]:
@@ -46,7 +51,8 @@ def page_fields(page: bytes, url: str) -> dict[str, Any]:
 def _headings(plain: PlainText, lines: list[str]) -> Iterator[HeadingRow]:
     for (start, end), line in zip(plain.headings, lines, strict=True):
         shown = plain.text[start:end].lstrip()
-        if title := " ".join(shown.split()).removesuffix(" #").strip(_PERMALINK_SIGNS):
+        title = " ".join(shown.split()).removesuffix(" #").strip(_PERMALINK_SIGNS)
+        if title and not (line[0] > "2" and title.lower().rstrip(":!") in _BOXES):
             yield int(line[0]), title, end - len(shown), end, line[1:]
 
 

@@ -14,7 +14,7 @@ from textlode.core.errors import MissingDependencyError, UnreadableError
 from textlode.reading.formats.detection import HEAD, detect, signature_of
 from textlode.reading.formats.items import NOTE, RISKY, SKIPPED, ExpansionError, FileReading, Item, Pieces
 
-READERS_VERSION = 3  # Raise it when files would give other documents, so that indexes read them again.
+READERS_VERSION = 4  # Raise it when files would give other documents, so that indexes read them again.
 TABLES = ("csv", "tsv", "json", "jsonl", "parquet")
 HARMLESS = ("text", "markdown", "html", "asset", *TABLES)  # Their readers cannot crash or hang, so need no process.
 Format = Literal[

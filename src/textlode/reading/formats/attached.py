@@ -5,13 +5,14 @@ import io
 from pathlib import Path
 from typing import Any
 
+from textlode.documents.names import MAIL_KEYWORDS
 from textlode.documents.outline import HEADING_SPANS
 from textlode.reading.formats.items import Item, Table
 from textlode.reading.formats.text import decoded, unix_lines
 
 # Its other fields, such as its footers or its sender, are a part of what can be seen in it.
 _NOT_SEEN = {"id", "text", "title", "filetype", "date", "url", "links", "headings", HEADING_SPANS, "th", "folder"}
-_NOT_SEEN |= {"author", "subject", "sender_domain", "message_id", "attachments", "language", "thread"}
+_NOT_SEEN |= {"author", "subject", *MAIL_KEYWORDS, "attachments", "language", "thread"}
 
 
 def visible_texts(document: dict[str, Any]) -> list[str]:

@@ -16,6 +16,7 @@ _WORDS = re.compile(rf"{_WORD.pattern}(?>\s*+{_WORD.pattern})*+")
 _ID = re.compile(r"<([^<>]{1,300})>")
 # Old mailers write: Message from Kim <kim@example.org> of "1 May" <the id>.
 _NOT_AN_ID = re.compile(r'(?<!<)"[^"<>]*+"|\([^()]*+\)|(?i:\bfrom\s[^<>@]{0,100}<[^<>]*+>)')
+_ADDRESS = re.compile(r"(?<![\w.+=%-])\w[\w.+=%'-]{0,99}+@[\w.-]*\w")
 _DOMAIN = re.compile(r"@([\w.-]++)(?!@)")
 _DOMAIN_IN_BRACKETS = re.compile(r"<[^<>]*@([\w.-]+)")
 _QUOTED = re.compile(r'"[^"]*+"|\([^()]*+\)')
@@ -96,6 +97,13 @@ def message_ids(value: str) -> list[str]:
     if " " in value.replace("> <", ""):
         value = _NOT_AN_ID.sub("", value)
     return _ID.findall(value.replace(" ", ""))
+
+
+def addresses_of(header: str) -> list[str]:
+    """The distinct addresses in lower case, without what only looks like one in a name."""
+    people = _QUOTED.sub("", header).lower().replace(";", ",").split(",")
+    found = (_ADDRESS.search(person, person.rfind("<") + 1) for person in people)
+    return list(dict.fromkeys(address[0] for address in found if address))
 
 
 def domain_of(sender: str) -> str:

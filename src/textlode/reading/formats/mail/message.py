@@ -11,7 +11,7 @@ from textlode.reading.formats import read_item
 from textlode.reading.formats.attached import table_text, visible_texts
 from textlode.reading.formats.detection import format_by_name
 from textlode.reading.formats.items import DOCUMENT, NO_TEXT, SKIPPED, TABLE, Item, Piece, Pieces, Table
-from textlode.reading.formats.mail.headers import domain_of, message_ids
+from textlode.reading.formats.mail.headers import addresses_of, domain_of, message_ids
 
 _WORD = re.compile(r"\w+")
 _MOST_COMPARED = 8  # alternatives
@@ -87,6 +87,8 @@ class Message:
             subject=subject,
             sender=sender,
             sender_domain=domain_of(sender),
+            sender_address=next(iter(addresses_of(sender)), None),
+            recipients=addresses_of(",".join(fields(name) or "" for name in ("to", "cc", "bcc"))),
             to=fields("to"),
             cc=fields("cc"),
             bcc=fields("bcc"),
