@@ -87,6 +87,10 @@ def group_values(values: Iterable[Any], by: str | None = None, codes: np.ndarray
 
 def _holders(values: list[Any], codes: np.ndarray | None) -> dict[Any, list[int]]:
     """The documents that have each item of the values."""
+    if codes is None and set(map(type, values)) <= {str, datetime.date, type(None)}:  # Each is then read once.
+        places: dict[Any, int] = {}
+        codes = np.array([places.setdefault(value, len(places)) for value in values], np.int64)
+        values = list(places)
     codes = np.arange(len(values)) if codes is None else codes
     order = np.argsort(codes, kind="stable")
     docs, starts = order.tolist(), np.searchsorted(codes[order], np.arange(len(values) + 1)).tolist()

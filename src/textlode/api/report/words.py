@@ -1,6 +1,7 @@
 """The words that a report lists."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -13,13 +14,13 @@ _SHOWN_APART, _FREQUENT = 30, 15
 _SPREAD = 0.02  # of a group's documents must have a word, and at least two, so that no one document speaks for it
 
 
-def memberships(groups: Sequence[Sequence[int]], count: int) -> list[list[str]]:
-    """For each of ``count`` documents, the groups that it is in, each named by its place."""
+def memberships(groups: Sequence[Sequence[int]], count: int) -> list[Any]:
+    """For each of ``count`` documents, the group or groups that it is in, each named by its place."""
     names: list[list[str]] = [[] for _ in range(count)]
     for place, rows in enumerate(groups):
         for row in rows:
             names[row].append(str(place))
-    return names
+    return names if any(len(own) > 1 for own in names) else [own[0] if own else None for own in names]
 
 
 def corpus_of(selection: Selection, docs: np.ndarray, clean: bool = True) -> Corpus:
