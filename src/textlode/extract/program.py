@@ -40,7 +40,8 @@ class Program:
         self._bits, self._lazy, self._work = 0, False, 0
         self._entry = self._emit(pattern, 0)
         self._ascii_members = self._members(_ASCII, 0)
-        self._columns: dict[str, bytes] = {}  # for each character past ASCII that was met, the sets that it is in
+        # The column of each code point past ASCII that was met, or 0, and sets × columns. Threads replace both at once.
+        self._met = np.zeros(0, np.int32), self._ascii_members
         self._instructions = np.array(self._code, np.int32)
         self._viable, self._pairs, self._openers = self._look_ahead()
 
@@ -114,12 +115,16 @@ class Program:
 
     def _members_in(self, text: Text) -> np.ndarray:
         """Sets × the symbols of a text."""
-        if not (others := text.alphabet[OTHER:]):
+        if len(text.alphabet) == OTHER:
             return self._ascii_members
-        if not all(map(self._columns.__contains__, others)):
-            self._columns.update(zip(others, map(np.ndarray.tobytes, self._members(text, OTHER).T), strict=True))
-        columns = np.frombuffer(b"".join(map(self._columns.__getitem__, others)), np.bool_)
-        return np.ascontiguousarray(np.hstack([self._ascii_members, columns.reshape(len(others), len(self._sets)).T]))
+        codes, (places, members) = text.code_points()[OTHER:], self._met
+        if codes.max() >= len(places) or not (columns := places.take(codes)).all():
+            places = np.pad(places, (0, max(codes.max() + 1 - len(places), 0)))
+            new = np.flatnonzero(places[codes] == 0)
+            places[codes[new]] = members.shape[1] + np.arange(len(new))
+            members, columns = np.hstack([members, self._members(text, OTHER)[:, new]]), places[codes]
+            self._met = places, members
+        return members.take(np.append(np.arange(OTHER), columns), axis=1)
 
     def _members(self, text: Text, first: int) -> np.ndarray:
         """Sets × symbols, from symbol ``first`` on."""
