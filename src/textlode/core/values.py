@@ -73,11 +73,11 @@ def json_line(record: Any, ascii_only: bool = False) -> str:
 
 
 def cell_text(value: Any) -> str:
-    """A value in one cell. A list of labels is joined with "; ", or is JSON if one of them holds that."""
+    """A value in one cell. A list of labels is joined with "; ", or is JSON if one of them holds a semicolon."""
     if type(value) is str:
         return value
     plain = _plain(value)
-    if isinstance(plain, list) and all(isinstance(item, str | int) and "; " not in str(item) for item in plain):
+    if isinstance(plain, list) and all(isinstance(item, str | int) and ";" not in str(item) for item in plain):
         return "; ".join(map(str, plain))
     return "" if plain is None else json_line(plain) if isinstance(plain, list | dict) else str(plain)
 

@@ -47,9 +47,6 @@ class Tokens:
         cuts = np.searchsorted(self.document_starts, np.arange(0, self.starts[-1], _TOKENS_A_JOB))
         return list(pairwise([*cuts[:1], *sorted({*cuts[1:].tolist(), len(self.document_starts) - 1})]))
 
-    def document_of(self, places: np.ndarray) -> np.ndarray:
-        return np.searchsorted(self.document_starts, places, "right") - 1
-
     def offsets(self, places: np.ndarray) -> np.ndarray:
         """How many tokens come before each of some places."""
         return places - np.searchsorted(self.starts, places, "right")

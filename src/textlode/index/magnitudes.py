@@ -21,7 +21,6 @@ from textlode.kernels.strings import Strings
 ROUNDED, REST, OFFSET = range(3)
 DAY = 86_400
 Magnitude = tuple[float, float, float]
-Point = tuple[float, float]  # a magnitude's first two parts
 
 _NONE = (math.nan, 0.0, 0.0)
 _MINUS, _POINT, _ZERO = b"-.0"
