@@ -50,11 +50,15 @@ AT_AND_PAST = {
     "topics": (1024, lambda n, _: tl.TopicModel(n, method="lsi").fit(DOCS)),
     "suggestions": (1000, lambda n, _: len(suggest(DOCS, LABELS[:9] + [None] * 21, k=n))),
     "grouped results": (1000, lambda n, _: cluster_results(texts(n, 0)[0], "cats")),
+    "window": (1000, lambda n, _: tl.Corpus(["a b a b"]).collocates("a", n)),
+    "collocation": (9, lambda n, _: tl.Corpus(["x y " * 20]).collocations(size=n)),
     "archives": (8, nested_archive),
 }
 PAST = {
     "document": lambda: indexed("a" * ((256 << 20) + 1)),
     "rule steps": lambda: tl.Rules("a = ((word{1000}){1000}){1000}"),
+    "groups": lambda: tl.Corpus(["water"] * 2001).split(range(2001)),
+    "categories": lambda: tl.Corpus(["water"] * 20_000).counts({f"c{n}": ["water"] for n in range(10_001)}),
     "clusters": lambda: tl.Clusterer(5001).fit(texts(5001, 0)[0]),
     "distance": lambda: tl.Clusterer(3, distance=lambda *_: 1).fit(["water"] * 10_001),
     "kernel SVM": lambda: classify.KernelSVM().fit(np.ones((25_001, 1)), np.arange(25_001) % 2),

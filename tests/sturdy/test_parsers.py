@@ -62,7 +62,8 @@ def index(tmp_path_factory):
 def test_a_query_is_never_refused_and_its_results_agree(index):
     for rng in rounds(150):
         query = mutated(rng, " ".join(rng.choices(QUERIES, k=rng.randint(1, 3))), QUERY_WORDS)
-        with works_or_refuses(query, refusal=()):
+        is_near_limit = sum(map(query.count, "*?~")) > 100
+        with works_or_refuses(query, refusal=InputError if is_near_limit else ()):
             hits = index.search(query, 300, plain=(plain := rng.random() < 0.1))
             assert len(hits) == hits.total == index.count(query, plain=plain)
             best = index.search(query, 3, plain=plain)
@@ -118,6 +119,76 @@ def test_a_rule_finds_spans_of_the_text():
         with works_or_refuses(source):
             text = mutated_bytes(rng, TEXT.encode(), SIGNS).decode(errors="ignore")
             assert all(span.value == text[span.start : span.end] for span in tl.Rules(source).extract(text))
+
+
+VALUES = (
+    "Am 5.-7. März 2024, Jan/Nov 1986, 03/04/24, 令和6年1月5日: -$1,200.50, 15 to 20 mln dlrs, 3億5000万円, 5 Euro 50, \
+64-7/8 cts. Tel. +44 20 7946 0958, ann@example.org, https://a.example/x?y=(1)."
+)
+
+
+def test_built_in_values_are_spans_of_the_text():
+    rules = tl.Rules()
+    for rng in rounds(300):
+        text = mutated(rng, VALUES, ["٣", "½", "万", "May", "million", "€", "bio", "to", "0" * 400])
+        with works_or_refuses(text, ()):
+            assert all(span.value == text[span.start : span.end] for span in rules.extract(text))
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "money:\n  saving: [save, saving*, 'a fund']\nfood: bread, olive oil\n",
+        "%\n1\tjoy\n2\tgrief\n%\nglad*\t1\nkind of\t1 2\nlike\t(02 134)125/464\n",
+        "Category;Word\nfood;bread\n;olive oil\nmoney;sav?\n",
+    ],
+)
+def test_a_dictionary_is_counted_or_refused(source):
+    corpus = tl.Corpus(["Save a fund, for bread and olive oil.", "図書館 glad :-) C++"])
+    for rng in rounds(100, source):
+        with works_or_refuses(text := mutated(rng, source, [])):
+            assert len(corpus.counts(tl.Dictionary.parse(text))) == 2
+
+
+MESSAGE = """\
+From: =?utf-8?Q?J=C3=B6?= <jo@a.example>
+To: "Lee, A" <a@b.example>, c@d.example
+Subject: Hi
+References: <1@a>
+Date: Mon, 15 Jan 2024 10:00:00 +0100
+Content-Type: multipart/mixed; boundary=b
+
+--b
+Content-Type: text/html
+
+<p>Yes
+--b
+Content-Transfer-Encoding: base64
+Content-Disposition: attachment; filename*=utf-8''a.txt
+
+d2F0ZXI=
+--b--
+"""
+FILES = {
+    "a.eml": MESSAGE,
+    "a.mbox": f"From jo Mon Jan 15 10:00:00 2024\n{MESSAGE}\n" * 2,
+    "a.xml": '<?xml version="1.0"?><r><d id="1"><t>One &amp; <![CDATA[<two>]]></t></d><d id="2"><t>Three</t></d></r>',
+    "a.ics": "BEGIN:VCALENDAR\nBEGIN:VEVENT\nSUMMARY:One\\, two\n three\nDTSTART:20240115T100000Z\nEND:VEVENT\n",
+    "a.srt": "1\n00:00:01,000 --> 00:00:02,000\n<i>One</i> two\n\n2\n00:00:03,000 --> 00:00:04,000\nThree\n",
+    "a.rtf": r"{\rtf1\ansi\ansicpg1252{\fonttbl{\f0 A;}}One \'e9\u8364? {\super 2}\par{\footnote two}\bin2 ab}",
+    "a.warc": "WARC/1.0\r\nWARC-Type: response\r\nWARC-Target-URI: http://a.example/\r\nContent-Length: 50\r\n\r\n"
+    "HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n<p>One\r\n\r\n",
+}
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_a_file_is_indexed_or_skipped_for_a_reason(name, tmp_path):
+    contents = [mutated_bytes(rng, FILES[name].encode(), [*SIGNS, *NUMBERS]) for rng in rounds(60, name)]
+    for number, content in enumerate(contents):
+        (tmp_path / f"{number}{name}").write_bytes(content)
+    documents, index = tl.read(tmp_path), tl.Index.create()
+    index.add(documents)
+    assert len(index) and not [own for own in documents.skipped if re.match("damaged: (?!it is cut short)", own[1])]
 
 
 SPANS = [

@@ -95,11 +95,28 @@ def test_a_mark_reorders_and_belongs_to_its_query(page, index):
     marked = index.search("title:(+tomato +sauce)")[0].id
     found = opens(page, mark, index.count("tomato", relevant=[marked]))
     assert set(index.search("tomato", 41).ids) <= found and len(found) < 20
+    page.goto(page.url + "&sort=-date")
+    expect(page.locator(".total")).to_have_text(f"{len(found)} documents")
     index.delete([marked])
     expect(page.locator(".total")).to_have_text(f"{index.count('tomato')} documents")
     search(page, "telescope")
     expect(page.locator("#chips .pill")).to_have_count(0)
-    expect(page.locator(".hit h3")).to_have_text([hit["title"] for hit in index.search("telescope")])
+    titles = [hit["title"] for hit in index.search("telescope", sort="-date")]
+    expect(page.locator(".hit h3")).to_have_text(titles)
+
+
+def test_feedback_with_no_marks_adds_only_close_documents(page, index):
+    page.goto("/#/search?q=tomato&ranking=rm3")
+    total = index.search("tomato", ranking="rm3").total
+    expect(page.locator(".total")).to_have_text(f"{total} documents")
+    assert index.count("tomato") <= total < 20
+
+
+def test_a_double_click_marks_one_hit(page):
+    page.goto("/#/search?q=water")
+    page.get_by_role("link", name="Not relevant", exact=True).first.dblclick(delay=100)
+    expect(page.locator("#chips")).to_contain_text("1 marked not relevant")
+    assert page.url.count("not_relevant=") == 1
 
 
 def test_every_match_of_a_long_file_is_reached_with_its_page(tmp_path, serve, visit):
