@@ -65,7 +65,7 @@ class Forgery:
 @pytest.mark.parametrize("name", KNOWN)
 def test_a_model_whose_parts_disagree_is_refused_or_works(name, models, tmp_path):
     worked = 0
-    for rng in rounds(12, name):
+    for rng in rounds(20, name):
         forgery = Forgery(models / name)
         with works_or_refuses(forgery.mutate(rng)):
             model = tl.load(forgery.save(tmp_path / "forged"))
