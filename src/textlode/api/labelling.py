@@ -106,7 +106,7 @@ class Labeller:
     def answer(
         self,
         id: str,
-        label: Label | Sequence[Label] | None,
+        label: Label | list[Any] | None,
         *,
         action: str = "set",
         seen: Sequence[Label] | None = None,
