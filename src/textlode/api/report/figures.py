@@ -69,19 +69,21 @@ def figures(
     fit = (name for name in facets if name not in (time, *labels, *_KINDS) and _divides(groups[name], len(docs)))
     compared = asked or sorted(fit, key=lambda name: len(groups[name].members))[:MOST_FIELDS]
 
+    # Each of these counts every word, and is let go before the next.
+    summary, apart = words.summary(words.corpus_of(selection, table, clean=False)), words.apart(selection, docs)
     findings, no_themes = _themes(collection, kind, themes, embeddings=embeddings, ignore=ignore)
     if findings:
         for theme, name in (rename or {}).items():
             findings.model.rename(theme, name)
         if merge:
             findings.model.merge(*merge)
-    survey = _Survey(collection, findings, words.corpus_of(selection, docs), numbering)
+    survey = _Survey(collection, findings, words.corpus_of(selection, table), numbering)
     return {
         "documents": len(docs),
         "of": snapshot.count,
         "wholes": len(set(collection.values("parent")) - {None}) if "parent" in others else None,
-        "words": words.summary(words.corpus_of(selection, docs, clean=False), survey.corpus),
-        "apart": words.apart(selection, docs),
+        "words": summary | {"frequent": words.frequent(survey.corpus)},
+        "apart": apart,
         "kinds": [{"title": _KINDS[name]} | _counts(groups[name], MOST_GROUPS) for name in _KINDS if name in groups],
         "skipped": kept_report.groups(snapshot),
         "time": time and survey.time(time, groups[time]),

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from textlode.api.corpus import Corpus
 from textlode.api.selection import Selection
@@ -23,15 +24,19 @@ def memberships(groups: Sequence[Sequence[int]], count: int) -> list[Any]:
     return names if any(len(own) > 1 for own in names) else [own[0] if own else None for own in names]
 
 
-def corpus_of(selection: Selection, docs: np.ndarray, clean: bool = True) -> Corpus:
-    table = selection.table(docs, selection.language_fields)
-    return Corpus(table, language=selection.snapshot.analyzer, fields=selection.text_fields, clean=clean)
+def corpus_of(selection: Selection, table: pa.Table, clean: bool = True) -> Corpus:
+    """The words of a ``table`` that has the selection's text and language fields."""
+    texts = table.select([*selection.text_fields, *selection.language_fields])
+    return Corpus(texts, language=selection.snapshot.analyzer, fields=selection.text_fields, clean=clean)
 
 
-def summary(whole: Corpus, cleaned: Corpus) -> Record:
+def summary(whole: Corpus) -> Record:
     lengths = whole.lengths
-    sizes = {"median": np.median(lengths), "empty": int((lengths == 0).sum())}
-    return whole.summary() | sizes | {"frequent": cleaned.frequent_words(_FREQUENT, content_words=True)}
+    return whole.summary() | {"median": np.median(lengths), "empty": int((lengths == 0).sum())}
+
+
+def frequent(corpus: Corpus) -> list[Record]:
+    return corpus.frequent_words(_FREQUENT, content_words=True)
 
 
 def distinctive(corpus: Corpus, groups: Sequence[Sequence[int]], most: int = SHOWN) -> list[list[Record]]:
@@ -51,4 +56,5 @@ def apart(selection: Selection, docs: np.ndarray) -> list[Record] | None:
     everything = np.flatnonzero(selection.snapshot.live)
     if len(docs) == len(everything):
         return None
-    return distinctive(corpus_of(selection, everything), [np.searchsorted(everything, docs).tolist()], _SHOWN_APART)[0]
+    corpus = corpus_of(selection, selection.table(everything, selection.language_fields))
+    return distinctive(corpus, [np.searchsorted(everything, docs).tolist()], _SHOWN_APART)[0]
