@@ -44,6 +44,28 @@ def test_a_documents_text_cannot_drive_the_terminal(path, cli):
         assert "[bold]on[/]" in out and "\x1b" not in out and "\x9b" not in out
 
 
+@pytest.mark.parametrize(
+    ("arguments", "ids"),
+    [
+        (["price", "-oil"], "c"),
+        (["price", "-fell", "-k5"], "a"),
+        (["-kale", "-hat", "salad"], "b"),
+        (["-oil price"], "c"),
+        (["price", "-oil rose"], "c"),  # the shell has taken the marks off -"oil rose"
+        (["salad", "text:gas fell", "--sort", "-year"], "cb"),
+        (["-42", "--plain"], ""),
+    ],
+)
+def test_a_minus_sign_excludes_a_word_and_starts_no_option(path, cli, arguments, ids):
+    assert "".join(row["id"] for row in cli("search", path, *arguments, "--json").rows()) == ids
+    assert cli("search", path, *arguments).code == 0
+
+
+def test_an_option_with_one_hyphen_too_few_is_no_part_of_the_query(path, cli, tmp_path):
+    assert cli("search", path, "oil", "-json").code == 2
+    assert cli("search", path, "oil", f"-o{tmp_path / 'hits.csv'}").code == 0 and (tmp_path / "hits.csv").exists()
+
+
 def test_search_options(path, cli):
     def rows(*arguments):
         return cli("search", path, "--json", *arguments).rows()

@@ -13,6 +13,7 @@ from typing import Annotated, Any
 import typer
 
 from textlode import __version__
+from textlode.cli.query_words import QueryCommand
 from textlode.cli.terminal import NoticeHandler, prepare_output, progress_bar, tell
 from textlode.cli.writing import guarding_outputs
 from textlode.core.errors import TextlodeError
@@ -74,7 +75,8 @@ def build_app() -> typer.Typer:
     )
     app.callback(epilog=_FIRST_STEPS)(_textlode)
     for name, module in COMMANDS.items():
-        app.command(name)(guarding_outputs(getattr(import_module(f"textlode.cli.{module}"), name)))
+        function = guarding_outputs(getattr(import_module(f"textlode.cli.{module}"), name))
+        app.command(name, cls=QueryCommand if name == "search" else None)(function)
     return app
 
 

@@ -22,6 +22,7 @@ from textlode.cli.options import (
     known_ids,
 )
 from textlode.cli.output import show
+from textlode.cli.query_words import joined_query
 from textlode.cli.terminal import tell
 from textlode.core.display import Records, counted
 
@@ -80,12 +81,6 @@ def _facet_rows(hits: "Hits", name: str, k: int, by: str | None) -> list[dict[st
     return [{"field": name, "value": value, "count": count} for value, count in counts]
 
 
-def _query(words: list[str]) -> str:
-    """Among several arguments, one with spaces and no quotation marks of its own had them in the shell."""
-    phrases = len(words) > 1
-    return " ".join(f'"{word}"' if phrases and " " in word.strip() and '"' not in word else word for word in words)
-
-
 def _count_rows(index: "Index", path: Path, phrases: bool, options: dict[str, Any]) -> list[dict[str, Any]]:
     from textlode.reading.list_files import read_query_list
 
@@ -133,15 +128,12 @@ def search(
     json: Json = False,
     output: Output = None,
 ) -> None:
-    """Search an index.
-
-    Put -- before a query that starts with a minus sign.
-    """
+    """Search an index."""
     from textlode.api.index import Index
     from textlode.api.query_lists import listed
     from textlode.search.results.records import hit_records, hit_steps, joined_records, line_records
 
-    query = _query(words) if words else None
+    query = joined_query(words) if words else None
     if (queries and words) or not (queries or words or where or relevant):
         raise typer.BadParameter("Give either a QUERY or --queries FILE. With only --where, its documents are listed.")
     if sum(map(bool, ((queries and not count) or run, count, facet, cluster, concordance))) > 1:
