@@ -44,7 +44,8 @@ LOOK_ALIKES = """v1.2.10|192.168.10.20|you may 5 of us march 3 miles|99/99/2020|
 ISBN 0-88986-213-3|4111 1111 1111 1111|www.|6-3/16 pct|31 February 2024|try 5|720p|12 marks
 MA 02139-4307|Wal-Mart 1986"""
 CUT = """64-7/9 dlrs|1,7754,000 dlrs|£33:50|Z$5|May 1,500|1/2/2024/5|a1b$2c3@acme.example|http://img. acme. example
-http://a.example/lo=\\nng|020 7946 0958 1234 5678|5 mln 4 mln dlrs|x2024-01-15|3f$4a9c"""
+http://a.example/lo=\\nng|020 7946 0958 1234 5678|5 mln 4 mln dlrs|x2024-01-15|3f$4a9c
+max£7. 50|"max £7. 50"\\nBye|US$7. 5 million"""
 
 
 @pytest.mark.parametrize("text", re.split(r"[|\n]", f"{LOOK_ALIKES}|{CUT}"))
@@ -58,6 +59,8 @@ def test_look_alikes_and_values_that_would_be_cut_give_nothing(text):
         ("£1.50pm", ["£1.50"]),
         ("a $5-a-share bid; give us $6", ["$5", "$6"]),
         ("$10-$15", ["$10", "$15"]),
+        ("It cost $5. 20 people paid $1.50. 20", ["$5", "$1.50"]),
+        ("11. Tea $5. 12. Cake $6. 555-0116", ["$5", "$6"]),
         ("93 $1,100 $735", ["$1,100", "$735"]),
         ("5 € 10 €", ["5 €", "10 €"]),
         ("2 € 15,00 and 12,50 € 19,00 %", ["€ 15,00", "12,50 €"]),
@@ -198,6 +201,10 @@ def test_every_country_s_international_numbers_are_found():
     forms = phonenumbers.PhoneNumberFormat.INTERNATIONAL, phonenumbers.PhoneNumberFormat.E164
     texts = [phonenumbers.format_number(number, form) for number in numbers for form in forms]
     assert list(Rules("use phone").find([f"Ring {text}." for text in texts]).values) == texts
+
+
+def test_a_long_row_of_scales_is_no_amount():
+    assert found(f"5{'兆' * 40}円") == []
 
 
 def test_no_amount_or_date_cuts_a_numeral():

@@ -142,9 +142,10 @@ def _sum(parts: Parts) -> tuple[float | None, float | None]:
             terms.append(((int(text), int(text)), -2))
         elif name == "scale":
             terms[-1] = terms[-1][0], terms[-1][1] + _power(text)
-    if len(terms) > _MOST_TERMS:
+    scales = [text for name, text in parts if name == "scale"]
+    if max(len(terms), len(scales)) > _MOST_TERMS:
         return None, None
-    is_spelled = any(name == "scale" and text < FIRST_CJK for name, text in parts)
+    is_spelled = any(scale < FIRST_CJK for scale in scales)
     if is_spelled and any(power <= after for (_, power), (_, after) in pairwise(terms)):  # two cells of a table
         return None, None
     return _total((pair[0], power) for pair, power in terms), _total((pair[1], power) for pair, power in terms)
