@@ -52,6 +52,7 @@ def test_later_stages_match_earlier_ones_and_name_their_parts(tmp_path):
     ("pattern", "text", "values"),
     [
         ('"new" | "new york"', "New York, newer", ["New York"]),
+        ("[C#, Apt #5,\n  Oslo  # a city, and the last\n  ]", "C#, Apt #5, Oslo", ["C#", "Apt #5", "Oslo"]),
         ('"from" token*? "to"', "from a to b to", ["from a to"]),
         ('(!"The" capitalized)+', "The Big Apple", ["Big Apple"]),
         ("capitalized+", "Ada\nByron\n\nOslo, Kim's", ["Ada\nByron", "Oslo", "Kim"]),

@@ -166,7 +166,7 @@ class RuleParser(PatternParser):
             while not self.take(r"\n?\]"):
                 if words := self._quoted():
                     quoted.append(words)
-                elif found := self.take(r"[^,\]\n]+|(?=,)"):
+                elif found := self.take(r"(?>(?!\s#\s)[^,\]\n])++|(?=,)"):  # up to any comment
                     entries.append(found[0])
                 else:
                     raise PatternError(
