@@ -40,6 +40,16 @@ def test_nested_categories(tmp_path):
     assert tl.Corpus(["x z z"]).counts(tmp_path / "d.xlsx") == [{"id": 0, "tokens": 3, "a": 3, "a.b": 1, "a.c": 2}]
 
 
+def test_json_gives_what_its_mapping_gives():
+    categories = {"place": ["Washington, DC", "𠮷野家"], "😀": ["😀", "yes; please"]}
+    assert dict(tl.Dictionary.parse(json.dumps(categories))) == categories
+
+
+def test_quotes_keep_an_entry_of_a_list_whole():
+    text = "a:\n- 'Acme, Inc.'\n- x, y\nb: 'x, y'"
+    assert dict(tl.Dictionary.parse(text)) == {"a": ["Acme, Inc.", "x", "y"], "b": ["x", "y"]}
+
+
 def test_a_lexicon_that_lists_every_pair():
     text = "word\temotion\tassociation\nsob\tjoy\t0\nsob\tgrief\t1\ngrin\tjoy\t1"
     for own in text, text.partition("\n")[2]:

@@ -49,7 +49,7 @@ def _from_yaml(text: str) -> Iterator[Entry]:
     """Every value is text, so that ``no`` and ``007`` are words. A category that is named twice gets both lists."""
     import yaml
 
-    def walk(node: Any, names: tuple[str, ...]) -> Iterator[Entry]:
+    def walk(node: Any, names: tuple[str, ...], in_list: bool = False) -> Iterator[Entry]:
         line = node.start_mark.line + 1
         if len(names) > MOST_LEVELS:
             raise RecursionError
@@ -57,17 +57,19 @@ def _from_yaml(text: str) -> Iterator[Entry]:
             for key, value in node.value:
                 if not isinstance(key, yaml.ScalarNode):
                     raise InputError(f"Line {key.start_mark.line + 1} has a list where a category's name belongs.")
-                yield (inner := (*names, key.value.translate(_SHOWN))), ""
+                yield (inner := (*names, _scalar(key))), ""
                 yield from walk(value, inner)
         elif isinstance(node, yaml.SequenceNode):
             for item in node.value:
-                yield from walk(item, names)
+                yield from walk(item, names, in_list=True)
         elif not names:
             raise InputError(f"Line {line} is in no category. Write each category as in: money: [tax*, public debt]")
         elif not node.style and node.end_mark.line >= line and "," not in node.value:
             raise InputError(f"The entries from line {line} run together. Start each line with a hyphen and a space.")
+        elif in_list and node.style in ("'", '"'):
+            yield names, _scalar(node)
         else:
-            yield from ((names, entry) for entry in _listed(node.value.translate(_SHOWN)))
+            yield from ((names, entry) for entry in _listed(_scalar(node)))
 
     try:
         hidden = text.expandtabs(4).translate(_HIDDEN)
@@ -83,6 +85,12 @@ def _from_yaml(text: str) -> Iterator[Entry]:
         where = f" at line {mark.line + 1}" if (mark := getattr(error, "problem_mark", None)) else ""
         problem = getattr(error, "problem", None) or "it has a control character"
         raise InputError(f"This is not valid YAML{where}: {problem}. Put odd entries in quotes.") from None
+
+
+def _scalar(node: Any) -> str:
+    """A node's text. JSON escapes an emoji as two surrogates, which YAML's parser leaves apart."""
+    text: str = node.value.translate(_SHOWN)
+    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
 
 
 def _listed(cell: str) -> list[str]:
