@@ -32,6 +32,13 @@ def test_keyness_has_k_rows_for_each_group(stats):
     assert [(row["group"], row["word"], row["elsewhere"]) for row in rows] == [("oil", "oil", 0), ("rye", "rye", 0)]
 
 
+def test_after_is_never_passed_over(stats):
+    rows = stats("--after", "price of", "--by", "crop", "--json").rows()
+    assert [row["words"] for row in rows] == ["price of oil", "price of rye", "price of wheat"]
+    for other in ("--word", "oil"), ("--table", "words"), ("--where", "oil", "--against", "rye"):
+        assert "--after is for" in stats("--after", "of", *other).err
+
+
 def test_windows_and_long_collocations(stats):
     rows = stats("--word", "new york", "--window", "0,2", "--table", "collocates", "--json").rows()
     assert [(row["word"], row["right"]) for row in rows] == [("city", 21)]

@@ -98,12 +98,14 @@ class Study:
         names = list(asked) or self._suitable(only_one)
         if self.size and not {"ngrams", "collocations"} & set(names):
             raise InputError("--ngram is for the tables ngrams and collocations. Name one with --table.")
+        if self.after and "ngrams" not in names:
+            raise InputError("--after is for the table ngrams. Name it with --table.")
         if self.by and "keywords" in names:
             raise InputError("Keywords are of the --where selection. For those of groups, give --table keyness.")
         return names
 
     def _suitable(self, only_one: bool) -> list[str]:
-        if self.size and not self.words and (self.by or only_one):
+        if not (self.words or self.against) and (self.after or (self.size and (self.by or only_one))):
             return ["ngrams"]
         if self.words and (self.by or isinstance(self.words, Dictionary)):
             return ["counts"] if only_one else ["dispersion", "counts", "rates"]
@@ -111,8 +113,6 @@ class Study:
             return ["collocates"] if only_one else ["dispersion", "collocates"]
         if self.by or self.against:
             return ["keyness"]
-        if self.after:
-            return ["ngrams"]
         return ["keywords" if self.where else "words"] if only_one else [*_PLAIN, *["keywords"] * bool(self.where)]
 
     def table(self, name: str, k: int | None = 20) -> Table:
