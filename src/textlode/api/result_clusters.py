@@ -141,8 +141,7 @@ def _labels(excerpts: Excerpts, labels: np.ndarray, dull: np.ndarray) -> list[st
     scores[dull] = _DULL_SCORE
     candidates = best_phrases(excerpts, scores, _LONE_WORD)[:count]
     names, taken = choose_names(candidates, excerpts.sizes), {OTHER.casefold()}
-    spare = (
-        spelled(phrases[:1], excerpts) or "Group" if not name else ""
+    return [
+        distinct_name([spelled(name or phrases[:1], excerpts) or "Group"], taken)
         for name, phrases in zip(names, candidates, strict=True)
-    )
-    return [distinct_name([spelled(name, excerpts), other], taken) for name, other in zip(names, spare, strict=True)]
+    ]

@@ -53,9 +53,8 @@ class Boilerplate(Saveable):
         self.segments, self.counts = StringTable(table.strings.take(repeated)), counts[repeated]
         self.keeps_all = False
         few = sample.take(np.arange(0, len(sample), 1 + len(sample) // _CHECKED)).keep()
-        self.keeps_all = 2 * few.map(self.removed_from).sum(_with_letters) < few.sum(
-            _with_letters
-        )  # as in a list of addresses
+        # Nothing is removed if most texts would be left with no words, as in a list of addresses.
+        self.keeps_all = 2 * few.map(self.removed_from).sum(_with_letters) < few.sum(_with_letters)
 
     def removed_from(self, texts: Texts, quotations: bool = False) -> Texts:
         """The texts with blanks for boilerplate, signatures, headers and addresses, and for ``quotations`` if asked."""
