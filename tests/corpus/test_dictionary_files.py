@@ -45,6 +45,11 @@ def test_json_gives_what_its_mapping_gives():
     assert dict(tl.Dictionary.parse(json.dumps(categories))) == categories
 
 
+def test_null_is_a_word_except_as_json_writes_nothing():
+    assert dict(tl.Dictionary.parse('{"a": ["void", null, "null"], "b": ["x", null]}'))["b"] == ["x"]
+    assert dict(tl.Dictionary.parse("a: [null, void]")) == {"a": ["null", "void"]}
+
+
 def test_quotes_keep_an_entry_of_a_list_whole():
     text = "a:\n- 'Acme, Inc.'\n- x, y\nb: 'x, y'"
     assert dict(tl.Dictionary.parse(text)) == {"a": ["Acme, Inc.", "x", "y"], "b": ["x", "y"]}

@@ -23,6 +23,7 @@ ENDINGS = (*_YAML, *_DELIMITED, *_WORKBOOKS, ".dic")
 _FENCE = re.compile(r"(?m)^```.*")  # around text that was copied from Markdown
 _LIWC_MARK = re.compile(r"(?m)^[ \t]*%[ \t]*$")
 _YAML_KEY = re.compile(r"""(?m)\A\s*\{|^[^\s#,;][^\n,;\t]*:(?:\s|$)""")
+_JSON_START = re.compile(r'\s*\{\s*"')
 # YAML would take *ism for a reference, and end a word at ?. They pass through its parser as private characters.
 _HIDDEN, _SHOWN = str.maketrans("*?", "\ue000\ue001"), str.maketrans("\ue000\ue001", "*?")
 _WORDS = re.compile(r"(?:dic|key)?(?:words?|terms?|patterns?|phrases?|entry|entries|tokens?)")
@@ -62,6 +63,8 @@ def _from_yaml(text: str) -> Iterator[Entry]:
         elif isinstance(node, yaml.SequenceNode):
             for item in node.value:
                 yield from walk(item, names, in_list=True)
+        elif node.value == "null" and not node.style and _JSON_START.match(text):
+            return
         elif not names:
             raise InputError(f"Line {line} is in no category. Write each category as in: money: [tax*, public debt]")
         elif not node.style and node.end_mark.line >= line and "," not in node.value:
