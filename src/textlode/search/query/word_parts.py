@@ -105,6 +105,10 @@ class Prefixes(WordParts):
 
 
 class Compounds(WordParts):
+    def __init__(self, language: Language, vocabulary: Vocabulary) -> None:
+        super().__init__(language, vocabulary)
+        self._unlinked = lru_cache(WORDS_KEPT)(self._without_link)
+
     @on_demand
     def _links(self) -> list[str]:
         return ["", *_LINKS[self.language.analyzer.language].split()]
@@ -120,20 +124,25 @@ class Compounds(WordParts):
     def _is_part(self, letters: str) -> bool:
         return len(letters) >= _SHORTEST_PART and letters not in self._stop_words and not _AFFIX(letters)
 
-    def _unlinked(self, first: str) -> list[str]:
+    def _without_link(self, first: str) -> list[str]:
         """The words that the first part of a compound may stand for."""
         return [own for link in self._links if first.endswith(link) and self._is_part(own := first.removesuffix(link))]
 
-    def _cuts(self, whole: str, word: str, stem: str, start: int) -> Iterator[tuple[str, str, str]]:
+    def _linked(self, word: str, stem: str) -> list[str]:
+        """The forms that a word may have as the first part of a compound."""
+        forms = [word, stem] if len(stem) >= _SURE_PART - 1 else [word]
+        links = (self._links[: 1 if len(own) == _SHORTEST_PART else None] for own in forms)
+        return list({own + link for own, its in zip(forms, links, strict=True) for link in its})
+
+    def _cuts(self, whole: str, word: str, linked: list[str], start: int) -> Iterator[tuple[str, str, str]]:
         """The ways in which a longer word may hold a word at ``start``: what is before it, its form, and the rest."""
         before, rest = whole[:start], whole[start:]
         if before and len(rest) <= len(word) + 4:
             yield before, rest, ""
         if _AFFIX(after := rest.removeprefix(word)) and after.removeprefix("s") not in self._short_words:
             return
-        forms = [word, stem] if len(stem) >= _SURE_PART - 1 else [word]
-        for form in (own + link for own in forms for link in self._links[: 1 if len(own) == _SHORTEST_PART else None]):
-            if rest.startswith(form) and self._is_part(rest[len(form) :]):
+        for form in filter(rest.startswith, linked):
+            if self._is_part(rest[len(form) :]):
                 yield before, word, rest[len(form) :]
 
     def _wholes(self, word: str) -> list[str]:
@@ -144,14 +153,15 @@ class Compounds(WordParts):
         needles = (
             {stem} if key.startswith(stem) and self._is_part(stem) else {key, stem if self._is_part(stem) else key}
         )
+        linked = self._linked(key, stem)
         cuts = [
             (term, *cut)
-            for needle in needles
+            for needle, places in zip(needles, map(re.compile, needles), strict=True)
             for whole, term in self.vocabulary.containing(needle, self.language.number, _SHORTEST_PART - 1)
             if len(whole) <= _LONGEST_WORD
-            for found in re.finditer(needle, whole)
+            for found in places.finditer(whole)
             if not (before := whole[: found.start()]) or self._is_part(before) or before in self._short_words
-            for cut in self._cuts(whole, key, stem, found.start())
+            for cut in self._cuts(whole, key, linked, found.start())
         ]
         forms = list({form for _, _, form, _ in cuts})
         same = {form for form, own in zip(forms, self.language.stems(forms), strict=True) if own == stem} | {key}
