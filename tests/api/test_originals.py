@@ -85,3 +85,8 @@ def test_nothing_is_written_over(tmp_path):
             tl.copy_originals(index, tmp_path / folder)
     with pytest.raises(tl.TextlodeError, match="No document is selected"):
         tl.copy_originals(index, tmp_path / "out", "wheat")
+
+
+def test_a_name_that_is_cut_keeps_its_extension(tmp_path):
+    index = indexed(tmp_path, {f"{'я' * 110}.txt": b"report"})
+    assert [copy["file"] for copy in tl.copy_originals(index, tmp_path / "out")] == [f"{'я' * 100}.txt"]

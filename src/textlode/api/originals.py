@@ -28,6 +28,7 @@ _NO_FILE = "it was not read from a file"
 _GONE = "its file is gone, or cannot be read"
 _SHARED = "it is not a file of its own, and its file holds documents that are not selected"
 _UNFIT = re.compile(r'[\x00-\x1f\x7f<>:"/\\|?*]|^\.+$|[. ]+$|(?i:^(?=(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)))')
+_EXTENSION = re.compile(r"(?:\.\w{1,10})?\Z")
 _LONGEST_NAME = 200  # bytes, before an extension or a number
 
 
@@ -125,9 +126,7 @@ class _Copier:
         return {id: files[member] for id, member in members.items() if member in files}
 
     def _write(self, parts: Sequence[str], extension: str, content: BinaryIO) -> str:
-        *folders, last = (
-            _UNFIT.sub("_", part).encode()[:_LONGEST_NAME].decode(errors="ignore") for part in parts if part
-        )
+        *folders, last = (_portable(part) for part in parts if part)
         stem, suffix = os.path.splitext(last)  # noqa: PTH122
         if extension and suffix.lower() != f".{extension}":
             stem, suffix = last, f".{extension}"
@@ -143,6 +142,12 @@ class _Copier:
             with path.open("xb") as file:
                 shutil.copyfileobj(content, file)
         return name
+
+
+def _portable(name: str) -> str:
+    """A name that any system takes. One that is cut short keeps its extension."""
+    stem = _EXTENSION.sub("", name)
+    return _UNFIT.sub("_", stem.encode()[:_LONGEST_NAME].decode(errors="ignore") + name[len(stem) :])
 
 
 def _outermost(id: str, documents: set[str]) -> str:
