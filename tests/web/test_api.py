@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 from collections import Counter
+from datetime import datetime
 
 import httpx
 import openpyxl
@@ -200,3 +201,17 @@ def test_the_command_serves_and_follows_another_process(index, cli):
             assert taken.code == 1 and "--port" in taken.err
         finally:
             server.kill()
+
+
+def test_a_blank_title_gives_way_to_the_subject(client):
+    client.post("/api/documents", json={"documents": [{"id": "n", "title": "", "subject": "Hi", "text": "quagga"}]})
+    assert client.get("/api/search?q=quagga").json()["hits"][0]["title"] == "Hi"
+
+
+def test_a_workbook_of_counted_values_has_whole_dates_as_dates(client):
+    text = "A quagga on 3 May 2024, and in June 2023. Ticket 20240503, or 2024-13-01."
+    client.post("/api/documents", json={"documents": [{"id": "n", "text": text}]})
+    job = finish(client, "extract", q="quagga", rules="use date\nticket = /20240503|2024-13-01/")
+    book = client.get(f"/api/jobs/{job['id']}/tables/values?format=xlsx").content
+    values = [cell.value for cell in openpyxl.load_workbook(io.BytesIO(book)).active["B"][1:]]
+    assert values == ["2023-06", datetime(2024, 5, 3), "2024-13-01", "20240503"]

@@ -39,7 +39,7 @@ _NO_FACETS = (*DOCUMENT_FIELDS, "start", "end", "page", "pages", "thread", "mess
 _TITLES = ("title", "subject", "headline", "name")
 _SURVEYED, _SHORT_VALUE, _FEW_NUMBERS = 200, 60, 30
 _MOST_FACETS, _MOST_VALUES, _MOST_LINKS = 12, 30, 200
-_MOST_SKIPPED = 10  # paths of each group
+_MOST_REASONS, _MOST_PATHS = 200, 10  # groups of skipped files; the paths of each
 _MOST_SHOWN = 300_000  # characters of a field
 
 
@@ -60,7 +60,7 @@ def describe(index: Index) -> Record:
 
 def _skipped(snapshot: Snapshot) -> Record:
     groups = kept_report.groups(snapshot)
-    shown = [group | {"paths": group["paths"][:_MOST_SKIPPED]} for group in groups[:_MOST_LINKS]]
+    shown = [group | {"paths": group["paths"][:_MOST_PATHS]} for group in groups[:_MOST_REASONS]]
     return {"files": sum(group["files"] for group in groups), "groups": shown}
 
 
@@ -109,7 +109,8 @@ def facet_fields(snapshot: Snapshot) -> list[str]:
 
 def title_of(row: Mapping[str, bytes]) -> str | None:
     """What to show above a document: its title, or the column that serves a table's row as one."""
-    return next((cells.as_text(row[name]) for name in _TITLES if row.get(name, cells.NULL) != cells.NULL), None)
+    titles = (cells.as_text(row[name]) for name in _TITLES if row.get(name, cells.NULL) != cells.NULL)
+    return next(filter(str.strip, titles), None)
 
 
 def _for_page(value: Any) -> Any:
@@ -144,11 +145,8 @@ def result_page(hits: Hits, fields: Sequence[str] = ()) -> Record:
 
 def overview(selection: Selection) -> Record:
     """Counts of all the matches by facet and by date, and advice on the query."""
-    hits, names, dated = (
-        selection.hits(0, rerank=False),
-        facet_fields(selection.snapshot),
-        date_field(selection.snapshot),
-    )
+    hits = selection.hits(0, rerank=False)
+    names, dated = facet_fields(selection.snapshot), date_field(selection.snapshot)
     facets = [*(Facet(name, _MOST_VALUES + 1) for name in names), *([Facet(dated, by="day")] if dated else [])]
     counts = hits.request.facets(hits.query, facets)
     completed = selection.query != selection.typed

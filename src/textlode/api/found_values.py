@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from datetime import date
 from itertools import compress, islice
 
 import numpy as np
@@ -10,7 +11,7 @@ import pyarrow as pa
 from textlode.api.document_sets import DocumentSets
 from textlode.api.labelling import holds_labels
 from textlode.api.selection import Selection
-from textlode.core.display import Record, counted
+from textlode.core.display import Record, Records, counted
 from textlode.core.errors import ConflictError, InputError, check_choice
 from textlode.documents.columns import STRINGS
 from textlode.documents.names import distinct_names, field_name, same_fields
@@ -72,10 +73,14 @@ class FoundValues:
             for field in self._holders
         ]
 
-    def table(self) -> pa.Table:
-        """A row for each value, with its number of documents."""
-        rows = [(field, value, len(ids)) for field, own in self._holders.items() for value, ids in own.items()]
-        return pa.table([[row[n] for row in rows] for n in range(3)], ["field", "value", "documents"])
+    def table(self) -> Records[Record]:
+        """A row for each value, with its number of documents. A whole date is a date, for a sheet to take as one."""
+        rows = (
+            {"field": field, "value": _day(value) or value, "documents": len(ids)}
+            for field, own in self._holders.items()
+            for value, ids in own.items()
+        )
+        return Records(rows, ["field", "value", "documents"])
 
     def documents_table(self) -> pa.Table:
         """A row for each document that was read, with a list of its values of each field."""
@@ -126,6 +131,15 @@ def _holders(found: ByDocument) -> dict[str, list[str]]:
         for key in dict.fromkeys(map(keys.__getitem__, values)):
             holders.setdefault(spellings[key], []).append(id)
     return dict(sorted(holders.items(), key=lambda own: (-len(own[1]), own[0])))
+
+
+def _day(value: str) -> date | None:
+    """The date that a value is, if it is written as ``2024-05-31``."""
+    try:
+        day = date.fromisoformat(value)
+    except ValueError:
+        return None
+    return day if day.isoformat() == value else None
 
 
 def _is_free(snapshot: Snapshot, name: str) -> bool:
