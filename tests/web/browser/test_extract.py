@@ -1,7 +1,10 @@
+import threading
+
 import pytest
 from workbench_pages import downloaded, expect, opens, settled
 
 import textlode as tl
+from textlode.api import spans
 from textlode.core.errors import TextlodeError
 
 NOTES = [
@@ -139,3 +142,15 @@ def test_sentiment_is_told_opened_and_saved(notes, serve, visit):
     assert opens(page, bar, bar.locator(".count")) == {"0", "2"}
     notes.refresh()
     assert [notes.get(id).get("sentiment") for id in "0123"] == ["positive", "negative", "positive", None]
+
+
+def test_running_the_same_rules_again_while_they_run_gives_their_result(page, monkeypatch):
+    go_on, extract_table = threading.Event(), spans.extract_table
+    monkeypatch.setattr(spans, "extract_table", lambda *given: go_on.wait(60) and extract_table(*given))
+    page.goto("/#/extract?extractor=own&rules=planet+%3D+[Saturn]")
+    expect(page.get_by_role("button", name="Cancel")).to_be_visible()
+    with page.expect_response(lambda response: response.request.method == "DELETE"):
+        page.get_by_role("button", name="Run").click()
+    go_on.set()
+    expect(page.locator(".excerpts mark, .failed").first).to_be_visible()
+    assert page.locator(".excerpts mark, .failed").first.inner_text() == "Saturn"

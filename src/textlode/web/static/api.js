@@ -21,13 +21,19 @@ export const fetchJson = (path, values, signal) => call("GET", path, values, sig
 /** Run a job to its end, and give its last state. Aborting `signal` cancels the job. */
 export async function runJob(path, values, signal, onProgress = () => {}) {
   let job = await call("POST", path, values);
-  const cancel = () => call("DELETE", `jobs/${job.id}`).catch(() => {});
+  let isWanted = true;
+  function cancel() {
+    isWanted = false;
+    call("DELETE", `jobs/${job.id}`).catch(() => {});
+  }
   while (job.state === "running" && !signal?.aborted) {
     onProgress(job, cancel);
     job = await fetchJson(`jobs/${job.id}`);
   }
   if (signal?.aborted && job.state === "running") cancel();
   signal?.throwIfAborted();
+  // Equal requests share a job, so another tab, or the run that this one replaced, may have cancelled it.
+  if (job.state === "cancelled" && isWanted) return runJob(path, values, signal, onProgress);
   if (job.state !== "done") throw new Error(job.error ?? "The job was cancelled.");
   return job;
 }
