@@ -302,3 +302,15 @@ def test_users_text_stays_text(page, index, hostile):
         expect(page.locator("main")).to_contain_text("<")
     page.locator("circle").click(force=True)
     expect(page.locator("dialog h1")).to_have_text(hostile["title"])
+
+
+def test_a_word_is_read_in_context_as_it_was_counted_whatever_view_search_had(tmp_path, serve, visit):
+    index = tl.Index.create(tmp_path / "prices.lode")
+    index.add([{"id": "a", "text": "The price of tea"}, {"id": "b", "text": "The prices of wheat"}])
+    page = visit(serve(index))
+    page.goto("/#/search?view=list")
+    expect(page.locator(".hit")).to_have_count(2)
+    show(page, "word=price")
+    click(page, page.get_by_role("link", name="Read it in context"))
+    expect(page.locator(".total")).to_be_visible()
+    assert page.locator(".concordance mark").all_inner_texts() == ["price"]

@@ -111,9 +111,10 @@ export const toggled = (name, value) =>
 
 export const filterLink = (field, value, to = area()) => link({ filter: toggled("filter", `${field}=${value}`) }, to);
 
-/** The selected documents that have a word or phrase. The query stays last, where a part of a word is completed. */
-export function wordLink(words) {
+/** The concordance of a word or phrase, as it is spelled. The query stays last, where a part of a word is completed. */
+export function concordanceLink(words) {
   const phrase = `"${words.replaceAll('"', " ")}"`;
   const query = get("q").trim();
-  return link({ q: query ? `${phrase} AND (${query})` : /\W/.test(words) ? phrase : words, ranking: null, min_score: null }, "search");
+  const q = query ? `${phrase} AND (${query})` : phrase;
+  return link({ q, view: "concordance", ranking: null, min_score: null }, "search");
 }

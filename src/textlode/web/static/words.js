@@ -4,7 +4,7 @@ import { download } from "./api.js";
 import { logLogChart, strip } from "./charts.js";
 import { color, counted, h, number } from "./dom.js";
 import { breakdownCard, chosenValue, fetchBreakdown, fileButton, isWhole, partCard } from "./parts.js";
-import { get, go, link, wordLink } from "./state.js";
+import { concordanceLink, get, go, link } from "./state.js";
 import { action, bars, card, empty, folded, jobDownloads, menu } from "./widgets.js";
 
 const WINDOWS = [1, 2, 3, 5, 10, 20];
@@ -91,7 +91,7 @@ async function wordView(job, signal) {
   const windows = WINDOWS.map((width) => [width, `${counted(width, "word")} each side`]);
   const near = wordList("Words near it", "How often, with the most striking first.", collocates, "g2", jobDownloads(job, "collocates"));
   near.firstChild.after(menu("Within", "window", windows, get("window") || "5"));
-  const context = h("p", h("a", { href: `${wordLink(word)}&view=concordance` }, "Read it in context"));
+  const context = h("p", h("a", { href: concordanceLink(word) }, "Read it in context"));
   return h("div.themes.reversed", near, await categoryView(job, 0, signal, context));
 }
 
