@@ -1,8 +1,8 @@
 """The routes of Explore. A job makes an overview, and the routes under `results` lead from it to its documents."""
 
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
-from fastapi import FastAPI, HTTPException, Query
+from fastapi import FastAPI, Query
 from pydantic import Base64Bytes, Field, FiniteFloat
 from starlette.responses import Response
 
@@ -21,7 +21,6 @@ from textlode.web.jobs import Runner
 from textlode.web.replies import DOWNLOAD, as_json, as_table
 from textlode.web.schemas import Format, JobState, Name, Scope, Strict
 
-Kind = TypeVar("Kind", bound=Overview)
 Value = Annotated[str, Field(max_length=4096, description="A value of the field, or a period's name.")]
 _RESULT = "/api/explore/results/{id}"
 
@@ -161,42 +160,37 @@ def _described(scope: Scope, index: Index) -> str:
 
 
 def _add_result_routes(app: FastAPI, jobs: Runner) -> None:
-    def found(id: str, kind: type[Kind]) -> Kind:
-        if not isinstance(result := jobs.find(id).result, kind):
-            raise HTTPException(404, "This job has no result of that kind.")
-        return result
-
     @app.post(f"{_RESULT}/whole", response_model=JobState)
     def whole(id: str) -> Response:
         """Go on from a first view, until every selected document is `counted`."""
-        return jobs.follow("whole", id, found(id, Overview).whole)
+        return jobs.follow("whole", id, jobs.result(id, Overview).whole)
 
     @app.get(f"{_RESULT}/part", response_model=dict[str, Any])
     def part(id: str, asked: Annotated[Some, Query()]) -> Response:
         """Keep the documents that meet all the conditions as a set, and list the `first` of them."""
-        return as_json(found(id, Overview).listing(asked.part(), asked.k))
+        return as_json(jobs.result(id, Overview).listing(asked.part(), asked.k))
 
     @app.get(f"{_RESULT}/part/table", **DOWNLOAD)
     def part_table(id: str, asked: Annotated[Some, Query()]) -> Response:
         """All of those documents, in that order, with what was found in each."""
-        return as_table(found(id, Overview).part_table(asked.part()), "documents", asked.format)
+        return as_table(jobs.result(id, Overview).part_table(asked.part()), "documents", asked.format)
 
     @app.get(f"{_RESULT}/breakdown", response_model=dict[str, Any] | None)
     def breakdown(id: str, asked: Annotated[Grouping, Query()]) -> Response:
         """The findings by period, or for a field's commonest values. Null if there is no field to go by."""
-        return as_json(found(id, Overview).breakdown(asked.field, asked.period))
+        return as_json(jobs.result(id, Overview).breakdown(asked.field, asked.period))
 
     @app.get(f"{_RESULT}/breakdown/table", **DOWNLOAD)
     def breakdown_table(id: str, asked: Annotated[GroupingFile, Query()]) -> Response:
         """The findings for every value of the field."""
-        return as_table(found(id, Overview).breakdown_table(asked.field, asked.period), "trends", asked.format)
+        return as_table(jobs.result(id, Overview).breakdown_table(asked.field, asked.period), "trends", asked.format)
 
     @app.get(f"{_RESULT}/colouring", response_model=dict[str, Any])
     def colouring(id: str, field: Annotated[Name, Query()]) -> Response:
         """Which of a map's points have each of a field's commonest values."""
-        return as_json(found(id, MapOverview).colouring(field))
+        return as_json(jobs.result(id, MapOverview).colouring(field))
 
     @app.post(f"{_RESULT}/field", response_model=dict[str, Any])
     def save_themes(id: str, asked: NewField) -> Response:
         """Store each document's topic or cluster in a `field`. Gives how many `documents` have one."""
-        return as_json({"documents": found(id, ThemeOverview).write(asked.field, asked.overwrite)})
+        return as_json({"documents": jobs.result(id, ThemeOverview).write(asked.field, asked.overwrite)})

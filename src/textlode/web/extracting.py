@@ -8,7 +8,6 @@ from pydantic import Field
 from starlette.responses import Response
 
 from textlode.api import spans
-from textlode.api.found_values import FoundValues
 from textlode.api.index import Index
 from textlode.api.selection import Selection
 from textlode.api.sentiment import SENTIMENT, sentiment_report
@@ -50,11 +49,6 @@ def add_routes(app: FastAPI, index: Index, jobs: Runner, extractors: Mapping[str
         check_choice("extractor", asked.extractor, list(dict.fromkeys(["builtin", "entities", SENTIMENT, *extractors])))
         return extractors.get(asked.extractor) or (Rules() if asked.extractor == "builtin" else None)
 
-    def found(id: str) -> FoundValues:
-        if (job := jobs.jobs.get(id)) and isinstance(job.result, spans.Extracted):
-            return job.result.values
-        raise HTTPException(404, "This result is no longer kept. Reload the page, or start the job again.")
-
     @app.post("/api/extract", response_model=JobState)
     def extract(asked: Extraction) -> Response:
         """Run rules, a tagger or the sentiment model on the selection. The tables have all that is found."""
@@ -77,9 +71,10 @@ def add_routes(app: FastAPI, index: Index, jobs: Runner, extractors: Mapping[str
     @app.get("/api/extract/{id}/values", response_model=dict[str, Any])
     def found_values(id: str, field: Annotated[Name, Query()], containing: str = "") -> Response:
         """The commonest `values` that a finished job found, each with the set of its documents."""
-        return as_json(found(id).counts(field, containing))
+        return as_json(jobs.result(id, spans.Extracted).values.counts(field, containing))
 
     @app.post("/api/extract/{id}/field", response_model=dict[str, Any])
     def save_values(id: str, asked: FoundField) -> Response:
         """Save what a finished job found as a field. Gives that `field`, and how many `documents` have a value."""
-        return as_json(found(id).save(asked.field, asked.name, overwrite=asked.overwrite))
+        found = jobs.result(id, spans.Extracted).values
+        return as_json(found.save(asked.field, asked.name, overwrite=asked.overwrite))

@@ -1,6 +1,7 @@
 """The routes that follow jobs. Whatever may take long is a job."""
 
 from collections.abc import Callable
+from typing import TypeVar
 
 from fastapi import FastAPI, HTTPException
 from starlette.responses import Response
@@ -11,6 +12,7 @@ from textlode.api.selection import Selection
 from textlode.web import schemas
 from textlode.web.replies import DOWNLOAD, as_file, as_json, as_table
 
+Kind = TypeVar("Kind", bound=Report)
 _PATIENCE = 0.3  # seconds that a request waits for a job, before it reports progress instead
 
 
@@ -41,6 +43,12 @@ class Runner:
         if job := self.jobs.get(id):
             return job
         raise HTTPException(404, "This result is no longer kept. Reload the page, or start the job again.")
+
+    def result(self, id: str, kind: type[Kind]) -> Kind:
+        """What the job ``id`` has made, which must be of this ``kind``."""
+        if not isinstance(result := self.find(id).result, kind):
+            raise HTTPException(404, "This job has no result of that kind.")
+        return result
 
 
 def add_routes(app: FastAPI, runner: Runner) -> None:

@@ -21,12 +21,11 @@ export const compareTab = {
 
 async function compareView(job, signal) {
   const { fields, field, period, periods, first, second, choices, sides, both } = job.result;
-  const pairs = (names) => names.map((name) => [name, name]);
   const values = choices.map(([value, count]) => [value, `${value} (${number(count)})`]);
   const toolbar = h(
     "div.toolbar",
-    menu("Groups by", "groups", pairs([...new Set([...fields, field])]), field),
-    periods?.length > 1 && menu("Period", "span", pairs(periods), period),
+    menu("Groups by", "groups", [...new Set([...fields, field])], field),
+    periods?.length > 1 && menu("Period", "span", periods, period),
     menu("Compare", "first", values, first),
     menu("with", "second", [["", "all the others"], ...values]),
     h("span.gap"),

@@ -39,7 +39,7 @@ async function mapView(job, signal) {
     rows.length < selected &&
     `The map draws ${number(rows.length)} of ${counted(selected, "document")}. ` +
       "Each of the others lies at the point most like it, so a box holds those too.";
-  const colours = menu("Colour by", "color", [["", "cluster"], ...fields.map((name) => [name, name])]);
+  const colours = menu("Colour by", "color", [["", "cluster"], ...fields]);
   return h(
     "div.map",
     h("div.card.plane", plane(points, groups, group, lit, box), sampled && h("p.muted", sampled)),

@@ -79,11 +79,10 @@ export function breakdownCard(job, breakdown, { title, unit, stack, controls }) 
     const pale = isUneven && own.documents > 0 && own.documents < FEW;
     return { label: own.value, title: told.filter(Boolean).join(". "), count: own.documents, href, chosen, parts, pale };
   });
-  const pairs = (names) => names.map((name) => [name, name]);
   const toolbar = h(
     "div.toolbar",
-    menu("By", "trend", pairs([...new Set([...job.result.fields, field])]), field),
-    periods?.length > 1 && menu("Period", "period", pairs(periods), period),
+    menu("By", "trend", [...new Set([...job.result.fields, field])], field),
+    periods?.length > 1 && menu("Period", "period", periods, period),
     controls,
     h("span.gap"),
     downloads("GET", resultPath(job, "breakdown/table"), { field, period }),

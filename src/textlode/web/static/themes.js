@@ -20,7 +20,7 @@ export const themeTab = (kind) => ({
     const counts = [...new Set([...COUNTS, modelling().count ?? 2])].sort((a, b) => a - b);
     return h(
       "div.toolbar",
-      menu("How many", "count", [["", "automatic"], ...counts.map((count) => [count, count])]),
+      menu("How many", "count", [["", "automatic"], ...counts]),
       menu("Alike in", "by", [["", "words"], ["meaning", "meaning"]]),
     );
   },

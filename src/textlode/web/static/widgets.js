@@ -38,9 +38,10 @@ export function tabs(name, choices) {
   return h("nav.tabs", { "aria-label": "Views" }, Object.entries(choices).map(tab));
 }
 
-/** A menu of [value, text] pairs that sets one parameter. */
+/** A menu that sets one parameter. A choice is a [value, text] pair, or a value that is its own text. */
 export function menu(title, name, choices, current = get(name)) {
-  const options = choices.map(([value, text]) => h("option", { value, selected: String(value) === current }, text));
+  const option = ([value, text = value]) => h("option", { value, selected: String(value) === current }, text);
+  const options = choices.map((choice) => option([choice].flat()));
   const onchange = (event) => go({ [name]: event.target.value });
   return h("label.menu", title, h("select", { onchange, "data-key": name, "aria-label": title }, options));
 }
