@@ -5,7 +5,7 @@ import pytest
 
 from textlode.api.mining import Collection, sample_rows
 from textlode.evaluate.clustering import score_clusters
-from textlode.models.themes import sampling
+from textlode.models.themes import sampling, themes
 
 SUBJECTS = ["flour dough oven yeast crust", "wheel brake chain pedal saddle", "planet comet orbit lens moon"]
 
@@ -23,7 +23,9 @@ def test_a_sample_that_is_extended_gives_what_one_call_does(monkeypatch, kind, e
     assert len(rows) == 200
 
     first = getattr(Collection.of(whole.table.take(rows)), kind)(3)
-    extended, direct = first.extended(whole, rows), getattr(whole, kind)(3)
+    direct = getattr(whole, kind)(3)
+    monkeypatch.setattr(themes, "_ASSIGNED_AT_ONCE", 130)
+    extended = first.extended(whole, rows)
     assert extended.summary() == direct.summary()
     assert extended.documents().equals(direct.documents())
     assert len(first.model.labels_) == 200

@@ -160,6 +160,13 @@ class Partitions:
         arrays = list(self.each(function, *arguments))
         return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
 
+    def cut(self, count: int) -> "Partitions":
+        """If the collection ``is_whole``, it in ``count`` partitions, so that a step needs memory for only one."""
+        if not self.is_whole or (count := min(count, len(self))) < 2:
+            return self
+        rows = np.array_split(np.arange(len(self)), count)
+        return Partitions(Executor([*self] * count), list(map(len, rows))).map(_take, ByPartition(rows))
+
     def take(self, rows: np.ndarray) -> Self:
         """The documents with these numbers, which must ascend. They stay where they are."""
         if len(rows) == len(self):

@@ -39,6 +39,7 @@ from textlode.vectors.transformer import Transformer
 
 DOCUMENTS = 10
 _WORDS_IN_NAME = 3
+_ASSIGNED_AT_ONCE = 200_000  # documents, and up to twice as many
 
 
 @dataclass
@@ -128,9 +129,9 @@ class ThemeModel(EmbeddingModel, Transformer):
         self._check_fitted("themes_")
         if len(rows) != len(self.labels_) or self.method == "phits" or self.embedder_:
             raise InputError("A model is extended from the rows that it was fitted to, and by words alone.")
-        self._counts = RowPartitions.cast(
-            partitioned_texts(docs, self.fields).map(self._for_workers()._rows).keep(), len(self.term_weights_)
-        )
+        texts = partitioned_texts(docs, self.fields)
+        texts = texts.cut(len(texts) // _ASSIGNED_AT_ONCE)
+        self._counts = RowPartitions.cast(texts.map(self._for_workers()._rows).keep(), len(self.term_weights_))
         self._assign(self._counts)
         self.themes_ = [
             replace(theme, sentence_documents=[int(rows[row]) for row in theme.sentence_documents])
