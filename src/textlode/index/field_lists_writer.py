@@ -22,8 +22,8 @@ from textlode.index.layout import (
 )
 from textlode.index.lexicon import DOC_BITS, MAX_DOCS, TERM_BITS, TERM_MASK
 from textlode.index.postings_writer import write_postings
-from textlode.kernels.jit import kernel
-from textlode.kernels.pointers import address, copy_bytes, int64, prefetch, record
+from textlode.kernels.jit import helper, kernel
+from textlode.kernels.pointers import Record, address, copy_bytes, int64, prefetch, record
 from textlode.kernels.strings import PADDING, Strings
 
 # A *key* is a field's number, a term and a document, from the highest bits down.
@@ -31,6 +31,19 @@ _FIELD_SHIFT = TERM_BITS + DOC_BITS
 _MOST_FIELDS = (1 << 63 - _FIELD_SHIFT) - 1
 _PLACE, _POSITION = (1 << FORM_SHIFT) - 1, 0xFFFFFFFF
 _OCCURRENCES_A_JOB = 1 << 18
+
+
+@helper(forceinline=True)
+def _text_extent(extents: Record, number: int, stop: int, position: int, text_count: int) -> int:
+    """From extent ``number`` on, the last of a text field that starts by ``position``. A row may have hundreds."""
+    step = 1
+    while step:
+        later = extent_number(extents, min(number + step, stop - 1))
+        if number + step < stop and later.start <= position and later.kind >> 1 < text_count:
+            number, step = number + step, 2 * step
+        else:
+            step >>= 1
+    return number
 
 
 @kernel
@@ -67,8 +80,7 @@ def _find_keys(
             while at < stop and (occurrences[at] & _PLACE) >> 32 == doc:
                 prefetch(own.firsts + 4 * ((occurrences[min(at + 8, stop - 1)] & _PLACE) >> 32))
                 position = occurrences[at] & _POSITION
-                while number + 1 < last and extent_number(own, number + 1).start <= position:
-                    number += 1
+                number = _text_extent(own, number, last, position, text_count)
                 extent = extent_number(own, number)
                 if position != before and position < extent.stop:  # and not in a later copy
                     field = int64(extent.kind >> 1)
