@@ -205,3 +205,9 @@ def test_the_queries_of_a_table_are_counted(path, tmp_path, cli, name, content, 
     rows = cli("search", path, "--queries", tmp_path / name, "--count", "--phrases", "--json").rows()
     assert [(row["query"], row["count"]) for row in rows] == [("price, of", 2), ("salad", 1)]
     assert [row.get("id") for row in rows] == list(ids or [None, None])
+
+
+def test_the_page_of_a_hit_is_one_column(cli, tmp_path):
+    tl.Index.create(tmp_path / "paged").add([{"text": "Rye\fBread", "pages": 2, "page": 1}])
+    assert cli("search", tmp_path / "paged", "bread", "-f", "page", "-o", tmp_path / "hits.csv").code == 0
+    assert (tmp_path / "hits.csv").read_text().splitlines()[0] == "id,score,page,snippet"

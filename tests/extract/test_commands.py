@@ -151,3 +151,11 @@ def test_held_out_scores_have_one_row_a_field(tmp_path):
     (tmp_path / "a.conll").write_text("Ada B-PER\nwrote O\n\nBob b-per\nsat o\n")
     _, scores = train_tagger(read_examples(tmp_path / "a.conll"), method="hmm")
     assert [row["field"] for row in scores.fields] == ["PER"]
+
+
+def test_whole_dates_are_dates_in_a_workbook(tmp_path):
+    table = tl.extract_table("date", ["Due on 4 June 2024, and agreed in May 2023."])
+    assert table["iso_date"].to_pylist() == ["2024-06-04", "2023-05"]
+    tl.write(table, tmp_path / "dates.xlsx")
+    names, *rows = openpyxl.load_workbook(tmp_path / "dates.xlsx").active.values
+    assert [row[names.index("iso_date")] for row in rows] == [datetime.datetime(2024, 6, 4), "2023-05"]

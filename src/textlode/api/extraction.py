@@ -12,7 +12,7 @@ from textlode.core.errors import InputError, check_choice
 from textlode.core.progress import progress
 from textlode.core.protocols import DocumentsLike, StrPath
 from textlode.documents.batches import slices, stack, to_table
-from textlode.documents.columns import Column, to_values
+from textlode.documents.columns import HOLDS, Column, to_values
 from textlode.documents.ids import ids_or_places
 from textlode.documents.names import TEXT_FIELDS, distinct_names, field_name, find_field, same_fields
 from textlode.documents.roles import joined_text
@@ -119,6 +119,9 @@ def _laid_out(ids: Column, kept: pa.Table, found: dict[str, pa.Array], derived: 
     names = distinct_names(["document", *found, *kept.column_names, *(name for name, _ in derived)])
     table = pa.table([ids, *found.values(), *kept.columns, *(column for _, column in derived)], names)
     first, stop = 1 + len(found), 1 + len(found) + kept.num_columns
+    if "iso_date" in (forms := [name for name, _ in derived]):  # A workbook gets the whole ones as dates.
+        place = stop + forms.index("iso_date")
+        table = table.set_column(place, table.field(place).with_metadata({HOLDS: "date"}), table.column(place))
     return public(table.select([0, *range(first, stop), *range(1, first), *range(stop, len(names))]))
 
 

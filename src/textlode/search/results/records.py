@@ -22,7 +22,8 @@ def hit_records(hits: Hits, fields: Sequence[str] = (), explain: bool = False) -
     known = dict.fromkeys(snapshot.names, "")
     asked = _asked(known, fields)
     sorted_by = [resolve_field(key.removeprefix("-"), known) for key in hits.request.sort]
-    names = [name for name in dict.fromkeys(["title", *sorted_by, *asked]) if name in known and name != "id"]
+    own = ["id", *["page"] * ("pages" in known)]
+    names = [name for name in dict.fromkeys(["title", *sorted_by, *asked]) if name in known and name not in own]
     headings = [f"field_{name}" if name in ("score", "snippet") else name for name in names]
     columns = ["id", "score", *headings, *["page"] * ("pages" in known), "snippet", *["explanation"] * explain]
     records: Records[dict[str, Any]] = Records(column_names=columns)
