@@ -26,7 +26,7 @@ class FrequencySource(Protocol):
     snapshot: Snapshot
     postings: Postings
 
-    def frequencies(self, leaf: Leaf, weights: Mapping[str, float] | None = None) -> Frequencies: ...
+    def indexed(self, leaf: Leaf, weights: Mapping[str, float] | None = None) -> Frequencies: ...
 
 
 @dataclass(unsafe_hash=True, slots=True)  # never changed, but a frozen one is slower to make
@@ -42,7 +42,7 @@ class Holders:
         return cls(replace(leaf, label="", weight=1.0), tuple(weights.items()) if weights else None, among)
 
     def measure(self, matcher: FrequencySource) -> int:
-        docs, _ = matcher.frequencies(self.leaf, dict(self.weights) if self.weights else None)
+        docs, _ = matcher.indexed(self.leaf, dict(self.weights) if self.weights else None)
         if not self.among:
             return len(docs) if self.among is None else 0
         return int(np.isin(np.unique(matcher.snapshot.find(id_strings(self.among))), docs).sum())

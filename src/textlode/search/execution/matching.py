@@ -1,6 +1,7 @@
 """All the documents that match a query tree, and all those that have one of its leaves."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from textlode.index.postings import Frequencies, Postings
 from textlode.search.execution.collection import CollectionStatistics
 from textlode.search.execution.executor import Executor
 from textlode.search.execution.patterns import pattern_frequencies
+from textlode.search.execution.replaced_cells import ReplacedCells
 from textlode.search.execution.tree_plans import TreePlan
 from textlode.search.execution.values import with_values
 from textlode.search.query.tree import (
@@ -39,10 +41,18 @@ class Matcher:
     def __init__(self, postings: Postings, collection: CollectionStatistics | None = None) -> None:
         self.postings, self.snapshot = postings, postings.snapshot
         self.collection = collection or CollectionStatistics(postings)
+        self.replaced = ReplacedCells.of(self.snapshot)
         self._read: dict[tuple[object, ...], Frequencies] = {}
 
     def frequencies(self, leaf: Leaf, weights: Mapping[str, float] | None = None) -> Frequencies:
         """The live documents that have a leaf, ascending, and how often. ``weights`` replaces the index's own."""
+        found = self.indexed(leaf, weights)
+        if self.replaced.have(leaf):
+            return self.replaced.taken_from(found, self.snapshot, leaf, partial(self.indexed, leaf))
+        return found
+
+    def indexed(self, leaf: Leaf, weights: Mapping[str, float] | None = None) -> Frequencies:
+        """``frequencies``, with replaced values still counted. A df is of these, so it is the same on every path."""
         said = leaf.slots if type(leaf) is Pattern else leaf.terms
         key = (type(leaf), said, leaf.field, getattr(leaf, "slop", 0), weights and tuple(weights.items()))
         if key not in self._read:

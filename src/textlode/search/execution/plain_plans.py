@@ -14,6 +14,7 @@ from textlode.search.execution.executor import Executor, Reading
 from textlode.search.execution.han_plans import HanPlans, han_leaves, han_shape
 from textlode.search.execution.kernel import END, NO_LINES
 from textlode.search.execution.plan import MOST_LEAVES
+from textlode.search.execution.replaced_cells import ReplacedCells
 from textlode.search.query.builder import QueryBuilder
 from textlode.search.query.slips import is_flag_or_number
 from textlode.search.query.tree import Word, Words
@@ -50,13 +51,14 @@ class PlainPlans:
         self._places = {reading.language.number: place for place, reading in enumerate(self.readings)}
         by_number = {own.language.number: own for own in builder.languages}
         self._own_readers = [by_number[reading.language.number] for reading in self.readings]
-        self._is_possible = not builder.has_long_synonyms
+        snapshot = builder.vocabulary.snapshot
+        self._is_possible, self._replaced = not builder.has_long_synonyms, ReplacedCells.of(snapshot) or None
         self._is_settled = builder.reads_ascii_as_typed  # so no language need be asked if it has more to say
         is_asked = self._is_settled and builder.ascii_sees_accents
         self._accented = builder.vocabulary.accented_keys() if is_asked else frozenset()
         self._stop_words = builder.any_stop_words
         self._is_direct = self._is_possible and self._is_settled and self._kernel_stems
-        self._han = None if builder.vocabulary.snapshot.analyzer.synonyms else HanPlans(builder, self.readings)
+        self._han = None if snapshot.analyzer.synonyms or self._replaced else HanPlans(builder, self.readings)
 
     def program(
         self, text: str, plain: bool, keep_stop_words: bool, executor: Executor, held: list[object]
@@ -72,6 +74,8 @@ class PlainPlans:
         elif found := self._with_care(text, plain, executor, held):
             plan, words = found
         else:
+            return None
+        if self._replaced and self._replaced.have_words(words):
             return None
         has_stop_words = not (keep_stop_words or self._stop_words.isdisjoint(words))
         if self._is_direct and is_ascii and not has_stop_words and self._accented.isdisjoint(words):

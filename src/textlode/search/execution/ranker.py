@@ -87,7 +87,7 @@ class Ranker(Executor):
         return table.ctypes.data, (table, held, found)
 
     def _whole_weights(self, matcher: Matcher, words: Sequence[Leaf]) -> Callable[[Leaf], float]:
-        """On a shard, the kernel cannot count a df. All the sums that a query needs are asked for at once."""
+        """The kernel cannot count a df on a shard, or among replaced values. All the sums are asked for at once."""
         wanted: dict[Leaf, Sequence[Total]] = {
             leaf: leaf.terms if is_phrase(leaf) or is_plain(leaf) else [Holders.of(leaf)] for leaf in words
         }
@@ -113,7 +113,8 @@ class Ranker(Executor):
         keys, words = np.empty(k + 1, np.int64), leaves(root, hints=True)
         size, address = 0, 0 if allowed is None else allowed.ctypes.data
         if words:
-            weigh = None if self._collection.is_whole else self._whole_weights(matcher, words)
+            is_counted = self._collection.is_whole and not (matcher.replaced and any(map(matcher.replaced.have, words)))
+            weigh = None if is_counted else self._whole_weights(matcher, words)
             plan = TreePlan(root, matcher, self, True, text and spellings_line(text), weigh)
             size = self.run(plan.program, k, address, keys)
             assert size >= 0

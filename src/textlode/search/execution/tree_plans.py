@@ -13,6 +13,7 @@ import numpy as np
 from textlode.index.postings import Frequencies
 from textlode.search.execution.executor import Executor
 from textlode.search.execution.kernel import END
+from textlode.search.execution.replaced_cells import ReplacedCells
 from textlode.search.execution.ties import is_typed
 from textlode.search.query.tree import AnyTerm, Between, Boolean, Equals, Hints, Leaf, Node, Words, leaf_language
 
@@ -22,6 +23,8 @@ _MOST_TYPED = 8  # terms of a listed leaf that have a say in ties
 
 class LeafSource(Protocol):
     """A ``Matcher``."""
+
+    replaced: ReplacedCells
 
     def frequencies(self, leaf: Leaf, weights: Mapping[str, float] | None = None) -> Frequencies: ...
     def bits(self, node: Node) -> np.ndarray: ...
@@ -86,10 +89,11 @@ class TreePlan:
             weight, language = self._weigh(node) if self._weigh else node.weight, leaf_language(node)
             text = (boost(weight) if weight != 1 else "") + (f"%{language};" if language else "")
             typed = typed and self._has_ties and is_typed(node)
-        if type(node) is Words or (type(node) is AnyTerm and len(node.terms) == 1):
-            return text + ("" if typed else "!") + self._words(node)
-        if not scores and type(node) is AnyTerm and not node.field:
-            return f"@{self._address(self._source.any_term(node.terms))};"
+        if not self._source.replaced.have(node):
+            if type(node) is Words or (type(node) is AnyTerm and len(node.terms) == 1):
+                return text + ("" if typed else "!") + self._words(node)
+            if not scores and type(node) is AnyTerm and not node.field:
+                return f"@{self._address(self._source.any_term(node.terms))};"
         if scores and typed:
             self._typed_terms += node.terms[:_MOST_TYPED]
             self._typed += ["?^0;w"] * len(node.terms[:_MOST_TYPED])

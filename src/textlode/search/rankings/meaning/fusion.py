@@ -53,7 +53,8 @@ class Fusion(Ranking):
     def word_scores(self, words: Sequence[Leaf], scores: np.ndarray | None = None) -> np.ndarray:
         """BM25 (float32), added to ``scores`` if given. Feedback brings dozens of single terms: they take one pass."""
         snapshot, postings = self._matcher.snapshot, self._matcher.postings
-        plain, others = list(filter(is_plain, words)), tuple(filterfalse(is_plain, words))
+        plain = [leaf for leaf in words if is_plain(leaf) and not self._matcher.replaced.have(leaf)]
+        others = tuple(filterfalse(set(plain).__contains__, words))
         scores = np.zeros(snapshot.size, np.float32) if scores is None else scores
         for own in self._bm25.contributions(self._matcher, Boolean(should=others)):
             scores[own.docs] += own.scores

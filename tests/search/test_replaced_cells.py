@@ -1,0 +1,62 @@
+"""After ``update`` replaces a keyword, a number or a date, bare words no longer find the old one."""
+
+import random
+
+import pytest
+
+import textlode as tl
+
+WORDS = ["amber", "basalt", "cedar", "delta", "ember", "Wi-Fi", "图书馆", "2041"]
+QUERIES = [
+    *WORDS,
+    "wifi",
+    "amb*",
+    "basalt~",
+    '"cedar"',
+    '"amber cedar"',
+    '"delta amber"~2',
+    "+amber -cedar",
+    "ember delta",
+]
+
+
+def phrase(draw, most):
+    return " ".join(draw.sample(WORDS, draw.randint(1, most)))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_matches_are_those_of_an_index_that_never_had_the_old_values(seed):
+    draw, types = random.Random(seed), {"state": "keyword", "tags": "keyword"}
+    docs = [
+        {"id": str(id), "text": f"note {phrase(draw, 2)}", "state": phrase(draw, 2), "tags": draw.sample(WORDS, 2)}
+        for id in range(60)
+    ]
+    index = tl.Index.create(language="english", types=types)
+    index.add(docs[:40])
+    index.add(docs[40:])
+    for doc in draw.sample(docs, 25):
+        doc["state"] = draw.choice([None, "zinc", doc["state"]])
+        doc["tags"] = doc["tags"][: draw.randint(1, 2)]
+        index.update(doc["id"], state=doc["state"], tags=doc["tags"])
+    fresh = tl.Index.create(language="english", types=types)
+    fresh.add(docs)
+    for query in QUERIES:
+        expected = set(fresh.search(query, 100).ids)
+        assert index.count(query) == len(expected), query
+        assert set(index.select(query)["id"].to_pylist()) == expected, query
+        for ranking in "tfidf", "bir", "bm25":
+            assert set((hits := index.search(query, 100, ranking=ranking)).ids) == expected, (query, ranking)
+        assert [hit.score for hit in hits] == pytest.approx([hit.explain().score for hit in hits], rel=1e-5)
+
+
+def test_a_replaced_number_or_date_is_not_found_and_other_scores_stay():
+    index = tl.Index.create()
+    index.add([{"id": id, "text": "Lease", "rent": 750, "due": "2031-05-04"} for id in "ab"])
+    before = index.search("750 2031")[1].score
+    index.update("a", rent=800, due="2032-01-01")
+    assert [(hit.id, hit.score) for hit in index.search("750 2031")] == [("b", pytest.approx(before))]
+    assert index.search("750", ranking="rm3").ids[0] == "b"
+    assert [(line.id, line.match) for line in index.concordance("lease 750") if line.field == "rent"] == [("b", "750")]
+    assert index.search("rent:800").ids == ["a"]
+    index.update("a", rent=750)
+    assert index.search("750").ids == ["a", "b"]
