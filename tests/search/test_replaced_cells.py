@@ -58,5 +58,7 @@ def test_a_replaced_number_or_date_is_not_found_and_other_scores_stay():
     assert index.search("750", ranking="rm3").ids[0] == "b"
     assert [(line.id, line.match) for line in index.concordance("lease 750") if line.field == "rent"] == [("b", "750")]
     assert index.search("rent:800").ids == ["a"]
+    index.update("a", rent=None, due="—")
+    assert index.search("750 2031").ids == ["b"]
     index.update("a", rent=750)
     assert index.search("750").ids == ["a", "b"]

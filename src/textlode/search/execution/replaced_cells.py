@@ -8,12 +8,14 @@ from functools import partial
 
 import numpy as np
 
+from textlode.analysis.tokenizer import Splitter
 from textlode.index import cells
 from textlode.index.languages import Language
 from textlode.index.postings import Frequencies
 from textlode.index.snapshot import Snapshot
-from textlode.search.query.tree import AnyTerm, Leaf, Pattern, leaf_language
-from textlode.search.query.words import split_query
+from textlode.index.words import NewWords
+from textlode.kernels.strings import Strings
+from textlode.search.query.tree import AnyTerm, Leaf, Pattern
 
 
 class ReplacedCells:
@@ -21,21 +23,19 @@ class ReplacedCells:
 
     def __init__(self, snapshot: Snapshot) -> None:
         self.docs: dict[str, np.ndarray] = {}  # for each field, those whose own value has given way to another
-        old_values: set[bytes] = set()
+        self._terms: set[str] = set()  # of the old values
         for name in snapshot.side.keys() & {name for own in snapshot.segments for name in own.segment.visible}:
             side, found = snapshot.side[name].content, [np.zeros(0, np.int64)]
             docs = snapshot.find(side.ids.strings)
             for segment, own, places in snapshot.by_segment(docs):
                 holders, old = segment.filled(own, [name])[name].without_nulls()
-                changed = np.flatnonzero(~old.equals(side.column.cells(places[holders])))
-                found.append(docs[places[holders[changed]]])
-                old_values.update(cells.split(old.take(changed)))
+                if len(changed := np.flatnonzero(~old.equals(side.column.cells(places[holders])))):
+                    found.append(docs[places[holders[changed]]])
+                    self._terms.update(_tokens(snapshot, old.take(changed), found[-1])[1].terms.strings.tolist())
             if len(replaced := np.concatenate(found)):
                 self.docs[name] = replaced
         numbers = {number for docs in self.docs.values() for number in np.unique(snapshot.doc_languages[docs]).tolist()}
         self._languages = [Language(snapshot.analyzer, number) for number in numbers]
-        spellings = _spellings("\n".join(map(cells.as_text, old_values))) if old_values else []
-        self._terms = {term for language in self._languages for term in language.terms(spellings)}
 
     @classmethod
     def of(cls, snapshot: Snapshot) -> "ReplacedCells":
@@ -60,23 +60,26 @@ class ReplacedCells:
         for name, replaced in self.docs.items():
             holders, own = read({name: 1.0})
             gone = np.flatnonzero(np.isin(holders, replaced))
-            values = cells.split(snapshot.cells(holders[gone], [name])[name])
-            lacks = {value: not _has(snapshot, value, leaf) for value in set(values)}
-            gone = gone[np.fromiter(map(lacks.__getitem__, values), np.bool_, len(values))]
+            gone = gone[~_still_have(snapshot, name, holders[gone], leaf)] if len(gone) else gone
             counts[np.searchsorted(docs, holders[gone])] -= own[gone]
         return docs[counts > 0], counts[counts > 0]
 
 
-def _spellings(text: str) -> list[str]:
-    """The distinct words that an index has for a text."""
-    words = split_query(text)
-    return list({*(word.word for word in words), *(whole for word in words for whole, _ in word.wholes)})
+def _tokens(snapshot: Snapshot, values: Strings, docs: np.ndarray) -> tuple[Strings, NewWords]:
+    """The tokens that an index would have for a value of each of some documents, and their terms."""
+    splitter = Splitter(int(np.ptp(values.offsets)))
+    numbers, starts, _ = splitter.split_for_index(cells.spellings(values), snapshot.doc_languages[docs])
+    words = splitter.words.strings
+    return Strings(numbers, starts), NewWords(words, np.ones(len(words)), snapshot.analyzer)
 
 
-def _has(snapshot: Snapshot, cell: bytes, leaf: Leaf) -> bool:
-    """Whether a new value has each word of a leaf, as a list does that only gained or lost another item."""
-    spellings = _spellings(cells.as_text(cell)) if cell != cells.NULL else []
-    terms = set(Language(snapshot.analyzer, leaf_language(leaf)).terms(spellings))
+def _still_have(snapshot: Snapshot, name: str, docs: np.ndarray, leaf: Leaf) -> np.ndarray:
+    """Whether each new value has all the words of a leaf, as a list does that only gained or lost another item."""
+    tokens, words = _tokens(snapshot, snapshot.cells(docs, [name])[name], docs)
+    terms, owners = words.term_of_token[tokens.data], np.repeat(np.arange(len(docs)), np.diff(tokens.offsets))
     if type(leaf) is Pattern:
-        return not any(terms.isdisjoint(slot.terms) for slot in leaf.slots)
-    return not terms.isdisjoint(leaf.terms) if type(leaf) is AnyTerm else terms.issuperset(leaf.terms)
+        places = [slot.terms for slot in leaf.slots]
+    else:
+        places = [leaf.terms] if type(leaf) is AnyTerm else [(term,) for term in leaf.terms]
+    holders = (owners[np.isin(terms, words.terms.find(own))] for own in places)
+    return np.all([np.bincount(own, minlength=len(docs)) for own in holders], axis=0)
