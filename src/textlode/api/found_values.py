@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from datetime import date
 from itertools import compress, islice
 
 import numpy as np
@@ -15,6 +14,7 @@ from textlode.core.display import Record, Records, counted
 from textlode.core.errors import ConflictError, InputError, check_choice
 from textlode.documents.columns import STRINGS
 from textlode.documents.names import distinct_names, field_name, same_fields
+from textlode.extract.tables import whole_date
 from textlode.index import bitsets
 from textlode.index.fields import CONTENT, DATE, ID
 from textlode.index.snapshot import Snapshot, id_strings
@@ -76,7 +76,7 @@ class FoundValues:
     def table(self) -> Records[Record]:
         """A row for each value, with its number of documents. A whole date is a date, for a sheet to take as one."""
         rows = (
-            {"field": field, "value": _day(value) or value, "documents": len(ids)}
+            {"field": field, "value": whole_date(value) or value, "documents": len(ids)}
             for field, own in self._holders.items()
             for value, ids in own.items()
         )
@@ -131,15 +131,6 @@ def _holders(found: ByDocument) -> dict[str, list[str]]:
         for key in dict.fromkeys(map(keys.__getitem__, values)):
             holders.setdefault(spellings[key], []).append(id)
     return dict(sorted(holders.items(), key=lambda own: (-len(own[1]), own[0])))
-
-
-def _day(value: str) -> date | None:
-    """The date that a value is, if it is written as ``2024-05-31``."""
-    try:
-        day = date.fromisoformat(value)
-    except ValueError:
-        return None
-    return day if day.isoformat() == value else None
 
 
 def _is_free(snapshot: Snapshot, name: str) -> bool:

@@ -62,7 +62,7 @@ def _normal_columns(found: Found, count: int, forms: Sequence[str]) -> list[pa.A
         lists[document] = [text for normal in normals if (text := _text(dict(zip(forms, normal, strict=True))))] or None
         if len(normals) == 1:
             for form, value in zip(forms, *normals, strict=True):
-                sole[form][document] = _day(value) if form == "iso_date" else value
+                sole[form][document] = whole_date(value) if form == "iso_date" else value
     typed = (pa.array(own, pa.date32() if form == "iso_date" else _TYPES[form]) for form, own in sole.items())
     return [pa.array(lists, STRINGS), *typed]
 
@@ -73,6 +73,10 @@ def _text(normal: dict[str, Any]) -> str | None:
     return f"{number_text(normal['amount'])} {normal['currency'] or ''}".strip()
 
 
-def _day(iso: str | None) -> date | None:
-    """None for a date that lacks a part."""
-    return date.fromisoformat(iso) if iso and len(iso) == len("2024-05-31") and "X" not in iso else None
+def whole_date(text: str | None) -> date | None:
+    """The date that is written as ``2024-05-31``. None for any other text, such as a date that lacks a part."""
+    try:
+        day = date.fromisoformat(text or "")
+    except ValueError:
+        return None
+    return day if day.isoformat() == text else None

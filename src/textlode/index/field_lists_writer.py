@@ -35,7 +35,10 @@ _OCCURRENCES_A_JOB = 1 << 18
 
 @helper(forceinline=True)
 def _text_extent(extents: Record, number: int, stop: int, position: int, text_count: int) -> int:
-    """From extent ``number`` on, the last of a text field that starts by ``position``. A row may have hundreds."""
+    """From extent ``number`` on, the last of a text field that starts by ``position``.
+
+    ``number_at`` would also search a wide row's hundreds of other cells, and miss the cache at each step.
+    """
     step = 1
     while step:
         later = extent_number(extents, min(number + step, stop - 1))

@@ -131,8 +131,7 @@ class Compounds(WordParts):
     def _linked(self, word: str, stem: str) -> list[str]:
         """The forms that a word may have as the first part of a compound."""
         forms = [word, stem] if len(stem) >= _SURE_PART - 1 else [word]
-        links = (self._links[: 1 if len(own) == _SHORTEST_PART else None] for own in forms)
-        return list({own + link for own, its in zip(forms, links, strict=True) for link in its})
+        return list({own + link for own in forms for link in self._links[: 1 if len(own) == _SHORTEST_PART else None]})
 
     def _cuts(self, whole: str, word: str, linked: list[str], start: int) -> Iterator[tuple[str, str, str]]:
         """The ways in which a longer word may hold a word at ``start``: what is before it, its form, and the rest."""
@@ -156,10 +155,10 @@ class Compounds(WordParts):
         linked = self._linked(key, stem)
         cuts = [
             (term, *cut)
-            for needle, places in zip(needles, map(re.compile, needles), strict=True)
-            for whole, term in self.vocabulary.containing(needle, self.language.number, _SHORTEST_PART - 1)
+            for needle in map(re.compile, needles)
+            for whole, term in self.vocabulary.containing(needle.pattern, self.language.number, _SHORTEST_PART - 1)
             if len(whole) <= _LONGEST_WORD
-            for found in places.finditer(whole)
+            for found in needle.finditer(whole)
             if not (before := whole[: found.start()]) or self._is_part(before) or before in self._short_words
             for cut in self._cuts(whole, key, linked, found.start())
         ]

@@ -22,15 +22,16 @@ def hit_records(hits: Hits, fields: Sequence[str] = (), explain: bool = False) -
     known = dict.fromkeys(snapshot.names, "")
     asked = _asked(known, fields)
     sorted_by = [resolve_field(key.removeprefix("-"), known) for key in hits.request.sort]
-    own = ["id", *["page"] * ("pages" in known)]
-    names = [name for name in dict.fromkeys(["title", *sorted_by, *asked]) if name in known and name not in own]
+    page = ["page"] if "pages" in known else []
+    wanted = dict.fromkeys(["title", *sorted_by, *asked])
+    names = [name for name in wanted if name in known and name not in ("id", *page)]
     headings = [f"field_{name}" if name in ("score", "snippet") else name for name in names]
-    columns = ["id", "score", *headings, *["page"] * ("pages" in known), "snippet", *["explanation"] * explain]
+    columns = ["id", "score", *headings, *page, "snippet", *["explanation"] * explain]
     records: Records[dict[str, Any]] = Records(column_names=columns)
     for hit in hits:
         record: dict[str, Any] = {"id": hit.id, "score": hit.score}
         record |= {heading: hit.fields.get(name) for heading, name in zip(headings, names, strict=True)}
-        if "pages" in known:
+        if page:
             record["page"] = hit.page
         record["snippet"] = hit.snippet
         if explain:
