@@ -62,3 +62,14 @@ def test_a_replaced_number_or_date_is_not_found_and_other_scores_stay():
     assert index.search("750 2031").ids == ["b"]
     index.update("a", rent=750)
     assert index.search("750").ids == ["a", "b"]
+
+
+def test_snippets_and_concordances_show_the_new_value():
+    index = tl.Index.create(types={"tags": "keyword"})
+    index.add([{"id": "a", "text": "Lease", "rent": 750, "tags": ["cedar", "Wi-Fi", "old amber"], "floor": 3}])
+    index.update(["a"], rent=7500, tags=[["old amber", "Wi-Fi"]], floor=[None])
+    assert [line.match for line in index.concordance("lease 750 cedar 3")] == ["Lease"]
+    for query, match in ("amber", "amber"), ('"amber"', "amber"), ('"old amber"', "old amber"), ("wifi", "Wi-Fi"):
+        (line,), snippet = index.concordance(query), index.search(query)[0].snippet
+        assert (line.match, line.left + line.match + line.right, snippet) == (match, *["old amber\nWi-Fi"] * 2)
+        assert [snippet[start:stop] for start, stop in snippet.matches] == [match]

@@ -22,7 +22,7 @@ class ReplacedCells:
     """Those of one commit. It is false if there are none."""
 
     def __init__(self, snapshot: Snapshot) -> None:
-        self.docs: dict[str, np.ndarray] = {}  # for each field, those whose own value has given way to another
+        self._docs: dict[str, np.ndarray] = {}  # for each field, those whose own value was replaced, ascending
         self._terms: set[str] = set()  # of the old values
         for name in snapshot.side.keys() & {name for own in snapshot.segments for name in own.segment.visible}:
             side, found = snapshot.side[name].content, [np.zeros(0, np.int64)]
@@ -33,8 +33,10 @@ class ReplacedCells:
                     found.append(docs[places[holders[changed]]])
                     self._terms.update(_tokens(snapshot, old.take(changed), found[-1])[1].terms.strings.tolist())
             if len(replaced := np.concatenate(found)):
-                self.docs[name] = replaced
-        numbers = {number for docs in self.docs.values() for number in np.unique(snapshot.doc_languages[docs]).tolist()}
+                self._docs[name] = replaced
+        numbers = {
+            number for docs in self._docs.values() for number in np.unique(snapshot.doc_languages[docs]).tolist()
+        }
         self._languages = [Language(snapshot.analyzer, number) for number in numbers]
 
     @classmethod
@@ -52,12 +54,16 @@ class ReplacedCells:
         """Whether an old value may match a leaf."""
         return bool(self._terms) and not leaf.field and not self._terms.isdisjoint(leaf.terms)
 
+    def fields_of(self, doc: int) -> list[str]:
+        """The fields in which a document's own value was replaced."""
+        return [name for name, docs in self._docs.items() if doc in docs[docs.searchsorted(doc) :][:1]]
+
     def taken_from(
         self, found: Frequencies, snapshot: Snapshot, leaf: Leaf, read: Callable[[Mapping[str, float]], Frequencies]
     ) -> Frequencies:
         """What was ``found`` of a leaf, less its matches in old values. ``read`` gives its matches in some fields."""
         docs, counts = found[0], found[1].copy()
-        for name, replaced in self.docs.items():
+        for name, replaced in self._docs.items():
             holders, own = read({name: 1.0})
             gone = np.flatnonzero(np.isin(holders, replaced))
             gone = gone[~_still_have(snapshot, name, holders[gone], leaf)] if len(gone) else gone

@@ -7,11 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from textlode.analysis.folding import normalize, strip_marks
-from textlode.index.cells import as_text, split
 from textlode.index.postings import Postings
 from textlode.index.snapshot import Snapshot
 from textlode.search.execution.ordering import sort_ranks
-from textlode.search.execution.replaced_cells import ReplacedCells
 from textlode.search.query.tree import Node, leaves
 from textlode.search.results.page_numbers import pages
 from textlode.search.results.snippets import Highlighter
@@ -34,17 +32,13 @@ class Line(NamedTuple):
 
 def concordance(postings: Postings, query: Node, matches: np.ndarray, width: int) -> Iterator[Line]:
     snapshot, highlighter = postings.snapshot, Highlighter(postings, leaves(query))
-    replaced = ReplacedCells.of(snapshot).docs
     for doc in np.flatnonzero(matches).tolist() if highlighter.leaves else ():
         id, row = snapshot.id(doc), snapshot.row(doc)
         for whole in highlighter.passages(doc, row):
             spans = whole.matches
-            if (name := str(whole.field)) in replaced:  # The row has the value that was indexed.
-                now = as_text(split(snapshot.cells(np.array([doc]), [name])[name])[0])
-                spans = [(start, stop) for start, stop in spans if whole[start:stop] in now]
             for (start, stop), page in zip(spans, pages(row, whole.field, [start for start, _ in spans]), strict=True):
                 left, right = whole[max(start - width, 0) : start], whole[stop : stop + width]
-                yield Line(id, name, start, left, whole[start:stop], right, page)
+                yield Line(id, str(whole.field), start, left, whole[start:stop], right, page)
 
 
 def sorted_lines(lines: Iterable[Line], keys: Sequence[str], snapshot: Snapshot) -> list[Line]:

@@ -11,15 +11,19 @@ from textlode.documents.names import FILE_NAME, TABLE_NAME
 from textlode.index import cells
 from textlode.index.fields import ID
 from textlode.index.joined_text import OWN_TEXT, TEXT, part_offsets
+from textlode.index.languages import Language
 from textlode.index.marked_up import MARKUP, is_marked_up
-from textlode.index.postings import Field, Postings
+from textlode.index.postings import WIDTH_SHIFT, Field, Postings
 from textlode.search.execution.patterns import Matches, find_pattern
+from textlode.search.execution.replaced_cells import ReplacedCells
 from textlode.search.query.tree import Leaf, Pattern, Words
+from textlode.search.query.words import split_query
 from textlode.search.results.passage import ANY, HEADER, find_passage
 
 SNIPPET_LENGTH = 200  # characters
 _LAST_RESORTS = ("title", "anchors")  # one is shown anyway, and the other is what other pages say
 _WHOLE = 1 << 40
+_UNUSED_POSITION, _ROOM = 1 << 30, 1 << 16  # past those of any document; and how many one new value may take
 
 
 class Snippet(str):
@@ -70,6 +74,7 @@ class Highlighter:
         self._whole_patterns = [leaf for leaf in self.leaves if type(leaf) is Pattern]
         self._matches: dict[Pattern, Matches] = {}
         self._patterns: dict[tuple[str, int], np.ndarray] = {}
+        self._replaced = ReplacedCells.of(postings.snapshot)
 
     def _pattern(self, field: str, is_part: int) -> np.ndarray:
         if (field, is_part) not in self._patterns:
@@ -95,6 +100,35 @@ class Highlighter:
             firsts = found.keys[own] - head
             marks.append(np.column_stack([firsts, found.lasts[own], np.full(len(firsts), place)]))
         return (keys, np.concatenate(marks)), fields
+
+    def _as_updated(
+        self, doc: int, row: dict[str, bytes], found: _Found, fields: list[Field]
+    ) -> tuple[dict[str, bytes], _Found, list[Field]]:
+        """The same with new values in place of those that ``update`` replaced. Their words get unused positions."""
+        snapshot, (keys, marks), fields = self.postings.snapshot, found, list(fields)
+        replaced = self._replaced.fields_of(doc)
+        for number, name in [(number, field[0]) for number, field in enumerate(fields) if field[0] in replaced]:
+            row = row | {name: cells.split(snapshot.cells(np.array([doc]), [name])[name])[0]}
+            fields[number] = name, 0, (base := _UNUSED_POSITION + number * _ROOM)
+            language = Language(snapshot.analyzer, snapshot.language(doc))
+            own = self._find_in(cells.as_text(row[name]), language, base)
+            keys, marks = np.concatenate([keys, own[0]]), np.concatenate([marks, own[1]])
+        return row, (keys, marks), fields
+
+    def _find_in(self, text: str, language: Language, base: int) -> _Found:
+        """``_find`` for a text that is not indexed, and whose first word is taken to stand at ``base``."""
+        words = split_query(text)[:_ROOM]
+        places = [(at, *own) for at, word in enumerate(words, base) for own in ((word.word, 1), *word.wholes)]
+        terms = language.terms([spelling for _, spelling, _ in places])
+        known = {(at, term): width for (at, _, width), term in zip(places, terms, strict=True) if term in self._numbers}
+        keys = [at << 32 | width << WIDTH_SHIFT | self._numbers[term] for (at, term), width in known.items()]
+        marks = [
+            (at, at + len(leaf.slots) - 1, place)
+            for place, leaf in enumerate(self._whole_patterns)
+            for at in {at for at, _ in known}
+            if all(any((own, term) in known for term in slot.terms) for own, slot in enumerate(leaf.slots, at))
+        ]
+        return np.array(keys, np.int64), np.array(marks, np.int64).reshape(-1, 3)
 
     def _spans(self, field: str, row: dict[str, bytes], text: str, has_matches: bool) -> np.ndarray:
         """Where in a field's text the words stand that it was indexed by, if those may not be its cell's."""
@@ -134,6 +168,8 @@ class Highlighter:
     def passages(self, doc: int, row: dict[str, bytes]) -> Iterator[Snippet]:
         """The whole of each field that has a match."""
         found, fields = self._find(*self.postings.snapshot.locate(doc))
+        if self._replaced:
+            row, found, fields = self._as_updated(doc, row, found, fields)
         row = self._with_id(doc, row, fields)
         offsets = self._in_text(row, fields)
         edges: dict[str, list[int]] = {}
@@ -152,6 +188,8 @@ class Highlighter:
         """The passage with the most different matches and then the longest, or else the start of the longest field."""
         number, local = self.postings.snapshot.locate(doc)
         found, fields = self._find(number, local)
+        if self._replaced:
+            row, found, fields = self._as_updated(doc, row, found, fields)
         names = self.postings.snapshot.segments[number].segment.text_weights
         best, most = _NONE, (0, 0)
         for resort in range(3):
