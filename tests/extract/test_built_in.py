@@ -45,7 +45,8 @@ ISBN 0-88986-213-3|4111 1111 1111 1111|www.|6-3/16 pct|31 February 2024|try 5|72
 MA 02139-4307|Wal-Mart 1986"""
 CUT = """64-7/9 dlrs|1,7754,000 dlrs|£33:50|Z$5|May 1,500|1/2/2024/5|a1b$2c3@acme.example|http://img. acme. example
 http://a.example/lo=\\nng|020 7946 0958 1234 5678|5 mln 4 mln dlrs|x2024-01-15|3f$4a9c
-max£7. 50|"max £7. 50"\\nBye|US$7. 5 million"""
+max£7. 50|"max £7. 50"\\nBye|US$7. 5 million|£7. 50 per week
+www.acme.example1win150|www.acme.example.subs16+1win"""
 
 
 @pytest.mark.parametrize("text", re.split(r"[|\n]", f"{LOOK_ALIKES}|{CUT}"))
@@ -58,6 +59,7 @@ def test_look_alikes_and_values_that_would_be_cut_give_nothing(text):
     [
         ("£1.50pm", ["£1.50"]),
         ("a $5-a-share bid; give us $6", ["$5", "$6"]),
+        ("www.4u2.example/v1.2 www.acme.xn--p1ai", ["www.4u2.example/v1.2", "www.acme.xn--p1ai"]),
         ("$10-$15", ["$10", "$15"]),
         ("It cost $5. 20 people paid $1.50. 20", ["$5", "$1.50"]),
         ("11. Tea $5. 12. Cake $6. 555-0116", ["$5", "$6"]),

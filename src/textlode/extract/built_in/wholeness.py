@@ -29,7 +29,7 @@ _INSIDE = {
     "money": re.compile(
         _in_numeral("-–.,'/:，") + rf"|{_IN_CODE}|(?<=[A-Z\d])\$|(?<=\d)%|(?<=\d\$)[A-Za-z#]|(?<=\d[a-z])@"
         r"|(?<=\d),\s+00\d\b"  # a number that a line end has cut
-        r"|(?<=\d)(?<![.,]\d\d)\. (?:\d\d[^\w\n\0]*+[\n\0]|\d\d? [mb]illion)"  # decimals after a space: £7. 50
+        r"|(?<=\d)(?<![.,]\d\d)\. (?:\d\d[^\w\n\0]*+[\n\0]|\d\d per\b|\d\d? [mb]illion)"  # a space in £7. 50
     ),
 }
 
