@@ -1,6 +1,8 @@
 """HTML inside a record's field, such as ``<br />`` in a review. It is stored as written, and analysed without that.
 
 A text must show that it is HTML. In "use a <table> here" or "a<b and c>d" every word stays.
+
+Only records are treated so, by a hidden mark, because what looks like markup in a file's text is there to be seen.
 """
 
 import re

@@ -3,6 +3,9 @@
 A number with groups of thousands (2,750) is one word. A *whole* is one more token, which stands at the position of
 its first word and covers several: a word with punctuation inside it (Wi-Fi), an e-mail address or URL, or two
 neighbouring characters of a script without spaces.
+
+Joining at index time keeps ``wifi`` a plain term. Trying each split of a word at query time would find "the rapist" for
+``therapist``.
 """
 
 from textlode.analysis.characters import (

@@ -1,4 +1,8 @@
-"""A map of documents, on which those that are alike are near each other."""
+"""A map of documents, on which those that are alike are near each other.
+
+A document that is off the map takes the place of the nearest point in its cluster, which costs a small part of
+comparing it with all.
+"""
 
 from typing import Any
 

@@ -9,6 +9,9 @@ inverted index, and rows are scored in the order of these estimates until a long
 
 This is for the squared hinge with ``CountRatios``. Without those scales many more rows are inside the margin, and
 blocks are faster.
+
+A calibration fold's sets start from the full model's support vectors, but not from their multipliers, which would leak
+the held-out labels.
 """
 
 import threading

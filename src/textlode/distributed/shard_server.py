@@ -2,6 +2,9 @@
 
 Scores need sums over the whole collection, most of which come with the query. A shard that lacks some stops, and
 replies with its subtotal of each. The driver adds up the subtotals and asks again. Shards keep the sums.
+
+The first hits' snippets go with the answer. The driver could read them from the shared files, but each page that it
+lacked would be a round trip to the storage.
 """
 
 import pickle

@@ -1,4 +1,7 @@
-"""Tagging a text of any length: its words in overlapping windows, and the spans that their tags make."""
+"""Tagging a text of any length: its words in overlapping windows, and the spans that their tags make.
+
+The text is split into words first, as it was in the model's training; tokenizers 1.0 gives no offsets.
+"""
 
 import re
 import unicodedata

@@ -1,4 +1,8 @@
-"""BERT and its kin, run from their weights (Devlin et al. 2019). They differ in names, positions and heads."""
+"""BERT and its kin, run from their weights (Devlin et al. 2019). They differ in names, positions and heads.
+
+Each layer's inputs are centred and scaled by a fixed sample of text as the model loads, which keeps BERT's few outsize
+dimensions from using up the 8 bits. Loading is too quick to need a cache of converted models.
+"""
 
 from collections.abc import Sequence
 from itertools import chain, pairwise

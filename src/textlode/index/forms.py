@@ -1,4 +1,7 @@
-"""Kernels on words as they were spelt: their letters alone, and the codes by which a posting list tells them apart."""
+"""Kernels on words as they were spelt: their letters alone, and the codes by which a posting list tells them apart.
+
+An occurrence's code takes about two bits. A second term for each form would take a third more space.
+"""
 
 import numpy as np
 

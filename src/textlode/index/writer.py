@@ -1,4 +1,8 @@
-"""The one writer of an index: adds and deletes documents, merges segments, and commits."""
+"""The one writer of an index: adds and deletes documents, merges segments, and commits.
+
+A full segment is written while the next is read. No more of its build is overlapped: a reader of Python objects holds
+the GIL, for which each of a build's many calls would wait.
+"""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress

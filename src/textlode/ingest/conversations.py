@@ -1,4 +1,8 @@
-"""Keeps the ``thread`` field the same for all the messages of a conversation, whichever run read them."""
+"""Keeps the ``thread`` field the same for all the messages of a conversation, whichever run read them.
+
+The index stores the union-find forest over the hashes of messages' ids. Older messages are indexed again only when a
+new one ties two threads.
+"""
 
 from weakref import proxy
 

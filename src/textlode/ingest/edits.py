@@ -1,4 +1,7 @@
-"""Finds what became of the documents whose content changed: by their likeness, and then by their names."""
+"""Finds what became of the documents whose content changed: by their likeness, and then by their names.
+
+Only documents with values are compared, each against a few candidates that a search finds.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence

@@ -1,4 +1,7 @@
-"""What an index remembers of its sources and their files. It is committed together with their documents."""
+"""What an index remembers of its sources and their files. It is committed together with their documents.
+
+A few recent changes are stored apart, so that a save does not rewrite the entries of all the other files.
+"""
 
 import json
 import os

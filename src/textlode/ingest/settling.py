@@ -1,4 +1,8 @@
-"""When a file that has changed is ready to be read. Saving is several steps, and only the last leaves the truth."""
+"""When a file that has changed is ready to be read. Saving is several steps, and only the last leaves the truth.
+
+Nothing tells that a save has ended. A long wait for every file would make each save slow, and a short one would lose
+labels. So a watcher's run is called off if it would orphan values, and only that file waits longer.
+"""
 
 import re
 from collections.abc import Iterable

@@ -1,4 +1,8 @@
-"""One run of ``sync``: reads the files that have changed, puts their documents in place of the old, and commits."""
+"""One run of ``sync``: reads the files that have changed, puts their documents in place of the old, and commits.
+
+A checkpoint is postponed while a document with values has gone and its successor may still be unread. A table that
+proves not to fit after some of its rows were indexed makes the run start again without it.
+"""
 
 import time
 from collections import Counter

@@ -1,4 +1,8 @@
-"""Keeps an index current: finds the files that change, waits until they are whole, and syncs just those."""
+"""Keeps an index current: finds the files that change, waits until they are whole, and syncs just those.
+
+Events are only hints: what they name is listed, and compared with what was last seen. A scan of everything, paced by
+its own cost, finds what they miss, so overflows, limits and network shares need no code of their own.
+"""
 
 import os
 import threading

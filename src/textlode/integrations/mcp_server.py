@@ -1,6 +1,9 @@
 """An index as a Model Context Protocol server.
 
 The engine is imported after the client's first questions have been answered, since the SDK takes most of a second.
+
+This uses the SDK's low-level server, because the high-level one passes over unknown arguments, and a misnamed filter
+would then give a wrong answer.
 """
 
 import asyncio

@@ -4,6 +4,8 @@ A clause grows by the literal of greatest gain, p′ (log₂ p′/(p′ + n′) 
 n negative examples before and p′ and n′ after. A link to a new variable is tried together with a first test of that
 variable, because alone it gains little. As in Craven et al. (2000), a clause's worth is the m-estimate of its
 precision. The positive examples that it covers are then set aside, and the next clause is learnt from the rest.
+
+A clause reaches one link from a page, so testing it is linear in the links.
 """
 
 from collections.abc import Sequence

@@ -1,4 +1,7 @@
-"""One embedding for each document that a model reads."""
+"""One embedding for each document that a model reads.
+
+Stored and remembered vectors are found by their passage's text, so a changed table never gets stale ones.
+"""
 
 from collections.abc import Mapping
 from os import PathLike

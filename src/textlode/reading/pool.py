@@ -1,4 +1,7 @@
-"""Reads files in order, on all cores. Parsers that may crash or hang run in processes, which start when needed."""
+"""Reads files in order, on all cores. Parsers that may crash or hang run in processes, which start when needed.
+
+So do thousands of small files, in bulk, since opening them in threads only passes the GIL round.
+"""
 
 import os
 import signal

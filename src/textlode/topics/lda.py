@@ -1,4 +1,7 @@
-"""Latent Dirichlet allocation (Blei, Ng and Jordan 2003), fitted by collapsed Gibbs sampling."""
+"""Latent Dirichlet allocation (Blei, Ng and Jordan 2003), fitted by collapsed Gibbs sampling.
+
+Smoothed EM would overfit short texts.
+"""
 
 from itertools import pairwise
 from typing import Any, Self

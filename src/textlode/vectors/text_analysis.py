@@ -1,4 +1,9 @@
-"""How a model reads documents: each in its own language, and in whole words."""
+"""How a model reads documents: each in its own language, and in whole words.
+
+Texts are cut around emoticons and ICU's words with no copy, so the tokenizer is the index's own. Words with single
+characters classify better than either alone. A trained model picks only among its own languages, which spares one that
+knows a single language all guessing.
+"""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace

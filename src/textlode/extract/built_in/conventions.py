@@ -1,4 +1,7 @@
-"""Chooses between a value's two readings, as for 03/04/2024 or 1.234, by what else its document shows."""
+"""Chooses between a value's two readings, as for 03/04/2024 or 1.234, by what else its document shows.
+
+Evidence from other documents would make a row depend on the selection, and is wrong for mail from many countries.
+"""
 
 from collections.abc import Callable
 from functools import cache

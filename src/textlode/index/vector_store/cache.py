@@ -2,6 +2,9 @@
 
 That folder has a manifest of its own, so a change to it is atomic and its files are checked like any others.
 Whatever is missing or damaged there counts as never made.
+
+It is written under the commit lock and against the newest commit, so a reader of an old one cannot bring back what
+``compact`` has erased.
 """
 
 from contextlib import suppress

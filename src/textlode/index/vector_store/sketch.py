@@ -2,6 +2,8 @@
 
 A vector x is the segment's mean m and a rest r, which is kept as its signs s. Then, as in RaBitQ (Gao and Long 2024),
 q · x ≈ q · m + m · r + |r|² / (r · s) × (q − m) · s.
+
+A sketch is made on first use, in about the time of two scans, so none is stored.
 """
 
 import numpy as np

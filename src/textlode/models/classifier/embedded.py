@@ -1,4 +1,7 @@
-"""Learning from embeddings as well as words."""
+"""Learning from embeddings as well as words.
+
+Guesses for unlabelled text get one round, since more rounds drift.
+"""
 
 from dataclasses import replace
 from typing import Any

@@ -1,4 +1,7 @@
-"""Classifiers of linked pages. They keep what they know of the training pages, because new pages are linked to them."""
+"""Classifiers of linked pages. They keep what they know of the training pages, because new pages are linked to them.
+
+They learn their weights from held-out evidence, with whole sites as folds.
+"""
 
 from typing import TYPE_CHECKING, Any
 

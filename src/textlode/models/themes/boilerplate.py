@@ -1,4 +1,8 @@
-"""The sentences and lines that a collection repeats, and its texts without them or what else names no subject."""
+"""The sentences and lines that a collection repeats, and its texts without them or what else names no subject.
+
+What repeats is learnt from a sample, and saved with the model. Quoted replies are kept for the model, since they tie a
+thread together, and are left out of names.
+"""
 
 import re
 from dataclasses import replace

@@ -1,4 +1,7 @@
-"""What some documents of each theme say in their own words, which is all that names and sentences are taken from."""
+"""What some documents of each theme say in their own words, which is all that names and sentences are taken from.
+
+Their number is bounded, so naming costs the same at any size.
+"""
 
 import re
 

@@ -3,6 +3,8 @@
 A phrase is worth the scores of its words, each times the root of the share of that word's uses that are in the phrase.
 So "exchange rate" beats "rate", and "coffee" beats "cup of coffee". It gains if it ends in a noun, and if other themes
 seldom have it.
+
+There is no tagger: a word that follows articles counts as a noun.
 """
 
 from collections.abc import Iterator

@@ -1,4 +1,7 @@
-"""A PDF page's text, with what PDFium gets wrong put right from where the glyphs stand."""
+"""A PDF page's text, with what PDFium gets wrong put right from where the glyphs stand.
+
+That is far quicker than OCR for PostScript with bitmap fonts, whose spaces PDFium cannot tell.
+"""
 
 import re
 import unicodedata

@@ -1,4 +1,7 @@
-"""Raised and lowered text on a PDF page. PDFium fuses it with its neighbours, or puts it on a line of its own."""
+"""Raised and lowered text on a PDF page. PDFium fuses it with its neighbours, or puts it on a line of its own.
+
+It is looked for only where the boxes of two runs make a step: a call for each glyph would cost more than the page.
+"""
 
 from collections.abc import Iterator
 from ctypes import byref, c_double

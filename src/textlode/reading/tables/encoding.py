@@ -1,4 +1,7 @@
-"""A table's file as UTF-8, which is what Arrow parses."""
+"""A table's file as UTF-8, which is what Arrow parses.
+
+The encoding is told from the first blocks that are not ASCII, so that all ranges of a file agree with one reader.
+"""
 
 import codecs
 from collections.abc import Callable, Iterator

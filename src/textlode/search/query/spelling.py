@@ -2,6 +2,8 @@
 
 A word's *head* is its first four bytes, and a list keeps those in order. Its *shape* says in four bytes which letters
 it has and how many, so a scan of the shapes leaves few words to look at.
+
+Both are made on first use, since storing them would cost every index time and space.
 """
 
 import re

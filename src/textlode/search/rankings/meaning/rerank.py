@@ -1,4 +1,8 @@
-"""Any ranking, with its best hits read again beside the query by a cross-encoder (Nogueira and Cho 2019)."""
+"""Any ranking, with its best hits read again beside the query by a cross-encoder (Nogueira and Cho 2019).
+
+Its verdict is added to the first score, since alone it is worse than ``hybrid`` outside the kind of text that it was
+trained on.
+"""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
