@@ -163,3 +163,11 @@ def test_a_missing_extra_is_named():
     program = "import sys; sys.modules['langchain_core'] = None; from textlode.integrations import TextlodeRetriever"
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert 'pip install ".[langchain]"' in done.stderr
+
+
+def test_a_tables_own_links_are_metadata_and_a_pages_are_not():
+    index = tl.Index.create()
+    index.add({"id": "row", "text": "ticket", "links": "BUG-12"})
+    index.add({"id": "page", "html": "<a href='/b'>ticket</a>"})
+    found = TextlodeRetriever(index=index).invoke("ticket")
+    assert {document.id: document.metadata.get("links") for document in found} == {"row": "BUG-12", "page": None}

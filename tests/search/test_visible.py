@@ -99,11 +99,11 @@ def test_other_cells_change_no_score_and_no_likeness():
 
 def test_a_tables_own_columns_are_found_whatever_they_are_called(tmp_path):
     (tmp_path / "books.csv").write_text(
-        "text,path,folder,pages,start,url\nEmma,shelf/top,novels,474,1815,example.org\n"
+        "text,path,folder,pages,start,url,links\nEmma,shelf/top,novels,474,1815,example.org,Austen\n"
     )
     index = tl.Index.create()
     index.sync(tl.read(tmp_path / "books.csv"))
-    assert index.count_many(["shelf", "novels", "474", "1815", "example", "books"]) == [1, 1, 1, 1, 1, 0]
+    assert index.count_many(["shelf", "novels", "474", "1815", "example", "austen", "books"]) == [1, 1, 1, 1, 1, 1, 0]
 
 
 def test_passages_and_copies_keep_their_bookkeeping_out(folder):

@@ -8,7 +8,7 @@ import numpy as np
 
 from textlode.api import browsing
 from textlode.api.answers import LONGEST_WHOLE, brief, hit_page, outline_of, paged, short
-from textlode.api.citing import LAYOUT_FIELDS, PASSAGE_FIELDS, DocumentText, is_passage
+from textlode.api.citing import PASSAGE_FIELDS, DocumentText, is_passage, layout_fields
 from textlode.api.index import Index
 from textlode.api.readiness import Readiness, sample_query
 from textlode.api.selection import Selection
@@ -165,7 +165,7 @@ class Assistant:
             start = max(min((focus or 0) - (length - span) // 2, total - length), 0)
         start = focus or 0 if start is None else start
         end = min(start + length, total)
-        hidden = {"id", "title", "path", "url", document.field, *LAYOUT_FIELDS}
+        hidden = {"id", "title", "path", "url", document.field, *layout_fields(fields)}
         hidden |= PASSAGE_FIELDS if is_passage(fields) else set()
         others = [name for name in fields if name not in hidden]
         answer = {"id": fields["parent"] if document.in_passages else id} | brief(document.citation(focus or 0))

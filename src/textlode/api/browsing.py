@@ -233,6 +233,11 @@ def exported(selection: Selection, view: str = "list", order: str | None = None,
     raise InputError(f"A download holds up to {MOST_EXPORTED:,} rows. Narrow the search, or use textlode select -o.")
 
 
+def is_links(name: str, value: Any) -> bool:
+    """Whether this is a page's list of links. A table's own column of that name is a field like any other."""
+    return name == "links" and isinstance(value, list)
+
+
 def document_view(selection: Selection, id: str, field: str | None = None, start: int = 0) -> Record:
     """A document's fields, where the selection's query matches in them, why it ranked, its thread and its links.
 
@@ -242,7 +247,7 @@ def document_view(selection: Selection, id: str, field: str | None = None, start
     snapshot = selection.snapshot
     hits, doc = selection.hits(0), int(snapshot.require([id])[0])
     hit = hits.hit_type(hits, doc, 0.0)
-    fields = {name: _for_page(own) for name, own in hit.fields.items() if name[0] != "_" and name != "links"}
+    fields = {name: _for_page(own) for name, own in hit.fields.items() if name[0] != "_" and not is_links(name, own)}
     parts = {}
     for name, text in fields.items():
         if isinstance(text, str) and len(text) > _MOST_SHOWN:

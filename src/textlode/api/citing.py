@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from textlode.api.browsing import title_of
+from textlode.api.browsing import is_links, title_of
 from textlode.core.display import Record
 from textlode.core.errors import InputError
 from textlode.core.values import PAGE_BREAK, cell_text
@@ -36,6 +36,10 @@ class Part(NamedTuple):
 
 def is_passage(fields: Mapping[str, Any]) -> bool:
     return type(fields.get("start")) is int and fields["id"].rpartition("#p")[0] == fields.get("parent")
+
+
+def layout_fields(fields: Mapping[str, Any]) -> frozenset[str]:
+    return LAYOUT_FIELDS if is_links("links", fields.get("links")) else LAYOUT_FIELDS - {"links"}
 
 
 def body_field(fields: Mapping[str, Any], types: Mapping[str, str]) -> str | None:

@@ -14,7 +14,7 @@ from textlode.index.filled import Filled
 from textlode.index.rows import Rows
 from textlode.kernels.strings import Strings
 
-_NEVER = ("label", "labels", "language", "filetype", "links", "heading_spans")
+_NEVER = ("label", "labels", "language", "filetype", "heading_spans")
 # A reader makes these up. In a table they are columns like any other.
 _OF_A_FILE = ("date", "url", "pages", "thread", *MAIL_KEYWORDS)
 _OF_A_PLACE = ("path", "folder")

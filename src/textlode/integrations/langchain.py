@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from textlode.api.citing import LAYOUT_FIELDS, body_field
+from textlode.api.citing import LAYOUT_FIELDS, body_field, layout_fields
 from textlode.api.index import Index
 from textlode.api.stored_vectors import embedding_info, hit_vectors, query_vector
 from textlode.core.errors import InputError, import_extra
@@ -45,7 +45,8 @@ def _document(fields: Mapping[str, Any], types: Mapping[str, str]) -> Document:
     if _METADATA in fields:
         metadata = json.loads(fields[_METADATA])
     else:
-        kept = {name: value for name, value in fields.items() if name not in ("id", body, *LAYOUT_FIELDS)}
+        left_out = {"id", body, *layout_fields(fields)}
+        kept = {name: value for name, value in fields.items() if name not in left_out}
         metadata = {"source": fields.get("path") or fields.get("url") or fields["id"]} | json.loads(json_line(kept))
     return Document(cell_text(fields.get(body)), id=fields["id"], metadata=metadata)
 
