@@ -8,13 +8,14 @@ import math
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba.extending import intrinsic
 
 from textlode.kernels.jit import helper, kernel
 from textlode.kernels.simd import WIDE, at_least, load_wide, spread_wide, store
 
-_STEP = 8  # rows of a product that are summed at once, in registers
+# Rows of a product that are summed at once, in registers. Only AVX-512 has room for eight.
+_STEP = 8 if binding.get_host_cpu_features().get("avx512f") else 2
 _ROUNDER = 1.5 * 2**23  # Adding it rounds a float32 to a whole number, which its lowest bits then hold.
 
 
@@ -72,6 +73,8 @@ def _multiply(
             at = row * down + term * across
             s0 += lanes * left[np.uint64(at)]
             s1 += lanes * left[np.uint64(at + down)]
+            if _STEP == 2:
+                continue
             s2 += lanes * left[np.uint64(at + 2 * down)]
             s3 += lanes * left[np.uint64(at + 3 * down)]
             s4 += lanes * left[np.uint64(at + 4 * down)]
@@ -80,6 +83,8 @@ def _multiply(
             s7 += lanes * left[np.uint64(at + 7 * down)]
         store(product, row * WIDE, s0)
         store(product, (row + 1) * WIDE, s1)
+        if _STEP == 2:
+            continue
         store(product, (row + 2) * WIDE, s2)
         store(product, (row + 3) * WIDE, s3)
         store(product, (row + 4) * WIDE, s4)
