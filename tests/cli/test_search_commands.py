@@ -54,6 +54,9 @@ def test_a_documents_text_cannot_drive_the_terminal(path, cli):
         (["price", "-oil rose"], "c"),  # the shell has taken the marks off -"oil rose"
         (["salad", "text:gas fell", "--sort", "-year"], "cb"),
         (["-42", "--plain"], ""),
+        (["price", "-(oil OR salad)"], "c"),
+        (["price", "-salad -oil"], "c"),
+        (["gas", "-old.csv"], "c"),
     ],
 )
 def test_a_minus_sign_excludes_a_word_and_starts_no_option(path, cli, arguments, ids):
@@ -61,9 +64,8 @@ def test_a_minus_sign_excludes_a_word_and_starts_no_option(path, cli, arguments,
     assert cli("search", path, *arguments).code == 0
 
 
-def test_an_option_with_one_hyphen_too_few_is_no_part_of_the_query(path, cli, tmp_path):
-    assert cli("search", path, "oil", "-json").code == 2
-    assert cli("search", path, "oil", f"-o{tmp_path / 'hits.csv'}").code == 0 and (tmp_path / "hits.csv").exists()
+def test_an_option_with_one_hyphen_too_few_is_no_part_of_the_query(path, cli):
+    assert "Write --json for the option, or NOT json" in cli("search", path, "oil", "-json").err
 
 
 def test_search_options(path, cli):
@@ -211,3 +213,24 @@ def test_the_page_of_a_hit_is_one_column(cli, tmp_path):
     tl.Index.create(tmp_path / "paged").add([{"text": "Rye\fBread", "pages": 2, "page": 1}])
     assert cli("search", tmp_path / "paged", "bread", "-f", "page", "-o", tmp_path / "hits.csv").code == 0
     assert (tmp_path / "hits.csv").read_text().splitlines()[0] == "id,score,page,snippet"
+
+
+def test_an_unquoted_exclusion_in_a_filter_replaces_no_file(path, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "ld.csv").write_text("mine")
+    assert "--where 'bread -old.csv'" in cli("select", path, "--where", "oil", "-old.csv").err
+    assert cli("search", path, "oil", "-old.csv").code == 0
+    assert (tmp_path / "ld.csv").read_text() == "mine"
+
+
+def test_update_reads_numbers_and_dates_as_a_table_would(cli, tmp_path):
+    (tmp_path / "bills.csv").write_text("id;text;amount;due\na;Tee;1,50;31.01.2024\nb;Brot;2,75;15.02.2024\n")
+    path = tmp_path / "bills.lode"
+    cli("index", path, tmp_path / "bills.csv")
+    assert cli("update", path, "a", "--set", "Amount=7,25", "--set", "due=24.12.2024").code == 0
+    assert tl.Index.open(path).count_many(["amount:>4", "amount:7.25", "due:2024-12"]) == [1, 1, 1]
+    assert cli("update", path, "a", "--set", "due=2025-03-01").code == 0
+    assert tl.Index.open(path).get("a")["amount"] == "7,25"
+    assert "two ways" in cli("update", path, "a", "--set", "due=01/02/2024").err
+    assert "Write it like 1234.5" in cli("update", path, "a", "--set", "amount=much").err
+    assert tl.Index.open(path).count("due:2025-03-01") == 1

@@ -73,3 +73,11 @@ def test_snippets_and_concordances_show_the_new_value():
         (line,), snippet = index.concordance(query), index.search(query)[0].snippet
         assert (line.match, line.left + line.match + line.right, snippet) == (match, *["old amber\nWi-Fi"] * 2)
         assert [snippet[start:stop] for start, stop in snippet.matches] == [match]
+
+
+def test_a_removed_value_is_not_suggested():
+    index = tl.Index.create()
+    index.add([{"id": "a", "text": "pie", "tags": ["walrus", "otter"]}, {"id": "b", "text": "otter"}])
+    assert index.search("walrsu").did_you_mean == "walrus"
+    index.update("a", tags=None)
+    assert [index.search(word).did_you_mean for word in ("walrsu", "ottre")] == [None, "otter"]

@@ -90,9 +90,9 @@ def test_a_download_past_the_limit_is_refused_not_cut(client, monkeypatch):
 
 
 def test_a_tables_own_links_are_shown_as_a_field(client):
-    documents = [{"id": "row", "text": "A ticket", "links": "BUG-12"}, {"id": "page", "html": "<a href='/b'>next</a>"}]
+    documents = [{"id": "row", "text": "A ticket", "links": ["BUG-1"]}, {"id": "page", "html": "<a href='/b'>next</a>"}]
     client.post("/api/documents", json={"documents": documents}).raise_for_status()
-    assert client.get("/api/document", params={"id": "row"}).json()["fields"]["links"] == "BUG-12"
+    assert client.get("/api/document", params={"id": "row"}).json()["fields"]["links"] == ["BUG-1"]
     assert "links" not in client.get("/api/document", params={"id": "page"}).json()["fields"]
 
 

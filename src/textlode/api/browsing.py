@@ -235,7 +235,7 @@ def exported(selection: Selection, view: str = "list", order: str | None = None,
 
 def is_links(name: str, value: Any) -> bool:
     """Whether this is a page's list of links. A table's own column of that name is a field like any other."""
-    return name == "links" and isinstance(value, list)
+    return name == "links" and isinstance(value, list) and all(isinstance(link, list) for link in value)
 
 
 def document_view(selection: Selection, id: str, field: str | None = None, start: int = 0) -> Record:

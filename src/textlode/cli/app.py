@@ -76,7 +76,7 @@ def build_app() -> typer.Typer:
     app.callback(epilog=_FIRST_STEPS)(_textlode)
     for name, module in COMMANDS.items():
         function = guarding_outputs(getattr(import_module(f"textlode.cli.{module}"), name))
-        app.command(name, cls=QueryCommand if name == "search" else None)(function)
+        app.command(name, cls=QueryCommand)(function)
     return app
 
 

@@ -49,7 +49,7 @@ def update(
     index = Index.open(path)
     chosen = known_ids(index, ids) or index.select(where, ["id"])["id"].to_pylist()
     given = assignments(values, str) or {}
-    index.update(chosen, **{name: typed_value(text, index.fields.get(name)) for name, text in given.items()})
+    index.update(chosen, **{name: typed_value(name, text, index.fields) for name, text in given.items()})
     print(f"Updated {len(chosen):,}.")
 
 

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 
 from textlode.core.errors import InputError
+from textlode.core.values import Written
 from textlode.documents.names import same_fields
+from textlode.documents.spellings import read_date, read_number
 from textlode.index import cells, fields
 from textlode.index.commit import Change, commit
 from textlode.index.directory import Directory
@@ -69,8 +71,19 @@ def update(directory: Directory, shown: Snapshot, writing: Writing, ids: Ids, va
         commit(directory, change, snapshot, follow)
 
 
-def typed_value(text: str, kind: str | None) -> Any:
-    """A value typed as text: nothing is None, and a number is one in a new field or a number field. 007 stays text."""
+def typed_value(name: str, text: str, types: Mapping[str, str]) -> Any:
+    """A value typed as text, read as a table's cell in that field would be. Nothing is None.
+
+    A plain number is one in a new field too, but 007 stays text.
+    """
+    kind = types.get(next(iter(same_fields(types, name)), name))
     if kind in (None, fields.NUMBER) and re.fullmatch(r"-?(0|[1-9]\d{0,14})(\.\d+)?", text):
         return float(text) if "." in text else int(text)
-    return text or None
+    if not text or kind not in (fields.NUMBER, fields.DATE):
+        return text or None
+    read, example = (read_number, "1234.5") if kind == fields.NUMBER else (read_date, "2024-01-31")
+    readings = [reading for reading in dict.fromkeys(read(text)) if reading is not None]
+    if len(readings) != 1:
+        problem = "can be read in two ways" if readings else "is none"
+        raise InputError(f"{name} is a {kind}, and {text!r} {problem}. Write it like {example}.")
+    return Written(text, readings[0])

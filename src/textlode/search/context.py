@@ -20,6 +20,7 @@ from textlode.search.execution.collection import CollectionStatistics
 from textlode.search.execution.matching import Matcher
 from textlode.search.execution.plain_plans import PlainPlans
 from textlode.search.execution.ranker import Ranker
+from textlode.search.execution.replaced_cells import ReplacedCells
 from textlode.search.query.builder import QueryBuilder
 from textlode.search.query.parser import Parser
 from textlode.search.query.paths import with_real_paths
@@ -191,6 +192,12 @@ class SearchContext(ABC):
     def _origin(self) -> dict[bytes, bytes]:
         return origin.describe(self.snapshot.analyzer.settings, self.directory.path, self.directory)
 
+    def _nearest_word(self, typed: str) -> str | None:
+        """The vocabulary still has the words of values that ``update`` replaced, which may find nothing."""
+        replaced = ReplacedCells.of(self.snapshot)
+        words = (word for word, _, _ in self.builder.vocabulary.near(typed))
+        return next((word for word in words if not replaced.have_words([word]) or self.filter(word).bits.any()), None)
+
     def correct(self, query: Query) -> str | None:
         """The query's text, with unknown fields and words changed to the nearest that the index has."""
         in_fields = {at for start, stop, _ in query.mended for at in range(start, stop)}
@@ -201,8 +208,8 @@ class SearchContext(ABC):
         unknown = [token for token, count in zip(tokens, counts, strict=True) if not count][:_MAX_CORRECTIONS]
         text, changes = query.text, set(query.mended[:_MAX_CORRECTIONS])
         for token in set(unknown):
-            if near := self.builder.vocabulary.near(token.word):
-                changes.add((token.start, token.stop, near[0][0]))
+            if nearest := self._nearest_word(token.word):
+                changes.add((token.start, token.stop, nearest))
         for start, stop, meant in sorted(changes, reverse=True):
             text = text[:start] + meant + text[stop:]
         return text if text != query.text else None
