@@ -9,7 +9,7 @@ import numpy as np
 from textlode.core.errors import InputError
 from textlode.core.values import Written
 from textlode.documents.names import same_fields
-from textlode.documents.spellings import read_date, read_number
+from textlode.documents.spellings import READERS
 from textlode.index import cells, fields
 from textlode.index.commit import Change, commit
 from textlode.index.directory import Directory
@@ -81,9 +81,9 @@ def typed_value(name: str, text: str, types: Mapping[str, str]) -> Any:
         return float(text) if "." in text else int(text)
     if not text or kind not in (fields.NUMBER, fields.DATE):
         return text or None
-    read, example = (read_number, "1234.5") if kind == fields.NUMBER else (read_date, "2024-01-31")
-    readings = [reading for reading in dict.fromkeys(read(text)) if reading is not None]
+    readings = [reading for reading in dict.fromkeys(READERS[kind](text)) if reading is not None]
     if len(readings) != 1:
+        example = "1234.5" if kind == fields.NUMBER else "2024-01-31"
         problem = "can be read in two ways" if readings else "is none"
         raise InputError(f"{name} is a {kind}, and {text!r} {problem}. Write it like {example}.")
     return Written(text, readings[0])
